@@ -1,0 +1,1 @@
+"""What an agent can be given: knowledge, guardrails, memory, skills, files and MCP."""

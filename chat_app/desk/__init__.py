@@ -1,0 +1,1 @@
+"""The use cases, and who may do them."""

@@ -1,0 +1,23 @@
+"""Settings of the installation, from FRONTDESK_* variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FRONTDESK_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("frontdesk", appauthor=False))
+    database_url: str | None = None
+    model: str | None = None
+    """Overrides every agent's model."""
+    retries: int = Field(2, ge=0)
+    model_timeout: float = Field(60, gt=0)
+    """Seconds that a provider may stay silent."""
+    max_turns: int = Field(500, gt=0)
+    """Turns that one process runs at once; more are told to try again."""
+    offline_pace: float = Field(1, ge=0)
+    """How slowly the stand-in works in the browser, so that steps can be seen running. 0 is at once."""

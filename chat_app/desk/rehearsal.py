@@ -1,0 +1,26 @@
+"""A conversation that changes nothing real: a test, a tour or a trial."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from chat_app.models.protocol import Model
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.workspace import Workspace
+
+
+@dataclass
+class Rehearsal:
+    """Its thread gets a fresh copy of the workspace's data, and notes of its own."""
+
+    models: Callable[[Agent, str, Callable[[], Model]], Model] | None = None
+    """Given an agent, a model's name and a way to build that model, returns the model to use instead."""
+    stubs: Mapping[str, Any] = field(default_factory=dict)
+    """By tool, the result that stands in for running it, or a ToolError to raise."""
+    live_writes: bool = False
+    now: datetime | None = None
+    """Fixes the clock. Without a time zone, it is in the workspace's."""
+    draft: bool = True
+    workspace: Workspace | None = None
+    """Definitions to use in place of the desk's own."""

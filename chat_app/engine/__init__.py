@@ -1,0 +1,1 @@
+"""One turn: the loop, its steps, consultation, the budget and pausing."""

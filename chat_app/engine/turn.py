@@ -1,0 +1,123 @@
+"""One message, and all that came of it."""
+
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from chat_app.engine.steps import Failure, Status, Step, Totals, new_id, total, walk
+from chat_app.workspace.definitions import Person
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    document: str
+    section: str
+    quote: str
+    agent: str = ""
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passages:
+    """What a tool returns so that its findings can be cited.
+
+    The model reads `{"passages": [{"cite": "[1]", "document", "section", "text"}]}`.
+    """
+
+    found: list[Source]
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    id: str
+    agent: str
+    tool: str
+    input: dict[str, Any]
+    approver: str | None = None
+    """A role, or None for the person who asked."""
+    preview: str | None = None
+
+
+@dataclass(slots=True)
+class Turn:
+    thread: str
+    workspace: str
+    person: Person
+    agent: str
+    """The agent that the person talks to."""
+    language: str = "en"
+    id: str = field(default_factory=new_id)
+    number: int = 1
+    status: Status = "running"
+    message: str = ""
+    """What the person wrote, as the input guardrails left it; empty until they have finished."""
+    attachments: list[str] = field(default_factory=list)
+    answer: str = ""
+    """It grows while the turn runs. Its [n] is `sources[n - 1]`. For a failure, one plain sentence."""
+    error: Failure | None = None
+    sources: list[Source] = field(default_factory=list)
+    shown: list[dict[str, Any]] = field(default_factory=list)
+    """Under the answer: `{"table": rows}`, `{"choices": [...]}` and `{"file": name}`."""
+    steps: list[Step] = field(default_factory=list)
+    started_at: float = field(default_factory=time.time)
+    seconds: float = 0.0
+    """Time spent working, without time spent waiting for a person."""
+    operator: str | None = None
+    """The name of the person who wrote `answer`, in a conversation that was handed off."""
+    rating: int | None = None
+    sight: str = "details"
+    """How much of it this copy holds, for its reader: `agents`, `steps` or `details`."""
+
+    @property
+    def totals(self) -> Totals:
+        return total(self.steps)
+
+    @property
+    def consulted(self) -> list[str]:
+        return [step.name for step in walk(self.steps) if step.kind == "agent"]
+
+    @property
+    def approvals(self) -> list[Approval]:
+        """Those still open."""
+        return [
+            Approval(card["id"], step.agent, step.name, card["arguments"], card["approver"], card["preview"])
+            for step in walk(self.steps)
+            if (card := step.details.get("approval")) and card["state"] == "open"
+        ]
+
+    @property
+    def task_success(self) -> bool:
+        """False if the turn did not end normally, or left a failure standing."""
+        uses = [step for step in walk(self.steps) if step.kind in ("tool", "agent")]
+        for failed in (step for step in uses if step.status != "completed"):
+            if failed.error and failed.error.code == "rejected":
+                return False
+            if not any(_makes_good(step, failed) for step in uses):
+                return False
+        return self.status == "completed"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            "id": self.id,
+            "thread": self.thread,
+            "status": self.status,
+            "task_success": self.task_success,
+            "answer": self.answer,
+            "error": self.error and self.error.to_json(),
+            "sources": [asdict(source) for source in self.sources],
+            "approvals": [asdict(approval) for approval in self.approvals],
+            "shown": self.shown,
+            "totals": self.totals.to_json() if self.sight == "details" else None,
+            "seconds": round(self.seconds, 4),
+            "steps": [step.to_json() for step in self.steps],
+        }
+
+
+def _makes_good(step: Step, failed: Step) -> bool:
+    # A call from the same model reply ran beside the failure, not after it.
+    return (
+        (step.kind, step.name, step.status) == (failed.kind, failed.name, "completed")
+        and step.position > failed.position
+        and step.details.get("batch") != failed.details.get("batch")
+    )

@@ -1,0 +1,1 @@
+"""One Model protocol, the providers behind it, and prices."""

@@ -1,0 +1,134 @@
+"""What the engine sends to any model, and what it gets back."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from chat_app.models.money import Rates, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, so perhaps not JSON."""
+    cut_off: bool = False
+    """The reply ended before the arguments did: the call must not run."""
+
+    def parsed(self) -> dict[str, Any] | None:
+        """The arguments, or None unless they are a whole JSON object."""
+        if self.cut_off:
+            return None
+        try:
+            value = json.loads(self.arguments.strip() or "{}", parse_constant=int)  # int refuses NaN
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    media_type: str
+    base64: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A tool message's text is JSON: `{"data": result}` or `{"error": {"code", "message", "hint"}}`."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    tool: str = ""
+    images: tuple[Image, ...] = ()
+    echo: dict[str, Any] | None = None
+    """JSON that the provider needs back. Only the model that wrote it reads it."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSchema:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    agent: str
+    instructions: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSchema] = ()
+    output_tokens: int = 4096
+    purpose: Literal["answer", "check", "summary", "judge"] = "answer"
+
+
+@dataclass(slots=True)
+class Reply:
+    text: str = ""
+    """What may be shown: no reasoning."""
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage | None = None
+    cut_off: bool = False
+    """It stopped at the output limit."""
+    reasoning: str = ""
+    echo: dict[str, Any] | None = None
+    choices: list[str] = field(default_factory=list)
+    """Reply buttons to offer under the text."""
+    source: str | None = None
+    """`scripted` or `recorded` where no model wrote this just now, so that views can say so."""
+
+
+ErrorCode = Literal[
+    "no_key",
+    "bad_key",
+    "no_credit",
+    "rate_limited",
+    "unreachable",
+    "silent",
+    "cut_stream",
+    "context_overflow",
+    "unknown_model",
+    "bad_request",
+    "provider_error",
+    "off_script",
+]
+
+
+class ModelError(Exception):
+    """A call that failed. `detail` is shown in the step, so it never holds a key."""
+
+    def __init__(
+        self,
+        code: ErrorCode,
+        detail: str,
+        *,
+        retryable: bool = False,
+        retry_after: float | None = None,
+        partial: Reply | None = None,
+    ) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.retryable = retryable
+        self.retry_after = retry_after
+        self.partial = partial
+        """What had arrived, if the provider had begun work that it may bill."""
+
+
+class Model(Protocol):
+    name: str
+    simulated_as: str | None
+    """The model whose prices stand in for this one's, if its costs are simulated."""
+
+    @property
+    def window(self) -> int | None:
+        """The context window in tokens, where it is known."""
+
+    def rates(self, input_tokens: int) -> Rates | None:
+        """The prices for a request of this size; None if the model is unpriced."""
+
+    async def reply(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        """One attempt, or ModelError. Retries and fallbacks are the engine's, so that each is costed."""

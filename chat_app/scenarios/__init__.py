@@ -1,0 +1,1 @@
+"""Scripted conversations: the runner, reports, tours and the pytest plugin."""

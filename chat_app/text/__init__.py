@@ -1,0 +1,1 @@
+"""Message catalogues, folding and reading numbers."""

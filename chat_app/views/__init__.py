@@ -1,0 +1,1 @@
+"""A step tree in words: sentences, money and the receipt."""

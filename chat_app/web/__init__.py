@@ -1,0 +1,1 @@
+"""The server: the chat, the pages and the HTTP API."""

@@ -1,0 +1,1 @@
+"""What an author writes: definitions, tools, loading and error messages."""

@@ -1,0 +1,170 @@
+"""The shape of workspace.yaml and of an agent's file."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Role = Literal["user", "operator", "builder", "admin"]
+Sight = Literal["agents", "steps", "details"]
+"""How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
+Point = Literal["input", "output", "tool_input", "tool_output"]
+Action = Literal["block", "mask", "retry", "warn"]
+GuardrailKind = Literal[
+    "personal_data", "blocked_terms", "topics", "grounded_figures", "cite_sources", "model_check", "custom"
+]
+
+
+class Definition(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Person(Definition):
+    id: str = ""
+    name: str
+    email: str | None = None
+    role: Role = "user"
+    groups: list[str] = []
+
+
+class Collaborator(Definition):
+    agent: str
+    when: str | None = None
+    keywords: list[str] = []
+    relay: bool = False
+    continues: bool = False
+
+
+class GuardrailSpec(Definition):
+    kind: GuardrailKind
+    at: list[Point]
+    action: Action
+    message: str | None = None
+    timeout: float = Field(30, gt=0)
+    terms: list[str] = []
+    only: list[str] = []
+    allowed: list[str] = []
+    refused: list[str] = []
+    rule: str | None = None
+    model: str | None = None
+    function: str | None = None
+
+
+class McpUse(Definition):
+    server: str
+    tools: list[str] | None = None
+    """The allow-list. None allows all of the server's tools."""
+    no_approval: list[str] | bool = False
+    """Tools that only read, and so run without approval. True for all of them."""
+
+
+class AgentLimits(Definition):
+    decisions: int = Field(10, gt=0)
+    output_tokens: int = Field(4096, gt=0)
+    context_tokens: int | None = Field(None, gt=0)
+
+
+class Agent(Definition):
+    id: str = ""
+    version: int | None = None
+    """The published version, or None for the draft. Like `id`, it is never written in a file."""
+    name: str
+    description: str
+    icon: str | None = None
+    instructions: str = ""
+    """With the text of `instructions_file`, if the file names one."""
+    instructions_file: str | None = None
+    examples: list[str] = []
+    model: str | None = None
+    fallback_models: list[str] = []
+    tools: list[str] = []
+    knowledge: list[str] = []
+    collaborators: list[Collaborator] = []
+    audience: list[str] = []
+    guardrails: list[GuardrailSpec] = []
+    limits: AgentLimits = AgentLimits()
+    hand_off: bool = False
+    memory: bool = False
+    skills: list[str] = []
+    files: Literal["read", "write"] | None = None
+    mcp: list[McpUse] = []
+    archived: bool = False
+
+    def admits(self, person: Person) -> bool:
+        return not self.archived and (not self.audience or any(g in self.audience for g in person.groups))
+
+
+class Provider(Definition):
+    base_url: str
+    api_key_env: str | None = None
+    headers: dict[str, str] = {}
+
+
+class Price(Definition):
+    """USD per million tokens."""
+
+    input: Decimal = Field(ge=0)
+    cached_input: Decimal | None = Field(None, ge=0)
+    output: Decimal = Field(ge=0)
+
+
+class TurnLimits(Definition):
+    cost_usd: Decimal = Field(Decimal("0.50"), gt=0)
+    model_calls: int = Field(40, gt=0)
+    seconds: float = Field(180, gt=0)
+
+
+class McpServer(Definition):
+    command: list[str] | None = None
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+    timeout: float = Field(30, gt=0)
+
+
+class Cap(Definition):
+    daily_usd: Decimal | None = Field(None, ge=0)
+    monthly_usd: Decimal | None = Field(None, ge=0)
+
+
+class Caps(Definition):
+    person: Cap = Cap()
+    workspace: Cap = Cap()
+    messages_per_minute: int | None = Field(None, gt=0)
+
+
+class Currency(Definition):
+    code: str = "USD"
+    per_usd: Decimal = Field(Decimal(1), gt=0)
+
+
+class Brand(Definition):
+    name: str | None = None
+    logo: str | None = None
+    colour: str | None = None
+    welcome: str | None = None
+
+
+class WorkspaceSettings(Definition):
+    format: Literal[1] = 1
+    title: str = ""
+    description: str = ""
+    entry: str
+    language: str = "en"
+    timezone: str | None = None
+    model: str = "offline"
+    embeddings: str | None = None
+    starters: list[str] = []
+    people: dict[str, Person] = {}
+    providers: dict[str, Provider] = {}
+    prices: dict[str, Price] = {}
+    limits: TurnLimits = TurnLimits()
+    mcp: dict[str, McpServer] = {}
+    guests: bool = False
+    sees: dict[Role, Sight] = {}
+    reviewer: Role | None = None
+    approval_hours: float = Field(24, gt=0)
+    caps: Caps = Caps()
+    keep_days: int | None = Field(None, gt=0)
+    currency: Currency = Currency()
+    brand: Brand = Brand()
