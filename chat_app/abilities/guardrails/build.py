@@ -1,0 +1,24 @@
+"""From an agent's definition to its guardrails."""
+
+from chat_app.abilities.guardrails.blocked_terms import BlockedTerms
+from chat_app.abilities.guardrails.custom import Custom
+from chat_app.abilities.guardrails.model_check import ModelCheck
+from chat_app.engine.checks import Guardrail
+from chat_app.workspace.definitions import Agent, GuardrailSpec
+from chat_app.workspace.workspace import Workspace
+
+
+def build_guardrails(workspace: Workspace, agent: Agent) -> list[Guardrail]:
+    """In the order of the agent's file."""
+    return [_build(spec, workspace) for spec in agent.guardrails]
+
+
+def _build(spec: GuardrailSpec, workspace: Workspace) -> Guardrail:
+    match spec.kind:
+        case "blocked_terms":
+            return BlockedTerms(spec)
+        case "model_check":
+            return ModelCheck(spec)
+        case "custom":
+            return Custom(spec, workspace.functions[spec.function or ""])
+    raise NotImplementedError(spec.kind)

@@ -1,0 +1,50 @@
+"""An author's own check: a function in tools.py."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import GuardrailSpec
+
+
+class Custom(Guardrail):
+    """The function returns True or None to pass, False to object, or a string.
+
+    The string is the text to use instead where the action is `mask`, and otherwise the reason.
+    """
+
+    def __init__(self, spec: GuardrailSpec, function: Callable[..., Any]) -> None:
+        super().__init__(spec)
+        self._function = function
+        self._parameters = inspect.signature(function).parameters
+
+    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+        verdict = await self._call(text, evidence)
+        if verdict is None or verdict is True:
+            return None
+        if verdict is not False and not isinstance(verdict, str):
+            raise TypeError(
+                f"{self.spec.function} returned a {type(verdict).__name__}. "
+                "Return True or None to pass, and False or a string to object."
+            )
+        reason = t("guardrails.custom", evidence.ctx.language, function=self.spec.function)
+        details = {"function": self.spec.function}
+        if self.spec.action == "mask":
+            masked = "███" if verdict is False else verdict
+            return None if masked == text else Finding(reason, masked=masked, details=details)
+        # The author's reason may quote the refused text, so only the model that wrote that text reads it.
+        advice = verdict or f"Your answer failed the check {self.spec.function}. Answer in another way."
+        return Finding(reason, advice=advice, details=details)
+
+    async def _call(self, text: str, evidence: Evidence) -> object:
+        arguments: list[object] = [text]
+        names = list(self._parameters)
+        if "ctx" in names:
+            arguments.insert(names.index("ctx"), evidence.ctx)
+        if inspect.iscoroutinefunction(self._function):
+            return await self._function(*arguments)
+        verdict = await asyncio.to_thread(self._function, *arguments)
+        return await verdict if inspect.isawaitable(verdict) else verdict
