@@ -1,1 +1,1 @@
-"""A step tree in words: sentences, money and the receipt."""
+"""A turn in words, tables and pictures, for every surface: the chat, pages, the terminal and the receipt."""

@@ -1,0 +1,132 @@
+"""Who is reading: their language, their depth, and the workspace's currency and clock."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from babel import Locale, UnknownLocaleError, dates, lists, numbers
+
+from chat_app.text.catalogue import nearest_language, t
+from chat_app.workspace.definitions import Currency
+from chat_app.workspace.workspace import Workspace
+
+Depth = Literal["simple", "detailed"]
+_SIGNIFICANT_DIGITS = 3
+
+
+@dataclass(frozen=True)
+class Reader:
+    tag: str = "en"
+    """A language tag such as `es-AR`, or a whole Accept-Language header."""
+    depth: Depth = "simple"
+    currency: Currency = field(default_factory=Currency)
+    timezone: str | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    """Agents' names by id."""
+
+    @classmethod
+    def of(cls, workspace: Workspace, language: str | None = None, depth: Depth = "simple") -> "Reader":
+        settings = workspace.settings
+        tag = language if language and nearest_language(language, "") else settings.language
+        names = {agent.id: agent.name for agent in workspace.agents.values()}
+        return cls(tag, depth, settings.currency, settings.timezone, names)
+
+    @property
+    def language(self) -> str:
+        return nearest_language(self.tag)
+
+    @property
+    def locale(self) -> Locale:
+        return _locale(self.tag)
+
+    @property
+    def detailed(self) -> bool:
+        return self.depth == "detailed"
+
+    def t(self, key: str, /, **values: object) -> str:
+        return t(key, self.language, **values)
+
+    def agent(self, agent_id: str) -> str:
+        return self.names.get(agent_id, agent_id)
+
+    def number(self, value: float | Decimal, places: int | None = None) -> str:
+        """With `places` decimals, or else with all that it has."""
+        pattern = None if places is None else "#,##0" + _fraction(places)
+        return numbers.format_decimal(value, pattern, self.locale, decimal_quantization=places is not None)
+
+    def percent(self, share: float) -> str:
+        return numbers.format_percent(share, "#,##0.#%" if share < 0.1 else None, self.locale)
+
+    def listed(self, items: list[str]) -> str:
+        return lists.format_list(items, locale=self.locale)
+
+    def seconds(self, seconds: float) -> str:
+        if seconds >= 59.95:
+            minutes, rest = divmod(round(seconds), 60)
+            return self.t("step.minutes", minutes=self.number(minutes), seconds=rest)
+        if seconds < 0.05:
+            return self.t("step.seconds", seconds="<" + self.number(0.1, 1))
+        return self.t("step.seconds", seconds=self.number(seconds, 1))
+
+    def moment(self, epoch: float) -> str:
+        local = datetime.fromtimestamp(epoch, ZoneInfo(self.timezone) if self.timezone else None)
+        clock = dates.format_time(local.time(), "short", locale=self.locale)
+        return self.t("step.moment", day=self.day(local.date()), time=clock)
+
+    def day(self, day: date) -> str:
+        return dates.format_date(day, "long", self.locale)
+
+    def converted(self, usd: Decimal) -> Decimal:
+        return usd * self.currency.per_usd
+
+    def money(self, usd: Decimal | None) -> str:
+        """An amount in the workspace's currency. However small, it never reads as zero."""
+        if usd is None:
+            return self.t("cost.unknown")
+        amount = self.converted(usd)
+        places = self.places_for(amount)
+        return self.amount(amount, max(self.usual_places, exact_places(rounded(amount, places))))
+
+    @property
+    def usual_places(self) -> int:
+        return numbers.get_currency_precision(self.currency.code)
+
+    def places_for(self, amount: Decimal) -> int:
+        if not amount or amount >= 1:
+            return self.usual_places
+        return max(self.usual_places, _SIGNIFICANT_DIGITS - 1 - amount.adjusted())
+
+    def amount(self, amount: Decimal, places: int) -> str:
+        """An amount that is already in the workspace's currency."""
+        pattern = self.locale.currency_formats["standard"].pattern.replace(".00", _fraction(places))
+        return numbers.format_currency(
+            rounded(amount, places), self.currency.code, pattern, self.locale, currency_digits=False
+        )
+
+
+def rounded(amount: Decimal, places: int) -> Decimal:
+    return amount.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
+
+
+def exact_places(amount: Decimal) -> int:
+    return max(0, -int(amount.normalize().as_tuple().exponent))
+
+
+def _fraction(places: int) -> str:
+    return "." + "0" * places if places else ""
+
+
+@lru_cache(maxsize=256)
+def _locale(tag: str) -> Locale:
+    """The region's own numbers and dates where we know them, in a language that we have."""
+    language = nearest_language(tag)
+    wanted = re.search(rf"(?:^|,)\s*({language}(?:[-_]\w+)*)", tag, re.IGNORECASE)
+    try:
+        return Locale.parse(wanted[1].replace("-", "_") if wanted else language)
+    except (UnknownLocaleError, ValueError):
+        return Locale.parse(language)

@@ -1,0 +1,117 @@
+"""A step's title, its one plain sentence, and the notes that qualify it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from chat_app.engine.steps import Step
+from chat_app.text.catalogue import messages
+from chat_app.views.reader import Reader
+from chat_app.views.tables import in_words, shortened
+
+_MAX_SENTENCE = 240
+
+
+def name_of(step: Step, reader: Reader) -> str:
+    if step.kind == "agent":
+        return str(step.details.get("title") or reader.agent(step.name))
+    if step.kind == "model":
+        return step.name
+    known = _if_known(f"{step.kind}_name_{step.name}", reader)
+    return str(known or step.details.get("title") or in_words(step.name))
+
+
+def title(step: Step, reader: Reader) -> str:
+    """It reads well on its own, and after "Using" or "Used"."""
+    if step.kind == "model" and not reader.detailed:
+        return f"{reader.t('step.kind_model')} · {reader.agent(step.agent)}"
+    kind = "step.kind_check" if step.kind == "guardrail" and not reader.detailed else f"step.kind_{step.kind}"
+    return f"{reader.t(kind)} · {name_of(step, reader)}"
+
+
+def sentence(step: Step, reader: Reader) -> str:
+    names = {"agent": reader.agent(step.agent), "name": name_of(step, reader)}
+    if step.kind == "guardrail" and isinstance(step.output, str) and step.output:
+        return step.output
+    if step.status == "running":
+        return reader.t(f"step.running_{step.kind}", **names)
+    if step.status == "failed":
+        return _failure(step, reader, names)
+    if step.status != "completed":
+        return reader.t(f"step.ended_{step.status}", **names)
+    if step.kind == "tool" and (says := step.details.get("says")):
+        return shortened(" ".join(str(says).split()), _MAX_SENTENCE)
+    if (passages := passages_of(step)) is not None:
+        found = "step.found_passages" if passages else "step.found_nothing"
+        return reader.t(found, count=len(passages), **names)
+    if step.kind == "model":
+        return _model_sentence(step, reader, names)
+    return reader.t(f"step.done_{step.kind}", **names)
+
+
+def passages_of(step: Step) -> list[dict[str, Any]] | None:
+    found = step.output.get("passages") if step.kind == "tool" and isinstance(step.output, dict) else None
+    if isinstance(found, list) and all(isinstance(each, dict) and "document" in each for each in found):
+        return found
+    return None
+
+
+def notes(step: Step, reader: Reader) -> Iterator[str]:
+    details = step.details
+    if keyword := details.get("keyword"):
+        yield reader.t("step.note_keyword", keyword=keyword)
+    if details.get("relayed"):
+        yield reader.t("step.note_relayed")
+    if first_choice := details.get("fallback_for"):
+        yield reader.t("step.note_fallback", model=first_choice)
+    if attempt := details.get("attempt"):
+        yield reader.t("step.note_attempt", number=attempt)
+    if step.kind == "model" and details.get("source") in ("scripted", "recorded"):
+        yield reader.t(f"step.note_{details['source']}")
+    elif step.charge and step.charge.basis == "simulated":
+        yield reader.t("step.note_simulated")
+    if details.get("cut_off"):
+        yield reader.t("step.note_cut_off")
+    if details.get("stubbed"):
+        yield reader.t("step.note_stubbed")
+    if card := details.get("approval"):
+        yield from _approval_notes(card, reader)
+    if step.kind == "agent" and step.version and reader.detailed:
+        yield reader.t("step.note_version", number=step.version)
+
+
+def _approval_notes(card: dict[str, Any], reader: Reader) -> Iterator[str]:
+    if card.get("preview"):
+        yield reader.t("step.approval_asked", preview=card["preview"])
+    if card["state"] != "open":
+        yield reader.t(f"step.approval_{card['state']}", by=card.get("by") or reader.t("step.someone"))
+    if card.get("reason"):
+        yield reader.t("step.approval_reason", reason=card["reason"])
+
+
+def _model_sentence(step: Step, reader: Reader, names: dict[str, str]) -> str:
+    if purpose := step.details.get("purpose"):
+        return _if_known(f"purpose_{purpose}", reader, **names) or reader.t("step.purpose_other", **names)
+    calls = dict.fromkeys(call["name"] for call in (step.output or {}).get("tool_calls", ()))
+    if not calls:
+        return reader.t("step.done_model", **names)
+    chosen = [reader.names.get(call.removeprefix("ask_"), call) if "ask_" in call else call for call in calls]
+    return reader.t("step.model_chose", chosen=reader.listed(chosen), **names)
+
+
+def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
+    if step.error is None or step.kind != "tool":
+        return reader.t(f"step.failed_{step.kind}", **names)
+    code = step.error.code
+    # The engine words its errors for a model. A tool's own are in its author's words.
+    if known := _if_known(f"error_{code}", reader, **names):
+        return known
+    if code.startswith("invalid_"):
+        field = in_words(code.removeprefix("invalid_")).lower()
+        return reader.t("step.invalid_argument", field=field, **names)
+    if not step.error.message:
+        return reader.t("step.failed_tool", **names)
+    return reader.t("step.tool_said", message=shortened(step.error.message, _MAX_SENTENCE), **names)
+
+
+def _if_known(name: str, reader: Reader, /, **values: str) -> str | None:
+    return reader.t(f"step.{name}", **values) if name in messages("step") else None

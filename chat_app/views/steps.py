@@ -1,0 +1,167 @@
+"""A turn's steps as one reader sees them. Every string here is plain text: each surface escapes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from chat_app.engine.steps import Kind, Status, Step
+from chat_app.engine.turn import Turn
+from chat_app.views import sentences
+from chat_app.views.citations import as_turn_citations, turn_number
+from chat_app.views.context import ContextBar, context_bar
+from chat_app.views.reader import Reader
+from chat_app.views.tables import MAX_CELL, Table, as_table, cell, raw, shortened
+
+_ICONS = {"agent": "bot", "tool": "wrench", "model": "sparkles", "guardrail": "shield-check"}
+_MAX_TEXT = 4000
+
+
+@dataclass(frozen=True)
+class Part:
+    """One thing that an opened step shows: a text or a table."""
+
+    label: str
+    text: str = ""
+    table: Table | None = None
+    raw: str | None = None
+    """The value as JSON, one click further. Only in Detailed."""
+    prose: bool = False
+    """The text is an agent's, and so may be Markdown."""
+
+
+@dataclass(frozen=True)
+class StepView:
+    id: str
+    kind: Kind
+    status: Status
+    icon: str
+    title: str
+    sentence: str
+    meta: str
+    """Its time and cost."""
+    notes: list[str]
+    parts: list[Part]
+    context: ContextBar | None
+    steps: list["StepView"]
+
+
+def outline(turn: Turn, reader: Reader) -> list[StepView]:
+    return _views(turn.steps, turn, reader)
+
+
+def describe(step: Step, turn: Turn, reader: Reader) -> StepView:
+    return StepView(
+        id=step.id,
+        kind=step.kind,
+        status=step.status,
+        icon=step.details.get("icon") or _ICONS[step.kind],
+        title=sentences.title(step, reader),
+        sentence=sentences.sentence(step, reader),
+        meta=_meta(step, turn, reader),
+        notes=list(sentences.notes(step, reader)) if turn.sight != "agents" else [],
+        parts=list(_parts(step, turn, reader)),
+        context=context_bar(step, reader) if _in_full(turn, reader) else None,
+        steps=_views(step.steps, turn, reader),
+    )
+
+
+def is_shown(step: Step, turn: Turn, reader: Reader) -> bool:
+    if turn.sight == "agents":
+        return step.kind == "agent"
+    # Simple leaves models out, unless one explains why something went wrong or was done otherwise.
+    return (
+        step.kind != "model" or reader.detailed or step.status == "failed" or "fallback_for" in step.details
+    )
+
+
+def _views(steps: list[Step], turn: Turn, reader: Reader) -> list[StepView]:
+    return [describe(step, turn, reader) for step in steps if is_shown(step, turn, reader)]
+
+
+def _in_full(turn: Turn, reader: Reader) -> bool:
+    return reader.detailed and turn.sight == "details"
+
+
+def _meta(step: Step, turn: Turn, reader: Reader) -> str:
+    facts = [] if step.status in ("running", "waiting") else [reader.seconds(step.seconds)]
+    totals = step.totals
+    if turn.sight == "details" and (totals.input_tokens or totals.cost_usd != 0):
+        if reader.detailed:
+            tokens = reader.number(totals.input_tokens + totals.output_tokens)
+            facts.append(reader.t("step.tokens", tokens=tokens))
+        facts.append(reader.money(totals.cost_usd))
+    return " · ".join(facts)
+
+
+def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
+    in_full = _in_full(turn, reader)
+    if step.kind == "agent":
+        yield from _consultation(step, turn, reader)
+    elif step.kind == "tool" and turn.sight == "details":
+        yield from _tool(step, turn, reader)
+    elif step.kind == "model" and in_full:
+        yield from _model(step, reader)
+    elif step.kind == "guardrail" and in_full:
+        yield from _value("step.part_findings", step.details, reader)
+    if step.error and in_full:
+        yield Part(reader.t("step.part_error"), f"{step.error.code}: {step.error.message}")
+
+
+def _consultation(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
+    yield Part(reader.t("step.part_collaborator"), sentences.name_of(step, reader))
+    if turn.sight == "agents":
+        return
+    if isinstance(step.input, dict) and (question := step.input.get("question")):
+        yield Part(reader.t("step.part_question"), str(question))
+    if step.output:
+        yield Part(reader.t("step.part_answer"), as_turn_citations(str(step.output), step, turn), prose=True)
+
+
+def _tool(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
+    # What a person approves is never a detail.
+    if reader.detailed or "approval" in step.details:
+        yield from _value(
+            "step.part_arguments" if reader.detailed else "step.part_request", step.input, reader
+        )
+    if passages := sentences.passages_of(step):
+        rows = [_passage_row(passage, turn) for passage in passages]
+        table = Table([reader.t("step.document"), reader.t("step.passage")], rows)
+        yield Part(
+            reader.t("step.part_result"), table=table, raw=raw(step.output) if reader.detailed else None
+        )
+    elif passages is None:
+        yield from _value("step.part_result", step.output, reader)
+
+
+def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
+    number = turn_number(passage, turn)
+    place = " · ".join(str(passage[key]) for key in ("document", "section") if passage.get(key))
+    return [f"[{number}] {place}" if number else place, shortened(str(passage.get("text", "")), MAX_CELL)]
+
+
+def _model(step: Step, reader: Reader) -> Iterator[Part]:
+    if step.charge:
+        rows = [
+            [reader.t(f"cost.line_{line.kind}"), reader.number(line.tokens)] for line in step.charge.lines
+        ]
+        yield Part(reader.t("cost.tokens"), table=Table([], rows))
+    output = step.output or {}
+    if output.get("text"):
+        yield Part(reader.t("step.part_wrote"), shortened(output["text"], _MAX_TEXT))
+    if calls := output.get("tool_calls"):
+        rows = [[call["name"], cell(call.get("arguments"), reader)] for call in calls]
+        yield Part(reader.t("step.part_calls"), table=Table([], rows), raw=raw(calls))
+    if step.prompt:
+        yield Part(reader.t("step.part_instructions"), step.prompt)
+
+
+def _value(key: str, value: Any, reader: Reader) -> Iterator[Part]:
+    if value is None or value in ("", {}):
+        return
+    if isinstance(value, str):
+        whole = value if reader.detailed and len(value) > _MAX_TEXT else None
+        yield Part(reader.t(key), shortened(value, _MAX_TEXT), raw=whole)
+        return
+    table = as_table(value, reader)
+    text = "" if table else cell(value, reader)
+    yield Part(reader.t(key), text, table, raw(value) if reader.detailed else None)

@@ -1,0 +1,106 @@
+"""Any JSON value as a small table."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from chat_app.views.reader import Reader
+
+MAX_ROWS = 30
+MAX_COLUMNS = 8
+MAX_CELL = 400
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    """Empty when each row is a name and its value."""
+    rows: list[list[str]]
+    note: str = ""
+    """What was left out."""
+    levels: list[int] = field(default_factory=list)
+    """In a table of amounts, how deep each row lies. The last row is the total."""
+
+
+def as_table(value: Any, reader: Reader, max_rows: int = MAX_ROWS) -> Table | None:
+    """None for an empty value, or one that is a single word or number."""
+    if isinstance(value, Mapping) and len(value) == 1 and _is_records(only := next(iter(value.values()))):
+        value = only
+    if not value or not isinstance(value, Mapping | list | tuple):
+        return None
+    columns = list(dict.fromkeys(key for row in value for key in row)) if _is_records(value) else []
+    if 0 < len(columns) <= MAX_COLUMNS:
+        header = [label(key, reader) for key in columns]
+        rows = [[cell(row.get(key), reader, key) for key in columns] for row in value[:max_rows]]
+        left_out = len(value) - len(rows)
+    else:
+        pairs = list(_flattened(value, ()))
+        header, left_out = [], len(pairs) - max_rows
+        rows = [
+            [" › ".join(label(key, reader) for key in path), cell(leaf, reader, path[-1])]
+            for path, leaf in pairs[:max_rows]
+        ]
+    return Table(header, rows, reader.t("step.more_rows", count=left_out) if left_out > 0 else "")
+
+
+def label(key: object, reader: Reader) -> str:
+    """A programmer's name as it is in Detailed, and as words in Simple."""
+    return str(key) if reader.detailed else in_words(str(key).removesuffix("_cents"))
+
+
+def in_words(name: str) -> str:
+    words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda capital: " " + capital[0].lower(), name)
+    words = " ".join(words.replace("_", " ").split()) or name
+    return words[:1].upper() + words[1:]
+
+
+def cell(value: Any, reader: Reader, key: object = "") -> str:
+    return shortened(_worded(value, reader, str(key)), MAX_CELL)
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def raw(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+
+
+def _worded(value: Any, reader: Reader, key: str) -> str:
+    match value:
+        case None | [] | "":
+            return "—"
+        case bool():
+            return reader.t("step.yes" if value else "step.no")
+        case int() if key.endswith("_cents") and not reader.detailed:
+            return reader.number(Decimal(value).scaleb(-2), 2)
+        # Whole numbers stay as they are: a year or an invoice's number takes no separator.
+        case float() if math.isfinite(value) and abs(value) < 1e15 and (not value or abs(value) > 1e-9):
+            return reader.number(Decimal(f"{value:.15g}"))
+        case Mapping():
+            pairs = (
+                f"{label(name, reader)}: {_worded(item, reader, str(name))}" for name, item in value.items()
+            )
+            return "; ".join(pairs) or "—"
+        case list() | tuple():
+            return " · ".join(_worded(item, reader, key) for item in value)
+    return str(value)
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and all(isinstance(row, Mapping) for row in value)
+
+
+def _flattened(value: Any, path: tuple[object, ...]) -> Iterator[tuple[tuple[object, ...], Any]]:
+    if isinstance(value, Mapping) and value:
+        for key, item in value.items():
+            yield from _flattened(item, (*path, key))
+    elif _is_records(value) or not path:
+        for number, item in enumerate(value, 1):
+            yield from _flattened(item, (*path, number))
+    else:
+        yield path, value
