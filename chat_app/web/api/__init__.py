@@ -1,0 +1,1 @@
+"""Routes for programs. A module here with a `router` is served."""

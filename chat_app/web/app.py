@@ -1,0 +1,83 @@
+"""The web application: every page and API route, behind one guard. `web.chat` adds the chat to it."""
+
+import pkgutil
+from collections.abc import Collection, Iterator
+from html import escape
+from importlib import import_module
+from os import PathLike
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+from chat_app.desk.errors import Reason, Refused
+from chat_app.text.catalogue import t
+from chat_app.web import api, pages
+from chat_app.web.guard import Guard
+from chat_app.web.identity import language_of
+from chat_app.workspace.finding import bundled
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+STATUS: dict[Reason, int] = {
+    "invalid": 400,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "limited": 429,
+    "busy": 503,
+    "unavailable": 503,
+}
+
+
+class CachedFiles(StaticFiles):
+    def __init__(self, directory: PathLike[str], caching: str = "no-cache") -> None:
+        super().__init__(directory=directory)
+        self.caching = caching
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["cache-control"] = self.caching
+        return response
+
+
+def create_app(desk: "Desk", hosts: Collection[str] = ()) -> FastAPI:
+    """`hosts` are the names that it answers to, besides loopback's."""
+    app = FastAPI(openapi_url=None, exception_handlers={Refused: explain})
+    app.state.desk = desk
+    app.state.links = []
+    app.add_middleware(Guard, hosts=hosts)
+    app.add_api_route("/healthz", healthz)
+    app.mount("/public", CachedFiles(bundled("public")))
+    for module in _modules(pages, api):
+        if hasattr(module, "router"):
+            app.include_router(module.router)
+            app.state.links += getattr(module, "links", [])
+    return app
+
+
+async def healthz() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+async def explain(request: Request, refusal: Refused) -> Response:
+    language = language_of(request)
+    sentence, status = refusal.sentence(language), STATUS[refusal.reason]
+    if "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse({"detail": sentence}, status)
+    return HTMLResponse(
+        f'<!doctype html><html lang="{language}"><meta charset="utf-8"><title>Frontdesk</title>'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<link rel="stylesheet" href="/public/tokens.css"><script src="/public/preferences.js"></script>'
+        f'<main class="fd-refusal"><h1>{escape(sentence)}</h1><a href="/">{t("web.back", language)}</a></main>',
+        status,
+    )
+
+
+def _modules(*packages: ModuleType) -> Iterator[ModuleType]:
+    for package in packages:
+        for found in pkgutil.iter_modules(package.__path__):
+            yield import_module(f"{package.__name__}.{found.name}")

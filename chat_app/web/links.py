@@ -1,0 +1,23 @@
+"""Addresses that the chat and the pages share, and the pages' places in the chat's menu."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from chat_app.workspace.definitions import Person, Role
+
+
+@dataclass(frozen=True)
+class Link:
+    """A page's module lists these as `links`. The chat adds `workspace` and `as` to the address."""
+
+    label: str
+    """A catalogue key."""
+    path: str
+    """It may hold `{workspace}`."""
+    roles: tuple[Role, ...] = ()
+    """Who is shown it; everyone by default. The page itself still checks."""
+
+
+def chat_path(workspace_id: str, person: Person, thread_id: str | None = None) -> str:
+    base = f"/chat/{quote(workspace_id, safe='')}/{quote(person.id, safe='')}"
+    return f"{base}/thread/{quote(thread_id, safe='')}" if thread_id else base
