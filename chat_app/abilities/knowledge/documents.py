@@ -1,0 +1,96 @@
+"""The documents of a base: finding them, reading one, and the report on how that went."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from chat_app.abilities.knowledge.blocks import BlankPage, Unreadable, visible
+from chat_app.abilities.knowledge.reading import check_size, format_of, read_blocks
+from chat_app.abilities.knowledge.splitting import Passage, split
+from chat_app.text.catalogue import t
+
+Stamp = list[int]
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+
+
+@dataclass
+class DocumentReport:
+    document: str
+    """Its path within the base."""
+    size: int = 0
+    format: str = ""
+    passages: int = 0
+    languages: dict[str, int] = field(default_factory=dict)
+    """How many of its passages were stemmed in each language."""
+    problem_key: str | None = None
+    problem_values: dict[str, Any] = field(default_factory=dict)
+    digest: str = ""
+    stamp: Stamp = field(default_factory=list)
+
+    def problem(self, language: str = "en") -> str | None:
+        """Why it, or a part of it, could not be read, and what to do."""
+        return t(self.problem_key, language, **self.problem_values) if self.problem_key else None
+
+    def refuse(self, why: Unreadable) -> None:
+        self.problem_key, self.problem_values = why.key, why.values
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: str
+    stamp: Stamp
+    """Changes whenever the file may have."""
+
+
+def find_documents(folder: Path) -> dict[str, Found]:
+    return dict(sorted(_walk(str(folder), "", {os.path.realpath(folder)})))
+
+
+def load(path: Path, size: int) -> bytes:
+    format_of(path.name)
+    check_size(size)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable("knowledge.cannot_open", cause=error.strerror) from error
+
+
+def read_passages(report: DocumentReport, data: bytes) -> list[Passage]:
+    """Fills the report in as it goes."""
+    report.format = format_of(report.document).name
+    try:
+        blocks = read_blocks(report.document, data)
+    except Unreadable as why:
+        report.refuse(why)
+        return []
+    if blank := [str(block.page) for block in blocks if isinstance(block, BlankPage)]:
+        pages = ", ".join(blank[:12]) + ("…" if blank[12:] else "")
+        report.refuse(Unreadable("knowledge.partly_scanned", pages=pages, count=len(blank)))
+    passages = list(split(blocks))
+    report.passages = len(passages)
+    return passages
+
+
+def _walk(folder: str, prefix: str, above: set[str]) -> Iterator[tuple[str, Found]]:
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        return
+    for entry in entries:
+        # What editors and file managers leave beside documents.
+        if entry.name.startswith((".", "~$")) or entry.name.endswith("~") or entry.name.lower() in _LITTER:
+            continue
+        name = prefix + visible(entry.name)
+        try:
+            if entry.is_file():
+                stat = entry.stat()
+                yield name, Found(entry.path, [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+            elif entry.is_dir():
+                if (real := os.path.realpath(entry.path)) not in above:
+                    yield from _walk(entry.path, f"{name}/", above | {real})
+            elif entry.is_symlink() and not Path(entry.path).exists():
+                yield name, Found(entry.path, [0])
+        except OSError:  # It went while we looked.
+            continue

@@ -1,0 +1,27 @@
+"""Texts as vectors, which lie close together when the texts mean much the same."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Vectors: TypeAlias = "NDArray[np.float32]"
+
+
+class EmbeddingError(Exception):
+    """Says what went wrong and how to fix it, for the workspace's author."""
+
+
+class Embedder(Protocol):
+    name: str
+
+    async def embed(self, texts: Sequence[str], *, keep: bool = False) -> Vectors:
+        """A row of length 1 for each text, so that `a @ b.T` gives cosines. Raises EmbeddingError.
+
+        `keep` caches the vectors on disk: it is for what authors wrote, never for what people type.
+        """
+
+    async def baseline(self) -> float:
+        """The cosine that this model gives to unrelated texts: near 0 for some, 0.7 for others."""

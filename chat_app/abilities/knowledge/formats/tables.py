@@ -1,0 +1,63 @@
+"""A table's rows as text that stands alone: each value beside the name of its column."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from chat_app.abilities.knowledge.blocks import Paragraph, tidy
+
+_ROWS_ABOVE_A_HEADER = 12
+
+
+@dataclass(frozen=True)
+class Table:
+    titles: list[str]
+    """What was written above the header."""
+    header: list[str]
+    rows: list[list[str]]
+
+    def line(self, row: Sequence[str]) -> str:
+        if _filled(row) == 1 and _filled(self.header) > 2:  # a note, or the title of the rows below
+            return "".join(row)
+        cells = zip_longest(self.header, row, fillvalue="")
+        return "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
+
+
+def find_table(cells: Iterable[Iterable[str]]) -> Table:
+    """The header is the first row about as wide as the table."""
+    rows = [row for row in ([tidy(cell) for cell in row] for row in cells) if any(row)]
+    top = [_filled(row) for row in rows[: 2 * _ROWS_ABOVE_A_HEADER]]
+    if len(rows) < 2 or max(top) < 2:
+        return Table([], [], rows)
+    start = next(n for n, width in enumerate(top) if width > 0.6 * max(top) or _heads_figures(rows, n))
+    titles = [" ".join(filter(None, row)) for row in rows[:start]]
+    header = rows[start]
+    if start > _ROWS_ABOVE_A_HEADER or start == len(rows) - 1 or _is_data(header):
+        return Table([], [], rows)
+    return Table(titles, header, [row for row in rows[start + 1 :] if row != header])
+
+
+def table_paragraphs(cells: Iterable[Iterable[str]]) -> Iterator[Paragraph]:
+    """For a table inside a document."""
+    table = find_table(cells)
+    yield from map(Paragraph, table.titles)
+    yield from (Paragraph(table.line(row)) for row in table.rows)
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _heads_figures(rows: list[list[str]], number: int) -> bool:
+    """A header whose first cell is left empty, over a column of labels."""
+    row = rows[number]
+    return len(row) > 2 and not row[0] and all(row[1:])
+
+
+def _is_data(row: Sequence[str]) -> bool:
+    """Columns are named by words, or by years."""
+    return any(cell[:1].isdigit() and not any(map(str.isalpha, cell)) and not _is_year(cell) for cell in row)
+
+
+def _is_year(cell: str) -> bool:
+    return cell.startswith(("19", "20")) and len(cell) in (4, 7, 9)

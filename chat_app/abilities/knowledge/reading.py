@@ -1,0 +1,97 @@
+"""A file's bytes into blocks of text, or the reason why not."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import PurePath
+
+from chat_app.abilities.knowledge.blocks import BlankPage, Block, Heading, Unreadable
+
+MAX_MEGABYTES = 50
+MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    module: str
+    reader: str
+    zipped: bool = False
+
+
+_MARKDOWN = Format("Markdown", "markup", "read_markdown")
+_HTML = Format("HTML", "markup", "read_html")
+_CSV = Format("CSV", "sheets", "read_csv")
+FORMATS = {
+    ".md": _MARKDOWN,
+    ".markdown": _MARKDOWN,
+    ".txt": Format("text", "plain", "read_text"),
+    ".pdf": Format("PDF", "pdf", "read_pdf"),
+    ".docx": Format("Word", "word", "read_docx", zipped=True),
+    ".html": _HTML,
+    ".htm": _HTML,
+    ".csv": _CSV,
+    ".tsv": _CSV,
+    ".xlsx": Format("Excel", "sheets", "read_xlsx", zipped=True),
+}
+
+
+def format_of(name: str) -> Format:
+    suffix = PurePath(name).suffix.lower()
+    if suffix in (".doc", ".xls"):
+        raise Unreadable("knowledge.old_office")
+    if suffix not in FORMATS:
+        raise Unreadable("knowledge.unsupported")
+    return FORMATS[suffix]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unreadable("knowledge.too_large", limit=MAX_MEGABYTES)
+
+
+def read_blocks(name: str, data: bytes) -> list[Block]:
+    """Raises Unreadable, and nothing else, whatever the bytes are."""
+    form = format_of(name)
+    check_size(len(data))
+    if not data:
+        raise Unreadable("knowledge.empty")
+    read = getattr(import_module(f"chat_app.abilities.knowledge.formats.{form.module}"), form.reader)
+    try:
+        if form.zipped:
+            _check_archive(data)
+        blocks: list[Block] = list(read(data))
+    except Unreadable:
+        raise
+    except UnicodeError as error:
+        raise Unreadable("knowledge.not_text") from error
+    except Exception as error:  # Parsers raise anything at all on a damaged file.
+        raise Unreadable("knowledge.corrupt", format=form.name) from error
+    if all(isinstance(block, BlankPage) for block in blocks):
+        raise Unreadable("knowledge.scanned" if blocks else "knowledge.empty")
+    return blocks
+
+
+def as_text(blocks: list[Block]) -> str:
+    """A whole document, to be read from its start."""
+    return "\n\n".join(
+        f"{'#' * min(block.level, 6)} {block.text}" if isinstance(block, Heading) else block.text
+        for block in blocks
+        if not isinstance(block, BlankPage)
+    )
+
+
+def _check_archive(data: bytes) -> None:
+    if data.startswith(_OLD_OFFICE):
+        # Office wraps a file that has a password in its old container.
+        locked = "EncryptedPackage".encode("utf-16-le") in data
+        raise Unreadable("knowledge.encrypted" if locked else "knowledge.old_office")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = archive.infolist()
+    if any(part.flag_bits & 1 for part in parts):
+        raise Unreadable("knowledge.encrypted")
+    # zipfile never unpacks more than a part declares, so the declared sizes can be trusted.
+    if sum(part.file_size for part in parts) > MAX_BYTES:
+        raise Unreadable("knowledge.too_large_unpacked", limit=MAX_MEGABYTES)
