@@ -1,8 +1,16 @@
 """What the engine is handed: agents ready to work, and somewhere to report. It knows no database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Protocol
 
+from chat_app.engine.checks import Guardrail
+from chat_app.engine.data import Data
+from chat_app.engine.steps import Step
+from chat_app.models.protocol import Model
+from chat_app.workspace.definitions import Agent
 from chat_app.workspace.tools import Tool
 
 
@@ -15,3 +23,30 @@ class Ability:
     """Text for the prompt, under the part of the context that it counts as: `skills`, `memory`…"""
     unavailable: Mapping[str, str] = field(default_factory=dict)
     """By name, what could not be had, with a sentence on why. Each becomes a step."""
+
+
+class Host(Protocol):
+    def model(self, agent: Agent, name: str | None = None) -> Model:
+        """The agent's own model, or the one named."""
+
+    def guardrails(self, agent: Agent) -> Sequence[Guardrail]: ...
+
+    async def abilities(self, agent: Agent) -> Sequence[Ability]: ...
+
+    async def allow(self, step_id: str, usd: Decimal) -> None:
+        """Raises OverBudget if a limit beyond this turn forbids a model call that may cost this much."""
+
+    def data(self, *, writing: bool = False, local: bool = False) -> AbstractAsyncContextManager[Data]:
+        """The latest `ctx.data`. Writers get it one at a time."""
+
+    def accept(self) -> None:
+        """The person's message has passed the input checks, and may be stored."""
+
+    def report(self, step: Step, changed: Data | None = None) -> None:
+        """Store the step as it stands, with its changes to the data or not at all, and then show it."""
+
+    async def stored(self) -> None:
+        """Returns once all that was reported is stored."""
+
+    def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
+        """There is more of a consultation's answer (or, for None, the turn's). No `text` takes it back."""

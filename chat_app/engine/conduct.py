@@ -1,0 +1,118 @@
+"""A whole turn: the person's message in, and its ending written on the Turn. These never raise."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from chat_app.engine import closing
+from chat_app.engine.guarding import guard
+from chat_app.engine.keywords import route_by_keyword
+from chat_app.engine.loop import work
+from chat_app.engine.run import Ending, Run
+from chat_app.engine.scene import Scene
+from chat_app.engine.steps import Failure, Step
+from chat_app.engine.transcript import NOTE
+from chat_app.models.protocol import Image, Message
+
+
+@dataclass(frozen=True)
+class Incoming:
+    text: str
+    attachments: Sequence[str] = ()
+    """The names of files that came with it, already in the conversation's folder."""
+    images: Sequence[Image] = ()
+    earlier: Sequence[Message] = ()
+    """Plain conversation that a client kept for itself. It is checked like the message."""
+
+
+async def answer(scene: Scene, incoming: Incoming) -> None:
+    async def act(run: Run) -> Ending:
+        first = not run.transcript.messages and not incoming.earlier
+        if refusal := await _hear(run, incoming):
+            return refusal
+        if first and not incoming.attachments:
+            route_by_keyword(run, scene.turn.message)
+        return await work(run)
+
+    await _conduct(scene, act)
+
+
+async def listen(scene: Scene, incoming: Incoming) -> None:
+    """Takes a message for the operator: it is checked and remembered, and the assistant stays silent."""
+
+    async def act(run: Run) -> Ending:
+        return await _hear(run, incoming) or Ending("handed_off")
+
+    await _conduct(scene, act)
+
+
+async def resume(scene: Scene) -> None:
+    """Goes on with a waiting turn, after a decision has been written on one of its cards."""
+    await _conduct(scene, work)
+
+
+async def _hear(run: Run, incoming: Incoming) -> Ending | None:
+    scene, turn = run.scene, run.scene.turn
+    heard = []
+    for message in (*incoming.earlier, Message("user", incoming.text)):
+        text = scene.secrets.mask(message.text)
+        if message.role == "user":
+            verdict = await guard(run, "input", text)
+            if verdict.refusal:
+                turn.message = scene.say("turn.message_withheld")
+                return Ending("blocked", verdict.refusal)
+            text = verdict.value
+        else:
+            text = run.veil.only(lambda matcher: "input" in matcher.spec.at)(text)
+        turn_text = text
+        # A person cannot pass their words off as the engine's.
+        heard.append(Message(message.role, text.replace(NOTE, NOTE.strip("[] ") + " ")))
+    turn.message, turn.attachments = turn_text, run.veil(list(incoming.attachments))
+    scene.host.accept()
+    *earlier, question = heard
+    files = f"\n\n(Attached files: {', '.join(turn.attachments)})" if turn.attachments else ""
+    run.transcript.messages += earlier
+    run.transcript.begin(Message("user", question.text + files, images=tuple(incoming.images)))
+    return None
+
+
+async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> None:
+    turn, limit = scene.turn, scene.workspace.settings.limits.seconds
+    began = time.perf_counter()
+    clock = asyncio.timeout(limit - turn.seconds)
+    try:
+        async with clock:
+            agent = scene.workspace.agents[turn.agent]
+            ending = await act(Run(scene, agent, scene.checkpoint.transcript(turn.agent)))
+        if scene.budget.exhausted and ending.status in ("waiting", "blocked"):
+            ending = _cut_short(scene, Ending("budget_exhausted", error=scene.budget.exhausted.failure))
+    except asyncio.CancelledError:
+        ending = _cut_short(scene, Ending("cancelled", error=Failure("stopped", scene.say("turn.stopped"))))
+    except Exception:
+        if clock.expired():
+            failure = Failure("budget_exhausted", scene.say("turn.out_of_time", seconds=f"{limit:g}"))
+            ending = _cut_short(scene, Ending("budget_exhausted", error=failure))
+        else:
+            scene.log_crash("The turn")
+            ending = _cut_short(
+                scene, Ending("failed", error=Failure("internal", scene.say("turn.internal")))
+            )
+    turn.seconds += time.perf_counter() - began
+    turn.status, turn.answer, turn.error = ending.status, ending.answer, ending.error
+    turn.sources = ending.sources
+    if ending.status == "blocked":
+        turn.shown = []
+    elif ending.error:
+        closing.warn_of_unknown_outcomes(turn)
+
+
+def _cut_short(scene: Scene, ending: Ending) -> Ending:
+    def end(step: Step, failure: Failure) -> None:
+        closing.mark_ended(step, failure)
+        scene.end(step, step.status, step.error)
+
+    assert ending.error
+    closing.close_steps(scene.turn, ending.error, end)
+    closing.close_transcripts(scene.turn, scene.checkpoint, ending.error)
+    return Ending(ending.status, ending.error.message, ending.error)

@@ -1,0 +1,108 @@
+"""The calls in one model reply: which run together, and their results in request order."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from chat_app.engine import long_results
+from chat_app.engine.consulting import Work, consult
+from chat_app.engine.prompt import HAND_OFF, READ_MORE, offered_tools
+from chat_app.engine.run import Run
+from chat_app.engine.steps import Step, new_id
+from chat_app.engine.tool_use import use_tool
+from chat_app.engine.transcript import Outcome, Pending
+from chat_app.engine.use import Use
+from chat_app.models.protocol import Message, Reply, ToolCall
+from chat_app.workspace.errors import ToolError
+
+CALL_LIMIT = 64
+"""Calls that one reply may make."""
+
+
+def request_calls(run: Run, reply: Reply, asked_in: Step | None, **details: Any) -> None:
+    """Gives each call its step, in request order, before any of them runs."""
+    calls = reply.calls[:CALL_LIMIT]
+    details["batch"] = asked_in.id if asked_in else new_id()
+    if asked_in:
+        # The arguments are filled in as the guardrails pass them.
+        asked = [{"name": run.veil(call.name), "arguments": None} for call in calls]
+        asked_in.output = {"text": run.veil(reply.text), "tool_calls": asked}
+        run.scene.host.report(asked_in)
+    run.transcript.pending = [Pending(call, _step_for(run, call, details).id) for call in calls]
+    # Providers refuse a history that holds broken JSON.
+    kept = tuple(ToolCall(c.id, c.name, "{}") if c.parsed() is None else c for c in calls)
+    run.transcript.messages.append(Message("assistant", reply.text, kept, echo=reply.echo))
+
+
+def _step_for(run: Run, call: ToolCall, details: dict[str, Any]) -> Step:
+    if link := run.links.get(call.name):
+        agent = run.scene.workspace.agents[link.agent]
+        about = {"title": agent.name, "icon": agent.icon}
+        return run.add_step("agent", agent.id, version=agent.version, details=details | about)
+    tool = run.tools.get(call.name)
+    known = {"title": tool.title, "writes": tool.writes} if tool else {}
+    name = call.name if tool else run.veil(call.name)
+    return run.add_step("tool", name, details=details | {k: v for k, v in known.items() if v})
+
+
+async def run_calls(run: Run, work: Work) -> list[Pending] | None:
+    """The calls, once the model can read all their results; None while any waits for a person."""
+    pending = run.transcript.pending
+    started: list[tuple[Use, asyncio.Task[None]]] = []
+    async with asyncio.TaskGroup() as group:
+        for use in (Use(run, each) for each in pending if each.outcome is None):
+            first = [task for earlier, task in started if _must_follow(use, earlier)]
+            started.append((use, group.create_task(_settle(use, first, work))))
+    if any(each.outcome is None for each in pending):
+        return None
+    for each in pending:
+        assert each.outcome
+        run.transcript.answer_call(each, long_results.fit(run, run.transcript.read(each.outcome)))
+    run.transcript.pending = []
+    return pending
+
+
+def _must_follow(use: Use, earlier: Use) -> bool:
+    """Reads and consultations run together. A write keeps its place among the reply's tools."""
+    tool, before = use.run.tools.get(use.name), use.run.tools.get(earlier.name)
+    return bool(tool and before and (tool.writes or before.writes or tool.after == before.name))
+
+
+async def _settle(use: Use, first: Sequence[asyncio.Task[None]], work: Work) -> None:
+    run, name = use.run, use.name
+    if first:
+        await asyncio.wait(first)
+    if use.step.details.get("approval", {}).get("state") == "open":
+        return
+    run.scene.start(use.step)
+    run.scene.host.report(use.step)
+    try:
+        if link := run.links.get(name):
+            await consult(use, link, work)
+        elif tool := run.tools.get(name):
+            await use_tool(use, tool)
+        else:
+            await _use_own_tool(use)
+    except ToolError as error:
+        use.fail(error.code, error.message, error.hint)
+
+
+async def _use_own_tool(use: Use) -> None:
+    run = use.run
+    offered = [tool.name for tool in offered_tools(run)]
+    if use.name not in offered:
+        use.show_arguments(run.veil(use.pending.call.parsed()))
+        hint = f"You have: {', '.join(offered)}." if offered else "You have no tools."
+        raise ToolError(f"There is no tool named {use.name}.", "unknown_tool", hint)
+    arguments = await use.checked_arguments()
+    use.show_arguments(run.veil(arguments))
+    if use.name == HAND_OFF.name:
+        use.only_text(arguments, "reason")
+        outcome = Outcome({"handed_off": True})
+    else:
+        assert use.name == READ_MORE.name
+        outcome = long_results.read_more(run, arguments)
+    if outcome.error:
+        raise ToolError(**outcome.error)
+    use.step.output = run.veil(outcome.data)
+    use.succeed(outcome)

@@ -1,0 +1,129 @@
+"""Running an agent's guardrails at one point, and doing what each one's action says."""
+
+import asyncio
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from chat_app.engine.budget import OverBudget
+from chat_app.engine.calling import Call, ModelFailed
+from chat_app.engine.checks import Evidence, Finding, Guardrail, Matcher
+from chat_app.engine.data import Data
+from chat_app.engine.long_results import as_text
+from chat_app.engine.masking import map_text
+from chat_app.engine.run import Run
+from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.models.protocol import Message, Request
+from chat_app.workspace.definitions import Point
+
+_VERDICT_TOKENS = 1024  # Reasoning models think before they give their one word.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    value: Any = None
+    """What may go on, masked where a guardrail said so."""
+    refusal: str | None = None
+    """Set if nothing may go on: the sentence to show in its place."""
+    advice: str | None = None
+    """Set with a refusal if the model may try again: what to tell it."""
+
+
+async def guard(
+    run: Run, at: Point, value: Any, parent: Step | None = None, *, may_retry: bool = True
+) -> Verdict:
+    """`value` is text at `input` and `output`, and any JSON value around a tool."""
+    for guardrail in run.checks(at):
+        check = _Check(run, guardrail, at, parent)
+        action: str = guardrail.spec.action
+        failure = None
+        try:
+            async with asyncio.timeout(guardrail.spec.timeout):
+                finding, masked = await check.examine(value)
+        except Exception as error:
+            if not isinstance(error, TimeoutError | ModelFailed | OverBudget):
+                run.scene.log_crash(f"The guardrail {guardrail.spec.kind}")
+            failure = Failure("check_failed", run.scene.say("turn.check_failed"))
+            finding, masked, action = Finding(failure.message), None, "block"
+        if finding is None or finding.passed:
+            action = "pass"
+        elif (action == "mask" and masked is None) or (action == "retry" and not may_retry):
+            action = "block"
+        check.record(finding, action, failure)
+        if action == "mask":
+            value = masked
+        elif finding and action in ("block", "retry"):
+            refusal = failure.message if failure else run.scene.say(f"turn.refused_{at}")
+            advice = (finding.advice or finding.reason) if action == "retry" else None
+            return Verdict(refusal=guardrail.spec.message or refusal, advice=advice)
+    return Verdict(value)
+
+
+@dataclass
+class _Check:
+    run: Run
+    guardrail: Guardrail
+    at: Point
+    parent: Step | None
+    step: Step | None = None
+
+    async def examine(self, value: Any) -> tuple[Finding | None, Any]:
+        """The finding, and the value masked, if the guardrail can mask it."""
+        guardrail = self.guardrail
+        if isinstance(guardrail, Matcher):
+            found: list[str] = []
+
+            def mask(text: str) -> str:
+                if (hidden := guardrail.mask(text)) != text:
+                    found.append(text)
+                return hidden
+
+            masked = map_text(value, mask)
+            return (await guardrail.check(found[0], await self._evidence()) if found else None), masked
+        is_text = isinstance(value, str)
+        finding = await guardrail.check(value if is_text else as_text(value), await self._evidence())
+        if finding is None or finding.masked is None:
+            return finding, None
+        return finding, finding.masked if is_text else json.loads(finding.masked)
+
+    def record(self, finding: Finding | None, action: str, failure: Failure | None) -> None:
+        if finding is None and self.step is None:
+            return
+        run, step = self.run, self._step()
+        finding = finding or Finding(run.scene.say("turn.check_passed"))
+        step.output = run.veil(finding.reason)
+        step.details = run.veil(finding.details) | {"at": self.at, "action": action}
+        for interrupted in (call for call in step.steps if call.status == "running"):
+            run.scene.end(interrupted, "cancelled")
+        run.scene.end(step, "blocked" if action == "block" else "completed", failure)
+
+    def _step(self) -> Step:
+        if self.step is None:
+            self.step = self.run.add_step("guardrail", self.guardrail.spec.kind, self.parent)
+            self.step.details = {"at": self.at}
+        return self.step
+
+    async def _evidence(self) -> Evidence:
+        scene, transcript = self.run.scene, self.run.transcript
+        data = Data({})
+        if self.guardrail.spec.kind == "custom":
+            async with scene.host.data() as data:
+                pass
+        evidence = Evidence(self.at, scene.context(new_id(), data), (), {}, {}, False, self._ask_model)
+        if isinstance(self.guardrail, Matcher):
+            return evidence
+        return replace(
+            evidence,
+            said=transcript.said(),
+            results=transcript.results(),
+            sources=dict(enumerate(transcript.sources, 1)),
+            retrieved=transcript.retrieved,
+        )
+
+    async def _ask_model(self, instructions: str, text: str) -> str:
+        run, step = self.run, self._step()
+        run.scene.host.report(step)
+        request = Request(run.agent.id, instructions, [Message("user", text)], (), _VERDICT_TOKENS, "check")
+        # The reply stays out of its step: a judge often quotes what it refuses.
+        reply, _ = await Call(run, request, step, self.guardrail.spec.model).make()
+        return reply.text

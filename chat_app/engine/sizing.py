@@ -1,0 +1,41 @@
+"""How much of a model's window a request takes, in estimated tokens."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic_core import to_json
+
+from chat_app.models.protocol import Message, Request, ToolSchema
+from chat_app.text.tokens import estimate_tokens
+
+_FRAMING = 4
+_IMAGE = 1000
+
+
+def message_tokens(messages: Iterable[Message]) -> int:
+    return sum(
+        _FRAMING
+        + estimate_tokens(message.text)
+        + _IMAGE * len(message.images)
+        + sum(_FRAMING + estimate_tokens(call.name + call.arguments) for call in message.calls)
+        for message in messages
+    )
+
+
+def tool_tokens(tools: Sequence[ToolSchema]) -> int:
+    return len(to_json([(tool.name, tool.description, tool.parameters) for tool in tools])) // 4
+
+
+def request_tokens(request: Request) -> int:
+    return (
+        estimate_tokens(request.instructions) + tool_tokens(request.tools) + message_tokens(request.messages)
+    )
+
+
+def context_parts(parts: Iterable[tuple[str, str]], request: Request) -> dict[str, int]:
+    sizes = dict.fromkeys(("instructions", "tools", "skills", "memory", "history", "results"), 0)
+    for part, text in parts:
+        sizes[part] += estimate_tokens(text)
+    sizes["tools"] = tool_tokens(request.tools)
+    sizes["history"] = message_tokens(m for m in request.messages if m.role != "tool")
+    sizes["results"] = message_tokens(m for m in request.messages if m.role == "tool")
+    return sizes

@@ -1,0 +1,116 @@
+"""What agents remember of a thread. No view reads it: it is there so that any process can go on."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from chat_app.engine.citations import renumber
+from chat_app.engine.turn import Source
+from chat_app.models.protocol import Message, ToolCall
+
+NOTE = "[Frontdesk] "
+"""Opens a user message that the engine wrote: a summary, a correction or an operator's reply."""
+
+
+def note(text: str) -> Message:
+    return Message("user", NOTE + text)
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How a call ended. Its sources are numbered only when it is read, so that timing cannot reorder them."""
+
+    data: Any = None
+    error: dict[str, str] | None = None
+    kind: Literal["result", "passages", "answer"] = "result"
+    sources: list[Source] = field(default_factory=list)
+
+    @staticmethod
+    def failure(code: str, message: str, hint: str | None = None) -> "Outcome":
+        return Outcome(error={"code": code, "message": message} | ({"hint": hint} if hint else {}))
+
+
+@dataclass(slots=True)
+class Pending:
+    """A call in the model's last reply, until all of that reply's results are returned."""
+
+    call: ToolCall
+    step_id: str
+    arguments: dict[str, Any] | None = None
+    """As the guardrails left them: what an approval covers."""
+    outcome: Outcome | None = None
+
+
+@dataclass(slots=True)
+class Transcript:
+    messages: list[Message] = field(default_factory=list)
+    pending: list[Pending] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    """In these messages, [n] is `sources[n - 1]`."""
+    result_steps: list[str] = field(default_factory=list)
+    """The step behind each tool message."""
+    succeeded: list[str] = field(default_factory=list)
+    long_results: dict[str, str] = field(default_factory=dict)
+    density: float = 1.0
+    """The provider's last token count over our estimate of it."""
+    # The rest starts afresh with each question.
+    decisions: int = 0
+    failures: dict[str, str] = field(default_factory=dict)
+    """The error code of each call that failed, by its name and arguments."""
+    retrieved: bool = False
+    cited_below: list[Source] = field(default_factory=list)
+    """What the specialists that it consulted have cited."""
+
+    def begin(self, question: Message) -> None:
+        self.messages.append(question)
+        self.decisions, self.failures, self.retrieved, self.cited_below = 0, {}, False, []
+
+    def number(self, source: Source) -> int:
+        if source not in self.sources:
+            self.sources.append(source)
+        return self.sources.index(source) + 1
+
+    def read(self, outcome: Outcome) -> dict[str, Any]:
+        """What the model is told of an outcome, with its sources under this transcript's numbers."""
+        if outcome.error:
+            return {"error": outcome.error}
+        if outcome.kind == "result":
+            return {"data": outcome.data}
+        self.retrieved |= bool(outcome.sources)
+        numbers = [self.number(source) for source in outcome.sources]
+        labels = [
+            {"cite": f"[{number}]", "document": source.document, "section": source.section}
+            for number, source in zip(numbers, outcome.sources, strict=True)
+        ]
+        if outcome.kind == "passages":
+            found = zip(labels, outcome.sources, strict=True)
+            return {"data": {"passages": [label | {"text": source.quote} for label, source in found]}}
+        if not numbers:
+            return {"data": {"answer": outcome.data}}
+        self.cited_below += outcome.sources
+        answer = renumber(outcome.data, dict(enumerate(numbers, 1)).get)
+        return {"data": {"answer": answer, "sources": labels}}
+
+    def answer_call(self, pending: Pending, text: str) -> None:
+        self.messages.append(Message("tool", text, call_id=pending.call.id, tool=pending.call.name))
+        self.result_steps.append(pending.step_id)
+
+    def said(self) -> list[str]:
+        return [m.text for m in self.messages if m.role == "user" and not m.text.startswith(NOTE)]
+
+    def results(self) -> dict[str, Any]:
+        texts = (message.text for message in self.messages if message.role == "tool")
+        bodies = zip(self.result_steps, map(json.loads, texts), strict=True)
+        return {step_id: body.get("data", body.get("error")) for step_id, body in bodies}
+
+
+@dataclass(slots=True)
+class Checkpoint:
+    format: Literal[1] = 1
+    transcripts: dict[str, Transcript] = field(default_factory=dict)
+    """The entry agent's and each continuing specialist's, by path; a paused consultation's, by step id."""
+    state: dict[str, Any] = field(default_factory=dict)
+    secret_names: list[str] = field(default_factory=list)
+
+    def transcript(self, key: str) -> Transcript:
+        return self.transcripts.setdefault(key, Transcript())
