@@ -1,0 +1,133 @@
+"""What is wrong, or worth a warning, in a workspace's choice of models."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
+from chat_app.models.prices import is_listed, price_list_of, rates_for
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.workspace import Workspace
+
+OFFLINE = "offline"
+
+# Whatever serves these, they take no tools. Matched against the name's last part.
+_NO_TOOLS = re.compile(
+    r"(o1-(mini|preview)|chatgpt-4o|gpt-3\.5-turbo-instruct|gpt-4-vision|gpt-4o(-mini)?-search|gpt-5-search"
+    r"|(text-)?(davinci|babbage|curie)|text-embedding|gemini-embedding|whisper|tts-1|dall-e|gpt-image"
+    r"|claude-(2|instant|v1)|sonar($|-(pro|reasoning|deep))|nomic-embed)"
+)
+# Ollama refuses tools for these of its own names.
+_NO_TOOLS_IN_OLLAMA = re.compile(r"(llama[23]|codellama|gemma[23]?|gemma3n|phi[34]?|llava|tinyllama)(:|$)")
+
+
+@dataclass(frozen=True)
+class _Use:
+    """One place that names a model, and the agents that answer with it because of that."""
+
+    model: str
+    agent: str | None
+    path: tuple[str | int, ...]
+    """Within the agent's file, or workspace.yaml. Empty for the override."""
+    answers_for: tuple[Agent, ...] = ()
+
+
+def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mistake], list[Mistake]]:
+    """The mistakes and the warnings, with `override` in place of every agent's model."""
+    mistakes: list[Mistake] = []
+    warnings: dict[str, Mistake] = {}
+    for use in _uses(workspace, override):
+        if use.model == OFFLINE:
+            continue
+        endpoint = find_endpoint(use.model, workspace)
+        if endpoint is None:
+            mistakes.append(_at(workspace, use, *_no_such_provider(use.model, workspace)))
+            continue
+        mistakes += [_at(workspace, use, *words) for words in _tools_refused(endpoint, use.answers_for)]
+        if fault := endpoint.fault():
+            fix = "Set it in the environment, or in .env beside workspace.yaml."
+            warnings.setdefault(fault.detail, _at(workspace, use, fault.detail, fix))
+        if rates_for(use.model, workspace, 0) is None:
+            problem, fix = _unpriced(endpoint)
+            if _is_capped(workspace):
+                mistakes.append(_at(workspace, use, f"{problem} A spending cap cannot hold without it.", fix))
+            else:
+                problem += " Only calls and seconds will limit a turn, unless the server reports its costs."
+                warnings.setdefault(problem, _at(workspace, use, problem, fix))
+    return mistakes, list(warnings.values())
+
+
+def _uses(workspace: Workspace, override: str | None) -> Iterator[_Use]:
+    agents = tuple(agent for agent in workspace.agents.values() if not agent.archived)
+    if override:
+        yield _Use(override, None, (), agents)
+    elif inheriting := tuple(agent for agent in agents if not agent.model):
+        yield _Use(workspace.settings.model, None, ("model",), inheriting)
+    for agent in agents:
+        if agent.model and not override:
+            yield _Use(agent.model, agent.id, ("model",), (agent,))
+        for at, model in enumerate(agent.fallback_models):
+            yield _Use(model, agent.id, ("fallback_models", at), (agent,))
+        for at, guardrail in enumerate(agent.guardrails):
+            if guardrail.model:
+                yield _Use(guardrail.model, agent.id, ("guardrails", at, "model"))
+
+
+def _at(workspace: Workspace, use: _Use, problem: str, fix: str) -> Mistake:
+    if not use.path:
+        return Mistake("--model", None, problem, fix)
+    return Mistake(f"{use.agent or 'workspace'}.yaml", None, problem, fix)
+
+
+def _no_such_provider(name: str, workspace: Workspace) -> tuple[str, str]:
+    providers = [*workspace.settings.providers, *SERVICES]
+    provider, _, model = name.partition(":")
+    known = f"The providers are: {', '.join(providers)}. Add your own under `providers` in workspace.yaml."
+    if provider in providers:
+        return f'"{name}" names no model.', f"Write {provider}:NAME, with the name that the provider uses."
+    if model:
+        guess = _did_you_mean(provider, providers, "", f":{model}")
+        return f'"{name}" starts with "{provider}", but no provider has that name.', guess + known
+    maker = {"gpt": "openai", "claude": "anthropic", "gemini": "google"}.get(name.partition("-")[0].lower())
+    guess = f'Did you mean "{maker}:{name}"? ' if maker else _did_you_mean(name, [OFFLINE])
+    return f'A model is "{OFFLINE}" or provider:name, and "{name}" is neither.', guess + known
+
+
+def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tuple[str, str]]:
+    model = endpoint.model.lower().rpartition("/")[2]
+    if not (
+        _NO_TOOLS.match(model) or (endpoint.name.startswith("ollama:") and _NO_TOOLS_IN_OLLAMA.match(model))
+    ):
+        return
+    for agent in agents:
+        keys = ("tools", "collaborators", "knowledge", "hand_off", "memory", "skills", "files", "mcp")
+        if given := " and ".join(f"`{key}`" for key in keys if getattr(agent, key)):
+            yield (
+                f'{endpoint.name} cannot call tools, which "{agent.id}" needs for its {given}.',
+                f"Choose a model that calls tools, or remove {given} from that agent.",
+            )
+
+
+def _unpriced(endpoint: Endpoint) -> tuple[str, str]:
+    fix = (
+        "Give its price, in USD per million tokens, under `prices` in workspace.yaml (0 if it is free):\n"
+        f'  "{endpoint.name}": {{input: 0, output: 0}}'
+    )
+    price_list = price_list_of(endpoint)
+    if price_list is None or is_listed(endpoint):
+        return f"The price of {endpoint.name} is not known.", fix
+    prefix = endpoint.name.removesuffix(endpoint.model)
+    guess = _did_you_mean(endpoint.model, [model.id for model in price_list.models], prefix)
+    return f"{endpoint.name} is not a model that we know, so neither is its price.", guess + fix
+
+
+def _did_you_mean(word: str, choices: list[str], before: str = "", after: str = "") -> str:
+    close = get_close_matches(word.strip().lower(), choices, 1)
+    return f'Did you mean "{before}{close[0]}{after}"? ' if close else ""
+
+
+def _is_capped(workspace: Workspace) -> bool:
+    caps = workspace.settings.caps
+    return any(c.daily_usd is not None or c.monthly_usd is not None for c in (caps.person, caps.workspace))

@@ -1,0 +1,1 @@
+"""OpenAI's Responses, Anthropic and Google, through pydantic-ai's model layer."""

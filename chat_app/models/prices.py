@@ -1,0 +1,117 @@
+"""What a model costs: the workspace's `prices`, else the list in genai-prices.
+
+That list is slow to import, so it is opened only for a model that may be on it.
+"""
+
+import re
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from chat_app.models.endpoints import Endpoint, find_endpoint
+from chat_app.models.money import Rates
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, Provider
+
+SIMULATED_AS = "anthropic:claude-haiku-4-5"
+"""The model whose prices simulated costs use. Its rates are repeated here, to keep the list closed."""
+_SIMULATED_RATES = Rates(Decimal(1), Decimal(5), Decimal("0.1"), Decimal("1.25"), Decimal(2))
+
+COMPARED_MODELS = (
+    "openai:gpt-5.6-luna",
+    "google:gemini-3.8-flash",
+    "anthropic:claude-haiku-4-5",
+    "anthropic:claude-sonnet-5",
+    "openai:gpt-5.6-terra",
+    "anthropic:claude-opus-5",
+)
+"""Well-known priced models to compare costs across, roughly from cheap to dear."""
+
+# Nobody can run these at home, so another address for one of them is a proxy in front of its maker.
+_HOSTED_ONLY = {
+    "openai": re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt-|codex-|o\d)", re.IGNORECASE),
+    "anthropic": re.compile("claude-", re.IGNORECASE),
+    "google": re.compile("gemini-", re.IGNORECASE),
+}
+
+
+def rates_for(name: str, workspace: Workspace, input_tokens: int) -> Rates | None:
+    if price := workspace.settings.prices.get(name):
+        return Rates(price.input, price.output, price.cached_input)
+    if name == SIMULATED_AS:
+        return _SIMULATED_RATES
+    listed = _listing(find_endpoint(name, workspace))
+    return _listed_rates(listed, input_tokens) if listed else None
+
+
+def window_for(name: str, workspace: Workspace) -> int | None:
+    """The context window in tokens, where the list gives one."""
+    listed = _listing(find_endpoint(name, workspace))
+    return listed.context_window if listed else None
+
+
+def is_listed(endpoint: Endpoint) -> bool:
+    return _listing(endpoint) is not None
+
+
+@cache
+def prices_date() -> date:
+    """The latest day on which the list says that one of its prices was checked."""
+    notes = " ".join(m.price_comments or "" for p in _price_lists().values() for m in p.models)
+    return date.fromisoformat(max(re.findall(r"(?i)(?:verified|checked) on (\d{4}-\d\d-\d\d)", notes)))
+
+
+def _listed_rates(listed: "ModelInfo", input_tokens: int) -> Rates | None:
+    prices = vars(listed.get_prices(datetime.now(UTC)))
+
+    def rate(kind: str) -> Decimal | None:
+        price: Any = prices.get(f"{kind}_mtok")
+        if price is None or isinstance(price, Decimal):
+            return price
+        # Past a tier's start, all of a request's tokens pay that tier's price.
+        passed: list[Decimal] = [price.base, *(t.price for t in price.tiers if input_tokens > t.start)]
+        return passed[-1]
+
+    fresh, output = rate("input"), rate("output")
+    if fresh is None or output is None:
+        return None
+    return Rates(fresh, output, rate("cache_read"), rate("cache_write"), rate("cache_write_1h"))
+
+
+@lru_cache(maxsize=256)
+def price_list_of(endpoint: Endpoint) -> "Provider | None":
+    """The prices of whoever bills for this endpoint. A server of one's own has none."""
+    service = endpoint.service
+    if service and service.price_list:
+        if endpoint.base_url == service.url:
+            return _price_lists()[service.price_list]
+        if found := _price_list_at(endpoint.base_url):
+            return found
+        hosted_only = _HOSTED_ONLY.get(service.price_list)
+        if hosted_only is None or hosted_only.match(endpoint.model):
+            return _price_lists()[service.price_list]
+        return None
+    return _price_list_at(endpoint.base_url)
+
+
+def _price_list_at(url: str) -> "Provider | None":
+    if not url.startswith("https://"):
+        return None
+    return next((p for p in _price_lists().values() if re.match(p.api_pattern, url)), None)
+
+
+@lru_cache(maxsize=256)
+def _listing(endpoint: Endpoint | None) -> "ModelInfo | None":
+    if endpoint is None or (price_list := price_list_of(endpoint)) is None:
+        return None
+    return price_list.find_model(endpoint.model.lower(), all_providers=list(_price_lists().values()))
+
+
+@cache
+def _price_lists() -> "dict[str, Provider]":
+    from genai_prices.data_snapshot import get_snapshot
+
+    return {provider.id: provider for provider in get_snapshot().providers}

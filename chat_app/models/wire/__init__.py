@@ -1,0 +1,1 @@
+"""HTTP to any provider: connections, event streams and what their errors mean."""
