@@ -98,7 +98,7 @@ class Library:
     async def prepare(
         self, workspace: Workspace, progress: Progress | None = None, bases: Sequence[str] | None = None
     ) -> list[Mistake]:
-        """Index the bases (by default all) now, not at the first question. Returns warnings for the author."""
+        """Index the bases (by default all) now, not at the first question. Returns warnings."""
         warnings = []
         for name in base_names(workspace) if bases is None else bases:
             reports = await self.documents(workspace, name, progress)

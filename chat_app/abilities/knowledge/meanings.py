@@ -10,7 +10,7 @@ import numpy as np
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError, Vectors
 from chat_app.abilities.knowledge.index import Address, Snapshot
 
-_BATCH = 64
+_BATCH = 128
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,114 @@
+"""The `embeddings:` setting as an Embedder, with a cache on disk keyed by each text's content."""
+
+import asyncio
+import hashlib
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+
+from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
+from chat_app.abilities.knowledge.local_model import LocalModel
+from chat_app.abilities.knowledge.remote_model import RemoteModel
+from chat_app.models.endpoints import find_endpoint
+from chat_app.workspace.workspace import Workspace
+
+Source = LocalModel | RemoteModel
+_BATCH = 32
+_REST_SECONDS = 20
+"""After a failure, so that a dead server does not delay every question."""
+_UNRELATED = (
+    "Knead the dough until it is smooth.",
+    "The striker scored twice before half time.",
+    "Why do comets have tails?",
+    "Interest on the loan is charged monthly.",
+    "A sonnet has fourteen lines.",
+    "Replace the brake pads when they squeal.",
+    "Which bees make no honey?",
+    "The compiler reported a missing bracket.",
+)
+
+
+def source_for(name: str, workspace: Workspace) -> Source:
+    provider, _, model = name.partition(":")
+    if provider == "local":
+        return LocalModel(model, workspace.folder / model)
+    return RemoteModel(name, find_endpoint(name, workspace))
+
+
+class CachingEmbedder:
+    def __init__(self, name: str, source: Source, cache_folder: Path) -> None:
+        self.name = name
+        self._source = source
+        self._cache_folder = cache_folder
+        self._baseline: float | None = None
+        self._failure = ""
+        self._resting_until = 0.0
+
+    async def embed(self, texts: Sequence[str], *, keep: bool = False) -> Vectors:
+        known = await asyncio.to_thread(self._recall, texts) if keep else {}
+        missing = [text for text in dict.fromkeys(texts) if text not in known]
+        for start in range(0, len(missing), _BATCH):
+            batch = missing[start : start + _BATCH]
+            fresh = dict(zip(batch, await self._compute(batch), strict=True))
+            known |= fresh
+            if keep:
+                await asyncio.to_thread(self._store, fresh)
+        if len({len(vector) for vector in known.values()}) > 1:
+            raise EmbeddingError(f"{self.name} now gives vectors of another size. Delete {self._file()}.")
+        return np.array([known[text] for text in texts], np.float32)
+
+    async def baseline(self) -> float:
+        if self._baseline is None:
+            vectors = await self.embed(_UNRELATED, keep=True)
+            self._baseline = min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.95)
+        return self._baseline
+
+    async def aclose(self) -> None:
+        if isinstance(self._source, RemoteModel):
+            await self._source.aclose()
+
+    async def _compute(self, texts: Sequence[str]) -> Vectors:
+        if time.monotonic() < self._resting_until:
+            raise EmbeddingError(self._failure)
+        try:
+            vectors = await self._source.vectors(texts)
+        except EmbeddingError as error:
+            self._failure, self._resting_until = str(error), time.monotonic() + _REST_SECONDS
+            raise
+        unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        return unit
+
+    def _file(self) -> Path:
+        return self._cache_folder / f"vectors-{_digest(self._source.identity()).hex()[:16]}.sqlite"
+
+    def _connect(self) -> sqlite3.Connection:
+        self._cache_folder.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(self._file(), timeout=30)
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
+        return database
+
+    def _recall(self, texts: Sequence[str]) -> dict[str, Vectors]:
+        select = "SELECT vector FROM vectors WHERE digest = ?"
+        try:
+            with closing(self._connect()) as database:
+                rows = {text: database.execute(select, [_digest(text)]).fetchone() for text in texts}
+        except sqlite3.OperationalError:  # Busy or read-only: the vectors are computed again.
+            return {}
+        except sqlite3.DatabaseError:
+            self._file().unlink(missing_ok=True)
+            return {}
+        return {text: np.frombuffer(row[0], np.float32) for text, row in rows.items() if row}
+
+    def _store(self, vectors: dict[str, Vectors]) -> None:
+        rows = [(_digest(text), vector.astype(np.float32).tobytes()) for text, vector in vectors.items()]
+        with suppress(sqlite3.DatabaseError), closing(self._connect()) as database, database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()
