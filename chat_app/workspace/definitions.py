@@ -1,25 +1,38 @@
 """The shape of workspace.yaml and of an agent's file."""
 
+import re
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+
+from chat_app.workspace.guardrail_kinds import KINDS
+from chat_app.workspace.guardrail_kinds import Action as Action
+from chat_app.workspace.guardrail_kinds import GuardrailKind as GuardrailKind
+from chat_app.workspace.guardrail_kinds import Point as Point
+
+FORMAT = 1
 
 Role = Literal["user", "operator", "builder", "admin"]
+ROLES: tuple[Role, ...] = get_args(Role)
 Sight = Literal["agents", "steps", "details"]
 """How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
-Point = Literal["input", "output", "tool_input", "tool_output"]
-Action = Literal["block", "mask", "retry", "warn"]
-GuardrailKind = Literal[
-    "personal_data", "blocked_terms", "topics", "grounded_figures", "cite_sources", "model_check", "custom"
-]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Definition(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+    shorthand: ClassVar[str | None] = None
+    """The field that plain text stands for, as in `collaborators: [billing]`."""
+    unwritten: ClassVar[tuple[str, ...]] = ()
+    """Fields that loading fills in, and that a file must not give."""
 
 
 class Person(Definition):
+    shorthand = "name"
+    unwritten = ("id",)
+
     id: str = ""
     name: str
     email: str | None = None
@@ -28,20 +41,25 @@ class Person(Definition):
 
 
 class Collaborator(Definition):
+    shorthand = "agent"
+
     agent: str
     when: str | None = None
-    keywords: list[str] = []
+    keywords: list[Words] = []
     relay: bool = False
     continues: bool = False
 
 
 class GuardrailSpec(Definition):
+    shorthand = "kind"
+
     kind: GuardrailKind
-    at: list[Point]
-    action: Action
+    at: list[Point] = []
+    action: Action = "block"
+    """Left out, `at` and `action` take their kind's defaults."""
     message: str | None = None
     timeout: float = Field(30, gt=0)
-    terms: list[str] = []
+    terms: list[Words] = []
     only: list[str] = []
     allowed: list[str] = []
     refused: list[str] = []
@@ -49,8 +67,23 @@ class GuardrailSpec(Definition):
     model: str | None = None
     function: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_kind(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(kind := given.get("kind"), str) or kind not in KINDS:
+            return given
+        rules = KINDS[given["kind"]]
+        at = given.get("at") or rules.default_point(given.get("action"))
+        action = rules.actions[rules.default_point(None)][0]
+        at = [at] if isinstance(at, str) else at
+        if action == "retry" and at != ["output"]:
+            action = "block"
+        return {"action": action, **given, "at": at}
+
 
 class McpUse(Definition):
+    shorthand = "server"
+
     server: str
     tools: list[str] | None = None
     """The allow-list. None allows all of the server's tools."""
@@ -65,11 +98,13 @@ class AgentLimits(Definition):
 
 
 class Agent(Definition):
+    unwritten = ("id", "version")
+
     id: str = ""
     version: int | None = None
     """The published version, or None for the draft. Like `id`, it is never written in a file."""
-    name: str
-    description: str
+    name: Words = Field(max_length=100)
+    description: Words
     icon: str | None = None
     instructions: str = ""
     """With the text of `instructions_file`, if the file names one."""
@@ -134,7 +169,7 @@ class Caps(Definition):
 
 
 class Currency(Definition):
-    code: str = "USD"
+    code: Annotated[str, StringConstraints(to_upper=True)] = "USD"
     per_usd: Decimal = Field(Decimal(1), gt=0)
 
 
@@ -143,6 +178,15 @@ class Brand(Definition):
     logo: str | None = None
     colour: str | None = None
     welcome: str | None = None
+
+    @field_validator("colour")
+    @classmethod
+    def _six_hex_digits(cls, colour: str | None) -> str | None:
+        if colour is None:
+            return None
+        if not (digits := re.fullmatch(r"#?([0-9a-f]{6}|[0-9a-f]{3})", colour.strip().lower())):
+            raise ValueError('it is not a colour in hexadecimal.\nWrite it in quotes, as in "#0f766e".')
+        return "#" + (digits[1] if len(digits[1]) == 6 else "".join(digit * 2 for digit in digits[1]))
 
 
 class WorkspaceSettings(Definition):

@@ -1,7 +1,17 @@
 """An author's mistakes: where, what, and how to fix it."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+
+from chat_app.text.folding import fold
+
+KeyPath = tuple[str | int, ...]
+"""The way to a value in a file, such as `("collaborators", 0, "agent")`."""
+
+EXCERPT_WIDTH = 100
+MOST_NAMES_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -10,12 +20,67 @@ class Mistake:
     line: int | None
     problem: str
     fix: str = ""
+    excerpt: str = ""
+    path: KeyPath = ()
+    code: str = ""
+    """The kind of mistake, for a form that words it in its reader's language."""
+    subject: str = ""
+    """The name or value at fault."""
+
+    @property
+    def headline(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.problem}"
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line or 1}: {self.problem}\n{self.fix}"
+        gap = "\n\n" if self.excerpt else "\n"
+        return gap.join(part for part in (self.headline, self.excerpt, self.fix) if part)
 
 
 class WorkspaceError(Exception):
     def __init__(self, mistakes: Sequence[Mistake]) -> None:
-        super().__init__("\n\n".join(map(str, mistakes)))
-        self.mistakes = list(mistakes)
+        self.mistakes = in_reading_order(mistakes)
+        super().__init__("\n\n".join(map(str, self.mistakes)))
+
+
+def in_reading_order(mistakes: Iterable[Mistake]) -> list[Mistake]:
+    return sorted(dict.fromkeys(mistakes), key=lambda mistake: (mistake.file, mistake.line or 0))
+
+
+def excerpt(number: int, line: str, start: int = 0, end: int | None = None) -> str:
+    """A numbered line, with carets under the characters from `start` to `end`."""
+    line = "".join(char if char.isprintable() else " " for char in line).rstrip()
+    if end is None:
+        start, end = max(start, len(line) - len(line.lstrip())), len(line)
+    first = max(0, start - EXCERPT_WIDTH // 2) if end > EXCERPT_WIDTH else 0
+    last = first + EXCERPT_WIDTH
+    before = ("…" if first else "") + line[first:start].ljust(start - first)
+    shown = (before + line[start:last] + ("…" if len(line) > last else "")).rstrip()
+    carets = "^" * max(1, _columns(line[start : min(end, last)]))
+    return f"  {number} | {shown}\n  {' ' * len(str(number))} | {' ' * _columns(before)}{carets}"
+
+
+def _columns(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
+        for char in text
+    )
+
+
+def suggest(wrong: str, known: Iterable[str], label: str = "The choices are") -> str:
+    """`Did you mean "billing"? The choices are: billing, shipping.`, or as much of it as applies."""
+    by_folded = {fold(name): name for name in known}
+    if not by_folded:
+        return ""
+    close = get_close_matches(fold(wrong)[:100], by_folded, n=1)
+    names = list(by_folded.values())
+    listed = ", ".join(names[:MOST_NAMES_LISTED]) + (", …" if len(names) > MOST_NAMES_LISTED else "")
+    return (f'Did you mean "{by_folded[close[0]]}"? ' if close else "") + f"{label}: {listed}."
+
+
+def lines(*sentences: str) -> str:
+    return "\n".join(sentence for sentence in sentences if sentence)
+
+
+def shorten(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from chat_app.workspace.definitions import Agent, Person, WorkspaceSettings
-from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.mistakes import KeyPath, Mistake
 from chat_app.workspace.tools import Tool
+from chat_app.workspace.yaml_file import YamlFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,29 @@ class Workspace:
     env: Mapping[str, str] = field(default_factory=dict)
     """`.env` under the process's environment."""
     warnings: Sequence[Mistake] = ()
+    sources: Mapping[str | None, YamlFile] = field(default_factory=dict)
+    """Each agent's file by its id, and workspace.yaml under None."""
 
     @property
     def default_person(self) -> Person:
         return next(iter(self.settings.people.values()))
+
+    def mistake(
+        self,
+        agent_id: str | None,
+        path: KeyPath,
+        problem: str,
+        fix: str = "",
+        code: str = "",
+        subject: str = "",
+    ) -> Mistake:
+        """A mistake at a key of an agent's file, or of workspace.yaml when `agent_id` is None."""
+        if file := self.sources.get(agent_id):
+            return file.mistake(path, problem, fix, code, subject)
+        return Mistake(f"{agent_id or 'workspace'}.yaml", None, problem, fix, "", path, code, subject)
+
+    def folders_in(self, kind: str) -> list[str]:
+        """The names of its knowledge bases (`knowledge`) or its skills (`skills`)."""
+        parent = self.folder / kind
+        found = parent.iterdir() if parent.is_dir() else ()
+        return sorted(path.name for path in found if path.is_dir() and not path.name.startswith("."))

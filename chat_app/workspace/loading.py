@@ -1,0 +1,120 @@
+"""From a folder to a Workspace, with every mistake in it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from chat_app.workspace.agent_files import read_agent, stand_in
+from chat_app.workspace.definitions import Agent, WorkspaceSettings
+from chat_app.workspace.finding import SETTINGS_STEM, yaml_files
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, excerpt, in_reading_order
+from chat_app.workspace.references import NEEDS_PYTHON, agent_mistakes, given_tools
+from chat_app.workspace.settings import read_env, read_settings, refuse_newer_format
+from chat_app.workspace.team_shape import entry_mistakes, team_warnings
+from chat_app.workspace.toolbox import order_flaws, read_toolbox, tool_mistake
+from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml_file import YamlFile, read_text, read_yaml
+
+MAX_SEED_BYTES = 20_000_000
+
+
+def load_workspace(folder: Path) -> Workspace:
+    """Raises WorkspaceError, with every mistake."""
+    workspace, mistakes = read_workspace(folder)
+    if mistakes:
+        raise WorkspaceError(mistakes)
+    return workspace
+
+
+def read_workspace(folder: Path) -> tuple[Workspace, list[Mistake]]:
+    """As much of the workspace as can be read, for further checks, and its mistakes.
+
+    Raises WorkspaceError only if the folder is no workspace, or is one of a newer format.
+    """
+    folder = folder.resolve()
+    mistakes: list[Mistake] = []
+    paths = _paths_by_id(folder, mistakes)
+    sources = _read_files(paths, mistakes)
+    try:
+        env = read_env(folder)
+    except WorkspaceError as error:
+        env, mistakes = {}, mistakes + error.mistakes
+    settings = WorkspaceSettings(entry="")
+    if None in sources:
+        refuse_newer_format(sources[None])
+        settings, found = read_settings(sources[None], folder, env)
+        mistakes += found
+    agents: dict[str, Agent] = {}
+    for agent_id in filter(None, paths):
+        file = sources.get(agent_id)
+        agents[agent_id], found = read_agent(file, agent_id, folder) if file else (stand_in(agent_id), [])
+        mistakes += found
+    box = read_toolbox(folder)
+    seeds = dict(_read_seeds(folder, mistakes))
+    workspace = Workspace(
+        folder.name, folder, settings, agents, box.tools, box.functions, seeds, env, sources=sources
+    )
+    mistakes += [*box.mistakes, *_order_mistakes(workspace)]
+    if settings.entry or not any(mistake.file == paths[None].name for mistake in mistakes):
+        mistakes += entry_mistakes(workspace)
+    unknowable = [*(() if box.imported else NEEDS_PYTHON), *(() if None in sources else ["unknown_mcp"])]
+    for agent in agents.values():
+        mistakes += [each for each in agent_mistakes(workspace, agent) if each.code not in unknowable]
+    warnings = [*team_warnings(workspace), *(each for file in sources.values() for each in file.warnings)]
+    return replace(workspace, warnings=in_reading_order(warnings)), in_reading_order(mistakes)
+
+
+def _paths_by_id(folder: Path, mistakes: list[Mistake]) -> dict[str | None, Path]:
+    """Each agent's file, and workspace.yaml under None."""
+    by_stem: dict[str, Path] = {}
+    for path in yaml_files(folder):
+        if (twin := by_stem.setdefault(path.stem.lower(), path)) is not path:
+            problem = f'{twin.name} and {path.name} both define "{twin.stem}".'
+            mistakes.append(Mistake(path.name, None, problem, "Delete or rename one of them."))
+    if SETTINGS_STEM not in by_stem:
+        problem = "this folder has no workspace.yaml." if folder.is_dir() else "there is no such folder."
+        fix = "To start a new workspace, run: frontdesk new FOLDER"
+        raise WorkspaceError([Mistake(str(folder), None, problem, fix)])
+    return {None if stem == SETTINGS_STEM else path.stem: path for stem, path in by_stem.items()}
+
+
+def _read_files(paths: dict[str | None, Path], mistakes: list[Mistake]) -> dict[str | None, YamlFile]:
+    files = {}
+    for key, path in paths.items():
+        try:
+            files[key] = read_yaml(path)
+        except WorkspaceError as error:
+            mistakes += error.mistakes
+    return files
+
+
+def _order_mistakes(workspace: Workspace) -> Iterator[Mistake]:
+    agents = workspace.agents.values()
+    given = {name for agent in agents for name in given_tools(agent)}
+    for tool in workspace.tools.values():
+        users = (agent for agent in agents if tool.name in agent.tools)
+        open_ended = tool.after and any(agent.mcp for agent in users)
+        for flaw in order_flaws(tool, dict(workspace.tools), None if open_ended else given):
+            yield tool_mistake(workspace.folder, tool, flaw)
+
+
+def _read_seeds(folder: Path, mistakes: list[Mistake]) -> Iterator[tuple[str, str]]:
+    for path in sorted((folder / "data").glob("[!.]*.[jJ][sS][oO][nN]")):
+        name = f"data/{path.name}"
+        try:
+            text = read_text(path, name, MAX_SEED_BYTES)
+            json.loads(text, parse_constant=_refuse_constant)
+            yield path.stem, text
+        except WorkspaceError as error:
+            mistakes += error.mistakes
+        except json.JSONDecodeError as error:
+            shown = excerpt(error.lineno, text.split("\n")[error.lineno - 1], error.colno - 1, error.colno)
+            fix = "JSON wants double quotes, no comments, and no comma after the last item."
+            mistakes.append(Mistake(name, error.lineno, f"this is not valid JSON: {error.msg}.", fix, shown))
+        except (ValueError, RecursionError) as error:
+            mistakes.append(Mistake(name, None, f"this JSON cannot be read: {error}.", "Correct the file."))
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"{word} is not a JSON number")

@@ -1,0 +1,162 @@
+"""From the parser's events to a tree of nodes, within limits, with syntax errors in plain words."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from chat_app.workspace.mistakes import WorkspaceError
+from chat_app.workspace.yaml_file import Node, YamlFile
+
+MAX_DEPTH = 40
+MAX_VALUES = 100_000
+MAX_CHARACTERS = 10_000_000
+"""Both count what an alias repeats."""
+
+_QUOTE_IT = "If this is text, put it in quotes."
+_SYNTAX_FIXES = (
+    (
+        "mapping values are not allowed",
+        'Text that holds ": " goes in quotes. If it is a key, line it up with the others.',
+    ),
+    (
+        "could not find expected ':'",
+        'Write each line as "key: value", with a plain colon and a space after it.',
+    ),
+    ("escape", "In double quotes a backslash has a meaning. Use single quotes."),
+    ("quoted scalar", "Close the quotes."),
+    ("flow sequence", "Close the list with ], and put quotes round an item that holds brackets or a colon."),
+    ("flow mapping", "Close it with }, and put quotes round a value that holds brackets or ${NAME}."),
+    (
+        "block",
+        "Indent the lines of one list or block alike. Text that starts with a quote or a bracket goes in quotes, whole.",
+    ),
+)
+_GLUED_COMMENT = re.compile(r":?\s+(#[^\s#].*)")
+
+
+class TreeBuilder:
+    def __init__(self, file: YamlFile) -> None:
+        self.file = file
+        self.anchors: dict[str, Node] = {}
+        self.values = 0
+        self.characters = 0
+        self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(file.text)
+
+    def build(self) -> None:
+        try:
+            documents = (event for event in self.events if isinstance(event, events.DocumentStartEvent))
+            roots = (self._node(next(self.events), 0) for _ in documents)
+            for count, root in enumerate(root for root in roots if not root.is_empty):
+                if count:
+                    self._stop(root, "a second document starts here.", 'Remove the "---" above this line.')
+                self.file.root = root
+        except MarkedYAMLError as error:
+            self._explain(error)
+        except ReaderError as error:
+            line = self.file.text.count("\n", 0, error.position) + 1
+            self._stop(
+                Node(line), "this line holds a control character.", "Remove it, or type the line again."
+            )
+        except AssertionError:  # How the parser refuses a %YAML line.
+            self._stop(Node(1), "this version of YAML is not known.", "Remove the %YAML line.")
+
+    def _node(self, event: Any, depth: int) -> Node:
+        start, end = event.start_mark, event.end_mark
+        node = Node(start.line + 1, start.column, end.column if end.line == start.line else None)
+        if isinstance(event, events.AliasEvent):
+            return self._repeat(event.anchor, node, depth)
+        if event.tag and not str(event.tag).endswith(":str"):
+            self._stop(node, 'a value cannot start with "!".', _QUOTE_IT)
+        if isinstance(event, events.ScalarEvent):
+            node.text, node.quoted = _join_surrogates(event.value), bool(event.style or event.tag)
+        self._count(node, node, depth)
+        if isinstance(event, events.SequenceStartEvent):
+            node.end, node.items = None, list(self._children(depth))
+        elif isinstance(event, events.MappingStartEvent):
+            node.end, node.entries = None, self._entries(depth)
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def _children(self, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self.events), events.CollectionEndEvent):
+            yield self._node(event, depth + 1)
+
+    def _entries(self, depth: int) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        children = self._children(depth)
+        for key, value in zip(children, children, strict=True):
+            if key.text is None:
+                self._stop(key, "a key must be a word, not a list or a block.", _QUOTE_IT)
+            value.key = key
+            if value.text == "" and not value.quoted:
+                value.line, value.start, value.end = key.line, key.start, key.end
+            self._notice_comment(key, value)
+            if key.text == "<<":
+                for source in reversed(value.items or [value]):
+                    merged |= source.entries or {}
+            elif (first := entries.get(key.text)) and first.key:
+                problem = f'"{key.text}" is given twice, here and on line {first.key.line}.'
+                self.file.mistakes.append(self.file.mistake_at(key, problem, "Keep one, or join the two."))
+            else:
+                entries[key.text] = value
+        for item in entries.values():
+            for each in item.items or ():
+                self._notice_comment(None, each)
+        return merged | entries
+
+    def _notice_comment(self, key: Node | None, value: Node) -> None:
+        """`colour: #336699` has no value, and `name: Room #12` loses its number."""
+        if value.text is None or value.quoted or value.end is None or value.line > len(self.file.lines):
+            return
+        if not (comment := _GLUED_COMMENT.match(self.file.lines[value.line - 1], value.end)):
+            return
+        whole = f"{value.text} {comment[1].rstrip()}".strip()
+        mistake = self.file.mistake_at(
+            Node(value.line, comment.start(1)),
+            f'YAML takes "{comment[1].rstrip()}" for a comment'
+            + (f', so "{key.text}" has no value.' if key and not value.text else "."),
+            f'To keep it, use quotes: "{whole}". If it is a comment, put a space after the #.',
+        )
+        (self.file.warnings if value.text else self.file.mistakes).append(mistake)
+
+    def _repeat(self, anchor: str, place: Node, depth: int) -> Node:
+        if anchor not in self.anchors:
+            self._stop(place, f'"*{anchor}" repeats "&{anchor}", which is not defined before it.', _QUOTE_IT)
+        for path, node in self.anchors[anchor].walk():
+            self._count(node, place, depth + len(path))
+        return self.anchors[anchor].copy()
+
+    def _count(self, node: Node, place: Node, depth: int) -> None:
+        self.values += 1
+        self.characters += len(node.text or "")
+        if depth > MAX_DEPTH:
+            self._stop(place, f"values are nested more than {MAX_DEPTH} deep.", "Flatten them.")
+        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
+            limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters"
+            self._stop(
+                place, f"the file holds over {limit}, counting what aliases repeat.", "Make it smaller."
+            )
+
+    def _explain(self, error: MarkedYAMLError) -> NoReturn:
+        told = f"{error.context or ''} {error.problem}"
+        unclosed = any(words in told for words in ("quoted scalar", "flow ", "simple key"))
+        mark = error.context_mark if unclosed and error.context_mark else error.problem_mark
+        place = Node(mark.line + 1, mark.column, mark.column + 1)
+        if "'\\t'" in told:
+            self._stop(place, "YAML does not allow a tab here.", "Use spaces, two for each level.")
+        fix = next((fix for words, fix in _SYNTAX_FIXES if words in told), _QUOTE_IT)
+        self._stop(place, f"this is not valid YAML: {error.problem}.", fix)
+
+    def _stop(self, node: Node, problem: str, fix: str) -> NoReturn:
+        raise WorkspaceError([*self.file.mistakes, self.file.mistake_at(node, problem, fix)])
+
+
+def _join_surrogates(text: str) -> str:
+    """JSON writes an emoji as two escapes, which the parser leaves apart."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
