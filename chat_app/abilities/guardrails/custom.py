@@ -1,12 +1,13 @@
 """An author's own check: a function in tools.py."""
 
-import asyncio
 import inspect
 from collections.abc import Callable
 from typing import Any
 
+from chat_app.abilities.guardrails.blocked_terms import MASK
 from chat_app.engine.checks import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
+from chat_app.workspace.calling import call
 from chat_app.workspace.definitions import GuardrailSpec
 
 
@@ -33,7 +34,7 @@ class Custom(Guardrail):
         reason = t("guardrails.custom", evidence.ctx.language, function=self.spec.function)
         details = {"function": self.spec.function}
         if self.spec.action == "mask":
-            masked = "███" if verdict is False else verdict
+            masked = MASK if verdict is False else verdict
             return None if masked == text else Finding(reason, masked=masked, details=details)
         # The author's reason may quote the refused text, so only the model that wrote that text reads it.
         advice = verdict or f"Your answer failed the check {self.spec.function}. Answer in another way."
@@ -44,7 +45,4 @@ class Custom(Guardrail):
         names = list(self._parameters)
         if "ctx" in names:
             arguments.insert(names.index("ctx"), evidence.ctx)
-        if inspect.iscoroutinefunction(self._function):
-            return await self._function(*arguments)
-        verdict = await asyncio.to_thread(self._function, *arguments)
-        return await verdict if inspect.isawaitable(verdict) else verdict
+        return await call(self._function, *arguments)

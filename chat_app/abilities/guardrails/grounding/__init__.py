@@ -1,0 +1,1 @@
+"""Tracing each amount in an answer to where it came from."""

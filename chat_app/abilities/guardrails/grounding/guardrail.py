@@ -1,0 +1,96 @@
+"""The `grounded_figures` guardrail."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from chat_app.abilities.guardrails.blocked_terms import MASK
+from chat_app.abilities.guardrails.grounding.facts import gather_facts
+from chat_app.abilities.guardrails.grounding.tracing import Trace, Tracer
+from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.text.catalogue import t
+from chat_app.text.figures import Figure, read_figures
+
+_MOST_WORKED_OUT = 100
+"""Arithmetic is tried for this many different figures, which bounds the time."""
+_LIST_ITEM = re.compile(r"^ {0,3}(?:[-*•]|\d{1,3}[.)]) ", re.MULTILINE)
+_EXPLANATIONS = {
+    "result": "guardrails.from_result",
+    "passage": "guardrails.from_passage",
+    "person": "guardrails.from_person",
+    "unit": "guardrails.from_unit",
+}
+_SIGNS = {"sum": " + ", "difference": " − ", "product": " × "}
+
+
+class GroundedFigures(Guardrail):
+    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+        figures = read_figures(text)
+        if not figures:
+            return None
+        traces = _trace(figures, Tracer(gather_facts(text, evidence)))
+        # "Here are 3 options" counts the answer's own list, and 0 and 1 are said of anything.
+        harmless = {(Decimal(count),) for count in (0, 1, len(_LIST_ITEM.findall(text)))}
+        unfounded = [
+            figure
+            for figure in figures
+            if not traces[figure.text] and (figure.unit or figure.values not in harmless)
+        ]
+        language = evidence.ctx.language
+        if unfounded:
+            names = list(dict.fromkeys(figure.text for figure in unfounded))
+            return Finding(
+                t("guardrails.unfounded", language, count=len(names)),
+                masked=_masked(text, unfounded),
+                advice=f"These amounts are in no tool result, cited passage or message from the person: "
+                f"{'; '.join(names[:10])}. Answer again. Look each up, cite its passage, show the amounts "
+                "that it is the sum or difference of, or leave it out.",
+                details={"unfounded": len(names)},
+            )
+        traced = [_described(written, trace, language) for written, trace in traces.items() if trace]
+        if not traced:
+            return None
+        reason = t("guardrails.grounded", language, count=len(traced))
+        return Finding(reason, details={"figures": traced}, passed=True)
+
+
+def _trace(figures: list[Figure], tracer: Tracer) -> dict[str, Trace | None]:
+    traces = {figure.text: tracer.look_up(figure) for figure in figures}
+    left = list({figure.text: figure for figure in figures if not traces[figure.text]}.values())
+    # Twice, since a total may be given before the subtotals that it adds up.
+    for figure in left[:_MOST_WORKED_OUT] * 2:
+        traces[figure.text] = traces[figure.text] or tracer.work_out(figure)
+    return traces
+
+
+def _masked(text: str, figures: list[Figure]) -> str:
+    starts, ends = (
+        [0, *(figure.end for figure in figures)],
+        [*(figure.start for figure in figures), len(text)],
+    )
+    return MASK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def _described(written: str, trace: Trace, language: str) -> dict[str, Any]:
+    lead = next((fact for fact in trace.parts if fact.origin != "person"), trace.parts[0])
+    if trace.operands:
+        working = _SIGNS[trace.how].join(_in_words(operand, language) for operand in trace.operands)
+        explanation = t("guardrails.worked_out", language, working=working)
+    else:
+        explanation = t(_EXPLANATIONS[trace.how], language, value=_in_words(lead.value, language))
+    return {
+        "text": written,
+        "value": f"{trace.size:f}",
+        "how": trace.how,
+        "step": lead.step,
+        "source": lead.source,
+        "explanation": explanation,
+        "parts": [
+            {"value": f"{fact.value:f}", "step": fact.step, "source": fact.source} for fact in trace.parts
+        ],
+    }
+
+
+def _in_words(value: Decimal, language: str) -> str:
+    digits = f"{value.normalize():f}"
+    return digits.replace(".", ",") if language == "es" else digits

@@ -1,0 +1,178 @@
+"""Finding the facts that a figure is, or is worked out from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
+from itertools import combinations
+
+from chat_app.abilities.guardrails.grounding.facts import Fact
+from chat_app.text.figures import UNITS, Figure, Unit
+
+_CENT = Decimal("0.01")
+_FEW = 8
+"""So few numbers can be added in any way without explaining much by chance."""
+_MANY = 200
+_NEIGHBOURS, _MOST_BY_CHANCE = 10, 1
+
+Terms = dict[Decimal, tuple[Fact, ...]]
+"""By size, amounts that may be added, each with the facts behind it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    how: str
+    size: Decimal
+    parts: tuple[Fact, ...]
+    operands: tuple[Decimal, ...] = ()
+
+
+def _is_money(unit: Unit | None) -> bool:
+    return unit is not None and unit.measure == "money"
+
+
+def _fits(fact: Fact, unit: Unit | None) -> bool:
+    """Whether the fact can be an amount of this kind: three nights are never three dollars."""
+    if unit is None:
+        return True
+    if fact.unit:
+        return fact.unit.measure == unit.measure
+    return not (fact.counts and unit.measure in ("money", "percent"))
+
+
+class Tracer:
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self._facts = facts
+        self._by_value: defaultdict[Decimal, dict[object, Fact]] = defaultdict(dict)
+        for fact in facts:
+            rounded = fact.size.quantize(_CENT, ROUND_HALF_UP) if fact.size < 10**15 else fact.size
+            for value in {fact.value, fact.size, rounded}:
+                self._by_value[value][fact.unit, fact.counts] = fact
+        self._counts_in_cents = any(fact.unit == UNITS["cents"] for fact in facts)
+        self._shown: list[tuple[Unit | None, Trace]] = []
+        self._terms: dict[Unit | None, Terms] = {}
+
+    def look_up(self, figure: Figure) -> Trace | None:
+        """The fact that the figure repeats, perhaps in another unit."""
+        traces = (trace for value in figure.values for trace in self._repeats(value, figure.unit))
+        return self._remember(figure, next(traces, None))
+
+    def work_out(self, figure: Figure) -> Trace | None:
+        sizes = [value * figure.unit.size if figure.unit else value for value in figure.values]
+        if not figure.unit and self._counts_in_cents:
+            sizes += [size * _CENT for size in sizes]
+        traces = (trace for size in sizes for trace in self._calculations(size, figure.unit))
+        return self._remember(figure, next(traces, None))
+
+    def _remember(self, figure: Figure, trace: Trace | None) -> Trace | None:
+        if trace:
+            self._shown.append((figure.unit, trace))
+        return trace
+
+    def _with(self, value: Decimal, unit: Unit | None) -> list[Fact]:
+        facts = (fact for fact in self._by_value.get(value, {}).values() if _fits(fact, unit))
+        return sorted(facts, key=lambda fact: fact.origin == "person")
+
+    def _repeats(self, value: Decimal, unit: Unit | None) -> Iterator[Trace]:
+        size = value * unit.size if unit else value
+        for fact in self._with(value, unit):
+            if fact.value == value and (not unit or fact.unit in (None, unit)):
+                yield Trace(fact.origin, size, (fact,))
+        for fact in self._with(size, unit):
+            if not (unit and fact.unit) or abs(fact.size - size) <= _CENT / 2:
+                yield Trace("unit" if fact.value != value else fact.origin, size, (fact,))
+        # A tool may count in cents, or give a rate as 0.2, without saying so.
+        if (not unit or unit == UNITS["$"]) and size >= 1:
+            for fact in self._with(size * 100, UNITS["$"]):
+                if (
+                    fact.origin == "result"
+                    and fact.field
+                    and _is_bare(fact)
+                    and fact.unit in (None, UNITS["$"])
+                ):
+                    yield Trace("unit", size, (fact,))
+        if unit == UNITS["%"]:
+            yield from (
+                Trace("unit", size, (fact,)) for fact in self._with(size / 100, unit) if fact.value < 1
+            )
+
+    def _calculations(self, size: Decimal, unit: Unit | None) -> Iterator[Trace]:
+        recent = self._shown[-_MANY:]
+        shown = [trace for other, trace in recent if _is_money(other) == _is_money(unit)][-_FEW:]
+        yield from _pairs(size, {trace.size: trace.parts for trace in shown})
+        yield from _longer_sums(size, [(trace.size, trace.parts) for trace in shown])
+        terms = self._terms_for(unit)
+        if len(terms) <= _FEW:
+            yield from _pairs(size, terms)
+            yield from _longer_sums(size, list(terms.items()), most=3)
+        elif (trace := next(_pairs(size, terms), None)) and not _is_chance(size, terms):
+            yield trace
+        for column in self._columns.get(size, ()):
+            if all(_fits(fact, unit) for fact in column):
+                yield Trace("sum", size, column, tuple(fact.size for fact in column))
+        prices = {trace.size: trace.parts for trace in shown} | (terms if len(terms) <= _FEW else {})
+        counts = [trace.parts[0] for other, trace in recent if not _is_money(other) and not trace.operands]
+        for count in [*counts[-_FEW:], *self._asked_for]:
+            if count.value > 1 and not _is_money(count.unit) and (parts := prices.get(size / count.value)):
+                yield Trace("product", size, (*parts, count), (count.value, size / count.value))
+
+    def _terms_for(self, unit: Unit | None) -> Terms:
+        if unit not in self._terms:
+            fitting = [fact for fact in self._facts if fact.size and _fits(fact, unit)][-_MANY:]
+            if unit and any(fact.unit for fact in fitting):  # then a bare 2 is a quantity, not $2
+                fitting = [fact for fact in fitting if fact.unit or fact.value > 12 or fact.value % 1]
+            elif not unit:  # nor is a price plus a quantity anything
+                fitting = [fact for fact in fitting if _is_money(fact.unit)] or fitting
+            self._terms[unit] = {fact.size: (fact,) for fact in fitting}
+        return self._terms[unit]
+
+    @cached_property
+    def _asked_for(self) -> list[Fact]:
+        said = (fact for fact in self._facts if fact.origin == "person")
+        return [fact for fact in said if fact.value <= 100 and fact.unit != UNITS["%"]][-3:]
+
+    @cached_property
+    def _columns(self) -> dict[Decimal, list[tuple[Fact, ...]]]:
+        """By their totals, the values that share a key, within one result and across all."""
+        columns: defaultdict[tuple[str | None, str], list[Fact]] = defaultdict(list)
+        for fact in self._facts:
+            if fact.field:
+                columns[fact.step, fact.field].append(fact)
+                columns[None, fact.field].append(fact)
+        totals = defaultdict(list)
+        for column in columns.values():
+            if len(column) > 1:
+                totals[sum((fact.size for fact in column), Decimal(0))].append(tuple(column))
+        return totals
+
+
+def _is_bare(fact: Fact) -> bool:
+    return fact.value.as_tuple().exponent == 0
+
+
+def _pairs(size: Decimal, terms: Terms) -> Iterator[Trace]:
+    for term, parts in terms.items():
+        if (other := size - term) in terms and other != term:
+            yield Trace("sum", size, parts + terms[other], (term, other))
+        if (other := term - size) in terms and other != term:
+            yield Trace("difference", size, parts + terms[other], (term, other))
+
+
+def _longer_sums(
+    size: Decimal, terms: Sequence[tuple[Decimal, tuple[Fact, ...]]], most: int = _FEW
+) -> Iterator[Trace]:
+    smaller = [term for term in terms if 0 < term[0] < size]
+    for length in range(2, min(most, len(smaller)) + 1):
+        for chosen in combinations(smaller, length):
+            operands, parts = zip(*chosen, strict=True)
+            if sum(operands) == size:
+                yield Trace("sum", size, tuple(dict.fromkeys(sum(parts, ()))), operands)
+
+
+def _is_chance(size: Decimal, terms: Terms) -> bool:
+    """Among many numbers, some two add up to almost anything. Would the amounts nearby have passed too?"""
+    step = next((step for step in map(Decimal, ("100", "10", "5", "1", "0.1")) if size % step == 0), _CENT)
+    step = min(step, Decimal(10)) if size < 2000 else step
+    nearby: Iterable[Decimal] = (size + step * away for away in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if away)
+    return sum(any(_pairs(other, terms)) for other in nearby) > _MOST_BY_CHANCE

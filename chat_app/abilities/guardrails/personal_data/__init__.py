@@ -1,0 +1,1 @@
+"""Cards, IBANs, email addresses, phone numbers and national ids."""

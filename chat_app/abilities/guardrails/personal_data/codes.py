@@ -1,0 +1,110 @@
+"""Personal data with letters in it. All of it is read from folded text."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from chat_app.abilities.guardrails.personal_data.labels import label_before
+from chat_app.abilities.guardrails.reading import UNSPACED, WORD
+
+Found = tuple[int, int, str]
+
+_LOCAL = rf"(?:[^\W{UNSPACED}]|[.%+'-])"
+_EMAIL = re.compile(
+    rf"(?<!{_LOCAL})[_.'-]*+({_LOCAL}++@(?:(?:{WORD}|-)++\.)+(?:xn--{WORD}++|[^\W\d_{UNSPACED}]{{2,}}+))"
+)
+_SECURITY_CODE = re.compile(
+    r"(?:cv[vc]2?|security code|codigo de seguridad|安全码)(?: is| es|[ :是为]){0,4}(\d{3,4})(?!\d)"
+)
+_IBAN_START = re.compile(r"(?:(?<![a-z0-9])|(?<=iban))([a-z]{2}) ?\d\d")
+_NOT_ALPHANUMERIC = re.compile("[^a-z0-9]")
+_DATE = r"\d\d(?:0[1-9]|1[0-2])[0-3]\d"
+_SPANISH_NUMBER = r"\d{1,2}[. ]?\d{3}[. ]?\d{3}[ -]{0,3}[a-z]"
+
+
+def _is_es_dni(match: re.Match[str], code: str) -> bool:
+    from stdnum.es import dni
+
+    # "12345678 y" may be a number and the word after it.
+    doubtful = match[1][-2] == " " or len(code) < 9
+    label = label_before(match.string, match.start(1))
+    if doubtful and label != "ar_dni" and (label or code[-1] in "aemxy" or len(code) < 9):
+        return False
+    return bool(dni.is_valid(code.zfill(9)))
+
+
+def _is_es_nie(match: re.Match[str], code: str) -> bool:
+    from stdnum.es import nie
+
+    return bool(nie.is_valid(code))
+
+
+def _is_mx_curp(match: re.Match[str], code: str) -> bool:
+    from stdnum.mx import curp
+
+    return bool(curp.is_valid(code))
+
+
+def _is_mx_rfc(match: re.Match[str], code: str) -> bool:
+    from stdnum.mx import rfc
+
+    # Some real ones were issued with a wrong check digit, so being called an RFC is enough.
+    label = label_before(match.string, match.start(1))
+    return label == "mx_rfc" or (label != "other" and rfc.is_valid(code, validate_check_digits=True))
+
+
+def _is_cn_id(match: re.Match[str], code: str) -> bool:
+    from stdnum.cn import ric
+
+    return bool(ric.calc_check_digit(code) == code[-1].upper())
+
+
+def _code(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?<![a-z0-9])|(?<=dni|nie|nif|rfc|urp))({pattern})(?![a-z0-9])")
+
+
+_IDS: dict[str, tuple[re.Pattern[str], Callable[[re.Match[str], str], bool]]] = {
+    "cn_id": (
+        _code(r"[1-8]\d{5}[ -]?(?:19|20)\d\d[ -]?[01]\d[ -]?[0-3]\d[ -]?\d{3}[ -]?[\dx]"),
+        _is_cn_id,
+    ),
+    "mx_curp": (_code(rf"[a-z]{{4}}[ -]?{_DATE}[ -]?[hmx](?:[ -]?[a-z]){{5}}[ -]?[a-z\d]\d"), _is_mx_curp),
+    "mx_rfc": (_code(rf"[a-z&]{{3,4}}[ -]?{_DATE}[ -]?[a-z\d]{{2}}[\da]"), _is_mx_rfc),
+    "es_nie": (_code(rf"[xyz][ .-]?{_SPANISH_NUMBER}"), _is_es_nie),
+    "es_dni": (_code(_SPANISH_NUMBER), _is_es_dni),
+}
+_MANY_DIGITS = re.compile(r"\d(?:[ .-]?\d){5}")
+
+
+@cache
+def _iban_pattern(country: str) -> re.Pattern[str] | None:
+    from stdnum import numdb
+
+    layout = numdb.get("iban").info(country.upper())[0][1].get("bban", "")
+    length = sum(map(int, re.findall(r"\d+", layout)))
+    rest = rf"(?:(?:[\s*_-]|\.(?!\s)){{0,5}}[a-z0-9]){{{length}}}(?![a-z0-9])"
+    return re.compile(rest) if length else None
+
+
+def _ibans(text: str) -> Iterator[Found]:
+    from stdnum import iban
+
+    for start in _IBAN_START.finditer(text):
+        pattern = _iban_pattern(start[1])
+        if rest := pattern and pattern.match(text, start.end()):
+            number = _NOT_ALPHANUMERIC.sub("", start[0] + rest[0])
+            if iban.is_valid(number, check_country=False):
+                yield start.start(), rest.end(), "iban"
+
+
+def find_codes(text: str) -> Iterator[Found]:
+    if "@" in text:
+        yield from ((*match.span(1), "email") for match in _EMAIL.finditer(text))
+    yield from ((*match.span(1), "card") for match in _SECURITY_CODE.finditer(text))
+    yield from _ibans(text)
+    if not _MANY_DIGITS.search(text):
+        return
+    for kind, (pattern, is_valid) in _IDS.items():
+        for match in pattern.finditer(text):
+            if is_valid(match, re.sub("[ .-]", "", match[1])):
+                yield *match.span(1), kind

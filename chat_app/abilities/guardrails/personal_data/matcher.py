@@ -1,0 +1,82 @@
+"""The `personal_data` guardrail."""
+
+import re
+from collections import Counter
+from itertools import chain
+
+from chat_app.abilities.guardrails.personal_data.codes import Found, find_codes
+from chat_app.abilities.guardrails.personal_data.labels import REACH, label_before
+from chat_app.abilities.guardrails.personal_data.numbers import find_numbers
+from chat_app.abilities.guardrails.reading import plain, replace_spans
+from chat_app.engine.checks import Evidence, Finding, Matcher
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import GuardrailSpec
+
+_NAMES = {
+    "card": "guardrails.card",
+    "iban": "guardrails.iban",
+    "email": "guardrails.email",
+    "phone": "guardrails.phone",
+    "national_id": "guardrails.national_id",
+}
+_DIGIT_OR_AT = re.compile(r"[\d@]")
+_SENTENCE_END = re.compile(r"(?:[.!?]\s|[。!?])\s*+\Z")
+
+
+def _family(kind: str) -> str:
+    return kind if kind in _NAMES else "national_id"
+
+
+class PersonalData(Matcher):
+    def __init__(self, spec: GuardrailSpec, language: str) -> None:
+        super().__init__(spec)
+        self._masks = {family: f"[{t(key, language)}]" for family, key in _NAMES.items()}
+
+    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+        masked, counts = self._masked(text)
+        if not counts:
+            return None
+        language = evidence.ctx.language
+        names = ("、" if language == "zh" else ", ").join(t(_NAMES[family], language) for family in counts)
+        return Finding(
+            t("guardrails.personal_data", language, kinds=names),
+            masked=masked,
+            advice=f"Your answer held personal data ({', '.join(counts)}). Answer again without it.",
+            details={"found": dict(counts)},
+        )
+
+    def mask(self, text: str) -> str:
+        return self._masked(text)[0]
+
+    def can_cut(self, text: str, at: int) -> bool:
+        before = plain(text[max(0, at - 2 * REACH) : at])
+        if len(before) < REACH and at > 2 * REACH:  # mostly invisible characters, which may hide a start
+            return False
+        if label_before(before, len(before)):
+            return False
+        if _SENTENCE_END.search(before):
+            return True
+        return before.endswith("\n") and not _DIGIT_OR_AT.search(before[-REACH:])
+
+    def _masked(self, text: str) -> tuple[str, Counter[str]]:
+        counts: Counter[str] = Counter()
+        # What is left of a run of digits can read differently once a part of it is gone.
+        while found := self._find(plain(text)):
+            counts.update(family for _, _, family in found)
+            text = replace_spans(text, ((start, end, self._masks[family]) for start, end, family in found))
+        return text, counts
+
+    def _find(self, text: str) -> list[Found]:
+        """In order and without overlaps: the digits of an IBAN are no card, even where IBANs may pass."""
+        if not _DIGIT_OR_AT.search(text):
+            return []
+        only, found, reached = self.spec.only, [], 0
+        for start, end, kind in sorted(
+            chain(find_codes(text), find_numbers(text)), key=lambda f: (f[0], -f[1])
+        ):
+            wanted = not only or kind in only or _family(kind) in only
+            if wanted and end > reached:
+                found.append((max(start, reached), end, _family(kind)))
+            if wanted or kind == "iban":
+                reached = max(reached, end)
+        return found

@@ -1,0 +1,190 @@
+"""Reading the amounts in a text, however its language writes them: 1.234,50, 1,234.50, 136.00 元."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+Measure = Literal["money", "percent", "time", "months", "mass", "length", "volume"]
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    measure: Measure
+    size: Decimal = Decimal(1)
+    """In the measure's own unit: a cent is 0.01, an hour 3600."""
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    text: str
+    """As written, with its currency or unit."""
+    start: int
+    end: int
+    values: tuple[Decimal, ...]
+    """Without a sign, the likelier first: 1.234 has two readings."""
+    unit: Unit | None
+
+
+_CURRENCY_CODES = "usd eur gbp cny rmb jpy ars mxn brl cad aud chf clp inr"
+_UNIT_NAMES: list[tuple[Measure, str, str]] = [
+    ("money", "1", f"$ € £ ¥ ₹ {_CURRENCY_CODES} dollar dollars dólar dólares dolares euro euros peso pesos"),
+    ("money", "1", "us$ $us cn¥ yuan yen 元 块 美元 欧元 英镑 日元 人民币"),
+    ("money", "0.01", "¢ cent cents centavo centavos céntimo céntimos centimos pence 分 美分"),
+    ("percent", "1", "% percent pct porcentaje"),
+    ("time", "1", "second seconds segundo segundos 秒"),
+    ("time", "60", "min mins minute minutes minuto minutos 分钟"),
+    ("time", "3600", "h hr hrs hs hour hours hora horas 小时 个小时"),
+    ("time", "86400", "day days night nights día días dia dias noche noches 天 晚"),
+    ("time", "604800", "week weeks semana semanas 周"),
+    ("months", "1", "month months mes meses 个月"),
+    ("months", "12", "year years año años 年"),
+    ("mass", "1", "g gram grams gramos 克"),
+    ("mass", "1000", "kg kilo kilos kilograms 公斤 千克"),
+    ("length", "0.01", "cm 厘米"),
+    ("length", "1", "m metres meters metros 米"),
+    ("length", "1000", "km kilometres kilometers kilómetros 公里 千米"),
+    ("volume", "0.001", "ml 毫升"),
+    ("volume", "1", "l litres liters litros 升"),
+]
+UNITS = {name: Unit(measure, Decimal(size)) for measure, size, names in _UNIT_NAMES for name in names.split()}
+_SCALES = {
+    name: Decimal(10) ** power
+    for power, names in {
+        3: "k thousand mil 千",
+        4: "万",
+        6: "million millions millón millon millones 百万",
+        7: "千万",
+        8: "亿",
+        9: "billion bn",
+    }.items()
+    for name in names.split()
+}
+
+
+def _any_of(names: list[str]) -> str:
+    """The longest first, and no Latin name as the start of another word."""
+    return "|".join(
+        re.escape(name) + ("(?![a-záéíóúñ])" if name[-1].isascii() and name[-1].isalpha() else "")
+        for name in sorted(names, key=len, reverse=True)
+    )
+
+
+# One character for one, so that positions hold.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："} | str.maketrans(
+    "\u00a0\u202f\u2009\u3000￥￡’–İ", "    ¥£'-i"
+)
+_NUMBER = re.compile(r"\d(?:\d{0,2}+(?:[ ']\d{3}(?!\d)){1,6}+|\d*+)(?:[.,]\d++)*+")
+_CURRENCY_BEFORE = re.compile(
+    rf"(?:(?:(?<![a-z])(?:us|ar|mx|cn|ca|r|u))?[$€£¥₹]s?|人民币"
+    rf"|(?<![a-z])(?:{_CURRENCY_CODES.replace(' ', '|')}))[ *]{{0,3}}-?\.?\Z"
+)
+_UNIT_AFTER = re.compile(
+    rf"(?: ?(?!千[克米])(?P<scale>{_any_of(list(_SCALES))})(?: de(?= ))?)?"
+    rf"(?:\**[ -]?(?P<unit>{_any_of(list(UNITS))})(?!(?<=[$€£¥₹]) ?\d))?"
+)
+_MONTH = (
+    "(?:january|february|march|april|may|june|july|august|september|october|november|december"
+    "|enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|octubre|noviembre|diciembre"
+    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ene|abr|dic)\.?)"
+)
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
+_UNTIL = "(?:[ ]?-[ ]?|[ ](?:to|and|or|al|y|a)[ ])"
+_YEAR = r"(?:19|20)\d\d"
+# Matched from a number's first digit: what it opens is a date, a time, an ordinal or a code.
+_NO_AMOUNT = re.compile(
+    rf"""{_YEAR}-\d\d-\d\dt[\d:.]++(?:[+-]\d\d:\d\d)?
+    | \d{{1,4}}([-/])\d{{1,4}}(?:\1\d++)++ | \d\d?/(?:\d\d?|{_YEAR})(?!\d|[.,]\d)
+    | \d\d?(?:[:：]\d\d)++
+    | (?:\d\d?{_UNTIL})?\d\d?(?:\.\d\d)?[ ]?(?:[ap]\.?[ ]?m\b|o'clock)
+    | (?:{_DAY}{_UNTIL})?{_DAY}[ ](?:of[ ]|de[ ])?{_MONTH}(?![a-z])(?:,?[ ](?:del?[ ])?{_YEAR})?
+    | {_YEAR}[ ]?年 | \d\d?[ ]?(?:[月日号楼]|点(?:[ ]?\d\d?[ ]?分)?) | \d++(?:st|nd|rd|th|\.?[ºª])
+    | \d++(?:[a-z]++\d[a-z\d]*+)""",
+    re.VERBOSE,
+)
+_DAY_AFTER_MONTH = re.compile(rf"(?:{_DAY}(?:{_UNTIL}{_DAY})?(?:,? {_YEAR})?|{_YEAR})(?![.,]?\d)")
+_MONTH_BEFORE = re.compile(rf"\b{_MONTH},? (?:del? )?\Z")
+_YEAR_BEFORE = re.compile(r"\b(?:in|since|until|year|en|desde|año) \Z")
+_NAME_BEFORE = re.compile(
+    r"(?:[a-z][_-]?|[#§№]|第 ?|(?:订单|发票|房间|编号)号? ?"
+    r"|\b(?:invoice|order|room|number|no\.|nº|n\.º"
+    r"|step|section|page|option|floor|article|clause|factura|pedido|habitación|número|paso|sección|página"
+    r"|opción|artículo|cláusula|póliza|las) )\Z"
+)
+_LIST_NUMBER = re.compile(r"\d{1,3}(?:[.)](?:\s|\*)|、|\.[^\x00-\x7f])")
+_LINE_START = re.compile(r"(?:\A|\n)[ \t>#*(-]*\Z|[ :：]\(\Z")
+_MARKS_AND_LINKS = re.compile(r"[\[【]\^?\d{1,3}(?:[,-] ?\d{1,3}){0,20}[\]】]|https?://[!-~]++")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])(?:\d{3}\1|\d\d,)*\d{3}")
+_LONGEST = 40
+
+
+def read_figures(text: str) -> list[Figure]:
+    """The amounts written in digits. Dates, times, list numbers, citation marks and codes are none."""
+    seen = (text if text.isascii() else text.translate(_NARROW)).lower()
+    seen = _MARKS_AND_LINKS.sub(lambda match: "\0" * len(match[0]), seen)
+    figures, at = [], 0
+    while number := _NUMBER.search(seen, at):
+        start, at = number.span()
+        before = seen[max(figures[-1].end if figures else 0, start - 16) : start]
+        currency = _CURRENCY_BEFORE.search(before)
+        after = _UNIT_AFTER.match(seen, at)
+        assert after  # every part of it is optional
+        unit = UNITS["$"] if currency else UNITS.get(after["unit"])
+        if not currency and (skip_to := _end_of_other(seen, number, before, unit)):
+            at = max(at, skip_to)
+            continue
+        scale = _SCALES.get(after["scale"], Decimal(1))
+        if currency and after["unit"] == "m":
+            scale, at = _SCALES["million"], after.end()
+        elif currency:
+            at = max(at, after.end("scale"))
+        else:
+            at = after.end() if unit else max(at, after.end("scale"))
+        written = f"0.{number[0]}" if currency and before.endswith(".") else number[0]
+        if values := _readings(written, unit):
+            start -= len(currency[0]) if currency else 0
+            figures.append(Figure(text[start:at], start, at, tuple(value * scale for value in values), unit))
+        elif currency or "," in written:
+            figures += _listed(text, seen, number, unit)
+    return figures
+
+
+def _end_of_other(seen: str, number: re.Match[str], before: str, unit: Unit | None) -> int | None:
+    """Where the date, code or list number ends that this number begins, if it is one."""
+    start = number.start()
+    if unit and unit.measure in ("money", "percent"):
+        return None
+    if other := _NO_AMOUNT.match(seen, start):
+        return other.end()
+    if unit:
+        return None
+    if (day := _DAY_AFTER_MONTH.match(seen, start)) and _MONTH_BEFORE.search(before):
+        return day.end()
+    is_year = len(number[0]) == 4 and number[0][:2] in ("19", "20") and _YEAR_BEFORE.search(before)
+    is_listed = _LIST_NUMBER.match(seen, start) and _LINE_START.search(before)
+    is_name = number[0].isdigit() and _NAME_BEFORE.search(before)
+    return number.end() if is_year or is_listed or is_name else None
+
+
+def _readings(written: str, unit: Unit | None) -> list[Decimal]:
+    if len(written) > _LONGEST:
+        return []
+    if written.isdigit():
+        return [Decimal(written)]
+    readings = []
+    if _GROUPED.fullmatch(written):
+        readings.append(Decimal(re.sub(r"\D", "", written)))
+        if unit == UNITS["$"] and written.endswith("0"):  # nobody writes a price of one and a half as 1.500
+            return readings
+    point = max(written.rfind("."), written.rfind(","))
+    whole, fraction = written[:point], written[point + 1 :]
+    if point > 0 and written[point] not in whole and (whole.isdigit() or _GROUPED.fullmatch(whole)):
+        readings.append(Decimal(re.sub(r"\D", "", whole) + "." + fraction))
+    return readings
+
+
+def _listed(text: str, seen: str, number: re.Match[str], unit: Unit | None) -> Iterator[Figure]:
+    """2500,4000,8000 is no one number, but three."""
+    for part in re.compile(r"\d{1,40}(?:\.\d{1,9})?").finditer(seen, *number.span()):
+        yield Figure(text[part.start() : part.end()], *part.span(), (Decimal(part[0]),), unit)

@@ -1,0 +1,40 @@
+import threading
+
+import pytest
+
+from tests.support.guardrails import evidence, guardrail
+
+
+async def run(function, text="Hello", action="block"):
+    return await guardrail("custom", action, {"mine": function}, function="mine").check(text, evidence())
+
+
+async def async_with_ctx(ctx, text):
+    return ctx.user.name not in text
+
+
+@pytest.mark.parametrize(
+    "function", [lambda text: "Noor" not in text, lambda text, ctx: ctx.user.name not in text, async_with_ctx]
+)
+async def test_a_function_may_be_plain_or_async_with_or_without_ctx(function):
+    assert await run(function) is None
+    assert (await run(function, "Hello Noor")).reason == "The check mine objected to the text."
+
+
+async def test_a_plain_function_runs_off_the_event_loop():
+    threads = []
+    await run(lambda text: threads.append(threading.current_thread()))
+    assert threads[0] is not threading.current_thread()
+
+
+async def test_a_string_is_advice_for_the_model_or_the_masked_text():
+    finding = await run(lambda text: f"Do not say {text}")
+    assert finding.advice == "Do not say Hello"
+    assert "Hello" not in finding.reason
+    assert (await run(str.upper, action="mask")).masked == "HELLO"
+    assert await run(str.upper, "HELLO", action="mask") is None
+
+
+async def test_a_verdict_of_another_type_is_a_failure_that_names_the_fix():
+    with pytest.raises(TypeError, match=r"mine returned a list\. Return True or None"):
+        await run(lambda text: [])
