@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
 from chat_app.models.prices import is_listed, price_list_of, rates_for
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.mistakes import KeyPath, Mistake
 from chat_app.workspace.workspace import Workspace
 
 OFFLINE = "offline"
@@ -29,9 +29,14 @@ class _Use:
 
     model: str
     agent: str | None
-    path: tuple[str | int, ...]
+    path: KeyPath
     """Within the agent's file, or workspace.yaml. Empty for the override."""
     answers_for: tuple[Agent, ...] = ()
+
+    def mistake(self, workspace: Workspace, code: str, problem: str, fix: str) -> Mistake:
+        if not self.path:
+            return Mistake("--model", None, problem, fix, code=code, subject=self.model)
+        return workspace.mistake(self.agent, self.path, problem, fix, code, self.model)
 
 
 def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mistake], list[Mistake]]:
@@ -43,19 +48,23 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
             continue
         endpoint = find_endpoint(use.model, workspace)
         if endpoint is None:
-            mistakes.append(_at(workspace, use, *_no_such_provider(use.model, workspace)))
+            mistakes.append(
+                use.mistake(workspace, "unknown_provider", *_no_such_provider(use.model, workspace))
+            )
             continue
-        mistakes += [_at(workspace, use, *words) for words in _tools_refused(endpoint, use.answers_for)]
+        for problem, fix in _tools_refused(endpoint, use.answers_for):
+            mistakes.append(use.mistake(workspace, "no_tool_calls", problem, fix))
         if fault := endpoint.fault():
             fix = "Set it in the environment, or in .env beside workspace.yaml."
-            warnings.setdefault(fault.detail, _at(workspace, use, fault.detail, fix))
+            warnings.setdefault(fault.detail, use.mistake(workspace, fault.code, fault.detail, fix))
         if rates_for(use.model, workspace, 0) is None:
-            problem, fix = _unpriced(endpoint)
+            code, problem, fix = _unpriced(endpoint)
             if _is_capped(workspace):
-                mistakes.append(_at(workspace, use, f"{problem} A spending cap cannot hold without it.", fix))
+                problem += " A spending cap cannot hold without it."
+                mistakes.append(use.mistake(workspace, code, problem, fix))
             else:
-                problem += " Only calls and seconds will limit a turn, unless the server reports its costs."
-                warnings.setdefault(problem, _at(workspace, use, problem, fix))
+                problem += " Unless its server reports costs, only calls and seconds limit a turn."
+                warnings.setdefault(problem, use.mistake(workspace, code, problem, fix))
     return mistakes, list(warnings.values())
 
 
@@ -73,12 +82,6 @@ def _uses(workspace: Workspace, override: str | None) -> Iterator[_Use]:
         for at, guardrail in enumerate(agent.guardrails):
             if guardrail.model:
                 yield _Use(guardrail.model, agent.id, ("guardrails", at, "model"))
-
-
-def _at(workspace: Workspace, use: _Use, problem: str, fix: str) -> Mistake:
-    if not use.path:
-        return Mistake("--model", None, problem, fix)
-    return Mistake(f"{use.agent or 'workspace'}.yaml", None, problem, fix)
 
 
 def _no_such_provider(name: str, workspace: Workspace) -> tuple[str, str]:
@@ -110,17 +113,21 @@ def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tupl
             )
 
 
-def _unpriced(endpoint: Endpoint) -> tuple[str, str]:
+def _unpriced(endpoint: Endpoint) -> tuple[str, str, str]:
     fix = (
         "Give its price, in USD per million tokens, under `prices` in workspace.yaml (0 if it is free):\n"
         f'  "{endpoint.name}": {{input: 0, output: 0}}'
     )
     price_list = price_list_of(endpoint)
     if price_list is None or is_listed(endpoint):
-        return f"The price of {endpoint.name} is not known.", fix
+        return "unpriced_model", f"The price of {endpoint.name} is not known.", fix
     prefix = endpoint.name.removesuffix(endpoint.model)
     guess = _did_you_mean(endpoint.model, [model.id for model in price_list.models], prefix)
-    return f"{endpoint.name} is not a model that we know, so neither is its price.", guess + fix
+    return (
+        "unknown_model",
+        f"{endpoint.name} is not a model that we know, so neither is its price.",
+        guess + fix,
+    )
 
 
 def _did_you_mean(word: str, choices: list[str], before: str = "", after: str = "") -> str:

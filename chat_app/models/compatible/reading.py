@@ -10,7 +10,7 @@ from chat_app.models.protocol import ModelError, Reply
 from chat_app.models.wire.calls import settled
 from chat_app.models.wire.connections import DONE, cut_stream
 from chat_app.models.wire.events import Event, object_at, objects_at, text_at
-from chat_app.models.wire.faults import stream_error
+from chat_app.models.wire.faults import stream_error, unfinished
 from chat_app.models.wire.usage import openai_usage
 from chat_app.models.wire.visible import VisibleText, mended
 
@@ -124,10 +124,8 @@ class Reading:
             raise ModelError("provider_error", "The provider's stream held no reply.", retryable=True)
         if not (self.finish or self._done):
             raise cut_stream()
-        if self.finish in ("error", "abort", "insufficient_system_resource"):
-            raise stream_error(f"The provider gave up on the reply: {self.finish}.")
-        if self.finish == "content_filter":
-            raise ModelError("bad_request", "The provider's content filter stopped the reply.")
+        if fault := unfinished(self.finish):
+            raise fault
         self._text.finish()
         reply = self._so_far(cut_off=self.finish in ("length", "model_length", "max_tokens"))
         reply.echo = self._echo()

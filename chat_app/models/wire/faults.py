@@ -23,6 +23,8 @@ _OVERFLOW = re.compile(
 )
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](invalid|not valid|expired)|(invalid|incorrect)[_ ]api[_ ]key")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid)[_ ]model|model not exist")
+_FILTERED = ("content_filter", "refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii")
+_ABANDONED = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
 # An error inside a stream has no status of its own.
 _STATUS_BY_WORD = {
     "rate_limit": 429,
@@ -52,6 +54,15 @@ def stream_error(error: Any) -> ModelError:
         kind = f"{fields.get('type')} {fields.get('code')}"
         status = next((status for word, status in _STATUS_BY_WORD.items() if word in kind), 500)
     return _fault(status, error, "")
+
+
+def unfinished(finish: str) -> ModelError | None:
+    """The error in a reply's reason for ending, if it is one."""
+    if finish.lower() in _FILTERED:
+        return ModelError("bad_request", f"The provider's content filter stopped the reply: {finish}.")
+    if finish.lower() in _ABANDONED:
+        return ModelError("provider_error", f"The provider gave up on the reply: {finish}.", retryable=True)
+    return None
 
 
 def _fault(status: int, said: Any, prefix: str) -> ModelError:

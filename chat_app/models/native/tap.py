@@ -1,0 +1,95 @@
+"""Carries an SDK's requests over our own connections, and watches what comes back.
+
+So timeouts, limits, errors and token counts work as they do for compatible servers. Left alone, an SDK
+takes a stream that was cut short for a whole reply.
+"""
+
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AsyncExitStack, aclosing
+from contextvars import ContextVar
+
+import httpx2
+
+from chat_app.models.endpoints import Protocol
+from chat_app.models.money import Usage
+from chat_app.models.protocol import ModelError
+from chat_app.models.wire.connections import DONE, Connections, cut_stream
+from chat_app.models.wire.events import Event, object_at, objects_at, text_at
+from chat_app.models.wire.faults import stream_error
+from chat_app.models.wire.usage import anthropic_usage, google_usage, openai_usage
+
+_SET_BY_THE_CONNECTION = ("host", "connection", "content-length", "accept-encoding")
+
+
+class Tap:
+    """What one call's events said."""
+
+    def __init__(self, protocol: Protocol, cleanup: AsyncExitStack) -> None:
+        self.began = False
+        self.finish = ""
+        self.usage: Usage | None = None
+        self.fault: ModelError | None = None
+        """Kept here because each SDK wraps it in an exception of its own."""
+        self.cleanup = cleanup
+        self._counts: Event = {}
+        self._watch = {"anthropic": self._anthropic, "responses": self._responses}.get(protocol, self._google)
+
+    async def relay(self, batches: AsyncGenerator[list[Event], None]) -> AsyncIterator[bytes]:
+        try:
+            async for batch in batches:
+                for event in batch:
+                    if event is DONE:
+                        continue
+                    if error := event.get("error") or (event.get("type") == "error" and event):
+                        raise stream_error(error)
+                    self._watch(event)
+                    self.began = True
+                    name = f"event: {kind}\n" if (kind := text_at(event, "type")) else ""
+                    yield f"{name}data: {json.dumps(event)}\n\n".encode()
+            if not self.finish:
+                raise cut_stream()
+        except ModelError as error:
+            if not (self.finish and error.code in ("cut_stream", "silent")):
+                self.fault = error
+                raise
+
+    def _anthropic(self, event: Event) -> None:
+        self.finish = text_at(object_at(event, "delta"), "stop_reason") or self.finish
+        if counts := object_at(object_at(event, "message"), "usage") or object_at(event, "usage"):
+            # The last counts lie over the first, which alone tell the one-hour cache writes apart.
+            self._counts.update((key, value) for key, value in counts.items() if value is not None)
+            self.usage = anthropic_usage(self._counts)
+
+    def _responses(self, event: Event) -> None:
+        response, kind = object_at(event, "response"), event.get("type")
+        self.usage = openai_usage(object_at(response, "usage")) or self.usage
+        if kind == "response.failed":
+            raise stream_error(response.get("error") or "The provider gave up on the reply.")
+        if kind == "response.completed":
+            self.finish = "completed"
+        elif kind == "response.incomplete":
+            self.finish = text_at(object_at(response, "incomplete_details"), "reason") or "max_output_tokens"
+
+    def _google(self, event: Event) -> None:
+        self.usage = google_usage(object_at(event, "usageMetadata")) or self.usage
+        for candidate in objects_at(event, "candidates"):
+            self.finish = text_at(candidate, "finishReason") or self.finish
+        self.finish = text_at(object_at(event, "promptFeedback"), "blockReason") or self.finish
+
+
+current_tap: ContextVar[Tap] = ContextVar("current_tap")
+
+
+class TappedTransport(httpx2.AsyncBaseTransport):
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        tap = current_tap.get()
+        headers = {
+            name: value for name, value in request.headers.items() if name not in _SET_BY_THE_CONNECTION
+        }
+        batches = self._connections.events(str(request.url), headers, await request.aread())
+        await tap.cleanup.enter_async_context(aclosing(batches))
+        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=tap.relay(batches))

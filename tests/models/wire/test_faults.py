@@ -1,0 +1,168 @@
+import asyncio
+import socket
+import threading
+import time
+from email.utils import formatdate
+from itertools import repeat
+
+import pytest
+
+from chat_app.models.providers import Providers
+from tests.support.model_server import DONE, Answer, ModelServer, delta, event, refuses
+
+EVERY_PROTOCOL = pytest.mark.parametrize(
+    "model", ["openai-chat:house", "openai:house", "anthropic:house", "google:house"]
+)
+
+
+@pytest.mark.parametrize(
+    ("answer", "code", "retryable"),
+    [
+        (refuses(401), "bad_key", False),
+        (refuses(400, "API key not valid. Please pass a valid API key."), "bad_key", False),
+        (refuses(402), "no_credit", False),
+        (refuses(429, type="insufficient_quota", code="whatever"), "no_credit", False),
+        (refuses(429, details={"error_code": "enforced_spend_limit_reached"}), "no_credit", False),
+        (refuses(400, "Your credit balance is too low."), "no_credit", False),
+        (refuses(429, "Too many tokens per minute."), "rate_limited", True),
+        (refuses(404, "No model called house."), "unknown_model", False),
+        (refuses(400, "prompt is too long: 9 tokens > 8 maximum"), "context_overflow", False),
+        (refuses(500, "Context size has been exceeded."), "context_overflow", False),
+        (refuses(400), "bad_request", False),
+        *((refuses(status), "provider_error", True) for status in (408, 409, 500, 503, 529)),
+        (refuses(500, headers={"x-should-retry": "false"}), "provider_error", False),
+        (refuses(400, headers={"x-should-retry": "true"}), "bad_request", True),
+        (Answer(status=502, raw=b"<html>\xff Bad gateway</html>"), "provider_error", True),
+        (Answer(status=500, raw=repeat(b"x" * 4096)), "provider_error", True),
+        (refuses(307, headers={"location": "/elsewhere"}), "provider_error", False),
+        (refuses(200, "Slow down.", code=429), "rate_limited", True),
+        (Answer(raw=b"<!doctype html><title>Sign in</title>"), "provider_error", False),
+        (Answer(raw=event({"error": {"type": "overloaded_error"}})), "provider_error", True),
+        (Answer(raw=b"event: error\ndata: It broke.\n\n"), "provider_error", True),
+        (
+            Answer(raw=b'error: {"code": 400, "message": "Over the context size."}\n\n'),
+            "context_overflow",
+            False,
+        ),
+        (Answer(raw=DONE), "provider_error", True),
+        (Answer(raw=b""), "cut_stream", True),
+    ],
+)
+async def test_an_error_says_what_kind_it_is_and_whether_to_try_again(server, call, answer, code, retryable):
+    server.script(answer)
+    error = await call.fails()
+    assert (error.code, error.retryable, error.partial) == (code, retryable, None)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"retry-after": "7"}, 7),
+        ({"retry-after": "7", "retry-after-ms": "250"}, 0.25),
+        ({"retry-after": "Mon, 01 Jan 2001 00:00:00 GMT"}, 0),
+        ({"retry-after": formatdate(time.time() + 86400, usegmt=True)}, pytest.approx(86400, rel=0.1)),
+        ({"retry-after": "nan"}, None),
+    ],
+)
+async def test_the_wait_that_a_provider_asks_for_is_passed_on(server, call, headers, seconds):
+    server.script(refuses(429, headers=headers))
+    assert (await call.fails()).retry_after == seconds
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        (Answer("It is paid.", cut_after=2), "cut_stream"),
+        (Answer(raw=delta(content="It is")), "cut_stream"),
+        (Answer(raw=delta(content="It is") + delta(content=" paid")[:30]), "cut_stream"),
+        (Answer(raw=delta(content="It is") + event({"error": "It broke."}) + DONE), "provider_error"),
+        (Answer(raw=delta(content="It is") + b'data: {"cho\n\n' + delta("stop") + DONE), "provider_error"),
+        (Answer("It is", finish="error"), "provider_error"),
+        (Answer("It is", finish="content_filter"), "bad_request"),
+    ],
+)
+async def test_half_a_reply_is_an_error_that_keeps_the_half(server, call, answer, code):
+    server.script(answer)
+    error = await call.fails()
+    assert (error.code, error.partial.text) == (code, "It is")
+
+
+async def test_losing_only_the_token_counts_is_no_error(server, call):
+    server.script(Answer("Paid.", cut_after=2))
+    reply = await call()
+    assert (reply.text, reply.usage) == ("Paid.", None)
+
+
+async def test_a_reply_ends_at_done_though_the_connection_stays_open(server, call):
+    server.script(Answer(raw=[delta("stop", content="Paid.") + DONE, b"\n"], stall_after=1))
+    assert (await asyncio.wait_for(call(), 30)).text == "Paid."
+
+
+@EVERY_PROTOCOL
+@pytest.mark.parametrize("answer", [Answer(delay=600), Answer(stall_after=0)])
+async def test_silence_is_an_error(server, call, model, answer):
+    call.providers = Providers(timeout=0.1)
+    server.script(answer)
+    error = await call.fails(model=model)
+    assert (error.code, error.retryable) == ("silent", True)
+
+
+@EVERY_PROTOCOL
+async def test_a_closed_port_is_unreachable(call, model):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # Held, and never listening.
+        url = f"http://127.0.0.1:{ours.getsockname()[1]}"
+        call.env = {f"{prefix}_BASE_URL": url for prefix in ("OPENAI", "ANTHROPIC", "GOOGLE")}
+        error = await call.fails(model=model)
+    assert (error.code, error.retryable) == ("unreachable", True)
+    assert url in error.detail
+
+
+@EVERY_PROTOCOL
+async def test_one_attempt_is_made_and_its_error_holds_no_key(server, call, model):
+    key = server.env["OPENAI_API_KEY"]
+    server.script(refuses(503, f"Could not check {key} (sk-lo*****6789)."))
+    error = await call.fails(model=model)
+    assert error.detail == str(error) == "HTTP 503: Could not check [hidden] ([hidden])."
+    assert len(server.requests) == 1
+
+
+@EVERY_PROTOCOL
+async def test_an_endless_line_is_dropped(server, call, model):
+    server.script(Answer(raw=repeat(b"data: " + b"x" * 2**18)))
+    assert "larger than" in (await call.fails(model=model)).detail
+
+
+@EVERY_PROTOCOL
+async def test_stopping_a_call_hangs_up_on_the_provider(server, call, model):
+    began, hung_up = threading.Event(), threading.Event()
+
+    def keep_alive():
+        try:
+            while True:
+                yield b": thinking\n\n"
+                began.set()
+        finally:
+            hung_up.set()
+
+    server.script(lambda seen: Answer(raw=keep_alive(), pace=0.005))
+    calling = asyncio.create_task(call(model=model))
+    await asyncio.to_thread(began.wait, 120)
+    calling.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await calling
+    assert await asyncio.to_thread(hung_up.wait, 30)
+
+
+async def test_the_environments_proxy_is_used_except_for_loopback(server, call, monkeypatch):
+    remote = server.url.replace(
+        "127.0.0.1", "[::ffff:7f00:1]"
+    )  # The same server, by a name that looks remote.
+    with ModelServer("By proxy.") as proxy:
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        monkeypatch.setenv("no_proxy", "elsewhere.invalid")
+        assert (await call()).text == "Hello."
+        call.env["OPENAI_BASE_URL"] = remote
+        assert (await call()).text == "By proxy."
+    assert proxy.requests[0].path.startswith("http://[::ffff:")
