@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_FLOOR, Decimal
 
-from chat_app.engine.steps import Step, total, walk
+from chat_app.engine.steps import Step, Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import Charge, Line
 from chat_app.views.reader import Reader, exact_places, rounded
@@ -29,12 +29,13 @@ class _Item:
     parts: list["_Item"] = field(default_factory=list)
 
 
-def breakdown(turn: Turn, reader: Reader, earlier: Sequence[Turn] = ()) -> Breakdown | None:
-    """None if the reader may not see costs, or no model was called."""
+def breakdown(turn: Turn, reader: Reader, earlier: Totals | None = None) -> Breakdown | None:
+    """None if the reader may not see costs, or no model was called. `earlier` sums the turns before."""
     found = breakdown_of([turn], reader)
-    if found and earlier:
-        so_far = total(step for each in (*earlier, turn) for step in each.steps)
-        found.notes.append(reader.t("cost.running_total", amount=reader.money(so_far.cost_usd)))
+    if found and earlier is not None:
+        before, now = earlier.cost_usd, turn.totals.cost_usd
+        so_far = None if before is None or now is None else before + now
+        found.notes.append(reader.t("cost.running_total", amount=reader.money(so_far)))
     return found
 
 
@@ -97,7 +98,7 @@ def basis_notes(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> list[st
     notes = []
     for basis in dict.fromkeys(charge.basis for _, charge in calls):
         models = {charge.simulated_as or step.name: None for step, charge in calls if charge.basis == basis}
-        names = [model if reader.detailed else model.partition(":")[2] or model for model in models]
+        names = [reader.model(model) for model in models]
         notes.append(reader.t(f"cost.basis_{basis}", models=reader.listed(names)))
     return notes
 

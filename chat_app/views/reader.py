@@ -54,6 +54,10 @@ class Reader:
     def agent(self, agent_id: str) -> str:
         return self.names.get(agent_id, agent_id)
 
+    def model(self, name: str) -> str:
+        """Simple leaves the provider's prefix out."""
+        return name if self.detailed else name.partition(":")[2] or name
+
     def number(self, value: float | Decimal, places: int | None = None) -> str:
         """With `places` decimals, or else with all that it has."""
         pattern = None if places is None else "#,##0" + _fraction(places)

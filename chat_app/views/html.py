@@ -1,0 +1,133 @@
+"""Views as escaped, script-free HTML, styled by `public/pages/views.css`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from chat_app.engine.steps import Totals
+from chat_app.engine.turn import Turn
+from chat_app.views.citations import source_label
+from chat_app.views.context import ContextBar
+from chat_app.views.costs import Breakdown, breakdown
+from chat_app.views.projection import Projection
+from chat_app.views.reader import Reader
+from chat_app.views.steps import StepView, outline
+from chat_app.views.tables import Table, as_table
+from chat_app.views.team import Team, draw
+from chat_app.views.timeline import timeline
+from chat_app.workspace.finding import bundled
+
+_SHOWN_ROWS = 500
+
+
+def new_environment(*loaders: BaseLoader) -> Environment:
+    """One that escapes, fails on an unknown name, and can import the templates of `views`."""
+    environment = Environment(
+        loader=ChoiceLoader([*loaders, PackageLoader("chat_app.views")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"markdown": markdown_html, "share": lambda share: f"{share:.2%}"}
+    return environment
+
+
+templates = new_environment()
+
+
+def stylesheet() -> Markup:
+    """The styles, to put inside a file that must load nothing."""
+    sheets = ("tokens.css", "pages/base.css", "pages/views.css")
+    return Markup("\n".join((bundled("public") / name).read_text(encoding="utf-8") for name in sheets))
+
+
+def markdown_html(text: str) -> Markup:
+    """A model's Markdown. It can hold no HTML and load no image."""
+    html = _markdown().render(text)
+    # An answer's own headings must not take over the outline of the page around it.
+    return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", html))
+
+
+def table_html(table: Table) -> Markup:
+    return _macro("steps.html", "table", table)
+
+
+def step_body_html(view: StepView, reader: Reader) -> Markup:
+    """What an opened step holds, without its title or its children."""
+    return _macro("steps.html", "body", view, reader)
+
+
+def context_html(bar: ContextBar) -> Markup:
+    return _macro("charts.html", "context", bar)
+
+
+def breakdown_html(cost: Breakdown) -> Markup:
+    return _macro("steps.html", "cost", cost)
+
+
+def projection_html(found: Projection, reader: Reader) -> Markup:
+    return _macro("charts.html", "projection", found, reader)
+
+
+def timeline_html(turn: Turn, reader: Reader) -> Markup:
+    spans = timeline(turn, reader)
+    return _macro("charts.html", "timeline", spans, reader) if spans else Markup()
+
+
+def cost_chart_html(turns: Sequence[Turn], reader: Reader) -> Markup:
+    """The cost of each turn. Empty if the reader may not see costs."""
+    costs = [(turn.number, turn.totals.cost_usd) for turn in turns if turn.sight == "details"]
+    dearest = max((usd for _, usd in costs if usd), default=None)
+    return _macro("charts.html", "turn_costs", costs, dearest, reader) if dearest else Markup()
+
+
+def team_html(
+    team: Team,
+    reader: Reader,
+    *,
+    wide: bool = False,
+    links: Mapping[str, str] | None = None,
+    captions: Mapping[str, str] | None = None,
+) -> Markup:
+    """By agent id, `links` gives an address to lead to and `captions` a second line."""
+    drawing = draw(team, wide=wide, captions=captions)
+    return _macro("charts.html", "diagram", team, drawing, wide, links or {}, reader)
+
+
+def turn_html(
+    turn: Turn,
+    reader: Reader,
+    earlier: Totals | None = None,
+    mark: str | None = None,
+    *,
+    opened: bool = False,
+) -> Markup:
+    """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to point at."""
+    html = templates.get_template("turn.html").render(
+        turn=turn,
+        reader=reader,
+        steps=outline(turn, reader),
+        sources=[(source_label(source, reader), source) for source in turn.sources],
+        tables=[
+            table for shown in turn.shown if (table := as_table(shown.get("table"), reader, _SHOWN_ROWS))
+        ],
+        cost=breakdown(turn, reader, earlier),
+        mark=mark,
+        opened=opened,
+    )
+    return Markup(html)
+
+
+def _macro(template: str, name: str, *arguments: Any) -> Markup:
+    return Markup(getattr(templates.get_template(template).module, name)(*arguments))
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    return MarkdownIt("js-default", {"breaks": True}).disable(["image", "reference"])

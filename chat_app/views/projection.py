@@ -1,0 +1,107 @@
+"""What would many conversations like this one cost a month, on several models?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from chat_app.engine.turn import Turn
+from chat_app.models import prices
+from chat_app.models.money import Charge, Usage, charge_for
+from chat_app.views.costs import charged_calls, exchange_note
+from chat_app.views.reader import Reader
+from chat_app.workspace.workspace import Workspace
+
+CONVERSATIONS = 10_000
+
+
+@dataclass(frozen=True)
+class Offer:
+    model: str
+    used: bool
+    """The conversation ran on it, or was simulated at its prices."""
+    monthly_usd: Decimal | None
+    each: str
+    monthly: str
+    share: float
+    """Of the dearest."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    question: str
+    warning: str
+    """Set when the counts were simulated."""
+    offers: list[Offer]
+    assumptions: list[str]
+
+
+def projection(
+    turns: Sequence[Turn], workspace: Workspace, reader: Reader, conversations: int = CONVERSATIONS
+) -> Projection | None:
+    """None if the reader may not see costs, or no model was called."""
+    calls = charged_calls(turns)
+    if not calls:
+        return None
+    charges = [charge for _, charge in calls]
+    used = {charge.simulated_as or step.name: None for step, charge in calls}
+    models = dict.fromkeys([*used, *workspace.settings.prices, *prices.COMPARED_MODELS])
+    costs = {model: _repriced(charges, model, workspace) for model in models}
+    dearest = max((usd for usd in costs.values() if usd), default=Decimal(1))
+    offers = [
+        Offer(
+            model=reader.model(model),
+            used=model in used,
+            monthly_usd=None if usd is None else usd * conversations,
+            each=reader.money(usd),
+            monthly=reader.money(None if usd is None else usd * conversations),
+            share=float((usd or 0) / dearest),
+        )
+        for model, usd in sorted(costs.items(), key=lambda cost: (cost[1] is None, cost[1] or 0))
+    ]
+    simulated = any(charge.basis == "simulated" for charge in charges)
+    return Projection(
+        question=reader.t("cost.projection", count=conversations, conversations=reader.number(conversations)),
+        warning=reader.t("cost.illustration") if simulated else "",
+        offers=offers,
+        assumptions=_assumptions(len(turns), charges, workspace, reader),
+    )
+
+
+def prices_note(workspace: Workspace, reader: Reader) -> str:
+    key = "cost.prices_with_own" if workspace.settings.prices else "cost.prices_date"
+    return reader.t(key, day=reader.day(prices.prices_date()))
+
+
+def _repriced(charges: Sequence[Charge], model: str, workspace: Workspace) -> Decimal | None:
+    """Call by call, since some models charge more for a long prompt."""
+    whole = Decimal(0)
+    for charge in charges:
+        tokens = {line.kind: line.tokens for line in charge.lines}
+        lasting = tokens.get("cache_write_1h", 0)
+        written = tokens.get("cache_write", 0) + lasting
+        usage = Usage(charge.input_tokens, charge.output_tokens, charge.cached_tokens, written, lasting)
+        usd = charge_for(usage, prices.rates_for(model, workspace, charge.input_tokens)).usd
+        if usd is None:
+            return None
+        whole += usd
+    return whole
+
+
+def _assumptions(messages: int, charges: Sequence[Charge], workspace: Workspace, reader: Reader) -> list[str]:
+    tokens = reader.t(
+        "cost.assume_tokens",
+        calls=reader.number(len(charges)),
+        input=reader.number(sum(charge.input_tokens for charge in charges)),
+        cached=reader.number(sum(charge.cached_tokens for charge in charges)),
+        output=reader.number(sum(charge.output_tokens for charge in charges)),
+    )
+    lines = [
+        reader.t("cost.assume_length", count=messages),
+        tokens if reader.detailed else "",
+        reader.t("cost.assume_estimated") if any(charge.basis == "estimated" for charge in charges) else "",
+        reader.t("cost.assume_same_work"),
+        reader.t("cost.assume_models_only"),
+        prices_note(workspace, reader),
+        exchange_note(reader),
+    ]
+    return [line for line in lines if line]

@@ -1,0 +1,33 @@
+"""An answer or a conversation as one HTML file that loads nothing, needs no script and prints well."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chat_app.engine.turn import Turn
+from chat_app.views import html
+from chat_app.views.brand import look_of
+from chat_app.views.costs import breakdown_of
+from chat_app.views.projection import projection
+from chat_app.views.reader import Reader
+from chat_app.workspace.workspace import Workspace
+
+
+def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whole: bool = True) -> str:
+    """`whole` is False when `turns` is one answer out of a longer conversation."""
+    several = len(turns) > 1
+    # Each turn lists its own calls, so the whole needs only a row for each agent.
+    cost = breakdown_of(turns, replace(reader, depth="simple"))
+    consulted = dict.fromkeys(agent for turn in turns for agent in turn.consulted)
+    return html.templates.get_template("receipt.html").render(
+        reader=reader,
+        look=look_of(workspace),
+        stylesheet=html.stylesheet(),
+        turns=turns,
+        rendered=[html.turn_html(turn, reader, opened=True) for turn in turns],
+        consulted=[reader.agent(agent) for agent in consulted],
+        seconds=sum(turn.seconds for turn in turns),
+        cost=cost,
+        simulated=any(turn.totals.cost_basis == "simulated" for turn in turns),
+        chart=html.cost_chart_html(turns, reader) if several else "",
+        projection=projection(turns, workspace, reader) if whole else None,
+    )
