@@ -22,8 +22,10 @@ MOST_QUERY_WORDS = 64
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_HYPHENATED = re.compile(r"\b[^\W_]{1,12}[-‐‑][^\W_]{1,12}\b")
 _THOUSANDS = re.compile(r"(?<=\d)[.,](?=\d{3}(?!\d))")
 _CHINESE_GRAMMAR = re.compile("|".join(CHINESE_GRAMMAR))
+_EVERYDAY = {language: frozenset(words.split()) for language, words in EVERYDAY.items()}
 _GRAMMAR = {language: frozenset(words.split()) for language, words in GRAMMAR.items()}
 
 
@@ -36,11 +38,18 @@ class Word:
     weight: float
     pairs: frozenset[str] | None = None
     """For a Chinese character, the pairs that it makes with its neighbours."""
+    certainty: float = 1
+    """Lower where `forms` is a guess at a misspelt word."""
 
 
 def words_of(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", text).lower().replace("\u200b", "").replace("\xad", "")
     return _WORD.findall(_THOUSANDS.sub("", plain))
+
+
+def compounds_of(text: str) -> list[str]:
+    """Hyphenated words written solid, so that "wifi" finds "Wi-Fi"."""
+    return ["".join(words_of(word)) for word in _HYPHENATED.findall(text)]
 
 
 def language_votes(words: Iterable[str]) -> Counter[str]:
@@ -62,14 +71,18 @@ def question_words(question: str, languages: Sequence[str]) -> list[Word]:
     words = words_of(question)
     votes = language_votes(words)
     spoken = max([*languages, *UNKNOWN], key=votes.__getitem__)
+    solid = {
+        part: terms(compounds_of(word), tuple(languages))
+        for word in _HYPHENATED.findall(question)
+        for part in words_of(word)
+    }
     found: list[Word] = []
     for word in words:
         if _IS_UNSPACED(word):
             found += (character for run in _CHINESE_GRAMMAR.split(word) for character in _characters(run))
         elif spoken not in _grammar_in(word):
-            everyday = word.isdigit() and len(word) < 3
-            everyday |= _terms(word, (spoken,))[0] in _everyday(spoken)
-            found.append(Word(frozenset(_terms(word, tuple(languages))), EVERYDAY_WEIGHT if everyday else 1))
+            forms = frozenset(_terms(word, tuple(languages))).union(solid.get(word, ()))
+            found.append(Word(forms, EVERYDAY_WEIGHT if _is_everyday(word, spoken) else 1))
     return list(dict.fromkeys(found))[:MOST_QUERY_WORDS]
 
 
@@ -107,9 +120,11 @@ def _grammar_in(word: str) -> tuple[str, ...]:
     )
 
 
-@cache
-def _everyday(language: str) -> frozenset[str]:
-    return frozenset(terms(EVERYDAY.get(language, "").split(), (language,)))
+def _is_everyday(word: str, language: str) -> bool:
+    # Not by its stem: in Spanish that would make "sábado" a form of "saber".
+    folded = fold(word)
+    plain = {folded.removesuffix(ending) for ending in ("", "s", "es", "d", "ed", "ing")}
+    return (word.isdigit() and len(word) < 3) or not plain.isdisjoint(_EVERYDAY.get(language, ()))
 
 
 @cache

@@ -1,11 +1,14 @@
 """Passages in tantivy: how they are written, and how they are ranked by BM25."""
 
 import json
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cache
-from pathlib import PurePosixPath
+from itertools import chain
 
 import tantivy
 from tantivy import DocAddress, Occur, Query
@@ -15,6 +18,10 @@ from chat_app.abilities.knowledge.relevance import relevance
 from chat_app.abilities.knowledge.splitting import Passage
 
 Address = tuple[int, int]
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_TOGETHER_WEIGHT = 1.2
+_COMMON_SHARE, _COMMON_WEIGHT = 0.18, 0.35
+_SPELT_ALIKE, _GUESS_CERTAINTY = 0.85, 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +31,20 @@ class Entry:
     passage: Passage
     languages: tuple[str, ...]
 
+    def text(self) -> list[str]:
+        return self._terms(self.passage.text)
+
+    def sentences(self) -> list[list[str]]:
+        return list(map(self._terms, _SENTENCE_END.split(self.passage.text)))
+
     def headings(self) -> list[str]:
-        return analysis.terms(analysis.words_of(self.passage.trail), self.languages)
+        return self._terms(self.passage.trail)
 
     def name(self) -> list[str]:
-        stem = str(PurePosixPath(self.document).with_suffix(""))
-        return analysis.terms(analysis.words_of(stem), self.languages)
+        return self._terms(self.document.rpartition(".")[0])
+
+    def _terms(self, text: str) -> list[str]:
+        return analysis.terms(analysis.words_of(text) + analysis.compounds_of(text), self.languages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +71,6 @@ def add_passages(writer: tantivy.IndexWriter, document: str, passages: Sequence[
     for position, (passage, own) in enumerate(zip(passages, votes, strict=True)):
         entry = Entry(document, position, passage, analysis.languages_of(own, usual))
         counts.update(entry.languages)
-        text = analysis.terms(analysis.words_of(passage.text), entry.languages)
         headings = entry.headings()
         stored = [
             document,
@@ -69,7 +83,7 @@ def add_passages(writer: tantivy.IndexWriter, document: str, passages: Sequence[
         ]
         record = tantivy.Document()
         record.add_text("document", document)
-        record.add_text("terms", " ".join([*text, *headings, *(set(entry.name()) - set(headings))]))
+        record.add_text("terms", " ".join([*entry.text(), *headings, *(set(entry.name()) - set(headings))]))
         record.add_bytes("entry", json.dumps(stored, ensure_ascii=False).encode())
         writer.add_document(record)
     return dict(counts)
@@ -89,19 +103,28 @@ class Snapshot:
 
     def matches(self, question: str, limit: int) -> dict[Address, Match]:
         """The best by BM25, whether or not they are relevant."""
-        words = analysis.question_words(question, self._languages)
+        words = list(map(self._as_used_here, analysis.question_words(question, self._languages)))
         pairs = sorted({pair for word in words for pair in word.pairs or ()})
         # One flat union of terms lets tantivy skip the blocks that cannot win.
         wanted = dict.fromkeys([*(form for word in words for form in sorted(word.forms)), *pairs])
         if not wanted:
             return {}
         query = Query.boolean_query([(Occur.Should, _term("terms", term)) for term in wanted])
+        rarity = {term: math.log(1 + len(self) / n) for term in wanted if (n := self._passages_with(term))}
+        hits = self._searcher.search(query, limit, count=False).hits
         found = {}
-        for score, at in self._searcher.search(query, limit, count=False).hits:
+        for score, at in hits:
             entry = self.entry((at.segment_ord, at.doc))
-            text = analysis.terms(analysis.words_of(entry.passage.text), entry.languages)
-            share = relevance(words, {*text, *entry.name()}, set(entry.headings()))
-            found[at.segment_ord, at.doc] = Match(entry, score, share)
+            sentences, headings = entry.sentences(), set(entry.headings())
+            # BM25 cannot tell words that stand together from words scattered over a passage.
+            together = max(
+                sum(rarity[term] for term in rarity.keys() & {*own, *headings}) for own in sentences
+            )
+            found[at.segment_ord, at.doc] = Match(
+                entry,
+                score / hits[0][0] + _TOGETHER_WEIGHT * together / sum(rarity.values()),
+                relevance(words, set(chain(*sentences, entry.name())), headings, len(self)),
+            )
         return found
 
     def addresses(self, document: str | None = None) -> list[Address]:
@@ -113,6 +136,21 @@ class Snapshot:
         stored = self._searcher.doc(DocAddress(*address))["entry"][0]
         document, position, languages, *passage = json.loads(stored)
         return Entry(document, position, Passage(*passage), tuple(languages))
+
+    def _passages_with(self, term: str) -> int:
+        return self._searcher.doc_freq("terms", term)
+
+    def _as_used_here(self, word: analysis.Word) -> analysis.Word:
+        """A word that is all over the base says little. One that is nowhere in it may be misspelt."""
+        passages = max(map(self._passages_with, word.forms))
+        if passages >= max(3, _COMMON_SHARE * len(self)):
+            return replace(word, weight=min(word.weight, _COMMON_WEIGHT))
+        typed = min(word.forms, key=lambda form: (len(form), form))
+        if passages or len(typed) < 5 or not typed.isalpha():
+            return word
+        alike = [term for term, _ in self._searcher.terms_with_prefix("terms", typed[:3], limit=200)]
+        meant = get_close_matches(typed, alike, 1, _SPELT_ALIKE)
+        return replace(word, forms=frozenset(meant), certainty=_GUESS_CERTAINTY) if meant else word
 
 
 def _term(field: str, term: str) -> Query:

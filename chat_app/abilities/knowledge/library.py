@@ -38,11 +38,6 @@ _PARAMETERS = {
 }
 
 
-def base_names(workspace: Workspace) -> list[str]:
-    folders = (workspace.folder / "knowledge").glob("[!.]*")
-    return sorted(folder.name for folder in folders if folder.is_dir())
-
-
 class Library:
     def __init__(self, cache_folder: Path) -> None:
         self._cache_folder = cache_folder
@@ -100,7 +95,7 @@ class Library:
     ) -> list[Mistake]:
         """Index the bases (by default all) now, not at the first question. Returns warnings."""
         warnings = []
-        for name in base_names(workspace) if bases is None else bases:
+        for name in workspace.folders_in("knowledge") if bases is None else bases:
             reports = await self.documents(workspace, name, progress)
             warnings += [
                 Mistake(f"knowledge/{name}/{report.document}", None, problem)
@@ -111,7 +106,7 @@ class Library:
                 warnings.append(Mistake(f"knowledge/{name}", None, "This base is empty.", "Add documents."))
             if problem := self._base(workspace, name).embedding_problem:
                 warnings.append(
-                    Mistake("workspace.yaml", None, problem, "Until then, search uses words alone.")
+                    workspace.mistake(None, ("embeddings",), problem, "Until then, search uses words alone.")
                 )
         return list(dict.fromkeys(warnings))
 

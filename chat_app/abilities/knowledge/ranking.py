@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chat_app.abilities.knowledge.relevance import FLOOR
-
 if TYPE_CHECKING:
     from chat_app.abilities.knowledge.index import Address, Match
 
 MOST_HITS = 5
-CANDIDATES = 20
-MEANING_FLOOR = 0.33
+CANDIDATES = 12
+_CLOSE_ENOUGH = 0.36
+_ONCE_COVERED = 0.7
+"""Once one passage shows that the base covers the question, the others need less relevance."""
 _MEANING_WEIGHT = 1.5
 _SHARE_OF_BEST = 0.4
 
@@ -27,25 +27,21 @@ class Hit:
 
 
 def rank(matches: "Mapping[Address, Match]", closeness: "Mapping[Address, float]") -> list[Hit]:
-    """One base's hits. `closeness` is empty without embeddings."""
-    best = max(matches.values(), key=lambda match: match.score, default=None)
-    if best is None:
+    """One base's relevant passages, best first. `closeness` is empty without embeddings."""
+    best = max((match.score for match in matches.values()), default=0) or 1
+    if not any(
+        match.relevance >= 1 or closeness.get(at, 0) >= _CLOSE_ENOUGH for at, match in matches.items()
+    ):
         return []
-    scored = [
-        (match.score / (best.score or 1) + _MEANING_WEIGHT * closeness.get(at, 0), match)
+    kept = [
+        (match.score / best + _MEANING_WEIGHT * closeness.get(at, 0), match)
         for at, match in matches.items()
+        if max(match.relevance, closeness.get(at, 0) / _CLOSE_ENOUGH) >= _ONCE_COVERED
     ]
-    # The floor judges the question: once it is covered, the order is BM25's, or the fusion's.
-    order = sorted(scored, key=lambda pair: (-pair[0], pair[1].entry.document, pair[1].entry.position))
-    near = {id(matches[at]) for at, value in closeness.items() if value >= MEANING_FLOOR}
-    kept = [(score, match) for score, match in order if match.relevance >= FLOOR or id(match) in near]
+    kept.sort(key=lambda pair: (-pair[0], pair[1].entry.document, pair[1].entry.position))
     # BM25's scale differs from base to base. Relevance does not, so it weighs one base against another.
-    weight = max(FLOOR, *(match.relevance for _, match in kept[:1]), 0)
-    return [
-        Hit(match.entry.document, passage.section, passage.text, round(score * weight, 4), passage.page)
-        for score, match in kept
-        for passage in [match.entry.passage]
-    ]
+    weight = max(kept[0][1].relevance, 1)
+    return [_hit(match, score * weight) for score, match in kept]
 
 
 def best_of(hits: Iterable[Hit]) -> list[Hit]:
@@ -55,3 +51,8 @@ def best_of(hits: Iterable[Hit]) -> list[Hit]:
         distinct.setdefault((hit.section, hit.text), hit)
     top = list(distinct.values())[:MOST_HITS]
     return [hit for hit in top if hit.score >= _SHARE_OF_BEST * top[0].score]
+
+
+def _hit(match: "Match", score: float) -> Hit:
+    passage = match.entry.passage
+    return Hit(match.entry.document, passage.section, passage.text, round(score, 4), passage.page)

@@ -1,31 +1,41 @@
 """Whether a passage is about the question at all.
 
 BM25 ranks, but its scores have no scale: one shared word makes a best match. So a passage must also hold
-enough of what the question asks about, which does not depend on the size of the base.
+enough of what the question asks about. The larger the base, the likelier a match by chance, and the more
+is asked.
 """
 
+import math
 from collections.abc import Sequence, Set
 
 from chat_app.abilities.knowledge.analysis import Word
 
-FLOOR = 0.5
+_SMALL_BASE, _LARGE_BASE = 20, 100
+_NEEDED = (0.47, 0.62)
+"""In a base of few passages, and of many."""
+_SHORT_PASSAGE, _LONG_PASSAGE = 60, 200
+_LONE_CHARACTER = (0.75, 0.2)
+"""A Chinese character found without its neighbour may belong to another word: among few terms, and many."""
 _FORGIVING = 0.7
 """Under 1, a long question may leave a larger share of its words unmatched."""
 _IN_HEADING = 1.5
-_LONE_CHARACTER = 0.5
-"""A Chinese character found without its neighbour may belong to another word."""
 
 
-def relevance(question: Sequence[Word], text: Set[str], headings: Set[str]) -> float:
-    """Compare with FLOOR. `text` and `headings` are the passage's terms."""
+def relevance(question: Sequence[Word], text: Set[str], headings: Set[str], base_size: int) -> float:
+    """1 or more is relevant. `text` and `headings` are the passage's terms."""
+    needed = _between(_NEEDED, base_size, _SMALL_BASE, _LARGE_BASE)
+    lone = _between(_LONE_CHARACTER, len(text), _SHORT_PASSAGE, _LONG_PASSAGE)
+
+    def credit(word: Word, terms: Set[str]) -> float:
+        if word.forms.isdisjoint(terms):
+            return 0
+        return word.weight * word.certainty * (lone if word.pairs and word.pairs.isdisjoint(terms) else 1)
+
     asked = sum(word.weight for word in question)
-    found = sum(
-        word.weight * max(_found(word, text), _IN_HEADING * _found(word, headings)) for word in question
-    )
-    return float(found / asked**_FORGIVING if asked > 1 else found / asked) if asked else 0.0
+    found = sum(max(credit(word, text), _IN_HEADING * credit(word, headings)) for word in question)
+    return found / (needed * min(asked, math.pow(asked, _FORGIVING))) if asked else 0
 
 
-def _found(word: Word, terms: Set[str]) -> float:
-    if word.forms.isdisjoint(terms):
-        return 0
-    return _LONE_CHARACTER if word.pairs and word.pairs.isdisjoint(terms) else 1
+def _between(values: tuple[float, float], size: int, small: int, large: int) -> float:
+    share = math.log(min(max(size, small), large) / small, large / small)
+    return values[0] + share * (values[1] - values[0])

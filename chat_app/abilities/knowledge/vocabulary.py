@@ -28,7 +28,7 @@ GRAMMAR = {
 EVERYDAY = {
     "english": """
         able actually after allow already always another answer around ask available away back bad become
-        before begin best better between big bring call case change come current day describe detail
+        before begin best better between big bring call case change come cost free price offer provide ok current day describe detail
         different document down early end even ever every exactly example explain far few find first get
         give go going good got great happen help high hour idea include info information instead keep kind
         know last late later leave let like list little long look lot made main make mean mention minute
@@ -40,7 +40,7 @@ EVERYDAY = {
     """,
     "spanish": """
         acerca ahora ano antes ayer ayuda ayudar bien buen buena buenas bueno buenos cambiar caso conocer
-        corresponde cosa dame dar decir despues detalle dia dice dime disponible documento dos ejemplo
+        corresponde cosa cuesta cuestan precio vale ofrece ofrecen dame dar decir despues detalle dia dice dime disponible documento dos ejemplo
         empezar encontrar existe explica explicar forma gente gran grande gustaria hace hacer hago hora hoy
         idea incluye informacion ir llama llamar llevar lugar manana manera mayor mejor menos mes minuto
         mismo momento mundo necesita necesito noche nombre nuevo numero nunca ocurre otra otro parte pasa
@@ -58,5 +58,5 @@ CHINESE_GRAMMAR = """
 """.split()  # noqa: SIM905
 CHINESE_EVERYDAY = frozenset(
     "一二三两个不有在和与或及也都就还又很最太更要想能会可得地着过被把给让对从到向为以于之其此该所请"
-    "上下中里前后来去做用说看好大小多少人们时候间天今明年月日号点些种样么没需应如果怎问题现情况关"
+    "带上下中里前后来去做用说看好大小多少人们时候间天今明年月日号点些种样么没需应如果怎问题现情况关"
 )
