@@ -7,14 +7,20 @@ from chat_app.abilities.guardrails.grounding.guardrail import GroundedFigures
 from chat_app.abilities.guardrails.model_check import ModelCheck
 from chat_app.abilities.guardrails.personal_data.matcher import PersonalData
 from chat_app.abilities.guardrails.topics import Topics
-from chat_app.engine.checks import Guardrail
+from chat_app.engine.checks import Guardrail, Matcher
 from chat_app.workspace.definitions import Agent, GuardrailSpec
 from chat_app.workspace.workspace import Workspace
 
 
 def build_guardrails(workspace: Workspace, agent: Agent) -> list[Guardrail]:
-    """In the order of the agent's file."""
-    return [_build(spec, workspace, agent) for spec in agent.guardrails]
+    """In the order that they run."""
+    return sorted((_build(spec, workspace, agent) for spec in agent.guardrails), key=_rank)
+
+
+def _rank(guardrail: Guardrail) -> tuple[bool, bool, bool]:
+    """Masking comes before any check that reads the text, and what costs money comes last."""
+    spec = guardrail.spec
+    return not isinstance(guardrail, Matcher), spec.action != "mask", spec.kind == "model_check"
 
 
 def _build(spec: GuardrailSpec, workspace: Workspace, agent: Agent) -> Guardrail:

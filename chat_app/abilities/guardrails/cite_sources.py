@@ -2,10 +2,23 @@
 
 import re
 
+from chat_app.abilities.guardrails.reading import plain
 from chat_app.engine.checks import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
+from chat_app.text.figures import read_figures
 
 _MARK = re.compile(r"[\[【［](\d{1,4}(?: ?[,，] ?\d{1,4}){0,20})[\]】］]")
+_SENTENCE = re.compile(r"[^.!?。\n]+[.!?。\n]?")
+_LONGEST_DECLINE = 400
+_DECLINES = re.compile(
+    r"\?$|\b(?:sorry|lo siento)\W*$"
+    r"|\b(?:documents?|documentation|passages|sources)\b.{0,40}"
+    r"(?:not|n't) (?:cover|say|mention|answer|address)"
+    r"|\bi (?:could|can|did|do) ?(?:not|n?'t) (?:find|know|have (?:any |that )?information)"
+    r"|\b(?:documentos?|documentacion|fuentes)\b.{0,40}\bno (?:cubre|dice|menciona|responde|trata)"
+    r"|\bno (?:encontre|encuentro|he encontrado|tengo (?:esa )?informacion)"
+    r"|(?:文档|资料|文件).{0,12}(?:没有|未)|(?:没有|未)(?:找到|查到)"
+)
 
 
 def cited_in(text: str, evidence: Evidence) -> list[int]:
@@ -14,13 +27,21 @@ def cited_in(text: str, evidence: Evidence) -> list[int]:
     return [number for number in dict.fromkeys(numbers) if number in evidence.sources]
 
 
+def _claims_nothing(text: str) -> bool:
+    """Whether it only asks, or says that the documents are silent: a search can find what does not help."""
+    if len(text) > _LONGEST_DECLINE:
+        return False
+    sentences = [sentence for sentence in _SENTENCE.findall(plain(text)) if sentence.strip()]
+    return all(map(_DECLINES.search, sentences)) and not read_figures(text)
+
+
 class CiteSources(Guardrail):
     async def check(self, text: str, evidence: Evidence) -> Finding | None:
-        if not evidence.retrieved or cited_in(text, evidence):
+        if not evidence.retrieved or cited_in(text, evidence) or _claims_nothing(text):
             return None
         return Finding(
             t("guardrails.uncited", evidence.ctx.language),
             advice="Your answer cites none of the passages that you were given. Answer again, and put the "
             "passage's mark, such as [1], after each statement that rests on it. If none answers the "
-            "question, say so and cite the nearest.",
+            "question, say only that your documents do not cover it.",
         )

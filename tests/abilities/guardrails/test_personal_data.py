@@ -152,6 +152,19 @@ def test_only_the_named_kinds_are_masked_in_the_workspace_language():
     assert ids.mask(text) == "4111 1111 1111 1111, ana@example.com, [national ID], [national ID]"
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "masked"),
+    [
+        ("dni", "30123456", "[national ID]"),
+        ("guestPhoneNumber", "4155552671", "[phone]"),
+        ("item_id", "13812345678", "13812345678"),
+        ("id", "4111111111111111", "[card]"),
+    ],
+)
+def test_a_key_says_what_its_number_is(key, value, masked):
+    assert personal.mask_field(key, value) == masked
+
+
 async def test_the_step_names_the_kinds_and_not_the_data():
     finding = await personal.check("4111111111111111 or ana@example.com", evidence())
     assert finding.reason == "Found personal data: card, email."

@@ -85,12 +85,7 @@ class Tracer:
         # A tool may count in cents, or give a rate as 0.2, without saying so.
         if (not unit or unit == UNITS["$"]) and size >= 1:
             for fact in self._with(size * 100, UNITS["$"]):
-                if (
-                    fact.origin == "result"
-                    and fact.field
-                    and _is_bare(fact)
-                    and fact.unit in (None, UNITS["$"])
-                ):
+                if _may_be_cents(fact):
                     yield Trace("unit", size, (fact,))
         if unit == UNITS["%"]:
             yield from (
@@ -106,6 +101,9 @@ class Tracer:
         if len(terms) <= _FEW:
             yield from _pairs(size, terms)
             yield from _longer_sums(size, list(terms.items()), most=3)
+            if unit == UNITS["$"] and size >= 1:
+                cents = {term / 100: parts for term, parts in terms.items() if _may_be_cents(parts[0])}
+                yield from _pairs(size, cents)
         elif (trace := next(_pairs(size, terms), None)) and not _is_chance(size, terms):
             yield trace
         for column in self._columns.get(size, ()):
@@ -147,8 +145,9 @@ class Tracer:
         return totals
 
 
-def _is_bare(fact: Fact) -> bool:
-    return fact.value.as_tuple().exponent == 0
+def _may_be_cents(fact: Fact) -> bool:
+    """A whole number under a key such as `price`, written with no currency and no decimals."""
+    return bool(fact.field) and fact.unit in (None, UNITS["$"]) and fact.value.as_tuple().exponent == 0
 
 
 def _pairs(size: Decimal, terms: Terms) -> Iterator[Trace]:

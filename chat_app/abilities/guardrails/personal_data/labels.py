@@ -15,7 +15,8 @@ _LABELS = {
     "us_ssn": ("ssn|ss|social security|social|seguro social", "社会安全|社保"),
     "mx_rfc": (r"r\.?f\.?c", "(?!)"),
     "other": (
-        "orders?|items?|products?|ids?|sku|isbn|ref|reference|invoice|tracking|booking|ticket|serial|policy"
+        "(?:order|item|product)s?(?:[ _]ids?)?|sku|isbn|ref|reference"
+        "|invoice|tracking|booking|ticket|serial|policy"
         "|pedido|orden|factura|articulo|producto|referencia|reserva|poliza|siniestro|codigo"
         "|total|price|costs?|amount|balance|precio|cuesta|importe|monto|saldo|suma(?: asegurada)?|valor"
         "|usd|eur|ars|mxn|cny",

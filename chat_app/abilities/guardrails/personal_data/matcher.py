@@ -48,6 +48,11 @@ class PersonalData(Matcher):
     def mask(self, text: str) -> str:
         return self._masked(text)[0]
 
+    def mask_field(self, key: str, text: str) -> str:
+        """A key names its value as a word before it would: `{"dni": 30123456}`."""
+        label = re.sub(r"[\d@]", "", re.sub("(?<=[a-z])(?=[A-Z])", " ", key[-REACH:])) + ": "
+        return self.mask(label + text).removeprefix(label)
+
     def can_cut(self, text: str, at: int) -> bool:
         before = plain(text[max(0, at - 2 * REACH) : at])
         if len(before) < REACH and at > 2 * REACH:  # mostly invisible characters, which may hide a start
