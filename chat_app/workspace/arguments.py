@@ -156,7 +156,8 @@ def _fault(error: Any) -> tuple[list[str | int], str]:
         rule, limit = "enum", error.schema["enum"]
     sent = shorten(json.dumps(error.instance, ensure_ascii=False, default=str))
     if rule in ("enum", "const"):
-        told = f"cannot be {sent}. {suggest(str(error.instance), map(str, limit if rule == 'enum' else [limit]))}"
+        choices = map(str, limit if rule == "enum" else [limit])
+        told = f"cannot be {sent}. {suggest(str(error.instance), choices)}"
     elif rule in ("type", "format"):
         kinds = [limit] if isinstance(limit, str) else limit
         told = f"must be {' or '.join(_WANTED.get(kind, kind) for kind in kinds)}, not {sent}"

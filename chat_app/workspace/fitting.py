@@ -87,6 +87,8 @@ def _read(file: YamlFile, node: Node, wanted: Any, path: KeyPath, faults: list[M
         return _YES_OR_NO.get(node.text.lower(), node.text)
     if origin is Literal:
         return next((each for each in arguments if str(each).lower() == node.text.lower()), node.text)
+    if wanted is int and "." in node.text:
+        return []  # Pydantic would read "4.000" as 4.
     return node.text if wanted in (str, int, float, Decimal) else node.value
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from textwrap import dedent
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_type_hints, is_typeddict
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 from pydantic.json_schema import GenerateJsonSchema
@@ -103,6 +103,20 @@ def read_signature(function: Callable[..., Any], scope: Mapping[str, Any]) -> Si
             f"has an argument that JSON cannot carry ({str(error).splitlines()[0].split('. ')[0]}).",
             "Use text, numbers, booleans, Literal, enums, dates, lists, optionals or pydantic models.",
         ) from error
+
+
+def result_keys(function: Callable[..., Any]) -> list[str] | None:
+    """The keys that the function's return type promises, or None if it leaves them open."""
+    try:
+        returned = get_type_hints(function).get("return")
+    except Exception:
+        return None
+    if isinstance(returned, type) and issubclass(returned, BaseModel):
+        open_ended = returned.model_config.get("extra") == "allow"
+        return None if open_ended else [*returned.model_fields, *returned.model_computed_fields]
+    if is_typeddict(returned):
+        return list(returned.__annotations__)
+    return [] if returned in (str, int, float, bool) else None
 
 
 def _type_of(parameter: inspect.Parameter, function: Callable[..., Any], scope: Mapping[str, Any]) -> Any:

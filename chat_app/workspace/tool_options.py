@@ -14,7 +14,7 @@ from chat_app.workspace.definitions import ROLES
 from chat_app.workspace.mistakes import suggest
 from chat_app.workspace.says import template_fields
 from chat_app.workspace.schemas import Schema, portable
-from chat_app.workspace.signatures import Flaw, is_context, read_signature, split_docstring
+from chat_app.workspace.signatures import Flaw, is_context, read_signature, result_keys, split_docstring
 
 TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
@@ -59,7 +59,7 @@ class Declaration:
                 fields["signature"] = read_signature(self.function, self.scope)
                 fields["parameters"] = fields["signature"].schema
             fields["parameters"] = portable(fields["parameters"])
-            flaws += _hook_flaws(fields)
+            flaws += [*_hook_flaws(fields), *_says_flaws(fields, self.function)]
             fields["aliases"] = _read_aliases(fields.get("aliases", {}), fields["parameters"])
         except Flaw as flaw:
             flaws.append(flaw)
@@ -88,14 +88,24 @@ def _value_flaws(fields: Mapping[str, Any]) -> Iterator[Flaw]:
     if isinstance(role := fields.get("needs_approval"), str) and role not in ROLES:
         problem = f'needs approval from "{role}", which is not a role.'
         yield Flaw("needs_approval", problem, suggest(role, ROLES, "The roles are"))
+
+
+def _says_flaws(fields: Mapping[str, Any], function: Callable[..., Any]) -> Iterator[Flaw]:
     try:
-        template_fields(fields.get("says", ""))
+        named = template_fields(fields.get("says", ""))
     except ValueError as error:
         yield Flaw(
             "says",
             f"has a `says` that cannot be filled in: {error}.",
             'Write it as in "Order {number} costs {total:cents}.", and double a brace to show it.',
         )
+        return
+    if named and (keys := result_keys(function)) is not None:
+        known = [*fields["parameters"]["properties"], *keys, "result"]
+        for name in named:
+            if name not in known:
+                problem = f"says {{{name}}}, which is neither an argument nor a key of its result."
+                yield Flaw("says", problem, suggest(name, known, "It may say"))
 
 
 def _hook_flaws(fields: Mapping[str, Any]) -> Iterator[Flaw]:

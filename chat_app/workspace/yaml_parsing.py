@@ -32,7 +32,7 @@ _SYNTAX_FIXES = (
     ("flow mapping", "Close it with }, and put quotes round a value that holds brackets or ${NAME}."),
     (
         "block",
-        "Indent the lines of one list or block alike. Text that starts with a quote or a bracket goes in quotes, whole.",
+        "Indent the lines of a block alike. Text that starts with a quote or bracket goes in quotes, whole.",
     ),
 )
 _GLUED_COMMENT = re.compile(r":?\s+(#[^\s#].*)")
@@ -61,8 +61,9 @@ class TreeBuilder:
             self._stop(
                 Node(line), "this line holds a control character.", "Remove it, or type the line again."
             )
-        except AssertionError:  # How the parser refuses a %YAML line.
-            self._stop(Node(1), "this version of YAML is not known.", "Remove the %YAML line.")
+        except (AssertionError, ValueError, OverflowError):  # The parser's own, and they carry no place.
+            problem = "the file holds a %YAML line or a \\U escape that cannot be read."
+            self._stop(Node(1), problem, "Remove it, or use single quotes.")
 
     def _node(self, event: Any, depth: int) -> Node:
         start, end = event.start_mark, event.end_mark
@@ -147,7 +148,10 @@ class TreeBuilder:
         told = f"{error.context or ''} {error.problem}"
         unclosed = any(words in told for words in ("quoted scalar", "flow ", "simple key"))
         mark = error.context_mark if unclosed and error.context_mark else error.problem_mark
+        last_line = self.file.text.rstrip().count("\n")
         place = Node(mark.line + 1, mark.column, mark.column + 1)
+        if mark.line > last_line:
+            place = Node(last_line + 1)
         if "'\\t'" in told:
             self._stop(place, "YAML does not allow a tab here.", "Use spaces, two for each level.")
         fix = next((fix for words, fix in _SYNTAX_FIXES if words in told), _QUOTE_IT)

@@ -1,0 +1,6 @@
+format: 1
+entry: assistant        # the agent that people talk to
+model: offline          # or a real one, such as anthropic:claude-haiku-4-5
+starters:
+  - Where is order 1001?
+  - How many days do I have to return an item?
