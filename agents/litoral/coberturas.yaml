@@ -13,5 +13,5 @@ examples:
   - ¿Tengo grúa?
 knowledge: [polizas]
 guardrails:
-  - {kind: cite_sources, at: output, action: warn}
+  - {kind: cite_sources, at: output, action: retry}
   - {kind: grounded_figures, at: output, action: retry}

@@ -13,7 +13,6 @@ examples:
   - ¿Está permitido fumar?
 knowledge: [normas]
 guardrails:
-  - {kind: cite_sources, at: output, action: warn}
   - kind: blocked_terms
     at: [input, output]
     terms: [código de la alarma, llave maestra]

@@ -11,8 +11,8 @@ collaborators:
     continues: true
   - pricing
   - agent: policy
-    # Un primer mensaje con una de estas palabras llega sin pasar por el modelo de recepción.
-    keywords: [política de cancelación, reglamento]
+    # Un primer mensaje con esta palabra llega sin pasar por el modelo de recepción.
+    keywords: [reglamento]
     relay: true
 guardrails:
   - {kind: personal_data, at: input, action: mask, only: [card, iban]}

@@ -8,12 +8,12 @@ timezone: Europe/Madrid
 brand:
   name: Reservo
   colour: "#6d3fc0"
-  welcome: Compare precios, reserve una sala o consulte las normas. El espacio es inventado.
+  welcome: Compara precios, reserva una sala o consulta las normas. El espacio es inventado.
 starters:
   - Compara el precio de Focus, Studio y Boardroom, todos pro, 3h.
   - Reserva Studio, tarifa pro, 2 horas, a nombre de Ana Ruiz.
   - ¿Cuánto cuesta Boardroom basic 2h y puedo llevar comida?
-  - ¿Cuál es la política de cancelación?
+  - ¿Qué dice el reglamento sobre cancelar?
 people:
   socia: {name: Ana Ruiz}
   gestor: {name: Iker Soler, role: admin}

@@ -1,0 +1,169 @@
+"""From what was said to a tool's arguments: one set for each value named, or what is still missing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import islice, product
+from typing import Any
+
+from chat_app.offline.exact_values import read_booleans, read_exact
+from chat_app.offline.history import Result
+from chat_app.offline.mentions import Found, Mention, Reading
+from chat_app.offline.number_values import read_counts
+from chat_app.offline.slots import Slot
+from chat_app.offline.text_values import read_words
+from chat_app.offline.words import spaced, stems
+from chat_app.text.folding import fold
+
+MOST_CALLS = 12
+_WORDY = ("prose", "question", "text", "person", "place", "address")
+_ORDINALS = {"first|primer[oa]?|第一": 0, "second|segund[oa]|第二": 1, "third|tercer[oa]?|第三": 2}
+_ORDINALS["last|latest|ultim[oa]|最后"] = -1
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the instructions tell any model."""
+
+    today: date
+    asker: str = ""
+
+
+@dataclass
+class Form:
+    """A tool's arguments, filled in one message at a time."""
+
+    slots: Sequence[Slot]
+    known: frozenset[str]
+    setting: Setting
+    values: Found = field(default_factory=dict)
+    offers: dict[Slot, list[Any]] = field(default_factory=dict)
+    """For a missing argument, the values from earlier results that it might be."""
+
+    @property
+    def missing(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.required and not self._is_whole(slot)]
+
+    @property
+    def to_ask(self) -> list[Slot]:
+        """All that is missing, but just one argument in free words, or the reply could not be divided."""
+        wordy = [slot for slot in self.missing if slot.kind in _WORDY]
+        return [slot for slot in self.missing if slot not in wordy[1:]]
+
+    def read(self, text: str, *, reply: bool = False, exact: bool = False) -> Found:
+        """What this message adds. With `exact`, only values that cannot be mistaken for other words."""
+        reading = Reading(text, self.to_ask if reply else [])
+        read_exact(reading, self.slots, self.setting.today)
+        if any(slot.kind == "address" for slot in self.slots) and not exact:
+            addresses = [slot for slot in self.slots if slot.kind == "address"]
+            read_words(reading, addresses, self.values, self.known, self.setting.asker)
+        read_counts(reading, self.slots, self.values)
+        read_booleans(reading, self.slots)
+        if not exact:
+            read_words(reading, self.slots, self.values, self.known, self.setting.asker)
+        # The story of what happened may name other things: it does not undo what was settled.
+        story = any(slot.kind == "prose" for slot in reading.found)
+        for slot, mentions in reading.found.items():
+            if story and self._is_whole(slot):
+                continue
+            if slot.kind == "datetime" and slot in self.values:
+                mentions = [_with_rest(mentions[0], self.values[slot][0])]
+            elif slot in self.values and len(mentions) == 1 and re.search("^compar|比", fold(text)):
+                mentions = [*self.values[slot], *mentions]
+            self.values[slot] = sorted(mentions, key=lambda mention: mention.start)[:1] if story else mentions
+        return reading.found
+
+    def recall(self, results: Sequence[Result], text: str) -> None:
+        """Take a missing identifier from the latest result that has one."""
+        for slot in (slot for slot in self.missing if slot.kind == "code"):
+            for result in reversed([result for result in results if not result.code]):
+                held = dict(_identifiers(slot, [result.arguments, result.data], spaced(result.tool)))
+                if len(chosen := _choose(held, text)) == 1:
+                    self.values[slot] = [Mention(chosen[0], 0, 0)]
+                elif held:
+                    self.offers[slot] = chosen
+                if held:
+                    break
+
+    def calls(self) -> list[dict[str, Any]]:
+        single = {slot: _in_order(found) for slot, found in self.values.items() if not slot.many}
+        lists = {
+            slot: [one.value for one in _in_order(found)] for slot, found in self.values.items() if slot.many
+        }
+        rows = [{slot: mention.value for slot, mention in row.items()} | lists for row in _rows(single)]
+        if any("[]" in slot.path for slot in self.values):
+            return [_nest(rows)]
+        built = [_nest([row]) for row in rows]
+        return [arguments for index, arguments in enumerate(built) if arguments not in built[:index]]
+
+    def _is_whole(self, slot: Slot) -> bool:
+        if slot.kind == "datetime" and slot in self.values:
+            return all(self.values[slot][0].value.partition("T"))
+        return slot in self.values
+
+
+def _with_rest(new: Mention, old: Mention) -> Mention:
+    """A day and a time may come in different messages."""
+    day, _, time = new.value.partition("T")
+    old_day, _, old_time = old.value.partition("T")
+    return Mention(f"{day or old_day}T{time or old_time}", new.start, new.end)
+
+
+def _in_order(mentions: Sequence[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: mention.start)
+
+
+def _rows(values: Found) -> Iterator[dict[Slot, Mention]]:
+    """ "A x, B y" pairs its values off; "A and B, x and y" wants every combination."""
+    several = [found for found in values.values() if len(found) > 1]
+    if len({len(found) for found in several}) == 1 and all(
+        max(found[index].start for found in several) < min(found[index + 1].start for found in several)
+        for index in range(len(several[0]) - 1)
+    ):
+        for index in range(min(len(several[0]), MOST_CALLS)):
+            yield {slot: found[index if len(found) > 1 else 0] for slot, found in values.items()}
+    else:
+        for combination in islice(product(*values.values()), MOST_CALLS):
+            yield dict(zip(values, combination, strict=True))
+
+
+def _nest(rows: Sequence[dict[Slot, Any]]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for index, row in enumerate(rows):
+        for slot, value in row.items():
+            place: Any = arguments
+            for key, following in zip(slot.path, slot.path[1:], strict=False):
+                if key == "[]":
+                    place += [{} for _ in range(index + 1 - len(place))]
+                    place = place[index]
+                else:
+                    place = place.setdefault(key, [] if following == "[]" else {})
+            place[slot.name] = value
+    return arguments
+
+
+def _identifiers(slot: Slot, data: Any, owner: str) -> Iterator[tuple[Any, str]]:
+    """Each value that could be this identifier, with the words of the record that holds it."""
+    if isinstance(data, list):
+        for item in data:
+            yield from _identifiers(slot, item, owner)
+    if not isinstance(data, dict):
+        return
+    for key, value in data.items():
+        named = set(stems(spaced(key))) == set(stems(spaced(slot.name)))
+        implied = key == "id" and slot.cues & (set(stems(owner)) - {"id"})
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                yield from _identifiers(slot, item, f"{owner} {spaced(key)}")
+            elif (named or implied) and isinstance(item, str | int):
+                yield item, " ".join(str(other) for other in data.values() if isinstance(other, str))
+
+
+def _choose(held: dict[Any, str], text: str) -> list[Any]:
+    values = list(held)
+    for words, index in _ORDINALS.items():
+        if re.search(rf"(?<![a-z])(?:{words})(?![a-z])", fold(text)) and index < len(values) and values:
+            return [values[index]]
+    shared = {value: len(set(stems(text)) & set(stems(record))) for value, record in held.items()}
+    return [value for value in values if shared[value] == max(shared.values())]

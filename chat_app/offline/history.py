@@ -1,0 +1,88 @@
+"""The messages of a request, read back as exchanges. The stand-in keeps no memory of its own."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from chat_app.engine.transcript import NOTE
+from chat_app.models.protocol import Message, ToolCall
+
+MOST_CHARACTERS = 2000
+"""Of a longer message, the start and the end are read."""
+_ATTACHED = re.compile(r"\n\n\(Attached files: (.*)\)$")
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result(Call):
+    data: Any = None
+    code: str | None = None
+    """The error's code, if the call failed."""
+    problem: str = ""
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.data.get(key, default) if isinstance(self.data, dict) else default
+
+
+@dataclass
+class Exchange:
+    text: str
+    attachments: list[str] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    answer: str = ""
+    corrected: bool = False
+    """A guardrail refused the answer and asked for another."""
+
+    def results_of(self, tool: str) -> list[Result]:
+        return [result for result in self.results if result.tool == tool]
+
+
+@dataclass(frozen=True)
+class Saying:
+    text: str
+    choices: Sequence[str] = ()
+
+
+def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
+    exchanges: list[Exchange] = []
+    calls: dict[str, ToolCall] = {}
+    noted = False
+    for message in messages:
+        if message.role == "user":
+            noted = message.text.startswith(NOTE)
+            if not noted:
+                exchanges.append(_opened_by(message.text))
+        elif not exchanges or noted:
+            continue
+        elif message.role == "assistant":
+            calls |= {call.id: call for call in message.calls}
+            exchanges[-1].answer = message.text
+        elif call := calls.get(message.call_id):
+            exchanges[-1].results.append(_result(call, message.text))
+    if exchanges:
+        exchanges[-1].corrected = noted
+    return exchanges or [Exchange("")]
+
+
+def _opened_by(text: str) -> Exchange:
+    attached = _ATTACHED.search(text)
+    text = " ".join(unicodedata.normalize("NFC", text[: attached.start()] if attached else text).split())
+    if len(text) > MOST_CHARACTERS:
+        text = f"{text[: MOST_CHARACTERS // 2]} … {text[3 - MOST_CHARACTERS // 2 :]}"
+    return Exchange(text, attached[1].split(", ") if attached else [])
+
+
+def _result(call: ToolCall, text: str) -> Result:
+    body = json.loads(text)
+    error = body.get("error") or {}
+    return Result(
+        call.name, call.parsed() or {}, body.get("data"), error.get("code"), error.get("message", "")
+    )

@@ -1,0 +1,127 @@
+"""What an agent is offered, each with all that its author declared about it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from chat_app.abilities.knowledge.blocks import Unreadable
+from chat_app.abilities.knowledge.documents import DocumentReport, find_documents, load, read_passages
+from chat_app.models.protocol import ToolSchema
+from chat_app.offline.slots import Slot, slots_of
+from chat_app.offline.words import entries, sentences, spaced, stems, terms
+from chat_app.workspace.definitions import Agent, Collaborator
+from chat_app.workspace.tools import Tool
+from chat_app.workspace.workspace import Workspace
+
+SEARCH = "search_docs"
+BUILT_IN = frozenset(
+    ("hand_off", "read_more", "remember", "forget", "open_skill"),
+) | {"list_files", "search_files", "read_file", "write_file"}
+SKIMMED_BYTES = 400_000
+SKIMMED_PASSAGES = 400
+"""How much of a knowledge base is skimmed to learn what it is about. Searching covers all of it."""
+ACTIONS = frozenset(("#book", "#buy", "#cancel", "#change", "#remove", "#report", "#refund", "#pay"))
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    name: str
+    kind: Literal["specialist", "search", "tool"]
+    title: str = ""
+    about: str = ""
+    texts: Sequence[str] = ()
+    """What a message is compared with."""
+    passages: Sequence[frozenset[str]] = ()
+    """The terms of the documents behind it."""
+    slots: Sequence[Slot] = ()
+    tool: Tool | None = None
+    agent: Agent | None = None
+    inner: Sequence["Option"] = field(default_factory=tuple)
+    """A specialist's tools."""
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.tool and self.tool.writes)
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        labels = (f"{spaced(slot.name)} {slot.about}" for slot in self.slots)
+        return frozenset(stems(" ".join([spaced(self.name), self.title, self.about, *labels])))
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
+        """The words for what a tool does: each of its names begins with one."""
+        heads = [text.split()[0][:12] for text in (spaced(self.name), self.title, self.about) if text.split()]
+        meanings = (f"#{name}" for head in heads for name in entries("concepts", head))
+        return frozenset([*(term for head in heads for term in stems(head)[:1] if len(term) > 1), *meanings])
+
+
+def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]) -> list[Option]:
+    links = {f"ask_{link.agent}": link for link in agent.collaborators}
+    options = []
+    for schema in offered:
+        if link := links.get(schema.name):
+            options.append(_specialist(workspace, agent, link, schema.name))
+        elif schema.name == SEARCH and agent.knowledge:
+            # With tools beside them, there is no telling which examples are meant for the documents.
+            texts = [] if agent.tools else [agent.description, *agent.examples]
+            options.append(Option(SEARCH, "search", texts=texts, passages=_skim(workspace, agent.knowledge)))
+        elif schema.name in agent.tools or schema.name not in BUILT_IN:
+            options.append(_tool(schema, workspace.tools.get(schema.name)))
+    return options
+
+
+def _tool(schema: ToolSchema, tool: Tool | None) -> Option:
+    slots = slots_of(schema.name, schema.parameters, tool.aliases if tool else {})
+    title = (tool and tool.title) or ""
+    about = next(iter(sentences(schema.description)), "")
+    labels = " ".join(slot.label for slot in slots)
+    values = " ".join(name for slot in slots for name, _ in slot.names)
+    texts = [text for text in (spaced(schema.name), title, schema.description[:600], labels, values) if text]
+    return Option(schema.name, "tool", title, about, texts, slots=slots, tool=tool)
+
+
+def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, name: str) -> Option:
+    agent = workspace.agents[link.agent]
+    team = [(link, agent), *_consulted_by(workspace, agent, caller)]
+    tools = [workspace.tools[name] for _, member in team for name in member.tools if name in workspace.tools]
+    inner = [_tool(ToolSchema(tool.name, tool.description, tool.parameters), tool) for tool in tools]
+    texts = [
+        text
+        for its_link, member in team
+        for text in (member.name, its_link.when, member.description, *its_link.keywords, *member.examples)
+        if text
+    ]
+    texts += [" ".join(option.texts) for option in inner]
+    passages = _skim(workspace, [base for _, member in team for base in member.knowledge])
+    about = link.when or agent.description
+    return Option(name, "specialist", agent.name, about, texts, passages, agent=agent, inner=inner)
+
+
+def _consulted_by(workspace: Workspace, agent: Agent, caller: Agent) -> Iterator[tuple[Collaborator, Agent]]:
+    """Those at the second level, but for any that the caller reaches directly."""
+    direct = {caller.id, *(link.agent for link in caller.collaborators)}
+    for link in agent.collaborators:
+        member = workspace.agents.get(link.agent)
+        if member and not member.archived and member.id not in direct:
+            yield link, member
+
+
+def _skim(workspace: Workspace, bases: Sequence[str]) -> list[frozenset[str]]:
+    passages: list[frozenset[str]] = []
+    for base in dict.fromkeys(bases):
+        documents = find_documents(workspace.folder / "knowledge" / base)
+        room, read = SKIMMED_BYTES, []
+        for name, found in sorted(documents.items(), key=lambda item: item[1].stamp[0]):
+            if (room := room - found.stamp[0]) < 0 or len(read) > SKIMMED_PASSAGES:
+                break
+            try:
+                read += read_passages(DocumentReport(name), load(Path(found.path), found.stamp[0]))
+            except Unreadable:
+                continue  # `check` and the Studio report it.
+        spread = read[:: len(read) // SKIMMED_PASSAGES + 1]
+        passages += [terms(f"{passage.trail}\n{passage.text}") for passage in spread]
+        passages += [terms(spaced(Path(name).stem)) for name in list(documents)[:SKIMMED_PASSAGES]]
+    return passages

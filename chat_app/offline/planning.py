@@ -1,0 +1,141 @@
+"""One decision: the next calls, or the answer."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from chat_app.offline.acting import advance
+from chat_app.offline.following import THEN, Following, Task
+from chat_app.offline.history import Call, Exchange, Result, Saying
+from chat_app.offline.options import SEARCH, Option
+from chat_app.offline.quoting import quote
+from chat_app.offline.routing import Router
+from chat_app.offline.small_talk import is_small_talk, small_talk, unsure
+from chat_app.offline.wording import ask_for, compare, word_failure, word_result
+from chat_app.offline.words import has_cue, is_only
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import Agent
+
+Decision = list[Call] | Saying
+_AS_AN_EXAMPLE = 0.45
+
+
+@dataclass(frozen=True)
+class Situation:
+    agent: Agent
+    language: str
+    router: Router
+    exchanges: Sequence[Exchange]
+    offered: Collection[str]
+    instructions: str
+    consulted: bool
+    """Another agent is asking, and has judged the question to be for this one."""
+
+    @property
+    def current(self) -> Exchange:
+        return self.exchanges[-1]
+
+
+def plan(situation: Situation) -> Decision:
+    agent, language, router, current = (
+        situation.agent,
+        situation.language,
+        situation.router,
+        situation.current,
+    )
+    text, menu = current.text, router.menu
+    following = Following(router, situation.exchanges[:-1], _fallback(situation))
+    if not current.results:
+        if following.waiting and is_only("drop", text):
+            return Saying(t("offline.dropped", language))
+        replies = (following.waiting and has_cue("yes", text)) or (following.waiting and has_cue("no", text))
+        if is_small_talk(text) and not replies and not _is_someones_job(router, text):
+            return small_talk(text, agent, menu, language)
+        if has_cue("person", text) and not situation.consulted:
+            if "hand_off" in situation.offered:
+                return [Call("hand_off", {"reason": text})]
+            if not router.best(text, _AS_AN_EXAMPLE):
+                return Saying(t("offline.nobody", language))
+    tasks = following.tasks(text)
+    if len(tasks) == 1 and any(result.arguments == {"question": text} for result in current.results):
+        tasks = []  # A keyword has routed it already.
+    progress = [advance(router, task, situation.exchanges) for task in tasks]
+    calls = [call for step in progress for call in step.calls]
+    if calls:
+        return [call for index, call in enumerate(calls) if call not in calls[:index]]
+    paragraphs = _report(situation, tasks)
+    if lacking := next((step.lacking for step in progress if step.lacking), None):
+        question = ask_for(lacking, language)
+        return Saying("\n\n".join([*paragraphs, question.text]), question.choices)
+    return Saying("\n\n".join(paragraphs)) if paragraphs else unsure(text, agent, menu, language)
+
+
+def _is_someones_job(router: Router, text: str) -> bool:
+    """An author may have a specialist for small talk."""
+    best = router.best(text)
+    return bool(best and best.agent and any(is_small_talk(example) for example in best.agent.examples))
+
+
+def _fallback(situation: Situation) -> Option | None:
+    """Where a message that matches nothing goes."""
+    options = situation.router.menu.options
+    if SEARCH in options and (situation.consulted or not situation.router.menu.of_kind("specialist")):
+        return options[SEARCH]
+    if situation.consulted and options:
+        scores = situation.router.scores(situation.current.text.split(THEN)[0])
+        harmless = [option for option in scores if not option.writes or option.slots]
+        return max(harmless, key=scores.__getitem__, default=None)
+    specialists = situation.router.menu.of_kind("specialist")
+    only = len(options) == len(specialists) == 1 and len(situation.agent.collaborators) == 1
+    return specialists[0] if only and situation.router.best(situation.current.text, 0.05) else None
+
+
+def _report(situation: Situation, tasks: Sequence[Task]) -> list[str]:
+    current, language, options = situation.current, situation.language, situation.router.menu.options
+    paragraphs: list[str] = []
+    for name in dict.fromkeys(result.tool for result in current.results):
+        option, results = options.get(name), current.results_of(name)
+        if option is None or option.kind != "tool":
+            paragraphs += [_pass_on(situation, result) for result in results if option or result.code]
+        elif not _only_prepared(option, situation):
+            paragraphs += _tool_report(option, results, current.text, language)
+    # A question goes last, where the person will answer it.
+    return sorted(dict.fromkeys(paragraphs), key=lambda paragraph: paragraph.endswith(("?", "？")))
+
+
+def _only_prepared(option: Option, situation: Situation) -> bool:
+    """Whether it ran just so that a write could, whose own result says it all."""
+    options = situation.router.menu.options
+    return any(
+        later.writes and later.tool and later.tool.after == option.name
+        for result in situation.current.results
+        if (later := options.get(result.tool))
+    ) and not any(result.code for result in situation.current.results_of(option.name))
+
+
+def _tool_report(option: Option, results: Sequence[Result], text: str, language: str) -> list[str]:
+    lines = [word_result(option, result, language) for result in results]
+    if len(lines) == 1:
+        return lines
+    succeeded = [result for result in results if not result.code]
+    verdict = (
+        succeeded
+        and not option.writes
+        and compare(option, succeeded, language, wanted=has_cue("compare", text))
+    )
+    listed = lines if any("\n" in line for line in lines) else ["\n".join(f"- {line}" for line in lines)]
+    return [*listed, verdict] if verdict else listed
+
+
+def _pass_on(situation: Situation, result: Result) -> str:
+    language = situation.language
+    if result.code:
+        return word_failure(None, result, language)
+    if result.tool != SEARCH:
+        return str(result.get("answer") or result.get("text") or result.data)
+    passages = result.get("passages", [])
+    subject, _, question = result.arguments.get("query", "").rpartition(THEN)
+    if found := quote(question, passages, subject):
+        return f"{found.text} {found.cite}"
+    if situation.current.corrected and passages:
+        return t("offline.not_covered_nearest", language, cite=passages[0]["cite"])
+    return t("offline.not_covered", language)

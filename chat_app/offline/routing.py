@@ -1,0 +1,118 @@
+"""Which specialist, tool or search a message is for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
+from chat_app.offline.arguments import Form, Setting
+from chat_app.offline.matching import Matcher, best_covered
+from chat_app.offline.options import Option
+from chat_app.offline.words import has_cue, ideas, is_question, terms
+
+SURE = 0.13
+"""The least score at which the stand-in acts rather than asks."""
+CLEAR = 0.25
+"""The least at which a message may interrupt a task, or a clause stand by itself."""
+_LOOKED_INTO = 4
+_MEANING_FLOOR = 0.25
+
+Meanings = Mapping[str, Mapping[str, float]]
+
+
+class Menu:
+    """The options of one request, prepared once for all requests that offer the same."""
+
+    def __init__(self, options: Sequence[Option]) -> None:
+        self.options = {option.name: option for option in options}
+        self.matcher = Matcher({option.name: option.texts for option in options})
+
+    def of_kind(self, kind: str) -> list[Option]:
+        return [option for option in self.options.values() if option.kind == kind]
+
+    async def meanings(self, embedder: Embedder | None, texts: Sequence[str]) -> Meanings:
+        """For each text, how near in meaning each option's nearest descriptions are."""
+        described = [option for option in self.options.values() if option.texts]
+        if not embedder or len(self.options) < 2 or not texts:
+            return {}
+        try:
+            known = await embedder.embed([text for option in described for text in option.texts], keep=True)
+            unrelated = await embedder.baseline()
+            cosines = ((await embedder.embed(texts)) @ known.T - unrelated) / (1 - unrelated)
+        except EmbeddingError:
+            return {}  # The words alone still route, and `check` reports the fault.
+        found: dict[str, dict[str, float]] = {text: {} for text in texts}
+        start = 0
+        for option in described:
+            for text, row in zip(texts, cosines[:, start : start + len(option.texts)].tolist(), strict=True):
+                nearest = sorted(row, reverse=True)[:3]
+                found[text][option.name] = 0.6 * nearest[0] + 0.4 * sum(nearest) / len(nearest)
+            start += len(option.texts)
+        return found
+
+
+@dataclass
+class Router:
+    menu: Menu
+    setting: Setting
+    meanings: Meanings = field(default_factory=dict)
+    _scores: dict[str, dict[Option, float]] = field(default_factory=dict)
+
+    def form(self, option: Option) -> Form:
+        return Form(option.slots, option.known, self.setting)
+
+    def best(self, text: str, least: float = SURE) -> Option | None:
+        scores = self.scores(text)
+        option = max(scores, key=scores.__getitem__, default=None)
+        return option if option and scores[option] >= least else None
+
+    def scores(self, text: str) -> dict[Option, float]:
+        if text not in self._scores:
+            self._scores[text] = self._score(text)
+        return self._scores[text]
+
+    def carries_values(self, option: Option, text: str) -> bool:
+        tools = option.inner if option.kind == "specialist" else [option]
+        return any(self.form(tool).read(text, exact=True) for tool in tools)
+
+    def _score(self, text: str) -> dict[Option, float]:
+        likeness, coverage = self.menu.matcher.likeness(text), self.menu.matcher.coverage(text)
+        meanings = self.meanings.get(text, {})
+        scores = {}
+        for name, option in self.menu.options.items():
+            # Sharing only small words, as any two questions do, is not a match.
+            alike = likeness[name] * (1 if coverage[name] or not ideas(text) else 0.5)
+            scores[option] = alike + 0.2 * coverage[name]
+            if name in meanings:
+                scores[option] = 0.5 * scores[option] + meanings[name] - _MEANING_FLOOR
+        for rank, option in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)):
+            documented = self._documented(option, text)
+            if option.kind == "tool":
+                scores[option] += self._fit(option, text)
+            elif option.kind == "search":
+                scores[option] += documented * (0.6 if option.texts else 1)
+            else:
+                fits = [self._fit(tool, text) for tool in option.inner if rank < _LOOKED_INTO]
+                scores[option] += 0.6 * max([documented, *fits])
+        return scores
+
+    def _documented(self, option: Option, text: str) -> float:
+        share = best_covered(text, option.passages)
+        return share**2 * (0.6 if is_question(text) else 0.35)
+
+    def _fit(self, tool: Option, text: str) -> float:
+        """What the message has for a tool beyond likeness: its verb, and values for its arguments."""
+        form = self.form(tool)
+        found = form.read(text, exact=True)
+        required = [slot for slot in tool.slots if slot.required]
+        # A bare number or day would suit many a tool; a name or a code suits few.
+        telling = any(slot.names or slot.kind in ("code", "email") for slot in found)
+        given = len(found) / max(len(required), len(found), 1)
+        fit = (0.3 if telling else 0.12) * given + 0.04 * len(found)
+        if required and not found:
+            fit -= 0.05
+        if not tool.writes:
+            return fit
+        bidden = bool(tool.verbs & terms(text))
+        if has_cue("enquiry", text) and not (bidden and found and not has_cue("open_question", text)):
+            return fit - 0.25
+        return fit + (0.25 if bidden else -0.08)

@@ -1,0 +1,160 @@
+"""Values that are just words: a name, a place, a title, a reason."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from chat_app.offline.mentions import LISTING, Mention, Reading
+from chat_app.offline.slots import Slot
+from chat_app.offline.words import (
+    WORD,
+    entries,
+    filler,
+    han_filler,
+    is_han,
+    is_question,
+    pattern,
+    stem,
+    stems,
+)
+
+_QUOTED = re.compile(r'["“«《「]([^"”»》」]{1,200})["”»》」]|(?<!\w)\'([^\']{1,200})\'(?!\w)')
+_NAMED = re.compile(
+    r"(?:name is|name of|name:|named|called|under|nombre de|nombre es|me llamo|我叫|名字是) ?"
+)
+_OWN_NAME = re.compile(r"\b(?:(?:in|under) my (?:own )?name|for me|a mi nombre|para mi)(?=\W*$| [a-z]{1,4} )")
+_STREET = re.compile(r"(?:\b(?:to|at|is|es|en|a)|:|到|是) ?([^.;?!\0]*\d[^.;?!\0]*)")
+_JOINERS = ("of", "the", "de", "del", "la")
+_CONVERSATIONAL = ("greeting", "thanks", "compare", "yes", "pointing")
+
+
+def read_words(
+    reading: Reading, slots: Sequence[Slot], filled: Collection[Slot], known: frozenset[str], asker: str
+) -> None:
+    """`known` holds the tool's own words, which say what to do and so are not its values."""
+    for kind in ("address", "person", "place", "text", "code"):
+        wanting = [
+            slot
+            for slot in slots
+            if slot.kind == kind and slot not in reading.found and not slot.is_numeric
+            if "pattern" not in slot.schema
+        ]
+        if wanting:
+            open_slots = [slot for slot in wanting if slot.required and slot not in filled]
+            reading.share(wanting, _candidates(reading, kind, wanting, bool(open_slots), known, asker))
+    for slot in slots:
+        if slot.kind == "question" and not (slot in filled and reading.found):
+            reading.found[slot] = [Mention(reading.text, 0, 0)]
+    waiting = [slot for slot in slots if slot.kind == "prose" and slot not in filled]
+    for slot in sorted(waiting, key=lambda slot: not slot.required):
+        if prose := _prose(reading, slot, known):
+            reading.found[slot] = [Mention(prose, 0, 0)]
+            if reading.asked:
+                break
+
+
+def _candidates(
+    reading: Reading, kind: str, slots: Sequence[Slot], needed: bool, known: frozenset[str], asker: str
+) -> list[Mention]:
+    asked = any(slot in reading.asked for slot in slots) and not is_question(reading.text)
+    if kind == "address":
+        if street := _STREET.search(reading.free):
+            return [Mention(reading.text[slice(*street.span(1))].strip(), *street.span(1))]
+        return [Mention(reading.text, 0, len(reading.text))] if asked else []
+    if quoted := [match for match in _QUOTED.finditer(reading.text) if reading.is_free(*match.span())]:
+        return [Mention(match[1] or match[2], *match.span()) for match in quoted]
+    runs = list(_runs(reading, known))
+    proper = _proper_names(reading, runs)
+    if kind == "person":
+        if own := _OWN_NAME.search(reading.free):
+            return [Mention(asker, *own.span())]
+        introduced = {match.end() for match in _NAMED.finditer(reading.free)}
+        return [run for run in runs if run.start in introduced] or _listed(reading, proper or runs * asked)
+    if kind == "code" and not any(slot.names for slot in slots):
+        return [
+            run for run in runs if re.fullmatch(r"\w+[-_][\w-]+", run.value) or (asked and len(runs) == 1)
+        ]
+    if (
+        asked
+        and not reading.found
+        and len(slots) == 1
+        and len(WORD.findall(reading.text)) <= 5
+        and len(runs) > 1
+    ):
+        return _listed(reading, runs)
+    if len(slots) > 1:
+        return proper or runs * needed
+    # Any stray word could be taken for a title, so a value already given yields only to a short follow-up.
+    follow_up = len(runs) == 1 and len(WORD.findall(reading.text)) <= 5 and not reading.found
+    return _listed(reading, proper or runs * (needed or (follow_up and slots[0].required)))
+
+
+def _runs(reading: Reading, known: frozenset[str]) -> Iterator[Mention]:
+    """Stretches of words that mean nothing to the stand-in, and so may name something."""
+    rest = reading.free
+    meaningful = [pattern("concepts", name) for name in entries("concepts", rest) if name in _ASKING]
+    meaningful += [pattern("cues", name) for name in _CONVERSATIONAL]
+    han_known = sorted((term for term in known if is_han(term) and len(term) > 1), key=len)
+    for expression in (*meaningful, han_filler(), re.compile("|".join(han_known) or "$^")):
+        rest = expression.sub(lambda match: "\0" * len(match[0]), rest)
+    start = end = None
+    for word in WORD.finditer(rest):
+        capital = word.start() > 0 and reading.text[word.start()].isupper() and len(word[0]) > 1
+        if word[0].isdigit() or (not capital and (word[0] in filler() or stem(word[0]) in known)):
+            continue
+        if is_han(word[0]) and word[0] in known:
+            continue
+        gap = reading.folded[end : word.start()] if end is not None else None
+        if start is not None and (gap in ("", " ", "-", "_", "'", ". ") or (capital and _joins(gap))):
+            end = word.end()
+            continue
+        if start is not None and end is not None:
+            yield Mention(reading.text[start:end], start, end)
+        start, end = word.span()
+    if start is not None and end is not None:
+        yield Mention(reading.text[start:end], start, end)
+
+
+_ASKING = (
+    *("price", "book", "buy", "order", "cancel", "change", "remove", "report", "refund", "pay", "status"),
+    *("stock", "balance", "list", "find", "hours", "place", "weather"),
+)
+
+
+def _joins(gap: str | None) -> bool:
+    return bool(gap and gap.split() and all(word in _JOINERS for word in gap.split()))
+
+
+def _proper_names(reading: Reading, runs: Sequence[Mention]) -> list[Mention]:
+    """The runs that have a capital, but for one that only begins a sentence, from that capital on."""
+    names = []
+    for run in runs:
+        for word in WORD.finditer(run.value):
+            start = run.start + word.start()
+            if word[0][0].isupper() and (reading.asked or re.search(r"[^.!?¿¡\s]\s*$", reading.text[:start])):
+                names.append(Mention(reading.text[start : run.end], start, run.end))
+                break
+    return names
+
+
+def _listed(reading: Reading, runs: Sequence[Mention]) -> list[Mention]:
+    """The longest run, with any that are listed beside it: "Lima, Quito and Bogotá"."""
+    groups: list[list[Mention]] = []
+    for run in runs:
+        if groups and LISTING.fullmatch(reading.folded[groups[-1][-1].end : run.start]):
+            groups[-1].append(run)
+        else:
+            groups.append([run])
+    return max(reversed(groups), key=lambda group: sum(len(run.value) for run in group), default=[])
+
+
+def _prose(reading: Reading, slot: Slot, known: frozenset[str]) -> str | None:
+    if quoted := _QUOTED.search(reading.text):
+        return quoted[1] or quoted[2]
+    introduced = pattern("cues", "because").search(reading.folded) or re.search(r"(?<!\d):", reading.folded)
+    if introduced and (rest := reading.text[introduced.end() :].strip(" ,:")):
+        return rest
+    if slot in reading.asked:
+        enough = len(stems(reading.free)) > bool(reading.found) and not reading.text.endswith(("?", "？"))
+    else:
+        enough = slot.required and len(set(stems(reading.free)) - known) >= 2
+    return reading.text if enough else None
