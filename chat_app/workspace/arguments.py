@@ -47,7 +47,7 @@ _BOUNDS = {
 _FORMATS = FormatChecker(formats=())
 for _name, _kind in (("date", date), ("date-time", datetime), ("time", time)):
     _FORMATS.checks(_name, raises=ValueError)(
-        lambda value, kind=_kind: not isinstance(value, str) or bool(kind.fromisoformat(value))  # type: ignore[misc]
+        lambda value, kind=_kind: not isinstance(value, str) or bool(kind.fromisoformat(value))
     )
 
 # A signature's patterns are in pydantic's dialect, so they are left to pydantic.

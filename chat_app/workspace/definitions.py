@@ -58,7 +58,7 @@ class GuardrailSpec(Definition):
     action: Action = "block"
     """Left out, `at` and `action` take their kind's defaults."""
     message: str | None = None
-    timeout: float = Field(30, gt=0)
+    timeout: float = Field(default=30, gt=0)
     terms: list[Words] = []
     only: list[str] = []
     allowed: list[str] = []
@@ -92,9 +92,9 @@ class McpUse(Definition):
 
 
 class AgentLimits(Definition):
-    decisions: int = Field(10, gt=0)
-    output_tokens: int = Field(4096, gt=0)
-    context_tokens: int | None = Field(None, gt=0)
+    decisions: int = Field(default=10, gt=0)
+    output_tokens: int = Field(default=4096, gt=0)
+    context_tokens: int | None = Field(default=None, gt=0)
 
 
 class Agent(Definition):
@@ -139,14 +139,14 @@ class Price(Definition):
     """USD per million tokens."""
 
     input: Decimal = Field(ge=0)
-    cached_input: Decimal | None = Field(None, ge=0)
+    cached_input: Decimal | None = Field(default=None, ge=0)
     output: Decimal = Field(ge=0)
 
 
 class TurnLimits(Definition):
-    cost_usd: Decimal = Field(Decimal("0.50"), gt=0)
-    model_calls: int = Field(40, gt=0)
-    seconds: float = Field(180, gt=0)
+    cost_usd: Decimal = Field(default=Decimal("0.50"), gt=0)
+    model_calls: int = Field(default=40, gt=0)
+    seconds: float = Field(default=180, gt=0)
 
 
 class McpServer(Definition):
@@ -154,23 +154,23 @@ class McpServer(Definition):
     env: dict[str, str] = {}
     url: str | None = None
     headers: dict[str, str] = {}
-    timeout: float = Field(30, gt=0)
+    timeout: float = Field(default=30, gt=0)
 
 
 class Cap(Definition):
-    daily_usd: Decimal | None = Field(None, ge=0)
-    monthly_usd: Decimal | None = Field(None, ge=0)
+    daily_usd: Decimal | None = Field(default=None, ge=0)
+    monthly_usd: Decimal | None = Field(default=None, ge=0)
 
 
 class Caps(Definition):
     person: Cap = Cap()
     workspace: Cap = Cap()
-    messages_per_minute: int | None = Field(None, gt=0)
+    messages_per_minute: int | None = Field(default=None, gt=0)
 
 
 class Currency(Definition):
     code: Annotated[str, StringConstraints(to_upper=True)] = "USD"
-    per_usd: Decimal = Field(Decimal(1), gt=0)
+    per_usd: Decimal = Field(default=Decimal(1), gt=0)
 
 
 class Brand(Definition):
@@ -193,6 +193,8 @@ class WorkspaceSettings(Definition):
     format: Literal[1] = 1
     title: str = ""
     description: str = ""
+    order: int = 100
+    """Where it stands in the chat's list of workspaces; the lowest opens first."""
     entry: str
     language: str = "en"
     timezone: str | None = None
@@ -207,8 +209,8 @@ class WorkspaceSettings(Definition):
     guests: bool = False
     sees: dict[Role, Sight] = {}
     reviewer: Role | None = None
-    approval_hours: float = Field(24, gt=0)
+    approval_hours: float = Field(default=24, gt=0)
     caps: Caps = Caps()
-    keep_days: int | None = Field(None, gt=0)
+    keep_days: int | None = Field(default=None, gt=0)
     currency: Currency = Currency()
     brand: Brand = Brand()

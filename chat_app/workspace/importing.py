@@ -22,7 +22,7 @@ _loads = itertools.count(1)
 
 
 def import_from(folder: Path, module: str) -> ModuleType:
-    if _Finder not in sys.meta_path:  # type: ignore[comparison-overlap]
+    if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
     package = module_from_spec(_folder_spec(f"{PREFIX}{next(_loads)}", folder))
     sys.modules[package.__name__] = package

@@ -95,7 +95,7 @@ def _tools(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
             yield mistake(
                 f"{uses}, and is given another of that name.", "Rename it in tools.py.", "tool_clash"
             )
-        elif (first := tool.after) in workspace.tools and first not in (*agent.tools, *given):
+        elif (first := tool.after or "") in workspace.tools and first not in (*agent.tools, *given):
             problem = f'{uses}, which runs only after "{first}", a tool that it does not have.'
             yield mistake(problem, f'Add "{first}" to its tools.', "needs_tool", subject=first)
 
