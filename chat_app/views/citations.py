@@ -38,4 +38,5 @@ def turn_number(passage: Mapping[str, Any], turn: Turn) -> int | None:
 
 def source_label(source: Source, reader: Reader) -> str:
     page = reader.t("step.page", number=source.page) if source.page else ""
-    return " · ".join(part for part in (source.document, source.section, page) if part)
+    section = "" if source.section == f"p. {source.page}" else source.section
+    return " · ".join(part for part in (source.document, section, page) if part)

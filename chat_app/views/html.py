@@ -38,9 +38,6 @@ def new_environment(*loaders: BaseLoader) -> Environment:
     return environment
 
 
-templates = new_environment()
-
-
 def stylesheet() -> Markup:
     """The styles, to put inside a file that must load nothing."""
     sheets = ("tokens.css", "pages/base.css", "pages/views.css")
@@ -52,6 +49,9 @@ def markdown_html(text: str) -> Markup:
     html = _markdown().render(text)
     # An answer's own headings must not take over the outline of the page around it.
     return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", html))
+
+
+templates = new_environment()
 
 
 def table_html(table: Table) -> Markup:

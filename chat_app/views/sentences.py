@@ -9,6 +9,15 @@ from chat_app.views.reader import Reader
 from chat_app.views.tables import in_words, shortened
 
 _MAX_SENTENCE = 240
+# The built-in tools that have a sentence of their own, and the argument that it speaks of.
+_SUBJECTS = {
+    "remember": "note",
+    "forget": "note",
+    "open_skill": "name",
+    "search_files": "query",
+    "read_file": "name",
+    "write_file": "name",
+}
 
 
 def name_of(step: Step, reader: Reader) -> str:
@@ -45,7 +54,14 @@ def sentence(step: Step, reader: Reader) -> str:
         return reader.t(found, count=len(passages), **names)
     if step.kind == "model":
         return _model_sentence(step, reader, names)
+    if step.kind == "tool" and (subject := _subject(step)):
+        return reader.t(f"step.did_{step.name}", subject=shortened(subject, _MAX_SENTENCE), **names)
     return reader.t(f"step.done_{step.kind}", **names)
+
+
+def _subject(step: Step) -> str:
+    given = step.input if isinstance(step.input, dict) else {}
+    return " ".join(str(given.get(_SUBJECTS.get(step.name), "")).split())
 
 
 def passages_of(step: Step) -> list[dict[str, Any]] | None:

@@ -1,0 +1,142 @@
+"""One agent or a team? Arithmetic in tokens, before anything is built."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from chat_app.desk.errors import Refused
+from chat_app.views.reader import Reader
+from chat_app.views.tables import shortened
+
+WINDOW = 8000
+BRIEF = 200
+"""Each brief to a worker, and each result that comes back."""
+ANSWER_ALONE = 400
+ANSWER_FROM_RESULTS = 300
+WORTH_UP_TO = 2
+"""How many times one agent's tokens a team may use, when one agent could do the work."""
+MAX_PARTS = 1000
+
+Reason = Literal["coupled", "one_part", "overflow", "affordable", "too_dear"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    shared: int
+    parts: Sequence[int]
+    coupled: bool = False
+    window: int = WINDOW
+
+    @property
+    def single_pieces(self) -> dict[str, int]:
+        return {"shared": self.shared, "work": sum(self.parts), "messages": ANSWER_ALONE}
+
+    @property
+    def team_pieces(self) -> list[dict[str, int]]:
+        """What each member holds, the orchestrator first."""
+        orchestrator = {"shared": self.shared, "messages": BRIEF * len(self.parts) + ANSWER_FROM_RESULTS}
+        return [
+            orchestrator,
+            *({"shared": self.shared, "work": part, "messages": BRIEF} for part in self.parts),
+        ]
+
+    @property
+    def single(self) -> int:
+        return sum(self.single_pieces.values())
+
+    @property
+    def orchestrator(self) -> int:
+        return sum(self.team_pieces[0].values())
+
+    @property
+    def team(self) -> int:
+        return sum(self._members)
+
+    @property
+    def largest_member(self) -> int:
+        return max(self._members)
+
+    @property
+    def reason(self) -> Reason:
+        if self.coupled:
+            return "coupled"
+        if len(self.parts) < 2:
+            return "one_part"
+        if self.single > self.window:
+            return "overflow"
+        return "affordable" if self.team <= WORTH_UP_TO * self.single else "too_dear"
+
+    @property
+    def choice(self) -> Literal["one", "several"]:
+        return "several" if self.reason in ("overflow", "affordable") else "one"
+
+    def reasons(self, reader: Reader) -> list[str]:
+        window, ratio = reader.number(self.window), reader.number(self.team / self.single, 1)
+        sentences = [reader.t(f"estimate.because_{self.reason}", ratio=ratio, window=window)]
+        largest = self.single if self.choice == "one" else self.largest_member
+        if largest > self.window:
+            sentences.append(
+                reader.t("estimate.still_overflows", tokens=reader.number(largest), window=window)
+            )
+        return sentences
+
+    def arithmetic(self, reader: Reader) -> list[str]:
+        numbers = {
+            "shared": self.shared,
+            "work": sum(self.parts),
+            "parts": len(self.parts),
+            "brief": BRIEF,
+            "alone": ANSWER_ALONE,
+            "gathered": ANSWER_FROM_RESULTS,
+            "single": self.single,
+            "orchestrator": self.orchestrator,
+            "workers": self.team - self.orchestrator,
+            "team": self.team,
+        }
+        worded = {name: reader.number(number) for name, number in numbers.items()}
+        return [
+            reader.t(f"estimate.sum_{line}", **worded)
+            for line in ("single", "orchestrator", "workers", "team")
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "single": self.single,
+            "team": self.team,
+            "orchestrator": self.orchestrator,
+            "workers": self.team - self.orchestrator,
+            "ratio": round(self.team / self.single, 4),
+            "choice": self.choice,
+            "reason": " ".join(self.reasons(Reader())),
+        }
+
+    @property
+    def _members(self) -> list[int]:
+        return [sum(pieces.values()) for pieces in self.team_pieces]
+
+
+def read_count(typed: str, least: int = 0) -> int:
+    digits = unicodedata.normalize("NFKC", typed).strip()
+    if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) < least:
+        raise Refused("invalid", "estimate.not_a_count", typed=shortened(typed.strip(), 40), least=least)
+    return int(digits)
+
+
+def read_parts(typed: str) -> list[int]:
+    pieces = re.split(r"\s*[,;、\n]\s*", unicodedata.normalize("NFKC", typed).strip().removesuffix(","))
+    if pieces == [""] or len(pieces) > MAX_PARTS:
+        raise Refused("invalid", "estimate.how_many_parts", most=MAX_PARTS)
+    # Nobody writes a size as 000: it is the tail of a number such as 2,000.
+    if any(re.fullmatch(r"0\d\d", piece) for piece in pieces):
+        raise Refused("invalid", "estimate.thousands")
+    return [read_count(piece) for piece in pieces]
+
+
+READERS: Mapping[str, Callable[[str], Any]] = {
+    "shared": read_count,
+    "parts": read_parts,
+    "window": lambda typed: read_count(typed, least=1),
+}
+"""For each of an Estimate's numbers, what reads it from typed text."""

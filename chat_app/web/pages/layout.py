@@ -1,0 +1,155 @@
+"""What every page is built on: who is reading, in which workspace, and the frame around the content."""
+
+import secrets
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any
+from urllib.parse import quote, unquote, urlencode
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import PackageLoader
+from starlette.datastructures import FormData
+
+from chat_app.desk.errors import Refused
+from chat_app.views.brand import look_of
+from chat_app.views.html import new_environment
+from chat_app.views.reader import Reader
+from chat_app.web.identity import Visitor, locale_of, visitor_of
+from chat_app.web.links import chat_path
+from chat_app.workspace.definitions import Person, Role
+from chat_app.workspace.workspace import Workspace
+
+CSRF_COOKIE = "frontdesk_csrf"
+NOTICE_COOKIE = "frontdesk_notice"
+
+templates = new_environment(PackageLoader("chat_app.web.pages"))
+
+
+@dataclass
+class Frame:
+    """A page that needs no workspace, such as a sign-in form or a refusal."""
+
+    request: Request
+    form: FormData = field(default_factory=FormData)
+    """What was posted. It has passed the CSRF check."""
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(locale_of(self.request))
+
+    @cached_property
+    def csrf_token(self) -> str:
+        return self.request.cookies.get(CSRF_COOKIE) or secrets.token_urlsafe(24)
+
+    def typed(self, name: str, default: str = "") -> str:
+        """A text field, from the form or else the address."""
+        value = self.form.get(name, self.request.query_params.get(name, default))
+        return value.replace("\r\n", "\n") if isinstance(value, str) else default
+
+    def url(self, path: str, **query: object) -> str:
+        given = {name: value for name, value in query.items() if value is not None}
+        return f"{path}?{urlencode(given, doseq=True)}" if given else path
+
+    def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+        notice = unquote(self.request.cookies.get(NOTICE_COOKIE, ""))
+        frame = {"page": self, "reader": self.reader, "t": self.reader.t, "notice": notice}
+        response = HTMLResponse(
+            templates.get_template(template).render(frame | self._header() | values), status
+        )
+        if CSRF_COOKIE not in self.request.cookies:
+            secure = self.request.url.scheme == "https"
+            response.set_cookie(CSRF_COOKIE, self.csrf_token, httponly=True, secure=secure)
+        if notice:
+            response.delete_cookie(NOTICE_COOKIE)
+        return response
+
+    def redirect(self, path: str, notice: str = "", **query: object) -> RedirectResponse:
+        """Where to go after a form has done its work. The next page shows `notice` once."""
+        response = RedirectResponse(self.url(path, **query), 303)
+        if notice:
+            response.set_cookie(NOTICE_COOKIE, quote(notice[:300]), max_age=60, httponly=True)
+        return response
+
+    def _header(self) -> dict[str, Any]:
+        return {"look": look_of(None), "home": "/", "navigation": [], "person": None}
+
+
+@dataclass(kw_only=True)
+class Page(Frame):
+    """A page of one workspace: the one in the path or in `?workspace=`, or else the visitor's first."""
+
+    visitor: Visitor
+    workspace: Workspace
+    person: Person
+
+    @cached_property
+    def reader(self) -> Reader:
+        depth = self.request.query_params.get("depth")
+        return Reader.of(
+            self.workspace, locale_of(self.request), "detailed" if depth == "detailed" else "simple"
+        )
+
+    def url(self, path: str, **query: object) -> str:
+        """An address that stays in this workspace, as this person. The path may hold `{workspace}`."""
+        kept = {
+            "workspace": None if "{workspace}" in path else self.workspace.id,
+            "as": self.person.id if self.visitor.local else None,
+        }
+        return super().url(path.replace("{workspace}", quote(self.workspace.id, safe="")), **kept | query)
+
+    def require(self, *roles: Role) -> None:
+        if self.person.role not in roles:
+            raise Refused("forbidden", "page.not_for_you")
+
+    def _header(self) -> dict[str, Any]:
+        here = self.request.url.path + "/"
+        home = chat_path(self.workspace.id, self.person)
+        navigation = [(self.reader.t("page.chat"), home, False)] + [
+            (
+                self.reader.t(link.label),
+                self.url(link.path),
+                here.startswith(link.path.format(workspace=self.workspace.id) + "/"),
+            )
+            for link in self.request.app.state.links
+            if not link.roles or self.person.role in link.roles
+        ]
+        return {
+            "look": look_of(self.workspace),
+            "home": home,
+            "navigation": navigation,
+            "person": self.person,
+        }
+
+
+async def frame_of(request: Request) -> Frame:
+    """A request that changes something must repeat the cookie's token, which no other site can read."""
+    if request.method in ("GET", "HEAD"):
+        return Frame(request)
+    form = await request.form()
+    sent = str(form.get("csrf") or request.headers.get("x-csrf-token", ""))
+    expected = request.cookies.get(CSRF_COOKIE)
+    if not expected or not secrets.compare_digest(sent.encode(), expected.encode()):
+        raise Refused("forbidden", "page.stale_form")
+    return Frame(request, form)
+
+
+CurrentFrame = Annotated[Frame, Depends(frame_of)]
+
+
+async def page_of(frame: CurrentFrame) -> Page:
+    request = frame.request
+    visitor = await visitor_of(request)
+    wanted = request.path_params.get("workspace") or request.query_params.get("workspace")
+    workspace_id = wanted or next(iter(visitor.workspaces), "")
+    person = visitor.require(workspace_id)
+    return Page(
+        request, frame.form, visitor=visitor, workspace=visitor.desk.workspaces[workspace_id], person=person
+    )
+
+
+CurrentPage = Annotated[Page, Depends(page_of)]
+
+
+def refusal_page(request: Request, sentence: str, status: int) -> HTMLResponse:
+    return Frame(request).render("refusal.html", status, sentence=sentence)

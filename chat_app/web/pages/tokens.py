@@ -1,0 +1,46 @@
+"""Type a text, and see it split into tokens and priced."""
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from chat_app.views.costs import exchange_note
+from chat_app.views.projection import prices_note
+from chat_app.views.tokens import Tokenizers, models_on_offer, price_text
+from chat_app.web.links import Link
+from chat_app.web.pages.layout import CurrentPage
+
+router = APIRouter()
+links = [Link("tokens.title", "/tokens")]
+
+MAX_CHARACTERS = 100_000
+_SHOWN_PIECES = 2000
+
+
+# Not async: the price list and a tokenizer are slow to open, so this runs in a thread.
+@router.api_route("/tokens", methods=["GET", "POST"])
+def tokens(page: CurrentPage) -> HTMLResponse:
+    reader, workspace = page.reader, page.workspace
+    tokenizers = Tokenizers(page.visitor.desk.config.home)
+    models = models_on_offer(workspace, tokenizers)
+    posted = page.request.method == "POST"
+    chosen = [model for model in models if not posted or model in page.form.getlist("model")]
+    text = page.typed("text", reader.t("tokens.example"))
+    error, rows, splits = "", [], []
+    if len(text) > MAX_CHARACTERS:
+        error = reader.t(
+            "tokens.too_long", length=reader.number(len(text)), limit=reader.number(MAX_CHARACTERS)
+        )
+    else:
+        splits, rows = price_text(text, chosen, workspace, tokenizers)
+    return page.render(
+        "tokens.html",
+        400 if error else 200,
+        text=text,
+        error=error,
+        models=models,
+        chosen=chosen,
+        splits=splits,
+        shown=_SHOWN_PIECES,
+        rows=rows,
+        notes=[prices_note(workspace, reader), exchange_note(reader)],
+    )

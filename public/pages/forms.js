@@ -1,0 +1,33 @@
+// Small comforts for forms. Every form also works without them.
+(() => {
+  document.querySelector('[aria-invalid="true"]')?.focus();
+
+  // data-confirm, on a form or its button, asks before sending.
+  document.addEventListener("submit", (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  });
+
+  // A form with data-live="ID" is sent as it is typed, and the reply's #ID replaces the page's.
+  for (const form of document.querySelectorAll("form[data-live]")) {
+    const status = Object.assign(document.createElement("p"), { className: "fd-unseen", role: "status" });
+    form.after(status);
+    let timer;
+    let latest = 0;
+
+    async function refresh() {
+      const mine = ++latest;
+      const reply = await fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      const result = page.getElementById(form.dataset.live);
+      if (!result || mine !== latest) return;
+      document.getElementById(form.dataset.live).replaceWith(result);
+      status.textContent = result.querySelector("[data-announce]")?.textContent ?? "";
+    }
+
+    form.addEventListener("input", () => {
+      clearTimeout(timer);
+      timer = setTimeout(refresh, 200);
+    });
+  }
+})();
