@@ -21,6 +21,8 @@ class Service:
     """Its id in genai-prices. None for a server that people run themselves."""
     protocol: Protocol = "chat"
     other_key: str = ""
+    other_url: str = ""
+    """Further variables that the provider's own tools read."""
     suggested: str = ""
     """A low-priced model that calls tools well."""
 
@@ -39,6 +41,7 @@ SERVICES = {
         "google",
         "google",
         other_key="GEMINI_API_KEY",
+        other_url="GOOGLE_GEMINI_BASE_URL",
         suggested="gemini-3.8-flash",
     ),
     "openai-chat": Service("https://api.openai.com/v1", "OPENAI", "openai"),
@@ -135,7 +138,8 @@ def find_endpoint(name: str, workspace: Workspace) -> Endpoint | None:
         )
     if not (service := SERVICES.get(provider)):
         return None
-    url = workspace.env.get(f"{service.prefix}_BASE_URL", "").strip().rstrip("/") or service.url
+    chosen = workspace.env.get(f"{service.prefix}_BASE_URL") or workspace.env.get(service.other_url, "")
+    url = chosen.strip().rstrip("/") or service.url
     if service.price_list is None and url.count("/") == 2:
         url += "/v1"  # Local servers print their address without it.
     return Endpoint(
@@ -150,7 +154,7 @@ def find_endpoint(name: str, workspace: Workspace) -> Endpoint | None:
 
 
 def key_hint(env: Mapping[str, str]) -> str | None:
-    """The flag that would use a provider's key found in `env`, such as `--model anthropic:claude-haiku-4-5`."""
+    """The flag that would use a provider's key found in `env`: `--model provider:name`."""
     for provider, service in SERVICES.items():
         if service.suggested and service.key_in(env):
             return f"--model {provider}:{service.suggested}"

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from chat_app.models.endpoints import Endpoint, find_endpoint
+from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
 from chat_app.models.money import Rates
 from chat_app.workspace.workspace import Workspace
 
@@ -30,6 +30,8 @@ COMPARED_MODELS = (
 )
 """Well-known priced models to compare costs across, roughly from cheap to dear."""
 
+_OLLAMA_WINDOW = 4096
+
 # Nobody can run these at home, so another address for one of them is a proxy in front of its maker.
 _HOSTED_ONLY = {
     "openai": re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt-|codex-|o\d)", re.IGNORECASE),
@@ -48,8 +50,13 @@ def rates_for(name: str, workspace: Workspace, input_tokens: int) -> Rates | Non
 
 
 def window_for(name: str, workspace: Workspace) -> int | None:
-    """The context window in tokens, where the list gives one."""
-    listed = _listing(find_endpoint(name, workspace))
+    """The context window in tokens, where it is known."""
+    endpoint = find_endpoint(name, workspace)
+    if endpoint and endpoint.service is SERVICES["ollama"] and not name.endswith("cloud"):
+        # Ollama refuses nothing as too long: past its window it drops text without a word.
+        length = workspace.env.get("OLLAMA_CONTEXT_LENGTH", "").strip()
+        return (int(length) if length.isdecimal() else 0) or _OLLAMA_WINDOW
+    listed = _listing(endpoint)
     return listed.context_window if listed else None
 
 

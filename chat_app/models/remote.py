@@ -9,6 +9,7 @@ from chat_app.models.money import Rates
 from chat_app.models.portable import portable, portable_name
 from chat_app.models.prices import rates_for, window_for
 from chat_app.models.protocol import ModelError, Reply, Request
+from chat_app.models.wire.visible import mended
 from chat_app.workspace.workspace import Workspace
 
 LONGEST_DETAIL = 1000
@@ -41,7 +42,7 @@ class RemoteModel:
             reply = await self._client.reply(portable(request, self.name), on_text)
         except ModelError as error:
             # Servers quote what they were sent. Cutting comes second, so that it cannot leave half a key.
-            error.detail = self._endpoint.without_secrets(error.detail)[:LONGEST_DETAIL]
+            error.detail = mended(self._endpoint.without_secrets(error.detail)[:LONGEST_DETAIL])
             error.args = (error.detail,)
             raise error from None
         if reply.calls:

@@ -39,7 +39,12 @@ def test_the_workspaces_price_comes_first(workspace_with):
 )
 def test_a_model_of_ones_own_never_takes_a_hosted_price(workspace_with, name):
     workspace = workspace_with(LOCAL, providers={"own": {"base_url": LOCAL["OPENAI_BASE_URL"]}})
-    assert (rates_for(name, workspace, 0), window_for(name, workspace)) == (None, None)
+    assert rates_for(name, workspace, 0) is None
+
+
+def test_ollama_is_taken_to_have_its_small_default_window(workspace_with):
+    assert window_for("ollama:qwen3", workspace_with()) == 4096
+    assert window_for("ollama:qwen3", workspace_with({"OLLAMA_CONTEXT_LENGTH": "32768"})) == 32768
 
 
 def test_a_hosted_model_is_priced_by_whoever_serves_it(workspace_with):

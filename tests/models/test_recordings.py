@@ -4,6 +4,7 @@ import json
 import random
 import re
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ CODES = {"auth": "bad_key", "rate_limit": "rate_limited", "quota": "no_credit"}
 def replay(server, recording):
     body, chance = (FOLDER / recording["file"]).read_bytes(), random.Random(recording["file"])
     cuts = sorted({0, len(body), *chance.sample(range(len(body)), min(len(body), 60))})
-    pieces = [body[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    pieces = [body[start:end] for start, end in pairwise(cuts)]
     # The pause keeps the network from joining the pieces again.
     server.script(
         Answer(raw=pieces, status=recording["status"], headers=recording["response_headers"], pace=3e-4)

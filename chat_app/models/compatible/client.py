@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import replace
 
 from chat_app.models.compatible.dialect import Dialect
 from chat_app.models.compatible.reading import Reading
@@ -32,15 +31,15 @@ class CompatibleClient:
             try:
                 reply = await self._call(body, on_text)
             except ModelError as error:
-                if error.code != "bad_request" or error.partial:
+                if error.code not in ("bad_request", "context_overflow") or error.partial:
                     raise
                 refused.append(body)
                 dialect = dialect.after(error.detail)
                 if (body := write_body(request, self._model, dialect)) in refused:
                     raise
             else:
-                if refused:  # A stale signature is one conversation's trouble, not the server's habit.
-                    self._dialect = replace(dialect, reasoning_details=True)
+                if refused:
+                    self._dialect = dialect.lasting()
                 return reply
 
     async def _call(self, body: bytes, on_text: Callable[[str], None]) -> Reply:

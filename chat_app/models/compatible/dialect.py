@@ -18,7 +18,10 @@ class Dialect:
     """Gemini 3 wants a signature on calls, even on those that another model made."""
     answers_after_tools: bool = False
     """Mistral refuses a user's message straight after a tool's, as when a turn was stopped."""
+    # These two are one request's trouble, not the server's habit.
     reasoning_details: bool = True
+    states_limit: bool = True
+    """False where the server has less room for the reply than we would allow it anyway."""
 
     @classmethod
     def expected_of(cls, endpoint: Endpoint) -> "Dialect":
@@ -32,12 +35,17 @@ class Dialect:
             signs_calls=address.endswith(".googleapis.com"),
         )
 
+    def lasting(self) -> "Dialect":
+        return replace(self, reasoning_details=True, states_limit=True)
+
     def after(self, refusal: str) -> "Dialect":
         """The dialect that the refusal asks for; the same one if it asks for none."""
         words = refusal.lower()
         unwanted = re.search(
             r"unsupported|not (support|permit|allow)|unrecognized|unknown|extra|unexpected", words
         )
+        if _only_the_limit_is_too_large(words):
+            return replace(self, states_limit=False)
         if "reasoning_effort" in words:
             return replace(self, no_effort_with_tools=not self.no_effort_with_tools)
         if unwanted and self.limit_field in words:
@@ -54,3 +62,9 @@ class Dialect:
         if "signature" in words or "thinking" in words:
             return replace(self, reasoning_details=False)
         return self
+
+
+def _only_the_limit_is_too_large(words: str) -> bool:
+    if sizes := re.search(r"context length is (\d{1,9}) .{0,99}\((\d{1,9}) in the messages", words):
+        return int(sizes[2]) < int(sizes[1])
+    return bool(re.search(r"max_(completion_)?tokens\W* (is too large|must be less than)", words))

@@ -105,7 +105,7 @@ class Reading:
         call.extra = object_at(fragment, "extra_content") or call.extra
 
     def _continued(self, index: Any, call_id: str, name: str, arguments: str) -> _Call | None:
-        """The call that a fragment belongs to, if it starts none. Indexes and ids may be missing or repeat."""
+        """The call that a fragment continues, if any. Indexes and ids may be missing or repeated."""
         candidates = [call for call in self._calls if index is None or call.index == index]
         if not candidates:
             return None
@@ -144,7 +144,11 @@ class Reading:
             return None
         fields: dict[str, Any] = {}
         if self._reasoning_content is not None:
-            fields["reasoning_content"] = mended("".join(self._reasoning_content))
+            fields["reasoning_content"] = "".join(self._reasoning_content)
         if self._reasoning_details:
             fields["reasoning_details"] = self._reasoning_details
-        return {"fields": fields, "extras": [call.extra for call in self._calls]}
+        extras = [call.extra for call in self._calls]
+        if not (fields or any(extras)):
+            return None
+        written = json.dumps({"fields": fields, "extras": extras}, ensure_ascii=False)
+        return dict(json.loads(mended(written)))

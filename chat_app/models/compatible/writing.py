@@ -18,8 +18,9 @@ def write_body(request: Request, model: str, dialect: Dialect) -> bytes:
         "model": model,
         "messages": _messages(request, dialect),
         "stream": True,
-        dialect.limit_field: request.output_tokens,
     }
+    if dialect.states_limit:
+        body[dialect.limit_field] = request.output_tokens
     if dialect.asks_for_usage:
         body["stream_options"] = {"include_usage": True}
     if request.tools:

@@ -12,7 +12,7 @@ def settled(written: Sequence[tuple[str, str, str]], *, cut_off: bool) -> tuple[
     """Calls from (id, name, arguments), each with an id of its own."""
     calls: dict[str, ToolCall] = {}
     for number, (call_id, name, arguments) in enumerate(written, 1):
-        if not call_id or call_id in calls:
+        if not (call_id and call_id.isprintable()) or call_id in calls:
             call_id = secrets.token_hex(5)[:9]
         call = ToolCall(call_id, mended(name), mended(arguments))
         # No arguments mean {}, unless the reply stopped just where they would have begun.

@@ -135,6 +135,20 @@ async def test_a_refused_wording_is_changed_once_and_remembered(server, call, mo
     assert len(server.requests) == 3
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "'max_tokens' is too large: 4096. This model's maximum context length is 4096 tokens.",
+        "The maximum context length is 4096 tokens. You requested 4396 (300 in the messages, 4096 more).",
+    ],
+)
+async def test_a_small_window_takes_the_place_of_our_larger_limit(server, call, words):
+    server.script(lambda seen: refuses(400, words) if seen.body.get("max_tokens", 0) > 3000 else "Yes.")
+    assert (await call()).text == "Yes."
+    await call(output_tokens=100)
+    assert call.sent["max_tokens"] == 100
+
+
 async def test_a_server_that_refuses_every_wording_is_not_asked_forever(server, call):
     server.script(refuses(400, "Neither max_tokens nor max_completion_tokens: not supported."))
     assert (await call.fails()).code == "bad_request"

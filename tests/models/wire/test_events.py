@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,7 +20,7 @@ words = st.text("ab <>/:\n\r\u2028\u2029\x85\x0bñ界😀", max_size=12)
 
 def split(whole, places):
     ends = sorted({0, len(whole), *(place % (len(whole) + 1) for place in places)})
-    return [whole[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    return [whole[start:end] for start, end in pairwise(ends)]
 
 
 def events_in(pieces):
@@ -98,4 +99,5 @@ def test_any_stream_gives_a_reply_that_can_be_stored_or_a_model_error(odd, place
     reply = read(split(delta(content="Hi") + b"".join(odd) + b"\n\n" + delta("stop"), places))
     assert reply.text.encode().startswith(b"Hi")
     assert all(call.id and f"{call.id}{call.name}{call.arguments}".encode() for call in reply.calls)
+    assert json.dumps(reply.echo, ensure_ascii=False).encode()
     assert reply.usage is None or 0 <= reply.usage.cached_tokens <= reply.usage.input_tokens

@@ -1,0 +1,96 @@
+"""The workload on Frontdesk: the engine alone, and the whole desk with every step stored."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.turns.workload import BILLING, CONCIERGE, QUESTION
+
+MODEL = "loopback:house"
+
+
+def write_workspace(parent, url):
+    files = {
+        "workspace.yaml": f"entry: concierge\nmodel: {MODEL}\n"
+        f"providers: {{loopback: {{base_url: '{url}'}}}}\n"
+        f"prices: {{'{MODEL}': {{input: 3, output: 15}}}}",
+        "concierge.yaml": f"name: Concierge\ndescription: Helps guests.\ninstructions: {CONCIERGE}\n"
+        "collaborators: [billing]",
+        "billing.yaml": f"name: Billing\ndescription: Invoices and payments.\ninstructions: {BILLING}\n"
+        "tools: [find_invoice, find_payment]",
+        "tools.py": "from benchmarks.turns import workload\nfrom chat_app import tool\n"
+        "find_invoice, find_payment = tool(workload.find_invoice), tool(workload.find_payment)",
+    }
+    folder = Path(parent) / "bench"
+    folder.mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
+    return folder
+
+
+class _Unstored:
+    """A host that keeps nothing."""
+
+    def __init__(self, model, data):
+        self._model, self._data = model, data
+
+    def model(self, agent, name=None):
+        return self._model
+
+    def data(self, **wanted):
+        return nullcontext(self._data({}))
+
+    def guardrails(self, agent):
+        return ()
+
+    async def abilities(self, agent):
+        return ()
+
+    async def allow(self, *anything):
+        pass
+
+    def report(self, *anything):
+        pass
+
+    stored = allow
+    accept = stream = report
+
+
+async def engine(url, cleanup):
+    from chat_app.engine.conduct import Incoming, answer
+    from chat_app.engine.data import Data
+    from chat_app.engine.scene import Rules, Scene
+    from chat_app.engine.transcript import Checkpoint
+    from chat_app.engine.turn import Turn
+    from chat_app.models.providers import Providers
+    from chat_app.workspace.loading import load_workspace
+
+    workspace = load_workspace(write_workspace(cleanup.enter_context(TemporaryDirectory()), url))
+    providers = Providers(timeout=60)
+    cleanup.push_async_callback(providers.aclose)
+    host = _Unstored(providers.model(MODEL, workspace), Data)
+
+    async def run():
+        turn = Turn("thread", workspace.id, workspace.default_person, "concierge")
+        await answer(Scene(turn, workspace, Checkpoint(), host, Rules()), Incoming(QUESTION))
+        return turn.answer
+
+    return run
+
+
+async def stored(url, cleanup):
+    from chat_app.desk.desk import Desk
+
+    from chat_app.desk.config import Config
+
+    home = Path(cleanup.enter_context(TemporaryDirectory()))
+    config = Config(home=home / "home", database_url=None, model=None, max_turns=1000)
+    desk = await cleanup.enter_async_context(Desk.open(config))
+    workspace = await desk.add_workspace(write_workspace(home, url))
+    person = desk.person(workspace.id, None)
+
+    async def run():
+        thread = await desk.start_thread(person, workspace.id)
+        return (await desk.ask(person, thread.id, QUESTION)).answer
+
+    return run
