@@ -97,13 +97,13 @@ def rule_based() -> dict[str, Guardrail]:
 
 
 async def cpu_ms(work: Callable[[], Awaitable[object]], repeats: int) -> float:
-    """The median, after one run that loads what is loaded once."""
+    """The median."""
     times = []
-    for _ in range(repeats + 1):
+    for _ in range(repeats):
         start = time.process_time()
         await work()
         times.append(1000 * (time.process_time() - start))
-    return sorted(times[1:])[repeats // 2]
+    return sorted(times)[repeats // 2]
 
 
 async def check_all(checks: list[tuple[Guardrail, str, Evidence]]) -> None:
@@ -126,10 +126,10 @@ async def growth() -> None:
     for kind, guard in rule_based().items():
         rows = []
         for piece in [*AWKWARD, "".join(TURNS["Spanish"])]:
-            short, long = [
-                await cpu_ms(partial(guard.check, (piece * size)[:size], GIVEN()), repeats)
-                for size, repeats in ((10_000, 5), (100_000, 3))
-            ]
+            checks = [partial(guard.check, (piece * size)[:size], GIVEN()) for size in (10_000, 100_000)]
+            # The best of three tries side by side, since a busy machine only ever adds time.
+            pairs = [(await cpu_ms(checks[0], 5), await cpu_ms(checks[1], 1)) for _ in range(3)]
+            short, long = map(min, zip(*pairs, strict=True))
             rows.append((long / max(short, 0.2), long, piece[:18]))  # shorter times are mostly noise
         steepest, slowest = max(rows), max(rows, key=lambda row: row[1])
         print(f"  {kind:17} ×{steepest[0]:.1f} on {steepest[2]!r}; {slowest[1]:.0f} ms on {slowest[2]!r}")

@@ -75,6 +75,7 @@ def _any_of(names: list[str]) -> str:
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："} | str.maketrans(
     "\u00a0\u202f\u2009\u3000￥￡’–İ", "    ¥£'-i"
 )
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _NUMBER = re.compile(r"\d(?:\d{0,2}+(?:[ ']\d{3}(?!\d)){1,6}+|\d*+)(?:[.,]\d++)*+")
 _CURRENCY_BEFORE = re.compile(
     rf"(?:(?:(?<![a-z])(?:us|ar|mx|cn|ca|r|u))?[$€£¥₹]s?|人民币"
@@ -121,9 +122,10 @@ _LONGEST = 40
 
 def read_figures(text: str) -> list[Figure]:
     """The amounts written in digits. Dates, times, list numbers, citation marks and codes are none."""
-    seen = (text if text.isascii() else text.translate(_NARROW)).lower()
+    seen = _NOT_ASCII.sub(lambda match: match[0].translate(_NARROW), text).lower()
     seen = _MARKS_AND_LINKS.sub(lambda match: "\0" * len(match[0]), seen)
-    figures, at = [], 0
+    figures: list[Figure] = []
+    at = 0
     while number := _NUMBER.search(seen, at):
         start, at = number.span()
         before = seen[max(figures[-1].end if figures else 0, start - 16) : start]

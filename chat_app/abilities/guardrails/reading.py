@@ -1,5 +1,6 @@
 """Text as a reader sees it, with the way back to the text as it was typed."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ WORD = rf"[^\W_{UNSPACED}]"
 
 _BLANKS = "\u200b\u2800\u3164\uffa0\u115f\u1160"
 _LOOKALIKES = str.maketrans("аеорсухіјѕοıøłđ‘’ʼ“”−", "aeopcyxijsoiold'''\"\"-")
+_UNUSUAL = re.compile(r"[^\n -~]+")
 _MOST_REMEMBERED = 50_000
 
 
@@ -49,7 +51,10 @@ _PLAIN = _Plain()
 
 def plain(text: str) -> str:
     """Without case, accents, width or invisible characters, one character at a time."""
-    return text.translate(_PLAIN)
+    if text.isascii():
+        return text.translate(_PLAIN)
+    # Looking up only the unusual characters is several times quicker for Spanish.
+    return _UNUSUAL.sub(lambda match: match[0].translate(_PLAIN), text).lower()
 
 
 def replace_spans(text: str, spans: Iterable[tuple[int, int, str]]) -> str:

@@ -42,9 +42,9 @@ class Topics(Guardrail):
         ]
         self._uses: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
         for index, words in enumerate(examples):
-            own = sides[index >= len(allowed)]
             for word in words:
-                share = own[word] / (sides[0][word] + sides[1][word])
+                rates = sides[0][word] / max(1, len(allowed)), sides[1][word] / max(1, len(spec.refused))
+                share = rates[index >= len(allowed)] / sum(rates)
                 self._uses[word].append((index, share / math.sqrt(len(words))))
 
     async def check(self, text: str, evidence: Evidence) -> Finding | None:

@@ -32,7 +32,8 @@ _COMMON_CHINESE = re.compile(
     "早上好|下午好|晚上好|对不起|没问题|为什么|怎么样|你好|您好|谢谢|感谢|再见|请问|可以|什么|怎么|如何|多少|应该|需要|告诉"
     "|知道|一下|一个|今天|明天|昨天|确认|没有|帮助|[的了吗呢吧啊呀嗯我你您他她它们是在有和与这那哪请想要能不好对也都就很把给帮个做]"
 )
-_WORD = re.compile(rf"([^\W\d_{UNSPACED}]{{2,}})|((?:(?=\w)[{UNSPACED}])+)")
+_WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{2,}}")
+_UNSPACED_RUN = re.compile(rf"(?:(?=\w)[{UNSPACED}])+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|ando|iendo|ar|er|ir|[aeo]?s|[aeoy])$")
 
 
@@ -43,10 +44,8 @@ def _stem(word: str) -> str:
 
 def subject_words(folded: str) -> set[str]:
     """Rough stems, and for Chinese pairs of characters, without greetings and grammar."""
-    found = set()
-    for word, characters in _WORD.findall(folded if folded.isascii() else _COMMON_CHINESE.sub(" ", folded)):
-        if characters:
-            found.update(characters[at : at + 2] for at in range(max(1, len(characters) - 1)))
-        elif word not in _COMMON:
-            found.add(_stem(word))
+    found = set(map(_stem, set(_WORD.findall(folded)) - _COMMON))
+    if not folded.isascii():
+        for run in _UNSPACED_RUN.findall(_COMMON_CHINESE.sub(" ", folded)):
+            found.update(run[at : at + 2] for at in range(max(1, len(run) - 1)))
     return found

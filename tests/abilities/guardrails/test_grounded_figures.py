@@ -83,6 +83,11 @@ async def test_the_person_may_give_an_amount_or_a_quantity():
     ]
 
 
+async def test_a_total_is_not_multiplied_by_its_quantity_again():
+    given_ = evidence(said=["Focus for 3h"], results={"t": {"hours": 3, "price_cents": 6000}})
+    assert not (await grounded.check("That is $180.", given_)).passed
+
+
 async def test_a_passage_counts_only_when_it_is_cited():
     passages = ["Parking is 18 € a day.", "Dogs are 25 € a stay."]
     found = {"passages": [{"cite": f"[{n}]", "text": text} for n, text in enumerate(passages, 1)]}

@@ -109,11 +109,22 @@ class Tracer:
         for column in self._columns.get(size, ()):
             if all(_fits(fact, unit) for fact in column):
                 yield Trace("sum", size, column, tuple(fact.size for fact in column))
-        prices = {trace.size: trace.parts for trace in shown} | (terms if len(terms) <= _FEW else {})
-        counts = [trace.parts[0] for other, trace in recent if not _is_money(other) and not trace.operands]
-        for count in [*counts[-_FEW:], *self._asked_for]:
-            if count.value > 1 and not _is_money(count.unit) and (parts := prices.get(size / count.value)):
-                yield Trace("product", size, (*parts, count), (count.value, size / count.value))
+        yield from self._products(size, {trace.size: trace.parts for trace in shown}, terms)
+
+    def _products(self, size: Decimal, shown: Terms, terms: Terms) -> Iterator[Trace]:
+        """An amount added up as many times as the answer or the person says."""
+        stated = [trace.parts[0] for _, trace in self._shown[-_FEW:] if not trace.operands]
+        for count in [*stated, *self._asked_for]:
+            if count.value <= 1 or _is_money(count.unit) or count.unit == UNITS["%"]:
+                continue
+            each = size / count.value
+            parts = shown.get(each)
+            # A result that holds the quantity too has probably been multiplied by it already.
+            if not parts and len(terms) <= _FEW and each in terms:
+                taken_in = (terms[each][0].step, count.value) in self._in_results
+                parts = None if taken_in else terms[each]
+            if parts:
+                yield Trace("product", size, (*parts, count), (count.value, each))
 
     def _terms_for(self, unit: Unit | None) -> Terms:
         if unit not in self._terms:
@@ -127,8 +138,11 @@ class Tracer:
 
     @cached_property
     def _asked_for(self) -> list[Fact]:
-        said = (fact for fact in self._facts if fact.origin == "person")
-        return [fact for fact in said if fact.value <= 100 and fact.unit != UNITS["%"]][-3:]
+        return [fact for fact in self._facts if fact.origin == "person" and fact.value <= 100][-3:]
+
+    @cached_property
+    def _in_results(self) -> set[tuple[str | None, Decimal]]:
+        return {(fact.step, fact.value) for fact in self._facts if fact.origin == "result"}
 
     @cached_property
     def _columns(self) -> dict[Decimal, list[tuple[Fact, ...]]]:

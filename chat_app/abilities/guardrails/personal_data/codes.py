@@ -73,7 +73,7 @@ _IDS: dict[str, tuple[re.Pattern[str], Callable[[re.Match[str], str], bool]]] = 
     "es_nie": (_code(rf"[xyz][ .-]?{_SPANISH_NUMBER}"), _is_es_nie),
     "es_dni": (_code(_SPANISH_NUMBER), _is_es_dni),
 }
-_MANY_DIGITS = re.compile(r"\d(?:[ .-]?\d){5}")
+_MANY_DIGITS = re.compile(r"\d(?:[\s.*_-]{0,5}\d){5}")
 
 
 @cache
@@ -101,9 +101,9 @@ def find_codes(text: str) -> Iterator[Found]:
     if "@" in text:
         yield from ((*match.span(1), "email") for match in _EMAIL.finditer(text))
     yield from ((*match.span(1), "card") for match in _SECURITY_CODE.finditer(text))
-    yield from _ibans(text)
     if not _MANY_DIGITS.search(text):
         return
+    yield from _ibans(text)
     for kind, (pattern, is_valid) in _IDS.items():
         for match in pattern.finditer(text):
             if is_valid(match, re.sub("[ .-]", "", match[1])):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _FEWEST_DIGITS, _MOST_DIGITS = 7, 19
 _RUN = re.compile(r"\d++(?:(?:[\s\-()*_/]|\.(?!\s)){1,5}+\d++)*+")
+_FOURS_WITH_COMMAS = re.compile(r"\d{4}(?:,\d{4}){3}")
 _GROUP = re.compile(r"\d+")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CODE_BEFORE = re.compile(r"(?:[a-z][-_/]?|\d,)\Z")
@@ -31,9 +32,10 @@ _CARD = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5\d|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12,14}|"
     r"(?:35|5[06-8]|6\d|81)\d{14}(?:\d{3})?|62\d{15,16}"
 )
+_OLD_MEXICAN_MOBILE = re.compile(r"^521(?=\d{10}$)")
 _CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
 # How each country writes a number without its prefix, as the lengths of the groups.
-_NATIONAL_PHONES = {
+_NATIONAL_PHONES: dict[str, list[tuple[int, ...]]] = {
     "US": [(1, 3, 3, 4), (3, 7)],
     "ES": [(3, 3, 3), (3, 2, 2, 2), (2, 3, 2, 2)],
     "MX": [(2, 4, 4), (2, 2, 2, 2, 2), (3, 3, 2, 2)],
@@ -62,6 +64,7 @@ class _Number:
 
 def find_numbers(text: str) -> Iterator[Found]:
     text = _UUID.sub(lambda match: "x" * len(match[0]), text)
+    text = _FOURS_WITH_COMMAS.sub(lambda match: match[0].replace(",", " "), text)
     label, last_end = None, 0
     for run in _RUN.finditer(text):
         if len(run[0]) < _FEWEST_DIGITS:
@@ -172,7 +175,7 @@ def _is_international_phone(number: _Number) -> bool:
 
     if number.in_code and number.label != "phone":
         return False
-    parsed = _parsed("+" + number.digits.removeprefix("00"), None)
+    parsed = _parsed("+" + _OLD_MEXICAN_MOBILE.sub("52", number.digits.removeprefix("00")), None)
     if parsed is None:
         return False
     if phonenumbers.is_valid_number(parsed):
@@ -191,7 +194,7 @@ def _is_phone(number: _Number) -> bool:
     if (
         "/" in number.gaps
         or number.digits.endswith("000000")
-        or (number.gaps, number.shape) == ({"."}, (3, 3, 3))
+        or (number.gaps == {"."} and number.shape == (3, 3, 3))
     ):
         return False
     regions = [region for region, shapes in _NATIONAL_PHONES.items() if number.shape in shapes]
