@@ -10,6 +10,9 @@ from chat_app.workspace.mistakes import KeyPath, Mistake
 from chat_app.workspace.tools import Tool
 from chat_app.workspace.yaml_file import YamlFile
 
+REMOVED_LIST = ".removed"
+"""In a base's folder of uploads: the documents of `knowledge/` that the Studio removed, one a line."""
+
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
@@ -28,6 +31,8 @@ class Workspace:
     warnings: Sequence[Mistake] = ()
     sources: Mapping[str | None, YamlFile] = field(default_factory=dict)
     """Each agent's file by its id, and workspace.yaml under None."""
+    uploads: Path | None = None
+    """This machine's copy of the Studio's documents: a folder for each base, read over `knowledge/`."""
 
     @property
     def default_person(self) -> Person:
@@ -49,6 +54,6 @@ class Workspace:
 
     def folders_in(self, kind: str) -> list[str]:
         """The names of its knowledge bases (`knowledge`) or its skills (`skills`)."""
-        parent = self.folder / kind
-        found = parent.iterdir() if parent.is_dir() else ()
-        return sorted(path.name for path in found if path.is_dir() and not path.name.startswith("."))
+        parents = [self.folder / kind, self.uploads if kind == "knowledge" else None]
+        found = [path for parent in parents if parent and parent.is_dir() for path in parent.iterdir()]
+        return sorted({path.name for path in found if path.is_dir() and not path.name.startswith(".")})
