@@ -6,6 +6,7 @@ import urllib.request
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
+from typing import Any
 
 import aiohttp
 from yarl import URL
@@ -25,7 +26,7 @@ class Connections:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._session: aiohttp.ClientSession | None = None
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     async def events(
         self, url: str, headers: Mapping[str, str], body: bytes
@@ -50,24 +51,27 @@ class Connections:
                         await response.content.readany()
 
     async def _post(self, url: str, headers: Mapping[str, str], body: bytes) -> aiohttp.ClientResponse:
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=self._timeout),
-        )
         host = "the provider"
         try:
             target, proxy = _route(url)
             host = str(target.origin())
             async with asyncio.timeout(self._timeout):
-                return await self._session.post(
-                    target,
-                    data=body,
-                    headers=headers,
-                    proxy=proxy,
-                    ssl=_certificates() if target.scheme == "https" else True,
-                    allow_redirects=False,  # A key goes to the address that it was set for, and no other.
-                )
+                reused: list[bool] = []
+                options: dict[str, Any] = {
+                    "data": body,
+                    "headers": headers,
+                    "proxy": proxy,
+                    "ssl": _certificates() if target.scheme == "https" else True,
+                    "allow_redirects": False,  # A key goes to the address that it was set for, and no other.
+                    "trace_request_ctx": reused,
+                }
+                try:
+                    return await self._session(pooled=True).post(target, **options)
+                except aiohttp.ClientConnectionError as error:
+                    if not reused or isinstance(error, TimeoutError):
+                        raise
+                # The server had closed the connection that we kept, as llama.cpp does after each stream.
+                return await self._session(pooled=False).post(target, **options)
         except aiohttp.ClientSSLError as error:
             advice = "For a private certificate authority, set SSL_CERT_FILE."
             raise ModelError("unreachable", f"No secure connection to {host}: {error}. {advice}") from None
@@ -82,17 +86,32 @@ class Connections:
             cause = getattr(error, "strerror", None) or type(error).__name__
             raise ModelError("unreachable", f"Could not reach {host}: {cause}", retryable=True) from None
 
+    def _session(self, *, pooled: bool) -> aiohttp.ClientSession:
+        if pooled not in self._sessions:
+            trace = aiohttp.TraceConfig()
+            trace.on_connection_reuseconn.append(_note_reuse)
+            self._sessions[pooled] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0, force_close=not pooled),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=self._timeout),
+                trace_configs=[trace],
+            )
+        return self._sessions[pooled]
+
     def _silence(self) -> ModelError:
         return ModelError("silent", f"The provider sent nothing for {self._timeout:g} s.", retryable=True)
 
     async def aclose(self) -> None:
-        if session := self._session:
-            self._session = None
-            await session.close()
+        while self._sessions:
+            await self._sessions.popitem()[1].close()
 
 
 def cut_stream() -> ModelError:
     return ModelError("cut_stream", "The stream ended before the reply did.", retryable=True)
+
+
+async def _note_reuse(session: aiohttp.ClientSession, context: Any, details: object) -> None:
+    context.trace_request_ctx.append(True)
 
 
 async def _start_of(response: aiohttp.ClientResponse) -> bytes:

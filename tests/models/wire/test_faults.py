@@ -94,6 +94,15 @@ async def test_losing_only_the_token_counts_is_no_error(server, call):
     assert (reply.text, reply.usage) == ("Paid.", None)
 
 
+async def test_only_a_kept_connection_that_turns_out_closed_is_replaced(server, call):
+    def hang_up(seen):
+        raise ConnectionResetError
+
+    server.script(hang_up, "First.", hang_up, "Second.")
+    assert (await call.fails()).code == "unreachable"
+    assert [(await call()).text for _ in range(2)] == ["First.", "Second."]
+
+
 async def test_a_reply_ends_at_done_though_the_connection_stays_open(server, call):
     server.script(Answer(raw=[delta("stop", content="Paid.") + DONE, b"\n"], stall_after=1))
     assert (await asyncio.wait_for(call(), 30)).text == "Paid."
