@@ -1,31 +1,18 @@
 """Each agent numbers its own sources; a reader sees one numbering, the turn's."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
+from chat_app.engine.citations import renumber
 from chat_app.engine.steps import Step
 from chat_app.engine.turn import Source, Turn
 from chat_app.views.reader import Reader
 
-_CITATION = re.compile(r"( ?)\[(\d{1,4})\]")
-
 
 def as_turn_citations(text: str, step: Step, turn: Turn) -> str:
-    """A consultation's text with the turn's numbers. A source that the answer left out loses its mark."""
+    """A step's text with the turn's numbers. A mark that leads to none of its sources is left out."""
     own = step.details.get("sources") or []
-    if not own and step.status != "running":
-        return text
-
-    def renumbered(mark: re.Match[str]) -> str:
-        if not own:
-            return ""
-        if not 1 <= int(mark[2]) <= len(own):
-            return mark[0]
-        number = turn_number(own[int(mark[2]) - 1], turn)
-        return f"{mark[1]}[{number}]" if number else ""
-
-    return _CITATION.sub(renumbered, text)
+    return renumber(text, lambda number: turn_number(own[number - 1], turn) if number <= len(own) else None)
 
 
 def turn_number(passage: Mapping[str, Any], turn: Turn) -> int | None:

@@ -58,7 +58,8 @@ def breakdown_of(turns: Sequence[Turn], reader: Reader) -> Breakdown | None:
         levels=[*(level for level, _ in rows), 0],
     )
     amount = reader.money(whole.usd)
-    notes = [in_perspective(whole.usd, reader), *basis_notes(calls, reader), _saving(calls, reader)]
+    things = reader.t("cost.answers" if len(turns) == 1 else "cost.conversations")
+    notes = [in_perspective(whole.usd, things, reader), *basis_notes(calls, reader), _saving(calls, reader)]
     notes.append(exchange_note(reader))
     return Breakdown(
         f"{reader.t('cost.heading')} · {amount}", amount, table, [note for note in notes if note]
@@ -80,13 +81,14 @@ def apportion(amounts: Sequence[Decimal], whole: Decimal, places: int) -> list[D
     return shares
 
 
-def in_perspective(usd: Decimal | None, reader: Reader) -> str:
+def in_perspective(usd: Decimal | None, things: str, reader: Reader) -> str:
     """A small amount in terms that a person can feel."""
     if not usd or (amount := reader.converted(usd)) > Decimal("0.5"):
         return ""
     times = 1 / amount
     values = {
         "times": reader.number(rounded(times, min(0, 1 - times.adjusted())), 0),
+        "things": things,
         "unit": reader.amount(Decimal(1), 0),
     }
     if amount < Decimal("0.01") and reader.currency.code in _CURRENCIES_WITH_CENTS:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from chat_app.engine.steps import total
 from chat_app.engine.turn import Turn
 from chat_app.models import prices
 from chat_app.models.money import Charge, Usage, charge_for
@@ -19,7 +20,6 @@ class Offer:
     model: str
     used: bool
     """The conversation ran on it, or was simulated at its prices."""
-    monthly_usd: Decimal | None
     each: str
     monthly: str
     share: float
@@ -43,20 +43,27 @@ def projection(
     if not calls:
         return None
     charges = [charge for _, charge in calls]
-    used = {charge.simulated_as or step.name: None for step, charge in calls}
+    used = dict.fromkeys(charge.simulated_as or step.name for step, charge in calls)
     models = dict.fromkeys([*used, *workspace.settings.prices, *prices.COMPARED_MODELS])
-    costs = {model: _repriced(charges, model, workspace) for model in models}
-    dearest = max((usd for usd in costs.values() if usd), default=Decimal(1))
+    priced = {model: usd for model in models if (usd := _repriced(charges, model, workspace)) is not None}
+    actual = total(step for step, _ in calls).cost_usd
+    # A mix of models, or a cost that the provider stated, matches no list price and gets its own row.
+    matching = next((model for model in used if model in priced and priced[model] == actual), None)
+    costs: list[tuple[str, bool, Decimal | None]] = [
+        (reader.model(model), model == matching, usd) for model, usd in priced.items()
+    ]
+    if matching is None:
+        costs.append((reader.listed([reader.model(model) for model in used]), True, actual))
+    dearest = max((usd for *_, usd in costs if usd), default=Decimal(1))
     offers = [
         Offer(
-            model=reader.model(model),
-            used=model in used,
-            monthly_usd=None if usd is None else usd * conversations,
+            model=name,
+            used=is_used,
             each=reader.money(usd),
             monthly=reader.money(None if usd is None else usd * conversations),
             share=float((usd or 0) / dearest),
         )
-        for model, usd in sorted(costs.items(), key=lambda cost: (cost[1] is None, cost[1] or 0))
+        for name, is_used, usd in sorted(costs, key=lambda cost: (cost[2] is None, cost[2] or 0))
     ]
     simulated = any(charge.basis == "simulated" for charge in charges)
     return Projection(

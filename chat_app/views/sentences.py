@@ -43,6 +43,10 @@ def sentence(step: Step, reader: Reader) -> str:
         return step.output
     if step.status == "running":
         return reader.t(f"step.running_{step.kind}", **names)
+    if step.details.get("outcome_unknown"):
+        return reader.t("step.error_outcome_unknown", **names)
+    if step.status == "blocked" and any(_withheld_result(check) for check in step.steps):
+        return reader.t("step.result_withheld", **names)
     if step.status == "failed":
         return _failure(step, reader, names)
     if step.status != "completed":
@@ -57,6 +61,10 @@ def sentence(step: Step, reader: Reader) -> str:
     if step.kind == "tool" and (subject := _subject(step)):
         return reader.t(f"step.did_{step.name}", subject=shortened(subject, _MAX_SENTENCE), **names)
     return reader.t(f"step.done_{step.kind}", **names)
+
+
+def _withheld_result(check: Step) -> bool:
+    return check.status == "blocked" and check.details.get("at") == "tool_output"
 
 
 def _subject(step: Step) -> str:
@@ -110,7 +118,7 @@ def _model_sentence(step: Step, reader: Reader, names: dict[str, str]) -> str:
     calls = dict.fromkeys(call["name"] for call in (step.output or {}).get("tool_calls", ()))
     if not calls:
         return reader.t("step.done_model", **names)
-    chosen = [reader.names.get(call.removeprefix("ask_"), call) if "ask_" in call else call for call in calls]
+    chosen = [reader.names.get(call[4:], call) if call.startswith("ask_") else call for call in calls]
     return reader.t("step.model_chose", chosen=reader.listed(chosen), **names)
 
 

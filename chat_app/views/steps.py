@@ -100,9 +100,9 @@ def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     elif step.kind == "tool" and turn.sight == "details":
         yield from _tool(step, turn, reader)
     elif step.kind == "model" and in_full:
-        yield from _model(step, reader)
-    elif step.kind == "guardrail" and in_full:
-        yield from _value("step.part_findings", step.details, reader)
+        yield from _model(step, turn, reader)
+    elif step.kind == "guardrail" and turn.sight == "details":
+        yield from _guardrail(step, reader)
     if step.error and in_full:
         yield Part(reader.t("step.part_error"), f"{step.error.code}: {step.error.message}")
 
@@ -139,15 +139,25 @@ def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
     return [f"[{number}] {place}" if number else place, shortened(str(passage.get("text", "")), MAX_CELL)]
 
 
-def _model(step: Step, reader: Reader) -> Iterator[Part]:
+def _guardrail(step: Step, reader: Reader) -> Iterator[Part]:
+    if figures := step.details.get("figures"):
+        table = Table([], [[figure["text"], figure["explanation"]] for figure in figures])
+        yield Part(reader.t("step.part_figures"), table=table, raw=raw(figures) if reader.detailed else None)
+    elif reader.detailed:
+        yield from _value("step.part_findings", step.details, reader)
+
+
+def _model(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     if step.charge:
-        rows = [
-            [reader.t(f"cost.line_{line.kind}"), reader.number(line.tokens)] for line in step.charge.lines
-        ]
-        yield Part(reader.t("cost.tokens"), table=Table([], rows))
+        lines = (
+            f"{reader.t(f'cost.line_{line.kind}')} {reader.number(line.tokens)}" for line in step.charge.lines
+        )
+        yield Part(reader.t("cost.tokens"), " · ".join(lines))
     output = step.output or {}
     if output.get("text"):
-        yield Part(reader.t("step.part_wrote"), shortened(output["text"], _MAX_TEXT))
+        yield Part(
+            reader.t("step.part_wrote"), shortened(as_turn_citations(output["text"], step, turn), _MAX_TEXT)
+        )
     if calls := output.get("tool_calls"):
         rows = [[call["name"], cell(call.get("arguments"), reader)] for call in calls]
         yield Part(reader.t("step.part_calls"), table=Table([], rows), raw=raw(calls))

@@ -22,6 +22,8 @@ class Team:
     """Each agent once: under the first that consults it, or under None."""
     states: dict[str, str] = field(default_factory=dict)
     """`running`, `done` or `failed`, for the agents that a turn has reached."""
+    asked: frozenset[tuple[str, str]] = frozenset()
+    """Who asked whom in that turn."""
 
 
 def team(
@@ -46,7 +48,11 @@ def team(
             under[id] = [other for other in dict.fromkeys(consults[id]) if other not in levels]
             levels.update(dict.fromkeys(under[id], levels[id] + 1))
             queue += under[id]
-    return Team({id: known[id] for id in levels}, consults, under, _states(turn) if turn else {})
+    agents = {id: known[id] for id in levels}
+    if turn is None:
+        return Team(agents, consults, under)
+    asked = frozenset((step.agent, step.name) for step in walk(turn.steps) if step.kind == "agent")
+    return Team(agents, consults, under, _states(turn), asked)
 
 
 def _states(turn: Turn) -> dict[str, str]:
@@ -62,6 +68,7 @@ class Box:
     agent: Agent
     x: float
     y: float
+    width: int
     name: str
     caption: str
 
@@ -77,39 +84,40 @@ class Arrow:
 class Drawing:
     width: float
     height: float
-    box_width: int
     box_height: int
     boxes: list[Box]
     arrows: list[Arrow]
 
 
-_MARGIN, _GAP, _INDENT, _COLUMN_GAP, _LOOP = 3, 12, 28, 56, 22
+_MARGIN, _GAP, _INDENT, _COLUMN_GAP, _LOOP = 3, 12, 28, 56, 26
+_PANEL_WIDTH, _BOX_WIDTH, _NARROWEST, _PADDING = 250, 220, 140, 36
+_NAME_LETTER, _CAPTION_LETTER = 7, 6
 
 
 def draw(team: Team, *, wide: bool = False, captions: Mapping[str, str] | None = None) -> Drawing:
     """Wide is a column per level; otherwise an indented list that fits a side panel."""
-    captions = captions or {}
-    width, height = 220 if wide else 200, 52 if captions else 36
-    places = _places(team, wide)
-    boxes = {
-        id: Box(
-            team.agents[id],
-            _MARGIN + level * (width + _COLUMN_GAP if wide else _INDENT),
-            _MARGIN + row * (height + _GAP),
-            _fitted(team.agents[id].name, (width - 36) // 7),
-            _fitted(captions.get(id, ""), (width - 36) // 6),
+    height = 52 if captions else 36
+    boxes = {}
+    for id, (level, row) in _places(team, wide).items():
+        width = _BOX_WIDTH if wide else max(_NARROWEST, _PANEL_WIDTH - level * _INDENT)
+        boxes[id] = Box(
+            agent=team.agents[id],
+            x=_MARGIN + level * (width + _COLUMN_GAP if wide else _INDENT),
+            y=_MARGIN + row * (height + _GAP),
+            width=width,
+            name=_fitted(team.agents[id].name, (width - _PADDING) // _NAME_LETTER),
+            caption=_fitted((captions or {}).get(id, ""), (width - _PADDING) // _CAPTION_LETTER),
         )
-        for id, (level, row) in places.items()
-    }
     parents = {child: parent for parent, children in team.under.items() for child in children}
     arrows = [
-        Arrow(source, target, _path(boxes[source], boxes[target], width, height, wide, parents[target]))
+        Arrow(source, target, _path(boxes[source], boxes[target], height, wide, parents[target]))
         for source, targets in team.consults.items()
         for target in targets
     ]
-    right = max((box.x for box in boxes.values()), default=0) + width + _LOOP
+    loops = any(parents[arrow.target] != arrow.source for arrow in arrows)
+    right = max((box.x + box.width for box in boxes.values()), default=0) + (_LOOP if loops else _MARGIN)
     bottom = max((box.y for box in boxes.values()), default=0) + height + _MARGIN
-    return Drawing(right, bottom, width, height, list(boxes.values()), arrows)
+    return Drawing(right, bottom, height, list(boxes.values()), arrows)
 
 
 def _places(team: Team, wide: bool) -> dict[str, tuple[int, float]]:
@@ -124,15 +132,19 @@ def _places(team: Team, wide: bool) -> dict[str, tuple[int, float]]:
     return places
 
 
-def _path(source: Box, target: Box, width: int, height: int, wide: bool, parent: str | None) -> str:
-    from_y, to_y, edge = source.y + height / 2, target.y + height / 2, source.x + width
+def _path(source: Box, target: Box, height: int, wide: bool, parent: str | None) -> str:
+    from_y, to_y = source.y + height / 2, target.y + height / 2
+    from_right, to_right = source.x + source.width, target.x + target.width
+    points_right, points_left = "m-4-4l4 4l-4 4", "m4-4l-4 4l4 4"
     if wide and target.x > source.x:
-        middle = edge + _COLUMN_GAP / 2
-        return f"M{edge} {from_y}C{middle} {from_y} {middle} {to_y} {target.x - 2} {to_y}"
+        bend = from_right + _COLUMN_GAP / 2
+        return f"M{from_right} {from_y}C{bend} {from_y} {bend} {to_y} {target.x - 8} {to_y}h6{points_right}"
     if not wide and parent == source.agent.id:
-        return f"M{source.x + 12} {source.y + height}V{to_y - 6}q0 6 6 6H{target.x - 2}"
-    turn = max(edge, target.x + width) + _LOOP
-    return f"M{edge} {from_y}C{turn} {from_y} {turn} {to_y} {target.x + width + 2} {to_y}"
+        return f"M{source.x + 10} {source.y + height}V{to_y - 6}q0 6 6 6H{target.x - 2}{points_right}"
+    bend = max(from_right, to_right) + _LOOP
+    return (
+        f"M{from_right} {from_y + 8}C{bend} {from_y + 8} {bend} {to_y} {to_right + 8} {to_y}h-6{points_left}"
+    )
 
 
 def _fitted(text: str, cells: int) -> str:

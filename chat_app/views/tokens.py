@@ -17,8 +17,10 @@ from chat_app.workspace.workspace import Workspace
 # Tokenizers keep a short word whole with the space before it, cut long words and numbers up,
 # and spend about a token on each Chinese, Japanese or Korean character.
 _WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_LETTER = rf"[^\W\d_{_WIDE}]"
 _ROUGH_TOKEN = re.compile(
-    rf" ?[^\W\d_{_WIDE}]{{1,8}}|\d{{1,3}}| ?[!-/:-@\[-`{{-~]{{1,2}}|\s{{1,16}}|.", re.DOTALL
+    rf" ?{_LETTER}{{1,9}}(?!{_LETTER})| ?{_LETTER}{{6}}|\d{{1,3}}| ?[!-/:-@\[-`{{-~]{{1,2}}|\s{{1,16}}|.",
+    re.DOTALL,
 )
 
 
@@ -58,15 +60,16 @@ class Tokenizers:
         if model not in self.models():
             return None
         file = self.file(model)
-        offsets = _opened(file, file.stat().st_mtime_ns).encode(text, add_special_tokens=False).offsets
-        pieces: list[tuple[str, int]] = []
-        done = 0
-        for _, end in offsets:
-            if pieces and end <= done:
-                pieces[-1] = (pieces[-1][0], pieces[-1][1] + 1)
-            else:
-                pieces.append((text[done:end], 1))
-                done = end
+        tokenizer = _opened(file, file.stat().st_mtime_ns)
+        ids = tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids
+        stream, pieces, waiting = tokenizer.decode_stream(), [], 0
+        for token in ids:
+            waiting += 1
+            if piece := stream.step(token):
+                pieces.append((piece, waiting))
+                waiting = 0
+        if waiting:
+            pieces.append(("\N{REPLACEMENT CHARACTER}", waiting))
         return Split(pieces, model)
 
 
@@ -98,4 +101,4 @@ def price_text(
 def _opened(file: Path, _changed_at: int) -> Any:
     from tokenizers import Tokenizer
 
-    return Tokenizer.from_file(str(file))
+    return Tokenizer.from_file(str(file)).compile()

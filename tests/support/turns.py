@@ -19,17 +19,26 @@ PETS = Source("rules.pdf", "Pets", "Dogs under 10 kg are welcome.", "rules", pag
 
 def agent(id, *consults, **fields):
     links = [Collaborator(agent=other) for other in consults]
-    return Agent(**{"id": id, "name": id.title(), "description": f"About {id}.", "collaborators": links} | fields)
+    return Agent(
+        **{"id": id, "name": id.title(), "description": f"About {id}.", "collaborators": links} | fields
+    )
 
 
 def workspace(*agents, **settings):
     agents = agents or (agent("concierge", "billing", "rules"), agent("billing"), agent("rules"))
-    given = {"entry": agents[0].id, "title": "Harbour", "timezone": "UTC", "people": {"noor": NOOR}} | settings
+    given = {
+        "entry": agents[0].id,
+        "title": "Harbour",
+        "timezone": "UTC",
+        "people": {"noor": NOOR},
+    } | settings
     return Workspace("harbour", Path(), WorkspaceSettings(**given), {each.id: each for each in agents})
 
 
 def step(kind, name, by="concierge", at=0.0, seconds=0.4, **fields):
-    return Step(kind, name, by, **{"status": "completed", "started_at": NOON + at, "seconds": seconds} | fields)
+    return Step(
+        kind, name, by, **{"status": "completed", "started_at": NOON + at, "seconds": seconds} | fields
+    )
 
 
 def model_call(by="concierge", usage=(900, 80, 0), rates=RATES, simulated_as=None, **fields):
@@ -52,13 +61,16 @@ def consulting_turn(**fields):
         details={"says": "Invoice 88 is paid."},
     )  # fmt: skip
     passage = {"cite": "[1]", "document": PETS.document, "section": PETS.section, "text": PETS.quote}
-    search = step("tool", "search_docs", "rules", 0.9, 0.1, input={"query": "dog"}, output={"passages": [passage]})
+    search = step(
+        "tool", "search_docs", "rules", 0.9, 0.1, input={"query": "dog"}, output={"passages": [passage]}
+    )
+    reply = model_call("billing", (1100, 31, 768), at=1.2, seconds=0.8)
     billing = step(
         "agent", "billing", at=0.5, seconds=1.5,
         input={"question": "Is invoice 88 paid?"},
         output="It is paid, within terms [1].",
         details={"sources": [asdict(TERMS)]},
-        steps=[model_call("billing", at=0.5), lookup, model_call("billing", (1100, 31, 768), at=1.2, seconds=0.8)],
+        steps=[model_call("billing", at=0.5), lookup, reply],
     )  # fmt: skip
     rules = step(
         "agent", "rules", at=0.5, seconds=0.9,

@@ -27,7 +27,7 @@ def tokenizer(
     try:
         content = Path(source if is_file else hf_hub_download(source, "tokenizer.json")).read_bytes()
         text = decode(content)
-        Tokenizer.from_str(text)
+        Tokenizer.from_str(text).compile()
     except Exception as error:  # The tokenizers library raises nothing narrower.
         _refuse(
             f"No tokenizer was read from {source}: {error}\nGive a tokenizer.json, or a repository with one."

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from chat_app.views.costs import exchange_note
-from chat_app.views.projection import prices_note
+from chat_app.views.projection import CONVERSATIONS, prices_note
 from chat_app.views.tokens import Tokenizers, models_on_offer, price_text
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage
@@ -42,5 +42,6 @@ def tokens(page: CurrentPage) -> HTMLResponse:
         splits=splits,
         shown=_SHOWN_PIECES,
         rows=rows,
+        times=CONVERSATIONS,
         notes=[prices_note(workspace, reader), exchange_note(reader)],
     )

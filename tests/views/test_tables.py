@@ -1,0 +1,36 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chat_app.views.reader import Reader
+from chat_app.views.tables import MAX_CELL, MAX_ROWS, as_table
+
+
+def test_records_become_columns_even_when_some_lack_a_field():
+    table = as_table({"rooms": [{"roomName": "Focus", "rate": 1234.5}, {"roomName": "Studio"}]}, Reader("es"))
+    assert (table.header, table.rows) == (["Room name", "Rate"], [["Focus", "1.234,5"], ["Studio", "—"]])
+
+
+def test_nested_values_become_rows_and_whole_numbers_stay_as_written():
+    table = as_table({"guest": {"born": 1984, "tags": ["vip", "late"]}}, Reader())
+    assert table.rows == [["Guest › Born", "1984"], ["Guest › Tags", "vip · late"]]
+
+
+def test_a_long_table_says_what_it_left_out():
+    table = as_table([{"n": n} for n in range(MAX_ROWS + 5)], Reader())
+    assert (len(table.rows), table.note) == (MAX_ROWS, "5 more rows are not shown.")
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text() | st.just("a_cents"), inner),
+    max_leaves=12,
+)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(values, st.sampled_from(["simple", "detailed"]))
+def test_any_json_value_gives_a_small_even_table_or_none(value, depth):
+    if table := as_table(value, Reader(depth=depth)):
+        assert {len(row) for row in table.rows} == {len(table.header) or 2}
+        assert len(table.rows) <= MAX_ROWS
+        assert all(len(row[-1]) <= MAX_CELL for row in table.rows)
