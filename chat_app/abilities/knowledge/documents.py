@@ -1,8 +1,9 @@
 """The documents of a base: finding them, reading one, and the report on how that went."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +45,8 @@ class Found:
     """Changes whenever the file may have."""
 
 
-def find_documents(folder: Path) -> dict[str, Found]:
-    return dict(sorted(_walk(str(folder), "", {os.path.realpath(folder)})))
+def find_documents(folder: Path, may_follow: Callable[[str], bool] = lambda link: True) -> dict[str, Found]:
+    return dict(sorted(_walk(str(folder), "", {os.path.realpath(folder)}, may_follow), key=itemgetter(0)))
 
 
 def load(path: Path, size: int) -> bytes:
@@ -73,7 +74,9 @@ def read_passages(report: DocumentReport, data: bytes) -> list[Passage]:
     return passages
 
 
-def _walk(folder: str, prefix: str, above: set[str]) -> Iterator[tuple[str, Found]]:
+def _walk(
+    folder: str, prefix: str, above: set[str], may_follow: Callable[[str], bool]
+) -> Iterator[tuple[str, Found]]:
     try:
         entries = list(os.scandir(folder))
     except OSError:
@@ -84,13 +87,15 @@ def _walk(folder: str, prefix: str, above: set[str]) -> Iterator[tuple[str, Foun
             continue
         name = prefix + visible(entry.name)
         try:
+            if entry.is_symlink() and not may_follow(entry.path):
+                continue
             if entry.is_file():
                 stat = entry.stat()
                 yield name, Found(entry.path, [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
             elif entry.is_dir():
                 if (real := os.path.realpath(entry.path)) not in above:
-                    yield from _walk(entry.path, f"{name}/", above | {real})
+                    yield from _walk(entry.path, f"{name}/", above | {real}, may_follow)
             elif entry.is_symlink() and not Path(entry.path).exists():
                 yield name, Found(entry.path, [0])
-        except OSError:  # It went while we looked.
+        except (OSError, RuntimeError):  # It went while we looked, or is a link to itself.
             continue

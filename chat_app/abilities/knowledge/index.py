@@ -19,7 +19,7 @@ from chat_app.abilities.knowledge.splitting import Passage
 
 Address = tuple[int, int]
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_TOGETHER_WEIGHT = 1.2
+_TOGETHER_WEIGHT, _TITLED_WEIGHT = 1.2, 1.0
 _COMMON_SHARE, _COMMON_WEIGHT = 0.18, 0.35
 _SPELT_ALIKE, _GUESS_CERTAINTY = 0.85, 0.7
 
@@ -39,6 +39,10 @@ class Entry:
 
     def headings(self) -> list[str]:
         return self._terms(self.passage.trail)
+
+    def section(self) -> list[str]:
+        """Its own heading, where it has one below the document's title."""
+        return self._terms(self.passage.section) if self.passage.trail != self.passage.section else []
 
     def name(self) -> list[str]:
         return self._terms(self.document.rpartition(".")[0])
@@ -83,7 +87,10 @@ def add_passages(writer: tantivy.IndexWriter, document: str, passages: Sequence[
         ]
         record = tantivy.Document()
         record.add_text("document", document)
-        record.add_text("terms", " ".join([*entry.text(), *headings, *(set(entry.name()) - set(headings))]))
+        record.add_text(
+            "terms",
+            " ".join([*entry.text(), *headings, *entry.section(), *(set(entry.name()) - set(headings))]),
+        )
         record.add_bytes("entry", json.dumps(stored, ensure_ascii=False).encode())
         writer.add_document(record)
     return dict(counts)
@@ -120,9 +127,11 @@ class Snapshot:
             together = max(
                 sum(rarity[term] for term in rarity.keys() & {*own, *headings}) for own in sentences
             )
+            titled = sum(rarity[term] for term in rarity.keys() & entry.section())
             found[at.segment_ord, at.doc] = Match(
                 entry,
-                score / hits[0][0] + _TOGETHER_WEIGHT * together / sum(rarity.values()),
+                score / hits[0][0]
+                + (_TOGETHER_WEIGHT * together + _TITLED_WEIGHT * titled) / sum(rarity.values()),
                 relevance(words, set(chain(*sentences, entry.name())), headings, len(self)),
             )
         return found

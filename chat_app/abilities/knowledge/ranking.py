@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from chat_app.abilities.knowledge.index import Address, Match
 
 MOST_HITS = 5
-CANDIDATES = 12
+CANDIDATES = 15
 _CLOSE_ENOUGH = 0.36
 _ONCE_COVERED = 0.7
 """Once one passage shows that the base covers the question, the others need less relevance."""

@@ -65,8 +65,6 @@ def read_blocks(name: str, data: bytes) -> list[Block]:
         blocks: list[Block] = list(read(data))
     except Unreadable:
         raise
-    except UnicodeError as error:
-        raise Unreadable("knowledge.not_text") from error
     except Exception as error:  # Parsers raise anything at all on a damaged file.
         raise Unreadable("knowledge.corrupt", format=form.name) from error
     if all(isinstance(block, BlankPage) for block in blocks):

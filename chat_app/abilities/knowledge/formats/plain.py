@@ -11,6 +11,7 @@ from chat_app.abilities.knowledge.blocks import (
     Unreadable,
     reads_as_heading,
     tidy,
+    visible,
 )
 from chat_app.text.decoding import decode
 
@@ -21,10 +22,13 @@ _UNDERLINES = "=-~^*_#"
 
 
 def text_of(data: bytes) -> str:
-    text = decode(data)
+    try:
+        text = decode(data)
+    except UnicodeError as error:
+        raise Unreadable("knowledge.not_text") from error
     if "\x00" in text:
         raise Unreadable("knowledge.not_text")
-    return re.sub("\r\n?", "\n", text).removeprefix("\ufeff")
+    return re.sub("\r\n?", "\n", visible(text)).replace("\xa0", " ")
 
 
 def read_text(data: bytes) -> Iterator[Block]:

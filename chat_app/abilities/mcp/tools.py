@@ -1,0 +1,94 @@
+"""A server's tool as one of ours."""
+
+import json
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError, validators
+from mcp import McpError, types
+from pydantic_core import to_jsonable_python
+
+from chat_app.abilities.mcp.connection import Connection
+from chat_app.abilities.mcp.faults import Fault, without_secrets
+from chat_app.engine.masking import map_text
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import McpServer, McpUse
+from chat_app.workspace.errors import ToolError
+from chat_app.workspace.schemas import portable
+from chat_app.workspace.tools import Tool
+
+_MOST_DESCRIPTION = 4000
+
+
+def as_tool(
+    name: str, offered: types.Tool, connection: Connection, use: McpUse, server: McpServer, language: str
+) -> Tool | None:
+    """None if its schema is not one."""
+    if (schema := _usable(json.dumps(offered.inputSchema))) is None:
+        return None
+    # A server's own claim that a tool only reads is not taken on trust.
+    writes = not (use.no_approval is True or offered.name in (use.no_approval or ()))
+
+    async def call(**arguments: Any) -> Any:
+        link = None
+        try:
+            link = await connection.ready()
+            result = await connection.call(link, offered.name, to_jsonable_python(arguments))
+        except McpError as error:
+            raise ToolError(without_secrets(error.error.message, server)) from None
+        except Fault as fault:
+            problem = t("abilities.mcp_failed", language, name=use.server, cause=fault.cause(language))
+            if link and writes:
+                unknown = f"{problem} {t('turn.outcome_unknown', language)}"
+                raise ToolError(unknown, "outcome_unknown", "Do not try it again.") from None
+            raise ToolError(problem, "server_failed") from None
+        if result.isError:
+            raise ToolError(without_secrets(_text(result), server) or t("turn.tool_failed", language))
+        return map_text(_value(result), lambda text: without_secrets(text, server))
+
+    return Tool(
+        name,
+        (offered.description or offered.name)[:_MOST_DESCRIPTION],
+        schema,
+        call,
+        title=offered.title or (offered.annotations.title if offered.annotations else None),
+        writes=writes,
+        needs_approval=writes,
+        timeout=server.timeout,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _usable(schema_text: str) -> dict[str, Any] | None:
+    schema = {"type": "object"} | json.loads(schema_text)
+    try:
+        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+        return portable(schema) if schema["type"] == "object" else None
+    except (SchemaError, LookupError, TypeError, ValueError, RecursionError):
+        return None
+
+
+def _value(result: types.CallToolResult) -> Any:
+    if (structured := result.structuredContent) is not None:
+        # The SDKs wrap a result that is not an object.
+        return structured["result"] if list(structured) == ["result"] else structured
+    text = _text(result)
+    if text.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return text
+
+
+def _text(result: types.CallToolResult) -> str:
+    return "\n".join(map(_part_text, result.content))
+
+
+def _part_text(part: types.ContentBlock) -> str:
+    if isinstance(part, types.TextContent):
+        return part.text
+    if isinstance(part, types.ResourceLink):
+        return f"{part.name}: {part.uri}"
+    if isinstance(part, types.EmbeddedResource) and isinstance(part.resource, types.TextResourceContents):
+        return part.resource.text
+    return f"(Left out: one {part.type}, since only text is passed on.)"

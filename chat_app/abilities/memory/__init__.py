@@ -1,0 +1,1 @@
+"""Notes about a person that outlast a conversation."""

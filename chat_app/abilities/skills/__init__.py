@@ -1,0 +1,1 @@
+"""Agent Skills: instructions that a model opens when a task needs them."""
