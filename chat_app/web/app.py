@@ -2,21 +2,20 @@
 
 import pkgutil
 from collections.abc import Collection, Iterator
-from html import escape
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI, Request
-from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from chat_app.desk.errors import Reason, Refused
-from chat_app.text.catalogue import t
 from chat_app.web import api, pages
 from chat_app.web.guard import Guard
 from chat_app.web.identity import language_of
+from chat_app.web.pages.layout import refusal_page
 from chat_app.workspace.finding import bundled
 
 if TYPE_CHECKING:
@@ -64,17 +63,10 @@ async def healthz() -> dict[str, str]:
 
 
 async def explain(request: Request, refusal: Refused) -> Response:
-    language = language_of(request)
-    sentence, status = refusal.sentence(language), STATUS[refusal.reason]
-    if "text/html" not in request.headers.get("accept", ""):
-        return JSONResponse({"detail": sentence}, status)
-    return HTMLResponse(
-        f'<!doctype html><html lang="{language}"><meta charset="utf-8"><title>Frontdesk</title>'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<link rel="stylesheet" href="/public/tokens.css"><script src="/public/preferences.js"></script>'
-        f'<main class="fd-refusal"><h1>{escape(sentence)}</h1><a href="/">{t("web.back", language)}</a></main>',
-        status,
-    )
+    sentence, status = refusal.sentence(language_of(request)), STATUS[refusal.reason]
+    if "text/html" in request.headers.get("accept", ""):
+        return refusal_page(request, sentence, status)
+    return JSONResponse({"detail": sentence}, status)
 
 
 def _modules(*packages: ModuleType) -> Iterator[ModuleType]:

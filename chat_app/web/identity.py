@@ -50,7 +50,8 @@ class Visitor:
 
     @property
     def workspaces(self) -> list[str]:
-        return [workspace_id for workspace_id in self.desk.workspaces if self.person(workspace_id)]
+        in_order = sorted(self.desk.workspaces.values(), key=lambda workspace: workspace.settings.order)
+        return [workspace.id for workspace in in_order if self.person(workspace.id)]
 
 
 def locale_of(connection: HTTPConnection) -> str:

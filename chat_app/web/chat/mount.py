@@ -1,0 +1,44 @@
+"""Adds the chat to the web application. Of Chainlit's routes, only those listed here exist."""
+
+import chainlit
+from chainlit.auth import get_current_user
+from chainlit.server import asgi_app
+from chainlit.server import router as chainlits_router
+from fastapi import FastAPI
+from fastapi.routing import APIRoute
+
+from chat_app.web.app import CachedFiles
+from chat_app.web.chat import actions, history, page, settings
+from chat_app.web.chat.seat import PREFIX
+from chat_app.web.chat.socket import take_over_socket
+from chat_app.workspace.finding import bundled
+
+CHAINLIT_ROUTES = (
+    ("GET", "/user"),
+    ("POST", "/project/threads"),
+    ("PUT", "/project/thread"),
+    ("DELETE", "/project/thread"),
+    ("PUT", "/feedback"),
+    ("DELETE", "/feedback"),
+)
+SOCKET_PATH = "/ws/socket.io/"
+
+
+def mount_chat(app: FastAPI) -> None:
+    chainlit.data_layer(history.History)
+    app.dependency_overrides[get_current_user] = history.seated_user
+    for route in chainlits_router.routes:
+        if isinstance(route, APIRoute) and (method := min(route.methods), route.path) in CHAINLIT_ROUTES:
+            app.router.add_api_route(
+                PREFIX + route.path,
+                route.endpoint,
+                methods=[method],
+                route_class_override=history.PlainErrors,
+            )
+    take_over_socket()
+    app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
+    app.mount("/assets", CachedFiles(page.ASSETS, "max-age=31536000, immutable"))
+    app.mount(PREFIX + "/public/elements", CachedFiles(bundled("public") / "elements", "max-age=600"))
+    app.include_router(page.entrance)
+    for router in (page.router, settings.router, actions.router):
+        app.include_router(router, prefix=PREFIX)

@@ -1,0 +1,88 @@
+"""The chat's page: Chainlit's script and styles in a frame of our own, which names no other host."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from chainlit.server import build_dir
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
+
+from chat_app.views.brand import look_of
+from chat_app.views.team import team
+from chat_app.web.chat.rendering import render
+from chat_app.web.chat.seat import CurrentSeat, Seat
+from chat_app.web.guard import POLICY
+from chat_app.web.identity import CurrentVisitor
+from chat_app.web.links import Link, chat_path
+from chat_app.web.models import models_in
+from chat_app.workspace.finding import bundled
+
+ASSETS = Path(build_dir, "assets")
+_INDEX = Path(build_dir, "index.html").read_text(encoding="utf-8")
+_SCRIPT, _STYLES = (re.findall(rf'"(/assets/[^"]+\.{kind})"', _INDEX)[0] for kind in ("js", "css"))
+# Chainlit compiles custom elements in the browser.
+_POLICY = f"{POLICY}; script-src 'self' 'unsafe-eval'"
+
+entrance = APIRouter()
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class MenuItem:
+    label: str
+    address: str
+    acting_as: str | None
+    """The name of another of the workspace's people, if it takes their role."""
+
+
+@entrance.get("/")
+@entrance.get("/chat/{workspace}")
+async def enter(visitor: CurrentVisitor, workspace: str | None = None) -> RedirectResponse:
+    workspace = workspace or next(iter(visitor.workspaces or visitor.desk.workspaces))
+    return RedirectResponse(chat_path(workspace, visitor.require(workspace)))
+
+
+@entrance.get("/favicon.ico")
+async def favicon() -> FileResponse:
+    return FileResponse(bundled("public") / "mark.svg")
+
+
+@router.get("")
+@router.get("/thread/{thread_id}")
+async def page(request: Request, seat: CurrentSeat) -> Response:
+    workspace, visitor = seat.workspace, seat.visitor
+    if request.path_params["acting_as"] != seat.person.id:
+        return RedirectResponse(chat_path(workspace.id, seat.person, request.path_params.get("thread_id")))
+    text = render(
+        "page.html",
+        seat.reader,
+        seat=seat,
+        script=_SCRIPT,
+        styles=_STYLES,
+        look=look_of(workspace),
+        workspaces=[
+            (visitor.desk.workspaces[id], chat_path(id, visitor.require(id))) for id in visitor.workspaces
+        ],
+        people=[(person, chat_path(workspace.id, person)) for person in visitor.people(workspace.id)],
+        menu=[item for link in request.app.state.links if (item := menu_item(link, seat))],
+        offline=offline_note(seat),
+        team=team(workspace, seat.person),
+    )
+    return HTMLResponse(text, headers={"content-security-policy": _POLICY})
+
+
+def offline_note(seat: Seat) -> str:
+    models = models_in(seat.workspace, seat.desk.config)
+    if "offline" not in models:
+        return ""
+    return seat.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")
+
+
+def menu_item(link: Link, seat: Seat) -> MenuItem | None:
+    allowed = seat.someone_with(link.roles)
+    if allowed is None:
+        return None
+    address = allowed.address(link.path.format(workspace=quote(seat.workspace.id)))
+    return MenuItem(seat.reader.t(link.label), address, None if allowed is seat else allowed.person.name)

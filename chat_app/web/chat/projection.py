@@ -1,0 +1,176 @@
+"""The one way from a turn to what the browser shows, live or resumed."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from chat_app.engine.steps import Step, Totals, walk
+from chat_app.engine.turn import Turn
+from chat_app.views import html
+from chat_app.views.costs import breakdown
+from chat_app.views.steps import StepView, describe, is_shown
+from chat_app.web.chat.markdown import literal, prose
+from chat_app.web.chat.nodes import Node
+from chat_app.web.chat.rendering import render
+from chat_app.web.chat.seat import Seat
+
+# Chainlit groups a reply under a step of this name, which it does not draw, and puts the ratings there.
+_RUN = "on_message"
+_STEP_TYPES = {"agent": "tool", "tool": "tool", "guardrail": "tool", "model": "llm"}
+_WENT_WRONG = ("failed", "budget_exhausted")
+
+
+class Projection:
+    """Draws the states of one turn for one seat. A step that has ended is worded only once."""
+
+    def __init__(self, seat: Seat, trails: dict[str, str], message_id: str) -> None:
+        self.seat = seat
+        self.reader = seat.reader
+        self.trails = trails
+        """By step, the nodes to open to reach it. Shared, as a figure may come from an earlier turn."""
+        self.message_id = message_id
+        self._ended: dict[tuple[str, int], Node] = {}
+
+    def draw(self, turn: Turn, spent_before: Decimal | None) -> list[Node]:
+        steps = [self._top(step, turn) for step in turn.steps if is_shown(step, turn, self.reader)]
+        run = {
+            "type": "run",
+            "name": _RUN,
+            "output": "",
+            "threadId": turn.thread,
+            "feedback": _feedback(turn),
+            **_times(turn.started_at, turn.status),
+        }
+        reply = [*steps, *self._answer(turn), *self._cost(turn, spent_before)]
+        return [*self._message(turn), Node(turn.id, run, children=reply)]
+
+    def _message(self, turn: Turn) -> Iterator[Node]:
+        if turn.message or turn.attachments:
+            files = self._render("attachments.html", turn) if turn.attachments else ""
+            fields = {"type": "user_message", "name": turn.person.name, "output": turn.message}
+            yield Node(self.message_id, fields, files)
+
+    def _top(self, step: Step, turn: Turn) -> Node:
+        key = (step.id, len(turn.sources))
+        if node := self._ended.get(key):
+            return node
+        node = self._step(describe(step, turn, self.reader), turn, "")
+        if step.status not in ("running", "waiting") and turn.status == "running":
+            self._ended[key] = node
+        return node
+
+    def _step(self, view: StepView, turn: Turn, above: str) -> Node:
+        node_id = f"{view.kind}-{view.id}"
+        trail = self.trails[view.id] = f"{above}.{node_id}".lstrip(".")
+        fields = {
+            "type": _STEP_TYPES[view.kind],
+            "name": f"{self._heading(view)}\n{' · '.join(filter(None, (view.sentence, view.meta)))}",
+            "input": "",
+            "output": "",
+            "isError": view.status in _WENT_WRONG,
+            "metadata": {"icon": view.icon},
+            **_times(turn.started_at, view.status),
+        }
+        if view.kind == "agent":
+            fields |= self._consultation(view, turn)
+            body = render("notes.html", self.reader, notes=view.notes) if view.notes else ""
+        else:
+            has_body = view.parts or view.notes or view.context
+            body = str(html.step_body_html(view, self.reader)) if has_body else ""
+            fields["input"] = " " if has_body else ""  # Chainlit opens only a step that has some text.
+        return Node(node_id, fields, body, [self._step(child, turn, trail) for child in view.steps])
+
+    def _heading(self, view: StepView) -> str:
+        if view.status == "running":
+            return self.reader.t("chat.using", title=view.title)
+        never_ran = view.status == "waiting" or (view.kind == "tool" and view.status != "completed")
+        return view.title if never_ran else self.reader.t("chat.used", title=view.title)
+
+    def _consultation(self, view: StepView, turn: Turn) -> dict[str, Any]:
+        """What it was asked stands above the specialist's steps, and its answer streams in below them."""
+        asked, answered = [], []
+        for part in view.parts:
+            if part.prose:
+                answered.append(f"##### {literal(part.label)}\n{prose(part.text, _citations(turn))}")
+            else:
+                asked.append(f"##### {literal(part.label)}\n{literal(part.text)}")
+        return {"showInput": True, "input": "\n".join(asked), "output": "\n".join(answered)}
+
+    def _answer(self, turn: Turn) -> Iterator[Node]:
+        running = turn.status == "running"
+        cards = [step for step in walk(turn.steps) if "approval" in step.details]
+        extras = "" if running else self._render("answer.html", turn, cards=cards)
+        if not (turn.answer or extras):
+            return
+        if turn.operator:
+            author, icon = turn.operator, "headset"
+            text = f"##### {literal(turn.operator)}\n{literal(turn.answer)}"
+        else:
+            agent = self.seat.workspace.agents.get(turn.agent)
+            author, icon = self.reader.agent(turn.agent), (agent and agent.icon) or "concierge-bell"
+            text = prose(turn.answer, _citations(turn) | ({} if running else self._figures(turn)))
+        fields = {
+            "type": "assistant_message",
+            "name": author,
+            "output": text,
+            "streaming": running,
+            "isError": turn.status in _WENT_WRONG,
+            "metadata": {"icon": icon},
+        }
+        yield Node(f"answer-{turn.id}", fields, extras)
+
+    def _figures(self, turn: Turn) -> dict[str, str]:
+        links = {}
+        # A relayed answer was checked by its specialist; the entry agent's own check, being later, wins.
+        for figure in (figure for step in walk(turn.steps) for figure in step.details.get("figures", ())):
+            origins = (part.get("step") for part in (figure, *figure.get("parts", ())))
+            trails = dict.fromkeys(self.trails[origin] for origin in origins if origin in self.trails)
+            title = literal(" ".join(figure.get("explanation", "").split()))
+            if trails:
+                links[figure["text"]] = f'#from-{"+".join(trails)} "{title}"'
+        return links
+
+    def _cost(self, turn: Turn, spent_before: Decimal | None) -> Iterator[Node]:
+        if turn.status == "running" or not (
+            cost := breakdown(turn, self.reader, Totals(cost_usd=spent_before))
+        ):
+            return
+        basis = self.reader.t(f"chat.basis_{turn.totals.cost_basis}")
+        fields = {
+            "type": "tool",
+            "name": f"{cost.title}\n{basis} · {self.reader.seconds(turn.seconds)}",
+            "input": " ",
+            "output": "",
+            "metadata": {"icon": "coins"},
+        }
+        yield Node(f"cost-{turn.id}", fields, self._render("cost.html", turn, cost=cost))
+
+    def _render(self, template: str, turn: Turn, **values: object) -> str:
+        return render(template, self.reader, seat=self.seat, turn=turn, **values)
+
+
+def notice(node_id: str, text: str, *, error: bool = False, html: str = "", icon: str = "info") -> Node:
+    """A message from the chat itself, which is in no turn."""
+    fields = {"type": "assistant_message", "name": "Frontdesk", "output": literal(text), "isError": error}
+    return Node(node_id, fields | {"metadata": {"icon": icon}}, html)
+
+
+def timestamp(epoch: float) -> str:
+    return datetime.fromtimestamp(epoch, UTC).isoformat()
+
+
+def _times(started_at: float, status: str) -> dict[str, str | None]:
+    """Chainlit shows a step as running while it has a start and no end; it shows neither time."""
+    start = timestamp(started_at)
+    return {"start": start, "end": None if status == "running" else start}
+
+
+def _citations(turn: Turn) -> dict[str, str]:
+    return {f"[{number}]": f"#source-{turn.id}-{number}" for number in range(1, len(turn.sources) + 1)}
+
+
+def _feedback(turn: Turn) -> dict[str, Any] | None:
+    if turn.rating is None:
+        return None
+    return {"id": turn.id, "forId": turn.id, "value": turn.rating}

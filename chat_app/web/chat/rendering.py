@@ -1,0 +1,18 @@
+"""The chat's own HTML. Everything that is put into it is escaped."""
+
+from typing import Any
+
+from jinja2 import PackageLoader
+
+from chat_app.views import html
+from chat_app.views.citations import source_label
+from chat_app.views.reader import Reader
+from chat_app.views.tables import as_table
+
+_templates = html.new_environment(PackageLoader("chat_app.web.chat"))
+_templates.auto_reload = False
+_templates.globals.update(html=html, source_label=source_label, as_table=as_table)
+
+
+def render(template: str, reader: Reader, /, **values: Any) -> str:
+    return _templates.get_template(template).render(reader=reader, t=reader.t, **values).strip()

@@ -1,0 +1,139 @@
+"""What one browser tab is showing of a conversation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from chat_app.engine.steps import walk
+from chat_app.engine.turn import Turn
+from chat_app.store.handoffs import HandOff
+from chat_app.web.chat.nodes import Event, Node, changes, flatten
+from chat_app.web.chat.projection import Projection, notice
+from chat_app.web.chat.rendering import render
+from chat_app.web.chat.seat import Seat
+
+RECENT_TURNS = 8
+"""Chainlit draws every message again at each change, so older turns wait behind a button."""
+_CARD = "hand-off"
+_STATES = {"running": "running", "waiting": "running", "completed": "done"}
+
+
+@dataclass
+class _Drawn:
+    projection: Projection
+    nodes: list[Node] = field(default_factory=list)
+
+
+class Screen:
+    def __init__(self, seat: Seat, thread_id: str = "", window: int = RECENT_TURNS) -> None:
+        self.seat = seat
+        self.thread_id = thread_id
+        self.window = window
+        self.typed_id: str | None = None
+        """The id that the browser gave the message which it has just sent, and already shows."""
+        self._drawn: dict[str, _Drawn] = {}
+        self._costs: dict[str, Decimal | None] = {}
+        self._trails: dict[str, str] = {}
+        self._latest = 0
+        self._has_card = False
+        self._busy: bool | None = None
+        self._state: dict[str, Any] = {}
+
+    def knows(self, turn: Turn) -> bool:
+        return turn.id in self._costs
+
+    def whole(self, turns: Sequence[Turn]) -> Iterator[Event]:
+        """Draws a conversation from nothing."""
+        for turn in turns[: -self.window]:
+            self._costs[turn.id] = turn.totals.cost_usd
+        for turn in turns[-self.window :]:
+            self._draw(turn)
+        if self.thread_id:
+            yield self._everything()
+        yield from self._status(turns[-1] if turns else None)
+
+    def update(self, turn: Turn) -> Iterator[Event]:
+        if self.knows(turn) and turn.id not in self._drawn:
+            self._costs[turn.id] = turn.totals.cost_usd
+            return
+        before, after = self._draw(turn)
+        if len(self._drawn) > self.window + RECENT_TURNS and turn.status != "running":
+            self._drawn = dict(list(self._drawn.items())[-self.window :])
+            yield self._everything()
+        elif before and len(after) > len(before) and after[0].id == f"message-{turn.id}":
+            # A message that was typed elsewhere has passed its guardrails, and belongs above its reply.
+            yield self._everything()
+        else:
+            yield from changes(before, after)
+        if turn.number >= self._latest:
+            yield from self._status(turn)
+
+    def hand_off(self, hand_off: HandOff | None) -> Iterator[Event]:
+        """Its card stays below the last message."""
+        if self._has_card:
+            yield "delete_message", {"id": _CARD}
+        self._has_card = hand_off is not None
+        if hand_off:
+            card = render("hand_off.html", self.seat.reader, seat=self.seat, hand_off=hand_off)
+            yield from changes([], [notice(_CARD, "", html=card, icon="headset")])
+
+    def _draw(self, turn: Turn) -> tuple[list[Node], list[Node]]:
+        if turn.id not in self._drawn:
+            self._drawn[turn.id] = self._begin(turn)
+        drawn = self._drawn[turn.id]
+        spent_before = None
+        if turn.status != "running":
+            self._costs.setdefault(turn.id, None)
+            spent_before = _sum(list(self._costs.values())[: list(self._costs).index(turn.id)])
+        self._costs[turn.id] = turn.totals.cost_usd
+        before, drawn.nodes = drawn.nodes, drawn.projection.draw(turn, spent_before)
+        return before, drawn.nodes
+
+    def _begin(self, turn: Turn) -> _Drawn:
+        message_id = f"message-{turn.id}"
+        if self.typed_id and not turn.operator:
+            message_id, self.typed_id = self.typed_id, None
+        return _Drawn(Projection(self.seat, self._trails, message_id))
+
+    def _everything(self) -> Event:
+        nodes = [node for drawn in self._drawn.values() for node in drawn.nodes]
+        if hidden := len(self._costs) - len(self._drawn):
+            nodes.insert(
+                0, notice("earlier", "", html=render("earlier.html", self.seat.reader, count=hidden))
+            )
+        elements = [node.element() for node in flatten(nodes) if node.html]
+        steps = [node.nested() for node in nodes]
+        return "resume_thread", {"id": self.thread_id, "steps": steps, "elements": elements}
+
+    def _status(self, turn: Turn | None) -> Iterator[Event]:
+        """Whether the composer offers Stop, and what the page's own script needs to know."""
+        self._latest = turn.number if turn else 0
+        busy = turn is not None and turn.status == "running"
+        state = {"thread": self.thread_id, **(self._progress(turn) if turn else {})}
+        if state != self._state:
+            self._state = state
+            yield "window_message", {"frontdesk": state}
+        if busy != self._busy:
+            self._busy = busy
+            yield "task_start" if busy else "task_end", {}
+
+    def _progress(self, turn: Turn) -> dict[str, Any]:
+        reader = self.seat.reader
+        consultations = [step for step in walk(turn.steps) if step.kind == "agent"]
+        agents = {step.name: _STATES.get(step.status, "failed") for step in consultations}
+        agents[turn.agent] = "running" if turn.status == "running" else "done"
+        working = [reader.agent(step.name) for step in consultations if step.status == "running"]
+        if turn.status != "running":
+            news = turn.answer
+        elif working:
+            news = reader.t("chat.consulting", names=reader.listed(working))
+        else:
+            news = reader.t("chat.working")
+        cost = reader.money(_sum(list(self._costs.values()))) if turn.sight == "details" else None
+        return {"turn": turn.id, "status": turn.status, "agents": agents, "cost": cost, "news": news}
+
+
+def _sum(costs: Sequence[Decimal | None]) -> Decimal | None:
+    known = [cost for cost in costs if cost is not None]
+    return sum(known, Decimal(0)) if len(known) == len(costs) else None

@@ -1,0 +1,72 @@
+"""What Chainlit's page asks for as it starts: its settings and its own words."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from chainlit.config import TRANSLATIONS_DIR, FeaturesSettings, SpontaneousFileUploadFeature, UISettings
+from fastapi import APIRouter
+from fastapi.responses import RedirectResponse
+
+from chat_app.text.catalogue import t
+from chat_app.web.chat.markdown import literal
+from chat_app.web.chat.page import offline_note
+from chat_app.web.chat.seat import CurrentSeat
+
+router = APIRouter()
+_CHAINLIT_LANGUAGES = {"en": "en-US", "es": "es", "zh": "zh-CN"}
+
+
+@router.get("/auth/config")
+async def sign_in_settings() -> dict[str, Any]:
+    """Chainlit lists conversations only for someone who is signed in, which the page's address settles."""
+    return {"requireLogin": True, "oauthProviders": []}
+
+
+@router.get("/login")
+async def sign_in() -> RedirectResponse:
+    """Where Chainlit sends someone whom it no longer knows."""
+    return RedirectResponse("/")
+
+
+@router.post("/set-session-cookie")
+async def stay_on_this_replica() -> dict[str, Any]:
+    """Chainlit asks before it connects. Only the socket holds any state, so no cookie is needed."""
+    return {}
+
+
+@router.get("/project/settings")
+async def settings(seat: CurrentSeat) -> dict[str, Any]:
+    features = FeaturesSettings(
+        edit_message=False,
+        user_message_markdown=False,
+        spontaneous_file_upload=SpontaneousFileUploadFeature(enabled=False, accept=["text/plain"]),
+    )
+    return {
+        "ui": UISettings(
+            name="Frontdesk", confirm_new_chat=False, logo_file_url="/public/mark.svg"
+        ).model_dump(),
+        "features": features.model_dump(),
+        "dataPersistence": True,
+        "threadResumable": True,
+        "chatProfiles": [],
+        "starters": [{"label": text, "message": text} for text in seat.workspace.settings.starters],
+    }
+
+
+@router.get("/project/translations")
+async def translations(seat: CurrentSeat) -> dict[str, Any]:
+    language = seat.reader.language
+    words = json.loads(_chainlits_words(language))
+    # A step's name holds its whole heading, so that "Cost" need not follow "Used".
+    words["chat"]["messages"]["status"] = {"using": "", "used": ""}
+    words["chat"]["input"]["placeholder"] = t("chat.placeholder", language)
+    words["chat"]["watermark"] = literal(offline_note(seat) or t("chat.watermark", language))
+    words["threadHistory"]["sidebar"]["empty"] = t("chat.no_conversations", language)
+    return {"translation": words}
+
+
+@cache
+def _chainlits_words(language: str) -> str:
+    return Path(TRANSLATIONS_DIR, f"{_CHAINLIT_LANGUAGES[language]}.json").read_text(encoding="utf-8")

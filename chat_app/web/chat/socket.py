@@ -1,0 +1,85 @@
+"""The socket events that the chat accepts. Chainlit's other events have no handler, and do nothing.
+
+These replace Chainlit's own handlers, which tie a turn to its socket, store what was typed before any
+guardrail has seen it, answer Stop in English and keep each session in memory for an hour.
+"""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from chainlit.server import sio
+from starlette.requests import HTTPConnection
+
+from chat_app.desk.errors import Refused
+from chat_app.web.chat.seat import depth_named, seat_of
+from chat_app.web.chat.tab import Tab
+from chat_app.web.guard import BODY_LIMIT
+
+_MAX_ID = 100
+_tabs: dict[str, Tab] = {}
+
+
+async def _open(tab: Tab, _: dict[str, Any]) -> None:
+    await tab.open()
+
+
+async def _say(tab: Tab, payload: dict[str, Any]) -> None:
+    match payload:
+        case {"message": {"id": str(typed_id), "output": str(text)}} if len(typed_id) <= _MAX_ID:
+            await tab.say(typed_id, text)
+
+
+async def _stop(tab: Tab, _: dict[str, Any]) -> None:
+    await tab.stop()
+
+
+async def _adjust(tab: Tab, payload: dict[str, Any]) -> None:
+    match payload:
+        case {"depth": depth}:
+            await tab.set_depth(depth_named(depth))
+        case {"show": "earlier"}:
+            await tab.show_earlier()
+
+
+Handler = Callable[[Tab, dict[str, Any]], Awaitable[None]]
+EVENTS: dict[str, Handler] = {
+    "connection_successful": _open,
+    "client_message": _say,
+    "stop": _stop,
+    "window_message": _adjust,
+}
+
+
+def take_over_socket() -> None:
+    sio.eio.transports = ["websocket"]
+    sio.eio.max_http_buffer_size = BODY_LIMIT
+    sio.handlers.clear()
+    sio.on("connect", _connect)
+    sio.on("disconnect", _disconnect)
+    for event, handler in EVENTS.items():
+        sio.on(event, partial(_handle, handler))
+
+
+async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bool:
+    connection = HTTPConnection(environ["asgi.scope"])
+    try:
+        seat = await seat_of(connection)
+    except Refused:
+        return False
+    thread_id = str(auth.get("threadId") or "")[:_MAX_ID] if isinstance(auth, dict) else ""
+    _tabs[sid] = Tab(connection, seat, thread_id, partial(sio.emit, to=sid))
+    return True
+
+
+async def _disconnect(sid: str, _reason: str) -> None:
+    if tab := _tabs.pop(sid, None):
+        tab.close()
+
+
+async def _handle(handler: Handler, sid: str, payload: object = None, *_: object) -> None:
+    if tab := _tabs.get(sid):
+        try:
+            await handler(tab, payload if isinstance(payload, dict) else {})
+        except Exception as error:
+            await tab.explain(error)

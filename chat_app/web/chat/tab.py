@@ -1,0 +1,143 @@
+"""One open browser tab: it sends the person's messages, and follows their conversation."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import aclosing
+from typing import Any
+
+from starlette.requests import HTTPConnection
+
+from chat_app.desk import handoffs
+from chat_app.desk.errors import Refused
+from chat_app.engine.steps import new_id
+from chat_app.engine.turn import Turn
+from chat_app.views.reader import Depth
+from chat_app.web.chat.nodes import Event
+from chat_app.web.chat.projection import notice
+from chat_app.web.chat.screen import RECENT_TURNS, Screen
+from chat_app.web.chat.seat import Seat, seat_at
+
+log = logging.getLogger(__name__)
+_EARLIER_TURNS = 25
+
+
+class Tab:
+    """It holds nothing that the store does not, so it goes with its socket."""
+
+    def __init__(
+        self,
+        connection: HTTPConnection,
+        seat: Seat,
+        thread_id: str,
+        emit: Callable[[str, Any], Awaitable[None]],
+    ) -> None:
+        self._connection = connection
+        self._emit = emit
+        self._screen = Screen(seat, thread_id)
+        self._following: asyncio.Task[None] | None = None
+        self._listed = bool(thread_id)
+        self._closed = False
+        self._one_at_a_time = asyncio.Lock()
+
+    async def open(self) -> None:
+        async with self._one_at_a_time:
+            try:
+                await self._redraw(await self._seat())
+            except Refused as refusal:
+                await self._emit("resume_thread_error", refusal.sentence(self._screen.seat.reader.language))
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop_following()
+
+    async def say(self, typed_id: str, text: str) -> None:
+        async with self._one_at_a_time:
+            seat = await self._seat()
+            if seat.person != self._screen.seat.person:
+                await self._redraw(seat)
+            screen = self._screen
+            if not screen.thread_id:
+                screen.thread_id = (await seat.desk.start_thread(seat.person, seat.workspace.id)).id
+            screen.typed_id = typed_id
+            try:
+                await seat.desk.send(seat.person, screen.thread_id, text, language=seat.reader.language)
+            except BaseException:
+                screen.typed_id = None
+                raise
+            self._follow()
+
+    async def stop(self) -> None:
+        seat = await self._seat()
+        if self._screen.thread_id:
+            await seat.desk.stop(seat.person, self._screen.thread_id)
+
+    async def set_depth(self, depth: Depth) -> None:
+        async with self._one_at_a_time:
+            await self._redraw(await seat_at(self._connection, depth))
+
+    async def show_earlier(self) -> None:
+        async with self._one_at_a_time:
+            self._screen.window += RECENT_TURNS + _EARLIER_TURNS
+            await self._redraw(await self._seat())
+
+    async def explain(self, error: Exception) -> None:
+        """One plain sentence. What went wrong unexpectedly goes to the log alone."""
+        reader = self._screen.seat.reader
+        if isinstance(error, Refused):
+            sentence = error.sentence(reader.language)
+        else:
+            log.error("The chat failed", exc_info=error)
+            sentence = reader.t("chat.went_wrong")
+        await self._emit("new_message", notice(f"notice-{new_id()}", sentence, error=True).nested())
+
+    async def _seat(self) -> Seat:
+        return await seat_at(self._connection, self._screen.seat.reader.depth)
+
+    async def _redraw(self, seat: Seat) -> None:
+        thread_id = self._screen.thread_id
+        turns = await seat.own_turns(thread_id) if thread_id else []
+        self._stop_following()
+        self._screen = Screen(seat, thread_id, self._screen.window)
+        await self._send(self._screen.whole(turns))
+        if thread_id:
+            await self._emit("first_interaction", {"interaction": "opened", "thread_id": thread_id})
+            self._follow()
+
+    def _follow(self) -> None:
+        if not self._closed and (self._following is None or self._following.done()):
+            self._following = asyncio.create_task(self._show_changes(self._screen))
+
+    def _stop_following(self) -> None:
+        if self._following:
+            self._following.cancel()
+        self._following = None
+
+    async def _show_changes(self, screen: Screen) -> None:
+        seat = screen.seat
+        try:
+            async with aclosing(seat.desk.watch(seat.person, screen.thread_id)) as changes:
+                async for turn in changes:
+                    is_from_elsewhere = not screen.knows(turn) and screen.typed_id is None
+                    if is_from_elsewhere and (await self._seat()).person != seat.person:
+                        return await self._emit("reload", {})
+                    await self._send(screen.update(turn))
+                    await self._list(turn)
+                    if turn.status == "handed_off":
+                        hand_off = await handoffs.current(seat.desk, seat.person, turn.thread)
+                        await self._send(screen.hand_off(hand_off))
+        except Exception as error:
+            await self.explain(error)
+            await self._emit("task_end", {})
+
+    async def _list(self, turn: Turn) -> None:
+        """Chainlit offers Stop once it hears of the thread, and lists threads again when `interaction`
+        changes. A thread gets its title when its first message has passed the guardrails."""
+        if not self._listed:
+            self._listed = bool(turn.message) or turn.status != "running"
+            interaction = "titled" if self._listed else "started"
+            await self._emit("first_interaction", {"interaction": interaction, "thread_id": turn.thread})
+
+    async def _send(self, events: Iterable[Event]) -> None:
+        for name, payload in list(events):
+            await self._emit(name, payload)

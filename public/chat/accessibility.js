@@ -1,0 +1,49 @@
+// Tells screen readers how a turn is going, and names the buttons that Chainlit leaves unnamed.
+import { onDraw, onState, words } from "./page.js";
+
+const news = document.getElementById("chat-news");
+
+onState((state, before) => {
+  const wasAlreadyOver = state.status !== "running" && state.thread !== before.thread && !before.turn;
+  if (state.news !== before.news && !wasAlreadyOver) news.textContent = state.news ?? "";
+});
+
+const NAMES = {
+  "#chat-input": words.message,
+  "#chat-submit": words.send,
+  "#stop-button": words.stop,
+  "#upload-button, #upload-button-loading, input[type=file]": words.attach,
+  "#sidebar-trigger-button, [data-sidebar=rail]": words.conversations,
+  "#search-chats-button": words.search,
+  "#new-chat-button": words.new,
+  "#thread-options": words.options,
+  "button:has(> .lucide-copy)": words.copy,
+  ".positive-feedback-on, .positive-feedback-off": words.helpful,
+  ".negative-feedback-on, .negative-feedback-off": words.unhelpful,
+  "button:has(> .lucide-arrow-down)": words.latest,
+  "#attachments button": words.close,
+};
+
+function mend() {
+  for (const [selector, name] of Object.entries(NAMES)) {
+    for (const control of document.querySelectorAll(selector)) {
+      if (control.ariaLabel !== name) control.ariaLabel = name;
+    }
+  }
+  // Chainlit makes each paragraph an article, and the conversations' list a list without items.
+  for (const paragraph of document.querySelectorAll(".prose [role=article]")) paragraph.role = "paragraph";
+  document.querySelector("ul:has(> #thread-history)")?.setAttribute("role", "none");
+  for (const options of document.querySelectorAll("#thread-options:not([role])")) {
+    options.removeAttribute("aria-expanded");
+  }
+}
+
+let pending = false;
+onDraw(() => {
+  if (pending) return;
+  pending = true;
+  setTimeout(() => {
+    pending = false;
+    mend();
+  }, 100);
+});

@@ -1,0 +1,49 @@
+// The frame around Chainlit: our bar and welcome, the address of the conversation, and the two depths.
+import { base, onAction, onDraw, onState, tellServer, visit } from "./page.js";
+import "./accessibility.js";
+import "./answers.js";
+import "./panel.js";
+
+// Chainlit's script expects these of its page.
+window.global = window;
+window.transports = ["websocket"];
+
+// Chainlit asks who is signed in whenever the tab is looked at, and leaves the page if the server is restarting.
+for (const name of ["focus", "visibilitychange", "online"]) {
+  addEventListener(name, (event) => event.target instanceof Element || event.stopImmediatePropagation(), true);
+}
+
+const [bar, welcome, notices] = ["bar", "welcome", "notices"].map((name) => document.getElementById(`chat-${name}`));
+
+onDraw(() => {
+  const header = document.getElementById("header");
+  if (header && bar.parentNode !== header) header.append(bar);
+  const firstScreen = document.getElementById("welcome-screen");
+  if (firstScreen && welcome.parentNode !== firstScreen) {
+    firstScreen.prepend(welcome);
+    firstScreen.append(notices);
+  }
+});
+
+// Under a path of ours, Chainlit does not put a new conversation in the address, and a reload would lose it.
+onState(({ thread }) => {
+  if (thread && location.pathname.replace(/\/$/, "") === base) visit(`/thread/${thread}`, { replace: true });
+});
+
+onAction("depth", ({ value }) => {
+  document.cookie = `frontdesk_depth=${value}; path=/; max-age=31536000; samesite=lax`;
+  document.documentElement.dataset.depth = value;
+  for (const button of document.querySelectorAll(".chat-depth button")) {
+    button.setAttribute("aria-pressed", button.value === value);
+  }
+  tellServer({ depth: value });
+});
+
+onAction("earlier", () => tellServer({ show: "earlier" }));
+
+for (const menu of document.querySelectorAll(".chat-menu")) {
+  menu.addEventListener("beforetoggle", () => {
+    const button = bar.querySelector(`[popovertarget="${menu.id}"]`).getBoundingClientRect();
+    menu.style.setProperty("--from", `${button.left}px`);
+  });
+}

@@ -1,0 +1,73 @@
+// The panel beside the chat: the team as it works, or a passage that an answer cites.
+import { base, onAction, onState, state } from "./page.js";
+
+const [panel, team, source, summary, cost, toggle] = ["panel", "team", "source", "summary", "running-cost", "team-button"]
+  .map((name) => document.getElementById(`chat-${name}`));
+const hasRoom = matchMedia("(min-width: 1200px)");
+let wantsTeam = hasRoom.matches && localStorage.getItem("frontdesk-team") !== "false";
+let citation = null;
+let summarised = "";
+
+function draw() {
+  source.hidden = !citation;
+  team.hidden = Boolean(citation);
+  panel.hidden = !citation && !wantsTeam;
+  toggle.setAttribute("aria-expanded", wantsTeam && !citation);
+  summarise();
+}
+
+function showTeam(wanted) {
+  wantsTeam = wanted;
+  citation = null;
+  if (hasRoom.matches) localStorage.setItem("frontdesk-team", wanted);
+  draw();
+}
+
+export function showSource(template, link) {
+  if (!template) return;
+  source.replaceChildren(template.content.cloneNode(true));
+  citation = link;
+  draw();
+  source.focus();
+}
+
+function close() {
+  const opener = citation ?? toggle;
+  if (citation) {
+    citation = null;
+    draw();
+  } else showTeam(false);
+  opener.focus();
+}
+
+/** The timeline and the chart are fetched only when someone can see them, and the turn has ended. */
+async function summarise() {
+  if (panel.hidden || state.status === "running") return;
+  const wanted = [state.turn, state.status, state.cost, document.documentElement.dataset.depth].join();
+  if (wanted === summarised) return;
+  summarised = wanted;
+  const response = state.turn && (await fetch(`${base}/thread/${state.thread}/summary`).catch(() => null));
+  const html = response?.ok ? await response.text() : "";
+  if (wanted === summarised) summary.innerHTML = html;
+}
+
+onState(({ thread, agents = {}, cost: amount, status }, before) => {
+  for (const part of team.querySelectorAll("[data-agent]")) {
+    if (Object.hasOwn(agents, part.dataset.agent)) part.dataset.state = agents[part.dataset.agent];
+    else delete part.dataset.state;
+  }
+  cost.hidden = !amount;
+  cost.querySelector("strong").textContent = amount ?? "";
+  summary.toggleAttribute("data-stale", status === "running");
+  if (thread !== before.thread) citation = null;
+  draw();
+});
+
+onAction("toggle-panel", () => {
+  showTeam(!wantsTeam || Boolean(citation));
+  if (wantsTeam && !hasRoom.matches) panel.querySelector("button").focus();
+});
+onAction("close-panel", close);
+onAction("depth", () => setTimeout(summarise));
+panel.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+draw();
