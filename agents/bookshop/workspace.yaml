@@ -2,6 +2,7 @@
 format: 1
 title: 青禾书店
 description: 查库存、算价格，每一分钱都有出处。
+order: 4
 entry: assistant
 language: zh
 timezone: Asia/Shanghai

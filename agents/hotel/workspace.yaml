@@ -2,6 +2,7 @@
 format: 1
 title: Harbour Hotel
 description: A concierge that consults the rooms, billing and house rules desks.
+order: 1
 entry: concierge
 language: en
 timezone: Europe/Lisbon

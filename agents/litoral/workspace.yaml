@@ -2,6 +2,7 @@
 format: 1
 title: Seguros del Litoral
 description: Un solo punto de contacto, con conocimientos distintos para clientes y empleados.
+order: 2
 entry: general
 language: es
 timezone: America/Argentina/Buenos_Aires

@@ -2,6 +2,7 @@
 format: 1
 title: Reservo
 description: "Salas de reuniones: reservas, precios y normas, cada tema con su especialista."
+order: 3
 entry: recepcion
 language: es
 timezone: Europe/Madrid

@@ -14,8 +14,9 @@ from chat_app.offline.arguments import Setting
 from chat_app.offline.following import THEN
 from chat_app.offline.history import Saying, read_exchanges
 from chat_app.offline.options import options_of
-from chat_app.offline.planning import Situation, plan
+from chat_app.offline.planning import plan
 from chat_app.offline.routing import Menu, Router
+from chat_app.offline.situation import Situation
 from chat_app.offline.splitting import clauses
 from chat_app.offline.summary import summarise
 from chat_app.offline.words import HAN

@@ -1,41 +1,35 @@
 """One decision: the next calls, or the answer."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from chat_app.offline.acting import advance
 from chat_app.offline.following import THEN, Following, Task
-from chat_app.offline.history import Call, Exchange, Result, Saying
+from chat_app.offline.history import Call, Result, Saying
+from chat_app.offline.notes import keep_notes
 from chat_app.offline.options import SEARCH, Option
+from chat_app.offline.paperwork import work_on_files
 from chat_app.offline.quoting import quote
 from chat_app.offline.routing import Router
+from chat_app.offline.situation import Decision, Situation
+from chat_app.offline.skills import quote_skill, skill_to_open
 from chat_app.offline.small_talk import is_small_talk, small_talk, unsure
 from chat_app.offline.wording import ask_for, compare, word_failure, word_result
 from chat_app.offline.words import has_cue, is_only
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import Agent
 
-Decision = list[Call] | Saying
 _AS_AN_EXAMPLE = 0.45
 
 
-@dataclass(frozen=True)
-class Situation:
-    agent: Agent
-    language: str
-    router: Router
-    exchanges: Sequence[Exchange]
-    offered: Collection[str]
-    instructions: str
-    consulted: bool
-    """Another agent is asking, and has judged the question to be for this one."""
-
-    @property
-    def current(self) -> Exchange:
-        return self.exchanges[-1]
-
-
 def plan(situation: Situation) -> Decision:
+    if about_memory := keep_notes(situation):
+        return about_memory
+    decision = work_on_files(situation) or _serve(situation)
+    if skill := skill_to_open(situation):
+        return skill + (decision if isinstance(decision, list) else [])
+    return decision
+
+
+def _serve(situation: Situation) -> Decision:
     agent, language, router, current = (
         situation.agent,
         situation.language,
@@ -66,7 +60,8 @@ def plan(situation: Situation) -> Decision:
     if lacking := next((step.lacking for step in progress if step.lacking), None):
         question = ask_for(lacking, language)
         return Saying("\n\n".join([*paragraphs, question.text]), question.choices)
-    return Saying("\n\n".join(paragraphs)) if paragraphs else unsure(text, agent, menu, language)
+    answer = "\n\n".join(paragraphs) or quote_skill(situation)
+    return Saying(answer) if answer else unsure(text, agent, menu, language)
 
 
 def _is_someones_job(router: Router, text: str) -> bool:

@@ -73,3 +73,14 @@ def _excerpt(text: str, wanted: Sequence[frozenset[str]]) -> str:
         chosen |= set(range(best, min(best + 6, len(parts))))
     pieces = (parts[index][:_LONGEST] for index in sorted(chosen))
     return "".join(("\n" if piece.startswith("- ") else " ") + piece for piece in pieces).strip()
+
+
+def paragraphs_of(markdown: str) -> list[dict[str, str]]:
+    """A file's text as passages, each under its heading."""
+    passages, section = [], ""
+    for block in re.split(r"\n\s*\n", markdown):
+        if block.startswith("#"):
+            section, _, block = block.partition("\n")
+        if block.strip():
+            passages.append({"section": section, "text": block.strip()})
+    return passages

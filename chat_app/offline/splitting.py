@@ -71,8 +71,8 @@ def _searches(option: Option) -> bool:
 
 def _as_sentence(piece: str) -> str:
     piece = piece.strip(" ,，;")
-    if not piece.endswith(tuple(".!?。！？")) and piece.isascii() and has_cue("enquiry", piece):
-        piece += "?"
-    elif piece.startswith("¿") and not piece.endswith("?"):
+    if (not piece.endswith(tuple(".!?。！？")) and piece.isascii() and has_cue("enquiry", piece)) or (
+        piece.startswith("¿") and not piece.endswith("?")
+    ):
         piece += "?"
     return piece[:1].upper() + piece[1:]
