@@ -88,7 +88,7 @@ class FakeModel:
         return self.prices
 
     def has_script(self, request: Request) -> bool:
-        return _script_name(request) in self._scripts
+        return script_name(request) in self._scripts
 
     async def reply(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         self.requests.append(replace(request, messages=tuple(request.messages)))
@@ -108,13 +108,7 @@ class FakeModel:
 
     def seen_by(self, agent: str) -> str:
         """All the text that was sent to this agent's model: instructions, tools, messages and results."""
-        parts: list[str] = []
-        for request in self.requests_of(agent):
-            parts.append(request.instructions)
-            parts += [f"{tool.name}: {tool.description}" for tool in request.tools]
-            for message in request.messages:
-                parts += [message.text, *(call.arguments for call in message.calls)]
-        return "\n".join(dict.fromkeys(parts))
+        return text_of(self.requests_of(agent))
 
     def unused(self) -> list[tuple[str, int, Line]]:
         """Each line that was never said, after its script's name and its place there, from 0."""
@@ -132,7 +126,7 @@ class FakeModel:
         ]
 
     def _next_line(self, request: Request) -> Line:
-        name = _script_name(request) if self.has_script(request) else request.agent
+        name = script_name(request) if self.has_script(request) else request.agent
         question = next((fold(m.text) for m in reversed(request.messages) if m.role == "user"), "")
         for place, line in enumerate(self._scripts.get(name, ())):
             if (line.repeats or (name, place) not in self._said) and fold(line.when or "") in question:
@@ -142,10 +136,20 @@ class FakeModel:
         raise ModelError("off_script", _no_line(request))
 
 
-def _script_name(request: Request) -> str:
+def text_of(requests: Sequence[Request]) -> str:
+    parts: list[str] = []
+    for request in requests:
+        parts.append(request.instructions)
+        parts += [f"{tool.name}: {tool.description}" for tool in request.tools]
+        for message in request.messages:
+            parts += [message.text, *(call.arguments for call in message.calls)]
+    return "\n".join(dict.fromkeys(parts))
+
+
+def script_name(request: Request) -> str:
     return request.agent if request.purpose == "answer" else f"{request.agent}.{request.purpose}"
 
 
 def _no_line(request: Request) -> str:
     last = request.messages[-1].text[:300] if request.messages else ""
-    return f'"{_script_name(request)}" was called with no line left in its script. It had just read: {last}'
+    return f'"{script_name(request)}" was called with no line left in its script. It had just read: {last}'

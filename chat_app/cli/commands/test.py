@@ -1,0 +1,118 @@
+"""frontdesk test"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chat_app.cli import scenario_options as shared
+
+if TYPE_CHECKING:
+    from chat_app.desk.config import Config
+    from chat_app.scenarios.results import Report
+    from chat_app.workspace.workspace import Workspace
+
+commands = typer.Typer()
+
+
+@commands.command(name="test")
+def run_scenarios(
+    workspace: shared.WorkspaceName,
+    scenarios: shared.ScenarioNames = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="Use this model for every agent. Give several to compare them.")
+    ] = None,
+    record: Annotated[bool, typer.Option("--record", help="Keep the model's lines for --replay.")] = False,
+    replay: Annotated[bool, typer.Option("--replay", help="Play the recordings, with no network.")] = False,
+    repeat: shared.Repeat = 1,
+    judge: shared.Judge = None,
+    max_cost: shared.MaxCost = None,
+    jobs: shared.Jobs = 8,
+    production: Annotated[
+        bool, typer.Option("--production", help="Test the published versions, not the drafts.")
+    ] = False,
+    live_writes: Annotated[
+        bool, typer.Option("--live-writes", help="Let writing tools without a stub really run.")
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write JUnit XML here.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write a page of every step here.")
+    ] = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Run a workspace's scenarios."""
+    import asyncio
+
+    from chat_app.cli.progress import progress_bar
+    from chat_app.desk.config import Config
+    from chat_app.scenarios.loading import require_scenarios
+    from chat_app.scenarios.options import Options
+    from chat_app.scenarios.suite import run_suite
+    from chat_app.workspace.finding import find_workspace
+    from chat_app.workspace.loading import load_workspace
+
+    models = tuple(dict.fromkeys(model or ()))
+    if record and replay:
+        raise typer.BadParameter("Use --record first, and --replay in a later run.")
+    if ((record or replay) and len(models) > 1) or (record and repeat > 1):
+        raise typer.BadParameter(
+            "A recording holds one run of one model. Drop --repeat, or the other --model."
+        )
+    options = Options(
+        source="record" if record else "replay" if replay else "live",
+        models=models,
+        judge=judge,
+        repeat=repeat,
+        jobs=jobs,
+        live_writes=live_writes,
+        max_cost=max_cost,
+    )
+    config = Config()
+    loaded = load_workspace(find_workspace(workspace))
+    chosen = require_scenarios(loaded, scenarios or ())
+    if production:
+        loaded = asyncio.run(_published(loaded, config))
+    for path in filter(None, (junit, html)):
+        _write(path, b"")  # Before any money is spent.
+    with progress_bar() as show:
+        advance = shared.counter(show, len(chosen) * repeat * max(1, len(models)))
+        report = asyncio.run(run_suite(loaded, chosen, options, config, advance))
+    _tell(report, as_json, junit, html)
+    raise typer.Exit(0 if report.passed else 1)
+
+
+async def _published(workspace: "Workspace", config: "Config") -> "Workspace":
+    from chat_app.desk.definitions import in_force
+    from chat_app.desk.desk import Desk
+
+    async with Desk.open(config) as desk:
+        await desk.add_workspace(workspace)
+        return await in_force(desk, workspace.id)
+
+
+def _tell(report: "Report", as_json: bool, junit: Path | None, html: Path | None) -> None:
+    from rich.console import Console
+
+    from chat_app.scenarios.reports import machine, terminal
+
+    if junit:
+        _write(junit, machine.junit(report))
+    if html:
+        from chat_app.scenarios.reports.page import report_html
+
+        _write(html, report_html(report).encode(errors="replace"))
+    if as_json:
+        for result in report.results:
+            print(json.dumps(machine.result_json(result)))
+        print(json.dumps(machine.summary_json(report)))
+    else:
+        terminal.print_report(report, Console(highlight=False))
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise typer.BadParameter(f"{path} cannot be written: {error.strerror}.") from None

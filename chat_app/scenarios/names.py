@@ -1,0 +1,89 @@
+"""The names that a scenario uses must exist: a misspelt one under `never_` would pass for ever."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+from chat_app.engine.prompt import HAND_OFF, READ_MORE
+from chat_app.text.folding import fold
+from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
+from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml_file import YamlFile
+
+
+class Known:
+    """What a workspace has, looked up once for all of its scenarios."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        agents = workspace.agents.values()
+        self.tools = [*workspace.tools, "search_docs", HAND_OFF.name, READ_MORE.name]
+        self.tools += [f"ask_{agent.id}" for agent in agents]
+        self.has_more_tools = any(each.memory or each.skills or each.files or each.mcp for each in agents)
+        """Abilities name their tools only once they have started."""
+
+    @cached_property
+    def documents(self) -> list[str]:
+        bases = (
+            self.workspace.folder / "knowledge" / base for base in self.workspace.folders_in("knowledge")
+        )
+        return [
+            path.relative_to(base).as_posix() for base in bases for path in base.rglob("*") if path.is_file()
+        ]
+
+
+class Names:
+    """Gathers one file's mistakes."""
+
+    def __init__(self, known: Known, file: YamlFile) -> None:
+        self.known = known
+        self.workspace = known.workspace
+        self.file = file
+        self.mistakes: list[Mistake] = []
+        self.unconfirmed: list[Mistake] = []
+        """Mistakes unless an ability turns out to have a tool of that name, their `subject`."""
+
+    def add(self, path: KeyPath, problem: str, fix: str = "") -> None:
+        self.mistakes.append(self.file.mistake(path, problem, fix))
+
+    def line(self, path: KeyPath) -> int:
+        node = self.file.find(path)
+        return (node.key or node).line
+
+    def among(
+        self, path: KeyPath, name: str | None, choices: Collection[str], what: str, fix: str = ""
+    ) -> None:
+        if name is not None and name not in choices:
+            self.mistakes.append(self._unknown(path, name, choices, what, fix))
+
+    def agent(self, path: KeyPath, name: str | None) -> None:
+        self.among(path, name, self.workspace.agents, "agent")
+
+    def person(self, path: KeyPath, name: str | None) -> None:
+        self.among(path, name, self.workspace.settings.people, "person", "See `people` in workspace.yaml.")
+
+    def tool(self, path: KeyPath, name: str | None, also: Collection[str] = ()) -> None:
+        choices = [*self.known.tools, *also]
+        if name is not None and name not in choices:
+            gone = "If it was renamed or removed in tools.py, this scenario still needs it."
+            mistake = self._unknown(path, name, choices, "tool", gone)
+            (self.unconfirmed if self.known.has_more_tools else self.mistakes).append(mistake)
+
+    def document(self, path: KeyPath, name: str) -> None:
+        if not any(is_document(document, name) for document in self.known.documents):
+            self.among(
+                path, name, self.known.documents, "document", "Give its path within its knowledge base."
+            )
+
+    def _unknown(self, path: KeyPath, name: str, choices: Collection[str], what: str, fix: str) -> Mistake:
+        advice = lines(suggest(name, choices), fix)
+        node = self.file.find(path)
+        if node.key and node.key.text == name:
+            mistake = self.file.mistake_at(node.key, f'no {what} is named "{name}".', advice)
+            return replace(mistake, subject=name)
+        return self.file.mistake(path, f'no {what} is named "{name}".', advice, subject=name)
+
+
+def is_document(document: str, name: str) -> bool:
+    """By its path in the base, or by the end of that path."""
+    return f"/{fold(document)}".endswith("/" + fold(name).replace("\\", "/"))

@@ -1,0 +1,130 @@
+"""A finished turn, as the checks look at it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from chat_app.engine.steps import Step, walk
+from chat_app.engine.turn import Turn
+from chat_app.models.protocol import Request
+from chat_app.scenarios.fake_model import text_of
+from chat_app.scenarios.matching import differences, shown
+from chat_app.scenarios.scenario import CallPattern, Move
+from chat_app.workspace.workspace import Workspace
+
+
+@dataclass
+class Observed:
+    workspace: Workspace
+    move: Move
+    turn: Turn
+    """Whole, whatever the person's role may see."""
+    as_shown: Turn
+    requests: Sequence[Request]
+    data: Mapping[str, Any]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return list(walk(self.turn.steps))
+
+    def of_kind(self, *kinds: str) -> list[Step]:
+        return [step for step in self.steps if step.kind in kinds]
+
+    def uses_of(self, name: str) -> list[Step]:
+        """Calls of a tool, or consultations of an agent by its id or as `ask_<id>`."""
+        return [step for step in self.of_kind("tool", "agent") if name in (step.name, called_as(step))]
+
+    def told(self, agent: str) -> str:
+        return text_of([request for request in self.requests if request.agent == agent])
+
+    def deciding_step(self, agents: Sequence[str] = ()) -> str | None:
+        """The model call, by one of these agents if there is any, that could have done otherwise."""
+        decisions = [step for step in self.of_kind("model") if "purpose" not in step.details]
+        theirs = [step for step in decisions if step.agent in agents]
+        return theirs[0].id if theirs else decisions[-1].id if decisions else None
+
+    def trouble(self) -> Step | None:
+        """The root of the first failure, or else the last guardrail that fired."""
+        failed = next((step for step in self.steps if step.error), None)
+        if failed is None:
+            return next((step for step in reversed(self.steps) if fired(step)), None)
+        return next(step for step in reversed(list(walk([failed]))) if step.error or fired(step))
+
+    def trouble_in_words(self) -> str:
+        step = self.trouble()
+        if step is None:
+            return ""
+        if step.kind == "guardrail":
+            return f'The {step.name} guardrail of "{step.agent}" fired: {step.output}'
+        return f'In "{step.agent}", {describe(step)}.'
+
+    def why_not_consulted(self, agent: str) -> str:
+        agents, person = self.workspace.agents, self.turn.person
+        askers = self.askers_of(agent)
+        if agent not in agents or agents[agent].archived:
+            return f'"{agent}" is archived, or not published.'
+        if not agents[agent].admits(person):
+            audience = shown(agents[agent].audience)
+            return f'The audience of "{agent}" is {audience}, and {person.name} is in {shown(person.groups)}.'
+        if not set(askers) & self._worked:
+            files = ", ".join(f"{each}.yaml" for each in sorted(self._worked))
+            return f'"{agent}" is not among the `collaborators` in {files}.'
+        return self.trouble_in_words() or (
+            f'"{agent}" was on offer. It is chosen by its `description`, `examples` and `when`.'
+        )
+
+    def why_not_called(self, tool: str) -> str:
+        if tool.startswith("ask_") and tool[4:] in self.workspace.agents:
+            return self.why_not_consulted(tool[4:])
+        holders = self.holders_of(tool)
+        if tool in self.workspace.tools and not holders:
+            return f"No agent lists {tool} under `tools`."
+        if holders and not set(holders) & self._worked:
+            return f'{tool} belongs to "{holders[0]}", which was not consulted. ' + self.why_not_consulted(
+                holders[0]
+            )
+        return self.trouble_in_words()
+
+    def askers_of(self, agent: str) -> list[str]:
+        agents = self.workspace.agents.values()
+        return [each.id for each in agents if any(link.agent == agent for link in each.collaborators)]
+
+    def holders_of(self, tool: str) -> list[str]:
+        return [agent.id for agent in self.workspace.agents.values() if tool in agent.tools]
+
+    @property
+    def _worked(self) -> set[str]:
+        return {self.turn.agent, *self.turn.consulted}
+
+
+def called_as(step: Step) -> str:
+    return f"ask_{step.name}" if step.kind == "agent" else step.name
+
+
+def describe(step: Step) -> str:
+    """A step in a line: what was called, with what, and how it ended."""
+    arguments = f" with {shown(step.input, 200)}" if step.input else ""
+    if step.error:
+        return f"{called_as(step)}{arguments} failed with {step.error.code}: {step.error.message.rstrip('.')}"
+    ending = f"returned {shown(step.output, 300)}" if step.status == "completed" else f"is {step.status}"
+    return f"{called_as(step)}{arguments} {ending}"
+
+
+def mismatches(pattern: CallPattern, step: Step) -> list[str]:
+    """How a use of the right tool differs from the one that was meant."""
+    found = []
+    if pattern.by and pattern.by != step.agent:
+        found.append(f'it was called by "{step.agent}"')
+    if pattern.arguments:
+        found += differences(pattern.arguments, step.input or {})
+    if pattern.error and pattern.error != (step.error and step.error.code):
+        found.append(f"its error is {step.error.code}" if step.error else "it did not fail")
+    if pattern.returns is not None:
+        returned = step.status == "completed"
+        found += differences(pattern.returns, step.output) if returned else ["it returned nothing"]
+    return found
+
+
+def fired(step: Step) -> bool:
+    return step.kind == "guardrail" and step.name != "context" and step.details.get("action") != "pass"

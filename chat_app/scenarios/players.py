@@ -1,0 +1,137 @@
+"""The people in a scenario, making their moves at the desk as they would in the chat."""
+
+from contextlib import aclosing
+
+from chat_app.desk import handoffs, threads
+from chat_app.desk.access import OWNER, has_role
+from chat_app.desk.desk import Desk
+from chat_app.desk.rehearsal import Rehearsal
+from chat_app.engine.turn import Approval, Turn
+from chat_app.scenarios.matching import shown
+from chat_app.scenarios.results import Departure
+from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.store.threads import Thread
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.workspace import Workspace
+
+
+class CannotMove(Exception):
+    """The conversation is not where this move needs it to be."""
+
+    def __init__(self, departure: Departure, turn: Turn | None) -> None:
+        super().__init__(str(departure))
+        self.departure = departure
+        self.turn = turn
+
+
+class Players:
+    def __init__(self, desk: Desk, workspace: Workspace, scenario: Scenario, rehearsal: Rehearsal) -> None:
+        self.desk = desk
+        self._workspace = workspace
+        self._scenario = scenario
+        self._rehearsal = rehearsal
+        self._seats: dict[str, tuple[Person, Thread]] = {}
+        self._speaker = scenario.turns[0].person or scenario.person or workspace.default_person.id
+        self._asked: dict[str, tuple[Approval, str]] = {}
+        """The approvals that the scenario has yet to decide, each with its turn's id."""
+
+    @property
+    def person(self) -> Person:
+        return self._seats[self._speaker][0]
+
+    @property
+    def thread(self) -> Thread:
+        return self._seats[self._speaker][1]
+
+    async def sit(self, stand_in: Person | None = None, thread_id: str | None = None) -> Thread:
+        """Opens the speaker's conversation, unless they have one."""
+        if self._speaker not in self._seats:
+            person = stand_in or self.desk.person(self._workspace.id, self._speaker)
+            thread = await self.desk.start_thread(
+                person,
+                self._workspace.id,
+                agent=self._scenario.agent,
+                rehearsal=self._rehearsal,
+                id=thread_id,
+            )
+            self._seats[self._speaker] = person, thread
+        return self.thread
+
+    async def make(self, move: Move) -> Turn:
+        """The whole turn that came of it, whatever the person may see. Raises CannotMove or Refused."""
+        if move.user:
+            self._speaker = move.person or self._speaker
+        await self.sit()
+        if move.user:
+            turn = await self.desk.ask(
+                self.person, self.thread.id, move.user, language=self._scenario.language
+            )
+            if turn.sight != "details" and turn.steps:
+                turn = await threads.read_turn(self.desk, OWNER, turn.id)
+            if not turn.points_to:
+                self._asked = {key: kept for key, kept in self._asked.items() if kept[1] == turn.id}
+        else:
+            turn = await (self._decide(move) if move.decide else self._operate(move))
+        self._asked = {approval.id: (approval, turn.id) for approval in turn.approvals} | self._asked
+        return turn
+
+    async def leave(self) -> None:
+        for _, thread in self._seats.values():
+            await threads.delete(self.desk, OWNER, thread.id)
+
+    async def _decide(self, move: Move) -> Turn:
+        meant = [(each, turn_id) for each, turn_id in self._asked.values() if move.tool in (None, each.tool)]
+        if not meant:
+            waiting = ", ".join(approval.tool for approval, _ in self._asked.values())
+            expected = "an open approval" + (f" for {move.tool}" if move.tool else "")
+            raise await self._cannot(move, "decide", expected, f"{waiting or 'nothing'} waits for approval")
+        for approval, turn_id in meant:
+            # In a tour, the presenter may have used the card already.
+            if any(each.id == approval.id for each in (await self._settled(turn_id)).approvals):
+                decider = self._someone(move, approval.approver)
+                await self.desk.decide(decider, approval.id, move.decide == "approve", move.reason)
+            del self._asked[approval.id]
+        return await self._settled(meant[-1][1])
+
+    async def _operate(self, move: Move) -> Turn:
+        hand_off = await handoffs.current(self.desk, OWNER, self.thread.id)
+        if hand_off is None:
+            key = "operator" if move.operator else "hand_back"
+            raise await self._cannot(
+                move, key, "a conversation that is handed off", "it is with the assistant"
+            )
+        people = self._workspace.settings.people
+        if hand_off.operator in people and not move.person:
+            operator = self.desk.person(self._workspace.id, hand_off.operator)
+        else:
+            operator = self._someone(move, "operator")
+        await handoffs.claim(self.desk, operator, self.thread.id)
+        if move.operator:
+            return await handoffs.reply(self.desk, operator, self.thread.id, move.operator)
+        await handoffs.hand_back(self.desk, operator, self.thread.id)
+        return (await threads.read_turns(self.desk, OWNER, self.thread.id))[-1]
+
+    def _someone(self, move: Move, role: str | None) -> Person:
+        workspace = self._workspace
+        if move.person or not role:
+            theirs = move.person in (None, self._speaker)
+            return self.person if theirs else self.desk.person(workspace.id, move.person)
+        able = [each for each in workspace.settings.people.values() if has_role(each, workspace.id, role)]
+        first = min(able, key=lambda each: each.role != role, default=None)
+        return self.desk.person(workspace.id, first.id) if first else OWNER
+
+    async def _settled(self, turn_id: str) -> Turn:
+        turn = await threads.read_turn(self.desk, OWNER, turn_id)
+        if turn.status == "running":
+            async with aclosing(self.desk.watch(OWNER, turn.thread)) as changes:
+                async for _ in changes:
+                    if (turn := await threads.read_turn(self.desk, OWNER, turn_id)).status != "running":
+                        break
+        return turn
+
+    async def _cannot(self, move: Move, key: str, expected: str, actual: str) -> CannotMove:
+        turns = await threads.read_turns(self.desk, OWNER, self.thread.id)
+        last = turns[-1] if turns else None
+        cause = f"The last turn is {last.status}, with the answer {shown(last.answer)}." if last else ""
+        step = last.steps[-1].id if last and last.steps else None
+        return CannotMove(Departure(key, move.line, expected, actual, step, cause), last)

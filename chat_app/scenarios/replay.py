@@ -1,0 +1,130 @@
+"""Playing a recording back, and saying what has changed when it no longer fits."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from chat_app.models.protocol import ModelError, Reply, Request
+from chat_app.scenarios.recording import Call, Heard, Prompt, Recording
+
+# Ids of steps and threads, and UUIDs, are new in every run.
+_FRESH_ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
+_LONGEST_DIFF = 40
+RECORD_AGAIN = "If this change is meant, record it again with --record."
+
+
+class Stale(ModelError):
+    """The recording does not hold this call."""
+
+    def __init__(self, what: str, change: str = "", fix: str = RECORD_AGAIN) -> None:
+        super().__init__("off_script", f"{what}\n{change}".strip())
+        self.fix = fix
+
+
+class Replay:
+    def __init__(self, recording: Recording, varies: Sequence[str] = ()) -> None:
+        self.recording = recording
+        self.unplayed = list(recording.calls)
+        self._varies = varies
+        self._renamed: dict[str, str] = {}
+        """Values that vary, as recorded and as they are now, so that later lines use the new ones."""
+
+    def exact(self, turn: int, request: Request) -> Reply:
+        who = f'"{request.agent}"'
+        heard = Heard.of(request)
+        candidates = self._candidates(turn, request)
+        if not candidates:
+            raise Stale(f"The recording holds no further model call by {who} in this turn.")
+        fitting = next((call for call in candidates if self._fits(call, heard)), None)
+        call = fitting or _closest(candidates, heard)
+
+        recorded, prompt = self.recording.prompts[call.prompt], Prompt.of(request)
+        if recorded.instructions != prompt.instructions:
+            change = _diff(recorded.instructions, prompt.instructions)
+            raise Stale(f"The instructions of {who} have changed since the recording:", change)
+        if recorded.tools != prompt.tools:
+            both = recorded.tools | prompt.tools
+            names = ", ".join(name for name in both if recorded.tools.get(name) != prompt.tools.get(name))
+            change = _diff(_lines(recorded.tools), _lines(prompt.tools))
+            raise Stale(f"The tools of {who} have changed since the recording ({names}):", change)
+        if not fitting:
+            change = _diff(_lines(call.heard.model_dump()), _lines(heard.model_dump()), context=6)
+            fix = RECORD_AGAIN + " If a field differs in every run, list it under `varies`." * bool(
+                heard.read
+            )
+            raise Stale(f"What {who} was sent has changed since the recording:", change, fix)
+        return self._play(call)
+
+    def nearest(self, turn: int, request: Request) -> Reply | None:
+        """The likeliest line, for taking over a live conversation that went its own way."""
+        heard = Heard.of(request)
+        candidates = self._candidates(turn, request)
+        return self._play(_closest(candidates, heard)) if candidates else None
+
+    def _candidates(self, turn: int, request: Request) -> list[Call]:
+        wanted = (turn, request.agent, request.purpose)
+        return [call for call in self.unplayed if (call.turn, call.agent, call.purpose) == wanted]
+
+    def _fits(self, call: Call, heard: Heard) -> bool:
+        now = heard.model_dump()
+        then = self._as_now(call.heard.model_dump(), self._renamed)
+        varied = dict(self._varied(then, now))
+        if self._blanked(self._as_now(then, varied)) != self._blanked(now):
+            return False
+        self._renamed |= varied
+        return True
+
+    def _play(self, call: Call) -> Reply:
+        self.unplayed = [other for other in self.unplayed if other is not call]
+        words = self._as_now({"text": call.said.text, "calls": call.said.calls}, self._renamed)
+        return call.said.model_copy(update=words).as_reply(len(self.unplayed))
+
+    def _varied(self, then: Any, now: Any, key: str = "") -> Iterator[tuple[str, str]]:
+        if isinstance(then, dict) and isinstance(now, dict):
+            for name in then.keys() & now.keys():
+                yield from self._varied(then[name], now[name], name)
+        elif isinstance(then, list) and isinstance(now, list):
+            for pair in zip(then, now, strict=False):
+                yield from self._varied(*pair, key)
+        elif then != now and key in self._varies and str(then):
+            yield str(then), str(now)
+        elif then != now and isinstance(then, str) and isinstance(now, str):
+            yield from zip(_FRESH_ID.findall(then), _FRESH_ID.findall(now), strict=False)
+
+    def _blanked(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._blanked(item) for key, item in value.items() if key not in self._varies}
+        return [self._blanked(item) for item in value] if isinstance(value, list) else value
+
+    def _as_now(self, value: Any, renamed: dict[str, str]) -> Any:
+        if not renamed:
+            return value
+        if isinstance(value, dict):
+            return {key: self._as_now(item, renamed) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._as_now(item, renamed) for item in value]
+        if isinstance(value, str):
+            old = "|".join(map(re.escape, sorted(renamed, key=len, reverse=True)))
+            return re.sub(rf"(?<!\w)(?:{old})(?!\w)", lambda m: renamed[m[0]], value, flags=re.ASCII)
+        return int(new) if (new := renamed.get(str(value), "")).isdecimal() else value
+
+
+def _closest(candidates: Sequence[Call], heard: Heard) -> Call:
+    def distance(call: Call) -> tuple[int, float]:
+        words = (" ".join(each.question).split() for each in (call.heard, heard))
+        likeness = difflib.SequenceMatcher(None, *words).ratio()
+        return abs(call.heard.replies_since - heard.replies_since), -likeness
+
+    return min(candidates, key=distance)
+
+
+def _lines(value: Any) -> list[str]:
+    return json.dumps(value, indent=2, ensure_ascii=False).splitlines()
+
+
+def _diff(then: list[str], now: list[str], context: int = 2) -> str:
+    lines = list(difflib.unified_diff(then, now, "recorded", "now", n=context, lineterm=""))
+    more = [f"… and {len(lines) - _LONGEST_DIFF} more lines"] if len(lines) > _LONGEST_DIFF else []
+    return "\n".join(lines[:_LONGEST_DIFF] + more)

@@ -1,0 +1,39 @@
+"""A run as one HTML file that loads nothing, with every conversation's steps."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from chat_app.scenarios.reports import figures
+from chat_app.scenarios.results import Report, Result
+from chat_app.views import html
+from chat_app.views.reader import Reader
+from chat_app.workspace.workspace import Workspace
+
+
+def report_html(report: Report) -> str:
+    failures_first = sorted(report.results, key=lambda result: result.outcome == "passed")
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            report=report,
+            stylesheet=html.stylesheet(),
+            figures=figures,
+            results=[(result, result_html(result, report.workspace)) for result in failures_first],
+        )
+    )
+
+
+def result_html(result: Result, workspace: Workspace, language: str = "en") -> Markup:
+    """Its departures and its conversation, with the step where it departed marked."""
+    reader = Reader.of(workspace, language, "detailed")
+    mark = result.played[-1].marked if result.played else None
+    turns = [html.turn_html(turn, reader, mark=mark) for turn in result.turns]
+    return Markup(_templates().get_template("result.html").render(result=result, turns=turns))
+
+
+@cache
+def _templates() -> Environment:
+    return html.new_environment(PackageLoader("chat_app.scenarios.reports"))

@@ -1,0 +1,84 @@
+"""A run in a terminal. Only Text is handed to Rich, so nothing that anyone said is read as markup."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from chat_app.scenarios.reports.figures import Sheet, facts, gaps, sheets, summary
+from chat_app.scenarios.results import Report, Result
+from chat_app.views.reader import Reader
+from chat_app.views.terminal import printable, turn_tree
+from chat_app.workspace.workspace import Workspace
+
+_MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("–", "yellow")}
+
+
+def _print_line(result: Result, console: Console, name_the_run: bool) -> None:
+    symbol, colour = _MARKS[result.outcome]
+    title = printable(result.scenario.title)
+    console.print(
+        Text.assemble((f"{symbol} ", colour), title, ("  " + facts(result, name_the_run), "dim")),
+        soft_wrap=True,
+    )
+    for note in (*result.notes, *filter(None, [result.stopped])):
+        _say(console, f"    {note}", "yellow")
+
+
+def print_report(report: Report, console: Console) -> None:
+    """A line for each run, each different failure, the tables, what was not reached, and the count."""
+    several_models = len(report.by_model()) > 1
+    for result in report.results:
+        _print_line(result, console, several_models or report.repeat > 1)
+    failures = {
+        (result.model, result.explanation()): result
+        for result in report.results
+        if result.outcome == "failed"
+    }
+    for result in failures.values():
+        model = f" ({result.model})" if several_models else ""
+        console.print()
+        console.rule(Text(printable(result.scenario.title + model), "bold red"), style="red", align="left")
+        print_failure(result, report.workspace, console)
+    for sheet in sheets(report):
+        print_sheet(sheet, console)
+    console.print()
+    for gap in gaps(report):
+        _say(console, gap, "dim")
+    _say(console, summary(report), "bold green" if report.passed else "bold red")
+
+
+def print_failure(result: Result, workspace: Workspace, console: Console) -> None:
+    played = result.played[-1]
+    for departure in result.departures:
+        _say(console, result.heading(departure), "bold")
+        _say(console, "  " + str(departure).replace("\n", "\n  ") + "\n")
+    if played.move:
+        _say(console, f"Turn {len(result.played)}, {played.move}", "bold")
+    if played.turn:
+        reader = Reader.of(workspace, "en", "detailed")
+        console.print(Padding(turn_tree(played.turn, reader, mark=played.marked), (0, 0, 0, 2), expand=False))
+
+
+def print_sheet(sheet: Sheet, console: Console) -> None:
+    for part in _table(sheet):
+        console.print(part)
+
+
+def _table(sheet: Sheet) -> Iterator[RenderableType]:
+    table = Table(box=box.SIMPLE_HEAD)
+    for place, name in enumerate(sheet.header):
+        table.add_column(Text(name), justify="right" if place else "left", overflow="fold")
+    for row in sheet.rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    yield Text(f"\n{sheet.title}", "bold")
+    yield table
+    if sheet.note:
+        yield Text(sheet.note)
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(printable(text), style), soft_wrap=True)

@@ -1,0 +1,39 @@
+"""A desk that is thrown away afterwards, so that the real store is never opened."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from chat_app.desk.config import Config
+from chat_app.desk.desk import Desk
+from chat_app.desk.rehearsal import Rehearsal
+from chat_app.scenarios.fake_model import FakeModel, says
+from chat_app.workspace.workspace import Workspace
+
+
+@asynccontextmanager
+async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[Desk]:
+    # An index is quick to build again. Embeddings may cost money, so they share the real cache.
+    cache = config.cache or (config.home / "cache" if workspace.settings.embeddings else None)
+    with TemporaryDirectory(prefix="frontdesk-", ignore_cleanup_errors=True) as home:
+        changes = {"home": Path(home), "database_url": None, "cache": cache, "scratch": True}
+        async with Desk.open(config.model_copy(update=changes)) as desk:
+            await desk.add_workspace(workspace)
+            yield desk
+
+
+async def tools_on_offer(desk: Desk, workspace: Workspace) -> set[str]:
+    """Asks each agent one scripted question, since abilities name their tools only as they start."""
+    bare = {"guardrails": [], "collaborators": [], "audience": []}
+    agents = {
+        name: agent.model_copy(update=bare) for name, agent in workspace.agents.items() if not agent.archived
+    }
+    model = FakeModel({name: [says("Hello.")] for name in agents})
+    rehearsal = Rehearsal(models=model.for_agent, workspace=replace(workspace, agents=agents))
+    person = desk.person(workspace.id)
+    for name in agents:
+        thread = await desk.start_thread(person, workspace.id, agent=name, rehearsal=rehearsal)
+        await desk.ask(person, thread.id, "Hello.")
+    return {tool.name for request in model.requests for tool in request.tools}

@@ -1,0 +1,154 @@
+"""Many scenarios, several at once."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+
+from chat_app.desk.config import Config
+from chat_app.desk.desk import Desk
+from chat_app.engine.steps import walk
+from chat_app.models.checks import OFFLINE, model_problems
+from chat_app.models.prices import rates_for
+from chat_app.models.protocol import Model
+from chat_app.models.providers import Providers
+from chat_app.scenarios.crashes import crashes_into
+from chat_app.scenarios.names import Known
+from chat_app.scenarios.options import Options
+from chat_app.scenarios.play import Play
+from chat_app.scenarios.recording import BadRecording, recording_path
+from chat_app.scenarios.results import Departure, Played, Report, Result
+from chat_app.scenarios.scenario import Scenario
+from chat_app.scenarios.scratch import scratch_desk, tools_on_offer
+from chat_app.scenarios.spending import Purse
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, lines, suggest
+from chat_app.workspace.workspace import Workspace
+
+
+async def run_suite(
+    workspace: Workspace,
+    scenarios: Sequence[Scenario],
+    options: Options,
+    config: Config,
+    on_result: Callable[[Result], None] | None = None,
+) -> Report:
+    """Results come in the order of the models, then of the scenarios. Raises WorkspaceError."""
+    models = options.models or (config.model,)
+    if options.source in ("replay", "offline"):
+        models, options = (
+            (None,),
+            replace(options, judge=options.judge if options.source == "offline" else None),
+        )
+    elif mistakes := [each for model in models for each in _unusable(workspace, model, options)]:
+        raise WorkspaceError(mistakes)
+    purse = Purse(options.max_cost) if options.max_cost else None
+    results: list[Result] = []
+    async with aclosing(Providers(config.model_timeout)) as providers:
+        judge = providers.model(options.judge, workspace) if options.judge else None
+        for model in models:
+            async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
+                await _confirm_tools(desk, workspace, scenarios)
+                run = _Run(desk, workspace, options, _label(workspace, model, options), judge, purse)
+                results += await run.everything(scenarios, on_result or (lambda _: None))
+    return Report(results, workspace, options.repeat)
+
+
+@dataclass
+class _Run:
+    desk: Desk
+    workspace: Workspace
+    options: Options
+    model: str
+    judge: Model | None
+    purse: Purse | None
+
+    async def everything(
+        self, scenarios: Sequence[Scenario], on_result: Callable[[Result], None]
+    ) -> list[Result]:
+        # One round of all comes before any repeat, so that a run cut short by its cap has seen the most.
+        queue = ((n, place) for n in range(1, self.options.repeat + 1) for place in range(len(scenarios)))
+        results: dict[tuple[int, int], Result] = {}
+
+        async def work() -> None:
+            for attempt, place in queue:
+                result = replace(await self._one(scenarios[place]), model=self.model, attempt=attempt)
+                results[place, attempt] = result
+                on_result(result)
+
+        async with asyncio.TaskGroup() as group:
+            for _ in range(self.options.jobs):
+                group.create_task(work())
+        return [results[key] for key in sorted(results)]
+
+    async def _one(self, scenario: Scenario) -> Result:
+        if self.purse and self.purse.empty:
+            return Result(scenario, stopped=self.purse.why_empty)
+        try:
+            play = Play(self.desk, self.workspace, scenario, self.options, judge=self.judge, purse=self.purse)
+        except BadRecording as bad:
+            departure = Departure("replay", 1, "a recording", str(bad), cause="Make one with --record.")
+            return Result(scenario, played=[Played(None, None, [departure])])
+        with crashes_into(play.result.notes):
+            result = await play.run()
+        await play.players.leave()
+        if play.voices.tape:
+            _keep_recording(play)
+        return result
+
+
+def _keep_recording(play: Play) -> None:
+    result, path = play.result, recording_path(play.scenario)
+    steps = walk(step for turn in result.turns for step in turn.steps)
+    unanswered = any(step.kind == "model" and step.error and step.name != "scripted" for step in steps)
+    if result.stopped or (result.departures and unanswered):
+        result.notes.append("Not recorded, since a model did not answer.")
+    elif result.departures and path.exists():
+        result.notes.append(f"Not recorded, since it failed. To replace {path} all the same, delete it.")
+    elif play.voices.tape:
+        try:
+            play.voices.tape.save(path)
+        except OSError as error:
+            result.stopped = f"The recording cannot be written to {path}: {error.strerror}."
+
+
+def _models_used(workspace: Workspace, override: str | None) -> list[str]:
+    agents = (agent for agent in workspace.agents.values() if not agent.archived)
+    return list(dict.fromkeys(override or agent.model or workspace.settings.model for agent in agents))
+
+
+def _label(workspace: Workspace, model: str | None, options: Options) -> str:
+    sources = {"replay": "recorded", "offline": OFFLINE}
+    return sources.get(options.source) or " + ".join(_models_used(workspace, model))
+
+
+def _unusable(workspace: Workspace, model: str | None, options: Options) -> list[Mistake]:
+    mistakes = model_problems(workspace, model)[0]
+    used = _models_used(workspace, model)
+    if options.judge == OFFLINE:
+        mistakes.append(Mistake("--judge", None, "the stand-in cannot judge.", "Name a language model."))
+    elif options.judge:
+        wrong = (
+            each for each in model_problems(workspace, options.judge)[0] if each.code == "unknown_provider"
+        )
+        mistakes += [replace(each, file="--judge") for each in wrong if each.subject == options.judge]
+        used.append(options.judge)
+    for name in used if options.max_cost and not mistakes else ():
+        if name != OFFLINE and rates_for(name, workspace, 0) is None:
+            problem = f"{name} has no price, so the cap could not hold."
+            mistakes.append(
+                Mistake("--max-cost", None, problem, "Give one under `prices` in workspace.yaml.")
+            )
+    return mistakes
+
+
+async def _confirm_tools(desk: Desk, workspace: Workspace, scenarios: Sequence[Scenario]) -> None:
+    if doubts := [mistake for scenario in scenarios for mistake in scenario.unconfirmed]:
+        offered = await tools_on_offer(desk, workspace)
+        more = sorted(offered - set(Known(workspace).tools))
+        mistakes = [
+            replace(doubt, fix=lines(doubt.fix, suggest(doubt.subject, more, "Abilities give these")))
+            for doubt in doubts
+            if doubt.subject not in offered
+        ]
+        if mistakes:
+            raise WorkspaceError(mistakes)
