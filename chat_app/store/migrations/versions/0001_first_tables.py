@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "agent_edits",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.Column("original", sa.Text(), nullable=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace", "agent", name=op.f("pk_agent_edits")),
+    )
+    op.create_table(
         "arrivals",
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
@@ -53,6 +63,16 @@ def upgrade() -> None:
         op.f("ix_charges_workspace_person_at"), "charges", ["workspace", "person", "at"], unique=False
     )
     op.create_table(
+        "document_edits",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("base", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=True),
+        sa.Column("original", sa.Text(), nullable=True),
+        sa.Column("content", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("workspace", "base", "name", name=op.f("pk_document_edits")),
+    )
+    op.create_table(
         "presence",
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("operator", sa.Text(), nullable=False),
@@ -66,6 +86,13 @@ def upgrade() -> None:
         sa.Column("pid", sa.Integer(), nullable=False),
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_processes")),
+    )
+    op.create_table(
+        "releases",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace", "agent", name=op.f("pk_releases")),
     )
     op.create_table(
         "signals",
@@ -100,6 +127,18 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_threads_workspace_updated_at"), "threads", ["workspace", "updated_at"], unique=False
+    )
+    op.create_table(
+        "versions",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.Column("replaced", sa.Integer(), nullable=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("override", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("workspace", "agent", "number", name=op.f("pk_versions")),
     )
     op.create_table(
         "workspaces",
