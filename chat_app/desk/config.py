@@ -21,3 +21,7 @@ class Config(BaseSettings):
     """Turns that one process runs at once; more are told to try again."""
     offline_pace: float = Field(1, ge=0)
     """How slowly the stand-in works in the browser, so that steps can be seen running. 0 is at once."""
+    cache: Path | None = None
+    """Where search indexes go; by default, in `home`. It may be deleted at any time."""
+    scratch: bool = False
+    """A throwaway store, as for a test run: it is not synced to disk, and no spending cap applies."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from chat_app.engine.citations import Cited, resolve
+from chat_app.engine.citations import drop_unknown, in_order
 from chat_app.engine.guarding import guard
 from chat_app.engine.run import Ending, Run
 from chat_app.engine.steps import Failure, Step, walk
@@ -23,7 +23,11 @@ async def deliver(run: Run, draft: Draft, *, may_retry: bool) -> Ending | list[M
     scene, reply, step = run.scene, draft.reply, draft.step
     if not reply.text.strip():
         return _unfinished(run, draft, "")
-    verdict = await guard(run, "output", reply.text, may_retry=may_retry)
+    known = run.transcript.sources
+    written, dropped = drop_unknown(reply.text, known) if run.may_cite else (reply.text, [])
+    if dropped:
+        run.flag("citations", scene.say("turn.citation_dropped"), at="output", dropped=dropped)
+    verdict = await guard(run, "output", written, may_retry=may_retry)
     if verdict.refusal:
         scene.host.stream(run.step.id if run.step else None, None)
         withhold_answer(run, step)
@@ -33,22 +37,20 @@ async def deliver(run: Run, draft: Draft, *, may_retry: bool) -> Ending | list[M
         return Ending("blocked", verdict.refusal)
 
     text = verdict.value
-    cited = resolve(text, run.transcript.sources) if run.may_cite else Cited(text, [], [])
-    if cited.dropped:
-        run.flag("citations", scene.say("turn.citation_dropped"), at="output", dropped=cited.dropped)
+    answer, cited = in_order(text, known)
     if step.kind == "model":
-        step.output = {"text": run.veil(cited.text), "tool_calls": []}
+        step.output = {"text": run.veil(answer), "tool_calls": []}
         scene.host.report(step)
     if reply.cut_off:
-        return _unfinished(run, draft, cited.text)
+        return _unfinished(run, draft, answer)
     run.transcript.messages.append(
         Message("assistant", text, echo=reply.echo if text == reply.text else None)
     )
     if reply.choices:
         scene.turn.shown.append({"choices": run.answer_veil(reply.choices)})
     # A model that rewords a specialist's answer may lose its marks, but the answer still rests on them.
-    sources = cited.sources or list(dict.fromkeys(run.transcript.cited_below))
-    return Ending("completed", cited.text.strip(), sources=[_veiled(run, source) for source in sources])
+    sources = cited or list(dict.fromkeys(run.transcript.cited_below))
+    return Ending("completed", answer.strip(), sources=[_veiled(run, source) for source in sources])
 
 
 def withhold_answer(run: Run, step: Step) -> None:

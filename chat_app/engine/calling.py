@@ -123,7 +123,7 @@ class Call:
             error = crash if isinstance(crash, ModelError) else ModelError("provider_error", "See the log.")
             if error is not crash:
                 run.scene.log_crash(f"The model {model.name}")
-            step.charge = _charge(model, error.partial, size) if error.partial else None
+            step.charge = _charge(model, error.partial, size, whole=False) if error.partial else None
             if outlet and error.partial:
                 step.output = {"text": run.veil(outlet.text()), "tool_calls": []}
             if outlet:
@@ -151,8 +151,12 @@ def _wait_after(error: ModelError, attempt: int) -> float | None:
     return float(min(0.25 * 2**attempt, 8) * random.uniform(0.75, 1))
 
 
-def _charge(model: Model, reply: Reply, size: int) -> Charge:
-    written = reply.text + reply.reasoning + "".join(call.name + call.arguments for call in reply.calls)
-    usage = reply.usage or Usage(size, estimate_tokens(written))
+def _charge(model: Model, reply: Reply, size: int, *, whole: bool = True) -> Charge:
+    usage = reply.usage or Usage(size)
+    # A stream that broke may have given its input count, and nothing about what it wrote since.
+    estimated = reply.usage is None or not whole
+    if estimated:
+        written = reply.text + reply.reasoning + "".join(call.name + call.arguments for call in reply.calls)
+        usage = replace(usage, output_tokens=max(usage.output_tokens, estimate_tokens(written)))
     rates = model.rates(usage.input_tokens)
-    return charge_for(usage, rates, estimated=reply.usage is None, simulated_as=model.simulated_as)
+    return charge_for(usage, rates, estimated=estimated, simulated_as=model.simulated_as)

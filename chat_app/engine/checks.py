@@ -57,6 +57,10 @@ class Matcher(Guardrail):
     def mask(self, text: str) -> str:
         """The text with every match replaced; equal to `text` exactly when there is none."""
 
+    def mask_field(self, key: str, text: str) -> str:
+        """As `mask`, for a value whose key in a JSON object may say what it is."""
+        return self.mask(text)
+
     @abstractmethod
     def can_cut(self, text: str, at: int) -> bool:
         """Whether no match can lie across `text[:at]` and the rest, however the text goes on."""

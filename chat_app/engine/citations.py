@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from chat_app.engine.turn import Source
 
@@ -11,7 +10,7 @@ _MARK = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|(?P<space> ?)[\[【](?P<numbers>[1-9]\d{0,2}(?: ?[,，] ?[1-9]\d{0,2})*)[\]】](?!\()",
     re.DOTALL,
 )
-UNFINISHED_MARK = re.compile(r" ?[\[【][\d,， ]{0,40}\Z")
+UNFINISHED_MARK = re.compile(r" ?(?:[\[【][\d,， ]{0,40}[\]】]?)?\Z")
 
 
 def renumber(text: str, new_number: Callable[[int], int | None]) -> str:
@@ -27,22 +26,24 @@ def renumber(text: str, new_number: Callable[[int], int | None]) -> str:
     return _MARK.sub(rewrite, text) if "[" in text or "【" in text else text
 
 
-@dataclass(frozen=True)
-class Cited:
-    text: str
-    sources: list[Source]
-    dropped: list[int]
+def drop_unknown(text: str, known: Sequence[Source]) -> tuple[str, list[int]]:
+    """Without marks for what was never retrieved, and their numbers.
 
-
-def resolve(text: str, known: Sequence[Source]) -> Cited:
-    """Numbers the sources from 1 as they appear, and drops marks for what was never retrieved."""
-    order: dict[int, int] = {}
+    It comes before the guardrails, since dropping a mark joins the text on either side of it.
+    """
     dropped: list[int] = []
 
-    def new_number(old: int) -> int | None:
-        if old > len(known):
-            dropped.append(old)
+    def keep(number: int) -> int | None:
+        if number > len(known):
+            dropped.append(number)
             return None
-        return order.setdefault(old, len(order) + 1)
+        return number
 
-    return Cited(renumber(text, new_number), [known[old - 1] for old in order], dropped)
+    return renumber(text, keep), dropped
+
+
+def in_order(text: str, known: Sequence[Source]) -> tuple[str, list[Source]]:
+    """With its sources numbered from 1 as they appear."""
+    order: dict[int, int] = {}
+    text = renumber(text, lambda old: order.setdefault(old, len(order) + 1) if old <= len(known) else old)
+    return text, [known[old - 1] for old in order]

@@ -10,7 +10,7 @@ from chat_app.engine.calling import Call, ModelFailed
 from chat_app.engine.checks import Evidence, Finding, Guardrail, Matcher
 from chat_app.engine.data import Data
 from chat_app.engine.long_results import as_text
-from chat_app.engine.masking import map_text
+from chat_app.engine.masking import map_text, masked_by
 from chat_app.engine.run import Run
 from chat_app.engine.steps import Failure, Step, new_id
 from chat_app.models.protocol import Message, Request
@@ -73,9 +73,9 @@ class _Check:
         if isinstance(guardrail, Matcher):
             found: list[str] = []
 
-            def mask(text: str) -> str:
-                if (hidden := guardrail.mask(text)) != text:
-                    found.append(text)
+            def mask(key: str, text: str) -> str:
+                if (hidden := masked_by(guardrail, key, text)) != text:
+                    found.append(f"{key}: {text}" if key else text)
                 return hidden
 
             masked = map_text(value, mask)

@@ -11,18 +11,22 @@ from chat_app.workspace.workspace import Workspace
 _SHORTEST_KEY = 8  # Local servers are given placeholders such as "none", which are ordinary words too.
 
 
-def map_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with `change` applied to each string, key and number in it."""
+def map_text(value: Any, change: Callable[[str, str], str], key: str = "") -> Any:
+    """A JSON value with each string, key and number changed. `change` is also given the key above it."""
     if isinstance(value, str):
-        return change(value)
+        return change(key, value)
     if isinstance(value, dict):
-        return {change(key): map_text(item, change) for key, item in value.items()}
+        return {change("", str(name)): map_text(item, change, str(name)) for name, item in value.items()}
     if isinstance(value, list):
-        return [map_text(item, change) for item in value]
+        return [map_text(item, change, key) for item in value]
     if isinstance(value, int | float) and not isinstance(value, bool):
-        changed = change(str(value))
+        changed = change(key, str(value))
         return value if changed == str(value) else changed
     return value
+
+
+def masked_by(matcher: Matcher, key: str, text: str) -> str:
+    return matcher.mask_field(key, text) if key else matcher.mask(text)
 
 
 class Secrets:
@@ -64,8 +68,8 @@ class Veil:
     def only(self, keep: Callable[[Matcher], object]) -> "Veil":
         return Veil(self.secrets, [matcher for matcher in self.matchers if keep(matcher)])
 
-    def _mask(self, text: str) -> str:
+    def _mask(self, key: str, text: str) -> str:
         text = self.secrets.mask(text)
         for matcher in self.matchers:
-            text = matcher.mask(text)
+            text = masked_by(matcher, key, text)
         return text

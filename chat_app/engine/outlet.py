@@ -3,7 +3,7 @@
 import re
 
 from chat_app.engine.checks import Matcher
-from chat_app.engine.citations import UNFINISHED_MARK, resolve
+from chat_app.engine.citations import UNFINISHED_MARK, drop_unknown, in_order
 from chat_app.engine.run import Run
 
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")
@@ -19,7 +19,7 @@ class Outlet:
         self._veil = run.veil if run.caller else run.veil.only(acting.__contains__)
         self._closed = any(not isinstance(c, Matcher) or c.spec.action == "retry" for c in acting)
         self._arrived: list[str] = []
-        self._released = 0
+        self._released = ""
         self._shown = ""
 
     def feed(self, text: str) -> None:
@@ -36,18 +36,21 @@ class Outlet:
 
     def text(self) -> str:
         """What may be shown so far. It is worked out on demand: with nobody watching, never."""
+        known = self._run.transcript.sources
         if not self._closed:
-            self._release(self.arrived[self._released :])
-        if not self._run.may_cite:
-            return self._shown
-        return resolve(UNFINISHED_MARK.sub("", self._shown), self._run.transcript.sources).text
+            text = self.arrived
+            if self._run.may_cite:
+                text, _ = drop_unknown(UNFINISHED_MARK.sub("", text, count=1), known)
+            if text.startswith(self._released):
+                self._release(text[len(self._released) :])
+        return in_order(self._shown, known)[0]
 
     def _release(self, held: str) -> None:
         ready = held[: self._safe_cut(held)]
         if any(blocker.mask(ready) != ready for blocker in self._blockers):
             self._closed = True
         else:
-            self._released += len(ready)
+            self._released += ready
             self._shown += self._veil(ready)
 
     def _safe_cut(self, held: str) -> int:

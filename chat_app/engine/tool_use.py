@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import time
 from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -80,6 +81,7 @@ async def _cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> bool:
         "preview": veil(preview),
         "arguments": veil(use.pending.arguments),
         "state": "open",
+        "expires_at": time.time() + 3600 * run.scene.workspace.settings.approval_hours,
         "by": None,
         "reason": None,
     }

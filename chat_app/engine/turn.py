@@ -7,6 +7,9 @@ from typing import Any
 from chat_app.engine.steps import Failure, Status, Step, Totals, new_id, total, walk
 from chat_app.workspace.definitions import Person
 
+MESSAGE_LIMIT = 100_000
+"""Characters in one message."""
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -65,6 +68,8 @@ class Turn:
     operator: str | None = None
     """The name of the person who wrote `answer`, in a conversation that was handed off."""
     rating: int | None = None
+    points_to: list[Approval] = field(default_factory=list)
+    """An earlier turn's open approvals, when this one only reminds the person of them."""
     sight: str = "details"
     """How much of it this copy holds, for its reader: `agents`, `steps` or `details`."""
 
@@ -79,7 +84,7 @@ class Turn:
     @property
     def approvals(self) -> list[Approval]:
         """Those still open."""
-        return [
+        return self.points_to or [
             Approval(card["id"], step.agent, step.name, card["arguments"], card["approver"], card["preview"])
             for step in walk(self.steps)
             if (card := step.details.get("approval")) and card["state"] == "open"

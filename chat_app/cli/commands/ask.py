@@ -1,0 +1,115 @@
+"""`frontdesk ask` and `frontdesk decide`."""
+
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from io import StringIO
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+As = Annotated[str | None, typer.Option("--as", metavar="PERSON", help="One of the workspace's people.")]
+ModelName = Annotated[str | None, typer.Option(help="Use this model for every agent.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print each turn as one line of JSON.")]
+
+
+class Decision(StrEnum):
+    approve = "approve"
+    reject = "reject"
+
+
+@commands.command()
+def ask(
+    workspace: Annotated[
+        str, typer.Argument(help="A folder, or the id of a workspace in ./agents or a demo.")
+    ],
+    messages: Annotated[list[str], typer.Argument(help="One turn each. - reads one message a line.")],
+    person: As = None,
+    agent: Annotated[str | None, typer.Option(help="Talk to this agent, not the entry agent.")] = None,
+    model: ModelName = None,
+    thread: Annotated[str | None, typer.Option(help="Go on with this conversation.")] = None,
+    each: Annotated[
+        bool, typer.Option("--each", help="Give each message a conversation of its own.")
+    ] = False,
+    draft: Annotated[
+        bool, typer.Option("--draft", help="Let drafts answer, not published versions.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a workspace something, and see every step."""
+    import asyncio
+
+    from chat_app.cli.notices import get_ready, mention_key
+    from chat_app.cli.turns import Printer, printer
+    from chat_app.desk.api import open_team
+    from chat_app.workspace.calling import call
+
+    if each and thread:
+        raise typer.BadParameter(
+            "--each starts a conversation for each message, so it cannot go with --thread."
+        )
+
+    async def converse(output: Printer) -> None:
+        async with open_team(workspace, model=model) as team:
+            await get_ready(team.desk, team.workspace)
+            mention_key(team.desk, team.workspace)
+            current, waiting = thread, _read(messages)
+            while (message := await call(next, waiting, None)) is not None:
+                speaker, joined = await team.join(person=person, agent=agent, thread=current, draft=draft)
+                await output.show(
+                    team.desk, speaker, joined, team.workspace, team.desk.ask(speaker, joined, message)
+                )
+                current = None if each else joined
+
+    with printer(as_json) as output:
+        asyncio.run(converse(output))
+    raise typer.Exit(output.exit_status)
+
+
+@commands.command()
+def decide(
+    approval: Annotated[str, typer.Argument(metavar="APPROVAL_ID")],
+    decision: Decision,
+    reason: Annotated[str | None, typer.Option(help="Why; the model is told.")] = None,
+    person: As = None,
+    model: ModelName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve or reject a call that is waiting, and let its turn go on."""
+    import asyncio
+
+    from chat_app.cli.turns import Printer, printer
+    from chat_app.desk.access import OWNER
+    from chat_app.desk.api import Team
+    from chat_app.desk.config import Config
+    from chat_app.desk.deciding import find_card
+    from chat_app.desk.desk import Desk
+
+    async def settle(output: Printer) -> None:
+        async with Desk.open(Config(model=model) if model else Config()) as desk:
+            card = await find_card(desk, approval)
+            team = Team(desk, await desk.open_workspace(card.workspace))
+            work = team.decide(approval, decision is Decision.approve, reason=reason, person=person)
+            await output.show(desk, OWNER, card.thread_id, team.workspace, work)
+
+    with printer(as_json) as output:
+        asyncio.run(settle(output))
+    raise typer.Exit(output.exit_status)
+
+
+def _read(messages: list[str]) -> Iterator[str]:
+    from chat_app.text.decoding import decode
+
+    for message in messages:
+        if message != "-":
+            yield message
+        elif sys.stdin.isatty():
+            yield from filter(None, map(str.strip, sys.stdin))
+        else:
+            try:
+                text = decode(sys.stdin.buffer.read())
+            except UnicodeDecodeError:
+                raise typer.BadParameter("Standard input is not text. Send one message a line.") from None
+            yield from filter(None, map(str.strip, StringIO(text, newline=None)))

@@ -1,0 +1,34 @@
+"""What an author should know before a workspace answers anyone."""
+
+import sys
+
+from chat_app.cli.progress import progress_bar
+from chat_app.desk.desk import Desk
+from chat_app.models.endpoints import key_hint
+from chat_app.workspace.workspace import Workspace
+
+
+async def get_ready(desk: Desk, workspace: Workspace) -> None:
+    """Indexes its documents, and prints its warnings."""
+    warnings = list(workspace.warnings)
+    if any(agent.knowledge for agent in workspace.agents.values()):
+        with progress_bar() as progress:
+            warnings += await desk.equipment.library.prepare(workspace, progress)
+    for warning in warnings:
+        print(f"{workspace.id}: {warning.headline}", file=sys.stderr)
+    for name in desk.changed_seeds[workspace.id]:
+        print(
+            f"{workspace.id}: data/{name}.json has changed since it seeded ctx.data. "
+            f"To seed it again, run: frontdesk reset {workspace.id}",
+            file=sys.stderr,
+        )
+
+
+def mention_key(desk: Desk, workspace: Workspace) -> None:
+    """Nothing spends money unasked, so a key that is lying about only earns a hint."""
+    chosen = desk.config.model or any(agent.model for agent in workspace.agents.values())
+    if not chosen and workspace.settings.model == "offline" and (flag := key_hint(workspace.env)):
+        print(
+            f"The offline stand-in is answering. To use the key in your environment, add: {flag}",
+            file=sys.stderr,
+        )

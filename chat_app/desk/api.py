@@ -1,0 +1,72 @@
+"""Frontdesk from Python: what `frontdesk ask` and `frontdesk decide` do, as calls."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chat_app.desk import threads
+from chat_app.desk.access import OWNER
+from chat_app.desk.config import Config
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from chat_app.engine.turn import Turn
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.finding import find_workspace
+from chat_app.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Team:
+    desk: Desk
+    workspace: Workspace
+
+    async def ask(
+        self,
+        message: str,
+        *,
+        person: str | None = None,
+        agent: str | None = None,
+        thread: str | None = None,
+        draft: bool = False,
+    ) -> Turn:
+        """One turn, in a new conversation unless `thread` names an earlier turn's."""
+        speaker, thread = await self.join(person=person, agent=agent, thread=thread, draft=draft)
+        return await self.desk.ask(speaker, thread, message)
+
+    async def decide(
+        self, approval: str, approve: bool, *, reason: str | None = None, person: str | None = None
+    ) -> Turn:
+        """Without `person`, as an administrator who may decide any approval."""
+        decider = OWNER if person is None else self.desk.person(self.workspace.id, person)
+        return await self.desk.decide(decider, approval, approve, reason)
+
+    async def join(
+        self,
+        *,
+        person: str | None = None,
+        agent: str | None = None,
+        thread: str | None = None,
+        draft: bool = False,
+    ) -> tuple[Person, str]:
+        """Who speaks, and the id of the conversation that they speak in."""
+        desk, workspace_id = self.desk, self.workspace.id
+        speaker = desk.person(workspace_id, person)
+        if thread is None:
+            author = OWNER if person is None else speaker
+            return speaker, (
+                await desk.start_thread(speaker, workspace_id, agent=agent, draft=draft, author=author)
+            ).id
+        known = await threads.get_thread(desk, speaker, thread)
+        if (agent and agent != known.agent) or (draft and not known.draft):
+            raise Refused("invalid", "desk.thread_is_set", agent=known.agent)
+        return speaker, thread
+
+
+@asynccontextmanager
+async def open_team(workspace: str | Path, **config: Any) -> AsyncIterator[Team]:
+    """`workspace` is a folder or an id. `config` overrides the FRONTDESK_* variables: `model`, `home`…"""
+    folder = find_workspace(str(workspace))
+    async with Desk.open(Config(**{name: v for name, v in config.items() if v is not None})) as desk:
+        yield Team(desk, await desk.add_workspace(folder))

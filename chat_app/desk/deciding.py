@@ -1,0 +1,151 @@
+"""Approving or rejecting a call that waits. Of any number of clicks, in any processes, one counts."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from chat_app.desk import access, records
+from chat_app.desk.asking import workspace_for
+from chat_app.desk.errors import Refused
+from chat_app.desk.running import as_it_began
+from chat_app.desk.stage import Stage
+from chat_app.engine import conduct
+from chat_app.engine.checks import Matcher
+from chat_app.engine.steps import walk
+from chat_app.engine.transcript import Checkpoint
+from chat_app.engine.turn import Approval, Turn
+from chat_app.store import approvals, audit, signals, threads, turns
+from chat_app.store.approvals import Card
+from chat_app.store.base import storable
+from chat_app.store.threads import Thread
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+REASON_LIMIT = 2000
+
+
+@dataclass(frozen=True)
+class Request:
+    """A card in a role's inbox: the call and who wants it, without the conversation."""
+
+    approval: Approval
+    asked_by: str
+    title: str | None
+    thread_id: str
+    expires_at: float
+
+
+async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Request]:
+    roles = [
+        role
+        for role in ("user", "operator", "builder", "admin")
+        if access.has_role(person, workspace_id, role)
+    ]
+
+    def load(connection: Connection) -> list[Request]:
+        found = []
+        for card in approvals.open_for(connection, workspace_id, roles):
+            if turn := turns.get(connection, card.turn_id):
+                title = next(step for step in walk(turn.steps) if step.id == card.id).details.get("title")
+                theirs = (approval for approval in turn.approvals if approval.id == card.id)
+                found += [
+                    Request(each, turn.person.name, title, turn.thread, card.expires_at) for each in theirs
+                ]
+        return found
+
+    return await desk.db.read(load)
+
+
+async def find_card(desk: Desk, approval_id: str) -> Card:
+    """To learn its workspace, and so who is deciding. It says nothing of the call."""
+    if not (card := await desk.db.read(approvals.get, approval_id)):
+        raise Refused("not_found", "desk.no_approval", approval=approval_id)
+    return card
+
+
+async def decide(desk: Desk, person: Person, approval_id: str, approve: bool, reason: str | None) -> Turn:
+    if reason and len(reason) > REASON_LIMIT:
+        raise Refused("invalid", "desk.too_long", length=len(reason), limit=REASON_LIMIT)
+    card = await find_card(desk, approval_id)
+    thread = await desk.db.read(threads.get, card.thread_id)
+    _require_approver(person, card, thread)
+    assert thread
+    workspace = await workspace_for(desk, thread)
+    if reason:
+        reason = _without_guarded_text(desk, workspace, thread, storable(reason).strip())
+    decision = {"state": "approved" if approve else "rejected", "by": person.name, "reason": reason or None}
+    topic = records.thread_topic(thread.id)
+    with desk.running.claiming(card.turn_id):
+        claimed = await records.when_idle(desk.db, _claim, desk.process, person, card, decision)
+        desk.hub.publish(records.inbox_topic(card.workspace))
+        if claimed is None:
+            desk.hub.publish(topic, card.turn_id)
+            raise Refused("conflict", "desk.approval_expired")
+        thread, checkpoint, turn, began_with = claimed
+        workspace, model = as_it_began(workspace, began_with)
+        stage = Stage(desk, thread, turn, workspace, desk.config.model or model)
+        return await desk.running.perform(stage, checkpoint, conduct.resume)
+
+
+def _require_approver(person: Person, card: Card, thread: Thread | None) -> None:
+    theirs = thread is not None and access.owns(person, thread)
+    if thread and (access.has_role(person, card.workspace, card.approver) if card.approver else theirs):
+        return
+    if theirs:
+        raise Refused("forbidden", "desk.needs_role", role=card.approver)
+    raise Refused("not_found", "desk.no_approval", approval=card.id)
+
+
+def _without_guarded_text(desk: Desk, workspace: Workspace, thread: Thread, reason: str) -> str:
+    """A reason is typed by a person, stored, and read by a model, just as a message is."""
+    agent = workspace.agents.get(thread.agent)
+    for guardrail in desk.cast(workspace).guardrails(agent) if agent else ():
+        if (
+            isinstance(guardrail, Matcher)
+            and "input" in guardrail.spec.at
+            and guardrail.spec.action != "warn"
+        ):
+            reason = guardrail.mask(reason)
+    return reason
+
+
+def _claim(
+    connection: Connection, process: str, person: Person, card: Card, decision: dict[str, str | None]
+) -> tuple[Thread, Checkpoint, Turn, str] | None:
+    """None if the card has expired, which ends its turn."""
+    thread, checkpoint = records.lock_thread(connection, card.thread_id)
+    state = (approvals.get(connection, card.id) or card).state
+    if state != "open":
+        raise Refused("conflict", f"desk.approval_{state}")
+    if thread.running_turn:
+        raise records.Busy  # A sibling is still at work, or another card is being settled.
+    if card.expires_at <= time.time():
+        records.close_turn(connection, process, thread, checkpoint, card.turn_id, "expired")
+        return None
+    turn, began_with = turns.get(connection, card.turn_id), turns.began_with(connection, card.turn_id)
+    assert turn and began_with
+    turn = replace(turn, status="running", answer="")
+    step = next(step for step in walk(turn.steps) if step.id == card.id)
+    step.details["approval"] |= decision
+    records.save_steps(connection, process, thread, turn, [step])
+    turns.save(connection, turn, process=process)
+    threads.change(connection, thread.id, running_turn=turn.id, waiting_turn=None)
+    if not thread.rehearsal:
+        audit.record(
+            connection,
+            card.workspace,
+            person.id,
+            str(decision["state"]),
+            card.id,
+            tool=step.name,
+            thread=thread.id,
+        )
+    signals.emit(connection, process, records.thread_topic(thread.id), turn.id)
+    return thread, checkpoint, turn, began_with

@@ -1,0 +1,65 @@
+"""What happens when a turn ends by handing its conversation to a person."""
+
+import asyncio
+
+from sqlalchemy import Connection
+
+from chat_app.desk import handoffs
+from chat_app.desk.stage import Stage
+from chat_app.engine.scene import Scene
+from chat_app.engine.steps import new_id, walk
+from chat_app.engine.turn import Turn
+from chat_app.store import handoffs as stored
+from chat_app.store import threads, turns
+from chat_app.store.handoffs import HandOff
+from chat_app.text.catalogue import t
+from chat_app.workspace.calling import bind_hook, call
+
+HOOK_SECONDS = 30
+_SUMMARY_TURNS = 6
+_SUMMARY_LINE = 200
+
+
+async def prepare(stage: Stage) -> HandOff:
+    desk, turn = stage.desk, stage.turn
+    if not await handoffs.anyone_present(desk, turn.workspace):
+        turn.answer += " " + t("desk.nobody_present", turn.language)
+    earlier = await desk.db.read(turns.of_thread, turn.thread, turn.number - _SUMMARY_TURNS)
+    summary = _summary([*(each for each in earlier if each.id != turn.id), turn])
+    asked = next(step for step in turn.steps if step.name == "hand_off" and step.status == "completed")
+    person = turn.person
+    return HandOff(
+        new_id(), turn.thread, turn.workspace, person.id, person.name, asked.input["reason"], summary
+    )
+
+
+def open_in(connection: Connection, stage: Stage, hand_off: HandOff) -> None:
+    stored.add(connection, hand_off)
+    threads.change(connection, hand_off.thread_id, hand_off=hand_off.id)
+    handoffs.record(connection, stage.desk.process, stage.thread, hand_off.person, "handed_off")
+
+
+async def announce(stage: Stage, scene: Scene, hand_off: HandOff) -> None:
+    """Wakes the inbox and calls the workspace's `on_hand_off`. If that fails, the hand-off still stands."""
+    handoffs.wake(stage.desk, stage.thread)
+    hook = stage.workspace.functions.get("on_hand_off")
+    if hook is None or not stage.rules.live_writes:
+        return
+    try:
+        async with asyncio.timeout(HOOK_SECONDS), stage.data() as data:
+            told = {"reason": hand_off.reason, "summary": hand_off.summary, "thread_id": hand_off.thread_id}
+            bound = bind_hook(hook, scene.context(hand_off.id, data), told, told)
+            await call(hook, *bound.args, **bound.kwargs)
+    except (Exception, SystemExit):
+        scene.log_crash("on_hand_off")
+
+
+def _summary(recent: list[Turn]) -> str:
+    """What the person asked and what the tools did, in their own words: no model, so it cannot be wrong."""
+    lines = []
+    for turn in recent:
+        if turn.message:
+            lines.append(f"{turn.person.name}: {turn.message}")
+        lines += [f"→ {step.details['says']}" for step in walk(turn.steps) if "says" in step.details]
+    flat = (" ".join(line.split()) for line in lines)
+    return "\n".join(line if len(line) <= _SUMMARY_LINE else f"{line[:_SUMMARY_LINE]}…" for line in flat)

@@ -1,0 +1,70 @@
+"""What nobody asks for: ending dead processes' turns, expiring approvals, and forgetting on schedule."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from chat_app.desk import records
+from chat_app.desk.errors import Refused
+from chat_app.store import approvals, processes, signals, spending, threads, turns
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+log = logging.getLogger("frontdesk")
+
+_ROUND_SECONDS = 3
+_DAY = 24 * 3600
+
+
+async def keep_house(desk: Desk) -> None:
+    in_touch_since = time.monotonic()
+    while True:
+        await asyncio.sleep(_ROUND_SECONDS)
+        began = time.monotonic()
+        try:
+            await tidy(desk, trust_silence=began - in_touch_since > 3 * _ROUND_SECONDS)
+        except Exception as error:
+            log.warning("Housekeeping failed; it will run again: %s", error)
+            in_touch_since = time.monotonic()
+        if time.monotonic() - began > _ROUND_SECONDS:
+            in_touch_since = time.monotonic()
+
+
+async def tidy(desk: Desk, *, trust_silence: bool = True) -> None:
+    keep = {w.id: w.settings.keep_days for w in desk.workspaces.values() if w.settings.keep_days}
+    await desk.db.write(_beat_and_prune, desk.process, keep)
+    alive: dict[str, bool] = {}
+    for turn_id, thread_id, process in await desk.db.read(turns.running):
+        if process not in alive:
+            alive[process] = await desk.db.read(processes.is_alive, process, trust_silence=trust_silence)
+        if not (desk.running.has(turn_id) if process == desk.process else alive[process]):
+            await desk.db.write(_end_orphan, desk, turn_id, thread_id, process)
+            desk.hub.publish(records.thread_topic(thread_id), turn_id)
+    for card in await desk.db.read(approvals.overdue, time.time()):
+        with suppress(Refused):  # Deleted meanwhile.
+            await records.end_waiting_turn(desk, card.thread_id, card.turn_id, "expired")
+
+
+def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:
+    now = time.time()
+    processes.beat(connection, process)
+    signals.prune(connection, now)
+    spending.prune(connection, now)
+    for workspace, days in keep_days.items():
+        threads.remove_idle(connection, workspace, now - days * _DAY)
+
+
+def _end_orphan(connection: Connection, desk: Desk, turn_id: str, thread_id: str, process: str) -> None:
+    if turns.hold(connection, turn_id, process) and not (
+        process == desk.process and desk.running.has(turn_id)
+    ):
+        thread, checkpoint = records.lock_thread(connection, thread_id)
+        records.close_turn(connection, desk.process, thread, checkpoint, turn_id, "interrupted")
+        log.warning("A turn was left running, and has been ended", extra={"turn": turn_id})

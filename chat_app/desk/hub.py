@@ -1,0 +1,78 @@
+"""Waking whoever watches a topic, in this process and the others.
+
+A subscriber holds only the latest news about each key, so a slow reader delays and bloats nothing.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from chat_app.store import signals
+from chat_app.store.database import Database
+
+log = logging.getLogger("frontdesk")
+
+
+class Subscription:
+    def __init__(self) -> None:
+        self._news: dict[str, Any] = {}
+        self._arrived = asyncio.Event()
+
+    def put(self, key: str, value: Any) -> None:
+        self._news[key] = value
+        self._arrived.set()
+
+    async def next(self, timeout: float | None = None) -> dict[str, Any]:
+        """By key, what has changed since the last call; nothing if `timeout` passes first."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._arrived.wait()
+        self._arrived.clear()
+        news, self._news = self._news, {}
+        return news
+
+
+class Hub:
+    def __init__(self, process: str) -> None:
+        self._process = process
+        self._listeners: dict[str, list[Callable[[str, Any], None]]] = {}
+
+    @contextmanager
+    def listening(self, topic: str, listener: Callable[[str, Any], None]) -> Iterator[None]:
+        self._listeners.setdefault(topic, []).append(listener)
+        try:
+            yield
+        finally:
+            self._listeners[topic].remove(listener)
+            if not self._listeners[topic]:
+                del self._listeners[topic]
+
+    @contextmanager
+    def subscribe(self, topic: str) -> Iterator[Subscription]:
+        subscription = Subscription()
+        with self.listening(topic, subscription.put):
+            yield subscription
+
+    def publish(self, topic: str, key: str = "", value: Any = None) -> None:
+        """To this process. The others hear of it through `signals.emit`, with no value."""
+        for listener in self._listeners.get(topic, ()):
+            listener(key, value)
+
+    async def relay(self, db: Database) -> None:
+        while True:
+            try:
+                await signals.listen(db, self._wake_everyone, self._heard)
+            except Exception as error:
+                log.warning("Lost touch with the other processes; trying again: %s", error)
+            await asyncio.sleep(1)
+
+    def _heard(self, origin: str, topic: str, key: str) -> None:
+        if origin != self._process:
+            self.publish(topic, key)
+
+    def _wake_everyone(self) -> None:
+        """With the empty key, which means that anything may have changed while we were not listening."""
+        for topic in list(self._listeners):
+            self.publish(topic)

@@ -1,0 +1,155 @@
+"""The turns that this process is running. They belong to it, not to whoever asked or is watching."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sqlalchemy import Connection
+
+from chat_app.desk import handing_off, records
+from chat_app.desk.errors import Refused
+from chat_app.desk.journal import NotSaved
+from chat_app.desk.stage import Stage
+from chat_app.engine.scene import Scene
+from chat_app.engine.steps import Failure
+from chat_app.engine.transcript import Checkpoint
+from chat_app.engine.turn import Turn
+from chat_app.store import signals, threads, turns
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+log = logging.getLogger("frontdesk")
+T = TypeVar("T")
+
+STOP = "stop"
+"""The topic on which a turn's id asks whichever process runs it to stop it."""
+
+
+class Running:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._claims: list[str] = []
+        self._stop_early: set[str] = set()
+        self.stages: dict[str, Stage] = {}
+        self.draining = False
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Refuses at once when this process is full or leaving."""
+        if self.draining or len(self._tasks) >= self._desk.config.max_turns:
+            work.close()
+            raise Refused("busy", "desk.busy")
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    @contextmanager
+    def claiming(self, turn_id: str) -> Iterator[None]:
+        """Held from before the store says that a turn is ours until after it says so no longer."""
+        self._claims.append(turn_id)
+        try:
+            yield
+        finally:
+            self._claims.remove(turn_id)
+            self._stop_early.discard(turn_id)
+
+    def has(self, turn_id: str) -> bool:
+        return turn_id in self._claims
+
+    def stop(self, turn_id: str, _: object = None) -> None:
+        if (stage := self.stages.get(turn_id)) and stage.task:
+            stage.task.cancel()
+        elif self.has(turn_id):
+            self._stop_early.add(turn_id)
+
+    async def drain(self, *, stop: bool = False) -> None:
+        """Takes no new turns, and waits for the running ones."""
+        self.draining = True
+        if stop:
+            for turn_id in list(self._claims):
+                self.stop(turn_id)
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def perform(
+        self, stage: Stage, checkpoint: Checkpoint, act: Callable[[Scene], Awaitable[None]]
+    ) -> Turn:
+        desk, turn = self._desk, stage.turn
+        scene = Scene(turn, stage.workspace, checkpoint, stage, stage.rules)
+
+        async def work() -> None:
+            # From inside, since a task that is cancelled before it starts would not get to end its turn.
+            stage.task = asyncio.current_task()
+            if turn.id in self._stop_early:
+                self.stop(turn.id)
+            await act(scene)
+
+        self.stages[turn.id] = stage
+        topic = records.thread_topic(turn.thread)
+        desk.hub.publish(topic, turn.id)
+        try:
+            await asyncio.create_task(work())
+            await self._finish(stage, scene)
+        except NotSaved:
+            failure = Failure("not_saved", t("desk.not_saved", turn.language))
+            turn = replace(turn, status="failed", answer=failure.message, error=failure)
+        finally:
+            del self.stages[turn.id]
+        desk.hub.publish(topic, turn.id, turn)
+        _log_ending(turn)
+        for observe in desk.observers:
+            observe(turn)
+        return turn
+
+    async def _finish(self, stage: Stage, scene: Scene) -> None:
+        desk, turn = self._desk, stage.turn
+        waiting = turn.status == "waiting"
+        if waiting:
+            for_a_role = all(approval.approver for approval in turn.approvals)
+            turn.answer = t("desk.waiting_for_role" if for_a_role else "desk.waiting", turn.language)
+        opening = turn.status == "handed_off" and bool(turn.answer)
+        hand_off = await handing_off.prepare(stage) if opening else None
+
+        def save(connection: Connection) -> None:
+            began_with = _definitions(stage) if waiting else None
+            turns.save(connection, turn, process=None, began_with=began_with)
+            ended = {"running_turn": None, "waiting_turn": turn.id if waiting else None}
+            threads.change(connection, turn.thread, scene.checkpoint, updated_at=time.time(), **ended)
+            if hand_off:
+                handing_off.open_in(connection, stage, hand_off)
+            signals.emit(connection, desk.process, records.thread_topic(turn.thread), turn.id)
+
+        stage.journal.also(save)
+        await stage.journal.stored()
+        if hand_off:
+            await handing_off.announce(stage, scene, hand_off)
+
+
+def _definitions(stage: Stage) -> str:
+    agents = [agent.model_dump(mode="json") for agent in stage.workspace.agents.values()]
+    return json.dumps({"format": 1, "model": stage.model_override, "agents": agents})
+
+
+def as_it_began(workspace: Workspace, began_with: str) -> tuple[Workspace, str | None]:
+    """The definitions, and the overriding model, with which a waiting turn began."""
+    saved = json.loads(began_with)
+    agents = {agent["id"]: Agent.model_validate(agent) for agent in saved["agents"]}
+    return workspace if agents == workspace.agents else replace(workspace, agents=agents), saved["model"]
+
+
+def _log_ending(turn: Turn) -> None:
+    if log.isEnabledFor(logging.INFO):
+        facts = {"turn": turn.id, "thread": turn.thread, "workspace": turn.workspace, "status": turn.status}
+        log.info("Turn %s", turn.status, extra=facts | {"seconds": turn.seconds} | turn.totals.to_json())

@@ -1,0 +1,117 @@
+"""The desk's side of a running turn: everything that the engine is handed."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from chat_app.desk import caps
+from chat_app.desk.journal import Journal
+from chat_app.desk.rehearsal import Rehearsal
+from chat_app.engine.checks import Guardrail
+from chat_app.engine.data import Data
+from chat_app.engine.scene import Rules
+from chat_app.engine.steps import Step
+from chat_app.engine.team import Ability
+from chat_app.engine.turn import Turn
+from chat_app.models.protocol import Model
+from chat_app.store import spending, threads, turns
+from chat_app.store.base import storable
+from chat_app.store.threads import Thread
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+TITLE_LENGTH = 80
+
+
+class Stage:
+    def __init__(
+        self, desk: Desk, thread: Thread, turn: Turn, workspace: Workspace, model_override: str | None
+    ) -> None:
+        self.desk = desk
+        self.thread = thread
+        self.turn = turn
+        self.workspace = workspace
+        self.model_override = model_override
+        self.rehearsal: Rehearsal | None = desk.rehearsal_of(thread)
+        self.journal = Journal(desk, thread, turn)
+        self.accepted = asyncio.Event()
+        self.task: asyncio.Task[None] | None = None
+        """The engine's work, which Stop cancels."""
+        self._cast = desk.cast(workspace)
+        self._stand_ins: dict[tuple[str, str], Model] = {}
+
+    @property
+    def rules(self) -> Rules:
+        retries, rehearsal = self.desk.config.retries, self.rehearsal
+        if rehearsal is None:
+            return Rules(retries)
+        return Rules(retries, rehearsal.now, rehearsal.stubs, rehearsal.live_writes)
+
+    def model(self, agent: Agent, name: str | None = None) -> Model:
+        if name is None or (name not in agent.fallback_models and self.model_override):
+            name = self.model_override or agent.model or self.workspace.settings.model
+        if not (self.rehearsal and self.rehearsal.models):
+            return self._cast.model(agent, name)
+        if (key := (agent.id, name)) not in self._stand_ins:
+            self._stand_ins[key] = self.rehearsal.models(agent, name, lambda: self._cast.model(agent, key[1]))
+        return self._stand_ins[key]
+
+    def guardrails(self, agent: Agent) -> Sequence[Guardrail]:
+        return self._cast.guardrails(agent)
+
+    async def abilities(self, agent: Agent) -> Sequence[Ability]:
+        return await self.desk.equipment.abilities(self, agent)
+
+    @cached_property
+    def _caps(self) -> list[caps.Allowance]:
+        return [] if self.desk.config.scratch else caps.allowances(self.workspace, self.turn.person.id)
+
+    async def allow(self, step_id: str, usd: Decimal) -> None:
+        if self._caps:
+            await caps.reserve(self.desk, self._caps, self.turn, step_id, usd)
+
+    @asynccontextmanager
+    async def data(self, *, writing: bool = False, local: bool = False) -> AsyncIterator[Data]:
+        shelves = self.desk.shelves
+        # Where there is no data to guard, one slow write to the outside need not hold up everyone's.
+        if writing and (local or await shelves.texts(self.workspace, self.thread)):
+            async with shelves.held(self.thread, self.turn.id, self.journal):
+                yield Data(await shelves.texts(self.workspace, self.thread))
+        else:
+            yield Data(await shelves.texts(self.workspace, self.thread))
+
+    def accept(self) -> None:
+        heard = replace(self.turn, steps=[], shown=[])
+
+        def save(connection: Connection) -> None:
+            if not self.thread.title:
+                title = " ".join(storable(heard.message).split())[:TITLE_LENGTH]
+                threads.change(connection, self.thread.id, title=title)
+            turns.save(connection, heard)
+
+        self.journal.also(save)
+        self.accepted.set()
+
+    def report(self, step: Step, changed: Data | None = None) -> None:
+        self.journal.report(step)
+        if changed is not None:
+            self.desk.shelves.commit(self.thread, self.journal, changed)
+        if self._caps and step.kind == "model" and step.status != "running":
+            self.journal.also(lambda connection: spending.release(connection, [step.id]))
+
+    async def stored(self) -> None:
+        await self.journal.stored()
+
+    def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
+        self.journal.stream(step_id, text)

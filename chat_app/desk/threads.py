@@ -1,0 +1,169 @@
+"""A person's conversations: listing, reading, watching, stopping, renaming, rating and deleting them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from chat_app.desk import access, records
+from chat_app.desk.asking import workspace_for
+from chat_app.desk.errors import Refused
+from chat_app.desk.running import STOP
+from chat_app.desk.stage import TITLE_LENGTH
+from chat_app.desk.visibility import visible
+from chat_app.engine.turn import Turn
+from chat_app.store import signals, turns
+from chat_app.store import threads as stored
+from chat_app.store.base import storable
+from chat_app.store.threads import Thread
+from chat_app.workspace.definitions import Person
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+COMMENT_LENGTH = 2000
+_BATCH_SECONDS = 0.05
+_REMOTE_POLL_SECONDS = 0.5
+
+
+async def list_threads(
+    desk: Desk,
+    person: Person,
+    workspace_id: str | None = None,
+    *,
+    search: str = "",
+    before: str | None = None,
+    limit: int = 50,
+) -> list[Thread]:
+    """Their own, newest first. `before` is the id of the last thread on the previous page."""
+    if isinstance(person, access.Member):
+        workspace_id = workspace_id or person.workspace
+    if workspace_id and not access.belongs(person, workspace_id):
+        return []
+    return await desk.db.read(stored.recent, person.id, workspace_id, search, before, limit)
+
+
+async def list_for_review(
+    desk: Desk, person: Person, workspace_id: str, *, before: str | None = None, limit: int = 50
+) -> list[Thread]:
+    if not access.reviews(desk, person, workspace_id):
+        raise Refused("forbidden", "desk.not_a_reviewer")
+    return await desk.db.read(stored.recent, None, workspace_id, "", before, limit)
+
+
+async def workspace_of(desk: Desk, thread_id: str) -> str:
+    """To learn who is asking, since roles are per workspace."""
+    if not (thread := await desk.db.read(stored.get, thread_id)):
+        raise Refused("not_found", "desk.no_thread", thread=thread_id)
+    return thread.workspace
+
+
+async def get_thread(desk: Desk, person: Person, thread_id: str) -> Thread:
+    return await access.readable_thread(desk, person, thread_id, logged=False)
+
+
+async def read_turns(desk: Desk, person: Person, thread_id: str, *, from_number: int = 1) -> list[Turn]:
+    await access.readable_thread(desk, person, thread_id)
+    found = await desk.db.read(turns.of_thread, thread_id, from_number)
+    return [visible(desk, person, _live(desk, turn.id) or turn) for turn in found]
+
+
+async def read_turn(desk: Desk, person: Person, turn_id: str) -> Turn:
+    turn = _live(desk, turn_id) or await desk.db.read(turns.get, turn_id)
+    try:
+        await access.readable_thread(desk, person, turn.thread if turn else "")
+    except Refused:
+        raise Refused("not_found", "desk.no_turn", turn=turn_id) from None
+    assert turn
+    return visible(desk, person, turn)
+
+
+async def read_data(desk: Desk, person: Person, thread_id: str) -> dict[str, Any]:
+    """`ctx.data` as a rehearsal has left its copy."""
+    thread = await access.own_thread(desk, person, thread_id)
+    if not thread.rehearsal:
+        access.require_role(person, thread.workspace, "admin")
+    return await desk.shelves.values(await workspace_for(desk, thread), thread)
+
+
+async def watch(desk: Desk, person: Person, thread_id: str) -> AsyncGenerator[Turn]:
+    """The last turn, then each that changes. When a hand-off changes hands, the last turn comes again."""
+    with desk.hub.subscribe(records.thread_topic(thread_id)) as changes:
+        thread = await access.readable_thread(desk, person, thread_id)
+        seen = thread.turn_count
+        news: dict[str, Turn | None] = {"": None}
+        elsewhere: set[str] = set()
+        while True:
+            for turn in await _changed(desk, thread_id, news, seen):
+                seen = max(seen, turn.number)
+                remote = turn.status == "running" and turn.id not in desk.running.stages
+                (elsewhere.add if remote else elsewhere.discard)(turn.id)
+                yield visible(desk, person, turn)
+            await asyncio.sleep(_BATCH_SECONDS)
+            news = dict.fromkeys(elsewhere) | await changes.next(_REMOTE_POLL_SECONDS if elsewhere else None)
+            if "" in news or not access.owns(person, thread):
+                await access.readable_thread(desk, person, thread_id, logged=False)
+
+
+async def _changed(desk: Desk, thread_id: str, news: dict[str, Turn | None], seen: int) -> list[Turn]:
+    known = (
+        {turn.id: turn for turn in await desk.db.read(turns.of_thread, thread_id, seen)} if "" in news else {}
+    )
+    for turn_id, ended in news.items():
+        if turn := turn_id and (_live(desk, turn_id) or ended or await desk.db.read(turns.get, turn_id)):
+            known[turn_id] = turn
+    latest = (turn if turn.id in news else _live(desk, turn.id) or turn for turn in known.values())
+    return sorted(latest, key=lambda turn: turn.number)
+
+
+def _live(desk: Desk, turn_id: str) -> Turn | None:
+    stage = desk.running.stages.get(turn_id)
+    return stage.journal.shown() if stage else None
+
+
+async def stop(desk: Desk, person: Person, thread_id: str) -> None:
+    """Cancels the running turn's whole tree, in whichever process, or withdraws the waiting turn's cards."""
+    thread = await access.own_thread(desk, person, thread_id)
+    if thread.running_turn and desk.running.has(thread.running_turn):
+        desk.running.stop(thread.running_turn)
+    elif thread.running_turn:
+        await desk.db.write(signals.emit, desk.process, STOP, thread.running_turn)
+    elif thread.waiting_turn:
+        await records.end_waiting_turn(desk, thread.id, thread.waiting_turn, "stopped")
+
+
+async def rename(desk: Desk, person: Person, thread_id: str, title: str) -> None:
+    await access.own_thread(desk, person, thread_id)
+    if not (title := " ".join(storable(title).split())):
+        raise Refused("invalid", "desk.empty_title")
+    await desk.db.write(stored.change, thread_id, title=title[: 3 * TITLE_LENGTH])
+
+
+async def rate(
+    desk: Desk, person: Person, turn_id: str, rating: int | None, comment: str | None = None
+) -> None:
+    """1 for helpful, 0 for not, None to take a rating back."""
+    turn = await desk.db.read(turns.get, turn_id)
+    await access.own_thread(desk, person, turn.thread if turn else "")
+    if rating not in (0, 1, None):
+        raise Refused("invalid", "desk.bad_rating")
+    if comment and len(comment) > COMMENT_LENGTH:
+        raise Refused("invalid", "desk.too_long", length=len(comment), limit=COMMENT_LENGTH)
+    await desk.db.write(turns.rate, turn_id, rating, comment)
+
+
+async def delete(desk: Desk, person: Person, thread_id: str) -> None:
+    def remove(connection: Connection) -> Thread:
+        thread, _ = records.lock_idle_thread(connection, thread_id)
+        stored.remove(connection, thread_id)
+        if thread.hand_off or thread.waiting_turn:
+            signals.emit(connection, desk.process, records.inbox_topic(thread.workspace))
+        return thread
+
+    await stop(desk, person, thread_id)
+    thread = await records.when_idle(desk.db, remove)
+    desk.rehearsals.pop(thread_id, None)
+    desk.hub.publish(records.inbox_topic(thread.workspace))

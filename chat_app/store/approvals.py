@@ -1,0 +1,70 @@
+"""An index of the approval cards in steps: by id, by who must decide, and by expiry."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, select
+
+from chat_app.engine.steps import Step
+from chat_app.engine.turn import Turn
+from chat_app.store.base import metadata, storable, upsert
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("turn_id", Text, ForeignKey("turns.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("thread_id", Text, nullable=False),
+    Column("workspace", Text, nullable=False),
+    Column("approver", Text),
+    Column("state", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Index(None, "state", "expires_at"),
+)
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    turn_id: str
+    thread_id: str
+    workspace: str
+    approver: str | None
+    state: str
+    expires_at: float
+
+
+def index(connection: Connection, turn: Turn, changed: Sequence[Step]) -> bool:
+    """Whether any of them is for a role, and so in an inbox."""
+    cards = [
+        Card(
+            card["id"],
+            turn.id,
+            turn.thread,
+            turn.workspace,
+            card["approver"],
+            card["state"],
+            card["expires_at"],
+        )
+        for step in changed
+        if (card := step.details.get("approval"))
+    ]
+    upsert(connection, approvals, [vars(card) for card in cards])
+    return any(card.approver for card in cards)
+
+
+def get(connection: Connection, approval_id: str) -> Card | None:
+    row = connection.execute(select(approvals).where(approvals.c.id == storable(approval_id))).first()
+    return Card(*row) if row else None
+
+
+def open_for(connection: Connection, workspace: str, roles: Collection[str], limit: int = 200) -> list[Card]:
+    query = select(approvals).where(
+        approvals.c.state == "open", approvals.c.workspace == workspace, approvals.c.approver.in_(roles)
+    )
+    return [Card(*row) for row in connection.execute(query.order_by(approvals.c.expires_at).limit(limit))]
+
+
+def overdue(connection: Connection, now: float) -> list[Card]:
+    query = select(approvals).where(approvals.c.state == "open", approvals.c.expires_at <= now)
+    return [Card(*row) for row in connection.execute(query)]

@@ -1,0 +1,59 @@
+"""What every table shares. A table is declared beside its queries, which are plain functions of a connection."""
+
+import json
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Executable, MetaData, Table
+
+T = TypeVar("T")
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+
+def upsert(connection: Connection, table: Table, rows: list[dict[str, Any]], *, keep: bool = False) -> None:
+    """Inserts rows. Where the primary key exists it updates the columns given, or with `keep` does nothing."""
+    if rows:
+        connection.execute(_upsert(connection.dialect.name, table, () if keep else tuple(rows[0])), rows)
+
+
+@cache
+def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Executable:
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+    changes = {name: statement.excluded[name] for name in columns if not table.c[name].primary_key}
+    key = list(table.primary_key)
+    result: Executable = (
+        statement.on_conflict_do_update(index_elements=key, set_=changes)
+        if changes
+        else statement.on_conflict_do_nothing(index_elements=key)
+    )
+    return result
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def encode(value: Any) -> str:
+    """ASCII JSON, since PostgreSQL takes no NUL and neither database half of a surrogate pair."""
+    return json.dumps(_adapter(type(value)).dump_python(value), default=str, separators=(",", ":"))
+
+
+def decode(kind: type[T], text: str) -> T:
+    value: T = _adapter(kind).validate_python(json.loads(text))
+    return value
+
+
+def storable(text: str) -> str:
+    """For a plain text column."""
+    return text.replace("\0", "").encode(errors="replace").decode()

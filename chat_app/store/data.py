@@ -1,0 +1,91 @@
+"""`ctx.data`. A scope is a workspace's own data, or what one rehearsal has changed in its copy."""
+
+import hashlib
+from collections.abc import Mapping
+
+from sqlalchemy import Column, Connection, ForeignKey, Integer, Table, Text, delete, exists, select, update
+
+from chat_app.store.base import metadata, upsert
+from chat_app.store.turns import turns
+
+scopes = Table(
+    "data_scopes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("thread_id", Text, ForeignKey("threads.id", ondelete="CASCADE"), index=True),
+    Column("version", Integer, nullable=False, server_default="0"),
+    Column("holder", Text),  # The turn that is writing. The lock ends with that turn, at the latest.
+)
+entries = Table(
+    "data_entries",
+    metadata,
+    Column("scope", Text, ForeignKey("data_scopes.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("json", Text),  # NULL once deleted, so that it is not seeded again.
+    Column("seed_digest", Text),
+)
+
+Contents = tuple[int, Mapping[str, str | None]]
+
+
+def rehearsal_scope(thread_id: str) -> str:
+    return f"/{thread_id}"  # No folder, and so no workspace, has a slash in its name.
+
+
+def add_rehearsal(connection: Connection, thread_id: str) -> None:
+    upsert(connection, scopes, [{"id": rehearsal_scope(thread_id), "thread_id": thread_id}], keep=True)
+
+
+def seed(connection: Connection, scope: str, seeds: Mapping[str, str]) -> list[str]:
+    """Adds the seeds that are new, and returns the names of those that have changed since they were added."""
+    upsert(connection, scopes, [{"id": scope}], keep=True)
+    digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in seeds.items()}
+    query = select(entries.c.name, entries.c.seed_digest).where(entries.c.scope == scope)
+    known = {name: digest for name, digest in connection.execute(query)}
+    if new := [name for name in seeds if name not in known]:
+        rows = [{"scope": scope, "name": n, "json": seeds[n], "seed_digest": digests[n]} for n in new]
+        upsert(connection, entries, rows, keep=True)
+        _bump(connection, scope)
+    return [name for name in seeds if known.get(name, digests[name]) != digests[name]]
+
+
+def reset(connection: Connection, scope: str, seeds: Mapping[str, str]) -> bool:
+    """False, with nothing changed, while a tool is writing."""
+    if not lock(connection, scope, None):
+        return False
+    connection.execute(delete(entries).where(entries.c.scope == scope))
+    _bump(connection, scope)
+    seed(connection, scope, seeds)
+    return True
+
+
+def read(connection: Connection, scope: str, known: Contents | None) -> Contents:
+    version = connection.scalar(select(scopes.c.version).where(scopes.c.id == scope)) or 0
+    if known and known[0] == version:
+        return known
+    query = select(entries.c.name, entries.c.json).where(entries.c.scope == scope).order_by(entries.c.name)
+    return version, {name: text for name, text in connection.execute(query)}
+
+
+def lock(connection: Connection, scope: str, turn_id: str | None) -> bool:
+    holder = connection.scalar(select(scopes.c.holder).where(scopes.c.id == scope).with_for_update())
+    running = exists().where(turns.c.id == holder, turns.c.process.is_not(None))
+    if holder and holder != turn_id and connection.scalar(select(running)):
+        return False
+    connection.execute(update(scopes).where(scopes.c.id == scope).values(holder=turn_id))
+    return True
+
+
+def unlock(connection: Connection, scope: str, turn_id: str) -> None:
+    connection.execute(
+        update(scopes).where(scopes.c.id == scope, scopes.c.holder == turn_id).values(holder=None)
+    )
+
+
+def write(connection: Connection, scope: str, changes: Mapping[str, str | None]) -> None:
+    upsert(connection, entries, [{"scope": scope, "name": n, "json": text} for n, text in changes.items()])
+    _bump(connection, scope)
+
+
+def _bump(connection: Connection, scope: str) -> None:
+    connection.execute(update(scopes).where(scopes.c.id == scope).values(version=scopes.c.version + 1))

@@ -1,0 +1,133 @@
+"""Running queries off the event loop, each call in one transaction."""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, InterfaceError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Job = tuple[Callable[[Connection], Any], Future[Any]]
+
+_THREADS = 6
+
+
+class StoreUnavailable(Exception):
+    """The database is down, locked or full. The text names no query and no password."""
+
+
+def database_url(given: str | None, home: Path) -> URL:
+    if given is None:
+        return URL.create("sqlite", database=str(home / "frontdesk.db"))
+    try:
+        url = make_url(given)
+    except ArgumentError:
+        url = None
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.get_backend_name() == "sqlite" and url.database:
+        return url.set(drivername="sqlite")
+    raise StoreUnavailable("Its address should look like postgresql://user:password@host/name.")
+
+
+def make_engine(url: URL, *, durable: bool = True) -> Engine:
+    if url.get_backend_name() != "sqlite":
+        options = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=60s"}
+        arguments = {name: value for name, value in options.items() if name not in url.query}
+        return create_engine(
+            url, pool_size=_THREADS, pool_pre_ping=True, hide_parameters=True, connect_args=arguments
+        )
+    engine = create_engine(url, pool_size=_THREADS + 1, hide_parameters=True, connect_args={"timeout": 30})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA secure_delete=ON")
+        # FULL, because a write's intent has to outlive a power cut.
+        connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'OFF'}")
+
+    return engine
+
+
+def begin_writing(connection: Connection) -> None:
+    """On SQLite, takes the write lock at once: a reader that turns writer fails instead of waiting."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+class Database:
+    def __init__(self, url: URL, *, durable: bool = True) -> None:
+        self.url = url
+        self.engine = make_engine(url, durable=durable)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._pool = ThreadPoolExecutor(_THREADS, "store")
+        self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._queued: list[Job] = []
+        self._queue_lock = threading.Lock()
+
+    async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
+        return await self._result(self._pool.submit(self._read, lambda c: query(c, *args, **kw)))
+
+    async def write(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
+        """`query` may be run twice, if a neighbour in its commit fails: it must change nothing else."""
+        job: Job = (lambda connection: query(connection, *args, **kw), Future())
+        job[1].set_running_or_notify_cancel()
+        if self.is_sqlite:
+            with self._queue_lock:
+                self._queued.append(job)
+                if len(self._queued) == 1:
+                    self._writer.submit(self._commit_queued)
+        else:
+            self._pool.submit(self._commit, [job])
+        result: T = await self._result(job[1])
+        return result
+
+    async def prepare(self, work: Callable[[Engine], None]) -> None:
+        await self._result(self._pool.submit(work, self.engine))
+
+    async def close(self) -> None:
+        for executor in (self._writer, self._pool):
+            await asyncio.to_thread(partial(executor.shutdown, wait=True))
+        self.engine.dispose()
+
+    @staticmethod
+    async def _result(future: Future[T]) -> T:
+        try:
+            return await asyncio.wrap_future(future)
+        except IntegrityError:
+            raise
+        except (DatabaseError, InterfaceError) as error:
+            raise StoreUnavailable(str(error.orig).strip().partition("\n")[0]) from error
+
+    def _read(self, query: Callable[[Connection], T]) -> T:
+        with self.engine.connect() as connection:
+            return query(connection)
+
+    def _commit_queued(self) -> None:
+        """SQLite has one writer, so whatever queued up during a commit shares the next."""
+        with self._queue_lock:
+            jobs, self._queued = self._queued, []
+        self._commit(jobs)
+
+    def _commit(self, jobs: list[Job]) -> None:
+        try:
+            with self.engine.begin() as connection:
+                begin_writing(connection)
+                results = [query(connection) for query, _ in jobs]
+        except Exception as error:
+            if len(jobs) == 1:
+                jobs[0][1].set_exception(error)
+            else:
+                for job in jobs:
+                    self._commit([job])
+        else:
+            for (_, future), result in zip(jobs, results, strict=True):
+                future.set_result(result)

@@ -1,0 +1,79 @@
+"""Conversations passed to a person, and which operators are at their inbox."""
+
+from dataclasses import dataclass, field
+from time import time
+from typing import Any
+
+from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, insert, select, update
+
+from chat_app.store.base import metadata, storable, upsert
+
+handoffs = Table(
+    "handoffs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("thread_id", Text, ForeignKey("threads.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("workspace", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("person_name", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("operator", Text),
+    Column("operator_name", Text),
+    Column("created_at", Double, nullable=False),
+    Index(None, "workspace", "state", "created_at"),
+)
+presence = Table(
+    "presence",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("operator", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class HandOff:
+    id: str
+    thread_id: str
+    workspace: str
+    person: str
+    person_name: str
+    reason: str
+    summary: str
+    state: str = "waiting"
+    """`waiting`, `claimed`, `handed_back` or `taken_back`."""
+    operator: str | None = None
+    operator_name: str | None = None
+    created_at: float = field(default_factory=time)
+
+
+def add(connection: Connection, hand_off: HandOff) -> None:
+    row = {name: storable(v) if isinstance(v, str) else v for name, v in vars(hand_off).items()}
+    connection.execute(insert(handoffs), row)
+
+
+def get(connection: Connection, hand_off_id: str | None) -> HandOff | None:
+    row = connection.execute(select(handoffs).where(handoffs.c.id == hand_off_id)).first()
+    return HandOff(*row) if row else None
+
+
+def change(connection: Connection, hand_off_id: str, **values: Any) -> None:
+    connection.execute(update(handoffs).where(handoffs.c.id == hand_off_id).values(**values))
+
+
+def still_open(connection: Connection, workspace: str, limit: int = 200) -> list[HandOff]:
+    query = select(handoffs).where(
+        handoffs.c.workspace == workspace, handoffs.c.state.in_(("waiting", "claimed"))
+    )
+    return [HandOff(*row) for row in connection.execute(query.order_by(handoffs.c.created_at).limit(limit))]
+
+
+def mark_present(connection: Connection, workspace: str, operator: str) -> None:
+    upsert(connection, presence, [{"workspace": workspace, "operator": operator, "seen_at": time()}])
+
+
+def anyone_present(connection: Connection, workspace: str, since: float) -> bool:
+    query = select(presence.c.operator).where(presence.c.workspace == workspace, presence.c.seen_at >= since)
+    return connection.scalar(query.limit(1)) is not None

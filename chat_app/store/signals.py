@@ -1,0 +1,80 @@
+"""Telling other processes that something changed: NOTIFY on PostgreSQL, a polled table on SQLite."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Callable
+from time import time
+
+from sqlalchemy import Column, Connection, Double, Integer, Table, Text, delete, func, insert, select, text
+
+from chat_app.store.base import metadata
+from chat_app.store.database import Database
+
+_CHANNEL = "frontdesk"
+_POLL_SECONDS = 0.25
+
+signals = Table(
+    "signals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("payload", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+_ADD = insert(signals)
+_NOTIFY = text(f"SELECT pg_notify('{_CHANNEL}', :payload)")
+
+
+def emit(connection: Connection, origin: str, topic: str, key: str = "") -> None:
+    """Sent if, and when, the transaction commits."""
+    payload = json.dumps([origin, topic, key])
+    if connection.dialect.name == "sqlite":
+        connection.execute(_ADD, {"at": time(), "payload": payload})
+    else:
+        connection.execute(_NOTIFY, {"payload": payload})
+
+
+def prune(connection: Connection, now: float) -> None:
+    connection.execute(delete(signals).where(signals.c.at < now - 60))
+
+
+async def listen(db: Database, ready: Callable[[], None], heard: Callable[[str, str, str], None]) -> None:
+    """Calls `heard` with each signal's origin, topic and key, until the connection fails."""
+    await (_poll if db.is_sqlite else _listen)(db, ready, lambda payload: heard(*json.loads(payload)))
+
+
+async def _poll(db: Database, ready: Callable[[], None], heard: Callable[[str], None]) -> None:
+    last = await db.read(lambda connection: connection.scalar(select(func.max(signals.c.id)))) or 0
+    ready()
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        for number, payload in await db.read(_after, last):
+            last = number
+            heard(payload)
+
+
+def _after(connection: Connection, last: int) -> list[tuple[int, str]]:
+    query = select(signals.c.id, signals.c.payload).where(signals.c.id > last).order_by(signals.c.id)
+    return [(number, payload) for number, payload in connection.execute(query)]
+
+
+async def _listen(db: Database, ready: Callable[[], None], heard: Callable[[str], None]) -> None:
+    # On a thread, because psycopg's async connections do not run on Windows' default event loop.
+    import psycopg
+
+    loop, stop = asyncio.get_running_loop(), threading.Event()
+    address = db.url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+    def relay() -> None:
+        with psycopg.connect(address, autocommit=True, connect_timeout=10, keepalives_idle=30) as connection:
+            connection.execute(f"LISTEN {_CHANNEL}")
+            loop.call_soon_threadsafe(ready)
+            while not stop.is_set():
+                for notice in connection.notifies(timeout=_POLL_SECONDS):
+                    loop.call_soon_threadsafe(heard, notice.payload)
+
+    try:
+        await asyncio.to_thread(relay)
+    finally:
+        stop.set()

@@ -1,0 +1,125 @@
+"""Conversations. A thread's row is also its lock: one turn at a time, in whichever process."""
+
+from dataclasses import dataclass, field, fields
+from time import time
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Connection,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    insert,
+    select,
+    tuple_,
+    update,
+)
+
+from chat_app.engine.transcript import Checkpoint
+from chat_app.store.base import decode, encode, metadata, storable
+
+threads = Table(
+    "threads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("draft", Boolean, nullable=False),
+    Column("rehearsal", Boolean, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Column("turn_count", Integer, nullable=False),
+    Column("running_turn", Text),
+    Column("waiting_turn", Text),
+    Column("hand_off", Text),
+    Column("checkpoint", Text),
+    Index(None, "owner", "workspace", "updated_at"),
+    Index(None, "workspace", "updated_at"),
+)
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: str
+    workspace: str
+    owner: str
+    agent: str
+    title: str = ""
+    draft: bool = False
+    rehearsal: bool = False
+    updated_at: float = field(default_factory=time)
+    turn_count: int = 0
+    running_turn: str | None = None
+    waiting_turn: str | None = None
+    hand_off: str | None = None
+    """The id of its hand-off, while it is with an operator or waits for one."""
+
+
+_SUMMARY = select(*(threads.c[each.name] for each in fields(Thread)))
+_IS_IT = threads.c.id == bindparam("thread")
+_GET = _SUMMARY.where(_IS_IT)
+_LOCK = _GET.add_columns(threads.c.checkpoint).with_for_update()
+_CHANGE = update(threads).where(_IS_IT)
+_ADD = insert(threads)
+
+
+def add(connection: Connection, thread: Thread) -> None:
+    connection.execute(_ADD, vars(thread))
+
+
+def get(connection: Connection, thread_id: str) -> Thread | None:
+    row = connection.execute(_GET, {"thread": storable(thread_id)}).first()
+    return Thread(*row) if row else None
+
+
+def lock(connection: Connection, thread_id: str) -> tuple[Thread, Checkpoint] | None:
+    if not (row := connection.execute(_LOCK, {"thread": thread_id}).first()):
+        return None
+    return Thread(*row[:-1]), decode(Checkpoint, row[-1]) if row[-1] else Checkpoint()
+
+
+def change(
+    connection: Connection, thread_id: str, checkpoint: Checkpoint | None = None, **values: Any
+) -> None:
+    if checkpoint:
+        values["checkpoint"] = encode(checkpoint)
+    connection.execute(_CHANGE, {"thread": thread_id, **values})
+
+
+def recent(
+    connection: Connection,
+    owner: str | None,
+    workspace: str | None,
+    search: str,
+    before: str | None,
+    limit: int,
+) -> list[Thread]:
+    """Newest first, from just after the thread `before`. Those in which nothing was said are left out."""
+    query = _SUMMARY.where(threads.c.turn_count > 0)
+    if owner is not None:
+        query = query.where(threads.c.owner == owner)
+    if workspace is not None:
+        query = query.where(threads.c.workspace == workspace)
+    if search:
+        query = query.where(threads.c.title.icontains(storable(search), autoescape=True))
+    if before and (last := get(connection, before)):
+        query = query.where(tuple_(threads.c.updated_at, threads.c.id) < (last.updated_at, last.id))
+    query = query.order_by(threads.c.updated_at.desc(), threads.c.id.desc()).limit(limit)
+    return [Thread(*row) for row in connection.execute(query)]
+
+
+def remove(connection: Connection, thread_id: str) -> None:
+    """Its turns, steps, approvals, files and scratch data go with it."""
+    connection.execute(delete(threads).where(threads.c.id == thread_id))
+
+
+def remove_idle(connection: Connection, workspace: str, since: float) -> None:
+    stale = (threads.c.workspace == workspace) & (threads.c.updated_at < since)
+    connection.execute(delete(threads).where(stale, threads.c.running_turn.is_(None)))

@@ -1,0 +1,120 @@
+"""Turns and their steps: a flat log with parent ids, from which the tree is rebuilt."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    bindparam,
+    insert,
+    select,
+    update,
+)
+
+from chat_app.engine.steps import Step, as_tree
+from chat_app.engine.turn import Turn
+from chat_app.store.base import decode, encode, metadata, storable, upsert
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("thread_id", Text, ForeignKey("threads.id", ondelete="CASCADE"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("workspace", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("rating", Integer),
+    Column("comment", Text),
+    Column("process", Text, index=True),  # Set only while it runs.
+    Column("began_with", Text),  # Once it has paused: the definitions on which it resumes.
+    Column("body", Text, nullable=False),
+    Index(None, "thread_id", "number", unique=True),
+    Index(None, "workspace", "started_at"),
+)
+steps = Table(
+    "steps",
+    metadata,
+    Column("turn_id", Text, ForeignKey("turns.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+_ADD = insert(turns)
+_CHANGE = update(turns).where(turns.c.id == bindparam("turn"))
+_CHANGE_OWN = _CHANGE.where(turns.c.process == bindparam("holder"))
+
+
+def _changing(turn: Turn) -> dict[str, Any]:
+    return {"status": turn.status, "seconds": turn.seconds, "body": encode(replace(turn, steps=[]))}
+
+
+def add(connection: Connection, turn: Turn, process: str | None) -> None:
+    row = {"id": turn.id, "thread_id": turn.thread, "number": turn.number, "workspace": turn.workspace}
+    row |= {"person": turn.person.id, "started_at": turn.started_at, "process": process}
+    connection.execute(_ADD, row | _changing(turn))
+
+
+def save(connection: Connection, turn: Turn, **values: Any) -> None:
+    connection.execute(_CHANGE, {"turn": turn.id, **_changing(turn), **values})
+
+
+def hold(connection: Connection, turn_id: str, process: str) -> bool:
+    """Whether this process still runs the turn. If so, nobody takes it over until the transaction ends."""
+    return bool(
+        connection.execute(_CHANGE_OWN, {"turn": turn_id, "holder": process, "process": process}).rowcount
+    )
+
+
+def save_steps(connection: Connection, turn_id: str, changed: Sequence[Step]) -> None:
+    rows = [
+        {"turn_id": turn_id, "position": step.position, "body": encode(replace(step, steps=[]))}
+        for step in changed
+    ]
+    upsert(connection, steps, rows)
+
+
+def rate(connection: Connection, turn_id: str, rating: int | None, comment: str | None) -> None:
+    connection.execute(_CHANGE, {"turn": turn_id, "rating": rating, "comment": comment and storable(comment)})
+
+
+def get(connection: Connection, turn_id: str) -> Turn | None:
+    return next(iter(_load(connection, turns.c.id == storable(turn_id))), None)
+
+
+def of_thread(connection: Connection, thread_id: str, from_number: int = 1) -> list[Turn]:
+    return _load(connection, (turns.c.thread_id == thread_id) & (turns.c.number >= from_number))
+
+
+def began_with(connection: Connection, turn_id: str) -> str | None:
+    return connection.scalar(select(turns.c.began_with).where(turns.c.id == turn_id))
+
+
+def running(connection: Connection) -> list[tuple[str, str, str]]:
+    """Each running turn's id, thread and process."""
+    query = select(turns.c.id, turns.c.thread_id, turns.c.process).where(turns.c.process > "")
+    return [(row[0], row[1], row[2]) for row in connection.execute(query)]
+
+
+def _load(connection: Connection, which: ColumnElement[bool]) -> list[Turn]:
+    # Turns first: a turn that reads as ended then has all its steps.
+    rows = connection.execute(
+        select(turns.c.body, turns.c.rating).where(which).order_by(turns.c.number)
+    ).all()
+    flat: defaultdict[str, list[Step]] = defaultdict(list)
+    for turn_id, body in connection.execute(select(steps.c.turn_id, steps.c.body).join(turns).where(which)):
+        flat[turn_id].append(decode(Step, body))
+    loaded = [(decode(Turn, body), rating) for body, rating in rows]
+    return [replace(turn, rating=rating, steps=as_tree(flat[turn.id])) for turn, rating in loaded]

@@ -1,0 +1,24 @@
+"""Which folder each workspace id belongs to."""
+
+from sqlalchemy import Column, Connection, Table, Text, select
+
+from chat_app.store.base import metadata, upsert
+
+workspaces = Table(
+    "workspaces", metadata, Column("id", Text, primary_key=True), Column("folder", Text, nullable=False)
+)
+
+
+def folder_of(connection: Connection, workspace: str) -> str | None:
+    return connection.scalar(select(workspaces.c.folder).where(workspaces.c.id == workspace))
+
+
+def register(connection: Connection, workspace: str, folder: str, *, move: bool = False) -> str | None:
+    """The folder on record afterwards."""
+    upsert(connection, workspaces, [{"id": workspace, "folder": folder}], keep=not move)
+    return folder_of(connection, workspace)
+
+
+def lock(connection: Connection, workspace: str) -> None:
+    """Until the transaction ends, for a check and a change that must not be parted."""
+    connection.execute(select(workspaces.c.id).where(workspaces.c.id == workspace).with_for_update())

@@ -1,0 +1,33 @@
+"""Every test gets its own home and database, and no way to reach a real provider."""
+
+import os
+
+import pytest
+
+from chat_app.desk.desk import Desk
+from tests.support import postgres
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("FRONTDESK_", "OTEL_")):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(_no_real_settings, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("FRONTDESK_HOME", str(folder))
+    with postgres.database_if_asked() as url:
+        if url:
+            monkeypatch.setenv("FRONTDESK_DATABASE_URL", url)
+        yield folder
+
+
+@pytest.fixture
+async def desk():
+    async with Desk.open() as opened:
+        yield opened
