@@ -28,6 +28,8 @@ class Reader:
     timezone: str | None = None
     names: Mapping[str, str] = field(default_factory=dict)
     """Agents' names by id."""
+    prompts: bool = True
+    """Whether to show the instructions that a turn holds."""
 
     @classmethod
     def of(cls, workspace: Workspace, language: str | None = None, depth: Depth = "simple") -> "Reader":

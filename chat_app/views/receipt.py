@@ -14,7 +14,8 @@ from chat_app.workspace.workspace import Workspace
 
 def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whole: bool = True) -> str:
     """`whole` is False when `turns` is one answer out of a longer conversation."""
-    several = len(turns) > 1
+    # A receipt is made to be passed on, so instructions stay out of it whoever downloads it.
+    reader = replace(reader, prompts=False)
     # Each turn lists its own calls, so the whole needs only a row for each agent.
     cost = breakdown_of(turns, replace(reader, depth="simple"))
     consulted = dict.fromkeys(agent for turn in turns for agent in turn.consulted)
@@ -28,6 +29,6 @@ def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whol
         seconds=sum(turn.seconds for turn in turns),
         cost=cost,
         simulated=any(turn.totals.cost_basis == "simulated" for turn in turns),
-        chart=html.cost_chart_html(turns, reader) if several else "",
+        chart=html.cost_chart_html(turns, reader) if len(turns) > 1 else "",
         projection=projection(turns, workspace, reader) if whole else None,
     )

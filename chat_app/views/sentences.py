@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chat_app.engine.steps import Step
+from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
 from chat_app.views.tables import in_words, shortened
@@ -37,7 +38,7 @@ def title(step: Step, reader: Reader) -> str:
     return f"{reader.t(kind)} · {name_of(step, reader)}"
 
 
-def sentence(step: Step, reader: Reader) -> str:
+def sentence(step: Step, turn: Turn, reader: Reader) -> str:
     names = {"agent": reader.agent(step.agent), "name": name_of(step, reader)}
     if step.kind == "guardrail" and isinstance(step.output, str) and step.output:
         return step.output
@@ -57,7 +58,7 @@ def sentence(step: Step, reader: Reader) -> str:
         found = "step.found_passages" if passages else "step.found_nothing"
         return reader.t(found, count=len(passages), **names)
     if step.kind == "model":
-        return _model_sentence(step, reader, names)
+        return _model_sentence(step, turn, reader, names)
     if step.kind == "tool" and (subject := _subject(step)):
         return reader.t(f"step.did_{step.name}", subject=shortened(subject, _MAX_SENTENCE), **names)
     return reader.t(f"step.done_{step.kind}", **names)
@@ -112,13 +113,15 @@ def _approval_notes(card: dict[str, Any], reader: Reader) -> Iterator[str]:
         yield reader.t("step.approval_reason", reason=card["reason"])
 
 
-def _model_sentence(step: Step, reader: Reader, names: dict[str, str]) -> str:
+def _model_sentence(step: Step, turn: Turn, reader: Reader, names: dict[str, str]) -> str:
     if purpose := step.details.get("purpose"):
         return _if_known(f"purpose_{purpose}", reader, **names) or reader.t("step.purpose_other", **names)
     calls = dict.fromkeys(call["name"] for call in (step.output or {}).get("tool_calls", ()))
     if not calls:
         return reader.t("step.done_model", **names)
-    chosen = [reader.names.get(call[4:], call) if call.startswith("ask_") else call for call in calls]
+    # A guess at an agent outside this person's audience must not be answered with its name.
+    consulted = {f"ask_{agent}": reader.agent(agent) for agent in turn.consulted}
+    chosen = [consulted.get(call, call) for call in calls]
     return reader.t("step.model_chose", chosen=reader.listed(chosen), **names)
 
 

@@ -56,9 +56,9 @@ def describe(step: Step, turn: Turn, reader: Reader) -> StepView:
         status=step.status,
         icon=step.details.get("icon") or _ICONS[step.kind],
         title=sentences.title(step, reader),
-        sentence=sentences.sentence(step, reader),
+        sentence=sentences.sentence(step, turn, reader),
         meta=_meta(step, turn, reader),
-        notes=list(sentences.notes(step, reader)) if turn.sight != "agents" else [],
+        notes=list(sentences.notes(step, reader)),
         parts=list(_parts(step, turn, reader)),
         context=context_bar(step, reader) if _in_full(turn, reader) else None,
         steps=_views(step.steps, turn, reader),
@@ -67,7 +67,7 @@ def describe(step: Step, turn: Turn, reader: Reader) -> StepView:
 
 def is_shown(step: Step, turn: Turn, reader: Reader) -> bool:
     if turn.sight == "agents":
-        return step.kind == "agent"
+        return step.kind == "agent" or "approval" in step.details
     # Simple leaves models out, unless one explains why something went wrong or was done otherwise.
     return (
         step.kind != "model" or reader.detailed or step.status == "failed" or "fallback_for" in step.details
@@ -95,6 +95,9 @@ def _meta(step: Step, turn: Turn, reader: Reader) -> str:
 
 def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     in_full = _in_full(turn, reader)
+    # What a person approves is never a detail.
+    if (card := step.details.get("approval")) and not in_full:
+        yield from _value("step.part_request", card.get("arguments"), reader)
     if step.kind == "agent":
         yield from _consultation(step, turn, reader)
     elif step.kind == "tool" and turn.sight == "details":
@@ -118,11 +121,8 @@ def _consultation(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
 
 
 def _tool(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
-    # What a person approves is never a detail.
-    if reader.detailed or "approval" in step.details:
-        yield from _value(
-            "step.part_arguments" if reader.detailed else "step.part_request", step.input, reader
-        )
+    if reader.detailed:
+        yield from _value("step.part_arguments", step.input, reader)
     if passages := sentences.passages_of(step):
         rows = [_passage_row(passage, turn) for passage in passages]
         table = Table([reader.t("step.document"), reader.t("step.passage")], rows)
@@ -161,7 +161,7 @@ def _model(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     if calls := output.get("tool_calls"):
         rows = [[call["name"], cell(call.get("arguments"), reader)] for call in calls]
         yield Part(reader.t("step.part_calls"), table=Table([], rows), raw=raw(calls))
-    if step.prompt:
+    if step.prompt and reader.prompts:
         yield Part(reader.t("step.part_instructions"), step.prompt)
 
 

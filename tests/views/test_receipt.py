@@ -68,3 +68,9 @@ def test_it_carries_the_workspaces_brand_inside_itself(tmp_path):
     page = written([], replace(branded, folder=tmp_path))
     assert page.img["src"] == "data:image/png;base64,cGljdHVyZQ=="
     assert (page.title.string, page.html["style"]) == ("Receipt · Acme", "--fd-brand: #123456")
+
+
+def test_an_agents_instructions_stay_out_of_it():
+    assert "Never discount" not in str(
+        written([turn(model_call(prompt="Never discount."))], depth="detailed")
+    )

@@ -113,7 +113,8 @@ def test_a_tool_whose_result_was_withheld_is_not_said_to_have_been_stopped():
 
 def test_an_approval_shows_what_was_asked_who_decided_and_why():
     card = {"state": "rejected", "by": "Noor", "reason": "Too much", "preview": "Refund $90"}
-    view = told(step("tool", "refund", input={"invoice": 88}, details={"approval": card}))
+    card["arguments"] = {"invoice": 88}
+    view = told(step("tool", "refund", details={"approval": card}))
     assert view.notes == ["Approval asked for: Refund $90", "Rejected by Noor.", "Reason: Too much"]
     assert view.parts[0].table.rows == [["Invoice", "88"]]
 
@@ -121,3 +122,9 @@ def test_an_approval_shows_what_was_asked_who_decided_and_why():
 def test_a_fallback_is_labelled_even_in_simple():
     (view,) = outline(turn(model_call(details={"fallback_for": "openai:first"})), SIMPLE)
     assert view.notes == ["A fallback model stood in for openai:first."]
+
+
+def test_a_guess_at_an_agent_that_was_not_offered_does_not_reveal_its_name():
+    guess = model_call(output={"text": "", "tool_calls": [{"name": "ask_hr", "arguments": {}}]})
+    reader = Reader(depth="detailed", names={"hr": "People Team"})
+    assert "People Team" not in repr(told(guess, reader))

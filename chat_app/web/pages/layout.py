@@ -137,15 +137,18 @@ async def frame_of(request: Request) -> Frame:
 CurrentFrame = Annotated[Frame, Depends(frame_of)]
 
 
+async def page_in(frame: Frame, workspace_id: str | None) -> Page:
+    """For a route that learns its workspace from something else, such as a thread."""
+    visitor = await visitor_of(frame.request)
+    workspace_id = workspace_id or next(iter(visitor.workspaces), "")
+    person = visitor.require(workspace_id)
+    workspace = visitor.desk.workspaces[workspace_id]
+    return Page(frame.request, frame.form, visitor=visitor, workspace=workspace, person=person)
+
+
 async def page_of(frame: CurrentFrame) -> Page:
     request = frame.request
-    visitor = await visitor_of(request)
-    wanted = request.path_params.get("workspace") or request.query_params.get("workspace")
-    workspace_id = wanted or next(iter(visitor.workspaces), "")
-    person = visitor.require(workspace_id)
-    return Page(
-        request, frame.form, visitor=visitor, workspace=visitor.desk.workspaces[workspace_id], person=person
-    )
+    return await page_in(frame, request.path_params.get("workspace") or request.query_params.get("workspace"))
 
 
 CurrentPage = Annotated[Page, Depends(page_of)]
