@@ -20,7 +20,7 @@ def find_lines(texts: Mapping[str, str], query: str, page_tokens: int) -> list[d
     def matches() -> Iterator[tuple[float, dict[str, Any]]]:
         for name, text in texts.items():
             for number, page in enumerate(paginate(text, page_tokens), 1):
-                for line in (part for line in page.split("\n") for part in paginate(line, _MATCH_TOKENS)):
+                for line in (part for whole in page.split("\n") for part in paginate(whole, _MATCH_TOKENS)):
                     terms = set(analysis.terms(analysis.words_of(line), analysis.UNKNOWN))
                     score = relevance(words, terms, set(), 1) + 10 * bool(exact and exact in fold(line))
                     if score >= 1:

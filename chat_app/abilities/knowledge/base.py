@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chat_app.abilities.knowledge.documents import Holdings
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
 from chat_app.abilities.knowledge.index import Address, Match, Snapshot
 from chat_app.abilities.knowledge.indexing import Indexed, Indexer
@@ -21,8 +22,8 @@ OnProgress = Callable[[str, int, int], None]
 
 
 class Base:
-    def __init__(self, folder: Path, cache_folder: Path, embedder: Embedder | None) -> None:
-        self._indexer = Indexer(folder, cache_folder)
+    def __init__(self, holdings: Holdings, cache_folder: Path, embedder: Embedder | None) -> None:
+        self._indexer = Indexer(holdings, cache_folder)
         self._embedder = embedder
         self._meanings: Meanings | None = None
         self._refreshing: asyncio.Task[Indexed] | None = None

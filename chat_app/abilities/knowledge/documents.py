@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
@@ -11,6 +12,7 @@ from chat_app.abilities.knowledge.blocks import BlankPage, Unreadable, visible
 from chat_app.abilities.knowledge.reading import check_size, format_of, read_blocks
 from chat_app.abilities.knowledge.splitting import Passage, split
 from chat_app.text.catalogue import t
+from chat_app.workspace.workspace import REMOVED_LIST
 
 Stamp = list[int]
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
@@ -47,6 +49,23 @@ class Found:
 
 def find_documents(folder: Path, may_follow: Callable[[str], bool] = lambda link: True) -> dict[str, Found]:
     return dict(sorted(_walk(str(folder), "", {os.path.realpath(folder)}, may_follow), key=itemgetter(0)))
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """Where a base's documents are: its folder, under what the Studio has added or removed."""
+
+    folder: Path
+    uploads: Path | None = None
+
+    def documents(self) -> dict[str, Found]:
+        found = find_documents(self.folder)
+        if self.uploads is None:
+            return found
+        with suppress(FileNotFoundError):
+            for name in (self.uploads / REMOVED_LIST).read_text(encoding="utf-8").splitlines():
+                found.pop(name, None)
+        return found | find_documents(self.uploads)
 
 
 def load(path: Path, size: int) -> bytes:

@@ -19,7 +19,7 @@ import tantivy
 from filelock import FileLock
 
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.documents import DocumentReport, Found, find_documents, load, read_passages
+from chat_app.abilities.knowledge.documents import DocumentReport, Found, Holdings, load, read_passages
 from chat_app.abilities.knowledge.index import Snapshot, add_passages, schema
 
 OnDocument = Callable[[int, int], None]
@@ -38,9 +38,9 @@ class Indexed:
 class Indexer:
     """Its methods block: call them off the event loop, one at a time."""
 
-    def __init__(self, folder: Path, cache_folder: Path) -> None:
-        self._folder = folder
-        self._home = cache_folder / hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
+    def __init__(self, holdings: Holdings, cache_folder: Path) -> None:
+        self._holdings = holdings
+        self._home = cache_folder / hashlib.sha256(bytes(holdings.folder.resolve())).hexdigest()[:24]
         self._manifest = self._home / "manifest.json"
         self._indexed: Indexed | None = None
         self._look_again = 0.0
@@ -50,13 +50,13 @@ class Indexer:
         if self._indexed and not force and time.monotonic() < self._look_again:
             return self._indexed
         started = time.thread_time()
-        found = find_documents(self._folder)
+        found = self._holdings.documents()
         spent = time.thread_time() - started
         self._look_again = time.monotonic() + (spent / _LOOKING_SHARE if spent > _QUICK_LOOK_SECONDS else 0)
         if not self._indexed or _stamps(found) != _stamps(self._indexed.reports):
             self._home.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self._home}.lock"):
-                self._indexed = self._update(find_documents(self._folder), on_document)
+                self._indexed = self._update(self._holdings.documents(), on_document)
         return self._indexed
 
     def _update(self, found: dict[str, Found], on_document: OnDocument | None) -> Indexed:

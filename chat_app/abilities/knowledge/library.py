@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chat_app.abilities.knowledge.documents import DocumentReport
+from chat_app.abilities.knowledge.documents import DocumentReport, Holdings
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.abilities.knowledge.ranking import Hit, best_of
 from chat_app.abilities.knowledge.splitting import Passage
@@ -37,7 +37,7 @@ _PARAMETERS = parameters({"query": text("The question, or its key words.")})
 class Library:
     def __init__(self, cache_folder: Path) -> None:
         self._cache_folder = cache_folder
-        self._bases: dict[tuple[Path, Embedder | None], Base] = {}
+        self._bases: dict[tuple[Holdings, Embedder | None], Base] = {}
         self._embedders: dict[object, CachingEmbedder] = {}
 
     def ability(self, workspace: Workspace, agent: Agent) -> Ability:
@@ -115,7 +115,10 @@ class Library:
     def _base(self, workspace: Workspace, name: str) -> "Base":
         from chat_app.abilities.knowledge.base import Base
 
-        key = (workspace.folder / "knowledge" / name, self.embedder(workspace))
+        holdings = Holdings(
+            workspace.folder / "knowledge" / name, workspace.uploads and workspace.uploads / name
+        )
+        key = (holdings, self.embedder(workspace))
         if key not in self._bases:
             self._bases[key] = Base(key[0], self._cache_folder, key[1])
         return self._bases[key]

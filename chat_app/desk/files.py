@@ -1,0 +1,122 @@
+"""A conversation's files: attaching, listing and downloading them."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from chat_app.abilities.files.folder import MOST_FILES, MOST_MEGABYTES, Listed, Origin, plain_name
+from chat_app.abilities.files.uploads import MOST_AT_ONCE, Received, Upload, receive
+from chat_app.abilities.knowledge.blocks import Unreadable
+from chat_app.desk import access
+from chat_app.desk.asking import workspace_for
+from chat_app.desk.errors import Refused
+from chat_app.engine.conduct import Incoming
+from chat_app.models.protocol import Image
+from chat_app.store import files as stored
+from chat_app.store import threads
+from chat_app.store.database import Database
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+
+@dataclass(frozen=True)
+class StoredShelf:
+    db: Database
+    thread_id: str
+
+    async def listing(self) -> list[Listed]:
+        return [Listed(*row) for row in await self.db.read(stored.listing, self.thread_id)]
+
+    async def text(self, name: str) -> str | None:
+        return await self.db.read(stored.text_of, self.thread_id, name)
+
+    async def put(self, name: str, origin: Origin, data: bytes, text: str | None) -> bool:
+        return await self.db.write(_put, self.thread_id, name, origin, data, text)
+
+
+def takes_uploads(workspace: Workspace, person: Person) -> bool:
+    return any(agent.files and agent.admits(person) for agent in workspace.agents.values())
+
+
+async def attach(
+    desk: Desk, person: Person, thread_id: str, text: str, uploads: Sequence[Upload], language: str = "en"
+) -> Incoming:
+    """Stores all the uploads or, with Refused, none. Returns the message to send."""
+    if not uploads:
+        return Incoming(text)
+    thread = await access.own_thread(desk, person, thread_id)
+    workspace = await workspace_for(desk, thread)
+    agent = workspace.agents.get(thread.agent)
+    if agent is None or not takes_uploads(workspace, person):
+        raise Refused("invalid", "files.no_reader")
+    if len(uploads) > MOST_AT_ONCE:
+        raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
+    is_offline = (desk.config.model or agent.model or workspace.settings.model) == "offline"
+    received = []
+    for upload in uploads:
+        try:
+            received.append(await asyncio.to_thread(receive, upload, desk.cast(workspace).guardrails(agent)))
+            if received[-1].picture_type and is_offline:
+                raise Unreadable("files.no_pictures")
+        except Unreadable as why:
+            name = plain_name(upload.name)
+            raise Refused("invalid", "files.not_taken", name=name, why=why.sentence(language)) from None
+    names = await desk.db.write(_put_uploads, thread.id, received)
+    pictures = [
+        Image(each.picture_type, base64.b64encode(each.data).decode())
+        for each in received
+        if each.picture_type
+    ]
+    return Incoming(text, names, pictures)
+
+
+async def list_files(desk: Desk, person: Person, thread_id: str) -> list[Listed]:
+    """Uploads and written files. The workspace's own are for its agents."""
+    thread = await access.readable_thread(desk, person, thread_id, logged=False)
+    return await StoredShelf(desk.db, thread.id).listing()
+
+
+async def download(desk: Desk, person: Person, thread_id: str, name: str) -> bytes:
+    thread = await access.readable_thread(desk, person, thread_id)
+    if (data := await desk.db.read(stored.data_of, thread.id, name)) is None:
+        raise Refused("not_found", "files.not_found", name=name)
+    return data
+
+
+def _put(
+    connection: Connection, thread_id: str, name: str, origin: Origin, data: bytes, text: str | None
+) -> bool:
+    others = [size for other, size, _ in stored.listing(connection, thread_id) if other != name]
+    if len(others) >= MOST_FILES or sum(others) + len(data) > MOST_MEGABYTES * 2**20:
+        return False
+    stored.put(connection, thread_id, name, origin, data, text)
+    return True
+
+
+def _put_uploads(connection: Connection, thread_id: str, received: Sequence[Received]) -> list[str]:
+    if not threads.lock(connection, thread_id):
+        raise Refused("not_found", "desk.no_thread", thread=thread_id)
+    names = []
+    for each in received:
+        names.append(_free_name(connection, thread_id, each))
+        if not _put(connection, thread_id, names[-1], "upload", each.data, each.text):
+            raise Refused("invalid", "files.full", count=MOST_FILES, limit=MOST_MEGABYTES)
+    return names
+
+
+def _free_name(connection: Connection, thread_id: str, file: Received) -> str:
+    """Another file of the same name is kept beside the first."""
+    path = PurePath(file.name)
+    names = (file.name if number == 1 else f"{path.stem} ({number}){path.suffix}" for number in count(1))
+    return next(name for name in names if stored.data_of(connection, thread_id, name) in (None, file.data))

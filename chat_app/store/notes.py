@@ -1,0 +1,88 @@
+"""What an agent remembers about a person."""
+
+from dataclasses import dataclass
+from time import time
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    ForeignKey,
+    Index,
+    Table,
+    Text,
+    and_,
+    delete,
+    insert,
+    select,
+    update,
+)
+
+from chat_app.engine.steps import new_id
+from chat_app.store.base import metadata, storable
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("rehearsal", Text, ForeignKey("threads.id", ondelete="CASCADE"), index=True),
+    Column("text", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Index(None, "owner", "workspace"),
+)
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    agent: str
+    text: str
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Whose:
+    """Every query takes one, so that none can reach another person's notes."""
+
+    workspace: str
+    owner: str
+    agent: str | None = None
+    """None for every agent's."""
+    rehearsal: str | None = None
+    """A rehearsal's thread has notes of its own, which go with it."""
+
+    def rows(self) -> ColumnElement[bool]:
+        wanted = {name: value for name, value in vars(self).items() if name != "agent" or value}
+        return and_(*(notes.c[name] == value for name, value in wanted.items()))
+
+
+def read(connection: Connection, whose: Whose) -> list[Note]:
+    query = select(notes.c.id, notes.c.agent, notes.c.text, notes.c.created_at).where(whose.rows())
+    return [Note(*row) for row in connection.execute(query.order_by(notes.c.created_at, notes.c.id))]
+
+
+def add(connection: Connection, whose: Whose, text: str, most: int) -> bool:
+    """False if there are `most` already."""
+    kept = read(connection, whose)
+    if any(note.text.casefold() == text.casefold() for note in kept):
+        return True
+    if len(kept) >= most:
+        return False
+    # Later than the last, even where the clock is coarse.
+    created_at = max([time(), *(note.created_at + 1e-6 for note in kept)])
+    connection.execute(insert(notes), vars(whose) | {"id": new_id(), "text": text, "created_at": created_at})
+    return True
+
+
+def change(connection: Connection, whose: Whose, note_id: str, text: str) -> None:
+    connection.execute(update(notes).where(whose.rows(), notes.c.id == note_id).values(text=text))
+
+
+def remove(connection: Connection, whose: Whose, **having: str) -> int:
+    """Those with that `id` or `text`, or else all. Returns how many."""
+    chosen = [notes.c[name] == storable(value) for name, value in having.items()]
+    return connection.execute(delete(notes).where(whose.rows(), *chosen)).rowcount
