@@ -5,21 +5,20 @@ from collections.abc import Collection, Iterator
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
+from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Reason, Refused
+from chat_app.store.database import StoreUnavailable
 from chat_app.web import api, pages
 from chat_app.web.guard import Guard
 from chat_app.web.identity import language_of
 from chat_app.web.pages.layout import refusal_page
 from chat_app.workspace.finding import bundled
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 STATUS: dict[Reason, int] = {
     "invalid": 400,
@@ -43,9 +42,9 @@ class CachedFiles(StaticFiles):
         return response
 
 
-def create_app(desk: "Desk", hosts: Collection[str] = ()) -> FastAPI:
+def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
     """`hosts` are the names that it answers to, besides loopback's."""
-    app = FastAPI(openapi_url=None, exception_handlers={Refused: explain})
+    app = FastAPI(openapi_url=None, exception_handlers={Refused: explain, StoreUnavailable: apologise})
     app.state.desk = desk
     app.state.links = []
     app.add_middleware(Guard, hosts=hosts)
@@ -67,6 +66,10 @@ async def explain(request: Request, refusal: Refused) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         return refusal_page(request, sentence, status)
     return JSONResponse({"detail": sentence}, status)
+
+
+async def apologise(request: Request, _: StoreUnavailable) -> Response:
+    return await explain(request, Refused("unavailable", "desk.unavailable"))
 
 
 def _modules(*packages: ModuleType) -> Iterator[ModuleType]:

@@ -6,18 +6,16 @@ that person in its path, so two tabs can be two people; a page takes `?as=`, whi
 
 from dataclasses import dataclass
 from ipaddress import ip_address
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import unquote
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import nearest_language
 from chat_app.workspace.definitions import Person
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 PERSON_COOKIE = "frontdesk_as"
 LANGUAGE_COOKIE = "frontdesk_language"
@@ -25,7 +23,7 @@ LANGUAGE_COOKIE = "frontdesk_language"
 
 @dataclass(frozen=True)
 class Visitor:
-    desk: "Desk"
+    desk: Desk
     language: str
     acting_as: str | None = None
     local: bool = True
@@ -85,7 +83,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-async def check_address(desk: "Desk", host: str) -> None:
+async def check_address(desk: Desk, host: str) -> None:
     """Refuse to listen where strangers could be anyone they like."""
     if not is_loopback(host):
         raise Refused("invalid", "web.loopback_only", host=host)

@@ -1,5 +1,5 @@
 // What can be clicked in an answer: reply buttons, approval cards, citations and figures.
-import { nextFrame, onAction, post, say } from "./page.js";
+import { nextFrame, onAction, onState, post, say } from "./page.js";
 import { showSource } from "./panel.js";
 
 onAction("say", ({ value }) => say(value));
@@ -23,6 +23,12 @@ onAction("decide", (button) => {
   const decision = button.closest("[data-approval]");
   const reason = decision.querySelector("input").value.trim() || null;
   act(button, `/approvals/${decision.dataset.approval}`, { approve: button.value === "approve", reason });
+});
+
+// A typed "yes" approves nothing, and its answer points to the card.
+onState(({ turn, status }, before) => {
+  if (status !== "completed" || turn === before.turn) return;
+  setTimeout(() => document.querySelector('.chat-card[data-state="open"]')?.scrollIntoView({ block: "nearest" }), 800);
 });
 
 onAction("post", (button) => act(button, button.value));

@@ -18,6 +18,8 @@ const [bar, welcome, notices] = ["bar", "welcome", "notices"].map((name) => docu
 onDraw(() => {
   const header = document.getElementById("header");
   if (header && bar.parentNode !== header) header.append(bar);
+  // Ten times what the server takes, so that it can say so: much more would close the socket without a word.
+  document.getElementById("chat-input")?.setAttribute("maxlength", 1_000_000);
   const firstScreen = document.getElementById("welcome-screen");
   if (firstScreen && welcome.parentNode !== firstScreen) {
     firstScreen.prepend(welcome);

@@ -12,6 +12,8 @@ addEventListener("message", (event) => {
   if (event.source !== window) return event.stopImmediatePropagation();
   if (!event.data?.frontdesk) return;
   event.stopImmediatePropagation();
+  const { unsent } = event.data.frontdesk;
+  if (unsent) return giveBack(unsent);
   const before = state;
   state = event.data.frontdesk;
   Object.assign(document.documentElement.dataset, { turn: state.turn ?? "", status: state.status ?? "" });
@@ -57,6 +59,12 @@ export function type(text) {
   // React ignores a value that is set the ordinary way.
   Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value").set.call(input, text);
   input.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/** A message that the server did not take goes back into the box. */
+function giveBack(messageId) {
+  const text = document.getElementById(`step-${messageId}`)?.querySelector("pre")?.textContent;
+  if (text && !document.getElementById("chat-input").value) type(text);
 }
 
 export async function say(text) {

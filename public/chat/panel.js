@@ -51,13 +51,14 @@ async function summarise() {
   if (wanted === summarised) summary.innerHTML = html;
 }
 
-onState(({ thread, agents = {}, cost: amount, status }, before) => {
+onState(({ thread, agents = {}, cost: amount, basis, status }, before) => {
   for (const part of team.querySelectorAll("[data-agent]")) {
     if (Object.hasOwn(agents, part.dataset.agent)) part.dataset.state = agents[part.dataset.agent];
     else delete part.dataset.state;
   }
   cost.hidden = !amount;
   cost.querySelector("strong").textContent = amount ?? "";
+  cost.querySelector("small").textContent = basis ?? "";
   summary.toggleAttribute("data-stale", status === "running");
   if (thread !== before.thread) citation = null;
   draw();

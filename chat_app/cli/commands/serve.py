@@ -1,5 +1,8 @@
 """frontdesk serve"""
 
+import socket
+import threading
+import webbrowser
 from typing import Annotated
 
 import typer
@@ -26,13 +29,30 @@ def serve(
     from contextlib import suppress
     from pathlib import Path
 
+    from chat_app.cli.notices import get_ready, mention_key
     from chat_app.desk.config import Config
-    from chat_app.web.server import listen, run
+    from chat_app.desk.desk import Desk
+    from chat_app.web import server
+    from chat_app.web.identity import check_address
     from chat_app.workspace.finding import demo_folders, find_workspace, workspaces_in
+
+    def announce(address: str) -> None:
+        print(f"Frontdesk is at {address} until you press Ctrl+C.", flush=True)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    async def run(listener: socket.socket) -> None:
+        async with Desk.open(Config(model=model) if model else Config()) as desk:
+            await check_address(desk, listener.getsockname()[0])
+            desk.pace = desk.config.offline_pace
+            for folder in found:
+                workspace = await desk.add_workspace(folder)
+                await get_ready(desk, workspace)
+            mention_key(desk, workspace)
+            await server.run(desk, listener, [host, *(allow_host or ())], announce)
 
     found = (
         [find_workspace(name) for name in folders or ()] or workspaces_in(Path("agents")) or demo_folders()
     )
-    config = Config(model=model) if model else Config()
-    with listen(host, port) as listener, suppress(KeyboardInterrupt):
-        asyncio.run(run(config, found, listener, hosts=[host, *(allow_host or ())], open_browser=browser))
+    with server.listen(host, port) as listener, suppress(KeyboardInterrupt):
+        asyncio.run(run(listener))

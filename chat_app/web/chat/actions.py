@@ -1,14 +1,16 @@
 """What the buttons of the chat do. Each names its target by id alone, and the desk decides who may."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, UploadFile
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
 
 from chat_app.desk import handoffs
 from chat_app.desk.errors import Refused
+from chat_app.desk.files import takes_uploads
 from chat_app.views import html
 from chat_app.web.chat.rendering import render
 from chat_app.web.chat.seat import CurrentSeat, Seat
+from chat_app.web.chat.socket import tab_of
 
 router = APIRouter()
 
@@ -22,6 +24,13 @@ class Decision(BaseModel):
 async def decide(seat: CurrentSeat, approval_id: str, decision: Decision) -> dict[str, str]:
     turn = await seat.desk.decide(seat.person, approval_id, approve=decision.approve, reason=decision.reason)
     return {"status": turn.status}
+
+
+@router.post("/project/file")
+async def attach(seat: CurrentSeat, session_id: str, file: UploadFile) -> dict[str, str]:
+    if not takes_uploads(seat.workspace, seat.person):
+        raise Refused("invalid", "files.no_reader")
+    return {"id": await tab_of(seat, session_id).tray.put(file.filename or "", file.file)}
 
 
 @router.post("/thread/{thread_id}/take-back")

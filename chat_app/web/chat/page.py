@@ -16,7 +16,6 @@ from chat_app.web.chat.seat import CurrentSeat, Seat
 from chat_app.web.guard import POLICY
 from chat_app.web.identity import CurrentVisitor
 from chat_app.web.links import Link, chat_path
-from chat_app.web.models import models_in
 from chat_app.workspace.finding import bundled
 
 ASSETS = Path(build_dir, "assets")
@@ -74,7 +73,8 @@ async def page(request: Request, seat: CurrentSeat) -> Response:
 
 
 def offline_note(seat: Seat) -> str:
-    models = models_in(seat.workspace, seat.desk.config)
+    agents = (agent for agent in seat.workspace.agents.values() if not agent.archived)
+    models = {seat.desk.config.model or agent.model or seat.workspace.settings.model for agent in agents}
     if "offline" not in models:
         return ""
     return seat.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Any
 
 from chat_app.engine.steps import Step, Totals, walk
@@ -32,7 +31,7 @@ class Projection:
         self.message_id = message_id
         self._ended: dict[tuple[str, int], Node] = {}
 
-    def draw(self, turn: Turn, spent_before: Decimal | None) -> list[Node]:
+    def draw(self, turn: Turn, earlier: Totals | None) -> list[Node]:
         steps = [self._top(step, turn) for step in turn.steps if is_shown(step, turn, self.reader)]
         run = {
             "type": "run",
@@ -42,7 +41,7 @@ class Projection:
             "feedback": _feedback(turn),
             **_times(turn.started_at, turn.status),
         }
-        reply = [*steps, *self._answer(turn), *self._cost(turn, spent_before)]
+        reply = [*steps, *self._answer(turn), *self._cost(turn, earlier)]
         return [*self._message(turn), Node(turn.id, run, children=reply)]
 
     def _message(self, turn: Turn) -> Iterator[Node]:
@@ -65,7 +64,7 @@ class Projection:
         trail = self.trails[view.id] = f"{above}.{node_id}".lstrip(".")
         fields = {
             "type": _STEP_TYPES[view.kind],
-            "name": f"{self._heading(view)}\n{' · '.join(filter(None, (view.sentence, view.meta)))}",
+            "name": f"{self._heading(view)}\n{_caption(view)}",
             "input": "",
             "output": "",
             "isError": view.status in _WENT_WRONG,
@@ -100,7 +99,7 @@ class Projection:
     def _answer(self, turn: Turn) -> Iterator[Node]:
         running = turn.status == "running"
         cards = [step for step in walk(turn.steps) if "approval" in step.details]
-        extras = "" if running else self._render("answer.html", turn, cards=cards)
+        extras = self._render("answer.html", turn, cards=cards) if cards or not running else ""
         if not (turn.answer or extras):
             return
         if turn.operator:
@@ -131,10 +130,8 @@ class Projection:
                 links[figure["text"]] = f'#from-{"+".join(trails)} "{title}"'
         return links
 
-    def _cost(self, turn: Turn, spent_before: Decimal | None) -> Iterator[Node]:
-        if turn.status == "running" or not (
-            cost := breakdown(turn, self.reader, Totals(cost_usd=spent_before))
-        ):
+    def _cost(self, turn: Turn, earlier: Totals | None) -> Iterator[Node]:
+        if turn.status == "running" or not (cost := breakdown(turn, self.reader, earlier)):
             return
         basis = self.reader.t(f"chat.basis_{turn.totals.cost_basis}")
         fields = {
@@ -158,6 +155,14 @@ def notice(node_id: str, text: str, *, error: bool = False, html: str = "", icon
 
 def timestamp(epoch: float) -> str:
     return datetime.fromtimestamp(epoch, UTC).isoformat()
+
+
+def _caption(view: StepView) -> str:
+    """A consultation that is closed still shows what its specialist is doing."""
+    doing = view
+    while doing.status == "running" and doing.steps:
+        doing = doing.steps[-1]
+    return "\u2003".join(filter(None, (doing.sentence, view.meta)))
 
 
 def _times(started_at: float, status: str) -> dict[str, str | None]:

@@ -7,11 +7,11 @@ from jinja2 import PackageLoader
 from chat_app.views import html
 from chat_app.views.citations import source_label
 from chat_app.views.reader import Reader
-from chat_app.views.tables import as_table
+from chat_app.views.tables import as_table, raw
 
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
 _templates.auto_reload = False
-_templates.globals.update(html=html, source_label=source_label, as_table=as_table)
+_templates.globals.update(html=html, source_label=source_label, as_table=as_table, raw=raw)
 
 
 def render(template: str, reader: Reader, /, **values: Any) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from chat_app.engine.steps import walk
+from chat_app.engine.steps import Totals, walk
 from chat_app.engine.turn import Turn
+from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
 from chat_app.web.chat.nodes import Event, Node, changes, flatten
 from chat_app.web.chat.projection import Projection, notice
@@ -33,7 +34,7 @@ class Screen:
         self.typed_id: str | None = None
         """The id that the browser gave the message which it has just sent, and already shows."""
         self._drawn: dict[str, _Drawn] = {}
-        self._costs: dict[str, Decimal | None] = {}
+        self._costs: dict[str, Totals] = {}
         self._trails: dict[str, str] = {}
         self._latest = 0
         self._has_card = False
@@ -46,16 +47,17 @@ class Screen:
     def whole(self, turns: Sequence[Turn]) -> Iterator[Event]:
         """Draws a conversation from nothing."""
         for turn in turns[: -self.window]:
-            self._costs[turn.id] = turn.totals.cost_usd
+            self._costs[turn.id] = turn.totals
         for turn in turns[-self.window :]:
             self._draw(turn)
         if self.thread_id:
             yield self._everything()
-        yield from self._status(turns[-1] if turns else None)
+        running = (turn for turn in turns if turn.status == "running")
+        yield from self._status(next(running, turns[-1] if turns else None))
 
     def update(self, turn: Turn) -> Iterator[Event]:
         if self.knows(turn) and turn.id not in self._drawn:
-            self._costs[turn.id] = turn.totals.cost_usd
+            self._costs[turn.id] = turn.totals
             return
         before, after = self._draw(turn)
         if len(self._drawn) > self.window + RECENT_TURNS and turn.status != "running":
@@ -66,7 +68,8 @@ class Screen:
             yield self._everything()
         else:
             yield from changes(before, after)
-        if turn.number >= self._latest:
+        # An approval may set an earlier turn going again.
+        if turn.number >= self._latest or turn.status == "running":
             yield from self._status(turn)
 
     def hand_off(self, hand_off: HandOff | None) -> Iterator[Event]:
@@ -82,12 +85,11 @@ class Screen:
         if turn.id not in self._drawn:
             self._drawn[turn.id] = self._begin(turn)
         drawn = self._drawn[turn.id]
-        spent_before = None
+        self._costs[turn.id] = turn.totals
+        earlier = None
         if turn.status != "running":
-            self._costs.setdefault(turn.id, None)
-            spent_before = _sum(list(self._costs.values())[: list(self._costs).index(turn.id)])
-        self._costs[turn.id] = turn.totals.cost_usd
-        before, drawn.nodes = drawn.nodes, drawn.projection.draw(turn, spent_before)
+            earlier = _together(list(self._costs.values())[: list(self._costs).index(turn.id)])
+        before, drawn.nodes = drawn.nodes, drawn.projection.draw(turn, earlier)
         return before, drawn.nodes
 
     def _begin(self, turn: Turn) -> _Drawn:
@@ -130,10 +132,17 @@ class Screen:
             news = reader.t("chat.consulting", names=reader.listed(working))
         else:
             news = reader.t("chat.working")
-        cost = reader.money(_sum(list(self._costs.values()))) if turn.sight == "details" else None
-        return {"turn": turn.id, "status": turn.status, "agents": agents, "cost": cost, "news": news}
+        progress = {"turn": turn.id, "status": turn.status, "agents": agents, "news": news}
+        if turn.sight != "details":
+            return progress
+        spent = _together(list(self._costs.values()))
+        basis = f"chat.basis_{spent.cost_basis}"
+        is_exact = spent.cost_basis in ("reported", "computed")
+        return progress | {"cost": reader.money(spent.cost_usd), "basis": "" if is_exact else reader.t(basis)}
 
 
-def _sum(costs: Sequence[Decimal | None]) -> Decimal | None:
-    known = [cost for cost in costs if cost is not None]
-    return sum(known, Decimal(0)) if len(known) == len(costs) else None
+def _together(turns: Sequence[Totals]) -> Totals:
+    """Their cost alone."""
+    basis = weakest(each.cost_basis for each in turns)
+    cost = sum((each.cost_usd or 0 for each in turns), Decimal(0))
+    return Totals(cost_usd=None if basis == "unpriced" else cost, cost_basis=basis)

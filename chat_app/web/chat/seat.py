@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
@@ -41,6 +41,9 @@ class Seat:
         """A page's address, opened as this person."""
         who = {"as": self.person.id} if self.visitor.local else {}
         return f"{page}?{urlencode({'workspace': self.workspace.id, **who, **query})}"
+
+    def file_address(self, thread_id: str, name: str) -> str:
+        return self.address(f"/files/{thread_id}/{quote(name, safe='')}")
 
     def someone_with(self, roles: tuple[Role, ...]) -> "Seat | None":
         """This seat if it has one of the roles, or else that of a person whom the visitor may switch to."""

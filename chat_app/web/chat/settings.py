@@ -9,6 +9,7 @@ from chainlit.config import TRANSLATIONS_DIR, FeaturesSettings, SpontaneousFileU
 from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
 
+from chat_app.desk.files import takes_uploads
 from chat_app.text.catalogue import t
 from chat_app.web.chat.markdown import literal
 from chat_app.web.chat.page import offline_note
@@ -32,16 +33,20 @@ async def sign_in() -> RedirectResponse:
 
 @router.post("/set-session-cookie")
 async def stay_on_this_replica() -> dict[str, Any]:
-    """Chainlit asks before it connects. Only the socket holds any state, so no cookie is needed."""
+    """Chainlit asks before it connects. A cookie would tie every tab to the newest one's replica."""
     return {}
 
 
 @router.get("/project/settings")
 async def settings(seat: CurrentSeat) -> dict[str, Any]:
+    # The server says why a file cannot be taken, in the person's language; Chainlit would say it in English.
+    uploads = SpontaneousFileUploadFeature(
+        enabled=takes_uploads(seat.workspace, seat.person), accept=[], max_files=100, max_size_mb=10_000
+    )
     features = FeaturesSettings(
         edit_message=False,
         user_message_markdown=False,
-        spontaneous_file_upload=SpontaneousFileUploadFeature(enabled=False, accept=["text/plain"]),
+        spontaneous_file_upload=uploads,
     )
     return {
         "ui": UISettings(

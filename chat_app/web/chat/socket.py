@@ -7,17 +7,27 @@ guardrail has seen it, answer Stop in English and keep each session in memory fo
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from chainlit.server import sio
 from starlette.requests import HTTPConnection
 
 from chat_app.desk.errors import Refused
-from chat_app.web.chat.seat import depth_named, seat_of
+from chat_app.web.chat.seat import Seat, depth_named, seat_of
 from chat_app.web.chat.tab import Tab
 from chat_app.web.guard import BODY_LIMIT
 
 _MAX_ID = 100
 _tabs: dict[str, Tab] = {}
+_sessions: WeakValueDictionary[str, Tab] = WeakValueDictionary()
+
+
+def tab_of(seat: Seat, session_id: str) -> Tab:
+    """By the id that Chainlit's page gives itself."""
+    tab = _sessions.get(session_id)
+    if tab is None or (tab.seat.workspace.id, tab.seat.person.id) != (seat.workspace.id, seat.person.id):
+        raise Refused("not_found", "chat.attach_again")
+    return tab
 
 
 async def _open(tab: Tab, _: dict[str, Any]) -> None:
@@ -27,7 +37,7 @@ async def _open(tab: Tab, _: dict[str, Any]) -> None:
 async def _say(tab: Tab, payload: dict[str, Any]) -> None:
     match payload:
         case {"message": {"id": str(typed_id), "output": str(text)}} if len(typed_id) <= _MAX_ID:
-            await tab.say(typed_id, text)
+            await tab.say(typed_id, text, [str(file["id"]) for file in payload.get("fileReferences") or ()])
 
 
 async def _stop(tab: Tab, _: dict[str, Any]) -> None:
@@ -67,8 +77,9 @@ async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bo
         seat = await seat_of(connection)
     except Refused:
         return False
-    thread_id = str(auth.get("threadId") or "")[:_MAX_ID] if isinstance(auth, dict) else ""
-    _tabs[sid] = Tab(connection, seat, thread_id, partial(sio.emit, to=sid))
+    told = auth if isinstance(auth, dict) else {}
+    thread_id, session_id = (str(told.get(name) or "")[:_MAX_ID] for name in ("threadId", "sessionId"))
+    _tabs[sid] = _sessions[session_id] = Tab(connection, seat, thread_id, partial(sio.emit, to=sid))
     return True
 
 

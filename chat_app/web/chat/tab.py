@@ -2,28 +2,31 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing
 from typing import Any
 
 from starlette.requests import HTTPConnection
 
-from chat_app.desk import handoffs
+from chat_app.abilities.files.uploads import Upload
+from chat_app.desk import files, handoffs
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
+from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
 from chat_app.web.chat.nodes import Event
 from chat_app.web.chat.projection import notice
 from chat_app.web.chat.screen import RECENT_TURNS, Screen
 from chat_app.web.chat.seat import Seat, seat_at
+from chat_app.web.chat.tray import Tray
 
 log = logging.getLogger(__name__)
 _EARLIER_TURNS = 25
 
 
 class Tab:
-    """It holds nothing that the store does not, so it goes with its socket."""
+    """The conversation is in the store, so a tab goes with its socket and a new one carries on."""
 
     def __init__(
         self,
@@ -32,6 +35,7 @@ class Tab:
         thread_id: str,
         emit: Callable[[str, Any], Awaitable[None]],
     ) -> None:
+        self.tray = Tray()
         self._connection = connection
         self._emit = emit
         self._screen = Screen(seat, thread_id)
@@ -40,32 +44,43 @@ class Tab:
         self._closed = False
         self._one_at_a_time = asyncio.Lock()
 
+    @property
+    def seat(self) -> Seat:
+        return self._screen.seat
+
     async def open(self) -> None:
         async with self._one_at_a_time:
             try:
                 await self._redraw(await self._seat())
             except Refused as refusal:
-                await self._emit("resume_thread_error", refusal.sentence(self._screen.seat.reader.language))
+                await self._emit("resume_thread_error", refusal.sentence(self.seat.reader.language))
 
     def close(self) -> None:
         self._closed = True
+        self.tray.clear()
         self._stop_following()
 
-    async def say(self, typed_id: str, text: str) -> None:
+    async def say(self, typed_id: str, text: str, file_ids: Sequence[str]) -> None:
         async with self._one_at_a_time:
-            seat = await self._seat()
-            if seat.person != self._screen.seat.person:
-                await self._redraw(seat)
-            screen = self._screen
-            if not screen.thread_id:
-                screen.thread_id = (await seat.desk.start_thread(seat.person, seat.workspace.id)).id
-            screen.typed_id = typed_id
             try:
-                await seat.desk.send(seat.person, screen.thread_id, text, language=seat.reader.language)
-            except BaseException:
-                screen.typed_id = None
+                await self._say(typed_id, text, await self.tray.take(file_ids))
+            except Exception:
+                self._screen.typed_id = None
+                await self._emit("window_message", {"frontdesk": {"unsent": typed_id}})
                 raise
-            self._follow()
+
+    async def _say(self, typed_id: str, text: str, uploads: Sequence[Upload]) -> None:
+        seat = await self._seat()
+        if seat.person != self.seat.person:
+            await self._redraw(seat)
+        desk, person, language, screen = seat.desk, seat.person, seat.reader.language, self._screen
+        screen.seat = seat
+        if not screen.thread_id:
+            screen.thread_id = (await desk.start_thread(person, seat.workspace.id)).id
+        incoming = await files.attach(desk, person, screen.thread_id, text, uploads, language)
+        screen.typed_id = typed_id
+        self._follow()
+        await desk.send(person, screen.thread_id, incoming, language=language)
 
     async def stop(self) -> None:
         seat = await self._seat()
@@ -83,16 +98,18 @@ class Tab:
 
     async def explain(self, error: Exception) -> None:
         """One plain sentence. What went wrong unexpectedly goes to the log alone."""
-        reader = self._screen.seat.reader
+        reader = self.seat.reader
         if isinstance(error, Refused):
             sentence = error.sentence(reader.language)
+        elif isinstance(error, StoreUnavailable):
+            sentence = reader.t("desk.unavailable")
         else:
             log.error("The chat failed", exc_info=error)
             sentence = reader.t("chat.went_wrong")
         await self._emit("new_message", notice(f"notice-{new_id()}", sentence, error=True).nested())
 
     async def _seat(self) -> Seat:
-        return await seat_at(self._connection, self._screen.seat.reader.depth)
+        return await seat_at(self._connection, self.seat.reader.depth)
 
     async def _redraw(self, seat: Seat) -> None:
         thread_id = self._screen.thread_id
