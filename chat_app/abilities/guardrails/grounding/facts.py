@@ -57,27 +57,30 @@ class Fact:
 
 
 def gather_facts(text: str, evidence: Evidence) -> list[Fact]:
-    """Oldest first, with the person's before the rest: a step is the better explanation."""
-    facts = [fact for said in evidence.said for fact in _in_text(said, Fact(Decimal(0), "person"))]
+    """What the person said, then cited passages, then results: the later is the better explanation."""
+    said = [fact for message in evidence.said for fact in _in_text(message, Fact(Decimal(0), "person"))]
+    returned: list[Fact] = []
     steps_by_mark = {}
     for step, result in evidence.results.items():
-        if isinstance(result, dict) and (marks := _passage_marks(result)):
-            steps_by_mark.update(dict.fromkeys(marks, step))
-        else:
-            found = list(_in_value(result, Fact(Decimal(0), "result", step)))
-            facts += [*found, *_days_between(str(result), Fact(Decimal(0), "result", step))]
+        passages = _marks(result, "passages")
+        steps_by_mark.update(dict.fromkeys(passages + _marks(result, "sources"), step))
+        if not passages:
+            like = Fact(Decimal(0), "result", step)
+            returned += [*_in_value(result, like), *_days_between(str(result), like)]
+    quoted: list[Fact] = []
     # A tool's arguments have nowhere to cite a passage.
     for number in cited_in(text, evidence) if evidence.at == "output" else evidence.sources:
         passage = Fact(Decimal(0), "passage", steps_by_mark.get(f"[{number}]"), number)
-        facts += _in_text(evidence.sources[number].quote, passage)
-    return facts
+        quoted += _in_text(evidence.sources[number].quote, passage)
+    return said + quoted + returned
 
 
-def _passage_marks(result: dict[str, Any]) -> list[str]:
-    passages = result.get("passages")
-    if not isinstance(passages, list):
+def _marks(result: Any, key: str) -> list[str]:
+    """The citation marks in a search's `passages` or a specialist's `sources`."""
+    listed = result.get(key) if isinstance(result, dict) else None
+    if not isinstance(listed, list):
         return []
-    return [str(passage["cite"]) for passage in passages if isinstance(passage, dict) and "cite" in passage]
+    return [str(each["cite"]) for each in listed if isinstance(each, dict) and "cite" in each]
 
 
 def _in_value(value: Any, like: Fact) -> Iterator[Fact]:
