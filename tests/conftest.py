@@ -7,6 +7,8 @@ import pytest
 from chat_app.desk.desk import Desk
 from tests.support import postgres
 
+pytest_plugins = ["tests.support.browser", "tests.support.server"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_real_settings():

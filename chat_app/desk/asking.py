@@ -7,7 +7,7 @@ import re
 import time
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
@@ -92,7 +92,8 @@ class Sent:
 
     async def accepted(self) -> Turn:
         """Returns once the message is stored, or the turn has ended without it."""
-        await asyncio.wait([self.ended, self.stage], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [self.ended, self.stage]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if self.stage.done():
             stage = self.stage.result()
             heard = asyncio.ensure_future(stage.accepted.wait())
@@ -110,7 +111,8 @@ def send(desk: Desk, person: Person, thread_id: str, message: str | Incoming, la
     if not incoming.text.strip() and not incoming.attachments:
         raise Refused("invalid", "desk.empty_message")
     for length, limit in (
-        (max(len(each.text) for each in (incoming, *incoming.earlier)), MESSAGE_LIMIT),
+        (len(incoming.text), MESSAGE_LIMIT),
+        (max((len(each.text) for each in incoming.earlier), default=0), MESSAGE_LIMIT),
         (sum(len(each.text) for each in incoming.earlier), HISTORY_LIMIT),
     ):
         if length > limit:

@@ -14,12 +14,12 @@ class Config(BaseSettings):
     database_url: str | None = None
     model: str | None = None
     """Overrides every agent's model."""
-    retries: int = Field(2, ge=0)
-    model_timeout: float = Field(60, gt=0)
+    retries: int = Field(default=2, ge=0)
+    model_timeout: float = Field(default=60, gt=0)
     """Seconds that a provider may stay silent."""
-    max_turns: int = Field(500, gt=0)
+    max_turns: int = Field(default=500, gt=0)
     """Turns that one process runs at once; more are told to try again."""
-    offline_pace: float = Field(1, ge=0)
+    offline_pace: float = Field(default=1, ge=0)
     """How slowly the stand-in works in the browser, so that steps can be seen running. 0 is at once."""
     cache: Path | None = None
     """Where search indexes go; by default, in `home`. It may be deleted at any time."""

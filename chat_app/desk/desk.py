@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from chat_app.desk import asking, deciding, housekeeping, registry, threads
 from chat_app.desk.access import Member
 from chat_app.desk.casting import Cast
-from chat_app.desk.checking import check_workspace
 from chat_app.desk.config import Config
 from chat_app.desk.data import Shelves
+from chat_app.desk.definitions import Definitions
 from chat_app.desk.equipment import Equipment
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
@@ -24,7 +24,7 @@ from chat_app.desk.visibility import visible
 from chat_app.engine.conduct import Incoming
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
-from chat_app.store import data, processes
+from chat_app.store import processes
 from chat_app.store.database import Database, StoreUnavailable, database_url
 from chat_app.store.schema import migrate
 from chat_app.store.threads import Thread
@@ -52,6 +52,7 @@ class Desk:
         self.hub = Hub(self.process)
         self.running = Running(self)
         self.shelves = Shelves(db)
+        self.definitions = Definitions(self)
         self.equipment = Equipment(self)
         self.cast: Callable[[Workspace], Cast] = lru_cache(64)(lambda workspace: Cast(self, workspace))
         self._closing = AsyncExitStack()
@@ -77,6 +78,7 @@ class Desk:
             closing.enter_context(desk.hub.listening(STOP, desk.running.stop))
             desk.in_background(housekeeping.keep_house(desk))
             desk.in_background(desk.hub.relay(desk.db))
+            desk.in_background(desk.definitions.keep_current())
             try:
                 yield desk
             except BaseException:
@@ -100,11 +102,7 @@ class Desk:
 
     async def add_workspace(self, source: Path | Workspace) -> Workspace:
         """A folder is loaded and checked first. Raises WorkspaceError with every mistake in it."""
-        workspace = source if isinstance(source, Workspace) else check_workspace(source, self.config.model)[0]
-        await registry.register(self.db, workspace.id, workspace.folder)
-        self.changed_seeds[workspace.id] = await self.db.write(data.seed, workspace.id, workspace.seeds)
-        self.workspaces[workspace.id] = workspace
-        return workspace
+        return await self.definitions.add(source)
 
     async def open_workspace(self, workspace_id: str) -> Workspace:
         """From the folder on record, for a command that was given only a thread or an approval."""

@@ -29,7 +29,8 @@ def visible(desk: Desk, person: Person, turn: Turn) -> Turn:
     prompts = desk.local or person.role in ("builder", "admin")
     if sight == "details" and prompts:
         return turn
-    return replace(turn, sight=sight, steps=_filter(turn.steps, sight))
+    simulated = turn.totals.cost_basis == "simulated"
+    return replace(turn, sight=sight, simulated=simulated, steps=_filter(turn.steps, sight))
 
 
 def _filter(steps: Iterable[Step], sight: Sight) -> list[Step]:

@@ -7,7 +7,8 @@ from chat_app.engine.turn import Source
 
 # Code comes first, so that an index inside it is passed over.
 _MARK = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|(?P<space> ?)[\[【](?P<numbers>[1-9]\d{0,2}(?: ?[,，] ?[1-9]\d{0,2})*)[\]】](?!\()",
+    r"```.*?(?:```|\Z)|`[^`\n]*`"
+    r"|(?P<space> ?)[\[【](?P<numbers>[1-9]\d{0,2}(?: ?[,，] ?[1-9]\d{0,2})*)[\]】](?!\()",
     re.DOTALL,
 )
 UNFINISHED_MARK = re.compile(r" ?(?:[\[【][\d,， ]{0,40}[\]】]?)?\Z")

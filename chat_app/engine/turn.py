@@ -70,6 +70,8 @@ class Turn:
     rating: int | None = None
     points_to: list[Approval] = field(default_factory=list)
     """An earlier turn's open approvals, when this one only reminds the person of them."""
+    simulated: bool = False
+    """Set on a copy whose costs are hidden, which could not tell otherwise."""
     sight: str = "details"
     """How much of it this copy holds, for its reader: `agents`, `steps` or `details`."""
 

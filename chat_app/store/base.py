@@ -1,6 +1,7 @@
-"""What every table shares. A table is declared beside its queries, which are plain functions of a connection."""
+"""What every table shares. Each is declared beside its queries, which are functions of a connection."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ metadata = MetaData(
 
 
 def upsert(connection: Connection, table: Table, rows: list[dict[str, Any]], *, keep: bool = False) -> None:
-    """Inserts rows. Where the primary key exists it updates the columns given, or with `keep` does nothing."""
+    """Inserts rows. Where the key exists it updates the columns given, or with `keep` does nothing."""
     if rows:
         connection.execute(_upsert(connection.dialect.name, table, () if keep else tuple(rows[0])), rows)
 
@@ -39,9 +40,7 @@ def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Executable:
     return result
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def encode(value: Any) -> str:

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -70,6 +71,7 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._pool = ThreadPoolExecutor(_THREADS, "store")
         self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._writing: Connection | None = None
         self._queued: list[Job] = []
         self._queue_lock = threading.Lock()
 
@@ -96,6 +98,8 @@ class Database:
     async def close(self) -> None:
         for executor in (self._writer, self._pool):
             await asyncio.to_thread(partial(executor.shutdown, wait=True))
+        if self._writing:
+            self._writing.close()
         self.engine.dispose()
 
     @staticmethod
@@ -117,9 +121,16 @@ class Database:
             jobs, self._queued = self._queued, []
         self._commit(jobs)
 
+    def _connection(self) -> AbstractContextManager[Connection]:
+        if not self.is_sqlite:
+            return self.engine.connect()
+        # Only the writer's thread comes here, so it keeps one connection.
+        self._writing = self._writing or self.engine.connect()
+        return nullcontext(self._writing)
+
     def _commit(self, jobs: list[Job]) -> None:
         try:
-            with self.engine.begin() as connection:
+            with self._connection() as connection, connection.begin():
                 begin_writing(connection)
                 results = [query(connection) for query, _ in jobs]
         except Exception as error:

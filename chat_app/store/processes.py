@@ -37,7 +37,7 @@ def leave(connection: Connection, process: str) -> None:
 
 
 def is_alive(connection: Connection, process: str, *, trust_silence: bool) -> bool:
-    """After an outage everyone has been silent, so silence proves nothing until they have had time to speak."""
+    """After an outage everyone has been silent, which proves nothing until they have had time to speak."""
     import psutil
 
     if not (row := connection.execute(select(processes).where(processes.c.id == process)).first()):

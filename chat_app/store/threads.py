@@ -86,7 +86,7 @@ def lock(connection: Connection, thread_id: str) -> tuple[Thread, Checkpoint] | 
 
 
 def change(
-    connection: Connection, thread_id: str, checkpoint: Checkpoint | None = None, **values: Any
+    connection: Connection, /, thread_id: str, checkpoint: Checkpoint | None = None, **values: Any
 ) -> None:
     if checkpoint:
         values["checkpoint"] = encode(checkpoint)

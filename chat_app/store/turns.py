@@ -99,7 +99,8 @@ def of_thread(connection: Connection, thread_id: str, from_number: int = 1) -> l
 
 
 def began_with(connection: Connection, turn_id: str) -> str | None:
-    return connection.scalar(select(turns.c.began_with).where(turns.c.id == turn_id))
+    saved: str | None = connection.scalar(select(turns.c.began_with).where(turns.c.id == turn_id))
+    return saved
 
 
 def running(connection: Connection) -> list[tuple[str, str, str]]:

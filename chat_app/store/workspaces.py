@@ -10,7 +10,8 @@ workspaces = Table(
 
 
 def folder_of(connection: Connection, workspace: str) -> str | None:
-    return connection.scalar(select(workspaces.c.folder).where(workspaces.c.id == workspace))
+    folder: str | None = connection.scalar(select(workspaces.c.folder).where(workspaces.c.id == workspace))
+    return folder
 
 
 def register(connection: Connection, workspace: str, folder: str, *, move: bool = False) -> str | None:
