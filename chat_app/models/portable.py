@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from chat_app.models.protocol import Message, Request
+from chat_app.models.protocol import Message, Request, ToolCall
 
 
 def portable(request: Request, model: str) -> Request:
@@ -17,15 +17,10 @@ def portable(request: Request, model: str) -> Request:
                 continue  # Several providers refuse an empty message.
             own = (message.echo or {}).get("by") == model
             ids = {c.id: c.id if own else _short_hash(f"{position} {c.id}") for c in message.calls}
+            # Servers parse the history's arguments, and refuse a request with broken ones.
             calls = tuple(
-                replace(
-                    call,
-                    id=ids[call.id],
-                    name=portable_name(call.name),
-                    # Servers parse the history's arguments, and refuse a request with broken ones.
-                    arguments=call.arguments if call.parsed() else "{}",
-                )
-                for call in message.calls
+                ToolCall(ids[c.id], portable_name(c.name), c.arguments if c.parsed() else "{}")
+                for c in message.calls
             )
             message = Message("assistant", message.text, calls, echo=message.echo if own else None)
         elif message.role == "tool":

@@ -58,14 +58,14 @@ class Reading:
             self.finish = text_at(choice, "finish_reason") or self.finish
 
     def _read_delta(self, delta: Event) -> None:
-        if content := delta.get("content") or delta.get("refusal"):
-            if isinstance(content, str):
-                self._text.add(content)
-            for part in objects_at(delta, "content"):  # Mistral
-                self._text.add(text_at(part, "text"))
-                self._text.think("".join(text_at(p, "text") for p in objects_at(part, "thinking")))
-        if len(delta) == 1 and "content" in delta:
-            return  # Most chunks.
+        content = delta.get("content") or delta.get("refusal")
+        if isinstance(content, str):
+            self._text.add(content)
+            if len(delta) == 1:
+                return  # Most chunks.
+        for part in objects_at(delta, "content"):  # Mistral
+            self._text.add(text_at(part, "text"))
+            self._text.think("".join(text_at(p, "text") for p in objects_at(part, "thinking")))
         if isinstance(thought := delta.get("reasoning_content"), str):
             self._reasoning_content = self._reasoning_content or []
             self._reasoning_content.append(thought)
@@ -116,7 +116,13 @@ class Reading:
             return None
         if index is None and name != call.name:
             return None
-        return None if (arguments.strip() or name != call.name) and call.is_whole() else call
+        starts_afresh = name != call.name or arguments.lstrip().startswith("{")
+        if not (starts_afresh and call.is_whole()):
+            return call
+        if call_id and (call.id, call.name, "".join(call.arguments)) == (call_id, name, arguments):
+            call.arguments.clear()  # The same call, told again whole: it must not run twice.
+            return call
+        return None
 
     def reply(self) -> Reply:
         """The reply, once the stream has ended."""

@@ -47,6 +47,11 @@ TWO_CALLS = {
         fragment("", ": 1}", index=0, id="z"),
         fragment("a", TWO, index=1, id="y"),
     ],
+    "told again whole": [
+        fragment("a", ONE, index=0, id="x"),
+        fragment("a", TWO, index=1, id="y"),
+        fragment("a", ONE, index=0, id="x"),
+    ],
     "arguments as objects": [fragment("a", {"n": 1}, index=0), fragment("a", {"n": 2}, index=1)],
 }
 

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from dataclasses import replace
 
@@ -5,7 +6,7 @@ import pytest
 
 from chat_app.models.money import Usage
 from chat_app.models.protocol import Image, Message, ToolCall, ToolSchema
-from tests.support.model_server import Answer, event
+from tests.support.model_server import Answer, event, refuses
 
 CLAUDE, GPT, GEMINI = "anthropic:claude-haiku-4-5", "openai:gpt-5.6-luna", "google:gemini-3.8-flash"
 TOOLS = [ToolSchema("find", "Finds.", {"type": "object", "properties": {"n": {"type": "integer"}}})]
@@ -201,3 +202,19 @@ async def test_an_overload_in_mid_stream_keeps_the_tokens_already_billed(server,
     server.script(Answer(raw=[*claude()[:-1], overloaded]))
     error = await call.fails(model=CLAUDE)
     assert (error.detail, error.retryable, error.partial.usage.input_tokens) == ("Overloaded", True, 100)
+
+
+@EACH
+async def test_calls_made_together_keep_their_own_endings(server, call, model):
+    server.script(lambda seen: refuses(429) if "Fail." in seen else Answer(raw=TRAFFIC[model], pace=0.001))
+    reply, error = await asyncio.gather(call(model=model), call.fails(model=model, instructions="Fail."))
+    assert (reply.usage.output_tokens, error.code, error.partial) == (20, "rate_limited", None)
+
+
+@EACH
+async def test_events_that_an_sdk_cannot_read_are_a_model_error(server, call, model):
+    odd = [named("content_block_delta", candidates=7), named("response.created", response=7)]
+    server.script(Answer(raw=[*TRAFFIC[model][:2], *odd]))
+    error = await call.fails(model=model)
+    assert error.code in ("provider_error", "cut_stream")
+    assert error.partial is not None
