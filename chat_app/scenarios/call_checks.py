@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from chat_app.engine.steps import Step
-from chat_app.scenarios.matching import each_has_its_own
+from chat_app.scenarios.matching import each_has_its_own, shown
 from chat_app.scenarios.observing import Observed, called_as, describe, fired, mismatches
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import CallPattern, Expectation, GuardrailPattern
@@ -84,7 +84,9 @@ def in_parallel(wanted: Expectation, seen: Observed) -> Found:
     expected = ", ".join(map(str, patterns)) + " at once, from one model reply"
     actual = ", then ".join(" + ".join(step.name for step in batch) for batch in batches.values())
     first = next((step.id for step in seen.steps if any(step.id in ids for ids in made)), None)
-    yield departure(wanted, expected, actual or "nothing was called", first or seen.deciding_step())
+    absent = [pattern.tool for pattern in patterns if not seen.uses_of(pattern.tool)]
+    cause = seen.why_not_called(absent[0]) if absent else ""
+    yield departure(wanted, expected, actual or "nothing was called", first or seen.deciding_step(), cause)
 
 
 def counts(wanted: Expectation, seen: Observed) -> Found:
@@ -103,7 +105,7 @@ def guardrails(wanted: Expectation, seen: Observed) -> Found:
     if not _firings(pattern, seen):
         actual = "; ".join(f"{_as_pattern(step)} fired" for step in seen.steps if fired(step))
         declared = [
-            f"{agent.id}.yaml ({spec.action} at {', '.join(spec.at)})"
+            f"{agent.id}.yaml {shown(spec.model_dump(exclude={'kind'}, exclude_defaults=True), 150)}"
             for agent in seen.workspace.agents.values()
             for spec in agent.guardrails
             if spec.kind == pattern.kind

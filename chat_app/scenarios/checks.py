@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from chat_app.engine.steps import walk
@@ -57,7 +57,7 @@ def matches(wanted: Expectation, seen: Observed) -> Found:
 
 def never_shows(wanted: Expectation, seen: Observed) -> Found:
     turn, expected = seen.as_shown, f"{shown(wanted.value)} nowhere on the person's screen"
-    for step in walk(turn.steps):
+    for step in sorted(walk(turn.steps), key=lambda step: step.kind == "model"):
         if _holds([step.name, step.input, step.output, step.error and step.error.message], wanted.value) or (
             _holds([step.details.get(key) for key in ("title", "says", "approval")], wanted.value)
         ):
@@ -80,15 +80,9 @@ def cites(wanted: Expectation, seen: Observed) -> Found:
     if not _cited(wanted.value, seen):
         documents = ", ".join(dict.fromkeys(source.document for source in seen.turn.sources))
         searches = seen.uses_of("search_docs")
-        found = any(_holds(step.output, wanted.value) for step in searches)
         step = searches[-1].id if searches else seen.deciding_step()
-        cause = (
-            "A search found it, but the answer does not cite it."
-            if found
-            else f"{describe(searches[-1])}."
-            if searches
-            else "Nothing was searched. An agent needs the document's base under `knowledge`."
-        )
+        found = any(_holds(search.output, wanted.value) for search in searches)
+        cause = "A search found it, but it was not cited." if found else seen.why_not_found(wanted.value)
         yield departure(
             wanted, f"a citation of {wanted.value}", f"cited {documents or 'nothing'}", step, cause
         )
@@ -178,7 +172,11 @@ def check(seen: Observed) -> list[Departure]:
     if ended in ("failed", "budget_exhausted", "cancelled") and not move.expected("status") and not foreseen:
         # Otherwise a dead provider would pass every `never_`.
         return [_ended(Expectation("status", move.line, None), "a turn that ends normally", ended, seen)]
-    return [found for each in move.expect if each.key != "rubric" for found in _CHECKS[each.key](each, seen)]
+    joined: dict[Departure, list[str]] = {}
+    for each in move.expect:
+        for found in _CHECKS[each.key](each, seen) if each.key != "rubric" else ():
+            joined.setdefault(replace(found, expected=""), []).append(found.expected)
+    return [replace(found, expected="\n".join(expected)) for found, expected in joined.items()]
 
 
 def chose_well(seen: Observed) -> bool | None:
@@ -194,6 +192,8 @@ def _ended(wanted: Expectation, expected: str, actual: str, seen: Observed) -> D
     step = waiting or seen.trouble()
     cause = f"{waiting.name} waits for approval." if waiting else seen.trouble_in_words()
     actual += f" ({error.code}: {error.message})" if error else ""
+    if seen.turn.status == "budget_exhausted":
+        cause = f"See `limits` in workspace.yaml and {seen.turn.agent}.yaml. {cause}".strip()
     cause = cause or f"The answer was {shown(seen.turn.answer)}."
     return departure(wanted, expected, actual, step.id if step else seen.deciding_step(), cause)
 

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 from chat_app.engine.scene import log
 
-_LAST_LINES = 4
+_INNERMOST_FRAMES = 2
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
@@ -27,6 +27,8 @@ def _divert(record: logging.LogRecord) -> bool:
     if notes is None or not hasattr(record, "turn"):
         return True
     headline, *trace = record.getMessage().strip().splitlines()
-    innermost = max((place for place, row in enumerate(trace) if row.lstrip().startswith("File ")), default=0)
-    notes.append("\n".join([f"{headline}:", *trace[max(0, innermost - _LAST_LINES) :]]))
+    frames = [place for place, row in enumerate(trace) if row.lstrip().startswith("File ")]
+    note = "\n".join([f"{headline}:", *trace[min(frames[-_INNERMOST_FRAMES:], default=0) :]])
+    if note not in notes:
+        notes.append(note)
     return False

@@ -1,6 +1,6 @@
 """The names that a scenario uses must exist: a misspelt one under `never_` would pass for ever."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -24,12 +24,7 @@ class Known:
 
     @cached_property
     def documents(self) -> list[str]:
-        bases = (
-            self.workspace.folder / "knowledge" / base for base in self.workspace.folders_in("knowledge")
-        )
-        return [
-            path.relative_to(base).as_posix() for base in bases for path in base.rglob("*") if path.is_file()
-        ]
+        return [path for _, path in documents_of(self.workspace)]
 
 
 class Names:
@@ -82,6 +77,14 @@ class Names:
             mistake = self.file.mistake_at(node.key, f'no {what} is named "{name}".', advice)
             return replace(mistake, subject=name)
         return self.file.mistake(path, f'no {what} is named "{name}".', advice, subject=name)
+
+
+def documents_of(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Each one's knowledge base, and its path there."""
+    for base in workspace.folders_in("knowledge"):
+        for parent in filter(None, (workspace.folder / "knowledge", workspace.uploads)):
+            files = (path for path in (parent / base).rglob("*") if path.is_file())
+            yield from ((base, path.relative_to(parent / base).as_posix()) for path in files)
 
 
 def is_document(document: str, name: str) -> bool:

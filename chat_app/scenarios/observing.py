@@ -10,6 +10,7 @@ from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Request
 from chat_app.scenarios.fake_model import text_of
 from chat_app.scenarios.matching import differences, shown
+from chat_app.scenarios.names import documents_of, is_document
 from chat_app.scenarios.scenario import CallPattern, Move
 from chat_app.workspace.workspace import Workspace
 
@@ -45,11 +46,11 @@ class Observed:
         return theirs[0].id if theirs else decisions[-1].id if decisions else None
 
     def trouble(self) -> Step | None:
-        """The root of the first failure, or else the last guardrail that fired."""
+        """The root of the first failure, or else the last guardrail that changed the turn's course."""
         failed = next((step for step in self.steps if step.error), None)
         if failed is None:
-            return next((step for step in reversed(self.steps) if fired(step)), None)
-        return next(step for step in reversed(list(walk([failed]))) if step.error or fired(step))
+            return next((step for step in reversed(self.steps) if _intervened(step)), None)
+        return next(step for step in reversed(list(walk([failed]))) if step.error or _intervened(step))
 
     def trouble_in_words(self) -> str:
         step = self.trouble()
@@ -75,8 +76,8 @@ class Observed:
         )
 
     def why_not_called(self, tool: str) -> str:
-        if tool.startswith("ask_") and tool[4:] in self.workspace.agents:
-            return self.why_not_consulted(tool[4:])
+        if tool not in self.workspace.tools and tool.removeprefix("ask_") in self.workspace.agents:
+            return self.why_not_consulted(tool.removeprefix("ask_"))
         holders = self.holders_of(tool)
         if tool in self.workspace.tools and not holders:
             return f"No agent lists {tool} under `tools`."
@@ -84,7 +85,23 @@ class Observed:
             return f'{tool} belongs to "{holders[0]}", which was not consulted. ' + self.why_not_consulted(
                 holders[0]
             )
-        return self.trouble_in_words()
+        silent = (step for step in self.of_kind("agent") if step.name in holders)
+        answers = (
+            f'"{step.name}" has it, but answered without it: {shown(step.output, 300)}' for step in silent
+        )
+        return self.trouble_in_words() or next(answers, "")
+
+    def why_not_found(self, document: str) -> str:
+        bases = [base for base, path in documents_of(self.workspace) if is_document(path, document)]
+        holders = [agent.id for agent in self.workspace.agents.values() if set(agent.knowledge) & set(bases)]
+        if not holders:
+            return f"No agent lists its base, {' or '.join(bases)}, under `knowledge`."
+        if not set(holders) & self._worked:
+            return (
+                f'"{holders[0]}" can search it, but was not consulted. {self.why_not_consulted(holders[0])}'
+            )
+        searches = [step for step in self.uses_of("search_docs") if step.agent in holders]
+        return f"{describe(searches[-1])}." if searches else f'"{holders[0]}" did not search.'
 
     def askers_of(self, agent: str) -> list[str]:
         agents = self.workspace.agents.values()
@@ -128,3 +145,9 @@ def mismatches(pattern: CallPattern, step: Step) -> list[str]:
 
 def fired(step: Step) -> bool:
     return step.kind == "guardrail" and step.name != "context" and step.details.get("action") != "pass"
+
+
+def _intervened(step: Step) -> bool:
+    """Warnings, and masking what a person typed, are routine: they would be a false lead."""
+    at, action = step.details.get("at"), step.details.get("action")
+    return fired(step) and action != "warn" and (at, action) != ("input", "mask")

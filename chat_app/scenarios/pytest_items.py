@@ -50,13 +50,11 @@ class ScenarioItem(pytest.Item):
         return self.path, 0, f"{self.workspace_folder.name}: {self.name}"
 
     def _play(self) -> str:
-        from rich.console import Console
-
         from chat_app.desk.config import Config
         from chat_app.scenarios.loading import load_scenarios
         from chat_app.scenarios.options import Options, Source
         from chat_app.scenarios.recording import recording_path
-        from chat_app.scenarios.reports.terminal import print_failure
+        from chat_app.scenarios.reports.terminal import new_console, print_failure
         from chat_app.scenarios.suite import run_suite
         from chat_app.workspace.loading import load_workspace
 
@@ -74,5 +72,5 @@ class ScenarioItem(pytest.Item):
                 warnings.warn_explicit(note, pytest.PytestWarning, str(self.path), 1)
             return ""
         text = io.StringIO()
-        print_failure(result, workspace, Console(file=text, width=110, highlight=False))
-        return "\n".join([text.getvalue(), *result.notes]).strip()
+        print_failure(result, workspace, new_console(text))
+        return text.getvalue()

@@ -55,14 +55,14 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
 
 @pytest.fixture
 def frontdesk_workspace(request: pytest.FixtureRequest) -> Path | str:
-    """The `workspace` mark, else the `frontdesk_workspace` setting, else the workspace that the test is in."""
+    """The `workspace` mark, else the setting of this name, else the workspace that the test is in."""
     mark = request.node.get_closest_marker("workspace")
     if named := mark.args[0] if mark else request.config.getini("frontdesk_workspace"):
         beside = (folder / named for folder in (request.config.rootpath, request.path.parent))
         return next(filter(_is_workspace, beside), str(named))
     if around := next(filter(_is_workspace, request.path.parents), None):
         return around
-    advice = 'Mark it with @pytest.mark.workspace("FOLDER"), or use the frontdesk_workspace setting.'
+    advice = 'Mark it with @pytest.mark.workspace("FOLDER"), or set frontdesk_workspace.'
     pytest.fail(f"This test uses `team`, but is in no workspace. {advice}", pytrace=False)
 
 

@@ -98,7 +98,11 @@ def _move(move: WrittenMove, path: KeyPath, names: Names, pruned: bool) -> Move:
 
 def _moment(text: str | None, names: Names) -> datetime | None:
     try:
-        return datetime.fromisoformat(re.sub(r"\b(\d)\b", r"0\1", text.strip())) if text else None
+        return (
+            datetime.fromisoformat(re.sub(r"\b(\d)\b", r"0\1", text.strip().replace("/", "-")))
+            if text
+            else None
+        )
     except ValueError:
         names.add(("now",), f'"now" cannot be "{text}".', "Write the year first, as in 2026-05-15 15:00.")
         return None

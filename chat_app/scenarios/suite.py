@@ -48,6 +48,7 @@ async def run_suite(
         for model in models:
             async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
                 await _confirm_tools(desk, workspace, scenarios)
+                await _warm_up(desk, workspace, options)
                 run = _Run(desk, workspace, options, _label(workspace, model, options), judge, purse)
                 results += await run.everything(scenarios, on_result or (lambda _: None))
     return Report(results, workspace, options.repeat)
@@ -152,3 +153,15 @@ async def _confirm_tools(desk: Desk, workspace: Workspace, scenarios: Sequence[S
         ]
         if mistakes:
             raise WorkspaceError(mistakes)
+
+
+async def _warm_up(desk: Desk, workspace: Workspace, options: Options) -> None:
+    """So that indexing and imports are not timed as the first scenario's latency."""
+    agents = [agent for agent in workspace.agents.values() if not agent.archived]
+    if any(agent.knowledge for agent in agents):
+        await desk.equipment.library.prepare(workspace)
+    for agent in agents:
+        desk.cast(workspace).guardrails(agent)
+        if options.source in ("live", "record"):
+            name = desk.config.model or agent.model or workspace.settings.model
+            desk.cast(workspace).model(agent, name).rates(0)

@@ -74,7 +74,7 @@ class TrialTeam:
     async def _thread(self, person: str | None, agent: str | None) -> str:
         speaker = self._desk.person(self.workspace.id, person)
         if (speaker.id, agent) not in self._threads:
-            rehearsal = Rehearsal(models=self._model_for, stubs=self.stubs)
+            rehearsal = Rehearsal(models=self._model_for, stubs=self.stubs, workspace=self.workspace)
             thread = await self._desk.start_thread(
                 speaker, self.workspace.id, agent=agent, rehearsal=rehearsal
             )

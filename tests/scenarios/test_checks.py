@@ -52,7 +52,7 @@ CASES = [
     (
         "guardrails: [{kind: personal_data, at: input}]",
         "guardrails: blocked_terms",
-        "handbook.yaml (block at output)",
+        'handbook.yaml {at: ["output"]',
     ),
     ("never_guardrails: blocked_terms", "never_guardrails: personal_data", "personal_data of front at input"),
     (

@@ -24,19 +24,19 @@ def compare_team_with_one(
     """Run the scenarios as a team and as one agent, and say whether the team pays."""
     import asyncio
 
-    from rich.console import Console
-
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
+    from chat_app.desk.studio.peeking import standing_of
     from chat_app.scenarios.comparing import comparable, compare
     from chat_app.scenarios.loading import require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.reports.comparison import comparison_json, comparison_sheet
-    from chat_app.scenarios.reports.terminal import print_sheet
+    from chat_app.scenarios.reports.terminal import new_console, print_sheet
     from chat_app.workspace.finding import find_workspace
     from chat_app.workspace.loading import load_workspace
 
-    loaded = load_workspace(find_workspace(workspace))
+    config = Config()
+    loaded = asyncio.run(standing_of(load_workspace(find_workspace(workspace)), config)).drafts
     if not loaded.agents[loaded.settings.entry].collaborators:
         raise typer.BadParameter(
             f'"{loaded.settings.entry}" has no collaborators, so there is no team to compare.'
@@ -47,9 +47,9 @@ def compare_team_with_one(
     )
     with progress_bar() as show:
         advance = shared.counter(show, 2 * len(comparable(chosen)) * repeat)
-        comparison = asyncio.run(compare(loaded, chosen, options, Config(), advance))
+        comparison = asyncio.run(compare(loaded, chosen, options, config, advance))
     if as_json:
         print(json.dumps(comparison_json(comparison)))
     else:
-        print_sheet(comparison_sheet(comparison), Console(highlight=False))
+        print_sheet(comparison_sheet(comparison), new_console())
     raise typer.Exit(0 if comparison.choice else 1)

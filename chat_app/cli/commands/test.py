@@ -9,9 +9,7 @@ import typer
 from chat_app.cli import scenario_options as shared
 
 if TYPE_CHECKING:
-    from chat_app.desk.config import Config
     from chat_app.scenarios.results import Report
-    from chat_app.workspace.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -46,6 +44,7 @@ def run_scenarios(
 
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
+    from chat_app.desk.studio.peeking import standing_of
     from chat_app.scenarios.loading import require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.suite import run_suite
@@ -69,10 +68,9 @@ def run_scenarios(
         max_cost=max_cost,
     )
     config = Config()
-    loaded = load_workspace(find_workspace(workspace))
-    chosen = require_scenarios(loaded, scenarios or ())
-    if production:
-        loaded = asyncio.run(_published(loaded, config))
+    standing = asyncio.run(standing_of(load_workspace(find_workspace(workspace)), config))
+    chosen = require_scenarios(standing.drafts, scenarios or ())
+    loaded = standing.production if production else standing.drafts
     for path in filter(None, (junit, html)):
         _write(path, b"")  # Before any money is spent.
     with progress_bar() as show:
@@ -82,18 +80,7 @@ def run_scenarios(
     raise typer.Exit(0 if report.passed else 1)
 
 
-async def _published(workspace: "Workspace", config: "Config") -> "Workspace":
-    from chat_app.desk.definitions import in_force
-    from chat_app.desk.desk import Desk
-
-    async with Desk.open(config) as desk:
-        await desk.add_workspace(workspace)
-        return await in_force(desk, workspace.id)
-
-
 def _tell(report: "Report", as_json: bool, junit: Path | None, html: Path | None) -> None:
-    from rich.console import Console
-
     from chat_app.scenarios.reports import machine, terminal
 
     if junit:
@@ -107,7 +94,7 @@ def _tell(report: "Report", as_json: bool, junit: Path | None, html: Path | None
             print(json.dumps(machine.result_json(result)))
         print(json.dumps(machine.summary_json(report)))
     else:
-        terminal.print_report(report, Console(highlight=False))
+        terminal.print_report(report, terminal.new_console())
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -40,7 +40,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
 def _remarks(comparison: Comparison) -> Iterator[str]:
     yield comparison.verdict
     if comparison.team.totals.cost_basis == "simulated":
-        yield "These figures are the offline stand-in's, and simulated. Add --model to measure a real one."
+        yield "This is simulated: the offline stand-in's answers say little of a model's. Add --model."
     for name, side in (("The team", comparison.team), ("One agent", comparison.single)):
         if wrong := _wrong(side):
             yield f"{name} got wrong: {', '.join(wrong)}."

@@ -1,10 +1,10 @@
 """A run in a terminal. Only Text is handed to Rich, so nothing that anyone said is read as markup."""
 
-from collections.abc import Iterator
+from textwrap import indent
+from typing import IO
 
 from rich import box
-from rich.console import Console, RenderableType
-from rich.padding import Padding
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -24,8 +24,9 @@ def _print_line(result: Result, console: Console, name_the_run: bool) -> None:
         Text.assemble((f"{symbol} ", colour), title, ("  " + facts(result, name_the_run), "dim")),
         soft_wrap=True,
     )
-    for note in (*result.notes, *filter(None, [result.stopped])):
-        _say(console, f"    {note}", "yellow")
+    notes = result.notes if result.outcome != "failed" else []  # A failure's come with its explanation.
+    for note in (*notes, *filter(None, [result.stopped])):
+        _say(console, indent(note, "    "), "yellow")
 
 
 def print_report(report: Report, console: Console) -> None:
@@ -55,29 +56,32 @@ def print_failure(result: Result, workspace: Workspace, console: Console) -> Non
     played = result.played[-1]
     for departure in result.departures:
         _say(console, result.heading(departure), "bold")
-        _say(console, "  " + str(departure).replace("\n", "\n  ") + "\n")
+        _say(console, indent(f"{departure}\n", "  "))
     if played.move:
         _say(console, f"Turn {len(result.played)}, {played.move}", "bold")
     if played.turn:
         reader = Reader.of(workspace, "en", "detailed")
-        console.print(Padding(turn_tree(played.turn, reader, mark=played.marked), (0, 0, 0, 2), expand=False))
+        console.print(turn_tree(played.turn, reader, mark=played.marked))
+    for note in result.notes:
+        _say(console, note, "yellow")
+
+
+def new_console(file: IO[str] | None = None) -> Console:
+    """A log has no width of its own, and 80 columns would fold every table."""
+    console = Console(file=file, highlight=False)
+    return console if console.is_terminal else Console(file=file, highlight=False, width=120)
 
 
 def print_sheet(sheet: Sheet, console: Console) -> None:
-    for part in _table(sheet):
-        console.print(part)
-
-
-def _table(sheet: Sheet) -> Iterator[RenderableType]:
     table = Table(box=box.SIMPLE_HEAD)
     for place, name in enumerate(sheet.header):
         table.add_column(Text(name), justify="right" if place else "left", overflow="fold")
     for row in sheet.rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    yield Text(f"\n{sheet.title}", "bold")
-    yield table
+    _say(console, f"\n{sheet.title}", "bold")
+    console.print(table)
     if sheet.note:
-        yield Text(sheet.note)
+        _say(console, sheet.note)
 
 
 def _say(console: Console, text: str, style: str = "") -> None:
