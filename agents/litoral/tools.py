@@ -21,7 +21,7 @@ def _resumen(ctx: Context, seguro: str, fecha: date, relato: str) -> str:
 
 @tool(
     title="Denunciar un siniestro",
-    says="Tu denuncia quedó registrada con el número {numero}. Un liquidador te escribirá en {plazo}.",
+    says="Su denuncia quedó registrada con el número {numero}. Un liquidador le escribirá en {plazo}.",
     aliases=SEGUROS,
     needs_approval=True,
     preview=_resumen,
@@ -60,11 +60,11 @@ def estado_siniestro(
     siniestro = ctx.data["siniestros"].get(numero)
     # Uno ajeno recibe la misma respuesta que uno inexistente, para no revelar que existe.
     if siniestro is None or siniestro["titular"] != ctx.user.id:
-        raise ToolError(f"No hay ningún siniestro {numero} a tu nombre.", code="not_found")
+        raise ToolError(f"No hay ningún siniestro {numero} a su nombre.", code="not_found")
     return {campo: siniestro[campo] for campo in ("seguro", "relato", "estado", "proximo_paso")}
 
 
-@tool(title="Ver tus siniestros", says="{resumen}")
+@tool(title="Ver sus siniestros", says="{resumen}")
 def mis_siniestros(ctx: Context) -> dict[str, Any]:
     """Ver el estado y las novedades de todos mis trámites y denuncias."""
     propios = [
@@ -72,16 +72,16 @@ def mis_siniestros(ctx: Context) -> dict[str, Any]:
         for numero, siniestro in ctx.data["siniestros"].items()
         if siniestro["titular"] == ctx.user.id
     ]
-    return {"resumen": " ".join(propios) or "No hay siniestros a tu nombre."}
+    return {"resumen": " ".join(propios) or "No hay siniestros a su nombre."}
 
 
 @tool(
     title="Consultar el saldo de vacaciones",
-    says="Te quedan {disponibles} días de vacaciones: ya tomaste {tomados} de los {anuales} de este año.",
+    says="Le quedan {disponibles} días de vacaciones: ya tomó {tomados} de los {anuales} de este año.",
 )
 def saldo_vacaciones(ctx: Context) -> dict[str, Any]:
     """Cuántos días de vacaciones le quedan disponibles a quien pregunta."""
     saldo = ctx.data["vacaciones"].get(ctx.user.id)
     if saldo is None:
-        raise ToolError("No encuentro tu legajo. Avisa a Recursos Humanos.", code="not_found")
+        raise ToolError("No encuentro su legajo. Avise a Recursos Humanos.", code="not_found")
     return {**saldo, "disponibles": saldo["anuales"] - saldo["tomados"]}

@@ -9,7 +9,7 @@ timezone: America/Argentina/Buenos_Aires
 brand:
   name: Seguros del Litoral
   colour: "#1d6b4f"
-  welcome: Denuncia un siniestro, sigue tu trámite o consulta qué cubre tu póliza. La empresa es inventada.
+  welcome: Denuncie un siniestro, siga su trámite o consulte qué cubre su póliza. La empresa es inventada.
 starters:
   - Quiero denunciar un choque
   - ¿Mi seguro cubre el granizo?

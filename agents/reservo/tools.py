@@ -35,7 +35,7 @@ def _resumen(ctx: Context, room: str, tier: str, hours: int, member: str) -> str
 
 @tool(
     title="Reservar una sala",
-    says="Reserva {booking_id} confirmada: {room}, {hours} h, a nombre de {member}, por {price_cents:cents} €.",
+    says="Reserva {booking_id} confirmada: {room}, {hours} h, para {member}, por {price_cents:cents} €.",
     aliases=OTROS_NOMBRES,
     after="get_quote",
     needs_approval=True,

@@ -9,7 +9,7 @@ timezone: Europe/Madrid
 brand:
   name: Reservo
   colour: "#6d3fc0"
-  welcome: Compara precios, reserva una sala o consulta las normas. El espacio es inventado.
+  welcome: Compare precios, reserve una sala o consulte las normas. El espacio es inventado.
 starters:
   - Compara el precio de Focus, Studio y Boardroom, todos pro, 3h.
   - Reserva Studio, tarifa pro, 2 horas, a nombre de Ana Ruiz.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chat_app.offline.arguments import Form
-from chat_app.offline.following import THEN, Task
 from chat_app.offline.history import Call, Exchange, Result
 from chat_app.offline.options import Option
 from chat_app.offline.routing import Router
+from chat_app.offline.tasks import THEN, Task
 from chat_app.offline.words import has_cue
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice, product
-from typing import Any
+from typing import Any, Literal
 
 from chat_app.offline.exact_values import read_booleans, read_exact
 from chat_app.offline.history import Result
@@ -13,9 +13,11 @@ from chat_app.offline.mentions import Found, Mention, Reading
 from chat_app.offline.number_values import read_counts
 from chat_app.offline.slots import Slot
 from chat_app.offline.text_values import read_words
-from chat_app.offline.words import spaced, stems
+from chat_app.offline.words import has_cue, spaced, stems
 from chat_app.text.folding import fold
 
+Manner = Literal["request", "reply", "glance", "background"]
+"""A glance takes no free words, which any message has. Of background, only what is unmistakable is taken."""
 MOST_CALLS = 12
 _WORDY = ("prose", "question", "text", "person", "place", "address")
 _ORDINALS = {"first|primer[oa]?|第一": 0, "second|segund[oa]|第二": 1, "third|tercer[oa]?|第三": 2}
@@ -51,28 +53,45 @@ class Form:
         wordy = [slot for slot in self.missing if slot.kind in _WORDY]
         return [slot for slot in self.missing if slot not in wordy[1:]]
 
-    def read(self, text: str, *, reply: bool = False, exact: bool = False) -> Found:
-        """What this message adds. With `exact`, only values that cannot be mistaken for other words."""
-        reading = Reading(text, self.to_ask if reply else [])
+    def read(self, text: str, manner: Manner) -> Found:
+        """Takes in a message, and returns the values that it held."""
+        reading = Reading(text, self.to_ask if manner == "reply" else [])
+        wordy = self.slots if manner in ("request", "reply") else []
         read_exact(reading, self.slots, self.setting.today)
-        if any(slot.kind == "address" for slot in self.slots) and not exact:
-            addresses = [slot for slot in self.slots if slot.kind == "address"]
-            read_words(reading, addresses, self.values, self.known, self.setting.asker)
-        read_counts(reading, self.slots, self.values)
+        addresses = [slot for slot in wordy if slot.kind == "address"]
+        read_words(reading, addresses, self.values, self.known, self.setting.asker)
+        read_counts(reading, self.slots, self.values, guess=manner != "background")
         read_booleans(reading, self.slots)
-        if not exact:
-            read_words(reading, self.slots, self.values, self.known, self.setting.asker)
+        read_words(reading, wordy, self.values, self.known, self.setting.asker)
         # The story of what happened may name other things: it does not undo what was settled.
         story = any(slot.kind == "prose" for slot in reading.found)
         for slot, mentions in reading.found.items():
-            if story and self._is_whole(slot):
+            if story and manner == "reply" and self._is_whole(slot):
                 continue
             if slot.kind == "datetime" and slot in self.values:
                 mentions = [_with_rest(mentions[0], self.values[slot][0])]
             elif slot in self.values and len(mentions) == 1 and re.search("^compar|比", fold(text)):
                 mentions = [*self.values[slot], *mentions]
-            self.values[slot] = sorted(mentions, key=lambda mention: mention.start)[:1] if story else mentions
+            self.values[slot] = _in_order(mentions)[:1] if story and slot.names else mentions
+        if wordy and has_cue("compare", text):
+            self._take_all_of(text)
         return reading.found
+
+    def inherit(self, earlier: "Form") -> None:
+        """Takes what another tool was given under the same names."""
+        given = {
+            (slot.name, slot.kind): found for slot, found in earlier.values.items() if slot.kind != "prose"
+        }
+        self.values |= {
+            slot: given[slot.name, slot.kind] for slot in self.slots if (slot.name, slot.kind) in given
+        }
+
+    def _take_all_of(self, text: str) -> None:
+        """ "Which size is cheapest?" asks about every size."""
+        for slot in self.missing:
+            if slot.kind == "choice" and slot.cues & set(stems(text)):
+                self.values[slot] = [Mention(value, 0, 0) for value in slot.schema["enum"]]
+                return
 
     def recall(self, results: Sequence[Result], text: str) -> None:
         """Take a missing identifier from the latest result that has one."""
@@ -93,8 +112,8 @@ class Form:
         }
         rows = [{slot: mention.value for slot, mention in row.items()} | lists for row in _rows(single)]
         if any("[]" in slot.path for slot in self.values):
-            return [_nest(rows)]
-        built = [_nest([row]) for row in rows]
+            return [_nest(rows, self.slots)]
+        built = [_nest([row], self.slots) for row in rows]
         return [arguments for index, arguments in enumerate(built) if arguments not in built[:index]]
 
     def _is_whole(self, slot: Slot) -> bool:
@@ -128,10 +147,10 @@ def _rows(values: Found) -> Iterator[dict[Slot, Mention]]:
             yield dict(zip(values, combination, strict=True))
 
 
-def _nest(rows: Sequence[dict[Slot, Any]]) -> dict[str, Any]:
+def _nest(rows: Sequence[dict[Slot, Any]], slots: Sequence[Slot]) -> dict[str, Any]:
     arguments: dict[str, Any] = {}
     for index, row in enumerate(rows):
-        for slot, value in row.items():
+        for slot, value in sorted(row.items(), key=lambda pair: slots.index(pair[0])):
             place: Any = arguments
             for key, following in zip(slot.path, slot.path[1:], strict=False):
                 if key == "[]":

@@ -41,8 +41,8 @@ _WRITTEN = [
     r"(?P<day>\d\d?)[.-](?P<month>\d\d?)[.-](?P<year>\d{4})",
 ]
 _WEEKDAY = (
-    rf"(?P<before>last |next |this |proximo |[上下这本]个?)?(?:周|星期|礼拜|(?=[a-z]))(?P<name>{'|'.join(_WEEKDAYS)})"
-    r"(?P<after> pasado| que viene)?"
+    r"(?P<before>last |next |this |proximo |[上下这本]个?)?(?:周|星期|礼拜|(?=[a-z]))"
+    rf"(?P<name>{'|'.join(_WEEKDAYS)})(?P<after> pasado| que viene)?"
 )
 _CLOCK = (
     rf"(?P<lead>at |a las? |上午|早上|中午|下午|晚上)? ?(?P<hour>{_HAN_NUMBER})"

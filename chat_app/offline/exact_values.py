@@ -108,7 +108,9 @@ def _read_calendar(reading: Reading, slots: Sequence[Slot], today: date) -> None
         reading.share([slot for slot in slots if slot.kind == "time"], times)
         reading.take(times)
     else:
-        reading.take(time for time in times if re.search(r"[:点]|m$", reading.folded[time.start : time.end]))
+        reading.take(
+            time for time in times if re.search(r"[:点]|m$|las? ", reading.folded[time.start : time.end])
+        )
     if times and any(slot.kind == "datetime" for slot in dated):
         days = days or [Mention("", times[0].start, times[0].end)]
         days = [

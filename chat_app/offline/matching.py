@@ -9,9 +9,12 @@ from chat_app.text.folding import fold
 
 Vector = dict[str, float]
 
-_SPELLING_WEIGHT = 0.3
+_SPELLING_WEIGHT = 0.4
 """Letter groups catch typos and inflections, but there are many of them to a word."""
-_SMALL_WORD_WEIGHT = 0.45
+_SMALL_WORD_WEIGHT = 0.55
+
+
+_SYNONYM = 0.75
 
 
 class Matcher:
@@ -20,6 +23,7 @@ class Matcher:
     def __init__(self, texts: Mapping[str, Sequence[str]]) -> None:
         features = {name: [_features(text) for text in group] for name, group in texts.items()}
         self._count = sum(map(len, features.values()))
+        self.has_plenty = self._count > 15 * len(texts)
         self._uses = Counter(feature for group in features.values() for one in group for feature in one)
         self._names = list(texts)
         self._terms = {name: frozenset[str]().union(*map(terms, group)) for name, group in texts.items()}
@@ -41,8 +45,10 @@ class Matcher:
         for feature, weight in self._weigh(_features(text)).items():
             for name, index, other in self._postings.get(feature, ()):
                 cosines[name][index] += weight * other
+        # Among many examples, the nearest one is too often near by chance.
+        nearest = 0.08 if self.has_plenty else 0.3
         return {
-            name: 0.7 * found.pop(0, 0) + 0.3 * max(found.values(), default=0)
+            name: (1 - nearest) * found.pop(0, 0) + nearest * max(found.values(), default=0)
             for name, found in cosines.items()
         }
 
@@ -58,21 +64,21 @@ class Matcher:
         )
 
 
-def covered(wanted: Sequence[frozenset[str]], known: frozenset[str]) -> float:
+def covered(wanted: Sequence[frozenset[str]], known: frozenset[str], synonym: float = _SYNONYM) -> float:
     """The share of ideas that are known. A synonym counts for a little less than the word itself."""
-    return sum(match(idea, known) for idea in wanted) / len(wanted) if wanted else 0.0
+    return sum(match(idea, known, synonym) for idea in wanted) / len(wanted) if wanted else 0.0
 
 
-def match(idea: frozenset[str], known: frozenset[str]) -> float:
+def match(idea: frozenset[str], known: frozenset[str], synonym: float = _SYNONYM) -> float:
     shared = idea & known
     if not shared:
         return 0.0
-    return 0.75 if len(idea) > 1 and all(term.startswith("#") for term in shared) else 1.0
+    return synonym if len(idea) > 1 and all(term.startswith("#") for term in shared) else 1.0
 
 
-def best_covered(text: str, passages: Iterable[frozenset[str]]) -> float:
+def best_covered(text: str, passages: Iterable[frozenset[str]], synonym: float = _SYNONYM) -> float:
     wanted = ideas(text)
-    return max((covered(wanted, passage) for passage in passages), default=0.0)
+    return max((covered(wanted, passage, synonym) for passage in passages), default=0.0)
 
 
 def _features(text: str) -> Vector:

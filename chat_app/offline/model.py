@@ -11,7 +11,6 @@ from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
 from chat_app.models.protocol import Reply, Request, ToolCall
 from chat_app.offline.arguments import Setting
-from chat_app.offline.following import THEN
 from chat_app.offline.history import Saying, read_exchanges
 from chat_app.offline.options import options_of
 from chat_app.offline.planning import plan
@@ -19,6 +18,7 @@ from chat_app.offline.routing import Menu, Router
 from chat_app.offline.situation import Situation
 from chat_app.offline.splitting import clauses
 from chat_app.offline.summary import summarise
+from chat_app.offline.tasks import THEN
 from chat_app.offline.words import HAN
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
@@ -29,6 +29,7 @@ WORD_SECONDS = 0.025
 STREAMING_SECONDS = 1.5
 """At a pace of 1: the pause before each reply, the gap between words, and the most that they add up to."""
 _PIECE = re.compile(rf"\s*(?:[{HAN}]{{1,2}}|[^\s{HAN}]+)|\s+")
+_GAP_IN_CHINESE = re.compile(f"(?<=[。！？]) (?=[{HAN}])")
 _TODAY = re.compile(r"Today is \D*(\d{4}-\d\d-\d\d)")
 _ASKER = re.compile(r"The person asking is (.+) \(")
 
@@ -81,7 +82,7 @@ class OfflineModel:
         )
         decision = plan(situation)
         if isinstance(decision, Saying):
-            return Reply(decision.text, choices=list(decision.choices))
+            return Reply(_GAP_IN_CHINESE.sub("", decision.text), choices=list(decision.choices))
         return Reply(
             calls=tuple(
                 ToolCall(f"call_{len(request.messages)}_{index}", call.tool, _as_json(call.arguments))

@@ -1,19 +1,12 @@
 """Using the memory tools: saving, reciting and forgetting notes about a person."""
 
-import json
-import re
-
+from chat_app.abilities.memory.ability import notes_in
 from chat_app.offline.history import Call, Saying
 from chat_app.offline.matching import covered
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.words import has_cue, ideas, is_question, pattern, terms
 from chat_app.text.catalogue import t
 from chat_app.text.numbers import fold_in_place
-
-
-def notes_in(text: str) -> list[str]:
-    block = re.search(r"<notes>\n(.*?)</notes>", text, re.S)
-    return [json.loads(line[2:]) for line in block[1].splitlines() if line.startswith("- ")] if block else []
 
 
 def keep_notes(situation: Situation) -> Decision | None:

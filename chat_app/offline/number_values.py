@@ -13,7 +13,7 @@ from chat_app.text.numbers import Number, read_numbers
 _CONVERSIONS = {("weeks", "days"): 7, ("hours", "minutes"): 60, ("years", "months"): 12}
 
 
-def read_counts(reading: Reading, slots: Sequence[Slot], filled: Collection[Slot]) -> None:
+def read_counts(reading: Reading, slots: Sequence[Slot], filled: Collection[Slot], *, guess: bool) -> None:
     """A value outside an argument's limits is passed on as given: refusing it is the tool's job."""
     wanting = [
         slot
@@ -33,7 +33,7 @@ def read_counts(reading: Reading, slots: Sequence[Slot], filled: Collection[Slot
             slot = last[0]
         reading.give(slot, Mention(_value(reading, slot, number, unit), number.start, end))
         last = slot, end
-    for number, unit in unclaimed:
+    for number, unit in unclaimed if guess else ():
         able = [slot for slot in wanting if _could_be(reading, slot, number, unit)]
         empty = [slot for slot in able if slot not in reading.found]
         if empty:

@@ -1,7 +1,7 @@
 """What an agent is offered, each with all that its author declared about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -38,12 +38,20 @@ class Option:
     slots: Sequence[Slot] = ()
     tool: Tool | None = None
     agent: Agent | None = None
-    inner: Sequence["Option"] = field(default_factory=tuple)
+    inner: Sequence["Option"] = ()
     """A specialist's tools."""
 
     @property
     def writes(self) -> bool:
         return bool(self.tool and self.tool.writes)
+
+    @property
+    def tools(self) -> Sequence["Option"]:
+        return [self] if self.kind == "tool" else self.inner
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(" ".join(self.texts))
 
     @cached_property
     def known(self) -> frozenset[str]:

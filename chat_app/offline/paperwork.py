@@ -9,7 +9,7 @@ from chat_app.offline.options import Option
 from chat_app.offline.quoting import gist, paragraphs_of, quote
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.small_talk import is_small_talk
-from chat_app.offline.words import has_cue, is_question, pattern, spaced, stems
+from chat_app.offline.words import WORD, has_cue, is_question, pattern, spaced, stems
 from chat_app.text.catalogue import t
 from chat_app.text.folding import fold
 
@@ -49,6 +49,8 @@ def work_on_files(situation: Situation) -> Decision | None:
                 "\n".join([t("offline.files", language) + "\n", *(f"- {f['name']}" for f in files)])
             )
         return _search(situation)
+    if not (meant or names) and has_cue("open_question", text) and _subject(text):
+        return _search(situation)
     if names and not meant and not may_write:
         return _read(situation, names)
     findings = _read(situation, meant or [file["name"] for file in files if file["origin"] != "agent"])
@@ -61,11 +63,11 @@ def work_on_files(situation: Situation) -> Decision | None:
 
 
 def _subject(text: str) -> list[str]:
-    """The stems that say what is wanted from the files, rather than what to do with them."""
+    """The words that say what is wanted from the files, rather than what to do with them."""
     rest = _FILE_NAME.sub(" ", fold(text))
     for cue in ("read", "write", "files"):
         rest = pattern("cues", cue).sub(" ", rest)
-    return list(stems(rest))
+    return [word for word in WORD.findall(rest) if stems(word)]
 
 
 def _meant(text: str, attachments: Sequence[str], files: Sequence[dict[str, str]]) -> list[str]:
@@ -73,7 +75,7 @@ def _meant(text: str, attachments: Sequence[str], files: Sequence[dict[str, str]
         return named
     if attachments:
         return list(attachments)
-    said = set(_subject(text))
+    said = set(stems(" ".join(_subject(text))))
     shared = {
         file["name"]: len(said & set(stems(spaced(str(PurePath(file["name"]).with_suffix(""))))))
         for file in files
@@ -109,11 +111,10 @@ def _read(situation: Situation, names: Sequence[str]) -> Decision:
 def _finding(result: Result, question: str) -> str:
     if result.code or result.tool != "read_file":
         return result.problem or str(result.get("answer"))
-    text = result.get("text", "")
-    if is_question(question) and (found := quote(" ".join(_subject(question)), paragraphs_of(text))):
-        own_name = set(stems(spaced(result.arguments["name"])))
-        if set(_subject(question)) - own_name:
-            return found.text
+    text, own_name = result.get("text", ""), stems(spaced(result.arguments["name"]))
+    subject = " ".join(word for word in _subject(question) if not set(stems(word)) <= set(own_name))
+    if subject and is_question(question) and (found := quote(subject, paragraphs_of(text))):
+        return found.text
     return "\n".join(f"- {sentence}" for sentence in gist(text)) or text[:400] or "…"
 
 

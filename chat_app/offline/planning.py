@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chat_app.offline.acting import advance
-from chat_app.offline.following import THEN, Following, Task
+from chat_app.offline.following import Following
 from chat_app.offline.history import Call, Result, Saying
 from chat_app.offline.notes import keep_notes
 from chat_app.offline.options import SEARCH, Option
@@ -11,8 +11,9 @@ from chat_app.offline.paperwork import work_on_files
 from chat_app.offline.quoting import quote
 from chat_app.offline.routing import Router
 from chat_app.offline.situation import Decision, Situation
-from chat_app.offline.skills import quote_skill, skill_to_open
+from chat_app.offline.skills import answer_from_skill, quote_skill, skill_to_open
 from chat_app.offline.small_talk import is_small_talk, small_talk, unsure
+from chat_app.offline.tasks import THEN
 from chat_app.offline.wording import ask_for, compare, word_failure, word_result
 from chat_app.offline.words import has_cue, is_only
 from chat_app.text.catalogue import t
@@ -23,6 +24,8 @@ _AS_AN_EXAMPLE = 0.45
 def plan(situation: Situation) -> Decision:
     if about_memory := keep_notes(situation):
         return about_memory
+    if from_skill := answer_from_skill(situation):
+        return from_skill
     decision = work_on_files(situation) or _serve(situation)
     if skill := skill_to_open(situation):
         return skill + (decision if isinstance(decision, list) else [])
@@ -41,7 +44,7 @@ def _serve(situation: Situation) -> Decision:
     if not current.results:
         if following.waiting and is_only("drop", text):
             return Saying(t("offline.dropped", language))
-        replies = (following.waiting and has_cue("yes", text)) or (following.waiting and has_cue("no", text))
+        replies = following.waiting and (has_cue("yes", text) or has_cue("no", text))
         if is_small_talk(text) and not replies and not _is_someones_job(router, text):
             return small_talk(text, agent, menu, language)
         if has_cue("person", text) and not situation.consulted:
@@ -56,7 +59,7 @@ def _serve(situation: Situation) -> Decision:
     calls = [call for step in progress for call in step.calls]
     if calls:
         return [call for index, call in enumerate(calls) if call not in calls[:index]]
-    paragraphs = _report(situation, tasks)
+    paragraphs = _report(situation)
     if lacking := next((step.lacking for step in progress if step.lacking), None):
         question = ask_for(lacking, language)
         return Saying("\n\n".join([*paragraphs, question.text]), question.choices)
@@ -84,7 +87,7 @@ def _fallback(situation: Situation) -> Option | None:
     return specialists[0] if only and situation.router.best(situation.current.text, 0.05) else None
 
 
-def _report(situation: Situation, tasks: Sequence[Task]) -> list[str]:
+def _report(situation: Situation) -> list[str]:
     current, language, options = situation.current, situation.language, situation.router.menu.options
     paragraphs: list[str] = []
     for name in dict.fromkeys(result.tool for result in current.results):
@@ -92,33 +95,34 @@ def _report(situation: Situation, tasks: Sequence[Task]) -> list[str]:
         if option is None or option.kind != "tool":
             paragraphs += [_pass_on(situation, result) for result in results if option or result.code]
         elif not _only_prepared(option, situation):
-            paragraphs += _tool_report(option, results, current.text, language)
+            paragraphs += _tool_report(situation, option, results)
     # A question goes last, where the person will answer it.
     return sorted(dict.fromkeys(paragraphs), key=lambda paragraph: paragraph.endswith(("?", "？")))
 
 
+def _run_after(option: Option, situation: Situation) -> list[Option]:
+    options = situation.router.menu.options
+    used = (options.get(result.tool) for result in situation.current.results)
+    return [later for later in used if later and later.tool and later.tool.after == option.name]
+
+
 def _only_prepared(option: Option, situation: Situation) -> bool:
     """Whether it ran just so that a write could, whose own result says it all."""
-    options = situation.router.menu.options
-    return any(
-        later.writes and later.tool and later.tool.after == option.name
-        for result in situation.current.results
-        if (later := options.get(result.tool))
-    ) and not any(result.code for result in situation.current.results_of(option.name))
+    failed = any(result.code for result in situation.current.results_of(option.name))
+    return not failed and any(later.writes for later in _run_after(option, situation))
 
 
-def _tool_report(option: Option, results: Sequence[Result], text: str, language: str) -> list[str]:
-    lines = [word_result(option, result, language) for result in results]
-    if len(lines) == 1:
-        return lines
+def _tool_report(situation: Situation, option: Option, results: Sequence[Result]) -> list[str]:
+    lines = [word_result(option, result, situation.language) for result in results]
+    if len(lines) > 1 and not any("\n" in line for line in lines):
+        lines = ["\n".join(f"- {line}" for line in lines)]
     succeeded = [result for result in results if not result.code]
-    verdict = (
-        succeeded
-        and not option.writes
-        and compare(option, succeeded, language, wanted=has_cue("compare", text))
+    if len(succeeded) < 2 or option.writes or _run_after(option, situation):
+        return lines
+    verdict = compare(
+        option, succeeded, situation.language, wanted=has_cue("compare", situation.current.text)
     )
-    listed = lines if any("\n" in line for line in lines) else ["\n".join(f"- {line}" for line in lines)]
-    return [*listed, verdict] if verdict else listed
+    return [*lines, verdict] if verdict else lines
 
 
 def _pass_on(situation: Situation, result: Result) -> str:

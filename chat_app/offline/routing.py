@@ -1,5 +1,6 @@
 """Which specialist, tool or search a message is for."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,12 +10,12 @@ from chat_app.offline.matching import Matcher, best_covered
 from chat_app.offline.options import Option
 from chat_app.offline.words import has_cue, ideas, is_question, terms
 
-SURE = 0.13
-"""The least score at which the stand-in acts rather than asks."""
+_SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.09
+"""The least score at which the stand-in acts rather than asks. Many examples match more by chance."""
 CLEAR = 0.25
 """The least at which a message may interrupt a task, or a clause stand by itself."""
 _LOOKED_INTO = 4
-_MEANING_FLOOR = 0.25
+_MEANING_FLOOR = 0.15
 
 Meanings = Mapping[str, Mapping[str, float]]
 
@@ -25,6 +26,7 @@ class Menu:
     def __init__(self, options: Sequence[Option]) -> None:
         self.options = {option.name: option for option in options}
         self.matcher = Matcher({option.name: option.texts for option in options})
+        self.sure = _SURE_OF_MANY if self.matcher.has_plenty else _SURE_OF_FEW
 
     def of_kind(self, kind: str) -> list[Option]:
         return [option for option in self.options.values() if option.kind == kind]
@@ -60,10 +62,10 @@ class Router:
     def form(self, option: Option) -> Form:
         return Form(option.slots, option.known, self.setting)
 
-    def best(self, text: str, least: float = SURE) -> Option | None:
+    def best(self, text: str, least: float | None = None) -> Option | None:
         scores = self.scores(text)
         option = max(scores, key=scores.__getitem__, default=None)
-        return option if option and scores[option] >= least else None
+        return option if option and scores[option] >= (least or self.menu.sure) else None
 
     def scores(self, text: str) -> dict[Option, float]:
         if text not in self._scores:
@@ -71,8 +73,7 @@ class Router:
         return self._scores[text]
 
     def carries_values(self, option: Option, text: str) -> bool:
-        tools = option.inner if option.kind == "specialist" else [option]
-        return any(self.form(tool).read(text, exact=True) for tool in tools)
+        return any(self.form(tool).read(text, "glance") for tool in option.tools)
 
     def _score(self, text: str) -> dict[Option, float]:
         likeness, coverage = self.menu.matcher.likeness(text), self.menu.matcher.coverage(text)
@@ -80,8 +81,8 @@ class Router:
         scores = {}
         for name, option in self.menu.options.items():
             # Sharing only small words, as any two questions do, is not a match.
-            alike = likeness[name] * (1 if coverage[name] or not ideas(text) else 0.5)
-            scores[option] = alike + 0.2 * coverage[name]
+            alike = likeness[name] * (1 if coverage[name] or not ideas(text) else 0.4)
+            scores[option] = alike + (0.1 if self.menu.matcher.has_plenty else 0.2) * coverage[name]
             if name in meanings:
                 scores[option] = 0.5 * scores[option] + meanings[name] - _MEANING_FLOOR
         for rank, option in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)):
@@ -96,23 +97,27 @@ class Router:
         return scores
 
     def _documented(self, option: Option, text: str) -> float:
-        share = best_covered(text, option.passages)
-        return share**2 * (0.6 if is_question(text) else 0.35)
+        share = best_covered(text, option.passages, synonym=0.45)  # A search finds only the word itself.
+        return share**2 * (0.65 if is_question(text) else 0.4)
 
     def _fit(self, tool: Option, text: str) -> float:
         """What the message has for a tool beyond likeness: its verb, and values for its arguments."""
-        form = self.form(tool)
-        found = form.read(text, exact=True)
+        found = self.form(tool).read(text, "glance")
         required = [slot for slot in tool.slots if slot.required]
         # A bare number or day would suit many a tool; a name or a code suits few.
         telling = any(slot.names or slot.kind in ("code", "email") for slot in found)
         given = len(found) / max(len(required), len(found), 1)
         fit = (0.3 if telling else 0.12) * given + 0.04 * len(found)
+        fit += 0.3 * best_covered(text, [tool.terms]) ** 2
         if required and not found:
             fit -= 0.05
+        elif (
+            not required and has_cue("own", text) and tool.terms & terms(text) and not re.search(r"\d", text)
+        ):
+            fit += 0.15  # With no arguments, it can only be about the person asking.
         if not tool.writes:
             return fit
         bidden = bool(tool.verbs & terms(text))
         if has_cue("enquiry", text) and not (bidden and found and not has_cue("open_question", text)):
-            return fit - 0.25
+            return fit - 0.35
         return fit + (0.25 if bidden else -0.08)

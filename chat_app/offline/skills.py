@@ -2,21 +2,28 @@
 
 import re
 
-from chat_app.offline.history import Call
+from chat_app.abilities.skills.ability import skills_in
+from chat_app.offline.history import Call, Saying
 from chat_app.offline.matching import covered
 from chat_app.offline.quoting import gist, paragraphs_of, quote
-from chat_app.offline.situation import Situation
-from chat_app.offline.words import ideas, spaced, terms
+from chat_app.offline.situation import Decision, Situation
+from chat_app.offline.words import has_cue, ideas, spaced, terms
 
-_RELEVANT = 0.3
-
-
-def skills_in(text: str) -> dict[str, str]:
-    block = re.search(r"<skills>\n(.*?)</skills>", text, re.S)
-    return dict(re.findall(r"^- ([^:]+): (.*)", block[1], re.M)) if block else {}
+_RELEVANT, _ITS_SUBJECT = 0.5, 0.9
 
 
-def skill_to_open(situation: Situation) -> list[Call]:
+def answer_from_skill(situation: Situation) -> Decision | None:
+    """For a question that is about a skill's own subject, and about no tool's."""
+    text = situation.current.text
+    best = situation.router.best(text)
+    if not has_cue("open_question", text) or (best and (best.tools or best.passages)):
+        return None
+    if len(situation.current.results) == 1 and (quoted := quote_skill(situation)):
+        return Saying(quoted)
+    return skill_to_open(situation, _ITS_SUBJECT) or None
+
+
+def skill_to_open(situation: Situation, least: float = _RELEVANT) -> list[Call]:
     if situation.current.results or not situation.has_built_in("open_skill"):
         return []
     wanted = ideas(situation.current.text)
@@ -26,7 +33,7 @@ def skill_to_open(situation: Situation) -> list[Call]:
         for name, about in skills_in(situation.instructions).items()
     }
     best = max(shares, key=shares.__getitem__, default=None)
-    return [Call("open_skill", {"name": best})] if best and shares[best] >= _RELEVANT else []
+    return [Call("open_skill", {"name": best})] if best and shares[best] >= least else []
 
 
 def quote_skill(situation: Situation) -> str | None:

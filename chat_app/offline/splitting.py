@@ -1,10 +1,12 @@
 """Dividing a message that asks for two things between those who can answer each."""
 
 import re
+from itertools import pairwise
 
 from chat_app.offline.options import ACTIONS, Option
 from chat_app.offline.routing import CLEAR, Router
 from chat_app.offline.words import has_cue, ideas, is_question, terms
+from chat_app.text.folding import fold
 from chat_app.text.numbers import fold_in_place
 
 _BREAK = re.compile(
@@ -13,6 +15,7 @@ _BREAK = re.compile(
     r"|,? ?(?:另外|还有(?=,)|顺便|以及|并且),?|, (?=[¿a-z])|,(?=[^\x00-\x7f])"
 )
 _MOST_CLAUSES = 8
+_ALONE = 0.17
 _DETERMINER = re.compile(r"(?:the|my|your|our|el|la|los|las|mis?|sus?|if|whether|si) ", re.IGNORECASE)
 
 
@@ -33,46 +36,47 @@ def is_request(text: str) -> bool:
 
 def divide(router: Router, text: str) -> list[tuple[Option, str]]:
     """Each part with its option. Clauses that ask for nothing stay with their neighbour."""
-    parts: list[tuple[Option, int]] = []
     spans = clauses(text)
-    for start, end in spans if len(spans) > 1 else ():
-        clause = text[start:end]
-        inherits = (
-            bool(parts) and bool(_DETERMINER.match(clause)) and not is_question(text[start - 3 : start])
-        )
-        asks = is_request(clause) or (clause.endswith(("?", "？")) and text[start - 2 : start - 1] in "?？")
-        if not ideas(clause) or not (asks or inherits) or not (option := router.best(clause, CLEAR)):
-            continue
-        scores = router.scores(clause)
-        previous = parts[-1][0] if parts else None
-        # Two questions for the documents are searched apart; a specialist divides its own.
-        if (
-            not previous
-            or scores[previous] < 0.75 * scores[option]
-            or (option is previous and _searches(option))
-        ):
-            parts.append((option, start if parts else 0))
+    parts = _requests(router, text, spans) if len(spans) > 1 else []
     if len(parts) < 2:
-        return [(option, text)] if (option := router.best(text)) else []
-    ends = [max(end for _, end in spans if end <= start) for _, start in parts[1:]]
-    pieces = [
-        (option, text[start:end]) for (option, start), end in zip(parts, [*ends, len(text)], strict=True)
-    ]
+        whole = router.best(text)
+        # What is asked for outweighs the remarks around it, unless those hold a tool's values.
+        option = parts[0][0] if parts and not (whole and router.carries_values(whole, text)) else whole
+        return [(option, text)] if option else []
+    starts = [0, *(start for _, start in parts[1:])]
+    ends = [*(max(end for _, end in spans if end <= start) for start in starts[1:]), len(text)]
     joined: dict[tuple[Option, int], str] = {}
-    for index, (option, piece) in enumerate(pieces):
-        key = (option, index if _searches(option) else 0)
-        joined[key] = f"{joined.get(key, '')} {_as_sentence(piece)}".strip()
+    for (option, _), start, end in zip(parts, starts, ends, strict=True):
+        key = (option, 0 if option.kind == "specialist" else start)
+        joined[key] = f"{joined.get(key, '')} {_as_sentence(text[start:end])}".strip()
     return [(option, piece) for (option, _), piece in joined.items()]
 
 
-def _searches(option: Option) -> bool:
-    return option.kind == "search"
+def _requests(router: Router, text: str, spans: list[tuple[int, int]]) -> list[tuple[Option, int]]:
+    """Where each new request starts, and whom it is for."""
+    parts: list[tuple[Option, int]] = []
+    for (_, before), (start, end) in pairwise([(0, 0), *spans]):
+        clause, new_sentence = text[start:end], fold(text[before - 1 : before]) in tuple(".!?。")
+        asks = is_request(clause) or (new_sentence and is_question(clause))
+        # "…the price and the rules" leans on the first clause for its verb.
+        leans = (
+            bool(parts) and not new_sentence and (len(ideas(clause)) > 1 or bool(_DETERMINER.match(clause)))
+        )
+        if (
+            not ideas(clause)
+            or not (asks or leans)
+            or not (option := router.best(clause, _ALONE if asks else CLEAR))
+        ):
+            continue
+        scores = router.scores(clause)
+        searched_apart = asks and option.kind == "search" and not has_cue("pointing", clause)
+        if not parts or searched_apart or scores[parts[-1][0]] < (0.75 if asks else 0.4) * scores[option]:
+            parts.append((option, start))
+    return parts
 
 
 def _as_sentence(piece: str) -> str:
     piece = piece.strip(" ,，;")
-    if (not piece.endswith(tuple(".!?。！？")) and piece.isascii() and has_cue("enquiry", piece)) or (
-        piece.startswith("¿") and not piece.endswith("?")
-    ):
-        piece += "?"
-    return piece[:1].upper() + piece[1:]
+    asks = piece.startswith("¿") or (piece.isascii() and has_cue("enquiry", piece))
+    ending = "?" if asks and not piece.endswith(tuple(".!?")) else ""
+    return piece[:1].upper() + piece[1:] + ending

@@ -15,7 +15,9 @@ from chat_app.offline.words import (
     pattern,
     stem,
     stems,
+    unit_at,
 )
+from chat_app.text.numbers import read_numbers
 
 _QUOTED = re.compile(r'["“«《「]([^"”»》」]{1,200})["”»》」]|(?<!\w)\'([^\']{1,200})\'(?!\w)')
 _NAMED = re.compile(
@@ -24,6 +26,11 @@ _NAMED = re.compile(
 _OWN_NAME = re.compile(r"\b(?:(?:in|under) my (?:own )?name|for me|a mi nombre|para mi)(?=\W*$| [a-z]{1,4} )")
 _STREET = re.compile(r"(?:\b(?:to|at|is|es|en|a)|:|到|是) ?([^.;?!\0]*\d[^.;?!\0]*)")
 _JOINERS = ("of", "the", "de", "del", "la")
+_ASKING = (
+    *("price", "book", "buy", "order", "cancel", "change", "remove", "report", "refund", "pay", "status"),
+    *("stock", "balance", "list", "find", "hours", "place", "weather"),
+)
+"""Concepts that say what is wanted, and so are no part of a name."""
 _CONVERSATIONAL = ("greeting", "thanks", "compare", "yes", "pointing")
 
 
@@ -96,6 +103,9 @@ def _runs(reading: Reading, known: frozenset[str]) -> Iterator[Mention]:
     han_known = sorted((term for term in known if is_han(term) and len(term) > 1), key=len)
     for expression in (*meaningful, han_filler(), re.compile("|".join(han_known) or "$^")):
         rest = expression.sub(lambda match: "\0" * len(match[0]), rest)
+    for number in read_numbers(reading.free):
+        if unit := unit_at(reading.free, number.end):
+            rest = rest[: number.start].ljust(unit[1], "\0") + rest[unit[1] :]
     start = end = None
     for word in WORD.finditer(rest):
         capital = word.start() > 0 and reading.text[word.start()].isupper() and len(word[0]) > 1
@@ -112,12 +122,6 @@ def _runs(reading: Reading, known: frozenset[str]) -> Iterator[Mention]:
         start, end = word.span()
     if start is not None and end is not None:
         yield Mention(reading.text[start:end], start, end)
-
-
-_ASKING = (
-    *("price", "book", "buy", "order", "cancel", "change", "remove", "report", "refund", "pay", "status"),
-    *("stock", "balance", "list", "find", "hours", "place", "weather"),
-)
 
 
 def _joins(gap: str | None) -> bool:

@@ -16,6 +16,24 @@ from chat_app.workspace.says import fill
 _MOST_ITEMS = 10
 _MOST_CHARACTERS = 1200
 _MOST_CHOICES = 8
+_LABELS = {
+    "date": "offline.label_date",
+    "time": "offline.label_time",
+    "datetime": "offline.label_datetime",
+    "email": "offline.label_email",
+    "phone": "offline.label_phone",
+    "person": "offline.label_person",
+    "place": "offline.label_place",
+    "address": "offline.label_address",
+    "prose": "offline.label_prose",
+    "code": "offline.label_code",
+    "hours": "offline.label_hours",
+    "days": "offline.label_days",
+    "months": "offline.label_months",
+    "people": "offline.label_people",
+    "money": "offline.label_money",
+    "pieces": "offline.label_pieces",
+}
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
 
 
@@ -49,13 +67,13 @@ def word_failure(option: Option | None, result: Result, language: str) -> str:
     # An author's own message is for people. The schema's is for models, and in English.
     if not slot or not _SCHEMA_FAULT.match(result.problem):
         return result.problem
-    value = _plain(result.arguments.get(slot.path[0]), language)
-    refusal = t("offline.invalid", language, value=value, what=_label(slot, language, choices=False))
-    low, high = slot.schema.get("minimum"), slot.schema.get("maximum")
-    if low is not None and high is not None:
-        key = "offline.whole_between" if slot.schema.get("type") == "integer" else "offline.between"
-        return f"{refusal} {t(key, language, low=low, high=high)}"
-    return refusal
+    sent = result.arguments.get(slot.path[0])
+    value = str(sent).lower() if isinstance(sent, bool) else _plain(sent, language)
+    refusal = t("offline.invalid", language, value=value, what=_label(slot, language))
+    if limit := re.search(r"must be at (least|most) (-?[\d.]+),", result.problem):
+        key = "offline.at_least" if limit[1] == "least" else "offline.at_most"
+        return f"{refusal} {t(key, language, limit=limit[2])}"
+    return f"{refusal} {t('offline.whole_number', language)}" if "whole number" in result.problem else refusal
 
 
 def ask_for(form: Form, language: str) -> Saying:
@@ -81,7 +99,7 @@ def compare(option: Option, results: Sequence[Result], language: str, *, wanted:
     totals = [key for key in keys if re.search("total|amount|cents", key)]
     priced = prices or "price" in entries("concepts", f"{spaced(option.name)} {option.about}")
     key = next(iter([key for key in totals if "total" in key] or prices or totals or keys), None)
-    if key is None or len(results) < 2 or not (wanted or priced):
+    if key is None or not (wanted or priced):
         return None
     ranked = sorted(zip((record[key] for record in records), results, strict=True), key=lambda pair: pair[0])
     (lowest, winner), (following, runner_up) = ranked[:2]
@@ -124,16 +142,19 @@ def _amount(option: Option, key: str, value: float, language: str) -> str:
     return _field(key, value, language).partition(": ")[2]
 
 
-def _label(slot: Slot, language: str, *, choices: bool = True) -> str:
+def _label(slot: Slot, language: str) -> str:
     label = slot.label if slot.label[1:2].isupper() else slot.label[:1].lower() + slot.label[1:]
-    if nearest_language(language) == "en" and label.split()[0] not in filler():
-        label = f"the {label}"
     values = [str(value) for value in slot.schema.get("enum", ())]
-    return (
-        f"{label} ({listing(values, language, 'or')})"
-        if choices and 0 < len(values) <= _MOST_CHOICES
-        else label
-    )
+    choices = listing(values, language, "or") if 0 < len(values) <= _MOST_CHOICES else ""
+    if nearest_language(language) == "en":
+        label = label if label.split()[0] in filler() else f"the {label}"
+    elif not slot.about and label.isascii():
+        # With no description there is only a name in code, which is seldom in the person's language.
+        if plain := _LABELS.get(slot.unit or slot.kind):
+            return t(plain, language) + (f" ({label})" if slot.kind == "code" else "")
+        label = t("offline.label_choice" if choices else "offline.label_value", language)
+        choices = choices or slot.label
+    return f"{label} ({choices})" if choices else label
 
 
 def _field(key: str, value: Any, language: str) -> str:

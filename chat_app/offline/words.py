@@ -12,7 +12,9 @@ Table = Literal["concepts", "units", "cues", "kinds"]
 HAN = "\u3400-\u9fff"
 WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
 _HAN = re.compile(f"[{HAN}]")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|ando|iendo|acion|ation|[ai]d[oa]|[aei]r|[ae]n|[aeoy]|ie)?s?$")
+_ENDING = re.compile(
+    r"(?<=...)(?:ing|ed|ando|iendo|acion|ation|[ai]d[oa]|[aei]r|[ae]n|[eoy]|(?<=....)a|ie)?s?$"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|(?<=[。！？])|\n+")
 
 

@@ -40,8 +40,14 @@ _SMALL = {
 }
 _SCALES = {"dozen": 12, "docena": 12, "docenas": 12, "hundred": 100, "thousand": 1000, "mil": 1000}
 _SCALES |= dict.fromkeys(("million", "millon", "millones"), 1_000_000)
-_PHRASES = {"a couple of": 2, "a couple": 2, "a pair of": 2, "un par de": 2, "half a dozen": 6}
-_PHRASES |= {"media docena": 6, "a single": 1, "an": 1, "a": 1}
+_PHRASES: dict[str, float] = {
+    "a couple of": 2,
+    "a couple": 2,
+    "a pair of": 2,
+    "un par de": 2,
+    "half a dozen": 6,
+}
+_PHRASES |= {"media docena": 6, "half an": 0.5, "half a": 0.5, "a single": 1, "an": 1, "a": 1}
 _DOUBTFUL = {"a", "an", "un", "una", "one", "uno", "once", "一"}
 
 _HAN_DIGITS = _counting("零 一 二 三 四 五 六 七 八 九", 0) | {"〇": 0, "两": 2, "兩": 2, "俩": 2}
@@ -54,6 +60,7 @@ _NUMBER = re.compile(
         (?P<digits>\d{{1,3}}(?:[.,]\d{{3}}){{1,5}}(?:[.,]\d{{1,2}})?(?!\d)|\d{{1,18}}(?:[.,]\d{{1,6}})?(?!\d))
       | \b(?P<words>(?:a\ )?(?:{"|".join(_SCALES)})\b(?:(?:[ -]|\ and\ )(?:{_WORD})\b){{0,12}}
           |(?:{"|".join(_PHRASES)})\b|(?:{_WORD})\b(?:(?:[ -]|\ and\ |\ y\ )(?:{_WORD})\b){{0,12}})
+      | (?P<half>半(?=年|个?小时|天)|\bmedia(?=\ hora))
       | (?P<han>[{"".join(_HAN_DIGITS)}十][{"".join(_HAN_DIGITS | _HAN_SCALES)}]{{0,15}})
     )""",
     re.VERBOSE | re.ASCII,
@@ -78,6 +85,8 @@ def _numbers(text: str) -> Iterator[Number]:
         position = match.end()
         if match["digits"]:
             value = _from_digits(match["digits"])
+        elif match["half"]:
+            value = 0.5
         elif match["han"]:
             value = _from_han(match["han"])
         else:
@@ -96,7 +105,7 @@ def _from_digits(digits: str) -> int | float:
     return int(exact) if exact == int(exact) else float(exact)
 
 
-def _from_words(words: str) -> tuple[int, int]:
+def _from_words(words: str) -> tuple[float, int]:
     """The first number in a run of number words, and its length: "two and three" is two numbers."""
     if words in _PHRASES:
         return _PHRASES[words], len(words)

@@ -1,0 +1,52 @@
+"""A task: one option, and all that has been said towards it."""
+
+from dataclasses import dataclass, replace
+
+from chat_app.offline.arguments import Form
+from chat_app.offline.options import Option
+from chat_app.offline.routing import Router
+
+THEN = " → "
+"""Joins a request and its follow-ups into the one question that a specialist is sent."""
+_MOST_MESSAGES = 8
+
+
+@dataclass(frozen=True)
+class Task:
+    option: Option
+    said: tuple[str, ...]
+    background: tuple[str, ...] = ()
+    """Earlier messages, meant for another option, that it may take values from."""
+    before: "Task | None" = None
+    """The task that it grew out of, as a booking does out of a quote."""
+    waiting: bool = False
+    """The person has been asked for something."""
+    answer: str = ""
+    """What the specialist last said to it."""
+
+    @property
+    def question(self) -> str:
+        return THEN.join(_shortened((*self.background, *self.said)))
+
+    def continued(self, text: str) -> "Task":
+        return replace(self, said=_shortened((*self.said, text)), waiting=False)
+
+    def turned_to(self, option: Option, text: str) -> "Task":
+        return Task(option, (text,), _shortened((*self.background, *self.said)), self)
+
+    def form(self, router: Router, option: Option | None = None) -> Form:
+        """The arguments of its tool, or of another that must run first."""
+        form = router.form(option or self.option)
+        if not form.slots:
+            return form
+        for text in self.background:
+            form.read(text, "background")
+        if self.before:
+            form.inherit(self.before.form(router))
+        for index, text in enumerate(self.said):
+            form.read(text, "reply" if index else "request")
+        return form
+
+
+def _shortened(said: tuple[str, ...]) -> tuple[str, ...]:
+    return (*said[:1], *said[1:][1 - _MOST_MESSAGES :])

@@ -1,0 +1,2 @@
+entry: recepcion
+language: es

@@ -1,0 +1,3 @@
+name: Payroll
+description: Pay for staff.
+audience: [staff]

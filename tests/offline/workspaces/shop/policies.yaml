@@ -1,0 +1,3 @@
+name: Policies
+description: Store policies.
+knowledge: [store]

@@ -1,0 +1,3 @@
+name: Products
+description: Stock levels and shipping quotes.
+tools: [check_stock, shipping_cost]

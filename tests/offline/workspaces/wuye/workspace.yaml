@@ -1,0 +1,2 @@
+entry: front
+language: zh
