@@ -151,5 +151,10 @@ def as_it_began(workspace: Workspace, began_with: str) -> tuple[Workspace, str |
 
 def _log_ending(turn: Turn) -> None:
     if log.isEnabledFor(logging.INFO):
-        facts = {"turn": turn.id, "thread": turn.thread, "workspace": turn.workspace, "status": turn.status}
+        facts = {
+            "turn": turn.id,
+            "conversation": turn.thread,
+            "workspace": turn.workspace,
+            "status": turn.status,
+        }
         log.info("Turn %s", turn.status, extra=facts | {"seconds": turn.seconds} | turn.totals.to_json())

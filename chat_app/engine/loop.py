@@ -1,5 +1,7 @@
 """The loop that every agent runs: check the limits, call the model, run its calls, repeat."""
 
+from dataclasses import replace
+
 from chat_app.engine.answering import Draft, deliver
 from chat_app.engine.budget import OverBudget
 from chat_app.engine.calling import ModelFailed
@@ -21,6 +23,9 @@ async def work(run: Run) -> Ending:
         ending = Ending("budget_exhausted", over.failure.message, over.failure)
     except ModelFailed as failed:
         ending = Ending("failed", failed.failure.message, failed.failure)
+        if failed.failure.code == "bad_request":
+            # Perhaps this model takes no pictures. Left in, they would fail every later turn too.
+            run.transcript.messages = [replace(message, images=()) for message in run.transcript.messages]
     if ending.status not in ("completed", "waiting"):
         run.transcript.messages.append(Message("assistant", ending.answer))
     return ending
@@ -76,6 +81,8 @@ def _ends_with(run: Run, settled: list[Pending]) -> Ending | Draft | None:
 
 async def _equip(run: Run) -> None:
     run.abilities = await run.scene.host.abilities(run.agent)
+    if run.transcript.pending and run.transcript.decisions:
+        return  # It is resuming, and has said so already.
     for ability in run.abilities:
         for name, sentence in ability.unavailable.items():
             run.flag("unavailable", sentence, what=name)

@@ -125,7 +125,9 @@ def total(steps: Iterable[Step]) -> Totals:
         input_tokens=sum(charge.input_tokens for charge in charges),
         cached_tokens=sum(charge.cached_tokens for charge in charges),
         output_tokens=sum(charge.output_tokens for charge in charges),
-        cost_usd=None if basis == "unpriced" else sum((charge.usd or Decimal(0) for charge in charges), Decimal(0)),
+        cost_usd=None
+        if basis == "unpriced"
+        else sum((charge.usd or Decimal(0) for charge in charges), Decimal(0)),
         cost_basis=basis,
     )
 

@@ -41,7 +41,7 @@ def seed(connection: Connection, scope: str, seeds: Mapping[str, str]) -> list[s
     upsert(connection, scopes, [{"id": scope}], keep=True)
     digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in seeds.items()}
     query = select(entries.c.name, entries.c.seed_digest).where(entries.c.scope == scope)
-    known = dict(connection.execute(query).tuples().all())
+    known = dict(connection.execute(query).all())
     if new := [name for name in seeds if name not in known]:
         rows = [{"scope": scope, "name": n, "json": seeds[n], "seed_digest": digests[n]} for n in new]
         upsert(connection, entries, rows, keep=True)
@@ -64,7 +64,7 @@ def read(connection: Connection, scope: str, known: Contents | None) -> Contents
     if known and known[0] == version:
         return known
     query = select(entries.c.name, entries.c.json).where(entries.c.scope == scope).order_by(entries.c.name)
-    return version, dict(connection.execute(query).tuples().all())
+    return version, dict(connection.execute(query).all())
 
 
 def lock(connection: Connection, scope: str, turn_id: str | None) -> bool:

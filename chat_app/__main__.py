@@ -1,0 +1,3 @@
+from chat_app.cli.main import main
+
+main()

@@ -1,0 +1,171 @@
+import json
+from datetime import datetime
+
+import pytest
+
+from chat_app.desk import threads
+from chat_app.scenarios.fake_model import FakeModel, calls, says
+from tests.support.workspaces import converse, steps_of, write_workspace
+
+TOOLS = '''
+import asyncio, threading, time
+
+MEETING = threading.Barrier(2, timeout=60)
+
+@tool
+def meet() -> str:
+    """Returns only if another call is running beside it."""
+    MEETING.wait()
+    return "met"
+
+@tool(says="{count} left.")
+def stock(count: int) -> dict:
+    """Check the stock."""
+    if count > 3:
+        raise ToolError("Only 3.", code="insufficient_stock")
+    return {"count": count}
+
+@tool
+def crash(ctx: Context) -> str:
+    """Raise."""
+    raise RuntimeError("password hunter2 " + ctx.secret("SHOP_TOKEN"))
+
+@tool(timeout=0.05)
+def hang() -> str:
+    """Never return."""
+    threading.Event().wait()
+
+@tool(timeout=0.05, writes=True)
+async def wire() -> str:
+    """Never return from a write."""
+    await asyncio.Event().wait()
+
+@tool(writes=True, local=True)
+def append(ctx: Context, item: str, pause: float = 0) -> list:
+    """Add to the list."""
+    time.sleep(pause)
+    ctx.data["items"].append(item)
+    if item == "bad":
+        raise ToolError("No.")
+    return ctx.data["items"]
+
+@tool
+def peek(ctx: Context) -> list:
+    """Read the list, and scribble on it."""
+    seen = list(ctx.data["items"])
+    ctx.data["items"].append("scribble")
+    return seen
+
+@tool
+def who(ctx: Context) -> dict:
+    """Use the rest of ctx."""
+    ctx.state["visits"] = ctx.state.get("visits", 0) + 1
+    ctx.state["hidden"] = "not for models"
+    ctx.show(table=[{"when": ctx.now.date()}], choices=["Again"])
+    return {"id": ctx.user.id, "visits": ctx.state["visits"], "token": "Bearer " + ctx.secret("SHOP_TOKEN")}
+'''
+NAMES = ["meet", "stock", "crash", "hang", "wire", "append", "peek", "who"]
+
+
+@pytest.fixture
+def shop(desk, tmp_path):
+    files = {"data/items.json": [], ".env": "SHOP_TOKEN=tok-12345\n"}
+    folder = write_workspace(tmp_path / "shop", {"clerk": {"tools": NAMES}}, TOOLS, files)
+
+    async def run(*lines, **rehearsal):
+        with FakeModel(clerk=[*lines, says("Done.")]) as model:
+            chat = await converse(desk, folder, model, **rehearsal)
+            return await chat.ask("Go"), model, chat
+
+    run.folder = folder
+    return run
+
+
+def outputs(turn):
+    return [step.output for step in steps_of(turn, "tool")]
+
+
+def codes(turn):
+    return [step.error and step.error.code for step in steps_of(turn, "tool")]
+
+
+async def test_plain_functions_in_one_reply_run_together_off_the_event_loop(shop):
+    turn, _, _ = await shop(calls("meet") + calls("meet"))
+    assert outputs(turn) == ["met", "met"]
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (calls("nothing"), "unknown_tool"),
+        (calls("stock", '{"count": '), "invalid_fields"),
+        (calls("stock", "[1]"), "invalid_fields"),
+        (calls("stock", '{"count": NaN}'), "invalid_fields"),
+        (calls("stock"), "invalid_fields"),
+        (calls("stock", count=1, extra=2), "invalid_fields"),
+        (calls("stock", count=True), "invalid_count"),
+        (calls("stock", count=2.5), "invalid_count"),
+        (calls("stock", count=4), "insufficient_stock"),
+        (calls("hang"), "timeout"),
+        (calls("crash"), "tool_failed"),
+    ],
+)
+async def test_an_error_is_a_result_that_the_model_reads(shop, line, code):
+    turn, model, _ = await shop(line)
+    assert codes(turn) == [code]
+    assert json.loads(model.requests[1].messages[-1].text)["error"]["code"] == code
+    assert (turn.status, turn.task_success) == ("completed", False)
+
+
+async def test_a_later_success_makes_a_failure_good_but_one_beside_it_does_not(shop):
+    later, _, _ = await shop(calls("stock", count=4), calls("stock", count=3))
+    beside, _, _ = await shop(calls("stock", count=4) + calls("stock", count=3))
+    assert (later.task_success, beside.task_success) == (True, False)
+    assert steps_of(later, "tool")[1].details["says"] == "3 left."
+
+
+async def test_a_model_that_repeats_a_failing_call_is_told_so(shop):
+    _, model, _ = await shop(calls("stock", count=4), calls("stock", count=4))
+    first, second = (request.messages[-1].text for request in model.requests[1:])
+    assert "already made this exact call" in second
+    assert "already" not in first
+
+
+async def test_an_exceptions_text_reaches_only_the_log_and_a_secret_not_even_that(shop, caplog):
+    turn, model, _ = await shop(calls("crash"))
+    assert "hunter2" not in json.dumps(turn.to_json()) + model.seen_by("clerk")
+    assert "hunter2" in caplog.text
+    assert "tok-12345" not in caplog.text
+
+
+async def test_writes_keep_their_order_and_a_failed_one_changes_nothing(shop):
+    reply = calls("append", item="a", pause=0.05) + calls("append", item="bad") + calls("append", item="b")
+    turn, _, chat = await shop(reply + calls("peek"), calls("peek"))
+    assert outputs(turn) == [["a"], None, ["a", "b"], ["a", "b"], ["a", "b"]]
+    assert await threads.read_data(chat.desk, chat.person, chat.thread) == {"items": ["a", "b"]}
+
+
+async def test_a_write_that_times_out_is_unknown_and_is_not_run_again(shop):
+    turn, _, _ = await shop(calls("wire"), calls("wire"))
+    assert codes(turn) == ["timeout", "outcome_unknown"]
+    assert "Outcome unknown" in steps_of(turn, "tool")[0].error.message
+
+
+async def test_a_rehearsal_refuses_a_real_write_unless_it_is_stubbed(shop):
+    refused, _, _ = await shop(calls("wire") + calls("append", item="a"), live_writes=False)
+    stubbed, _, _ = await shop(calls("wire"), live_writes=False, stubs={"wire": "sent"})
+    assert codes(refused) == ["write_refused", None]
+    assert outputs(stubbed) == ["sent"]
+
+
+async def test_ctx_gives_identity_lasting_state_masked_secrets_and_things_to_show(desk, shop):
+    with FakeModel(clerk=[calls("who"), says("One."), calls("who"), says("Two.")]) as model:
+        chat = await converse(desk, shop.folder, model, now=datetime(2030, 1, 2, 3))
+        await chat.ask("First")
+        turn = await chat.ask("Second")
+
+    assert outputs(turn) == [{"id": "guest", "visits": 2, "token": "Bearer [secret]"}]
+    assert turn.shown == [{"table": [{"when": "2030-01-02"}]}, {"choices": ["Again"]}]
+    assert "2030-01-02" in model.requests[0].instructions
+    assert "not for models" not in model.seen_by("clerk")
+    assert "tok-12345" not in model.seen_by("clerk")
