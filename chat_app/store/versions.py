@@ -55,7 +55,9 @@ def history(connection: Connection, workspace: str, agent: str) -> list[Version]
 
 
 def get(connection: Connection, workspace: str, agent: str, number: int) -> Version | None:
-    row = connection.execute(select(versions).filter_by(workspace=workspace, agent=agent, number=number)).first()
+    row = connection.execute(
+        select(versions).filter_by(workspace=workspace, agent=agent, number=number)
+    ).first()
     return Version(*row) if row else None
 
 

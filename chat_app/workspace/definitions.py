@@ -41,6 +41,7 @@ class Person(Definition):
 
 
 class Collaborator(Definition):
+    model_config = ConfigDict(str_strip_whitespace=True)
     shorthand = "agent"
 
     agent: str
@@ -51,6 +52,7 @@ class Collaborator(Definition):
 
 
 class GuardrailSpec(Definition):
+    model_config = ConfigDict(str_strip_whitespace=True)
     shorthand = "kind"
 
     kind: GuardrailKind
@@ -98,6 +100,7 @@ class AgentLimits(Definition):
 
 
 class Agent(Definition):
+    model_config = ConfigDict(str_strip_whitespace=True)
     unwritten = ("id", "version")
 
     id: str = ""

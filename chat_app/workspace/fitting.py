@@ -171,6 +171,7 @@ def _translate(file: YamlFile, error: Any) -> Mistake:
         )
     elif wanted:
         problem, fix = f"{name} must be {wanted}, not {found}.", _how_to_write(wanted, node)
+        code = "too_small" if kind == "greater_than" else "whole_number" if kind.startswith("int_") else code
     else:
         said, _, fix = str(context.get("error", error["msg"])).partition("\n")
         problem = f"{name} cannot be {found}: {said}" if node.text is not None else said

@@ -8,7 +8,7 @@ from pathlib import Path
 from chat_app.workspace.agent_files import read_agent, stand_in
 from chat_app.workspace.definitions import Agent, WorkspaceSettings
 from chat_app.workspace.finding import SETTINGS_STEM, yaml_files
-from chat_app.workspace.mistakes import Mistake, WorkspaceError, excerpt, in_reading_order
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, excerpt, in_reading_order, unreadable
 from chat_app.workspace.references import NEEDS_PYTHON, agent_mistakes, given_tools
 from chat_app.workspace.settings import read_env, read_settings, refuse_newer_format
 from chat_app.workspace.team_shape import entry_mistakes, team_warnings
@@ -85,7 +85,7 @@ def _read_files(paths: dict[str | None, Path], mistakes: list[Mistake]) -> dict[
         try:
             files[key] = read_yaml(path)
         except WorkspaceError as error:
-            mistakes += error.mistakes
+            mistakes += map(unreadable, error.mistakes)
     return files
 
 

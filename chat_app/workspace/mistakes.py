@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from chat_app.text.folding import fold
@@ -41,6 +41,11 @@ class WorkspaceError(Exception):
     def __init__(self, mistakes: Sequence[Mistake]) -> None:
         self.mistakes = in_reading_order(mistakes)
         super().__init__("\n\n".join(map(str, self.mistakes)))
+
+
+def unreadable(mistake: Mistake) -> Mistake:
+    """Marks a mistake that leaves all of its file unknown."""
+    return replace(mistake, code="unreadable")
 
 
 def in_reading_order(mistakes: Iterable[Mistake]) -> list[Mistake]:

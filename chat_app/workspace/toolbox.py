@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from chat_app.workspace.importing import PREFIX, import_from
-from chat_app.workspace.mistakes import Mistake, WorkspaceError, excerpt, suggest
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, excerpt, suggest, unreadable
 from chat_app.workspace.signatures import Flaw
 from chat_app.workspace.tools import Tool, build_tool
 from chat_app.workspace.yaml_file import read_text
@@ -34,9 +34,9 @@ def read_toolbox(folder: Path) -> Toolbox:
     try:
         module = import_from(folder, "tools")
     except WorkspaceError as error:
-        return Toolbox(mistakes=error.mistakes, imported=False)
+        return Toolbox(mistakes=list(map(unreadable, error.mistakes)), imported=False)
     except (Exception, SystemExit) as error:
-        return Toolbox(mistakes=[_import_mistake(folder, error)], imported=False)
+        return Toolbox(mistakes=[unreadable(_import_mistake(folder, error))], imported=False)
     box = Toolbox(
         functions={name: value for name, value in vars(module).items() if inspect.isfunction(value)}
     )

@@ -35,6 +35,8 @@ _SYNTAX_FIXES = (
         "Indent the lines of a block alike. Text that starts with a quote or bracket goes in quotes, whole.",
     ),
 )
+_QUOTED = re.compile(r""" "[^"]*" | '[^']*' """, re.VERBOSE)
+_COMMENT_IN_BRACKETS = re.compile(r"[\s,\[{](#\S).*[\]}]")
 _GLUED_COMMENT = re.compile(r":?\s+(#[^\s#].*)")
 
 
@@ -152,10 +154,22 @@ class TreeBuilder:
         place = Node(mark.line + 1, mark.column, mark.column + 1)
         if mark.line > last_line:
             place = Node(last_line + 1)
+        if "flow " in told:
+            self._notice_lost_bracket(min(mark.line, last_line), error.problem_mark.line)
         if "'\\t'" in told:
             self._stop(place, "YAML does not allow a tab here.", "Use spaces, two for each level.")
         fix = next((fix for words, fix in _SYNTAX_FIXES if words in told), _QUOTE_IT)
         self._stop(place, f"this is not valid YAML: {error.problem}.", fix)
+
+    def _notice_lost_bracket(self, first: int, last: int) -> None:
+        """In `{order: #W12}` the comment takes the closing brace with it."""
+        for number, line in enumerate(self.file.lines[first : last + 1], first + 1):
+            unquoted = _QUOTED.sub(lambda found: "x" * len(found[0]), line)
+            if comment := _COMMENT_IN_BRACKETS.search(unquoted):
+                problem = f'YAML takes "{line[comment.start(1) :].rstrip()}" for a comment.'
+                self._stop(
+                    Node(number, comment.start(1)), problem, "Put quotes round the value that holds the #."
+                )
 
     def _stop(self, node: Node, problem: str, fix: str) -> NoReturn:
         raise WorkspaceError([*self.file.mistakes, self.file.mistake_at(node, problem, fix)])

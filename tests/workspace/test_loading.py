@@ -33,9 +33,7 @@ def test_a_file_loads_the_same_however_it_was_saved(load, name, encoding):
 
 def test_unquoted_numbers_dates_and_no_mean_their_text(load):
     agent = load(
-        {
-            "support.yaml": "name: 007\ndescription: no\nexamples: [2026-05-15, 1.50, true]\nmemory: Yes\n"
-        }
+        {"support.yaml": "name: 007\ndescription: no\nexamples: [2026-05-15, 1.50, true]\nmemory: Yes\n"}
     ).agents["support"]
     assert (agent.name, agent.description, agent.memory) == ("007", "no", True)
     assert agent.examples == ["2026-05-15", "1.50", "true"]

@@ -73,6 +73,8 @@ def test_every_mistake_comes_at_once_and_none_causes_another(mistakes_in):
         ("instructions: a\x00b", 3, "control character"),
         ("instructions: #1 rule", 3, "for a comment"),
         ("examples:\n  - #12 please\n  - b", 4, "for a comment"),
+        ("examples: ['#1', #2]\ntools: []", 3, '"#2]" for a comment'),
+        ("limits: {decisions: #2}", 3, '"#2}" for a comment'),
         ("---\nname: B", 4, "second document"),
         ("examples:\n  - Note: this", 4, "goes in quotes"),
         ("examples: " + "[" * 5000, 3, "nested more than"),

@@ -1,8 +1,15 @@
 """frontdesk check"""
 
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from chat_app.desk.config import Config
+    from chat_app.workspace.mistakes import Mistake
 
 commands = typer.Typer()
 
@@ -12,11 +19,58 @@ def check(
     workspace: Annotated[str, typer.Argument(help="A folder, or the id of a workspace.")],
     model: Annotated[str | None, typer.Option(help="Check as if every agent used this model.")] = None,
 ) -> None:
-    """Report every mistake in a workspace."""
-    from chat_app.desk.checking import check_workspace
-    from chat_app.workspace.finding import find_workspace
+    """Report every mistake in a workspace, its scenarios and its documents."""
+    import asyncio
 
-    loaded, warnings = check_workspace(find_workspace(workspace), model)
+    from chat_app.desk.config import Config
+    from chat_app.workspace.finding import find_workspace
+    from chat_app.workspace.mistakes import in_reading_order
+
+    folder = find_workspace(workspace)
+    mistakes, warnings = map(
+        in_reading_order, asyncio.run(_look(folder, Config(model=model) if model else Config()))
+    )
     for warning in warnings:
-        print(f"Warning: {warning}\n")
-    print(f"{loaded.id}: no mistakes.")
+        print(f"Warning: {warning}\n", flush=True)
+    for mistake in mistakes:
+        print(f"{mistake}\n", file=sys.stderr)
+    summary = f"{folder.name}: {_count(len(mistakes), 'mistake')}"
+    summary += f", {_count(len(warnings), 'warning')}." if warnings else "."
+    print(summary, file=sys.stderr if mistakes else sys.stdout)
+    raise typer.Exit(2 if mistakes else 0)
+
+
+async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list["Mistake"]]:
+    from contextlib import aclosing
+
+    from chat_app.abilities.knowledge.library import Library
+    from chat_app.cli.progress import progress_bar
+    from chat_app.desk.checking import examine
+    from chat_app.desk.studio.peeking import standing_of
+    from chat_app.scenarios.loading import load_scenarios
+    from chat_app.store.database import StoreUnavailable
+    from chat_app.workspace.mistakes import Mistake, WorkspaceError
+
+    workspace, mistakes = examine(folder, config.model)
+    warnings = list(workspace.warnings)
+    # Files that could not be read whole would seem to differ from their published versions.
+    if not mistakes:
+        try:
+            standing = await standing_of(workspace, config)
+            workspace, warnings = standing.drafts, [*warnings, *standing.notes()]
+        except StoreUnavailable as error:
+            warnings.append(Mistake("the database", None, f"published versions were not checked. {error}"))
+    try:
+        load_scenarios(workspace)
+    except WorkspaceError as error:
+        # A name in a scenario may be unknown only because its file is one of those that are broken.
+        if not any(mistake.code == "unreadable" for mistake in mistakes):
+            mistakes += error.mistakes
+    async with aclosing(Library(config.cache or config.home / "cache")) as library:
+        with progress_bar() as progress:
+            warnings += await library.prepare(workspace, progress)
+    return mistakes, warnings
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"

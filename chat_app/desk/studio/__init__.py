@@ -1,0 +1,1 @@
+"""Editing, trying and publishing agents, for the Studio and the command line."""

@@ -1,0 +1,191 @@
+"""Changing agents' drafts without touching their files."""
+
+import asyncio
+import itertools
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from time import time
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from chat_app.desk import access
+from chat_app.desk.errors import Refused
+from chat_app.desk.studio.standing import Standing, freeze
+from chat_app.models.checks import model_problems
+from chat_app.store import audit, edits
+from chat_app.workspace.agent_files import id_from, read_agent
+from chat_app.workspace.changes import content
+from chat_app.workspace.definitions import Agent, Person
+from chat_app.workspace.mistakes import Mistake, WorkspaceError
+from chat_app.workspace.references import agent_mistakes
+from chat_app.workspace.team_shape import team_warnings
+from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml_file import parse_yaml
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+
+class Overtaken(Exception):
+    """Someone else changed the draft after this person had read it."""
+
+    def __init__(self, current: Agent, author: str | None) -> None:
+        super().__init__(f'"{current.id}" was changed by {author or "an edit to its file"}.')
+        self.current = current
+        self.author = author
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An agent as typed, and what `check` would say of it."""
+
+    agent: Agent
+    workspace: Workspace
+    """The drafts, with this one among them."""
+    mistakes: list[Mistake]
+    warnings: list[Mistake]
+
+
+def draft_of(standing: Standing, agent_id: str) -> Agent:
+    if agent_id not in standing.written:
+        raise Refused("not_found", "studio.no_agent", agent=agent_id)
+    return standing.written[agent_id]
+
+
+async def propose(desk: "Desk", standing: Standing, agent_id: str, fields: Mapping[str, Any]) -> Proposal:
+    """`fields` are keys of an agent's file. The others stay as they are in the draft."""
+    # In a thread, since the first look at a model's price loads the price list.
+    return await asyncio.to_thread(_propose, standing, agent_id, fields, desk.config.model)
+
+
+def _propose(standing: Standing, agent_id: str, fields: Mapping[str, Any], model: str | None) -> Proposal:
+    current = standing.written.get(agent_id)
+    # The web never chooses a path on the server.
+    typed = {
+        key: value for key, value in {**content(current), **fields}.items() if key != "instructions_file"
+    }
+    file = parse_yaml(json.dumps(typed, indent=1), f"{agent_id}.yaml")
+    agent, mistakes = read_agent(file, agent_id, standing.files.folder)
+    agent = agent.model_copy(update={"instructions_file": current and current.instructions_file})
+    agents = {**standing.written, agent_id: agent}
+    whole = standing.holding(agents)
+    found, warnings = model_problems(standing.holding({agent_id: agent}), None)
+    mistakes += [*agent_mistakes(whole, agent), *found]
+    warnings = [] if model else warnings
+    warnings += [warning for warning in team_warnings(whole) if warning.file == file.name]
+    return Proposal(agent, standing.serving(agents), mistakes, warnings)
+
+
+async def save(
+    desk: "Desk", person: Person, workspace_id: str, seen: Agent, fields: Mapping[str, Any]
+) -> None:
+    """`seen` is the draft that the person was editing. Raises WorkspaceError or Overtaken."""
+    access.require_role(person, workspace_id, "builder")
+    standing = await desk.definitions.refresh(workspace_id)
+    _check_unchanged(standing, seen)
+    agent = await _checked(desk, standing, seen.id, fields)
+
+    def store(connection: Connection, latest: Standing) -> None:
+        _check_unchanged(latest, seen)
+        if agent.archived and not seen.archived:
+            _check_unused(latest, agent)
+        _store(connection, latest, person, agent)
+
+    await desk.definitions.change(workspace_id, store)
+
+
+async def create(desk: "Desk", person: Person, workspace_id: str, fields: Mapping[str, Any]) -> str:
+    """The new agent's id. Raises WorkspaceError."""
+    access.require_role(person, workspace_id, "builder")
+    standing = await desk.definitions.refresh(workspace_id)
+    name = str(fields.get("name", ""))
+    agent = await _checked(desk, standing, _free_id(standing, name), fields)
+
+    def store(connection: Connection, latest: Standing) -> str:
+        agent_id = _free_id(latest, name)
+        _store(connection, latest, person, agent.model_copy(update={"id": agent_id}))
+        return agent_id
+
+    return await desk.definitions.change(workspace_id, store)
+
+
+async def duplicate(
+    desk: "Desk", person: Person, workspace_id: str, agent_id: str, rename: Callable[[str], str]
+) -> str:
+    standing = desk.definitions.of(workspace_id)
+    original = standing.drafts.agents[draft_of(standing, agent_id).id]
+    fields = content(original) | {"name": rename(original.name[:80]), "archived": False}
+    return await create(desk, person, workspace_id, fields)
+
+
+async def set_archived(
+    desk: "Desk", person: Person, workspace_id: str, agent_id: str, archived: bool
+) -> None:
+    access.require_role(person, workspace_id, "builder")
+
+    def store(connection: Connection, latest: Standing) -> None:
+        agent = draft_of(latest, agent_id)
+        if archived:
+            _check_unused(latest, agent)
+        _store(connection, latest, person, agent.model_copy(update={"archived": archived}))
+
+    await desk.definitions.change(workspace_id, store)
+
+
+async def discard(desk: "Desk", person: Person, workspace_id: str, seen: Agent) -> None:
+    """Give the agent back to its file. The audit log keeps what the edit said. Raises Overtaken."""
+    access.require_role(person, workspace_id, "builder")
+
+    def store(connection: Connection, latest: Standing) -> None:
+        _check_unchanged(latest, seen)
+        if seen.id in latest.files.agents and seen.id in latest.edits:
+            edits.drop_agent(connection, workspace_id, seen.id)
+            audit.record(
+                connection, workspace_id, person.id, "discard_edit", seen.id, definition=content(seen)
+            )
+
+    await desk.definitions.change(workspace_id, store)
+
+
+async def _checked(desk: "Desk", standing: Standing, agent_id: str, fields: Mapping[str, Any]) -> Agent:
+    proposal = await propose(desk, standing, agent_id, fields)
+    if proposal.mistakes:
+        raise WorkspaceError(proposal.mistakes)
+    return proposal.agent
+
+
+def _check_unchanged(standing: Standing, seen: Agent) -> None:
+    current = draft_of(standing, seen.id)
+    if content(current) != content(seen):
+        edit = standing.edits.get(seen.id)
+        raise Overtaken(current, edit.author if edit else None)
+
+
+def _check_unused(standing: Standing, agent: Agent) -> None:
+    if agent.id == standing.files.settings.entry:
+        raise Refused("conflict", "studio.is_entry", agent=agent.name)
+    if users := standing.users_of(agent.id):
+        raise Refused("conflict", "studio.in_use", agent=agent.name, users=", ".join(u.name for u in users))
+
+
+def _free_id(standing: Standing, name: str) -> str:
+    taken = {id.lower() for id in (*standing.written, *standing.released)}
+    stem = id_from(name)
+    candidates = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    return next(id for id in candidates if id not in taken)
+
+
+def _store(connection: Connection, standing: Standing, person: Person, agent: Agent) -> None:
+    workspace_id, in_file = standing.files.id, standing.files.agents.get(agent.id)
+    if content(agent) == content(standing.written.get(agent.id)):
+        return
+    if content(agent) == content(in_file):
+        edits.drop_agent(connection, workspace_id, agent.id)
+    else:
+        earlier = standing.edits.get(agent.id)
+        original = earlier.original if earlier else freeze(in_file) if in_file else None
+        edit = edits.AgentEdit(workspace_id, agent.id, freeze(agent), original, time(), person.name)
+        edits.save_agent(connection, edit)
+    audit.record(connection, workspace_id, person.id, "edit_agent", agent.id)

@@ -1,0 +1,154 @@
+"""A workspace as it stands: its files, the Studio's edits over them, and its published versions."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from chat_app.store.edits import AgentEdit, DocumentEdit
+from chat_app.store.versions import Version
+from chat_app.workspace.changes import content
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.references import agent_mistakes
+from chat_app.workspace.workspace import Workspace
+
+State = Literal["unpublished", "published", "moved_on"]
+
+_GONE = (
+    *("unknown_agent", "archived_agent", "unknown_tool"),
+    *("unknown_knowledge", "unknown_skills", "unknown_mcp"),
+)
+
+
+def freeze(agent: Agent) -> str:
+    """With its defaults spelt out, so that a later release's defaults do not change it."""
+    return agent.model_dump_json(exclude={"version"})
+
+
+@lru_cache(maxsize=4096)
+def thaw(definition: str, version: int | None = None) -> Agent:
+    return Agent.model_validate_json(definition).model_copy(update={"version": version})
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    files: Workspace
+    edits: Mapping[str, AgentEdit] = field(default_factory=dict)
+    released: Mapping[str, Version] = field(default_factory=dict)
+    documents: Sequence[DocumentEdit] = ()
+
+    @cached_property
+    def written(self) -> dict[str, Agent]:
+        """The drafts, exactly as they were saved."""
+        return {**self.files.agents, **{id: thaw(edit.definition) for id, edit in self.edits.items()}}
+
+    @cached_property
+    def published(self) -> dict[str, Agent]:
+        return {id: thaw(version.definition, version.number) for id, version in self.released.items()}
+
+    @cached_property
+    def drafts(self) -> Workspace:
+        return self.serving(self.written)
+
+    @cached_property
+    def production(self) -> Workspace:
+        return self.serving(self.live()) if self.released else self.drafts
+
+    def live(self, drafts_of: Collection[str] = ()) -> dict[str, Agent]:
+        """What answers people; or what would, once those agents' drafts were published."""
+        agents = {
+            id: draft if id in drafts_of else self.published.get(id, draft)
+            for id, draft in self.written.items()
+        }
+        # A published agent outlives its file for as long as another consults it.
+        queue = list(agents.values())
+        for agent in queue:
+            for link in agent.collaborators:
+                if link.agent not in agents and link.agent in self.published:
+                    agents[link.agent] = self.published[link.agent]
+                    queue.append(agents[link.agent])
+        return agents
+
+    def holding(self, agents: Mapping[str, Agent]) -> Workspace:
+        """The workspace with these agents, whether or not all that they name exists."""
+        sources = {
+            id: file
+            for id, file in self.files.sources.items()
+            if id is None or agents.get(id) is self.files.agents[id]
+        }
+        return replace(self.files, agents=agents, sources=sources)
+
+    def serving(self, agents: Mapping[str, Agent]) -> Workspace:
+        """A stored agent goes on without what has since left the workspace."""
+        if not self.edits and all(agent is self.files.agents.get(id) for id, agent in agents.items()):
+            return self.files
+        whole = self.holding(agents)
+        return replace(whole, agents={id: _without_gone(whole, agent) for id, agent in agents.items()})
+
+    def state(self, agent_id: str) -> State:
+        if agent_id not in self.published:
+            return "unpublished"
+        same = content(self.published[agent_id]) == content(self.written.get(agent_id))
+        return "published" if same else "moved_on"
+
+    def users_of(self, agent_id: str) -> list[Agent]:
+        """The agents that consult it, in their draft or in production."""
+        users = {
+            agent.id: agent
+            for agent in (*self.live().values(), *self.written.values())
+            if not agent.archived and any(link.agent == agent_id for link in agent.collaborators)
+        }
+        return list(users.values())
+
+    def file_has_moved_on(self, agent_id: str) -> bool:
+        """Whether its file says something new since the Studio overrode it."""
+        original = self.edits[agent_id].original
+        now = content(self.files.agents.get(agent_id))
+        return now not in (content(thaw(original) if original else None), content(self.written[agent_id]))
+
+    def stored_mistakes(self) -> Iterator[Mistake]:
+        """What has gone wrong in Studio edits and published versions since they were stored."""
+        for agents in (self.written, self.live()) if self.edits or self.released else ():
+            whole = self.holding(agents)
+            for id, agent in agents.items():
+                for mistake in agent_mistakes(whole, agent):
+                    where = f"version {agent.version}" if agent.version else "draft"
+                    yield replace(mistake, file=mistake.file if id in whole.sources else f"{id} ({where})")
+
+    def notes(self) -> list[Mistake]:
+        """Warnings for an author who looks only at the files."""
+        notes, name = list(dict.fromkeys(self.stored_mistakes())), self.files.id
+        for id in self.edits:
+            problem = f'"{id}" was edited in the Studio, and that edit is in force, not its file.'
+            if id not in self.files.agents:
+                problem = f'"{id}" was made in the Studio, and has no file yet.'
+            notes.append(self._note(id, problem, f"To write it to the file, run: frontdesk pull {name}"))
+        if self.documents:
+            problem = f"the Studio has added or removed documents here ({len(self.documents)})."
+            notes.append(
+                Mistake(
+                    "knowledge", None, problem, f"To do the same to the files, run: frontdesk pull {name}"
+                )
+            )
+        for id, version in self.released.items():
+            if id in self.written and self.state(id) == "moved_on":
+                problem = f'the draft of "{id}" has moved on, and people still get version {version.number}.'
+                notes.append(self._note(id, problem, f"To publish it, run: frontdesk publish {name} {id}"))
+        return notes
+
+    def file_name(self, agent_id: str) -> str:
+        file = self.files.sources.get(agent_id)
+        return file.name if file else f"{agent_id}.yaml"
+
+    def _note(self, agent_id: str, problem: str, fix: str) -> Mistake:
+        return Mistake(self.file_name(agent_id), None, problem, fix)
+
+
+def _without_gone(workspace: Workspace, agent: Agent) -> Agent:
+    gone = {mistake.path[:2] for mistake in agent_mistakes(workspace, agent) if mistake.code in _GONE}
+    kept = {
+        str(key): [item for index, item in enumerate(getattr(agent, str(key))) if (key, index) not in gone]
+        for key, _ in gone
+    }
+    return agent.model_copy(update=kept) if kept else agent

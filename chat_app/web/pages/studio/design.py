@@ -1,0 +1,176 @@
+"""An agent's Design view: one form, and what each of its buttons does."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse, Response
+from pydantic import ValidationError
+from starlette.datastructures import UploadFile
+
+from chat_app.desk.errors import Refused
+from chat_app.desk.studio import documents, editing, publishing, trials
+from chat_app.desk.studio.editing import Overtaken
+from chat_app.desk.studio.publishing import Stopped
+from chat_app.web.pages.studio import form
+from chat_app.web.pages.studio.base import CurrentStudio
+from chat_app.web.pages.studio.editor import Editor
+from chat_app.web.pages.studio.review import gate_for
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.guardrail_kinds import KINDS
+from chat_app.workspace.mistakes import WorkspaceError
+
+router = APIRouter()
+
+
+@router.get("/studio/agents/{agent_id}")
+async def design(studio: CurrentStudio, agent_id: str) -> HTMLResponse:
+    draft = editing.draft_of(studio.standing, agent_id)
+    return await Editor(studio, draft, form.fields_of(draft), studio.page.typed("trial")).render()
+
+
+@router.post("/studio/agents/{agent_id}")
+async def act(studio: CurrentStudio, agent_id: str) -> Response:
+    page, draft = studio.page, editing.draft_of(studio.standing, agent_id)
+    try:
+        seen = Agent.model_validate_json(page.typed("seen")).model_copy(update={"id": agent_id})
+    except ValidationError:
+        raise Refused("invalid", "page.stale_form") from None
+    editor = Editor(
+        studio, seen, form.read_fields(page.form, draft), page.typed("trial"), page.typed("question")
+    )
+    if collaborator := page.typed("add_collaborator"):
+        editor.fields["collaborators"].append(form.new_collaborator(collaborator))
+    if (kind := page.typed("add_guardrail")) in KINDS:
+        editor.fields["guardrails"].append(form.new_guardrail(kind))
+    name, _, subject = page.typed("do").partition(":")
+    action, beside = _ACTIONS.get(name, (None, ""))
+    try:
+        if action and (response := await action(editor, subject)):
+            return response
+    except Overtaken as error:
+        editor.catch_up(error, form.merged(seen, editor.fields, error.current))
+        return await editor.render(409)
+    except WorkspaceError:
+        editor.problems.append(studio.t("studio.not_saved"))
+    except Refused as refusal:
+        told = editor.errors.setdefault(beside, []) if beside else editor.problems
+        told.append(refusal.sentence(page.reader.language))
+    return await editor.render(400 if editor.problems or editor.errors else 200)
+
+
+async def _save(editor: Editor, _: str) -> Response | None:
+    studio, agent_id = editor.studio, editor.seen.id
+    await _upload(editor, "")
+    if editor.errors:
+        editor.problems.append(studio.t("studio.not_saved"))
+        return None
+    await editing.save(studio.desk, studio.page.person, studio.id, editor.seen, editor.fields)
+    notice = studio.t("studio.saved_draft" if agent_id in studio.standing.released else "studio.saved_live")
+    return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial or None)
+
+
+async def _publish_then_save(editor: Editor, _: str) -> Response | None:
+    studio, agent_id = editor.studio, editor.seen.id
+    if mistakes := (await editor.proposal()).mistakes:
+        raise WorkspaceError(mistakes)
+    try:
+        if agent_id not in studio.standing.released:
+            await publishing.publish(
+                studio.desk, studio.page.person, studio.id, [agent_id], gate_for(studio, [agent_id])
+            )
+    except Stopped:
+        editor.problems.append(studio.t("studio.first_publish_stopped"))
+        return None
+    return await _save(editor, "")
+
+
+async def _discard(editor: Editor, _: str) -> Response:
+    studio = editor.studio
+    await editing.discard(studio.desk, studio.page.person, studio.id, editor.seen)
+    return studio.page.redirect(studio.path(editor.seen.id), studio.t("studio.discarded"))
+
+
+async def _remove_row(editor: Editor, row: str) -> None:
+    key, _, index = row.partition(".")
+    if key in ("collaborators", "guardrails"):
+        editor.fields[key] = [each for at, each in enumerate(editor.fields[key]) if str(at) != index]
+
+
+async def _upload(editor: Editor, _: str) -> None:
+    studio, page = editor.studio, editor.studio.page
+    base = page.typed("upload_to") or editor.seen.id
+    for file in page.form.getlist("upload"):
+        if not isinstance(file, UploadFile) or not file.filename:
+            continue
+        try:
+            name = await documents.upload(
+                studio.desk, page.person, studio.id, base, file.filename, await file.read()
+            )
+        except Refused as refusal:
+            editor.fail("upload", f"{file.filename}: {refusal.sentence(page.reader.language)}")
+            continue
+        used = base in editor.seen.knowledge
+        editor.done.setdefault("upload", []).append(
+            studio.t("studio.uploaded" if used else "studio.uploaded_unused", name=name)
+        )
+        if base not in editor.fields["knowledge"]:
+            editor.fields["knowledge"].append(base)
+
+
+async def _remove_document(editor: Editor, document: str) -> None:
+    base, _, name = document.partition("/")
+    await documents.remove(editor.studio.desk, editor.studio.page.person, editor.studio.id, base, name)
+    editor.done["upload"] = [editor.studio.t("studio.removed", name=name)]
+
+
+async def _restore_document(editor: Editor, document: str) -> None:
+    base, _, name = document.partition("/")
+    await documents.restore(editor.studio.desk, editor.studio.page.person, editor.studio.id, base, name)
+
+
+async def _search(editor: Editor, _: str) -> None:
+    editor.searched = True
+
+
+async def _try(editor: Editor, _: str) -> None:
+    desk, page, proposal = editor.studio.desk, editor.studio.page, await editor.proposal()
+    if proposal.mistakes:
+        told = [
+            editor.studio.t("studio.fix_before_trying"),
+            *map(editor.studio.words.mistake, proposal.mistakes),
+        ]
+        editor.errors["question"] = told
+        return
+    agent_id, person_id = page.typed("try_agent", editor.seen.id), page.typed("try_as") or None
+    editor.trial = await trials.begin_or_continue(
+        desk, page.person, editor.trial, proposal.workspace, agent_id, person_id
+    )
+    await trials.say(desk, page.person, editor.trial, editor.question, page.reader.language)
+    editor.question = ""
+
+
+async def _decide(editor: Editor, decision: str) -> None:
+    verdict, _, approval_id = decision.partition(":")
+    await trials.decide(
+        editor.studio.desk, editor.studio.page.person, editor.trial, approval_id, verdict == "approve"
+    )
+
+
+async def _start_again(editor: Editor, _: str) -> None:
+    editor.trial = ""
+
+
+# Each with the field that its refusal is shown beside.
+_ACTIONS: dict[str, tuple[Callable[[Editor, str], Awaitable[Response | None]], str]] = {
+    "save": (_save, ""),
+    "publish_then_save": (_publish_then_save, ""),
+    "discard": (_discard, ""),
+    "remove": (_remove_row, ""),
+    "upload": (_upload, "upload"),
+    "remove_document": (_remove_document, "upload"),
+    "restore_document": (_restore_document, "upload"),
+    "search": (_search, "query"),
+    "try": (_try, "question"),
+    "decide": (_decide, "question"),
+    "start_again": (_start_again, "question"),
+}

@@ -1,0 +1,129 @@
+"""The Design view while it is being filled in. Whatever a button does, what was typed comes back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+
+from chat_app.desk.studio import editing, trials
+from chat_app.desk.studio.editing import Overtaken, Proposal
+from chat_app.desk.studio.overlap import overlaps
+from chat_app.desk.studio.standing import freeze, thaw
+from chat_app.models.prices import COMPARED_MODELS
+from chat_app.views.html import turn_html
+from chat_app.views.reader import Reader
+from chat_app.web.pages.studio.base import Studio
+from chat_app.web.pages.studio.form import Fields, field_name, fields_of
+from chat_app.workspace.changes import content
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.guardrail_kinds import KINDS, NATIONAL_IDS, PERSONAL_DATA
+from chat_app.workspace.team_shape import levels
+
+
+@dataclass
+class Editor:
+    studio: Studio
+    seen: Agent
+    """The draft as it was when this person opened it."""
+    fields: Fields
+    trial: str = ""
+    question: str = ""
+    """What is in the box of Try it, and has not been sent."""
+    errors: dict[str, list[str]] = field(default_factory=dict)
+    """By field, besides the mistakes in the definition."""
+    done: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    overtaken: dict[str, Any] | None = None
+    searched: bool = False
+
+    def fail(self, name: str, sentence: str) -> None:
+        self.errors.setdefault(name, []).append(sentence)
+
+    def catch_up(self, error: Overtaken, fields: Fields) -> None:
+        changes = self.studio.words.changes(self.seen, error.current)
+        self.overtaken = {"author": error.author, "changes": changes}
+        self.seen, self.fields = error.current, fields
+
+    async def proposal(self) -> Proposal:
+        return await editing.propose(self.studio.desk, self.studio.standing, self.seen.id, self.fields)
+
+    async def render(self, status: int = 200) -> HTMLResponse:
+        studio, proposal = self.studio, await self.proposal()
+        warnings: dict[str, list[str]] = {}
+        for found, mistakes in ((self.errors, proposal.mistakes), (warnings, proposal.warnings)):
+            for mistake in mistakes:
+                found.setdefault(field_name(mistake), []).append(studio.words.mistake(mistake))
+        for one, other in overlaps(proposal.workspace, proposal.agent):
+            name = "description" if self.seen.id in (one.id, other.id) else "collaborators"
+            warnings.setdefault(name, []).append(studio.t("studio.overlap", one=one.name, other=other.name))
+        return studio.render(
+            "design",
+            status,
+            editor=self,
+            agent=self.seen,
+            seen=freeze(self.seen),
+            fields=self.fields,
+            unsaved=self.fields != fields_of(self.seen),
+            errors={name: "\n".join(dict.fromkeys(told)) for name, told in self.errors.items()},
+            warnings=warnings,
+            problems=self.problems,
+            file_changes=self._file_changes(),
+            **self._choices(proposal),
+            **await self._knowledge(proposal),
+            **await self._trial(proposal),
+        )
+
+    def _file_changes(self) -> list[Any]:
+        standing, id = self.studio.standing, self.seen.id
+        if id not in standing.edits or not standing.file_has_moved_on(id):
+            return []
+        original = standing.edits[id].original
+        return self.studio.words.changes(thaw(original) if original else None, standing.files.agents.get(id))
+
+    def _choices(self, proposal: Proposal) -> dict[str, Any]:
+        workspace, fields = proposal.workspace, self.fields
+        taken = {self.seen.id, *(row["agent"] for row in fields["collaborators"])}
+        models = [
+            workspace.settings.model,
+            *filter(None, (agent.model for agent in workspace.agents.values())),
+        ]
+        return {
+            "addable": {
+                id: agent.name
+                for id, agent in workspace.agents.items()
+                if id not in taken and not agent.archived
+            },
+            "reachable": self.seen.id in levels(workspace),
+            "models": dict.fromkeys([*models, *workspace.settings.prices, *COMPARED_MODELS, "offline"]),
+            "groups": sorted({group for each in workspace.settings.people.values() for group in each.groups}),
+            "kinds": KINDS,
+            "personal_data": [kind for kind in PERSONAL_DATA if kind not in NATIONAL_IDS],
+            "functions": [name for name in workspace.functions if name[0] != "_" and name != "tool"],
+        }
+
+    async def _knowledge(self, proposal: Proposal) -> dict[str, Any]:
+        workspace, library = proposal.workspace, self.studio.desk.equipment.library
+        bases = [base for base in self.fields["knowledge"] if base in workspace.folders_in("knowledge")]
+        query = self.studio.page.typed("query").strip()
+        return {
+            "documents": {base: await library.documents(workspace, base) for base in bases},
+            "hits": await library.search(workspace, bases, query) if self.searched and query else None,
+        }
+
+    async def _trial(self, proposal: Proposal) -> dict[str, Any]:
+        studio = self.studio
+        reader = Reader.of(proposal.workspace, studio.page.reader.tag, "detailed")
+        turns = await trials.read(studio.desk, studio.page.person, self.trial)
+        trial = trials.find(studio.desk, studio.page.person, self.trial)
+        people = proposal.workspace.settings.people
+        admitted = next(
+            (id for id, person in people.items() if proposal.agent.admits(person)), next(iter(people))
+        )
+        tried = trial and trial.workspace and trial.workspace.agents.get(self.seen.id)
+        return {
+            "turns": [turn_html(turn, reader) for turn in turns],
+            "cards": [card for turn in turns for card in turn.approvals],
+            "trial_is_stale": bool(tried) and content(tried or None) != content(proposal.agent),
+            "try_as": studio.page.typed("try_as", trial.person.id if trial else admitted),
+            "try_agent": studio.page.typed("try_agent", trial.agent if trial else self.seen.id),
+        }

@@ -1,0 +1,101 @@
+"""An agent as the fields of its form, and back. The fields have the shape of an agent's file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.datastructures import FormData
+
+from chat_app.workspace.definitions import Agent, Collaborator, GuardrailSpec
+from chat_app.workspace.mistakes import Mistake
+
+Fields = dict[str, Any]
+
+# How each key is typed: as text, one item a line, a set of ticks, or one tick.
+_AGENT = {
+    **dict.fromkeys(("name", "description", "instructions", "model", "files"), "text"),
+    **dict.fromkeys(("examples", "audience", "fallback_models"), "lines"),
+    **dict.fromkeys(("knowledge", "tools", "skills"), "ticks"),
+    **dict.fromkeys(("hand_off", "memory"), "tick"),
+}
+_LIMITS = dict.fromkeys(("decisions", "output_tokens", "context_tokens"), "text")
+_ROWS = {
+    "collaborators": {
+        "agent": "text",
+        "when": "text",
+        "keywords": "lines",
+        "relay": "tick",
+        "continues": "tick",
+    },
+    "guardrails": {
+        **dict.fromkeys(("kind", "action", "message", "timeout", "rule", "model", "function"), "text"),
+        **dict.fromkeys(("terms", "allowed", "refused"), "lines"),
+        **dict.fromkeys(("at", "only"), "ticks"),
+    },
+}
+
+
+def fields_of(agent: Agent) -> Fields:
+    return {
+        **_shown(agent, _AGENT),
+        "limits": _shown(agent.limits, _LIMITS),
+        "mcp": [use.model_dump() for use in agent.mcp],
+        **{key: [_shown(row, kinds) for row in getattr(agent, key)] for key, kinds in _ROWS.items()},
+    }
+
+
+def new_collaborator(agent_id: str) -> Fields:
+    return _shown(Collaborator(agent=agent_id), _ROWS["collaborators"])
+
+
+def new_guardrail(kind: str) -> Fields:
+    return _shown(GuardrailSpec.model_validate({"kind": kind}), _ROWS["guardrails"])
+
+
+def read_fields(form: FormData, draft: Agent) -> Fields:
+    """An MCP server is only switched on or off: what the draft allows of it is not the form's to say."""
+    uses = {use.server: use.model_dump() for use in draft.mcp}
+    fields = _typed(form, "", _AGENT) | {"limits": _typed(form, "limits.", _LIMITS)}
+    fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
+    for key, kinds in _ROWS.items():
+        fields[key] = []
+        while f"{key}.{len(fields[key])}.{next(iter(kinds))}" in form:
+            fields[key].append(_typed(form, f"{key}.{len(fields[key])}.", kinds))
+    return fields
+
+
+def merged(seen: Agent, typed: Fields, current: Agent) -> Fields:
+    """What was typed, with someone else's changes in the fields that this person left alone."""
+    before, theirs = fields_of(seen), fields_of(current)
+    return {key: theirs[key] if value == before[key] else value for key, value in typed.items()}
+
+
+def field_name(mistake: Mistake) -> str:
+    """The field to show it beside."""
+    depth = (
+        3 if mistake.path[:1] in ((key,) for key in _ROWS) else 2 if mistake.path[:1] == ("limits",) else 1
+    )
+    return ".".join(map(str, mistake.path[:depth]))
+
+
+def _shown(definition: object, kinds: Mapping[str, str]) -> Fields:
+    values = {key: getattr(definition, key) for key in kinds}
+    return {
+        key: value if kinds[key] != "text" else str(value) if value not in (None, "") else None
+        for key, value in values.items()
+    }
+
+
+def _texts(form: FormData, name: str) -> list[str]:
+    values = (value.replace("\r\n", "\n").strip() for value in form.getlist(name) if isinstance(value, str))
+    return [value for value in values if value]
+
+
+def _typed(form: FormData, prefix: str, kinds: Mapping[str, str]) -> Fields:
+    fields: Fields = {}
+    for key, kind in kinds.items():
+        texts = _texts(form, prefix + key)
+        lines = [line.strip() for text in texts for line in text.split("\n") if line.strip()]
+        fields[key] = {"text": next(iter(texts), None), "lines": lines, "ticks": texts, "tick": bool(texts)}[
+            kind
+        ]
+    return fields

@@ -1,0 +1,103 @@
+"""The team at a glance, and creating, duplicating, archiving and restoring its agents."""
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse, Response
+
+from chat_app.desk import access
+from chat_app.desk.errors import Refused
+from chat_app.desk.studio import editing, publishing
+from chat_app.desk.studio.costs import RECENT_DAYS, recent_costs
+from chat_app.views.html import team_html
+from chat_app.views.team import team
+from chat_app.web.pages.layout import CurrentPage, Page
+from chat_app.web.pages.studio.base import CurrentStudio, Studio, studio_of
+from chat_app.web.pages.studio.form import field_name
+from chat_app.workspace.mistakes import WorkspaceError
+from chat_app.workspace.team_shape import levels
+
+router = APIRouter()
+
+
+@router.get("/studio")
+async def overview(page: CurrentPage) -> HTMLResponse:
+    if page.visitor.local and not access.has_role(page.person, page.workspace.id, "builder"):
+        return _offer_builders(page)
+    return await _render(await studio_of(page))
+
+
+@router.get("/studio/new")
+async def new(studio: CurrentStudio) -> HTMLResponse:
+    return studio.render("new", errors={})
+
+
+@router.post("/studio/new")
+async def create(studio: CurrentStudio) -> Response:
+    page = studio.page
+    fields = {key: page.typed(key) for key in ("name", "description")}
+    try:
+        agent_id = await editing.create(studio.desk, page.person, studio.id, fields)
+    except WorkspaceError as error:
+        errors = {field_name(mistake): studio.words.mistake(mistake) for mistake in error.mistakes}
+        others = [sentence for name, sentence in errors.items() if name not in fields]
+        return studio.render("new", 400, errors=errors, problems=others)
+    return page.redirect(studio.path(agent_id), studio.t("studio.created"))
+
+
+@router.post("/studio/agents/{agent_id}/duplicate")
+async def duplicate(studio: CurrentStudio, agent_id: str) -> Response:
+    try:
+        copy_id = await editing.duplicate(
+            studio.desk,
+            studio.page.person,
+            studio.id,
+            agent_id,
+            lambda name: studio.t("studio.copy_of", name=name),
+        )
+    except WorkspaceError as error:
+        return await _render(studio, list(map(studio.words.mistake, error.mistakes)))
+    return studio.page.redirect(studio.path(copy_id), studio.t("studio.created"))
+
+
+@router.post("/studio/agents/{agent_id}/archive")
+async def archive(studio: CurrentStudio, agent_id: str) -> Response:
+    page, archived = studio.page, studio.page.typed("do") != "restore"
+    try:
+        await editing.set_archived(studio.desk, page.person, studio.id, agent_id, archived)
+    except Refused as refusal:
+        return await _render(studio, [refusal.sentence(page.reader.language)])
+    key = "studio.was_archived" if archived else "studio.was_restored"
+    return page.redirect("/studio", studio.t(key, agent=studio.words.agent(agent_id)))
+
+
+async def _render(studio: Studio, problems: list[str] | None = None) -> HTMLResponse:
+    standing, words = studio.standing, studio.words
+    active = {id: agent for id, agent in standing.drafts.agents.items() if not agent.archived}
+    drawn = team(standing.holding(active), None)
+    links = {id: studio.url(id) for id in active}
+    captions = {id: words.state(id) for id in active}
+    return studio.render(
+        "team",
+        409 if problems else 200,
+        agents=list(drawn.agents.values()),
+        archived=[agent for agent in standing.written.values() if agent.archived],
+        diagrams=[
+            team_html(drawn, studio.page.reader, wide=wide, links=links, captions=captions)
+            for wide in (True, False)
+        ],
+        reached=levels(standing.drafts),
+        waiting=publishing.unpublished(standing),
+        moved_on=[words.agent(id) for id in standing.written if standing.state(id) == "moved_on"],
+        gone=list(
+            dict.fromkeys(f"{each.file}: {words.mistake(each)}" for each in standing.stored_mistakes())
+        ),
+        costs=await recent_costs(studio.desk, studio.page.person, studio.id),
+        days=RECENT_DAYS,
+        problems=problems or [],
+    )
+
+
+def _offer_builders(page: Page) -> HTMLResponse:
+    """In local mode anyone may be anyone, so say who can come in."""
+    people = page.visitor.people(page.workspace.id)
+    builders = [person for person in people if access.has_role(person, page.workspace.id, "builder")]
+    return page.render("studio/closed.html", 403, builders=builders)
