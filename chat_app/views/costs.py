@@ -50,7 +50,8 @@ def breakdown_of(turns: Sequence[Turn], reader: Reader) -> Breakdown | None:
     agents = [_group(reader.agent(agent), own, reader) for agent, own in by_agent.items()]
     whole = _Item(_group(reader.t("cost.total"), calls, reader).cells, _sum(agents), agents)
 
-    total_row, *rows = _rows(whole, None, _places(whole, reader), -1, reader)
+    places = _places(whole, reader)
+    total_row, *rows = _rows(whole, None, places, -1, reader)
     columns = ["cost.who", "cost.tokens", "cost.rate"] if reader.detailed else ["cost.who", "cost.calls"]
     table = Table(
         header=[reader.t(key) for key in (*columns, "cost.heading")],
@@ -60,7 +61,10 @@ def breakdown_of(turns: Sequence[Turn], reader: Reader) -> Breakdown | None:
     amount = reader.money(whole.usd)
     things = reader.t("cost.answers" if len(turns) == 1 else "cost.conversations")
     notes = [in_perspective(whole.usd, things, reader), *basis_notes(calls, reader), _saving(calls, reader)]
-    notes.append(exchange_note(reader))
+    notes += [
+        exchange_note(reader),
+        "" if _adds_up_unaided(whole, places, reader) else reader.t("cost.rounded"),
+    ]
     return Breakdown(
         f"{reader.t('cost.heading')} · {amount}", amount, table, [note for note in notes if note]
     )
@@ -116,8 +120,9 @@ def cache_saving(charge: Charge) -> Decimal:
     full = next((line.rate for line in charge.lines if line.kind == "input"), None)
     if full is None:
         return Decimal(0)
-    cached = (line for line in charge.lines if line.kind != "output")
-    return sum(((Line("input", line.tokens, full).usd or 0) - (line.usd or 0) for line in cached), Decimal(0))
+    sent = [line for line in charge.lines if line.kind != "output"]
+    paid = sum((line.usd for line in sent if line.usd), Decimal(0))
+    return (Line("input", charge.input_tokens, full).usd or Decimal(0)) - paid
 
 
 def _saving(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> str:
@@ -169,6 +174,15 @@ def _places(whole: _Item, reader: Reader) -> int:
     brief = reader.places_for(max(amounts))
     exact = max(reader.usual_places, *map(exact_places, amounts))
     return min(exact, max(brief, _MAX_PLACES) if reader.detailed else brief)
+
+
+def _adds_up_unaided(item: _Item, places: int, reader: Reader) -> bool:
+    """If not, some part differs in its last digit from what its own step shows."""
+    amounts = [each.usd for each in (item, *item.parts)]
+    shown = [rounded(reader.converted(usd), places) for usd in amounts if usd is not None]
+    if item.parts and len(shown) == len(amounts) and shown[0] != sum(shown[1:]):
+        return False
+    return all(_adds_up_unaided(part, places, reader) for part in item.parts)
 
 
 def _rows(

@@ -12,9 +12,7 @@ from markupsafe import Markup
 from chat_app.engine.steps import Totals
 from chat_app.engine.turn import Turn
 from chat_app.views.citations import source_label
-from chat_app.views.context import ContextBar
 from chat_app.views.costs import Breakdown, breakdown
-from chat_app.views.projection import Projection
 from chat_app.views.reader import Reader
 from chat_app.views.steps import StepView, outline
 from chat_app.views.tables import Table, as_table
@@ -63,16 +61,8 @@ def step_body_html(view: StepView, reader: Reader) -> Markup:
     return _macro("steps.html", "body", view, reader)
 
 
-def context_html(bar: ContextBar) -> Markup:
-    return _macro("charts.html", "context", bar)
-
-
 def breakdown_html(cost: Breakdown) -> Markup:
     return _macro("steps.html", "cost", cost)
-
-
-def projection_html(found: Projection, reader: Reader) -> Markup:
-    return _macro("charts.html", "projection", found, reader)
 
 
 def timeline_html(turn: Turn, reader: Reader) -> Markup:

@@ -28,7 +28,7 @@ def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whol
         consulted=[reader.agent(agent) for agent in consulted],
         seconds=sum(turn.seconds for turn in turns),
         cost=cost,
-        simulated=any(turn.totals.cost_basis == "simulated" for turn in turns),
+        simulated=any(turn.simulated or turn.totals.cost_basis == "simulated" for turn in turns),
         chart=html.cost_chart_html(turns, reader) if len(turns) > 1 else "",
         projection=projection(turns, workspace, reader) if whole else None,
     )

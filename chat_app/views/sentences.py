@@ -41,7 +41,11 @@ def title(step: Step, reader: Reader) -> str:
 def sentence(step: Step, turn: Turn, reader: Reader) -> str:
     names = {"agent": reader.agent(step.agent), "name": name_of(step, reader)}
     if step.kind == "guardrail" and isinstance(step.output, str) and step.output:
-        return step.output
+        # The engine's own notices have no `at`, and already say what was done.
+        action = (
+            _if_known(f"action_{step.details.get('action')}", reader, **names) if "at" in step.details else ""
+        )
+        return f"{step.output} {action}" if action else step.output
     if step.status == "running":
         return reader.t(f"step.running_{step.kind}", **names)
     if step.details.get("outcome_unknown"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from chat_app.engine.steps import Kind, Status, Step
+from chat_app.engine.steps import Kind, Status, Step, walk
 from chat_app.engine.turn import Turn
 from chat_app.views import sentences
 from chat_app.views.citations import as_turn_citations, turn_number
@@ -105,7 +105,7 @@ def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     elif step.kind == "model" and in_full:
         yield from _model(step, turn, reader)
     elif step.kind == "guardrail" and turn.sight == "details":
-        yield from _guardrail(step, reader)
+        yield from _guardrail(step, turn, reader)
     if step.error and in_full:
         yield Part(reader.t("step.part_error"), f"{step.error.code}: {step.error.message}")
 
@@ -125,7 +125,7 @@ def _tool(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
         yield from _value("step.part_arguments", step.input, reader)
     if passages := sentences.passages_of(step):
         rows = [_passage_row(passage, turn) for passage in passages]
-        table = Table([reader.t("step.document"), reader.t("step.passage")], rows)
+        table = Table([], rows)
         yield Part(
             reader.t("step.part_result"), table=table, raw=raw(step.output) if reader.detailed else None
         )
@@ -139,12 +139,18 @@ def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
     return [f"[{number}] {place}" if number else place, shortened(str(passage.get("text", "")), MAX_CELL)]
 
 
-def _guardrail(step: Step, reader: Reader) -> Iterator[Part]:
+def _guardrail(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     if figures := step.details.get("figures"):
-        table = Table([], [[figure["text"], figure["explanation"]] for figure in figures])
+        table = Table([], [[figure["text"], _origin(figure, turn, reader)] for figure in figures])
         yield Part(reader.t("step.part_figures"), table=table, raw=raw(figures) if reader.detailed else None)
     elif reader.detailed:
         yield from _value("step.part_findings", step.details, reader)
+
+
+def _origin(figure: dict[str, Any], turn: Turn, reader: Reader) -> str:
+    source = next((step for step in walk(turn.steps) if step.id == figure.get("step")), None)
+    pointer = reader.t("step.see_step", name=sentences.name_of(source, reader)) if source else ""
+    return f"{figure['explanation']} {pointer}".strip()
 
 
 def _model(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:

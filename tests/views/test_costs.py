@@ -94,3 +94,10 @@ def test_a_simulated_cost_says_so_and_names_its_prices():
 
 def test_a_role_that_may_not_see_costs_gets_none():
     assert breakdown(consulting_turn(sight="steps"), DETAILED) is None
+
+
+def test_a_part_that_was_rounded_the_other_way_is_explained():
+    rates = Rates(Decimal(1), Decimal(1))
+    cost = breakdown(turn(*(model_call(by, (1114, 0, 0), rates) for by in "ab")), Reader())
+    assert [row[-1] for row in cost.table.rows] == ["$0.00112", "$0.00111", "$0.00223"]
+    assert cost.notes[-1].startswith("Parts are rounded")

@@ -128,3 +128,18 @@ def test_a_guess_at_an_agent_that_was_not_offered_does_not_reveal_its_name():
     guess = model_call(output={"text": "", "tool_calls": [{"name": "ask_hr", "arguments": {}}]})
     reader = Reader(depth="detailed", names={"hr": "People Team"})
     assert "People Team" not in repr(told(guess, reader))
+
+
+def test_a_check_says_what_it_found_and_what_it_did():
+    check = step(
+        "guardrail", "personal_data", output="Found a card.", details={"at": "input", "action": "mask"}
+    )
+    assert told(check).sentence == "Found a card. It was hidden before the text went on."
+
+
+def test_a_figure_names_the_step_that_it_came_from():
+    quote = step("tool", "get_quote")
+    figure = {"text": "136.00", "explanation": "Converted from 13600.", "step": quote.id}
+    check = step("guardrail", "grounded_figures", details={"figures": [figure]})
+    (part,) = describe(check, turn(quote, check), SIMPLE).parts
+    assert part.table.rows == [["136.00", "Converted from 13600. See “Get quote”."]]

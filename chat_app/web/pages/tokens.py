@@ -25,13 +25,12 @@ def tokens(page: CurrentPage) -> HTMLResponse:
     posted = page.request.method == "POST"
     chosen = [model for model in models if not posted or model in page.form.getlist("model")]
     text = page.typed("text", reader.t("tokens.example"))
-    error, rows, splits = "", [], []
+    error = ""
     if len(text) > MAX_CHARACTERS:
         error = reader.t(
             "tokens.too_long", length=reader.number(len(text)), limit=reader.number(MAX_CHARACTERS)
         )
-    else:
-        splits, rows = price_text(text, chosen, workspace, tokenizers)
+    splits, rows = ([], []) if error else price_text(text, chosen, workspace, tokenizers)
     return page.render(
         "tokens.html",
         400 if error else 200,
