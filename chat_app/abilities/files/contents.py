@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.formats.plain import text_of
+from chat_app.abilities.knowledge.formats.sheets import separator_of
 from chat_app.abilities.knowledge.reading import FORMATS, as_text, read_blocks
 
 AS_WRITTEN = (".md", ".markdown", ".txt", ".csv", ".tsv", ".json")
@@ -39,12 +40,12 @@ def picture_type(data: bytes) -> str | None:
 
 
 def without_formulas(table: str) -> str:
-    """A CSV whose cells a spreadsheet shows as text, and does not run, whichever separator it expects."""
-    for separator in ",;\t":
-        rows = list(csv.reader(io.StringIO(table, newline=None), delimiter=separator))
-        if any(_FORMULA.match(cell) for row in rows for cell in row):
-            out = io.StringIO()
-            writer = csv.writer(out, delimiter=separator, lineterminator="\n")
-            writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
-            table = out.getvalue()
-    return table
+    """A CSV whose cells a spreadsheet shows as text, and does not run."""
+    separator = separator_of(table)
+    rows = list(csv.reader(io.StringIO(table, newline=None), delimiter=separator))
+    if not any(_FORMULA.match(cell) for row in rows for cell in row):
+        return table
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    return out.getvalue()

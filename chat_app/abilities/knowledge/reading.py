@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
+from chat_app.abilities.knowledge.apart import ChildLost, call_apart
 from chat_app.abilities.knowledge.blocks import BlankPage, Block, Heading, Unreadable
 
 MAX_MEGABYTES = 50
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+_MOST_MINUTES = 5
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -18,6 +20,7 @@ class Format:
     name: str
     module: str
     reader: str
+    is_text: bool = True
     zipped: bool = False
 
 
@@ -28,13 +31,13 @@ FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
     ".txt": Format("text", "plain", "read_text"),
-    ".pdf": Format("PDF", "pdf", "read_pdf"),
-    ".docx": Format("Word", "word", "read_docx", zipped=True),
+    ".pdf": Format("PDF", "pdf", "read_pdf", is_text=False),
+    ".docx": Format("Word", "word", "read_docx", is_text=False, zipped=True),
     ".html": _HTML,
     ".htm": _HTML,
     ".csv": _CSV,
     ".tsv": _CSV,
-    ".xlsx": Format("Excel", "sheets", "read_xlsx", zipped=True),
+    ".xlsx": Format("Excel", "sheets", "read_xlsx", is_text=False, zipped=True),
 }
 
 
@@ -52,21 +55,23 @@ def check_size(size: int) -> None:
         raise Unreadable("knowledge.too_large", limit=MAX_MEGABYTES)
 
 
+def check_unpacked(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Unreadable("knowledge.too_large_unpacked", limit=MAX_MEGABYTES)
+
+
 def read_blocks(name: str, data: bytes) -> list[Block]:
     """Raises Unreadable, and nothing else, whatever the bytes are."""
     form = format_of(name)
     check_size(len(data))
     if not data:
         raise Unreadable("knowledge.empty")
-    read = getattr(import_module(f"chat_app.abilities.knowledge.formats.{form.module}"), form.reader)
     try:
-        if form.zipped:
-            _check_archive(data)
-        blocks: list[Block] = list(read(data))
-    except Unreadable:
-        raise
-    except Exception as error:  # Parsers raise anything at all on a damaged file.
-        raise Unreadable("knowledge.corrupt", format=form.name) from error
+        blocks = _parse(form, data) if form.is_text else call_apart(60 * _MOST_MINUTES, _parse, form, data)
+    except ChildLost:
+        raise Unreadable("knowledge.gave_up", minutes=_MOST_MINUTES) from None
+    if isinstance(blocks, tuple):
+        raise Unreadable(blocks[0], **blocks[1])
     if all(isinstance(block, BlankPage) for block in blocks):
         raise Unreadable("knowledge.scanned" if blocks else "knowledge.empty")
     return blocks
@@ -81,6 +86,19 @@ def as_text(blocks: list[Block]) -> str:
     )
 
 
+def _parse(form: Format, data: bytes) -> list[Block] | tuple[str, dict[str, object]]:
+    """The blocks, or the key and values of why not."""
+    read = getattr(import_module(f"chat_app.abilities.knowledge.formats.{form.module}"), form.reader)
+    try:
+        if form.zipped:
+            _check_archive(data)
+        return list(read(data))
+    except Unreadable as why:
+        return why.key, why.values
+    except Exception:  # Parsers raise anything at all on a damaged file.
+        return "knowledge.corrupt", {"format": form.name}
+
+
 def _check_archive(data: bytes) -> None:
     if data.startswith(_OLD_OFFICE):
         # Office wraps a file that has a password in its old container.
@@ -91,5 +109,4 @@ def _check_archive(data: bytes) -> None:
     if any(part.flag_bits & 1 for part in parts):
         raise Unreadable("knowledge.encrypted")
     # zipfile never unpacks more than a part declares, so the declared sizes can be trusted.
-    if sum(part.file_size for part in parts) > MAX_BYTES:
-        raise Unreadable("knowledge.too_large_unpacked", limit=MAX_MEGABYTES)
+    check_unpacked(sum(part.file_size for part in parts))

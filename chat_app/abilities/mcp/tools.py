@@ -45,7 +45,7 @@ def as_tool(
             raise ToolError(problem, "server_failed") from None
         if result.isError:
             raise ToolError(without_secrets(_text(result), server) or t("turn.tool_failed", language))
-        return map_text(_value(result), lambda text: without_secrets(text, server))
+        return map_text(_value(result), lambda _, text: without_secrets(text, server))
 
     return Tool(
         name,

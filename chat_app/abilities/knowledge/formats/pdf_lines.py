@@ -1,4 +1,4 @@
-"""A PDF's lines of text.
+"""A PDF's lines of text. PDFium is not thread-safe, so this runs only in a child process.
 
 PDFium reads them, since pypdf runs the words of many typeset documents together. pypdf goes first,
 because it can tell how far a file unpacks without unpacking it all.
@@ -9,7 +9,7 @@ import io
 import logging
 import math
 import re
-import threading
+import sys
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -19,11 +19,10 @@ from pypdf.errors import LimitReachedError
 from pypdfium2 import raw
 
 from chat_app.abilities.knowledge.blocks import Unreadable, tidy
-from chat_app.abilities.knowledge.reading import MAX_BYTES, MAX_MEGABYTES
+from chat_app.abilities.knowledge.reading import check_unpacked
 
 # pypdf logs every flaw that it works around. What it cannot, it raises.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-_ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe.
 _MARGIN = 0.09
 # PDFium joins a hyphenated word, and leaves U+FFFE where the hyphen was.
 _SPELT_OUT = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\ufffe": ""})
@@ -41,7 +40,7 @@ def read_lines(data: bytes) -> tuple[list[list[Line]], set[int]]:
     """Each page's lines, and the numbers of the pages that have only a picture."""
     _check(data)
     pages, scanned = [], set()
-    with _ONE_AT_A_TIME, closing(pdfium.PdfDocument(data)) as document:
+    with closing(pdfium.PdfDocument(data)) as document:
         for number, page in enumerate(document, 1):
             with closing(page), closing(page.get_textpage()) as text:
                 pages.append(_lines(text, page.get_height()))
@@ -61,9 +60,8 @@ def _check(data: bytes) -> None:
             contents = page.get_contents()
             unpacked += 0 if contents is None else len(contents.get_data())
         except LimitReachedError:
-            unpacked = MAX_BYTES + 1
-        if unpacked > MAX_BYTES:
-            raise Unreadable("knowledge.too_large_unpacked", limit=MAX_MEGABYTES)
+            unpacked = sys.maxsize
+        check_unpacked(unpacked)
 
 
 def _lines(page: pdfium.PdfTextPage, height: float) -> list[Line]:

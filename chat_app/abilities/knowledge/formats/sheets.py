@@ -13,7 +13,9 @@ from typing import Any
 from chat_app.abilities.knowledge.blocks import Record
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.tables import Table, find_table
+from chat_app.abilities.knowledge.reading import MAX_BYTES
 
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil|tabelle|planilha|工作表)\s*\d*", re.IGNORECASE)
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥￥元])")
@@ -21,11 +23,10 @@ _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥￥元])")
 
 def read_csv(data: bytes) -> Iterator[Record]:
     text = text_of(data)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if declared := _DECLARED_SEPARATOR.match(text):
         rows = _rows(text[declared.end() :], declared[1])
     else:
-        rows = _rows(text, max("\t;,|", key=lambda separator: _evenness(text, separator)))
+        rows = _rows(text, separator_of(text))
     return _records(find_table(rows), sheet="")
 
 
@@ -41,8 +42,12 @@ def read_xlsx(data: bytes) -> Iterator[Record]:
             yield from _records(table, "" if _UNNAMED_SHEET.fullmatch(sheet.title) else sheet.title)
 
 
+def separator_of(text: str) -> str:
+    return max("\t;,|", key=lambda separator: _evenness(text, separator))
+
+
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
 
 
 def _evenness(text: str, separator: str) -> tuple[int, bool]:

@@ -29,7 +29,7 @@ def find_table(cells: Iterable[Iterable[str]]) -> Table:
     top = [_filled(row) for row in rows[: 2 * _ROWS_ABOVE_A_HEADER]]
     if len(rows) < 2 or max(top) < 2:
         return Table([], [], rows)
-    start = next(n for n, width in enumerate(top) if width > 0.6 * max(top) or _heads_figures(rows, n))
+    start = next(n for n in range(len(top)) if _spans(rows[n], rows[n + 1 :][:1], max(top)))
     titles = [" ".join(filter(None, row)) for row in rows[:start]]
     header = rows[start]
     if start > _ROWS_ABOVE_A_HEADER or start == len(rows) - 1 or _is_data(header):
@@ -48,10 +48,11 @@ def _filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
-def _heads_figures(rows: list[list[str]], number: int) -> bool:
-    """A header whose first cell is left empty, over a column of labels."""
-    row = rows[number]
-    return len(row) > 2 and not row[0] and all(row[1:])
+def _spans(row: list[str], following: list[list[str]], width: int) -> bool:
+    """A header reaches the last column, though it may leave one unnamed. A title with a comma does not."""
+    if _filled(row) == width:
+        return True
+    return _filled(row) > 0.6 * width and (len(row) >= width or any(map(_is_data, following)))
 
 
 def _is_data(row: Sequence[str]) -> bool:

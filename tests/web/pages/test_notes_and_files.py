@@ -1,0 +1,55 @@
+from chat_app.desk import notes
+from chat_app.store import files as stored_files
+from chat_app.store import notes as stored_notes
+
+
+async def note_about(shop, person, text):
+    await shop.desk.db.write(stored_notes.add, stored_notes.Whose("shop", person, "clerk"), text, 10)
+    return (await kept(shop, person))[-1].id
+
+
+async def kept(shop, person="ana"):
+    return await notes.list_notes(shop.desk, shop.desk.person("shop", person), "shop")
+
+
+async def post(shop, path, **form):
+    await shop.get("/notes?as=ana")
+    form["csrf"] = shop.cookies["frontdesk_csrf"]
+    return await shop.post(f"{path}?as=ana", data=form, follow_redirects=True)
+
+
+async def test_a_person_reads_their_own_notes_as_text(shop):
+    await note_about(shop, "ana", "</textarea><b>tea")
+    await note_about(shop, "omar", "Likes coffee.")
+    page = (await shop.get("/notes?as=ana")).text
+    assert "&lt;/textarea&gt;&lt;b&gt;tea" in page
+    assert "coffee" not in page
+
+
+async def test_a_note_is_corrected_and_deleted(shop):
+    first, second = [await note_about(shop, "ana", text) for text in ("Likes tea.", "Lives in Lima.")]
+    theirs = await note_about(shop, "omar", "Likes coffee.")
+    assert "was corrected" in (await post(shop, f"/notes/{first}", text="Likes mate.")).text
+    await post(shop, f"/notes/{second}", do="delete")
+    assert [note.text for note in await kept(shop)] == ["Likes mate."]
+    assert (await post(shop, f"/notes/{theirs}", do="delete")).status_code == 404
+    await post(shop, "/notes")
+    assert (len(await kept(shop)), len(await kept(shop, "omar"))) == (0, 1)
+
+
+async def test_a_refused_correction_keeps_what_was_typed(shop):
+    response = await post(shop, f"/notes/{await note_about(shop, 'ana', 'Tea.')}", text="long " * 100)
+    assert response.status_code == 400
+    assert "at most 300 characters" in response.text
+    assert "long " * 100 in response.text
+
+
+async def test_a_file_downloads_for_its_owner_and_never_runs_as_a_page(shop):
+    thread = await shop.desk.start_thread(shop.desk.person("shop", "ana"), "shop")
+    await shop.desk.db.write(stored_files.put, thread.id, "año 1.html", "agent", b"<script>", "<script>")
+    response = await shop.get(f"/files/{thread.id}/año 1.html?as=ana")
+    assert response.content == b"<script>"
+    assert response.headers["content-disposition"] == "attachment; filename*=UTF-8''a%C3%B1o%201.html"
+    assert response.headers["content-type"] == "application/octet-stream"
+    for path in ("año 1.html?as=omar", "other.md?as=ana", "%00?as=ana"):
+        assert (await shop.get(f"/files/{thread.id}/{path}")).status_code == 404
