@@ -6,7 +6,7 @@ the provider's is kept but the words, the token counts and the prices: no addres
 
 import json
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
@@ -90,7 +90,7 @@ class Said(_Part):
             for name, arguments in call.items()
         )
         # What the provider reported was paid once, when it was recorded.
-        usage = self.usage and Usage(**asdict(self.usage) | {"reported_usd": None})
+        usage = self.usage and replace(self.usage, reported_usd=None)
         text = "\n".join(self.text)
         return Reply(text, calls, usage, self.cut_off, choices=list(self.choices), source="recorded")
 
@@ -164,6 +164,8 @@ def load_recording(scenario: Scenario) -> Recording:
     try:
         recording = Recording.model_validate_json(decode(path.read_bytes()))
     except FileNotFoundError:
+        if scenario.script:  # It may need no other lines.
+            return Recording(format=1, now=datetime.now())
         raise BadRecording(f"There is no recording at {path}.") from None
     except ValidationError as error:
         problem = error.errors()[0]

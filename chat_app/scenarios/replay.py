@@ -36,7 +36,7 @@ class Replay:
         heard = Heard.of(request)
         candidates = self._candidates(turn, request)
         if not candidates:
-            raise Stale(f"The recording holds no further model call by {who} in this turn.")
+            raise Stale(f"No recording holds this turn's next model call by {who}.")
         fitting = next((call for call in candidates if self._fits(call, heard)), None)
         call = fitting or _closest(candidates, heard)
 
@@ -113,8 +113,8 @@ class Replay:
 
 def _closest(candidates: Sequence[Call], heard: Heard) -> Call:
     def distance(call: Call) -> tuple[int, float]:
-        words = (" ".join(each.question).split() for each in (call.heard, heard))
-        likeness = difflib.SequenceMatcher(None, *words).ratio()
+        then, now = (" ".join(each.question).split() for each in (call.heard, heard))
+        likeness = difflib.SequenceMatcher(None, then, now).ratio()
         return abs(call.heard.replies_since - heard.replies_since), -likeness
 
     return min(candidates, key=distance)

@@ -10,7 +10,7 @@ from chat_app.desk.desk import Desk
 from chat_app.engine.steps import walk
 from chat_app.models.checks import OFFLINE, model_problems
 from chat_app.models.prices import rates_for
-from chat_app.models.protocol import Model
+from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers
 from chat_app.scenarios.crashes import crashes_into
 from chat_app.scenarios.names import Known
@@ -164,4 +164,7 @@ async def _warm_up(desk: Desk, workspace: Workspace, options: Options) -> None:
         desk.cast(workspace).guardrails(agent)
         if options.source in ("live", "record"):
             name = desk.config.model or agent.model or workspace.settings.model
-            desk.cast(workspace).model(agent, name).rates(0)
+            model = desk.cast(workspace).model(agent, name)
+            model.rates(0)
+            if name == OFFLINE and agent.id == workspace.settings.entry:
+                await model.reply(Request(agent.id, "", [Message("user", agent.description)]), lambda _: None)

@@ -86,6 +86,14 @@ def test_a_run_of_nothing_is_status_2(frontdesk, shop):
     assert frontdesk("test", shop.folder)[0] == frontdesk("compare", shop.folder)[0] == 2
 
 
+def test_drafts_are_tested_unless_production_is_asked_for(frontdesk, shop):
+    shop.scenario(PAID)
+    assert frontdesk("publish", shop.folder)[0] == 0
+    shop.edit("front.yaml", "billing, ", "")
+    assert frontdesk("test", shop.folder)[0] == 1
+    assert frontdesk("test", shop.folder, "--production")[0] == 0
+
+
 def test_a_real_conversation_becomes_a_scenario_that_passes(frontdesk, shop):
     thread = json.loads(frontdesk("ask", shop.folder, "Is invoice 88 paid?", "--json")[1])["thread"]
     assert frontdesk("scenario", thread)[0] == 0

@@ -8,6 +8,7 @@ from chat_app.engine.steps import walk
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.play import Play
 from chat_app.scenarios.scratch import scratch_desk
+from tests.scenarios.shop import ASKS_BILLING
 from tests.support.model_server import MODEL, Answer, calls, refuses
 
 PAID = "turns: [{user: Is invoice 88 paid, expect: {consults: billing, says: 6000, max_cost_usd: 0.1}}]"
@@ -78,6 +79,12 @@ async def test_replay_fails_and_shows_what_changed(shop, server, file, old, new,
 
 async def test_replay_without_a_recording_fails(shop):
     assert "no recording" in (await shop.play(PAID, source="replay")).explanation()
+
+
+async def test_a_wholly_scripted_scenario_replays_without_one(shop):
+    assert (
+        await shop.play(PAID.replace(", max_cost_usd: 0.1", "") + ASKS_BILLING, source="replay")
+    ).outcome == "passed"
 
 
 async def test_the_file_is_the_same_whichever_specialist_finishes_first(shop, server):

@@ -104,3 +104,10 @@ async def test_reports_keep_hostile_text_as_text(shop):
     assert "<script" not in page
     assert "http://" not in page.replace("http://www.w3.org", "")
     assert "Invoice 88 is paid: 6000 cents." in page
+
+
+async def test_an_abilitys_tool_is_known_and_a_misspelt_one_is_still_a_mistake(shop):
+    shop.edit("payroll.yaml", "audience:", "memory: true\naudience:")
+    assert (await shop.play("turns: [{user: Hello, expect: {never_calls: remember}}]")).outcome == "passed"
+    with pytest.raises(WorkspaceError, match='Did you mean "remember"'):
+        await shop.play("turns: [{user: Hello, expect: {never_calls: remembr}}]")
