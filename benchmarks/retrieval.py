@@ -39,7 +39,7 @@ async def measure(library: Library, workspace: Workspace, articles: list[Article
             write_base(folder, held)
             if warnings := await library.prepare(workspace, bases=[base]):
                 raise SystemExit(str(warnings[0]))
-        results = []
+        results: list[tuple[bool, ...]] = []
         for question in questions(asked):
             hits = await library.search(workspace, [base], question["text"])
             holds = [question["answer"] in hit.text for hit in hits]

@@ -82,7 +82,7 @@ def change(connection: Connection, whose: Whose, note_id: str, text: str) -> Non
     connection.execute(update(notes).where(whose.rows(), notes.c.id == note_id).values(text=text))
 
 
-def remove(connection: Connection, whose: Whose, **having: str) -> int:
+def remove(connection: Connection, whose: Whose, /, **having: str) -> int:
     """Those with that `id` or `text`, or else all. Returns how many."""
     chosen = [notes.c[name] == storable(value) for name, value in having.items()]
     return connection.execute(delete(notes).where(whose.rows(), *chosen)).rowcount

@@ -27,8 +27,10 @@ class ChildLost(Exception):
 def call_apart(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
     """Blocks. `function` is a module's own, and returns its errors."""
     with _at_once:
+        command = [sys.executable, "-P", "-m", __name__]
+        # In a session of its own, so that Ctrl-C is not taken for a damaged file.
         child = _idle_child() or subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
         assert child.stdin and child.stdout
         clock = _after(seconds, child.kill)
@@ -81,7 +83,7 @@ def _end_all() -> None:
 
 def _serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+    with suppress(EOFError, BrokenPipeError):
         while True:
             function, arguments = pickle.load(sys.stdin.buffer)
             pickle.dump(function(*arguments), answers)

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import tantivy
@@ -111,7 +112,7 @@ def _index_document(
         report.refuse(why)
     else:
         report.digest = hashlib.sha256(data).hexdigest()
-        if before and before.digest == report.digest:
+        if before and before.digest == report.digest and before.problem_key != "knowledge.gave_up":
             return replace(before, stamp=found.stamp)
     if before:
         writer.delete_documents_by_term("document", name)
@@ -128,4 +129,4 @@ def _stamps(documents: dict[str, Found] | dict[str, DocumentReport]) -> dict[str
 def _recipe() -> str:
     """Changes with the code that reads and analyses documents, so that an upgrade rebuilds the index."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + tantivy.__version__.encode()).hexdigest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + version("tantivy").encode()).hexdigest()

@@ -100,20 +100,20 @@ class Link:
         with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
             try:
                 async with AsyncExitStack() as stack:
-                    session = await self._connect(stack, stderr)  # type: ignore[arg-type]
+                    session = await self._connect(stack, stderr)
                     try:
                         async with asyncio.timeout(self._server.timeout):
                             offers = (await session.initialize()).capabilities
                             self.tools = await _all_tools(session) if offers.tools is not None else []
                     except Exception as error:
                         # Callers hear now: ending a hung process takes seconds more.
-                        self._fail(error, stderr)  # type: ignore[arg-type]
+                        self._fail(error, stderr)
                         return
                     self._session = session
                     self._opened.set()
                     await self._closing.wait()
             except Exception as error:
-                self._fail(error, stderr)  # type: ignore[arg-type]
+                self._fail(error, stderr)
             finally:
                 self.fault = self.fault or Fault("closed")
                 self._opened.set()

@@ -37,7 +37,8 @@ def passages(name, content):
 def test_markdown_is_split_at_headings_and_loses_its_markup():
     text = (
         "---\ntitle: Terms\n---\n# Terms\n\n## Payment\n\nPay by **card** or [cash](http://example.com):\n\n"
-        "1. Ask.\n2. Pay.\n\n```\n# not a heading\n```\n\nRates\n-----\n\n| Room | Price |\n|--|--|\n| Loft | 90 |\n"
+        "1. Ask.\n2. Pay.\n\n```\n# not a heading\n```\n\n"
+        "Rates\n-----\n\n| Room | Price |\n|--|--|\n| Loft | 90 |\n"
     )
     assert passages("terms.md", text) == [
         ("Payment", "Pay by card or cash:\n1. Ask.\n2. Pay.\n# not a heading"),
@@ -48,7 +49,8 @@ def test_markdown_is_split_at_headings_and_loses_its_markup():
 def test_html_keeps_its_content_and_drops_its_furniture():
     page = """<html><head><title>Visit</title><style>p {}</style></head><body><nav>Home</nav>
         <script>track()</script><p>Doors open<br>at <b>nine</b>.</p><p hidden>Draft</p><h2>Fees</h2>
-        <table><tr><th>Day<th>Who<th>Fee<tr><td rowspan=2>Monday<td>Adult<td>&euro;8<tr><td>Child<td>€3</table>"""
+        <table><tr><th>Day<th>Who<th>Fee
+        <tr><td rowspan=2>Monday<td>Adult<td>&euro;8<tr><td>Child<td>€3</table>"""
     assert passages("visit.html", page) == [
         ("Visit", "Doors open at nine."),
         ("Fees", "Day: Monday; Who: Adult; Fee: €8\nDay: Monday; Who: Child; Fee: €3"),
@@ -155,6 +157,7 @@ def test_a_file_reads_the_same_however_it_was_saved(name, text, resave):
         "Sala\tPrecio\tNotas\nÑandú\t25\tCafé, té y agua\nReunión\t80\tProyección incluida\n",
         "sep=|\nSala|Precio|Notas\nÑandú|25|Café, té y agua\nReunión|80|Proyección incluida\n",
         "Tarifas, en euros\n\n" + RATES,
+        "Tarifas,,\nActualizado:,2030-01-31,\n" + RATES,
         "Tarifas;;\n;;\nSala;Precio;Notas\nÑandú;25;Café, té y agua\n;;\nReunión;80;Proyección incluida\n",
     ],
 )

@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from chat_app.abilities.knowledge.blocks import BlankPage, Block, Heading, Paragraph, reads_as_heading, tidy
+from chat_app.abilities.knowledge.blocks import (
+    SENTENCE_ENDS,
+    BlankPage,
+    Block,
+    Heading,
+    Paragraph,
+    reads_as_heading,
+    tidy,
+)
 from chat_app.abilities.knowledge.formats.pdf_lines import Line, read_lines
 from chat_app.abilities.knowledge.formats.plain import unwrap
 
@@ -19,7 +27,7 @@ def read_pdf(data: bytes) -> Iterator[Block]:
         letters[line.size, line.bold] += len(line.text)
     body = max(letters, key=letters.__getitem__, default=(0, False))
     sizes = sorted({size for size, _ in letters}, reverse=True)
-    for number, lines in enumerate(_without_furniture(pages), 1):
+    for number, lines in enumerate(_without_furniture(pages, body[0]), 1):
         if number in scanned:
             yield BlankPage(number)
         if _is_contents(lines) and len(pages) > 4:  # It would match every question.
@@ -46,29 +54,29 @@ def _is_contents(lines: list[Line]) -> bool:
     return len(numbers) > max(5, len(lines) / 3) and numbers == sorted(numbers)
 
 
-def _without_furniture(pages: list[list[Line]]) -> Iterator[list[Line]]:
+def _without_furniture(pages: list[list[Line]], body_size: float) -> Iterator[list[Line]]:
     """Leave out page numbers, and a running header or footer after its first page."""
     counts = Counter(
         shape
         for number, lines in enumerate(pages)
-        for shape in {s for n in lines for s in _shapes(n, number)}
+        for shape in {s for n in lines for s in _shapes(n, number, body_size)}
     )
     running = {shape for shape, count in counts.items() if count >= max(3, len(pages) / 4)}
     seen: set[str] = set()
     for number, lines in enumerate(pages):
         kept = []
         for line in lines:
-            shapes = _shapes(line, number) & running
+            shapes = _shapes(line, number, body_size) & running
             if not shapes or (seen.isdisjoint(shapes) and any(map(str.isalpha, line.text))):
                 kept.append(line)
             seen |= shapes
         yield kept
 
 
-def _shapes(line: Line, page: int) -> set[str]:
+def _shapes(line: Line, page: int, body_size: float) -> set[str]:
     """What a line in the margin has in common with its like on other pages."""
-    if not line.in_margin:
+    if not line.in_margin or line.size > body_size:
         return set()
     text = line.text
-    numbers = re.finditer(r"\b[0-9]{1,5}\b", text)
+    numbers = () if text.endswith(SENTENCE_ENDS) else re.finditer(r"\b[0-9]{1,5}\b", text)
     return {text, *(f"{text[: n.start()]}<{int(n[0]) - page}>{text[n.end() :]}" for n in numbers)}

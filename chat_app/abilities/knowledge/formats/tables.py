@@ -52,7 +52,7 @@ def _spans(row: list[str], following: list[list[str]], width: int) -> bool:
     """A header reaches the last column, though it may leave one unnamed. A title with a comma does not."""
     if _filled(row) == width:
         return True
-    return _filled(row) > 0.6 * width and (len(row) >= width or any(map(_is_data, following)))
+    return _filled(row) > 0.6 * width and (any(row[width - 1 :]) or any(map(_is_data, following)))
 
 
 def _is_data(row: Sequence[str]) -> bool:
