@@ -2,7 +2,7 @@
 export const base = document.querySelector('meta[property="og:root_path"]').content;
 export const words = JSON.parse(document.getElementById("chat-words").textContent);
 
-/** The server's latest word: {thread, turn, status, agents, cost, news}. */
+/** The server's latest word: {thread, turn, status, agents, consulted, cost, basis, news}. */
 export let state = {};
 const listeners = [];
 export const onState = (listener) => listeners.push(listener);

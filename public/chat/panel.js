@@ -51,9 +51,11 @@ async function summarise() {
   if (wanted === summarised) summary.innerHTML = html;
 }
 
-onState(({ thread, agents = {}, cost: amount, basis, status }, before) => {
+onState(({ thread, agents = {}, consulted = [], cost: amount, basis, status }, before) => {
   for (const part of team.querySelectorAll("[data-agent]")) {
-    if (Object.hasOwn(agents, part.dataset.agent)) part.dataset.state = agents[part.dataset.agent];
+    const { agent, from } = part.dataset;
+    const used = from ? consulted.some(([asker, asked]) => asker === from && asked === agent) : Object.hasOwn(agents, agent);
+    if (used) part.dataset.state = agents[agent];
     else delete part.dataset.state;
   }
   cost.hidden = !amount;

@@ -1,18 +1,20 @@
 """A real `frontdesk serve` process on a free port of loopback."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 
 import httpx
 import pytest
+from websockets.sync.client import connect
 
-FRONTDESK = [sys.executable, "-c", "from chat_app.cli.main import main; main()"]
 _ROOT = Path(__file__).parents[2]
-_STARTS_WITHIN = 120
+_PATIENCE = 120
 
 
 class Server:
@@ -52,17 +54,26 @@ class Server:
 
     def start(self):
         """On the port that it had before, if it had one."""
-        command = [*FRONTDESK, "serve", *self.arguments, "--no-browser", "--port", str(self.port)]
+        command = [
+            sys.executable,
+            "-m",
+            "chat_app",
+            "serve",
+            *self.arguments,
+            "--no-browser",
+            "--port",
+            str(self.port),
+        ]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
-        deadline = time.monotonic() + _STARTS_WITHIN
+        deadline = time.monotonic() + _PATIENCE
         while not (found := re.search(r"is at http://\S+:(\d+) ", self.output)):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
                 pytest.fail(f"The server did not start:\n{self.output}")
             time.sleep(0.05)
         self.port = int(found[1])
-        httpx.get(f"{self.url}/healthz", timeout=_STARTS_WITHIN, trust_env=False).raise_for_status()
+        httpx.get(f"{self.url}/healthz", timeout=_PATIENCE, trust_env=False).raise_for_status()
 
     def kill(self):
         """With no chance to tidy up."""
@@ -72,6 +83,60 @@ class Server:
     def restart(self):
         self.kill()
         self.start()
+
+
+class ChatSocket:
+    """The chat's socket without a browser. `address` is a chat's, such as `{server.url}/chat/hotel/guest`."""
+
+    def __init__(self, address, thread_id="", cookies=None):
+        self.session_id = str(uuid.uuid4())
+        self.events = []
+        self._thread_id = thread_id
+        self._connecting = connect(
+            f"{address.replace('http', 'ws', 1)}/ws/socket.io/?EIO=4&transport=websocket",
+            additional_headers={"cookie": "; ".join(map("=".join, (cookies or {}).items()))},
+            proxy=None,
+            max_size=None,
+            open_timeout=_PATIENCE,
+        )
+
+    def __enter__(self):
+        """Raises ConnectionRefusedError if the server will not have them."""
+        self._socket = self._connecting.__enter__()
+        self._socket.recv(_PATIENCE)
+        self._socket.send("40" + json.dumps({"sessionId": self.session_id, "threadId": self._thread_id}))
+        if not self._socket.recv(_PATIENCE).startswith("40"):
+            self._socket.close()
+            raise ConnectionRefusedError
+        self.emit("connection_successful")
+        return self
+
+    def __exit__(self, *_):
+        self._socket.close()
+
+    def emit(self, event, *payload):
+        self._socket.send("42" + json.dumps([event, *payload]))
+
+    def until(self, event, holding=""):
+        """The payload of the next such event whose JSON has that text."""
+        while True:
+            frame = self._socket.recv(_PATIENCE)
+            if frame == "2":
+                self._socket.send("3")
+            elif frame.startswith("42"):
+                self.events.append(received := json.loads(frame[2:]))
+                if received[0] == event and holding in json.dumps(received[1], ensure_ascii=False):
+                    return received[1]
+
+    def say(self, text):
+        self.emit("client_message", {"message": {"id": str(uuid.uuid4()), "output": text}})
+
+    def ask(self, text):
+        """What the page is told as the turn ends: its `thread`, `turn`, `status` and answer (`news`)."""
+        self.say(text)
+        while (state := self.until("window_message", '"status"')["frontdesk"])["status"] == "running":
+            pass
+        return state
 
 
 @pytest.fixture(scope="session")

@@ -52,8 +52,11 @@ async def favicon() -> FileResponse:
 @router.get("/thread/{thread_id}")
 async def page(request: Request, seat: CurrentSeat) -> Response:
     workspace, visitor = seat.workspace, seat.visitor
+    thread_id = request.path_params.get("thread_id")
     if request.path_params["acting_as"] != seat.person.id:
-        return RedirectResponse(chat_path(workspace.id, seat.person, request.path_params.get("thread_id")))
+        return RedirectResponse(chat_path(workspace.id, seat.person, thread_id))
+    if thread_id:
+        await seat.own_thread(thread_id)
     text = render(
         "page.html",
         seat.reader,

@@ -132,7 +132,8 @@ class Screen:
             news = reader.t("chat.consulting", names=reader.listed(working))
         else:
             news = reader.t("chat.working")
-        progress = {"turn": turn.id, "status": turn.status, "agents": agents, "news": news}
+        progress: dict[str, Any] = {"turn": turn.id, "status": turn.status, "agents": agents, "news": news}
+        progress["consulted"] = [[step.agent, step.name] for step in consultations]
         if turn.sight != "details":
             return progress
         spent = _together(list(self._costs.values()))

@@ -17,12 +17,13 @@ from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
 from chat_app.web.chat.nodes import Event
 from chat_app.web.chat.projection import notice
-from chat_app.web.chat.screen import RECENT_TURNS, Screen
+from chat_app.web.chat.screen import Screen
 from chat_app.web.chat.seat import Seat, seat_at
 from chat_app.web.chat.tray import Tray
 
 log = logging.getLogger(__name__)
 _EARLIER_TURNS = 25
+_RETRY_SECONDS = 1
 
 
 class Tab:
@@ -40,7 +41,7 @@ class Tab:
         self._emit = emit
         self._screen = Screen(seat, thread_id)
         self._following: asyncio.Task[None] | None = None
-        self._listed = bool(thread_id)
+        self._listed = False
         self._closed = False
         self._one_at_a_time = asyncio.Lock()
 
@@ -93,7 +94,7 @@ class Tab:
 
     async def show_earlier(self) -> None:
         async with self._one_at_a_time:
-            self._screen.window += RECENT_TURNS + _EARLIER_TURNS
+            self._screen.window += _EARLIER_TURNS
             await self._redraw(await self._seat())
 
     async def explain(self, error: Exception) -> None:
@@ -116,6 +117,7 @@ class Tab:
         turns = await seat.own_turns(thread_id) if thread_id else []
         self._stop_following()
         self._screen = Screen(seat, thread_id, self._screen.window)
+        self._listed = any(turn.message for turn in turns)
         await self._send(self._screen.whole(turns))
         if thread_id:
             await self._emit("first_interaction", {"interaction": "opened", "thread_id": thread_id})
@@ -123,29 +125,34 @@ class Tab:
 
     def _follow(self) -> None:
         if not self._closed and (self._following is None or self._following.done()):
-            self._following = asyncio.create_task(self._show_changes(self._screen))
+            self._following = asyncio.create_task(self._keep_following(self._screen))
 
     def _stop_following(self) -> None:
         if self._following:
             self._following.cancel()
         self._following = None
 
+    async def _keep_following(self, screen: Screen) -> None:
+        while True:
+            try:
+                return await self._show_changes(screen)
+            except StoreUnavailable:
+                await asyncio.sleep(_RETRY_SECONDS)
+            except Exception as error:
+                await self.explain(error)
+                return await self._emit("task_end", {})
+
     async def _show_changes(self, screen: Screen) -> None:
-        seat = screen.seat
-        try:
-            async with aclosing(seat.desk.watch(seat.person, screen.thread_id)) as changes:
-                async for turn in changes:
-                    is_from_elsewhere = not screen.knows(turn) and screen.typed_id is None
-                    if is_from_elsewhere and (await self._seat()).person != seat.person:
-                        return await self._emit("reload", {})
-                    await self._send(screen.update(turn))
-                    await self._list(turn)
-                    if turn.status == "handed_off":
-                        hand_off = await handoffs.current(seat.desk, seat.person, turn.thread)
-                        await self._send(screen.hand_off(hand_off))
-        except Exception as error:
-            await self.explain(error)
-            await self._emit("task_end", {})
+        desk, person = screen.seat.desk, screen.seat.person
+        async with aclosing(desk.watch(person, screen.thread_id)) as changes:
+            async for turn in changes:
+                is_from_elsewhere = not screen.knows(turn) and screen.typed_id is None
+                if is_from_elsewhere and (await self._seat()).person != person:
+                    return await self._emit("reload", {})
+                await self._send(screen.update(turn))
+                await self._list(turn)
+                if turn.status == "handed_off":
+                    await self._send(screen.hand_off(await handoffs.current(desk, person, turn.thread)))
 
     async def _list(self, turn: Turn) -> None:
         """Chainlit offers Stop once it hears of the thread, and lists threads again when `interaction`

@@ -77,5 +77,4 @@ def test_a_page_that_followed_every_change_shows_what_a_fresh_one_would(pictures
         before = picture
 
     assert page.steps == [each.nested() for each in before]
-    for each in flatten(before):
-        assert page.html.get(f"view-{each.id}", "") == each.html
+    assert page.html == {f"view-{each.id}": each.html for each in flatten(before) if each.html}
