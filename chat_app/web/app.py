@@ -12,23 +12,14 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from chat_app.desk.desk import Desk
-from chat_app.desk.errors import Reason, Refused
+from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
 from chat_app.web import api, pages
 from chat_app.web.guard import Guard
 from chat_app.web.identity import language_of
 from chat_app.web.pages.layout import refusal_page
+from chat_app.web.statuses import STATUS
 from chat_app.workspace.finding import bundled
-
-STATUS: dict[Reason, int] = {
-    "invalid": 400,
-    "forbidden": 403,
-    "not_found": 404,
-    "conflict": 409,
-    "limited": 429,
-    "busy": 503,
-    "unavailable": 503,
-}
 
 
 class CachedFiles(StaticFiles):

@@ -5,6 +5,7 @@ from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
 
 from chat_app.desk import handoffs
+from chat_app.desk.access import has_role
 from chat_app.desk.errors import Refused
 from chat_app.desk.files import takes_uploads
 from chat_app.views import html
@@ -63,11 +64,13 @@ async def scenario(seat: CurrentSeat, thread_id: str) -> Response:
     turns = await seat.own_turns(thread_id)
     if not _may_draft(seat):
         raise Refused("forbidden", "chat.builders_only")
-    if not turns:
-        raise Refused("not_found", "chat.no_conversation")
+    try:
+        text = draft_scenario(turns, seat.workspace)
+    except ValueError:
+        raise Refused("conflict", "chat.nothing_to_save") from None
     saved_as = {"content-disposition": f'attachment; filename="scenario-{turns[-1].id[:8]}.yaml"'}
-    return Response(draft_scenario(turns, seat.workspace), media_type="application/yaml", headers=saved_as)
+    return Response(text, media_type="application/yaml", headers=saved_as)
 
 
 def _may_draft(seat: Seat) -> bool:
-    return seat.visitor.local or seat.person.role in ("builder", "admin")
+    return seat.visitor.local or has_role(seat.person, seat.workspace.id, "builder")
