@@ -9,7 +9,7 @@ from chat_app.offline.history import Call, Exchange, Result
 from chat_app.offline.options import Option
 from chat_app.offline.routing import Router
 from chat_app.offline.tasks import THEN, Task
-from chat_app.offline.words import has_cue
+from chat_app.offline.words import has_cue, lacks_subject
 
 
 @dataclass
@@ -32,9 +32,10 @@ def advance(router: Router, task: Task, exchanges: Sequence[Exchange]) -> Progre
 def query_of(task: Task) -> str:
     """The latest words, with the subject that they point back to."""
     *before, latest = task.question.split(THEN)
-    subjects = [text for text in before if not has_cue("pointing", text)] or before
-    named = has_cue("go_on", latest) and not has_cue("pointing", latest)
-    return THEN.join([*subjects[-1:], latest]) if not named or len(latest) < 6 else latest
+    if not has_cue("pointing", latest) and not lacks_subject(latest):
+        return latest
+    subjects = [text for text in before if not has_cue("pointing", text) and not lacks_subject(text)]
+    return THEN.join([*subjects[-1:], latest])
 
 
 def _use(
@@ -46,7 +47,7 @@ def _use(
     results = [result for exchange in exchanges for result in exchange.results]
     form = task.form(router, option)
     form.recall(results, task.said[-1])
-    first = router.menu.options.get((option.tool and option.tool.after) or "")
+    first = router.menu.before(option)
     tried = current.results_of(first.name) if first else []
     if first and first not in above and not tried and not _stands(router, task, first, results):
         before = _use(router, task, first, exchanges, (*above, option))

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from chat_app.offline.exact_values import read_booleans, read_exact
 from chat_app.offline.history import Result
+from chat_app.offline.identifiers import choose, identifiers_in
 from chat_app.offline.mentions import Found, Mention, Reading
 from chat_app.offline.number_values import read_counts
 from chat_app.offline.slots import Slot
@@ -20,8 +21,6 @@ Manner = Literal["request", "reply", "glance", "background"]
 """A glance takes no free words, which any message has. Of background, only what is unmistakable is taken."""
 MOST_CALLS = 12
 _WORDY = ("prose", "question", "text", "person", "place", "address")
-_ORDINALS = {"first|primer[oa]?|第一": 0, "second|segund[oa]|第二": 1, "third|tercer[oa]?|第三": 2}
-_ORDINALS["last|latest|ultim[oa]|最后"] = -1
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,8 @@ class Form:
         """Take a missing identifier from the latest result that has one."""
         for slot in (slot for slot in self.missing if slot.kind == "code"):
             for result in reversed([result for result in results if not result.code]):
-                held = dict(_identifiers(slot, [result.arguments, result.data], spaced(result.tool)))
-                if len(chosen := _choose(held, text)) == 1:
+                held = dict(identifiers_in(slot, [result.arguments, result.data], spaced(result.tool)))
+                if len(chosen := choose(held, text)) == 1:
                     self.values[slot] = [Mention(chosen[0], 0, 0)]
                 elif held:
                     self.offers[slot] = chosen
@@ -160,29 +159,3 @@ def _nest(rows: Sequence[dict[Slot, Any]], slots: Sequence[Slot]) -> dict[str, A
                     place = place.setdefault(key, [] if following == "[]" else {})
             place[slot.name] = value
     return arguments
-
-
-def _identifiers(slot: Slot, data: Any, owner: str) -> Iterator[tuple[Any, str]]:
-    """Each value that could be this identifier, with the words of the record that holds it."""
-    if isinstance(data, list):
-        for item in data:
-            yield from _identifiers(slot, item, owner)
-    if not isinstance(data, dict):
-        return
-    for key, value in data.items():
-        named = set(stems(spaced(key))) == set(stems(spaced(slot.name)))
-        implied = key == "id" and slot.cues & (set(stems(owner)) - {"id"})
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, dict):
-                yield from _identifiers(slot, item, f"{owner} {spaced(key)}")
-            elif (named or implied) and isinstance(item, str | int):
-                yield item, " ".join(str(other) for other in data.values() if isinstance(other, str))
-
-
-def _choose(held: dict[Any, str], text: str) -> list[Any]:
-    values = list(held)
-    for words, index in _ORDINALS.items():
-        if re.search(rf"(?<![a-z])(?:{words})(?![a-z])", fold(text)) and index < len(values) and values:
-            return [values[index]]
-    shared = {value: len(set(stems(text)) & set(stems(record))) for value, record in held.items()}
-    return [value for value in values if shared[value] == max(shared.values())]

@@ -139,12 +139,12 @@ def _relative(folded: str, today: date) -> Iterator[Moment]:
         before = re.search(r"\b(in|en|dentro de|hace) $", folded[max(number.start - 12, 0) : number.start])
         after = re.match(" ago|以?[前后]", folded[end:])
         if word := before or after:
-            days = (
+            span = (
                 number.value
                 * (7 if unit == "weeks" else 1)
                 * (-1 if re.search("hace|ago|前", word[0]) else 1)
             )
-            yield Moment((today + timedelta(days)).isoformat(), number.start, end)
+            yield Moment((today + timedelta(span)).isoformat(), number.start, end)
 
 
 def _weekdays(folded: str, today: date, past: bool) -> Iterator[Moment]:

@@ -11,11 +11,20 @@ from chat_app.offline.routing import CLEAR, Router
 from chat_app.offline.small_talk import is_small_talk
 from chat_app.offline.splitting import divide, is_request
 from chat_app.offline.tasks import THEN, Task
-from chat_app.offline.words import has_cue, ideas, is_only, is_question, pattern, sentences, stems, terms
+from chat_app.offline.words import (
+    has_cue,
+    ideas,
+    is_only,
+    is_question,
+    lacks_subject,
+    pattern,
+    sentences,
+    stems,
+)
 from chat_app.text.folding import fold
 
 _EXCHANGES_READ = 8
-_ASPECTS = frozenset(("#price", "#hours", "#place", "#rules"))
+
 _REFERENCE = re.compile(r"\(\S+\)")
 
 
@@ -27,6 +36,7 @@ class Following:
         self._fallback = fallback
         self._recent: list[Task] = []
         self._unplaced: str | None = None
+        self._dropped: dict[Option, tuple[str]] = {}
         for exchange in earlier[-_EXCHANGES_READ:]:
             self._replay(exchange)
 
@@ -39,10 +49,16 @@ class Following:
         if before:
             self._recent = []  # The question is complete in itself.
         references = tuple(message for message in before if _REFERENCE.fullmatch(message))
-        for index, message in enumerate(message for message in before if message not in references):
+        for index, message in enumerate(
+            message for message in before if message not in references and not _drops(message)
+        ):
             self._note(self._place(message, related=index > 0), message)
         placed = self._place(latest, related=bool(before))
-        return [replace(task, background=(*task.background, *references)) for task in placed]
+        # A specialist that continues still waits for its reply, unless it is told that the task was dropped.
+        return [
+            replace(task, background=(*self._dropped.get(task.option, ()), *task.background, *references))
+            for task in placed
+        ]
 
     def _replay(self, exchange: Exchange) -> None:
         specialists = {option.name: option for option in self._router.menu.of_kind("specialist")}
@@ -53,7 +69,8 @@ class Following:
             consulted.append(Task(specialists[result.tool], tuple(said), waiting=asks, answer=answer))
         if consulted:
             self._remember(consulted)
-        elif is_only("drop", exchange.text):
+        elif _drops(exchange.text) and not exchange.results:
+            self._dropped = {task.option: (exchange.text,) for task in self._recent if task.waiting}
             self._recent = []
         elif self.waiting or not is_small_talk(exchange.text):
             self._note(self.tasks(exchange.text), exchange.text)
@@ -65,6 +82,7 @@ class Following:
 
     def _remember(self, tasks: Sequence[Task]) -> None:
         renewed = {task.option for task in tasks}
+        self._dropped = {option: said for option, said in self._dropped.items() if option not in renewed}
         self._recent = [*(task for task in self._recent if task.option not in renewed), *tasks]
         self._unplaced = None
 
@@ -84,7 +102,7 @@ class Following:
         tasks: list[Task] = []
         for option, part in parts:
             leans = tasks and (option.kind == "tool" or has_cue("pointing", part))
-            tasks.append(tasks[-1].turned_to(option, part) if leans else Task(option, (part,)))
+            tasks.append(tasks[-1].turned_to(self._router, option, part) if leans else Task(option, (part,)))
         return tasks
 
     def _last_for(self, text: str) -> Task:
@@ -108,7 +126,7 @@ class Following:
         ):
             return False  # It is about the side question that came in between.
         if task.option.kind == "tool":
-            gives = bool(task.form(router).read(text, "reply"))
+            gives = any(form.read(text, "reply") for form in task.forms(router))
             return gives or not (is_question(text) or other not in (None, task.option))
         if len(divide(router, text)) > 1:
             return False
@@ -119,29 +137,38 @@ class Following:
         best, scores = router.best(text), router.scores(text)
         rest = pattern("cues", "go_on").sub("", fold(text).lstrip("¿¡")).strip()
         points, goes_on = has_cue("pointing", text), has_cue("go_on", text)
-        supplies = router.carries_values(last.option, text) and not is_request(rest)
-        bare = is_question(text) and all(idea & _ASPECTS for idea in ideas(text))
+        asks = is_request(rest) or (is_question(text) and not goes_on and len(ideas(text)) > 2)
+        supplies = router.carries_values(last.option, text) and not asks
+        bare = is_question(text) and lacks_subject(text)
         vague = best is last.option and all(any(term[0] == "#" for term in idea) for idea in ideas(text))
         if not (related or points or goes_on or supplies or bare or vague):
             return None
-        bidden = bool(best and any(tool.writes and tool.verbs & terms(text) for tool in best.tools))
-        bidden = bidden and not has_cue("open_question", text)
+        bidden = bool(best and best.is_bidden(text)) and not has_cue("open_question", text)
         takes_words = any(slot.kind in ("text", "place") for tool in last.option.tools for slot in tool.slots)
-        swaps = goes_on and takes_words and not is_request(rest) and not (best and best.passages)
+        swaps = (
+            goes_on
+            and takes_words
+            and not asks
+            and (last.option.kind == "tool" or not (best and best.passages))
+        )
         about_documents = bare and bool(last.option.passages) and not last.option.inner
         held = not bidden and (supplies or swaps or about_documents)
         if best and not held and scores[last.option] < 0.7 * scores[best]:
             leans = points or bare or (best.kind == "tool" and (related or goes_on))
-            return last.turned_to(best, text) if leans else None
+            return last.turned_to(router, best, text) if leans else None
         if last.option.writes and bidden and not (points or goes_on):
             return None  # A new request of the same kind takes nothing from the one before.
         task = replace(last, said=(*last.said, *_reference(last, text))).continued(text)
         if last.option.kind == "tool" and task.form(router).calls() == last.form(router).calls():
             if best and best is not last.option:
-                return last.turned_to(best, text)
+                return last.turned_to(router, best, text)
             # A write is never repeated on the strength of a vague remark.
             return task if best and not last.option.writes else None
         return task
+
+
+def _drops(text: str) -> bool:
+    return is_only("drop", text) or has_cue("refusing", text)
 
 
 def _reference(last: Task, text: str) -> list[str]:

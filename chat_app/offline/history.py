@@ -2,16 +2,19 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from string import ascii_letters, digits
 from typing import Any
 
+from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.engine.transcript import NOTE
 from chat_app.models.protocol import Message, ToolCall
 
 MOST_CHARACTERS = 2000
 """Of a longer message, the start and the end are read."""
+_NARROW = {ord(char) + 0xFEE0: char for char in ascii_letters + digits + "-#@."}
+"""Chinese keyboards give these at full width, which no tool's identifiers have."""
 _ATTACHED = re.compile(r"\n\n\(Attached files: (.*)\)$")
 
 
@@ -74,7 +77,7 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
 
 def _opened_by(text: str) -> Exchange:
     attached = _ATTACHED.search(text)
-    text = " ".join(unicodedata.normalize("NFC", text[: attached.start()] if attached else text).split())
+    text = tidy(text[: attached.start()] if attached else text).translate(_NARROW)
     if len(text) > MOST_CHARACTERS:
         text = f"{text[: MOST_CHARACTERS // 2]} … {text[3 - MOST_CHARACTERS // 2 :]}"
     return Exchange(text, attached[1].split(", ") if attached else [])

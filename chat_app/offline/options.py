@@ -8,9 +8,10 @@ from typing import Literal
 
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.documents import DocumentReport, find_documents, load, read_passages
+from chat_app.abilities.knowledge.splitting import Passage
 from chat_app.models.protocol import ToolSchema
 from chat_app.offline.slots import Slot, slots_of
-from chat_app.offline.words import entries, sentences, spaced, stems, terms
+from chat_app.offline.words import sentences, spaced, stems, terms
 from chat_app.workspace.definitions import Agent, Collaborator
 from chat_app.workspace.tools import Tool
 from chat_app.workspace.workspace import Workspace
@@ -22,7 +23,9 @@ BUILT_IN = frozenset(
 SKIMMED_BYTES = 400_000
 SKIMMED_PASSAGES = 400
 """How much of a knowledge base is skimmed to learn what it is about. Searching covers all of it."""
-ACTIONS = frozenset(("#book", "#buy", "#cancel", "#change", "#remove", "#report", "#refund", "#pay"))
+ACTIONS = frozenset(
+    ("#book", "#buy", "#cancel", "#change", "#remove", "#report", "#request", "#refund", "#pay")
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +52,15 @@ class Option:
     def tools(self) -> Sequence["Option"]:
         return [self] if self.kind == "tool" else self.inner
 
+    def is_bidden(self, text: str) -> bool:
+        """Whether the message has the verb of one of its writing tools."""
+        said = terms(text) | (
+            {"#report"} if "#fault" in terms(text) else set()
+        )  # To name a fault is to report it.
+        return any(tool.writes and tool.verbs & said for tool in self.tools)
+
     @cached_property
-    def terms(self) -> frozenset[str]:
+    def vocabulary(self) -> frozenset[str]:
         return terms(" ".join(self.texts))
 
     @cached_property
@@ -62,7 +72,7 @@ class Option:
     def verbs(self) -> frozenset[str]:
         """The words for what a tool does: each of its names begins with one."""
         heads = [text.split()[0][:12] for text in (spaced(self.name), self.title, self.about) if text.split()]
-        meanings = (f"#{name}" for head in heads for name in entries("concepts", head))
+        meanings = ACTIONS & terms(". ".join(f"{head} a" for head in heads))
         return frozenset([*(term for head in heads for term in stems(head)[:1] if len(term) > 1), *meanings])
 
 
@@ -121,7 +131,8 @@ def _skim(workspace: Workspace, bases: Sequence[str]) -> list[frozenset[str]]:
     passages: list[frozenset[str]] = []
     for base in dict.fromkeys(bases):
         documents = find_documents(workspace.folder / "knowledge" / base)
-        room, read = SKIMMED_BYTES, []
+        room = SKIMMED_BYTES
+        read: list[Passage] = []
         for name, found in sorted(documents.items(), key=lambda item: item[1].stamp[0]):
             if (room := room - found.stamp[0]) < 0 or len(read) > SKIMMED_PASSAGES:
                 break

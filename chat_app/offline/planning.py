@@ -44,6 +44,8 @@ def _serve(situation: Situation) -> Decision:
     if not current.results:
         if following.waiting and is_only("drop", text):
             return Saying(t("offline.dropped", language))
+        if has_cue("refusing", text) and any(option.is_bidden(text) for option in menu.options.values()):
+            return Saying(t("offline.very_well", language))
         replies = following.waiting and (has_cue("yes", text) or has_cue("no", text))
         if is_small_talk(text) and not replies and not _is_someones_job(router, text):
             return small_talk(text, agent, menu, language)
@@ -88,7 +90,7 @@ def _fallback(situation: Situation) -> Option | None:
 
 
 def _report(situation: Situation) -> list[str]:
-    current, language, options = situation.current, situation.language, situation.router.menu.options
+    current, options = situation.current, situation.router.menu.options
     paragraphs: list[str] = []
     for name in dict.fromkeys(result.tool for result in current.results):
         option, results = options.get(name), current.results_of(name)

@@ -34,7 +34,7 @@ class Slot:
 
     @property
     def label(self) -> str:
-        return self.about or spaced(self.name)
+        return self.about or spaced(self.name).removesuffix(" cents")
 
     @property
     def is_numeric(self) -> bool:

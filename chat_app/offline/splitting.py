@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from chat_app.offline.options import ACTIONS, Option
 from chat_app.offline.routing import CLEAR, Router
-from chat_app.offline.words import has_cue, ideas, is_question, terms
+from chat_app.offline.words import has_cue, ideas, is_question, sentences, terms
 from chat_app.text.folding import fold
 from chat_app.text.numbers import fold_in_place
 
@@ -15,7 +15,8 @@ _BREAK = re.compile(
     r"|,? ?(?:另外|还有(?=,)|顺便|以及|并且),?|, (?=[¿a-z])|,(?=[^\x00-\x7f])"
 )
 _MOST_CLAUSES = 8
-_ALONE = 0.17
+
+_EMPTY_VERBS = terms("check find see")
 _DETERMINER = re.compile(r"(?:the|my|your|our|el|la|los|las|mis?|sus?|if|whether|si) ", re.IGNORECASE)
 
 
@@ -38,10 +39,11 @@ def divide(router: Router, text: str) -> list[tuple[Option, str]]:
     """Each part with its option. Clauses that ask for nothing stay with their neighbour."""
     spans = clauses(text)
     parts = _requests(router, text, spans) if len(spans) > 1 else []
+    whole = router.best(text)
     if len(parts) < 2:
-        whole = router.best(text)
-        # What is asked for outweighs the remarks around it, unless those hold a tool's values.
-        option = parts[0][0] if parts and not (whole and router.carries_values(whole, text)) else whole
+        # A sentence that asks outweighs the remarks around it, unless those hold a tool's values.
+        outweighs = not whole or (len(sentences(text)) > 1 and not router.carries_values(whole, text))
+        option = parts[0][0] if parts and outweighs else whole
         return [(option, text)] if option else []
     starts = [0, *(start for _, start in parts[1:])]
     ends = [*(max(end for _, end in spans if end <= start) for start in starts[1:]), len(text)]
@@ -57,20 +59,23 @@ def _requests(router: Router, text: str, spans: list[tuple[int, int]]) -> list[t
     parts: list[tuple[Option, int]] = []
     for (_, before), (start, end) in pairwise([(0, 0), *spans]):
         clause, new_sentence = text[start:end], fold(text[before - 1 : before]) in tuple(".!?。")
-        asks = is_request(clause) or (new_sentence and is_question(clause))
-        # "…the price and the rules" leans on the first clause for its verb.
-        leans = (
-            bool(parts) and not new_sentence and (len(ideas(clause)) > 1 or bool(_DETERMINER.match(clause)))
-        )
-        if (
-            not ideas(clause)
-            or not (asks or leans)
-            or not (option := router.best(clause, _ALONE if asks else CLEAR))
-        ):
+        option, scores = router.best(clause, router.menu.alone), router.scores(clause)
+        if not option or not terms(clause) - _EMPTY_VERBS or has_cue("aside", clause):
             continue
-        scores = router.scores(clause)
-        searched_apart = asks and option.kind == "search" and not has_cue("pointing", clause)
-        if not parts or searched_apart or scores[parts[-1][0]] < (0.75 if asks else 0.4) * scores[option]:
+        bidden = option.is_bidden(clause)
+        asks = bidden or is_request(clause) or (new_sentence and is_question(clause))
+        if not parts:
+            parts += [(option, start)] * asks
+            continue
+        # "…and is it good?" goes on about the same thing; "…and cancel it" is a request of its own.
+        if has_cue("pointing", clause) and not bidden:
+            continue
+        # "…the price and the rules" leans on the first clause for its verb.
+        leans = not new_sentence and (len(ideas(clause)) > 1 or _DETERMINER.match(clause))
+        ratio = scores[parts[-1][0]] / scores[option]
+        if (asks and (ratio < 0.7 or option.kind == "search")) or (
+            leans and ratio < 0.3 and scores[option] >= CLEAR
+        ):
             parts.append((option, start))
     return parts
 

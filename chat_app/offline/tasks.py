@@ -17,8 +17,8 @@ class Task:
     said: tuple[str, ...]
     background: tuple[str, ...] = ()
     """Earlier messages, meant for another option, that it may take values from."""
-    before: "Task | None" = None
-    """The task that it grew out of, as a booking does out of a quote."""
+    inherited: tuple[Form, ...] = ()
+    """The arguments of the task that it grew out of, as a booking does out of a quote."""
     waiting: bool = False
     """The person has been asked for something."""
     answer: str = ""
@@ -31,8 +31,8 @@ class Task:
     def continued(self, text: str) -> "Task":
         return replace(self, said=_shortened((*self.said, text)), waiting=False)
 
-    def turned_to(self, option: Option, text: str) -> "Task":
-        return Task(option, (text,), _shortened((*self.background, *self.said)), self)
+    def turned_to(self, router: Router, option: Option, text: str) -> "Task":
+        return Task(option, (text,), _shortened((*self.background, *self.said)), self.forms(router))
 
     def form(self, router: Router, option: Option | None = None) -> Form:
         """The arguments of its tool, or of another that must run first."""
@@ -41,11 +41,15 @@ class Task:
             return form
         for text in self.background:
             form.read(text, "background")
-        if self.before:
-            form.inherit(self.before.form(router))
+        for earlier in self.inherited:
+            form.inherit(earlier)
         for index, text in enumerate(self.said):
             form.read(text, "reply" if index else "request")
         return form
+
+    def forms(self, router: Router) -> tuple[Form, ...]:
+        first = router.menu.before(self.option)
+        return tuple(self.form(router, option) for option in (first, self.option) if option)
 
 
 def _shortened(said: tuple[str, ...]) -> tuple[str, ...]:

@@ -69,6 +69,8 @@ def _candidates(
         return [Mention(reading.text, 0, len(reading.text))] if asked else []
     if quoted := [match for match in _QUOTED.finditer(reading.text) if reading.is_free(*match.span())]:
         return [Mention(match[1] or match[2], *match.span()) for match in quoted]
+    if kind == "text" and (figures := _announced_figures(reading, slots, asked)):
+        return figures
     runs = list(_runs(reading, known))
     proper = _proper_names(reading, runs)
     if kind == "person":
@@ -80,14 +82,6 @@ def _candidates(
         return [
             run for run in runs if re.fullmatch(r"\w+[-_][\w-]+", run.value) or (asked and len(runs) == 1)
         ]
-    if (
-        asked
-        and not reading.found
-        and len(slots) == 1
-        and len(WORD.findall(reading.text)) <= 5
-        and len(runs) > 1
-    ):
-        return _listed(reading, runs)
     if len(slots) > 1:
         return proper or runs * needed
     # Any stray word could be taken for a title, so a value already given yields only to a short follow-up.
@@ -106,7 +100,8 @@ def _runs(reading: Reading, known: frozenset[str]) -> Iterator[Mention]:
     for number in read_numbers(reading.free):
         if unit := unit_at(reading.free, number.end):
             rest = rest[: number.start].ljust(unit[1], "\0") + rest[unit[1] :]
-    start = end = None
+    start: int | None = None
+    end: int | None = None
     for word in WORD.finditer(rest):
         capital = word.start() > 0 and reading.text[word.start()].isupper() and len(word[0]) > 1
         if word[0].isdigit() or (not capital and (word[0] in filler() or stem(word[0]) in known)):
@@ -122,6 +117,16 @@ def _runs(reading: Reading, known: frozenset[str]) -> Iterator[Mention]:
         start, end = word.span()
     if start is not None and end is not None:
         yield Mention(reading.text[start:end], start, end)
+
+
+def _announced_figures(reading: Reading, slots: Sequence[Slot], asked: bool) -> list[Mention]:
+    """An argument named only "invoice" may hold a number."""
+    return [
+        Mention(figure[0], *figure.span())
+        for figure in re.finditer(r"(?<![\w-])\d+(?![\w-])", reading.free)
+        if (asked and not stems(reading.free))
+        or any(stem(word) in slot.cues for word in reading.words_before(figure.start(), 1) for slot in slots)
+    ]
 
 
 def _joins(gap: str | None) -> bool:

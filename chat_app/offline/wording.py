@@ -9,7 +9,7 @@ from chat_app.offline.arguments import Form
 from chat_app.offline.history import Result, Saying
 from chat_app.offline.options import Option
 from chat_app.offline.slots import Slot
-from chat_app.offline.words import entries, filler, spaced
+from chat_app.offline.words import entries, spaced
 from chat_app.text.catalogue import nearest_language, t
 from chat_app.workspace.says import fill
 
@@ -34,6 +34,7 @@ _LABELS = {
     "money": "offline.label_money",
     "pieces": "offline.label_pieces",
 }
+_DETERMINED = re.compile(r"(?:the|an?|your|how|wh\w+) ")
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
 
 
@@ -147,7 +148,7 @@ def _label(slot: Slot, language: str) -> str:
     values = [str(value) for value in slot.schema.get("enum", ())]
     choices = listing(values, language, "or") if 0 < len(values) <= _MOST_CHOICES else ""
     if nearest_language(language) == "en":
-        label = label if label.split()[0] in filler() else f"the {label}"
+        label = label if _DETERMINED.match(label) else f"the {label}"
     elif not slot.about and label.isascii():
         # With no description there is only a name in code, which is seldom in the person's language.
         if plain := _LABELS.get(slot.unit or slot.kind):

@@ -122,6 +122,11 @@ def ideas(text: str) -> tuple[frozenset[str], ...]:
     return tuple(dict.fromkeys(found))
 
 
+def lacks_subject(text: str) -> bool:
+    """Whether it asks how much, when or where, without saying of what."""
+    return all(idea & {"#price", "#hours", "#place", "#rules"} for idea in ideas(text))
+
+
 def _pairs(run: str, at: int) -> list[str]:
     return [pair for pair in (run[max(at - 1, 0) : at + 1], run[at : at + 2]) if len(pair) == 2] or [run]
 

@@ -54,12 +54,13 @@ _HAN_DIGITS = _counting("零 一 二 三 四 五 六 七 八 九", 0) | {"〇": 
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "萬": 10_000}
 
 _WORD = "|".join(sorted([*_SMALL, *_SCALES], key=len, reverse=True))
+_PHRASE = "|".join(map(re.escape, _PHRASES))
 _NUMBER = re.compile(
     rf"""(?P<minus>(?<![a-z0-9])[-−–](?=[$€£¥]?\d)[$€£¥]?|\b(?:minus|negative|(?<!al\ )menos)\ |负)?
     (?: (?<![a-z0-9])(?<![a-z]-)
         (?P<digits>\d{{1,3}}(?:[.,]\d{{3}}){{1,5}}(?:[.,]\d{{1,2}})?(?!\d)|\d{{1,18}}(?:[.,]\d{{1,6}})?(?!\d))
       | \b(?P<words>(?:a\ )?(?:{"|".join(_SCALES)})\b(?:(?:[ -]|\ and\ )(?:{_WORD})\b){{0,12}}
-          |(?:{"|".join(_PHRASES)})\b|(?:{_WORD})\b(?:(?:[ -]|\ and\ |\ y\ )(?:{_WORD})\b){{0,12}})
+          |(?:{_PHRASE})\b|(?:{_WORD})\b(?:(?:[ -]|\ and\ |\ y\ )(?:{_WORD})\b){{0,12}})
       | (?P<half>半(?=年|个?小时|天)|\bmedia(?=\ hora))
       | (?P<han>[{"".join(_HAN_DIGITS)}十][{"".join(_HAN_DIGITS | _HAN_SCALES)}]{{0,15}})
     )""",

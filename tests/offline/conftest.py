@@ -1,0 +1,30 @@
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from chat_app.desk.rehearsal import Rehearsal
+from chat_app.workspace.finding import find_workspace
+from tests.support.workspaces import Conversation
+
+WORKSPACES = Path(__file__).parent / "workspaces"
+WEDNESDAY = datetime(2030, 5, 15, 12, tzinfo=ZoneInfo("UTC"))
+
+
+@pytest.fixture
+def talk(desk):
+    """Says each message in one conversation, with the stand-in answering, and gives the last turn."""
+
+    async def talk(name, *messages, person=None):
+        folder = WORKSPACES / name if (WORKSPACES / name).is_dir() else find_workspace(str(name))
+        workspace = desk.workspaces.get(folder.name) or await desk.add_workspace(folder)
+        speaker = desk.person(workspace.id, person)
+        thread = await desk.start_thread(speaker, workspace.id, rehearsal=Rehearsal(now=WEDNESDAY))
+        conversation, turn = Conversation(desk, workspace, speaker, thread.id), None
+        for message in messages:
+            decides = isinstance(message, bool)
+            turn = await (conversation.decide(turn, message) if decides else conversation.ask(message))
+        return turn
+
+    return talk

@@ -1,0 +1,16 @@
+from chat_app.offline.quoting import quote
+
+LONG = (
+    "The museum was founded by a wool merchant and has grown ever since. Its halls hold maps and looms "
+    "from across the valley. Lockers for bags are beside the east stairs. The garden behind it was laid out "
+    "much later, by the merchant's granddaughter, and is tended by volunteers."
+)
+
+
+def test_of_a_long_passage_only_the_sentence_that_answers_is_quoted():
+    found = quote("Are there lockers for my bag?", [{"cite": "[4]", "section": "Visiting", "text": LONG}])
+    assert (found.text, found.cite) == ("Lockers for bags are beside the east stairs.", "[4]")
+
+
+def test_a_passage_that_shares_one_stray_word_is_not_an_answer():
+    assert quote("Which airline flies nonstop to the valley?", [{"cite": "[1]", "text": LONG}]) is None
