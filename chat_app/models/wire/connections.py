@@ -2,11 +2,12 @@
 
 import asyncio
 import ssl
+import time
 import urllib.request
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import aiohttp
 from yarl import URL
@@ -32,12 +33,14 @@ class Connections:
         self, url: str, headers: Mapping[str, str], body: bytes
     ) -> AsyncGenerator[list[Event], None]:
         """The reply's events, in the batches in which they arrive. Close it with `aclosing`."""
-        async with await self._post(url, headers, body) as response:
+        response = await self._post(url, headers, body)
+        async with response, _Watchdog(response.content, self._timeout) as watchdog:
             if response.status != 200:
                 raise refusal(response.status, response.headers, await _start_of(response))
             reader = EventReader()
             try:
                 while not reader.done and (chunk := await response.content.readany()):
+                    watchdog.heard = time.monotonic()
                     yield reader.feed(chunk)
             except TimeoutError:
                 raise self._silence() from None
@@ -93,7 +96,7 @@ class Connections:
             self._sessions[pooled] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, force_close=not pooled),
                 cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=self._timeout),
+                timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
                 trace_configs=[trace],
             )
         return self._sessions[pooled]
@@ -104,6 +107,31 @@ class Connections:
     async def aclose(self) -> None:
         while self._sessions:
             await self._sessions.popitem()[1].close()
+
+
+class _Watchdog:
+    """Fails a silent stream. aiohttp's `sock_read` would too, at the price of a new timer for every chunk."""
+
+    def __init__(self, stream: aiohttp.StreamReader, seconds: float) -> None:
+        self.heard = time.monotonic()
+        self._stream = stream
+        self._seconds = seconds
+
+    async def __aenter__(self) -> Self:
+        self._wait(self._seconds)
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        self._timer.cancel()
+
+    def _wait(self, seconds: float) -> None:
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._look, self._stream.total_bytes)
+
+    def _look(self, bytes_before: int) -> None:
+        if self._stream.total_bytes == bytes_before:
+            self._stream.set_exception(TimeoutError())
+        else:
+            self._wait(max(0.01, self.heard + self._seconds - time.monotonic()))
 
 
 def cut_stream() -> ModelError:

@@ -117,6 +117,12 @@ async def test_silence_is_an_error(server, call, model, answer):
     assert (error.code, error.retryable) == ("silent", True)
 
 
+async def test_silence_in_mid_reply_is_an_error(server, call):
+    call.providers = Providers(timeout=0.5)
+    server.script(Answer("It is paid.", stall_after=2))
+    assert (await call.fails()).code == "silent"
+
+
 @EVERY_PROTOCOL
 async def test_a_closed_port_is_unreachable(call, model):
     with socket.socket() as ours:
