@@ -9,6 +9,18 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("claimed_groups", sa.Text(), nullable=True),
+        sa.Column("made_in", sa.Text(), nullable=True),
+        sa.Column("disabled", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_accounts")),
+    )
+    op.create_table(
         "agent_edits",
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
@@ -95,6 +107,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "agent", name=op.f("pk_releases")),
     )
     op.create_table(
+        "sign_in_attempts",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("made", sa.Integer(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_sign_in_attempts")),
+    )
+    op.create_index(op.f("ix_sign_in_attempts_until"), "sign_in_attempts", ["until"], unique=False)
+    op.create_table(
         "signals",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
@@ -147,6 +167,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workspaces")),
     )
     op.create_table(
+        "account_tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=True),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["account"], ["accounts.id"], name=op.f("fk_account_tokens_account"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_account_tokens")),
+        sa.UniqueConstraint("digest", name=op.f("uq_account_tokens_digest")),
+    )
+    op.create_index(op.f("ix_account_tokens_account"), "account_tokens", ["account"], unique=False)
+    op.create_index(op.f("ix_account_tokens_expires_at"), "account_tokens", ["expires_at"], unique=False)
+    op.create_table(
         "data_scopes",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("thread_id", sa.Text(), nullable=True),
@@ -196,6 +233,18 @@ def upgrade() -> None:
         ["workspace", "state", "created_at"],
         unique=False,
     )
+    op.create_table(
+        "memberships",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("groups", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account"], ["accounts.id"], name=op.f("fk_memberships_account"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("account", "workspace", name=op.f("pk_memberships")),
+    )
+    op.create_index(op.f("ix_memberships_workspace"), "memberships", ["workspace"], unique=False)
     op.create_table(
         "notes",
         sa.Column("id", sa.Text(), nullable=False),
