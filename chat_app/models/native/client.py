@@ -1,7 +1,6 @@
 """One call to a provider's own protocol."""
 
 import asyncio
-import importlib
 from collections.abc import Callable
 
 from chat_app.models.endpoints import Endpoint
@@ -24,6 +23,6 @@ class NativeClient:
         return await self._loaded.reply(request, on_text)
 
     def _load(self) -> Client:
-        return importlib.import_module("chat_app.models.native.layer").Layer(
-            self._endpoint, self._connections
-        )
+        from chat_app.models.native.layer import Layer
+
+        return Layer(self._endpoint, self._connections)

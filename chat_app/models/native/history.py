@@ -69,7 +69,8 @@ class History:
                     parts.append(replace(part, content=text))
             elif isinstance(part, ai.ToolCallPart) and calls:
                 call = calls.pop(0)
-                parts.append(replace(part, tool_name=call.name, args=call.arguments, tool_call_id=call.id))
+                written: dict[str, Any] = {"tool_name": call.name, "args": call.arguments}
+                parts.append(replace(part, tool_call_id=call.id, **written))
         parts += [ai.TextPart(text) for text in texts if text]
         parts += [ai.ToolCallPart(call.name, call.arguments, call.id) for call in calls]
         return ai.ModelResponse(parts, provider_name=self._provider if echo else None)
