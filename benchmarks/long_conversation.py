@@ -1,73 +1,70 @@
-"""From pressing Send to seeing the first step, in Chromium: an empty conversation beside a long one.
+"""Over 200 turns of one conversation, tokens per turn should level off, and so should CPU."""
 
-    uv run python -m benchmarks.long_conversation [--turns 100]
-
-The first demo's first starter is asked again and again of the offline stand-in, with no pauses. It also
-prints the server's memory when idle, and its CPU for a turn that a tab is watching.
-"""
-
-import argparse
-import statistics
-import tempfile
+import asyncio
+import json
 import time
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
 
-import psutil
-from playwright.sync_api import sync_playwright
+from chat_app.desk.config import Config
+from chat_app.desk.desk import Desk
+from chat_app.desk.rehearsal import Rehearsal
+from chat_app.scenarios.fake_model import FakeModel, calls, says
 
-from tests.support.browser import PROJECTOR, Chat, find_chromium
-from tests.support.server import ChatSocket, Server
+TURNS = 200
+AROUND = 10
+TOOLS = '''
+from chat_app import tool
 
-SAMPLES = 10
-STOPWATCH = """() => {
-  const steps = () => [...document.querySelectorAll('[data-step-type="tool"]')];
-  const before = new Set(steps());
-  window.firstStep = new Promise((done) => addEventListener("click", () => {
-    const sent = performance.now();
-    const look = () => steps().some((step) => !before.has(step))
-      ? done(performance.now() - sent) : requestAnimationFrame(look);
-    look();
-  }, {once: true, capture: true}));
-}"""
+@tool
+def look_up(order: int) -> dict:
+    """Look an order up."""
+    return {"order": order, "lines": [{"item": f"Item {n}", "cents": 100 * n} for n in range(10)]}
+'''
 
 
-def first_step_ms(chat: Chat, question: str) -> float:
-    chat.page.wait_for_timeout(500)
-    chat.page.evaluate(STOPWATCH)
-    chat.ask(question)
-    return chat.page.evaluate("firstStep")
+async def converse(home: Path) -> list[tuple[int, float]]:
+    folder = home / "shop"
+    folder.mkdir()
+    agent = {
+        "name": "Clerk",
+        "description": "Orders.",
+        "tools": ["look_up"],
+        "limits": {"context_tokens": 8000},
+    }
+    (folder / "workspace.yaml").write_text("entry: clerk")
+    (folder / "clerk.yaml").write_text(json.dumps(agent))
+    (folder / "tools.py").write_text(TOOLS)
+    summary = says("The customer asked after their orders. " * 20).but(repeats=True)
+    measured = []
+    async with Desk.open(Config(home=home, database_url=None)) as desk:
+        await desk.add_workspace(folder)
+        person, rehearsal = desk.person("shop"), Rehearsal()
+        thread = await desk.start_thread(person, "shop", rehearsal=rehearsal)
+        for number in range(TURNS):
+            lines = [calls("look_up", order=number), says("It left the warehouse this morning. " * 8)]
+            rehearsal.models = FakeModel({"clerk": lines, "clerk.summary": [summary]}).for_agent
+            began = time.process_time()
+            turn = await desk.ask(person, thread.id, f"Where is order {number}, and when will it arrive?")
+            measured.append((turn.totals.input_tokens, time.process_time() - began))
+            assert turn.task_success
+    return measured
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=100)
-    turns = parser.parse_args().turns
-    with tempfile.TemporaryDirectory() as home, Server(home) as server, sync_playwright() as playwright:
-        process = psutil.Process(server.process.pid)
-        print(f"Idle after a first start: {process.memory_info().rss / 2**20:.0f} MB")
-        browser = playwright.chromium.launch(executable_path=find_chromium(playwright))
-        empty, long = (Chat(browser.new_page(viewport=PROJECTOR, locale="en-US"), server) for _ in range(2))
-        address, question = empty.page.url, empty.page.locator("#starters button").first.inner_text()
-
-        with ChatSocket(address) as socket:
-            thread = socket.ask(question)["thread"]
-            began = sum(process.cpu_times()[:2])
-            for _ in range(turns - 1):
-                socket.ask(question)
-            cpu = (sum(process.cpu_times()[:2]) - began) / (turns - 1)
-        print(f"Server CPU for a turn, with the stand-in and the store: {cpu * 1000:.0f} ms")
-
-        opening = time.monotonic()
-        long.page.goto(f"{address}/thread/{thread}")
-        long.wait_until_ready()
-        print(f"Opening {turns} turns: {time.monotonic() - opening:.1f} s")
-        samples = []
-        for _ in range(SAMPLES):
-            samples.append((first_step_ms(empty, question), first_step_ms(long, question)))
-            empty.page.click("#new-chat-button")
-            empty.page.wait_for_selector('html[data-turn=""]', state="attached")
-        in_empty, in_long = map(statistics.median, zip(*samples, strict=True))
-        print(f"First step: {in_empty:.0f} ms when empty, {in_long:.0f} ms after {turns} turns")
-        print(f"Ratio: {in_long / in_empty:.2f} (the target is at most 2)")
+    with TemporaryDirectory() as home:
+        measured = asyncio.run(converse(Path(home)))
+    for start in range(0, TURNS, 50):
+        tokens = [count for count, _ in measured[start : start + 50]]
+        print(
+            f"turns {start + 1}-{start + 50}: {mean(tokens):,.0f} input tokens a turn, at most {max(tokens):,}"
+        )
+    early, late = (mean(cpu for _, cpu in part) for part in (measured[15 : 15 + AROUND], measured[-AROUND:]))
+    print(
+        f"CPU a turn: {early * 1000:.1f} ms around the twentieth, {late * 1000:.1f} ms in the last {AROUND}"
+    )
+    print(f"ratio {late / early:.2f} (target: at most 2)")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns refusals into a sentence and exit status 2."""
 
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -8,6 +9,7 @@ from io import TextIOWrapper
 import typer
 
 from chat_app.cli import commands
+from chat_app.desk import logs
 from chat_app.desk.errors import Refused
 from chat_app.workspace.mistakes import WorkspaceError
 
@@ -31,6 +33,7 @@ def main() -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments = ["serve", *arguments]
     try:
+        logs.configure(os.environ.get("FRONTDESK_LOG"))
         build()(arguments, prog_name="frontdesk")
     except (Refused, WorkspaceError) as error:
         print(error, file=sys.stderr)

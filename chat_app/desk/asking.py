@@ -106,8 +106,7 @@ class Sent:
         return await asyncio.shield(self.ended)
 
 
-def send(desk: Desk, person: Person, thread_id: str, message: str | Incoming, language: str | None) -> Sent:
-    incoming = Incoming(message) if isinstance(message, str) else message
+def check_message(incoming: Incoming) -> None:
     if not incoming.text.strip() and not incoming.attachments:
         raise Refused("invalid", "desk.empty_message")
     for length, limit in (
@@ -117,6 +116,11 @@ def send(desk: Desk, person: Person, thread_id: str, message: str | Incoming, la
     ):
         if length > limit:
             raise Refused("invalid", "desk.too_long", length=length, limit=limit)
+
+
+def send(desk: Desk, person: Person, thread_id: str, message: str | Incoming, language: str | None) -> Sent:
+    incoming = Incoming(message) if isinstance(message, str) else message
+    check_message(incoming)
     incoming = replace(incoming, text=storable(incoming.text))
     stage: asyncio.Future[Stage] = asyncio.get_running_loop().create_future()
     return Sent(desk.running.spawn(_turn(desk, person, thread_id, incoming, language, stage)), stage)
@@ -140,13 +144,11 @@ async def _turn(
             thread, checkpoint, turn = await desk.db.write(_claim, desk, workspace, turn, incoming)
         except records.Busy:
             raise Refused("conflict", "desk.still_answering") from None
-        topic = records.thread_topic(thread.id)
         if turn.status != "running":
-            desk.hub.publish(topic, turn.id)
+            desk.hub.publish(records.thread_topic(thread.id), turn.id)
             return turn
         if thread.waiting_turn:
-            desk.hub.publish(topic, thread.waiting_turn)
-            desk.hub.publish(records.inbox_topic(workspace.id))
+            await records.announce_closed(desk, thread.waiting_turn)
         stage = Stage(desk, thread, turn, workspace, desk.config.model)
         staged.set_result(stage)
         act = conduct.listen if thread.hand_off else conduct.answer

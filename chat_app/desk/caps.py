@@ -69,7 +69,7 @@ def _try_to_reserve(
         held = spending.reserved(connection, turn.workspace, limit.person)
         room = limit.usd - spending.spent(connection, turn.workspace, limit.person, limit.since.timestamp())
         if usd > room:
-            raise OverBudget(_cap_sentence(limit, turn.language))
+            raise OverBudget(_cap_sentence(limit, turn.language), "spending_cap")
         fits &= held + usd <= room
     if fits:
         spending.reserve(connection, turn.id, step_id, usd)

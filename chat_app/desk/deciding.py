@@ -81,12 +81,11 @@ async def decide(desk: Desk, person: Person, approval_id: str, approve: bool, re
     if reason:
         reason = _without_guarded_text(desk, workspace, thread, storable(reason).strip())
     decision = {"state": "approved" if approve else "rejected", "by": person.name, "reason": reason or None}
-    topic = records.thread_topic(thread.id)
     with desk.running.claiming(card.turn_id):
         claimed = await records.when_idle(desk.db, _claim, desk.process, person, card, decision)
         desk.hub.publish(records.inbox_topic(card.workspace))
         if claimed is None:
-            desk.hub.publish(topic, card.turn_id)
+            await records.announce_closed(desk, card.turn_id)
             raise Refused("conflict", "desk.approval_expired")
         thread, checkpoint, turn, began_with = claimed
         workspace, model = as_it_began(workspace, began_with)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property, lru_cache
@@ -79,6 +80,8 @@ class Desk:
             desk.in_background(housekeeping.keep_house(desk))
             desk.in_background(desk.hub.relay(desk.db))
             desk.in_background(desk.definitions.keep_current())
+            if not config.scratch:
+                desk._export_traces()
             try:
                 yield desk
             except BaseException:
@@ -153,6 +156,16 @@ class Desk:
 
     async def stop(self, person: Person, thread_id: str) -> None:
         await threads.stop(self, person, thread_id)
+
+    def _export_traces(self) -> None:
+        if os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get(
+            "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"
+        ):
+            from chat_app.desk.traces import Traces
+
+            traces = Traces()
+            self.observers.append(traces.export)
+            self._closing.push_async_callback(asyncio.to_thread, traces.close)
 
     async def _leave(self) -> None:
         with suppress(StoreUnavailable):

@@ -17,7 +17,7 @@ from chat_app.store import approvals, processes, signals, spending, threads, tur
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
 
-log = logging.getLogger("frontdesk")
+log = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 3
 _DAY = 24 * 3600
@@ -45,8 +45,7 @@ async def tidy(desk: Desk, *, trust_silence: bool = True) -> None:
         if process not in alive:
             alive[process] = await desk.db.read(processes.is_alive, process, trust_silence=trust_silence)
         if not (desk.running.has(turn_id) if process == desk.process else alive[process]):
-            await desk.db.write(_end_orphan, desk, turn_id, thread_id, process)
-            desk.hub.publish(records.thread_topic(thread_id), turn_id)
+            await _end_orphan(desk, turn_id, thread_id, process)
     for card in await desk.db.read(approvals.overdue, time.time()):
         with suppress(Refused):  # Deleted meanwhile.
             await records.end_waiting_turn(desk, card.thread_id, card.turn_id, "expired")
@@ -61,10 +60,16 @@ def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, i
         threads.remove_idle(connection, workspace, now - days * _DAY)
 
 
-def _end_orphan(connection: Connection, desk: Desk, turn_id: str, thread_id: str, process: str) -> None:
-    if turns.hold(connection, turn_id, process) and not (
-        process == desk.process and desk.running.has(turn_id)
-    ):
+async def _end_orphan(desk: Desk, turn_id: str, thread_id: str, process: str) -> None:
+    def end(connection: Connection) -> bool:
+        if not turns.hold(connection, turn_id, process) or (
+            process == desk.process and desk.running.has(turn_id)
+        ):
+            return False
         thread, checkpoint = records.lock_thread(connection, thread_id)
         records.close_turn(connection, desk.process, thread, checkpoint, turn_id, "interrupted")
+        return True
+
+    if await desk.db.write(end):
         log.warning("A turn was left running, and has been ended", extra={"turn": turn_id})
+        await records.announce_closed(desk, turn_id)

@@ -12,7 +12,7 @@ from typing import Any
 from chat_app.store import signals
 from chat_app.store.database import Database
 
-log = logging.getLogger("frontdesk")
+log = logging.getLogger(__name__)
 
 
 class Subscription:

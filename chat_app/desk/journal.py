@@ -21,7 +21,7 @@ from chat_app.store.threads import Thread
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
 
-log = logging.getLogger("frontdesk")
+log = logging.getLogger(__name__)
 
 Change = Callable[[Connection], object]
 

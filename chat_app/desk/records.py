@@ -90,12 +90,18 @@ def close_turn(
 async def end_waiting_turn(desk: Desk, thread_id: str, turn_id: str, code: str) -> None:
     """Unless a decision has got there first."""
 
-    def end(connection: Connection) -> Thread:
+    def end(connection: Connection) -> bool:
         thread, checkpoint = lock_thread(connection, thread_id)
         if thread.waiting_turn == turn_id:
             close_turn(connection, desk.process, thread, checkpoint, turn_id, code)
-        return thread
+        return thread.waiting_turn == turn_id
 
-    thread = await desk.db.write(end)
-    desk.hub.publish(thread_topic(thread_id), turn_id)
-    desk.hub.publish(inbox_topic(thread.workspace))
+    if await desk.db.write(end):
+        await announce_closed(desk, turn_id)
+
+
+async def announce_closed(desk: Desk, turn_id: str) -> None:
+    """Follows the commit of `close_turn`."""
+    if turn := await desk.db.read(turns.get, turn_id):
+        desk.running.announce(turn)
+        desk.hub.publish(inbox_topic(turn.workspace))

@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 from chat_app.desk import handing_off, records
 from chat_app.desk.errors import Refused
 from chat_app.desk.journal import NotSaved
+from chat_app.desk.logs import CURRENT_TURN
 from chat_app.desk.stage import Stage
 from chat_app.engine.scene import Scene
 from chat_app.engine.steps import Failure
@@ -29,7 +30,7 @@ from chat_app.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
 
-log = logging.getLogger("frontdesk")
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 STOP = "stop"
@@ -97,8 +98,8 @@ class Running:
             await act(scene)
 
         self.stages[turn.id] = stage
-        topic = records.thread_topic(turn.thread)
-        desk.hub.publish(topic, turn.id)
+        CURRENT_TURN.set(turn.id)
+        desk.hub.publish(records.thread_topic(turn.thread), turn.id)
         try:
             await asyncio.create_task(work())
             await self._finish(stage, scene)
@@ -107,11 +108,15 @@ class Running:
             turn = replace(turn, status="failed", answer=failure.message, error=failure)
         finally:
             del self.stages[turn.id]
-        desk.hub.publish(topic, turn.id, turn)
-        _log_ending(turn)
-        for observe in desk.observers:
-            observe(turn)
+        self.announce(turn)
         return turn
+
+    def announce(self, turn: Turn) -> None:
+        """It has ended or paused."""
+        self._desk.hub.publish(records.thread_topic(turn.thread), turn.id, turn)
+        _log_ending(turn)
+        for observe in self._desk.observers:
+            observe(turn)
 
     async def _finish(self, stage: Stage, scene: Scene) -> None:
         desk, turn = self._desk, stage.turn

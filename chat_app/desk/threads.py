@@ -61,6 +61,12 @@ async def workspace_of(desk: Desk, thread_id: str) -> str:
     return thread.workspace
 
 
+async def workspace_of_turn(desk: Desk, turn_id: str) -> str:
+    if not (turn := await desk.db.read(turns.get, turn_id)):
+        raise Refused("not_found", "desk.no_turn", turn=turn_id)
+    return turn.workspace
+
+
 async def get_thread(desk: Desk, person: Person, thread_id: str) -> Thread:
     return await access.readable_thread(desk, person, thread_id, logged=False)
 
@@ -89,11 +95,13 @@ async def read_data(desk: Desk, person: Person, thread_id: str) -> dict[str, Any
     return await desk.shelves.values(await workspace_for(desk, thread), thread)
 
 
-async def watch(desk: Desk, person: Person, thread_id: str) -> AsyncGenerator[Turn]:
+async def watch(
+    desk: Desk, person: Person, thread_id: str, from_number: int | None = None
+) -> AsyncGenerator[Turn]:
     """The last turn, then each that changes. When a hand-off changes hands, the last turn comes again."""
     with desk.hub.subscribe(records.thread_topic(thread_id)) as changes:
         thread = await access.readable_thread(desk, person, thread_id)
-        seen = thread.turn_count
+        seen = from_number or thread.turn_count
         news: dict[str, Turn | None] = {"": None}
         elsewhere: set[str] = set()
         while True:

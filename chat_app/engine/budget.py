@@ -10,9 +10,9 @@ from chat_app.workspace.definitions import TurnLimits
 
 
 class OverBudget(Exception):
-    def __init__(self, sentence: str) -> None:
+    def __init__(self, sentence: str, code: str = "budget_exhausted") -> None:
         super().__init__(sentence)
-        self.failure = Failure("budget_exhausted", sentence)
+        self.failure = Failure(code, sentence)
 
 
 class Budget:

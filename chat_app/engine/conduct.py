@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from chat_app.engine import closing
+from chat_app.engine.checks import Matcher
 from chat_app.engine.guarding import guard
 from chat_app.engine.keywords import route_by_keyword
 from chat_app.engine.loop import work
@@ -54,27 +55,38 @@ async def resume(scene: Scene) -> None:
 
 async def _hear(run: Run, incoming: Incoming) -> Ending | None:
     scene, turn = run.scene, run.scene.turn
-    heard = []
-    for message in (*incoming.earlier, Message("user", incoming.text)):
-        text = scene.secrets.mask(message.text)
-        if message.role == "user":
-            verdict = await guard(run, "input", text)
-            if verdict.refusal:
-                turn.message = scene.say("turn.message_withheld")
-                return Ending("blocked", verdict.refusal)
-            text = verdict.value
-        else:
-            text = run.veil.only(lambda matcher: "input" in matcher.spec.at)(text)
-        turn_text = text
-        # A person cannot pass their words off as the engine's.
-        heard.append(Message(message.role, text.replace(NOTE, NOTE.strip("[] ") + " ")))
-    turn.message, turn.attachments = turn_text, run.veil(list(incoming.attachments))
+    verdict = await guard(run, "input", scene.secrets.mask(incoming.text))
+    if verdict.refusal:
+        turn.message = scene.say("turn.message_withheld")
+        return Ending("blocked", verdict.refusal)
+    turn.message, turn.attachments = verdict.value, run.veil(list(incoming.attachments))
     scene.host.accept()
-    *earlier, question = heard
+    run.transcript.messages += await _checked_history(run, incoming.earlier)
     files = f"\n\n(Attached files: {', '.join(turn.attachments)})" if turn.attachments else ""
-    run.transcript.messages += earlier
-    run.transcript.begin(Message("user", question.text + files, images=tuple(incoming.images)))
+    run.transcript.begin(Message("user", _not_a_note(turn.message) + files, images=tuple(incoming.images)))
     return None
+
+
+async def _checked_history(run: Run, earlier: Sequence[Message]) -> list[Message]:
+    """What is refused is left out. A client sends it all again each time, so blocking would be for ever."""
+    matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
+    judges = [check for check in run.checks("input") if check not in matchers]
+    kept = []
+    for message in earlier:
+        verdict = await guard(run, "input", run.scene.secrets.mask(message.text), checks=matchers)
+        if not verdict.refusal:
+            kept.append(Message(message.role, _not_a_note(verdict.value)))
+    # Judged as a whole, since a judge may be a model call.
+    whole = "\n\n".join(message.text for message in kept)
+    verdict = await guard(run, "input", whole, checks=judges if kept else ())
+    if verdict.refusal:
+        return []
+    return kept if verdict.value == whole else [Message("user", verdict.value)]
+
+
+def _not_a_note(text: str) -> str:
+    """A person cannot pass their words off as the engine's."""
+    return text.replace(NOTE, NOTE.strip("[] ") + " ")
 
 
 async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,10 +31,16 @@ class Verdict:
 
 
 async def guard(
-    run: Run, at: Point, value: Any, parent: Step | None = None, *, may_retry: bool = True
+    run: Run,
+    at: Point,
+    value: Any,
+    parent: Step | None = None,
+    *,
+    may_retry: bool = True,
+    checks: Sequence[Guardrail] | None = None,
 ) -> Verdict:
     """`value` is text at `input` and `output`, and any JSON value around a tool."""
-    for guardrail in run.checks(at):
+    for guardrail in run.checks(at) if checks is None else checks:
         check = _Check(run, guardrail, at, parent)
         action: str = guardrail.spec.action
         failure = None

@@ -22,7 +22,7 @@ from chat_app.text.catalogue import t
 from chat_app.workspace.context import Context
 from chat_app.workspace.workspace import Workspace
 
-log = logging.getLogger("frontdesk")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,12 @@ from chat_app.engine.steps import Failure, Status, Step
 from chat_app.engine.transcript import Outcome, Pending
 from chat_app.workspace.errors import ToolError
 
+_STATUS_OF: dict[str, Status] = {
+    "blocked": "blocked",
+    "budget_exhausted": "budget_exhausted",
+    "spending_cap": "budget_exhausted",
+}
+
 
 @dataclass(frozen=True)
 class Use:
@@ -97,5 +103,4 @@ class Use:
         unknown = self.step.details.get("outcome_unknown")
         run.transcript.failures[self.signature] = "outcome_unknown" if unknown else code
         self.pending.outcome = Outcome.failure(code, message, hint)
-        statuses: dict[str, Status] = {"blocked": "blocked", "budget_exhausted": "budget_exhausted"}
-        run.scene.end(self.step, statuses.get(code, "failed"), Failure(code, run.veil(message)))
+        run.scene.end(self.step, _STATUS_OF.get(code, "failed"), Failure(code, run.veil(message)))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, InterfaceError
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,6 +22,10 @@ _THREADS = 6
 
 class StoreUnavailable(Exception):
     """The database is down, locked or full. The text names no query and no password."""
+
+    @classmethod
+    def of(cls, error: DBAPIError) -> "StoreUnavailable":
+        return cls(str(error.orig).strip().partition("\n")[0])
 
 
 def database_url(given: str | None, home: Path) -> URL:
@@ -108,8 +112,8 @@ class Database:
             return await asyncio.wrap_future(future)
         except IntegrityError:
             raise
-        except (DatabaseError, InterfaceError) as error:
-            raise StoreUnavailable(str(error.orig).strip().partition("\n")[0]) from error
+        except DBAPIError as error:
+            raise StoreUnavailable.of(error) from error
 
     def _read(self, query: Callable[[Connection], T]) -> T:
         with self.engine.connect() as connection:

@@ -1,12 +1,11 @@
 """`frontdesk ask` and `frontdesk decide`."""
 
-import sys
-from collections.abc import Iterator
 from enum import StrEnum
-from io import StringIO
 from typing import Annotated
 
 import typer
+
+from chat_app.cli.lines import with_standard_input
 
 commands = typer.Typer()
 
@@ -55,7 +54,7 @@ def ask(
         async with open_team(workspace, model=model) as team:
             await get_ready(team.desk, team.workspace)
             mention_key(team.desk, team.workspace)
-            current, waiting = thread, _read(messages)
+            current, waiting = thread, with_standard_input(messages)
             while (message := await call(next, waiting, None)) is not None:
                 speaker, joined = await team.join(person=person, agent=agent, thread=current, draft=draft)
                 await output.show(
@@ -97,19 +96,3 @@ def decide(
     with printer(as_json) as output:
         asyncio.run(settle(output))
     raise typer.Exit(output.exit_status)
-
-
-def _read(messages: list[str]) -> Iterator[str]:
-    from chat_app.text.decoding import decode
-
-    for message in messages:
-        if message != "-":
-            yield message
-        elif sys.stdin.isatty():
-            yield from filter(None, map(str.strip, sys.stdin))
-        else:
-            try:
-                text = decode(sys.stdin.buffer.read())
-            except UnicodeDecodeError:
-                raise typer.BadParameter("Standard input is not text. Send one message a line.") from None
-            yield from filter(None, map(str.strip, StringIO(text, newline=None)))

@@ -1,0 +1,63 @@
+"""`frontdesk backup`, `restore` and `move`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
+
+commands = typer.Typer()
+
+
+@commands.command()
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
+    """Write everything stored, as of one instant, to a file. The server may keep running."""
+    from chat_app.store import copying
+
+    with _store() as url:
+        print(f"Backed up to {file}. Conversations: {copying.back_up(url, file)}.")
+
+
+@commands.command()
+def restore(file: Annotated[Path, typer.Argument(help="A file that `frontdesk backup` wrote.")]) -> None:
+    """Fill an empty database from a backup."""
+    from chat_app.store import copying
+
+    with _store() as url:
+        print(
+            f"Restored. Conversations: {copying.restore(file, url)}. Approvals that were open have expired."
+        )
+
+
+@commands.command()
+def move(
+    address: Annotated[str, typer.Argument(help="postgresql://user:password@host/name, empty.")],
+) -> None:
+    """Copy everything stored to PostgreSQL. Stop the server first; the old database is left as it is."""
+    from chat_app.store import copying
+    from chat_app.store.database import database_url
+
+    with _store() as url:
+        moved = copying.copy(url, database_url(address, Path()))
+    print(
+        f"Copied. Conversations: {moved}. Set FRONTDESK_DATABASE_URL to that address, and start the server."
+    )
+
+
+@contextmanager
+def _store() -> Iterator["URL"]:
+    from chat_app.desk.config import Config
+    from chat_app.store.copying import CopyRefused
+    from chat_app.store.database import database_url
+
+    config = Config()
+    config.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        yield database_url(config.database_url, config.home)
+    except CopyRefused as refusal:
+        typer.echo(refusal, err=True)
+        raise typer.Exit(2) from None

@@ -1,0 +1,130 @@
+"""OpenAI's Chat Completions protocol: what a client may send, and a turn in the shape that it expects."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from chat_app.desk.errors import Refused
+from chat_app.engine.conduct import Incoming
+from chat_app.engine.turn import Turn
+from chat_app.models.protocol import Message
+from chat_app.text.catalogue import t
+
+MESSAGES_LIMIT = 1000
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ClientMessage(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[Part] | None = None
+
+    @property
+    def text(self) -> str:
+        if not isinstance(self.content, list):
+            return self.content or ""
+        if other := next((part.type for part in self.content if part.type not in ("text", "refusal")), None):
+            raise Refused("invalid", "api.text_only", kind=other)
+        return "\n".join(part.text for part in self.content)
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool = False
+
+
+class Ours(BaseModel, extra="forbid"):
+    thread: str | None = None
+    agent: str | None = None
+
+
+class Completion(BaseModel):
+    """Other fields are ignored: the workspace, not the client, sets the tools and the sampling."""
+
+    model: str
+    messages: list[ClientMessage] = Field(min_length=1, max_length=MESSAGES_LIMIT)
+    stream: bool | None = False
+    stream_options: StreamOptions | None = None
+    n: Literal[1] | None = 1
+    frontdesk: Ours = Ours()
+
+    def incoming(self) -> Incoming:
+        """Only what the person and the assistant said: a client cannot supply instructions or results."""
+        *earlier, last = [m for m in self.messages if m.role not in ("system", "developer")] or self.messages
+        if last.role != "user":
+            raise Refused("invalid", "api.last_is_not_user")
+        if self.frontdesk.thread:
+            return Incoming(last.text)
+        said = [
+            Message(m.role, m.text) for m in earlier if (m.role == "user" or m.role == "assistant") and m.text
+        ]
+        return Incoming(last.text, earlier=said)
+
+
+def content_of(turn: Turn) -> str:
+    if not turn.approvals:
+        return turn.answer
+    cards = (f"- {card.preview or card.tool} ({card.id})" for card in turn.approvals)
+    return "\n".join([turn.answer, "", t("api.waiting", turn.language), *cards])
+
+
+def finish_reason(turn: Turn) -> str:
+    if turn.status == "blocked":
+        return "content_filter"
+    return "length" if turn.error and turn.error.code in ("budget_exhausted", "cut_off") else "stop"
+
+
+def failure_status(turn: Turn) -> int | None:
+    """The HTTP status of a turn that has no answer to give."""
+    if turn.error is None or turn.status == "cancelled" or finish_reason(turn) != "stop":
+        return None
+    statuses = {"spending_cap": 429, "context_overflow": 400, "internal": 500, "not_saved": 503}
+    return statuses.get(turn.error.code, 502)
+
+
+def usage_of(turn: Turn) -> dict[str, Any] | None:
+    if turn.sight != "details":
+        return None
+    totals = turn.totals
+    return {
+        "prompt_tokens": totals.input_tokens,
+        "completion_tokens": totals.output_tokens,
+        "total_tokens": totals.input_tokens + totals.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": totals.cached_tokens},
+    }
+
+
+def _head(turn: Turn, kind: str) -> dict[str, Any]:
+    return {
+        "id": f"chatcmpl-{turn.id}",
+        "object": kind,
+        "created": int(turn.started_at),
+        "model": turn.workspace,
+    }
+
+
+def completion(turn: Turn) -> dict[str, Any]:
+    message = {"role": "assistant", "content": content_of(turn), "refusal": None}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason(turn), "logprobs": None}
+    return _head(turn, "chat.completion") | {
+        "choices": [choice],
+        "usage": usage_of(turn),
+        "frontdesk": turn.to_json(),
+    }
+
+
+def chunk(turn: Turn, delta: dict[str, str] | None, finish: str | None = None, **more: Any) -> dict[str, Any]:
+    choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
+    return _head(turn, "chat.completion.chunk") | {"choices": choices} | more
+
+
+def error(status: int, message: str, code: str | None, param: str | None = None) -> dict[str, Any]:
+    kinds = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+    kind = kinds.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    return {"error": {"message": message, "type": kind, "param": param, "code": code}}
+
+
+def turn_error(turn: Turn, status: int) -> dict[str, Any]:
+    return error(status, turn.answer, turn.error and turn.error.code) | {"frontdesk": turn.to_json()}

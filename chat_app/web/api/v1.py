@@ -1,0 +1,125 @@
+"""`/v1`: each workspace as a model that speaks OpenAI's protocol, and its turns and approvals over HTTP."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response, StreamingResponse
+from fastapi.routing import APIRoute
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from chat_app.desk import access, asking, deciding, threads
+from chat_app.desk.errors import Refused
+from chat_app.store.database import StoreUnavailable
+from chat_app.web.api import protocol, streaming
+from chat_app.web.identity import Visitor, language_of, visitor_of
+from chat_app.web.statuses import STATUS
+
+# OpenAI's clients send a failed request again by themselves, and a turn may already have written something.
+_ONCE = {"x-should-retry": "false"}
+
+
+class OpenAIErrors(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+
+        async def handle_or_explain(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except StoreUnavailable:
+                return _refusal(request, Refused("unavailable", "desk.unavailable"))
+            except Refused as refusal:
+                return _refusal(request, refusal)
+            except RequestValidationError as invalid:
+                first = invalid.errors()[0]
+                where = ".".join(map(str, first["loc"][1:])) if first["type"] != "json_invalid" else ""
+                message = f"{where or 'The body, sent as application/json'}: {first['msg']}."
+                return JSONResponse(protocol.error(400, message, "invalid", where or None), 400)
+            except HTTPException as error:
+                return JSONResponse(protocol.error(error.status_code, error.detail, None), error.status_code)
+
+        return handle_or_explain
+
+
+def _refusal(request: Request, refusal: Refused) -> Response:
+    status = STATUS[refusal.reason]
+    code = "model_not_found" if refusal.key.endswith(".no_workspace") else refusal.key.partition(".")[2]
+    wait = {"limited": refusal.values.get("seconds", 60), "busy": 1, "unavailable": 1}.get(refusal.reason)
+    headers = {"retry-after": str(wait)} if wait else _ONCE
+    return JSONResponse(protocol.error(status, refusal.sentence(language_of(request)), code), status, headers)
+
+
+router = APIRouter(prefix="/v1", route_class=OpenAIErrors)
+Caller = Annotated[Visitor, Depends(visitor_of)]
+
+
+class Decision(BaseModel, extra="forbid"):
+    decision: Literal["approve", "reject"]
+    reason: str | None = None
+
+
+@router.get("/models")
+async def list_models(caller: Caller) -> dict[str, Any]:
+    return {"object": "list", "data": [_model(workspace) for workspace in caller.workspaces]}
+
+
+@router.get("/models/{workspace}")
+async def get_model(caller: Caller, workspace: str) -> dict[str, Any]:
+    caller.require(workspace)
+    return _model(workspace)
+
+
+@router.post("/chat/completions")
+async def complete(request: Request, caller: Caller, asked: protocol.Completion) -> Response:
+    desk, person, incoming = caller.desk, caller.require(asked.model), asked.incoming()
+    language = request.headers.get("accept-language")
+    thread = asked.frontdesk.thread
+    if thread is None:
+        asking.check_message(incoming)
+        thread = (await desk.start_thread(person, asked.model, agent=asked.frontdesk.agent)).id
+    if asked.stream:
+        turn = await desk.send(person, thread, incoming, language=language)
+    else:
+        turn = await desk.ask(person, thread, incoming, language=language)
+    if status := protocol.failure_status(turn):
+        return JSONResponse(protocol.turn_error(turn, status), status, _ONCE)
+    if not asked.stream:
+        return _json(protocol.completion(turn))
+    include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
+    events = streaming.events(turn, threads.watch(desk, person, thread, turn.number), include_usage)
+    return StreamingResponse(events, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
+
+
+@router.get("/turns/{turn_id}")
+async def get_turn(caller: Caller, turn_id: str) -> Response:
+    turn_id = turn_id.removeprefix("chatcmpl-")
+    person = caller.person(await threads.workspace_of_turn(caller.desk, turn_id))
+    if person is None:
+        raise Refused("not_found", "desk.no_turn", turn=turn_id)
+    return _json((await threads.read_turn(caller.desk, person, turn_id)).to_json())
+
+
+@router.post("/approvals/{approval_id}")
+async def decide(caller: Caller, approval_id: str, body: Decision) -> Response:
+    """Gives the whole turn to whoever may read it. Any other approver learns only its status."""
+    desk = caller.desk
+    person = caller.person((await deciding.find_card(desk, approval_id)).workspace)
+    if person is None:
+        raise Refused("not_found", "desk.no_approval", approval=approval_id)
+    turn = await desk.decide(person, approval_id, body.decision == "approve", body.reason)
+    try:
+        await access.readable_thread(desk, person, turn.thread)
+    except Refused:
+        return _json({"format": 1, "id": turn.id, "status": turn.status})
+    return _json(turn.to_json())
+
+
+def _model(workspace: str) -> dict[str, Any]:
+    return {"id": workspace, "object": "model", "created": 0, "owned_by": "frontdesk"}
+
+
+def _json(body: dict[str, Any]) -> Response:
+    return Response(json.dumps(body), media_type="application/json")
