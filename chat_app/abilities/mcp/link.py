@@ -144,6 +144,11 @@ class Link:
     async def _hear(self, message: object) -> None:
         if isinstance(message, Exception):
             self._heard_nonsense = True
+            # A stdio server may print a banner and then work. Over HTTP, that was the whole answer.
+            if self._server.url and not self._opened.is_set():
+                log.warning('The MCP server "%s" does not speak MCP. Check its url.', self._name)
+                self.fault = Fault("nonsense")
+                self.close()
         elif isinstance(getattr(message, "root", None), types.ToolListChangedNotification):
             self.tools_changed = True
 

@@ -10,6 +10,7 @@ from mcp.server.fastmcp import Context, FastMCP
 
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
+from tests.support.model_server import Answer, ModelServer, refuses
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 FREELY = {"server": "shop", "no_approval": True}
@@ -176,3 +177,17 @@ async def test_the_published_time_server_works(desk, workspace):
     )
     assert "T21:00:00+09:00" in good.output["target"]["datetime"]
     assert "Atlantis" in bad.error.message
+
+
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [
+        (refuses(401), "refused our credentials"),
+        (Answer(raw=b"<html>", headers={"content-type": "text/html"}), "makes no sense"),
+        (Answer(raw=b'{"sky": "clear"}', headers={"content-type": "application/json"}), "makes no sense"),
+    ],
+)
+async def test_an_address_that_is_no_mcp_server_is_explained(desk, workspace, answer, told):
+    with ModelServer(answer) as server:
+        turn, _, _ = await one_turn(desk, workspace(shop={"url": server.url}))
+    assert told in steps_of(turn, name="unavailable")[0].output
