@@ -57,9 +57,7 @@ def main() -> None:
         measured = asyncio.run(converse(Path(home)))
     for start in range(0, TURNS, 50):
         tokens = [count for count, _ in measured[start : start + 50]]
-        print(
-            f"turns {start + 1}-{start + 50}: {mean(tokens):,.0f} input tokens a turn, at most {max(tokens):,}"
-        )
+        print(f"turns {start + 1}-{start + 50}: {mean(tokens):,.0f} tokens in, at most {max(tokens):,}")
     early, late = (mean(cpu for _, cpu in part) for part in (measured[15 : 15 + AROUND], measured[-AROUND:]))
     print(
         f"CPU a turn: {early * 1000:.1f} ms around the twentieth, {late * 1000:.1f} ms in the last {AROUND}"

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from chat_app.engine.answering import withhold_answer
 from chat_app.engine.guarding import guard
 from chat_app.engine.run import Ending, Run
-from chat_app.engine.transcript import Outcome
+from chat_app.engine.transcript import Outcome, Transcript
 from chat_app.engine.use import Use
 from chat_app.models.protocol import Message
 from chat_app.workspace.definitions import Collaborator
@@ -19,11 +19,14 @@ Work = Callable[[Run], Awaitable[Ending]]
 async def consult(use: Use, link: Collaborator, work: Work) -> None:
     caller, step, scene = use.run, use.step, use.run.scene
     key = "/".join((*caller.path, link.agent)) if link.continues else step.id
-    run = Run(scene, scene.workspace.agents[link.agent], scene.checkpoint.transcript(key), caller, step)
+    kept = link.continues or key in scene.checkpoint.transcripts
+    transcript = scene.checkpoint.transcript(key) if kept else Transcript()
+    run = Run(scene, scene.workspace.agents[link.agent], transcript, caller, step)
     # A specialist that continues has one transcript, so it takes one question at a time.
     async with scene.transcript_locks[key] if link.continues else nullcontext():
         if use.pending.arguments is None:
             await _put_question(use, run)
+        scene.checkpoint.transcripts[key] = run.transcript
         ending = await work(run)
     scene.host.stream(step.id, None)
     if ending.status == "waiting":
