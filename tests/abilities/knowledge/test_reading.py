@@ -156,6 +156,7 @@ def test_a_file_reads_the_same_however_it_was_saved(name, text, resave):
         "Sala;Precio;Notas\nÑandú;25;Café, té y agua\nReunión;80;Proyección incluida\n",
         "Sala\tPrecio\tNotas\nÑandú\t25\tCafé, té y agua\nReunión\t80\tProyección incluida\n",
         "sep=|\nSala|Precio|Notas\nÑandú|25|Café, té y agua\nReunión|80|Proyección incluida\n",
+        f"```csv\n{RATES}---,---,---\n```\n",
         "Tarifas, en euros\n\n" + RATES,
         "Tarifas,,\nActualizado:,2030-01-31,\n" + RATES,
         "Tarifas;;\n;;\nSala;Precio;Notas\nÑandú;25;Café, té y agua\n;;\nReunión;80;Proyección incluida\n",

@@ -25,7 +25,8 @@ class Table:
 
 def find_table(cells: Iterable[Iterable[str]]) -> Table:
     """The header is the first row about as wide as the table."""
-    rows = [row for row in ([tidy(cell) for cell in row] for row in cells) if any(row)]
+    tidied = ([tidy(cell) for cell in row] for row in cells)
+    rows = [row for row in tidied if any(map(str.isalnum, "".join(row)))]
     top = [_filled(row) for row in rows[: 2 * _ROWS_ABOVE_A_HEADER]]
     if len(rows) < 2 or max(top) < 2:
         return Table([], [], rows)
