@@ -1,8 +1,19 @@
 // What can be clicked in an answer: reply buttons, approval cards, citations and figures.
-import { nextFrame, onAction, onState, post, say } from "./page.js";
+import { nextFrame, onAction, onDraw, onState, post, say, state } from "./page.js";
 import { showSource } from "./panel.js";
 
 onAction("say", ({ value }) => say(value));
+
+// Not in CSS, where :has() would make every change to a long conversation slow.
+function markAnswers() {
+  for (const answer of document.querySelectorAll('[id^="step-answer-"]')) {
+    answer.toggleAttribute("data-waiting", Boolean(answer.querySelector('.chat-card[data-state="open"]')));
+    const choices = answer.querySelector(".chat-choices");
+    if (choices) choices.hidden = answer.id !== `step-answer-${state.turn}`;
+  }
+}
+onDraw(markAnswers);
+onState(markAnswers);
 
 /** Disables a card's controls while the server acts, and shows a refusal on the card. */
 async function act(control, path, body) {
@@ -52,12 +63,9 @@ async function showOrigins(trails, explanation) {
     step = await reveal(trail);
     if (step) step.dataset.origin = explanation;
   }
-  await Promise.allSettled(document.getAnimations().filter(opensAStep).map((animation) => animation.finished));
   step?.scrollIntoView({ block: "center" });
   step?.querySelector("h3 > button")?.focus({ preventScroll: true });
 }
-
-const opensAStep = (animation) => animation.animationName === "accordion-down";
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest('.step a[href^="#"]');

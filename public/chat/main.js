@@ -3,6 +3,7 @@ import { base, onAction, onDraw, onState, tellServer, visit } from "./page.js";
 import "./accessibility.js";
 import "./answers.js";
 import "./panel.js";
+import "./views.js";
 
 // Chainlit's script expects these of its page.
 window.global = window;

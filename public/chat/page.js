@@ -2,23 +2,29 @@
 export const base = document.querySelector('meta[property="og:root_path"]').content;
 export const words = JSON.parse(document.getElementById("chat-words").textContent);
 
-/** The server's latest word: {thread, turn, status, agents, consulted, cost, basis, news}. */
-export let state = {};
-const listeners = [];
-export const onState = (listener) => listeners.push(listener);
+const listeners = {};
+
+/** Calls `listener(value)` when the server sends `{frontdesk: {name: value}}`. */
+export const onMessage = (name, listener) => (listeners[name] ??= []).push(listener);
 
 // Registered before Chainlit's listener, which would send each message straight back to the server.
 addEventListener("message", (event) => {
   if (event.source !== window) return event.stopImmediatePropagation();
   if (!event.data?.frontdesk) return;
   event.stopImmediatePropagation();
-  const { unsent } = event.data.frontdesk;
-  if (unsent) return giveBack(unsent);
-  const before = state;
-  state = event.data.frontdesk;
-  Object.assign(document.documentElement.dataset, { turn: state.turn ?? "", status: state.status ?? "" });
-  for (const listener of listeners) listener(state, before);
+  for (const [name, value] of Object.entries(event.data.frontdesk)) {
+    for (const listener of listeners[name] ?? []) listener(value);
+  }
 });
+
+/** How the conversation stands: {thread, turn, status, agents, consulted, cost, basis, news}. */
+export let state = {};
+let before = {};
+onMessage("state", (latest) => {
+  [before, state] = [state, latest];
+  Object.assign(document.documentElement.dataset, { turn: state.turn ?? "", status: state.status ?? "" });
+});
+export const onState = (listener) => onMessage("state", () => listener(state, before));
 
 /** Chainlit passes the page's own messages on over its socket. */
 export const tellServer = (message) => postMessage(message, location.origin);
@@ -61,11 +67,11 @@ export function type(text) {
   input.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-/** A message that the server did not take goes back into the box. */
-function giveBack(messageId) {
+// A message that the server did not take goes back into the box.
+onMessage("unsent", (messageId) => {
   const text = document.getElementById(`step-${messageId}`)?.querySelector("pre")?.textContent;
   if (text && !document.getElementById("chat-input").value) type(text);
-}
+});
 
 export async function say(text) {
   const draft = document.getElementById("chat-input").value;

@@ -12,6 +12,7 @@ function draw() {
   source.hidden = !citation;
   team.hidden = Boolean(citation);
   panel.hidden = !citation && !wantsTeam;
+  document.getElementById("root").toggleAttribute("data-beside-panel", !panel.hidden);
   toggle.setAttribute("aria-expanded", wantsTeam && !citation);
   summarise();
 }

@@ -134,7 +134,9 @@ class ChatSocket:
     def ask(self, text):
         """What the page is told as the turn ends: its `thread`, `turn`, `status` and answer (`news`)."""
         self.say(text)
-        while (state := self.until("window_message", '"status"')["frontdesk"])["status"] == "running":
+        while (state := self.until("window_message", '"status"')["frontdesk"]["state"])[
+            "status"
+        ] == "running":
             pass
         return state
 

@@ -11,7 +11,6 @@ from chat_app.web.app import CachedFiles
 from chat_app.web.chat import actions, history, page, settings
 from chat_app.web.chat.seat import PREFIX
 from chat_app.web.chat.socket import take_over_socket
-from chat_app.workspace.finding import bundled
 
 CHAINLIT_ROUTES = (
     ("GET", "/user"),
@@ -38,7 +37,6 @@ def mount_chat(app: FastAPI) -> None:
     take_over_socket()
     app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
     app.mount("/assets", CachedFiles(page.ASSETS, "max-age=31536000, immutable"))
-    app.mount(PREFIX + "/public/elements", CachedFiles(bundled("public") / "elements", "max-age=600"))
     app.include_router(page.entrance)
     for router in (page.router, settings.router, actions.router):
         app.include_router(router, prefix=PREFIX)

@@ -15,37 +15,40 @@ class Node:
     fields: dict[str, Any]
     """As in Chainlit's StepDict."""
     html: str = ""
-    """Shown inside it, by public/elements/View.jsx."""
+    """Shown inside it, by public/chat/views.js."""
     children: Sequence["Node"] = field(default_factory=tuple)
 
     def nested(self) -> dict[str, Any]:
         return {"id": self.id, **self.fields, "steps": [child.nested() for child in self.children]}
 
-    def element(self) -> dict[str, Any]:
-        return {
-            "id": f"view-{self.id}",
-            "forId": self.id,
-            "type": "custom",
-            "name": "View",
-            "display": "inline",
-            "props": {"html": self.html},
-        }
-
-
-def flatten(nodes: Iterable[Node]) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        yield from flatten(node.children)
-
 
 def changes(before: Sequence[Node], after: Sequence[Node]) -> Iterator[Event]:
     """The nodes at the top may be added to, but keep their order."""
+    old, new = _html(before), _html(after)
+    if changed := {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}:
+        yield for_our_script(views={"html": changed})
     yield from _steps(before, after, None)
-    drawn = {node.id: node.html for node in flatten(before) if node.html}
-    for node in flatten(after):
-        if node.html and node.html != drawn.pop(node.id, ""):
-            yield "element", node.element()
-    yield from (("remove_element", {"id": f"view-{node_id}"}) for node_id in drawn)
+
+
+def afresh(thread_id: str, nodes: Sequence[Node]) -> Iterator[Event]:
+    """Replaces all that the page shows. Steps that stay are left open or closed."""
+    yield for_our_script(views={"html": _html(nodes), "all": True})
+    yield "resume_thread", {"id": thread_id, "steps": [node.nested() for node in nodes]}
+
+
+def for_our_script(**message: object) -> Event:
+    """Chainlit hands it to `onMessage` in public/chat/page.js."""
+    return "window_message", {"frontdesk": message}
+
+
+def _html(nodes: Iterable[Node]) -> dict[str, str]:
+    return {node.id: node.html for node in _flatten(nodes) if node.html}
+
+
+def _flatten(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        yield from _flatten(node.children)
 
 
 def _steps(before: Sequence[Node], after: Sequence[Node], parent_id: str | None) -> Iterator[Event]:

@@ -13,7 +13,6 @@ from chat_app.views.brand import look_of
 from chat_app.views.team import team
 from chat_app.web.chat.rendering import render
 from chat_app.web.chat.seat import CurrentSeat, Seat
-from chat_app.web.guard import POLICY
 from chat_app.web.identity import CurrentVisitor
 from chat_app.web.links import Link, chat_path
 from chat_app.workspace.finding import bundled
@@ -21,8 +20,6 @@ from chat_app.workspace.finding import bundled
 ASSETS = Path(build_dir, "assets")
 _INDEX = Path(build_dir, "index.html").read_text(encoding="utf-8")
 _SCRIPT, _STYLES = (re.findall(rf'"(/assets/[^"]+\.{kind})"', _INDEX)[0] for kind in ("js", "css"))
-# Chainlit compiles custom elements in the browser.
-_POLICY = f"{POLICY}; script-src 'self' 'unsafe-eval'"
 
 entrance = APIRouter()
 router = APIRouter()
@@ -72,7 +69,7 @@ async def page(request: Request, seat: CurrentSeat) -> Response:
         offline=offline_note(seat),
         team=team(workspace, seat.person),
     )
-    return HTMLResponse(text, headers={"content-security-policy": _POLICY})
+    return HTMLResponse(text)
 
 
 def offline_note(seat: Seat) -> str:

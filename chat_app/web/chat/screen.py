@@ -9,13 +9,13 @@ from chat_app.engine.steps import Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
-from chat_app.web.chat.nodes import Event, Node, changes, flatten
+from chat_app.web.chat.nodes import Event, Node, afresh, changes, for_our_script
 from chat_app.web.chat.projection import Projection, notice
 from chat_app.web.chat.rendering import render
 from chat_app.web.chat.seat import Seat
 
-RECENT_TURNS = 8
-"""Chainlit draws every message again at each change, so older turns wait behind a button."""
+RECENT_TURNS = 6
+"""Chainlit draws every message again as a turn starts and ends, so older turns wait behind a button."""
 _CARD = "hand-off"
 _STATES = {"running": "running", "waiting": "running", "completed": "done"}
 
@@ -51,7 +51,7 @@ class Screen:
         for turn in turns[-self.window :]:
             self._draw(turn)
         if self.thread_id:
-            yield self._everything()
+            yield from self._everything()
         running = (turn for turn in turns if turn.status == "running")
         yield from self._status(next(running, turns[-1] if turns else None))
 
@@ -60,12 +60,12 @@ class Screen:
             self._costs[turn.id] = turn.totals
             return
         before, after = self._draw(turn)
-        if len(self._drawn) > self.window + RECENT_TURNS and turn.status != "running":
+        if len(self._drawn) > self.window + RECENT_TURNS // 2 and turn.status != "running":
             self._drawn = dict(list(self._drawn.items())[-self.window :])
-            yield self._everything()
+            yield from self._everything()
         elif before and len(after) > len(before) and after[0].id == f"message-{turn.id}":
             # A message that was typed elsewhere has passed its guardrails, and belongs above its reply.
-            yield self._everything()
+            yield from self._everything()
         else:
             yield from changes(before, after)
         # An approval may set an earlier turn going again.
@@ -98,15 +98,13 @@ class Screen:
             message_id, self.typed_id = self.typed_id, None
         return _Drawn(Projection(self.seat, self._trails, message_id))
 
-    def _everything(self) -> Event:
+    def _everything(self) -> Iterator[Event]:
         nodes = [node for drawn in self._drawn.values() for node in drawn.nodes]
         if hidden := len(self._costs) - len(self._drawn):
             nodes.insert(
                 0, notice("earlier", "", html=render("earlier.html", self.seat.reader, count=hidden))
             )
-        elements = [node.element() for node in flatten(nodes) if node.html]
-        steps = [node.nested() for node in nodes]
-        return "resume_thread", {"id": self.thread_id, "steps": steps, "elements": elements}
+        return afresh(self.thread_id, nodes)
 
     def _status(self, turn: Turn | None) -> Iterator[Event]:
         """Whether the composer offers Stop, and what the page's own script needs to know."""
@@ -115,7 +113,7 @@ class Screen:
         state = {"thread": self.thread_id, **(self._progress(turn) if turn else {})}
         if state != self._state:
             self._state = state
-            yield "window_message", {"frontdesk": state}
+            yield for_our_script(state=state)
         if busy != self._busy:
             self._busy = busy
             yield "task_start" if busy else "task_end", {}

@@ -15,7 +15,7 @@ from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
-from chat_app.web.chat.nodes import Event
+from chat_app.web.chat.nodes import Event, for_our_script
 from chat_app.web.chat.projection import notice
 from chat_app.web.chat.screen import Screen
 from chat_app.web.chat.seat import Seat, seat_at
@@ -67,7 +67,7 @@ class Tab:
                 await self._say(typed_id, text, await self.tray.take(file_ids))
             except Exception:
                 self._screen.typed_id = None
-                await self._emit("window_message", {"frontdesk": {"unsent": typed_id}})
+                await self._emit(*for_our_script(unsent=typed_id))
                 raise
 
     async def _say(self, typed_id: str, text: str, uploads: Sequence[Upload]) -> None:
@@ -148,7 +148,8 @@ class Tab:
             async for turn in changes:
                 is_from_elsewhere = not screen.knows(turn) and screen.typed_id is None
                 if is_from_elsewhere and (await self._seat()).person != person:
-                    return await self._emit("reload", {})
+                    await self._emit("reload", {})
+                    break
                 await self._send(screen.update(turn))
                 await self._list(turn)
                 if turn.status == "handed_off":

@@ -3,7 +3,7 @@ import copy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat_app.web.chat.nodes import Node, changes, flatten
+from chat_app.web.chat.nodes import Node, afresh, changes
 
 
 def node(id, output="", children=(), html="", **fields):
@@ -31,10 +31,9 @@ class ChainlitsPage:
                 self.find(payload["id"]).update(payload)
             elif name == "stream_token":
                 self.find(payload["id"])["output"] += payload["token"]
-            elif name == "element":
-                self.html[payload["id"]] = payload["props"]["html"]
             else:
-                del self.html[payload["id"]]
+                merged = self.html | payload["frontdesk"]["views"]["html"]
+                self.html = {id: html for id, html in merged.items() if html}
 
 
 def test_text_that_grows_is_sent_as_its_new_part_alone():
@@ -76,5 +75,6 @@ def test_a_page_that_followed_every_change_shows_what_a_fresh_one_would(pictures
         page.apply(changes(before, picture))
         before = picture
 
-    assert page.steps == [each.nested() for each in before]
-    assert page.html == {f"view-{each.id}": each.html for each in flatten(before) if each.html}
+    views, resumed = (payload for _, payload in afresh("thread", before))
+    assert page.steps == resumed["steps"]
+    assert page.html == views["frontdesk"]["views"]["html"]

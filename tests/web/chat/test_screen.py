@@ -29,13 +29,14 @@ def answered(seat, number, **changes):
 
 
 def test_a_long_conversation_shows_its_recent_turns_and_the_cost_of_them_all(seat):
-    events = dict(Screen(seat, "thread").whole([answered(seat, number) for number in range(1, 101)]))
+    events = Screen(seat, "thread").whole([answered(seat, number) for number in range(1, 101)])
 
-    drawn = events["resume_thread"]
+    views, drawn, state, _ = (payload for _, payload in events)
+    first, *_, last = views["frontdesk"]["views"]["html"].values()
     assert len([step for step in drawn["steps"] if step["type"] == "user_message"]) == RECENT_TURNS
-    assert f"({100 - RECENT_TURNS})" in drawn["elements"][0]["props"]["html"]
-    assert "$25.00" in drawn["elements"][-1]["props"]["html"]
-    assert events["window_message"]["frontdesk"]["cost"] == "$25.00"
+    assert f"({100 - RECENT_TURNS})" in first
+    assert "$25.00" in last
+    assert state["frontdesk"]["state"]["cost"] == "$25.00"
 
 
 def test_a_conversation_that_grows_long_lets_go_of_its_oldest_turns(seat):
