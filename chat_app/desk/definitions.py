@@ -18,7 +18,7 @@ from chat_app.desk.studio.standing import Standing
 from chat_app.store import data, edits, signals, versions, workspaces
 from chat_app.store.database import StoreUnavailable
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
-from chat_app.workspace.watching import Stamp, stamp
+from chat_app.workspace.watching import Stamp, stamp, touches
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -87,11 +87,13 @@ class Definitions:
         served = self._served[self._desk.workspace(workspace_id).id]
         async with served.lock:
             files = served.standing.files
-            seen = served.stamp and await asyncio.to_thread(stamp, files.folder)
-            broken = served.broken
-            if seen != served.stamp:
-                files, broken = await self._reload(files)
-            if store_changed or files is not served.standing.files:
+            seen, broken = served.stamp, served.broken
+            if served.stamp is not None:
+                seen = await asyncio.to_thread(stamp, files.folder)
+                if seen != served.stamp and (broken or touches(files, served.stamp, seen)):
+                    files, broken = await self._reload(files)
+            lost = served.standing.documents and files.uploads and not files.uploads.exists()
+            if store_changed or lost or files is not served.standing.files:
                 served.standing = await self._desk.db.read(self._read, served.standing, files)
                 self._desk.workspaces[workspace_id] = served.standing.production
             served.stamp, served.broken = seen, broken

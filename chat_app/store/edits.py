@@ -47,7 +47,11 @@ class DocumentEdit:
     digest: str | None
     """Of the upload. None if the document was removed."""
     original: str | None
-    """The digest of the file that it hides, if there was one."""
+    """The digest of the workspace's own file of that name, if there was one."""
+
+    @property
+    def hides_a_file(self) -> bool:
+        return self.digest is None and self.original is not None
 
 
 def of_agents(connection: Connection, workspace: str) -> dict[str, AgentEdit]:

@@ -19,6 +19,7 @@ from chat_app.workspace.signatures import Signature
 
 Aliases = Mapping[str, Mapping[Any, Sequence[str]]]
 
+MAX_DEPTH = 40
 MOST_FAULTS_TOLD = 5
 _WANTED = {
     "integer": "a whole number, without quotes",
@@ -63,7 +64,8 @@ class ArgumentReader:
         self.signature = signature
         self.schema = signature.schema if signature else schema
         self.names: Mapping[str, Any] = self.schema.get("properties", {})
-        self.is_open = self.schema.get("additionalProperties", "properties" not in self.schema) is not False
+        unlisted = "properties" not in self.schema or "patternProperties" in self.schema
+        self.is_open = self.schema.get("additionalProperties", unlisted) is not False
         self.aliases = {
             argument: {alias_key(name): value for value, names in table.items() for name in (*names, value)}
             for argument, table in aliases.items()
@@ -112,6 +114,8 @@ class ArgumentReader:
     def _tidy(self, value: Any, part: Any, path: tuple[str | int, ...]) -> Any:
         """Undo providers' habits: 2.0 for 2, and null for an optional argument left out."""
         options = branches(part, self.schema)
+        if len(path) > MAX_DEPTH:
+            raise self._refusal([(path[:1], f"is nested more than {MAX_DEPTH} deep")])
         if isinstance(value, float):
             if not math.isfinite(value):
                 raise self._refusal([(path, "must be a finite number")])

@@ -1,6 +1,7 @@
 """What a function's signature and docstring tell a model."""
 
 import inspect
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Signature:
 
     def convert(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """JSON values as the Python ones that the function declares."""
-        checked = self.model.model_validate(values)
+        checked = self.model.model_validate_json(json.dumps(values, default=str))
         return {str(info.alias): getattr(checked, key) for key, info in self.model.model_fields.items()}
 
 

@@ -25,7 +25,7 @@ class Floor(IntEnum):
     FIRST = 1
 
 
-class Line(BaseModel):
+class Line(BaseModel, strict=True):
     title: str
     quantity: int = Field(ge=1, le=100)
     due: date | None = None
@@ -122,6 +122,7 @@ def test_values_arrive_as_the_types_that_the_function_declares():
         ("lines", [{"title": "A"}], "quantity"),
         ("lines", [{"title": "A", "quantity": 1, "dew": "x"}], "dew"),
         ("lines", [{"title": "lost", "quantity": 1}], "out of print"),
+        ("also", json.loads("[" * 500 + "]" * 500), "nested"),
         ("to", {"city": "A", "zip": "1"}, "zip"),
         ("category", {"name": "a", "children": [{"name": 1}]}, "category.children[0].name"),
     ],

@@ -84,7 +84,7 @@ def pull(
         told = await pulling.pull(desk, OWNER, workspace_id, force=force)
         print("\n".join(told) or "Nothing to pull: the files and the Studio agree.")
 
-    _run(workspace, work, "Nothing was written.")
+    _run(workspace, work, "Nothing was pulled.")
 
 
 def _run(

@@ -43,7 +43,7 @@ def mirror(connection: Connection, workspace_id: str, folder: Path) -> None:
                 write_whole(folder / name, content)
         bases = {edit.base for edit in changes}
         for base in bases:
-            removed = "".join(f"{edit.name}\n" for edit in changes if edit.base == base and not edit.digest)
+            removed = "".join(f"{edit.name}\n" for edit in changes if edit.base == base and edit.hides_a_file)
             write_whole(folder / base / REMOVED_LIST, removed.encode())
         for path in folder.iterdir():
             if path.is_dir() and path.name not in bases:

@@ -50,7 +50,12 @@ async def pull(desk: "Desk", person: Person, workspace_id: str, *, force: bool =
         return told
 
     # Files are written before the edits are dropped, and writing them again changes nothing.
-    return await desk.definitions.change(workspace_id, write)
+    try:
+        return await desk.definitions.change(workspace_id, write)
+    except OSError as error:
+        problem = f"this cannot be written: {error.strerror}."
+        fix = "The Studio still has every edit. Make the folder writable, and pull again."
+        raise Stopped([Mistake(str(error.filename), None, problem, fix)]) from error
 
 
 def _agent_conflicts(standing: Standing) -> Iterator[Mistake]:
@@ -72,7 +77,8 @@ def _agent_conflicts(standing: Standing) -> Iterator[Mistake]:
 
 def _document_conflicts(standing: Standing) -> Iterator[Mistake]:
     for edit in standing.documents:
-        if digest_on_disk(standing.files, edit.base, edit.name) not in (edit.original, edit.digest, None):
+        now = digest_on_disk(standing.files, edit.base, edit.name)
+        if (edit.digest or edit.hides_a_file) and now not in (edit.original, edit.digest, None):
             problem = f"this file has changed since the Studio {'replaced' if edit.digest else 'removed'} it."
             yield Mistake(f"knowledge/{edit.base}/{edit.name}", None, problem, _FORCE)
 
@@ -92,7 +98,7 @@ def _write_document(standing: Standing, edit: DocumentEdit, content: bytes | Non
     if content is not None:
         write_whole(path, content)
         yield f"Wrote {name}"
-    elif path.exists():
+    elif edit.hides_a_file and path.exists():
         path.unlink()
         yield f"Deleted {name}"
 

@@ -22,6 +22,7 @@ class Trial(Rehearsal):
     builder: str
     person: Person
     agent: str
+    listed: bool = False
 
 
 def find(desk: "Desk", builder: Person, thread_id: str) -> Trial | None:

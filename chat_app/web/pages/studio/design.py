@@ -78,7 +78,8 @@ async def _publish_then_save(editor: Editor, _: str) -> Response | None:
             await publishing.publish(
                 studio.desk, studio.page.person, studio.id, [agent_id], gate_for(studio, [agent_id])
             )
-    except Stopped:
+    except Stopped as stopped:
+        editor.report = str(stopped)
         editor.problems.append(studio.t("studio.first_publish_stopped"))
         return None
     return await _save(editor, "")

@@ -33,6 +33,8 @@ class Editor:
     """By field, besides the mistakes in the definition."""
     done: dict[str, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    report: str = ""
+    """The details of a problem, in the words of `check` or `test`."""
     overtaken: dict[str, Any] | None = None
     searched: bool = False
 
@@ -67,6 +69,7 @@ class Editor:
             errors={name: "\n".join(dict.fromkeys(told)) for name, told in self.errors.items()},
             warnings=warnings,
             problems=self.problems,
+            report_text=self.report,
             file_changes=self._file_changes(),
             **self._choices(proposal),
             **await self._knowledge(proposal),
@@ -122,7 +125,7 @@ class Editor:
         tried = trial and trial.workspace and trial.workspace.agents.get(self.seen.id)
         return {
             "turns": [turn_html(turn, reader) for turn in turns],
-            "cards": [card for turn in turns for card in turn.approvals],
+            "cards": [(reader.agent(card.agent), card) for turn in turns for card in turn.approvals],
             "trial_is_stale": bool(tried) and content(tried or None) != content(proposal.agent),
             "try_as": studio.page.typed("try_as", trial.person.id if trial else admitted),
             "try_agent": studio.page.typed("try_agent", trial.agent if trial else self.seen.id),

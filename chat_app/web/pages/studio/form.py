@@ -79,10 +79,11 @@ def field_name(mistake: Mistake) -> str:
 
 def _shown(definition: object, kinds: Mapping[str, str]) -> Fields:
     values = {key: getattr(definition, key) for key in kinds}
-    return {
-        key: value if kinds[key] != "text" else str(value) if value not in (None, "") else None
-        for key, value in values.items()
-    }
+    return {key: _as_text(value) if kinds[key] == "text" else value for key, value in values.items()}
+
+
+def _as_text(value: str | float | None) -> str | None:
+    return str(value).removesuffix(".0") if isinstance(value, int | float) else value or None
 
 
 def _texts(form: FormData, name: str) -> list[str]:

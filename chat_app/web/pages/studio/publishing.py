@@ -51,6 +51,7 @@ def _render(
 ) -> HTMLResponse:
     standing = studio.standing
     offered = chosen if found else list(dict.fromkeys([*chosen, *publishing.unpublished(standing)]))
+    offered = sorted(offered, key=lambda id: (id not in chosen, id not in standing.released))
     return studio.render(
         "publish",
         409 if problems else 200,
