@@ -2,8 +2,10 @@
 
 In local mode nobody signs in: the address says which of a workspace's `people` to be. The chat has
 that person in its path, so two tabs can be two people; a page takes `?as=`, which a cookie remembers.
+With accounts, a login's cookie or an API key says who they are, and the address counts for nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Annotated
@@ -12,8 +14,11 @@ from urllib.parse import unquote
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from chat_app.desk.accounts.callers import Caller, recognise
+from chat_app.desk.accounts.settings import settings_of
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.store import accounts
 from chat_app.text.catalogue import nearest_language
 from chat_app.workspace.definitions import Person
 
@@ -26,24 +31,40 @@ class Visitor:
     desk: Desk
     language: str
     acting_as: str | None = None
-    local: bool = True
+    caller: Caller | None = None
+    """Whose login or key they showed. None in local mode, and for a stranger."""
+
+    @property
+    def local(self) -> bool:
+        return self.desk.local
 
     def person(self, workspace_id: str) -> Person | None:
         """Who they are in that workspace, or None if it is closed to them."""
         workspace = self.desk.workspaces.get(workspace_id)
         if workspace is None:
             return None
+        if not self.local:
+            return self.caller.member(self.desk, workspace_id) if self.caller else None
         known = self.acting_as in workspace.settings.people
         return self.desk.person(workspace_id, self.acting_as if known else None)
 
     def require(self, workspace_id: str) -> Person:
         person = self.person(workspace_id)
-        if person is None:
+        if person:
+            return person
+        if self.local or (self.caller and (self.caller.token.kind == "key" or self._is_settled)):
             raise Refused("not_found", "web.no_workspace", workspace=workspace_id)
-        return person
+        raise Refused("unknown", "accounts.sign_in_first")
+
+    @property
+    def _is_settled(self) -> bool:
+        """A guest, or someone whom no workspace admits, is better served by the sign-in page."""
+        return bool(self.caller and self.caller.account and self.workspaces)
 
     def people(self, workspace_id: str) -> list[Person]:
         """Everyone they may switch to."""
+        if not self.local:
+            return [self.require(workspace_id)]
         return list(self.desk.workspaces[workspace_id].settings.people.values())
 
     @property
@@ -65,12 +86,27 @@ def language_of(connection: HTTPConnection) -> str:
 
 async def visitor_of(connection: HTTPConnection) -> Visitor:
     """Asked afresh for each request, message and action, so that a change of role applies at once."""
+    desk: Desk = connection.app.state.desk
+    if not desk.local:
+        caller = await recognise(desk, "login", connection.cookies.get(login_cookie(connection), ""))
+        return Visitor(desk, language_of(connection), caller=caller)
     acting_as = (
         connection.path_params.get("acting_as")
         or connection.query_params.get("as")
         or unquote(connection.cookies.get(PERSON_COOKIE, ""))
     )
-    return Visitor(connection.app.state.desk, language_of(connection), acting_as)
+    return Visitor(desk, language_of(connection), acting_as)
+
+
+async def api_visitor_of(connection: HTTPConnection) -> Visitor:
+    """By `Authorization: Bearer KEY` alone. In local mode, any key or none will do."""
+    desk: Desk = connection.app.state.desk
+    if desk.local:
+        return await visitor_of(connection)
+    scheme, _, key = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not (caller := await recognise(desk, "key", key.strip())):
+        raise Refused("unknown", "accounts.bad_key")
+    return Visitor(desk, language_of(connection), caller=caller)
 
 
 CurrentVisitor = Annotated[Visitor, Depends(visitor_of)]
@@ -83,7 +119,31 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def public_address(connection: HTTPConnection) -> str:
+    """Where people reach this server, with no slash at the end."""
+    return str(settings_of(connection.app.state.desk).public_url or connection.base_url).rstrip("/")
+
+
+def is_secure(connection: HTTPConnection) -> bool:
+    return public_address(connection).startswith(("https:", "wss:"))
+
+
+def login_cookie(connection: HTTPConnection) -> str:
+    """With that prefix, a browser lets no neighbouring subdomain set it."""
+    return "__Host-frontdesk_login" if is_secure(connection) else "frontdesk_login"
+
+
+async def choose_mode(desk: Desk, address: str, hosts: Sequence[str] = (), asked: bool = False) -> list[str]:
+    """Turns accounts on wherever strangers could reach the server. Gives the names that it answers to."""
+    settings = settings_of(desk)
+    public = [settings.public_url.host or ""] if settings.public_url else []
+    names = [name.strip("[]") for name in (*hosts, *public)]
+    is_reachable = not all(map(is_loopback, (address, *names)))
+    desk.local = not (is_reachable or asked or settings.accounts or public or settings.oidc_issuer)
+    if not (desk.local or settings.oidc_roles or await desk.db.read(accounts.any_enabled)):
+        raise Refused("invalid", "accounts.none_yet")
+    return names
+
+
 async def check_address(desk: Desk, host: str) -> None:
-    """Refuse to listen where strangers could be anyone they like."""
-    if not is_loopback(host):
-        raise Refused("invalid", "web.loopback_only", host=host)
+    await choose_mode(desk, host)

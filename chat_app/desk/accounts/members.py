@@ -1,0 +1,172 @@
+"""What a workspace's administrator does with its people.
+
+They set roles and groups in their own workspace. An account itself, which may open other workspaces,
+is in their hands only if it was made in theirs and has never joined another.
+"""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
+
+from chat_app.desk.access import OWNER, require_role
+from chat_app.desk.accounts import callers, names
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from chat_app.store import accounts, audit
+from chat_app.store import accounts_tokens as tokens
+from chat_app.store.accounts import Account, Membership
+from chat_app.workspace.definitions import ROLES, Person
+
+INVITATION_DAYS = 3
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What an administrator learns of an account: nothing of its other workspaces."""
+
+    id: str
+    name: str
+    email: str | None
+    membership: Membership
+    given: Membership | None
+    """None if only their claimed groups let them in."""
+    single_sign_on: bool
+    disabled: bool
+    invited: bool
+    manageable: bool
+
+
+def membership(role: str, groups: list[str]) -> Membership:
+    for known in ROLES:
+        if known == names.username(role):
+            return Membership(known, names.groups(groups))
+    raise Refused("invalid", "accounts.bad_role", role=role[: names.LONGEST], roles=", ".join(ROLES))
+
+
+async def list_members(desk: Desk, admin: Person, workspace_id: str) -> list[Listed]:
+    require_role(admin, workspace_id, "admin")
+    return [
+        Listed(
+            account.id,
+            account.name,
+            account.email,
+            effective,
+            account.memberships.get(workspace_id),
+            account.single_sign_on,
+            account.disabled,
+            invited=not (account.password_hash or account.single_sign_on),
+            manageable=_is_kept_by(account, workspace_id),
+        )
+        for account in await desk.db.read(accounts.candidates, workspace_id)
+        if (effective := callers.membership_of(desk, account, workspace_id))
+    ]
+
+
+async def invite(
+    desk: Desk, admin: Person, workspace_id: str, username: str, name: str, email: str, given: Membership
+) -> str:
+    """Makes an account, and gives the secret with which its owner chooses a password."""
+    require_role(admin, workspace_id, "admin")
+    account = new_account(username, name, email, made_in=workspace_id)
+
+    def make(connection: Connection) -> str:
+        add_account(connection, admin, account, {workspace_id: given})
+        return issue_invitation(connection, account)
+
+    return await desk.db.write(make)
+
+
+async def set_membership(
+    desk: Desk, admin: Person, workspace_id: str, username: str, given: Membership | None
+) -> None:
+    """Adds, changes or (with None) removes. It counts from their next request or turn."""
+    require_role(admin, workspace_id, "admin")
+
+    def change(connection: Connection) -> None:
+        administrators = accounts.lock_administrators(connection, workspace_id)
+        account = locked(connection, username)
+        is_foreign = account.made_in not in (None, workspace_id)
+        if admin is not OWNER and is_foreign:
+            raise Refused("forbidden", "accounts.made_elsewhere", name=account.id)
+        if admin is not OWNER and administrators == [account.id] and (not given or given.role != "admin"):
+            raise Refused("conflict", "accounts.last_administrator", name=account.name)
+        _set(connection, admin, account, workspace_id, given)
+
+    await desk.db.write(change)
+
+
+async def invite_again(desk: Desk, admin: Person, workspace_id: str, username: str) -> str:
+    """For a forgotten password. The old one works until the link is used."""
+    require_role(admin, workspace_id, "admin")
+
+    def renew(connection: Connection) -> str:
+        account = _kept(connection, workspace_id, username)
+        callers.record(connection, desk, account, admin.id, "invited")
+        return issue_invitation(connection, account)
+
+    return await desk.db.write(renew)
+
+
+async def shut_out(desk: Desk, admin: Person, workspace_id: str, username: str) -> None:
+    require_role(admin, workspace_id, "admin")
+    await desk.db.write(
+        lambda connection: revoke_access(connection, desk, _kept(connection, workspace_id, username), admin)
+    )
+
+
+def new_account(username: str, name: str, email: str, made_in: str | None = None) -> Account:
+    account_id = names.new_username(username)
+    return Account(account_id, names.label(name) or account_id, names.email(email), made_in=made_in)
+
+
+def add_account(connection: Connection, by: Person, account: Account, places: dict[str, Membership]) -> None:
+    try:
+        accounts.add(connection, account)
+    except IntegrityError:
+        raise Refused("conflict", "accounts.taken", name=account.id) from None
+    for workspace_id, given in places.items():
+        audit.record(connection, workspace_id, by.id, "account_made", account.id)
+        _set(connection, by, account, workspace_id, given)
+
+
+def issue_invitation(connection: Connection, account: Account) -> str:
+    tokens.revoke_all(connection, account.id, "invitation")
+    return tokens.issue(connection, "invitation", account.id, INVITATION_DAYS * 24 * 3600)[1]
+
+
+def revoke_access(connection: Connection, desk: Desk, account: Account, by: Person) -> None:
+    tokens.revoke_all(connection, account.id, *tokens.KINDS)
+    callers.record(connection, desk, account, by.id, "access_revoked")
+
+
+def locked(connection: Connection, username: str) -> Account:
+    if not (account := accounts.lock(connection, names.username(username))):
+        raise Refused("not_found", "accounts.no_account", name=names.username(username)[: names.LONGEST])
+    return account
+
+
+def _set(
+    connection: Connection, by: Person, account: Account, workspace_id: str, given: Membership | None
+) -> None:
+    before = account.memberships.get(workspace_id)
+    if given == before:
+        return
+    accounts.set_membership(connection, account.id, workspace_id, given)
+    if before is None and account.made_in not in (None, workspace_id):
+        # It leaves its first administrator's hands for good, and any link that they hold stops working.
+        accounts.change(connection, account.id, made_in=None)
+        tokens.revoke_all(connection, account.id, "invitation")
+    details = {"role": given and given.role, "groups": given and given.groups, "was": before and before.role}
+    audit.record(connection, workspace_id, by.id, "role_changed", account.id, **details)
+
+
+def _is_kept_by(account: Account, workspace_id: str) -> bool:
+    return account.made_in == workspace_id and workspace_id in account.memberships
+
+
+def _kept(connection: Connection, workspace_id: str, username: str) -> Account:
+    account = accounts.lock(connection, names.username(username))
+    if not (account and _is_kept_by(account, workspace_id)):
+        raise Refused("forbidden", "accounts.not_yours_to_manage")
+    return account

@@ -1,0 +1,54 @@
+"""How people sign in to this installation, from FRONTDESK_* variables."""
+
+from typing import Annotated, Self
+from weakref import WeakKeyDictionary
+
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic_core import from_json
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from chat_app.workspace.definitions import Role
+
+_from_json = BeforeValidator(lambda value: from_json(value) if isinstance(value, str) else value)
+
+
+class SignInSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FRONTDESK_", env_ignore_empty=True, title="Config")
+
+    accounts: bool = False
+    """Asks people to sign in on loopback too."""
+    public_url: HttpUrl | None = None
+    login_hours: float = Field(default=14 * 24, gt=0)
+    oidc_issuer: HttpUrl | None = None
+    oidc_client_id: str = ""
+    oidc_client_secret: SecretStr = SecretStr("")
+    oidc_scopes: str = "openid profile email"
+    oidc_groups_claim: str = "groups"
+    oidc_roles: Annotated[dict[str, dict[str, Role]], NoDecode, _from_json] = {}
+    """By workspace, the role that each claimed group gives. `*` is everyone whom the provider knows."""
+    oidc_login_hours: float = Field(default=12, gt=0)
+    """Short, because the provider's word on someone is heard only when they sign in."""
+
+    @field_validator("public_url")
+    @classmethod
+    def _has_no_path(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.path not in (None, "/") or url.query or url.username):
+            raise ValueError("give only the scheme, the name and any port, as in https://desk.example.com")
+        return url
+
+    @model_validator(mode="after")
+    def _provider_is_complete(self) -> Self:
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise Refused("invalid", "accounts.half_a_provider")
+        return self
+
+
+_read: WeakKeyDictionary[Desk, SignInSettings] = WeakKeyDictionary()
+
+
+def settings_of(desk: Desk) -> SignInSettings:
+    if desk not in _read:
+        _read[desk] = SignInSettings()
+    return _read[desk]

@@ -1,0 +1,144 @@
+"""Accounts, and their role and groups in each workspace."""
+
+import json
+from dataclasses import dataclass, field, replace
+from time import time
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    ForeignKey,
+    Table,
+    Text,
+    delete,
+    insert,
+    select,
+    true,
+    update,
+)
+
+from chat_app.store.base import metadata, storable, upsert
+from chat_app.workspace.definitions import Role
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("email", Text),
+    Column("password_hash", Text),
+    Column("claimed_groups", Text),
+    Column("made_in", Text),
+    Column("disabled", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+memberships = Table(
+    "memberships",
+    metadata,
+    Column("account", Text, ForeignKey("accounts.id", ondelete="CASCADE"), primary_key=True),
+    Column("workspace", Text, primary_key=True, index=True),
+    Column("role", Text, nullable=False),
+    Column("groups", Text, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Membership:
+    role: Role = "user"
+    groups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Account:
+    id: str
+    """What they sign in with, and `ctx.user.id`. It is never given to anyone else."""
+    name: str
+    email: str | None = None
+    password_hash: str | None = field(default=None, repr=False)
+    claimed_groups: tuple[str, ...] | None = None
+    """As of their last single sign-on. None for a password account."""
+    made_in: str | None = None
+    """The workspace whose administrator made it, and so could hold its password."""
+    disabled: bool = False
+    created_at: float = field(default_factory=time)
+    memberships: dict[str, Membership] = field(default_factory=dict)
+
+    @property
+    def single_sign_on(self) -> bool:
+        return self.claimed_groups is not None
+
+
+def add(connection: Connection, account: Account) -> None:
+    """Raises IntegrityError if the id is taken."""
+    connection.execute(insert(accounts), _row(account))
+
+
+def add_or_refresh(connection: Connection, account: Account) -> None:
+    row = _row(account)
+    upsert(connection, accounts, [row], keep=True)
+    change(connection, account.id, **{name: row[name] for name in ("name", "email", "claimed_groups")})
+
+
+def change(connection: Connection, account_id: str, **values: object) -> None:
+    connection.execute(update(accounts).where(accounts.c.id == account_id).values(values))
+
+
+def get(connection: Connection, account_id: str) -> Account | None:
+    return next(iter(_found(connection, accounts.c.id == storable(account_id))), None)
+
+
+def lock(connection: Connection, account_id: str) -> Account | None:
+    """Until the transaction ends, nobody else changes its password, logins or memberships."""
+    connection.execute(select(accounts.c.id).where(accounts.c.id == storable(account_id)).with_for_update())
+    return get(connection, account_id)
+
+
+def everyone(connection: Connection) -> list[Account]:
+    return _found(connection, true())
+
+
+def candidates(connection: Connection, workspace: str) -> list[Account]:
+    """Its members, and everyone whose claimed groups might let them in."""
+    members = select(memberships.c.account).where(memberships.c.workspace == workspace)
+    return _found(connection, accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None))
+
+
+def any_enabled(connection: Connection) -> bool:
+    return connection.scalar(select(accounts.c.id).where(~accounts.c.disabled).limit(1)) is not None
+
+
+def lock_administrators(connection: Connection, workspace: str) -> list[str]:
+    theirs = (memberships.c.workspace == workspace) & (memberships.c.role == "admin")
+    query = select(memberships.c.account).where(theirs).order_by(memberships.c.account)
+    return list(connection.scalars(query.with_for_update()))
+
+
+def set_membership(connection: Connection, account_id: str, workspace: str, given: Membership | None) -> None:
+    key = {"account": account_id, "workspace": workspace}
+    if given is None:
+        connection.execute(delete(memberships).filter_by(**key))
+    else:
+        upsert(connection, memberships, [key | {"role": given.role, "groups": json.dumps(given.groups)}])
+
+
+def _row(account: Account) -> dict[str, Any]:
+    row = {column.name: getattr(account, column.name) for column in accounts.columns}
+    return row | {"claimed_groups": json.dumps(account.claimed_groups) if account.single_sign_on else None}
+
+
+def _found(connection: Connection, which: ColumnElement[bool]) -> list[Account]:
+    query = select(accounts, memberships).select_from(accounts.outerjoin(memberships)).where(which)
+    found: dict[str, Account] = {}
+    for row in connection.execute(query.order_by(accounts.c.id)).mappings():
+        if row["id"] not in found:
+            account = Account(**{column.name: row[column.name] for column in accounts.columns})
+            claimed = row["claimed_groups"] and tuple(json.loads(row["claimed_groups"]))
+            found[account.id] = replace(account, claimed_groups=claimed)
+        if row["workspace"]:
+            membership = Membership(row["role"], tuple(json.loads(row["groups"])))
+            found[row["id"]].memberships[row["workspace"]] = membership
+    return list(found.values())

@@ -1,0 +1,34 @@
+"""Counting attempts to sign in, where every replica sees the same count."""
+
+from sqlalchemy import Column, Connection, Double, Integer, Table, Text, delete, select, update
+
+from chat_app.store.base import metadata, upsert
+
+attempts = Table(
+    "sign_in_attempts",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("made", Integer, nullable=False),
+    Column("until", Double, nullable=False, index=True),
+)
+
+
+def prune(connection: Connection, now: float) -> None:
+    over = select(attempts.c.key).where(attempts.c.until <= now).with_for_update(skip_locked=True)
+    connection.execute(delete(attempts).where(attempts.c.key.in_(over)))
+
+
+def count(connection: Connection, key: str, until: float) -> tuple[int, float]:
+    """How many there are with this one, and when the count ends. The first attempt sets that."""
+    counting = update(attempts).where(attempts.c.key == key).values(made=attempts.c.made + 1)
+    while not (row := connection.execute(counting.returning(attempts.c.made, attempts.c.until)).first()):
+        upsert(connection, attempts, [{"key": key, "made": 0, "until": until}], keep=True)
+    return row.made, row.until
+
+
+def take_back(connection: Connection, key: str) -> None:
+    connection.execute(update(attempts).where(attempts.c.key == key).values(made=attempts.c.made - 1))
+
+
+def forget(connection: Connection, prefix: str) -> None:
+    connection.execute(delete(attempts).where(attempts.c.key.startswith(prefix, autoescape=True)))

@@ -1,0 +1,79 @@
+"""Logins, API keys and invitations. Each is a long random secret, of which only a digest is kept."""
+
+import secrets
+from dataclasses import dataclass
+from hashlib import sha256
+from time import time
+from typing import Literal
+
+from sqlalchemy import Column, Connection, Double, ForeignKey, Table, Text, delete, insert, select
+
+from chat_app.store.base import metadata, storable
+
+Kind = Literal["login", "key", "invitation"]
+KINDS: tuple[Kind, ...] = ("login", "key", "invitation")
+
+tokens = Table(
+    "account_tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("account", Text, ForeignKey("accounts.id", ondelete="CASCADE"), index=True),
+    Column("label", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, index=True),
+)
+_live = select(*(column for column in tokens.columns if column.name != "digest"))
+
+
+@dataclass(frozen=True)
+class Token:
+    id: str
+    """Safe to show: it names the token, and opens nothing."""
+    kind: Kind
+    account: str | None
+    """None for a guest's login."""
+    label: str
+    created_at: float
+    expires_at: float | None
+
+
+def issue(
+    connection: Connection, kind: Kind, account: str | None, seconds: float | None, label: str = ""
+) -> tuple[Token, str]:
+    """The secret is given this once."""
+    now = time()
+    token = Token(secrets.token_hex(8), kind, account, storable(label), now, seconds and now + seconds)
+    secret = f"fd_{token.id}_{secrets.token_hex(32)}"
+    connection.execute(delete(tokens).where(tokens.c.expires_at < now))
+    connection.execute(insert(tokens), vars(token) | {"digest": digest(secret)})
+    return token, secret
+
+
+def find(connection: Connection, kind: Kind, secret: str) -> Token | None:
+    return next(iter(_unexpired(connection, kind=kind, digest=digest(secret))), None)
+
+
+def of_account(connection: Connection, kind: Kind, account: str) -> list[Token]:
+    return _unexpired(connection, kind=kind, account=account)
+
+
+def revoke(connection: Connection, account: str | None, token_id: str) -> bool:
+    """False if there was no such token."""
+    return connection.execute(delete(tokens).filter_by(account=account, id=storable(token_id))).rowcount > 0
+
+
+def revoke_all(connection: Connection, account: str, *kinds: Kind, but: str = "") -> None:
+    theirs = delete(tokens).where(tokens.c.account == account, tokens.c.id != but)
+    connection.execute(theirs.where(tokens.c.kind.in_(kinds)))
+
+
+def digest(secret: str) -> str:
+    """A fast hash is enough, since nobody can guess 256 random bits."""
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _unexpired(connection: Connection, **wanted: str) -> list[Token]:
+    query = _live.filter_by(**wanted).where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > time()))
+    return [Token(**row) for row in connection.execute(query.order_by(tokens.c.created_at)).mappings()]
