@@ -15,12 +15,12 @@ MEGABYTE = 1024 * 1024
 BODY_LIMIT = 4 * MEGABYTE
 UPLOAD_LIMIT = 51 * MEGABYTE
 
-POLICY = (
+_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "font-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
 _HEADERS = {
-    b"content-security-policy": POLICY.encode(),
+    b"content-security-policy": _POLICY.encode(),
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
     b"cache-control": b"no-store",

@@ -11,6 +11,7 @@ from chat_app.web.app import CachedFiles
 from chat_app.web.chat import actions, history, page, settings
 from chat_app.web.chat.seat import PREFIX
 from chat_app.web.chat.socket import take_over_socket
+from chat_app.web.chat.tours import routes as tours
 
 CHAINLIT_ROUTES = (
     ("GET", "/user"),
@@ -38,5 +39,5 @@ def mount_chat(app: FastAPI) -> None:
     app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
     app.mount("/assets", CachedFiles(page.ASSETS, "max-age=31536000, immutable"))
     app.include_router(page.entrance)
-    for router in (page.router, settings.router, actions.router):
+    for router in (page.router, settings.router, actions.router, tours.router):
         app.include_router(router, prefix=PREFIX)

@@ -37,6 +37,8 @@ class Screen:
         self._costs: dict[str, Totals] = {}
         self._trails: dict[str, str] = {}
         self._latest = 0
+        self._stage: object = None
+        """All that the status depends on while a turn runs, so that tokens alone do not reword it."""
         self._has_card = False
         self._busy: bool | None = None
         self._state: dict[str, Any] = {}
@@ -70,7 +72,10 @@ class Screen:
             yield from changes(before, after)
         # An approval may set an earlier turn going again.
         if turn.number >= self._latest or turn.status == "running":
-            yield from self._status(turn)
+            stage = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
+            if stage != self._stage or turn.status != "running":
+                self._stage = stage
+                yield from self._status(turn)
 
     def hand_off(self, hand_off: HandOff | None) -> Iterator[Event]:
         """Its card stays below the last message."""
@@ -132,12 +137,13 @@ class Screen:
             news = reader.t("chat.working")
         progress: dict[str, Any] = {"turn": turn.id, "status": turn.status, "agents": agents, "news": news}
         progress["consulted"] = [[step.agent, step.name] for step in consultations]
-        if turn.sight != "details":
-            return progress
-        spent = _together(list(self._costs.values()))
-        basis = f"chat.basis_{spent.cost_basis}"
+        return progress | (self._spending() if turn.sight == "details" else {})
+
+    def _spending(self) -> dict[str, str]:
+        reader, spent = self.seat.reader, _together(list(self._costs.values()))
         is_exact = spent.cost_basis in ("reported", "computed")
-        return progress | {"cost": reader.money(spent.cost_usd), "basis": "" if is_exact else reader.t(basis)}
+        basis = "" if is_exact else reader.t(f"chat.basis_{spent.cost_basis}")
+        return {"cost": reader.money(spent.cost_usd), "basis": basis}
 
 
 def _together(turns: Sequence[Totals]) -> Totals:

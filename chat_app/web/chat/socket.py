@@ -4,12 +4,14 @@ These replace Chainlit's own handlers, which tie a turn to its socket, store wha
 guardrail has seen it, answer Stop in English and keep each session in memory for an hour.
 """
 
+import json
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
 from chainlit.server import sio
+from socketio.packet import EVENT
 from starlette.requests import HTTPConnection
 
 from chat_app.desk.errors import Refused
@@ -79,8 +81,15 @@ async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bo
         return False
     told = auth if isinstance(auth, dict) else {}
     thread_id, session_id = (str(told.get(name) or "")[:_MAX_ID] for name in ("threadId", "sessionId"))
-    _tabs[sid] = _sessions[session_id] = Tab(connection, seat, thread_id, partial(sio.emit, to=sid))
+    emit = partial(_emit, sio.manager.eio_sid_from_sid(sid, "/"))
+    _tabs[sid] = _sessions[session_id] = Tab(connection, seat, thread_id, emit)
     return True
+
+
+async def _emit(engine_sid: str, event: str, payload: object) -> None:
+    """As `sio.emit` does, without the task that it starts for each recipient. It only queues, so a slow
+    reader holds nobody up."""
+    await sio.eio.send(engine_sid, f"{EVENT}{json.dumps([event, payload])}")
 
 
 async def _disconnect(sid: str, _reason: str) -> None:
