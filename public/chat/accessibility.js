@@ -4,8 +4,8 @@ import { onDraw, onState, words } from "./page.js";
 const news = document.getElementById("chat-news");
 
 onState((state, before) => {
-  const wasAlreadyOver = state.status !== "running" && state.thread !== before.thread && !before.turn;
-  if (state.news !== before.news && !wasAlreadyOver) news.textContent = state.news ?? "";
+  const isOld = state.opened && state.status !== "running";
+  if (state.news !== before.news) news.textContent = isOld ? "" : (state.news ?? "");
 });
 
 const NAMES = {

@@ -26,8 +26,8 @@ async function act(control, path, body) {
     document.getElementById("chat-input")?.focus({ preventScroll: true });
   } catch (error) {
     card.append(Object.assign(document.createElement("p"), { role: "alert", textContent: error.message }));
-    for (const each of controls) each.disabled = false;
   }
+  for (const each of controls) each.disabled = false;
 }
 
 onAction("decide", (button) => {

@@ -16,6 +16,9 @@ function fill() {
 
 /** By step, its HTML, or null for none. With `all`, the others go. What has not changed is left as it is. */
 onMessage("views", ({ html, all }) => {
+  const last = [...document.querySelectorAll(".step")].findLast((step) => !step.parentNode.closest(".step"));
+  const list = last?.closest(".overflow-y-auto");
+  const isFollowing = list && list.scrollHeight - list.scrollTop - list.clientHeight < 20;
   for (const [id, view] of views) {
     if ((all || id in html) && html[id] !== view.html) {
       view.element.remove();
@@ -28,6 +31,8 @@ onMessage("views", ({ html, all }) => {
     views.set(id, { html: text, element });
   }
   fill();
+  // Chainlit may have scrolled already, and would leave a card's buttons out of sight.
+  if (isFollowing && !all) last.scrollIntoView({ block: "nearest" });
 });
 
 onDraw(fill);

@@ -55,7 +55,7 @@ class Screen:
         if self.thread_id:
             yield from self._everything()
         running = (turn for turn in turns if turn.status == "running")
-        yield from self._status(next(running, turns[-1] if turns else None))
+        yield from self._status(next(running, turns[-1] if turns else None), opened=True)
 
     def update(self, turn: Turn) -> Iterator[Event]:
         if self.knows(turn) and turn.id not in self._drawn:
@@ -111,11 +111,11 @@ class Screen:
             )
         return afresh(self.thread_id, nodes)
 
-    def _status(self, turn: Turn | None) -> Iterator[Event]:
+    def _status(self, turn: Turn | None, opened: bool = False) -> Iterator[Event]:
         """Whether the composer offers Stop, and what the page's own script needs to know."""
         self._latest = turn.number if turn else 0
         busy = turn is not None and turn.status == "running"
-        state = {"thread": self.thread_id, **(self._progress(turn) if turn else {})}
+        state = {"thread": self.thread_id, "opened": opened, **(self._progress(turn) if turn else {})}
         if state != self._state:
             self._state = state
             yield for_our_script(state=state)
@@ -128,14 +128,19 @@ class Screen:
         consultations = [step for step in walk(turn.steps) if step.kind == "agent"]
         agents = {step.name: _STATES.get(step.status, "failed") for step in consultations}
         agents[turn.agent] = "running" if turn.status == "running" else "done"
-        working = [reader.agent(step.name) for step in consultations if step.status == "running"]
+        working = {step.name: "running" for step in consultations if step.status == "running"}
         if turn.status != "running":
             news = turn.answer
         elif working:
-            news = reader.t("chat.consulting", names=reader.listed(working))
+            news = reader.t("chat.consulting", names=reader.listed([reader.agent(name) for name in working]))
         else:
             news = reader.t("chat.working")
-        progress: dict[str, Any] = {"turn": turn.id, "status": turn.status, "agents": agents, "news": news}
+        progress: dict[str, Any] = {
+            "turn": turn.id,
+            "status": turn.status,
+            "agents": agents | working,
+            "news": news,
+        }
         progress["consulted"] = [[step.agent, step.name] for step in consultations]
         return progress | (self._spending() if turn.sight == "details" else {})
 

@@ -152,7 +152,8 @@ class Tab:
                     break
                 await self._send(screen.update(turn))
                 await self._list(turn)
-                if turn.status == "handed_off":
+                # During a hand-off, a message ends either as handed off or as blocked.
+                if turn.status in ("handed_off", "blocked"):
                     await self._send(screen.hand_off(await handoffs.current(desk, person, turn.thread)))
 
     async def _list(self, turn: Turn) -> None:

@@ -86,6 +86,17 @@ def test_an_approval_card_and_every_step_and_cost_survive_a_restart(chat, shop, 
     expect(page.locator("#chat-submit")).to_be_visible()
 
 
+def test_a_tab_left_open_finds_its_way_back_after_a_restart(chat, shop, model, go_on):
+    model.script(held("Let me see. ", "Never.", go_on), "Hello again.")
+    chat.send("Hello?")
+    expect(chat.answers).to_contain_text("Let me see.")
+
+    shop.restart()
+
+    expect(chat.answers).to_contain_text("The server stopped")
+    expect(chat.ask("Hello?")).to_contain_text("Hello again.")
+
+
 def test_a_rejection_takes_its_reason_to_the_model(chat, model):
     model.script(ASKS_BILLING, calls("refund", number=88), "Not refunded.", "I left it.")
     card = chat.ask("Refund invoice 88").locator(".chat-card")
