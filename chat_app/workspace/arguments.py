@@ -107,9 +107,11 @@ class ArgumentReader:
     def _unalias(self, argument: str, value: Any) -> Any:
         if argument not in self.aliases:
             return value
-        if isinstance(value, list):
-            return [self._unalias(argument, item) for item in value]
-        return self.aliases[argument].get(alias_key(value), value) if isinstance(value, str) else value
+
+        def meaning(item: Any) -> Any:
+            return self.aliases[argument].get(alias_key(item), item) if isinstance(item, str) else item
+
+        return list(map(meaning, value)) if isinstance(value, list) else meaning(value)
 
     def _tidy(self, value: Any, part: Any, path: tuple[str | int, ...]) -> Any:
         """Undo providers' habits: 2.0 for 2, and null for an optional argument left out."""

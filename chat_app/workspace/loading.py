@@ -14,7 +14,7 @@ from chat_app.workspace.settings import read_env, read_settings, refuse_newer_fo
 from chat_app.workspace.team_shape import entry_mistakes, team_warnings
 from chat_app.workspace.toolbox import order_flaws, read_toolbox, tool_mistake
 from chat_app.workspace.workspace import Workspace
-from chat_app.workspace.yaml_file import YamlFile, read_text, read_yaml
+from chat_app.workspace.yaml_file import YamlFile, parse_yaml, read_text
 
 MAX_SEED_BYTES = 20_000_000
 
@@ -83,7 +83,8 @@ def _read_files(paths: dict[str | None, Path], mistakes: list[Mistake]) -> dict[
     files = {}
     for key, path in paths.items():
         try:
-            files[key] = read_yaml(path)
+            # Text copied from a web page brings no-break spaces, which YAML does not count as spaces.
+            files[key] = parse_yaml(read_text(path, path.name).replace("\xa0", " "), path.name)
         except WorkspaceError as error:
             mistakes += map(unreadable, error.mistakes)
     return files

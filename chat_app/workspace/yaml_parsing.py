@@ -18,6 +18,7 @@ MAX_CHARACTERS = 10_000_000
 
 _QUOTE_IT = "If this is text, put it in quotes."
 _SYNTAX_FIXES = (
+    ("'`'", "Remove any ``` lines that were copied with the text. Other text that starts so goes in quotes."),
     (
         "mapping values are not allowed",
         'Text that holds ": " goes in quotes. If it is a key, line it up with the others.',
@@ -158,6 +159,10 @@ class TreeBuilder:
             self._notice_lost_bracket(min(mark.line, last_line), error.problem_mark.line)
         if "'\\t'" in told:
             self._stop(place, "YAML does not allow a tab here.", "Use spaces, two for each level.")
+        for number in range(max(0, place.line - 2), place.line):
+            if (column := self.file.lines[number].find("\xa0")) >= 0:
+                problem = "this is a no-break space, which YAML does not count as a space."
+                self._stop(Node(number + 1, column, column + 1), problem, "Type a plain one in its place.")
         fix = next((fix for words, fix in _SYNTAX_FIXES if words in told), _QUOTE_IT)
         self._stop(place, f"this is not valid YAML: {error.problem}.", fix)
 

@@ -31,6 +31,11 @@ def test_a_file_loads_the_same_however_it_was_saved(load, name, encoding):
     assert saved.agents["support"].instructions == "Responde en español, con educación.\nSé breve."
 
 
+def test_no_break_spaces_from_a_web_page_are_spaces(load):
+    pasted = load({"support.yaml": SPANISH.replace(" ", "\xa0")}, "pasted")
+    assert pasted.agents == load({"support.yaml": SPANISH}).agents
+
+
 def test_unquoted_numbers_dates_and_no_mean_their_text(load):
     agent = load(
         {"support.yaml": "name: 007\ndescription: no\nexamples: [2026-05-15, 1.50, true]\nmemory: Yes\n"}

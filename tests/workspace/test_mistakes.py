@@ -75,6 +75,7 @@ def test_every_mistake_comes_at_once_and_none_causes_another(mistakes_in):
         ("examples:\n  - #12 please\n  - b", 4, "for a comment"),
         ("examples: ['#1', #2]\ntools: []", 3, '"#2]" for a comment'),
         ("limits: {decisions: #2}", 3, '"#2}" for a comment'),
+        ("```", 3, "Remove any ```"),
         ("---\nname: B", 4, "second document"),
         ("examples:\n  - Note: this", 4, "goes in quotes"),
         ("examples: " + "[" * 5000, 3, "nested more than"),
@@ -185,6 +186,11 @@ def test_what_works_but_not_as_meant_is_a_warning(load):
         ("b.yaml", 4, "masks_late"),
         ("c.yaml", 1, ""),
     ]
+
+
+def test_a_no_break_space_that_breaks_other_yaml_is_pointed_at():
+    with pytest.raises(WorkspaceError, match=r"a\.yaml:1: this is a no-break space"):
+        parse_yaml("title:\xa0A\nturns: []", "a.yaml")
 
 
 def test_carets_stand_under_wide_characters_and_in_long_lines():

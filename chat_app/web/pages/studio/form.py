@@ -54,7 +54,8 @@ def new_guardrail(kind: str) -> Fields:
 def read_fields(form: FormData, draft: Agent) -> Fields:
     """An MCP server is only switched on or off: what the draft allows of it is not the form's to say."""
     uses = {use.server: use.model_dump() for use in draft.mcp}
-    fields = _typed(form, "", _AGENT) | {"limits": _typed(form, "limits.", _LIMITS)}
+    fields = _typed(form, "", _AGENT)
+    fields["limits"] = _typed(form, "limits.", _LIMITS)
     fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
     for key, kinds in _ROWS.items():
         fields[key] = []
@@ -71,9 +72,7 @@ def merged(seen: Agent, typed: Fields, current: Agent) -> Fields:
 
 def field_name(mistake: Mistake) -> str:
     """The field to show it beside."""
-    depth = (
-        3 if mistake.path[:1] in ((key,) for key in _ROWS) else 2 if mistake.path[:1] == ("limits",) else 1
-    )
+    depth = {"collaborators": 3, "guardrails": 3, "limits": 2}.get(str(next(iter(mistake.path), "")), 1)
     return ".".join(map(str, mistake.path[:depth]))
 
 
