@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from chat_app.desk.desk import Desk
@@ -17,6 +17,7 @@ from chat_app.store.database import StoreUnavailable
 from chat_app.web import api, pages
 from chat_app.web.guard import Guard
 from chat_app.web.identity import language_of
+from chat_app.web.links import sign_in_path
 from chat_app.web.pages.layout import refusal_page
 from chat_app.web.statuses import STATUS
 from chat_app.workspace.finding import bundled
@@ -45,6 +46,7 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
         if hasattr(module, "router"):
             app.include_router(module.router)
             app.state.links += getattr(module, "links", [])
+    app.state.links = [link for link in app.state.links if not (link.needs_accounts and desk.local)]
     return app
 
 
@@ -54,9 +56,11 @@ async def healthz() -> dict[str, str]:
 
 async def explain(request: Request, refusal: Refused) -> Response:
     sentence, status = refusal.sentence(language_of(request)), STATUS[refusal.reason]
-    if "text/html" in request.headers.get("accept", ""):
-        return refusal_page(request, sentence, status)
-    return JSONResponse({"detail": sentence}, status)
+    if "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse({"detail": sentence}, status)
+    if refusal.reason == "unknown":
+        return RedirectResponse(sign_in_path(request), 303)
+    return refusal_page(request, sentence, status)
 
 
 async def apologise(request: Request, _: StoreUnavailable) -> Response:

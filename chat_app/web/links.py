@@ -1,7 +1,9 @@
 """Addresses that the chat and the pages share, and the pages' places in the chat's menu."""
 
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
+
+from starlette.requests import Request
 
 from chat_app.workspace.definitions import Person, Role
 
@@ -16,8 +18,18 @@ class Link:
     """It may hold `{workspace}`."""
     roles: tuple[Role, ...] = ()
     """Who is shown it; everyone by default. The page itself still checks."""
+    needs_accounts: bool = False
+    """It is left out in local mode."""
 
 
 def chat_path(workspace_id: str, person: Person, thread_id: str | None = None) -> str:
-    base = f"/chat/{quote(workspace_id, safe='')}/{quote(person.id, safe='')}"
+    base = f"/chat/{quote(workspace_id, safe='')}/{quote(person.id, safe='@+')}"
     return f"{base}/thread/{quote(thread_id, safe='')}" if thread_id else base
+
+
+def sign_in_path(request: Request) -> str:
+    """It leads back to the page that was asked for."""
+    if request.method != "GET":
+        return "/sign-in"
+    wanted = quote(request.scope["path"]) + (f"?{request.url.query}" if request.url.query else "")
+    return f"/sign-in?{urlencode({'next': wanted})}"

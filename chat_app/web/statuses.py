@@ -4,6 +4,7 @@ from chat_app.desk.errors import Reason
 
 STATUS: dict[Reason, int] = {
     "invalid": 400,
+    "unknown": 401,
     "forbidden": 403,
     "not_found": 404,
     "conflict": 409,

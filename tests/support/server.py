@@ -134,11 +134,10 @@ class ChatSocket:
     def ask(self, text):
         """What the page is told as the turn ends: its `thread`, `turn`, `status` and answer (`news`)."""
         self.say(text)
-        while (state := self.until("window_message", '"status"')["frontdesk"]["state"])[
-            "status"
-        ] == "running":
-            pass
-        return state
+        while True:
+            state = self.until("window_message", '"status"')["frontdesk"]["state"]
+            if state["status"] != "running":
+                return state
 
 
 @pytest.fixture(scope="session")

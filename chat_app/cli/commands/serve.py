@@ -23,6 +23,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(help="A name that people reach the server by, besides localhost.")
     ] = None,
+    accounts: Annotated[
+        bool, typer.Option("--accounts", help="Ask people to sign in, on loopback too.")
+    ] = False,
 ) -> None:
     """Serve the chat."""
     import asyncio
@@ -33,7 +36,7 @@ def serve(
     from chat_app.desk.config import Config
     from chat_app.desk.desk import Desk
     from chat_app.web import server
-    from chat_app.web.identity import check_address
+    from chat_app.web.identity import choose_mode
     from chat_app.workspace.finding import demo_folders, find_workspace, workspaces_in
 
     def announce(address: str) -> None:
@@ -43,13 +46,13 @@ def serve(
 
     async def run(listener: socket.socket) -> None:
         async with Desk.open(Config(model=model) if model else Config()) as desk:
-            await check_address(desk, listener.getsockname()[0])
+            hosts = await choose_mode(desk, listener.getsockname()[0], [host, *(allow_host or ())], accounts)
             desk.pace = desk.config.offline_pace
             for folder in found:
                 workspace = await desk.add_workspace(folder)
                 await get_ready(desk, workspace)
             mention_key(desk, workspace)
-            await server.run(desk, listener, [host, *(allow_host or ())], announce)
+            await server.run(desk, listener, hosts, announce)
 
     found = (
         [find_workspace(name) for name in folders or ()] or workspaces_in(Path("agents")) or demo_folders()

@@ -100,6 +100,8 @@ class Tab:
     async def explain(self, error: Exception) -> None:
         """One plain sentence. What went wrong unexpectedly goes to the log alone."""
         reader = self.seat.reader
+        if isinstance(error, Refused) and error.reason == "unknown":
+            await self._emit("reload", {})  # Which leads to signing in.
         if isinstance(error, Refused):
             sentence = error.sentence(reader.language)
         elif isinstance(error, StoreUnavailable):
