@@ -54,6 +54,7 @@ def upgrade() -> None:
     op.create_table(
         "charges",
         sa.Column("step_id", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Text(), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
@@ -83,6 +84,15 @@ def upgrade() -> None:
         sa.Column("original", sa.Text(), nullable=True),
         sa.Column("content", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("workspace", "base", "name", name=op.f("pk_document_edits")),
+    )
+    op.create_table(
+        "erasures",
+        sa.Column("alias", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("asked_at", sa.Double(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("alias", name=op.f("pk_erasures")),
     )
     op.create_table(
         "presence",
