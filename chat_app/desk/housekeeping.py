@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from chat_app.desk import records
 from chat_app.desk.errors import Refused
-from chat_app.store import approvals, processes, signals, spending, threads, turns
+from chat_app.store import approvals, privacy, processes, signals, spending, threads, turns
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
@@ -39,7 +39,7 @@ async def keep_house(desk: Desk) -> None:
 
 async def tidy(desk: Desk, *, trust_silence: bool = True) -> None:
     keep = {w.id: w.settings.keep_days for w in desk.workspaces.values() if w.settings.keep_days}
-    await desk.db.write(_beat_and_prune, desk.process, keep)
+    await desk.db.jot(_beat_and_prune, desk.process, keep)
     alive: dict[str, bool] = {}
     for turn_id, thread_id, process in await desk.db.read(turns.running):
         if process not in alive:
@@ -56,6 +56,7 @@ def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, i
     processes.beat(connection, process)
     signals.prune(connection, now)
     spending.prune(connection, now)
+    privacy.finish_erasures(connection, now)
     for workspace, days in keep_days.items():
         threads.remove_idle(connection, workspace, now - days * _DAY)
 

@@ -1,11 +1,12 @@
 """Who did what, and when: sign-ins, role changes, decisions, hand-offs, reviews and publishing."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from time import time
 from typing import Any
 
-from sqlalchemy import Column, Connection, Double, Index, Table, Text, insert, select
+from sqlalchemy import Column, Connection, Double, Index, Select, Table, Text, insert, select, tuple_
 
 from chat_app.engine.steps import new_id
 from chat_app.store.base import metadata, storable
@@ -55,5 +56,32 @@ def recent(
     query = select(audit_log).where(audit_log.c.workspace == workspace)
     if before is not None:
         query = query.where(audit_log.c.at < before)
-    rows = connection.execute(query.order_by(audit_log.c.at.desc()).limit(limit)).mappings()
+    return _load(connection, query.limit(limit))
+
+
+def search(
+    connection: Connection,
+    workspace: str,
+    people: Collection[str],
+    actor: str,
+    action: str,
+    before: str,
+    limit: int,
+) -> list[Entry]:
+    """The workspace's entries, and the installation's about its `people`, after the entry `before`."""
+    log = audit_log.c
+    about_them = log.workspace.is_(None) & (log.actor.in_(people) | log.subject.in_(people))
+    chosen = {name: storable(value) for name, value in (("actor", actor), ("action", action)) if value}
+    query = select(audit_log).where((log.workspace == workspace) | about_them).filter_by(**chosen)
+    if last := connection.execute(select(log.at, log.id).filter_by(id=storable(before))).first():
+        query = query.where(tuple_(log.at, log.id) < tuple(last))
+    return _load(connection, query.limit(limit))
+
+
+def by_actor(connection: Connection, workspace: str, actor: str) -> list[Entry]:
+    return _load(connection, select(audit_log).filter_by(workspace=workspace, actor=actor))
+
+
+def _load(connection: Connection, query: Select[Any]) -> list[Entry]:
+    rows = connection.execute(query.order_by(audit_log.c.at.desc(), audit_log.c.id.desc())).mappings()
     return [Entry(**dict(row) | {"details": json.loads(row["details"])}) for row in rows]

@@ -30,6 +30,7 @@ charges = Table(
     "charges",
     metadata,
     Column("step_id", Text, primary_key=True),
+    Column("turn_id", Text, nullable=False),
     Column("workspace", Text, nullable=False),
     Column("person", Text, nullable=False),
     Column("agent", Text, nullable=False),
@@ -71,6 +72,7 @@ def record(connection: Connection, turn: Turn, ended: Sequence[Step]) -> None:
     rows = [
         {
             "step_id": step.id,
+            "turn_id": turn.id,
             "workspace": turn.workspace,
             "person": turn.person.id,
             "agent": step.agent,

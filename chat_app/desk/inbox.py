@@ -1,0 +1,94 @@
+"""All that waits for one member of staff, and news of it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from chat_app.desk import access, deciding, handoffs, records, threads
+from chat_app.desk.errors import Refused
+from chat_app.engine.turn import Turn
+from chat_app.store import inbox as stored
+from chat_app.store.handoffs import HandOff
+from chat_app.workspace.definitions import Person
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+RECENT_TURNS = 25
+_BEAT_SECONDS = handoffs.PRESENT_SECONDS / 3
+_BATCH_SECONDS = 0.15
+
+
+@dataclass(frozen=True)
+class Inbox:
+    operates: bool
+    """Whether this person takes hand-offs, as well as approvals."""
+    hand_offs: list[HandOff]
+    unanswered: set[str]
+    """The conversations in which the person had the last word."""
+    requests: list[deciding.Request]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    hand_off: HandOff
+    turns: list[Turn]
+
+
+async def contents(desk: Desk, person: Person, workspace_id: str) -> Inbox:
+    requests = await deciding.requests_for(desk, person, workspace_id)
+    if not requests and (person.role == "user" or not access.belongs(person, workspace_id)):
+        raise Refused("forbidden", "page.not_for_you")
+    operates = access.has_role(person, workspace_id, "operator")
+    waiting = await handoffs.inbox(desk, person, workspace_id) if operates else []
+    unanswered = await desk.db.read(stored.unanswered, [each.thread_id for each in waiting])
+    return Inbox(operates, waiting, unanswered, requests)
+
+
+async def open_conversation(
+    desk: Desk, operator: Person, thread_id: str, *, whole: bool = False
+) -> Conversation | None:
+    """None unless it is in their inbox, since it may leave at any moment."""
+    try:
+        thread = await threads.get_thread(desk, operator, thread_id)
+        access.require_role(operator, thread.workspace, "operator")
+        hand_off = await handoffs.current(desk, operator, thread_id)
+        if hand_off is None or hand_off.operator not in (None, operator.id):
+            return None
+        first = 1 if whole else thread.turn_count - RECENT_TURNS + 1
+        return Conversation(hand_off, await threads.read_turns(desk, operator, thread_id, from_number=first))
+    except Refused:
+        return None
+
+
+async def claim_and_reply(desk: Desk, operator: Person, thread_id: str, text: str) -> None:
+    if text.strip():
+        await handoffs.claim(desk, operator, thread_id)
+    await handoffs.reply(desk, operator, thread_id, text)
+
+
+async def watch(desk: Desk, who: Callable[[], Awaitable[Person]], workspace_id: str) -> AsyncGenerator[None]:
+    """Yields at once, whenever the inbox may have changed, and at each beat.
+
+    An operator counts as present meanwhile. `who` is asked each time, so a lost role or login ends it.
+    """
+    marked = -_BEAT_SECONDS
+    with desk.hub.subscribe(records.inbox_topic(workspace_id)) as changes:
+        while True:
+            person = await who()
+            found = await contents(desk, person, workspace_id)
+            if found.operates and time.monotonic() - marked >= _BEAT_SECONDS:
+                marked = time.monotonic()
+                await handoffs.mark_present(desk, person, workspace_id)
+            with ExitStack() as listening:
+                for hand_off in found.hand_offs:
+                    topic = records.thread_topic(hand_off.thread_id)
+                    listening.enter_context(desk.hub.listening(topic, changes.put))
+                yield
+                await changes.next(_BEAT_SECONDS)
+            await asyncio.sleep(_BATCH_SECONDS)

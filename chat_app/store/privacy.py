@@ -1,0 +1,115 @@
+"""Finding a person in a workspace's records, and taking their name out of what has to stay."""
+
+from dataclasses import replace
+
+from sqlalchemy import Column, Connection, Double, Select, Table, Text, delete, insert, select, update
+
+from chat_app.engine.steps import new_id, walk
+from chat_app.engine.transcript import NOTE, Checkpoint
+from chat_app.store import handoffs, threads, turns
+from chat_app.store.approvals import approvals
+from chat_app.store.audit import audit_log
+from chat_app.store.base import metadata
+from chat_app.store.edits import agent_edits
+from chat_app.store.spending import charges
+from chat_app.store.versions import versions
+from chat_app.workspace.definitions import Person
+
+ERASED = "(erased)"
+"""Opens the id that stands for someone who erased their data."""
+
+# Spending that still counts towards a personal cap, and loses its owner when the cap's period ends.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("alias", Text, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("asked_at", Double, nullable=False),
+    Column("due_at", Double, nullable=False),
+)
+
+
+def new_alias() -> str:
+    return ERASED + new_id()[:8]
+
+
+def owned_threads(connection: Connection, workspace: str, person: str) -> list[str]:
+    table = threads.threads
+    query = select(table.c.id).filter_by(owner=person, workspace=workspace).order_by(table.c.updated_at)
+    return list(connection.scalars(query))
+
+
+def comments(connection: Connection, thread_id: str) -> dict[str, str | None]:
+    """What was said with each turn's rating, by turn."""
+    query = select(turns.turns.c.id, turns.turns.c.comment).filter_by(thread_id=thread_id)
+    return {turn_id: comment for turn_id, comment in connection.execute(query)}
+
+
+def attended_threads(connection: Connection, workspace: str, person: str) -> set[str]:
+    """Conversations that they claimed, or in which they decided an approval."""
+    claimed = select(handoffs.handoffs.c.thread_id).filter_by(workspace=workspace, operator=person)
+    decided = select(approvals.c.thread_id).where(approvals.c.id.in_(_decisions(workspace, person)))
+    return set(connection.scalars(claimed.union(decided)))
+
+
+def unname_in_thread(
+    connection: Connection, thread: threads.Thread, checkpoint: Checkpoint, person: str, alias: Person
+) -> None:
+    """Their replies and decisions stay in the locked conversation, which is someone else's."""
+    theirs = (handoffs.handoffs.c.thread_id == thread.id) & (handoffs.handoffs.c.operator == person)
+    change = update(handoffs.handoffs).where(theirs)
+    connection.execute(change.filter_by(state="claimed").values(state="waiting", operator=None, operator_name=None))
+    connection.execute(change.values(operator=alias.id, operator_name=alias.name))
+    decided = set(connection.scalars(_decisions(thread.workspace, person)))
+    signed = set()
+    for turn in turns.of_thread(connection, thread.id):
+        if turn.operator and turn.person.id == person:
+            signed.add(f"{NOTE}{turn.operator},")
+            turns.save(connection, replace(turn, person=alias, operator=alias.name), person=alias.id)
+        steps = [step for step in walk(turn.steps) if step.id in decided]
+        for step in steps:
+            step.details["approval"]["by"] = None
+        turns.save_steps(connection, turn.id, steps)
+    for transcript in checkpoint.transcripts.values():
+        for index, message in enumerate(transcript.messages):
+            if opening := next(filter(message.text.startswith, signed), None):
+                text = f"{NOTE}{alias.name},{message.text.removeprefix(opening)}"
+                transcript.messages[index] = replace(message, text=text)
+    threads.change(connection, thread.id, checkpoint)
+
+
+def unname_as_staff(connection: Connection, workspace: str, person: Person, alias: Person) -> None:
+    connection.execute(delete(handoffs.presence).filter_by(workspace=workspace, operator=person.id))
+    for table in (versions, agent_edits):
+        theirs = update(table).filter_by(workspace=workspace, author=person.name)
+        connection.execute(theirs.values(author=alias.name))
+
+
+def unname_in_audit(connection: Connection, workspace: str, person: str, alias: str) -> None:
+    here = update(audit_log).filter_by(workspace=workspace)
+    connection.execute(here.filter_by(actor=person).values(actor=alias))
+    connection.execute(here.filter_by(subject=person).values(subject=alias))
+
+
+def unname_spending(connection: Connection, workspace: str, person: str, alias: str, before: float) -> None:
+    theirs = update(charges).filter_by(workspace=workspace, person=person).where(charges.c.at < before)
+    connection.execute(theirs.values(person=alias))
+
+
+def unname_spending_later(
+    connection: Connection, workspace: str, person: str, alias: str, now: float, due_at: float
+) -> None:
+    row = {"alias": alias, "workspace": workspace, "person": person, "asked_at": now, "due_at": due_at}
+    connection.execute(insert(erasures), row)
+
+
+def finish_erasures(connection: Connection, now: float) -> None:
+    for due in connection.execute(select(erasures).where(erasures.c.due_at <= now)).all():
+        unname_spending(connection, due.workspace, due.person, due.alias, due.asked_at)
+        connection.execute(delete(erasures).filter_by(alias=due.alias))
+
+
+def _decisions(workspace: str, person: str) -> Select[tuple[str]]:
+    query = select(audit_log.c.subject).filter_by(workspace=workspace, actor=person)
+    return query.where(audit_log.c.action.in_(("approved", "rejected")))
