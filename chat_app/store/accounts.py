@@ -1,6 +1,7 @@
 """Accounts, and their role and groups in each workspace."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from time import time
 from typing import Any
@@ -105,6 +106,11 @@ def candidates(connection: Connection, workspace: str) -> list[Account]:
     """Its members, and everyone whose claimed groups might let them in."""
     members = select(memberships.c.account).where(memberships.c.workspace == workspace)
     return _found(connection, accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None))
+
+
+def names(connection: Connection, account_ids: Collection[str]) -> dict[str, str]:
+    query = select(accounts.c.id, accounts.c.name).where(accounts.c.id.in_(account_ids))
+    return {id: name for id, name in connection.execute(query)}
 
 
 def any_enabled(connection: Connection) -> bool:

@@ -140,10 +140,7 @@ async def choose_mode(desk: Desk, address: str, hosts: Sequence[str] = (), asked
     names = [name.strip("[]") for name in (*hosts, *public)]
     is_reachable = not all(map(is_loopback, (address, *names)))
     desk.local = not (is_reachable or asked or settings.accounts or public or settings.oidc_issuer)
-    if not (desk.local or settings.oidc_roles or await desk.db.read(accounts.any_enabled)):
+    provider_admits = settings.oidc_issuer and settings.oidc_roles
+    if not (desk.local or provider_admits or await desk.db.read(accounts.any_enabled)):
         raise Refused("invalid", "accounts.none_yet")
     return names
-
-
-async def check_address(desk: Desk, host: str) -> None:
-    await choose_mode(desk, host)

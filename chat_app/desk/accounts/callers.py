@@ -59,11 +59,14 @@ async def recognise(desk: Desk, kind: Kind, secret: str) -> Caller | None:
 
 def membership_of(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
     """A role that was given by hand wins over one that a claimed group gives. Groups add up."""
-    given, claimed = account.memberships.get(workspace_id), account.claimed_groups
-    if claimed is None:
-        return given
-    if given:
-        return Membership(given.role, tuple(dict.fromkeys(given.groups + claimed)))
+    if given := account.memberships.get(workspace_id):
+        return Membership(given.role, tuple(dict.fromkeys(given.groups + (account.claimed_groups or ()))))
+    return claimed_membership(desk, account, workspace_id)
+
+
+def claimed_membership(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
+    if (claimed := account.claimed_groups) is None:
+        return None
     mapping = settings_of(desk).oidc_roles.get(workspace_id, {})
     roles = [mapping[group] for group in ("*", *claimed) if group in mapping]
     return Membership(max(roles, key=ROLES.index), claimed) if roles else None

@@ -36,11 +36,12 @@ async def find(desk: Desk, username: str) -> Account:
 
 async def set_password(desk: Desk, username: str, password: str) -> None:
     password_hash = await passwords.hash_new(password, (await _with_password(desk, username)).id)
-    await desk.db.write(
-        lambda connection: signing_in.replace_password(
-            connection, desk, members.locked(connection, username), OWNER.id, password_hash
-        )
-    )
+
+    def change(connection: Connection) -> None:
+        account = members.locked(connection, username)
+        signing_in.replace_password(connection, desk, account, OWNER.id, password_hash)
+
+    await desk.db.write(change)
 
 
 async def invite(desk: Desk, username: str) -> str:
@@ -53,12 +54,13 @@ async def invite(desk: Desk, username: str) -> str:
     return await desk.db.write(issue)
 
 
-async def shut_out(desk: Desk, username: str) -> None:
-    await desk.db.write(
-        lambda connection: members.revoke_access(
-            connection, desk, members.locked(connection, username), OWNER
-        )
-    )
+async def sign_out(desk: Desk, username: str) -> None:
+    def end(connection: Connection) -> None:
+        account = members.locked(connection, username)
+        tokens.revoke_all(connection, account.id, "login")
+        callers.record(connection, desk, account, OWNER.id, "signed_out")
+
+    await desk.db.write(end)
 
 
 async def set_disabled(desk: Desk, username: str, disabled: bool) -> None:

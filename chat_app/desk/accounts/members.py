@@ -31,6 +31,7 @@ class Listed:
     membership: Membership
     given: Membership | None
     """None if only their claimed groups let them in."""
+    claim_admits: bool
     single_sign_on: bool
     disabled: bool
     invited: bool
@@ -53,6 +54,7 @@ async def list_members(desk: Desk, admin: Person, workspace_id: str) -> list[Lis
             account.email,
             effective,
             account.memberships.get(workspace_id),
+            callers.claimed_membership(desk, account, workspace_id) is not None,
             account.single_sign_on,
             account.disabled,
             invited=not (account.password_hash or account.single_sign_on),
@@ -110,9 +112,13 @@ async def invite_again(desk: Desk, admin: Person, workspace_id: str, username: s
 
 async def shut_out(desk: Desk, admin: Person, workspace_id: str, username: str) -> None:
     require_role(admin, workspace_id, "admin")
-    await desk.db.write(
-        lambda connection: revoke_access(connection, desk, _kept(connection, workspace_id, username), admin)
-    )
+
+    def revoke(connection: Connection) -> None:
+        account = _kept(connection, workspace_id, username)
+        tokens.revoke_all(connection, account.id, *tokens.KINDS)
+        callers.record(connection, desk, account, admin.id, "access_revoked")
+
+    await desk.db.write(revoke)
 
 
 def new_account(username: str, name: str, email: str, made_in: str | None = None) -> Account:
@@ -133,11 +139,6 @@ def add_account(connection: Connection, by: Person, account: Account, places: di
 def issue_invitation(connection: Connection, account: Account) -> str:
     tokens.revoke_all(connection, account.id, "invitation")
     return tokens.issue(connection, "invitation", account.id, INVITATION_DAYS * 24 * 3600)[1]
-
-
-def revoke_access(connection: Connection, desk: Desk, account: Account, by: Person) -> None:
-    tokens.revoke_all(connection, account.id, *tokens.KINDS)
-    callers.record(connection, desk, account, by.id, "access_revoked")
 
 
 def locked(connection: Connection, username: str) -> Account:

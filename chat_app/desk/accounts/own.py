@@ -22,7 +22,7 @@ def account_of(caller: Caller) -> Account:
 
 
 async def change_password(desk: Desk, caller: Caller, current: str, new: str, address: str) -> None:
-    """Their other logins end."""
+    """Their other logins and their API keys end."""
     account = account_of(caller)
     if account.single_sign_on:
         raise Refused("invalid", "accounts.has_no_password", name=account.id)

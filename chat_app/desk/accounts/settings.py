@@ -3,15 +3,13 @@
 from typing import Annotated, Self
 from weakref import WeakKeyDictionary
 
-from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.workspace.definitions import Role
-
-_from_json = BeforeValidator(lambda value: from_json(value) if isinstance(value, str) else value)
 
 
 class SignInSettings(BaseSettings):
@@ -26,7 +24,7 @@ class SignInSettings(BaseSettings):
     oidc_client_secret: SecretStr = SecretStr("")
     oidc_scopes: str = "openid profile email"
     oidc_groups_claim: str = "groups"
-    oidc_roles: Annotated[dict[str, dict[str, Role]], NoDecode, _from_json] = {}
+    oidc_roles: Annotated[dict[str, dict[str, Role]], NoDecode] = {}
     """By workspace, the role that each claimed group gives. `*` is everyone whom the provider knows."""
     oidc_login_hours: float = Field(default=12, gt=0)
     """Short, because the provider's word on someone is heard only when they sign in."""
@@ -37,6 +35,21 @@ class SignInSettings(BaseSettings):
         if url and (url.path not in (None, "/") or url.query or url.username):
             raise ValueError("give only the scheme, the name and any port, as in https://desk.example.com")
         return url
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _is_encrypted(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
+            raise ValueError("it must start with https://, unless the provider is on this machine")
+        return url
+
+    @field_validator("oidc_roles", mode="before")
+    @classmethod
+    def _is_json(cls, value: object) -> object:
+        try:
+            return from_json(value) if isinstance(value, str) else value
+        except ValueError:
+            raise ValueError('it must be JSON such as {"hotel": {"*": "user", "it": "admin"}}') from None
 
     @model_validator(mode="after")
     def _provider_is_complete(self) -> Self:

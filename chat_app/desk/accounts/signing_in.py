@@ -41,7 +41,6 @@ async def invited(desk: Desk, invitation: str) -> Caller:
 
 
 async def with_invitation(desk: Desk, invitation: str, password: str, address: str) -> str:
-    """Sets their password. Whatever was opened with the old one closes."""
     token = (await invited(desk, invitation)).token
     password_hash = await passwords.hash_new(password, token.account or "")
 
@@ -50,7 +49,6 @@ async def with_invitation(desk: Desk, invitation: str, password: str, address: s
         if not (account and tokens.revoke(connection, account.id, token.id)):
             raise Refused("not_found", "accounts.stale_invitation")
         replace_password(connection, desk, account, account.id, password_hash)
-        tokens.revoke_all(connection, account.id, "key")
         return _log_in(connection, desk, account, "invitation", address)
 
     return await desk.db.write(accept)
@@ -103,8 +101,9 @@ async def sign_out(desk: Desk, caller: Caller) -> None:
 def replace_password(
     connection: Connection, desk: Desk, account: Account, actor: str, password_hash: str, keep_login: str = ""
 ) -> None:
+    """Whatever was opened with the old one closes, API keys too."""
     accounts.change(connection, account.id, password_hash=password_hash)
-    tokens.revoke_all(connection, account.id, "login", "invitation", but=keep_login)
+    tokens.revoke_all(connection, account.id, *tokens.KINDS, but=keep_login)
     throttle.unlock(connection, account.id)
     callers.record(connection, desk, account, actor, "password_changed")
 

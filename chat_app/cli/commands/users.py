@@ -1,0 +1,227 @@
+"""`frontdesk users`: accounts and API keys."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+T = TypeVar("T")
+
+commands = typer.Typer()
+users = typer.Typer(help="Accounts and API keys.", no_args_is_help=True)
+commands.add_typer(users, name="users")
+
+Username = Annotated[str, typer.Argument(help="What they sign in with.")]
+Workspace = Annotated[str, typer.Argument(help="A folder, or a workspace's id.")]
+RoleName = Annotated[str, typer.Option(help="user, operator, builder or admin.")]
+Groups = Annotated[list[str] | None, typer.Option(help="Repeat it, or put commas between groups.")]
+Link = Annotated[bool, typer.Option("--link", help="Print a link where they choose the password.")]
+
+
+@users.command()
+def add(
+    username: Username,
+    workspace: Annotated[list[str], typer.Option(help="A folder, or a workspace's id. May be repeated.")],
+    role: RoleName = "user",
+    group: Groups = None,
+    name: Annotated[str, typer.Option(help="What others see. By default, the username.")] = "",
+    email: str = "",
+    link: Link = False,
+    password: Annotated[bool, typer.Option(help="A program that uses only a key needs none.")] = True,
+) -> None:
+    """Make an account. The password is asked for, or read from standard input."""
+    from chat_app.desk.accounts import installation, members
+
+    async def make(desk: Desk) -> None:
+        given = members.membership(role, group or [])
+        places = {await _workspace_id(desk, each): given for each in workspace}
+        members.new_account(username, name, email)  # A slip here is reported before a password is typed.
+        chosen = _read_password() if password and not link else None
+        account = await installation.add(desk, username, chosen, places, name, email)
+        print(f"{account.id} is {given.role} in {', '.join(places)}.")
+        if link:
+            await _print_link(desk, account.id)
+
+    _at_desk(make)
+
+
+@users.command("list")
+def list_accounts(as_json: Annotated[bool, typer.Option("--json", help="One a line.")] = False) -> None:
+    """Show every account, and the roles that were given to it."""
+    from chat_app.store import accounts
+
+    found = _at_desk(lambda desk: desk.db.read(accounts.everyone))
+    for account in found:
+        if as_json:
+            names = ("id", "name", "email", "disabled", "claimed_groups")
+            places = {id: vars(given) for id, given in account.memberships.items()}
+            print(json.dumps({name: getattr(account, name) for name in names} | {"workspaces": places}))
+            continue
+        print(*filter(None, (account.id, account.name, account.email, account.disabled and "(disabled)")))
+        for id, given in account.memberships.items():
+            print(f"  {id}: {', '.join((given.role, *given.groups))}")
+        if account.claimed_groups:
+            print(f"  groups at the provider: {', '.join(account.claimed_groups)}")
+    if not found and not as_json:
+        print("There are no accounts. `frontdesk users add` makes one.")
+
+
+@users.command()
+def grant(username: Username, workspace: Workspace, role: RoleName = "user", group: Groups = None) -> None:
+    """Set someone's role and groups in a workspace, in place of those they had there."""
+    from chat_app.desk.access import OWNER
+    from chat_app.desk.accounts import installation, members
+
+    async def change(desk: Desk) -> None:
+        given, id = members.membership(role, group or []), await _workspace_id(desk, workspace)
+        account = await installation.find(desk, username)
+        await members.set_membership(desk, OWNER, id, username, given)
+        print(f"{account.id} is {given.role} in {id}.")
+        if account.made_in not in (None, id):
+            print(
+                f"An administrator of {account.made_in} made this account, and could have chosen its "
+                f"password. To be sure of who holds it: frontdesk users password {account.id} --link",
+                file=sys.stderr,
+            )
+
+    _at_desk(change)
+
+
+@users.command()
+def revoke(username: Username, workspace: Workspace) -> None:
+    """Take back the role and groups that someone was given in a workspace."""
+    from chat_app.desk.access import OWNER
+    from chat_app.desk.accounts import installation, members
+
+    async def change(desk: Desk) -> None:
+        account = await installation.find(desk, username)
+        id = workspace if workspace in account.memberships else await _workspace_id(desk, workspace)
+        await members.set_membership(desk, OWNER, id, username, None)
+        print(f"{account.id} has no role given in {id}.")
+
+    _at_desk(change)
+
+
+@users.command("password")
+def set_password(username: Username, link: Link = False) -> None:
+    """Set a new password, which ends their logins and API keys, and lifts a lock-out."""
+    from chat_app.desk.accounts import installation
+
+    async def change(desk: Desk) -> None:
+        account = await installation.find(desk, username)
+        if link:
+            return await _print_link(desk, account.id)
+        await installation.set_password(desk, account.id, _read_password())
+        print(f"{account.id} has a new password. Their logins and API keys no longer work.")
+
+    _at_desk(change)
+
+
+@users.command("sign-out")
+def sign_out(username: Username) -> None:
+    """End all of someone's logins, on every replica."""
+    from chat_app.desk.accounts import installation
+
+    _at_desk(lambda desk: installation.sign_out(desk, username))
+    print(f"{username} is signed out everywhere. Their API keys still work.")
+
+
+@users.command()
+def disable(username: Username) -> None:
+    """Stop someone signing in, and end their logins and API keys."""
+    from chat_app.desk.accounts import installation
+
+    _at_desk(lambda desk: installation.set_disabled(desk, username, True))
+    print(f"{username} is disabled.")
+
+
+@users.command()
+def enable(username: Username) -> None:
+    """Let a disabled account sign in again."""
+    from chat_app.desk.accounts import installation
+
+    _at_desk(lambda desk: installation.set_disabled(desk, username, False))
+    print(f"{username} is enabled.")
+
+
+@users.command()
+def remove(username: Username) -> None:
+    """Erase an account's name, email, password and roles. Its username is never given out again."""
+    from chat_app.desk.accounts import installation
+
+    _at_desk(lambda desk: installation.remove(desk, username))
+    print(f"{username} is removed. Their conversations are kept.")
+
+
+@users.command()
+def key(username: Username, label: Annotated[str, typer.Option(help="What it is for.")] = "") -> None:
+    """Make an API key and print it, this once."""
+    from chat_app.desk.accounts import installation
+
+    print(_at_desk(lambda desk: installation.make_key(desk, username, label)))
+
+
+@users.command()
+def keys(
+    username: Username, revoke: Annotated[str | None, typer.Option(help="The id of a key to end.")] = None
+) -> None:
+    """List someone's API keys, or revoke one."""
+    from datetime import datetime
+
+    from chat_app.desk.accounts import installation
+
+    if revoke is not None:
+        _at_desk(lambda desk: installation.revoke_key(desk, username, revoke))
+        print(f"The key {revoke} no longer works.")
+        return
+    found = _at_desk(lambda desk: installation.keys_of(desk, username))
+    lines = (f"{key.id}  {datetime.fromtimestamp(key.created_at):%Y-%m-%d}  {key.label}" for key in found)
+    print("\n".join(lines) or f"{username} has no API keys.")
+
+
+def _at_desk(work: Callable[[Desk], Awaitable[T]]) -> T:
+    import asyncio
+
+    from chat_app.desk.desk import Desk
+
+    async def run() -> T:
+        async with Desk.open() as desk:
+            return await work(desk)
+
+    return asyncio.run(run())
+
+
+async def _workspace_id(desk: Desk, name_or_folder: str) -> str:
+    from chat_app.desk import registry
+    from chat_app.desk.errors import Refused
+    from chat_app.workspace.finding import find_workspace
+
+    try:
+        await registry.folder_of(desk.db, name_or_folder)
+    except Refused:
+        return find_workspace(name_or_folder).name
+    return name_or_folder
+
+
+def _read_password() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
+    from chat_app.text.decoding import decode
+
+    return decode(sys.stdin.buffer.read()).partition("\n")[0].removesuffix("\r")
+
+
+async def _print_link(desk: Desk, username: str) -> None:
+    from chat_app.desk.accounts import installation, members
+    from chat_app.desk.accounts.settings import settings_of
+
+    address = str(settings_of(desk).public_url or "http://127.0.0.1:8000").rstrip("/")
+    secret = await installation.invite(desk, username)
+    print(f"This link works once, for {members.INVITATION_DAYS} days: {address}/invitation?code={secret}")

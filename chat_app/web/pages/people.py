@@ -1,0 +1,89 @@
+"""The administrator's page: who is in this workspace, with which role and groups."""
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from chat_app.desk.accounts import members, names
+from chat_app.desk.errors import Refused
+from chat_app.store.accounts import Membership
+from chat_app.text.folding import fold
+from chat_app.web.identity import public_address
+from chat_app.web.links import Link
+from chat_app.web.pages.layout import CurrentPage, Page
+from chat_app.web.pages.sign_in import WITH_ACCOUNTS
+from chat_app.web.statuses import STATUS
+from chat_app.workspace.definitions import ROLES
+
+_MOST_SHOWN = 100
+
+router = APIRouter(prefix="/people", dependencies=WITH_ACCOUNTS)
+links = [Link("accounts.people", "/people", roles=("admin",), needs_accounts=True)]
+
+
+@router.get("")
+async def people(page: CurrentPage) -> Response:
+    return await _show(page)
+
+
+@router.post("/invite")
+async def invite(page: CurrentPage) -> Response:
+    typed = (page.typed("username"), page.typed("name"), page.typed("email"))
+    try:
+        secret = await members.invite(page.visitor.desk, page.person, page.workspace.id, *typed, _given(page))
+    except Refused as refusal:
+        return await _show(page, refusal, "invite")
+    return await _show(page, invitation=secret)
+
+
+@router.post("/membership")
+async def set_membership(page: CurrentPage) -> Response:
+    desk, username = page.visitor.desk, page.typed("username")
+    try:
+        given = None if page.typed("do") == "remove" else _given(page)
+        await members.set_membership(desk, page.person, page.workspace.id, username, given)
+    except Refused as refusal:
+        return await _show(page, refusal, page.typed("form"))
+    gave_up_this_page = names.username(username) == page.person.id and (not given or given.role != "admin")
+    return page.redirect("/account" if gave_up_this_page else "/people", page.reader.t("accounts.saved"))
+
+
+@router.post("/link")
+async def invite_again(page: CurrentPage) -> Response:
+    desk, username = page.visitor.desk, page.typed("username")
+    return await _show(
+        page, invitation=await members.invite_again(desk, page.person, page.workspace.id, username)
+    )
+
+
+@router.post("/shut-out")
+async def shut_out(page: CurrentPage) -> Response:
+    await members.shut_out(page.visitor.desk, page.person, page.workspace.id, page.typed("username"))
+    return page.redirect("/people", page.reader.t("accounts.were_shut_out"))
+
+
+def _given(page: Page) -> Membership:
+    return members.membership(page.typed("role"), [page.typed("groups")])
+
+
+async def _show(page: Page, refusal: Refused | None = None, form: str = "", invitation: str = "") -> Response:
+    """`form` names the one that was refused, which keeps what was typed."""
+    sought = fold(page.typed("find").strip())
+    found = [
+        each
+        for each in await members.list_members(page.visitor.desk, page.person, page.workspace.id)
+        if sought in fold(" ".join((each.id, each.name, each.email or "", *each.membership.groups)))
+    ]
+    audiences = {group for agent in page.workspace.agents.values() for group in agent.audience}
+    return page.render(
+        "people.html",
+        STATUS[refusal.reason] if refusal else 200,
+        error=refusal and refusal.sentence(page.reader.language),
+        refused=form,
+        members=sorted(found, key=lambda each: fold(each.name))[:_MOST_SHOWN],
+        total=len(found),
+        roles={role: page.reader.t(f"chat.role_{role}") for role in ROLES},
+        audiences=sorted(audiences),
+        link=invitation and f"{public_address(page.request)}/invitation?code={invitation}",
+        link_for=names.username(page.typed("username")),
+        days=members.INVITATION_DAYS,
+    )

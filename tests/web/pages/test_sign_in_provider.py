@@ -1,0 +1,140 @@
+"""Single sign-on, against a real OpenID Connect provider on loopback."""
+
+import json
+from urllib.parse import parse_qsl
+
+import httpx
+import oidc_provider_mock
+import pytest
+
+from chat_app.desk.access import OWNER
+from chat_app.desk.accounts import installation, members
+from chat_app.desk.accounts.callers import recognise
+from chat_app.desk.desk import Desk
+from chat_app.store.accounts import Membership
+from chat_app.web.app import create_app
+from tests.support.accounts import add_account, client_of
+from tests.support.workspaces import write_workspace
+
+BACK = "http://localhost/sign-in/provider/back"
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+        with (
+            oidc_provider_mock.run_server_in_thread(
+                require_client_registration=True, require_nonce=True
+            ) as server,
+            httpx.Client(base_url=f"http://localhost:{server.server_port}", trust_env=False) as client,
+        ):
+            yield client
+
+
+@pytest.fixture
+async def app(desk, provider, tmp_path, monkeypatch):
+    registered = provider.post("/oauth2/clients", json={"redirect_uris": [BACK]}).json()
+    monkeypatch.setenv("FRONTDESK_OIDC_ISSUER", str(provider.base_url))
+    monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_ID", registered["client_id"])
+    monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_SECRET", registered["client_secret"])
+    monkeypatch.setenv("FRONTDESK_OIDC_ROLES", json.dumps({"shop": {"staff": "user", "it": "admin"}}))
+    await desk.add_workspace(write_workspace(tmp_path / "shop", {"clerk": {}}))
+    desk.local = False
+    return create_app(desk)
+
+
+async def visit_provider(client, provider, subject="1", changed=None, action=None, **claims):
+    """Gives the address that the provider sends the browser back to."""
+    provider.put(f"/users/{subject}", json=claims).raise_for_status()
+    there = httpx.URL((await client.get("/sign-in/provider?next=/tokens")).headers["location"])
+    assert dict(parse_qsl(there.query.decode()))["code_challenge_method"] == "S256"
+    reply = provider.post(there.copy_merge_params(changed or {}), data={"sub": subject, "action": action})
+    return reply.headers["location"]
+
+
+async def caller_of(desk, client):
+    return await recognise(desk, "login", client.cookies.get("frontdesk_login", ""))
+
+
+async def signed_in(desk, app, provider, **claims):
+    client = client_of(app)
+    await client.get(await visit_provider(client, provider, **claims))
+    return await caller_of(desk, client)
+
+
+async def test_claimed_groups_give_a_role_and_groups_at_each_sign_in(desk, app, provider):
+    email = {"email": "noor@example.com", "email_verified": True}
+    noor = (await signed_in(desk, app, provider, name="Noor", groups=["staff", "it"], **email)).member(
+        desk, "shop"
+    )
+    assert (noor.name, noor.email, noor.role, noor.groups) == (
+        "Noor",
+        email["email"],
+        "admin",
+        ["it", "staff"],
+    )
+
+    later = (await signed_in(desk, app, provider, name="Noor H", groups="staff")).member(desk, "shop")
+    assert (later.id, later.name, later.role) == (noor.id, "Noor H", "user")
+    assert (await signed_in(desk, app, provider, groups=["sales"])).member(desk, "shop") is None
+
+
+async def test_groups_may_come_from_a_nested_claim(desk, app, provider, monkeypatch):
+    monkeypatch.setenv("FRONTDESK_OIDC_GROUPS_CLAIM", "realm_access.roles")
+    caller = await signed_in(desk, app, provider, realm_access={"roles": ["it"]})
+    assert caller.member(desk, "shop").role == "admin"
+
+
+async def test_a_role_given_by_hand_wins_and_a_disabled_account_stays_out(desk, app, provider):
+    id = (await signed_in(desk, app, provider, groups=["it"])).account.id
+    await members.set_membership(desk, OWNER, "shop", id, Membership("operator", ("nights",)))
+
+    person = (await signed_in(desk, app, provider, groups=["it"])).member(desk, "shop")
+    assert (person.role, person.groups) == ("operator", ["nights", "it"])
+
+    await installation.set_disabled(desk, id, True)
+    assert await signed_in(desk, app, provider, groups=["it"]) is None
+
+
+async def test_a_provider_cannot_name_a_password_account_or_an_unverified_address(desk, app, provider):
+    await add_account(desk, "ada", shop="admin")
+    alike = {"subject": "ada", "name": "Ada", "preferred_username": "ada", "email": "ada@example.com"}
+
+    person = (await signed_in(desk, app, provider, groups=["staff"], **alike)).member(desk, "shop")
+
+    assert person.id.startswith("sso-") and (person.role, person.email) == ("user", None)
+
+
+async def test_another_replica_finishes_what_one_began(desk, app, provider):
+    client = client_of(app)
+    back = await visit_provider(client, provider, groups=["staff"])
+    async with Desk.open() as replica:
+        replica.local = False
+        there = client_of(create_app(replica))
+        there.cookies.update(client.cookies)
+        assert (await there.get(back)).headers["location"] == "/tokens"
+    assert (await caller_of(desk, there)).member(desk, "shop")
+
+
+@pytest.mark.parametrize(
+    ("how", "logged"),
+    [
+        ({"changed": {"state": "another"}}, "did not start it"),
+        ({"changed": {"nonce": "another"}}, "nonce"),
+        ({"action": "deny"}, "access_denied"),
+    ],
+)
+async def test_a_reply_that_does_not_fit_signs_nobody_in(desk, app, provider, caplog, how, logged):
+    client = client_of(app)
+    reply = await client.get(await visit_provider(client, provider, groups=["it"], **how))
+
+    assert reply.status_code == 400 and "Single sign-on did not work" in reply.text
+    assert await caller_of(desk, client) is None
+    assert any(logged in line for line in caplog.messages if line.startswith("Single sign-on failed"))
+
+
+async def test_a_reply_works_only_in_the_browser_that_asked_for_it(desk, app, provider):
+    other = client_of(app)
+    await other.get(await visit_provider(client_of(app), provider, groups=["it"]))
+    assert await caller_of(desk, other) is None

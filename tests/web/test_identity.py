@@ -1,0 +1,68 @@
+import pytest
+from pydantic import ValidationError
+
+from chat_app.desk.errors import Refused
+from chat_app.web.identity import choose_mode
+from tests.support.accounts import add_account
+
+PROVIDER = {"FRONTDESK_OIDC_ISSUER": "https://id.invalid", "FRONTDESK_OIDC_CLIENT_ID": "desk"}
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "::1"])
+async def test_on_loopback_nobody_signs_in_even_if_there_are_accounts(desk, address):
+    await add_account(desk, "ada", shop="admin")
+    await choose_mode(desk, address, ["localhost"])
+    assert desk.local
+
+
+@pytest.mark.parametrize(
+    ("address", "options", "env"),
+    [
+        ("0.0.0.0", {}, {}),
+        ("127.0.0.1", {"asked": True}, {}),
+        ("127.0.0.1", {"hosts": ["desk.invalid"]}, {}),
+        ("127.0.0.1", {}, {"FRONTDESK_ACCOUNTS": "1"}),
+        ("127.0.0.1", {}, {"FRONTDESK_PUBLIC_URL": "https://desk.invalid"}),
+    ],
+)
+async def test_wherever_strangers_could_come_an_account_is_needed_to_start(
+    desk, monkeypatch, address, options, env
+):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(Refused, match="frontdesk users add"):
+        await choose_mode(desk, address, **options)
+
+    await add_account(desk, "ada", shop="admin")
+    desk.local = True
+    await choose_mode(desk, address, **options)
+    assert not desk.local
+
+
+async def test_a_provider_that_gives_roles_is_enough_to_start_and_the_public_name_is_answered(
+    desk, monkeypatch
+):
+    more = {
+        "FRONTDESK_OIDC_ROLES": '{"shop": {"*": "user"}}',
+        "FRONTDESK_PUBLIC_URL": "https://Desk.invalid:8443",
+    }
+    for name, value in (PROVIDER | more).items():
+        monkeypatch.setenv(name, value)
+    assert await choose_mode(desk, "127.0.0.1") == ["desk.invalid"]
+    assert not desk.local
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "says"),
+    [
+        ("PUBLIC_URL", "https://desk.invalid/chat", "only the scheme"),
+        ("OIDC_ISSUER", "http://id.invalid", "https://"),
+        ("OIDC_CLIENT_ID", "desk", "needs both"),
+        ("OIDC_ROLES", '{"shop": {"it": "boss"}}', "'builder' or 'admin'"),
+        ("OIDC_ROLES", "shop=admin", "JSON such as"),
+    ],
+)
+async def test_a_bad_setting_says_what_it_should_be(desk, monkeypatch, name, value, says):
+    monkeypatch.setenv(f"FRONTDESK_{name}", value)
+    with pytest.raises((ValidationError, Refused), match=says):
+        await choose_mode(desk, "127.0.0.1")
