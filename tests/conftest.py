@@ -7,7 +7,7 @@ import pytest
 from chat_app.desk.desk import Desk
 from tests.support import postgres
 
-pytest_plugins = ["tests.support.browser", "tests.support.server"]
+pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.server"]
 
 
 @pytest.fixture(scope="session", autouse=True)

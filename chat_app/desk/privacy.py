@@ -45,16 +45,20 @@ async def holdings(desk: Desk, person: Person, workspace_id: str) -> Holdings:
 async def export(desk: Desk, person: Person, workspace_id: str, file: IO[bytes]) -> None:
     """Writes a ZIP archive. Conversations are read as the chat reads them, so it hides the same things."""
     kept = await notes.list_notes(desk, person, workspace_id)
-    done = await desk.db.read(audit.by_actor, workspace_id, person.id)
+    done = await desk.db.read(audit.about, workspace_id, person.id)
     about = {
         "format": 1,
         "person": person.model_dump() | {"workspace": workspace_id},
         "notes": [{"text": note.text, "at": _moment(note.created_at)} for note in kept],
-        "actions": [{"at": _moment(each.at), "action": each.action, "subject": each.subject} for each in done],
+        "audit_log": [
+            {"at": _moment(each.at), "action": each.action, "subject": each.subject} for each in done
+        ],
     }
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         archive.writestr("me.json", _json(about))
-        for number, thread_id in enumerate(await desk.db.read(stored.owned_threads, workspace_id, person.id), 1):
+        for number, thread_id in enumerate(
+            await desk.db.read(stored.owned_threads, workspace_id, person.id), 1
+        ):
             with suppress(Refused):  # Deleted meanwhile.
                 await _export_thread(desk, person, thread_id, archive, f"conversations/{number}")
     await desk.db.write(audit.record, workspace_id, person.id, "exported")
@@ -108,7 +112,9 @@ async def erase(desk: Desk, person: Person, workspace_id: str) -> None:
     desk.hub.publish(records.inbox_topic(workspace_id))
 
 
-def _leave_thread(connection: Connection, process: str, thread_id: str, person: Person, alias: Person) -> None:
+def _leave_thread(
+    connection: Connection, process: str, thread_id: str, person: Person, alias: Person
+) -> None:
     stored.unname_in_thread(connection, *records.lock_idle_thread(connection, thread_id), person.id, alias)
     signals.emit(connection, process, records.thread_topic(thread_id))
 

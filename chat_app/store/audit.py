@@ -1,7 +1,6 @@
 """Who did what, and when: sign-ins, role changes, decisions, hand-offs, reviews and publishing."""
 
 import json
-from collections.abc import Collection
 from dataclasses import dataclass
 from time import time
 from typing import Any
@@ -23,6 +22,8 @@ audit_log = Table(
     Column("details", Text, nullable=False),
     Index(None, "workspace", "at"),
 )
+# An agent may have the same id as a person.
+_ABOUT_AGENTS = ("edit_agent", "discard_edit", "publish", "rollback")
 
 
 @dataclass(frozen=True)
@@ -51,35 +52,28 @@ def record(
 
 
 def recent(
-    connection: Connection, workspace: str | None, before: float | None = None, limit: int = 100
-) -> list[Entry]:
-    query = select(audit_log).where(audit_log.c.workspace == workspace)
-    if before is not None:
-        query = query.where(audit_log.c.at < before)
-    return _load(connection, query.limit(limit))
-
-
-def search(
     connection: Connection,
-    workspace: str,
-    people: Collection[str],
-    actor: str,
-    action: str,
-    before: str,
-    limit: int,
+    workspace: str | None,
+    before: str = "",
+    limit: int = 100,
+    **having: str,
 ) -> list[Entry]:
-    """The workspace's entries, and the installation's about its `people`, after the entry `before`."""
+    """Newest first, from just after the entry `before`; with that `actor` or `action`, where one is given."""
     log = audit_log.c
-    about_them = log.workspace.is_(None) & (log.actor.in_(people) | log.subject.in_(people))
-    chosen = {name: storable(value) for name, value in (("actor", actor), ("action", action)) if value}
-    query = select(audit_log).where((log.workspace == workspace) | about_them).filter_by(**chosen)
+    chosen = {name: storable(value) for name, value in having.items() if value}
+    query = select(audit_log).filter_by(workspace=workspace, **chosen)
     if last := connection.execute(select(log.at, log.id).filter_by(id=storable(before))).first():
         query = query.where(tuple_(log.at, log.id) < tuple(last))
     return _load(connection, query.limit(limit))
 
 
-def by_actor(connection: Connection, workspace: str, actor: str) -> list[Entry]:
-    return _load(connection, select(audit_log).filter_by(workspace=workspace, actor=actor))
+def about(connection: Connection, workspace: str, person: str) -> list[Entry]:
+    """What they did, and what was done to their account."""
+    log = audit_log.c
+    done_to_them = (log.subject == person) & log.action.not_in(_ABOUT_AGENTS)
+    return _load(
+        connection, select(audit_log).where(log.workspace == workspace, (log.actor == person) | done_to_them)
+    )
 
 
 def _load(connection: Connection, query: Select[Any]) -> list[Entry]:

@@ -1,12 +1,13 @@
 """Finding a person in a workspace's records, and taking their name out of what has to stay."""
 
+import json
 from dataclasses import replace
 
 from sqlalchemy import Column, Connection, Double, Select, Table, Text, delete, insert, select, update
 
 from chat_app.engine.steps import new_id, walk
 from chat_app.engine.transcript import NOTE, Checkpoint
-from chat_app.store import handoffs, threads, turns
+from chat_app.store import audit, handoffs, threads, turns
 from chat_app.store.approvals import approvals
 from chat_app.store.audit import audit_log
 from chat_app.store.base import metadata
@@ -43,7 +44,7 @@ def owned_threads(connection: Connection, workspace: str, person: str) -> list[s
 def comments(connection: Connection, thread_id: str) -> dict[str, str | None]:
     """What was said with each turn's rating, by turn."""
     query = select(turns.turns.c.id, turns.turns.c.comment).filter_by(thread_id=thread_id)
-    return {turn_id: comment for turn_id, comment in connection.execute(query)}
+    return {row.id: row.comment for row in connection.execute(query)}
 
 
 def attended_threads(connection: Connection, workspace: str, person: str) -> set[str]:
@@ -59,7 +60,9 @@ def unname_in_thread(
     """Their replies and decisions stay in the locked conversation, which is someone else's."""
     theirs = (handoffs.handoffs.c.thread_id == thread.id) & (handoffs.handoffs.c.operator == person)
     change = update(handoffs.handoffs).where(theirs)
-    connection.execute(change.filter_by(state="claimed").values(state="waiting", operator=None, operator_name=None))
+    connection.execute(
+        change.filter_by(state="claimed").values(state="waiting", operator=None, operator_name=None)
+    )
     connection.execute(change.values(operator=alias.id, operator_name=alias.name))
     decided = set(connection.scalars(_decisions(thread.workspace, person)))
     signed = set()
@@ -87,9 +90,10 @@ def unname_as_staff(connection: Connection, workspace: str, person: Person, alia
 
 
 def unname_in_audit(connection: Connection, workspace: str, person: str, alias: str) -> None:
-    here = update(audit_log).filter_by(workspace=workspace)
-    connection.execute(here.filter_by(actor=person).values(actor=alias))
-    connection.execute(here.filter_by(subject=person).values(subject=alias))
+    for entry in audit.about(connection, workspace, person):
+        named = {name: alias for name in ("actor", "subject") if getattr(entry, name) == person}
+        details = json.dumps({name: value for name, value in entry.details.items() if name != "address"})
+        connection.execute(update(audit_log).filter_by(id=entry.id).values(**named, details=details))
 
 
 def unname_spending(connection: Connection, workspace: str, person: str, alias: str, before: float) -> None:

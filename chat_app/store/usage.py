@@ -67,7 +67,9 @@ def figures(
     return found
 
 
-def spending(connection: Connection, workspace: str, edges: Sequence[float], by: Grouping) -> dict[str, Figures]:
+def spending(
+    connection: Connection, workspace: str, edges: Sequence[float], by: Grouping
+) -> dict[str, Figures]:
     """As `figures`, with the model calls alone."""
     found: defaultdict[str, Figures] = defaultdict(Figures)
     for key, kind, *sums in connection.execute(_calls(workspace, edges, by)):
@@ -89,8 +91,12 @@ def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     """People's messages, once for each key. Rehearsals and operators' replies are left out."""
     opened_hand_off = turns.c.id.in_(_hand_off_turns(workspace, edges[0]))
     facts = (turns.c.id, turns.c.thread_id, turns.c.status, turns.c.seconds, turns.c.rating)
-    query = select(*facts, opened_hand_off.label("handed_off")).join(threads, threads.c.id == turns.c.thread_id)
-    query = query.where(turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.rehearsal)
+    query = select(*facts, opened_hand_off.label("handed_off")).join(
+        threads, threads.c.id == turns.c.thread_id
+    )
+    query = query.where(
+        turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.rehearsal
+    )
     query = query.where(turns.c.started_at >= edges[0], turns.c.started_at < edges[-1])
     if by in ("day", "person"):
         key = _day(turns.c.started_at, edges) if by == "day" else turns.c.person
@@ -103,7 +109,9 @@ def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
 def _hand_off_turns(workspace: str, since: float) -> Select[Any]:
     """The turn that opened each hand-off: the last to have begun before it."""
     earlier = turns.alias()
-    opener = select(earlier.c.id).where(earlier.c.thread_id == handoffs.c.thread_id, earlier.c.started_at <= handoffs.c.created_at)
+    opener = select(earlier.c.id).where(
+        earlier.c.thread_id == handoffs.c.thread_id, earlier.c.started_at <= handoffs.c.created_at
+    )
     last = opener.order_by(earlier.c.number.desc()).limit(1).scalar_subquery()
     return select(last).where(handoffs.c.workspace == workspace, handoffs.c.created_at >= since)
 

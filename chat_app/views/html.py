@@ -97,8 +97,12 @@ def turn_html(
     mark: str | None = None,
     *,
     opened: bool = False,
+    folded: bool = False,
 ) -> Markup:
-    """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to point at."""
+    """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to point at.
+
+    `opened` opens every step, and `folded` puts all but what was said behind one line.
+    """
     html = templates.get_template("turn.html").render(
         turn=turn,
         reader=reader,
@@ -110,6 +114,7 @@ def turn_html(
         cost=breakdown(turn, reader, earlier),
         mark=mark,
         opened=opened,
+        folded=folded,
     )
     return Markup(html)
 

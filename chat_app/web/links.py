@@ -5,7 +5,8 @@ from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 
-from chat_app.workspace.definitions import Person, Role
+from chat_app.workspace.definitions import ROLES, Person, Role
+from chat_app.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Link:
     """Who is shown it; everyone by default. The page itself still checks."""
     needs_accounts: bool = False
     """It is left out in local mode."""
+    for_reviewers: bool = False
+
+    def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
+        if not self.for_reviewers:
+            return self.roles or ROLES
+        return (workspace.settings.reviewer,) if workspace.settings.reviewer else ()
 
 
 def chat_path(workspace_id: str, person: Person, thread_id: str | None = None) -> str:

@@ -81,7 +81,8 @@ def offline_note(seat: Seat) -> str:
 
 
 def menu_item(link: Link, seat: Seat) -> MenuItem | None:
-    allowed = seat.someone_with(link.roles)
+    roles = link.roles_in(seat.workspace)
+    allowed = seat.someone_with(roles) if roles else None
     if allowed is None:
         return None
     address = allowed.address(link.path.format(workspace=quote(seat.workspace.id)))

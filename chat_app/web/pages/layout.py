@@ -112,7 +112,7 @@ class Page(Frame):
                 here.startswith(link.path.format(workspace=self.workspace.id) + "/"),
             )
             for link in self.request.app.state.links
-            if not link.roles or self.person.role in link.roles
+            if self.person.role in link.roles_in(self.workspace)
         ]
         return {
             "look": look_of(self.workspace),

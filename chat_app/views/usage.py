@@ -1,0 +1,144 @@
+"""A usage report as charts and as CSV. Real, estimated, simulated and unpriced amounts stay apart."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from babel.dates import format_skeleton
+
+from chat_app.desk.usage import Report
+from chat_app.models.money import plain
+from chat_app.store.usage import KINDS, Calls, Figures
+from chat_app.views.people import name_of
+from chat_app.views.reader import Reader
+
+MOST_BARS = 8
+_PRICED = KINDS[:-1]
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    parts: Callable[[Figures], Mapping[str, Any]]
+    """The amount of each series."""
+    worded: Callable[[Reader, Any], str]
+
+    def amounts(self, figures: Figures) -> dict[str, Any]:
+        return {series: amount for series, amount in self.parts(figures).items() if amount}
+
+    def lines(self, figures: Figures, reader: Reader) -> list[tuple[str, str]]:
+        """Each amount in words, with its label. A series that needs no label has the measure's name."""
+        lines = [
+            (self.worded(reader, amount), "" if series == self.name else reader.t(f"usage.series_{series}"))
+            for series, amount in self.amounts(figures).items()
+        ]
+        if self.name == "cost" and (unpriced := figures.calls.get("unpriced")):
+            lines.append(
+                (reader.number(unpriced.count), reader.t("usage.unpriced_calls", count=unpriced.count))
+            )
+        return lines
+
+
+MEASURES = (
+    Measure("cost", lambda row: {kind: row.calls.get(kind, Calls()).usd for kind in _PRICED}, Reader.money),
+    Measure(
+        "tokens", lambda row: {kind: row.calls.get(kind, Calls()).tokens for kind in KINDS}, Reader.number
+    ),
+    Measure("latency", lambda row: {_timed_as(row): row.seconds}, Reader.seconds),
+    Measure(
+        "failures",
+        lambda row: {"answers": row.failed, "calls": sum(calls.failed for calls in row.calls.values())},
+        Reader.number,
+    ),
+    Measure("ratings", lambda row: {"helpful": row.helpful, "unhelpful": row.unhelpful}, Reader.number),
+    Measure("hand_offs", lambda row: {"hand_offs": row.hand_offs}, Reader.number),
+)
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    shares: dict[str, float]
+    """Each series' part of the longest bar."""
+    lines: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    measure: Measure
+    bars: list[Bar]
+    scale: str
+    """What the longest bar stands for. Empty if there is nothing to draw."""
+    left_out: int
+
+
+def labels(report: Report, reader: Reader, names: Mapping[str, str]) -> dict[str, str]:
+    words: dict[str, Callable[[str], str]] = {
+        "day": lambda day: format_skeleton("MMMd", date.fromisoformat(day), locale=reader.locale),
+        "agent": reader.agent,
+        "model": str,
+        "person": lambda person: name_of(person, names, reader),
+    }
+    return {key: words[report.by](key) for key in report.rows}
+
+
+def chart(measure: Measure, report: Report, labelled: Mapping[str, str], reader: Reader) -> Chart:
+    amounts = {key: measure.amounts(row) for key, row in report.rows.items()}
+    lengths = {key: sum(parts.values()) for key, parts in amounts.items()}
+    longest = max(lengths.values(), default=0)
+    keys = list(report.rows)
+    if report.by != "day":
+        keys = sorted((key for key in keys if lengths[key]), key=lambda key: -lengths[key])
+    shown = keys if report.by == "day" else keys[:MOST_BARS]
+    bars = [
+        Bar(
+            labelled[key],
+            {series: float(amount / longest) for series, amount in amounts[key].items()},
+            measure.lines(report.rows[key], reader),
+        )
+        for key in shown
+    ]
+    return Chart(measure, bars, measure.worded(reader, longest) if longest else "", len(keys) - len(shown))
+
+
+def as_csv(report: Report, labelled: Mapping[str, str]) -> bytes:
+    """With a byte order mark, without which Excel garbles every accent."""
+    named = report.by in ("agent", "person")
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow([report.by, *["name"] * named, *_cells(Figures())])
+    for key, row in report.rows.items():
+        names = [key if report.by == "day" else _text(key), *[_text(labelled[key])] * named]
+        writer.writerow([*names, *_cells(row).values()])
+    return out.getvalue().encode("utf-8-sig")
+
+
+def _cells(row: Figures) -> dict[str, int | float | str | None]:
+    counts = ("conversations", "messages", "helpful", "unhelpful", "hand_offs")
+    cells = {name: getattr(row, name) for name in counts}
+    cells |= {"failed_answers": row.failed, "mean_answer_seconds": row.seconds}
+    for kind in KINDS:
+        calls = row.calls.get(kind, Calls())
+        if kind in _PRICED:
+            cells[f"{kind}_usd"] = plain(calls.usd)
+        cells |= {f"{kind}_calls": calls.count, f"{kind}_failed_calls": calls.failed}
+        cells |= {f"{kind}_{n}_tokens": getattr(calls, f"{n}_tokens") for n in ("input", "cached", "output")}
+    return cells
+
+
+def _text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from reading a formula, a number or a date."""
+    # Where the list separator is not a comma, a cell may begin in the middle of ours.
+    text = re.sub(r"([;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", text)
+    return text if text[:1].isalpha() else f"'{text}"
+
+
+def _timed_as(row: Figures) -> str:
+    """The stand-in's pace says nothing of a model's."""
+    if "simulated" not in row.calls:
+        return "latency"
+    return "simulated" if len(row.calls) == 1 else "partly_simulated"

@@ -1,0 +1,97 @@
+"""The operator's inbox: conversations that were handed off, and approvals that wait for a role.
+
+Its socket says only that something changed. The page then fetches itself again, so there is one
+rendering and one set of permission checks, and a dropped connection loses nothing.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+
+from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
+from fastapi.concurrency import run_in_threadpool
+
+from chat_app.desk import handoffs, inbox
+from chat_app.desk.errors import Refused
+from chat_app.store.database import StoreUnavailable
+from chat_app.views.html import turn_html
+from chat_app.views.tables import as_table, raw
+from chat_app.web.identity import visitor_of
+from chat_app.web.links import Link
+from chat_app.web.pages.layout import CurrentPage
+from chat_app.workspace.definitions import Person
+
+router = APIRouter()
+links = [Link("inbox.title", "/inbox", roles=("operator", "builder", "admin"))]
+
+
+@router.get("/inbox")
+async def show(page: CurrentPage, thread: str = "", whole: str = "") -> Response:
+    desk = page.visitor.desk
+    found = await inbox.contents(desk, page.person, page.workspace.id)
+    opened = await inbox.open_conversation(desk, page.person, thread, whole=bool(whole))
+    return await run_in_threadpool(
+        page.render,
+        "inbox.html",
+        inbox=found,
+        thread=thread,
+        opened=opened,
+        turn_html=turn_html,
+        as_table=as_table,
+        raw=raw,
+    )
+
+
+@router.post("/inbox/hand-offs/{thread}")
+async def attend(page: CurrentPage, thread: str) -> dict[str, str]:
+    theirs = (page.visitor.desk, page.person, thread)
+    match action := page.typed("do"):
+        case "claim":
+            await handoffs.claim(*theirs)
+        case "reply":
+            await inbox.claim_and_reply(*theirs, page.typed("text"))
+        case "hand_back":
+            await handoffs.hand_back(*theirs)
+        case _:
+            raise Refused("invalid", "inbox.no_action")
+    return {"done": page.reader.t(f"inbox.done_{action}")}
+
+
+@router.post("/inbox/approvals/{approval}")
+async def decide(page: CurrentPage, approval: str) -> dict[str, str]:
+    if (action := page.typed("do")) not in ("approve", "reject"):
+        raise Refused("invalid", "inbox.no_action")
+    await page.visitor.desk.decide(page.person, approval, action == "approve", page.typed("reason"))
+    return {"done": page.reader.t(f"inbox.done_{action}")}
+
+
+@router.websocket("/inbox/news")
+async def news(socket: WebSocket, workspace: str = "") -> None:
+    async def who() -> Person:
+        return (await visitor_of(socket)).require(workspace)
+
+    try:
+        async with aclosing(inbox.watch(socket.app.state.desk, who, workspace)) as changes:
+            await anext(changes)
+            await socket.accept()
+            await _relay(changes, socket)
+    except (Refused, StoreUnavailable):
+        await socket.close()
+
+
+async def _relay(changes: AsyncIterator[None], socket: WebSocket) -> None:
+    async def tell() -> None:
+        while True:
+            await socket.send_text("changed")
+            await anext(changes)
+
+    # The page sends nothing, so whatever arrives is its goodbye.
+    telling, leaving = asyncio.create_task(tell()), asyncio.create_task(socket.receive())
+    leaving.add_done_callback(lambda _: telling.cancel())
+    try:
+        await asyncio.wait([telling])
+    finally:
+        leaving.cancel()
+        telling.cancel()
+        with suppress(asyncio.CancelledError, WebSocketDisconnect):
+            await telling

@@ -1,0 +1,168 @@
+// Keeps the inbox up to date without touching what is being typed.
+
+const SILENCE = 45_000; // The server speaks every 15 seconds.
+const inbox = document.getElementById("inbox");
+const connection = document.getElementById("connection");
+const outcome = document.getElementById("outcome");
+
+// Drafts
+
+const draftKey = (field) => `frontdesk-draft/${inbox.dataset.person}/${field.dataset.draft}`;
+
+function restoreDrafts() {
+  for (const field of inbox.querySelectorAll("[data-draft]")) field.value ||= sessionStorage.getItem(draftKey(field)) ?? "";
+}
+
+function saveDraft(field) {
+  if (field.value) sessionStorage.setItem(draftKey(field), field.value);
+  else sessionStorage.removeItem(draftKey(field));
+}
+
+inbox.addEventListener("input", (event) => saveDraft(event.target));
+
+// Updates
+
+const asServed = new WeakMap();
+
+function remember(part) {
+  if ("parts" in part.dataset) [...part.children].forEach(remember);
+  else asServed.set(part, part.outerHTML);
+  return part;
+}
+
+// Parts keep their order, so one that has not changed is never moved, and keeps its focus and caret.
+function update(whole, fresh) {
+  const wanted = [...fresh.children];
+  for (const part of [...whole.children]) if (!wanted.some(({ id }) => id === part.id)) part.remove();
+  wanted.forEach((part, index) => {
+    const shown = document.getElementById(part.id);
+    if (!shown) whole.insertBefore(remember(part), whole.children[index] ?? null);
+    else if ("parts" in part.dataset) update(shown, part);
+    else if (asServed.get(shown) !== part.outerHTML) replace(shown, remember(part));
+  });
+}
+
+function replace(shown, part) {
+  const folds = shown.querySelectorAll("details");
+  const focused = document.activeElement === shown;
+  part.querySelectorAll("details").forEach((fold, index) => (fold.open = folds[index]?.open ?? fold.open));
+  shown.replaceWith(part);
+  if (focused) part.focus();
+}
+
+function showLatest() {
+  const messages = document.getElementById("messages");
+  messages?.scrollTo(0, messages.scrollHeight);
+}
+
+async function fetchAndUpdate() {
+  const reply = await fetch(location.href, { signal: AbortSignal.timeout(SILENCE) });
+  if (!reply.ok) throw new Error(reply.statusText);
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  const messages = document.getElementById("messages");
+  const following = !messages || messages.scrollHeight - messages.scrollTop - messages.clientHeight < 40;
+  update(inbox, page.getElementById("inbox"));
+  document.title = page.title;
+  restoreDrafts();
+  if (following) showLatest();
+}
+
+let refreshing = null;
+let stale = false;
+
+function refresh() {
+  stale = true;
+  refreshing ??= (async () => {
+    try {
+      while (stale) {
+        stale = false;
+        await fetchAndUpdate();
+      }
+      showConnection("live");
+    } catch {
+      showConnection("lost");
+    }
+    refreshing = null;
+  })();
+  return refreshing;
+}
+
+// The connection
+
+function showConnection(state) {
+  if (connection.dataset.state === state) return;
+  connection.dataset.state = state;
+  connection.textContent = connection.dataset[state];
+}
+
+function connect(wait = 500) {
+  const socket = new WebSocket(location.origin.replace("http", "ws") + connection.dataset.news);
+  let silence = setTimeout(tryAgain, SILENCE);
+
+  function tryAgain() {
+    clearTimeout(silence);
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+    showConnection("lost");
+    setTimeout(connect, wait, Math.min(2 * wait, 4000));
+  }
+
+  socket.onclose = tryAgain;
+  socket.onmessage = () => {
+    wait = 500;
+    clearTimeout(silence);
+    silence = setTimeout(tryAgain, SILENCE);
+    refresh();
+  };
+}
+
+// Forms
+
+let fading;
+
+function tell(sentence, tone) {
+  outcome.className = sentence ? `fd-notice fd-${tone}` : "";
+  outcome.textContent = sentence;
+  clearTimeout(fading);
+  if (tone === "good") fading = setTimeout(tell, 5000, "");
+}
+
+async function send(form, button) {
+  const field = "sendsDraft" in button.dataset ? form.querySelector("[data-draft]") : null;
+  const sent = field?.value;
+  const body = new URLSearchParams(new FormData(form, button));
+  const reply = await fetch(form.action, { method: "POST", body, headers: { accept: "application/json" } });
+  const { done, detail } = await reply.json();
+  if (!done) return tell(detail, "bad");
+  if (field?.value.startsWith(sent)) {
+    field.value = field.value.slice(sent.length); // They may have typed on meanwhile.
+    saveDraft(field);
+  }
+  tell(done, "good");
+  await refresh();
+  if (form.id === "composer") showLatest();
+  if (form.id === "composer" || button.value === "claim") document.getElementById("reply").focus();
+}
+
+inbox.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  tell("");
+  await send(form, event.submitter).catch(() => tell(outcome.dataset.unsure, "bad"));
+  form.ariaBusy = null;
+});
+
+inbox.addEventListener("keydown", (event) => {
+  if (event.target.id === "reply" && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    document.getElementById("send")?.click();
+  }
+});
+
+outcome.addEventListener("click", () => tell(""));
+
+remember(inbox);
+restoreDrafts();
+showLatest();
+connect();

@@ -1,0 +1,60 @@
+import asyncio
+from contextlib import aclosing
+
+import pytest
+
+from chat_app.desk import handoffs, inbox
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from tests.support.workspaces import converse
+
+
+def watching(desk, people):
+    async def who():
+        return desk.person("firm", people[-1])
+
+    return aclosing(inbox.watch(desk, who, "firm"))
+
+
+async def test_an_inbox_hears_of_a_hand_off_and_a_message_in_another_process(desk, firm, monkeypatch):
+    monkeypatch.setattr(inbox, "_BEAT_SECONDS", 3600)
+    await desk.add_workspace(firm())
+    olga = desk.person("firm", "olga")
+
+    async def until_shown(message):
+        async for _ in changes:
+            opened = await inbox.open_conversation(desk, olga, chat.thread)
+            if opened and opened.turns[-1].message == message:
+                return
+
+    async with Desk.open() as other, watching(desk, ["olga"]) as changes, asyncio.timeout(60):
+        await anext(changes)
+        chat = await converse(other, firm())
+        assert "Nobody is available" not in (await chat.ask("A human")).answer
+        await until_shown("A human")
+        await chat.ask("Still there?")
+        await until_shown("Still there?")
+
+
+async def test_a_watch_ends_when_the_role_is_lost_and_a_builder_is_no_operator_present(desk, firm):
+    await desk.add_workspace(firm())
+    async with watching(desk, people := ["bea"]) as changes:
+        await anext(changes)
+        assert not await handoffs.anyone_present(desk, "firm")
+        people.append("ada")
+        desk.hub.publish("inbox:firm")
+        with pytest.raises(Refused):
+            await anext(changes)
+
+
+async def test_a_conversation_is_unanswered_while_the_person_had_the_last_word(desk, firm):
+    chat = await converse(desk, firm())
+    olga, seen = desk.person("firm", "olga"), []
+    for step in (
+        chat.ask("A human"),
+        inbox.claim_and_reply(desk, olga, chat.thread, "Hi"),
+        chat.ask("Hello"),
+    ):
+        await step
+        seen.append((await inbox.contents(desk, olga, "firm")).unanswered)
+    assert seen == [{chat.thread}, set(), {chat.thread}]
