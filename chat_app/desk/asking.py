@@ -59,7 +59,13 @@ async def start_thread(
     agent = agent or workspace.settings.entry
     _require_agent(workspace, agent, person)
     thread = Thread(
-        storable(id or new_id()), workspace_id, person.id, agent, draft=draft, rehearsal=bool(rehearsal)
+        storable(id or new_id()),
+        workspace_id,
+        person.id,
+        agent,
+        draft=draft,
+        rehearsal=bool(rehearsal),
+        listed=not rehearsal or rehearsal.listed,
     )
 
     def add(connection: Connection) -> None:
@@ -68,11 +74,12 @@ async def start_thread(
             data.add_rehearsal(connection, thread.id)
 
     try:
-        await desk.db.write(add)
+        await desk.db.jot(add)
     except IntegrityError:
         raise Refused("conflict", "desk.thread_exists", thread=thread.id) from None
     if rehearsal:
         desk.rehearsals[thread.id] = rehearsal
+    desk.just_started[thread.id] = thread
     return thread
 
 
@@ -134,14 +141,16 @@ async def _turn(
     language: str | None,
     staged: asyncio.Future[Stage],
 ) -> Turn:
-    thread = await access.own_thread(desk, person, thread_id)
+    thread = desk.just_started.pop(thread_id, None)
+    if thread is None or not access.owns(person, thread):
+        thread = await access.own_thread(desk, person, thread_id)
     workspace = await workspace_for(desk, thread)
     _require_agent(workspace, thread.agent, person)
     language = nearest_language(language, nearest_language(workspace.settings.language))
     turn = Turn(thread.id, workspace.id, person, thread.agent, language)
     with desk.running.claiming(turn.id):
         try:
-            thread, checkpoint, turn = await desk.db.write(_claim, desk, workspace, turn, incoming)
+            thread, checkpoint, turn = await desk.db.jot(_claim, desk, workspace, turn, incoming)
         except records.Busy:
             raise Refused("conflict", "desk.still_answering") from None
         if turn.status != "running":

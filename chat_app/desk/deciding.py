@@ -51,7 +51,7 @@ async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Re
 
     def load(connection: Connection) -> list[Request]:
         found = []
-        for card in approvals.open_for(connection, workspace_id, roles):
+        for card in approvals.open_for(connection, workspace_id, roles, with_tours=desk.local):
             if turn := turns.get(connection, card.turn_id):
                 title = next(step for step in walk(turn.steps) if step.id == card.id).details.get("title")
                 theirs = (approval for approval in turn.approvals if approval.id == card.id)
@@ -133,7 +133,7 @@ def _claim(
     turn = replace(turn, status="running", answer="")
     step = next(step for step in walk(turn.steps) if step.id == card.id)
     step.details["approval"] |= decision
-    records.save_steps(connection, process, thread, turn, [step])
+    records.save_steps(connection, process, turn, [step])
     turns.save(connection, turn, process=process)
     threads.change(connection, thread.id, running_turn=turn.id, waiting_turn=None)
     if not thread.rehearsal:

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from chat_app.desk import asking, deciding, housekeeping, registry, threads
 from chat_app.desk.access import Member
@@ -48,6 +49,8 @@ class Desk:
         self.changed_seeds: dict[str, list[str]] = {}
         """By workspace, the files in data/ that have changed since they seeded `ctx.data`."""
         self.rehearsals: dict[str, Rehearsal] = {}
+        self.just_started: WeakValueDictionary[str, Thread] = WeakValueDictionary()
+        """Threads whose first message need not wait for the store to say whose they are."""
         self.observers: list[Callable[[Turn], None]] = []
         """Called with each turn as it ends or pauses."""
         self.hub = Hub(self.process)

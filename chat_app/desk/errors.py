@@ -4,7 +4,7 @@ from typing import Literal
 
 from chat_app.text.catalogue import t
 
-Reason = Literal["invalid", "not_found", "forbidden", "conflict", "limited", "busy", "unavailable"]
+Reason = Literal["invalid", "unknown", "not_found", "forbidden", "conflict", "limited", "busy", "unavailable"]
 
 
 class Refused(Exception):

@@ -29,7 +29,7 @@ PRESENT_SECONDS = 45
 async def inbox(desk: Desk, operator: Person, workspace_id: str) -> list[HandOff]:
     """Oldest first: those that wait, and those that this operator has claimed."""
     access.require_role(operator, workspace_id, "operator")
-    found = await desk.db.read(stored.still_open, workspace_id)
+    found = await desk.db.read(stored.still_open, workspace_id, with_tours=desk.local)
     return [each for each in found if each.operator in (None, operator.id)]
 
 

@@ -16,7 +16,6 @@ from chat_app.engine.steps import Step, as_tree, walk
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
 from chat_app.store.database import StoreUnavailable
-from chat_app.store.threads import Thread
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
@@ -34,26 +33,28 @@ class NotSaved(Exception):
 
 
 class Journal:
-    def __init__(self, desk: Desk, thread: Thread, turn: Turn) -> None:
+    def __init__(self, desk: Desk, turn: Turn) -> None:
         self._desk = desk
-        self._thread = thread
         self._turn = turn
-        self._topic = records.thread_topic(thread.id)
-        self._saved = {step.id: _snapshot(step) for step in walk(turn.steps)}
+        self._topic = records.thread_topic(turn.thread)
+        self._saved = {step.id: step.alone() for step in walk(turn.steps)}
         self._saved_turn = replace(turn, steps=[], shown=[])
         self._unsaved: dict[str, Step] = {}
         self._changes: list[Change] = []
         self._streams: dict[str | None, Callable[[], str]] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._flush: asyncio.Task[None] | None = None
+        self._vital = False
         self._failed = False
 
     def report(self, step: Step) -> None:
-        self._unsaved[step.id] = _snapshot(step)
+        self._unsaved[step.id] = step.alone()
+        self._vital |= "writes" in step.details
         self._schedule()
 
-    def also(self, change: Change) -> None:
-        """Goes in the same transaction as the steps reported so far."""
+    def also(self, change: Change, *, vital: bool = False) -> None:
+        """Goes in the same transaction as the steps so far. What is `vital` must outlive a power cut."""
+        self._vital |= vital
         self._changes.append(change)
         self._schedule()
 
@@ -76,7 +77,7 @@ class Journal:
 
     def shown(self) -> Turn:
         """The turn as it is stored, with the text that is passing through."""
-        steps = [replace(step, steps=[]) for step in self._saved.values()]
+        steps = [step.alone() for step in self._saved.values()]
         for step in steps:
             if step.status == "running" and (text := self._streams.get(step.id)):
                 step.output = text()
@@ -112,10 +113,12 @@ class Journal:
             self._flush = None
 
     async def _save(self, steps: list[Step], changes: list[Change]) -> bool:
+        write = self._desk.db.write if self._vital else self._desk.db.jot
+        self._vital = False
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
-                return await self._desk.db.write(self._write, steps, changes)
+                return await write(self._write, steps, changes)
             except StoreUnavailable:
                 if time.monotonic() > deadline:
                     raise
@@ -125,12 +128,7 @@ class Journal:
         process = self._desk.process
         if not turns.hold(connection, self._turn.id, process):
             raise NotSaved
-        in_inbox = records.save_steps(connection, process, self._thread, self._turn, steps)
+        in_inbox = records.save_steps(connection, process, self._turn, steps)
         for change in changes:
             change(connection)
         return in_inbox
-
-
-def _snapshot(step: Step) -> Step:
-    # The engine replaces a step's values, and changes only `details` in place.
-    return replace(step, details=dict(step.details), steps=[])

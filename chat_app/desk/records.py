@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
 from chat_app.engine.closing import abandon
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import Step, walk
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Turn
 from chat_app.store import approvals, signals, spending, threads, turns
@@ -60,18 +60,20 @@ def lock_idle_thread(connection: Connection, thread_id: str) -> tuple[Thread, Ch
     return thread, checkpoint
 
 
-def save_steps(
-    connection: Connection, process: str, thread: Thread, turn: Turn, steps: Sequence[Step]
-) -> bool:
+def save_steps(connection: Connection, process: str, turn: Turn, steps: Sequence[Step]) -> bool:
     """Whether an inbox has changed."""
     turns.save_steps(connection, turn.id, steps)
-    billed = [step for step in steps if step.kind == "model" and step.status != "running"]
-    if thread.rehearsal:
-        billed = [s for s in billed if s.totals.cost_basis != "simulated" and "source" not in s.details]
-    spending.record(connection, turn, billed)
     if in_inbox := approvals.index(connection, turn, steps):
         signals.emit(connection, process, inbox_topic(turn.workspace))
     return in_inbox
+
+
+def bill(connection: Connection, thread: Thread, turn: Turn, steps: Iterable[Step]) -> None:
+    """Enters their model calls in the ledger, once each. A rehearsal's count only if they cost money."""
+    billed = [step for step in steps if step.kind == "model"]
+    if thread.rehearsal:
+        billed = [s for s in billed if s.totals.cost_basis != "simulated" and "source" not in s.details]
+    spending.record(connection, turn, billed)
 
 
 def close_turn(
@@ -81,7 +83,8 @@ def close_turn(
     turn = turns.get(connection, turn_id)
     assert turn
     changed = abandon(turn, checkpoint, code, remembered=turns.began_with(connection, turn_id) is not None)
-    save_steps(connection, process, thread, turn, changed)
+    save_steps(connection, process, turn, changed)
+    bill(connection, thread, turn, walk(turn.steps))
     turns.save(connection, turn, process=None, began_with=None)
     threads.change(connection, thread.id, checkpoint, running_turn=None, waiting_turn=None)
     signals.emit(connection, process, thread_topic(thread.id), turn_id)

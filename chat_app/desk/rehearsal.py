@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
-from chat_app.workspace.definitions import Agent
+from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
 
@@ -24,3 +25,11 @@ class Rehearsal:
     draft: bool = True
     workspace: Workspace | None = None
     """Definitions to use in place of the desk's own."""
+    user: Person | None = None
+    """Whom tools take the speaker for, in place of whoever owns the thread."""
+    listed: bool = True
+    """False keeps it out of conversation lists and inboxes."""
+
+    def for_turn(self, turn: Turn) -> "Rehearsal":
+        """A tour treats the audience's turns otherwise than its own."""
+        return self

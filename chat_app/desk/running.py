@@ -19,7 +19,7 @@ from chat_app.desk.journal import NotSaved
 from chat_app.desk.logs import CURRENT_TURN
 from chat_app.desk.stage import Stage
 from chat_app.engine.scene import Scene
-from chat_app.engine.steps import Failure
+from chat_app.engine.steps import Failure, walk
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Turn
 from chat_app.store import signals, threads, turns
@@ -129,6 +129,7 @@ class Running:
 
         def save(connection: Connection) -> None:
             began_with = _definitions(stage) if waiting else None
+            records.bill(connection, stage.thread, turn, walk(turn.steps))
             turns.save(connection, turn, process=None, began_with=began_with)
             ended = {"running_turn": None, "waiting_turn": turn.id if waiting else None}
             threads.change(connection, turn.thread, scene.checkpoint, updated_at=time.time(), **ended)
@@ -136,7 +137,7 @@ class Running:
                 handing_off.open_in(connection, stage, hand_off)
             signals.emit(connection, desk.process, records.thread_topic(turn.thread), turn.id)
 
-        stage.journal.also(save)
+        stage.journal.also(save, vital=True)
         await stage.journal.stored()
         if hand_off:
             await handing_off.announce(stage, scene, hand_off)

@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from chat_app.desk import caps
+from chat_app.desk import caps, records
 from chat_app.desk.journal import Journal
 from chat_app.desk.rehearsal import Rehearsal
 from chat_app.engine.checks import Guardrail
@@ -43,8 +43,9 @@ class Stage:
         self.turn = turn
         self.workspace = workspace
         self.model_override = model_override
-        self.rehearsal: Rehearsal | None = desk.rehearsal_of(thread)
-        self.journal = Journal(desk, thread, turn)
+        rehearsal = desk.rehearsal_of(thread)
+        self.rehearsal: Rehearsal | None = rehearsal and rehearsal.for_turn(turn)
+        self.journal = Journal(desk, turn)
         self.accepted = asyncio.Event()
         self.task: asyncio.Task[None] | None = None
         """The engine's work, which Stop cancels."""
@@ -56,7 +57,7 @@ class Stage:
         retries, rehearsal = self.desk.config.retries, self.rehearsal
         if rehearsal is None:
             return Rules(retries)
-        return Rules(retries, rehearsal.now, rehearsal.stubs, rehearsal.live_writes)
+        return Rules(retries, rehearsal.now, rehearsal.stubs, rehearsal.live_writes, rehearsal.user)
 
     def model(self, agent: Agent, name: str | None = None) -> Model:
         if name is None or (name not in agent.fallback_models and self.model_override):
@@ -108,7 +109,12 @@ class Stage:
         if changed is not None:
             self.desk.shelves.commit(self.thread, self.journal, changed)
         if self._caps and step.kind == "model" and step.status != "running":
-            self.journal.also(lambda connection: spending.release(connection, [step.id]))
+            self.journal.also(partial(self._settle, step.alone()))
+
+    def _settle(self, step: Step, connection: Connection) -> None:
+        """Without a cap, the ledger can wait for the end of the turn."""
+        records.bill(connection, self.thread, self.turn, [step])
+        spending.release(connection, [step.id])
 
     async def stored(self) -> None:
         await self.journal.stored()

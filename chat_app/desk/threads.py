@@ -174,4 +174,5 @@ async def delete(desk: Desk, person: Person, thread_id: str) -> None:
     await stop(desk, person, thread_id)
     thread = await records.when_idle(desk.db, remove)
     desk.rehearsals.pop(thread_id, None)
+    desk.just_started.pop(thread_id, None)
     desk.hub.publish(records.inbox_topic(thread.workspace))

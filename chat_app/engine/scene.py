@@ -20,6 +20,7 @@ from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import t
 from chat_app.workspace.context import Context
+from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,8 @@ class Rules:
     stubs: Mapping[str, Any] = field(default_factory=dict)
     live_writes: bool = True
     """False in a rehearsal, where a writing tool must be stubbed or `local`."""
+    user: Person | None = None
+    """Whom tools take the speaker for, if not the turn's own person."""
 
 
 class Scene:
@@ -60,7 +63,8 @@ class Scene:
 
     def context(self, step_id: str, data: Data) -> Context:
         turn, state = self.turn, self.checkpoint.state
-        person = turn.person.model_copy(update={"groups": list(turn.person.groups)})
+        person = self.rules.user or turn.person
+        person = person.model_copy(update={"groups": list(person.groups)})
         return Context(
             person, turn.thread, step_id, self.now(), state, data, self.secrets.reveal, turn.language
         )

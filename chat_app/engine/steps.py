@@ -3,8 +3,9 @@
 import secrets
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any, Literal
 
 from chat_app.models.money import Basis, Charge, plain, weakest
@@ -87,6 +88,12 @@ class Step:
     def totals(self) -> Totals:
         return total([self])
 
+    def alone(self) -> "Step":
+        """A copy as it stands, without its children. Only `details` is ever changed in place."""
+        copy = Step(*_FIELDS_OF(self))
+        copy.details, copy.steps = dict(self.details), []
+        return copy
+
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": self.kind,
@@ -104,6 +111,9 @@ class Step:
             "details": self.details,
             "steps": [step.to_json() for step in self.steps],
         }
+
+
+_FIELDS_OF = attrgetter(*(each.name for each in fields(Step)))  # Much quicker than dataclasses.replace.
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:

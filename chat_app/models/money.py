@@ -76,7 +76,7 @@ def charge_for(
     if rates is None:
         return Charge(lines, None, "unpriced")
     basis: Basis = "simulated" if simulated_as else "estimated" if estimated else "computed"
-    return Charge(lines, sum((line.usd or 0 for line in lines), Decimal(0)), basis, simulated_as)
+    return Charge(lines, sum((line.usd or Decimal(0) for line in lines), Decimal(0)), basis, simulated_as)
 
 
 def _lines(usage: Usage, rates: Rates | None) -> tuple[Line, ...]:

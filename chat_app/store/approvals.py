@@ -8,6 +8,7 @@ from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Tex
 from chat_app.engine.steps import Step
 from chat_app.engine.turn import Turn
 from chat_app.store.base import metadata, storable, upsert
+from chat_app.store.threads import reaches_inboxes, threads
 
 approvals = Table(
     "approvals",
@@ -58,10 +59,13 @@ def get(connection: Connection, approval_id: str) -> Card | None:
     return Card(*row) if row else None
 
 
-def open_for(connection: Connection, workspace: str, roles: Collection[str], limit: int = 200) -> list[Card]:
+def open_for(
+    connection: Connection, workspace: str, roles: Collection[str], with_tours: bool, limit: int = 200
+) -> list[Card]:
     query = select(approvals).where(
         approvals.c.state == "open", approvals.c.workspace == workspace, approvals.c.approver.in_(roles)
     )
+    query = query.join(threads, threads.c.id == approvals.c.thread_id).where(reaches_inboxes(with_tours))
     return [Card(*row) for row in connection.execute(query.order_by(approvals.c.expires_at).limit(limit))]
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
@@ -42,7 +42,7 @@ def database_url(given: str | None, home: Path) -> URL:
     raise StoreUnavailable("Its address should look like postgresql://user:password@host/name.")
 
 
-def make_engine(url: URL, *, durable: bool = True) -> Engine:
+def make_engine(url: URL) -> Engine:
     if url.get_backend_name() != "sqlite":
         options = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=60s"}
         arguments = {name: value for name, value in options.items() if name not in url.query}
@@ -56,10 +56,12 @@ def make_engine(url: URL, *, durable: bool = True) -> Engine:
         connection.isolation_level = None
         connection.execute("PRAGMA foreign_keys=ON")
         connection.execute("PRAGMA secure_delete=ON")
-        # FULL, because a write's intent has to outlive a power cut.
-        connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'OFF'}")
 
     return engine
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
 def begin_writing(connection: Connection) -> None:
@@ -71,7 +73,10 @@ def begin_writing(connection: Connection) -> None:
 class Database:
     def __init__(self, url: URL, *, durable: bool = True) -> None:
         self.url = url
-        self.engine = make_engine(url, durable=durable)
+        self.engine = make_engine(url)
+        self._durable = durable
+        self._sync_queued = False
+        self._syncing: bool | None = None
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._pool = ThreadPoolExecutor(_THREADS, "store")
         self._writer = ThreadPoolExecutor(1, "store-writer")
@@ -84,15 +89,23 @@ class Database:
 
     async def write(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
         """`query` may be run twice, if a neighbour in its commit fails: it must change nothing else."""
-        job: Job = (lambda connection: query(connection, *args, **kw), Future())
+        return await self._write(lambda connection: query(connection, *args, **kw), sync=self._durable)
+
+    async def jot(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
+        """A write that outlives this process, but on SQLite a power cut only once a `write` has followed."""
+        return await self._write(lambda connection: query(connection, *args, **kw), sync=False)
+
+    async def _write(self, query: Callable[[Connection], T], *, sync: bool) -> T:
+        job: Job = (query, Future())
         job[1].set_running_or_notify_cancel()
         if self.is_sqlite:
             with self._queue_lock:
                 self._queued.append(job)
+                self._sync_queued |= sync
                 if len(self._queued) == 1:
                     self._writer.submit(self._commit_queued)
         else:
-            self._pool.submit(self._commit, [job])
+            self._pool.submit(self._commit, [job], sync)
         result: T = await self._result(job[1])
         return result
 
@@ -123,18 +136,22 @@ class Database:
         """SQLite has one writer, so whatever queued up during a commit shares the next."""
         with self._queue_lock:
             jobs, self._queued = self._queued, []
-        self._commit(jobs)
+            sync, self._sync_queued = self._sync_queued, False
+        self._commit(jobs, sync)
 
-    def _connection(self) -> AbstractContextManager[Connection]:
+    def _connection(self, sync: bool) -> AbstractContextManager[Connection]:
         if not self.is_sqlite:
             return self.engine.connect()
         # Only the writer's thread comes here, so it keeps one connection.
         self._writing = self._writing or self.engine.connect()
+        if sync != self._syncing:
+            _driver(self._writing).execute(f"PRAGMA synchronous={'FULL' if sync else 'NORMAL'}")
+            self._syncing = sync
         return nullcontext(self._writing)
 
-    def _commit(self, jobs: list[Job]) -> None:
+    def _commit(self, jobs: list[Job], sync: bool) -> None:
         try:
-            with self._connection() as connection, connection.begin():
+            with self._connection(sync) as connection, connection.begin():
                 begin_writing(connection)
                 results = [query(connection) for query, _ in jobs]
         except Exception as error:
@@ -142,7 +159,7 @@ class Database:
                 jobs[0][1].set_exception(error)
             else:
                 for job in jobs:
-                    self._commit([job])
+                    self._commit([job], sync)
         else:
             for (_, future), result in zip(jobs, results, strict=True):
                 future.set_result(result)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, insert, select, update
 
 from chat_app.store.base import metadata, storable, upsert
+from chat_app.store.threads import reaches_inboxes, threads
 
 handoffs = Table(
     "handoffs",
@@ -63,10 +64,11 @@ def change(connection: Connection, hand_off_id: str, **values: Any) -> None:
     connection.execute(update(handoffs).where(handoffs.c.id == hand_off_id).values(**values))
 
 
-def still_open(connection: Connection, workspace: str, limit: int = 200) -> list[HandOff]:
+def still_open(connection: Connection, workspace: str, with_tours: bool, limit: int = 200) -> list[HandOff]:
     query = select(handoffs).where(
         handoffs.c.workspace == workspace, handoffs.c.state.in_(("waiting", "claimed"))
     )
+    query = query.join(threads).where(reaches_inboxes(with_tours))
     return [HandOff(*row) for row in connection.execute(query.order_by(handoffs.c.created_at).limit(limit))]
 
 

@@ -1,6 +1,7 @@
 """Bringing a database up to this release's tables. Any number of processes may do so at once."""
 
 import pkgutil
+import threading
 from importlib import import_module
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from chat_app.store.database import StoreUnavailable, begin_writing
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _LOCK_KEY = 0x66726F6E
+_ALEMBIC = threading.Lock()  # Its context is a module global.
 
 
 def all_tables() -> MetaData:
@@ -51,4 +53,5 @@ def _upgrade(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    with _ALEMBIC:
+        command.upgrade(config, "head")

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Connection,
     Double,
     Index,
@@ -17,6 +18,7 @@ from sqlalchemy import (
     delete,
     insert,
     select,
+    true,
     tuple_,
     update,
 )
@@ -34,6 +36,7 @@ threads = Table(
     Column("title", Text, nullable=False),
     Column("draft", Boolean, nullable=False),
     Column("rehearsal", Boolean, nullable=False),
+    Column("listed", Boolean, nullable=False, server_default=true()),
     Column("updated_at", Double, nullable=False),
     Column("turn_count", Integer, nullable=False),
     Column("running_turn", Text),
@@ -54,6 +57,7 @@ class Thread:
     title: str = ""
     draft: bool = False
     rehearsal: bool = False
+    listed: bool = True
     updated_at: float = field(default_factory=time)
     turn_count: int = 0
     running_turn: str | None = None
@@ -102,7 +106,7 @@ def recent(
     limit: int,
 ) -> list[Thread]:
     """Newest first, from just after the thread `before`. Those in which nothing was said are left out."""
-    query = _SUMMARY.where(threads.c.turn_count > 0)
+    query = _SUMMARY.where(threads.c.turn_count > 0, threads.c.listed)
     if owner is not None:
         query = query.where(threads.c.owner == owner)
     if workspace is not None:
@@ -113,6 +117,10 @@ def recent(
         query = query.where(tuple_(threads.c.updated_at, threads.c.id) < (last.updated_at, last.id))
     query = query.order_by(threads.c.updated_at.desc(), threads.c.id.desc()).limit(limit)
     return [Thread(*row) for row in connection.execute(query)]
+
+
+def reaches_inboxes(with_tours: bool) -> ColumnElement[bool]:
+    return threads.c.listed if with_tours else ~threads.c.rehearsal
 
 
 def remove(connection: Connection, thread_id: str) -> None:

@@ -79,10 +79,7 @@ def hold(connection: Connection, turn_id: str, process: str) -> bool:
 
 
 def save_steps(connection: Connection, turn_id: str, changed: Sequence[Step]) -> None:
-    rows = [
-        {"turn_id": turn_id, "position": step.position, "body": encode(replace(step, steps=[]))}
-        for step in changed
-    ]
+    rows = [{"turn_id": turn_id, "position": step.position, "body": encode(step.alone())} for step in changed]
     upsert(connection, steps, rows)
 
 

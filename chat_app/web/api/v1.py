@@ -15,7 +15,7 @@ from chat_app.desk import access, asking, deciding, threads
 from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
 from chat_app.web.api import protocol, streaming
-from chat_app.web.identity import Visitor, language_of, visitor_of
+from chat_app.web.identity import Visitor, api_visitor_of, language_of
 from chat_app.web.statuses import STATUS
 
 # OpenAI's clients send a failed request again by themselves, and a turn may already have written something.
@@ -53,7 +53,7 @@ def _refusal(request: Request, refusal: Refused) -> Response:
 
 
 router = APIRouter(prefix="/v1", route_class=OpenAIErrors)
-Caller = Annotated[Visitor, Depends(visitor_of)]
+Caller = Annotated[Visitor, Depends(api_visitor_of)]
 
 
 class Decision(BaseModel, extra="forbid"):
