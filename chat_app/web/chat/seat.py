@@ -8,7 +8,6 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from chat_app.desk import threads
-from chat_app.desk.definitions import in_force
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
@@ -75,7 +74,7 @@ async def seat_at(connection: HTTPConnection, depth: Depth) -> Seat:
     visitor = await visitor_of(connection)
     workspace_id = connection.path_params["workspace_id"]
     person = visitor.require(workspace_id)
-    workspace = await in_force(visitor.desk, workspace_id)
+    workspace = visitor.desk.workspace(workspace_id)
     return Seat(visitor, workspace, person, Reader.of(workspace, locale_of(connection), depth))
 
 

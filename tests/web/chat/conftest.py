@@ -30,6 +30,7 @@ SETTINGS = {
     "people": {
         "ana": {"name": "Ana"},
         "ben": {"name": "Ben"},
+        "iñaki": {"name": "Iñaki"},
         "noor": {"name": "Noor", "role": "operator"},
     },
     "sees": {"operator": "agents"},

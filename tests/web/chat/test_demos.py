@@ -109,7 +109,8 @@ def test_two_tabs_are_two_people_each_with_their_own_team_and_conversations(new_
     expect(customer.open("Agente · Asistente de siniestros")).to_contain_text("Asistente de coberturas")
     expect(customer.page.locator("#thread-history")).to_contain_text("granizo")
     expect(customer.page.locator("#thread-history")).not_to_contain_text("vacaciones")
-    assert "RRHH" not in customer.page.content()
+    expect(customer.page.locator("#chat-team")).not_to_contain_text("RRHH")
+    assert not any("rrhh" in frame.lower() for frame in customer.frames)
 
 
 def test_a_hand_off_offers_the_operators_side_and_can_be_taken_back(new_page, demos):

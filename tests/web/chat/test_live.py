@@ -2,13 +2,16 @@
 
 import re
 import threading
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
+from chat_app.web.chat.screen import RECENT_TURNS
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import Chat
 from tests.support.model_server import Answer, calls, delta, refuses
+from tests.support.server import ChatSocket
 
 ASKS_BILLING = calls("ask_billing", question="Is invoice 88 paid?")
 LOOKS_UP = calls("find_invoice", number=88)
@@ -106,6 +109,26 @@ def test_a_rejection_takes_its_reason_to_the_model(chat, model):
 
     expect(chat.answers).to_contain_text(re.compile("I left it.*Rejected.*Wrong invoice", re.S))
     assert "Wrong invoice" in model.requests[-2]
+
+
+def test_earlier_messages_come_at_a_click_even_for_a_name_that_an_address_must_escape(new_page, shop, model):
+    model.script("Noted.")
+    with ChatSocket(f"{shop.url}/chat/shop/{quote('iñaki')}") as socket:
+        for number in range(RECENT_TURNS + 2):
+            socket.ask(f"Message {number}")
+    chat = Chat(new_page(), shop, "shop", "iñaki")
+
+    chat.page.locator("#thread-history").get_by_text("Message 0").click()
+    expect(chat.answers).to_have_count(RECENT_TURNS)
+    chat.page.get_by_text("Show earlier messages (2)").click()
+
+    expect(chat.answers).to_have_count(RECENT_TURNS + 2)
+    chat.page.click("#new-chat-button")
+    expect(chat.page.locator("#chat-welcome")).to_be_visible()
+    expect(chat.page.locator("html")).to_have_attribute("data-turn", "")
+    chat.ask("A new one")
+    chat.reload()
+    expect(chat.answers).to_have_count(1)
 
 
 def test_text_shows_as_typed_and_no_image_is_fetched(chat, shop, model):
