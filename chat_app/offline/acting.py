@@ -9,7 +9,8 @@ from chat_app.offline.history import Call, Exchange, Result
 from chat_app.offline.options import Option
 from chat_app.offline.routing import Router
 from chat_app.offline.tasks import THEN, Task
-from chat_app.offline.words import has_cue, lacks_subject
+from chat_app.offline.words import has_cue, lacks_subject, pattern
+from chat_app.text.numbers import fold_in_place
 
 
 @dataclass
@@ -32,10 +33,12 @@ def advance(router: Router, task: Task, exchanges: Sequence[Exchange]) -> Progre
 def query_of(task: Task) -> str:
     """The latest words, with the subject that they point back to."""
     *before, latest = task.question.split(THEN)
-    if not has_cue("pointing", latest) and not lacks_subject(latest):
-        return latest
-    subjects = [text for text in before if not has_cue("pointing", text) and not lacks_subject(text)]
-    return THEN.join([*subjects[-1:], latest])
+    if greeting := pattern("cues", "greeting").match(fold_in_place(latest.lstrip("¡"))):
+        latest = latest.lstrip("¡")[greeting.end() :].lstrip(" ,.!，！") or latest
+    if has_cue("pointing", latest) or lacks_subject(latest):
+        subjects = [text for text in before if not has_cue("pointing", text) and not lacks_subject(text)]
+        latest = THEN.join([*subjects[-1:], latest])
+    return task.option.documents.reword(latest)
 
 
 def _use(

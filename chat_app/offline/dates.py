@@ -40,6 +40,7 @@ _WRITTEN = [
     r"(?P<day>\d\d?)/(?P<month>\d\d?)(?:/(?P<year>\d{4}|\d\d))?",
     r"(?P<day>\d\d?)[.-](?P<month>\d\d?)[.-](?P<year>\d{4})",
 ]
+_BARE_DAY = r"the (?P<day>\d\d?)(?:st|nd|rd|th)(?! one| floor)|(?:hasta el|el dia) (?P<dia>\d\d?)"
 _WEEKDAY = (
     r"(?P<before>last |next |this |proximo |[上下这本]个?)?(?:周|星期|礼拜|(?=[a-z]))"
     rf"(?P<name>{'|'.join(_WEEKDAYS)})(?P<after> pasado| que viene)?"
@@ -72,6 +73,10 @@ def read_days(folded: str, today: date, *, past: bool = False) -> list[Moment]:
             (moment.start, moment.end) == (other.start, other.end) for other in found
         ):
             found.append(moment)
+    for match in _find(_BARE_DAY, folded):
+        if not any(match.start() < other.end and other.start < match.end() for other in found):
+            since = max([today.isoformat(), *(other.iso for other in found if other.end <= match.start())])
+            found.append(Moment(_day_of_month(int(match["day"] or match["dia"]), since, past), *match.span()))
     return sorted(found, key=lambda moment: moment.start)
 
 
@@ -122,6 +127,12 @@ def _written(folded: str, today: date, past: bool) -> Iterator[Moment]:
                 make = f"{{:04}}-{month:02}-{day:02}".format
                 year = match["year"] and int(match["year"]) + 2000 * (len(match["year"]) == 2)
                 yield Moment(make(year) if year else _nearest(make, today, past), *match.span())
+
+
+def _day_of_month(day: int, since: str, past: bool) -> str:
+    year, month, reached = map(int, since.split("-"))
+    year, month = divmod(year * 12 + month - 1 + (-(day > reached) if past else day < reached), 12)
+    return f"{year:04}-{month + 1:02}-{day:02}"
 
 
 def _whole(written: str) -> int:

@@ -10,7 +10,7 @@ from chat_app.offline.options import Option
 from chat_app.offline.routing import CLEAR, Router
 from chat_app.offline.small_talk import is_small_talk
 from chat_app.offline.splitting import divide, is_request
-from chat_app.offline.tasks import THEN, Task
+from chat_app.offline.tasks import THEN, Task, messages_in
 from chat_app.offline.words import (
     has_cue,
     ideas,
@@ -45,7 +45,7 @@ class Following:
         return next((task for task in reversed(self._recent) if task.waiting), None)
 
     def tasks(self, text: str) -> list[Task]:
-        *before, latest = text.split(THEN)
+        *before, latest = messages_in(text)
         if before:
             self._recent = []  # The question is complete in itself.
         references = tuple(message for message in before if _REFERENCE.fullmatch(message))

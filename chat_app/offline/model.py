@@ -13,22 +13,18 @@ from chat_app.models.protocol import Reply, Request, ToolCall
 from chat_app.offline.arguments import Setting
 from chat_app.offline.history import Saying, read_exchanges
 from chat_app.offline.options import options_of
+from chat_app.offline.pacing import speak
 from chat_app.offline.planning import plan
 from chat_app.offline.routing import Menu, Router
 from chat_app.offline.situation import Situation
 from chat_app.offline.splitting import clauses
 from chat_app.offline.summary import summarise
-from chat_app.offline.tasks import THEN
+from chat_app.offline.tasks import messages_in
 from chat_app.offline.words import HAN
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
 
-THINKING_SECONDS = 0.5
-WORD_SECONDS = 0.025
-STREAMING_SECONDS = 1.5
-"""At a pace of 1: the pause before each reply, the gap between words, and the most that they add up to."""
-_PIECE = re.compile(rf"\s*(?:[{HAN}]{{1,2}}|[^\s{HAN}]+)|\s+")
 _GAP_IN_CHINESE = re.compile(f"(?<=[。！？]) (?=[{HAN}])")
 _TODAY = re.compile(r"Today is \D*(\d{4}-\d\d-\d\d)")
 _ASKER = re.compile(r"The person asking is (.+) \(")
@@ -62,13 +58,13 @@ class OfflineModel:
         else:
             reply = Reply("UNSURE: the offline stand-in is not a language model, and cannot judge.")
         reply.usage = _usage(request, reply)
-        await self._stream(reply.text, on_text)
+        await speak(reply.text, on_text, self._pace)
         return reply
 
     async def _answer(self, request: Request) -> Reply:
         exchanges = read_exchanges(request.messages)
         menu = await self._menu(request)
-        messages = exchanges[-1].text.split(THEN)
+        messages = messages_in(exchanges[-1].text)
         texts = [*messages, *(text[start:end] for text in messages for start, end in clauses(text))]
         meanings = await menu.meanings(self._embedder, list(dict.fromkeys(filter(None, texts))))
         situation = Situation(
@@ -98,17 +94,6 @@ class OfflineModel:
                 lambda: Menu(options_of(self._workspace, self._agent, request.tools))
             )
         return self._menus[names]
-
-    async def _stream(self, text: str, on_text: Callable[[str], None]) -> None:
-        if not self._pace:
-            if text:
-                on_text(text)
-            return
-        await asyncio.sleep(self._pace * THINKING_SECONDS)
-        pieces = _PIECE.findall(text)
-        for piece in pieces:
-            on_text(piece)
-            await asyncio.sleep(self._pace * min(WORD_SECONDS, STREAMING_SECONDS / len(pieces)))
 
 
 def _setting(instructions: str) -> Setting:

@@ -10,6 +10,7 @@ from chat_app.offline.slots import Slot
 from chat_app.offline.words import WORD, is_han, stem, unit_at
 from chat_app.text.numbers import Number, read_numbers
 
+_MOST_NUMBERS = 24
 _CONVERSIONS = {("weeks", "days"): 7, ("hours", "minutes"): 60, ("years", "months"): 12}
 
 
@@ -22,7 +23,7 @@ def read_counts(reading: Reading, slots: Sequence[Slot], filled: Collection[Slot
     ]
     unclaimed: list[tuple[Number, str | None]] = []
     last: tuple[Slot, int] | None = None
-    for number in read_numbers(reading.free) if wanting else ():
+    for number in read_numbers(reading.free)[:_MOST_NUMBERS] if wanting else ():
         unit, end = _unit(reading, number)
         slot = max(wanting, key=lambda slot: _affinity(reading, slot, number, unit))
         if not _affinity(reading, slot, number, unit):

@@ -1,15 +1,12 @@
 """What an agent is offered, each with all that its author declared about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Literal
 
-from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.documents import DocumentReport, find_documents, load, read_passages
-from chat_app.abilities.knowledge.splitting import Passage
 from chat_app.models.protocol import ToolSchema
+from chat_app.offline.skimming import Skim, skim
 from chat_app.offline.slots import Slot, slots_of
 from chat_app.offline.words import sentences, spaced, stems, terms
 from chat_app.workspace.definitions import Agent, Collaborator
@@ -20,9 +17,6 @@ SEARCH = "search_docs"
 BUILT_IN = frozenset(
     ("hand_off", "read_more", "remember", "forget", "open_skill"),
 ) | {"list_files", "search_files", "read_file", "write_file"}
-SKIMMED_BYTES = 400_000
-SKIMMED_PASSAGES = 400
-"""How much of a knowledge base is skimmed to learn what it is about. Searching covers all of it."""
 ACTIONS = frozenset(
     ("#book", "#buy", "#cancel", "#change", "#remove", "#report", "#request", "#refund", "#pay")
 )
@@ -36,8 +30,7 @@ class Option:
     about: str = ""
     texts: Sequence[str] = ()
     """What a message is compared with."""
-    passages: Sequence[frozenset[str]] = ()
-    """The terms of the documents behind it."""
+    documents: Skim = field(default_factory=Skim)
     slots: Sequence[Slot] = ()
     tool: Tool | None = None
     agent: Agent | None = None
@@ -47,6 +40,10 @@ class Option:
     @property
     def writes(self) -> bool:
         return bool(self.tool and self.tool.writes)
+
+    @property
+    def passages(self) -> Sequence[frozenset[str]]:
+        return self.documents.passages
 
     @property
     def tools(self) -> Sequence["Option"]:
@@ -85,7 +82,9 @@ def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]
         elif schema.name == SEARCH and agent.knowledge:
             # With tools beside them, there is no telling which examples are meant for the documents.
             texts = [] if agent.tools else [agent.description, *agent.examples]
-            options.append(Option(SEARCH, "search", texts=texts, passages=_skim(workspace, agent.knowledge)))
+            options.append(
+                Option(SEARCH, "search", texts=texts, documents=skim(workspace.folder, agent.knowledge))
+            )
         elif schema.name in agent.tools or schema.name not in BUILT_IN:
             options.append(_tool(schema, workspace.tools.get(schema.name)))
     return options
@@ -113,9 +112,9 @@ def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, name: s
         if text
     ]
     texts += [" ".join(option.texts) for option in inner]
-    passages = _skim(workspace, [base for _, member in team for base in member.knowledge])
+    documents = skim(workspace.folder, [base for _, member in team for base in member.knowledge])
     about = link.when or agent.description
-    return Option(name, "specialist", agent.name, about, texts, passages, agent=agent, inner=inner)
+    return Option(name, "specialist", agent.name, about, texts, documents, agent=agent, inner=inner)
 
 
 def _consulted_by(workspace: Workspace, agent: Agent, caller: Agent) -> Iterator[tuple[Collaborator, Agent]]:
@@ -125,22 +124,3 @@ def _consulted_by(workspace: Workspace, agent: Agent, caller: Agent) -> Iterator
         member = workspace.agents.get(link.agent)
         if member and not member.archived and member.id not in direct:
             yield link, member
-
-
-def _skim(workspace: Workspace, bases: Sequence[str]) -> list[frozenset[str]]:
-    passages: list[frozenset[str]] = []
-    for base in dict.fromkeys(bases):
-        documents = find_documents(workspace.folder / "knowledge" / base)
-        room = SKIMMED_BYTES
-        read: list[Passage] = []
-        for name, found in sorted(documents.items(), key=lambda item: item[1].stamp[0]):
-            if (room := room - found.stamp[0]) < 0 or len(read) > SKIMMED_PASSAGES:
-                break
-            try:
-                read += read_passages(DocumentReport(name), load(Path(found.path), found.stamp[0]))
-            except Unreadable:
-                continue  # `check` and the Studio report it.
-        spread = read[:: len(read) // SKIMMED_PASSAGES + 1]
-        passages += [terms(f"{passage.trail}\n{passage.text}") for passage in spread]
-        passages += [terms(spaced(Path(name).stem)) for name in list(documents)[:SKIMMED_PASSAGES]]
-    return passages

@@ -55,6 +55,8 @@ def _serve(situation: Situation) -> Decision:
             if not router.best(text, _AS_AN_EXAMPLE):
                 return Saying(t("offline.nobody", language))
     tasks = following.tasks(text)
+    if not tasks and not current.results and has_cue("complaint", text) and "hand_off" in situation.offered:
+        return [Call("hand_off", {"reason": text})]
     if len(tasks) == 1 and any(result.arguments == {"question": text} for result in current.results):
         tasks = []  # A keyword has routed it already.
     progress = [advance(router, task, situation.exchanges) for task in tasks]

@@ -24,10 +24,13 @@ def quote(question: str, passages: Sequence[Mapping[str, str]], subject: str = "
     wanted, around = ideas(question), ideas(subject)
     held = [terms(f"{passage.get('section', '')}\n{passage['text']}") for passage in passages]
 
+    weights = _rarity(wanted, held)
+
     def worth(index: int) -> float:
         heading = covered(wanted, terms(passages[index].get("section", "")))
+        telling = sum(weight * match(idea, held[index]) for idea, weight in zip(wanted, weights, strict=True))
         return (
-            covered(wanted, held[index]) + 1.2 * covered(around, held[index]) + 0.2 * heading - 0.08 * index
+            telling / (sum(weights) or 1) + 1.2 * covered(around, held[index]) + 0.1 * heading - 0.08 * index
         )
 
     for index in sorted(range(len(passages)), key=worth, reverse=True)[:1]:
@@ -57,13 +60,17 @@ def gist(text: str, count: int = 3) -> list[str]:
     ]
 
 
+def _rarity(wanted: Sequence[frozenset[str]], held: Sequence[frozenset[str]]) -> list[float]:
+    """An idea that every text has does not tell them apart."""
+    return [1 / (sum(bool(idea & one) for one in held) or 1) for idea in wanted]
+
+
 def _excerpt(text: str, wanted: Sequence[frozenset[str]]) -> str:
     parts = sentences(text)
     if len(text) <= _WHOLE_UP_TO or len(parts) < 2:
         return text[:_LONGEST].strip()
     held = [terms(part) for part in parts]
-    # An idea that every sentence has does not tell them apart.
-    weights = [1 / (sum(bool(idea & one) for one in held) or 1) for idea in wanted]
+    weights = _rarity(wanted, held)
     worth = [
         sum(weight * match(idea, one) for idea, weight in zip(wanted, weights, strict=True)) for one in held
     ]

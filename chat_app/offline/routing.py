@@ -15,9 +15,10 @@ _SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.09
 """The least score at which the stand-in acts rather than asks. Many examples match more by chance."""
 CLEAR = 0.25
 """The least at which a message may interrupt a task."""
+_SUBJECTS = frozenset(("#leave", "#salary", "#weather", "#access", "#shipping", "#invoice"))
 _LOOKED_INTO = 4
 _LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
-_MEANING_FLOOR = 0.15
+_MEANING_FLOOR = 0.13
 
 Meanings = Mapping[str, Mapping[str, float]]
 
@@ -41,6 +42,8 @@ class Menu:
     def __init__(self, options: Sequence[Option]) -> None:
         self.options = {option.name: option for option in options}
         self.matcher = Matcher({option.name: option.texts for option in options})
+        known = [each for option in options for each in (option.vocabulary, *option.passages)]
+        self.concepts = frozenset[str]().union(*known) & _SUBJECTS
         self.own_tools = {option: _own_tools(option, options) for option in options}
         self.sure = _SURE_OF_MANY if self.matcher.has_plenty else _SURE_OF_FEW
 
@@ -121,6 +124,9 @@ class Router:
             else:
                 fits = [self._fit(tool, text) for tool in self.menu.own_tools[option] if rank < _LOOKED_INTO]
                 scores[option] += 0.6 * max([documented, *fits])
+        # It names a subject that nobody here deals with.
+        if not plenty and not meanings and (terms(text) & _SUBJECTS) - self.menu.concepts:
+            return {option: score if score > 2 * CLEAR else score / 3 for option, score in scores.items()}
         return scores
 
     def _documented(self, option: Option, text: str) -> float:

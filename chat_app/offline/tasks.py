@@ -52,5 +52,9 @@ class Task:
         return tuple(self.form(router, option) for option in (first, self.option) if option)
 
 
+def messages_in(question: str) -> tuple[str, ...]:
+    return _shortened(tuple(question.split(THEN)))
+
+
 def _shortened(said: tuple[str, ...]) -> tuple[str, ...]:
     return (*said[:1], *said[1:][1 - _MOST_MESSAGES :])

@@ -11,6 +11,8 @@ from chat_app.text.folding import fold
 Table = Literal["concepts", "units", "cues", "kinds"]
 HAN = "\u3400-\u9fff"
 WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+ASPECTS = frozenset(("#price", "#hours", "#place", "#rules"))
+"""Concepts that ask about a subject, and are not one."""
 _HAN = re.compile(f"[{HAN}]")
 _ENDING = re.compile(
     r"(?<=...)(?:ing|ed|ando|iendo|acion|ation|[ai]d[oa]|[aei]r|[ae]n|[eoy]|(?<=....)a|ie)?s?$"
@@ -124,7 +126,7 @@ def ideas(text: str) -> tuple[frozenset[str], ...]:
 
 def lacks_subject(text: str) -> bool:
     """Whether it asks how much, when or where, without saying of what."""
-    return all(idea & {"#price", "#hours", "#place", "#rules"} for idea in ideas(text))
+    return all(idea & ASPECTS for idea in ideas(text))
 
 
 def _pairs(run: str, at: int) -> list[str]:

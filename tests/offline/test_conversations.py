@@ -179,6 +179,15 @@ async def test_asking_for_a_person_hands_off(talk, workspace, message):
     assert (await talk(workspace, message)).status == "handed_off"
 
 
+@pytest.mark.parametrize("message", ["Good morning, do you allow dogs?", "Is a puppy welcome?"])
+async def test_documents_are_searched_in_their_own_words(talk, message):
+    assert [source.section for source in (await talk("hotel", message)).sources] == ["Pets"]
+
+
+async def test_a_subject_that_nobody_on_offer_deals_with_goes_to_nobody(talk):
+    assert (await talk("litoral", "¿Cuántos días de vacaciones tengo?")).consulted == []
+
+
 async def test_with_no_hand_off_it_says_so(talk):
     turn = await talk("clinica", "Quiero hablar con una persona")
     assert (turn.status, turn.answer) == ("completed", "Desde este chat no puedo pasarle con una persona.")

@@ -12,5 +12,14 @@ def test_of_a_long_passage_only_the_sentence_that_answers_is_quoted():
     assert (found.text, found.cite) == ("Lockers for bags are beside the east stairs.", "[4]")
 
 
+def test_the_rare_words_of_a_question_choose_the_passage():
+    passages = [
+        {"cite": "[1]", "text": "A museum ticket admits one adult to every hall."},
+        {"cite": "[2]", "text": "A ticket for the garden tower is sold separately."},
+        {"cite": "[3]", "text": "The museum admits no bicycles."},
+    ]
+    assert quote("Does a museum ticket admit me to the garden tower?", passages).cite == "[2]"
+
+
 def test_a_passage_that_shares_one_stray_word_is_not_an_answer():
     assert quote("Which airline flies nonstop to the valley?", [{"cite": "[1]", "text": LONG}]) is None
