@@ -71,7 +71,7 @@ class FakeModel:
         self.requests: list[Request] = []
         self.unexpected: list[Request] = []
         self._scripts = {name: list(lines) for name, lines in {**(scripts or {}), **by_agent}.items()}
-        self._said: set[tuple[str, int]] = set()
+        self.said: set[tuple[str, int]] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -116,7 +116,7 @@ class FakeModel:
             (name, place, line)
             for name, lines in self._scripts.items()
             for place, line in enumerate(lines)
-            if (name, place) not in self._said
+            if (name, place) not in self.said
         ]
 
     def complaints(self) -> list[str]:
@@ -129,8 +129,8 @@ class FakeModel:
         name = script_name(request) if self.has_script(request) else request.agent
         question = next((fold(m.text) for m in reversed(request.messages) if m.role == "user"), "")
         for place, line in enumerate(self._scripts.get(name, ())):
-            if (line.repeats or (name, place) not in self._said) and fold(line.when or "") in question:
-                self._said.add((name, place))
+            if (line.repeats or (name, place) not in self.said) and fold(line.when or "") in question:
+                self.said.add((name, place))
                 return line
         self.unexpected.append(self.requests[-1])
         raise ModelError("off_script", _no_line(request))

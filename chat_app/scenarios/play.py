@@ -15,13 +15,12 @@ from chat_app.scenarios.checks import check, chose_well
 from chat_app.scenarios.judging import judge_rubrics
 from chat_app.scenarios.observing import Observed
 from chat_app.scenarios.options import Options
-from chat_app.scenarios.players import CannotMove, Players
+from chat_app.scenarios.players import CannotMove, Casting, Players
 from chat_app.scenarios.results import Departure, Played, Result
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.scenarios.spending import Purse
 from chat_app.scenarios.voices import Voices
 from chat_app.store.threads import Thread
-from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
 
@@ -37,6 +36,7 @@ class Play:
         *,
         judge: Model | None = None,
         purse: Purse | None = None,
+        casting: Casting | None = None,
     ) -> None:
         options = options or Options()
         self.workspace = workspace
@@ -50,7 +50,7 @@ class Play:
             now=self.voices.now,
             workspace=workspace,
         )
-        self.players = Players(desk, workspace, scenario, rehearsal)
+        self.players = Players(desk, workspace, scenario, rehearsal, casting or Casting())
         self._judge = judge
 
     @property
@@ -62,10 +62,6 @@ class Play:
     def upcoming(self) -> Move | None:
         done = len(self.result.played)
         return self.scenario.turns[done] if done < len(self.scenario.turns) else None
-
-    async def begin(self, person: Person | None = None, thread_id: str | None = None) -> Thread:
-        """Optional: the first step opens a conversation by itself. `person` stands in for the file's `as`."""
-        return await self.players.sit(person, thread_id)
 
     async def step(self) -> Played:
         move = self.upcoming
@@ -79,7 +75,7 @@ class Play:
             played = Played(move, cannot.turn, [cannot.departure])
         except Refused as refusal:
             refused = Departure("refused", move.line, f"{move} to be accepted", str(refusal))
-            played = Played(move, None, [] if move.expected("refused") else [refused])
+            played = Played(move, None, [] if move.expected("refused") else [refused], refusal=refusal)
         self.result.played.append(played)
         if self.voices.capped:
             self.result.stopped = self.voices.capped.detail

@@ -1,10 +1,11 @@
 """The people in a scenario, making their moves at the desk as they would in the chat."""
 
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from chat_app.desk import handoffs, threads
 from chat_app.desk.access import OWNER, has_role
 from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
 from chat_app.desk.rehearsal import Rehearsal
 from chat_app.engine.turn import Approval, Turn
 from chat_app.scenarios.matching import shown
@@ -24,9 +25,22 @@ class CannotMove(Exception):
         self.turn = turn
 
 
+class Casting:
+    """Who plays a scenario's people. In a test, they play themselves."""
+
+    lends_roles = True
+    """Whether someone else steps in where a move takes a role."""
+
+    def speaker(self, person: Person, rehearsal: Rehearsal) -> tuple[Person, Rehearsal]:
+        return person, rehearsal
+
+
 class Players:
-    def __init__(self, desk: Desk, workspace: Workspace, scenario: Scenario, rehearsal: Rehearsal) -> None:
+    def __init__(
+        self, desk: Desk, workspace: Workspace, scenario: Scenario, rehearsal: Rehearsal, casting: Casting
+    ) -> None:
         self.desk = desk
+        self._casting = casting
         self._workspace = workspace
         self._scenario = scenario
         self._rehearsal = rehearsal
@@ -43,25 +57,28 @@ class Players:
     def thread(self) -> Thread:
         return self._seats[self._speaker][1]
 
-    async def sit(self, stand_in: Person | None = None, thread_id: str | None = None) -> Thread:
-        """Opens the speaker's conversation, unless they have one."""
-        if self._speaker not in self._seats:
-            person = stand_in or self.desk.person(self._workspace.id, self._speaker)
-            thread = await self.desk.start_thread(
-                person,
-                self._workspace.id,
-                agent=self._scenario.agent,
-                rehearsal=self._rehearsal,
-                id=thread_id,
-            )
-            self._seats[self._speaker] = person, thread
+    def speaker_for(self, move: Move) -> str:
+        """Whose conversation this move belongs in, if it comes next."""
+        return (move.user and move.person) or self._speaker
+
+    async def sit(self, move: Move) -> Thread:
+        """Turns to this move's conversation, and opens it if it is new."""
+        speaker, workspace = self.speaker_for(move), self._workspace.id
+        if speaker not in self._seats:
+            person, rehearsal = self._casting.speaker(self.desk.person(workspace, speaker), self._rehearsal)
+            agent = self._scenario.agent
+            thread = await self.desk.start_thread(person, workspace, agent=agent, rehearsal=rehearsal)
+            self._seats[speaker] = person, thread
+        self._speaker = speaker
         return self.thread
+
+    def awaited(self, move: Move) -> list[tuple[Approval, str]]:
+        """The approvals that this move would decide, each with its turn's id."""
+        return [(each, turn_id) for each, turn_id in self._asked.values() if move.tool in (None, each.tool)]
 
     async def make(self, move: Move) -> Turn:
         """The whole turn that came of it, whatever the person may see. Raises CannotMove or Refused."""
-        if move.user:
-            self._speaker = move.person or self._speaker
-        await self.sit()
+        await self.sit(move)
         if move.user:
             turn = await self.desk.ask(
                 self.person, self.thread.id, move.user, language=self._scenario.language
@@ -77,11 +94,11 @@ class Players:
 
     async def leave(self) -> None:
         for _, thread in self._seats.values():
-            await threads.delete(self.desk, OWNER, thread.id)
+            with suppress(Refused):  # Its owner has deleted it.
+                await threads.delete(self.desk, OWNER, thread.id)
 
     async def _decide(self, move: Move) -> Turn:
-        meant = [(each, turn_id) for each, turn_id in self._asked.values() if move.tool in (None, each.tool)]
-        if not meant:
+        if not (meant := self.awaited(move)):
             waiting = ", ".join(approval.tool for approval, _ in self._asked.values())
             expected = "an open approval" + (f" for {move.tool}" if move.tool else "")
             raise await self._cannot(move, "decide", expected, f"{waiting or 'nothing'} waits for approval")
@@ -113,6 +130,8 @@ class Players:
 
     def _someone(self, move: Move, role: str | None) -> Person:
         workspace = self._workspace
+        if not self._casting.lends_roles:
+            return self.person
         if move.person or not role:
             theirs = move.person in (None, self._speaker)
             return self.person if theirs else self.desk.person(workspace.id, move.person)

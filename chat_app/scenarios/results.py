@@ -7,6 +7,7 @@ from decimal import Decimal
 from math import comb
 from typing import Literal
 
+from chat_app.desk.errors import Refused
 from chat_app.engine.steps import Totals, total, walk
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.scenario import Move, Scenario
@@ -42,6 +43,7 @@ class Played:
     departures: list[Departure] = field(default_factory=list)
     chose_well: bool | None = None
     """Whether it consulted and called what it should; None if the move does not say what that is."""
+    refusal: Refused | None = None
 
     @property
     def marked(self) -> str | None:

@@ -1,6 +1,6 @@
 """Where each model call of a scenario gets its reply: the script, a recording, the stand-in or a provider."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -8,6 +8,7 @@ from chat_app.desk.desk import Desk
 from chat_app.models.checks import OFFLINE
 from chat_app.models.money import Rates
 from chat_app.models.protocol import Model, ModelError, Reply, Request
+from chat_app.offline.pacing import speak
 from chat_app.scenarios.fake_model import FakeModel, script_name
 from chat_app.scenarios.matching import shown
 from chat_app.scenarios.options import Source
@@ -47,8 +48,33 @@ class Voices:
             self.now = self.now or _wall_clock(workspace)
             self.tape = Recording(format=1, now=self.now)
         elif source in ("replay", "live_then_replay"):
-            self.replay = Replay(load_recording(scenario), scenario.varies)
-            self.now = self.now or self.replay.recording.now
+            self._load(scenario)
+
+    def take_over(self, scenario: Scenario) -> None:
+        """From here on, the recording's likeliest lines stand in for the provider's."""
+        self._load(scenario)
+        self.source, self.replaying = "live_then_replay", True
+
+    def go_offline(self) -> None:
+        self.source, self.replaying, self.replay = "offline", False, None
+
+    def move_on(self) -> None:
+        """Forgets what went astray, so that a tour's next move is judged by itself."""
+        self.stale = None
+        self.script.unexpected.clear()
+        if self.replay:
+            self.replay.unplayed = [call for call in self.replay.unplayed if call.turn > self.turn]
+        self.turn += 1
+
+    def go_back(self, turn: int, said: Set[tuple[str, int]]) -> None:
+        """To the start of that turn, when the script had `said` these lines."""
+        self.turn, self.script.said = turn, set(said)
+        if self.replay:
+            self.replay.unplayed = [call for call in self.replay.recording.calls if call.turn >= turn]
+
+    def _load(self, scenario: Scenario) -> None:
+        self.replay = self.replay or Replay(load_recording(scenario), scenario.varies)
+        self.now = self.now or self.replay.recording.now
 
     def for_agent(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
         if self.source == "offline":
@@ -72,10 +98,10 @@ class Voices:
         if self.script.has_script(request):
             if self.tape:
                 self.tape.note(request.agent, model)
-            return await self.script.reply(request, on_text)
+            return await self._spoken(await self.script.reply(request, _unheard), on_text)
         if self.replay and self.source == "replay":
             try:
-                return _spoken(self.replay.exact(self.turn, request), on_text)
+                return await self._spoken(self.replay.exact(self.turn, request), on_text)
             except Stale as stale:
                 self.stale = self.stale or stale
                 raise
@@ -129,12 +155,16 @@ class Voices:
         # Live text waits for the end of its reply, so that half an answer is never followed by a whole one.
         try:
             if not self.replaying:
-                return _spoken(await self._live(model, request, lambda _: None), on_text)
+                return await self._spoken(await self._live(model, request, _unheard), on_text)
         except ModelError:
             self.replaying = True
         if reply := replay.nearest(self.turn, request):
-            return _spoken(reply, on_text)
+            return await self._spoken(reply, on_text)
         raise Stale(f'The provider failed, and the recording holds no line for "{request.agent}" here.')
+
+    async def _spoken(self, reply: Reply, on_text: OnText) -> Reply:
+        await speak(reply.text, on_text, self._desk.pace)
+        return reply
 
 
 class _Part:
@@ -180,10 +210,8 @@ class _Recorded:
         raise Stale("A recording has no provider to call.")
 
 
-def _spoken(reply: Reply, on_text: OnText) -> Reply:
-    if reply.text:
-        on_text(reply.text)
-    return reply
+def _unheard(_: str) -> None:
+    pass
 
 
 def _wall_clock(workspace: Workspace) -> datetime:

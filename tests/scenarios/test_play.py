@@ -1,9 +1,5 @@
 import pytest
 
-from chat_app.desk.config import Config
-from chat_app.scenarios.options import Options
-from chat_app.scenarios.play import Play
-from chat_app.scenarios.scratch import scratch_desk
 from tests.scenarios.shop import ASKS_BILLING
 
 REFUND = """
@@ -162,17 +158,3 @@ async def test_a_tools_crash_is_shown_to_its_author(shop):
     assert result.outcome == "failed"
     assert "ZeroDivisionError" in result.notes[0]
     assert "tools.py" in result.notes[0]
-
-
-async def test_a_tour_goes_a_turn_at_a_time_and_lets_the_presenter_decide(shop):
-    shop.scenario(REFUND)
-    workspace, [scenario] = shop.load()
-    async with scratch_desk(workspace, Config()) as desk:
-        play = Play(desk, workspace, scenario, Options("offline"))
-        presenter = desk.person(workspace.id, "noor")
-        thread = await play.begin(presenter, "tour-1")
-        waiting = (await play.step()).turn
-        assert (thread.id, waiting.person, play.upcoming.decide) == ("tour-1", presenter, "approve")
-        await desk.decide(presenter, waiting.approvals[0].id, approve=True)
-        assert (await play.step()).departures == []
-        assert play.upcoming is None

@@ -1,0 +1,77 @@
+"""Which scenarios someone may present, and where the models' lines can come from."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from chat_app.desk.access import has_role
+from chat_app.desk.desk import Desk
+from chat_app.models.checks import OFFLINE
+from chat_app.scenarios.loading import scenario_files
+from chat_app.scenarios.names import Known
+from chat_app.scenarios.options import Source
+from chat_app.scenarios.reading import read_scenario
+from chat_app.scenarios.recording import recording_path
+from chat_app.scenarios.scenario import Scenario
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.mistakes import Mistake, WorkspaceError
+from chat_app.workspace.workspace import Workspace
+
+Shelf = tuple[list[Scenario], list[Mistake]]
+
+
+def is_author(desk: Desk, person: Person, workspace: Workspace) -> bool:
+    """They may present any scenario, as any of its people, and read why one does not hold."""
+    return desk.local or has_role(person, workspace.id, "builder")
+
+
+def may_present(desk: Desk, person: Person, workspace: Workspace, scenario: Scenario) -> bool:
+    return is_author(desk, person, workspace) or (scenario.tour and not _borrows(workspace, scenario))
+
+
+def on_offer(desk: Desk, person: Person, workspace: Workspace) -> Shelf:
+    """Tours first, and for authors the mistakes that keep other files from playing. It reads the disk."""
+    files = tuple((path, path.stat().st_mtime_ns) for path in scenario_files(workspace.folder))
+    scenarios, mistakes = _read(workspace, files)
+    theirs = [each for each in scenarios if may_present(desk, person, workspace, each)]
+    return theirs, mistakes if is_author(desk, person, workspace) else []
+
+
+def live_models(desk: Desk, workspace: Workspace) -> list[str]:
+    agents = (agent for agent in workspace.agents.values() if not agent.archived)
+    return sorted({desk.config.model or agent.model or workspace.settings.model for agent in agents})
+
+
+def sources_for(desk: Desk, workspace: Workspace, scenario: Scenario) -> list[Source]:
+    """The first is the default."""
+    live, recorded = live_models(desk, workspace) != [OFFLINE], recording_path(scenario).exists()
+    possible: dict[Source, bool] = {
+        "live": live,
+        "live_then_replay": live and recorded,
+        "replay": recorded,
+        "offline": True,
+    }
+    return [source for source, can in possible.items() if can]
+
+
+@lru_cache(32)
+def _read(workspace: Workspace, files: tuple[tuple[Path, int], ...]) -> Shelf:
+    known, scenarios, mistakes = Known(workspace), [], []
+    for path, _ in files:
+        try:
+            scenarios.append(read_scenario(path, known))
+        except WorkspaceError as error:
+            mistakes += error.mistakes
+    return sorted(scenarios, key=lambda each: not each.tour), mistakes
+
+
+def _borrows(workspace: Workspace, scenario: Scenario) -> bool:
+    """Whether it takes anyone but one person with no role and no group."""
+    first, *later = scenario.turns
+    person = workspace.settings.people[first.person or scenario.person or workspace.default_person.id]
+    others = any(move.person not in (None, person.id) or move.operator or move.hand_back for move in later)
+    asked = (
+        each.value.tool for move in scenario.turns for each in move.expect if each.key == "asks_approval"
+    )
+    tools = (workspace.tools[name] for name in asked if name in workspace.tools)
+    for_a_role = any(isinstance(tool.needs_approval, str) for tool in tools)
+    return person.role != "user" or bool(person.groups) or others or for_a_role

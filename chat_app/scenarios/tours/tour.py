@@ -1,0 +1,180 @@
+"""One presenter's way through a scenario. It lives in the server, so a page may come and go."""
+
+import asyncio
+import logging
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Literal
+
+from chat_app.desk import threads
+from chat_app.desk.access import OWNER
+from chat_app.desk.desk import Desk
+from chat_app.engine.steps import walk
+from chat_app.engine.turn import Turn
+from chat_app.scenarios.options import Options, Source
+from chat_app.scenarios.play import Play
+from chat_app.scenarios.results import Played
+from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.scenarios.tours.bookmarks import Bookmark, bookmark, go_back_to
+from chat_app.scenarios.tours.casting import TourCasting
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+Trouble = Literal["departed", "provider_failed", "overruled", "refused", "stopped", "withdrawn", "crashed"]
+_SAID_AGAIN = ("stopped", "withdrawn")
+"""After these, going on means sending the last message again."""
+_CARD_STATES = {"approve": "approved", "reject": "rejected"}
+
+
+@dataclass(frozen=True)
+class _Cue:
+    """How things stood just before a message was sent."""
+
+    place: int
+    mark: Bookmark
+    said: Set[tuple[str, int]]
+
+
+class Tour:
+    """Raises BadRecording if it is to replay one that cannot be read."""
+
+    def __init__(
+        self, desk: Desk, workspace: Workspace, scenario: Scenario, presenter: Person, source: Source
+    ) -> None:
+        self.desk = desk
+        self.workspace = workspace
+        self.scenario = scenario
+        self.presenter = presenter
+        self.began_as = source
+        self.play = Play(desk, workspace, scenario, Options(source), casting=TourCasting(self))
+        self.trouble: Trouble | None = None
+        self.begun = 0
+        """The number of the move that is playing, or was played last."""
+        self._moving: asyncio.Task[None] | None = None
+        self._cue: _Cue | None = None
+        self._left: dict[str, Bookmark] = {}
+        """By thread, where the tour left off."""
+
+    @property
+    def busy(self) -> bool:
+        return self._moving is not None and not self._moving.done()
+
+    @property
+    def is_live(self) -> bool:
+        voices = self.play.voices
+        return voices.source != "offline" and not voices.replaying
+
+    @property
+    def last(self) -> Played | None:
+        return next(reversed(self.play.result.played), None)
+
+    @property
+    def coming(self) -> Move | None:
+        """What `go_on` would play."""
+        if self._cue and self.trouble in _SAID_AGAIN:
+            return self.scenario.turns[self._cue.place]
+        return self.play.upcoming
+
+    async def turn_to_speaker(self) -> None:
+        """Opens the conversation in which the coming move is made."""
+        if not self.busy and self.coming:
+            thread = await self.play.players.sit(self.coming)
+            if thread.id not in self._left:
+                self._left[thread.id] = await bookmark(self.desk, self.workspace, thread.id)
+
+    def go_on(self) -> None:
+        if self.coming:
+            self._start(again=self.trouble in _SAID_AGAIN)
+
+    def try_again(self) -> None:
+        """From the last message, with the agents' memory and the data as they were then."""
+        self._start(again=True)
+
+    async def catch_up(self) -> None:
+        """Notices that the card on which it waits was used, or withdrawn by the audience's question."""
+        move, begun = self.coming, self.begun
+        if self.busy or not (move and move.decide and (awaited := self.play.players.awaited(move))):
+            return
+        cards = _cards(await threads.read_turn(self.desk, OWNER, awaited[-1][1]))
+        states = {cards.get(approval.id) for approval, _ in awaited}
+        if self.busy or self.begun != begun or "open" in states:
+            return
+        if states <= set(_CARD_STATES.values()):
+            self.go_on()
+        else:
+            self.trouble = "withdrawn"
+
+    async def settle(self, seconds: float | None = None) -> None:
+        if self._moving:
+            await asyncio.wait([self._moving], timeout=seconds)
+
+    def foresees(self, resumed: Turn) -> bool:
+        """Whether its cards were decided as the scenario decides them."""
+        if not ((move := self.play.upcoming) and move.decide):
+            return False
+        cards, wanted = _cards(resumed), ("open", _CARD_STATES[move.decide])
+        return all(
+            cards.get(approval.id, "open") in wanted for approval, _ in self.play.players.awaited(move)
+        )
+
+    async def leave(self) -> None:
+        """Deletes its conversations, and their copies of the data."""
+        if self._moving:
+            self._moving.cancel()
+        await self.settle()
+        await self.play.players.leave()
+
+    def _start(self, *, again: bool) -> None:
+        if self.busy:
+            return
+        cue = self._cue if again else None
+        if cue:
+            del self.play.result.played[cue.place :]
+            self.play.voices.go_back(cue.place + 1, cue.said)
+            self._left[cue.mark.thread.id] = cue.mark
+        if move := self.play.upcoming:
+            self.begun, self.trouble = len(self.play.result.played) + 1, None
+            self._moving = asyncio.create_task(self._try(move))
+
+    async def _try(self, move: Move) -> None:
+        try:
+            await self._make(move)
+        except Exception:
+            log.exception("A tour's move failed")
+            self.trouble = "crashed"
+
+    async def _make(self, move: Move) -> None:
+        desk, workspace, play = self.desk, self.workspace, self.play
+        thread_id = (await play.players.sit(move)).id
+        if move.user:
+            if left := self._left.get(thread_id):
+                await go_back_to(desk, workspace, left)
+            mark = await bookmark(desk, workspace, thread_id)
+            self._cue = _Cue(self.begun - 1, mark, set(play.voices.script.said))
+        awaited = [approval.id for approval, _ in play.players.awaited(move)] if move.decide else []
+        played = await play.step()
+        play.voices.move_on()
+        self._left[thread_id] = await bookmark(desk, workspace, thread_id)
+        self.trouble = _trouble_in(move, played, awaited)
+
+
+def _cards(turn: Turn) -> dict[str, str]:
+    cards = (step.details["approval"] for step in walk(turn.steps) if "approval" in step.details)
+    return {card["id"]: card["state"] for card in cards}
+
+
+def _trouble_in(move: Move, played: Played, awaited: list[str]) -> Trouble | None:
+    if (turn := played.turn) is None:
+        return None if not played.departures else "refused" if played.refusal else "departed"
+    cards = _cards(turn)
+    if move.decide and (states := {cards.get(each) for each in awaited} - {_CARD_STATES[move.decide]}):
+        return "overruled" if states <= set(_CARD_STATES.values()) else "withdrawn"
+    if turn.status == "cancelled":
+        return "stopped"
+    errors = (step.error for step in walk(turn.steps) if step.kind == "model" and step.name != "scripted")
+    if not turn.task_success and any(error and error.code != "off_script" for error in errors):
+        return "provider_failed"
+    unforeseen = turn.status in ("failed", "budget_exhausted") and not move.expect
+    return "departed" if played.departures or unforeseen else None

@@ -1,0 +1,91 @@
+"""What the tour's buttons do. Each names a conversation of the presenter's own, and is checked again."""
+
+import asyncio
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from chat_app.desk.errors import Refused
+from chat_app.scenarios.tours import offers, presenting
+from chat_app.scenarios.tours.tour import Tour
+from chat_app.web.chat.rendering import render
+from chat_app.web.chat.seat import CurrentSeat
+from chat_app.web.chat.tours import wording
+
+router = APIRouter()
+_WAIT_SECONDS = 20
+
+
+class Choice(BaseModel):
+    scenario: str = Field(max_length=500)
+    source: str | None = Field(None, max_length=50)
+
+
+class Command(BaseModel):
+    do: Literal["turn", "next", "again", "recording", "offline", "restart", "leave"]
+    at: int
+    """The move that the page was showing, so that a second click or a second tab skips none."""
+
+
+@router.get("/tours")
+async def tours(seat: CurrentSeat) -> dict[str, str]:
+    desk, workspace = seat.desk, seat.workspace
+    scenarios, mistakes = await asyncio.to_thread(offers.on_offer, desk, seat.person, workspace)
+    listed = [(each, offers.sources_for(desk, workspace, each)) for each in scenarios]
+    return {
+        "offer": render("tour_offer.html", seat.reader, tours=[each for each in scenarios if each.tour]),
+        "list": render("tour_list.html", seat.reader, listed=listed, mistakes=mistakes),
+    }
+
+
+@router.post("/tours")
+async def begin(seat: CurrentSeat, choice: Choice) -> dict[str, str]:
+    tour = await presenting.begin(seat.desk, seat.person, seat.workspace.id, choice.scenario, choice.source)
+    return {"go": wording.address_of(tour)}
+
+
+@router.get("/thread/{thread_id}/tour")
+async def progress(seat: CurrentSeat, thread_id: str, wait: bool = False) -> dict[str, Any] | None:
+    """Nothing, for an ordinary conversation. With `wait`, it answers when the move has ended."""
+    thread = await seat.own_thread(thread_id)
+    if part := await presenting.find(seat.desk, seat.person, thread_id):
+        await part.tour.catch_up()
+        if wait:
+            await part.tour.settle(_WAIT_SECONDS)
+        return await wording.progress(part, seat, thread_id)
+    return wording.over(seat) if thread.rehearsal else None
+
+
+@router.post("/thread/{thread_id}/tour")
+async def command(seat: CurrentSeat, thread_id: str, command: Command) -> dict[str, Any]:
+    thread = await seat.own_thread(thread_id)
+    if not (part := await presenting.find(seat.desk, seat.person, thread_id)):
+        raise Refused("not_found", "tour.over")
+    tour = part.tour
+    if command.do == "leave":
+        await tour.leave()
+        return {"go": seat.path}
+    if command.do == "restart":
+        return {"go": wording.address_of(await presenting.restart(tour, seat.person))}
+    if command.at == tour.begun and not tour.busy:
+        if thread.running_turn:
+            raise Refused("conflict", "desk.still_answering")
+        await _move(tour, command.do)
+    if tour.play.thread.id != thread_id:
+        return {"go": wording.address_of(tour)}
+    return await wording.progress(part, seat, thread_id)
+
+
+async def _move(tour: Tour, do: str) -> None:
+    match do:
+        case "turn":
+            await tour.turn_to_speaker()
+        case "next":
+            tour.go_on()
+        case "again":
+            tour.try_again()
+        case "recording":
+            presenting.let_recording_take_over(tour)
+        case "offline":
+            presenting.go_offline(tour)

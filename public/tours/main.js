@@ -1,0 +1,3 @@
+// Guided tours: the offer on the first screen, and the bar that plays one.
+import "./offers.js";
+import "./player.js";
