@@ -17,6 +17,7 @@ from chat_app.desk.errors import Refused
 from chat_app.engine.budget import OverBudget
 from chat_app.engine.turn import Turn
 from chat_app.store import spending, workspaces
+from chat_app.store.database import patiently
 from chat_app.text.catalogue import t
 from chat_app.workspace.workspace import Workspace
 
@@ -55,7 +56,7 @@ def allowances(workspace: Workspace, person: str) -> list[Allowance]:
 
 async def reserve(desk: Desk, limits: list[Allowance], turn: Turn, step_id: str, usd: Decimal) -> None:
     """Waits while other calls hold the room that this one needs; raises OverBudget once it is spent."""
-    while not await desk.db.write(_try_to_reserve, limits, turn, step_id, usd):
+    while not await patiently(lambda: desk.db.jot(_try_to_reserve, limits, turn, step_id, usd)):
         await asyncio.sleep(_RETRY_SECONDS)
 
 
@@ -63,6 +64,7 @@ def _try_to_reserve(
     connection: Connection, limits: list[Allowance], turn: Turn, step_id: str, usd: Decimal
 ) -> bool:
     workspaces.lock(connection, turn.workspace)
+    spending.release(connection, [step_id])  # Its own, from an attempt whose answer was lost.
     fits = True
     for limit in limits:
         # Reservations first: a call that settles in between is then counted twice, never missed.

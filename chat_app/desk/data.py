@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from chat_app.desk.journal import Journal
 from chat_app.engine.data import Data
 from chat_app.store import data as stored
-from chat_app.store.database import Database
+from chat_app.store.database import Database, patiently
 from chat_app.store.threads import Thread
 from chat_app.workspace.workspace import Workspace
 
@@ -29,7 +29,7 @@ class Shelves:
 
     async def texts(self, workspace: Workspace, thread: Thread) -> Mapping[str, str]:
         scope = scope_of(thread)
-        contents = await self._db.read(stored.read, scope, self._known.get(scope))
+        contents = await patiently(lambda: self._db.read(stored.read, scope, self._known.get(scope)))
         if not thread.rehearsal:
             self._known[scope] = contents
         entries = {**workspace.seeds, **contents[1]}
@@ -43,7 +43,7 @@ class Shelves:
         scope = scope_of(thread)
         async with self._locks.setdefault(scope, asyncio.Lock()):
             try:
-                while not await self._db.write(stored.lock, scope, turn_id):
+                while not await patiently(lambda: self._db.jot(stored.lock, scope, turn_id)):
                     await asyncio.sleep(_RETRY_SECONDS)
                 yield
             finally:

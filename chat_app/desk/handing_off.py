@@ -22,9 +22,9 @@ _SUMMARY_LINE = 200
 
 async def prepare(stage: Stage) -> HandOff:
     desk, turn = stage.desk, stage.turn
+    earlier = await desk.db.read(turns.of_thread, turn.thread, turn.number - _SUMMARY_TURNS)
     if not await handoffs.anyone_present(desk, turn.workspace):
         turn.answer += " " + t("desk.nobody_present", turn.language)
-    earlier = await desk.db.read(turns.of_thread, turn.thread, turn.number - _SUMMARY_TURNS)
     summary = _summary([*(each for each in earlier if each.id != turn.id), turn])
     asked = next(step for step in turn.steps if step.name == "hand_off" and step.status == "completed")
     person = turn.person

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,9 +12,10 @@ from sqlalchemy import Connection
 
 from chat_app.desk import records
 from chat_app.engine.steps import Step, as_tree, walk
+from chat_app.engine.team import NotSaved
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
-from chat_app.store.database import StoreUnavailable
+from chat_app.store.database import patiently
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
@@ -25,11 +25,6 @@ log = logging.getLogger(__name__)
 Change = Callable[[Connection], object]
 
 _BATCH_SECONDS = 0.03
-_PATIENCE_SECONDS = 20  # Long enough for a database to restart.
-
-
-class NotSaved(Exception):
-    """The store stayed down, or another process has taken this one for dead and ended the turn."""
 
 
 class Journal:
@@ -115,14 +110,7 @@ class Journal:
     async def _save(self, steps: list[Step], changes: list[Change]) -> bool:
         write = self._desk.db.write if self._vital else self._desk.db.jot
         self._vital = False
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                return await write(self._write, steps, changes)
-            except StoreUnavailable:
-                if time.monotonic() > deadline:
-                    raise
-            await asyncio.sleep(0.25)
+        return await patiently(lambda: write(self._write, steps, changes))
 
     def _write(self, connection: Connection, steps: list[Step], changes: list[Change]) -> bool:
         process = self._desk.process

@@ -15,14 +15,15 @@ from sqlalchemy import Connection
 
 from chat_app.desk import handing_off, records
 from chat_app.desk.errors import Refused
-from chat_app.desk.journal import NotSaved
 from chat_app.desk.logs import CURRENT_TURN
 from chat_app.desk.stage import Stage
 from chat_app.engine.scene import Scene
 from chat_app.engine.steps import Failure, walk
+from chat_app.engine.team import NotSaved
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Turn
 from chat_app.store import signals, threads, turns
+from chat_app.store.database import StoreUnavailable, patiently
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
@@ -103,7 +104,7 @@ class Running:
         try:
             await asyncio.create_task(work())
             await self._finish(stage, scene)
-        except NotSaved:
+        except (NotSaved, StoreUnavailable):
             failure = Failure("not_saved", t("desk.not_saved", turn.language))
             turn = replace(turn, status="failed", answer=failure.message, error=failure)
         finally:
@@ -125,7 +126,7 @@ class Running:
             for_a_role = all(approval.approver for approval in turn.approvals)
             turn.answer = t("desk.waiting_for_role" if for_a_role else "desk.waiting", turn.language)
         opening = turn.status == "handed_off" and bool(turn.answer)
-        hand_off = await handing_off.prepare(stage) if opening else None
+        hand_off = await patiently(lambda: handing_off.prepare(stage)) if opening else None
 
         def save(connection: Connection) -> None:
             began_with = _definitions(stage) if waiting else None

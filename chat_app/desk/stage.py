@@ -24,6 +24,7 @@ from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
 from chat_app.store import spending, threads, turns
 from chat_app.store.base import storable
+from chat_app.store.database import patiently
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
@@ -72,7 +73,7 @@ class Stage:
         return self._cast.guardrails(agent)
 
     async def abilities(self, agent: Agent) -> Sequence[Ability]:
-        return await self.desk.equipment.abilities(self, agent)
+        return await patiently(lambda: self.desk.equipment.abilities(self, agent))
 
     @cached_property
     def _caps(self) -> list[caps.Allowance]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
@@ -18,6 +19,7 @@ from chat_app.engine.turn import Turn
 from chat_app.store import signals, turns
 from chat_app.store import threads as stored
 from chat_app.store.base import storable
+from chat_app.store.database import patiently
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
 
@@ -105,7 +107,7 @@ async def watch(
         news: dict[str, Turn | None] = {"": None}
         elsewhere: set[str] = set()
         while True:
-            for turn in await _changed(desk, thread_id, news, seen):
+            for turn in await patiently(partial(_changed, desk, thread_id, news, seen)):
                 seen = max(seen, turn.number)
                 remote = turn.status == "running" and turn.id not in desk.running.stages
                 (elsewhere.add if remote else elsewhere.discard)(turn.id)
@@ -113,7 +115,7 @@ async def watch(
             await asyncio.sleep(_BATCH_SECONDS)
             news = dict.fromkeys(elsewhere) | await changes.next(_REMOTE_POLL_SECONDS if elsewhere else None)
             if "" in news or not access.owns(person, thread):
-                await access.readable_thread(desk, person, thread_id, logged=False)
+                await patiently(lambda: access.readable_thread(desk, person, thread_id, logged=False))
 
 
 async def _changed(desk: Desk, thread_id: str, news: dict[str, Turn | None], seen: int) -> list[Turn]:

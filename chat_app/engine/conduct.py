@@ -13,6 +13,7 @@ from chat_app.engine.loop import work
 from chat_app.engine.run import Ending, Run
 from chat_app.engine.scene import Scene
 from chat_app.engine.steps import Failure, Step
+from chat_app.engine.team import NotSaved
 from chat_app.engine.transcript import NOTE
 from chat_app.models.protocol import Image, Message
 
@@ -101,12 +102,13 @@ async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> Non
             ending = _cut_short(scene, Ending("budget_exhausted", error=scene.budget.exhausted.failure))
     except asyncio.CancelledError:
         ending = _cut_short(scene, Ending("cancelled", error=Failure("stopped", scene.say("turn.stopped"))))
-    except Exception:
+    except Exception as error:
         if clock.expired():
             failure = Failure("budget_exhausted", scene.say("turn.out_of_time", seconds=f"{limit:g}"))
             ending = _cut_short(scene, Ending("budget_exhausted", error=failure))
         else:
-            scene.log_crash("The turn")
+            if not ExceptionGroup("", [error]).subgroup(NotSaved):  # Which the host has logged.
+                scene.log_crash("The turn")
             ending = _cut_short(
                 scene, Ending("failed", error=Failure("internal", scene.say("turn.internal")))
             )

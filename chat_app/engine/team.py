@@ -25,6 +25,10 @@ class Ability:
     """By name, what could not be had, with a sentence on why. Each becomes a step."""
 
 
+class NotSaved(Exception):
+    """The store stayed down, or another process has taken this one for dead and ended the turn."""
+
+
 class Host(Protocol):
     def model(self, agent: Agent, name: str | None = None) -> Model:
         """The agent's own model, or the one named."""
@@ -46,7 +50,7 @@ class Host(Protocol):
         """Store the step as it stands, with its changes to the data or not at all, and then show it."""
 
     async def stored(self) -> None:
-        """Returns once all that was reported is stored."""
+        """Returns once all that was reported is stored, or raises NotSaved."""
 
     def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
         """There is more of a consultation's answer (or, for None, the turn's). No `text` takes it back."""

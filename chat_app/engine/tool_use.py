@@ -16,6 +16,7 @@ from chat_app.engine.masking import Veil
 from chat_app.engine.transcript import Outcome
 from chat_app.engine.turn import Passages
 from chat_app.engine.use import Use
+from chat_app.models.protocol import NESTING_LIMIT, is_plain_json
 from chat_app.workspace.context import Context
 from chat_app.workspace.errors import ToolError
 from chat_app.workspace.tools import Tool
@@ -177,7 +178,10 @@ def _shown_result(use: Use, outcome: Outcome) -> Any:
 
 
 def _jsonable(value: Any) -> Any:
-    return to_jsonable_python(value, inf_nan_mode="strings")
+    plain = to_jsonable_python(value, inf_nan_mode="null")
+    if not is_plain_json(plain):
+        raise ToolError(f"The result is nested more than {NESTING_LIMIT} levels deep.")
+    return plain
 
 
 def _drop_what_is_not_json(state: dict[str, Any]) -> list[str]:

@@ -1,11 +1,22 @@
 """What the engine sends to any model, and what it gets back."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from chat_app.models.money import Rates, Usage
+
+NESTING_LIMIT = 60
+
+
+def is_plain_json(value: Any, room: int = NESTING_LIMIT) -> bool:
+    """With no NaN or infinity, and nested no deeper than everything that handles it can follow."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return room > 0 and all(is_plain_json(item, room - 1) for item in items)
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +33,10 @@ class ToolCall:
         if self.cut_off:
             return None
         try:
-            value = json.loads(self.arguments.strip() or "{}", parse_constant=int)  # int refuses NaN
+            value = json.loads(self.arguments.strip() or "{}")
         except (ValueError, RecursionError):
             return None
-        return value if isinstance(value, dict) else None
+        return value if isinstance(value, dict) and is_plain_json(value) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,8 @@ class RemoteModel:
             # Servers quote what they were sent. Cutting comes second, so that it cannot leave half a key.
             error.detail = mended(self._endpoint.without_secrets(error.detail)[:LONGEST_DETAIL])
             error.args = (error.detail,)
+            if error.code in ("silent", "cut_stream"):
+                error.partial = error.partial or Reply()  # It took the request, and may bill for reading it.
             raise error from None
         if reply.calls:
             names = {portable_name(tool.name): tool.name for tool in request.tools}

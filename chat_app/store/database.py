@@ -3,7 +3,8 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -18,6 +19,7 @@ T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 
 _THREADS = 6
+_PATIENCE_SECONDS = 20
 
 
 class StoreUnavailable(Exception):
@@ -26,6 +28,18 @@ class StoreUnavailable(Exception):
     @classmethod
     def of(cls, error: DBAPIError) -> "StoreUnavailable":
         return cls(str(error.orig).strip().partition("\n")[0])
+
+
+async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Waits out a database's restart. The attempt must be harmless to repeat."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except StoreUnavailable:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.25)
 
 
 def database_url(given: str | None, home: Path) -> URL:

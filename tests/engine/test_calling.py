@@ -63,6 +63,12 @@ async def test_a_stream_cut_in_half_is_costed_and_its_text_is_not_repeated(serve
     ]
 
 
+async def test_a_request_that_was_taken_and_never_answered_is_on_the_bill(server, chat_with):
+    server.script(Answer("Never said", cut_after=0), "Whole.")
+    first, _ = (await (await chat_with()).ask("Hi")).steps
+    assert (first.charge.basis, first.charge.usd > 0) == ("estimated", True)
+
+
 async def test_a_fallback_is_labelled_and_offline_is_one_only_when_listed(server, chat_with):
     server.script(refuses(401, "no"))
     turn = await (await chat_with(fallback_models=["offline"])).ask("Hello")

@@ -26,6 +26,14 @@ def stock(count: int) -> dict:
     return {"count": count}
 
 @tool
+def odd(depth: int) -> object:
+    """Return what JSON has no word for."""
+    value = [float("nan"), {1}]
+    for _ in range(depth):
+        value = [value]
+    return value
+
+@tool
 def crash(ctx: Context) -> str:
     """Raise."""
     raise RuntimeError("password hunter2 " + ctx.secret("SHOP_TOKEN"))
@@ -64,7 +72,7 @@ def who(ctx: Context) -> dict:
     ctx.show(table=[{"when": ctx.now.date()}], choices=["Again"])
     return {"id": ctx.user.id, "visits": ctx.state["visits"], "token": "Bearer " + ctx.secret("SHOP_TOKEN")}
 '''
-NAMES = ["meet", "stock", "crash", "hang", "wire", "append", "peek", "who"]
+NAMES = ["meet", "stock", "odd", "crash", "hang", "wire", "append", "peek", "who"]
 
 
 @pytest.fixture
@@ -101,6 +109,8 @@ async def test_plain_functions_in_one_reply_run_together_off_the_event_loop(shop
         (calls("stock", '{"count": '), "invalid_fields"),
         (calls("stock", "[1]"), "invalid_fields"),
         (calls("stock", '{"count": NaN}'), "invalid_fields"),
+        (calls("stock", '{"count": 1e999}'), "invalid_fields"),
+        (calls("stock", '{"count": ' + "[" * 500 + "]" * 500 + "}"), "invalid_fields"),
         (calls("stock"), "invalid_fields"),
         (calls("stock", count=1, extra=2), "invalid_fields"),
         (calls("stock", count=True), "invalid_count"),
@@ -115,6 +125,11 @@ async def test_an_error_is_a_result_that_the_model_reads(shop, line, code):
     assert codes(turn) == [code]
     assert json.loads(model.requests[1].messages[-1].text)["error"]["code"] == code
     assert (turn.status, turn.task_success) == ("completed", False)
+
+
+async def test_a_result_becomes_plain_json_or_an_error(shop):
+    turn, _, _ = await shop(calls("odd", depth=0) + calls("odd", depth=57) + calls("odd", depth=100))
+    assert (outputs(turn)[0], codes(turn)) == ([None, [1]], [None, None, "tool_failed"])
 
 
 async def test_a_later_success_makes_a_failure_good_but_one_beside_it_does_not(shop):

@@ -7,7 +7,10 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
+from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
+from chat_app.store.database import StoreUnavailable
+from chat_app.text.catalogue import t
 from chat_app.web.api import protocol
 
 # What was sent cannot be taken back, and a model's "Let me check…" before a tool call soon is. So an
@@ -18,6 +21,15 @@ _KEEP_ALIVE_SECONDS = 10
 
 
 async def events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool) -> AsyncIterator[str]:
+    try:
+        async with aclosing(_events(turn, updates, include_usage)) as stream:
+            async for event in stream:
+                yield event
+    except (StoreUnavailable, Refused):
+        yield _event(protocol.error(503, t("api.lost_sight", turn.language, turn=turn.id), "unavailable"))
+
+
+async def _events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool) -> AsyncGenerator[str]:
     yield _event(protocol.chunk(turn, {"role": "assistant", "content": ""}))
     sent, began, last_word = "", None, time.monotonic()
     async with aclosing(_ticking(turn, updates)) as states:
