@@ -141,7 +141,7 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("draft", sa.Boolean(), nullable=False),
         sa.Column("rehearsal", sa.Boolean(), nullable=False),
-        sa.Column("listed", sa.Boolean(), server_default=sa.text("1"), nullable=False),
+        sa.Column("listed", sa.Boolean(), server_default="1", nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.Column("turn_count", sa.Integer(), nullable=False),
         sa.Column("running_turn", sa.Text(), nullable=True),
