@@ -18,7 +18,6 @@ from sqlalchemy import (
     delete,
     insert,
     select,
-    true,
     tuple_,
     update,
 )
@@ -36,7 +35,7 @@ threads = Table(
     Column("title", Text, nullable=False),
     Column("draft", Boolean, nullable=False),
     Column("rehearsal", Boolean, nullable=False),
-    Column("listed", Boolean, nullable=False, server_default=true()),
+    Column("listed", Boolean, nullable=False, server_default="1"),
     Column("updated_at", Double, nullable=False),
     Column("turn_count", Integer, nullable=False),
     Column("running_turn", Text),
