@@ -14,7 +14,7 @@ TOOLS = '''
     @tool(needs_approval="operator", local=True, says="Invoice {number} is refunded.")
     def refund_invoice(ctx: Context, number: int):
         """Refund an invoice."""
-        ctx.data["invoices"][str(number)] = "refunded"
+        ctx.data["invoices"][str(number)] = f"refunded to {ctx.user.id}"
 '''
 PEOPLE = {
     "ana": {"name": "Ana"},

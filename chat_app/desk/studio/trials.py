@@ -19,8 +19,9 @@ KEPT_PER_BUILDER = 5
 
 @dataclass(kw_only=True)
 class Trial(Rehearsal):
-    builder: str
-    person: Person
+    user: Person
+    speaker: Person
+    """The person tried, under the builder's id: the thread and its cost are the builder's."""
     agent: str
     listed: bool = False
 
@@ -28,7 +29,7 @@ class Trial(Rehearsal):
 def find(desk: "Desk", builder: Person, thread_id: str) -> Trial | None:
     """Only a trial that this builder started, so that no id opens a real conversation."""
     trial = desk.rehearsals.get(thread_id)
-    if isinstance(trial, Trial) and trial.builder == builder.id and trial.workspace:
+    if isinstance(trial, Trial) and trial.speaker.id == builder.id and trial.workspace:
         return trial if access.has_role(builder, trial.workspace.id, "builder") else None
     return None
 
@@ -43,29 +44,30 @@ async def begin_or_continue(
     if agent and not agent.admits(person):
         raise Refused("invalid", "studio.not_for_person", agent=agent.name, person=person.name)
     earlier = find(desk, builder, thread_id)
-    if earlier and earlier.workspace and (earlier.person, earlier.agent) == (person, agent_id):
+    if earlier and earlier.workspace and (earlier.user, earlier.agent) == (person, agent_id):
         before = earlier.workspace
         if before.agents == workspace.agents and before.tools is workspace.tools:
             return thread_id
     theirs = [(id, trial) for id in list(desk.rehearsals) if (trial := find(desk, builder, id))]
     for id, trial in theirs[: 1 - KEPT_PER_BUILDER]:
-        await threads.delete(desk, trial.person, id)
-    trial = Trial(workspace=workspace, builder=builder.id, person=person, agent=agent_id)
-    return (await desk.start_thread(person, workspace.id, agent=agent_id, rehearsal=trial)).id
+        await threads.delete(desk, builder, id)
+    speaker = person.model_copy(update={"id": builder.id})
+    trial = Trial(workspace=workspace, user=person, speaker=speaker, agent=agent_id)
+    return (await desk.start_thread(speaker, workspace.id, agent=agent_id, rehearsal=trial)).id
 
 
 async def say(desk: "Desk", builder: Person, thread_id: str, message: str, language: str) -> None:
-    await desk.ask(_require(desk, builder, thread_id).person, thread_id, message, language=language)
+    await desk.ask(_require(desk, builder, thread_id).speaker, thread_id, message, language=language)
 
 
 async def decide(desk: "Desk", builder: Person, thread_id: str, approval_id: str, approve: bool) -> None:
     """The builder stands in for whoever would approve."""
-    person = _require(desk, builder, thread_id).person
+    _require(desk, builder, thread_id)
     cards = {card.id: card for turn in await read(desk, builder, thread_id) for card in turn.approvals}
     if approval_id not in cards:
         raise Refused("not_found", "desk.no_approval", approval=approval_id)
     role = cards[approval_id].approver
-    await desk.decide(builder.model_copy(update={"role": role}) if role else person, approval_id, approve)
+    await desk.decide(builder.model_copy(update={"role": role}) if role else builder, approval_id, approve)
 
 
 async def read(desk: "Desk", builder: Person, thread_id: str) -> list[Turn]:

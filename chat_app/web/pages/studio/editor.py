@@ -127,6 +127,6 @@ class Editor:
             "turns": [turn_html(turn, reader) for turn in turns],
             "cards": [(reader.agent(card.agent), card) for turn in turns for card in turn.approvals],
             "trial_is_stale": bool(tried) and content(tried or None) != content(proposal.agent),
-            "try_as": studio.page.typed("try_as", trial.person.id if trial else admitted),
+            "try_as": studio.page.typed("try_as", trial.user.id if trial else admitted),
             "try_agent": studio.page.typed("try_agent", trial.agent if trial else self.seen.id),
         }

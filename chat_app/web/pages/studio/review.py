@@ -1,6 +1,7 @@
 """The scenarios on production and on what would replace it, side by side."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -24,13 +25,15 @@ _FAILURES: WeakKeyDictionary[Workspace, dict[str, list[str]]] = WeakKeyDictionar
 class Side:
     result: Result
 
-    def used(self, kind: str) -> list[str]:
-        return [step.name for turn in self.result.turns for step in walk(turn.steps) if step.kind == kind]
+    def used(self, kind: str) -> Counter[str]:
+        return Counter(
+            step.name for turn in self.result.turns for step in walk(turn.steps) if step.kind == kind
+        )
 
     @property
     def behaviour(self) -> tuple[object, ...]:
         answers = [turn.answer for turn in self.result.turns]
-        return self.result.outcome, sorted(self.used("agent")), sorted(self.used("tool")), answers
+        return self.result.outcome, self.used("agent"), self.used("tool"), answers
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Definitions, changes and mistakes in a builder's language, with no YAML."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +42,10 @@ class Wording:
 
     def names(self, key: str, items: Iterable[str]) -> str:
         return ", ".join(self.line(key, item) for item in items)
+
+    def tally(self, key: str, counts: Mapping[str, int]) -> str:
+        told = (self.line(key, name) + (f" ×{count}" if count > 1 else "") for name, count in counts.items())
+        return ", ".join(told) or "—"
 
     def changes(self, before: Agent | None, after: Agent | None) -> list[Change]:
         return changes(before, after, self.line)

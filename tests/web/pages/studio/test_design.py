@@ -117,8 +117,8 @@ async def test_a_trial_runs_what_is_typed_shows_every_step_and_changes_nothing_r
     assert "Unsaved asks for approval" in screen.text
     screen = await (await screen.press("Approve")).press("Send", {"question": "Is invoice 88 paid?"})
     turns = screen.soup.select(".fd-turn")
-    assert "Invoice 88 is refunded" in turns[1].get_text() and "find_invoice" in turns[1].get_text()
-    assert await threads.list_threads(desk, desk.person("shop", "ana")) == []
+    assert "88 is refunded to ana" in turns[1].get_text() and "find_invoice" in turns[1].get_text()
+    assert [await threads.list_threads(desk, desk.person("shop", id)) for id in ("ana", "bea")] == [[], []]
     real = await converse(desk, folder)
     assert "Invoice 88 is paid" in (await real.ask("Is invoice 88 paid?")).answer
     assert not (await visit("/agents/billing", trial=real.thread)).soup.select(".fd-turn")
