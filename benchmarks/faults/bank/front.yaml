@@ -1,0 +1,4 @@
+name: Front
+description: The front desk.
+tools: [pay, notify, book]
+collaborators: [teller]

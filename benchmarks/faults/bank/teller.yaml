@@ -1,0 +1,3 @@
+name: Teller
+description: Payments and the books.
+tools: [pay, notify, book]

@@ -1,0 +1,33 @@
+"""One tool of each kind that writes. None guards against being run twice: that is the engine's job."""
+
+import json
+import os
+from contextlib import closing
+from http.client import HTTPConnection
+
+from chat_app import Context, tool
+
+
+def _tell_the_outside(ticket: str) -> str:
+    with closing(HTTPConnection(os.environ["OUTSIDE"])) as outside:
+        outside.request("POST", "/write", json.dumps({"ticket": ticket, "pid": os.getpid()}))
+        return outside.getresponse().read().decode()
+
+
+@tool(needs_approval=True, timeout=2)
+def pay(ticket: str) -> str:
+    """Pay."""
+    return _tell_the_outside(ticket)
+
+
+@tool(writes=True, timeout=2)
+def notify(ticket: str) -> str:
+    """Send a notice."""
+    return _tell_the_outside(ticket)
+
+
+@tool(writes=True, local=True)
+def book(ctx: Context, ticket: str) -> str:
+    """Make an entry in the books."""
+    ctx.data["books"].append(ticket)
+    return "done"
