@@ -1,0 +1,72 @@
+"""What users stored with any release opens whole. A numbered folder never changes once it is released."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import URL
+
+from chat_app.desk import files, handoffs, notes, registry, threads
+from chat_app.desk.accounts import signing_in
+from chat_app.desk.config import Config
+from chat_app.desk.desk import Desk
+from chat_app.store import copying
+from chat_app.store.database import database_url
+from tests.support.accounts import PASSWORD
+from tests.support.command import frontdesk
+from tests.support.model_server import ModelServer
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name)
+def version(request, tmp_path):
+    return Path(shutil.copytree(request.param, tmp_path / "version"))
+
+
+@pytest.fixture
+async def desk(version, home):
+    with closing(sqlite3.connect(version / "old.db")) as database:
+        database.executescript((version / "database.sql").read_text(encoding="utf-8"))
+    old = URL.create("sqlite", database=str(version / "old.db"))
+    copying.copy(old, database_url(Config().database_url, home))
+    async with Desk.open() as opened:
+        await registry.register(opened.db, "shop", version / "shop", move=True)
+        yield opened
+
+
+def holds(now, then):
+    """Later releases may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, version, monkeypatch):
+    then = json.loads((version / "turns.json").read_text(encoding="utf-8"))
+    waiting, handed_off = (then[name][0]["thread"] for name in ("waiting", "handed_off"))
+    with ModelServer("Refunded.") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        await desk.open_workspace("shop")
+        ada = desk.person("shop")
+        for turns in then.values():
+            now = await threads.read_turns(desk, ada, turns[0]["thread"])
+            assert holds([turn.to_json() for turn in now], turns)
+        done = await desk.decide(ada, then["waiting"][1]["approvals"][0]["id"], True)
+
+    assert (done.answer, done.task_success) == ("Refunded.", True)
+    assert "five days" in server.requests[0]
+    assert desk.workspace("shop").agents["till"].version == 1
+    assert [note.text for note in await notes.list_notes(desk, ada, "shop")] == ["Ada likes tea."]
+    assert await files.download(desk, ada, waiting, "order.md") == "Order 88, año 好".encode()
+    assert (await handoffs.current(desk, ada, handed_off)).operator_name == "Olga"
+    assert await signing_in.with_password(desk, "root", PASSWORD, "127.0.0.1")
+
+
+def test_its_workspace_loads_and_its_recording_replays(version):
+    done = frontdesk("test", version / "shop", "--replay")
+    assert done.returncode == 0, done.stdout + done.stderr
