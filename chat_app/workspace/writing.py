@@ -11,7 +11,7 @@ _SHORT_LIST = 70
 
 def written(definition: Definition) -> Any:
     """Without defaults, and in shorthand where there is one."""
-    data = {}
+    data: dict[str | None, Any] = {}
     for name, info in type(definition).model_fields.items():
         value = getattr(definition, name)
         if name not in definition.unwritten and (value != info.default or name == "action"):

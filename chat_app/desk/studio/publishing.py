@@ -105,9 +105,10 @@ async def roll_back(
     desk: "Desk", person: Person, workspace_id: str, agent_id: str, number: int | None = None
 ) -> int:
     """Puts a version in production: by default, the one that the current one replaced. Raises Stopped."""
-    known = {version.number: version for version in await history(desk, person, workspace_id, agent_id)}
+    access.require_role(person, workspace_id, "builder")
     standing = await desk.definitions.refresh(workspace_id)
     name = (standing.published.get(agent_id) or draft_of(standing, agent_id)).name
+    known = {version.number: version for version in await history(desk, person, workspace_id, agent_id)}
     current = standing.released.get(agent_id)
     if current is None or (number is None and current.replaced is None):
         raise Refused("conflict", "studio.nothing_earlier", agent=name)

@@ -48,8 +48,8 @@ async def begin_or_continue(
         before = earlier.workspace
         if before.agents == workspace.agents and before.tools is workspace.tools:
             return thread_id
-    theirs = [(id, trial) for id in list(desk.rehearsals) if (trial := find(desk, builder, id))]
-    for id, trial in theirs[: 1 - KEPT_PER_BUILDER]:
+    theirs = [id for id in desk.rehearsals if find(desk, builder, id)]
+    for id in theirs[: 1 - KEPT_PER_BUILDER]:
         await threads.delete(desk, builder, id)
     speaker = person.model_copy(update={"id": builder.id})
     trial = Trial(workspace=workspace, user=person, speaker=speaker, agent=agent_id)

@@ -1,6 +1,7 @@
 import pytest
 
 from chat_app.desk import threads
+from chat_app.desk.studio.trials import KEPT_PER_BUILDER
 from chat_app.web.pages import studio
 from chat_app.workspace.finding import demo_folders
 from tests.support.studio import edit, publish
@@ -123,6 +124,13 @@ async def test_a_trial_runs_what_is_typed_shows_every_step_and_changes_nothing_r
     assert "Invoice 88 is paid" in (await real.ask("Is invoice 88 paid?")).answer
     assert not (await visit("/agents/billing", trial=real.thread)).soup.select(".fd-turn")
     assert not (await visit("/agents/billing", "adam", trial=screen.value("trial"))).soup.select(".fd-turn")
+
+
+async def test_a_builder_keeps_only_their_latest_trials(desk, visit):
+    screen = await visit("/agents/billing")
+    for number in range(KEPT_PER_BUILDER + 1):
+        screen = await screen.press("Send", {"instructions": f"Take {number}.", "question": "Hello"})
+    assert len(desk.rehearsals) == KEPT_PER_BUILDER and len(screen.soup.select(".fd-turn")) == 1
 
 
 async def test_what_a_builder_types_stays_text_on_every_page(desk, visit):
