@@ -23,6 +23,10 @@ class Link:
     """It is left out in local mode."""
     for_reviewers: bool = False
 
+    @property
+    def is_for_everyone(self) -> bool:
+        return not (self.roles or self.for_reviewers)
+
     def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
         if not self.for_reviewers:
             return self.roles or ROLES

@@ -33,8 +33,10 @@ function mend() {
   // Chainlit makes each paragraph an article, and the conversations' list a list without items.
   for (const paragraph of document.querySelectorAll(".prose [role=article]")) paragraph.role = "paragraph";
   document.querySelector("ul:has(> #thread-history)")?.setAttribute("role", "none");
+  // A conversation's menu lies inside a button inside its link, where no keyboard reaches it.
   for (const options of document.querySelectorAll("#thread-options:not([role])")) {
-    options.removeAttribute("aria-expanded");
+    Object.assign(options, { role: "button", tabIndex: 0 });
+    Object.assign(options.closest("button"), { role: "group", tabIndex: -1 });
   }
 }
 

@@ -10,7 +10,7 @@ function fill() {
     const step = document.getElementById(`step-${id}`);
     const contents = [...(step?.querySelectorAll(".message-content") ?? [])];
     const own = contents.findLast((content) => content.closest(".step") === step.closest(".step"));
-    if (own && view.element.parentNode !== own) own.append(view.element);
+    if (own && own.lastChild !== view.element) own.append(view.element);
   }
 }
 

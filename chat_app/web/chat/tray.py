@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from tempfile import TemporaryFile
 from typing import IO
 
-from chat_app.abilities.files.uploads import MOST_AT_ONCE, Upload
+from chat_app.abilities.files.uploads import DOCUMENT_MEGABYTES, MOST_AT_ONCE, Upload
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
 
 # The browser does not say when an attachment is removed, so the oldest make way.
 _MOST_HELD = 2 * MOST_AT_ONCE
+_ENOUGH_TO_REFUSE = DOCUMENT_MEGABYTES * 2**20 + 1
 
 
 class Tray:
@@ -29,6 +30,8 @@ class Tray:
         return file_id
 
     async def take(self, file_ids: Sequence[str]) -> list[Upload]:
+        if len(file_ids) > MOST_AT_ONCE:
+            raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
         if not self._held.keys() >= set(file_ids):
             raise Refused("not_found", "chat.attach_again")
         taken = [self._held.pop(file_id) for file_id in dict.fromkeys(file_ids)]
@@ -42,4 +45,4 @@ class Tray:
 def _contents(file: IO[bytes]) -> bytes:
     with file:
         file.seek(0)
-        return file.read()
+        return file.read(_ENOUGH_TO_REFUSE)

@@ -82,8 +82,10 @@ def test_a_conversation_is_rated_downloaded_renamed_and_deleted(hotel):
     expect(projection.value.locator("main")).to_contain_text("illustration")
 
     entry = page.locator(f"#thread-{page.url.rpartition('/')[2]}")
-    entry.locator("#thread-options").click()
-    page.click("#rename-thread")
+    expect(entry.get_by_role("group")).to_be_attached()
+    entry.get_by_role("link").press("Tab")
+    page.keyboard.press("Enter")
+    page.locator("#rename-thread").press("Enter")
     page.fill("#name", "<b>Dog</b>: yes")
     page.get_by_role("button", name="Confirm").click()
     expect(entry).to_have_text("<b>Dog</b>: yes")
