@@ -31,6 +31,7 @@ def new_environment(*loaders: BaseLoader) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     environment.filters |= {"markdown": markdown_html, "share": lambda share: f"{share:.2%}"}
     return environment

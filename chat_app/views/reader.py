@@ -62,8 +62,7 @@ class Reader:
 
     def number(self, value: float | Decimal, places: int | None = None) -> str:
         """With `places` decimals, or else with all that it has."""
-        pattern = None if places is None else "#,##0" + _fraction(places)
-        return numbers.format_decimal(value, pattern, self.locale, decimal_quantization=places is not None)
+        return _number(str(value), places, self.tag)
 
     def percent(self, share: float) -> str:
         return numbers.format_percent(share, "#,##0.#%" if share < 0.1 else None, self.locale)
@@ -109,10 +108,20 @@ class Reader:
 
     def amount(self, amount: Decimal, places: int) -> str:
         """An amount that is already in the workspace's currency."""
-        pattern = self.locale.currency_formats["standard"].pattern.replace(".00", _fraction(places))
-        return numbers.format_currency(
-            rounded(amount, places), self.currency.code, pattern, self.locale, currency_digits=False
-        )
+        return _amount(str(rounded(amount, places)), places, self.currency.code, self.tag)
+
+
+# A running turn shows the same figures again and again, and Babel is slow to word them.
+@lru_cache(maxsize=4096)
+def _number(value: str, places: int | None, tag: str) -> str:
+    pattern = None if places is None else "#,##0" + _fraction(places)
+    return numbers.format_decimal(value, pattern, _locale(tag), decimal_quantization=places is not None)
+
+
+@lru_cache(maxsize=4096)
+def _amount(amount: str, places: int, currency: str, tag: str) -> str:
+    pattern = _locale(tag).currency_formats["standard"].pattern.replace(".00", _fraction(places))
+    return numbers.format_currency(amount, currency, pattern, _locale(tag), currency_digits=False)
 
 
 def rounded(amount: Decimal, places: int) -> Decimal:

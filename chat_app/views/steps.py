@@ -49,7 +49,8 @@ def outline(turn: Turn, reader: Reader) -> list[StepView]:
     return _views(turn.steps, turn, reader)
 
 
-def describe(step: Step, turn: Turn, reader: Reader) -> StepView:
+def describe(step: Step, turn: Turn, reader: Reader, inside: list[StepView] | None = None) -> StepView:
+    """`inside` are the views of its own steps, if the caller has them already."""
     return StepView(
         id=step.id,
         kind=step.kind,
@@ -61,7 +62,7 @@ def describe(step: Step, turn: Turn, reader: Reader) -> StepView:
         notes=list(sentences.notes(step, reader)),
         parts=list(_parts(step, turn, reader)),
         context=context_bar(step, reader) if _in_full(turn, reader) else None,
-        steps=_views(step.steps, turn, reader),
+        steps=_views(step.steps, turn, reader) if inside is None else inside,
     )
 
 
