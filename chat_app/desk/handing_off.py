@@ -16,6 +16,8 @@ from chat_app.text.catalogue import t
 from chat_app.workspace.calling import bind_hook, call
 
 HOOK_SECONDS = 30
+TOOL_LINE = "→ "
+"""Opens a line of a summary that tells what a tool did."""
 _SUMMARY_TURNS = 6
 _SUMMARY_LINE = 200
 
@@ -60,6 +62,6 @@ def _summary(recent: list[Turn]) -> str:
     for turn in recent:
         if turn.message:
             lines.append(f"{turn.person.name}: {turn.message}")
-        lines += [f"→ {step.details['says']}" for step in walk(turn.steps) if "says" in step.details]
+        lines += [f"{TOOL_LINE}{step.details['says']}" for step in walk(turn.steps) if "says" in step.details]
     flat = (" ".join(line.split()) for line in lines)
     return "\n".join(line if len(line) <= _SUMMARY_LINE else f"{line[:_SUMMARY_LINE]}…" for line in flat)

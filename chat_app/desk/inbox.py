@@ -6,11 +6,13 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from chat_app.desk import access, deciding, handoffs, records, threads
 from chat_app.desk.errors import Refused
+from chat_app.desk.handing_off import TOOL_LINE
+from chat_app.desk.visibility import sight_of
 from chat_app.engine.turn import Turn
 from chat_app.store import inbox as stored
 from chat_app.store.handoffs import HandOff
@@ -60,6 +62,9 @@ async def open_conversation(
         hand_off = await handoffs.current(desk, operator, thread_id)
         if hand_off is None or hand_off.operator not in (None, operator.id):
             return None
+        if sight_of(desk, operator, thread.workspace) == "agents":
+            said = (line for line in hand_off.summary.splitlines() if not line.startswith(TOOL_LINE))
+            hand_off = replace(hand_off, summary="\n".join(said))
         first = 1 if whole else thread.turn_count - RECENT_TURNS + 1
         return Conversation(hand_off, await threads.read_turns(desk, operator, thread_id, from_number=first))
     except Refused:

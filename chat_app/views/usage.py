@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from babel.dates import format_skeleton
@@ -48,7 +49,7 @@ MEASURES = (
     Measure(
         "tokens", lambda row: {kind: row.calls.get(kind, Calls()).tokens for kind in KINDS}, Reader.number
     ),
-    Measure("latency", lambda row: {_timed_as(row): row.seconds}, Reader.seconds),
+    Measure("latency", lambda row: {_timed_as(row): row.seconds}, lambda reader, s: reader.seconds(float(s))),
     Measure(
         "failures",
         lambda row: {"answers": row.failed, "calls": sum(calls.failed for calls in row.calls.values())},
@@ -63,7 +64,7 @@ MEASURES = (
 class Bar:
     label: str
     shares: dict[str, float]
-    """Each series' part of the longest bar."""
+    """Each series' part of the scale."""
     lines: list[tuple[str, str]]
 
 
@@ -72,7 +73,7 @@ class Chart:
     measure: Measure
     bars: list[Bar]
     scale: str
-    """What the longest bar stands for. Empty if there is nothing to draw."""
+    """What a full bar stands for. Empty if there is nothing to draw."""
     left_out: int
 
 
@@ -89,7 +90,7 @@ def labels(report: Report, reader: Reader, names: Mapping[str, str]) -> dict[str
 def chart(measure: Measure, report: Report, labelled: Mapping[str, str], reader: Reader) -> Chart:
     amounts = {key: measure.amounts(row) for key, row in report.rows.items()}
     lengths = {key: sum(parts.values()) for key, parts in amounts.items()}
-    longest = max(lengths.values(), default=0)
+    longest = _round_above(max(lengths.values(), default=0))
     keys = list(report.rows)
     if report.by != "day":
         keys = sorted((key for key in keys if lengths[key]), key=lambda key: -lengths[key])
@@ -97,7 +98,7 @@ def chart(measure: Measure, report: Report, labelled: Mapping[str, str], reader:
     bars = [
         Bar(
             labelled[key],
-            {series: float(amount / longest) for series, amount in amounts[key].items()},
+            {series: float(amount) / float(longest) for series, amount in amounts[key].items()},
             measure.lines(report.rows[key], reader),
         )
         for key in shown
@@ -135,6 +136,13 @@ def _text(text: str) -> str:
     # Where the list separator is not a comma, a cell may begin in the middle of ours.
     text = re.sub(r"([;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", text)
     return text if text[:1].isalpha() else f"'{text}"
+
+
+def _round_above(amount: float | Decimal) -> Decimal:
+    """The top of a scale. The tallest bar's own sum would add real amounts to simulated ones."""
+    exact = Decimal(str(amount))
+    steps = (step * Decimal(10) ** exact.adjusted() for step in (1, 2, 3, 4, 5, 6, 8, 10))
+    return exact and next(step for step in steps if step >= exact)
 
 
 def _timed_as(row: Figures) -> str:

@@ -50,6 +50,14 @@ function replace(shown, part) {
   if (focused) part.focus();
 }
 
+const cards = () => [...inbox.querySelectorAll(".inbox-approval")];
+
+// A card that has just slid under the pointer must not take a click that was meant for another.
+function settle(card) {
+  card.style.pointerEvents = "none";
+  setTimeout(() => (card.style.pointerEvents = ""), 700);
+}
+
 function showLatest() {
   const messages = document.getElementById("messages");
   messages?.scrollTo(0, messages.scrollHeight);
@@ -57,11 +65,14 @@ function showLatest() {
 
 async function fetchAndUpdate() {
   const reply = await fetch(location.href, { signal: AbortSignal.timeout(SILENCE) });
+  if (reply.status === 401 || reply.status === 403) tell((await reply.json()).detail, "bad");
   if (!reply.ok) throw new Error(reply.statusText);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   const messages = document.getElementById("messages");
   const following = !messages || messages.scrollHeight - messages.scrollTop - messages.clientHeight < 40;
+  const places = new Map(cards().map((card) => [card, card.offsetTop]));
   update(inbox, page.getElementById("inbox"));
+  for (const card of cards()) if (places.get(card) !== card.offsetTop) settle(card);
   document.title = page.title;
   restoreDrafts();
   if (following) showLatest();
@@ -69,6 +80,7 @@ async function fetchAndUpdate() {
 
 let refreshing = null;
 let stale = false;
+let listening = false;
 
 function refresh() {
   stale = true;
@@ -78,7 +90,7 @@ function refresh() {
         stale = false;
         await fetchAndUpdate();
       }
-      showConnection("live");
+      showConnection(listening ? "live" : "lost");
     } catch {
       showConnection("lost");
     }
@@ -103,13 +115,16 @@ function connect(wait = 500) {
     clearTimeout(silence);
     socket.onmessage = socket.onclose = null;
     socket.close();
+    listening = false;
     showConnection("lost");
+    refresh(); // A socket cannot say why it was refused, but the page can.
     setTimeout(connect, wait, Math.min(2 * wait, 4000));
   }
 
   socket.onclose = tryAgain;
   socket.onmessage = () => {
     wait = 500;
+    listening = true;
     clearTimeout(silence);
     silence = setTimeout(tryAgain, SILENCE);
     refresh();

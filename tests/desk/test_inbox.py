@@ -58,3 +58,13 @@ async def test_a_conversation_is_unanswered_while_the_person_had_the_last_word(d
         await step
         seen.append((await inbox.contents(desk, olga, "firm")).unanswered)
     assert seen == [{chat.thread}, set(), {chat.thread}]
+
+
+@pytest.mark.parametrize("sight", ["agents", "steps"])
+async def test_the_summary_tells_what_tools_did_only_to_a_role_that_sees_steps(desk, firm, sight):
+    chat = await converse(desk, firm(sees={"operator": sight}))
+    await desk.decide(desk.person("firm", "root"), (await chat.ask("A refund")).approvals[0].id, True)
+    await chat.ask("A human")
+    summary = (await inbox.open_conversation(desk, desk.person("firm", "olga"), chat.thread)).hand_off.summary
+    assert "Ada Byron: A refund" in summary
+    assert ("88 was refunded" in summary) == (sight == "steps")

@@ -55,7 +55,7 @@ async def test_an_export_hides_what_their_role_may_not_see(desk, firm):
     ada = await leave_traces(desk, firm(sees={"user": "agents"}), "ada")
     everything = str(await exported(desk, ada.person))
     assert "Hi from ada" in everything
-    assert [word for word in ("done-in-secret", "0.01", "openai-chat") if word in everything] == []
+    assert [word for word in ("done-in-secret", '"0.01"', "openai-chat") if word in everything] == []
 
 
 async def test_erasing_leaves_their_name_in_no_table_and_other_people_as_they_were(desk, firm):

@@ -14,7 +14,7 @@ PEOPLE = {
     "root": {"name": "Ruth", "role": "admin"},
 }
 TOOLS = '''
-@tool(needs_approval="operator", local=True)
+@tool(needs_approval="operator", local=True, says="Invoice {invoice} was refunded.")
 def refund(invoice: int, why: str) -> str:
     """Refund an invoice."""
     return "done-in-secret"

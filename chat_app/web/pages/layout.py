@@ -105,19 +105,23 @@ class Page(Frame):
     def _header(self) -> dict[str, Any]:
         here = self.request.url.path + "/"
         home = chat_path(self.workspace.id, self.person)
-        navigation = [(self.reader.t("page.chat"), home, False)] + [
-            (
-                self.reader.t(link.label),
-                self.url(link.path),
-                here.startswith(link.path.format(workspace=self.workspace.id) + "/"),
-            )
-            for link in self.request.app.state.links
-            if self.person.role in link.roles_in(self.workspace)
+        navigation, more = [(self.reader.t("page.chat"), home, False)], []
+        theirs = [
+            link for link in self.request.app.state.links if self.person.role in link.roles_in(self.workspace)
         ]
+        # The pages of their role come first, the most widely used leading. Staff find the rest in a menu.
+        theirs.sort(key=lambda link: (link.is_for_everyone, -len(link.roles)))
+        for link in theirs:
+            current = here.startswith(link.path.format(workspace=self.workspace.id) + "/")
+            is_tucked = link.is_for_everyone and not theirs[0].is_for_everyone and not current
+            (more if is_tucked else navigation).append(
+                (self.reader.t(link.label), self.url(link.path), current)
+            )
         return {
             "look": look_of(self.workspace),
             "home": home,
             "navigation": navigation,
+            "more_pages": more,
             "person": self.person,
         }
 
