@@ -141,7 +141,7 @@ class ArgumentReader:
         return any("null" in types_of(option) for option in branches(part, self.schema))
 
     def _refusal(self, faults: Sequence[tuple[Sequence[str | int], str]]) -> ToolError:
-        message = " ".join(f"{_place(path)} {fault.rstrip('.')}." for path, fault in faults)
+        message = " ".join(dict.fromkeys(f"{_place(path)} {fault.rstrip('.')}." for path, fault in faults))
         if not (path := faults[0][0]):
             return ToolError(message, "invalid_fields", self._usage())
         hint = f"Correct {path[0]} and call it again, or ask for the right value if you do not have it."

@@ -43,6 +43,8 @@ def team_warnings(workspace: Workspace) -> Iterator[Mistake]:
         return
     depth = levels(workspace)
     for agent in workspace.agents.values():
+        if not agent.archived:
+            yield from _nothing_to_cite(workspace, agent)
         if agent.archived or agent is entry:
             continue
         if agent.hand_off:
@@ -59,6 +61,14 @@ def team_warnings(workspace: Workspace) -> Iterator[Mistake]:
             fix = f'Consultations go two levels deep. Link "{link.agent}" from an agent nearer "{entry.id}".'
             path = ("collaborators", index, "agent")
             yield workspace.mistake(agent.id, path, problem, fix, "too_deep", link.agent)
+
+
+def _nothing_to_cite(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
+    for index, spec in enumerate(agent.guardrails):
+        if spec.kind == "cite_sources" and not (agent.knowledge or agent.collaborators):
+            problem = f'"{agent.id}" has neither knowledge nor collaborators, so it has nothing to cite.'
+            fix = "Give it a knowledge base, or remove this guardrail."
+            yield workspace.mistake(agent.id, ("guardrails", index), problem, fix, "nothing_to_cite")
 
 
 def _kinds_found(spec: GuardrailSpec) -> set[str]:

@@ -131,6 +131,7 @@ def test_a_bad_value_is_refused_under_its_arguments_name_and_says_what_would_do(
     error = refusal(order, {"count": 1, name: value})
     assert error.code == f"invalid_{name}"
     assert told in error.message and name in error.hint
+    assert error.message.count("The choices are") <= 1
 
 
 @pytest.mark.parametrize(

@@ -177,7 +177,7 @@ def test_what_works_but_not_as_meant_is_a_warning(load):
             "support.yaml": HEAD + "collaborators: [a]\n" + masks % "card, national_id",
             "a.yaml": HEAD + "collaborators: [b]\nhand_off: true\n" + masks % "card, es_dni",
             "b.yaml": HEAD + "collaborators: [c]\n" + masks % "iban",
-            "c.yaml": "name: Room #12\ndescription: D # A comment.\n",
+            "c.yaml": "name: Room #12\ndescription: D # A comment.\nguardrails: cite_sources\n",
         }
     )
     assert [(each.file, each.line, each.code) for each in workspace.warnings] == [
@@ -185,6 +185,7 @@ def test_what_works_but_not_as_meant_is_a_warning(load):
         ("b.yaml", 3, "too_deep"),
         ("b.yaml", 4, "masks_late"),
         ("c.yaml", 1, ""),
+        ("c.yaml", 3, "nothing_to_cite"),
     ]
 
 
