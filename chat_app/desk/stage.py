@@ -84,10 +84,10 @@ class Stage:
             await caps.reserve(self.desk, self._caps, self.turn, step_id, usd)
 
     @asynccontextmanager
-    async def data(self, *, writing: bool = False, local: bool = False) -> AsyncIterator[Data]:
+    async def data(self, *, writing: bool = False, needed: bool = False) -> AsyncIterator[Data]:
         shelves = self.desk.shelves
         # Where there is no data to guard, one slow write to the outside need not hold up everyone's.
-        if writing and (local or await shelves.texts(self.workspace, self.thread)):
+        if writing and (needed or await shelves.texts(self.workspace, self.thread)):
             async with shelves.held(self.thread, self.turn.id, self.journal):
                 yield Data(await shelves.texts(self.workspace, self.thread))
         else:

@@ -15,6 +15,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.running import STOP
 from chat_app.desk.stage import TITLE_LENGTH
 from chat_app.desk.visibility import visible
+from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
 from chat_app.store import signals, turns
 from chat_app.store import threads as stored
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 COMMENT_LENGTH = 2000
 _BATCH_SECONDS = 0.05
+_LONGEST_BATCH_SECONDS = 0.2
+_TEXT_BATCHES_A_SECOND = 500
 _REMOTE_POLL_SECONDS = 0.5
 
 
@@ -104,18 +107,30 @@ async def watch(
     with desk.hub.subscribe(records.thread_topic(thread_id)) as changes:
         thread = await access.readable_thread(desk, person, thread_id)
         seen = from_number or thread.turn_count
-        news: dict[str, Turn | None] = {"": None}
+        news: dict[str, Turn | None] = {"": None} if thread.turn_count else {}
         elsewhere: set[str] = set()
         while True:
-            for turn in await patiently(partial(_changed, desk, thread_id, news, seen)):
+            changed = await patiently(partial(_changed, desk, thread_id, news, seen))
+            for turn in changed:
                 seen = max(seen, turn.number)
                 remote = turn.status == "running" and turn.id not in desk.running.stages
                 (elsewhere.add if remote else elsewhere.discard)(turn.id)
                 yield visible(desk, person, turn)
-            await asyncio.sleep(_BATCH_SECONDS)
+            await asyncio.sleep(_batch_seconds(desk, changed))
             news = dict.fromkeys(elsewhere) | await changes.next(_REMOTE_POLL_SECONDS if elsewhere else None)
             if "" in news or not access.owns(person, thread):
                 await patiently(lambda: access.readable_thread(desk, person, thread_id, logged=False))
+
+
+def _batch_seconds(desk: Desk, shown: list[Turn]) -> float:
+    """Once text is flowing, a busy process sends it in larger pieces, and so keeps time for first tokens."""
+    flowing = any(
+        turn.answer or any(step.output for step in walk(turn.steps) if step.status == "running")
+        for turn in shown
+        if turn.status == "running"
+    )
+    fair_share = len(desk.running.stages) / _TEXT_BATCHES_A_SECOND if flowing else 0
+    return min(max(fair_share, _BATCH_SECONDS), _LONGEST_BATCH_SECONDS)
 
 
 async def _changed(desk: Desk, thread_id: str, news: dict[str, Turn | None], seen: int) -> list[Turn]:

@@ -41,7 +41,8 @@ class Budget:
                 await self._settled.wait()
             else:
                 limit = plain(self._limits.cost_usd)
-                self.exhausted = OverBudget(t("turn.out_of_money", self._language, limit=limit))
+                key = "turn.out_of_money" if self._calls else "turn.limit_too_low"
+                self.exhausted = OverBudget(t(key, self._language, limit=limit))
         raise self.exhausted
 
     def settle(self, reserved: Decimal, spent: Decimal | None) -> None:

@@ -66,10 +66,10 @@ def _writes(turn: Turn) -> list[dict[str, object]]:
         {
             "tool": step.name,
             "arguments": step.input,
-            "outcome": "done" if step.status == "completed" else NO_RETRY,
+            "outcome": "done" if "done" in step.details else NO_RETRY,
         }
         for step in walk(turn.steps)
-        if step.details.get("writes") and (step.status == "completed" or step.details.get("outcome_unknown"))
+        if {"done", "outcome_unknown"} & step.details.keys()
     ]
 
 

@@ -53,7 +53,8 @@ class Step:
                `cut_off`, `context` (tokens of instructions, tools, skills, memory, history and results,
                and the `window`).
     tool       input is the arguments and output the result. details: `title`, `says` (a sentence),
-               `writes`, `stubbed`, `approval` ({"id", "approver", "preview", "arguments", "state", "by",
+               `writes`, `done` or `outcome_unknown` (of a write), `stubbed`,
+               `approval` ({"id", "approver", "preview", "arguments", "state", "by",
                "reason"}; the state is open, approved, rejected, withdrawn or expired).
     agent      input {"question"}; output is the answer, which grows while it runs. details: `title`,
                `icon`, `keyword` (that routed to it), `relayed`, `sources` (what its [n] stand for).

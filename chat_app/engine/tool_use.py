@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import inspect
 import json
 import time
 from collections.abc import Awaitable
@@ -36,6 +37,9 @@ async def use_tool(use: Use, tool: Tool) -> None:
         use.show_arguments(run.veil(pending.arguments))
     arguments = tool.read_arguments(copy.deepcopy(pending.arguments))
     if tool.after and tool.after not in run.transcript.succeeded:
+        if any(earlier.call.name == tool.after and earlier.outcome is None for earlier in use.earlier):
+            run.scene.end(step, "waiting")  # For the same approval as the call that it follows.
+            return
         raise ToolError(f"{tool.name} needs {tool.after} first.", "out_of_order", f"Call {tool.after}.")
     if run.transcript.failures.get(use.signature) == "outcome_unknown":
         raise ToolError(run.scene.say("turn.outcome_unknown"), "outcome_unknown", NO_RETRY)
@@ -101,7 +105,7 @@ async def _perform(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
     if not tool.writes and not tool.takes_context:
         return await _call(use, tool, scene.context(step.id, Data({})), arguments)
 
-    async with scene.host.data(writing=tool.writes, local=tool.local) as data:
+    async with scene.host.data(writing=tool.writes, needed=tool.local or _names_data(tool)) as data:
         if tool.writes and not tool.local:
             # True until it returns. Stored first, so that a crash leaves the truth behind.
             step.details["outcome_unknown"] = True
@@ -110,11 +114,12 @@ async def _perform(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
         try:
             outcome, shown = await _call(use, tool, scene.context(step.id, data), arguments)
         except ToolError as error:
-            if not isinstance(error, _TimedOut):
+            if not isinstance(error, _Unfinished):
                 step.details.pop("outcome_unknown", None)
             raise
         if tool.writes:
             step.details.pop("outcome_unknown", None)
+            step.details["done"] = True  # Which stands even if a guardrail withholds the result.
             step.output = None if use.run.checks("tool_output") else _shown_result(use, outcome)
             scene.end(step, "completed", changed=data)
         return outcome, shown
@@ -129,7 +134,7 @@ async def _call(
         finally:
             unfit = _drop_what_is_not_json(ctx.state)
         if unfit:
-            raise ToolError(f"{tool.name} put something that is not JSON in ctx.state[{unfit[0]!r}].")
+            raise TypeError(f"ctx.state[{unfit[0]!r}] must be JSON.")
         if tool.writes and isinstance(ctx.data, Data):
             ctx.data.seal()
         return _outcome(use, result), _jsonable(ctx.shown)
@@ -137,8 +142,13 @@ async def _call(
     return await _authors_code(use, tool, run_and_read())
 
 
-class _TimedOut(ToolError):
-    pass
+def _names_data(tool: Tool) -> bool:
+    code = getattr(inspect.unwrap(tool.function), "__code__", None)
+    return code is not None and "data" in code.co_names
+
+
+class _Unfinished(ToolError):
+    """The tool did not say what went wrong, so a write may have got halfway."""
 
 
 async def _authors_code(use: Use, tool: Tool, work: Awaitable[T]) -> T:
@@ -150,13 +160,14 @@ async def _authors_code(use: Use, tool: Tool, work: Awaitable[T]) -> T:
     except ToolError:
         raise
     except (Exception, SystemExit):
-        if not clock.expired():
+        if clock.expired():
+            code, message = "timeout", scene.say("turn.tool_timeout", seconds=f"{tool.timeout:g}")
+        else:
             scene.log_crash(f"The tool {tool.name}")
-            raise ToolError(scene.say("turn.tool_failed"), "tool_failed") from None
-    message = scene.say("turn.tool_timeout", seconds=f"{tool.timeout:g}")
+            code, message = "tool_failed", scene.say("turn.tool_failed")
     if use.step.details.get("outcome_unknown"):
-        raise _TimedOut(f"{message} {scene.say('turn.outcome_unknown')}", "timeout", NO_RETRY)
-    raise _TimedOut(message, "timeout")
+        raise _Unfinished(f"{message} {scene.say('turn.outcome_unknown')}", code, NO_RETRY)
+    raise _Unfinished(message, code)
 
 
 def _outcome(use: Use, result: Any) -> Outcome:
@@ -180,7 +191,7 @@ def _shown_result(use: Use, outcome: Outcome) -> Any:
 def _jsonable(value: Any) -> Any:
     plain = to_jsonable_python(value, inf_nan_mode="null")
     if not is_plain_json(plain):
-        raise ToolError(f"The result is nested more than {NESTING_LIMIT} levels deep.")
+        raise ValueError(f"The result is nested more than {NESTING_LIMIT} levels deep.")
     return plain
 
 

@@ -1,6 +1,7 @@
 """What a tool call and a consultation have in common: checked arguments in, a checked outcome out."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from chat_app.engine.guarding import guard
@@ -29,6 +30,11 @@ class Use:
     @property
     def name(self) -> str:
         return self.pending.call.name
+
+    @property
+    def earlier(self) -> list[Pending]:
+        """The calls before it in the same reply."""
+        return list(takewhile(lambda each: each is not self.pending, self.run.transcript.pending))
 
     @property
     def signature(self) -> str:
@@ -61,7 +67,7 @@ class Use:
         scene.host.report(step)
         if asked := scene.steps.get(step.details["batch"]):
             calls = list(asked.output["tool_calls"])
-            index = next(i for i, each in enumerate(self.run.transcript.pending) if each is self.pending)
+            index = len(self.earlier)
             calls[index] = {"name": calls[index]["name"], "arguments": shown}
             asked.output = asked.output | {"tool_calls": calls}
             scene.host.report(asked)

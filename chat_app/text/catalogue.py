@@ -6,7 +6,7 @@ gives a table per language, such as `en = {one = "…", other = "…"}`, and is 
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ LANGUAGES = ("en", "es", "zh")
 MESSAGES = Path(__file__).parent / "messages"
 
 
+@lru_cache(maxsize=256)
 def nearest_language(wanted: str | None, default: str = "en") -> str:
     """The first language we have for a tag (`es-AR`) or an Accept-Language header."""
     for tag in (wanted or "").lower().split(","):

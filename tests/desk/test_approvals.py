@@ -24,6 +24,12 @@ def pay(ctx: Context, amount: int) -> str:
     note(f"pay {amount} as {ctx.user.id}")
     return "paid"
 
+@tool(after="pay")
+def thank() -> str:
+    """Thank."""
+    note("thank")
+    return "thanked"
+
 @tool
 def look() -> str:
     """Look."""
@@ -39,7 +45,7 @@ def bank(desk, tmp_path):
         folder = tmp_path / "bank"
 
         async def ask(self, reply, **settings):
-            agents = {"front": {"collaborators": ["teller"]}, "teller": {"tools": ["pay", "look"]}}
+            agents = {"front": {"collaborators": ["teller"]}, "teller": {"tools": ["pay", "look", "thank"]}}
             write_workspace(self.folder, agents, TOOLS, people=PEOPLE, **settings)
             self.model = FakeModel(
                 front=[calls("ask_teller", question="Pay"), says("Settled.").but(repeats=True)],
@@ -71,6 +77,14 @@ async def test_a_specialists_card_surfaces_and_approving_runs_exactly_that_call(
     assert (done.id, done.answer, done.task_success, done.approvals) == (waiting.id, "Settled.", True, [])
     assert bank.ran == ["look", "pay 5 as ada"]
     assert done.totals.model_calls == len(bank.model.requests) == 4
+
+
+@pytest.mark.parametrize(("approve", "ran"), [(True, ["pay 5 as ada", "thank"]), (False, [])])
+async def test_a_call_that_comes_after_a_waiting_one_waits_with_it(bank, approve, ran):
+    waiting = await bank.ask(calls("pay", amount=5) + calls("thank"))
+    assert (len(waiting.approvals), bank.ran) == (1, [])
+    assert (await bank.chat.decide(waiting, approve)).task_success == approve
+    assert bank.ran == ran
 
 
 async def test_a_call_that_needs_no_approval_just_runs(bank):

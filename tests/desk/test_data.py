@@ -43,6 +43,16 @@ async def test_writers_in_two_processes_take_turns_on_the_latest_contents(desk, 
     assert sorted(counts) == list(range(1, 9))
 
 
+async def test_writers_take_turns_before_there_is_any_data(desk, folder):
+    (folder / "data/tally.json").unlink()
+    tools = (folder / "tools.py").read_text().replace(", local=True", "")
+    (folder / "tools.py").write_text(
+        tools.replace('before = ctx.data["tally"]', 'before = ctx.data.setdefault("tally", {"n": 0})')
+    )
+    await desk.add_workspace(folder)
+    assert sorted(await asyncio.gather(*(count(desk, folder) for _ in range(4)))) == [1, 2, 3, 4]
+
+
 async def test_data_is_seeded_once_and_again_only_on_reset(desk, folder):
     await count(desk, folder)
     (folder / "data/tally.json").write_text('{"n": 100}')

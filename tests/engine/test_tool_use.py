@@ -48,6 +48,13 @@ async def wire() -> str:
     """Never return from a write."""
     await asyncio.Event().wait()
 
+@tool(writes=True)
+def post(broken: bool) -> object:
+    """Break off in the middle of a write, or finish it and return what is not JSON."""
+    if broken:
+        raise ConnectionResetError
+    return object()
+
 @tool(writes=True, local=True)
 def append(ctx: Context, item: str, pause: float = 0) -> list:
     """Add to the list."""
@@ -72,7 +79,7 @@ def who(ctx: Context) -> dict:
     ctx.show(table=[{"when": ctx.now.date()}], choices=["Again"])
     return {"id": ctx.user.id, "visits": ctx.state["visits"], "token": "Bearer " + ctx.secret("SHOP_TOKEN")}
 '''
-NAMES = ["meet", "stock", "odd", "crash", "hang", "wire", "append", "peek", "who"]
+NAMES = ["meet", "stock", "post", "odd", "crash", "hang", "wire", "append", "peek", "who"]
 
 
 @pytest.fixture
@@ -160,9 +167,17 @@ async def test_writes_keep_their_order_and_a_failed_one_changes_nothing(shop):
     assert await threads.read_data(chat.desk, chat.person, chat.thread) == {"items": ["a", "b"]}
 
 
-async def test_a_write_that_times_out_is_unknown_and_is_not_run_again(shop):
-    turn, _, _ = await shop(calls("wire"), calls("wire"))
-    assert codes(turn) == ["timeout", "outcome_unknown"]
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (calls("wire"), "timeout"),
+        (calls("post", broken=True), "tool_failed"),
+        (calls("post", broken=False), "tool_failed"),
+    ],
+)
+async def test_a_write_that_does_not_say_how_it_ended_is_unknown_and_is_not_run_again(shop, line, code):
+    turn, _, _ = await shop(line, line)
+    assert codes(turn) == [code, "outcome_unknown"]
     assert "Outcome unknown" in steps_of(turn, "tool")[0].error.message
 
 
