@@ -12,5 +12,5 @@ turns:
     note: 两本书同时查询，再比较价格。
     expect: {in_parallel: [quote, quote], says: [11.50 元]}
   - user: 《量子园艺》有货吗？
-    note: 书目里没有的书，它不会编造。每个回答下面都列有这一轮的费用。
+    note: 书目里没有的书，它不会编造。回答下面的“费用”，是书店要为 AI 支付的钱。
     expect: {calls: [{tool: lookup, error: not_found}]}
