@@ -17,6 +17,7 @@ from chat_app.workspace.finding import demo_folders
 from chat_app.workspace.loading import load_workspace
 from tests.support.server import ChatSocket, Server
 
+_IDLE_SECONDS = 4
 _AT_ONCE = 50
 _LEAVES_EARLY = 10
 """One person in so many closes the tab while the turn is running."""
@@ -28,6 +29,7 @@ def megabytes(*processes):
 
 def idle():
     def show(moment):
+        time.sleep(_IDLE_SECONDS)
         own, others = megabytes(process), megabytes(*process.children(recursive=True))
         print(f"{moment}: {own:.0f} MB (target 250), and {others:.0f} MB in child processes", flush=True)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from aiohttp import web
 
-from benchmarks.turns.workload import _ANSWER, _CONSULT, _LOOK_UP, _reply_to, in_process
+from benchmarks.turns.workload import ANSWERS, CONSULTS, LOOKS_UP, in_process, reply_to
 
 _THINKING_SECONDS = 0.4
 _CHUNK_SECONDS = 0.02
@@ -15,17 +15,17 @@ def _seconds(*replies):
     return sum(_THINKING_SECONDS + _CHUNK_SECONDS * (len(chunks) - 1) for chunks in replies)
 
 
-FIRST_TOKEN_SECONDS = _seconds(_CONSULT, _LOOK_UP, _ANSWER) + _THINKING_SECONDS
+FIRST_TOKEN_SECONDS = _seconds(CONSULTS, LOOKS_UP, ANSWERS) + _THINKING_SECONDS
 """What the model itself takes before the first token of the concierge's answer."""
-TURN_SECONDS = _seconds(_CONSULT, _LOOK_UP, _ANSWER, _ANSWER)
+TURN_SECONDS = _seconds(CONSULTS, LOOKS_UP, ANSWERS, ANSWERS)
 
 
 async def _complete(request):
     clock = asyncio.get_running_loop().time
-    chunks = _reply_to(await request.json())
-    begins = clock() + _THINKING_SECONDS
     response = web.StreamResponse(headers={"content-type": "text/event-stream"})
     with suppress(ConnectionError):
+        chunks = reply_to(await request.json())
+        begins = clock() + _THINKING_SECONDS
         await response.prepare(request)
         # By the clock, so that one late chunk does not make the rest late.
         for number, chunk in enumerate(chunks, 1):

@@ -50,23 +50,23 @@ def _calls(*calls):
     return _stream(deltas, "tool_calls")
 
 
-_CONSULT = _calls(("ask_billing", {"question": QUESTION}))
-_LOOK_UP = _calls(("find_invoice", {"number": 88}), ("find_payment", {"number": 88}))
-_ANSWER = _stream([{"content": word} for word in WORDS], "stop")
+CONSULTS = _calls(("ask_billing", {"question": QUESTION}))
+LOOKS_UP = _calls(("find_invoice", {"number": 88}), ("find_payment", {"number": 88}))
+ANSWERS = _stream([{"content": word} for word in WORDS], "stop")
 
 
-def _reply_to(body):
+def reply_to(body):
     """The answer comes only once the right results have, so no contender can skip any of the work."""
     results = " ".join(str(m["content"]) for m in body["messages"] if m["role"] == "tool")
     if body["tools"][0]["function"]["name"] == "ask_billing":
-        return _ANSWER if ANSWER in results else _CONSULT
-    return _ANSWER if "13600" in results and "paid" in results else _LOOK_UP
+        return ANSWERS if ANSWER in results else CONSULTS
+    return ANSWERS if "13600" in results and "paid" in results else LOOKS_UP
 
 
 async def _serve(pipe, pace):
     async def complete(request):
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
-        chunks = _reply_to(await request.json())
+        chunks = reply_to(await request.json())
         await response.prepare(request)
         for chunk in chunks[:-1]:
             await response.write(chunk)
