@@ -1,7 +1,6 @@
 """Accounts, and their role and groups in each workspace."""
 
 import json
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from time import time
 from typing import Any
@@ -9,16 +8,16 @@ from typing import Any
 from sqlalchemy import (
     Boolean,
     Column,
-    ColumnElement,
     Connection,
     Double,
+    Executable,
     ForeignKey,
     Table,
     Text,
+    bindparam,
     delete,
     insert,
     select,
-    true,
     update,
 )
 
@@ -45,6 +44,8 @@ memberships = Table(
     Column("role", Text, nullable=False),
     Column("groups", Text, nullable=False),
 )
+_ALL = select(accounts, memberships).select_from(accounts.outerjoin(memberships)).order_by(accounts.c.id)
+_BY_ID = _ALL.where(accounts.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def change(connection: Connection, account_id: str, **values: object) -> None:
 
 
 def get(connection: Connection, account_id: str) -> Account | None:
-    return next(iter(_found(connection, accounts.c.id == storable(account_id))), None)
+    return next(iter(_found(connection, _BY_ID, id=storable(account_id))), None)
 
 
 def lock(connection: Connection, account_id: str) -> Account | None:
@@ -99,18 +100,13 @@ def lock(connection: Connection, account_id: str) -> Account | None:
 
 
 def everyone(connection: Connection) -> list[Account]:
-    return _found(connection, true())
+    return _found(connection, _ALL)
 
 
 def candidates(connection: Connection, workspace: str) -> list[Account]:
     """Its members, and everyone whose claimed groups might let them in."""
     members = select(memberships.c.account).where(memberships.c.workspace == workspace)
-    return _found(connection, accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None))
-
-
-def names(connection: Connection, account_ids: Collection[str]) -> dict[str, str]:
-    query = select(accounts.c.id, accounts.c.name).where(accounts.c.id.in_(account_ids))
-    return {id: name for id, name in connection.execute(query)}
+    return _found(connection, _ALL.where(accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None)))
 
 
 def any_enabled(connection: Connection) -> bool:
@@ -136,10 +132,9 @@ def _row(account: Account) -> dict[str, Any]:
     return row | {"claimed_groups": json.dumps(account.claimed_groups) if account.single_sign_on else None}
 
 
-def _found(connection: Connection, which: ColumnElement[bool]) -> list[Account]:
-    query = select(accounts, memberships).select_from(accounts.outerjoin(memberships)).where(which)
+def _found(connection: Connection, query: Executable, **wanted: str) -> list[Account]:
     found: dict[str, Account] = {}
-    for row in connection.execute(query.order_by(accounts.c.id)).mappings():
+    for row in connection.execute(query, wanted).mappings():
         if row["id"] not in found:
             account = Account(**{column.name: row[column.name] for column in accounts.columns})
             claimed = row["claimed_groups"] and tuple(json.loads(row["claimed_groups"]))

@@ -6,7 +6,19 @@ from hashlib import sha256
 from time import time
 from typing import Literal
 
-from sqlalchemy import Column, Connection, Double, ForeignKey, Table, Text, delete, insert, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Double,
+    Executable,
+    ForeignKey,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    insert,
+    select,
+)
 
 from chat_app.store.base import metadata, storable
 
@@ -24,7 +36,14 @@ tokens = Table(
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, index=True),
 )
-_live = select(*(column for column in tokens.columns if column.name != "digest"))
+_LIVE = (
+    select(*(column for column in tokens.columns if column.name != "digest"))
+    .where(tokens.c.kind == bindparam("kind"))
+    .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > bindparam("now")))
+    .order_by(tokens.c.created_at)
+)
+_BY_DIGEST = _LIVE.where(tokens.c.digest == bindparam("digest"))
+_BY_ACCOUNT = _LIVE.where(tokens.c.account == bindparam("account"))
 
 
 @dataclass(frozen=True)
@@ -52,11 +71,11 @@ def issue(
 
 
 def find(connection: Connection, kind: Kind, secret: str) -> Token | None:
-    return next(iter(_unexpired(connection, kind=kind, digest=digest(secret))), None)
+    return next(iter(_unexpired(connection, _BY_DIGEST, kind=kind, digest=digest(secret))), None)
 
 
 def of_account(connection: Connection, kind: Kind, account: str) -> list[Token]:
-    return _unexpired(connection, kind=kind, account=account)
+    return _unexpired(connection, _BY_ACCOUNT, kind=kind, account=account)
 
 
 def revoke(connection: Connection, account: str | None, token_id: str) -> bool:
@@ -74,6 +93,5 @@ def digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _unexpired(connection: Connection, **wanted: str) -> list[Token]:
-    query = _live.filter_by(**wanted).where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > time()))
-    return [Token(**row) for row in connection.execute(query.order_by(tokens.c.created_at)).mappings()]
+def _unexpired(connection: Connection, query: Executable, **wanted: str) -> list[Token]:
+    return [Token(**row) for row in connection.execute(query, {"now": time(), **wanted}).mappings()]

@@ -44,7 +44,7 @@ async def add_account(desk, username, **places):
 
 def on_store(home, work, env=None):
     """Runs `await work(desk)` on a server's store, from a test that is not async."""
-    url = {**os.environ, **(env or {})}.get("FRONTDESK_DATABASE_URL")
+    url = {**os.environ, **(env or {})}.get("FRONTDESK_DATABASE_URL") or None
 
     async def run():
         async with Desk.open(Config(home=Path(home), database_url=url)) as desk:

@@ -117,7 +117,8 @@ def set_password(username: Username, link: Link = False) -> None:
     async def change(desk: Desk) -> None:
         account = await installation.find(desk, username)
         if link:
-            return await _print_link(desk, account.id)
+            await _print_link(desk, account.id)
+            return
         await installation.set_password(desk, account.id, _read_password())
         print(f"{account.id} has a new password. Their logins and API keys no longer work.")
 

@@ -86,5 +86,5 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        log.warning("Single sign-on failed: %r", error)
+        log.warning("Single sign-on failed: %s: %s", type(error).__name__, error)
         raise Refused("invalid", "accounts.provider_failed") from error

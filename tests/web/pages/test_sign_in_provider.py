@@ -1,10 +1,8 @@
 """Single sign-on, against a real OpenID Connect provider on loopback."""
 
 import json
-from urllib.parse import parse_qsl
 
 import httpx
-import oidc_provider_mock
 import pytest
 
 from chat_app.desk.access import OWNER
@@ -14,43 +12,37 @@ from chat_app.desk.desk import Desk
 from chat_app.store.accounts import Membership
 from chat_app.web.app import create_app
 from tests.support.accounts import add_account, client_of
+from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_provider, person
 from tests.support.workspaces import write_workspace
 
 BACK = "http://localhost/sign-in/provider/back"
 
 
-@pytest.fixture(scope="module")
-def provider():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with (
-            oidc_provider_mock.run_server_in_thread(
-                require_client_registration=True, require_nonce=True
-            ) as server,
-            httpx.Client(base_url=f"http://localhost:{server.server_port}", trust_env=False) as client,
-        ):
-            yield client
+@pytest.fixture(scope="session")
+def provider(tmp_path_factory):
+    with (
+        identity_provider(tmp_path_factory.mktemp("provider"), BACK) as address,
+        httpx.Client(base_url=address, trust_env=False, timeout=60) as client,
+    ):
+        yield client
 
 
 @pytest.fixture
 async def app(desk, provider, tmp_path, monkeypatch):
-    registered = provider.post("/oauth2/clients", json={"redirect_uris": [BACK]}).json()
     monkeypatch.setenv("FRONTDESK_OIDC_ISSUER", str(provider.base_url))
-    monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_ID", registered["client_id"])
-    monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_SECRET", registered["client_secret"])
+    monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_ID", CLIENT_ID)
+    monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_SECRET", CLIENT_SECRET)
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", json.dumps({"shop": {"staff": "user", "it": "admin"}}))
     await desk.add_workspace(write_workspace(tmp_path / "shop", {"clerk": {}}))
     desk.local = False
     return create_app(desk)
 
 
-async def visit_provider(client, provider, subject="1", changed=None, action=None, **claims):
+async def visit_provider(client, provider, subject="1", changed=None, userinfo=None, **claims):
     """Gives the address that the provider sends the browser back to."""
-    provider.put(f"/users/{subject}", json=claims).raise_for_status()
+    person.update(subject=subject, id_token=claims, userinfo=userinfo or {})
     there = httpx.URL((await client.get("/sign-in/provider?next=/tokens")).headers["location"])
-    assert dict(parse_qsl(there.query.decode()))["code_challenge_method"] == "S256"
-    reply = provider.post(there.copy_merge_params(changed or {}), data={"sub": subject, "action": action})
-    return reply.headers["location"]
+    return provider.get(there.copy_merge_params(changed or {})).headers["location"]
 
 
 async def caller_of(desk, client):
@@ -80,18 +72,20 @@ async def test_claimed_groups_give_a_role_and_groups_at_each_sign_in(desk, app, 
     assert (await signed_in(desk, app, provider, groups=["sales"])).member(desk, "shop") is None
 
 
-async def test_groups_may_come_from_a_nested_claim(desk, app, provider, monkeypatch):
+async def test_groups_may_be_in_a_nested_claim_and_a_name_at_the_userinfo_endpoint(
+    desk, app, provider, monkeypatch
+):
     monkeypatch.setenv("FRONTDESK_OIDC_GROUPS_CLAIM", "realm_access.roles")
-    caller = await signed_in(desk, app, provider, realm_access={"roles": ["it"]})
-    assert caller.member(desk, "shop").role == "admin"
+    caller = await signed_in(desk, app, provider, realm_access={"roles": ["it"]}, userinfo={"name": "Noor"})
+    assert (caller.member(desk, "shop").role, caller.account.name) == ("admin", "Noor")
 
 
 async def test_a_role_given_by_hand_wins_and_a_disabled_account_stays_out(desk, app, provider):
     id = (await signed_in(desk, app, provider, groups=["it"])).account.id
     await members.set_membership(desk, OWNER, "shop", id, Membership("operator", ("nights",)))
 
-    person = (await signed_in(desk, app, provider, groups=["it"])).member(desk, "shop")
-    assert (person.role, person.groups) == ("operator", ["nights", "it"])
+    member = (await signed_in(desk, app, provider, groups=["it"])).member(desk, "shop")
+    assert (member.role, member.groups) == ("operator", ["nights", "it"])
 
     await installation.set_disabled(desk, id, True)
     assert await signed_in(desk, app, provider, groups=["it"]) is None
@@ -101,9 +95,9 @@ async def test_a_provider_cannot_name_a_password_account_or_an_unverified_addres
     await add_account(desk, "ada", shop="admin")
     alike = {"subject": "ada", "name": "Ada", "preferred_username": "ada", "email": "ada@example.com"}
 
-    person = (await signed_in(desk, app, provider, groups=["staff"], **alike)).member(desk, "shop")
+    member = (await signed_in(desk, app, provider, groups=["staff"], **alike)).member(desk, "shop")
 
-    assert person.id.startswith("sso-") and (person.role, person.email) == ("user", None)
+    assert member.id.startswith("sso-") and (member.role, member.email) == ("user", None)
 
 
 async def test_another_replica_finishes_what_one_began(desk, app, provider):
@@ -122,7 +116,11 @@ async def test_another_replica_finishes_what_one_began(desk, app, provider):
     [
         ({"changed": {"state": "another"}}, "did not start it"),
         ({"changed": {"nonce": "another"}}, "nonce"),
-        ({"action": "deny"}, "access_denied"),
+        ({"changed": {"code_challenge": "x" * 43}}, "invalid_grant"),
+        ({"changed": {"prompt": "none login"}}, "login_required"),
+        ({"aud": "another-app"}, "aud"),
+        ({"iss": "https://another.invalid"}, "iss"),
+        ({"exp": 1}, "expired"),
     ],
 )
 async def test_a_reply_that_does_not_fit_signs_nobody_in(desk, app, provider, caplog, how, logged):
