@@ -1,8 +1,10 @@
 """The server's port, and its life from the first request to the last."""
 
 import asyncio
+import ctypes
 import errno
 import gc
+import platform
 import signal
 import socket
 from collections.abc import Callable, Sequence
@@ -17,15 +19,20 @@ from chat_app.web.guard import BODY_LIMIT
 
 _LAST_WORDS_SECONDS = 0.2
 _GOODBYE_SECONDS = 5
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Refused("conflict", "web.port_busy", port=port, other=port % 65535 + 1) from None
         raise Refused("invalid", "web.cannot_listen", host=host, port=port, why=error.strerror) from None
+    # Connections inherit it. Without it, a small frame can wait 40 ms for the one before to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 async def run(
@@ -38,6 +45,8 @@ async def run(
     mount_chat(app)
     # What has been loaded lives as long as the process, so the collector need not look at it again.
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    _give_back_freed_memory()
     settings = uvicorn.Config(
         app,
         log_level="warning",
@@ -70,6 +79,12 @@ class _Server(uvicorn.Server):
             await asyncio.sleep(_LAST_WORDS_SECONDS)
         await asyncio.sleep(_LAST_WORDS_SECONDS)
         await super().shutdown(sockets)
+
+
+def _give_back_freed_memory() -> None:
+    """Indexing documents frees tens of megabytes, which glibc keeps until it is asked."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _address(listener: socket.socket) -> str:

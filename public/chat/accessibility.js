@@ -34,9 +34,11 @@ function mend() {
   for (const paragraph of document.querySelectorAll(".prose [role=article]")) paragraph.role = "paragraph";
   document.querySelector("ul:has(> #thread-history)")?.setAttribute("role", "none");
   // A conversation's menu lies inside a button inside its link, where no keyboard reaches it.
-  for (const options of document.querySelectorAll("#thread-options:not([role])")) {
+  for (const options of document.querySelectorAll("#thread-options")) {
+    const entry = options.closest("button");
+    if (entry.ariaLabel === entry.textContent) continue;
     Object.assign(options, { role: "button", tabIndex: 0 });
-    Object.assign(options.closest("button"), { role: "group", tabIndex: -1 });
+    Object.assign(entry, { role: "group", tabIndex: -1, ariaLabel: entry.textContent });
   }
 }
 

@@ -42,6 +42,12 @@ onState(({ turn, status }, before) => {
   setTimeout(() => document.querySelector('.chat-card[data-state="open"]')?.scrollIntoView({ block: "nearest" }), 800);
 });
 
+// Chainlit scrolls only to what follows the person's own message.
+onState(({ turn, status, opened }, before) => {
+  if (status !== "handed_off" || opened || turn === before.turn) return;
+  document.getElementById(`step-answer-${turn}`)?.scrollIntoView({ block: "nearest" });
+});
+
 onAction("post", (button) => act(button, button.value));
 
 /** Opens each step on the way, since a closed step's children are not on the page. */

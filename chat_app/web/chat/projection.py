@@ -29,10 +29,10 @@ class Projection:
         self.trails = trails
         """By step, the nodes to open to reach it. Shared, as a figure may come from an earlier turn."""
         self.message_id = message_id
-        self._ended: dict[tuple[str, int], Node] = {}
+        self._ended: dict[tuple[str, int], tuple[StepView, Node]] = {}
 
     def draw(self, turn: Turn, earlier: Totals | None) -> list[Node]:
-        steps = [self._top(step, turn) for step in turn.steps if is_shown(step, turn, self.reader)]
+        steps = [node for _, node in self._steps(turn.steps, turn, "")]
         run = {
             "type": "run",
             "name": _RUN,
@@ -50,18 +50,22 @@ class Projection:
             fields = {"type": "user_message", "name": turn.person.name, "output": turn.message}
             yield Node(self.message_id, fields, files)
 
-    def _top(self, step: Step, turn: Turn) -> Node:
-        key = (step.id, len(turn.sources))
-        if node := self._ended.get(key):
-            return node
-        node = self._step(describe(step, turn, self.reader), turn, "")
-        if step.status not in ("running", "waiting") and turn.status == "running":
-            self._ended[key] = node
-        return node
+    def _steps(self, steps: list[Step], turn: Turn, above: str) -> Iterator[tuple[StepView, Node]]:
+        for step in steps:
+            key = (step.id, len(turn.sources))
+            if key in self._ended:
+                yield self._ended[key]
+            elif is_shown(step, turn, self.reader):
+                node_id = f"{step.kind}-{step.id}"
+                trail = self.trails[step.id] = f"{above}.{node_id}".lstrip(".")
+                inside = list(self._steps(step.steps, turn, trail))
+                view = describe(step, turn, self.reader, [view for view, _ in inside])
+                node = self._step(node_id, view, turn, [node for _, node in inside])
+                if step.status not in ("running", "waiting") and turn.status == "running":
+                    self._ended[key] = view, node
+                yield view, node
 
-    def _step(self, view: StepView, turn: Turn, above: str) -> Node:
-        node_id = f"{view.kind}-{view.id}"
-        trail = self.trails[view.id] = f"{above}.{node_id}".lstrip(".")
+    def _step(self, node_id: str, view: StepView, turn: Turn, children: list[Node]) -> Node:
         fields = {
             "type": _STEP_TYPES[view.kind],
             "name": f"{self._heading(view)}\n{_caption(view)}",
@@ -78,7 +82,7 @@ class Projection:
             has_body = view.parts or view.notes or view.context
             body = str(html.step_body_html(view, self.reader)) if has_body else ""
             fields["input"] = " " if has_body else ""  # Chainlit opens only a step that has some text.
-        return Node(node_id, fields, body, [self._step(child, turn, trail) for child in view.steps])
+        return Node(node_id, fields, body, children)
 
     def _heading(self, view: StepView) -> str:
         if view.status == "running":

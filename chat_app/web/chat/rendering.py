@@ -10,7 +10,6 @@ from chat_app.views.reader import Reader
 from chat_app.views.tables import as_table, raw
 
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
-_templates.auto_reload = False
 _templates.globals.update(html=html, source_label=source_label, as_table=as_table, raw=raw)
 
 

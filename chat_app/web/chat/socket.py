@@ -4,6 +4,7 @@ These replace Chainlit's own handlers, which tie a turn to its socket, store wha
 guardrail has seen it, answer Stop in English and keep each session in memory for an hour.
 """
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -20,6 +21,9 @@ from chat_app.web.chat.tab import Tab
 from chat_app.web.guard import BODY_LIMIT
 
 _MAX_ID = 100
+_MOST_QUEUED = 32
+_MOST_UNANSWERED = 16
+_CATCH_UP_SECONDS = 0.1
 _tabs: dict[str, Tab] = {}
 _sessions: WeakValueDictionary[str, Tab] = WeakValueDictionary()
 
@@ -87,9 +91,23 @@ async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bo
 
 
 async def _emit(engine_sid: str, event: str, payload: object) -> None:
-    """As `sio.emit` does, without the task that it starts for each recipient. It only queues, so a slow
-    reader holds nobody up."""
+    """As `sio.emit` does, without the task that it starts for each recipient. The socket's queue has no
+    limit, so a tab whose reader is behind waits here, and afterwards skips to the latest state."""
+    while _is_behind(engine_sid):
+        await asyncio.sleep(_CATCH_UP_SECONDS)
     await sio.eio.send(engine_sid, f"{EVENT}{json.dumps([event, payload])}")
+
+
+def _is_behind(engine_sid: str) -> bool:
+    socket = sio.eio.sockets.get(engine_sid)
+    return bool(socket and not socket.closed and socket.queue.qsize() >= _MOST_QUEUED)
+
+
+async def _hang_up(sid: str) -> None:
+    """The page connects again by itself. `sio.disconnect` would leave the socket open."""
+    if socket := sio.eio.sockets.get(sio.manager.eio_sid_from_sid(sid, "/")):
+        await socket.close(wait=False)
+        socket.queue.put_nowait(None)  # Ends its writer, which closes the connection.
 
 
 async def _disconnect(sid: str, _reason: str) -> None:
@@ -98,8 +116,15 @@ async def _disconnect(sid: str, _reason: str) -> None:
 
 
 async def _handle(handler: Handler, sid: str, payload: object = None, *_: object) -> None:
-    if tab := _tabs.get(sid):
-        try:
-            await handler(tab, payload if isinstance(payload, dict) else {})
-        except Exception as error:
-            await tab.explain(error)
+    if not (tab := _tabs.get(sid)):
+        return None
+    if tab.unanswered >= _MOST_UNANSWERED:
+        # No page asks so much without reading, and each event that waits holds memory.
+        return await _hang_up(sid)
+    tab.unanswered += 1
+    try:
+        await handler(tab, payload if isinstance(payload, dict) else {})
+    except Exception as error:
+        await tab.explain(error)
+    finally:
+        tab.unanswered -= 1

@@ -37,6 +37,8 @@ class Tab:
         emit: Callable[[str, Any], Awaitable[None]],
     ) -> None:
         self.tray = Tray()
+        self.unanswered = 0
+        """Events from its socket that are still being handled."""
         self._connection = connection
         self._emit = emit
         self._screen = Screen(seat, thread_id)
