@@ -22,7 +22,7 @@ from chat_app.store import approvals, audit, signals, threads, turns
 from chat_app.store.approvals import Card
 from chat_app.store.base import storable
 from chat_app.store.threads import Thread
-from chat_app.workspace.definitions import Person
+from chat_app.workspace.definitions import ROLES, Person
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,11 +43,7 @@ class Request:
 
 
 async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Request]:
-    roles = [
-        role
-        for role in ("user", "operator", "builder", "admin")
-        if access.has_role(person, workspace_id, role)
-    ]
+    roles = [role for role in ROLES if access.has_role(person, workspace_id, role)]
 
     def load(connection: Connection) -> list[Request]:
         found = []

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from chat_app.desk.access import OWNER
-from chat_app.engine.steps import Failure, Step
+from chat_app.desk.access import OWNER, has_role
+from chat_app.engine.steps import Failure, Step, walk
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Person, Sight
 
@@ -30,7 +30,16 @@ def visible(desk: Desk, person: Person, turn: Turn) -> Turn:
     if sight == "details" and prompts:
         return turn
     simulated = turn.totals.cost_basis == "simulated"
-    return replace(turn, sight=sight, simulated=simulated, steps=_filter(turn.steps, sight))
+    steps = _filter(turn.steps, sight)
+    for step in walk(steps) if sight != "details" else ():
+        card = step.details.get("approval")
+        if card and card["approver"] and not has_role(person, turn.workspace, card["approver"]):
+            step.details["approval"] = card | {"arguments": {}}
+    points_to = [
+        card if sight == "details" or not card.approver else replace(card, input={})
+        for card in turn.points_to
+    ]
+    return replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
 
 
 def _filter(steps: Iterable[Step], sight: Sight) -> list[Step]:

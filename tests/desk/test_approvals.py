@@ -153,6 +153,12 @@ async def test_a_card_expires(bank, desk, swept):
     assert bank.ran == []
 
 
+@pytest.mark.parametrize(("amount", "shown"), [(5, {"amount": 5}), (500, {})])
+async def test_a_role_that_sees_no_arguments_sees_only_those_that_it_must_approve(bank, amount, shown):
+    waiting = await bank.ask(calls("pay", amount=amount), sees={"user": "steps"})
+    assert [turn.approvals[0].input for turn in (waiting, await bank.chat.ask("yes"))] == [shown] * 2
+
+
 async def test_only_the_person_who_asked_decides_their_card(bank, desk):
     [card] = (await bank.ask(calls("pay", amount=5))).approvals
     for other in ("bob", "olga"):
