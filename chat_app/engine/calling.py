@@ -12,9 +12,9 @@ from chat_app.engine.outlet import Outlet
 from chat_app.engine.run import Run
 from chat_app.engine.sizing import request_tokens
 from chat_app.engine.steps import Failure, Step, new_id
-from chat_app.models.money import Charge, Usage, charge_for
+from chat_app.models.charging import charge_of
+from chat_app.models.money import Usage, charge_for
 from chat_app.models.protocol import Model, ModelError, Reply, Request
-from chat_app.text.tokens import estimate_tokens
 
 _LONGEST_WAIT = 30.0
 
@@ -105,7 +105,7 @@ class Call:
         if self.context:
             step.details["context"] = self.context
         # Stored first, with what it costs to send: if the process dies now, the call is still on the bill.
-        step.charge = _charge(model, Reply(), size)
+        step.charge = charge_of(model, Reply(), size)
         scene.host.report(step)
         await scene.host.stored()
         return step
@@ -116,14 +116,14 @@ class Call:
         try:
             reply = await model.reply(self.request, outlet.feed if outlet else lambda _: None)
         except asyncio.CancelledError:
-            step.charge = _charge(model, Reply(outlet.arrived if outlet else ""), size)
+            step.charge = charge_of(model, Reply(outlet.arrived if outlet else ""), size)
             step.output = {"text": run.veil(outlet.text()) if outlet else "", "tool_calls": []}
             raise
         except Exception as crash:
             error = crash if isinstance(crash, ModelError) else ModelError("provider_error", "See the log.")
             if error is not crash:
                 run.scene.log_crash(f"The model {model.name}")
-            step.charge = _charge(model, error.partial, size, whole=False) if error.partial else None
+            step.charge = charge_of(model, error.partial, size, whole=False) if error.partial else None
             if outlet and error.partial:
                 step.output = {"text": run.veil(outlet.text()), "tool_calls": []}
             if outlet:
@@ -131,7 +131,7 @@ class Call:
             raise error from None
         if outlet and reply.calls:
             outlet.take_back()
-        step.charge = _charge(model, reply, size)
+        step.charge = charge_of(model, reply, size)
         step.output = {"text": "", "tool_calls": []}
         step.details |= {key: value for key in ("source", "cut_off") if (value := getattr(reply, key))}
         run.scene.end(step, "completed")
@@ -149,14 +149,3 @@ def _wait_after(error: ModelError, attempt: int) -> float | None:
     if error.retry_after is not None:
         return error.retry_after
     return float(min(0.25 * 2**attempt, 8) * random.uniform(0.75, 1))
-
-
-def _charge(model: Model, reply: Reply, size: int, *, whole: bool = True) -> Charge:
-    usage = reply.usage or Usage(size)
-    # A stream that broke may have given its input count, and nothing about what it wrote since.
-    estimated = reply.usage is None or not whole
-    if estimated:
-        written = reply.text + reply.reasoning + "".join(call.name + call.arguments for call in reply.calls)
-        usage = replace(usage, output_tokens=max(usage.output_tokens, estimate_tokens(written)))
-    rates = model.rates(usage.input_tokens)
-    return charge_for(usage, rates, estimated=estimated, simulated_as=model.simulated_as)
