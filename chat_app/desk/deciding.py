@@ -43,7 +43,7 @@ class Request:
 
 
 async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Request]:
-    roles = [role for role in ROLES if access.has_role(person, workspace_id, role)]
+    roles = [role for role in ROLES if role != "user" and access.has_role(person, workspace_id, role)]
 
     def load(connection: Connection) -> list[Request]:
         found = []

@@ -1,6 +1,7 @@
 """One message, and all that came of it."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -95,11 +96,11 @@ class Turn:
     @property
     def task_success(self) -> bool:
         """False if the turn did not end normally, or left a failure standing."""
-        uses = [step for step in walk(self.steps) if step.kind in ("tool", "agent")]
-        for failed in (step for step in uses if step.status != "completed"):
-            if failed.error and failed.error.code == "rejected":
+        uses = [path for path in _paths(self.steps) if path[-1].kind in ("tool", "agent")]
+        for failed in (path for path in uses if path[-1].status != "completed"):
+            if failed[-1].error and failed[-1].error.code == "rejected":
                 return False
-            if not any(_makes_good(step, failed) for step in uses):
+            if not any(_makes_good(path, failed) for path in uses):
                 return False
         return self.status == "completed"
 
@@ -121,10 +122,16 @@ class Turn:
         }
 
 
-def _makes_good(step: Step, failed: Step) -> bool:
-    # A call from the same model reply ran beside the failure, not after it.
-    return (
-        (step.kind, step.name, step.status) == (failed.kind, failed.name, "completed")
-        and step.position > failed.position
-        and step.details.get("batch") != failed.details.get("batch")
-    )
+def _paths(steps: list[Step], above: tuple[Step, ...] = ()) -> Iterator[tuple[Step, ...]]:
+    for step in steps:
+        yield (*above, step)
+        yield from _paths(step.steps, (*above, step))
+
+
+def _makes_good(path: tuple[Step, ...], failed: tuple[Step, ...]) -> bool:
+    if (path[-1].kind, path[-1].name, path[-1].status) != (failed[-1].kind, failed[-1].name, "completed"):
+        return False
+    # Where their paths part, calls from one model reply ran side by side: neither came later.
+    parted = ((ours, theirs) for ours, theirs in zip(path, failed, strict=False) if ours is not theirs)
+    ours, theirs = next(parted, (path[-1], path[-1]))
+    return ours.position > theirs.position and ours.details.get("batch") != theirs.details.get("batch")

@@ -92,6 +92,20 @@ async def test_one_specialists_failure_leaves_its_sibling_running(desk, office):
     assert (turn.status, turn.task_success) == ("completed", False)
 
 
+@pytest.mark.parametrize("together", [True, False])
+async def test_a_success_in_a_parallel_consultation_does_not_make_a_failure_good(desk, office, together):
+    bad, good = calls("ask_billing", question="bad"), calls("ask_billing", question="good")
+    with FakeModel(
+        front=[*([bad + good] if together else [bad, good]), says("Done.")],
+        billing=[
+            *(line.but(when="bad") for line in (calls("find", number="x"), says("No."))),
+            *(line.but(when="good") for line in (calls("find", number=1), says("Yes."))),
+        ],
+    ) as model:
+        turn = await (await converse(desk, office(), model)).ask("Go")
+    assert turn.task_success != together
+
+
 async def test_when_replaces_the_description_that_the_caller_reads(desk, office):
     with FakeModel(front=[says("Hi.")]) as model:
         await (await converse(desk, office({"when": "Only for refunds."}), model)).ask("Hi")
