@@ -87,3 +87,9 @@ def test_a_removed_account_leaves_only_a_username_that_nobody_can_take():
     assert users("list") == "noor noor (disabled)"
     with pytest.raises(Refused, match="is taken"):
         users("add noor --workspace hotel --no-password")
+
+
+def test_a_password_that_is_not_text_is_explained():
+    line = ["users", "add", "noor", "--workspace", "hotel"]
+    done = CliRunner().invoke(commands, line, input=bytes(range(256)) * 4)
+    assert done.exit_code == 2 and "not text" in done.output

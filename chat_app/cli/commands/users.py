@@ -216,7 +216,10 @@ def _read_password() -> str:
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
     from chat_app.text.decoding import decode
 
-    return decode(sys.stdin.buffer.read()).partition("\n")[0].removesuffix("\r")
+    try:
+        return decode(sys.stdin.buffer.read()).partition("\n")[0].removesuffix("\r")
+    except UnicodeDecodeError:
+        raise typer.BadParameter("Standard input is not text. Give the password on one line.") from None
 
 
 async def _print_link(desk: Desk, username: str) -> None:

@@ -18,7 +18,7 @@ async def with_password(desk: Desk, typed_name: str, password: str, address: str
     username = names.username(typed_name)
     await desk.db.write(throttle.count_guess, username, address)
     known = await desk.db.read(accounts.get, username)
-    is_right = await passwords.matches(known and known.password_hash, password)
+    is_right = await passwords.matches(known.password_hash if known else None, password)
 
     def let_in(connection: Connection) -> str | None:
         if not (known and (account := accounts.lock(connection, username))):

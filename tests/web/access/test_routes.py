@@ -2,7 +2,6 @@
 
 import json
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property
 from string import Template
 from uuid import uuid4
@@ -15,152 +14,21 @@ from websockets.sync.client import connect
 from chat_app.store import files, notes, turns
 from chat_app.web.app import create_app
 from chat_app.web.chat.mount import mount_chat
-from chat_app.web.chat.seat import PREFIX
 from chat_app.web.chat.socket import EVENTS
-from tests.support.accounts import PASSWORD
+from tests.web.access.table import (
+    ANYONE,
+    CHAT,
+    CHAT_SOCKET,
+    EVENT_ROWS,
+    OWNER,
+    PRIVATE,
+    READERS,
+    ROWS,
+    STATIC,
+    VISITORS,
+)
 
-# `owner` and `other` are users, `outsider` administers another workspace, and builders are the reviewers.
-ADMIN, OWNER, REVIEWER = {"admin"}, {"owner"}, {"builder"}
-OPERATORS, BUILDERS = ADMIN | {"operator"}, ADMIN | {"builder"}
-STAFF, READERS = OPERATORS | BUILDERS, OWNER | REVIEWER
-ACCOUNTS = STAFF | {"owner", "other", "outsider"}
-VISITORS = ACCOUNTS | {"guest"}
-ANYONE = VISITORS | {"stranger"}
-PRIVATE = "PRIVATE-WORDS"
 REFUSAL = ("new_message", '"isError": true')
-
-
-@dataclass
-class Row:
-    """`route` is the method and the path as declared. `$name` and `{name}` stand for one of `Things`."""
-
-    route: str
-    allowed: set
-    query: str = ""
-    form: dict | None = None
-    json: dict | None = None
-    status: int | None = None
-    """What those who are allowed get, if not a success."""
-    uses: dict | None = None
-    """Another of `Things` for a name in the path."""
-    anywhere: bool = False
-    """It belongs to no workspace."""
-
-
-CHAT = PREFIX
-COMPLETION = {"model": "$workspace", "messages": [{"role": "user", "content": "Hello"}]}
-NEW_PASSWORD = {"password": PASSWORD, "again": PASSWORD}
-ROWS = [
-    Row("GET /healthz", ANYONE),
-    Row("GET /readyz", ANYONE),
-    Row("GET /favicon.ico", ANYONE),
-    Row("GET /sign-in", ANYONE),
-    Row("POST /sign-in", ANYONE, form={"username": "other", "password": PASSWORD}),
-    Row("POST /sign-in/guest", ANYONE),
-    Row("GET /sign-in/provider", ANYONE, status=404),
-    Row("GET /sign-in/provider/back", ANYONE, status=404),
-    Row("GET /invitation", ANYONE, "code=$invitation"),
-    Row("GET /invitation", set(), "code=$login"),
-    Row("POST /invitation", set(), "code=$login", form=NEW_PASSWORD),
-    Row("POST /sign-out", ANYONE),
-    Row("GET /account", VISITORS, anywhere=True),
-    Row("POST /account/password", ACCOUNTS, form={"current": PASSWORD}, status=400, anywhere=True),
-    Row("POST /account/keys", ACCOUNTS, anywhere=True),
-    Row("POST /account/revoke", OWNER, form={"token": "$login_id"}),
-    Row("GET /people", ADMIN),
-    Row("POST /people/invite", ADMIN, form={"username": "$unused", "role": "user"}),
-    Row("POST /people/membership", ADMIN, form={"username": "$invited", "role": "operator"}),
-    Row("POST /people/link", ADMIN, form={"username": "$invited"}),
-    Row("POST /people/link", set(), form={"username": "outsider"}),
-    Row("POST /people/shut-out", ADMIN, form={"username": "$invited"}),
-    Row("GET /", VISITORS, anywhere=True),
-    Row("GET /chat/{workspace}", VISITORS),
-    Row(f"GET {CHAT}", VISITORS),
-    Row(f"GET {CHAT}/auth/config", ANYONE),
-    Row(f"GET {CHAT}/login", ANYONE),
-    Row(f"POST {CHAT}/set-session-cookie", ANYONE),
-    Row(f"GET {CHAT}/user", VISITORS),
-    Row(f"GET {CHAT}/project/settings", VISITORS),
-    Row(f"GET {CHAT}/project/translations", VISITORS),
-    Row(f"POST {CHAT}/project/threads", VISITORS, json={"pagination": {"first": 50}, "filter": {}}),
-    Row(f"POST {CHAT}/project/file", OWNER, "session_id=$tab"),
-    Row(f"PUT {CHAT}/project/thread", OWNER, json={"threadId": "$thread", "name": "Renamed"}),
-    Row(f"DELETE {CHAT}/project/thread", OWNER, json={"threadId": "$thread"}),
-    Row(f"PUT {CHAT}/feedback", OWNER, json={"sessionId": "", "feedback": {"forId": "$turn", "value": 1}}),
-    Row(f"DELETE {CHAT}/feedback", OWNER, json={"feedbackId": "$turn"}),
-    Row(f"GET {CHAT}/thread/{{thread_id}}", OWNER),
-    Row(f"GET {CHAT}/thread/{{thread_id}}/summary", OWNER),
-    Row(f"GET {CHAT}/thread/{{thread_id}}/scenario", REVIEWER, uses={"thread": "builders_thread"}),
-    Row(f"GET {CHAT}/thread/{{thread_id}}/scenario", set()),
-    Row(f"POST {CHAT}/thread/{{thread_id}}/take-back", OWNER, uses={"thread": "handed_off"}),
-    Row(f"POST {CHAT}/approvals/{{approval_id}}", OWNER, json={"approve": True}),
-    Row(
-        f"POST {CHAT}/approvals/{{approval_id}}",
-        OPERATORS,
-        json={"approve": True},
-        uses={"approval": "request"},
-    ),
-    Row(f"GET {CHAT}/tours", VISITORS),
-    Row(f"POST {CHAT}/tours", VISITORS, json={"scenario": "hello"}),
-    Row(f"GET {CHAT}/thread/{{thread_id}}/tour", OWNER, uses={"thread": "tour"}),
-    Row(
-        f"POST {CHAT}/thread/{{thread_id}}/tour",
-        OWNER,
-        json={"do": "leave", "at": 0},
-        uses={"thread": "tour"},
-    ),
-    Row("GET /receipt/{thread}", READERS),
-    Row("GET /receipt/{thread}", READERS | OPERATORS, uses={"thread": "handed_off"}),
-    Row("GET /projection/{thread}", REVIEWER),  # Users here are shown no costs.
-    Row("GET /files/{thread_id}/{name}", READERS),
-    Row("GET /tokens", VISITORS),
-    Row("POST /tokens", VISITORS, form={"text": "Hello"}),
-    Row("GET /estimate", VISITORS),
-    Row("GET /notes", VISITORS),
-    Row("POST /notes", VISITORS),
-    Row("POST /notes/{note_id}", OWNER, form={"do": "delete"}),
-    Row("GET /privacy", VISITORS),
-    Row("GET /privacy/export", VISITORS),
-    Row("POST /privacy/erase", VISITORS, form={"sure": "on"}),
-    Row("GET /inbox", STAFF),
-    Row("GET /inbox", STAFF, "thread=$thread"),
-    Row("SOCKET /inbox/news", STAFF),
-    Row("POST /inbox/hand-offs/{thread}", OPERATORS, form={"do": "claim"}, uses={"thread": "handed_off"}),
-    Row("POST /inbox/approvals/{approval}", OPERATORS, form={"do": "approve"}, uses={"approval": "request"}),
-    Row("POST /inbox/approvals/{approval}", OWNER, form={"do": "approve"}),
-    Row("GET /review", REVIEWER),
-    Row("GET /review/{thread}", REVIEWER),
-    Row("GET /usage", ADMIN),
-    Row("GET /usage.csv", ADMIN),
-    Row("GET /audit", ADMIN),
-    Row("GET /studio", BUILDERS),
-    Row("GET /studio/document", BUILDERS, "base=pay&name=rates.md"),
-    Row("GET /studio/new", BUILDERS),
-    Row("POST /studio/new", BUILDERS, form={"name": "$unused", "description": "New."}),
-    Row("GET /studio/publish", BUILDERS),
-    Row("POST /studio/publish", BUILDERS, status=409),
-    Row("GET /studio/agents/{agent_id}", BUILDERS),
-    Row("POST /studio/agents/{agent_id}", BUILDERS, status=400),
-    Row("GET /studio/agents/{agent_id}/versions", BUILDERS),
-    Row("POST /studio/agents/{agent_id}/rollback", BUILDERS, status=409),
-    Row("POST /studio/agents/{agent_id}/duplicate", BUILDERS),
-    Row("POST /studio/agents/{agent_id}/archive", BUILDERS),
-    Row("GET /v1/models", ACCOUNTS, anywhere=True),
-    Row("GET /v1/models/{workspace}", ACCOUNTS),
-    Row("POST /v1/chat/completions", ACCOUNTS, json=COMPLETION),
-    Row("POST /v1/chat/completions", OWNER, json=COMPLETION | {"frontdesk": {"thread": "$thread"}}),
-    Row("GET /v1/turns/{turn_id}", READERS),
-    Row("POST /v1/approvals/{approval_id}", OWNER, json={"decision": "approve"}),
-]
-STATIC = {"MOUNT /public", "MOUNT /assets"}
-CHAT_SOCKET = f"SOCKET {CHAT}/ws/socket.io/"
-# The payload, and the event and words that tell the owner that it worked.
-EVENT_ROWS = {
-    "connection_successful": ({}, "resume_thread", PRIVATE),
-    "window_message": ({"depth": "simple"}, "resume_thread", PRIVATE),
-    "client_message": ({"message": {"id": "typed", "output": "Hello"}}, "window_message", "completed"),
-    "stop": ({}, "window_message", "cancelled"),
-}
 
 
 class Things:
@@ -248,7 +116,7 @@ async def test_every_route_and_socket_event_has_a_row(desk):
         for method in route.methods or ["MOUNT" if hasattr(route.original_route, "routes") else "SOCKET"]
     }
 
-    assert declared == {row.route for row in ROWS} | STATIC | {CHAT_SOCKET}
+    assert declared == {row.route for row in ROWS} | STATIC | {CHAT_SOCKET}, "Bring table.py up to date."
     assert set(EVENTS) == set(EVENT_ROWS)
 
 

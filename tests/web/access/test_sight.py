@@ -18,7 +18,7 @@ HIDDEN = {
     "TOOL-RESULT": "details",
     "SPECIALIST-QUESTION": "details",
     r"(?<![\w.-])4,?321(?![\w-])": "details",
-    r'\$\d+\.\d|"cost_usd": ?"\d': "details",
+    r'\$\d+\.\d|"cost_usd": ?"0\.0*[1-9]': "details",
     "AGENT-INSTRUCTIONS": "prompts",
 }
 
