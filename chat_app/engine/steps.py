@@ -95,7 +95,7 @@ class Step:
         copy.details, copy.steps = dict(self.details), []
         return copy
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, with_totals: bool = True) -> dict[str, Any]:
         return {
             "kind": self.kind,
             "name": self.name,
@@ -103,14 +103,14 @@ class Step:
             "input": self.input,
             "output": self.output,
             "error": self.error and self.error.to_json(),
-            "totals": self.totals.to_json(),
+            "totals": self.totals.to_json() if with_totals else None,
             "seconds": round(self.seconds, 4),
             "id": self.id,
             "agent": self.agent,
             "version": self.version,
             "started_at": self.started_at,
             "details": self.details,
-            "steps": [step.to_json() for step in self.steps],
+            "steps": [step.to_json(with_totals) for step in self.steps],
         }
 
 

@@ -118,7 +118,7 @@ class Turn:
             "shown": self.shown,
             "totals": self.totals.to_json() if self.sight == "details" else None,
             "seconds": round(self.seconds, 4),
-            "steps": [step.to_json() for step in self.steps],
+            "steps": [step.to_json(with_totals=self.sight == "details") for step in self.steps],
         }
 
 

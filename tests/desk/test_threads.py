@@ -161,6 +161,7 @@ async def test_what_a_role_may_not_see_is_in_no_turn_it_is_given(desk, firm, sig
     marks = {"Back", "Looked it up.", "raw-", "Inner answer", 'cost_usd": "0.0', "Hidden orders."}
     for turn in (asked, await chat.until(bool), *await threads.read_turns(desk, chat.person, chat.thread)):
         text = repr(turn) + json.dumps(turn.to_json())
+        assert ('"cost_usd"' in text) == (sight == "details")
         assert {mark for mark in marks if mark in text} == seen
 
 
