@@ -1,14 +1,13 @@
 """--max-cost: one purse for every model call of a run, however many are under way."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from chat_app.engine.sizing import request_tokens
 from chat_app.models.money import Usage, charge_for, plain
 from chat_app.models.protocol import Model, ModelError, Reply, Request
-from chat_app.text.tokens import estimate_tokens
 
 _MILLION = 1_000_000
 
@@ -32,7 +31,7 @@ class Purse:
 
     async def pay_for(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
         """Holds the most that the call can cost. The last one gets only the output that is left."""
-        sent = _tokens_in(request)
+        sent = request_tokens(request)
         rates = model.rates(sent)
         if rates is None:
             raise CapReached(f"--max-cost cannot hold {model.name}, which has no price. Add it to `prices`.")
@@ -69,10 +68,3 @@ class Purse:
     def _run_out(self, partial: Reply | None = None) -> CapReached:
         self.empty = True
         return CapReached(self.why_empty, partial)
-
-
-def _tokens_in(request: Request) -> int:
-    parts = [request.instructions]
-    parts += [tool.name + tool.description + json.dumps(tool.parameters) for tool in request.tools]
-    parts += [m.text + "".join(call.arguments for call in m.calls) for m in request.messages]
-    return sum(map(estimate_tokens, parts))

@@ -31,6 +31,7 @@ async def run_suite(
     options: Options,
     config: Config,
     on_result: Callable[[Result], None] | None = None,
+    purse: Purse | None = None,
 ) -> Report:
     """Results come in the order of the models, then of the scenarios. Raises WorkspaceError."""
     models = options.models or (config.model,)
@@ -41,7 +42,7 @@ async def run_suite(
         )
     elif mistakes := [each for model in models for each in _unusable(workspace, model, options)]:
         raise WorkspaceError(mistakes)
-    purse = Purse(options.max_cost) if options.max_cost else None
+    purse = purse or (Purse(options.max_cost) if options.max_cost else None)
     results: list[Result] = []
     async with aclosing(Providers(config.model_timeout)) as providers:
         judge = providers.model(options.judge, workspace) if options.judge else None
@@ -112,19 +113,19 @@ def _keep_recording(play: Play) -> None:
             result.stopped = f"The recording cannot be written to {path}: {error.strerror}."
 
 
-def _models_used(workspace: Workspace, override: str | None) -> list[str]:
+def models_used(workspace: Workspace, override: str | None) -> list[str]:
     agents = (agent for agent in workspace.agents.values() if not agent.archived)
     return list(dict.fromkeys(override or agent.model or workspace.settings.model for agent in agents))
 
 
 def _label(workspace: Workspace, model: str | None, options: Options) -> str:
     sources = {"replay": "recorded", "offline": OFFLINE}
-    return sources.get(options.source) or " + ".join(_models_used(workspace, model))
+    return sources.get(options.source) or " + ".join(models_used(workspace, model))
 
 
 def _unusable(workspace: Workspace, model: str | None, options: Options) -> list[Mistake]:
     mistakes = model_problems(workspace, model)[0]
-    used = _models_used(workspace, model)
+    used = models_used(workspace, model)
     if options.judge == OFFLINE:
         mistakes.append(Mistake("--judge", None, "the stand-in cannot judge.", "Name a language model."))
     elif options.judge:

@@ -34,3 +34,11 @@ function announce(...lines) {
 
 export const showFault = (sentence) => (fault.textContent = sentence);
 export const focusNext = () => next.focus();
+
+/** At a conversation's first message Chainlit draws a new box, which would take the keyboard from the bar. */
+export function keepFocus() {
+  const giveBack = ({ target, relatedTarget }) => target.id === "chat-input" && bar.contains(relatedTarget) && relatedTarget.focus();
+  const watching = new AbortController();
+  document.addEventListener("focusin", giveBack, watching);
+  for (const name of ["pointerdown", "keydown"]) document.addEventListener(name, () => watching.abort(), watching);
+}

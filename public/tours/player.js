@@ -1,6 +1,7 @@
 // Plays the tour that this conversation belongs to. The server keeps its place; the page keeps the pace.
 import { base, onAction, onState, post, state, type } from "../chat/page.js";
-import { focusNext, show, showFault } from "./bar.js";
+import { focusNext, keepFocus, show, showFault } from "./bar.js";
+import { keepInView } from "./following.js";
 import { get, recall, remember } from "./shared.js";
 import { readingTime, typeOut } from "./timing.js";
 
@@ -25,6 +26,7 @@ async function follow(request) {
   const mine = ++asked;
   try {
     for (let reply = await request; mine === asked; reply = await get(`${path()}?wait=true`)) {
+      if (reply?.busy || reply?.at !== tour?.at) keepInView(Boolean(reply?.at));
       tour = reply;
       showFault("");
       draw();
@@ -84,6 +86,7 @@ function goOn() {
 async function typeMessage() {
   const draft = document.getElementById("chat-input").value;
   const composer = document.getElementById("message-composer");
+  if (!state.turn) keepFocus();
   composer.inert = true;
   try {
     await typeOut(tour.types, type);
@@ -100,7 +103,10 @@ function setPlaying(wanted) {
 
 onState(({ thread, turn, status }, before) => {
   const isOther = thread !== before.thread;
-  if (isOther) tour = null;
+  if (isOther) {
+    tour = null;
+    keepInView(false);
+  }
   draw();
   if (!thread) asked++;
   else if (isOther || (tour && (turn !== before.turn || status !== before.status))) follow(get(path()));

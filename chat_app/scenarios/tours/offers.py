@@ -12,6 +12,7 @@ from chat_app.scenarios.options import Source
 from chat_app.scenarios.reading import read_scenario
 from chat_app.scenarios.recording import recording_path
 from chat_app.scenarios.scenario import Scenario
+from chat_app.scenarios.suite import models_used
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.workspace import Workspace
@@ -36,14 +37,10 @@ def on_offer(desk: Desk, person: Person, workspace: Workspace) -> Shelf:
     return theirs, mistakes if is_author(desk, person, workspace) else []
 
 
-def live_models(desk: Desk, workspace: Workspace) -> list[str]:
-    agents = (agent for agent in workspace.agents.values() if not agent.archived)
-    return sorted({desk.config.model or agent.model or workspace.settings.model for agent in agents})
-
-
 def sources_for(desk: Desk, workspace: Workspace, scenario: Scenario) -> list[Source]:
     """The first is the default."""
-    live, recorded = live_models(desk, workspace) != [OFFLINE], recording_path(scenario).exists()
+    live = models_used(workspace, desk.config.model) != [OFFLINE]
+    recorded = recording_path(scenario).exists()
     possible: dict[Source, bool] = {
         "live": live,
         "live_then_replay": live and recorded,

@@ -6,8 +6,9 @@ from chat_app.desk import threads
 from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.recording import recording_path
 from chat_app.scenarios.scenario import Move
+from chat_app.scenarios.suite import models_used
 from chat_app.scenarios.tours.casting import Part
-from chat_app.scenarios.tours.offers import is_author, live_models
+from chat_app.scenarios.tours.offers import is_author
 from chat_app.scenarios.tours.tour import Tour
 from chat_app.views.reader import Reader
 from chat_app.web.chat.seat import Seat
@@ -62,7 +63,7 @@ def _caption(tour: Tour) -> str:
 
 
 def _source(tour: Tour, reader: Reader) -> str:
-    voices, models = tour.play.voices, live_models(tour.desk, tour.workspace)
+    voices, models = tour.play.voices, models_used(tour.workspace, tour.desk.config.model)
     if tour.is_live:
         names = reader.listed([reader.model(name) for name in models if name != OFFLINE])
         said = reader.t("tour.partly_live" if OFFLINE in models else "tour.live", models=names)
