@@ -83,6 +83,39 @@ async def test_the_person_may_give_an_amount_or_a_quantity():
     ]
 
 
+@pytest.mark.parametrize(
+    ("answer", "result", "working"),
+    [
+        ("With 20% off, $96.00", {"price_cents": 12000, "discount_percent": 20}, "120 − 20%"),
+        ("You save $24", {"price_cents": 12000, "discount_percent": 20}, "120 × 20%"),
+        ("With tax it is $144.60", {"price": 120.5, "tax_rate": 0.2}, "120.5 + 20%"),
+        ("19,99 € más 21 % de IVA: 24,19 €", "Cuesta 19,99 €, y el IVA es del 21 %.", "19.99 + 21%"),
+        (
+            "3 nights at $100 are $300, or $330 with 10% tax",
+            {"nights": 3, "price": 100, "tax": 10},
+            "300 + 10%",
+        ),
+        ("Pro is 20% cheaper", [{"price_cents": 7500}, {"price_cents": 6000}], "15 ÷ 75"),
+        ("$60 is 33% less than $90", [{"price": 90}, {"price": 60}], "30 ÷ 90"),
+    ],
+)
+async def test_a_discount_or_a_tax_is_worked_out(answer, result, working):
+    finding = await grounded.check(answer, evidence(results={"t": result}))
+    assert finding.passed
+    assert f"Worked out as {working}." in [figure["explanation"] for figure in finding.details["figures"]]
+
+
+@pytest.mark.parametrize("answer", ["With 20% off, $95", "With 25% off, $90", "It is 15% off", "$100"])
+async def test_a_wrong_percentage_or_an_invented_rate_is_found(answer):
+    given_ = evidence(results={"t": {"price_cents": 12000, "discount_percent": 20}})
+    assert not (await grounded.check(answer, given_)).passed
+
+
+async def test_a_long_price_list_does_not_explain_every_percentage():
+    given_ = evidence(results={"list": [{"price": price} for price in range(100, 200, 5)]})
+    assert not (await grounded.check("It is 35% cheaper", given_)).passed
+
+
 async def test_a_total_is_not_multiplied_by_its_quantity_again():
     given_ = evidence(said=["Focus for 3h"], results={"t": {"hours": 3, "price_cents": 6000}})
     assert not (await grounded.check("That is $180.", given_)).passed

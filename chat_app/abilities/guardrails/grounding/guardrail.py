@@ -6,7 +6,8 @@ from typing import Any
 
 from chat_app.abilities.guardrails.blocked_terms import MASK
 from chat_app.abilities.guardrails.grounding.facts import gather_facts
-from chat_app.abilities.guardrails.grounding.tracing import Trace, Tracer
+from chat_app.abilities.guardrails.grounding.traces import Trace
+from chat_app.abilities.guardrails.grounding.tracing import Tracer
 from chat_app.engine.checks import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
 from chat_app.text.figures import Figure, read_figures
@@ -21,6 +22,7 @@ _EXPLANATIONS = {
     "unit": "guardrails.from_unit",
 }
 _SIGNS = {"sum": " + ", "difference": " − ", "product": " × "}
+_WITH_A_RATE = {"share": "{} × {}%", "added": "{} + {}%", "taken_off": "{} − {}%", "ratio": "{} ÷ {}"}
 
 
 class GroundedFigures(Guardrail):
@@ -44,7 +46,7 @@ class GroundedFigures(Guardrail):
                 masked=_masked(text, unfounded),
                 advice=f"These amounts are in no tool result, cited passage or message from the person: "
                 f"{'; '.join(names[:10])}. Answer again. Look each up, cite its passage, show the amounts "
-                "that it is the sum or difference of, or leave it out.",
+                "and rates that it is worked out from, or leave it out.",
                 details={"unfounded": len(names)},
             )
         traced = [_described(written, trace, language) for written, trace in traces.items() if trace]
@@ -74,7 +76,9 @@ def _masked(text: str, figures: list[Figure]) -> str:
 def _described(written: str, trace: Trace, language: str) -> dict[str, Any]:
     lead = next((fact for fact in trace.parts if fact.origin != "person"), trace.parts[0])
     if trace.operands:
-        working = _SIGNS[trace.how].join(_in_words(operand, language) for operand in trace.operands)
+        operands = [_in_words(operand, language) for operand in trace.operands]
+        sign = _SIGNS.get(trace.how)
+        working = sign.join(operands) if sign else _WITH_A_RATE[trace.how].format(*operands)
         explanation = t("guardrails.worked_out", language, working=working)
     else:
         explanation = t(_EXPLANATIONS[trace.how], language, value=_in_words(lead.value, language))

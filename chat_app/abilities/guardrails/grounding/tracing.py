@@ -2,30 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from itertools import combinations
 
 from chat_app.abilities.guardrails.grounding.facts import Fact
+from chat_app.abilities.guardrails.grounding.percentages import (
+    MOST_AMOUNTS,
+    MOST_RATES,
+    amounts_at,
+    rates_between,
+    rates_in,
+)
+from chat_app.abilities.guardrails.grounding.traces import CENT, Terms, Trace
 from chat_app.text.figures import UNITS, Figure, Unit
 
-_CENT = Decimal("0.01")
 _FEW = 8
 """So few numbers can be added in any way without explaining much by chance."""
 _MANY = 200
 _NEIGHBOURS, _MOST_BY_CHANCE = 10, 1
-
-Terms = dict[Decimal, tuple[Fact, ...]]
-"""By size, amounts that may be added, each with the facts behind it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Trace:
-    how: str
-    size: Decimal
-    parts: tuple[Fact, ...]
-    operands: tuple[Decimal, ...] = ()
 
 
 def _is_money(unit: Unit | None) -> bool:
@@ -46,7 +41,7 @@ class Tracer:
         self._facts = facts
         self._by_value: defaultdict[Decimal, dict[object, Fact]] = defaultdict(dict)
         for fact in facts:
-            rounded = fact.size.quantize(_CENT, ROUND_HALF_UP) if fact.size < 10**15 else fact.size
+            rounded = fact.size.quantize(CENT, ROUND_HALF_UP) if fact.size < 10**15 else fact.size
             for value in {fact.value, fact.size, rounded}:
                 self._by_value[value][fact.unit, fact.counts] = fact
         self._counts_in_cents = any(fact.unit == UNITS["cents"] for fact in facts)
@@ -61,7 +56,7 @@ class Tracer:
     def work_out(self, figure: Figure) -> Trace | None:
         sizes = [value * figure.unit.size if figure.unit else value for value in figure.values]
         if not figure.unit and self._counts_in_cents:
-            sizes += [size * _CENT for size in sizes]
+            sizes += [size * CENT for size in sizes]
         traces = (trace for size in sizes for trace in self._calculations(size, figure.unit))
         return self._remember(figure, next(traces, None))
 
@@ -80,7 +75,7 @@ class Tracer:
             if fact.value == value and (not unit or fact.unit in (None, unit)):
                 yield Trace(fact.origin, size, (fact,))
         for fact in self._with(size, unit):
-            if not (unit and fact.unit) or abs(fact.size - size) <= _CENT / 2:
+            if not (unit and fact.unit) or abs(fact.size - size) <= CENT / 2:
                 yield Trace("unit" if fact.value != value else fact.origin, size, (fact,))
         # A tool may count in cents, or give a rate as 0.2, without saying so.
         if (not unit or unit == UNITS["$"]) and size >= 1:
@@ -110,6 +105,24 @@ class Tracer:
             if all(_fits(fact, unit) for fact in column):
                 yield Trace("sum", size, column, tuple(fact.size for fact in column))
         yield from self._products(size, {trace.size: trace.parts for trace in shown}, terms)
+        yield from self._percentages(size, unit)
+
+    def _percentages(self, size: Decimal, unit: Unit | None) -> Iterator[Trace]:
+        """Of the amounts that the answer shows, or that were given if those are few."""
+        recent = self._shown[-_MANY:]
+        shown = [trace for other, trace in recent if _is_money(other or trace.parts[0].unit)]
+        given = self._terms_for(UNITS["$"])
+        given = {term: parts for term, parts in given.items() if parts not in self._rates.values()}
+        stated = [trace for other, trace in recent if other == UNITS["%"] and trace.how != "ratio"]
+        rates = {trace.size: trace.parts for trace in stated[-MOST_RATES:]}
+        if not rates and len(self._rates) <= MOST_RATES:
+            rates = self._rates
+        pools = [{trace.size: trace.parts for trace in shown[-MOST_AMOUNTS:]}]
+        for amounts in pools + [given] * (len(given) <= MOST_AMOUNTS):
+            if unit == UNITS["%"]:
+                yield from rates_between(size, amounts)
+            elif not unit or _is_money(unit):
+                yield from amounts_at(size, amounts, rates)
 
     def _products(self, size: Decimal, shown: Terms, terms: Terms) -> Iterator[Trace]:
         """An amount added up as many times as the answer or the person says."""
@@ -135,6 +148,10 @@ class Tracer:
                 fitting = [fact for fact in fitting if _is_money(fact.unit)] or fitting
             self._terms[unit] = {fact.size: (fact,) for fact in fitting}
         return self._terms[unit]
+
+    @cached_property
+    def _rates(self) -> Terms:
+        return rates_in(self._facts)
 
     @cached_property
     def _asked_for(self) -> list[Fact]:
@@ -185,7 +202,7 @@ def _longer_sums(
 
 def _is_chance(size: Decimal, terms: Terms) -> bool:
     """Among many numbers, some two add up to almost anything. Would the amounts nearby have passed too?"""
-    step = next((step for step in map(Decimal, ("100", "10", "5", "1", "0.1")) if size % step == 0), _CENT)
+    step = next((step for step in map(Decimal, ("100", "10", "5", "1", "0.1")) if size % step == 0), CENT)
     step = min(step, Decimal(10)) if size < 2000 else step
     nearby: Iterable[Decimal] = (size + step * away for away in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if away)
     return sum(any(_pairs(other, terms)) for other in nearby) > _MOST_BY_CHANCE
