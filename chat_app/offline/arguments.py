@@ -29,6 +29,7 @@ class Setting:
 
     today: date
     asker: str = ""
+    language: str = "en"
 
 
 @dataclass
@@ -41,10 +42,13 @@ class Form:
     values: Found = field(default_factory=dict)
     offers: dict[Slot, list[Any]] = field(default_factory=dict)
     """For a missing argument, the values from earlier results that it might be."""
+    doubts: dict[Slot, list[list[str]]] = field(default_factory=dict)
 
     @property
     def missing(self) -> list[Slot]:
-        return [slot for slot in self.slots if slot.required and not self._is_whole(slot)]
+        return [
+            slot for slot in self.slots if slot in self.doubts or (slot.required and not self._is_whole(slot))
+        ]
 
     @property
     def to_ask(self) -> list[Slot]:
@@ -56,7 +60,7 @@ class Form:
         """Takes in a message, and returns the values that it held."""
         reading = Reading(text, self.to_ask if manner == "reply" else [])
         wordy = self.slots if manner in ("request", "reply") else []
-        read_exact(reading, self.slots, self.setting.today)
+        read_exact(reading, self.slots, self.setting.today, self.setting.language)
         addresses = [slot for slot in wordy if slot.kind == "address"]
         read_words(reading, addresses, self.values, self.known, self.setting.asker)
         read_counts(reading, self.slots, self.values, guess=manner != "background")
@@ -65,13 +69,15 @@ class Form:
         # The story of what happened may name other things: it does not undo what was settled.
         story = any(slot.kind == "prose" for slot in reading.found)
         for slot, mentions in reading.found.items():
-            if story and manner == "reply" and self._is_whole(slot):
+            if story and manner == "reply" and self._is_whole(slot) and slot not in self.doubts:
                 continue
             if slot.kind == "datetime" and slot in self.values:
                 mentions = [_with_rest(mentions[0], self.values[slot][0])]
             elif slot in self.values and len(mentions) == 1 and re.search("^compar|比", fold(text)):
                 mentions = [*self.values[slot], *mentions]
             self.values[slot] = _in_order(mentions)[:1] if story and slot.names else mentions
+        self.doubts = {slot: ways for slot, ways in self.doubts.items() if slot not in reading.found}
+        self.doubts |= reading.doubts
         if wordy and has_cue("compare", text):
             self._take_all_of(text)
         return reading.found
@@ -79,7 +85,9 @@ class Form:
     def inherit(self, earlier: "Form") -> None:
         """Takes what another tool was given under the same names."""
         given = {
-            (slot.name, slot.kind): found for slot, found in earlier.values.items() if slot.kind != "prose"
+            (slot.name, slot.kind): found
+            for slot, found in earlier.values.items()
+            if slot.kind != "prose" and slot not in earlier.doubts
         }
         self.values |= {
             slot: given[slot.name, slot.kind] for slot in self.slots if (slot.name, slot.kind) in given

@@ -37,6 +37,8 @@ _WRITTEN = [
     rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{_HAN_NUMBER}) ?月 ?(?P<day>{_HAN_NUMBER}) ?[日号]?",
     rf"(?P<day>\d\d?){_TH}(?:{_UNTIL}(?P<last>\d\d?){_TH})? (?:of |de )?{_MONTH}{_YEAR}",
     rf"{_MONTH}\.? (?:the )?(?P<day>\d\d?){_TH}(?:{_UNTIL}(?P<last>\d\d?){_TH})?{_YEAR}",
+]
+_EITHER_WAY = [
     r"(?P<day>\d\d?)/(?P<month>\d\d?)(?:/(?P<year>\d{4}|\d\d))?",
     r"(?P<day>\d\d?)[.-](?P<month>\d\d?)[.-](?P<year>\d{4})",
 ]
@@ -58,13 +60,15 @@ class Moment:
     """A day that does not exist, such as 30 February, is kept as written for the tool to refuse."""
     start: int
     end: int
+    otherwise: str = ""
+    """The day that it is if the month was written first, where nothing says which comes first."""
 
 
-def read_days(folded: str, today: date, *, past: bool = False) -> list[Moment]:
+def read_days(folded: str, today: date, *, past: bool = False, language: str = "en") -> list[Moment]:
     """With no year or week given, a day is the next such one, or the last if `past`."""
     found: list[Moment] = []
     for moment in (
-        *_written(folded, today, past),
+        *_written(folded, today, past, language),
         *_relative(folded, today),
         *_weekdays(folded, today, past),
     ):
@@ -99,6 +103,10 @@ def read_times(folded: str) -> list[Moment]:
     return sorted(found, key=lambda moment: moment.start)
 
 
+def month_name(month: int) -> str:
+    return _MONTHS[month - 1].partition("|")[0].capitalize()
+
+
 def _find(expression: str, folded: str) -> Iterator[re.Match[str]]:
     edge = r"(?:(?<![a-z\d])|(?![a-z\d]))"
     return re.finditer(f"{edge}(?:{expression}){edge}", folded, re.ASCII)
@@ -115,18 +123,35 @@ def _nearest(make: Callable[[int], str], today: date, past: bool) -> str:
     return this_year if this_year >= today.isoformat() else make(today.year + 1)
 
 
-def _written(folded: str, today: date, past: bool) -> Iterator[Moment]:
-    for expression in _WRITTEN:
-        for match in _find(expression, folded):
-            for written in filter(None, (match["day"], match.groupdict().get("last"))):
-                named = match["month"].isascii() and match["month"].isalpha()
-                month = _index(match["month"], _MONTHS) + 1 if named else _whole(match["month"])
-                day = _whole(written)
-                if month > 12 >= day:
-                    month, day = day, month
-                make = f"{{:04}}-{month:02}-{day:02}".format
-                year = match["year"] and int(match["year"]) + 2000 * (len(match["year"]) == 2)
-                yield Moment(make(year) if year else _nearest(make, today, past), *match.span())
+def _written(folded: str, today: date, past: bool, language: str) -> Iterator[Moment]:
+    def iso(match: re.Match[str], month: int, day: int) -> str:
+        make = f"{{:04}}-{month:02}-{day:02}".format
+        year = match["year"] and int(match["year"]) + 2000 * (len(match["year"]) == 2)
+        return make(year) if year else _nearest(make, today, past)
+
+    for match in (match for expression in _WRITTEN for match in _find(expression, folded)):
+        named = match["month"].isascii() and match["month"].isalpha()
+        month = _index(match["month"], _MONTHS) + 1 if named else _whole(match["month"])
+        for written in filter(None, (match["day"], match.groupdict().get("last"))):
+            yield Moment(iso(match, month, _whole(written)), *match.span())
+        folded = folded[: match.start()].ljust(match.end()) + folded[match.end() :]
+    numeric = [match for expression in _EITHER_WAY for match in _find(expression, folded)]
+    month_first = _month_first(numeric, language)
+    for match in numeric:
+        day, month = int(match["day"]), int(match["month"])
+        if month > 12 >= day or (month_first and day <= 12):
+            day, month = month, day
+        doubtful = month_first is None and day != month
+        yield Moment(iso(match, month, day), *match.span(), iso(match, day, month) if doubtful else "")
+
+
+def _month_first(dates: list[re.Match[str]], language: str) -> bool | None:
+    """As a day past the 12th shows, or else as the language has it. English is written both ways."""
+    for match in dates:
+        if max(int(match["day"]), int(match["month"])) > 12:
+            return int(match["month"]) > 12
+    tag = language.lower().replace("_", "-")
+    return None if tag == "en" else tag == "en-us" or tag.startswith("zh")
 
 
 def _day_of_month(day: int, since: str, past: bool) -> str:

@@ -22,7 +22,7 @@ _SHAPES = {
 }
 
 
-def read_exact(reading: Reading, slots: Sequence[Slot], today: date) -> None:
+def read_exact(reading: Reading, slots: Sequence[Slot], today: date, language: str) -> None:
     for kind, shape in _SHAPES.items():
         if wanting := [slot for slot in slots if slot.kind == kind]:
             found = [_as_written(reading, match) for match in shape.finditer(reading.free)]
@@ -35,7 +35,7 @@ def read_exact(reading: Reading, slots: Sequence[Slot], today: date) -> None:
     for slot in codes:
         for mention in _patterned(reading, slot):
             reading.give(slot, mention)
-    _read_calendar(reading, slots, today)
+    _read_calendar(reading, slots, today, language)
     # A code that fits no pattern is passed on all the same, for the tool to say what is wrong with it.
     if unfilled := [slot for slot in codes if slot not in reading.found]:
         reading.share(unfilled, [_as_written(reading, match) for match in CODE.finditer(reading.free)])
@@ -98,10 +98,11 @@ def _patterned(reading: Reading, slot: Slot) -> Iterator[Mention]:
             yield Mention(value, *token.span())
 
 
-def _read_calendar(reading: Reading, slots: Sequence[Slot], today: date) -> None:
+def _read_calendar(reading: Reading, slots: Sequence[Slot], today: date, language: str) -> None:
     dated = [slot for slot in slots if slot.kind in ("date", "datetime")]
     past = any(has_cue("past", f"{spaced(slot.name)} {slot.about}") for slot in dated)
-    days = [Mention(day.iso, day.start, day.end) for day in read_days(reading.free, today, past=past)]
+    read = read_days(reading.free, today, past=past, language=language)
+    days = [Mention(day.iso, day.start, day.end) for day in read]
     reading.take(days)
     times = [Mention(time.iso, time.start, time.end) for time in read_times(reading.free)]
     if any(slot.kind in ("time", "datetime") for slot in slots):
@@ -124,6 +125,9 @@ def _read_calendar(reading: Reading, slots: Sequence[Slot], today: date) -> None
     elif len(dated) == 2 and len(days) == 1 and not length:
         days += _ends(reading, days[0])
     reading.share(dated, days)
+    if any(day.otherwise for day in read):
+        ways = [[day.iso for day in read], [day.otherwise or day.iso for day in read]]
+        reading.doubts = {slot: ways for slot in dated if slot in reading.found}
 
 
 def _days_between(first: Mention, last: Mention) -> int | None:

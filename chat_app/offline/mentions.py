@@ -34,6 +34,8 @@ class Reading:
         self.asked = asked
         """The arguments that this message is a reply about."""
         self.found: Found = {}
+        self.doubts: dict[Slot, list[list[str]]] = {}
+        """For arguments whose days can be read two ways, as 4/6 can, each way's days."""
 
     def take(self, mentions: Iterable[Mention]) -> None:
         for mention in mentions:

@@ -67,10 +67,11 @@ class OfflineModel:
         messages = messages_in(exchanges[-1].text)
         texts = [*messages, *(text[start:end] for text in messages for start, end in clauses(text))]
         meanings = await menu.meanings(self._embedder, list(dict.fromkeys(filter(None, texts))))
+        language = self._workspace.settings.language
         situation = Situation(
             agent=self._agent,
-            language=self._workspace.settings.language,
-            router=Router(menu, _setting(request.instructions), meanings),
+            language=language,
+            router=Router(menu, _setting(request.instructions, language), meanings),
             exchanges=exchanges,
             offered={tool.name for tool in request.tools},
             instructions=request.instructions,
@@ -96,9 +97,11 @@ class OfflineModel:
         return self._menus[names]
 
 
-def _setting(instructions: str) -> Setting:
+def _setting(instructions: str, language: str) -> Setting:
     days, askers = _TODAY.findall(instructions), _ASKER.findall(instructions)
-    return Setting(date.fromisoformat(days[-1]) if days else date.today(), askers[-1] if askers else "")
+    return Setting(
+        date.fromisoformat(days[-1]) if days else date.today(), askers[-1] if askers else "", language
+    )
 
 
 def _as_json(value: object) -> str:

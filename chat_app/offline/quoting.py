@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from chat_app.offline.matching import covered, match
-from chat_app.offline.words import ideas, sentences, stems, terms
+from chat_app.offline.words import ideas, sentences, stems, terms, vague
 
 ENOUGH = 0.34
 """The share of a question's ideas that a passage must hold to be quoted as its answer."""
@@ -34,10 +34,7 @@ def quote(question: str, passages: Sequence[Mapping[str, str]], subject: str = "
         )
 
     for index in sorted(range(len(passages)), key=worth, reverse=True)[:1]:
-        if (
-            max(covered(wanted, held[index]), covered((*wanted, *around), held[index])) >= ENOUGH
-            or not wanted
-        ):
+        if not wanted or _is_about(wanted, held[index]) or _is_about((*wanted, *around), held[index]):
             return Quote(
                 _excerpt(passages[index]["text"], (*wanted, *around)), passages[index].get("cite", "")
             )
@@ -58,6 +55,12 @@ def gist(text: str, count: int = 3) -> list[str]:
     return [
         candidates[index] for index in sorted(sorted(range(len(candidates)), key=worth, reverse=True)[:count])
     ]
+
+
+def _is_about(wanted: Sequence[frozenset[str]], held: frozenset[str]) -> bool:
+    shared = [idea for idea in wanted if idea & held]
+    by_chance = len(shared) < len(wanted) and all(idea <= vague() for idea in shared)
+    return covered(wanted, held) >= ENOUGH and not by_chance
 
 
 def _rarity(wanted: Sequence[frozenset[str]], held: Sequence[frozenset[str]]) -> list[float]:

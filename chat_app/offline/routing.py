@@ -11,14 +11,14 @@ from chat_app.offline.matching import Matcher, best_covered
 from chat_app.offline.options import Option
 from chat_app.offline.words import has_cue, ideas, is_question, spaced, terms
 
-_SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.09
+_SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.107
 """The least score at which the stand-in acts rather than asks. Many examples match more by chance."""
 CLEAR = 0.25
 """The least at which a message may interrupt a task."""
 _SUBJECTS = frozenset(("#leave", "#salary", "#weather", "#access", "#shipping", "#invoice"))
 _LOOKED_INTO = 4
-_LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
-_MEANING_FLOOR = 0.13
+LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
+_MEANING_FLOOR_OF_FEW, _MEANING_FLOOR_OF_MANY = 0.13, 0.113
 
 Meanings = Mapping[str, Mapping[str, float]]
 
@@ -114,7 +114,8 @@ class Router:
             alike = likeness[name] * (1 if plenty or coverage[name] or not ideas(text) else 0.4)
             scores[option] = alike + (0.1 if plenty else 0.2) * coverage[name]
             if name in meanings:
-                scores[option] = 0.7 * scores[option] + meanings[name] - _MEANING_FLOOR
+                floor = _MEANING_FLOOR_OF_MANY if plenty else _MEANING_FLOOR_OF_FEW
+                scores[option] = 0.7 * scores[option] + meanings[name] - floor
         for rank, option in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)):
             documented = self._documented(option, text)
             if option.kind == "tool":
@@ -153,7 +154,7 @@ class Router:
         ):
             fit += 0.15  # With no arguments, it can only be about the person asking.
         if not tool.writes:
-            sought = _LOOKUPS & terms(text) & terms(spaced(tool.name)) and "#rules" not in terms(text)
+            sought = LOOKUPS & terms(text) & terms(spaced(tool.name)) and "#rules" not in terms(text)
             return fit + (0.2 if sought else 0)
         bidden = tool.is_bidden(text)
         if has_cue("enquiry", text) and not (bidden and found and not has_cue("open_question", text)):

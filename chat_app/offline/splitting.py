@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from chat_app.offline.options import ACTIONS, Option
-from chat_app.offline.routing import CLEAR, Router
+from chat_app.offline.routing import CLEAR, LOOKUPS, Router
 from chat_app.offline.words import has_cue, ideas, is_question, sentences, terms
 from chat_app.text.folding import fold
 from chat_app.text.numbers import fold_in_place
@@ -27,12 +27,15 @@ def clauses(text: str) -> list[tuple[int, int]]:
 
 
 def is_request(text: str) -> bool:
-    opening = " ".join(text.split()[:2])[:14]
     return (
         has_cue("enquiry", text)
         or has_cue("wish", text)
-        or bool(terms(opening) & (ACTIONS | {"#list", "#find"}))
+        or bool(terms(_opening(text)) & (ACTIONS | {"#list", "#find"}))
     )
+
+
+def _opening(text: str) -> str:
+    return " ".join(text.split()[:2])[:14]
 
 
 def divide(router: Router, text: str) -> list[tuple[Option, str]]:
@@ -65,7 +68,8 @@ def _requests(router: Router, text: str, spans: list[tuple[int, int]]) -> list[t
         bidden = option.is_bidden(clause)
         asks = bidden or is_request(clause) or (new_sentence and is_question(clause))
         if not parts:
-            parts += [(option, start)] * asks
+            # "Price of a large one, and…" asks without a verb.
+            parts += [(option, start)] * (asks or bool(LOOKUPS & terms(_opening(clause))))
             continue
         # "…and is it good?" goes on about the same thing; "…and cancel it" is a request of its own.
         if has_cue("pointing", clause) and not bidden:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from chat_app.offline.exact_values import CODE
 from chat_app.offline.mentions import LISTING, Mention, Reading
 from chat_app.offline.slots import Slot
 from chat_app.offline.words import (
@@ -72,6 +73,8 @@ def _candidates(
     if kind == "text" and (figures := _announced_figures(reading, slots, asked)):
         return figures
     runs = list(_runs(reading, known))
+    if kind == "text" and (codes := _codes(reading, slots, runs, needed)):
+        return codes
     proper = _proper_names(reading, runs)
     if kind == "person":
         if own := _OWN_NAME.search(reading.free):
@@ -127,6 +130,18 @@ def _announced_figures(reading: Reading, slots: Sequence[Slot], asked: bool) -> 
         if (asked and not stems(reading.free))
         or any(stem(word) in slot.cues for word in reading.words_before(figure.start(), 1) for slot in slots)
     ]
+
+
+def _codes(reading: Reading, slots: Sequence[Slot], runs: Sequence[Mention], needed: bool) -> list[Mention]:
+    """Such as "T-17", where it follows the argument's name or is no part of a longer name."""
+    found = []
+    for code in CODE.finditer(reading.free):
+        start, end = code.span()
+        before = reading.words_before(start, 1)
+        within = any(run.start < end and start < run.end and len(run.value) > end - start for run in runs)
+        if any(stem(word) in slot.cues for word in before for slot in slots) or (needed and not within):
+            found.append(Mention(reading.text[start:end], start, end))
+    return found
 
 
 def _joins(gap: str | None) -> bool:

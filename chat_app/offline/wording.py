@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from chat_app.offline.arguments import Form
+from chat_app.offline.dates import month_name
 from chat_app.offline.history import Result, Saying
 from chat_app.offline.options import Option
 from chat_app.offline.slots import Slot
-from chat_app.offline.words import entries, spaced
+from chat_app.offline.words import entries, is_han, spaced
 from chat_app.text.catalogue import nearest_language, t
 from chat_app.workspace.says import fill
 
@@ -78,6 +79,9 @@ def word_failure(option: Option | None, result: Result, language: str) -> str:
 
 
 def ask_for(form: Form, language: str) -> Saying:
+    if ways := next(iter(form.doubts.values()), None):
+        readings = [" – ".join(map(_spelt_out, days)) for days in ways]
+        return Saying(t("offline.which", language, choices=listing(readings, language, "or")), readings)
     wanted = form.to_ask
     what = listing([_label(slot, language) for slot in wanted], language)
     choices = form.offers.get(wanted[0]) or wanted[0].schema.get("enum", [])
@@ -97,9 +101,11 @@ def compare(option: Option, results: Sequence[Result], language: str, *, wanted:
         key for key in keys if key not in results[0].arguments and "code" not in entries("kinds", spaced(key))
     ]
     prices = [key for key in keys if "price" in entries("concepts", spaced(key))]
-    totals = [key for key in keys if re.search("total|amount|cents", key)]
+    totals = [key for key in keys if re.search("total|amount|cents|总|合计", key)]
     priced = prices or "price" in entries("concepts", f"{spaced(option.name)} {option.about}")
-    key = next(iter([key for key in totals if "total" in key] or prices or totals or keys), None)
+    key = next(
+        iter([key for key in totals if re.search("total|总|合计", key)] or prices or totals or keys), None
+    )
     if key is None or not (wanted or priced):
         return None
     ranked = sorted(zip((record[key] for record in records), results, strict=True), key=lambda pair: pair[0])
@@ -121,14 +127,22 @@ def listing(items: Sequence[str], language: str, style: str = "standard") -> str
     return format_list(items, style, nearest_language(language))  # type: ignore[arg-type]
 
 
+def _spelt_out(day: str) -> str:
+    """In English, the one language in which a date is left in doubt."""
+    year, month, number = map(int, day.split("-"))
+    return f"{number} {month_name(month)} {year}"
+
+
 def _telling_apart(option: Option, result: Result, results: Sequence[Result], language: str) -> str:
-    """The arguments that differ between the calls. Where one is an id, by its first other name."""
+    """The arguments that differ between the calls. An id, or English amid Chinese, by another name."""
     aliases = option.tool.aliases if option.tool else {}
     words = []
     for name, value in result.arguments.items():
         if any(other.arguments.get(name) != value for other in results):
-            coded = isinstance(value, str) and "code" in entries("kinds", spaced(name))
-            others = aliases.get(name, {}).get(value) if coded else None
+            others = aliases.get(name, {}).get(value, ()) if isinstance(value, str) else ()
+            if "code" not in entries("kinds", spaced(name)):
+                foreign = nearest_language(language) == "zh" and str(value).isascii()
+                others = [other for other in others if foreign and is_han(other)]
             words.append(others[0] if others else _plain(value, language))
     return " ".join(words)
 
@@ -148,6 +162,10 @@ def _label(slot: Slot, language: str) -> str:
     values = [str(value) for value in slot.schema.get("enum", ())]
     choices = listing(values, language, "or") if 0 < len(values) <= _MOST_CHOICES else ""
     if nearest_language(language) == "en":
+        if not slot.about and slot.kind == "date" and "date" not in entries("kinds", label)[:1]:
+            label += " date"
+        elif not slot.about and slot.unit and slot.unit not in ("money", "weight") and label.endswith("s"):
+            label = label if " " in label else f"number of {label}"
         label = label if _DETERMINED.match(label) else f"the {label}"
     elif not slot.about and label.isascii():
         # With no description there is only a name in code, which is seldom in the person's language.

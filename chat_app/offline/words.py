@@ -17,6 +17,7 @@ _HAN = re.compile(f"[{HAN}]")
 _ENDING = re.compile(
     r"(?<=...)(?:ing|ed|ando|iendo|acion|ation|[ai]d[oa]|[aei]r|[ae]n|[eoy]|(?<=....)a|ie)?s?$"
 )
+_HYPHENATED = re.compile(r"\b[A-Za-z]++-[A-Za-z]++")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|(?<=[。！？])|\n+")
 
 
@@ -75,6 +76,11 @@ def filler() -> frozenset[str]:
 
 
 @cache
+def vague() -> frozenset[str]:
+    return frozenset(stems(_lexicon()["vague"]))
+
+
+@cache
 def han_filler() -> re.Pattern[str]:
     return re.compile("|".join(sorted(_lexicon()["han_filler"].split(), key=len, reverse=True)))
 
@@ -100,8 +106,9 @@ def stems(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2048)
 def terms(text: str) -> frozenset[str]:
-    """Stems, and concepts marked with #."""
-    return frozenset([*stems(text), *(f"#{name}" for name in entries("concepts", text))])
+    """Stems, and concepts marked with #. "Check-out" gives "checkout" too."""
+    joined = stems(" ".join(word.replace("-", "") for word in _HYPHENATED.findall(text)))
+    return frozenset([*stems(text), *joined, *(f"#{name}" for name in entries("concepts", text))])
 
 
 @lru_cache(maxsize=256)

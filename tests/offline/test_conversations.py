@@ -204,3 +204,25 @@ async def test_with_no_hand_off_it_says_so(talk):
 )
 async def test_it_uses_files_and_skills(talk, message, said):
     assert said in (await talk("analyst", message)).answer
+
+
+async def test_a_date_that_reads_two_ways_is_asked_about_before_anything_runs(talk):
+    request = "Book the Courtyard from 6/8 to 9/8"
+    turn = await talk("hotel", request)
+    assert calls(turn) == []
+    [[day_first, month_first]] = [shown["choices"] for shown in turn.shown]
+    assert (day_first, month_first) == ("6 August 2030 – 9 August 2030", "8 June 2030 – 8 September 2030")
+    assert calls(await talk("hotel", request, day_first))[0] == ("check_room", "Courtyard", "2030-08-06", 3)
+
+
+async def test_a_price_asked_without_a_verb_is_not_lost_beside_a_question(talk):
+    turn = await talk("reservo", "Precio de Boardroom basic 1h y ¿cuál es la política de cancelación?")
+    assert turn.consulted == ["pricing", "policy"]
+
+
+@pytest.mark.parametrize(
+    ("message", "product"),
+    [("Is KX-200 in stock now?", "KX-200"), ("Is the Galaxy S24 in stock?", "Galaxy S24")],
+)
+async def test_a_code_fills_a_text_argument_unless_it_is_part_of_a_name(talk, message, product):
+    assert calls(await talk("shop", message)) == [("check_stock", product)]

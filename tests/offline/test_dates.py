@@ -28,7 +28,9 @@ def days(text, **options):
         ("del 12 al 15 de junio de 2032", ["2032-06-12", "2032-06-15"]),
         ("the 3rd of January until the 6th", ["2031-01-03", "2031-01-06"]),
         ("on the 2nd", ["2030-06-02"]),
-        ("4/6", ["2030-06-04"]),
+        ("4/6 to 13/6", ["2030-06-04", "2030-06-13"]),
+        ("6/4 to 6/13", ["2030-06-04", "2030-06-13"]),
+        ("2031/4/6", ["2031-04-06"]),
         ("6/24/30", ["2030-06-24"]),
         ("下周三", ["2030-05-22"]),
         ("六月十八号", ["2030-06-18"]),
@@ -60,3 +62,18 @@ def test_an_event_that_has_happened_is_looked_for_in_the_past():
 )
 def test_times_are_read_as_people_mean_them(text, expected):
     assert [time.iso for time in read_times(fold_in_place(text))] == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("en", ("2031-06-04", "2031-04-06")),
+        ("en-GB", ("2031-06-04", "")),
+        ("en-US", ("2031-04-06", "")),
+        ("es", ("2031-06-04", "")),
+        ("zh", ("2031-04-06", "")),
+    ],
+)
+def test_day_and_month_come_in_the_order_of_the_language_or_are_left_in_doubt(language, expected):
+    (day,) = read_days("4/6/2031", WEDNESDAY, language=language)
+    assert (day.iso, day.otherwise) == expected

@@ -23,3 +23,13 @@ def test_the_rare_words_of_a_question_choose_the_passage():
 
 def test_a_passage_that_shares_one_stray_word_is_not_an_answer():
     assert quote("Which airline flies nonstop to the valley?", [{"cite": "[1]", "text": LONG}]) is None
+
+
+def test_a_word_that_any_text_may_hold_is_not_enough():
+    passages = [{"cite": "[1]", "text": "Una receta vale por 30 días."}]
+    assert quote("¿Cuántos días tiene un año?", passages) is None
+    assert quote("¿Cuántos días dura la receta?", passages).cite == "[1]"
+
+
+def test_a_word_is_the_same_with_or_without_its_hyphen():
+    assert quote("Is a late checkout possible on Sunday?", [{"text": "A late check-out costs extra."}])
