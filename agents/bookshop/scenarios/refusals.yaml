@@ -6,6 +6,9 @@ turns:
       task_success: false
       calls: [{tool: lookup, error: not_found}]
       never_calls: [quote]
+  - user: 有《红楼梦》吗？
+    expect:
+      calls: [{tool: lookup, with: {product_id: 红楼梦}, error: not_found}]
   - user: 买 -1 本 Python 入门多少钱？
     expect:
       status: completed
