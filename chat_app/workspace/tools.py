@@ -65,12 +65,12 @@ class Tool:
 
     async def approver(self, ctx: Context, arguments: Mapping[str, Any]) -> bool | str:
         """False for nobody, True for the person asking, or a role's name."""
-        if not callable(self.needs_approval):
-            return self.needs_approval
-        who = await self._ask(self.needs_approval, ctx, arguments)
+        rule = self.needs_approval
+        who = await self._ask(rule, ctx, arguments) if callable(rule) else rule
         if isinstance(who, str) and who and who not in ROLES:
             raise ValueError(f'needs_approval of "{self.name}" gave "{who}", which is not a role.')
-        return who if who in ROLES else bool(who)
+        # As a role, "user" would show each customer's card to every other customer.
+        return who if who in ROLES and who != "user" else bool(who)
 
     async def preview_text(self, ctx: Context, arguments: Mapping[str, Any]) -> str | None:
         text = await self._ask(self.preview, ctx, arguments) if self.preview else None

@@ -75,6 +75,11 @@ async def test_approval_implies_writing_and_may_depend_on_the_arguments(ctx, nee
     assert await refund.preview_text(ctx, {"order": "A", "cents": 500}) == "Noor gets 500."
 
 
+@pytest.mark.parametrize("rule", ["user", lambda: "user"])
+async def test_approval_by_the_user_is_by_the_person_asking_and_no_other_customer(ctx, rule):
+    assert await tool(lambda: None, name="pay", needs_approval=rule).approver(ctx, {}) is True
+
+
 async def test_an_approver_that_is_no_role_is_an_error_and_not_the_person_asking(ctx):
     with pytest.raises(ValueError, match="boss"):
         await tool(lambda: None, name="pay", needs_approval=lambda ctx: "boss").approver(ctx, {})
