@@ -43,9 +43,11 @@ export function onDraw(listener) {
   listener();
 }
 
-/** Posts JSON under the chat's path. A failure is thrown as a sentence for the person. */
-export async function post(path, body = {}) {
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+export const post = (path, body = {}) =>
+  get(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+
+/** The JSON at an address under the chat's path. A failure is thrown as a sentence for the person. */
+export async function get(path, request = {}) {
   const response = await fetch(base + path, request).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (!response?.ok) throw new Error(typeof reply?.detail === "string" ? reply.detail : words.unreachable);

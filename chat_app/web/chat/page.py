@@ -9,6 +9,7 @@ from chainlit.server import build_dir
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 
+from chat_app.scenarios.suite import models_used
 from chat_app.views.brand import look_of
 from chat_app.views.team import team
 from chat_app.web.chat.rendering import render
@@ -73,8 +74,7 @@ async def page(request: Request, seat: CurrentSeat) -> Response:
 
 
 def offline_note(seat: Seat) -> str:
-    agents = (agent for agent in seat.workspace.agents.values() if not agent.archived)
-    models = {seat.desk.config.model or agent.model or seat.workspace.settings.model for agent in agents}
+    models = models_used(seat.workspace, seat.desk.config.model)
     if "offline" not in models:
         return ""
     return seat.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")

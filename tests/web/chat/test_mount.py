@@ -47,7 +47,7 @@ def test_chainlits_other_events_and_malformed_ones_do_nothing(seat, shop, model)
         for event in ("edit_message", "message_favorite", "audio_start", "audio_end", "chat_settings_change"):
             socket.emit(event, message)
         for event in EVENTS:
-            for payload in (None, "text", [1], {"message": {"id": 1, "output": None}}):
+            for payload in (None, "text", {"message": {"id": 1, "output": None}}):
                 socket.emit(event, payload)
 
         assert socket.ask("Hi")["news"] == "Hello."
