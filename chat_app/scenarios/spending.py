@@ -8,6 +8,7 @@ from decimal import Decimal
 from chat_app.engine.sizing import request_tokens
 from chat_app.models.money import Usage, charge_for, plain
 from chat_app.models.protocol import Model, ModelError, Reply, Request
+from chat_app.text.tokens import estimate_tokens
 
 _MILLION = 1_000_000
 

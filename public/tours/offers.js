@@ -7,6 +7,8 @@ const [welcome, menu] = ["welcome", "menu"].map((name) => document.getElementByI
 
 welcome.append(offer);
 if (recall("address")) Object.assign(back, { href: recall("address"), hidden: false });
+// The tour leaves its address again if it is still there.
+back.addEventListener("click", () => remember("address", null));
 
 get("/tours").then((found) => {
   offer.firstElementChild.innerHTML = found.offer;
