@@ -43,13 +43,21 @@ class Conversation:
 
 
 async def contents(desk: Desk, person: Person, workspace_id: str) -> Inbox:
+    operates, waiting = await _enter(desk, person, workspace_id)
     requests = await deciding.requests_for(desk, person, workspace_id)
-    if not requests and (person.role == "user" or not access.belongs(person, workspace_id)):
-        raise Refused("forbidden", "page.not_for_you")
-    operates = access.has_role(person, workspace_id, "operator")
-    waiting = await handoffs.inbox(desk, person, workspace_id) if operates else []
     unanswered = await desk.db.read(stored.unanswered, [each.thread_id for each in waiting])
     return Inbox(operates, waiting, unanswered, requests)
+
+
+async def _enter(desk: Desk, person: Person, workspace_id: str) -> tuple[bool, list[HandOff]]:
+    """Whether they take hand-offs, and those open to them. Users get in only while a card is theirs."""
+    if access.has_role(person, workspace_id, "operator"):
+        return True, await handoffs.inbox(desk, person, workspace_id)
+    if access.has_role(person, workspace_id, "builder") or await deciding.requests_for(
+        desk, person, workspace_id
+    ):
+        return False, []
+    raise Refused("forbidden", "page.not_for_you")
 
 
 async def open_conversation(
@@ -86,12 +94,12 @@ async def watch(desk: Desk, who: Callable[[], Awaitable[Person]], workspace_id: 
     with desk.hub.subscribe(records.inbox_topic(workspace_id)) as changes:
         while True:
             person = await who()
-            found = await contents(desk, person, workspace_id)
-            if found.operates and time.monotonic() - marked >= _BEAT_SECONDS:
+            operates, waiting = await _enter(desk, person, workspace_id)
+            if operates and time.monotonic() - marked >= _BEAT_SECONDS:
                 marked = time.monotonic()
                 await handoffs.mark_present(desk, person, workspace_id)
             with ExitStack() as listening:
-                for hand_off in found.hand_offs:
+                for hand_off in waiting:
                     topic = records.thread_topic(hand_off.thread_id)
                     listening.enter_context(desk.hub.listening(topic, changes.put))
                 yield

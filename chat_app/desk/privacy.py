@@ -102,7 +102,7 @@ async def erase(desk: Desk, person: Person, workspace_id: str) -> None:
         if limits:
             due = max(cap.until.timestamp() for cap in limits)
             stored.unname_spending_later(connection, workspace_id, person.id, alias.id, now, due)
-        stored.unname_as_staff(connection, workspace_id, person, alias)
+        stored.unname_as_staff(connection, workspace_id, person.id, alias.name)
         audit.record(connection, workspace_id, person.id, "erased")
         if not accountable:
             stored.unname_in_audit(connection, workspace_id, person.id, alias.id)

@@ -53,12 +53,13 @@ def record(
 
 def recent(
     connection: Connection,
+    /,
     workspace: str | None,
     before: str = "",
     limit: int = 100,
     **having: str,
 ) -> list[Entry]:
-    """Newest first, from just after the entry `before`; with that `actor` or `action`, where one is given."""
+    """Newest first, from just after the entry `before`; `having` names columns, and an empty one is any."""
     log = audit_log.c
     chosen = {name: storable(value) for name, value in having.items() if value}
     query = select(audit_log).filter_by(workspace=workspace, **chosen)

@@ -82,11 +82,19 @@ def unname_in_thread(
     threads.change(connection, thread.id, checkpoint)
 
 
-def unname_as_staff(connection: Connection, workspace: str, person: Person, alias: Person) -> None:
-    connection.execute(delete(handoffs.presence).filter_by(workspace=workspace, operator=person.id))
-    for table in (versions, agent_edits):
-        theirs = update(table).filter_by(workspace=workspace, author=person.name)
-        connection.execute(theirs.values(author=alias.name))
+def unname_as_staff(connection: Connection, workspace: str, person: str, name: str) -> None:
+    """Authors are stored by name, which people share, so the audit log says whose each row is."""
+    connection.execute(delete(handoffs.presence).filter_by(workspace=workspace, operator=person))
+    entries = audit.about(connection, workspace, person)
+    for entry in (each for each in entries if each.action == "publish"):
+        key = {"workspace": workspace, "agent": entry.subject, "number": entry.details["version"]}
+        connection.execute(update(versions).filter_by(**key).values(author=name))
+    for agent in {each.subject for each in entries if each.action == "edit_agent"}:
+        [last] = audit.recent(connection, workspace, limit=1, action="edit_agent", subject=agent)
+        if last.actor == person:
+            connection.execute(
+                update(agent_edits).filter_by(workspace=workspace, agent=agent).values(author=name)
+            )
 
 
 def unname_in_audit(connection: Connection, workspace: str, person: str, alias: str) -> None:
@@ -114,6 +122,6 @@ def finish_erasures(connection: Connection, now: float) -> None:
         connection.execute(delete(erasures).filter_by(alias=due.alias))
 
 
-def _decisions(workspace: str, person: str) -> Select[tuple[str]]:
+def _decisions(workspace: str, person: str) -> Select[str]:
     query = select(audit_log.c.subject).filter_by(workspace=workspace, actor=person)
     return query.where(audit_log.c.action.in_(("approved", "rejected")))

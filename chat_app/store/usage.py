@@ -77,7 +77,7 @@ def spending(
     return dict(found)
 
 
-def _calls(workspace: str, edges: Sequence[float], by: Grouping) -> Select[Any]:
+def _calls(workspace: str, edges: Sequence[float], by: Grouping) -> Select[*tuple[Any, ...]]:
     key = _day(charges.c.at, edges) if by == "day" else charges.c[by]
     kind = case((charges.c.basis.in_(("reported", "computed")), "real"), else_=charges.c.basis)
     within = (charges.c.workspace == workspace, charges.c.at >= edges[0], charges.c.at < edges[-1])
@@ -89,10 +89,11 @@ def _calls(workspace: str, edges: Sequence[float], by: Grouping) -> Select[Any]:
 
 def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     """People's messages, once for each key. Rehearsals and operators' replies are left out."""
-    opened_hand_off = turns.c.id.in_(_hand_off_turns(workspace, edges[0]))
+    openers = _hand_off_turns(workspace, edges[0])
     facts = (turns.c.id, turns.c.thread_id, turns.c.status, turns.c.seconds, turns.c.rating)
-    query = select(*facts, opened_hand_off.label("handed_off")).join(
-        threads, threads.c.id == turns.c.thread_id
+    query = select(*facts, openers.c.id.is_not(None).label("handed_off")).select_from(turns)
+    query = query.join(threads, threads.c.id == turns.c.thread_id).outerjoin(
+        openers, openers.c.id == turns.c.id
     )
     query = query.where(
         turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.rehearsal
@@ -106,17 +107,18 @@ def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     return query.join(workers, workers.c.turn_id == turns.c.id).add_columns(workers.c.key).subquery()
 
 
-def _hand_off_turns(workspace: str, since: float) -> Select[Any]:
+def _hand_off_turns(workspace: str, since: float) -> Subquery:
     """The turn that opened each hand-off: the last to have begun before it."""
     earlier = turns.alias()
     opener = select(earlier.c.id).where(
         earlier.c.thread_id == handoffs.c.thread_id, earlier.c.started_at <= handoffs.c.created_at
     )
     last = opener.order_by(earlier.c.number.desc()).limit(1).scalar_subquery()
-    return select(last).where(handoffs.c.workspace == workspace, handoffs.c.created_at >= since)
+    theirs = (handoffs.c.workspace == workspace, handoffs.c.created_at >= since)
+    return select(last.label("id")).where(*theirs).distinct().subquery()
 
 
-def _messages(said: Subquery) -> Select[Any]:
+def _messages(said: Subquery) -> Select[*tuple[Any, ...]]:
     rows = said.c
     answered = rows.status.not_in(("running", "handed_off")) | rows.handed_off
     return select(

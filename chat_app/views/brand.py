@@ -1,9 +1,10 @@
 """A workspace's name, mark and colour, in a form that loads nothing."""
 
-import mimetypes
 import re
 from base64 import b64encode
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 from chat_app.workspace.finding import bundled
 from chat_app.workspace.workspace import Workspace
@@ -25,5 +26,13 @@ def look_of(workspace: Workspace | None) -> Look:
         name, colour = brand.name or workspace.settings.title or workspace.id, brand.colour or ""
         if brand.logo and (workspace.folder / brand.logo).is_file():
             logo = workspace.folder / brand.logo
-    address = f"data:{mimetypes.guess_type(logo)[0]};base64,{b64encode(logo.read_bytes()).decode()}"
+    address = _data_address(logo, logo.stat().st_mtime_ns)
     return Look(name, address, f"--fd-brand: {colour}" if re.fullmatch(r"#?\w+", colour) else "")
+
+
+@lru_cache(maxsize=32)
+def _data_address(image: Path, _modified: int) -> str:
+    # Not from mimetypes, whose table differs from one system to the next.
+    kind = image.suffix.lower().removeprefix(".")
+    kind = {"svg": "svg+xml", "jpg": "jpeg"}.get(kind, kind)
+    return f"data:image/{kind};base64,{b64encode(image.read_bytes()).decode()}"

@@ -4,9 +4,13 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import Any
+
+from babel.dates import format_date
 
 from chat_app.views.reader import Reader
 
@@ -81,6 +85,9 @@ def _worded(value: Any, reader: Reader, key: str) -> str:
         # Whole numbers stay as they are: a year or an invoice's number takes no separator.
         case float() if math.isfinite(value) and abs(value) < 1e15 and (not value or abs(value) > 1e-9):
             return reader.number(Decimal(f"{value:.15g}"))
+        case str() if not reader.detailed and re.fullmatch(r"(19|20)\d\d-\d\d-\d\d", value):
+            with suppress(ValueError):
+                return format_date(date.fromisoformat(value), "medium", reader.locale)
         case Mapping():
             pairs = (
                 f"{label(name, reader)}: {_worded(item, reader, str(name))}" for name, item in value.items()

@@ -5,7 +5,7 @@ from decimal import Decimal
 from zipfile import ZipFile
 
 from chat_app.desk import handoffs, privacy, threads, usage
-from chat_app.store import audit, files, notes
+from chat_app.store import audit, edits, files, notes, versions
 from chat_app.store import privacy as stored
 from chat_app.store.schema import all_tables
 from tests.support.workspaces import converse
@@ -106,3 +106,19 @@ async def test_an_operator_is_unnamed_in_conversations_but_not_in_the_audit_log_
 
     await privacy.erase(desk, olga.model_copy(update={"role": "user"}), "firm")
     assert await tables_holding(desk, ["olga"]) == set()
+
+
+async def test_erasing_takes_the_name_off_their_own_versions_and_not_off_a_namesakes(desk, firm):
+    await desk.add_workspace(firm(people={"fan": "Bea", "bea": {"name": "Bea", "role": "builder"}}))
+
+    def publish_and_edit(connection):
+        number = versions.add(connection, "firm", "retired", "{}", "Bea", None)
+        audit.record(connection, "firm", "bea", "publish", "retired", version=number)
+        edits.save_agent(connection, edits.AgentEdit("firm", "retired", "{}", None, 0, "Bea"))
+        audit.record(connection, "firm", "bea", "edit_agent", "retired")
+
+    await desk.db.write(publish_and_edit)
+    await privacy.erase(desk, desk.person("firm", "fan"), "firm")
+    assert await tables_holding(desk, ["Bea"]) == {"versions", "agent_edits"}
+    await privacy.erase(desk, desk.person("firm", "bea"), "firm")
+    assert await tables_holding(desk, ["Bea"]) == set()

@@ -15,6 +15,12 @@ def test_nested_values_become_rows_and_whole_numbers_stay_as_written():
     assert table.rows == [["Guest › Born", "1984"], ["Guest › Tags", "vip · late"]]
 
 
+def test_a_date_is_worded_in_simple_and_what_only_looks_like_one_stays_as_written():
+    value = {"arrival": "2026-12-25", "code": "2026-13-45"}
+    assert [row[1] for row in as_table(value, Reader("es")).rows] == ["25 dic 2026", "2026-13-45"]
+    assert as_table(value, Reader(depth="detailed")).rows[0] == ["arrival", "2026-12-25"]
+
+
 def test_a_long_table_says_what_it_left_out():
     table = as_table([{"n": n} for n in range(MAX_ROWS + 5)], Reader())
     assert (len(table.rows), table.note) == (MAX_ROWS, "5 more rows are not shown.")

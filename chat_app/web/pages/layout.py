@@ -15,7 +15,7 @@ from chat_app.desk.errors import Refused
 from chat_app.views.brand import look_of
 from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
-from chat_app.web.identity import Visitor, locale_of, visitor_of
+from chat_app.web.identity import Visitor, is_secure, locale_of, visitor_of
 from chat_app.web.links import chat_path
 from chat_app.workspace.definitions import Person, Role
 from chat_app.workspace.workspace import Workspace
@@ -58,8 +58,7 @@ class Frame:
             templates.get_template(template).render(frame | self._header() | values), status
         )
         if CSRF_COOKIE not in self.request.cookies:
-            secure = self.request.url.scheme == "https"
-            response.set_cookie(CSRF_COOKIE, self.csrf_token, httponly=True, secure=secure)
+            response.set_cookie(CSRF_COOKIE, self.csrf_token, httponly=True, secure=is_secure(self.request))
         if notice:
             response.delete_cookie(NOTICE_COOKIE)
         return response
@@ -105,7 +104,8 @@ class Page(Frame):
     def _header(self) -> dict[str, Any]:
         here = self.request.url.path + "/"
         home = chat_path(self.workspace.id, self.person)
-        navigation, more = [(self.reader.t("page.chat"), home, False)], []
+        navigation = [(self.reader.t("page.chat"), home, False)]
+        more: list[tuple[str, str, bool]] = []
         theirs = [
             link for link in self.request.app.state.links if self.person.role in link.roles_in(self.workspace)
         ]
