@@ -1,6 +1,7 @@
 """Settings of the installation, from FRONTDESK_* variables."""
 
 from pathlib import Path
+from typing import Self
 
 from platformdirs import user_data_path
 from pydantic import Field
@@ -25,3 +26,8 @@ class Config(BaseSettings):
     """Where search indexes go; by default, in `home`. It may be deleted at any time."""
     scratch: bool = False
     """A throwaway store, as for a test run: it is not synced to disk, and no spending cap applies."""
+
+    @classmethod
+    def with_model(cls, model: str | None) -> Self:
+        """With none, FRONTDESK_MODEL still counts."""
+        return cls(model=model) if model else cls()

@@ -19,6 +19,7 @@ from chat_app.desk import access
 from chat_app.desk.asking import workspace_for
 from chat_app.desk.errors import Refused
 from chat_app.engine.conduct import Incoming
+from chat_app.models.choosing import model_of
 from chat_app.models.protocol import Image
 from chat_app.store import files as stored
 from chat_app.store import threads
@@ -62,7 +63,7 @@ async def attach(
         raise Refused("invalid", "files.no_reader")
     if len(uploads) > MOST_AT_ONCE:
         raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
-    is_offline = (desk.config.model or agent.model or workspace.settings.model) == "offline"
+    is_offline = model_of(agent, workspace, desk.config.model) == "offline"
     received = []
     for upload in uploads:
         try:

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.abilities.memory.ability import MOST_CHARACTERS
-from chat_app.abilities.screening import Screened, screen
-from chat_app.desk import access, definitions
+from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.engine.checks import Evidence, Guardrail, Matcher
-from chat_app.engine.data import Data
-from chat_app.engine.masking import Secrets
-from chat_app.engine.steps import new_id
+from chat_app.desk.note_checks import guarded
 from chat_app.store import notes as stored
 from chat_app.store.database import Database
 from chat_app.store.notes import Note, Whose
-from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import Person
 
 if TYPE_CHECKING:
@@ -52,19 +45,7 @@ async def correct_note(desk: Desk, person: Person, workspace_id: str, note_id: s
         raise Refused("not_found", "notes.not_found")
     if not 0 < len(text := tidy(text)) <= MOST_CHARACTERS:
         raise Refused("invalid", "notes.length", limit=MOST_CHARACTERS)
-    workspace = await definitions.in_force(desk, workspace_id, draft=False)
-    # What a person tells a specialist goes through the entry agent.
-    keepers = [workspace.agents.get(each) for each in dict.fromkeys([workspace.settings.entry, note.agent])]
-    guardrails = [each for agent in keepers if agent for each in desk.cast(workspace).guardrails(agent)]
-    secrets = Secrets(workspace, [])
-    data = Data(workspace.seeds)
-    ctx = Context(person, "", new_id(), datetime.now().astimezone(), {}, data, secrets.reveal)
-    try:
-        text = screen(secrets.mask(text), guardrails)
-    except Screened:
-        raise Refused("invalid", "notes.refused") from None
-    for guardrail in guardrails:
-        text = await _judged(text, guardrail, ctx)
+    text = await guarded(desk, person, workspace_id, note.agent, text)
     await desk.db.write(stored.change, _whose(person, workspace_id), note.id, text)
 
 
@@ -81,26 +62,3 @@ def _whose(person: Person, workspace_id: str) -> Whose:
     if not access.belongs(person, workspace_id):
         raise Refused("not_found", "desk.no_workspace", workspace=workspace_id)
     return Whose(workspace_id, person.id)
-
-
-async def _judged(text: str, guardrail: Guardrail, ctx: Context) -> str:
-    spec = guardrail.spec
-    if isinstance(guardrail, Matcher) or spec.action == "warn" or "input" not in spec.at:
-        return text
-    evidence = Evidence("input", ctx, [text], {}, {}, False, _no_model)
-    try:
-        finding = await asyncio.wait_for(guardrail.check(text, evidence), spec.timeout)
-    except Refused:
-        raise
-    except Exception:  # A check that fails blocks.
-        raise Refused("invalid", "notes.refused") from None
-    if finding is None or finding.passed:
-        return text
-    if spec.action == "mask" and finding.masked is not None:
-        return finding.masked
-    raise Refused("invalid", "notes.refused")
-
-
-async def _no_model(instructions: str, text: str) -> str:
-    # Outside a turn, a model call would have no step to be costed in.
-    raise Refused("invalid", "notes.only_in_chat")

@@ -21,6 +21,7 @@ from chat_app.engine.scene import Rules
 from chat_app.engine.steps import Step
 from chat_app.engine.team import Ability
 from chat_app.engine.turn import Turn
+from chat_app.models.choosing import model_of
 from chat_app.models.protocol import Model
 from chat_app.store import spending, threads, turns
 from chat_app.store.base import storable
@@ -62,7 +63,7 @@ class Stage:
 
     def model(self, agent: Agent, name: str | None = None) -> Model:
         if name is None or (name not in agent.fallback_models and self.model_override):
-            name = self.model_override or agent.model or self.workspace.settings.model
+            name = model_of(agent, self.workspace, self.model_override)
         if not (self.rehearsal and self.rehearsal.models):
             return self._cast.model(agent, name)
         if (key := (agent.id, name)) not in self._stand_ins:

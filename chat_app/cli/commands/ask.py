@@ -87,7 +87,7 @@ def decide(
     from chat_app.desk.desk import Desk
 
     async def settle(output: Printer) -> None:
-        async with Desk.open(Config(model=model) if model else Config()) as desk:
+        async with Desk.open(Config.with_model(model)) as desk:
             card = await find_card(desk, approval)
             team = Team(desk, await desk.open_workspace(card.workspace))
             work = team.decide(approval, decision is Decision.approve, reason=reason, person=person)

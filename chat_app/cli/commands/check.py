@@ -27,9 +27,7 @@ def check(
     from chat_app.workspace.mistakes import in_reading_order
 
     folder = find_workspace(workspace)
-    mistakes, warnings = map(
-        in_reading_order, asyncio.run(_look(folder, Config(model=model) if model else Config()))
-    )
+    mistakes, warnings = map(in_reading_order, asyncio.run(_look(folder, Config.with_model(model))))
     for warning in warnings:
         print(f"Warning: {warning}\n", flush=True)
     for mistake in mistakes:
