@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from difflib import get_close_matches
 
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
+from chat_app.models.money import Rates, Usage, charge_for, plain
 from chat_app.models.prices import is_listed, price_list_of, rates_for
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import KeyPath, Mistake
@@ -57,7 +59,9 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
         if fault := endpoint.fault():
             fix = "Set it in the environment, or in .env beside workspace.yaml."
             warnings.setdefault(fault.detail, use.mistake(workspace, fault.code, fault.detail, fix))
-        if rates_for(use.model, workspace, 0) is None:
+        if rates := rates_for(use.model, workspace, 0):
+            warnings |= {each.problem: each for each in _unaffordable(workspace, use, rates)}
+        else:
             code, problem, fix = _unpriced(endpoint)
             if _is_capped(workspace):
                 problem += " A spending cap cannot hold without it."
@@ -110,6 +114,23 @@ def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tupl
             yield (
                 f'{endpoint.name} cannot call tools, which "{agent.id}" needs for its {given}.',
                 f"Choose a model that calls tools, or remove {given} from that agent.",
+            )
+
+
+def _unaffordable(workspace: Workspace, use: _Use, rates: Rates) -> Iterator[Mistake]:
+    """A call reserves its longest reply before it starts, and its input on top of that."""
+    limit = workspace.settings.limits.cost_usd
+    for agent in use.answers_for:
+        tokens = agent.limits.output_tokens
+        if (usd := charge_for(Usage(output_tokens=tokens), rates).usd or Decimal(0)) >= limit:
+            yield workspace.mistake(
+                agent.id,
+                ("limits", "output_tokens"),
+                f'every call of "{agent.id}" to {use.model} will be refused: a reply of {tokens} tokens '
+                f"could cost ${plain(usd)}, and a whole turn may cost ${plain(limit)}.",
+                "Lower limits.output_tokens here, or raise limits.cost_usd in workspace.yaml.",
+                "reply_over_limit",
+                use.model,
             )
 
 

@@ -68,3 +68,12 @@ def test_a_missing_key_is_a_warning_that_names_its_variable(problems):
     mistakes, warnings = problems("model: own:house", gateway)
     assert mistakes == []
     assert "OWN_KEY is not set" in warnings[0].problem
+
+
+def test_a_reply_that_could_cost_more_than_a_turn_may_is_a_warning(problems):
+    agent, prices = "model: ollama:qwen3\n", 'prices: {"ollama:qwen3": {input: 1, output: 200}}\n'
+    mistakes, [warning] = problems(agent, prices)
+    assert (mistakes, warning.file, warning.code) == ([], "front.yaml", "reply_over_limit")
+    assert "$0.8192" in warning.problem and "limits.cost_usd" in warning.fix
+    assert problems(agent + "limits: {output_tokens: 2000}", prices) == ([], [])
+    assert problems(agent, prices + "limits: {cost_usd: 1}") == ([], [])
