@@ -3,14 +3,23 @@
 from fastapi import APIRouter, Response
 
 from chat_app.abilities.memory.ability import MOST_CHARACTERS, MOST_NOTES
-from chat_app.desk import definitions, notes
+from chat_app.desk import notes
 from chat_app.desk.errors import Refused
 from chat_app.store.notes import Note
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page
+from chat_app.workspace.definitions import Role
+from chat_app.workspace.workspace import Workspace
+
+
+class _WhereRemembered(Link):
+    def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
+        remembers = any(agent.memory and not agent.archived for agent in workspace.agents.values())
+        return super().roles_in(workspace) if remembers else ()
+
 
 router = APIRouter()
-links = [Link("notes.title", "/notes")]
+links = [_WhereRemembered("notes.title", "/notes")]
 
 
 @router.get("/notes")
@@ -40,8 +49,7 @@ async def change(page: CurrentPage, note_id: str) -> Response:
 
 
 async def _render(page: Page, refused: str = "", error: str = "") -> Response:
-    desk = page.visitor.desk
-    agents = (await definitions.in_force(desk, page.workspace.id, draft=False)).agents
+    desk, agents = page.visitor.desk, page.workspace.agents
     names = {agent.id: agent.name for agent in agents.values() if agent.admits(page.person)}
     by_agent: dict[str, list[Note]] = {}
     for note in await notes.list_notes(desk, page.person, page.workspace.id):

@@ -1,13 +1,17 @@
 """Type a text, and see it split into tokens and priced."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from chat_app.desk.visibility import sight_of
 from chat_app.views.costs import exchange_note
 from chat_app.views.projection import CONVERSATIONS, prices_note
 from chat_app.views.tokens import Tokenizers, models_on_offer, price_text
 from chat_app.web.links import Link
-from chat_app.web.pages.layout import CurrentPage
+from chat_app.web.pages.layout import CurrentPage, Page
+from chat_app.workspace.workspace import Workspace
 
 router = APIRouter()
 links = [Link("tokens.title", "/tokens")]
@@ -19,7 +23,7 @@ _SHOWN_PIECES = 2000
 # Not async: the price list and a tokenizer are slow to open, so this runs in a thread.
 @router.api_route("/tokens", methods=["GET", "POST"])
 def tokens(page: CurrentPage) -> HTMLResponse:
-    reader, workspace = page.reader, page.workspace
+    reader, workspace = page.reader, _as_seen(page)
     tokenizers = Tokenizers(page.visitor.desk.config.home)
     models = models_on_offer(workspace, tokenizers)
     posted = page.request.method == "POST"
@@ -44,3 +48,12 @@ def tokens(page: CurrentPage) -> HTMLResponse:
         times=CONVERSATIONS,
         notes=[prices_note(workspace, reader), exchange_note(reader)],
     )
+
+
+def _as_seen(page: Page) -> Workspace:
+    """A role that is not shown costs is not told which models the workspace uses, or what it pays."""
+    workspace = page.workspace
+    if sight_of(page.visitor.desk, page.person, workspace.id) == "details":
+        return workspace
+    settings = workspace.settings.model_copy(update={"model": "offline", "prices": {}})
+    return replace(workspace, settings=settings, agents={})

@@ -1,6 +1,7 @@
 from chat_app.desk import notes
 from chat_app.store import files as stored_files
 from chat_app.store import notes as stored_notes
+from tests.support.workspaces import write_workspace
 
 
 async def note_about(shop, person, text):
@@ -53,3 +54,9 @@ async def test_a_file_downloads_for_its_owner_and_never_runs_as_a_page(shop):
     assert response.headers["content-type"] == "application/octet-stream"
     for path in ("año 1.html?as=omar", "other.md?as=ana", "%00?as=ana"):
         assert (await shop.get(f"/files/{thread.id}/{path}")).status_code == 404
+
+
+async def test_notes_are_offered_only_where_an_agent_remembers(shop, tmp_path):
+    await shop.desk.add_workspace(write_workspace(tmp_path / "inn", {"host": {"memory": True}}))
+    assert 'href="/notes' in (await shop.get("/estimate?workspace=inn")).text
+    assert 'href="/notes' not in (await shop.get("/estimate?workspace=shop")).text
