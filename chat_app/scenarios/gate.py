@@ -1,20 +1,86 @@
-"""The scenarios as a gate for publishing."""
+"""The scenarios as a gate for publishing. What they cost is the publisher's spending."""
 
-from chat_app.desk.config import Config
+import asyncio
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from chat_app.desk.desk import Desk
+from chat_app.desk.studio.ledger import Ledger, OverCap
+from chat_app.models.protocol import Model, Reply, Request
 from chat_app.scenarios.loading import load_scenarios
 from chat_app.scenarios.options import Options
+from chat_app.scenarios.results import Report, Result
+from chat_app.scenarios.scenario import Scenario
+from chat_app.scenarios.spending import CapReached, Purse
 from chat_app.scenarios.suite import run_suite
+from chat_app.views.reader import Reader
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
 
 
-async def failures(workspace: Workspace, config: Config, options: Options | None = None) -> list[str]:
-    """An explanation for each scenario that did not pass. A mistake in one raises WorkspaceError."""
-    scenarios = load_scenarios(workspace)
-    if not scenarios:
-        return []
-    report = await run_suite(workspace, scenarios, options or Options(), config)
+async def try_out(desk: Desk, builder: Person, candidate: Workspace, reader: Reader) -> Report:
+    """A mistake in a scenario raises WorkspaceError."""
+    scenarios = await asyncio.to_thread(load_scenarios, candidate)
+    return await _run(desk, builder, candidate, scenarios, reader)
+
+
+async def baseline(
+    desk: Desk, builder: Person, production: Workspace, tried: Report, reader: Reader
+) -> Report:
+    """The same scenarios on production. That it cannot run them is no reason to keep it."""
+    scenarios = [result.scenario for result in tried.results]
+    try:
+        return await _run(desk, builder, production, scenarios, reader)
+    except WorkspaceError:
+        why = reader.t("studio.not_in_production")
+        return Report([Result(scenario, stopped=why) for scenario in scenarios], production)
+
+
+def failures(report: Report) -> list[str]:
+    """An explanation for each scenario that did not pass."""
     return [
         f"{result.scenario.title}\n{result.stopped or result.explanation()}"
         for result in report.results
         if result.outcome != "passed"
     ]
+
+
+def skipped_rubrics(report: Report) -> int:
+    """Publishing has no judge."""
+    moves = (move for result in report.results for move in result.scenario.turns)
+    return sum(each.key == "rubric" for move in moves for each in move.expect)
+
+
+async def _run(
+    desk: Desk, builder: Person, team: Workspace, scenarios: Sequence[Scenario], reader: Reader
+) -> Report:
+    purse = _CappedPurse(Ledger(desk, builder, team.id), reader)
+    if not scenarios:
+        return Report([], team)
+    return await run_suite(team, scenarios, Options(), desk.config, purse=purse)
+
+
+class _CappedPurse(Purse):
+    """It has no limit of its own, and runs out when one of the workspace's spending caps does."""
+
+    def __init__(self, ledger: Ledger, reader: Reader) -> None:
+        super().__init__(Decimal("Infinity"))
+        self._ledger = ledger
+        self._reader = reader
+        self._why_empty = ""
+
+    @property
+    def why_empty(self) -> str:
+        return self._why_empty
+
+    async def pay_for(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
+        if model.simulated_as:
+            return await model.reply(request, on_text)
+        try:
+            return await self._ledger.call(model, request, on_text)
+        except OverCap as over:
+            key = "desk.person_cap" if over.cap.person else "desk.workspace_cap"
+            self._why_empty = self._reader.t(key, when=self._reader.moment(over.cap.until.timestamp()))
+            self.empty = True
+            raise CapReached(self._why_empty) from None

@@ -1,6 +1,8 @@
-"""A small shop for the Studio's tests, and the desk's side of editing it."""
+"""A small shop for the Studio's tests, and editing it at the desk or through its pages."""
 
 import asyncio
+
+from bs4 import BeautifulSoup
 
 from chat_app.desk.studio import editing, publishing
 from tests.support.workspaces import write_workspace
@@ -34,7 +36,7 @@ SCENARIO = {
 }
 
 
-def write_shop(folder, **settings):
+def write_shop(folder, scenarios=None, **settings):
     agents = {
         "front": {"collaborators": ["billing"]},
         "billing": {},
@@ -45,7 +47,7 @@ def write_shop(folder, **settings):
         "billing.yaml": BILLING,
         "data/invoices.json": {"88": "paid"},
         "knowledge/rules/returns.md": "# Returns\n\nYou may return a kettle within 30 days.",
-        "scenarios/paid.yaml": SCENARIO,
+        **{f"scenarios/{name}.yaml": each for name, each in (scenarios or {"paid": SCENARIO}).items()},
     }
     return write_workspace(folder / "shop", agents, TOOLS, files, people=PEOPLE, **settings)
 
@@ -67,3 +69,39 @@ async def until(condition):
     async with asyncio.timeout(60):
         while not condition():
             await asyncio.sleep(0.02)
+
+
+class Screen:
+    """A page in a browser without scripts."""
+
+    def __init__(self, client, response):
+        self.client = client
+        self.status = response.status_code
+        self.soup = BeautifulSoup(response.text, "html.parser")
+        self.text = " ".join(self.soup.main.get_text(" ").split())
+
+    def value(self, name):
+        return self._fields(self.soup.main).get(name, [None])[0]
+
+    def error(self, name):
+        return self.soup.find(id=f"{name}-error").get_text()
+
+    async def press(self, label, typed=None, files=None):
+        buttons = self.soup.main.find_all("button")
+        button = next(each for each in buttons if label in (each.get_text().strip(), each.get("aria-label")))
+        form = button.find_parent("form")
+        pressed = {button["name"]: button["value"]} if button.has_attr("name") else {}
+        data = self._fields(form) | pressed | (typed or {})
+        return Screen(self.client, await self.client.post(form["action"], data=data, files=files))
+
+    @staticmethod
+    def _fields(form):
+        fields = {}
+        for field in form.select("input[name]:not([type=file]), textarea, select"):
+            if field.name == "select":
+                value = (field.find("option", selected=True) or field.option)["value"]
+            else:
+                value = field.get_text().removeprefix("\n") if field.name == "textarea" else field["value"]
+            if field.get("type") != "checkbox" or field.has_attr("checked"):
+                fields.setdefault(field["name"], []).append(value)
+        return fields

@@ -26,13 +26,18 @@ def publish(
     """Run the scenarios, and freeze agents' drafts as the versions that answer people."""
     from chat_app.desk.access import OWNER
     from chat_app.desk.studio import publishing
-    from chat_app.scenarios.gate import failures
+    from chat_app.scenarios.gate import failures, skipped_rubrics, try_out
+    from chat_app.views.reader import Reader
     from chat_app.workspace.changes import changes
     from chat_app.workspace.workspace import Workspace
 
     async def work(desk: "Desk", workspace_id: str) -> None:
         async def gate(candidate: Workspace) -> list[str]:
-            failed = await failures(candidate, desk.config)
+            reader = Reader.of(candidate, "en")
+            report = await try_out(desk, OWNER, candidate, reader)
+            if count := skipped_rubrics(report):
+                print(reader.t("studio.rubrics_skipped", count=count))
+            failed = failures(report)
             for failure in failed if override else ():
                 print(f"Overridden: {failure}\n")
             return failed
@@ -103,7 +108,7 @@ def _run(
         raise typer.Exit(1)
 
     async def main() -> None:
-        async with Desk.open(Config(model=model) if model else Config()) as desk:
+        async with Desk.open(Config.with_model(model)) as desk:
             workspace = await desk.add_workspace(find_workspace(name))
             try:
                 await work(desk, workspace.id)

@@ -16,9 +16,10 @@ def overlaps(workspace: Workspace, agent: Agent) -> list[tuple[Agent, Agent]]:
     for caller in workspace.agents.values():
         if not caller.archived and any(link.agent == agent.id for link in caller.collaborators):
             pairs += _alike(workspace, caller, agent.id)
-    return list({frozenset((one.id, other.id)): (one, other) for one, other in reversed(pairs)}.values())[
-        ::-1
-    ]
+    distinct: dict[frozenset[str], tuple[Agent, Agent]] = {}
+    for one, other in pairs:
+        distinct.setdefault(frozenset((one.id, other.id)), (one, other))
+    return list(distinct.values())
 
 
 def _alike(workspace: Workspace, caller: Agent, only: str | None) -> Iterator[tuple[Agent, Agent]]:

@@ -1,6 +1,7 @@
 """An agent's Design view: one form, and what each of its buttons does."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
@@ -14,7 +15,7 @@ from chat_app.desk.studio.publishing import Stopped
 from chat_app.web.pages.studio import form
 from chat_app.web.pages.studio.base import CurrentStudio
 from chat_app.web.pages.studio.editor import Editor
-from chat_app.web.pages.studio.review import gate_for
+from chat_app.web.pages.studio.review import failures_now
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.guardrail_kinds import KINDS
 from chat_app.workspace.mistakes import WorkspaceError
@@ -76,7 +77,7 @@ async def _publish_then_save(editor: Editor, _: str) -> Response | None:
     try:
         if agent_id not in studio.standing.released:
             await publishing.publish(
-                studio.desk, studio.page.person, studio.id, [agent_id], gate_for(studio, [agent_id])
+                studio.desk, studio.page.person, studio.id, [agent_id], partial(failures_now, studio)
             )
     except Stopped as stopped:
         editor.report = str(stopped)

@@ -8,7 +8,7 @@ from chat_app.desk.studio import publishing
 from chat_app.desk.studio.publishing import Stopped
 from chat_app.scenarios.loading import scenario_files
 from chat_app.web.pages.studio.base import CurrentStudio, Studio
-from chat_app.web.pages.studio.review import Review, gate_for, review
+from chat_app.web.pages.studio.review import Review, review, reviewed_gate
 
 router = APIRouter()
 
@@ -30,7 +30,7 @@ async def publish(studio: CurrentStudio) -> Response:
     override = page.typed("reason") if page.typed("do") == "override" else None
     try:
         numbers = await publishing.publish(
-            studio.desk, page.person, studio.id, chosen, gate_for(studio, chosen),
+            studio.desk, page.person, studio.id, chosen, reviewed_gate(studio, chosen),
             override=override, reviewed=page.typed("reviewed"),
         )  # fmt: skip
     except Stopped as stopped:

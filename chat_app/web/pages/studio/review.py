@@ -1,6 +1,5 @@
 """The scenarios on production and on what would replace it, side by side."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,10 +8,7 @@ from weakref import WeakKeyDictionary
 from chat_app.desk.studio.publishing import Gate, candidate_digest, unpublished
 from chat_app.engine.steps import walk
 from chat_app.scenarios import gate
-from chat_app.scenarios.loading import load_scenarios
-from chat_app.scenarios.options import Options
 from chat_app.scenarios.results import Result
-from chat_app.scenarios.suite import run_suite
 from chat_app.web.pages.studio.base import Studio
 from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
@@ -57,36 +53,41 @@ class Review:
     """Those that fail first, then those that differ."""
     failures: Sequence[str]
     """With no pairs, why the scenarios could not be run."""
+    skipped_rubrics: int = 0
 
 
 async def review(studio: Studio, agent_ids: Collection[str]) -> Review:
-    standing, config = studio.standing, studio.desk.config
+    standing, desk, page = studio.standing, studio.desk, studio.page
     candidate, digest = standing.serving(standing.live(agent_ids)), candidate_digest(standing, agent_ids)
-    # Where no published agent changes, both sides are the same team, and one run serves for both.
-    same = not any(id in standing.released for id in agent_ids)
     try:
-        scenarios = await asyncio.to_thread(load_scenarios, candidate)
-        teams = [candidate] if same else [standing.production, candidate]
-        reports = await asyncio.gather(*(run_suite(team, scenarios, Options(), config) for team in teams))
+        before = after = await gate.try_out(desk, page.person, candidate, page.reader)
     except WorkspaceError as error:
         return Review(digest, [], list(map(str, error.mistakes)))
-    pairs = [
-        Pair(Side(old), Side(new)) for old, new in zip(reports[0].results, reports[-1].results, strict=True)
-    ]
-    failures = [pair.draft.result.scenario.title for pair in pairs if pair.fails]
-    _FAILURES.setdefault(standing.files, {})[digest] = failures
-    return Review(digest, sorted(pairs, key=lambda pair: (not pair.fails, not pair.differs)), failures)
+    # Where no published agent changes, both sides are the same team, and one run serves for both.
+    if any(id in standing.released for id in agent_ids):
+        before = await gate.baseline(desk, page.person, standing.production, after, page.reader)
+    pairs = [Pair(Side(old), Side(new)) for old, new in zip(before.results, after.results, strict=True)]
+    pairs.sort(key=lambda pair: (not pair.fails, not pair.differs))
+    failures = _FAILURES.setdefault(standing.files, {})[digest] = gate.failures(after)
+    return Review(digest, pairs, failures, gate.skipped_rubrics(after))
 
 
-def gate_for(studio: Studio, agent_ids: Collection[str]) -> Gate:
+async def failures_now(studio: Studio, candidate: Workspace) -> Sequence[str]:
+    try:
+        return gate.failures(
+            await gate.try_out(studio.desk, studio.page.person, candidate, studio.page.reader)
+        )
+    except WorkspaceError as error:
+        return list(map(str, error.mistakes))
+
+
+def reviewed_gate(studio: Studio, agent_ids: Collection[str]) -> Gate:
+    """What the review found, or a fresh run if it was on another replica."""
+
     async def failures(candidate: Workspace) -> Sequence[str]:
         standing = studio.standing
         digest = candidate_digest(standing, unpublished(standing, agent_ids))
-        if (known := _FAILURES.get(standing.files, {}).get(digest)) is not None:
-            return known
-        try:
-            return await gate.failures(candidate, studio.desk.config)
-        except WorkspaceError as error:
-            return list(map(str, error.mistakes))
+        known = _FAILURES.get(standing.files, {}).get(digest)
+        return await failures_now(studio, candidate) if known is None else known
 
     return failures

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chat_app.desk.studio.standing import Standing
+from chat_app.models.money import Basis
 from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
 from chat_app.workspace.changes import Change, changes
@@ -39,6 +40,11 @@ class Wording:
         return self.reader.t(
             f"studio.state_{self.standing.state(agent_id)}", number=version and version.number
         )
+
+    def basis(self, basis: Basis) -> str:
+        """Nothing, for a cost that rests on the provider's own figures."""
+        labels = {"simulated": "studio.simulated", "estimated": "studio.estimated"}
+        return self.reader.t(labels[basis]) if basis in labels else ""
 
     def names(self, key: str, items: Iterable[str]) -> str:
         return ", ".join(self.line(key, item) for item in items)

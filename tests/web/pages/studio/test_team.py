@@ -1,3 +1,5 @@
+import json
+
 from tests.support.studio import BILLING, edit, publish
 from tests.support.workspaces import converse
 
@@ -57,3 +59,13 @@ async def test_publishing_sets_the_scenarios_side_by_side_and_a_failure_stops_a_
     assert "Published over a failing scenario: Closing." in screen.text
     await screen.press("Roll back to version 1")
     assert desk.workspaces["shop"].agents["front"].version == 1
+
+
+async def test_a_draft_is_published_though_production_cannot_run_its_scenario(desk, folder, visit):
+    await publish(desk)
+    await edit(desk, "front", memory=True)
+    move = {"user": "Hello.", "expect": {"never_calls": ["remember"], "rubric": "It is polite."}}
+    (folder / "scenarios" / "hello.yaml").write_text(json.dumps({"title": "Hello", "turns": [move]}))
+    screen = await (await visit("/publish")).press("Run the scenarios")
+    assert "nothing to compare with" in screen.text and "1 rubric was not checked" in screen.text
+    assert "Front (version 2)" in (await screen.press("Publish")).text
