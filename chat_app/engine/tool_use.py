@@ -43,7 +43,7 @@ async def use_tool(use: Use, tool: Tool) -> None:
         raise ToolError(f"{tool.name} needs {tool.after} first.", "out_of_order", f"Call {tool.after}.")
     if run.transcript.failures.get(use.signature) == "outcome_unknown":
         raise ToolError(run.scene.say("turn.outcome_unknown"), "outcome_unknown", NO_RETRY)
-    if not await _cleared(use, tool, arguments):
+    if not await _cleared(use, tool, arguments) or _behind_a_waiting_write(use, tool):
         run.scene.end(step, "waiting")
         return
 
@@ -61,6 +61,14 @@ async def use_tool(use: Use, tool: Tool) -> None:
         step.details["says"] = run.veil(sentence)
     run.scene.turn.shown += run.answer_veil(shown)
     use.succeed(outcome)
+
+
+def _behind_a_waiting_write(use: Use, tool: Tool) -> bool:
+    """Writes keep their order, unless a person has approved this one ahead of the other."""
+    waiting = (use.run.tools.get(earlier.call.name) for earlier in use.earlier if earlier.outcome is None)
+    return (
+        tool.writes and "approval" not in use.step.details and any(each and each.writes for each in waiting)
+    )
 
 
 async def _cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> bool:

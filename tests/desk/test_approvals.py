@@ -87,6 +87,13 @@ async def test_a_call_that_comes_after_a_waiting_one_waits_with_it(bank, approve
     assert bank.ran == ran
 
 
+async def test_a_write_keeps_its_place_behind_one_that_waits(bank):
+    waiting = await bank.ask(calls("pay", amount=5) + calls("pay", amount=1) + calls("look"))
+    assert (len(waiting.approvals), bank.ran) == (1, ["look"])
+    await bank.chat.decide(waiting)
+    assert bank.ran == ["look", "pay 5 as ada", "pay 1 as ada"]
+
+
 async def test_a_call_that_needs_no_approval_just_runs(bank):
     assert (await bank.ask(calls("pay", amount=1))).task_success
 
