@@ -6,6 +6,7 @@ uv run python -m benchmarks.chat_memory
 import argparse
 import asyncio
 import time
+from contextlib import AsyncExitStack
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -73,12 +74,44 @@ def churn(conversations):
     print(f"Last / first: {sizes[-1] / sizes[0]:.2f} (target 1.20)")
 
 
+async def stay(target, chats):
+    """Megabytes that the server gains while so many tabs, each with one answer, stay open."""
+
+    async def keep_opening():
+        for _ in waiting:
+            chat = await tabs.enter_async_context(open_chat(session, target))
+            await chat.say()
+            if not await chat.read_answer():
+                raise SystemExit("A conversation did not get its answer.")
+            readers.append(asyncio.create_task(chat.until("reload")))  # It answers the server's pings.
+
+    await come_and_go(target, range(4 * _AT_ONCE))
+    before, waiting, readers = megabytes(target.process), iter(range(chats)), []
+    async with browsers(target) as session, AsyncExitStack() as tabs:
+        await asyncio.gather(*(keep_opening() for _ in range(_AT_ONCE)))
+        gained = megabytes(target.process) - before
+        for reader in readers:
+            if not reader.cancel():
+                raise SystemExit("The server closed a tab that should have stayed open.")
+        await asyncio.wait(readers)
+    return gained
+
+
+def open_tabs(chats):
+    with model_server() as model, frontdesk(model) as target:
+        print(f"Each of {chats} open chats: {asyncio.run(stay(target, chats)) * 1000 / chats:.0f} kB")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--conversations", type=int, default=10_000)
+    parser.add_argument("--open", type=int, metavar="CHATS", help="instead, weigh so many open chats")
     options = parser.parse_args()
-    idle()
-    churn(options.conversations)
+    if options.open:
+        open_tabs(options.open)
+    else:
+        idle()
+        churn(options.conversations)
 
 
 if __name__ == "__main__":
