@@ -89,12 +89,11 @@ def _calls(workspace: str, edges: Sequence[float], by: Grouping) -> Select[*tupl
 
 def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     """People's messages, once for each key. Rehearsals and operators' replies are left out."""
-    openers = _hand_off_turns(workspace, edges[0])
+    # Not a join, for which SQLite reads every hand-off again for each turn.
+    opened_hand_off = turns.c.id.in_(_hand_off_turns(workspace, edges[0]))
     facts = (turns.c.id, turns.c.thread_id, turns.c.status, turns.c.seconds, turns.c.rating)
-    query = select(*facts, openers.c.id.is_not(None).label("handed_off")).select_from(turns)
-    query = query.join(threads, threads.c.id == turns.c.thread_id).outerjoin(
-        openers, openers.c.id == turns.c.id
-    )
+    query = select(*facts, opened_hand_off.label("handed_off"))
+    query = query.join(threads, threads.c.id == turns.c.thread_id)
     query = query.where(
         turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.rehearsal
     )
@@ -107,7 +106,7 @@ def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     return query.join(workers, workers.c.turn_id == turns.c.id).add_columns(workers.c.key).subquery()
 
 
-def _hand_off_turns(workspace: str, since: float) -> Subquery:
+def _hand_off_turns(workspace: str, since: float) -> Select[str]:
     """The turn that opened each hand-off: the last to have begun before it."""
     earlier = turns.alias()
     opener = select(earlier.c.id).where(
@@ -115,7 +114,7 @@ def _hand_off_turns(workspace: str, since: float) -> Subquery:
     )
     last = opener.order_by(earlier.c.number.desc()).limit(1).scalar_subquery()
     theirs = (handoffs.c.workspace == workspace, handoffs.c.created_at >= since)
-    return select(last.label("id")).where(*theirs).distinct().subquery()
+    return select(last).where(*theirs)
 
 
 def _messages(said: Subquery) -> Select[*tuple[Any, ...]]:
