@@ -93,3 +93,9 @@ async def test_only_a_builder_can_spend_on_scenarios(desk, folder, server):
     with pytest.raises(Refused):
         await failures(desk, "omar")
     assert server.requests == []
+
+
+async def test_a_reply_too_long_for_a_turns_budget_is_flagged_beside_its_field(desk, visit):
+    await edit(desk, "front", limits={"output_tokens": 8000})
+    opened = (await visit("/agents/front")).soup.select_one("#piece-model details[open]")
+    assert "every call is refused" in opened.get_text()
