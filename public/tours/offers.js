@@ -1,6 +1,6 @@
 // Choosing a tour: on the first screen, or from the menu's list of all that this person may present.
-import { onAction, post } from "../chat/page.js";
-import { get, recall, remember } from "./shared.js";
+import { get, onAction, post } from "../chat/page.js";
+import { recall, remember } from "./memory.js";
 
 const [offer, back, list, menuItem] = ["offer", "back", "list", "menu-item"].map((name) => document.getElementById(`tour-${name}`));
 const [welcome, menu] = ["welcome", "menu"].map((name) => document.getElementById(`chat-${name}`));

@@ -1,8 +1,8 @@
 // Plays the tour that this conversation belongs to. The server keeps its place; the page keeps the pace.
-import { base, onAction, onState, post, state, type } from "../chat/page.js";
+import { base, get, onAction, onState, post, state, type } from "../chat/page.js";
 import { focusNext, keepFocus, show, showFault } from "./bar.js";
 import { keepInView } from "./following.js";
-import { get, recall, remember } from "./shared.js";
+import { recall, remember } from "./memory.js";
 import { readingTime, typeOut } from "./timing.js";
 
 let tour = null;

@@ -31,7 +31,7 @@ async def progress(part: Part, seat: Seat, thread_id: str) -> dict[str, Any]:
     tour, reader = part.tour, seat.reader
     scenario, coming = tour.scenario, None if tour.busy else tour.coming
     waits = bool(coming and coming.decide and not tour.trouble and tour.play.players.awaited(coming))
-    speaker = coming and tour.play.players.speaker_for(coming)
+    speaker = tour.play.players.speaker_for(coming) if coming else None
     elsewhere = bool(coming) and speaker != (part.scripted.user and part.scripted.user.id)
     place = reader.t("tour.place", number=tour.begun, total=len(scenario.turns))
     return {
