@@ -27,14 +27,16 @@ SOCKET_PATH = "/ws/socket.io/"
 def mount_chat(app: FastAPI) -> None:
     chainlit.data_layer(history.History)
     app.dependency_overrides[get_current_user] = history.seated_user
-    for route in chainlits_router.routes:
-        if isinstance(route, APIRoute) and (method := min(route.methods), route.path) in CHAINLIT_ROUTES:
-            app.router.add_api_route(
-                PREFIX + route.path,
-                route.endpoint,
-                methods=[method],
-                route_class_override=history.PlainErrors,
-            )
+    endpoints = {
+        (method, route.path): route.endpoint
+        for route in chainlits_router.routes
+        if isinstance(route, APIRoute)
+        for method in route.methods or ()
+    }
+    for method, path in CHAINLIT_ROUTES:
+        app.router.add_api_route(
+            PREFIX + path, endpoints[method, path], methods=[method], route_class_override=history.PlainErrors
+        )
     take_over_socket()
     app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
     app.mount("/assets", CachedFiles(page.ASSETS, "max-age=31536000, immutable"))

@@ -154,5 +154,5 @@ class Screen:
 def _together(turns: Sequence[Totals]) -> Totals:
     """Their cost alone."""
     basis = weakest(each.cost_basis for each in turns)
-    cost = sum((each.cost_usd or 0 for each in turns), Decimal(0))
+    cost = sum((each.cost_usd or Decimal(0) for each in turns), Decimal(0))
     return Totals(cost_usd=None if basis == "unpriced" else cost, cost_basis=basis)
