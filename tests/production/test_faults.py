@@ -12,6 +12,8 @@ from tests.support.postgres import SERVER
 
 TURNS = 40
 
+pytestmark = pytest.mark.timeout(600)  # The whole run counts towards the first test.
+
 
 @pytest.fixture(scope="module")
 def result():
