@@ -45,7 +45,7 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     async def run(listener: socket.socket) -> None:
-        async with Desk.open(Config(model=model) if model else Config()) as desk:
+        async with Desk.open(Config.with_model(model)) as desk:
             hosts = await choose_mode(desk, listener.getsockname()[0], [host, *(allow_host or ())], accounts)
             desk.pace = desk.config.offline_pace
             for folder in found:
