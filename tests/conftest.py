@@ -12,7 +12,7 @@ pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_real_settings():
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, postgres.KEPT:
         for name in list(os.environ):
             if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("FRONTDESK_", "OTEL_")):
                 patch.delenv(name)

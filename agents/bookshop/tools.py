@@ -1,7 +1,4 @@
-"""青禾书店的工具。书店是虚构的；两个工具都只读，不下单，也不扣款。
-
-结果的键会显示在步骤里，所以用中文；以 _cents 结尾的金额以分为单位。
-"""
+"""青禾书店的工具。书店是虚构的；两个工具都只读，不下单，也不扣款。"""
 
 from typing import Annotated, Any
 
@@ -25,31 +22,31 @@ Quantity = Annotated[int, Field(ge=1, le=100, description="购买数量")]
 
 @tool(
     title="查询库存",
-    says="《{书名}》{状态}，库存 {库存} 本，单价 {单价_cents:cents} 元。",
+    says="《{title}》{availability}，库存 {stock} 本，单价 {unit_price_cents:cents} 元。",
     aliases=TITLES,
 )
 def lookup(ctx: Context, product_id: ProductId) -> dict[str, Any]:
     """查询一本书是否有货、还剩几本，以及单价（分）。"""
     book = _book(ctx, product_id)
-    return {**book, "状态": "有货" if book["库存"] else "暂时缺货"}
+    return {**book, "availability": "有货" if book["stock"] else "暂时缺货"}
 
 
 @tool(
     title="计算总价",
-    says="{quantity} 本《{书名}》共 {总价_cents:cents} 元。",
+    says="{quantity} 本《{title}》共 {total_cents:cents} 元。",
     aliases=TITLES,
     after="lookup",
 )
 def quote(ctx: Context, product_id: ProductId, quantity: Quantity) -> dict[str, Any]:
     """按购买数量计算总价（分）。单价取自书目。"""
     book = _book(ctx, product_id)
-    if quantity > book["库存"]:
+    if quantity > book["stock"]:
         raise ToolError(
-            f"《{book['书名']}》库存不足：现有 {book['库存']} 本，不够 {quantity} 本。",
+            f"《{book['title']}》库存不足：现有 {book['stock']} 本，不够 {quantity} 本。",
             code="insufficient_stock",
         )
-    price = book["单价_cents"]
-    return {"书名": book["书名"], "单价_cents": price, "总价_cents": price * quantity}
+    price = book["unit_price_cents"]
+    return {"title": book["title"], "unit_price_cents": price, "total_cents": price * quantity}
 
 
 def _book(ctx: Context, product_id: str) -> dict[str, Any]:

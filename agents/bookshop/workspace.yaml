@@ -19,3 +19,4 @@ people:
   customer: {name: 林晓}
   manager: {name: 周店长, role: admin}
 limits: {model_calls: 5} # 刚好够咨询一次、调用两个工具
+labels: {product_id: 图书编号, quantity: 数量, title: 书名, stock: 库存, availability: 状态, unit_price_cents: 单价, total_cents: 总价}

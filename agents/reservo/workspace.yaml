@@ -18,3 +18,4 @@ starters:
 people:
   socia: {name: Ana Ruiz}
   gestor: {name: Iker Soler, role: admin}
+labels: {room: Sala, tier: Tarifa, hours: Horas, member: Socio, price_cents: Precio, booking_id: Reserva}

@@ -105,7 +105,7 @@ class Running:
             await asyncio.create_task(work())
             await self._finish(stage, scene)
         except (NotSaved, StoreUnavailable):
-            failure = Failure("not_saved", t("desk.not_saved", turn.language))
+            failure = Failure("not_saved", t("turn.not_saved", turn.language))
             turn = replace(turn, status="failed", answer=failure.message, error=failure)
         finally:
             del self.stages[turn.id]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property, partial
@@ -19,13 +20,13 @@ from chat_app.engine.checks import Guardrail
 from chat_app.engine.data import Data
 from chat_app.engine.scene import Rules
 from chat_app.engine.steps import Step
-from chat_app.engine.team import Ability
+from chat_app.engine.team import Ability, NotSaved
 from chat_app.engine.turn import Turn
 from chat_app.models.choosing import model_of
 from chat_app.models.protocol import Model
 from chat_app.store import spending, threads, turns
 from chat_app.store.base import storable
-from chat_app.store.database import patiently
+from chat_app.store.database import StoreUnavailable, patiently
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
@@ -33,7 +34,18 @@ from chat_app.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
 
+log = logging.getLogger(__name__)
+
 TITLE_LENGTH = 80
+
+
+@contextmanager
+def _needing_the_store() -> Iterator[None]:
+    try:
+        yield
+    except StoreUnavailable as error:
+        log.error("The store stayed away: %s", error)
+        raise NotSaved from error
 
 
 class Stage:
@@ -74,7 +86,8 @@ class Stage:
         return self._cast.guardrails(agent)
 
     async def abilities(self, agent: Agent) -> Sequence[Ability]:
-        return await patiently(lambda: self.desk.equipment.abilities(self, agent))
+        with _needing_the_store():
+            return await patiently(lambda: self.desk.equipment.abilities(self, agent))
 
     @cached_property
     def _caps(self) -> list[caps.Allowance]:
@@ -82,17 +95,19 @@ class Stage:
 
     async def allow(self, step_id: str, usd: Decimal) -> None:
         if self._caps:
-            await caps.reserve(self.desk, self._caps, self.turn, step_id, usd)
+            with _needing_the_store():
+                await caps.reserve(self.desk, self._caps, self.turn, step_id, usd)
 
     @asynccontextmanager
     async def data(self, *, writing: bool = False, needed: bool = False) -> AsyncIterator[Data]:
         shelves = self.desk.shelves
-        # Where there is no data to guard, one slow write to the outside need not hold up everyone's.
-        if writing and (needed or await shelves.texts(self.workspace, self.thread)):
-            async with shelves.held(self.thread, self.turn.id, self.journal):
+        with _needing_the_store():
+            # Where there is no data to guard, one slow write to the outside need not hold up everyone's.
+            if writing and (needed or await shelves.texts(self.workspace, self.thread)):
+                async with shelves.held(self.thread, self.turn.id, self.journal):
+                    yield Data(await shelves.texts(self.workspace, self.thread))
+            else:
                 yield Data(await shelves.texts(self.workspace, self.thread))
-        else:
-            yield Data(await shelves.texts(self.workspace, self.thread))
 
     def accept(self) -> None:
         heard = replace(self.turn, steps=[], shown=[])

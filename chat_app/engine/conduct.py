@@ -107,11 +107,10 @@ async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> Non
             failure = Failure("budget_exhausted", scene.say("turn.out_of_time", seconds=f"{limit:g}"))
             ending = _cut_short(scene, Ending("budget_exhausted", error=failure))
         else:
-            if not ExceptionGroup("", [error]).subgroup(NotSaved):  # Which the host has logged.
+            code = "not_saved" if ExceptionGroup("", [error]).subgroup(NotSaved) else "internal"
+            if code == "internal":
                 scene.log_crash("The turn")
-            ending = _cut_short(
-                scene, Ending("failed", error=Failure("internal", scene.say("turn.internal")))
-            )
+            ending = _cut_short(scene, Ending("failed", error=Failure(code, scene.say(f"turn.{code}"))))
     turn.seconds += time.perf_counter() - began
     turn.status, turn.answer, turn.error = ending.status, ending.answer, ending.error
     turn.sources = ending.sources

@@ -30,13 +30,15 @@ class Reader:
     """Agents' names by id."""
     prompts: bool = True
     """Whether to show the instructions that a turn holds."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The workspace's words for its tools' argument and result names."""
 
     @classmethod
     def of(cls, workspace: Workspace, language: str | None = None, depth: Depth = "simple") -> "Reader":
         settings = workspace.settings
         tag = language if language and nearest_language(language, "") else settings.language
         names = {agent.id: agent.name for agent in workspace.agents.values()}
-        return cls(tag, depth, settings.currency, settings.timezone, names)
+        return cls(tag, depth, settings.currency, settings.timezone, names, labels=settings.labels)
 
     @property
     def language(self) -> str:

@@ -53,7 +53,8 @@ def as_table(value: Any, reader: Reader, max_rows: int = MAX_ROWS) -> Table | No
 
 def label(key: object, reader: Reader) -> str:
     """A programmer's name as it is in Detailed, and as words in Simple."""
-    return str(key) if reader.detailed else in_words(str(key).removesuffix("_cents"))
+    name = str(key)
+    return name if reader.detailed else reader.labels.get(name) or in_words(name.removesuffix("_cents"))
 
 
 def in_words(name: str) -> str:

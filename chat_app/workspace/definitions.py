@@ -216,4 +216,5 @@ class WorkspaceSettings(Definition):
     caps: Caps = Caps()
     keep_days: int | None = Field(default=None, gt=0)
     currency: Currency = Currency()
+    labels: dict[str, str] = {}
     brand: Brand = Brand()

@@ -1,7 +1,6 @@
 """Accounts for tests, and signing in to them over HTTP or in a browser. Every password is PASSWORD."""
 
 import asyncio
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from chat_app.desk.config import Config
 from chat_app.desk.desk import Desk
 from chat_app.store import accounts_tokens
 from chat_app.store.accounts import Account, Membership
+from tests.support.postgres import database_for
 
 PASSWORD = "correct horse battery"
 ACCOUNTS_ON = {"FRONTDESK_ACCOUNTS": "1"}
@@ -44,7 +44,7 @@ async def add_account(desk, username, **places):
 
 def on_store(home, work, env=None):
     """Runs `await work(desk)` on a server's store, from a test that is not async."""
-    url = {**os.environ, **(env or {})}.get("FRONTDESK_DATABASE_URL") or None
+    url = (env or {}).get("FRONTDESK_DATABASE_URL") or database_for(Path(home)) or None
 
     async def run():
         async with Desk.open(Config(home=Path(home), database_url=url)) as desk:

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from sqlalchemy import make_url
@@ -10,6 +10,20 @@ from sqlalchemy import make_url
 SERVER = os.environ.get("TEST_POSTGRES_URL")
 
 needs_postgres = pytest.mark.skipif(not SERVER, reason="TEST_POSTGRES_URL names no PostgreSQL server")
+
+
+_of_servers = {}
+KEPT = ExitStack()
+"""Drops the shared servers' schemas when the tests end."""
+
+
+def database_for(home):
+    """The test's own database, or one that lasts, for a server that several tests share."""
+    if home not in _of_servers:
+        _of_servers[home] = os.environ.get("FRONTDESK_DATABASE_URL") or KEPT.enter_context(
+            database_if_asked()
+        )
+    return _of_servers[home]
 
 
 @contextmanager

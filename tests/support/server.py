@@ -13,6 +13,8 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
+from tests.support.postgres import database_for
+
 _ROOT = Path(__file__).parents[2]
 _PATIENCE = 120
 
@@ -27,6 +29,7 @@ class Server:
         self.env = {
             **os.environ,
             "FRONTDESK_HOME": str(self.home),
+            "FRONTDESK_DATABASE_URL": database_for(self.home) or "",
             "FRONTDESK_OFFLINE_PACE": "0",
             "PYTHONPATH": str(_ROOT),
             **(env or {}),

@@ -21,6 +21,14 @@ def test_a_date_is_worded_in_simple_and_what_only_looks_like_one_stays_as_writte
     assert as_table(value, Reader(depth="detailed")).rows[0] == ["arrival", "2026-12-25"]
 
 
+def test_a_workspaces_labels_replace_names_in_simple_alone():
+    rows = [
+        as_table({"room": 1}, Reader(depth=depth, labels={"room": "Sala"})).rows
+        for depth in ("simple", "detailed")
+    ]
+    assert rows == [[["Sala", "1"]], [["room", "1"]]]
+
+
 def test_a_long_table_says_what_it_left_out():
     table = as_table([{"n": n} for n in range(MAX_ROWS + 5)], Reader())
     assert (len(table.rows), table.note) == (MAX_ROWS, "5 more rows are not shown.")

@@ -4,7 +4,7 @@ turns:
     expect:
       task_success: true
       calls:
-        - {tool: lookup, with: {product_id: python-book}, returns: {库存: 3, 单价_cents: 6800}}
-        - {tool: quote, with: {product_id: python-book, quantity: 2}, returns: {总价_cents: 13600}}
+        - {tool: lookup, with: {product_id: python-book}, returns: {stock: 3, unit_price_cents: 6800}}
+        - {tool: quote, with: {product_id: python-book, quantity: 2}, returns: {total_cents: 13600}}
       counts: {model_calls: 5, tool_calls: 2, consultations: 1}
       says: [有货, 136.00 元]

@@ -8,10 +8,9 @@ from pathlib import PurePath
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.sheets import separator_of
-from chat_app.abilities.knowledge.reading import FORMATS, as_text, read_blocks
+from chat_app.abilities.knowledge.reading import as_text, read_blocks
 
 AS_WRITTEN = (".md", ".markdown", ".txt", ".csv", ".tsv", ".json")
-DOCUMENTS = tuple(dict.fromkeys([*FORMATS, *AS_WRITTEN]))
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",

@@ -61,7 +61,7 @@ class Ledger:
             return reply
         except ModelError as error:
             step.status = "failed"
-            step.charge = error.partial and charge_of(model, error.partial, size, whole=False)
+            step.charge = charge_of(model, error.partial, size, whole=False) if error.partial else None
             raise
         finally:
             step.seconds = time.time() - step.started_at

@@ -127,4 +127,4 @@ def error(status: int, message: str, code: str | None, param: str | None = None)
 
 
 def turn_error(turn: Turn, status: int) -> dict[str, Any]:
-    return error(status, turn.answer, turn.error and turn.error.code) | {"frontdesk": turn.to_json()}
+    return error(status, turn.answer, turn.error.code if turn.error else None) | {"frontdesk": turn.to_json()}

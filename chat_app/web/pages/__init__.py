@@ -1,0 +1,1 @@
+"""Pages beside the chat. A module here with a `router` is served."""
