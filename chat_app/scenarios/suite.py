@@ -9,6 +9,7 @@ from chat_app.desk.config import Config
 from chat_app.desk.desk import Desk
 from chat_app.engine.steps import walk
 from chat_app.models.checks import OFFLINE, model_problems
+from chat_app.models.choosing import model_of
 from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers
@@ -115,7 +116,7 @@ def _keep_recording(play: Play) -> None:
 
 def models_used(workspace: Workspace, override: str | None) -> list[str]:
     agents = (agent for agent in workspace.agents.values() if not agent.archived)
-    return list(dict.fromkeys(override or agent.model or workspace.settings.model for agent in agents))
+    return list(dict.fromkeys(model_of(agent, workspace, override) for agent in agents))
 
 
 def _label(workspace: Workspace, model: str | None, options: Options) -> str:
@@ -164,7 +165,7 @@ async def _warm_up(desk: Desk, workspace: Workspace, options: Options) -> None:
     for agent in agents:
         desk.cast(workspace).guardrails(agent)
         if options.source in ("live", "record"):
-            name = desk.config.model or agent.model or workspace.settings.model
+            name = model_of(agent, workspace, desk.config.model)
             model = desk.cast(workspace).model(agent, name)
             model.rates(0)
             if name == OFFLINE and agent.id == workspace.settings.entry:
