@@ -44,8 +44,10 @@ def run(database, turns, faults, seed, tmpfs=False):
         Outside(seed) as outside,
         Site(database, outside.env, tmpfs) as site,
         httpx.Client(timeout=PATIENCE, trust_env=False) as http,
-        ThreadPoolExecutor(AT_ONCE) as pool,
+        ExitStack() as leaving,
     ):
+        pool = ThreadPoolExecutor(AT_ONCE)
+        leaving.callback(pool.shutdown, wait=False, cancel_futures=True)  # So that Ctrl+C tidies up at once.
         talks = []
         # Each fault has its own share of the conversations, so that none falls on idle servers.
         for phase, fault in enumerate(dice.sample(faults, len(faults))):
