@@ -7,6 +7,7 @@ from itertools import repeat
 
 import pytest
 
+from chat_app.models.protocol import Reply
 from chat_app.models.providers import Providers
 from tests.support.model_server import DONE, Answer, ModelServer, delta, event, refuses
 
@@ -51,7 +52,9 @@ EVERY_PROTOCOL = pytest.mark.parametrize(
 async def test_an_error_says_what_kind_it_is_and_whether_to_try_again(server, call, answer, code, retryable):
     server.script(answer)
     error = await call.fails()
-    assert (error.code, error.retryable, error.partial) == (code, retryable, None)
+    # A request that was taken may be billed, though nothing came of it.
+    billable = Reply() if code == "cut_stream" else None
+    assert (error.code, error.retryable, error.partial) == (code, retryable, billable)
     assert len(server.requests) == 1
 
 
