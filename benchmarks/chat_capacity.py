@@ -26,7 +26,7 @@ SERVERS = {"frontdesk": frontdesk, "plain": plain_chainlit}
 ALLOWED_SECONDS = 0.25
 _TYPING_SECONDS = 1
 _PATIENCE_SECONDS = 3
-_FIRST_TRY = 25
+_FIRST_TRY = {"frontdesk": 60, "plain": 20}
 
 
 @dataclass
@@ -101,10 +101,10 @@ def trial(target, chats, seconds):
     )
 
 
-def next_try(trials):
+def next_try(name, trials):
     """Halfway between the most that were held and the fewest that were not."""
     if not trials:
-        return _FIRST_TRY
+        return _FIRST_TRY[name]
     held = max((each.chats for each in trials if each.held), default=0)
     fills_a_core = TURN_SECONDS / min(each.cpu_seconds for each in trials)
     missed = min((each.chats for each in trials if not each.held and each.chats > held), default=None)
@@ -114,7 +114,9 @@ def next_try(trials):
 def show(name, result):
     waits = "".join(f"{result.percentile(share) * 1000:9.0f}" for share in (0.5, 0.95))
     arrived = sum(each < math.inf for each in result.added) / len(result.added)
-    cpu = f"{result.cpu_seconds * 1000:9.1f}{result.database_seconds * 1000:12.1f}"
+    # The plain app's pool closes connections, and their CPU time goes with them.
+    database = f"{result.database_seconds * 1000:.1f}" if name != "plain" and result.database_seconds else ""
+    cpu = f"{result.cpu_seconds * 1000:9.1f}{database:>12}"
     verdict = "held" if result.held else "not held"
     print(f"{name:10}{result.chats:6}{waits}{arrived:9.0%}{result.stored:8.0%}{cpu}  {verdict}", flush=True)
 
@@ -133,7 +135,7 @@ def main():
         print(f"{'':10} chats   p50 ms   p95 ms  arrived  stored   CPU ms  PostgreSQL")
         for chats in options.chats or [None] * options.trials:
             for name, target in targets.items():
-                trials[name].append(trial(target, chats or next_try(trials[name]), options.seconds))
+                trials[name].append(trial(target, chats or next_try(name, trials[name]), options.seconds))
                 show(name, trials[name][-1])
     held = {name: max((each.chats for each in trials[name] if each.held), default=0) for name in trials}
     print("\nHeld: " + ", ".join(f"{name} {chats}" for name, chats in held.items()))
