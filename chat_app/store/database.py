@@ -60,9 +60,7 @@ def make_engine(url: URL) -> Engine:
     if url.get_backend_name() != "sqlite":
         options = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=60s"}
         arguments = {name: value for name, value in options.items() if name not in url.query}
-        return create_engine(
-            url, pool_size=_THREADS, pool_pre_ping=True, hide_parameters=True, connect_args=arguments
-        )
+        return create_engine(url, pool_size=_THREADS, hide_parameters=True, connect_args=arguments)
     engine = create_engine(url, pool_size=_THREADS + 1, hide_parameters=True, connect_args={"timeout": 30})
 
     @event.listens_for(engine, "connect")
@@ -92,6 +90,10 @@ class Database:
         self._sync_queued = False
         self._syncing: bool | None = None
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        # Each statement sees the latest commit either way, and this saves two round trips.
+        self._reading = (
+            self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        )
         self._pool = ThreadPoolExecutor(_THREADS, "store")
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._writing: Connection | None = None
@@ -143,8 +145,16 @@ class Database:
             raise StoreUnavailable.of(error) from error
 
     def _read(self, query: Callable[[Connection], T]) -> T:
-        with self.engine.connect() as connection:
-            return query(connection)
+        def attempt() -> T:
+            with self._reading.connect() as connection:
+                return query(connection)
+
+        try:
+            return attempt()
+        except DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+        return attempt()
 
     def _commit_queued(self) -> None:
         """SQLite has one writer, so whatever queued up during a commit shares the next."""
@@ -163,13 +173,18 @@ class Database:
             self._syncing = sync
         return nullcontext(self._writing)
 
-    def _commit(self, jobs: list[Job], sync: bool) -> None:
+    def _commit(self, jobs: list[Job], sync: bool, *, may_reconnect: bool = True) -> None:
+        results = None
         try:
             with self._connection(sync) as connection, connection.begin():
                 begin_writing(connection)
                 results = [query(connection) for query, _ in jobs]
         except Exception as error:
-            if len(jobs) == 1:
+            # A connection that went stale before COMMIT changed nothing. Pinging each first costs more.
+            stale = isinstance(error, DBAPIError) and error.connection_invalidated and results is None
+            if stale and may_reconnect:
+                self._commit(jobs, sync, may_reconnect=False)
+            elif len(jobs) == 1:
                 jobs[0][1].set_exception(error)
             else:
                 for job in jobs:

@@ -1,0 +1,40 @@
+import asyncio
+
+import pytest
+from sqlalchemy import text
+
+from chat_app.desk.config import Config
+from chat_app.store import workspaces
+from chat_app.store.database import Database, database_url, make_engine
+from chat_app.store.schema import migrate
+from tests.support.postgres import needs_postgres
+
+
+@pytest.fixture
+async def db(home):
+    opened = Database(database_url(Config().database_url, home))
+    await opened.prepare(migrate)
+    yield opened
+    await opened.close()
+
+
+async def test_a_write_that_fails_changes_nothing_and_spares_those_beside_it(db):
+    def register(connection, name):
+        workspaces.register(connection, name, "folder")
+        if name == "7":
+            raise ValueError(name)
+
+    names = [str(number) for number in range(20)]
+    await asyncio.gather(*(db.write(register, name) for name in names), return_exceptions=True)
+    assert [name for name in names if not await db.read(workspaces.folder_of, name)] == ["7"]
+
+
+@needs_postgres
+@pytest.mark.parametrize("use", ["read", "write"])
+async def test_a_connection_that_went_stale_is_replaced_unnoticed(db, use):
+    pid = await db.read(lambda connection: connection.scalar(text("SELECT pg_backend_pid()")))
+    other = make_engine(db.url)
+    with other.connect() as connection:
+        assert connection.scalar(text("SELECT pg_terminate_backend(:pid, 10000)"), {"pid": pid})
+    other.dispose()
+    assert await getattr(db, use)(workspaces.folder_of, "nowhere") is None
