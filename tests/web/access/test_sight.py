@@ -75,14 +75,14 @@ def test_a_role_is_sent_all_that_it_may_see_and_nothing_else(site, who, workspac
 def test_a_change_of_role_or_groups_counts_from_the_next_turn_on_an_open_socket(site):
     who = "ana@example.com"
     with site.socket(who) as socket:
-        socket.ask("ask_billing")
+        first = socket.ask("ask_billing")
         assert "TOOL-RESULT" not in str(socket.events) and "STAFF-AGENT" not in site.model.requests[-1]
 
         site.store(accounts.set_membership, who, "shop", Membership("builder", ("staff",)))
         socket.say("ask_billing")
         socket.until("first_interaction", "opened")
-        socket.until("window_message", '"running"')
-        socket.until("window_message", '"completed"')
+        while first["turn"] in str(socket.until("window_message", '"completed"')):
+            pass
         assert "TOOL-RESULT" in str(socket.events) and "STAFF-AGENT" in site.model.requests[-1]
     site.store(accounts.set_membership, who, "shop", Membership())
 
