@@ -79,9 +79,8 @@ async def engine(url, cleanup):
 
 
 async def stored(url, cleanup):
-    from chat_app.desk.desk import Desk
-
     from chat_app.desk.config import Config
+    from chat_app.desk.desk import Desk
 
     home = Path(cleanup.enter_context(TemporaryDirectory()))
     config = Config(home=home / "home", database_url=None, model=None, max_turns=1000)
