@@ -88,7 +88,7 @@ def test_a_conversation_is_rated_downloaded_renamed_and_deleted(hotel):
     page.locator("#rename-thread").press("Enter")
     page.fill("#name", "<b>Dog</b>: yes")
     page.get_by_role("button", name="Confirm").click()
-    expect(entry).to_have_text("<b>Dog</b>: yes")
+    expect(entry.get_by_role("link")).to_have_text("<b>Dog</b>: yes")
     entry.locator("#thread-options").click()
     page.click("#delete-thread")
     page.get_by_role("button", name="Confirm").click()
