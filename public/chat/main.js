@@ -1,4 +1,5 @@
 // The frame around Chainlit: our bar and welcome, the address of the conversation, and the two depths.
+import "./deleting.js";
 import { base, onAction, onDraw, onState, tellServer, visit } from "./page.js";
 import "./accessibility.js";
 import "./answers.js";
