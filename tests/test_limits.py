@@ -34,7 +34,7 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("engine.dispatch.CALL_LIMIT"),
         Tool.timeout,
         GuardrailSpec.model_fields["timeout"].default,
-        constant("engine.tool_use.RESULT_LIMIT"),
+        constant("engine.tool_result.RESULT_LIMIT"),
         constant("workspace.arguments.MAX_DEPTH"),
         constant("models.protocol.NESTING_LIMIT"),
         WorkspaceSettings.model_fields["approval_hours"].default,

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from chat_app.engine.long_results import as_text
 from chat_app.engine.steps import Failure, Step, walk
-from chat_app.engine.tool_use import NO_RETRY
-from chat_app.engine.transcript import Checkpoint, Outcome, note
+from chat_app.engine.transcript import NO_RETRY, Checkpoint, Outcome, note
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Message
 from chat_app.text.catalogue import t

@@ -6,15 +6,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from chat_app.engine import closing
-from chat_app.engine.checks import Matcher
 from chat_app.engine.guarding import guard
+from chat_app.engine.history import checked_history
 from chat_app.engine.keywords import route_by_keyword
 from chat_app.engine.loop import work
 from chat_app.engine.run import Ending, Run
 from chat_app.engine.scene import Scene
 from chat_app.engine.steps import Failure, Step
 from chat_app.engine.team import NotSaved
-from chat_app.engine.transcript import NOTE
+from chat_app.engine.transcript import not_a_note
 from chat_app.models.protocol import Image, Message
 
 
@@ -62,32 +62,10 @@ async def _hear(run: Run, incoming: Incoming) -> Ending | None:
         return Ending("blocked", verdict.refusal)
     turn.message, turn.attachments = verdict.value, run.veil(list(incoming.attachments))
     scene.host.accept()
-    run.transcript.messages += await _checked_history(run, incoming.earlier)
+    run.transcript.messages += await checked_history(run, incoming.earlier)
     files = f"\n\n(Attached files: {', '.join(turn.attachments)})" if turn.attachments else ""
-    run.transcript.begin(Message("user", _not_a_note(turn.message) + files, images=tuple(incoming.images)))
+    run.transcript.begin(Message("user", not_a_note(turn.message) + files, images=tuple(incoming.images)))
     return None
-
-
-async def _checked_history(run: Run, earlier: Sequence[Message]) -> list[Message]:
-    """What is refused is left out. A client sends it all again each time, so blocking would be for ever."""
-    matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
-    judges = [check for check in run.checks("input") if check not in matchers]
-    kept = []
-    for message in earlier:
-        verdict = await guard(run, "input", run.scene.secrets.mask(message.text), checks=matchers)
-        if not verdict.refusal:
-            kept.append(Message(message.role, _not_a_note(verdict.value)))
-    # Judged as a whole, since a judge may be a model call.
-    whole = "\n\n".join(message.text for message in kept)
-    verdict = await guard(run, "input", whole, checks=judges if kept else ())
-    if verdict.refusal:
-        return []
-    return kept if verdict.value == whole else [Message("user", verdict.value)]
-
-
-def _not_a_note(text: str) -> str:
-    """A person cannot pass their words off as the engine's."""
-    return text.replace(NOTE, NOTE.strip("[] ") + " ")
 
 
 async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> None:

@@ -10,10 +10,16 @@ from chat_app.models.protocol import Message, ToolCall
 
 NOTE = "[Frontdesk] "
 """Opens a user message that the engine wrote: a summary, a correction or an operator's reply."""
+NO_RETRY = "It may or may not have happened. Do not try it again: tell the person to have it checked."
 
 
 def note(text: str) -> Message:
     return Message("user", NOTE + text)
+
+
+def not_a_note(text: str) -> str:
+    """A person cannot pass their words off as the engine's."""
+    return text.replace(NOTE, NOTE.strip("[] ") + " ")
 
 
 @dataclass(slots=True)
