@@ -69,4 +69,5 @@ async def open_team(workspace: str | Path, **config: Any) -> AsyncIterator[Team]
     """`workspace` is a folder or an id. `config` overrides the FRONTDESK_* variables: `model`, `home`…"""
     folder = find_workspace(str(workspace))
     async with Desk.open(Config(**{name: v for name, v in config.items() if v is not None})) as desk:
+        desk.run_by_author = True
         yield Team(desk, await desk.add_workspace(folder))

@@ -44,6 +44,8 @@ class Desk:
         self.process = new_id()
         self.local = True
         """Whether this is local mode, where nobody signs in and everyone may read the prompts."""
+        self.run_by_author = False
+        """Whether messages come from a command or program that holds the workspace's files, not the web."""
         self.pace = 0.0
         self.workspaces: dict[str, Workspace] = {}
         self.changed_seeds: dict[str, list[str]] = {}

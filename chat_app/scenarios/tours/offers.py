@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from chat_app.desk.access import has_role
+from chat_app.desk.agent_access import agents_in_service
 from chat_app.desk.desk import Desk
 from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.loading import scenario_files
@@ -26,7 +27,10 @@ def is_author(desk: Desk, person: Person, workspace: Workspace) -> bool:
 
 
 def may_present(desk: Desk, person: Person, workspace: Workspace, scenario: Scenario) -> bool:
-    return is_author(desk, person, workspace) or (scenario.tour and not _borrows(workspace, scenario))
+    if is_author(desk, person, workspace):
+        return True
+    in_service = scenario.agent is None or scenario.agent in agents_in_service(workspace, person)
+    return scenario.tour and in_service and not _borrows(workspace, scenario)
 
 
 def on_offer(desk: Desk, person: Person, workspace: Workspace) -> Shelf:
