@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from chat_app.desk.stage import TITLE_LENGTH
 from chat_app.desk.visibility import visible
 from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
-from chat_app.store import signals, turns
+from chat_app.store import signals, thread_lists, turns
 from chat_app.store import threads as stored
 from chat_app.store.base import storable
 from chat_app.store.database import patiently
@@ -101,9 +101,18 @@ async def read_data(desk: Desk, person: Person, thread_id: str) -> dict[str, Any
 
 
 async def watch(
-    desk: Desk, person: Person, thread_id: str, from_number: int | None = None
+    desk: Desk,
+    person: Person,
+    thread_id: str,
+    from_number: int | None = None,
+    *,
+    who: Callable[[], Awaitable[Person]] | None = None,
 ) -> AsyncGenerator[Turn]:
-    """The last turn, then each that changes. When a hand-off changes hands, the last turn comes again."""
+    """The last turn, then each that changes. When a hand-off changes hands, the last turn comes again.
+
+    `who` checks the watcher's login or key again, and raises Refused if it no longer holds. It is asked
+    after each change is read, so nothing written after a revocation is shown.
+    """
     with desk.hub.subscribe(records.thread_topic(thread_id)) as changes:
         thread = await access.readable_thread(desk, person, thread_id)
         seen = from_number or thread.turn_count
@@ -111,6 +120,9 @@ async def watch(
         elsewhere: set[str] = set()
         while True:
             changed = await patiently(partial(_changed, desk, thread_id, news, seen))
+            if changed and who and (current := await patiently(who)) != person:
+                person = current
+                await access.readable_thread(desk, person, thread_id, logged=False)
             for turn in changed:
                 seen = max(seen, turn.number)
                 remote = turn.status == "running" and turn.id not in desk.running.stages
@@ -161,10 +173,15 @@ async def stop(desk: Desk, person: Person, thread_id: str) -> None:
 
 
 async def rename(desk: Desk, person: Person, thread_id: str, title: str) -> None:
-    await access.own_thread(desk, person, thread_id)
+    thread = await access.own_thread(desk, person, thread_id)
     if not (title := " ".join(storable(title).split())):
         raise Refused("invalid", "desk.empty_title")
-    await desk.db.write(stored.change, thread_id, title=title[: 3 * TITLE_LENGTH])
+
+    def retitle(connection: Connection) -> None:
+        stored.change(connection, thread_id, title=title[: 3 * TITLE_LENGTH])
+        thread_lists.announce_change(connection, thread.workspace, thread.owner)
+
+    await desk.db.write(retitle)
 
 
 async def rate(
@@ -184,6 +201,7 @@ async def delete(desk: Desk, person: Person, thread_id: str) -> None:
     def remove(connection: Connection) -> Thread:
         thread, _ = records.lock_idle_thread(connection, thread_id)
         stored.remove(connection, thread_id)
+        thread_lists.announce_change(connection, thread.workspace, thread.owner)
         if thread.hand_off or thread.waiting_turn:
             signals.emit(connection, desk.process, records.inbox_topic(thread.workspace))
         return thread
