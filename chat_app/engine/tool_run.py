@@ -1,7 +1,6 @@
 """Running an author's tool: its time limit, its failures and its changes to `ctx.data`."""
 
 import asyncio
-import inspect
 import json
 from collections.abc import Awaitable
 from typing import Any, TypeVar
@@ -29,7 +28,7 @@ async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
     if not tool.writes and not tool.takes_context:
         return await _call(use, tool, scene.context(step.id, Data({})), arguments)
 
-    async with scene.host.data(writing=tool.writes, needed=tool.local or _names_data(tool)) as data:
+    async with scene.host.data(writing=tool.writes) as data:
         if tool.writes and not tool.local:
             # True until it returns. Stored first, so that a crash leaves the truth behind.
             step.details["outcome_unknown"] = True
@@ -64,11 +63,6 @@ async def _call(
         return await outcome_of(use, result), jsonable(ctx.shown)
 
     return await run_authors_code(use, tool, run_and_read())
-
-
-def _names_data(tool: Tool) -> bool:
-    code = getattr(inspect.unwrap(tool.function), "__code__", None)
-    return code is not None and "data" in code.co_names
 
 
 class _Unfinished(ToolError):
