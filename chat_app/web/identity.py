@@ -75,6 +75,9 @@ class Visitor:
 
 def locale_of(connection: HTTPConnection) -> str:
     """The tags they prefer, best first: the browser's, unless they chose another language here."""
+    # A page names its own on its socket and requests, whose headers and cookies may say something else.
+    if of_the_page := connection.query_params.get("locale"):
+        return of_the_page
     accepted = connection.headers.get("accept-language", "")
     chosen = connection.cookies.get(LANGUAGE_COOKIE)
     return chosen if chosen and chosen != nearest_language(accepted, default="") else accepted

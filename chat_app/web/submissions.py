@@ -114,7 +114,8 @@ class RecordReplies:
 
         async def record(message: Message) -> None:
             if not claims:
-                return await send(message)
+                await send(message)
+                return
             reply = claims[0].reply
             if message["type"] == "http.response.start":
                 reply.status = message["status"]
