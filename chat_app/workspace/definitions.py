@@ -1,6 +1,7 @@
 """The shape of workspace.yaml and of an agent's file."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
@@ -20,6 +21,11 @@ Sight = Literal["agents", "steps", "details"]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
+def group_key(group: str) -> str:
+    """Groups are the same whatever their letter case or width."""
+    return unicodedata.normalize("NFKC", group).strip().casefold()
+
+
 class Definition(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
@@ -27,22 +33,28 @@ class Definition(BaseModel):
     """The field that plain text stands for, as in `collaborators: [billing]`."""
     unwritten: ClassVar[tuple[str, ...]] = ()
     """Fields that loading fills in, and that a file must not give."""
+    phrases: ClassVar[tuple[str, ...]] = ()
+    sentences: ClassVar[tuple[str, ...]] = ()
+    """Lists whose items may hold a comma. Any other list holds names. See `lists.py`."""
 
 
 class Person(Definition):
     shorthand = "name"
-    unwritten = ("id",)
+    unwritten = ("id", "guest")
 
     id: str = ""
     name: str
     email: str | None = None
     role: Role = "user"
     groups: list[str] = []
+    guest: bool = False
+    """They are here only because the workspace has `guests: true`, whether or not they have an account."""
 
 
 class Collaborator(Definition):
     model_config = ConfigDict(str_strip_whitespace=True)
     shorthand = "agent"
+    phrases = ("keywords",)
 
     agent: str
     when: str | None = None
@@ -54,6 +66,7 @@ class Collaborator(Definition):
 class GuardrailSpec(Definition):
     model_config = ConfigDict(str_strip_whitespace=True)
     shorthand = "kind"
+    phrases = ("terms", "allowed", "refused")
 
     kind: GuardrailKind
     at: list[Point] = []
@@ -102,6 +115,8 @@ class AgentLimits(Definition):
 class Agent(Definition):
     model_config = ConfigDict(str_strip_whitespace=True)
     unwritten = ("id", "version")
+    phrases = ("knowledge",)
+    sentences = ("examples",)
 
     id: str = ""
     version: int | None = None
@@ -129,7 +144,9 @@ class Agent(Definition):
     archived: bool = False
 
     def admits(self, person: Person) -> bool:
-        return not self.archived and (not self.audience or any(g in self.audience for g in person.groups))
+        if self.archived or not self.audience:
+            return not self.archived
+        return not set(map(group_key, self.audience)).isdisjoint(map(group_key, person.groups))
 
 
 class Provider(Definition):
@@ -193,6 +210,8 @@ class Brand(Definition):
 
 
 class WorkspaceSettings(Definition):
+    sentences = ("starters",)
+
     format: Literal[1] = 1
     title: str = ""
     description: str = ""
@@ -213,6 +232,8 @@ class WorkspaceSettings(Definition):
     sees: dict[Role, Sight] = {}
     reviewer: Role | None = None
     approval_hours: float = Field(default=24, gt=0)
+    claim_minutes: float = Field(default=15, gt=0)
+    """How long an operator may be away, or leave a customer unanswered, before their claim lapses."""
     caps: Caps = Caps()
     keep_days: int | None = Field(default=None, gt=0)
     currency: Currency = Currency()
