@@ -99,11 +99,10 @@ class Stage:
                 await caps.reserve(self.desk, self._caps, self.turn, step_id, usd)
 
     @asynccontextmanager
-    async def data(self, *, writing: bool = False, needed: bool = False) -> AsyncIterator[Data]:
+    async def data(self, *, writing: bool = False) -> AsyncIterator[Data]:
         shelves = self.desk.shelves
         with _needing_the_store():
-            # Where there is no data to guard, one slow write to the outside need not hold up everyone's.
-            if writing and (needed or await shelves.texts(self.workspace, self.thread)):
+            if writing:
                 async with shelves.held(self.thread, self.turn.id, self.journal):
                     yield Data(await shelves.texts(self.workspace, self.thread))
             else:

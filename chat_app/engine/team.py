@@ -40,8 +40,8 @@ class Host(Protocol):
     async def allow(self, step_id: str, usd: Decimal) -> None:
         """Raises OverBudget if a limit beyond this turn forbids a model call that may cost this much."""
 
-    def data(self, *, writing: bool = False, needed: bool = False) -> AbstractAsyncContextManager[Data]:
-        """The latest `ctx.data`. Writers get it one at a time, if there is any or it is `needed`."""
+    def data(self, *, writing: bool = False) -> AbstractAsyncContextManager[Data]:
+        """The latest `ctx.data`. With `writing` it is locked, in every process, until the block ends."""
 
     def accept(self) -> None:
         """The person's message has passed the input checks, and may be stored."""
