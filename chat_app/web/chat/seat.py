@@ -49,9 +49,13 @@ class Seat:
         """This seat if it has one of the roles, or else that of a person whom the visitor may switch to."""
         if not roles or self.person.role in roles:
             return self
-        people = self.visitor.people(self.workspace.id)
+        return self.someone_else_with(roles)
+
+    def someone_else_with(self, roles: tuple[Role, ...]) -> "Seat | None":
+        """The seat of another person, whom the visitor may switch to, with one of the roles."""
+        others = [each for each in self.visitor.people(self.workspace.id) if each.id != self.person.id]
         return next(
-            (replace(self, person=each) for role in roles for each in people if each.role == role), None
+            (replace(self, person=each) for role in roles for each in others if each.role == role), None
         )
 
     async def own_thread(self, thread_id: str) -> Thread:
