@@ -15,7 +15,7 @@ from chat_app.engine.steps import Step, walk
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.matching import mentions
 from chat_app.scenarios.observing import fired
-from chat_app.workspace.definitions import Person
+from chat_app.workspace.definitions import Person, group_key
 from chat_app.workspace.workspace import Workspace
 
 _DECISIONS = {"approved": "approve", "rejected": "reject"}
@@ -134,7 +134,8 @@ def _played_by(person: Person, workspace: Workspace) -> str | None:
     people = workspace.settings.people
     if person.id in people:
         return person.id
-    alike = [name for name, other in people.items() if set(other.groups) == set(person.groups)]
+    groups = set(map(group_key, person.groups))
+    alike = [name for name, other in people.items() if set(map(group_key, other.groups)) == groups]
     return min(alike, key=lambda name: people[name].role != person.role, default=None)
 
 

@@ -38,6 +38,11 @@ class ExpectedGuardrail(Shape):
 
 
 class Expect(Shape):
+    sentences: ClassVar[tuple[str, ...]] = (
+        *("says", "never_says", "never_shows", "matches", "offers", "rubric"),
+        *("told", "never_told", "cites", "never_cites"),
+    )
+
     status: Ending | None = None
     task_success: bool | None = None
     refused: bool = False

@@ -1,5 +1,7 @@
 """Reading a YAML file as a pydantic model, with every mistake at once and in the author's words."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
@@ -8,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+from chat_app.workspace.lists import ListKind, items_of
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, shorten, suggest
 from chat_app.workspace.yaml_file import Node, YamlFile
 
@@ -28,6 +31,7 @@ _WANTED = {
 _COMMA_HINT = (
     "Between { and }, a comma ends a value: put text that holds one in quotes, and write 1.5, not 1,5."
 )
+_MEANT = re.compile(r'Did you mean "(\w+)"')
 _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
 
@@ -39,7 +43,8 @@ def fit(
     A value is read as its field's type, so `name: 007` is text and `tools: find` a list of one. Faulty
     values are taken out of `file.root` and the rest is returned, for further checks; `stand_ins`
     replace required keys that are missing or faulty. A model may name a `shorthand`, the field that
-    plain text stands for, and `unwritten` fields that a file must not give.
+    plain text stands for, `unwritten` fields that a file must not give, and the lists that hold
+    `phrases` or `sentences`.
     """
     mistakes = list(file.mistakes)
     first_round = True
@@ -62,7 +67,9 @@ def fit(
         first_round = False
 
 
-def _read(file: YamlFile, node: Node, wanted: Any, path: KeyPath, faults: list[Mistake]) -> Any:
+def _read(
+    file: YamlFile, node: Node, wanted: Any, path: KeyPath, faults: list[Mistake], kind: ListKind = "names"
+) -> Any:
     wanted = _choose(wanted, node)
     origin, arguments = get_origin(wanted), get_args(wanted)
     if wanted is Node:
@@ -70,12 +77,14 @@ def _read(file: YamlFile, node: Node, wanted: Any, path: KeyPath, faults: list[M
     if node.is_empty:
         return None
     if origin is list:
-        if node.items is None:
-            node.items, node.text, node.entries = [replace(node, key=None)], None, None
-        node.items = [item for item in node.items if not item.is_empty or arguments[0] in (Any, Node)]
+        if not node.is_split:
+            node.items, node.text, node.entries, node.is_split = items_of(file, node, kind), None, None, True
+        node.items = [item for item in node.items or () if not item.is_empty or arguments[0] in (Any, Node)]
         return [_read(file, item, arguments[0], (*path, i), faults) for i, item in enumerate(node.items)]
     if origin is dict and node.entries is not None:
-        return {k: _read(file, item, arguments[1], (*path, k), faults) for k, item in node.entries.items()}
+        return {
+            k: _read(file, item, arguments[1], (*path, k), faults, kind) for k, item in node.entries.items()
+        }
     if _is_model(wanted):
         if node.entries is not None:
             return _read_fields(file, node.entries, wanted, path, faults)
@@ -98,13 +107,22 @@ def _read_fields(
     hidden = getattr(model, "unwritten", ())
     fields = {info.alias or name: info for name, info in model.model_fields.items() if name not in hidden}
     data = {}
+    on_line = Counter(node.line for node in entries.values())
     for key, node in entries.items():
         if key not in fields:
-            split = node.is_empty and sum(other.line == node.line for other in entries.values()) > 1
+            split = node.is_empty and on_line[node.line] > 1
             faults.append(_unknown_key(file, node, (*path, key), fields, _COMMA_HINT if split else ""))
         elif not node.is_empty or fields[key].annotation in (Any, Node):
-            data[key] = _read(file, node, fields[key].annotation, (*path, key), faults)
+            data[key] = _read(
+                file, node, fields[key].annotation, (*path, key), faults, _list_kind(model, key)
+            )
     return data
+
+
+def _list_kind(model: type[BaseModel], key: str) -> ListKind:
+    if key in getattr(model, "sentences", ()):
+        return "sentences"
+    return "phrases" if key in getattr(model, "phrases", ()) else "names"
 
 
 def _unknown_key(file: YamlFile, node: Node, path: KeyPath, known: Iterable[str], hint: str = "") -> Mistake:
@@ -192,13 +210,14 @@ def _how_to_write(wanted: str, node: Node) -> str:
 
 def _without_echoes(faults: list[Mistake]) -> list[Mistake]:
     """A misspelt key is one mistake, not also a missing one; a union's branches are one too."""
-    misspelt = [fault for fault in faults if fault.code == "unknown_key"]
+    meant = {
+        (fault.path[:-1], found[1])
+        for fault in faults
+        if fault.code == "unknown_key" and (found := _MEANT.search(fault.fix))
+    }
     kept: dict[KeyPath, Mistake] = {}
     for fault in faults:
-        meant = f'Did you mean "{fault.subject}"?'
-        if fault.code != "required" or not any(
-            other.path[:-1] == fault.path[:-1] and meant in other.fix for other in misspelt
-        ):
+        if fault.code != "required" or (fault.path[:-1], fault.subject) not in meant:
             kept.setdefault(fault.path, fault)
     return list(kept.values())
 

@@ -81,7 +81,11 @@ def _substitute(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistake]:
 def _split_commands(file: YamlFile) -> None:
     """`command: python weather.py` means its words."""
     for path, node in file.root.walk():
-        if len(path) == 3 and path[::2] == ("mcp", "command") and node.text:
+        if len(path) != 3 or path[::2] != ("mcp", "command"):
+            continue
+        # A comma in an argument is the program's own, but no program's name ends in one.
+        node.is_split = bool(node.items)
+        if node.text and not re.match(r"[^\s,，、]+[,，、]", node.text):
             try:
                 words = [word.strip("\"'") for word in shlex.split(node.text, posix=False)]
             except ValueError:

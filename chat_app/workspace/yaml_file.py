@@ -29,6 +29,10 @@ class Node:
     entries: dict[str, "Node"] | None = None
     key: "Node | None" = None
     """In a mapping, the key that holds this value."""
+    bracketed: bool = False
+    """A list written as `[a, b]`."""
+    is_split: bool = False
+    """Its items are final: commas in them have been looked at."""
 
     @property
     def is_empty(self) -> bool:

@@ -79,7 +79,7 @@ class TreeBuilder:
             node.text, node.quoted = _join_surrogates(event.value), bool(event.style or event.tag)
         self._count(node, node, depth)
         if isinstance(event, events.SequenceStartEvent):
-            node.end, node.items = None, list(self._children(depth))
+            node.end, node.items, node.bracketed = None, list(self._children(depth)), bool(event.flow_style)
         elif isinstance(event, events.MappingStartEvent):
             node.end, node.entries = None, self._entries(depth)
         if event.anchor:

@@ -43,6 +43,7 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
 
     from chat_app.abilities.knowledge.library import Library
     from chat_app.cli.progress import progress_bar
+    from chat_app.desk.audiences import empty_audiences
     from chat_app.desk.checking import examine
     from chat_app.desk.studio.peeking import standing_of
     from chat_app.scenarios.loading import load_scenarios
@@ -56,10 +57,11 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
         try:
             standing = await standing_of(workspace, config)
             workspace, warnings = standing.drafts, [*warnings, *standing.notes()]
+            warnings += await empty_audiences(workspace, config)
         except StoreUnavailable as error:
             warnings.append(Mistake("the database", None, f"published versions were not checked. {error}"))
     try:
-        load_scenarios(workspace)
+        warnings += [warning for scenario in load_scenarios(workspace) for warning in scenario.warnings]
     except WorkspaceError as error:
         # A name in a scenario may be unknown only because its file is one of those that are broken.
         if not any(mistake.code == "unreadable" for mistake in mistakes):
