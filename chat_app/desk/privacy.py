@@ -17,6 +17,7 @@ from chat_app.desk import access, caps, notes, records, threads
 from chat_app.desk.errors import Refused
 from chat_app.store import audit, files, signals
 from chat_app.store import privacy as stored
+from chat_app.store.scrubbing import mark_erased
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Person
 
@@ -82,6 +83,11 @@ async def _export_thread(desk: Desk, person: Person, thread_id: str, archive: Zi
 
 async def erase(desk: Desk, person: Person, workspace_id: str) -> None:
     """If it is cut short, doing it again finishes it."""
+    async with desk.db.scrubbing_once():
+        await _erase(desk, person, workspace_id)
+
+
+async def _erase(desk: Desk, person: Person, workspace_id: str) -> None:
     accountable = (await holdings(desk, person, workspace_id)).accountable
     language = desk.workspace(workspace_id).settings.language
     alias = Person(id=stored.new_alias(), name=t("privacy.someone", language))
@@ -107,6 +113,7 @@ async def erase(desk: Desk, person: Person, workspace_id: str) -> None:
         if not accountable:
             stored.unname_in_audit(connection, workspace_id, person.id, alias.id)
         signals.emit(connection, desk.process, records.inbox_topic(workspace_id))
+        mark_erased(connection)
 
     await desk.db.write(unname)
     desk.hub.publish(records.inbox_topic(workspace_id))

@@ -1,6 +1,7 @@
 """What every table shares. Each is declared beside its queries, which are functions of a connection."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Executable, MetaData, Table
 
 T = TypeVar("T")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 metadata = MetaData(
     naming_convention={
@@ -51,6 +53,24 @@ def encode(value: Any) -> str:
 def decode(kind: type[T], text: str) -> T:
     value: T = _adapter(kind).validate_python(json.loads(text))
     return value
+
+
+def replace_unstorable(
+    connection: Connection, cursor: object, statement: str, values: Any, context: object, many: bool
+) -> tuple[str, Any]:
+    """Sees every query, so that a NUL or a lone surrogate fails on neither database.
+
+    Each becomes U+FFFD: if it were dropped, an id that held one would find another's row.
+    """
+    return statement, _replaced(values)
+
+
+def _replaced(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() and "\0" not in value else _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {name: _replaced(each) for name, each in value.items()}
+    return type(value)(map(_replaced, value)) if type(value) in (tuple, list) else value
 
 
 def storable(text: str) -> str:

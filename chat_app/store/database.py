@@ -1,12 +1,14 @@
 """Running queries off the event loop, each call in one transaction."""
 
 import asyncio
+import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
@@ -14,12 +16,20 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
+from chat_app.store.base import replace_unstorable
+from chat_app.store.scrubbing import Scrubber, notice_erasure
+
+log = logging.getLogger(__name__)
+
 P = ParamSpec("P")
 T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 
 _THREADS = 6
 _PATIENCE_SECONDS = 20
+_SCRUB_ATTEMPTS = 5
+_SCRUB_ROUND_SECONDS = 3
+_scrub_later = ContextVar("scrub_later", default=False)
 
 
 class StoreUnavailable(Exception):
@@ -57,6 +67,12 @@ def database_url(given: str | None, home: Path) -> URL:
 
 
 def make_engine(url: URL) -> Engine:
+    engine = _engine(url)
+    event.listen(engine, "before_cursor_execute", replace_unstorable, retval=True)
+    return engine
+
+
+def _engine(url: URL) -> Engine:
     if url.get_backend_name() != "sqlite":
         options = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=60s"}
         arguments = {name: value for name, value in options.items() if name not in url.query}
@@ -99,6 +115,9 @@ class Database:
         self._writing: Connection | None = None
         self._queued: list[Job] = []
         self._queue_lock = threading.Lock()
+        self._scrubber = Scrubber() if self.is_sqlite and durable else None
+        if self._scrubber:
+            event.listen(self.engine, "after_execute", notice_erasure)
 
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
         return await self._result(self._pool.submit(self._read, lambda c: query(c, *args, **kw)))
@@ -112,7 +131,10 @@ class Database:
         return await self._write(lambda connection: query(connection, *args, **kw), sync=False)
 
     async def _write(self, query: Callable[[Connection], T], *, sync: bool) -> T:
-        job: Job = (query, Future())
+        def noting_erasure(connection: Connection) -> tuple[T, bool]:
+            return query(connection), connection.info.pop("erased", False)
+
+        job: Job = (noting_erasure, Future())
         job[1].set_running_or_notify_cancel()
         if self.is_sqlite:
             with self._queue_lock:
@@ -122,8 +144,42 @@ class Database:
                     self._writer.submit(self._commit_queued)
         else:
             self._pool.submit(self._commit, [job], sync)
-        result: T = await self._result(job[1])
-        return result
+        result, erased = await self._result(job[1])
+        if erased and not _scrub_later.get():
+            await self.scrub()
+        return cast(T, result)
+
+    async def scrub(self) -> None:
+        """Removes erased text from SQLite's files. What cannot be removed now is left to `keep_scrubbed`."""
+        if not (scrubber := self._scrubber):
+            return
+
+        def attempt() -> bool:
+            with self._connection(sync=True) as connection:
+                return scrubber.scrub(_driver(connection))
+
+        try:
+            for _ in range(_SCRUB_ATTEMPTS):
+                if await asyncio.wrap_future(self._writer.submit(attempt)):
+                    return
+                await asyncio.sleep(0.2)
+        except (sqlite3.Error, DBAPIError) as error:
+            log.warning("Erased text is still in the database's file; trying again later: %s", error)
+
+    async def keep_scrubbed(self) -> None:
+        while self._scrubber:
+            await asyncio.sleep(_SCRUB_ROUND_SECONDS)
+            await self.scrub()
+
+    @asynccontextmanager
+    async def scrubbing_once(self) -> AsyncIterator[None]:
+        """For many deletions in a row."""
+        token = _scrub_later.set(True)
+        try:
+            yield
+        finally:
+            _scrub_later.reset(token)
+        await self.scrub()
 
     async def prepare(self, work: Callable[[Engine], None]) -> None:
         await self._result(self._pool.submit(work, self.engine))

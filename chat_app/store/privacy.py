@@ -12,6 +12,7 @@ from chat_app.store.approvals import approvals
 from chat_app.store.audit import audit_log
 from chat_app.store.base import metadata
 from chat_app.store.edits import agent_edits
+from chat_app.store.scrubbing import mark_erased
 from chat_app.store.spending import charges
 from chat_app.store.versions import versions
 from chat_app.workspace.definitions import Person
@@ -120,6 +121,7 @@ def finish_erasures(connection: Connection, now: float) -> None:
     for due in connection.execute(select(erasures).where(erasures.c.due_at <= now)).all():
         unname_spending(connection, due.workspace, due.person, due.alias, due.asked_at)
         connection.execute(delete(erasures).filter_by(alias=due.alias))
+        mark_erased(connection)
 
 
 def _decisions(workspace: str, person: str) -> Select[str]:

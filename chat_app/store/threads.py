@@ -23,6 +23,7 @@ from sqlalchemy import (
 )
 
 from chat_app.engine.transcript import Checkpoint
+from chat_app.store import thread_lists
 from chat_app.store.base import decode, encode, metadata, storable
 
 threads = Table(
@@ -129,4 +130,8 @@ def remove(connection: Connection, thread_id: str) -> None:
 
 def remove_idle(connection: Connection, workspace: str, since: float) -> None:
     stale = (threads.c.workspace == workspace) & (threads.c.updated_at < since)
-    connection.execute(delete(threads).where(stale, threads.c.running_turn.is_(None)))
+    idle = stale & threads.c.running_turn.is_(None)
+    if owners := connection.scalars(select(threads.c.owner).where(idle).distinct()).all():
+        connection.execute(delete(threads).where(idle))
+    for owner in owners:
+        thread_lists.announce_change(connection, workspace, owner)

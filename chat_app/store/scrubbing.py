@@ -1,0 +1,77 @@
+"""Removing erased text from a SQLite file and its write-ahead log (WAL).
+
+`secure_delete` zeroes a deleted row, but not its older versions in the log, nor the copies that were
+left behind when it moved between pages. So the log is emptied, and the file is rewritten with VACUUM.
+"""
+
+import sqlite3
+import time
+from typing import Any
+
+from sqlalchemy import Connection, CursorResult, Delete, Update
+
+REWRITTEN_AT_ONCE_BYTES = 20_000_000
+SECONDS_BETWEEN_REWRITES_PER_MEGABYTE = 10
+"""Writes wait while the file is rewritten, so a larger file is rewritten less often."""
+
+# Kept in the file's header, so that a crash does not forget an erasure. A file starts with the first.
+_NEVER_SCRUBBED, _CLEAN, _HOLDS_ERASED, _BEING_REWRITTEN = range(4)
+_WAIT_FOR_READERS_MS = 100
+
+
+def mark_erased(connection: Connection) -> None:
+    """Call it in a transaction that removes personal text. Conversations and notes need no call."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"PRAGMA user_version={_HOLDS_ERASED}")
+        connection.info["erased"] = True
+
+
+def notice_erasure(connection: Connection, statement: Any, *details: Any) -> None:
+    """Listens to each statement, so that no way of deleting a conversation or a note can forget to say so."""
+    if isinstance(statement, Delete | Update):
+        result: CursorResult[Any] = details[-1]
+        tables = ("threads", "notes") if isinstance(statement, Delete) else ("notes",)
+        # With RETURNING, the count is not known until the rows have been read.
+        if statement.table.description in tables and (result.returns_rows or result.rowcount):
+            mark_erased(connection)
+
+
+class Scrubber:
+    def __init__(self) -> None:
+        self._rewritten_at = time.monotonic()
+
+    def scrub(self, connection: sqlite3.Connection) -> bool:
+        """False if a reader still needs the log."""
+        if (state := _pragma(connection, "user_version")) == _CLEAN:
+            return True
+        if not _empty_log(connection):
+            return False
+        size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
+        due = self._rewritten_at + size / 1e6 * SECONDS_BETWEEN_REWRITES_PER_MEGABYTE
+        if state != _NEVER_SCRUBBED and size > REWRITTEN_AT_ONCE_BYTES and time.monotonic() < due:
+            return True
+        self._rewritten_at = time.monotonic()
+        connection.execute(f"PRAGMA user_version={_BEING_REWRITTEN}")
+        connection.execute("VACUUM")
+        if not _empty_log(connection):
+            return False
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            # Another process may have erased more meanwhile.
+            if _pragma(connection, "user_version") == _BEING_REWRITTEN:
+                connection.execute(f"PRAGMA user_version={_CLEAN}")
+        return True
+
+
+def _empty_log(connection: sqlite3.Connection) -> bool:
+    """Writers wait while this waits, so it does not outwait a backup."""
+    usual = _pragma(connection, "busy_timeout")
+    connection.execute(f"PRAGMA busy_timeout={_WAIT_FOR_READERS_MS}")
+    try:
+        return not _pragma(connection, "wal_checkpoint(TRUNCATE)")
+    finally:
+        connection.execute(f"PRAGMA busy_timeout={usual}")
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchall()[0][0])
