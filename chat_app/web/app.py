@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 
@@ -20,6 +21,7 @@ from chat_app.web.identity import language_of
 from chat_app.web.links import sign_in_path
 from chat_app.web.pages.layout import refusal_page
 from chat_app.web.statuses import STATUS
+from chat_app.web.submissions import RecordReplies
 from chat_app.workspace.finding import bundled
 
 
@@ -36,9 +38,17 @@ class CachedFiles(StaticFiles):
 
 def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
     """`hosts` are the names that it answers to, besides loopback's."""
-    app = FastAPI(openapi_url=None, exception_handlers={Refused: explain, StoreUnavailable: apologise})
+    app = FastAPI(
+        openapi_url=None,
+        exception_handlers={
+            Refused: explain,
+            StoreUnavailable: apologise,
+            RequestValidationError: name_the_field,
+        },
+    )
     app.state.desk = desk
     app.state.links = []
+    app.add_middleware(RecordReplies)
     app.add_middleware(Guard, hosts=hosts)
     app.add_api_route("/healthz", healthz)
     app.mount("/public", CachedFiles(bundled("public")))
@@ -65,6 +75,12 @@ async def explain(request: Request, refusal: Refused) -> Response:
 
 async def apologise(request: Request, _: StoreUnavailable) -> Response:
     return await explain(request, Refused("unavailable", "desk.unavailable"))
+
+
+async def name_the_field(_: Request, invalid: RequestValidationError) -> Response:
+    """FastAPI's own repeats the input, which may be huge, or a NaN or bytes that JSON cannot hold."""
+    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in invalid.errors()[:10]]
+    return JSONResponse({"detail": faults}, 422)
 
 
 def _modules(*packages: ModuleType) -> Iterator[ModuleType]:

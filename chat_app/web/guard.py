@@ -1,5 +1,6 @@
-"""What every request passes first: its Host, its Origin and its size. And the headers of every reply."""
+"""What every request passes first: its Host, Origin, size and JSON. And the headers of every reply."""
 
+import asyncio
 from collections.abc import Collection
 from urllib.parse import quote
 
@@ -9,11 +10,14 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chat_app.text.catalogue import t
+from chat_app.web import json_bodies
 from chat_app.web.identity import PERSON_COOKIE, is_loopback, language_of
 
 MEGABYTE = 1024 * 1024
 BODY_LIMIT = 4 * MEGABYTE
 UPLOAD_LIMIT = 51 * MEGABYTE
+_QUICK_TO_CHECK = 20_000
+_TOO_BIG = 1009
 
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -38,10 +42,15 @@ class Guard:
         connection = HTTPConnection(scope)
         refusal = self._refusal(connection)
         if scope["type"] == "websocket":
-            return await (send({"type": "websocket.close"}) if refusal else self.app(scope, receive, send))
+            if refusal:
+                return await send({"type": "websocket.close"})
+            return await self.app(scope, _checked_frames(receive, send), send)
         if refusal:
             return await JSONResponse({"detail": refusal.detail}, refusal.status_code)(scope, receive, send)
-        return await self.app(scope, _capped(connection, receive), _with_headers(connection, send))
+        receive = _capped(connection, receive)
+        if connection.headers.get("content-type", "").partition(";")[0].strip().lower().endswith("json"):
+            receive = _checked_body(connection, receive)
+        return await self.app(scope, receive, _with_headers(connection, send))
 
     def _refusal(self, connection: HTTPConnection) -> HTTPException | None:
         headers = connection.headers
@@ -82,6 +91,43 @@ def _capped(connection: HTTPConnection, receive: Receive) -> Receive:
         return message
 
     return counting
+
+
+def _checked_body(connection: HTTPConnection, receive: Receive) -> Receive:
+    async def whole() -> Message:
+        parts = []
+        while (message := await receive())["type"] == "http.request":
+            parts.append(message.get("body", b""))
+            if not message.get("more_body"):
+                if (text := await _checked(json_bodies.decoded(b"".join(parts)))) is None:
+                    limit = f"{json_bodies.MAX_VALUES:,}"
+                    raise HTTPException(413, t("web.too_many_values", language_of(connection), limit=limit))
+                return {**message, "body": text.encode()}
+        return message
+
+    return whole
+
+
+def _checked_frames(receive: Receive, send: Send) -> Receive:
+    async def checking() -> Message:
+        message = await receive()
+        if not message.get("text"):
+            return message
+        if (text := await _checked(message["text"])) is not None:
+            return {**message, "text": text}
+        await send({"type": "websocket.close", "code": _TOO_BIG})
+        return {"type": "websocket.disconnect", "code": _TOO_BIG}
+
+    return checking
+
+
+async def _checked(text: str) -> str | None:
+    """None if it holds too many values."""
+
+    def check() -> str | None:
+        return None if json_bodies.has_too_many_values(text) else json_bodies.without_lone_surrogates(text)
+
+    return check() if len(text) < _QUICK_TO_CHECK else await asyncio.to_thread(check)
 
 
 def _with_headers(connection: HTTPConnection, send: Send) -> Send:

@@ -1,8 +1,8 @@
 """OpenAI's Chat Completions protocol: what a client may send, and a turn in the shape that it expects."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, FailFast, Field
 
 from chat_app.desk.errors import Refused
 from chat_app.engine.conduct import Incoming
@@ -20,7 +20,7 @@ class Part(BaseModel):
 
 class ClientMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[Part] | None = None
+    content: str | Annotated[list[Part], FailFast()] | None = None
 
     @property
     def text(self) -> str:
@@ -44,7 +44,7 @@ class Completion(BaseModel):
     """Other fields are ignored: the workspace, not the client, sets the tools and the sampling."""
 
     model: str
-    messages: list[ClientMessage] = Field(min_length=1, max_length=MESSAGES_LIMIT)
+    messages: list[ClientMessage] = Field(min_length=1, max_length=MESSAGES_LIMIT, fail_fast=True)
     stream: bool | None = False
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = 1

@@ -12,6 +12,7 @@ from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
 from chat_app.text.catalogue import t
 from chat_app.web.api import protocol
+from chat_app.web.statuses import STATUS
 
 # What was sent cannot be taken back, and a model's "Let me check…" before a tool call soon is. So an
 # answer is held until it is this long or this old.
@@ -25,7 +26,13 @@ async def events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool)
         async with aclosing(_events(turn, updates, include_usage)) as stream:
             async for event in stream:
                 yield event
-    except (StoreUnavailable, Refused):
+    except Refused as refusal:
+        yield _event(
+            protocol.error(
+                STATUS[refusal.reason], refusal.sentence(turn.language), refusal.key.partition(".")[2]
+            )
+        )
+    except StoreUnavailable:
         yield _event(protocol.error(503, t("api.lost_sight", turn.language, turn=turn.id), "unavailable"))
 
 

@@ -17,6 +17,7 @@ from chat_app.store.database import StoreUnavailable
 from chat_app.web.api import protocol, streaming
 from chat_app.web.identity import Visitor, api_visitor_of, language_of
 from chat_app.web.statuses import STATUS
+from chat_app.workspace.definitions import Person
 
 # OpenAI's clients send a failed request again by themselves, and a turn may already have written something.
 _ONCE = {"x-should-retry": "false"}
@@ -75,6 +76,10 @@ async def get_model(caller: Caller, workspace: str) -> dict[str, Any]:
 @router.post("/chat/completions")
 async def complete(request: Request, caller: Caller, asked: protocol.Completion) -> Response:
     desk, person, incoming = caller.desk, caller.require(asked.model), asked.incoming()
+
+    async def who() -> Person:
+        return (await api_visitor_of(request)).require(asked.model)
+
     language = request.headers.get("accept-language")
     thread = asked.frontdesk.thread
     if thread is None:
@@ -84,12 +89,14 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
         turn = await desk.send(person, thread, incoming, language=language)
     else:
         turn = await desk.ask(person, thread, incoming, language=language)
+    await who()  # The key may have been revoked while the turn ran.
     if status := protocol.failure_status(turn):
         return JSONResponse(protocol.turn_error(turn, status), status, _ONCE)
     if not asked.stream:
         return _json(protocol.completion(turn))
     include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-    events = streaming.events(turn, threads.watch(desk, person, thread, turn.number), include_usage)
+    updates = threads.watch(desk, person, thread, turn.number, who=who)
+    events = streaming.events(turn, updates, include_usage)
     return StreamingResponse(events, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
 
 
@@ -103,13 +110,15 @@ async def get_turn(caller: Caller, turn_id: str) -> Response:
 
 
 @router.post("/approvals/{approval_id}")
-async def decide(caller: Caller, approval_id: str, body: Decision) -> Response:
+async def decide(request: Request, caller: Caller, approval_id: str, body: Decision) -> Response:
     """Gives the whole turn to whoever may read it. Any other approver learns only its status."""
     desk = caller.desk
-    person = caller.person((await deciding.find_card(desk, approval_id)).workspace)
+    workspace = (await deciding.find_card(desk, approval_id)).workspace
+    person = caller.person(workspace)
     if person is None:
         raise Refused("not_found", "desk.no_approval", approval=approval_id)
     turn = await desk.decide(person, approval_id, body.decision == "approve", body.reason)
+    person = (await api_visitor_of(request)).require(workspace)
     try:
         await access.readable_thread(desk, person, turn.thread)
     except Refused:
