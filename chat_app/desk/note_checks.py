@@ -10,8 +10,9 @@ from chat_app.abilities.screening import Screened, screen
 from chat_app.desk.errors import Refused
 from chat_app.engine.checks import Evidence, Guardrail, Matcher
 from chat_app.engine.data import Data
-from chat_app.engine.masking import Secrets
+from chat_app.engine.secrets import Secrets
 from chat_app.engine.steps import new_id
+from chat_app.engine.threads import off_loop
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import Person
 
@@ -29,7 +30,7 @@ async def guarded(desk: Desk, person: Person, workspace_id: str, keeper: str, te
     data = Data(workspace.seeds)
     ctx = Context(person, "", new_id(), datetime.now().astimezone(), {}, data, secrets.reveal)
     try:
-        text = screen(secrets.mask(text), guardrails)
+        text = await off_loop(text, lambda: screen(secrets.mask(text), guardrails))
     except Screened:
         raise Refused("invalid", "notes.refused") from None
     for guardrail in guardrails:

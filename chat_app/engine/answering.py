@@ -1,12 +1,13 @@
 """From a draft to an answer: the output checks, then the citations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from chat_app.engine.citations import drop_unknown, in_order
+from chat_app.engine.citations import Numbering
 from chat_app.engine.guarding import guard
 from chat_app.engine.run import Ending, Run
 from chat_app.engine.steps import Failure, Step, walk
-from chat_app.engine.transcript import note
+from chat_app.engine.threads import off_loop
+from chat_app.engine.transcript import Outcome, note
 from chat_app.engine.turn import Source
 from chat_app.models.protocol import Message, Reply
 
@@ -16,6 +17,8 @@ class Draft:
     reply: Reply
     step: Step
     """The model call that wrote it, or the consultation that it is relayed from."""
+    relayed: Outcome | None = None
+    """The specialist's answer, under its own numbers."""
 
 
 async def deliver(run: Run, draft: Draft, *, may_retry: bool) -> Ending | list[Message]:
@@ -23,13 +26,11 @@ async def deliver(run: Run, draft: Draft, *, may_retry: bool) -> Ending | list[M
     scene, reply, step = run.scene, draft.reply, draft.step
     if not reply.text.strip():
         return _unfinished(run, draft, "")
-    known = run.transcript.sources
-    written, dropped = drop_unknown(reply.text, known) if run.may_cite else (reply.text, [])
-    if dropped:
-        run.flag("citations", scene.say("turn.citation_dropped"), at="output", dropped=dropped)
-    verdict = await guard(run, "output", written, may_retry=may_retry)
+    verdict = await guard(run, "output", reply.text, may_retry=may_retry)
     if verdict.refusal:
         scene.host.stream(run.step.id if run.step else None, None)
+        if not run.caller:
+            scene.answer_so_far = None
         withhold_answer(run, step)
         if verdict.advice:
             advice = f"That answer was withheld. {verdict.advice} Answer again."
@@ -37,9 +38,9 @@ async def deliver(run: Run, draft: Draft, *, may_retry: bool) -> Ending | list[M
         return Ending("blocked", verdict.refusal)
 
     text = verdict.value
-    answer, cited = in_order(text, known)
+    answer, cited = await _numbered(run, draft, text)
     if step.kind == "model":
-        step.output = {"text": run.veil(answer), "tool_calls": []}
+        step.output = {"text": await run.veil.off_loop(answer), "tool_calls": []}
         scene.host.report(step)
     if reply.cut_off:
         return _unfinished(run, draft, answer)
@@ -50,7 +51,22 @@ async def deliver(run: Run, draft: Draft, *, may_retry: bool) -> Ending | list[M
         scene.turn.shown.append({"choices": run.answer_veil(reply.choices)})
     # A model that rewords a specialist's answer may lose its marks, but the answer still rests on them.
     sources = cited or list(dict.fromkeys(run.transcript.cited_below))
-    return Ending("completed", answer.strip(), sources=[_veiled(run, source) for source in sources])
+    return Ending("completed", answer.strip(), sources=run.shown_sources(sources))
+
+
+async def _numbered(run: Run, draft: Draft, text: str) -> tuple[str, list[Source]]:
+    """The answer with its sources numbered from 1, and those sources."""
+    known, relayed = run.transcript.sources, draft.relayed
+    if relayed and (text == draft.reply.text or not relayed.sources):
+        # Its brackets mean what they meant to the specialist, whatever this agent has read.
+        return (relayed.data if relayed.sources else text), relayed.sources
+    if not run.may_cite and not known:
+        return text, []
+    numbering = Numbering(known)
+    answer = await off_loop(text, numbering.apply, text)
+    if numbering.unknown and not relayed:
+        run.flag("citations", run.scene.say("citations.unknown"), at="output", unknown=numbering.unknown)
+    return answer, numbering.cited
 
 
 def withhold_answer(run: Run, step: Step) -> None:
@@ -73,8 +89,3 @@ def _unfinished(run: Run, draft: Draft, text: str) -> Ending:
     failure = Failure(code, run.scene.say(f"turn.{code}"))
     run.scene.end(draft.step, "failed", failure)
     return Ending("failed", f"{text.strip()}\n\n{failure.message}".strip(), failure)
-
-
-def _veiled(run: Run, source: Source) -> Source:
-    document, section, quote = run.answer_veil([source.document, source.section, source.quote])
-    return replace(source, document=document, section=section, quote=quote)

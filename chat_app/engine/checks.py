@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from chat_app.engine.threads import off_loop
 from chat_app.engine.turn import Source
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import GuardrailSpec, Point
@@ -50,7 +51,21 @@ class Guardrail(ABC):
         """None if the text is fine. Raising, or outlasting `spec.timeout`, blocks the text."""
 
 
-class Matcher(Guardrail):
+class RuleCheck(Guardrail):
+    """A check that only computes, and so must leave the event loop for a long text."""
+
+    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+        return await off_loop(self.reads(text, evidence), self.find, text, evidence)
+
+    def reads(self, text: str, evidence: Evidence) -> object:
+        """All that `find` takes longer for."""
+        return text
+
+    @abstractmethod
+    def find(self, text: str, evidence: Evidence) -> Finding | None: ...
+
+
+class Matcher(RuleCheck):
     """A check for pieces of text, which can run on a stream and mask what a step shows."""
 
     @abstractmethod

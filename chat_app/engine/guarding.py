@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from chat_app.engine.budget import OverBudget
@@ -14,6 +15,7 @@ from chat_app.engine.long_results import as_text
 from chat_app.engine.masking import map_text, masked_by
 from chat_app.engine.run import Run
 from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.engine.threads import off_loop
 from chat_app.models.protocol import Message, Request
 from chat_app.workspace.definitions import Point
 
@@ -56,7 +58,7 @@ async def guard(
             action = "pass"
         elif (action == "mask" and masked is None) or (action == "retry" and not may_retry):
             action = "block"
-        check.record(finding, action, failure)
+        await check.record(finding, action, failure)
         if action == "mask":
             value = masked
         elif finding and action in ("block", "retry"):
@@ -64,6 +66,20 @@ async def guard(
             advice = (finding.advice or finding.reason) if action == "retry" else None
             return Verdict(refusal=guardrail.spec.message or refusal, advice=advice)
     return Verdict(value)
+
+
+def _mask_all(matcher: Matcher, value: Any) -> tuple[str | None, Any]:
+    """The first text in the value that holds a match, and the value masked."""
+    found: list[str] = []
+
+    @cache  # A table's keys, and many of its values, come again in each row.
+    def mask(key: str, text: str) -> str:
+        if (hidden := masked_by(matcher, key, text)) != text and not found:
+            found.append(f"{key}: {text}" if key else text)
+        return hidden
+
+    masked = map_text(value, mask)
+    return next(iter(found), None), masked
 
 
 @dataclass
@@ -78,28 +94,22 @@ class _Check:
         """The finding, and the value masked, if the guardrail can mask it."""
         guardrail = self.guardrail
         if isinstance(guardrail, Matcher):
-            found: list[str] = []
-
-            def mask(key: str, text: str) -> str:
-                if (hidden := masked_by(guardrail, key, text)) != text:
-                    found.append(f"{key}: {text}" if key else text)
-                return hidden
-
-            masked = map_text(value, mask)
-            return (await guardrail.check(found[0], await self._evidence()) if found else None), masked
+            first, masked = await off_loop(value, _mask_all, guardrail, value)
+            return (await guardrail.check(first, await self._evidence()) if first else None), masked
         is_text = isinstance(value, str)
-        finding = await guardrail.check(value if is_text else as_text(value), await self._evidence())
+        text = value if is_text else await off_loop(value, as_text, value)
+        finding = await guardrail.check(text, await self._evidence())
         if finding is None or finding.masked is None:
             return finding, None
         return finding, finding.masked if is_text else json.loads(finding.masked)
 
-    def record(self, finding: Finding | None, action: str, failure: Failure | None) -> None:
+    async def record(self, finding: Finding | None, action: str, failure: Failure | None) -> None:
         if finding is None and self.step is None:
             return
         run, step = self.run, self._step()
         finding = finding or Finding(run.scene.say("turn.check_passed"))
         step.output = run.veil(finding.reason)
-        step.details = run.veil(finding.details) | {"at": self.at, "action": action}
+        step.details = await run.veil.off_loop(finding.details) | {"at": self.at, "action": action}
         for interrupted in (call for call in step.steps if call.status == "running"):
             run.scene.end(interrupted, "cancelled")
         run.scene.end(step, "blocked" if action == "block" else "completed", failure)

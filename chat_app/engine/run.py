@@ -1,7 +1,7 @@
 """One agent at work on one question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -94,6 +94,13 @@ class Run:
     def answer_veil(self) -> Veil:
         """Masks what rides along with the answer: quotes, tables and buttons."""
         return self.veil.only(lambda matcher: {"output", "tool_output"} & set(matcher.spec.at))
+
+    def shown_sources(self, sources: Sequence[Source]) -> list[Source]:
+        texts = self.answer_veil([[source.document, source.section, source.quote] for source in sources])
+        return [
+            replace(source, document=document, section=section, quote=quote)
+            for source, (document, section, quote) in zip(sources, texts, strict=True)
+        ]
 
     def add_step(self, kind: Kind, name: str, parent: Step | None = None, **fields: Any) -> Step:
         fields.setdefault("version", self.agent.version)

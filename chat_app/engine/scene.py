@@ -5,7 +5,7 @@ import logging
 import time
 import traceback
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -13,11 +13,11 @@ from zoneinfo import ZoneInfo
 
 from chat_app.engine.budget import Budget
 from chat_app.engine.data import Data
-from chat_app.engine.masking import Secrets
+from chat_app.engine.secrets import Secrets
 from chat_app.engine.steps import Failure, Status, Step, walk
 from chat_app.engine.team import Host
 from chat_app.engine.transcript import Checkpoint
-from chat_app.engine.turn import Turn
+from chat_app.engine.turn import Source, Turn
 from chat_app.text.catalogue import t
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import Person
@@ -50,6 +50,8 @@ class Scene:
         self.secrets = Secrets(workspace, checkpoint.secret_names)
         self.steps = {step.id: step for step in walk(turn.steps)}
         self.transcript_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.answer_so_far: Callable[[], tuple[str, list[Source]]] | None = None
+        """While the entry agent's answer streams: what may be shown of it, and its sources."""
         self._clocks: dict[str, float] = {}
 
     def say(self, key: str, /, **values: object) -> str:

@@ -7,6 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from chat_app.engine.long_results import as_text
 from chat_app.engine.masking import Veil
+from chat_app.engine.threads import off_loop
 from chat_app.engine.transcript import Outcome
 from chat_app.engine.turn import Passages
 from chat_app.engine.use import Use
@@ -17,21 +18,29 @@ RESULT_LIMIT = 2_000_000
 
 
 async def outcome_of(use: Use, result: Any) -> Outcome:
-    secrets = use.run.scene.secrets
-    if isinstance(result, Passages):
-        found = [replace(s, agent=use.run.agent.id, quote=secrets.mask(s.quote)) for s in result.found]
-        return Outcome(kind="passages", sources=found)
-    data = jsonable(result)
-    if len(text := as_text(data)) > RESULT_LIMIT:
-        data = f"{text[:RESULT_LIMIT]}… (the rest is lost: a result holds {RESULT_LIMIT:,} characters)"
-    return Outcome(Veil(secrets)(data))
+    veil = Veil(use.run.scene.secrets)
+    if not isinstance(result, Passages):
+        return Outcome(await off_loop(result, _as_data, result, veil))
+    texts = await veil.off_loop([[s.document, s.section, s.quote] for s in result.found])
+    found = [
+        replace(source, agent=use.run.agent.id, document=document, section=section, quote=quote)
+        for source, (document, section, quote) in zip(result.found, texts, strict=True)
+    ]
+    return Outcome(kind="passages", sources=found)
 
 
 async def shown_result(use: Use, outcome: Outcome) -> Any:
     if outcome.kind != "passages":
-        return use.run.veil(outcome.data)
+        return await use.run.veil.off_loop(outcome.data)
     found = [{"document": s.document, "section": s.section, "text": s.quote} for s in outcome.sources]
-    return use.run.veil({"passages": found})
+    return await use.run.veil.off_loop({"passages": found})
+
+
+def _as_data(result: Any, veil: Veil) -> Any:
+    data = veil(jsonable(result))  # Before it is cut, as the cut may fall inside a secret.
+    if len(text := as_text(data)) > RESULT_LIMIT:
+        return f"{text[:RESULT_LIMIT]}… (the rest is lost: a result holds {RESULT_LIMIT:,} characters)"
+    return data
 
 
 def jsonable(value: Any) -> Any:

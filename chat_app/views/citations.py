@@ -1,22 +1,43 @@
 """Each agent numbers its own sources; a reader sees one numbering, the turn's."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from chat_app.engine.citations import renumber
+from chat_app.engine.citations import find_marks, rewrite_marks
 from chat_app.engine.steps import Step
 from chat_app.engine.turn import Source, Turn
 from chat_app.views.reader import Reader
 
+_NUMBER = re.compile(r"\d+")
+
 
 def as_turn_citations(text: str, step: Step, turn: Turn) -> str:
-    """A step's text with the turn's numbers. A mark that leads to none of its sources is left out."""
+    """A step's text with the turn's numbers. A citation of a passage that the turn left out is dropped."""
     own = step.details.get("sources") or []
-    return renumber(text, lambda number: turn_number(own[number - 1], turn) if number <= len(own) else None)
+    sources = [Source(*_identity(passage)) for passage in own]
+    return rewrite_marks(text, sources, lambda number: turn_number(own[number - 1], turn))
+
+
+def citation_spans(text: str, turn: Turn) -> list[tuple[int, int, int]]:
+    """The start, end and source number of each thing to link: all of "[1]", and each number of "[1, 2]"."""
+    spans = []
+    for mark in find_marks(text, turn.sources):
+        if len(mark.numbers) == 1:
+            spans.append((mark.start, mark.end, mark.numbers[0]))
+        else:
+            spans += [
+                (*number.span(), int(number[0])) for number in _NUMBER.finditer(text, mark.start, mark.end)
+            ]
+    return spans
+
+
+def _identity(passage: Mapping[str, Any]) -> tuple[Any, Any, Any]:
+    return passage.get("document"), passage.get("section"), passage.get("quote", passage.get("text"))
 
 
 def turn_number(passage: Mapping[str, Any], turn: Turn) -> int | None:
-    wanted = (passage.get("document"), passage.get("section"), passage.get("quote", passage.get("text")))
+    wanted = _identity(passage)
     for number, source in enumerate(turn.sources, 1):
         if (source.document, source.section, source.quote) == wanted:
             return number

@@ -198,6 +198,6 @@ async def test_citations_keep_their_passages_through_parallel_specialists(desk, 
             await converse(desk, write_workspace(tmp_path / "inn", agents, files=files), model)
         ).ask("?")
 
-    assert turn.answer == "Seven [1]. Dogs too [2]. Free wine. Use `row[1]`."
+    assert turn.answer == "Seven [1]. Dogs too [2]. Free wine [3]. Use `row[1]`."
     assert [(s.document, s.agent) for s in turn.sources] == [("pool.md", "pool"), ("pets.md", "pets")]
-    assert steps_of(turn, "guardrail", "citations")[0].details["dropped"] == [3]
+    assert steps_of(turn, "guardrail", "citations")[0].details["unknown"] == [3]

@@ -31,7 +31,7 @@ class BlockedTerms(Matcher):
         self._longest = max(map(len, letters), default=0)
         self._openers = {term[0] for term in terms if _FILLER.match(term)}
 
-    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+    def find(self, text: str, evidence: Evidence) -> Finding | None:
         found = list(self._pattern.finditer(plain(text)))
         if not found:
             return None

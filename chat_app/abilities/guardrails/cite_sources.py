@@ -3,11 +3,11 @@
 import re
 
 from chat_app.abilities.guardrails.reading import plain
-from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.engine.checks import Evidence, Finding, RuleCheck
+from chat_app.engine.citations import find_marks
 from chat_app.text.catalogue import t
 from chat_app.text.figures import read_figures
 
-_MARK = re.compile(r"[\[【［](\d{1,4}(?: ?[,，] ?\d{1,4}){0,20})[\]】］]")
 _SENTENCE = re.compile(r"[^.!?。\n]+[.!?。\n]?")
 _LONGEST_DECLINE = 400
 _DECLINES = re.compile(
@@ -23,8 +23,8 @@ _DECLINES = re.compile(
 
 def cited_in(text: str, evidence: Evidence) -> list[int]:
     """The numbers of the passages that the text cites and the agent really has."""
-    numbers = (int(number) for mark in _MARK.findall(text) for number in re.split("[,，]", mark))
-    return [number for number in dict.fromkeys(numbers) if number in evidence.sources]
+    marks = find_marks(text, list(evidence.sources.values()))
+    return list(dict.fromkeys(number for mark in marks for number in mark.numbers))
 
 
 def _claims_nothing(text: str) -> bool:
@@ -35,8 +35,8 @@ def _claims_nothing(text: str) -> bool:
     return all(map(_DECLINES.search, sentences)) and not read_figures(text)
 
 
-class CiteSources(Guardrail):
-    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+class CiteSources(RuleCheck):
+    def find(self, text: str, evidence: Evidence) -> Finding | None:
         if not evidence.retrieved or cited_in(text, evidence) or _claims_nothing(text):
             return None
         return Finding(

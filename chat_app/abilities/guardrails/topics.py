@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from chat_app.abilities.guardrails.reading import plain
 from chat_app.abilities.guardrails.words import subject_words
-from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.engine.checks import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import GuardrailSpec
 
@@ -27,7 +27,7 @@ _REQUEST = re.compile(
 _CONTINUES = re.compile(r"\W*+(?:(?:and|or|what about|how about|y|o)\b|那)")
 
 
-class Topics(Guardrail):
+class Topics(RuleCheck):
     def __init__(self, spec: GuardrailSpec, own_examples: Sequence[str] = ()) -> None:
         """`own_examples` are the agent's: what it is there to answer is always allowed."""
         super().__init__(spec)
@@ -47,7 +47,7 @@ class Topics(Guardrail):
                 share = rates[index >= len(allowed)] / sum(rates)
                 self._uses[word].append((index, share / math.sqrt(len(words))))
 
-    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+    def find(self, text: str, evidence: Evidence) -> Finding | None:
         folded = plain(text)
         sentences = [subject_words(sentence) for sentence in _SENTENCE_END.split(folded)]
         if _bare(folded) in self._refused_whole or any(map(self._is_refused, sentences)):

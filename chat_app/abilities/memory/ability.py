@@ -11,6 +11,7 @@ from chat_app.abilities.parameters import parameters, text
 from chat_app.abilities.screening import Screened, screen
 from chat_app.engine.checks import Guardrail
 from chat_app.engine.team import Ability
+from chat_app.engine.threads import off_loop
 from chat_app.text.catalogue import t
 from chat_app.text.folding import fold
 from chat_app.workspace.errors import ToolError
@@ -40,7 +41,7 @@ class Notebook(Protocol):
 async def memory_ability(notebook: Notebook, guardrails: Sequence[Guardrail], language: str) -> Ability:
     async def remember(note: str) -> dict[str, str]:
         try:
-            note = screen(tidy(note), guardrails)
+            note = await off_loop(note, lambda: screen(tidy(note), guardrails))
         except Screened as refusal:
             raise ToolError(refusal.message or t("notes.refused", language), "blocked") from None
         if not 0 < len(note) <= MOST_CHARACTERS:
@@ -67,7 +68,8 @@ async def memory_ability(notebook: Notebook, guardrails: Sequence[Guardrail], la
         Tool("remember", "Keep a note about this person.", keep, remember, writes=True, local=True),
         Tool("forget", "Delete a note about this person.", drop, forget, writes=True, local=True),
     ]
-    return Ability(tools, {"memory": _BRIEFING + _listed(await notebook.read(), guardrails)})
+    kept = await notebook.read()
+    return Ability(tools, {"memory": _BRIEFING + await off_loop(kept, _listed, kept, guardrails)})
 
 
 def notes_in(instructions: str) -> list[str]:

@@ -8,7 +8,7 @@ from chat_app.abilities.guardrails.blocked_terms import MASK
 from chat_app.abilities.guardrails.grounding.facts import gather_facts
 from chat_app.abilities.guardrails.grounding.traces import Trace
 from chat_app.abilities.guardrails.grounding.tracing import Tracer
-from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.engine.checks import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.text.figures import Figure, read_figures
 
@@ -25,8 +25,11 @@ _SIGNS = {"sum": " + ", "difference": " − ", "product": " × "}
 _WITH_A_RATE = {"share": "{} × {}%", "added": "{} + {}%", "taken_off": "{} − {}%", "ratio": "{} ÷ {}"}
 
 
-class GroundedFigures(Guardrail):
-    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+class GroundedFigures(RuleCheck):
+    def reads(self, text: str, evidence: Evidence) -> object:
+        return [text, evidence.said, evidence.results, [each.quote for each in evidence.sources.values()]]
+
+    def find(self, text: str, evidence: Evidence) -> Finding | None:
         figures = read_figures(text)
         if not figures:
             return None

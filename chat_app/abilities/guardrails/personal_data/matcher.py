@@ -32,7 +32,7 @@ class PersonalData(Matcher):
         super().__init__(spec)
         self._masks = {family: f"[{t(key, language)}]" for family, key in _NAMES.items()}
 
-    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+    def find(self, text: str, evidence: Evidence) -> Finding | None:
         masked, counts = self._masked(text)
         if not counts:
             return None

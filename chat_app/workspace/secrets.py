@@ -1,0 +1,138 @@
+"""Which values of the environment and `.env` are secrets, known before any tool runs.
+
+So a secret is masked however a tool came by it, and in every process alike.
+"""
+
+import ast
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from chat_app.workspace.mistakes import WorkspaceError
+from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml_file import read_text
+
+_SHORTEST_KEY = 8  # Local servers are given placeholders such as "none", which are ordinary words too.
+_NOT_CODE = ("knowledge", "skills", "files", "scenarios", "node_modules", "venv", "__pycache__")
+_ALWAYS_SECRET = re.compile(r"(?:PASSWORD|PASSWD|PASSPHRASE|PASSCODE|SECRET|TOKEN|_PWD|(?:^|_)PIN)_?\d*$")
+_OFTEN_SECRET = re.compile(
+    r"PASSW|SECRET|(?:^|_)(?:\w*KEY|TOKEN|PASS|PW|AUTH|AUTHORIZATION|CREDS?|CREDENTIALS?|COOKIE|SALT|PAT)(?:_|$)"
+)
+_DESCRIBES = re.compile(r"_(?:ID|NAME|VERSION|SHA|COMMIT|MODEL|REGION|HOST|FILE|PATH|DIR|HEADER|EMAIL)$")
+_SWITCH = re.compile(r"(?i)true|false|yes|no|on|off|none|null|empty|unused|[01]|\W*")
+_WORDS_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+(?:[ _.,-]+[A-Z]?[a-z]+)*|[A-Z_]+|[\d.]{1,9}")
+_PLACE = re.compile(r"\w[\w+]*://|(?:~|\.{0,2})/[\w.-]+/|[A-Z]:\\")
+_PASSWORD_INSIDE = re.compile(
+    r"(?i)://[^/\s:@]*:([^/\s]+)@|(?:password|pwd|secret|token|key|sig)=([^&;\s]{4,})"
+    r"|^(?:bearer|basic) (\S+)$"
+)
+_RUN = re.compile(r"[A-Za-z0-9]{8,}")
+_CHANGE = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2})")
+
+
+def find_secrets(workspace: Workspace) -> set[str]:
+    code = list(_python_files(workspace.folder))
+    read_as_secret = re.compile("|".join(name for text in code for name in _secret_names(text)) or "(?!)")
+    named_in_code = {word for text in code for word in re.findall(r"\w+", text)}
+    keys = {provider.api_key_env for provider in workspace.settings.providers.values()}
+    written = _dotenv(workspace.folder)
+    found: set[str] = set()
+    for name, value in (*workspace.env.items(), *written.items()):
+        is_own = name in written or name in named_in_code
+        is_key = (name in keys or name.endswith("_API_KEY")) and len(value) >= _SHORTEST_KEY
+        if is_key or read_as_secret.fullmatch(name) or _looks_secret(name.upper(), value, is_own):
+            found.add(value)
+        found.update(secrets_inside(value) if is_own else _passwords_inside(value))
+    return {value.strip() for value in found} - {""}
+
+
+def secrets_inside(value: str) -> Iterator[str]:
+    """The password in a connection string, and the random part of a webhook's address."""
+    yield from _passwords_inside(value)
+    if "://" in value:
+        path = value.split("/", 3)[3:]
+        yield from (part for part in re.findall(r"[\w-]{16,}", "".join(path)) if _is_random(part))
+
+
+def _passwords_inside(value: str) -> Iterator[str]:
+    for match in _PASSWORD_INSIDE.finditer(value):
+        yield from (match[match.lastindex or 0], unquote(match[match.lastindex or 0]))
+
+
+def _looks_secret(name: str, value: str, is_own: bool) -> bool:
+    if _SWITCH.fullmatch(value):
+        return False
+    if _ALWAYS_SECRET.search(name) and "_PER_" not in name:
+        return True
+    if _DESCRIBES.search(name) or _PLACE.match(value):
+        return False
+    if _OFTEN_SECRET.search(name):  # SORT_KEY=created_at and DAY_PASS=25 are not.
+        is_phrase = name.endswith(("KEY", "PASS")) and len(value) >= 16 and " " not in value
+        return is_phrase or (len(value) >= 6 and not _WORDS_OR_NUMBER.fullmatch(value))
+    return is_own and len(value) >= 12 and " " not in value and _is_random(value)
+
+
+def _is_random(value: str) -> bool:
+    return any(len(_CHANGE.findall(run)) >= 3 for run in _RUN.findall(value))
+
+
+def _dotenv(folder: Path) -> dict[str, str]:
+    """With the values that the environment overrides, since a tool may read the file itself."""
+    if (folder / ".env").is_file():
+        from dotenv import dotenv_values
+
+        with suppress(WorkspaceError):
+            stream = io.StringIO(read_text(folder / ".env", ".env"))
+            return {name: v for name, v in dotenv_values(stream=stream, interpolate=False).items() if v}
+    return {}
+
+
+def _python_files(folder: Path) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _NOT_CODE and not name.startswith(".")]
+        for name in names:
+            if name.endswith(".py"):
+                with suppress(WorkspaceError):
+                    yield read_text(Path(parent, name), name)
+
+
+def _secret_names(source: str) -> Iterator[str]:
+    """Patterns for the names that this code may pass to `ctx.secret`."""
+    try:
+        nodes = list(ast.walk(ast.parse(source))) if "secret" in source else []
+    except (SyntaxError, ValueError):
+        return
+    calls = [node for node in nodes if isinstance(node, ast.Call) and node.args]
+    asked = [call.args[0] for call in calls if _last_name(call.func) == "secret"]
+    patterns = [_as_pattern(argument) for argument in asked]
+    yield from filter(None, patterns)
+    if not all(patterns):
+        # The name is in a variable: it may be any that the file spells, except to read a setting.
+        settings: list[ast.expr] = [
+            c.args[0] for c in calls if re.search("environ|getenv", ast.unparse(c.func))
+        ]
+        settings += [
+            n.slice for n in nodes if isinstance(n, ast.Subscript) and _last_name(n.value) == "environ"
+        ]
+        spelt = (node for node in nodes if isinstance(node, ast.Constant) and node not in settings)
+        yield from filter(None, map(_as_pattern, spelt))
+
+
+def _last_name(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _as_pattern(node: ast.expr) -> str:
+    """Empty unless some of the name is spelt out."""
+    if isinstance(node, ast.Constant):
+        return node.value if isinstance(node.value, str) and re.fullmatch(r"\w+", node.value) else ""
+    if isinstance(node, ast.JoinedStr | ast.BinOp):
+        parts = node.values if isinstance(node, ast.JoinedStr) else [node.left, node.right]
+        patterns = [_as_pattern(part) for part in parts]
+        if any(pattern.strip("_") for pattern in patterns):
+            return "".join(pattern or r"\w*" for pattern in patterns)
+    return ""
