@@ -35,6 +35,8 @@ accounts = Table(
     Column("made_in", Text),
     Column("disabled", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("claimed_domain", Text),
+    Column("claimed_tenant", Text),
 )
 memberships = Table(
     "memberships",
@@ -63,6 +65,8 @@ class Account:
     password_hash: str | None = field(default=None, repr=False)
     claimed_groups: tuple[str, ...] | None = None
     """As of their last single sign-on. None for a password account."""
+    claimed_domain: str | None = None
+    claimed_tenant: str | None = None
     made_in: str | None = None
     """The workspace whose administrator made it, and so could hold its password."""
     disabled: bool = False
@@ -82,7 +86,8 @@ def add(connection: Connection, account: Account) -> None:
 def add_or_refresh(connection: Connection, account: Account) -> None:
     row = _row(account)
     upsert(connection, accounts, [row], keep=True)
-    change(connection, account.id, **{name: row[name] for name in ("name", "email", "claimed_groups")})
+    claimed = ("name", "email", "claimed_groups", "claimed_domain", "claimed_tenant")
+    change(connection, account.id, **{name: row[name] for name in claimed})
 
 
 def change(connection: Connection, account_id: str, **values: object) -> None:

@@ -20,6 +20,7 @@ from sqlalchemy import (
     select,
 )
 
+from chat_app.store.accounts import accounts
 from chat_app.store.base import metadata, storable
 
 Kind = Literal["login", "key", "invitation"]
@@ -54,6 +55,7 @@ class Token:
     account: str | None
     """None for a guest's login."""
     label: str
+    """A key's purpose, a login's address, or the administrator who made an invitation."""
     created_at: float
     expires_at: float | None
 
@@ -86,6 +88,13 @@ def revoke(connection: Connection, account: str | None, token_id: str) -> bool:
 def revoke_all(connection: Connection, account: str, *kinds: Kind, but: str = "") -> None:
     theirs = delete(tokens).where(tokens.c.account == account, tokens.c.id != but)
     connection.execute(theirs.where(tokens.c.kind.in_(kinds)))
+
+
+def revoke_invitations_by(connection: Connection, inviter: str, workspace: str | None = None) -> None:
+    """Those that they made in one workspace, or in any."""
+    theirs = delete(tokens).filter_by(kind="invitation", label=inviter)
+    made_there = tokens.c.account.in_(select(accounts.c.id).filter_by(made_in=workspace))
+    connection.execute(theirs.where(made_there) if workspace else theirs)
 
 
 def digest(secret: str) -> str:

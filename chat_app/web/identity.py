@@ -24,6 +24,7 @@ from chat_app.workspace.definitions import Person
 
 PERSON_COOKIE = "frontdesk_as"
 LANGUAGE_COOKIE = "frontdesk_language"
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ async def visitor_of(connection: HTTPConnection) -> Visitor:
     if not desk.local:
         caller = await recognise(desk, "login", connection.cookies.get(login_cookie(connection), ""))
         return Visitor(desk, language_of(connection), caller=caller)
+    if any(name in connection.headers for name in _PROXY_HEADERS):
+        raise Refused("forbidden", "accounts.behind_a_proxy")
     acting_as = (
         connection.path_params.get("acting_as")
         or connection.query_params.get("as")

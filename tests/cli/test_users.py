@@ -93,3 +93,29 @@ def test_a_password_that_is_not_text_is_explained():
     line = ["users", "add", "noor", "--workspace", "hotel"]
     done = CliRunner().invoke(commands, line, input=bytes(range(256)) * 4)
     assert done.exit_code == 2 and "not text" in done.output
+
+
+def test_what_is_left_out_of_a_grant_stays_as_it_was():
+    def after(line):
+        users(line)
+        return tuple(json.loads(users("list --json"))["workspaces"]["hotel"].values())
+
+    users("add noor --workspace hotel --role admin --group staff,Nights,STAFF --no-password")
+    with pytest.raises(Refused, match="is taken"):
+        users("add noor --workspace hotel --no-password")
+
+    assert after("grant noor hotel") == ("admin", ["staff", "Nights"])
+    assert after("grant noor hotel --role builder") == ("builder", ["staff", "Nights"])
+    assert after("grant noor hotel --group claims") == ("builder", ["claims"])
+    assert after("grant noor hotel --group=") == ("builder", [])
+
+
+def test_a_revoked_role_ends_a_link_and_a_disabled_account_gets_none(home):
+    code = users("add noor --workspace hotel --link").rpartition("=")[2]
+    assert opens(home, "invitation", code)
+    users("revoke noor hotel")
+    assert not opens(home, "invitation", code)
+
+    users("disable noor")
+    with pytest.raises(Refused, match="disabled"):
+        users("password noor --link")

@@ -2,8 +2,10 @@ import pytest
 from pydantic import ValidationError
 
 from chat_app.desk.errors import Refused
+from chat_app.web.app import create_app
 from chat_app.web.identity import choose_mode
-from tests.support.accounts import add_account
+from tests.support.accounts import add_account, client_of
+from tests.support.workspaces import write_workspace
 
 PROVIDER = {"FRONTDESK_OIDC_ISSUER": "https://id.invalid", "FRONTDESK_OIDC_CLIENT_ID": "desk"}
 
@@ -43,7 +45,7 @@ async def test_a_provider_that_gives_roles_is_enough_to_start_and_the_public_nam
     desk, monkeypatch
 ):
     more = {
-        "FRONTDESK_OIDC_ROLES": '{"shop": {"*": "user"}}',
+        "FRONTDESK_OIDC_ROLES": '{"shop": {"domain:example.com": "user"}}',
         "FRONTDESK_PUBLIC_URL": "https://Desk.invalid:8443",
     }
     for name, value in (PROVIDER | more).items():
@@ -60,9 +62,29 @@ async def test_a_provider_that_gives_roles_is_enough_to_start_and_the_public_nam
         ("OIDC_CLIENT_ID", "desk", "needs both"),
         ("OIDC_ROLES", '{"shop": {"it": "boss"}}', "'builder' or 'admin'"),
         ("OIDC_ROLES", "shop=admin", "JSON such as"),
+        ("OIDC_ROLES", '{"shop": {"*": "user"}}', "domain:example.com.*anyone-in-the-world"),
+        ("OIDC_ROLES", '{"shop": {"it": "admin", "tenant: * ": "user"}}', "every account"),
+        ("OIDC_ROLES", '{"shop": {"domain:": "user"}}', "one whole domain"),
+        ("OIDC_ROLES", '{"shop": {"domain:*.example.com": "user"}}', "one whole domain"),
+        ("OIDC_ROLES", '{"shop": {"domain:a.com, b.com": "user"}}', "one whole domain"),
+        ("OIDC_ROLES", '{"shop": {"tenant:": "user"}}', "one tenant"),
+        ("OIDC_ROLES", '{"shop": {"@example.com": "user"}}', "for a domain"),
+        ("OIDC_ROLES", '{"shop": {"it, staff": "user"}}', "several groups"),
+        ("OIDC_ROLES", '{"shop": {"it": "user", "IT": "admin"}}', "twice"),
     ],
 )
 async def test_a_bad_setting_says_what_it_should_be(desk, monkeypatch, name, value, says):
     monkeypatch.setenv(f"FRONTDESK_{name}", value)
     with pytest.raises((ValidationError, Refused), match=says):
         await choose_mode(desk, "127.0.0.1")
+
+
+@pytest.mark.parametrize("header", ["x-forwarded-for", "forwarded"])
+async def test_local_mode_shows_nothing_through_a_proxy(desk, tmp_path, header):
+    await desk.add_workspace(write_workspace(tmp_path / "shop", {"clerk": {}}))
+    client = client_of(create_app(desk))
+
+    reply = await client.get("/privacy", headers={header: "127.0.0.2"})
+
+    assert reply.status_code == 403 and "FRONTDESK_PUBLIC_URL" in reply.text
+    assert (await client.get("/privacy")).status_code == 200

@@ -74,16 +74,20 @@ def list_accounts(as_json: Annotated[bool, typer.Option("--json", help="One a li
 
 
 @users.command()
-def grant(username: Username, workspace: Workspace, role: RoleName = "user", group: Groups = None) -> None:
-    """Set someone's role and groups in a workspace, in place of those they had there."""
-    from chat_app.desk.access import OWNER
-    from chat_app.desk.accounts import installation, members
+def grant(
+    username: Username,
+    workspace: Workspace,
+    role: Annotated[str | None, typer.Option(help="user, operator, builder or admin.")] = None,
+    group: Groups = None,
+) -> None:
+    """Set someone's role or groups in a workspace. What you leave out stays; --group "" leaves no groups."""
+    from chat_app.desk.accounts import installation, members, names
 
     async def change(desk: Desk) -> None:
-        given, id = members.membership(role, group or []), await _workspace_id(desk, workspace)
-        account = await installation.find(desk, username)
-        await members.set_membership(desk, OWNER, id, username, given)
-        print(f"{account.id} is {given.role} in {id}.")
+        id, account = await _workspace_id(desk, workspace), await installation.find(desk, username)
+        given = await members.grant(desk, id, username, role, group)
+        groups = f" Groups: {names.join_groups(given.groups)}." if given.groups else ""
+        print(f"{account.id} is {given.role} in {id}.{groups}")
         if account.made_in not in (None, id):
             print(
                 f"An administrator of {account.made_in} made this account, and could have chosen its "

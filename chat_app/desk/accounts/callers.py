@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from chat_app.desk.access import Member
-from chat_app.desk.accounts import names
+from chat_app.desk.accounts import names, role_map
 from chat_app.desk.accounts.settings import settings_of
 from chat_app.desk.desk import Desk
 from chat_app.store import accounts, accounts_tokens, audit
 from chat_app.store.accounts import Account, Membership
 from chat_app.store.accounts_tokens import Kind, Token
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import ROLES
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,9 @@ class Caller:
         # An administrator may hold the password of an account that they made, so elsewhere it has no name.
         if account is None or (membership is None and account.made_in):
             name = t("accounts.guest", settings.language)
-            guest = Member(workspace=workspace_id, id=names.GUEST + self.token.id, name=name)
+            guest = Member(workspace=workspace_id, id=names.GUEST + self.token.id, name=name, guest=True)
             return guest if self.token.kind == "login" else None
+        has_no_role = membership is None
         membership = membership or Membership()
         return Member(
             workspace=workspace_id,
@@ -42,6 +42,7 @@ class Caller:
             email=account.email,
             role=membership.role,
             groups=list(membership.groups),
+            guest=has_no_role,
         )
 
 
@@ -52,7 +53,11 @@ async def recognise(desk: Desk, kind: Kind, secret: str) -> Caller | None:
         if token.account is None:
             return Caller(token, None)
         account = accounts.get(connection, token.account)
-        return Caller(token, account) if account and not account.disabled else None
+        if account is None or account.disabled:
+            return None
+        if kind == "invitation" and token.label and not _may_invite(connection, desk, token.label, account):
+            return None
+        return Caller(token, account)
 
     return await desk.db.read(look_up) if secret else None
 
@@ -60,16 +65,15 @@ async def recognise(desk: Desk, kind: Kind, secret: str) -> Caller | None:
 def membership_of(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
     """A role that was given by hand wins over one that a claimed group gives. Groups add up."""
     if given := account.memberships.get(workspace_id):
-        return Membership(given.role, tuple(dict.fromkeys(given.groups + (account.claimed_groups or ()))))
+        return Membership(given.role, names.distinct_groups(given.groups + (account.claimed_groups or ())))
     return claimed_membership(desk, account, workspace_id)
 
 
 def claimed_membership(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
     if (claimed := account.claimed_groups) is None:
         return None
-    mapping = settings_of(desk).oidc_roles.get(workspace_id, {})
-    roles = [mapping[group] for group in ("*", *claimed) if group in mapping]
-    return Membership(max(roles, key=ROLES.index), claimed) if roles else None
+    role = role_map.role_of(settings_of(desk).oidc_roles.get(workspace_id, {}), account)
+    return Membership(role, claimed) if role else None
 
 
 def record(
@@ -80,3 +84,12 @@ def record(
     theirs: list[str | None] = [each for each in sorted(possible) if membership_of(desk, account, each)]
     for workspace in theirs or [None]:
         audit.record(connection, workspace, actor, action, account.id, **details)
+
+
+def _may_invite(connection: Connection, desk: Desk, inviter_id: str, invited: Account) -> bool:
+    """Asked when the link is used, since a role that a provider gives can end without our being told."""
+    inviter = accounts.get(connection, inviter_id)
+    if inviter is None or inviter.disabled or invited.made_in is None:
+        return False
+    membership = membership_of(desk, inviter, invited.made_in)
+    return membership is not None and membership.role == "admin"

@@ -12,6 +12,7 @@ from chat_app.store import accounts
 from chat_app.store import accounts_tokens as tokens
 from chat_app.store.accounts import Account, Membership
 from chat_app.store.accounts_tokens import Token
+from chat_app.store.scrubbing import mark_erased
 
 
 async def add(
@@ -49,7 +50,7 @@ async def invite(desk: Desk, username: str) -> str:
 
     def issue(connection: Connection) -> str:
         callers.record(connection, desk, account, OWNER.id, "invited")
-        return members.issue_invitation(connection, account)
+        return members.issue_invitation(connection, OWNER, members.locked(connection, account.id))
 
     return await desk.db.write(issue)
 
@@ -69,6 +70,7 @@ async def set_disabled(desk: Desk, username: str, disabled: bool) -> None:
         accounts.change(connection, account.id, disabled=disabled)
         if disabled:
             tokens.revoke_all(connection, account.id, *tokens.KINDS)
+            tokens.revoke_invitations_by(connection, account.id)
         callers.record(
             connection, desk, account, OWNER.id, "account_disabled" if disabled else "account_enabled"
         )
@@ -83,11 +85,14 @@ async def remove(desk: Desk, username: str) -> None:
         account = members.locked(connection, username)
         callers.record(connection, desk, account, OWNER.id, "account_removed")
         tokens.revoke_all(connection, account.id, *tokens.KINDS)
+        tokens.revoke_invitations_by(connection, account.id)
         for workspace_id in account.memberships:
             accounts.set_membership(connection, account.id, workspace_id, None)
-        blank = {"name": account.id, "email": None, "password_hash": None, "made_in": None}
+        blank = dict.fromkeys(("email", "password_hash", "made_in", "claimed_domain", "claimed_tenant"))
         claimed = "[]" if account.single_sign_on else None
-        accounts.change(connection, account.id, disabled=True, claimed_groups=claimed, **blank)
+        accounts.change(
+            connection, account.id, name=account.id, disabled=True, claimed_groups=claimed, **blank
+        )
 
     await desk.db.write(erase)
 

@@ -11,6 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from chat_app.desk.access import OWNER, require_role
 from chat_app.desk.accounts import callers, names
+from chat_app.desk.accounts.settings import settings_of
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store import accounts, audit
@@ -74,9 +75,46 @@ async def invite(
 
     def make(connection: Connection) -> str:
         add_account(connection, admin, account, {workspace_id: given})
-        return issue_invitation(connection, account)
+        return issue_invitation(connection, admin, account)
 
     return await desk.db.write(make)
+
+
+async def add_member(desk: Desk, admin: Person, workspace_id: str, username: str, given: Membership) -> None:
+    """Someone who is a member already, by a role or by a provider's claim, is left as they are."""
+    require_role(admin, workspace_id, "admin")
+
+    def add(connection: Connection) -> None:
+        account = _locked_for(connection, admin, workspace_id, username)
+        if callers.membership_of(desk, account, workspace_id):
+            raise Refused("conflict", "accounts.already_member", name=account.id)
+        _set(connection, admin, account, workspace_id, given)
+
+    await desk.db.write(add)
+
+
+async def grant(
+    desk: Desk, workspace_id: str, username: str, role: str | None, groups: list[str] | None
+) -> Membership:
+    """For whoever runs the server. What is None stays as it is."""
+
+    def change(connection: Connection) -> Membership:
+        account = locked(connection, username)
+        before = account.memberships.get(workspace_id)
+        # A role chosen for them would either demote them, or outlast the provider's word. A shell that
+        # lacks the server's role map cannot tell whether the provider gives them one.
+        may_have_one = (
+            callers.claimed_membership(desk, account, workspace_id) or not settings_of(desk).oidc_roles
+        )
+        if role is None and before is None and account.single_sign_on and may_have_one:
+            raise Refused("invalid", "accounts.role_needed", name=account.id)
+        before = before or Membership()
+        asked = membership(before.role if role is None else role, groups or [])
+        given = Membership(asked.role, before.groups if groups is None else asked.groups)
+        _set(connection, OWNER, account, workspace_id, given)
+        return given
+
+    return await desk.db.write(change)
 
 
 async def set_membership(
@@ -87,10 +125,7 @@ async def set_membership(
 
     def change(connection: Connection) -> None:
         administrators = accounts.lock_administrators(connection, workspace_id)
-        account = locked(connection, username)
-        is_foreign = account.made_in not in (None, workspace_id)
-        if admin is not OWNER and is_foreign:
-            raise Refused("forbidden", "accounts.made_elsewhere", name=account.id)
+        account = _locked_for(connection, admin, workspace_id, username)
         if admin is not OWNER and administrators == [account.id] and (not given or given.role != "admin"):
             raise Refused("conflict", "accounts.last_administrator", name=account.name)
         _set(connection, admin, account, workspace_id, given)
@@ -105,7 +140,7 @@ async def invite_again(desk: Desk, admin: Person, workspace_id: str, username: s
     def renew(connection: Connection) -> str:
         account = _kept(connection, workspace_id, username)
         callers.record(connection, desk, account, admin.id, "invited")
-        return issue_invitation(connection, account)
+        return issue_invitation(connection, admin, account)
 
     return await desk.db.write(renew)
 
@@ -116,6 +151,7 @@ async def shut_out(desk: Desk, admin: Person, workspace_id: str, username: str) 
     def revoke(connection: Connection) -> None:
         account = _kept(connection, workspace_id, username)
         tokens.revoke_all(connection, account.id, *tokens.KINDS)
+        tokens.revoke_invitations_by(connection, account.id)
         callers.record(connection, desk, account, admin.id, "access_revoked")
 
     await desk.db.write(revoke)
@@ -136,14 +172,24 @@ def add_account(connection: Connection, by: Person, account: Account, places: di
         _set(connection, by, account, workspace_id, given)
 
 
-def issue_invitation(connection: Connection, account: Account) -> str:
+def issue_invitation(connection: Connection, by: Person, account: Account) -> str:
+    if account.disabled:
+        raise Refused("conflict", "accounts.disabled")
     tokens.revoke_all(connection, account.id, "invitation")
-    return tokens.issue(connection, "invitation", account.id, INVITATION_DAYS * 24 * 3600)[1]
+    inviter = "" if by is OWNER else by.id
+    return tokens.issue(connection, "invitation", account.id, INVITATION_DAYS * 24 * 3600, inviter)[1]
 
 
 def locked(connection: Connection, username: str) -> Account:
     if not (account := accounts.lock(connection, names.username(username))):
         raise Refused("not_found", "accounts.no_account", name=names.username(username)[: names.LONGEST])
+    return account
+
+
+def _locked_for(connection: Connection, admin: Person, workspace_id: str, username: str) -> Account:
+    account = locked(connection, username)
+    if admin is not OWNER and account.made_in not in (None, workspace_id):
+        raise Refused("forbidden", "accounts.made_elsewhere", name=account.id)
     return account
 
 
@@ -158,6 +204,10 @@ def _set(
         # It leaves its first administrator's hands for good, and any link that they hold stops working.
         accounts.change(connection, account.id, made_in=None)
         tokens.revoke_all(connection, account.id, "invitation")
+    if given is None:
+        tokens.revoke_all(connection, account.id, "invitation")
+    if before and before.role == "admin" and not (given and given.role == "admin"):
+        tokens.revoke_invitations_by(connection, account.id, workspace_id)
     details = {"role": given and given.role, "groups": given and given.groups, "was": before and before.role}
     audit.record(connection, workspace_id, by.id, "role_changed", account.id, **details)
 

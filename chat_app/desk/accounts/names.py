@@ -6,10 +6,12 @@ from collections.abc import Iterable
 
 from chat_app.desk.errors import Refused
 from chat_app.store.base import storable
+from chat_app.workspace.definitions import group_key
 
 GUEST, SINGLE_SIGN_ON = "guest-", "sso-"
 """No username starts with these, so neither a guest nor a provider can ever name a password account."""
 LONGEST = 100
+_DIRECTORY_NAME = re.compile(r"\s*(cn|ou)=", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
@@ -40,6 +42,27 @@ def email(typed: str) -> str | None:
 
 
 def groups(typed: Iterable[str]) -> tuple[str, ...]:
-    """Each text may hold several, between commas."""
-    found = (label(group) for text in typed for group in re.split(r"[,;，、；\n]", text))
-    return tuple(dict.fromkeys(filter(None, found)))
+    """Each text may hold several."""
+    return distinct_groups(label(group) for text in typed for group in split_groups(text))
+
+
+def split_groups(text: str) -> list[str]:
+    """At commas, semicolons and line ends. A directory's name, `CN=Staff,DC=example`, keeps its commas."""
+    found: list[str] = []
+    for part in re.split(r"[;；\n]", text):
+        found += [part] if _DIRECTORY_NAME.match(part) else re.split(r"[,，、]", part)
+    return list(filter(None, map(tidy, found)))
+
+
+def distinct_groups(found: Iterable[str]) -> tuple[str, ...]:
+    """Letter case does not make another group. The first spelling stays."""
+    spellings: dict[str, str] = {}
+    for group in found:
+        spellings.setdefault(group_key(group), group)
+    return tuple(spellings.values())
+
+
+def join_groups(found: Iterable[str]) -> str:
+    """A text that `split_groups` reads back."""
+    found = list(found)
+    return ("; " if any(map(_DIRECTORY_NAME.match, found)) else ", ").join(found)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from chat_app.desk.accounts import signing_in
+from chat_app.desk.accounts import names, signing_in
 from chat_app.desk.accounts.settings import SignInSettings, settings_of
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
@@ -37,9 +37,12 @@ async def finish(desk: Desk, redirect_uri: str, secret: str, reply: Mapping[str,
         )
         if not (claims := await client.parse_id_token(token, nonce=expected["nonce"])):
             raise ValueError("there was no ID token: FRONTDESK_OIDC_SCOPES must include openid")
-        is_brief = _claim(claims, settings.oidc_groups_claim) is None or "name" not in claims
+        is_brief = any(_claim(claims, name) is None for name in (settings.oidc_groups_claim, "name", "email"))
         if is_brief and "userinfo_endpoint" in client.server_metadata:
-            claims = {**await client.userinfo(token={**token, "userinfo": claims}), **claims}
+            more = dict(await client.userinfo(token={**token, "userinfo": claims}))
+            if claims.get("email", more.get("email")) != more.get("email"):
+                more.pop("email_verified", None)  # It speaks of another address.
+            claims = {**more, **claims}
     groups = _claim(claims, settings.oidc_groups_claim) or []
     # Tools may look a customer up by `ctx.user.email`, so an address that anyone could type is dropped.
     is_verified = claims.get("email") and claims.get("email_verified") in (True, "true")
@@ -49,8 +52,11 @@ async def finish(desk: Desk, redirect_uri: str, secret: str, reply: Mapping[str,
         str(claims["sub"]),
         str(claims.get("name") or claims.get("preferred_username") or claims.get("email") or ""),
         str(claims["email"]) if is_verified else None,
-        [str(group) for group in (groups if isinstance(groups, list) else [groups])],
+        # A list's items stay whole, or whoever can name a group "x, it" would be in "it".
+        list(map(str, groups)) if isinstance(groups, list) else names.split_groups(str(groups)),
         address,
+        domain=str(claims.get("hd") or ""),
+        tenant=str(_claim(claims, settings.oidc_tenant_claim) or ""),
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from chat_app.desk.accounts.role_map import read_rules
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.workspace.definitions import Role
@@ -24,8 +25,9 @@ class SignInSettings(BaseSettings):
     oidc_client_secret: SecretStr = SecretStr("")
     oidc_scopes: str = "openid profile email"
     oidc_groups_claim: str = "groups"
+    oidc_tenant_claim: str = "tid"
     oidc_roles: Annotated[dict[str, dict[str, Role]], NoDecode] = {}
-    """By workspace, the role that each claimed group gives. `*` is everyone whom the provider knows."""
+    """By workspace, the role that each domain, tenant or group gives. See `role_map`."""
     oidc_login_hours: float = Field(default=12, gt=0)
     """Short, because the provider's word on someone is heard only when they sign in."""
 
@@ -49,7 +51,13 @@ class SignInSettings(BaseSettings):
         try:
             return from_json(value) if isinstance(value, str) else value
         except ValueError:
-            raise ValueError('it must be JSON such as {"hotel": {"*": "user", "it": "admin"}}') from None
+            example = '{"hotel": {"domain:example.com": "user", "it": "admin"}}'
+            raise ValueError(f"it must be JSON such as {example}") from None
+
+    @field_validator("oidc_roles")
+    @classmethod
+    def _names_whom_it_admits(cls, written: dict[str, dict[str, Role]]) -> dict[str, dict[str, Role]]:
+        return {workspace: read_rules(rules) for workspace, rules in written.items()}
 
     @model_validator(mode="after")
     def _provider_is_complete(self) -> Self:

@@ -55,7 +55,16 @@ async def with_invitation(desk: Desk, invitation: str, password: str, address: s
 
 
 async def with_provider(
-    desk: Desk, issuer: str, subject: str, name: str, email: str | None, groups: list[str], address: str
+    desk: Desk,
+    issuer: str,
+    subject: str,
+    name: str,
+    email: str | None,
+    groups: list[str],
+    address: str,
+    *,
+    domain: str = "",
+    tenant: str = "",
 ) -> str:
     """The account is named by the issuer and the subject alone: a name or an address proves nothing."""
     account_id = names.SINGLE_SIGN_ON + tokens.digest(f"{issuer} {subject}")[:24]
@@ -63,7 +72,9 @@ async def with_provider(
         account_id,
         names.tidy(name)[: names.LONGEST] or account_id,
         email and names.tidy(email),
-        claimed_groups=tuple(sorted(set(groups))),
+        claimed_groups=names.distinct_groups(sorted(groups)),
+        claimed_domain=names.tidy(domain) or None,
+        claimed_tenant=names.tidy(tenant) or None,
     )
 
     def let_in(connection: Connection) -> str:

@@ -40,7 +40,10 @@ async def set_membership(page: CurrentPage) -> Response:
     desk, username = page.visitor.desk, page.typed("username")
     try:
         given = None if page.typed("do") == "remove" else _given(page)
-        await members.set_membership(desk, page.person, page.workspace.id, username, given)
+        if given and page.typed("form") == "add":
+            await members.add_member(desk, page.person, page.workspace.id, username, given)
+        else:
+            await members.set_membership(desk, page.person, page.workspace.id, username, given)
     except Refused as refusal:
         return await _show(page, refusal, page.typed("form"))
     gave_up_this_page = names.username(username) == page.person.id and (not given or given.role != "admin")
@@ -82,7 +85,8 @@ async def _show(page: Page, refusal: Refused | None = None, form: str = "", invi
         members=sorted(found, key=lambda each: fold(each.name))[:_MOST_SHOWN],
         total=len(found),
         roles={role: page.reader.t(f"chat.role_{role}") for role in ROLES},
-        audiences=sorted(audiences),
+        audiences=names.distinct_groups(sorted(audiences)),
+        join_groups=names.join_groups,
         link=invitation and f"{public_address(page.request)}/invitation?code={invitation}",
         link_for=names.username(page.typed("username")),
         days=members.INVITATION_DAYS,

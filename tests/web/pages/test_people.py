@@ -4,7 +4,7 @@ import re
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import members
+from chat_app.desk.accounts import installation, members
 from chat_app.desk.accounts.callers import recognise
 from chat_app.store import accounts, audit
 from chat_app.store.accounts import Membership
@@ -136,6 +136,11 @@ async def test_where_guests_are_admitted_an_account_made_elsewhere_is_a_guest(ap
     assert (await who(desk, carol, "lobby")).id.startswith("guest-")
     ada = await who(desk, admin, "lobby")
     assert (ada.id, ada.role) == ("ada", "user")
+    assert [each.guest for each in (await who(desk, carol, "lobby"), ada, await who(desk, admin))] == [
+        True,
+        True,
+        False,
+    ]
 
 
 async def test_an_administrator_resets_and_shuts_out_their_own_people(app, desk, admin):
@@ -145,3 +150,76 @@ async def test_an_administrator_resets_and_shuts_out_their_own_people(app, desk,
 
     await post(admin, "shut-out", "carol")
     assert not await who(desk, second)
+
+
+async def test_adding_someone_who_is_here_already_changes_nothing_and_says_so(desk, admin):
+    await add_account(desk, "ben", shop="builder nights")
+    await add_account(desk, "cy", bank="user")
+
+    reply = await post(admin, "membership", "Ben", form="add")
+    await post(admin, "membership", "cy", form="add", groups="Staff, nights; STAFF")
+
+    assert reply.status_code == 409 and "is here already" in reply.text
+    assert (await installation.find(desk, "ben")).memberships["shop"] == Membership("builder", ("nights",))
+    assert (await installation.find(desk, "cy")).memberships["shop"] == Membership(
+        "user", ("Staff", "nights")
+    )
+
+
+async def test_a_directorys_group_names_survive_being_shown_and_saved(desk, admin):
+    await add_account(desk, "ben", shop="user CN=IT,DC=example nights")
+    shown = re.search(r'value="(CN=[^"]+)"', (await admin.get("/people")).text)[1]
+
+    await post(admin, "membership", "ben", groups=shown)
+
+    assert (await installation.find(desk, "ben")).memberships["shop"].groups == ("CN=IT,DC=example", "nights")
+
+
+async def removed_and_added_back(desk, name):
+    await members.set_membership(desk, OWNER, "shop", name, None)
+    await members.set_membership(desk, OWNER, "shop", name, Membership("admin"))
+
+
+async def demoted_and_promoted(desk, name):
+    await members.grant(desk, "shop", name, "builder", None)
+    await members.grant(desk, "shop", name, "admin", None)
+
+
+async def disabled_and_enabled(desk, name):
+    await installation.set_disabled(desk, name, True)
+    await installation.set_disabled(desk, name, False)
+
+
+async def given_a_password(desk, name):
+    await installation.set_password(desk, name, "a new long password")
+
+
+@pytest.mark.parametrize("action", ["invite", "link"])
+@pytest.mark.parametrize(
+    ("whom", "change"),
+    [
+        *(("carol", each) for each in (removed_and_added_back, disabled_and_enabled, given_a_password)),
+        *(("ada", each) for each in (removed_and_added_back, disabled_and_enabled, demoted_and_promoted)),
+        *((whom, installation.remove) for whom in ("carol", "ada")),
+    ],
+)
+async def test_a_link_ends_for_good_with_its_holders_access_or_its_makers(
+    app, desk, admin, action, whom, change
+):
+    reply = await post(admin, "invite", "carol")
+    link = link_in(reply if action == "invite" else await post(admin, "link", "carol"))
+
+    await change(desk, whom)
+
+    assert "was withdrawn" in (await client_of(app).get(link)).text
+    assert "frontdesk_login" not in (await accept(app, link)).cookies
+
+
+async def test_a_link_outlives_changes_that_do_not_concern_it(app, desk, admin):
+    await members.grant(desk, "bank", "ada", "admin", None)
+    link = link_in(await post(admin, "invite", "carol"))
+
+    await members.set_membership(desk, OWNER, "bank", "ada", None)
+    await post(admin, "membership", "carol", role="operator")
+
+    assert (await who(desk, await accept(app, link))).role == "operator"

@@ -9,6 +9,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.accounts import installation, members
 from chat_app.desk.accounts.callers import recognise
 from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
 from chat_app.store.accounts import Membership
 from chat_app.web.app import create_app
 from tests.support.accounts import add_account, client_of
@@ -136,3 +137,81 @@ async def test_a_reply_works_only_in_the_browser_that_asked_for_it(desk, app, pr
     other = client_of(app)
     await other.get(await visit_provider(client_of(app), provider, groups=["it"]))
     assert await caller_of(desk, other) is None
+
+
+def verified(email):
+    return {"email": email, "email_verified": True}
+
+
+@pytest.mark.parametrize(
+    ("rule", "admitted", "refused"),
+    [
+        (
+            "domain:Example.com",
+            [verified("a@EXAMPLE.com"), {"hd": "example.com"}, {"userinfo": verified("a@example.com")}],
+            [
+                {"email": "a@example.com"},
+                {"email": "a@example.com", "userinfo": verified("a@mail.invalid")},
+                verified("a@notexample.com"),
+                verified("a@example.com.invalid"),
+                verified("example.com@mail.invalid"),
+                {"groups": ["domain:example.com", "*", "anyone-in-the-world"]},
+            ],
+        ),
+        ("tenant:AB-12", [{"tid": "ab-12"}], [{"tid": "ab-13"}, {"groups": ["tenant:ab-12", "ab-12"]}]),
+        (
+            "Staff",
+            [{"groups": ["STAFF"]}, {"groups": "nights, staff"}, {"groups": "nights;Staff"}],
+            [{"groups": ["staffers"]}, {"groups": ["nights, staff"]}],
+        ),
+        ("group:Sales, EMEA", [{"groups": ["sales, emea"]}], [{"groups": ["Sales"]}]),
+        ("CN=IT,DC=example", [{"groups": "cn=it,dc=example"}], [{"groups": "CN=HR,DC=example"}]),
+        ("anyone-in-the-world", [{}], []),
+    ],
+)
+async def test_a_rule_admits_only_whom_it_names(desk, app, provider, monkeypatch, rule, admitted, refused):
+    monkeypatch.setenv("FRONTDESK_OIDC_ROLES", json.dumps({"shop": {rule: "operator"}}))
+    for claims in admitted:
+        assert (await signed_in(desk, app, provider, **claims)).member(desk, "shop").role == "operator", (
+            claims
+        )
+    for claims in refused:
+        assert (await signed_in(desk, app, provider, **claims)).member(desk, "shop") is None, claims
+
+
+async def test_closing_a_workspace_to_the_world_shuts_out_logins_and_keys_that_exist(
+    desk, app, provider, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("FRONTDESK_OIDC_ROLES", '{"shop": {"anyone-in-the-world": "user"}}')
+    client = client_of(app)
+    await client.get(await visit_provider(client, provider, **verified("a@mail.invalid")))
+    key = await installation.make_key(desk, (await caller_of(desk, client)).account.id)
+    assert (await client.get("/privacy")).status_code == 200
+
+    monkeypatch.setenv("FRONTDESK_OIDC_ROLES", '{"shop": {"domain:example.com": "user"}}')
+    async with Desk.open() as restarted:
+        await restarted.add_workspace(tmp_path / "shop")
+        restarted.local = False
+        assert (await caller_of(restarted, client)).member(restarted, "shop") is None
+        assert (await recognise(restarted, "key", key)).member(restarted, "shop") is None
+
+
+async def test_a_role_that_the_provider_gives_is_not_lowered_by_adding_or_granting(desk, app, provider):
+    id = (await signed_in(desk, app, provider, groups=["it"])).account.id
+    ada = client_of(app, await add_account(desk, "ada", shop="admin"))
+
+    reply = await ada.post("/people/membership", data={"form": "add", "username": id, "role": "user"})
+    with pytest.raises(Refused, match="--role"):
+        await members.grant(desk, "shop", id, None, ["nights"])
+
+    assert reply.status_code == 409 and (await installation.find(desk, id)).memberships == {}
+
+
+async def test_a_link_ends_when_the_provider_takes_its_makers_role(desk, app, provider):
+    admin = (await signed_in(desk, app, provider, groups=["it"])).member(desk, "shop")
+    link = await members.invite(desk, admin, "shop", "noor", "", "", Membership("admin"))
+    assert await recognise(desk, "invitation", link)
+
+    await signed_in(desk, app, provider, groups=["staff"])
+
+    assert await recognise(desk, "invitation", link) is None
