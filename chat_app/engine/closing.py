@@ -1,6 +1,6 @@
 """Ending a turn that did not end by itself: stopped, out of time, withdrawn, or cut short by a crash."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from chat_app.engine.long_results import as_text
 from chat_app.engine.steps import Failure, Step, walk
@@ -18,8 +18,16 @@ def close_steps(turn: Turn, cause: Failure, end: EndStep) -> None:
             continue
         if (card := step.details.get("approval")) and card["state"] == "open":
             step.details["approval"] = card | {"state": "expired" if cause.code == "expired" else "withdrawn"}
+        if step.kind == "agent" and (writing := [call for call in step.steps if call.kind == "model"]):
+            step.output = step.output or _unfinished_text(writing[-1])
         unknown = step.details.get("outcome_unknown")
         end(step, Failure("outcome_unknown", t("turn.outcome_unknown", turn.language)) if unknown else cause)
+
+
+def _unfinished_text(call: Step) -> str | None:
+    """What a specialist had shown of its answer."""
+    is_cut = call.status != "completed" and "purpose" not in call.details
+    return (call.output["text"] or None) if is_cut and call.output else None
 
 
 def mark_ended(step: Step, failure: Failure) -> None:
@@ -41,14 +49,28 @@ def close_transcripts(turn: Turn, checkpoint: Checkpoint, cause: Failure) -> Non
         transcript.pending = []
         if transcript.messages and transcript.messages[-1].role != "assistant":
             transcript.messages.append(Message("assistant", cause.message))
-    if writes := _writes(turn):
+    if writes := attempted_writes(turn.steps):
         heads_up = note(f"Before that turn ended, these changes were attempted: {as_text(writes)}")
         checkpoint.transcript(turn.agent).messages += [heads_up, Message("assistant", "Noted.")]
 
 
-def warn_of_unknown_outcomes(turn: Turn) -> None:
-    if any(step.details.get("outcome_unknown") for step in walk(turn.steps)):
-        turn.answer = f"{turn.answer} {t('turn.outcome_unknown', turn.language)}"
+def tell_of_writes(turn: Turn, *, with_results: bool = False) -> None:
+    """A turn that ends without an answer still says what it changed, or the person would ask again."""
+    steps = list(walk(turn.steps))
+    done = [_in_words(step, turn.language, with_results) for step in steps if "done" in step.details]
+    if any(step.error and step.error.code == "rejected" for step in steps):
+        done.append(t("turn.rejected", turn.language))
+    turn.answer = "\n\n".join([*done, turn.answer])
+    if any(step.details.get("outcome_unknown") for step in steps):
+        turn.answer += f" {t('turn.outcome_unknown', turn.language)}"
+
+
+def _in_words(write: Step, language: str, with_result: bool) -> str:
+    details = write.details
+    if with_result and "says" in details:
+        return str(details["says"])
+    action = details.get("approval", {}).get("preview") or details.get("title") or write.name
+    return t("turn.write_done", language, action=action)
 
 
 def _outcome_of(step: Step | None, cause: Failure) -> Outcome:
@@ -60,23 +82,23 @@ def _outcome_of(step: Step | None, cause: Failure) -> Outcome:
     )
 
 
-def _writes(turn: Turn) -> list[dict[str, object]]:
-    return [
-        {
-            "tool": step.name,
-            "arguments": step.input,
-            "outcome": "done" if "done" in step.details else NO_RETRY,
-        }
-        for step in walk(turn.steps)
-        if {"done", "outcome_unknown"} & step.details.keys()
-    ]
+def attempted_writes(steps: Iterable[Step]) -> list[dict[str, object]]:
+    return [account_of(step) for step in walk(steps) if {"done", "outcome_unknown"} & step.details.keys()]
+
+
+def account_of(write: Step) -> dict[str, object]:
+    """What a model is told of a write that it did not see end."""
+    outcome = "done" if "done" in write.details or write.status == "completed" else "not done"
+    if write.details.get("outcome_unknown"):
+        outcome = f"outcome unknown. {NO_RETRY}"
+    return {"tool": write.name, "arguments": write.input, "outcome": outcome}
 
 
 def abandon(turn: Turn, checkpoint: Checkpoint, code: str, *, remembered: bool = True) -> list[Step]:
     """Ends a stored turn that no process is working on, and returns the steps that changed.
 
-    `code` is `withdrawn`, `expired`, `stopped` or `interrupted`. A turn that died before its first pause
-    is not `remembered`: the checkpoint has never heard of it.
+    `code` is `withdrawn`, `taken_back`, `expired`, `stopped` or `interrupted`. A turn that died before its
+    first pause is not `remembered`: the checkpoint has never heard of it.
     """
     cause = Failure(code, t(f"turn.{code}", turn.language))
     changed: list[Step] = []
@@ -91,5 +113,5 @@ def abandon(turn: Turn, checkpoint: Checkpoint, code: str, *, remembered: bool =
     close_transcripts(turn, checkpoint, cause)
     turn.status = "failed" if code == "interrupted" else "cancelled"
     turn.answer, turn.error = cause.message, cause
-    warn_of_unknown_outcomes(turn)
+    tell_of_writes(turn)
     return changed

@@ -6,16 +6,19 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from chat_app.engine import closing
+from chat_app.engine.dispatch import request_calls
 from chat_app.engine.guarding import guard
 from chat_app.engine.history import checked_history
 from chat_app.engine.keywords import route_by_keyword
+from chat_app.engine.long_results import as_text
 from chat_app.engine.loop import work
+from chat_app.engine.prompt import HAND_OFF
 from chat_app.engine.run import Ending, Run
 from chat_app.engine.scene import Scene
-from chat_app.engine.steps import Failure, Step
+from chat_app.engine.steps import Failure, Step, new_id
 from chat_app.engine.team import NotSaved
-from chat_app.engine.transcript import not_a_note
-from chat_app.models.protocol import Image, Message
+from chat_app.engine.transcript import not_a_note, note
+from chat_app.models.protocol import Image, Message, Reply, ToolCall
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,15 @@ class Incoming:
     images: Sequence[Image] = ()
     earlier: Sequence[Message] = ()
     """Plain conversation that a client kept for itself. It is checked like the message."""
+    turn_id: str | None = None
+    """Set by a sender that may repeat the message: no two turns can have one id."""
 
 
-async def answer(scene: Scene, incoming: Incoming) -> None:
+async def answer(
+    scene: Scene, incoming: Incoming, asks_for_a_person: Callable[[str], bool] = lambda _: False
+) -> None:
+    """At a spending cap no model can hear a request for a person, so `asks_for_a_person` does."""
+
     async def act(run: Run) -> Ending:
         first = not run.transcript.messages and not incoming.earlier
         if refusal := await _hear(run, incoming):
@@ -38,6 +47,20 @@ async def answer(scene: Scene, incoming: Incoming) -> None:
         return await work(run)
 
     await _conduct(scene, act)
+    turn = scene.turn
+    if turn.error and turn.error.code == "spending_cap" and _entry_run(scene).may_hand_off:
+        if asks_for_a_person(incoming.text):
+            await _conduct(scene, _hand_off)
+        else:
+            turn.shown.append({"choices": [scene.say("turn.ask_for_a_person")]})
+
+
+async def _hand_off(run: Run) -> Ending:
+    reason = run.scene.say("turn.person_at_cap")
+    run.transcript.begin(note(reason))
+    call = ToolCall(new_id()[:9], HAND_OFF.name, as_text({"reason": reason}))
+    request_calls(run, Reply(calls=(call,)), None)
+    return await work(run)
 
 
 async def listen(scene: Scene, incoming: Incoming) -> None:
@@ -56,6 +79,7 @@ async def resume(scene: Scene) -> None:
 
 async def _hear(run: Run, incoming: Incoming) -> Ending | None:
     scene, turn = run.scene, run.scene.turn
+    scene.checkpoint.writes = []
     verdict = await guard(run, "input", scene.secrets.mask(incoming.text))
     if verdict.refusal:
         turn.message = scene.say("turn.message_withheld")
@@ -74,8 +98,7 @@ async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> Non
     clock = asyncio.timeout(limit - turn.seconds)
     try:
         async with clock:
-            agent = scene.workspace.agents[turn.agent]
-            ending = await act(Run(scene, agent, scene.checkpoint.transcript(turn.agent)))
+            ending = await act(_entry_run(scene))
         if scene.budget.exhausted and ending.status in ("waiting", "blocked"):
             ending = _cut_short(scene, Ending("budget_exhausted", error=scene.budget.exhausted.failure))
     except asyncio.CancelledError:
@@ -94,8 +117,14 @@ async def _conduct(scene: Scene, act: Callable[[Run], Awaitable[Ending]]) -> Non
     turn.sources = ending.sources
     if ending.status == "blocked":
         turn.shown = []
-    elif ending.error:
-        closing.warn_of_unknown_outcomes(turn)
+    if ending.error or ending.status == "blocked":
+        sees_steps = scene.workspace.settings.sees.get(turn.person.role) != "agents"
+        closing.tell_of_writes(turn, with_results=sees_steps and ending.status != "blocked")
+
+
+def _entry_run(scene: Scene) -> Run:
+    agent = scene.turn.agent
+    return Run(scene, scene.workspace.agents[agent], scene.checkpoint.transcript(agent))
 
 
 def _cut_short(scene: Scene, ending: Ending) -> Ending:

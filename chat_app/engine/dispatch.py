@@ -1,14 +1,16 @@
 """The calls in one model reply: which run together, and their results in request order."""
 
 import asyncio
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from chat_app.engine import long_results
+from chat_app.engine.closing import attempted_writes
 from chat_app.engine.consulting import Work, consult
 from chat_app.engine.prompt import HAND_OFF, READ_MORE, offered_tools
 from chat_app.engine.run import Run
-from chat_app.engine.steps import Step, new_id
+from chat_app.engine.steps import Failure, Step, new_id
 from chat_app.engine.tool_use import use_tool
 from chat_app.engine.transcript import Outcome, Pending
 from chat_app.engine.use import Use
@@ -21,7 +23,7 @@ CALL_LIMIT = 64
 
 def request_calls(run: Run, reply: Reply, asked_in: Step | None, **details: Any) -> None:
     """Gives each call its step, in request order, before any of them runs."""
-    calls = reply.calls[:CALL_LIMIT]
+    calls, excess = reply.calls[:CALL_LIMIT], reply.calls[CALL_LIMIT:]
     details["batch"] = asked_in.id if asked_in else new_id()
     if asked_in:
         # The arguments are filled in as the guardrails pass them.
@@ -29,9 +31,23 @@ def request_calls(run: Run, reply: Reply, asked_in: Step | None, **details: Any)
         asked_in.output = {"text": run.veil(reply.text), "tool_calls": asked}
         run.scene.host.report(asked_in)
     run.transcript.pending = [Pending(call, _step_for(run, call, details).id) for call in calls]
+    run.transcript.pending += _refused(run, excess, details)
     # Providers refuse a history that holds broken JSON.
-    kept = tuple(ToolCall(c.id, c.name, "{}") if c.parsed() is None else c for c in calls)
+    kept = tuple(ToolCall(c.id, c.name, "{}") if c.parsed() is None else c for c in reply.calls)
     run.transcript.messages.append(Message("assistant", reply.text, kept, echo=reply.echo))
+
+
+def _refused(run: Run, excess: Sequence[ToolCall], details: dict[str, Any]) -> Iterator[Pending]:
+    """Each call past the limit gets an error. Those to one tool share a step, so that steps stay few."""
+    message = run.scene.say("turn.too_many_calls", limit=CALL_LIMIT, count=len(excess))
+    steps: dict[str | None, Step] = {}
+    for call in excess:
+        name = call.name if call.name in run.tools or call.name in run.links else None
+        if name not in steps:
+            steps[name] = _step_for(run, call, details)
+            run.scene.end(steps[name], "failed", Failure("too_many_calls", message))
+        outcome = Outcome.failure("too_many_calls", message, "Make it again in your next reply.")
+        yield Pending(call, steps[name].id, outcome=outcome)
 
 
 def _step_for(run: Run, call: ToolCall, details: dict[str, Any]) -> Step:
@@ -56,10 +72,19 @@ async def run_calls(run: Run, work: Work) -> list[Pending] | None:
     if any(each.outcome is None for each in pending):
         return None
     for each in pending:
-        assert each.outcome
-        run.transcript.answer_call(each, long_results.fit(run, run.transcript.read(each.outcome)))
+        run.transcript.answer_call(each, _result_text(run, each))
     run.transcript.pending = []
     return pending
+
+
+def _result_text(run: Run, call: Pending) -> str:
+    """A specialist's caller also learns of the changes that it could not learn of from an answer."""
+    assert call.outcome
+    text = long_results.fit(run, run.transcript.read(call.outcome))
+    changes = attempted_writes(run.scene.steps[call.step_id].steps)
+    if not call.outcome.error:
+        changes = [change for change in changes if change["outcome"] != "done"]
+    return long_results.as_text(json.loads(text) | {"changes": changes}) if changes else text
 
 
 def _must_follow(use: Use, earlier: Use) -> bool:

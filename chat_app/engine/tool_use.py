@@ -4,9 +4,10 @@ import copy
 import time
 from typing import Any
 
+from chat_app.engine.repeats import identical_writes, refuse_a_repeat
 from chat_app.engine.tool_result import jsonable, shown_result
 from chat_app.engine.tool_run import run_authors_code, run_tool
-from chat_app.engine.transcript import NO_RETRY, Outcome
+from chat_app.engine.transcript import Outcome
 from chat_app.engine.use import Use
 from chat_app.workspace.errors import ToolError
 from chat_app.workspace.tools import Tool
@@ -24,8 +25,18 @@ async def use_tool(use: Use, tool: Tool) -> None:
             run.scene.end(step, "waiting")  # For the same approval as the call that it follows.
             return
         raise ToolError(f"{tool.name} needs {tool.after} first.", "out_of_order", f"Call {tool.after}.")
-    if run.transcript.failures.get(use.signature) == "outcome_unknown":
-        raise ToolError(run.scene.say("turn.outcome_unknown"), "outcome_unknown", NO_RETRY)
+    if not tool.writes:
+        await _run_if_cleared(use, tool, arguments)
+        return
+    identical = identical_writes(use, tool)
+    # Specialists work side by side, and each must learn how the other's call ended before it makes the same.
+    async with run.scene.transcript_locks[identical[0].id]:
+        refuse_a_repeat(use, tool, identical_writes(use, tool))
+        await _run_if_cleared(use, tool, arguments)
+
+
+async def _run_if_cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> None:
+    run, step = use.run, use.step
     if not await _cleared(use, tool, arguments) or _behind_a_waiting_write(use, tool):
         run.scene.end(step, "waiting")
         return
@@ -61,6 +72,8 @@ async def _cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> bool:
         if card["state"] == "rejected":
             rejected = " ".join(filter(None, [run.scene.say("turn.rejected"), card["reason"]]))
             raise ToolError(rejected, "rejected", "Nothing was done. Do not ask again unless they do.")
+        if card["state"] == "withdrawn":
+            raise ToolError(run.scene.say("turn.withdrawn"), "withdrawn")
         return bool(card["state"] == "approved")
     if not tool.needs_approval:
         return True

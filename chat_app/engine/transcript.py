@@ -47,6 +47,15 @@ class Pending:
     outcome: Outcome | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Write:
+    """A writing call, with its arguments as the tool gets them: its step may show them masked."""
+
+    step_id: str
+    tool: str
+    arguments: dict[str, Any]
+
+
 @dataclass(slots=True)
 class Transcript:
     messages: list[Message] = field(default_factory=list)
@@ -59,6 +68,8 @@ class Transcript:
     long_results: dict[str, str] = field(default_factory=dict)
     density: float = 1.0
     """The provider's last token count over our estimate of it."""
+    news: list[str] = field(default_factory=list)
+    """What it is told before its next question. Until then, a call may be waiting for its result."""
     # The rest starts afresh with each question.
     decisions: int = 0
     failures: dict[str, str] = field(default_factory=dict)
@@ -68,6 +79,9 @@ class Transcript:
     """What the specialists that it consulted have cited."""
 
     def begin(self, question: Message) -> None:
+        if self.news:
+            self.messages += [note("\n".join(self.news)), Message("assistant", "Noted.")]
+            self.news = []
         self.messages.append(question)
         self.decisions, self.failures, self.retrieved, self.cited_below = 0, {}, False, []
 
@@ -117,6 +131,10 @@ class Checkpoint:
     """The entry agent's and each continuing specialist's, by path; a paused consultation's, by step id."""
     state: dict[str, Any] = field(default_factory=dict)
     secret_names: list[str] = field(default_factory=list)
+    writes: list[Write] = field(default_factory=list)
+    """Those of the latest turn."""
+    awaiting: dict[str, list[Write]] = field(default_factory=dict)
+    """By parked turn, the calls that wait for a decision."""
 
     def transcript(self, key: str) -> Transcript:
         return self.transcripts.setdefault(key, Transcript())

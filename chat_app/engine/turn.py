@@ -10,6 +10,8 @@ from chat_app.workspace.definitions import Person
 
 MESSAGE_LIMIT = 100_000
 """Characters in one message."""
+NOTICES = Person(id="(frontdesk)", name="Frontdesk")
+"""The author of a turn that nobody typed: a hand-back, or the result of a card that was decided later."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,15 @@ class Turn:
         return total(self.steps)
 
     @property
+    def is_notice(self) -> bool:
+        return self.person.id == NOTICES.id
+
+    @property
+    def waits_for_staff(self) -> bool:
+        """Whether the person has no card of their own to decide."""
+        return all(approval.approver for approval in self.approvals)
+
+    @property
     def consulted(self) -> list[str]:
         return [step.name for step in walk(self.steps) if step.kind == "agent"]
 
@@ -98,9 +109,10 @@ class Turn:
         """False if the turn did not end normally, or left a failure standing."""
         uses = [path for path in _paths(self.steps) if path[-1].kind in ("tool", "agent")]
         for failed in (path for path in uses if path[-1].status != "completed"):
-            if failed[-1].error and failed[-1].error.code == "rejected":
-                return False
-            if not any(_makes_good(path, failed) for path in uses):
+            code = failed[-1].error and failed[-1].error.code
+            if code == "duplicate_call":
+                continue  # The call that it repeats is the one that counts.
+            if code == "rejected" or not any(_makes_good(path, failed) for path in uses):
                 return False
         return self.status == "completed"
 

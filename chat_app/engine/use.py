@@ -15,6 +15,7 @@ _STATUS_OF: dict[str, Status] = {
     "blocked": "blocked",
     "budget_exhausted": "budget_exhausted",
     "spending_cap": "budget_exhausted",
+    "withdrawn": "cancelled",
 }
 
 
@@ -103,10 +104,9 @@ class Use:
     def fail(self, code: str, message: str, hint: str | None = None) -> None:
         run = self.run
         message, hint = run.scene.secrets.mask(message), hint and run.scene.secrets.mask(hint)
-        if self.signature in run.transcript.failures:
+        if self.signature in run.transcript.failures and code != "duplicate_call":
             again = "You already made this exact call, and it failed. Change it, or tell the person."
             hint = f"{hint} {again}" if hint else again
-        unknown = self.step.details.get("outcome_unknown")
-        run.transcript.failures[self.signature] = "outcome_unknown" if unknown else code
+        run.transcript.failures[self.signature] = code
         self.pending.outcome = Outcome.failure(code, message, hint)
         run.scene.end(self.step, _STATUS_OF.get(code, "failed"), Failure(code, run.veil(message)))
