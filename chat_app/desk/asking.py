@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from chat_app.desk import access, caps, definitions, records
+from chat_app.desk.agent_access import require_agent
 from chat_app.desk.errors import Refused
 from chat_app.desk.rehearsal import Rehearsal
 from chat_app.desk.stage import Stage
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 HISTORY_LIMIT = 1_000_000
 """Characters in the history that a client sends with a message."""
+_REQUEST_LENGTH = 2000
 
 
 async def start_thread(
@@ -57,7 +59,6 @@ async def start_thread(
         desk, workspace_id, draft=draft
     )
     agent = agent or workspace.settings.entry
-    _require_agent(workspace, agent, person)
     thread = Thread(
         storable(id or new_id()),
         workspace_id,
@@ -67,6 +68,8 @@ async def start_thread(
         rehearsal=bool(rehearsal),
         listed=not rehearsal or rehearsal.listed,
     )
+
+    require_agent(desk, workspace, thread, person)
 
     def add(connection: Connection) -> None:
         threads.add(connection, thread)
@@ -145,9 +148,9 @@ async def _turn(
     if thread is None or not access.owns(person, thread):
         thread = await access.own_thread(desk, person, thread_id)
     workspace = await workspace_for(desk, thread)
-    _require_agent(workspace, thread.agent, person)
+    require_agent(desk, workspace, thread, person)
     language = nearest_language(language, nearest_language(workspace.settings.language))
-    turn = Turn(thread.id, workspace.id, person, thread.agent, language)
+    turn = Turn(thread.id, workspace.id, person, thread.agent, language, incoming.turn_id or new_id())
     with desk.running.claiming(turn.id):
         try:
             thread, checkpoint, turn = await desk.db.jot(_claim, desk, workspace, turn, incoming)
@@ -160,8 +163,15 @@ async def _turn(
             await records.announce_closed(desk, thread.waiting_turn)
         stage = Stage(desk, thread, turn, workspace, desk.config.model)
         staged.set_result(stage)
-        act = conduct.listen if thread.hand_off else conduct.answer
-        return await desk.running.perform(stage, checkpoint, partial(act, incoming=incoming))
+        answer = partial(conduct.answer, incoming=incoming, asks_for_a_person=_asks_for_a_person)
+        act = partial(conduct.listen, incoming=incoming) if thread.hand_off else answer
+        return await desk.running.perform(stage, checkpoint, act)
+
+
+def _asks_for_a_person(text: str) -> bool:
+    from chat_app.offline.words import has_cue
+
+    return has_cue("person", text[:_REQUEST_LENGTH])
 
 
 def _claim(
@@ -176,14 +186,15 @@ def _claim(
     if thread.waiting_turn and _only_agrees(incoming.text) and not incoming.attachments:
         waiting = turns.get(connection, thread.waiting_turn)
         assert waiting
-        for_a_role = all(approval.approver for approval in waiting.approvals)
-        pointer = t("desk.waiting_for_role" if for_a_role else "desk.use_the_card", turn.language)
+        pointer = t(
+            "desk.waiting_for_role" if waiting.waits_for_staff else "desk.use_the_card", turn.language
+        )
         turn = replace(turn, status="completed", message=incoming.text, answer=pointer)
         turns.add(connection, turn, None)
         threads.change(connection, thread.id, None, **counted)
         return thread, checkpoint, replace(turn, status="waiting", points_to=waiting.approvals)
     if thread.waiting_turn:
-        records.close_turn(connection, desk.process, thread, checkpoint, thread.waiting_turn, "withdrawn")
+        records.move_on(connection, desk.process, thread, checkpoint)
     turns.add(connection, turn, desk.process)
     threads.change(connection, thread.id, None, running_turn=turn.id, **counted)
     return thread, checkpoint, turn
@@ -201,10 +212,3 @@ def _only_agrees(text: str) -> bool:
     chinese = sorted((word for word in assent | filler if word > "\u2e80"), key=len, reverse=True)
     words = set(re.findall("|".join([*chinese, r"[a-z0-9']+", r"\w"]), fold(text).replace("’", "'")))
     return bool(words & assent) and words <= assent | filler
-
-
-def _require_agent(workspace: Workspace, agent_id: str, person: Person) -> None:
-    """An agent that is not for this person reads as missing."""
-    admitted = [agent.id for agent in workspace.agents.values() if agent.admits(person)]
-    if agent_id not in admitted:
-        raise Refused("not_found", "desk.no_agent", agents=", ".join(admitted) or "—")

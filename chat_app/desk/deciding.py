@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 from chat_app.desk import access, records
 from chat_app.desk.asking import workspace_for
 from chat_app.desk.errors import Refused
-from chat_app.desk.running import as_it_began
+from chat_app.desk.paused import Paused
 from chat_app.desk.stage import Stage
-from chat_app.engine import conduct
+from chat_app.engine import conduct, parking
 from chat_app.engine.checks import Matcher
 from chat_app.engine.steps import walk
 from chat_app.engine.transcript import Checkpoint
@@ -48,7 +48,7 @@ async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Re
     def load(connection: Connection) -> list[Request]:
         found = []
         for card in approvals.open_for(connection, workspace_id, roles, with_tours=desk.local):
-            if turn := turns.get(connection, card.turn_id):
+            if (turn := turns.get(connection, card.turn_id)) and turn.person.id != person.id:
                 title = next(step for step in walk(turn.steps) if step.id == card.id).details.get("title")
                 theirs = (approval for approval in turn.approvals if approval.id == card.id)
                 found += [
@@ -83,15 +83,33 @@ async def decide(desk: Desk, person: Person, approval_id: str, approve: bool, re
         if claimed is None:
             await records.announce_closed(desk, card.turn_id)
             raise Refused("conflict", "desk.approval_expired")
-        thread, checkpoint, turn, began_with = claimed
-        workspace, model = as_it_began(workspace, began_with)
-        stage = Stage(desk, thread, turn, workspace, desk.config.model or model)
-        return await desk.running.perform(stage, checkpoint, conduct.resume)
+        thread, checkpoint, turn, paused = claimed
+        stage = Stage(desk, thread, turn, paused.as_it_began(workspace), desk.config.model or paused.model)
+        if own := paused.checkpoint:
+            parking.catch_up(turn, own, checkpoint)
+        return await desk.running.perform(stage, own or checkpoint, conduct.resume, parked=bool(own))
+
+
+async def withdraw(desk: Desk, person: Person, approval_id: str) -> None:
+    """The person no longer wants what waits for staff. It ends the card's turn, with any other cards."""
+    card = await find_card(desk, approval_id)
+    thread = await desk.db.read(threads.get, card.thread_id)
+    if not thread or not access.owns(person, thread):
+        raise Refused("not_found", "desk.no_approval", approval=card.id)
+
+    def end(connection: Connection) -> None:
+        locked, checkpoint = _lock_open_card(connection, card)
+        records.close_turn(connection, desk.process, locked, checkpoint, card.turn_id, "taken_back")
+
+    await records.when_idle(desk.db, end)
+    await records.announce_closed(desk, card.turn_id)
 
 
 def _require_approver(person: Person, card: Card, thread: Thread | None) -> None:
     theirs = thread is not None and access.owns(person, thread)
     if thread and (access.has_role(person, card.workspace, card.approver) if card.approver else theirs):
+        if card.approver and person.id == thread.owner:
+            raise Refused("forbidden", "desk.own_request")
         return
     if theirs:
         raise Refused("forbidden", "desk.needs_role", role=card.approver)
@@ -113,25 +131,21 @@ def _without_guarded_text(desk: Desk, workspace: Workspace, thread: Thread, reas
 
 def _claim(
     connection: Connection, process: str, person: Person, card: Card, decision: dict[str, str | None]
-) -> tuple[Thread, Checkpoint, Turn, str] | None:
+) -> tuple[Thread, Checkpoint, Turn, Paused] | None:
     """None if the card has expired, which ends its turn."""
-    thread, checkpoint = records.lock_thread(connection, card.thread_id)
-    state = (approvals.get(connection, card.id) or card).state
-    if state != "open":
-        raise Refused("conflict", f"desk.approval_{state}")
-    if thread.running_turn:
-        raise records.Busy  # A sibling is still at work, or another card is being settled.
+    thread, checkpoint = _lock_open_card(connection, card)
     if card.expires_at <= time.time():
         records.close_turn(connection, process, thread, checkpoint, card.turn_id, "expired")
         return None
-    turn, began_with = turns.get(connection, card.turn_id), turns.began_with(connection, card.turn_id)
-    assert turn and began_with
+    turn, paused = turns.get(connection, card.turn_id), Paused.load(connection, card.turn_id)
+    assert turn and paused
     turn = replace(turn, status="running", answer="")
     step = next(step for step in walk(turn.steps) if step.id == card.id)
     step.details["approval"] |= decision
     records.save_steps(connection, process, turn, [step])
     turns.save(connection, turn, process=process)
-    threads.change(connection, thread.id, running_turn=turn.id, waiting_turn=None)
+    waiting = thread.waiting_turn if paused.checkpoint else None
+    threads.change(connection, thread.id, running_turn=turn.id, waiting_turn=waiting)
     if not thread.rehearsal:
         audit.record(
             connection,
@@ -143,4 +157,14 @@ def _claim(
             thread=thread.id,
         )
     signals.emit(connection, process, records.thread_topic(thread.id), turn.id)
-    return thread, checkpoint, turn, began_with
+    return thread, checkpoint, turn, paused
+
+
+def _lock_open_card(connection: Connection, card: Card) -> tuple[Thread, Checkpoint]:
+    thread, checkpoint = records.lock_thread(connection, card.thread_id)
+    state = (approvals.get(connection, card.id) or card).state
+    if state != "open":
+        raise Refused("conflict", f"desk.approval_{state}")
+    if thread.running_turn:
+        raise records.Busy  # A sibling or a later turn is at work, or another card is being settled.
+    return thread, checkpoint

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
@@ -17,6 +18,7 @@ from chat_app.store import handoffs as stored
 from chat_app.store.base import storable
 from chat_app.store.handoffs import HandOff
 from chat_app.store.threads import Thread
+from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Person
 
 if TYPE_CHECKING:
@@ -52,16 +54,18 @@ async def claim(desk: Desk, operator: Person, thread_id: str) -> None:
         thread, _ = records.lock_thread(connection, thread_id)
         hand_off = _for_operator(connection, operator, thread)
         if hand_off.operator is None:
-            name = storable(operator.name)
-            stored.change(connection, hand_off.id, state="claimed", operator=operator.id, operator_name=name)
+            stored.assign(connection, hand_off.id, operator.id, operator.name)
             record(connection, desk.process, thread, operator.id, "claimed")
         return thread
 
     wake(desk, await desk.db.write(change))
 
 
-async def reply(desk: Desk, operator: Person, thread_id: str, text: str) -> Turn:
-    """It waits in the conversation if the person has left. The operator must have claimed it."""
+async def reply(desk: Desk, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
+    """It waits in the conversation if the person has left. The operator must have claimed it.
+
+    The same text under the same `key` is one reply. With no key, so is a repeat of the last message.
+    """
     if not text.strip():
         raise Refused("invalid", "desk.empty_message")
     if len(text) > MESSAGE_LIMIT:
@@ -69,11 +73,16 @@ async def reply(desk: Desk, operator: Person, thread_id: str, text: str) -> Turn
 
     def change(connection: Connection) -> Turn:
         thread, checkpoint = records.lock_idle_thread(connection, thread_id)
-        if _for_operator(connection, operator, thread).operator is None:
+        if (hand_off := _for_operator(connection, operator, thread)).operator is None:
             raise Refused("conflict", "desk.claim_first")
         turn = Turn(thread.id, thread.workspace, operator, thread.agent, number=thread.turn_count + 1)
         turn.status, turn.answer, turn.operator = "handed_off", storable(text), operator.name
+        if key:
+            turn.id = sha256(ascii((thread.id, operator.id, key, text)).encode()).hexdigest()[:24]
+        if sent := _sent_before(connection, turn, bool(key)):
+            return sent
         turns.add(connection, turn, None)
+        stored.change(connection, hand_off.id, attended_at=time.time())
         said = note(f"{operator.name}, a human operator, told the person: {turn.answer}")
         checkpoint.transcript(thread.agent).messages.append(said)
         threads.change(connection, thread.id, checkpoint, turn_count=turn.number, updated_at=time.time())
@@ -85,10 +94,21 @@ async def reply(desk: Desk, operator: Person, thread_id: str, text: str) -> Turn
     return turn
 
 
+def _sent_before(connection: Connection, reply: Turn, keyed: bool) -> Turn | None:
+    if keyed:
+        return turns.get(connection, reply.id)
+    last = turns.of_thread(connection, reply.thread, reply.number - 1)[-1]
+    return last if (last.person.id, last.answer) == (reply.person.id, reply.answer) else None
+
+
 async def hand_back(desk: Desk, operator: Person, thread_id: str) -> None:
     def change(connection: Connection) -> Thread:
         _for_operator(connection, operator, records.lock_thread(connection, thread_id)[0])
-        return _close(connection, desk.process, thread_id, operator, "handed_back")
+        thread = _close(connection, desk.process, thread_id, operator, "handed_back")
+        asked = turns.last_by(connection, thread.id, thread.owner)
+        language = asked.language if asked else "en"
+        records.add_notice(connection, desk.process, thread, language, answer=t("desk.handed_back", language))
+        return thread
 
     wake(desk, await records.when_idle(desk.db, change))
 

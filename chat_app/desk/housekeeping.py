@@ -1,4 +1,4 @@
-"""What nobody asks for: ending dead processes' turns, expiring approvals, and forgetting on schedule."""
+"""Background jobs: close the turns of dead processes, expire approvals and claims, delete old data."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from chat_app.desk import records
+from chat_app.desk import claims, records
 from chat_app.desk.errors import Refused
 from chat_app.store import approvals, privacy, processes, signals, spending, threads, turns
 
@@ -49,6 +49,8 @@ async def tidy(desk: Desk, *, trust_silence: bool = True) -> None:
     for card in await desk.db.read(approvals.overdue, time.time()):
         with suppress(Refused):  # Deleted meanwhile.
             await records.end_waiting_turn(desk, card.thread_id, card.turn_id, "expired")
+    for workspace_id in list(desk.workspaces):
+        await claims.release_lapsed(desk, workspace_id)
 
 
 def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:

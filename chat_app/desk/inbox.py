@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from chat_app.desk import access, deciding, handoffs, records, threads
+from chat_app.desk import access, claims, deciding, handoffs, records, threads
 from chat_app.desk.errors import Refused
 from chat_app.desk.handing_off import TOOL_LINE
 from chat_app.desk.visibility import sight_of
@@ -34,6 +34,10 @@ class Inbox:
     unanswered: set[str]
     """The conversations in which the person had the last word."""
     requests: list[deciding.Request]
+    colleagues: dict[str, str]
+    """The other operators' names, by id."""
+    held_by_colleagues: list[HandOff]
+    """For an administrator, who may pass them on."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,14 @@ class Conversation:
 
 
 async def contents(desk: Desk, person: Person, workspace_id: str) -> Inbox:
+    await claims.release_lapsed(desk, workspace_id)
     operates, waiting = await _enter(desk, person, workspace_id)
     requests = await deciding.requests_for(desk, person, workspace_id)
     unanswered = await desk.db.read(stored.unanswered, [each.thread_id for each in waiting])
-    return Inbox(operates, waiting, unanswered, requests)
+    colleagues = await claims.operators(desk, workspace_id) if operates else {}
+    colleagues.pop(person.id, None)
+    held = await claims.of_colleagues(desk, person, workspace_id) if person.role == "admin" else []
+    return Inbox(operates, waiting, unanswered, requests, colleagues, held)
 
 
 async def _enter(desk: Desk, person: Person, workspace_id: str) -> tuple[bool, list[HandOff]]:
@@ -79,10 +87,10 @@ async def open_conversation(
         return None
 
 
-async def claim_and_reply(desk: Desk, operator: Person, thread_id: str, text: str) -> None:
+async def claim_and_reply(desk: Desk, operator: Person, thread_id: str, text: str, key: str = "") -> None:
     if text.strip():
         await handoffs.claim(desk, operator, thread_id)
-    await handoffs.reply(desk, operator, thread_id, text)
+    await handoffs.reply(desk, operator, thread_id, text, key)
 
 
 async def watch(desk: Desk, who: Callable[[], Awaitable[Person]], workspace_id: str) -> AsyncGenerator[None]:

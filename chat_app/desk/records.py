@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
+from chat_app.desk.paused import Paused
+from chat_app.engine import parking
 from chat_app.engine.closing import abandon
 from chat_app.engine.steps import Step, walk
 from chat_app.engine.transcript import Checkpoint
-from chat_app.engine.turn import Turn
+from chat_app.engine.turn import NOTICES, Turn
 from chat_app.store import approvals, signals, spending, threads, turns
 from chat_app.store.database import Database
 from chat_app.store.threads import Thread
+from chat_app.text.catalogue import t
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
@@ -79,32 +84,76 @@ def bill(connection: Connection, thread: Thread, turn: Turn, steps: Iterable[Ste
 def close_turn(
     connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn_id: str, code: str
 ) -> None:
-    """Ends the locked thread's waiting turn, or the one that a dead process was running."""
-    turn = turns.get(connection, turn_id)
+    """Ends a waiting turn of the locked thread, or the one that a dead process was running."""
+    turn, paused = turns.get(connection, turn_id), Paused.load(connection, turn_id)
     assert turn
-    changed = abandon(turn, checkpoint, code, remembered=turns.began_with(connection, turn_id) is not None)
+    own = paused and paused.checkpoint
+    if own:
+        parking.catch_up(turn, own, checkpoint)
+    changed = abandon(turn, own or checkpoint, code, remembered=paused is not None)
     save_steps(connection, process, turn, changed)
     bill(connection, thread, turn, walk(turn.steps))
     turns.save(connection, turn, process=None, began_with=None)
-    threads.change(connection, thread.id, checkpoint, running_turn=None, waiting_turn=None)
+    if own:
+        report_back(connection, process, thread, checkpoint, turn, own)
+    waiting = None if thread.waiting_turn == turn_id else thread.waiting_turn
+    threads.change(connection, thread.id, checkpoint, running_turn=None, waiting_turn=waiting)
     signals.emit(connection, process, thread_topic(thread.id), turn_id)
 
 
-async def end_waiting_turn(desk: Desk, thread_id: str, turn_id: str, code: str) -> None:
-    """Unless a decision has got there first."""
+def move_on(connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint) -> None:
+    """Frees the locked thread of its waiting turn. Cards for staff stay open; the person's own do not."""
+    assert thread.waiting_turn
+    turn, paused = turns.get(connection, thread.waiting_turn), Paused.load(connection, thread.waiting_turn)
+    assert turn and paused
+    if not any(approval.approver for approval in turn.approvals):
+        close_turn(connection, process, thread, checkpoint, turn.id, "withdrawn")
+        return
+    own, withdrawn = parking.park(turn, checkpoint)
+    save_steps(connection, process, turn, withdrawn)
+    turns.save(connection, turn, began_with=replace(paused, checkpoint=own).encoded())
+    threads.change(connection, thread.id, checkpoint, waiting_turn=None)
+    signals.emit(connection, process, thread_topic(thread.id), turn.id)
+
+
+def report_back(
+    connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn: Turn, own: Checkpoint
+) -> None:
+    """Brings what came of a parked turn to the end of its conversation, where the person is reading."""
+    parking.report_back(turn, own, checkpoint)
+    if not (turn.status == "waiting" and turn.waits_for_staff):
+        answer = f"{t('desk.about_earlier', turn.language)}\n\n{turn.answer}"
+        said = {"answer": answer, "sources": turn.sources, "shown": turn.shown}
+        add_notice(connection, process, thread, turn.language, **said)
+
+
+def add_notice(connection: Connection, process: str, thread: Thread, language: str, **said: Any) -> None:
+    number = thread.turn_count + 1
+    notice = Turn(thread.id, thread.workspace, NOTICES, thread.agent, language, number=number, **said)
+    turns.add(connection, replace(notice, status="completed"), None)
+    threads.change(connection, thread.id, turn_count=number, updated_at=time.time())
+    signals.emit(connection, process, thread_topic(thread.id), notice.id)
+
+
+async def end_waiting_turn(desk: Desk, thread_id: str, turn_id: str, code: str) -> bool:
+    """False if a decision has got there first, or if another turn is using the conversation."""
 
     def end(connection: Connection) -> bool:
         thread, checkpoint = lock_thread(connection, thread_id)
-        if thread.waiting_turn == turn_id:
-            close_turn(connection, desk.process, thread, checkpoint, turn_id, code)
-        return thread.waiting_turn == turn_id
+        turn = turns.get(connection, turn_id)
+        if thread.running_turn or not turn or turn.status != "waiting":
+            return False
+        close_turn(connection, desk.process, thread, checkpoint, turn_id, code)
+        return True
 
-    if await desk.db.write(end):
+    if ended := await desk.db.write(end):
         await announce_closed(desk, turn_id)
+    return ended
 
 
 async def announce_closed(desk: Desk, turn_id: str) -> None:
-    """Follows the commit of `close_turn`."""
+    """Follows the commit of `close_turn` or `move_on`."""
     if turn := await desk.db.read(turns.get, turn_id):
         desk.running.announce(turn)
+        desk.hub.publish(thread_topic(turn.thread))  # A notice may follow it.
         desk.hub.publish(inbox_topic(turn.workspace))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
@@ -16,6 +15,7 @@ from sqlalchemy import Connection
 from chat_app.desk import handing_off, records
 from chat_app.desk.errors import Refused
 from chat_app.desk.logs import CURRENT_TURN
+from chat_app.desk.paused import Paused
 from chat_app.desk.stage import Stage
 from chat_app.engine.scene import Scene
 from chat_app.engine.steps import Failure, walk
@@ -25,8 +25,6 @@ from chat_app.engine.turn import Turn
 from chat_app.store import signals, threads, turns
 from chat_app.store.database import StoreUnavailable, patiently
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import Agent
-from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
@@ -86,8 +84,14 @@ class Running:
             await asyncio.wait(self._tasks)
 
     async def perform(
-        self, stage: Stage, checkpoint: Checkpoint, act: Callable[[Scene], Awaitable[None]]
+        self,
+        stage: Stage,
+        checkpoint: Checkpoint,
+        act: Callable[[Scene], Awaitable[None]],
+        *,
+        parked: bool = False,
     ) -> Turn:
+        """The checkpoint is the conversation's, unless the turn is `parked`."""
         desk, turn = self._desk, stage.turn
         scene = Scene(turn, stage.workspace, checkpoint, stage, stage.rules)
 
@@ -103,13 +107,15 @@ class Running:
         desk.hub.publish(records.thread_topic(turn.thread), turn.id)
         try:
             await asyncio.create_task(work())
-            await self._finish(stage, scene)
+            await self._finish(stage, scene, parked)
         except (NotSaved, StoreUnavailable):
             failure = Failure("not_saved", t("turn.not_saved", turn.language))
             turn = replace(turn, status="failed", answer=failure.message, error=failure)
         finally:
             del self.stages[turn.id]
         self.announce(turn)
+        if parked:
+            desk.hub.publish(records.thread_topic(turn.thread))  # A notice follows it.
         return turn
 
     def announce(self, turn: Turn) -> None:
@@ -119,21 +125,29 @@ class Running:
         for observe in self._desk.observers:
             observe(turn)
 
-    async def _finish(self, stage: Stage, scene: Scene) -> None:
+    async def _finish(self, stage: Stage, scene: Scene, parked: bool) -> None:
         desk, turn = self._desk, stage.turn
-        waiting = turn.status == "waiting"
-        if waiting:
-            for_a_role = all(approval.approver for approval in turn.approvals)
-            turn.answer = t("desk.waiting_for_role" if for_a_role else "desk.waiting", turn.language)
-        opening = turn.status == "handed_off" and bool(turn.answer)
+        paused = None
+        if turn.status == "waiting":
+            turn.answer = t(
+                "desk.waiting_for_role" if turn.waits_for_staff else "desk.waiting", turn.language
+            )
+            paused = Paused.of(stage.workspace, stage.model_override, scene.checkpoint if parked else None)
+        opening = turn.status == "handed_off" and bool(turn.answer) and not stage.thread.hand_off
         hand_off = await patiently(lambda: handing_off.prepare(stage)) if opening else None
 
         def save(connection: Connection) -> None:
-            began_with = _definitions(stage) if waiting else None
             records.bill(connection, stage.thread, turn, walk(turn.steps))
-            turns.save(connection, turn, process=None, began_with=began_with)
-            ended = {"running_turn": None, "waiting_turn": turn.id if waiting else None}
-            threads.change(connection, turn.thread, scene.checkpoint, updated_at=time.time(), **ended)
+            turns.save(connection, turn, process=None, began_with=paused and paused.encoded())
+            checkpoint, waiting = scene.checkpoint, turn.id if paused else None
+            if parked:
+                thread, checkpoint = records.lock_thread(connection, turn.thread)
+                if hand_off and thread.waiting_turn:
+                    records.move_on(connection, desk.process, thread, checkpoint)
+                records.report_back(connection, desk.process, thread, checkpoint, turn, scene.checkpoint)
+                waiting = None if hand_off else thread.waiting_turn
+            ended = {"running_turn": None, "waiting_turn": waiting, "updated_at": time.time()}
+            threads.change(connection, turn.thread, checkpoint, **ended)
             if hand_off:
                 handing_off.open_in(connection, stage, hand_off)
             signals.emit(connection, desk.process, records.thread_topic(turn.thread), turn.id)
@@ -142,18 +156,6 @@ class Running:
         await stage.journal.stored()
         if hand_off:
             await handing_off.announce(stage, scene, hand_off)
-
-
-def _definitions(stage: Stage) -> str:
-    agents = [agent.model_dump(mode="json") for agent in stage.workspace.agents.values()]
-    return json.dumps({"format": 1, "model": stage.model_override, "agents": agents})
-
-
-def as_it_began(workspace: Workspace, began_with: str) -> tuple[Workspace, str | None]:
-    """The definitions, and the overriding model, with which a waiting turn began."""
-    saved = json.loads(began_with)
-    agents = {agent["id"]: Agent.model_validate(agent) for agent in saved["agents"]}
-    return workspace if agents == workspace.agents else replace(workspace, agents=agents), saved["model"]
 
 
 def _log_ending(turn: Turn) -> None:

@@ -7,6 +7,7 @@ from chat_app.desk.access import OWNER, has_role
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.desk.rehearsal import Rehearsal
+from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Approval, Turn
 from chat_app.scenarios.matching import shown
 from chat_app.scenarios.results import Departure
@@ -85,8 +86,8 @@ class Players:
             )
             if turn.sight != "details" and turn.steps:
                 turn = await threads.read_turn(self.desk, OWNER, turn.id)
-            if not turn.points_to:
-                self._asked = {key: kept for key, kept in self._asked.items() if kept[1] == turn.id}
+            if not turn.points_to:  # Moving on withdraws the person's own cards.
+                self._asked = {key: kept for key, kept in self._asked.items() if kept[0].approver}
         else:
             turn = await (self._decide(move) if move.decide else self._operate(move))
         self._asked = {approval.id: (approval, turn.id) for approval in turn.approvals} | self._asked
@@ -124,9 +125,10 @@ class Players:
             operator = self._someone(move, "operator")
         await handoffs.claim(self.desk, operator, self.thread.id)
         if move.operator:
-            return await handoffs.reply(self.desk, operator, self.thread.id, move.operator)
+            return await handoffs.reply(self.desk, operator, self.thread.id, move.operator, new_id())
         await handoffs.hand_back(self.desk, operator, self.thread.id)
-        return (await threads.read_turns(self.desk, OWNER, self.thread.id))[-1]
+        said = await threads.read_turns(self.desk, OWNER, self.thread.id)
+        return next(turn for turn in reversed(said) if not turn.is_notice)
 
     def _someone(self, move: Move, role: str | None) -> Person:
         workspace = self._workspace
@@ -136,6 +138,7 @@ class Players:
             theirs = move.person in (None, self._speaker)
             return self.person if theirs else self.desk.person(workspace.id, move.person)
         able = [each for each in workspace.settings.people.values() if has_role(each, workspace.id, role)]
+        able = [each for each in able if each.id != self.thread.owner]
         first = min(able, key=lambda each: each.role != role, default=None)
         return self.desk.person(workspace.id, first.id) if first else OWNER
 

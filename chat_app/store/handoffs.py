@@ -23,6 +23,7 @@ handoffs = Table(
     Column("operator", Text),
     Column("operator_name", Text),
     Column("created_at", Double, nullable=False),
+    Column("attended_at", Double),
     Index(None, "workspace", "state", "created_at"),
 )
 presence = Table(
@@ -48,6 +49,8 @@ class HandOff:
     operator: str | None = None
     operator_name: str | None = None
     created_at: float = field(default_factory=time)
+    attended_at: float | None = None
+    """When its operator last claimed or answered it."""
 
 
 def add(connection: Connection, hand_off: HandOff) -> None:
@@ -64,6 +67,17 @@ def change(connection: Connection, hand_off_id: str, **values: Any) -> None:
     connection.execute(update(handoffs).where(handoffs.c.id == hand_off_id).values(**values))
 
 
+def assign(connection: Connection, hand_off_id: str, operator: str | None, name: str | None) -> None:
+    """With no operator, it waits for one again."""
+    holder = {"operator": operator, "operator_name": name and storable(name), "attended_at": time()}
+    change(connection, hand_off_id, state="claimed" if operator else "waiting", **holder)
+
+
+def claimed(connection: Connection, workspace: str) -> list[HandOff]:
+    query = select(handoffs).filter_by(workspace=workspace, state="claimed")
+    return [HandOff(*row) for row in connection.execute(query.join(threads).where(~threads.c.rehearsal))]
+
+
 def still_open(connection: Connection, workspace: str, with_tours: bool, limit: int = 200) -> list[HandOff]:
     query = select(handoffs).where(
         handoffs.c.workspace == workspace, handoffs.c.state.in_(("waiting", "claimed"))
@@ -76,6 +90,8 @@ def mark_present(connection: Connection, workspace: str, operator: str) -> None:
     upsert(connection, presence, [{"workspace": workspace, "operator": operator, "seen_at": time()}])
 
 
-def anyone_present(connection: Connection, workspace: str, since: float) -> bool:
+def anyone_present(connection: Connection, workspace: str, since: float, who: str | None = None) -> bool:
     query = select(presence.c.operator).where(presence.c.workspace == workspace, presence.c.seen_at >= since)
+    if who:
+        query = query.where(presence.c.operator == who)
     return connection.scalar(query.limit(1)) is not None

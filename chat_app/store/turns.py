@@ -39,7 +39,7 @@ turns = Table(
     Column("rating", Integer),
     Column("comment", Text),
     Column("process", Text, index=True),  # Set only while it runs.
-    Column("began_with", Text),  # Once it has paused: the definitions on which it resumes.
+    Column("began_with", Text),  # Once it has paused: what it resumes from.
     Column("body", Text, nullable=False),
     Index(None, "thread_id", "number", unique=True),
     Index(None, "workspace", "started_at"),
@@ -93,6 +93,12 @@ def get(connection: Connection, turn_id: str) -> Turn | None:
 
 def of_thread(connection: Connection, thread_id: str, from_number: int = 1) -> list[Turn]:
     return _load(connection, (turns.c.thread_id == thread_id) & (turns.c.number >= from_number))
+
+
+def last_by(connection: Connection, thread_id: str, person: str) -> Turn | None:
+    theirs = select(turns.c.id).filter_by(thread_id=thread_id, person=person)
+    turn_id = connection.scalar(theirs.order_by(turns.c.number.desc()).limit(1))
+    return get(connection, turn_id) if turn_id else None
 
 
 def began_with(connection: Connection, turn_id: str) -> str | None:

@@ -146,18 +146,27 @@ async function send(form, button) {
   const field = "sendsDraft" in button.dataset ? form.querySelector("[data-draft]") : null;
   const sent = field?.value;
   const body = new URLSearchParams(new FormData(form, button));
+  // A reply keeps its key until the server confirms it, so that sending it again cannot show it twice.
+  const pinned = body.has("key") && `${draftKey(field)}/key`;
+  if (pinned) body.set("key", (sessionStorage[pinned] ??= body.get("key")));
   const reply = await fetch(form.action, { method: "POST", body, headers: { accept: "application/json" } });
-  const { done, detail } = await reply.json();
+  const { done, detail, tone = "good" } = await reply.json();
   if (!done) return tell(detail, "bad");
+  if (pinned) sessionStorage.removeItem(pinned);
   if (field?.value.startsWith(sent)) {
     field.value = field.value.slice(sent.length); // They may have typed on meanwhile.
     saveDraft(field);
   }
-  tell(done, "good");
+  tell(done, tone);
   await refresh();
   if (form.id === "composer") showLatest();
   if (form.id === "composer" || button.value === "claim") document.getElementById("reply").focus();
 }
+
+// The page may change between the two halves of a double click, and put another button under the second.
+inbox.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
 
 inbox.addEventListener("submit", async (event) => {
   event.preventDefault();

@@ -4,7 +4,7 @@ from fastapi import APIRouter, UploadFile
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
 
-from chat_app.desk import handoffs
+from chat_app.desk import deciding, handoffs
 from chat_app.desk.access import has_role
 from chat_app.desk.errors import Refused
 from chat_app.desk.files import takes_uploads
@@ -25,6 +25,11 @@ class Decision(BaseModel):
 async def decide(seat: CurrentSeat, approval_id: str, decision: Decision) -> dict[str, str]:
     turn = await seat.desk.decide(seat.person, approval_id, approve=decision.approve, reason=decision.reason)
     return {"status": turn.status}
+
+
+@router.post("/approvals/{approval_id}/withdraw")
+async def withdraw(seat: CurrentSeat, approval_id: str) -> None:
+    await deciding.withdraw(seat.desk, seat.person, approval_id)
 
 
 @router.post("/project/file")

@@ -11,10 +11,12 @@ from contextlib import aclosing, suppress
 from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
-from chat_app.desk import handoffs, inbox
+from chat_app.desk import claims, handoffs, inbox
 from chat_app.desk.errors import Refused
+from chat_app.engine.steps import new_id, walk
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.html import turn_html
+from chat_app.views.sentences import sentence
 from chat_app.views.tables import as_table, raw
 from chat_app.web.identity import visitor_of
 from chat_app.web.links import Link
@@ -39,6 +41,7 @@ async def show(page: CurrentPage, thread: str = "", whole: str = "") -> Response
         turn_html=turn_html,
         as_table=as_table,
         raw=raw,
+        reply_key=new_id(),
     )
 
 
@@ -49,7 +52,11 @@ async def attend(page: CurrentPage, thread: str) -> dict[str, str]:
         case "claim":
             await handoffs.claim(*theirs)
         case "reply":
-            await inbox.claim_and_reply(*theirs, page.typed("text"))
+            await inbox.claim_and_reply(*theirs, page.typed("text"), page.typed("key"))
+        case "release":
+            await claims.pass_on(*theirs)
+        case "reassign" if page.typed("to"):
+            await claims.pass_on(*theirs, page.typed("to"))
         case "hand_back":
             await handoffs.hand_back(*theirs)
         case _:
@@ -61,7 +68,11 @@ async def attend(page: CurrentPage, thread: str) -> dict[str, str]:
 async def decide(page: CurrentPage, approval: str) -> dict[str, str]:
     if (action := page.typed("do")) not in ("approve", "reject"):
         raise Refused("invalid", "inbox.no_action")
-    await page.visitor.desk.decide(page.person, approval, action == "approve", page.typed("reason"))
+    turn = await page.visitor.desk.decide(page.person, approval, action == "approve", page.typed("reason"))
+    call = next((step for step in walk(turn.steps) if step.id == approval), None)
+    if action == "approve" and not (call and call.status == "completed"):
+        what = sentence(call, turn, page.reader) if call else ""
+        return {"done": page.reader.t("inbox.approved_not_done", what=what), "tone": "bad"}
     return {"done": page.reader.t(f"inbox.done_{action}")}
 
 

@@ -78,6 +78,7 @@ ROWS = [
     Row(f"GET {CHAT}/thread/{{thread_id}}/scenario", set()),
     Row(f"POST {CHAT}/thread/{{thread_id}}/take-back", OWNER, uses={"thread": "handed_off"}),
     Row(f"POST {CHAT}/approvals/{{approval_id}}", OWNER, json={"approve": True}),
+    Row(f"POST {CHAT}/approvals/{{approval_id}}/withdraw", OWNER, uses={"approval": "request"}),
     Row(
         f"POST {CHAT}/approvals/{{approval_id}}",
         OPERATORS,

@@ -1,0 +1,73 @@
+"""A turn that waits for staff while its conversation goes on.
+
+Parking gives the turn a checkpoint of its own to resume from. The conversation's checkpoint reads that the
+call is waiting, and hears the result as news.
+"""
+
+import copy
+from collections.abc import Iterator
+
+from chat_app.engine import closing
+from chat_app.engine.long_results import as_text
+from chat_app.engine.steps import Failure, Step, walk
+from chat_app.engine.transcript import Checkpoint, Outcome, Write
+from chat_app.engine.turn import Turn
+from chat_app.text.catalogue import t
+
+
+def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
+    """The turn's own checkpoint, and the steps whose cards, being the person's own, are withdrawn."""
+    theirs = {card.id for card in turn.approvals if not card.approver}
+    withdrawn = [step for step in walk(turn.steps) if step.id in theirs]
+    for step in withdrawn:
+        step.details["approval"] |= {"state": "withdrawn"}
+        closing.mark_ended(step, Failure("withdrawn", t("turn.withdrawn", turn.language)))
+    own = copy.deepcopy(conversation)
+    conversation.awaiting[turn.id] = _awaited(turn, own)
+    turn.answer = t("desk.waiting_for_role", turn.language)
+    closing.close_transcripts(turn, conversation, Failure("waiting_for_approval", turn.answer))
+    return own, withdrawn
+
+
+def catch_up(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
+    """Before a parked turn resumes: its tools must see what later turns have left."""
+    own.state, own.secret_names = conversation.state, conversation.secret_names
+    own.awaiting = {other: calls for other, calls in conversation.awaiting.items() if other != turn.id}
+
+
+def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
+    """After a parked turn has paused again or ended: tells the agents that remember it waiting."""
+    conversation.state, conversation.secret_names = own.state, own.secret_names
+    conversation.awaiting.pop(turn.id, None)
+    if turn.status == "waiting":
+        conversation.awaiting[turn.id] = _awaited(turn, own)
+    for key, steps in _by_transcript(turn.agent, turn.steps):
+        cards = [_standing(step) for step in walk(steps) if "approval" in step.details]
+        if cards and (transcript := conversation.transcripts.get(key)):
+            news = f"Calls that were waiting for approval now stand so: {as_text(cards)}"
+            if key == turn.agent:
+                told = transcript.read(Outcome(turn.answer, kind="answer", sources=turn.sources))
+                news += f" The person was told: {as_text(told['data'])}"
+            transcript.news.append(news)
+
+
+def _awaited(turn: Turn, own: Checkpoint) -> list[Write]:
+    open_cards = {card.id for card in turn.approvals}
+    return [
+        Write(call.step_id, call.call.name, call.arguments or {})
+        for transcript in own.transcripts.values()
+        for call in transcript.pending
+        if call.step_id in open_cards
+    ]
+
+
+def _by_transcript(key: str, steps: list[Step]) -> Iterator[tuple[str, list[Step]]]:
+    yield key, steps
+    for step in steps:
+        if step.kind == "agent":
+            yield from _by_transcript(f"{key}/{step.name}", step.steps)
+
+
+def _standing(step: Step) -> dict[str, object]:
+    card = step.details["approval"]
+    return closing.account_of(step) | {"approval": card["state"], "reason": card["reason"]}
