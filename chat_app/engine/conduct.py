@@ -9,9 +9,10 @@ from chat_app.engine import closing
 from chat_app.engine.dispatch import request_calls
 from chat_app.engine.guarding import guard
 from chat_app.engine.history import checked_history
-from chat_app.engine.keywords import route_by_keyword
+from chat_app.engine.keywords import consult_by_keyword
 from chat_app.engine.long_results import as_text
 from chat_app.engine.loop import work
+from chat_app.engine.masking import Veil
 from chat_app.engine.prompt import HAND_OFF
 from chat_app.engine.run import Ending, Run
 from chat_app.engine.scene import Scene
@@ -43,7 +44,7 @@ async def answer(
         if refusal := await _hear(run, incoming):
             return refusal
         if first and not incoming.attachments:
-            route_by_keyword(run, scene.turn.message)
+            await consult_by_keyword(run, scene.turn.message)
         return await work(run)
 
     await _conduct(scene, act)
@@ -80,7 +81,7 @@ async def resume(scene: Scene) -> None:
 async def _hear(run: Run, incoming: Incoming) -> Ending | None:
     scene, turn = run.scene, run.scene.turn
     scene.checkpoint.writes = []
-    verdict = await guard(run, "input", scene.secrets.mask(incoming.text))
+    verdict = await guard(run, "input", await Veil(scene.secrets).off_loop(incoming.text))
     if verdict.refusal:
         turn.message = scene.say("turn.message_withheld")
         return Ending("blocked", verdict.refusal)
@@ -135,4 +136,6 @@ def _cut_short(scene: Scene, ending: Ending) -> Ending:
     assert ending.error
     closing.close_steps(scene.turn, ending.error, end)
     closing.close_transcripts(scene.turn, scene.checkpoint, ending.error)
-    return Ending(ending.status, ending.error.message, ending.error)
+    # What the person has already read stays.
+    text, sources = scene.answer_so_far() if scene.answer_so_far else ("", [])
+    return Ending(ending.status, f"{text.strip()}\n\n{ending.error.message}".strip(), ending.error, sources)

@@ -41,11 +41,13 @@ async def consult(use: Use, link: Collaborator, work: Work) -> None:
     outcome = await use.checked_outcome(Outcome(ending.answer, kind="answer", sources=ending.sources))
     if outcome.error:
         withhold_answer(caller, step)
-        use.fail(**outcome.error)
+        await use.fail(**outcome.error)
         return
-    step.output = run.veil(outcome.data)
+    step.output = await run.veil.off_loop(outcome.data)
     if outcome.sources:
-        step.details["sources"] = caller.answer_veil([asdict(source) for source in outcome.sources])
+        step.details["sources"] = await caller.answer_veil.off_loop(
+            [asdict(source) for source in outcome.sources]
+        )
     use.succeed(outcome)
 
 
@@ -54,7 +56,7 @@ async def _put_question(use: Use, run: Run) -> None:
     try:
         question = use.only_text(arguments, "question")
     except ToolError:
-        use.show_arguments(run.veil(arguments))
+        use.show_arguments(await run.veil.off_loop(arguments))
         raise
     if run.transcript.pending:
         raise ToolError(f"{run.agent.name} is waiting for an approval.", "busy", "Ask again afterwards.")
@@ -62,5 +64,5 @@ async def _put_question(use: Use, run: Run) -> None:
     if verdict.refusal:
         raise ToolError(verdict.refusal, "blocked")
     use.pending.arguments = {"question": verdict.value}
-    use.show_arguments(run.veil(use.pending.arguments))
+    use.show_arguments(await run.veil.off_loop(use.pending.arguments))
     run.transcript.begin(Message("user", verdict.value))

@@ -109,18 +109,18 @@ async def _settle(use: Use, first: Sequence[asyncio.Task[None]], work: Work) -> 
         else:
             await _use_own_tool(use)
     except ToolError as error:
-        use.fail(error.code, error.message, error.hint)
+        await use.fail(error.code, error.message, error.hint)
 
 
 async def _use_own_tool(use: Use) -> None:
     run = use.run
     offered = [tool.name for tool in offered_tools(run)]
     if use.name not in offered:
-        use.show_arguments(run.veil(use.pending.call.parsed()))
+        use.show_arguments(await run.veil.off_loop(use.pending.call.parsed()))
         hint = f"You have: {', '.join(offered)}." if offered else "You have no tools."
         raise ToolError(f"There is no tool named {use.name}.", "unknown_tool", hint)
     arguments = await use.checked_arguments()
-    use.show_arguments(run.veil(arguments))
+    use.show_arguments(await run.veil.off_loop(arguments))
     if use.name == HAND_OFF.name:
         use.only_text(arguments, "reason")
         outcome = Outcome({"handed_off": True})
@@ -129,5 +129,5 @@ async def _use_own_tool(use: Use) -> None:
         outcome = long_results.read_more(run, arguments)
     if outcome.error:
         raise ToolError(**outcome.error)
-    use.step.output = run.veil(outcome.data)
+    use.step.output = await run.veil.off_loop(outcome.data)
     use.succeed(outcome)

@@ -76,7 +76,7 @@ def _ends_with(run: Run, settled: list[Pending]) -> Ending | Draft | None:
         return Ending("blocked", run.answer_veil(outcome.error["message"]))
     step.details["relayed"] = True
     run.scene.host.report(step)
-    return Draft(Reply(run.transcript.read(outcome)["data"]["answer"]), step)
+    return Draft(Reply(run.transcript.read(outcome)["data"]["answer"]), step, outcome)
 
 
 async def _equip(run: Run) -> None:

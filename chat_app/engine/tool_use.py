@@ -18,7 +18,7 @@ async def use_tool(use: Use, tool: Tool) -> None:
     run, step, pending = use.run, use.step, use.pending
     if pending.arguments is None:
         pending.arguments = await use.checked_arguments()
-        use.show_arguments(run.veil(pending.arguments))
+        use.show_arguments(await run.veil.off_loop(pending.arguments))
     arguments = tool.read_arguments(copy.deepcopy(pending.arguments))
     if tool.after and tool.after not in run.transcript.succeeded:
         if any(earlier.call.name == tool.after and earlier.outcome is None for earlier in use.earlier):
@@ -48,12 +48,13 @@ async def _run_if_cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> No
     outcome = await use.checked_outcome(outcome)
     if outcome.error:
         step.output = None
-        use.fail(**outcome.error)
+        await use.fail(**outcome.error)
         return
     step.output = await shown_result(use, outcome)
-    if sentence := tool.sentence(run.veil(jsonable(arguments)), step.output, run.scene.turn.language):
-        step.details["says"] = run.veil(sentence)
-    run.scene.turn.shown += run.answer_veil(shown)
+    given = await run.veil.off_loop(jsonable(arguments))
+    if sentence := tool.sentence(given, step.output, run.scene.turn.language):
+        step.details["says"] = await run.veil.off_loop(sentence)
+    run.scene.turn.shown += await run.answer_veil.off_loop(shown)
     use.succeed(outcome)
 
 
@@ -87,8 +88,8 @@ async def _cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> bool:
     step.details["approval"] = {
         "id": step.id,
         "approver": None if approver is True else approver,
-        "preview": veil(preview),
-        "arguments": veil(use.pending.arguments),
+        "preview": await veil.off_loop(preview),
+        "arguments": await veil.off_loop(use.pending.arguments),
         "state": "open",
         "expires_at": time.time() + 3600 * run.scene.workspace.settings.approval_hours,
         "by": None,

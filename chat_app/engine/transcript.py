@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from chat_app.engine.citations import renumber
+from chat_app.engine.citations import rewrite_marks
 from chat_app.engine.turn import Source
 from chat_app.models.protocol import Message, ToolCall
 
@@ -108,7 +108,7 @@ class Transcript:
         if not numbers:
             return {"data": {"answer": outcome.data}}
         self.cited_below += outcome.sources
-        answer = renumber(outcome.data, dict(enumerate(numbers, 1)).get)
+        answer = rewrite_marks(outcome.data, outcome.sources, dict(enumerate(numbers, 1)).get)
         return {"data": {"answer": answer, "sources": labels}}
 
     def answer_call(self, pending: Pending, text: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from chat_app.engine.guarding import guard
 from chat_app.engine.long_results import as_text
+from chat_app.engine.masking import Veil
 from chat_app.engine.run import Run
 from chat_app.engine.steps import Failure, Status, Step
 from chat_app.engine.transcript import Outcome, Pending
@@ -45,7 +46,7 @@ class Use:
     async def checked_arguments(self) -> dict[str, Any]:
         call = self.pending.call
         if (sent := call.parsed()) is None:
-            self.step.input = self.run.veil(call.arguments[:2000])
+            self.step.input = (await self.run.veil.off_loop(call.arguments))[:2000]
             problem = "were cut off at the output limit" if call.cut_off else "are not a JSON object"
             raise ToolError(f"The arguments {problem}.", "invalid_fields", "Send one whole JSON object.")
         verdict = await guard(self.run, "tool_input", sent, self.step)
@@ -101,12 +102,13 @@ class Use:
             self.run.transcript.succeeded.append(self.name)
         self.run.scene.end(self.step, "completed")
 
-    def fail(self, code: str, message: str, hint: str | None = None) -> None:
+    async def fail(self, code: str, message: str, hint: str | None = None) -> None:
         run = self.run
-        message, hint = run.scene.secrets.mask(message), hint and run.scene.secrets.mask(hint)
+        message, hint = await Veil(run.scene.secrets).off_loop([message, hint])
         if self.signature in run.transcript.failures and code != "duplicate_call":
             again = "You already made this exact call, and it failed. Change it, or tell the person."
             hint = f"{hint} {again}" if hint else again
         run.transcript.failures[self.signature] = code
+        failure = Failure(code, await run.veil.off_loop(message))
         self.pending.outcome = Outcome.failure(code, message, hint)
-        run.scene.end(self.step, _STATUS_OF.get(code, "failed"), Failure(code, run.veil(message)))
+        run.scene.end(self.step, _STATUS_OF.get(code, "failed"), failure)
