@@ -93,6 +93,7 @@ async def remove(desk: Desk, username: str) -> None:
         accounts.change(
             connection, account.id, name=account.id, disabled=True, claimed_groups=claimed, **blank
         )
+        mark_erased(connection)
 
     await desk.db.write(erase)
 
