@@ -8,6 +8,22 @@
     if (question && !confirm(question)) event.preventDefault();
   });
 
+  // Back loads a page afresh, with a new form_id, and the browser fills in what was typed. Such a form
+  // takes the id that it was sent with, so that the server knows the same text for a repeat.
+  const isFilledIn = (form) =>
+    [...form.querySelectorAll("textarea, input:not([type=hidden], [type=password], [type=checkbox])")].some(
+      (field) => field.value !== field.defaultValue,
+    );
+  const [arrival] = performance.getEntriesByType("navigation");
+  let sentAs = arrival?.type === "back_forward" ? history.state?.sentAs : null;
+  document.addEventListener("submit", ({ target: form }) => {
+    const id = form.elements.form_id;
+    if (!id) return;
+    if (sentAs && isFilledIn(form)) id.value = sentAs;
+    sentAs = null;
+    history.replaceState({ ...history.state, sentAs: id.value }, "");
+  });
+
   // A form with data-live="ID" is sent as it is typed, and the reply's #ID replaces the page's.
   for (const form of document.querySelectorAll("form[data-live]")) {
     const status = Object.assign(document.createElement("p"), { className: "fd-unseen", role: "status" });

@@ -1,13 +1,14 @@
 """What every page is built on: who is reading, in which workspace, and the frame around the content."""
 
 import secrets
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any
 from urllib.parse import quote, unquote, urlencode
 
 from fastapi import Depends, Request
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from jinja2 import PackageLoader
 from starlette.datastructures import FormData
 
@@ -17,11 +18,14 @@ from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
 from chat_app.web.identity import Visitor, is_secure, locale_of, visitor_of
 from chat_app.web.links import chat_path
+from chat_app.web.submissions import Repeated, run_once
 from chat_app.workspace.definitions import Person, Role
 from chat_app.workspace.workspace import Workspace
 
 CSRF_COOKIE = "frontdesk_csrf"
 NOTICE_COOKIE = "frontdesk_notice"
+REPEATABLE_PATHS = ("/inbox/", "/tokens")
+"""These post many times from one page. The desk makes the inbox's actions idempotent; /tokens only reads."""
 
 templates = new_environment(PackageLoader("chat_app.web.pages"))
 
@@ -41,6 +45,14 @@ class Frame:
     @cached_property
     def csrf_token(self) -> str:
         return self.request.cookies.get(CSRF_COOKIE) or secrets.token_urlsafe(24)
+
+    @cached_property
+    def _render_id(self) -> str:
+        return secrets.token_urlsafe(24)
+
+    def form_id(self, action: str) -> str | None:
+        """New each time a page is rendered, which tells a second submission from a repeat of the first."""
+        return None if action.startswith(REPEATABLE_PATHS) else self._render_id
 
     def typed(self, name: str, default: str = "") -> str:
         """A text field, from the form or else the address."""
@@ -67,7 +79,7 @@ class Frame:
         """Where to go after a form has done its work. The next page shows `notice` once."""
         response = RedirectResponse(self.url(path, **query), 303)
         if notice:
-            response.set_cookie(NOTICE_COOKIE, quote(notice[:300]), max_age=60, httponly=True)
+            _set_notice(response, notice)
         return response
 
     def _header(self) -> dict[str, Any]:
@@ -126,16 +138,38 @@ class Page(Frame):
         }
 
 
-async def frame_of(request: Request) -> Frame:
-    """A request that changes something must repeat the cookie's token, which no other site can read."""
+async def frame_of(request: Request) -> AsyncIterator[Frame]:
+    """Every route that takes a form comes through here, so none is forged and none runs twice."""
     if request.method in ("GET", "HEAD"):
-        return Frame(request)
-    form = await request.form()
-    sent = str(form.get("csrf") or request.headers.get("x-csrf-token", ""))
-    expected = request.cookies.get(CSRF_COOKIE)
-    if not expected or not secrets.compare_digest(sent.encode(), expected.encode()):
+        yield Frame(request)
+        return
+    frame = Frame(request, await request.form())
+    _check_csrf(frame)
+    if not frame.form.get("form_id"):
+        yield frame
+        return
+    try:
+        async with run_once(request, frame.form, frame.csrf_token):
+            yield frame
+    except Repeated as repeated:
+        # Later forms may have undone it, so its reply can no longer be shown as news.
+        if not repeated.is_latest:
+            if "location" not in repeated.response.headers:
+                raise Refused("conflict", "forms.already_sent") from None
+            _set_notice(repeated.response, frame.reader.t("forms.already_sent"))
+        raise
+
+
+def _check_csrf(frame: Frame) -> None:
+    """A request that changes something must repeat the cookie's token, which no other site can read."""
+    sent = str(frame.form.get("csrf") or frame.request.headers.get("x-csrf-token", ""))
+    expected = frame.request.cookies.get(CSRF_COOKIE)
+    if not expected or not secrets.compare_digest(sent.encode(errors="replace"), expected.encode()):
         raise Refused("forbidden", "page.stale_form")
-    return Frame(request, form)
+
+
+def _set_notice(response: Response, notice: str) -> None:
+    response.set_cookie(NOTICE_COOKIE, quote(notice[:300]), max_age=60, httponly=True)
 
 
 CurrentFrame = Annotated[Frame, Depends(frame_of)]
