@@ -46,13 +46,20 @@ class _Unstored:
     async def abilities(self, agent):
         return ()
 
-    async def allow(self, *anything):
+    def cap_sizes(self):
+        return ()
+
+    async def allow(self, step_id, claim):
+        from chat_app.engine.budget import Grant
+
+        return Grant(claim.most)
+
+    async def stored(self):
         pass
 
     def report(self, *anything):
         pass
 
-    stored = allow
     accept = stream = report
 
 

@@ -14,10 +14,12 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
-from chat_app.engine.budget import OverBudget
+from chat_app.engine.budget import Claim, Grant, OverBudget
 from chat_app.engine.turn import Turn
+from chat_app.models.money import plain
 from chat_app.store import spending, workspaces
 from chat_app.store.database import patiently
+from chat_app.store.spending import Spenders
 from chat_app.text.catalogue import t
 from chat_app.workspace.workspace import Workspace
 
@@ -34,9 +36,24 @@ class Allowance:
     usd: Decimal
     since: datetime
     until: datetime
+    guests: bool = False
+    """Whether only guests' spending counts."""
+
+    def spenders(self, workspace_id: str) -> Spenders:
+        return Spenders(workspace_id, self.person, self.guests)
 
 
-def allowances(workspace: Workspace, person: str) -> list[Allowance]:
+@dataclass(frozen=True)
+class Room:
+    """What the caps leave for one call."""
+
+    usd: Decimal | None
+    """None if it is refused."""
+    tightest: Allowance | None = None
+    """The cap that refuses it, or gives it less than it claimed."""
+
+
+def allowances(workspace: Workspace, person: str, *, guest: bool = False) -> list[Allowance]:
     """Those that lift last come first, since that is the date a person needs."""
     settings = workspace.settings
     zone = ZoneInfo(settings.timezone) if settings.timezone else None
@@ -47,35 +64,59 @@ def allowances(workspace: Workspace, person: str) -> list[Allowance]:
         "daily_usd": (day, day + timedelta(days=1)),
     }
     return [
-        Allowance(who, usd, *period)
+        Allowance(
+            person if scope in ("person", "each_guest") else None, usd, *period, guests="guest" in scope
+        )
         for name, period in periods.items()
-        for who, cap in ((None, settings.caps.workspace), (person, settings.caps.person))
+        for scope, cap in settings.caps.in_force(guest=guest).items()
         if (usd := getattr(cap, name)) is not None
     ]
 
 
-async def reserve(desk: Desk, limits: list[Allowance], turn: Turn, step_id: str, usd: Decimal) -> None:
-    """Waits while other calls hold the room that this one needs; raises OverBudget once it is spent."""
-    while not await patiently(lambda: desk.db.jot(_try_to_reserve, limits, turn, step_id, usd)):
+def room_for(connection: Connection, limits: list[Allowance], workspace_id: str, claim: Claim) -> Room | None:
+    """Locks the workspace. None while other calls hold room that this one would use, and may give back."""
+    workspaces.lock(connection, workspace_id)
+    if too_small := next((limit for limit in limits if claim.least > limit.usd), None):
+        return Room(None, too_small)
+    room, must_wait = Room(claim.most), False
+    for limit in limits:
+        # Reservations first: a call that settles in between is then counted twice, never missed.
+        held = spending.reserved(connection, limit.spenders(workspace_id))
+        left = limit.usd - spending.spent(connection, limit.spenders(workspace_id), limit.since.timestamp())
+        if claim.least > (left if claim.waits else left - held) or left <= 0:
+            return Room(None, limit)
+        must_wait |= claim.waits and bool(held) and held + claim.most > left
+        if room.usd and left - held < room.usd:
+            room = Room(left - held, limit)
+    return None if must_wait else room
+
+
+async def reserve(desk: Desk, limits: list[Allowance], turn: Turn, step_id: str, claim: Claim) -> Grant:
+    while not (room := await patiently(lambda: desk.db.jot(_try_to_reserve, limits, turn, step_id, claim))):
         await asyncio.sleep(_RETRY_SECONDS)
+    over = room.tightest and over_cap(room.tightest, claim, turn.language)
+    if room.usd is None:
+        assert over
+        raise over
+    return Grant(room.usd, over)
 
 
 def _try_to_reserve(
-    connection: Connection, limits: list[Allowance], turn: Turn, step_id: str, usd: Decimal
-) -> bool:
-    workspaces.lock(connection, turn.workspace)
+    connection: Connection, limits: list[Allowance], turn: Turn, step_id: str, claim: Claim
+) -> Room | None:
     spending.release(connection, [step_id])  # Its own, from an attempt whose answer was lost.
-    fits = True
-    for limit in limits:
-        # Reservations first: a call that settles in between is then counted twice, never missed.
-        held = spending.reserved(connection, turn.workspace, limit.person)
-        room = limit.usd - spending.spent(connection, turn.workspace, limit.person, limit.since.timestamp())
-        if usd > room:
-            raise OverBudget(_cap_sentence(limit, turn.language), "spending_cap")
-        fits &= held + usd <= room
-    if fits:
-        spending.reserve(connection, turn.id, step_id, usd)
-    return fits
+    room = room_for(connection, limits, turn.workspace, claim)
+    if room and room.usd is not None:
+        spending.reserve(connection, turn, step_id, room.usd)
+    elif room and not claim.optional:
+        spending.refuse(connection, turn, claim.least, time.time())
+    return room
+
+
+def over_cap(limit: Allowance, claim: Claim, language: str) -> OverBudget:
+    if claim.least > limit.usd:
+        return OverBudget(t("usage.cap_too_small", language, cap=plain(limit.usd)), "spending_cap")
+    return OverBudget(_cap_sentence(limit, language), "spending_cap")
 
 
 def _cap_sentence(limit: Allowance, language: str) -> str:
@@ -83,11 +124,12 @@ def _cap_sentence(limit: Allowance, language: str) -> str:
 
     until = limit.until if limit.until.tzinfo else limit.until.astimezone()
     when = f"{format_date(until, 'long', locale=language)} {until:%H:%M %Z}"
-    return t("desk.person_cap" if limit.person else "desk.workspace_cap", language, when=when)
+    shared = "usage.guests_cap" if limit.guests else "desk.workspace_cap"
+    return t("desk.person_cap" if limit.person else shared, language, when=when)
 
 
-def count_message(connection: Connection, workspace: Workspace, person: str) -> None:
-    if not (per_minute := workspace.settings.caps.messages_per_minute):
+def count_message(connection: Connection, workspace: Workspace, person: str, *, guest: bool = False) -> None:
+    if not (per_minute := workspace.settings.caps.rate_limit(guest=guest)):
         return
     workspaces.lock(connection, workspace.id)
     now = time.time()

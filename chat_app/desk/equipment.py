@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chat_app.engine.prompt import HAND_OFF, READ_MORE
@@ -29,9 +30,12 @@ class Equipment:
     def library(self) -> Library:
         if self._library is None:
             from chat_app.abilities.knowledge.library import Library
+            from chat_app.desk.indexing_costs import pay_for_indexing
 
             config = self._desk.config
-            self._library = Library(config.cache or config.home / "cache")
+            self._library = Library(
+                config.cache or config.home / "cache", partial(pay_for_indexing, self._desk)
+            )
         return self._library
 
     async def abilities(self, stage: Stage, agent: Agent) -> list[Ability]:

@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 from chat_app.desk import caps, records
 from chat_app.desk.journal import Journal
 from chat_app.desk.rehearsal import Rehearsal
+from chat_app.engine.budget import Claim, Grant
 from chat_app.engine.checks import Guardrail
 from chat_app.engine.data import Data
 from chat_app.engine.scene import Rules
@@ -91,12 +92,19 @@ class Stage:
 
     @cached_property
     def _caps(self) -> list[caps.Allowance]:
-        return [] if self.desk.config.scratch else caps.allowances(self.workspace, self.turn.person.id)
+        person = self.turn.person
+        return (
+            [] if self.desk.config.scratch else caps.allowances(self.workspace, person.id, guest=person.guest)
+        )
 
-    async def allow(self, step_id: str, usd: Decimal) -> None:
-        if self._caps:
-            with _needing_the_store():
-                await caps.reserve(self.desk, self._caps, self.turn, step_id, usd)
+    def cap_sizes(self) -> Sequence[Decimal]:
+        return [cap.usd for cap in self._caps]
+
+    async def allow(self, step_id: str, claim: Claim) -> Grant:
+        if not (self._caps and claim.most):
+            return Grant(claim.most)
+        with _needing_the_store():
+            return await caps.reserve(self.desk, self._caps, self.turn, step_id, claim)
 
     @asynccontextmanager
     async def data(self, *, writing: bool = False) -> AsyncIterator[Data]:

@@ -87,8 +87,9 @@ def _describe(step: Step, with_text: bool) -> tuple[str, dict[str, Any]]:
         }
     provider, _, model = step.name.partition(":")
     totals = step.totals
-    return f"chat {model or provider}", {
-        "gen_ai.operation.name": "chat",
+    operation = "embeddings" if step.is_embedding else "chat"
+    return f"{operation} {model or provider}", {
+        "gen_ai.operation.name": operation,
         "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
         "gen_ai.request.model": model or provider,
         "gen_ai.usage.input_tokens": totals.input_tokens,

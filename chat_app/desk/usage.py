@@ -11,8 +11,9 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from chat_app.desk import access, caps
+from chat_app.store import spending
 from chat_app.store import usage as stored
-from chat_app.store.usage import Figures, Grouping
+from chat_app.store.usage import Calls, Figures, Grouping
 from chat_app.workspace.definitions import Person
 
 if TYPE_CHECKING:
@@ -32,11 +33,31 @@ class Report:
 class CapUse:
     cap: caps.Allowance
     figures: Figures
+    held: Decimal
+    """By calls that are running."""
+    refused: Decimal | None
+    """The least that the last refused call needed, if none has been let through since."""
 
     @property
     def usd(self) -> Decimal:
-        """All that counts towards the cap, which estimated and simulated amounts do too."""
+        """All that counts towards the cap, which estimated, simulated and assumed amounts do too."""
         return _counted(self.figures)
+
+    @property
+    def assumed(self) -> Decimal:
+        return self.figures.calls.get("unpriced", Calls()).counted_usd
+
+    @property
+    def left(self) -> Decimal:
+        return max(Decimal(0), self.cap.usd - self.usd)
+
+    @property
+    def reached(self) -> bool:
+        return not self.left or (self.refused or 0) > self.left
+
+    @property
+    def lifts(self) -> bool:
+        return self.cap.usd > 0 and (self.refused or 0) <= self.cap.usd
 
 
 async def report(desk: Desk, person: Person, workspace_id: str, by: Grouping, days: int) -> Report:
@@ -61,17 +82,29 @@ async def report(desk: Desk, person: Person, workspace_id: str, by: Grouping, da
 async def cap_use(desk: Desk, person: Person, workspace_id: str, *, people: int = 5) -> list[CapUse]:
     """Each of the workspace's caps, and each personal cap for the `people` who are nearest to it."""
     access.require_role(person, workspace_id, "admin")
-    found = []
-    for cap in caps.allowances(desk.workspace(workspace_id), person.id):
-        period = (cap.since.timestamp(), cap.until.timestamp())
-        rows = await desk.db.read(stored.spending, workspace_id, period, "person" if cap.person else "day")
-        if not cap.person:
-            found.append(CapUse(cap, rows.get("0", Figures())))
-            continue
-        nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people] or [person.id]
-        found += [CapUse(replace(cap, person=who), rows.get(who, Figures())) for who in nearest]
-    return found
+    workspace = desk.workspace(workspace_id)
+
+    def use_of(connection: Connection, cap: caps.Allowance, figures: Figures) -> CapUse:
+        who = cap.spenders(workspace_id)
+        refused = spending.last_refused(connection, who, cap.since.timestamp())
+        return CapUse(cap, figures, spending.reserved(connection, who), refused)
+
+    def load(connection: Connection) -> list[CapUse]:
+        found = []
+        for cap in caps.allowances(workspace, person.id, guest=workspace.settings.guests):
+            period = (cap.since.timestamp(), cap.until.timestamp())
+            by: Grouping = "person" if cap.person else "day"
+            rows = stored.spending(connection, workspace_id, period, by, cap.guests)
+            if not cap.person:
+                found.append(use_of(connection, cap, rows.get("0", Figures())))
+                continue
+            nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people]
+            for who in nearest or ([] if cap.guests else [person.id]):
+                found.append(use_of(connection, replace(cap, person=who), rows.get(who, Figures())))
+        return found
+
+    return await desk.db.read(load)
 
 
 def _counted(figures: Figures) -> Decimal:
-    return sum((calls.usd for calls in figures.calls.values()), Decimal(0))
+    return sum((calls.counted_usd for calls in figures.calls.values()), Decimal(0))

@@ -2,21 +2,28 @@
 
 import asyncio
 import random
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from chat_app.engine.budget import OverBudget
+from chat_app.engine.budget import Claim, Grant, OverBudget
+from chat_app.engine.earlier_messages import earlier_tokens, history_share_left, say_shortened, shortened
+from chat_app.engine.embedding_steps import paying_for_embeddings
+from chat_app.engine.masking import Veil
 from chat_app.engine.outlet import Outlet
 from chat_app.engine.run import Run
-from chat_app.engine.sizing import request_tokens
+from chat_app.engine.sizing import message_sizes, request_tokens
 from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.charging import charge_of
-from chat_app.models.money import Usage, charge_for
+from chat_app.models.money import SHORTEST_REPLY, SHORTEST_REPLY_AT_A_CAP, Rates, cost_of, tokens_for
 from chat_app.models.protocol import Model, ModelError, Reply, Request
 
 _LONGEST_WAIT = 30.0
+WINDOW_SHARE = 0.75
+"""The rest of a window is for the reply, and for the error in our estimate."""
 
 
 class ModelFailed(Exception):
@@ -36,6 +43,13 @@ class Call:
     parent: Step | None = None
     model_name: str | None = None
     context: dict[str, Any] | None = None
+    earlier_limit: int = sys.maxsize
+    """The most tokens of the earlier conversation to send."""
+    sent: Request = field(init=False)
+    """The request as it was last sent, shortened to what could be afforded."""
+
+    def __post_init__(self) -> None:
+        self.sent = self.request
 
     async def make(self) -> tuple[Reply, Step]:
         """The step has ended, but shows no text: whoever checks the text puts it there."""
@@ -66,55 +80,112 @@ class Call:
         self, model: Model, details: dict[str, Any], attempts: Iterator[int]
     ) -> tuple[Reply, Step]:
         """Attempts that the provider turned away share a step; one that it may bill has its own."""
-        run, scene, request = self.run, self.run.scene, self.request
-        size = request_tokens(request)
-        ceiling = Usage(size, request.output_tokens)
-        reserved = charge_for(ceiling, model.rates(size)).usd or Decimal(0)
-        await scene.budget.reserve(reserved)
+        run, scene, budget = self.run, self.run.scene, self.run.scene.budget
+        rates = counted_rates(model, request_tokens(self.request))
+        prompt = None
+        if self.request.purpose == "answer":
+            if run.transcript.decisions == 1:
+                prompt = await run.veil.off_loop(self.request.instructions)
+            rates = replace(rates, input=rates.input * Decimal(f"{run.transcript.density:.2f}"))
+        earlier = self._earlier_room(model, rates, fallback="fallback_for" in details)
+        # Counted before any wait, so that specialists who run together cannot each take the same share.
+        on_history = cost_of(rates, earlier_tokens(self._with(earlier).messages))
+        budget.spent_on_history += on_history
+        reserved = Grant(Decimal(0))
         step: Step | None = None
         try:
-            step = await self._open(model, details, size, reserved)
-            while True:
-                attempt = next(attempts)
-                if attempt > 1:
-                    step.details["attempt"] = attempt
-                try:
-                    return await self._attempt(model, step, size), step
-                except ModelError as error:
-                    wait = _wait_after(error, attempt) if attempt <= scene.rules.retries else None
-                    if wait is None or error.partial:
-                        scene.end(step, "failed", Failure(error.code, run.veil(error.detail)))
-                        raise error if wait is None else _TryAgain(wait) from None
-                await asyncio.sleep(wait)
+            most = cost_of(rates, request_tokens(self._with(earlier)), self.request.output_tokens)
+            reserved = await budget.reserve(self._claim(rates, SHORTEST_REPLY, most), self.request.purpose)
+            step_id, claim = new_id(), self._claim(rates, SHORTEST_REPLY_AT_A_CAP, reserved.usd)
+            try:
+                granted = await scene.host.allow(step_id, claim)
+            except OverBudget as over:
+                raise budget.refused(claim, over) from None
+            limited_by = granted.limited_by or reserved.limited_by
+            self.sent = self._within(granted.usd, rates, earlier) if limited_by else self._with(earlier)
+            size = request_tokens(self.sent)
+            step = self._open(model, step_id, details, size, prompt)
+            await scene.host.stored()
+            reply = await self._attempts(model, step, size, attempts)
+            if reply.cut_off and limited_by and self.sent.output_tokens < self.request.output_tokens:
+                budget.refused(claim, limited_by)
+            return reply, step
         finally:
-            scene.budget.settle(reserved, step.charge.usd if step and step.charge else None)
+            budget.settle(reserved.usd, step.counted_usd if step else Decimal(0))
+            budget.spent_on_history += (self._history_cost(step) if step else 0) - on_history
 
-    async def _open(self, model: Model, details: dict[str, Any], size: int, reserved: Decimal) -> Step:
-        run, scene, request = self.run, self.run.scene, self.request
-        step_id = new_id()
-        try:
-            await scene.host.allow(step_id, reserved)
-        except OverBudget as over:
-            scene.budget.exhausted = over
-            raise
-        step = run.add_step("model", model.name, self.parent, id=step_id, details=dict(details))
+    def _earlier_room(self, model: Model, rates: Rates, *, fallback: bool) -> int:
+        """Half of what is left for the earlier conversation, so that there is some for every later call."""
+        usd = history_share_left(self.run, self._least(rates, SHORTEST_REPLY)) / 2
+        room = min(self.earlier_limit, tokens_for(usd, rates.input))
+        if fallback and model.window:
+            return min(room, int(model.window * WINDOW_SHARE) - request_tokens(self._with(0)))
+        return room
+
+    def _with(self, earlier: int) -> Request:
+        return replace(self.request, messages=shortened(self.request.messages, earlier))
+
+    def _least(self, rates: Rates, reply_tokens: int) -> Decimal:
+        return cost_of(rates, request_tokens(self._with(0)), min(reply_tokens, self.request.output_tokens))
+
+    def _claim(self, rates: Rates, shortest_reply: int, most: Decimal) -> Claim:
+        if self.request.purpose == "summary":
+            return Claim(most, most, optional=True)
+        return Claim(self._least(rates, shortest_reply), most)
+
+    def _within(self, usd: Decimal, rates: Rates, earlier: int) -> Request:
+        """A long reply gives way first, then the earlier conversation, and then a short reply."""
+        spare = usd - self._least(rates, SHORTEST_REPLY)
+        request = self._with(min(earlier, tokens_for(spare, rates.input)))
+        affordable = tokens_for(usd - cost_of(rates, request_tokens(request)), rates.output)
+        return replace(request, output_tokens=min(request.output_tokens, affordable))
+
+    def _history_cost(self, step: Step) -> Decimal:
+        """The part of the call's cost that was for the earlier conversation, after any cache discount."""
+        if self.sent.purpose == "summary" or not step.charge:
+            return step.counted_usd
+        written = sum(line.usd or 0 for line in step.charge.lines if line.kind == "output")
+        return (step.counted_usd - written) * earlier_tokens(self.sent.messages) / request_tokens(self.sent)
+
+    async def _attempts(self, model: Model, step: Step, size: int, attempts: Iterator[int]) -> Reply:
+        run, scene = self.run, self.run.scene
+        while True:
+            attempt = next(attempts)
+            if attempt > 1:
+                step.details["attempt"] = attempt
+            try:
+                return await self._attempt(model, step, size)
+            except ModelError as error:
+                wait = _wait_after(error, attempt) if attempt <= scene.rules.retries else None
+                if wait is None or error.partial:
+                    scene.end(step, "failed", Failure(error.code, run.veil(error.detail)))
+                    raise error if wait is None else _TryAgain(wait) from None
+            await asyncio.sleep(wait)
+
+    def _open(
+        self, model: Model, step_id: str, details: dict[str, Any], size: int, prompt: str | None
+    ) -> Step:
+        run, scene, request = self.run, self.run.scene, self.sent
+        if request.messages is not self.request.messages:
+            say_shortened(run)
+        step = run.add_step(
+            "model", model.name, self.parent, id=step_id, details=dict(details), prompt=prompt
+        )
         if request.purpose != "answer":
             step.details["purpose"] = request.purpose
-        elif run.transcript.decisions == 1:
-            step.prompt = run.veil(request.instructions)
         if self.context:
-            step.details["context"] = self.context
+            step.details["context"] = self.context | message_sizes(request.messages)
         # Stored first, with what it costs to send: if the process dies now, the call is still on the bill.
         step.charge = charge_of(model, Reply(), size)
         scene.host.report(step)
-        await scene.host.stored()
         return step
 
     async def _attempt(self, model: Model, step: Step, size: int) -> Reply:
         run = self.run
         outlet = Outlet(run) if self.request.purpose == "answer" else None
         try:
-            reply = await model.reply(self.request, outlet.feed if outlet else lambda _: None)
+            with paying_for_embeddings(run, self.parent, waits=False):
+                reply = await model.reply(self.sent, outlet.feed if outlet else lambda _: None)
         except asyncio.CancelledError:
             step.charge = charge_of(model, Reply(outlet.arrived if outlet else ""), size)
             step.output = {"text": run.veil(outlet.text()) if outlet else "", "tool_calls": []}
@@ -135,7 +206,7 @@ class Call:
         step.output = {"text": "", "tool_calls": []}
         step.details |= {key: value for key in ("source", "cut_off") if (value := getattr(reply, key))}
         run.scene.end(step, "completed")
-        return replace(reply, text=run.scene.secrets.mask(reply.text))
+        return replace(reply, text=await Veil(run.scene.secrets).off_loop(reply.text))
 
 
 class _TryAgain(Exception):

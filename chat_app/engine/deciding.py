@@ -1,18 +1,22 @@
 """One decision: the agent's model reads the transcript, and answers or calls tools."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from chat_app.engine.calling import Call, ModelFailed
+from chat_app.engine.calling import WINDOW_SHARE, Call, ModelFailed
 from chat_app.engine.compaction import compact
+from chat_app.engine.earlier_messages import earlier_tokens, history_share
 from chat_app.engine.long_results import window_of
 from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import Run
-from chat_app.engine.sizing import context_parts, message_tokens
+from chat_app.engine.sizing import context_parts, message_tokens, request_tokens
 from chat_app.engine.steps import Step
+from chat_app.models.assumed_prices import counted_rates
+from chat_app.models.money import tokens_for
 from chat_app.models.protocol import Message, Reply, Request
 
-_FULL = 0.75  # The rest of the window is for the reply, and for the error in our estimate.
 _LEAST_ROOM = 200
+_FITS_ANY_WINDOW = 2000
 
 
 async def decide(run: Run, correction: Sequence[Message]) -> tuple[Reply, Step]:
@@ -20,25 +24,54 @@ async def decide(run: Run, correction: Sequence[Message]) -> tuple[Reply, Step]:
     transcript = run.transcript
     transcript.decisions += 1
     call, sizes = _prepare(run, correction)
-    if window := window_of(run):
-        said = sizes["history"] + sizes["results"]
-        room = max(_LEAST_ROOM, int(window * _FULL / transcript.density) - (sum(sizes.values()) - said))
-        if said > room:
-            await compact(run, room)
-            call, sizes = _prepare(run, correction)
-    try:
-        reply, step = await call.make()
-    except ModelFailed as failed:
-        before = message_tokens(transcript.messages)
-        if failed.failure.code == "context_overflow":
-            await compact(run, before * 2 // 3)
-        if message_tokens(transcript.messages) == before:
-            raise
-        call, sizes = _prepare(run, correction)
-        reply, step = await call.make()
+    if await _make_room(run, sizes):
+        call, _ = _prepare(run, correction)
+    while True:
+        try:
+            reply, step = await call.make()
+            break
+        except ModelFailed as failed:
+            if not (shorter := await _shorter_call(call, failed.failure.code, correction)):
+                raise
+            call = shorter
     if reply.usage:
-        transcript.density = min(2.0, max(1.0, reply.usage.input_tokens / sum(sizes.values())))
+        transcript.density = min(2.0, max(1.0, reply.usage.input_tokens / request_tokens(call.sent)))
+    if call.earlier_limit < earlier_tokens(transcript.messages):
+        # Length was the cause after all, so later calls need not find that out again.
+        await compact(run, message_tokens(call.sent.messages))
     return reply, step
+
+
+async def _make_room(run: Run, sizes: dict[str, int]) -> bool:
+    """Compacts if the messages outgrow the window, or what a turn can afford to send three times."""
+    transcript = run.transcript
+    said = room = sizes["history"] + sizes["results"]
+    if window := window_of(run):
+        room = max(
+            _LEAST_ROOM, int(window * WINDOW_SHARE / transcript.density) - (sum(sizes.values()) - said)
+        )
+    overflows = said > room
+    if transcript.decisions == 1:
+        rates = counted_rates(run.scene.host.model(run.agent), sum(sizes.values()))
+        affordable = int(tokens_for(history_share(run) / 3, rates.input) / transcript.density)
+        room = min(room, said - earlier_tokens(transcript.messages) + max(_LEAST_ROOM, affordable))
+    if said > room:
+        await compact(run, room, may_drop=overflows)
+    return said > room
+
+
+async def _shorter_call(failed: Call, code: str, correction: Sequence[Message]) -> Call | None:
+    """None unless the call may have been refused for its length, and can be made shorter."""
+    run = failed.run
+    if code == "context_overflow":
+        before = message_tokens(run.transcript.messages)
+        await compact(run, message_tokens(failed.sent.messages) * 2 // 3)
+        return _prepare(run, correction)[0] if message_tokens(run.transcript.messages) < before else None
+    earlier = earlier_tokens(failed.sent.messages)
+    if code == "bad_request" and earlier > _FITS_ANY_WINDOW and not window_of(run):
+        # Servers word an overflow in too many ways to know them all. Nothing is lost by trying.
+        return replace(failed, earlier_limit=earlier // 4)
+    return None
 
 
 def _prepare(run: Run, correction: Sequence[Message]) -> tuple[Call, dict[str, int]]:

@@ -36,6 +36,11 @@ def context_parts(parts: Iterable[tuple[str, str]], request: Request) -> dict[st
     for part, text in parts:
         sizes[part] += estimate_tokens(text)
     sizes["tools"] = tool_tokens(request.tools)
-    sizes["history"] = message_tokens(m for m in request.messages if m.role != "tool")
-    sizes["results"] = message_tokens(m for m in request.messages if m.role == "tool")
-    return sizes
+    return sizes | message_sizes(request.messages)
+
+
+def message_sizes(messages: Sequence[Message]) -> dict[str, int]:
+    return {
+        "history": message_tokens(m for m in messages if m.role != "tool"),
+        "results": message_tokens(m for m in messages if m.role == "tool"),
+    }

@@ -8,7 +8,8 @@ from decimal import Decimal
 from operator import attrgetter
 from typing import Any, Literal
 
-from chat_app.models.money import Basis, Charge, plain, weakest
+from chat_app.models.assumed_prices import assumed_rates
+from chat_app.models.money import Basis, Charge, cost_of, plain, weakest
 
 Kind = Literal["model", "tool", "agent", "guardrail"]
 Status = Literal[
@@ -89,6 +90,20 @@ class Step:
     def totals(self) -> Totals:
         return total([self])
 
+    @property
+    def is_embedding(self) -> bool:
+        return self.details.get("purpose") == "embedding"
+
+    @property
+    def counted_usd(self) -> Decimal:
+        """What its own call counts for against limits and caps: if unpriced, at an assumed price."""
+        if self.charge is None:
+            return Decimal(0)
+        if self.charge.usd is not None:
+            return self.charge.usd
+        rates = assumed_rates(self.name, embedding=self.is_embedding)
+        return cost_of(rates, self.charge.input_tokens, self.charge.output_tokens)
+
     def alone(self) -> "Step":
         """A copy as it stands, without its children. Only `details` is ever changed in place."""
         copy = Step(*_FIELDS_OF(self))
@@ -126,7 +141,7 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 def total(steps: Iterable[Step]) -> Totals:
     everything = list(walk(steps))
-    kinds = [step.kind for step in everything]
+    kinds = [step.kind for step in everything if not step.is_embedding]
     charges = [step.charge for step in everything if step.charge]
     basis = weakest(charge.basis for charge in charges)
     return Totals(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
+from chat_app.engine.budget import Claim, Grant
 from chat_app.engine.checks import Guardrail
 from chat_app.engine.data import Data
 from chat_app.engine.steps import Step
@@ -37,8 +38,11 @@ class Host(Protocol):
 
     async def abilities(self, agent: Agent) -> Sequence[Ability]: ...
 
-    async def allow(self, step_id: str, usd: Decimal) -> None:
-        """Raises OverBudget if a limit beyond this turn forbids a model call that may cost this much."""
+    def cap_sizes(self) -> Sequence[Decimal]:
+        """In dollars, each spending cap that this turn counts towards."""
+
+    async def allow(self, step_id: str, claim: Claim) -> Grant:
+        """Holds as much of the claim as the caps have room for. Raises OverBudget if that is too little."""
 
     def data(self, *, writing: bool = False) -> AbstractAsyncContextManager[Data]:
         """The latest `ctx.data`. With `writing` it is locked, in every process, until the block ends."""

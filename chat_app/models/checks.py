@@ -1,19 +1,24 @@
 """What is wrong, or worth a warning, in a workspace's choice of models."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
 
+from chat_app.models.assumed_prices import ASSUMED, ASSUMED_FOR_EMBEDDINGS, assumed_rates, is_self_hosted
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
-from chat_app.models.money import Rates, Usage, charge_for, plain
-from chat_app.models.prices import is_listed, price_list_of, rates_for
+from chat_app.models.money import SHORTEST_REPLY, SHORTEST_REPLY_AT_A_CAP, Rates, cost_of, plain
+from chat_app.models.prices import SIMULATED_AS, embedding_rates_for, is_listed, price_list_of, rates_for
+from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import KeyPath, Mistake
 from chat_app.workspace.workspace import Workspace
 
 OFFLINE = "offline"
+_PROMPT_TOKENS = 300
+"""About what the engine's own instructions and a short question add to a request."""
 
 # Whatever serves these, they take no tools. Matched against the name's last part.
 _NO_TOOLS = re.compile(
@@ -45,8 +50,11 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
     """The mistakes and the warnings, with `override` in place of every agent's model."""
     mistakes: list[Mistake] = []
     warnings: dict[str, Mistake] = {}
+    priced: list[tuple[_Use, Rates]] = []
     for use in _uses(workspace, override):
         if use.model == OFFLINE:
+            if simulated := rates_for(SIMULATED_AS, workspace, 0):
+                priced.append((use, simulated))
             continue
         endpoint = find_endpoint(use.model, workspace)
         if endpoint is None:
@@ -59,17 +67,18 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
         if fault := endpoint.fault():
             fix = "Set it in the environment, or in .env beside workspace.yaml."
             warnings.setdefault(fault.detail, use.mistake(workspace, fault.code, fault.detail, fix))
-        if rates := rates_for(use.model, workspace, 0):
-            warnings |= {each.problem: each for each in _unaffordable(workspace, use, rates)}
-        else:
+        rates = rates_for(use.model, workspace, 0)
+        priced.append((use, rates or assumed_rates(use.model)))
+        warnings |= {each.problem: each for each in _unaffordable(workspace, *priced[-1])}
+        if not rates:
             code, problem, fix = _unpriced(endpoint)
             if _is_capped(workspace):
-                problem += " A spending cap cannot hold without it."
+                problem += " A spending cap that you set is in real dollars, and needs it."
                 mistakes.append(use.mistake(workspace, code, problem, fix))
             else:
-                problem += " Unless its server reports costs, only calls and seconds limit a turn."
+                problem += _assumption(use.model)
                 warnings.setdefault(problem, use.mistake(workspace, code, problem, fix))
-    return mistakes, list(warnings.values())
+    return mistakes, [*warnings.values(), *_small_caps(workspace, priced), *_unpriced_embeddings(workspace)]
 
 
 def _uses(workspace: Workspace, override: str | None) -> Iterator[_Use]:
@@ -117,16 +126,26 @@ def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tupl
             )
 
 
+def _call_cost(workspace: Workspace, agent: Agent, rates: Rates, reply_tokens: int) -> Decimal:
+    """Of the first call in a conversation."""
+    tools = (workspace.tools[name] for name in agent.tools if name in workspace.tools)
+    prompt = agent.instructions + json.dumps([(tool.description, tool.parameters) for tool in tools])
+    reply_tokens = min(reply_tokens, agent.limits.output_tokens)
+    return cost_of(rates, estimate_tokens(prompt) + _PROMPT_TOKENS, reply_tokens)
+
+
 def _unaffordable(workspace: Workspace, use: _Use, rates: Rates) -> Iterator[Mistake]:
-    """A call reserves its longest reply before it starts, and its input on top of that."""
     limit = workspace.settings.limits.cost_usd
     for agent in use.answers_for:
         tokens = agent.limits.output_tokens
-        if (usd := charge_for(Usage(output_tokens=tokens), rates).usd or Decimal(0)) >= limit:
+        refused = _call_cost(workspace, agent, rates, SHORTEST_REPLY) > limit
+        usd = _call_cost(workspace, agent, rates, tokens) if refused else cost_of(rates, 0, tokens)
+        if usd > limit:
+            what = "will be refused" if refused else "may be cut short"
             yield workspace.mistake(
                 agent.id,
                 ("limits", "output_tokens"),
-                f'every call of "{agent.id}" to {use.model} will be refused: a reply of {tokens} tokens '
+                f'every call of "{agent.id}" to {use.model} {what}: a reply of {tokens} tokens '
                 f"could cost ${plain(usd)}, and a whole turn may cost ${plain(limit)}.",
                 "Lower limits.output_tokens here, or raise limits.cost_usd in workspace.yaml.",
                 "reply_over_limit",
@@ -134,11 +153,59 @@ def _unaffordable(workspace: Workspace, use: _Use, rates: Rates) -> Iterator[Mis
             )
 
 
-def _unpriced(endpoint: Endpoint) -> tuple[str, str, str]:
-    fix = (
-        "Give its price, in USD per million tokens, under `prices` in workspace.yaml (0 if it is free):\n"
-        f'  "{endpoint.name}": {{input: 0, output: 0}}'
+def _small_caps(workspace: Workspace, priced: list[tuple[_Use, Rates]]) -> Iterator[Mistake]:
+    calls = [
+        (
+            _call_cost(workspace, agent, rates, SHORTEST_REPLY_AT_A_CAP),
+            _call_cost(workspace, agent, rates, agent.limits.output_tokens),
+            f'one call of "{agent.id}" to {use.model}',
+        )
+        for use, rates in priced
+        for agent in use.answers_for
+    ]
+    for scope, cap in workspace.settings.caps.in_force(guest=workspace.settings.guests).items():
+        for period, usd in cap.model_dump(exclude_none=True).items():
+            if not (too_dear := [call for call in calls if call[1] > usd]):
+                continue
+            least, most, call = max(too_dear)
+            problem = f"the cap caps.{scope}.{period} is ${plain(usd)}, "
+            if least > usd:
+                problem += f"and {call} needs about ${plain(least)}. Such a cap never lifts."
+            else:
+                problem += f"and {call} reserves up to ${plain(most)}. A long reply will be cut short."
+            fix = f"Raise the cap to ${plain(most)} or more, or lower that agent's limits.output_tokens."
+            yield workspace.mistake(None, ("caps", scope, period), problem, fix, "cap_too_small")
+
+
+def _assumption(model: str) -> str:
+    if is_self_hosted(model):
+        return " It runs on your own server, so it counts as free towards limits and caps."
+    return (
+        " Unless its server reports costs, it counts towards limits and caps at an assumed "
+        f"${ASSUMED.input} and ${ASSUMED.output} a million input and output tokens."
     )
+
+
+def _unpriced_embeddings(workspace: Workspace) -> Iterator[Mistake]:
+    name = workspace.settings.embeddings or ""
+    endpoint = find_endpoint(name, workspace)
+    if endpoint and not is_self_hosted(name) and not embedding_rates_for(name, workspace):
+        problem = (
+            f"The price of {name} is not known, so neither is the cost of a turn that searches. It counts "
+            f"towards limits and caps at an assumed ${ASSUMED_FOR_EMBEDDINGS.input} a million tokens."
+        )
+        yield workspace.mistake(None, ("embeddings",), problem, _give_price(name), "unpriced_model", name)
+
+
+def _give_price(name: str) -> str:
+    return (
+        "Give its price, in USD per million tokens, under `prices` in workspace.yaml (0 if it is free):\n"
+        f'  "{name}": {{input: 0, output: 0}}'
+    )
+
+
+def _unpriced(endpoint: Endpoint) -> tuple[str, str, str]:
+    fix = _give_price(endpoint.name)
     price_list = price_list_of(endpoint)
     if price_list is None or is_listed(endpoint):
         return "unpriced_model", f"The price of {endpoint.name} is not known.", fix

@@ -1,5 +1,6 @@
 """Tokens into money. Amounts are exact Decimals, and unknown is None, never zero."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,6 +9,11 @@ from typing import Literal
 Basis = Literal["reported", "computed", "estimated", "simulated", "unpriced"]
 _STRONGEST_FIRST: tuple[Basis, ...] = ("reported", "computed", "estimated", "simulated", "unpriced")
 _MILLION = Decimal(1_000_000)
+
+SHORTEST_REPLY = 1024
+"""Tokens. To fit a turn's limit, a reply's allowance is lowered no further."""
+SHORTEST_REPLY_AT_A_CAP = 256
+"""The same for a spending cap, so that little of one goes unused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +83,15 @@ def charge_for(
         return Charge(lines, None, "unpriced")
     basis: Basis = "simulated" if simulated_as else "estimated" if estimated else "computed"
     return Charge(lines, sum((line.usd or Decimal(0) for line in lines), Decimal(0)), basis, simulated_as)
+
+
+def cost_of(rates: Rates, input_tokens: int, output_tokens: int = 0) -> Decimal:
+    """Without a cache."""
+    return (rates.input * input_tokens + rates.output * output_tokens) / _MILLION
+
+
+def tokens_for(usd: Decimal, rate: Decimal) -> int:
+    return max(0, int(usd * _MILLION / rate)) if rate else sys.maxsize
 
 
 def _lines(usage: Usage, rates: Rates | None) -> tuple[Line, ...]:

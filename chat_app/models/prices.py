@@ -49,6 +49,14 @@ def rates_for(name: str, workspace: Workspace, input_tokens: int) -> Rates | Non
     return _listed_rates(listed, input_tokens) if listed else None
 
 
+def embedding_rates_for(name: str, workspace: Workspace) -> Rates | None:
+    if price := workspace.settings.prices.get(name):
+        return Rates(price.input, Decimal(0))
+    listed = _listing(find_endpoint(name, workspace))
+    rate = listed and vars(listed.get_prices(datetime.now(UTC))).get("input_mtok")
+    return Rates(rate, Decimal(0)) if isinstance(rate, Decimal) else None
+
+
 def window_for(name: str, workspace: Workspace) -> int | None:
     """The context window in tokens, where it is known."""
     endpoint = find_endpoint(name, workspace)

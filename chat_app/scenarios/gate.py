@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
+from chat_app.desk import caps
 from chat_app.desk.desk import Desk
 from chat_app.desk.studio.ledger import Ledger, OverCap
 from chat_app.models.protocol import Model, Reply, Request
@@ -80,7 +81,6 @@ class _CappedPurse(Purse):
         try:
             return await self._ledger.call(model, request, on_text)
         except OverCap as over:
-            key = "desk.person_cap" if over.cap.person else "desk.workspace_cap"
-            self._why_empty = self._reader.t(key, when=self._reader.moment(over.cap.until.timestamp()))
+            self._why_empty = str(caps.over_cap(over.cap, over.claim, self._reader.language))
             self.empty = True
             raise CapReached(self._why_empty) from None

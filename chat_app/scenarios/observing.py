@@ -30,7 +30,7 @@ class Observed:
         return list(walk(self.turn.steps))
 
     def of_kind(self, *kinds: str) -> list[Step]:
-        return [step for step in self.steps if step.kind in kinds]
+        return [step for step in self.steps if step.kind in kinds and not step.is_embedding]
 
     def uses_of(self, name: str) -> list[Step]:
         """Calls of a tool, or consultations of an agent by its id or as `ask_<id>`."""

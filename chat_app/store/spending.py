@@ -1,11 +1,14 @@
 """What was spent, and what is about to be. It holds no text, and outlives deleted conversations."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
+    ColumnElement,
     Connection,
     Double,
     ForeignKey,
@@ -13,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     delete,
+    false,
     func,
     insert,
     select,
@@ -25,6 +29,7 @@ from chat_app.store.turns import turns
 
 NANO = Decimal("1e-9")
 """Sums are taken in billionths of a dollar, which both databases add exactly. Steps keep every digit."""
+_LONGEST_PERIOD = 32 * 86_400
 
 charges = Table(
     "charges",
@@ -43,7 +48,9 @@ charges = Table(
     Column("output_tokens", BigInteger, nullable=False),
     Column("nano_usd", BigInteger),  # NULL where unpriced.
     Column("basis", Text, nullable=False),
-    Index(None, "workspace", "at", "nano_usd"),
+    Column("assumed_nano_usd", BigInteger),  # What an unpriced call counts for towards a cap.
+    Column("guest", Boolean, nullable=False, server_default=false()),
+    Index(None, "workspace", "at", "nano_usd", "assumed_nano_usd", "guest"),
     Index(None, "workspace", "person", "at"),
 )
 reservations = Table(
@@ -52,6 +59,16 @@ reservations = Table(
     Column("step_id", Text, primary_key=True),
     Column("turn_id", Text, ForeignKey("turns.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("nano_usd", BigInteger, nullable=False),
+    Column("guest", Boolean, nullable=False, server_default=false()),
+)
+# Turns that a cap ended, with the least that their call needed, so that the cap's meter can say so.
+refusals = Table(
+    "refusals",
+    metadata,
+    Column("turn_id", Text, ForeignKey("turns.id", ondelete="CASCADE"), primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("nano_usd", BigInteger, nullable=False),
+    Column("guest", Boolean, nullable=False),
 )
 arrivals = Table(
     "arrivals",
@@ -61,6 +78,21 @@ arrivals = Table(
     Column("at", Double, nullable=False),
     Index(None, "workspace", "person", "at"),
 )
+
+
+@dataclass(frozen=True)
+class Spenders:
+    """Everyone in a workspace, or one person, or all its guests."""
+
+    workspace: str
+    person: str | None = None
+    guests: bool = False
+
+    def among(self, named: Table, marked: Table) -> list[ColumnElement[bool]]:
+        conditions = [named.c.workspace == self.workspace]
+        if self.person:
+            conditions.append(named.c.person == self.person)
+        return [*conditions, marked.c.guest] if self.guests else conditions
 
 
 def _nano(usd: Decimal) -> int:
@@ -85,27 +117,42 @@ def record(connection: Connection, turn: Turn, ended: Sequence[Step]) -> None:
             "output_tokens": totals.output_tokens,
             "nano_usd": None if totals.cost_usd is None else _nano(totals.cost_usd),
             "basis": totals.cost_basis,
+            "assumed_nano_usd": _nano(step.counted_usd) if totals.cost_usd is None else None,
+            "guest": turn.person.guest,
         }
         for step, totals in ((step, step.totals) for step in ended)
     ]
     upsert(connection, charges, rows)
 
 
-def spent(connection: Connection, workspace: str, person: str | None, since: float) -> Decimal:
-    query = select(func.sum(charges.c.nano_usd)).where(
-        charges.c.workspace == workspace, charges.c.at >= since
+def spent(connection: Connection, who: Spenders, since: float) -> Decimal:
+    """All that counts towards a cap: estimated, simulated and assumed amounts too."""
+    query = select(func.sum(func.coalesce(charges.c.nano_usd, charges.c.assumed_nano_usd)))
+    return (
+        int(connection.scalar(query.where(*who.among(charges, charges), charges.c.at >= since)) or 0) * NANO
     )
-    return int(connection.scalar(query.where(charges.c.person == person) if person else query) or 0) * NANO
 
 
-def reserved(connection: Connection, workspace: str, person: str | None) -> Decimal:
-    query = select(func.sum(reservations.c.nano_usd)).join(turns)
-    query = query.where(turns.c.workspace == workspace, turns.c.process.is_not(None))
-    return int(connection.scalar(query.where(turns.c.person == person) if person else query) or 0) * NANO
+def reserved(connection: Connection, who: Spenders) -> Decimal:
+    query = select(func.sum(reservations.c.nano_usd)).join(turns).where(turns.c.process.is_not(None))
+    return int(connection.scalar(query.where(*who.among(turns, reservations))) or 0) * NANO
 
 
-def reserve(connection: Connection, turn_id: str, step_id: str, usd: Decimal) -> None:
-    upsert(connection, reservations, [{"step_id": step_id, "turn_id": turn_id, "nano_usd": _nano(usd)}])
+def reserve(connection: Connection, turn: Turn, step_id: str, usd: Decimal) -> None:
+    row = {"step_id": step_id, "turn_id": turn.id, "nano_usd": _nano(usd), "guest": turn.person.guest}
+    upsert(connection, reservations, [row])
+
+
+def refuse(connection: Connection, turn: Turn, usd: Decimal, now: float) -> None:
+    row = {"turn_id": turn.id, "at": now, "nano_usd": _nano(usd), "guest": turn.person.guest}
+    upsert(connection, refusals, [row])
+
+
+def last_refused(connection: Connection, who: Spenders, since: float) -> Decimal | None:
+    """What the last refused call needed, unless another call has been let through since."""
+    query = select(refusals).join(turns).where(*who.among(turns, refusals), refusals.c.at >= since)
+    last = connection.execute(query.order_by(refusals.c.at.desc()).limit(1)).first()
+    return last.nano_usd * NANO if last and not spent(connection, who, last.at) else None
 
 
 def release(connection: Connection, step_ids: Sequence[str]) -> None:
@@ -124,5 +171,6 @@ def arrive(connection: Connection, workspace: str, person: str, now: float, per_
 
 def prune(connection: Connection, now: float) -> None:
     connection.execute(delete(arrivals).where(arrivals.c.at < now - 60))
+    connection.execute(delete(refusals).where(refusals.c.at < now - _LONGEST_PERIOD))
     running = select(turns.c.id).where(turns.c.process > "")
     connection.execute(delete(reservations).where(reservations.c.turn_id.not_in(running)))

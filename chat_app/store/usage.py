@@ -9,7 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Select, Subquery, case, func, literal, select
 
 from chat_app.store.handoffs import handoffs
-from chat_app.store.spending import NANO, charges
+from chat_app.store.spending import NANO, Spenders, charges
 from chat_app.store.threads import threads
 from chat_app.store.turns import turns
 
@@ -29,6 +29,12 @@ class Calls:
     cached_tokens: int = 0
     output_tokens: int = 0
     nano_usd: int = 0
+    assumed_nano_usd: int = 0
+
+    @property
+    def counted_usd(self) -> Decimal:
+        """Towards a cap."""
+        return (self.nano_usd + self.assumed_nano_usd) * NANO
 
     @property
     def usd(self) -> Decimal:
@@ -68,21 +74,28 @@ def figures(
 
 
 def spending(
-    connection: Connection, workspace: str, edges: Sequence[float], by: Grouping
+    connection: Connection, workspace: str, edges: Sequence[float], by: Grouping, guests: bool = False
 ) -> dict[str, Figures]:
     """As `figures`, with the model calls alone."""
     found: defaultdict[str, Figures] = defaultdict(Figures)
-    for key, kind, *sums in connection.execute(_calls(workspace, edges, by)):
+    for key, kind, *sums in connection.execute(_calls(workspace, edges, by, guests)):
         found[key].calls[kind] = Calls(*(int(each or 0) for each in sums))
     return dict(found)
 
 
-def _calls(workspace: str, edges: Sequence[float], by: Grouping) -> Select[*tuple[Any, ...]]:
+def _calls(workspace: str, edges: Sequence[float], by: Grouping, guests: bool) -> Select[*tuple[Any, ...]]:
     key = _day(charges.c.at, edges) if by == "day" else charges.c[by]
     kind = case((charges.c.basis.in_(("reported", "computed")), "real"), else_=charges.c.basis)
-    within = (charges.c.workspace == workspace, charges.c.at >= edges[0], charges.c.at < edges[-1])
+    theirs = Spenders(workspace, guests=guests).among(charges, charges)
+    within = (*theirs, charges.c.at >= edges[0], charges.c.at < edges[-1])
     rows = select(key.label("key"), kind.label("kind"), charges).where(*within).subquery().c
-    amounts = (rows.input_tokens, rows.cached_tokens, rows.output_tokens, rows.nano_usd)
+    amounts = (
+        rows.input_tokens,
+        rows.cached_tokens,
+        rows.output_tokens,
+        rows.nano_usd,
+        rows.assumed_nano_usd,
+    )
     sums = (func.count(), _count(rows.status == "failed"), *map(func.sum, amounts))
     return select(rows.key, rows.kind, *sums).group_by(rows.key, rows.kind)
 

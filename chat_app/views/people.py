@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 from chat_app.desk.access import OWNER
+from chat_app.desk.indexing_costs import INDEXING
+from chat_app.engine.turn import NOTICES
 from chat_app.store.privacy import ERASED
 from chat_app.views.reader import Reader
 
@@ -10,6 +12,10 @@ from chat_app.views.reader import Reader
 def name_of(person_id: str, names: Mapping[str, str], reader: Reader) -> str:
     if person_id == OWNER.id:
         return reader.t("audit.terminal")
+    if person_id == NOTICES.id:
+        return NOTICES.name
+    if person_id == INDEXING.id:
+        return reader.t("usage.indexing")
     if person_id.startswith(ERASED):
         return reader.t("audit.erased_person", mark=person_id.removeprefix(ERASED))
     return names.get(person_id, person_id)

@@ -39,12 +39,13 @@ def projection(
     turns: Sequence[Turn], workspace: Workspace, reader: Reader, conversations: int = CONVERSATIONS
 ) -> Projection | None:
     """None if the reader may not see costs, or no model was called."""
-    calls = charged_calls(turns)
+    calls = [(step, charge) for step, charge in charged_calls(turns) if not step.is_embedding]
     if not calls:
         return None
     charges = [charge for _, charge in calls]
     used = dict.fromkeys(charge.simulated_as or step.name for step, charge in calls)
     models = dict.fromkeys([*used, *workspace.settings.prices, *prices.COMPARED_MODELS])
+    models.pop(workspace.settings.embeddings or "", None)
     priced = {model: usd for model in models if (usd := _repriced(charges, model, workspace)) is not None}
     actual = total(step for step, _ in calls).cost_usd
     # A mix of models, or a cost that the provider stated, matches no list price and gets its own row.

@@ -177,6 +177,12 @@ class McpServer(Definition):
     timeout: float = Field(default=30, gt=0)
 
 
+CapScope = Literal["workspace", "person", "all_guests", "each_guest"]
+ALL_GUESTS_DAILY_USD = Decimal(5)
+EACH_GUEST_DAILY_USD = Decimal(1)
+GUEST_MESSAGES_PER_MINUTE = 20
+
+
 class Cap(Definition):
     daily_usd: Decimal | None = Field(default=None, ge=0)
     monthly_usd: Decimal | None = Field(default=None, ge=0)
@@ -185,7 +191,24 @@ class Cap(Definition):
 class Caps(Definition):
     person: Cap = Cap()
     workspace: Cap = Cap()
+    all_guests: Cap | None = None
+    each_guest: Cap | None = None
     messages_per_minute: int | None = Field(default=None, gt=0)
+
+    def in_force(self, *, guest: bool) -> dict[CapScope, Cap]:
+        """Guests get a default wherever the author has set nothing that bounds them."""
+        caps: dict[CapScope, Cap] = {"workspace": self.workspace, "person": self.person}
+        if guest:
+            caps["all_guests"] = self.all_guests or _unless(self.workspace, ALL_GUESTS_DAILY_USD)
+            caps["each_guest"] = self.each_guest or _unless(self.person, EACH_GUEST_DAILY_USD)
+        return caps
+
+    def rate_limit(self, *, guest: bool) -> int | None:
+        return self.messages_per_minute or (GUEST_MESSAGES_PER_MINUTE if guest else None)
+
+
+def _unless(wider: Cap, daily_usd: Decimal) -> Cap:
+    return Cap(daily_usd=daily_usd) if wider == Cap() else Cap()
 
 
 class Currency(Definition):

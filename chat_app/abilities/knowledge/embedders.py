@@ -5,7 +5,7 @@ import hashlib
 import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,11 @@ import numpy as np
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.abilities.knowledge.local_model import LocalModel
 from chat_app.abilities.knowledge.remote_model import RemoteModel
+from chat_app.engine.budget import OverBudget
+from chat_app.models.assumed_prices import is_self_hosted
+from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall, WorkspacePayer
 from chat_app.models.endpoints import find_endpoint
+from chat_app.models.prices import embedding_rates_for
 from chat_app.workspace.workspace import Workspace
 
 Source = LocalModel | RemoteModel
@@ -40,8 +44,13 @@ def source_for(name: str, workspace: Workspace) -> Source:
 
 
 class CachingEmbedder:
-    def __init__(self, name: str, source: Source, cache_folder: Path) -> None:
+    def __init__(
+        self, name: str, source: Source, cache_folder: Path, workspace: Workspace, pay: WorkspacePayer | None
+    ) -> None:
         self.name = name
+        self.workspace = workspace
+        """Whose prices and caps apply."""
+        self._pay = pay
         self._source = source
         self._cache_folder = cache_folder
         self._baseline: float | None = None
@@ -53,7 +62,7 @@ class CachingEmbedder:
         missing = [text for text in dict.fromkeys(texts) if text not in known]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            fresh = dict(zip(batch, await self._compute(batch), strict=True))
+            fresh = dict(zip(batch, await self._compute(batch, keep), strict=True))
             known |= fresh
             if keep:
                 await asyncio.to_thread(self._store, fresh)
@@ -71,16 +80,36 @@ class CachingEmbedder:
         if isinstance(self._source, RemoteModel):
             await self._source.aclose()
 
-    async def _compute(self, texts: Sequence[str]) -> Vectors:
+    async def _compute(self, texts: Sequence[str], keep: bool) -> Vectors:
         if time.monotonic() < self._resting_until:
             raise EmbeddingError(self._failure)
         try:
-            vectors = await self._source.vectors(texts)
+            if isinstance(self._source, RemoteModel):
+                vectors = await self._paid_for(self._source, texts, keep)
+            else:
+                vectors = await self._source.vectors(texts)
+        except OverBudget as over:
+            raise EmbeddingError(f"{self.name} was not called. {over}") from None
         except EmbeddingError as error:
             self._failure, self._resting_until = str(error), time.monotonic() + _REST_SECONDS
             raise
         unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return unit
+
+    async def _paid_for(self, source: RemoteModel, texts: Sequence[str], keep: bool) -> Vectors:
+        """What is kept serves everyone, so the workspace pays, and not the turn that needed it first."""
+        call = EmbeddingCall(
+            self.name, embedding_rates_for(self.name, self.workspace), source.tokens_in(texts)
+        )
+        if call.rates is None and is_self_hosted(self.name):
+            return (await source.vectors(texts))[0]  # Free, like a `local:` model.
+        if not keep and (turn_pays := TURN_PAYER.get()):
+            payment = turn_pays(call)
+        else:
+            payment = self._pay(self.workspace, call) if self._pay else nullcontext()
+        async with payment:
+            vectors, call.usage = await source.vectors(texts)
+        return vectors
 
     def _file(self) -> Path:
         return self._cache_folder / f"vectors-{_digest(self._source.identity()).hex()[:16]}.sqlite"

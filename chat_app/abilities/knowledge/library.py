@@ -12,6 +12,7 @@ from chat_app.abilities.knowledge.splitting import Passage
 from chat_app.abilities.parameters import parameters, text
 from chat_app.engine.team import Ability
 from chat_app.engine.turn import Passages, Source
+from chat_app.models.embedding_calls import WorkspacePayer
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.tools import Tool
@@ -35,7 +36,8 @@ _PARAMETERS = parameters({"query": text("The question, or its key words.")})
 
 
 class Library:
-    def __init__(self, cache_folder: Path) -> None:
+    def __init__(self, cache_folder: Path, pay: WorkspacePayer | None = None) -> None:
+        self._pay = pay
         self._cache_folder = cache_folder
         self._bases: dict[tuple[Holdings, Embedder | None], Base] = {}
         self._embedders: dict[object, CachingEmbedder] = {}
@@ -58,11 +60,12 @@ class Library:
         from chat_app.abilities.knowledge.embedders import CachingEmbedder, source_for
 
         source = source_for(workspace.settings.embeddings, workspace)
-        if source not in self._embedders:
-            self._embedders[source] = CachingEmbedder(
-                workspace.settings.embeddings, source, self._cache_folder
+        if (key := (workspace.id, source)) not in self._embedders:
+            self._embedders[key] = CachingEmbedder(
+                workspace.settings.embeddings, source, self._cache_folder, workspace, self._pay
             )
-        return self._embedders[source]
+        self._embedders[key].workspace = workspace
+        return self._embedders[key]
 
     async def search(self, workspace: Workspace, bases: Sequence[str], question: str) -> list[Hit]:
         """The best passages first, five at most, and none if the documents do not cover the question."""

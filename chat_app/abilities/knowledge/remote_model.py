@@ -9,6 +9,10 @@ import numpy as np
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.models.endpoints import Endpoint
+from chat_app.models.money import Usage
+from chat_app.models.wire.events import count_at, object_at
+from chat_app.models.wire.usage import openai_usage
+from chat_app.text.tokens import estimate_tokens
 
 _TIMEOUT_SECONDS = 20
 _WAITS = (0.25, 1, None)
@@ -24,7 +28,10 @@ class RemoteModel:
     def identity(self) -> str:
         return f"{self.name} {self.endpoint and self.endpoint.url('')}"
 
-    async def vectors(self, texts: Sequence[str]) -> Vectors:
+    def tokens_in(self, texts: Sequence[str]) -> int:
+        return sum(estimate_tokens(text[:_MOST_CHARACTERS]) for text in texts)
+
+    async def vectors(self, texts: Sequence[str]) -> tuple[Vectors, Usage | None]:
         endpoint = self.endpoint
         if endpoint is None or endpoint.protocol in ("anthropic", "google"):
             raise EmbeddingError(
@@ -38,7 +45,8 @@ class RemoteModel:
             said = " ".join(endpoint.without_secrets(response.text).split())[:300]
             raise EmbeddingError(f"{self.name} refused to embed (HTTP {response.status_code}): {said}")
         try:
-            items = sorted(response.json()["data"], key=lambda item: item.get("index") or 0)
+            body = response.json()
+            items = sorted(body["data"], key=lambda item: item.get("index") or 0)
             vectors = np.array([item["embedding"] for item in items], np.float32)
         except (ValueError, KeyError, TypeError, AttributeError):
             vectors = np.empty(0, np.float32)
@@ -49,7 +57,10 @@ class RemoteModel:
             or not np.isfinite(vectors).all()
         ):
             raise EmbeddingError(f"{self.name} did not answer with embeddings. Check {endpoint.url_setting}.")
-        return vectors
+        usage = openai_usage(object_at(body, "usage"))
+        # Some servers give only a total, which for embeddings is all input.
+        total = count_at(object_at(body, "usage"), "total_tokens")
+        return vectors, usage or (Usage(total) if total else None)
 
     async def aclose(self) -> None:
         if self._client:

@@ -7,19 +7,22 @@ where every process counts it as spent, and is corrected when it ends.
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from chat_app.desk import access, caps
+from chat_app.engine.budget import Claim
 from chat_app.engine.sizing import request_tokens
 from chat_app.engine.steps import Step
 from chat_app.engine.turn import Turn
+from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.charging import charge_of
-from chat_app.models.money import Usage, charge_for
+from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, Usage, charge_for, cost_of, tokens_for
 from chat_app.models.protocol import Model, ModelError, Reply, Request
-from chat_app.store import spending, workspaces
+from chat_app.store import spending
 from chat_app.store.database import patiently
 from chat_app.workspace.definitions import Person
 
@@ -30,8 +33,9 @@ _RETRY_SECONDS = 0.1
 
 
 class OverCap(Exception):
-    def __init__(self, cap: caps.Allowance) -> None:
+    def __init__(self, cap: caps.Allowance, claim: Claim) -> None:
         self.cap = cap
+        self.claim = claim
 
 
 class Ledger:
@@ -46,18 +50,38 @@ class Ledger:
         self._entering = asyncio.Lock()
 
     async def call(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
-        """The model's reply. Raises OverCap without calling it."""
-        size = request_tokens(request)
-        ceiling = charge_for(Usage(size, request.output_tokens), model.rates(size), estimated=True)
-        step, most = Step("model", model.name, request.agent, charge=ceiling), ceiling.usd or Decimal(0)
+        """The model's reply. Raises OverCap if a cap forbids the call, or cuts the reply short."""
+        size, wanted = request_tokens(request), request.output_tokens
+        rates, step = counted_rates(model, size), Step("model", model.name, request.agent)
+        claim = Claim(
+            cost_of(rates, size, min(wanted, SHORTEST_REPLY_AT_A_CAP)), cost_of(rates, size, wanted)
+        )
+
+        def allowed(usd: Decimal) -> int:
+            return min(wanted, tokens_for(usd - cost_of(rates, size), rates.output))
+
+        def enter(connection: Connection, holding: bool) -> tuple[caps.Room, Decimal] | None:
+            room = caps.room_for(connection, self._caps if claim.most else [], self._heading.workspace, claim)
+            if room is None or (room.tightest and holding):
+                return None  # Other calls hold room that this one would use, and mostly give it back.
+            if room.usd is None:
+                assert room.tightest
+                raise OverCap(room.tightest, claim)
+            step.charge = charge_for(Usage(size, allowed(room.usd)), model.rates(size), estimated=True)
+            spending.record(connection, self._heading, [step])
+            return room, room.usd
+
         async with self._entering:
-            while not await patiently(lambda: self._db.write(self._enter, step, most, self._held)):
+            while not (entered := await patiently(lambda: self._db.write(enter, bool(self._held)))):
                 await asyncio.sleep(_RETRY_SECONDS)
+            room, most = entered
             self._held += most
         step.started_at, step.status, step.charge = time.time(), "cancelled", charge_of(model, Reply(), size)
         try:
-            reply = await model.reply(request, on_text)
+            reply = await model.reply(replace(request, output_tokens=allowed(most)), on_text)
             step.status, step.charge = "completed", charge_of(model, reply, size)
+            if reply.cut_off and room.tightest:
+                raise OverCap(room.tightest, claim)
             return reply
         except ModelError as error:
             step.status = "failed"
@@ -72,17 +96,3 @@ class Ledger:
             await patiently(lambda: self._db.write(spending.record, self._heading, [step]))
         finally:
             self._held -= most
-
-    def _enter(self, connection: Connection, step: Step, most: Decimal, held: Decimal) -> bool:
-        """False while other calls hold the room that this one needs, since they mostly give it back."""
-        workspace_id, fits = self._heading.workspace, True
-        workspaces.lock(connection, workspace_id)
-        for cap in self._caps:
-            reserved = spending.reserved(connection, workspace_id, cap.person)
-            room = cap.usd - spending.spent(connection, workspace_id, cap.person, cap.since.timestamp())
-            if most > room + held:
-                raise OverCap(cap)
-            fits &= reserved + most <= room
-        if fits:
-            spending.record(connection, self._heading, [step])
-        return fits

@@ -168,7 +168,7 @@ async def test_a_failed_turn_is_an_error_that_the_client_does_not_send_again(cli
 
 
 @pytest.mark.parametrize(
-    "settings", [{"caps": {"messages_per_minute": 1}}, {"caps": {"person": {"daily_usd": "0.063"}}}]
+    "settings", [{"caps": {"messages_per_minute": 1}}, {"caps": {"person": {"daily_usd": "0.0055"}}}]
 )
 async def test_caps_and_the_rate_limit_apply(client):
     await ask(client)

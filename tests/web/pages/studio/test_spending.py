@@ -12,7 +12,7 @@ from tests.support.model_server import MODEL, Answer, ModelServer, refuses
 from tests.support.studio import edit, publish, write_shop
 
 HELLO = {"title": "Hello", "turns": [{"user": "Hello.", "expect": {"says": ["hello"]}}]}
-# A reply costs 20 tokens, or $0.002, and reserves 4,096, or $0.4096.
+# A reply costs 20 tokens, or $0.002, and reserves 4,096, or $0.4096. Near a cap, 256 or $0.0256 will do.
 PRICES = {MODEL: {"input": 0, "output": 100}}
 
 
@@ -59,13 +59,13 @@ async def test_both_sides_of_a_review_are_the_builders_spending_and_publishing_a
     assert await spent(desk) == {"bea": {"real": (6, Decimal("0.012"))}}
 
 
-@pytest.mark.parametrize("caps", [{"workspace": {"daily_usd": 0.5}}])
+@pytest.mark.parametrize("caps", [{"workspace": {"daily_usd": 0.5}}, {"person": {"daily_usd": 0.04}}])
 async def test_calls_take_turns_where_a_cap_has_room_for_one_at_a_time(desk, folder):
     assert await failures(desk) == []
     assert await spent(desk) == {"bea": {"real": (3, Decimal("0.006"))}}
 
 
-@pytest.mark.parametrize("caps", [{"person": {"daily_usd": 0.41}}, {"workspace": {"monthly_usd": 0.41}}])
+@pytest.mark.parametrize("caps", [{"person": {"daily_usd": 0.027}}, {"workspace": {"monthly_usd": 0.027}}])
 async def test_a_cap_stops_the_scenarios_and_so_the_publishing(desk, visit, server):
     screen = await (await visit("/publish")).press("Run the scenarios")
     assert "spending limit" in screen.text and "It lifts on" in screen.text
@@ -98,4 +98,4 @@ async def test_only_a_builder_can_spend_on_scenarios(desk, folder, server):
 async def test_a_reply_too_long_for_a_turns_budget_is_flagged_beside_its_field(desk, visit):
     await edit(desk, "front", limits={"output_tokens": 8000})
     opened = (await visit("/agents/front")).soup.select_one("#piece-model details[open]")
-    assert "every call is refused" in opened.get_text()
+    assert "cut short or refused" in opened.get_text()

@@ -1,0 +1,86 @@
+"""How much of the earlier conversation a turn can afford to send, and leaving out the rest."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from chat_app.engine.checks import Guardrail
+from chat_app.engine.run import Run
+from chat_app.engine.sizing import message_tokens
+from chat_app.engine.transcript import NOTE, note
+from chat_app.models.assumed_prices import counted_rates
+from chat_app.models.money import tokens_for
+from chat_app.models.protocol import Message
+
+SUMMARY = "Summary of the earlier conversation: "
+DROPPED = "Earlier messages were dropped."
+
+
+def opening(text: str) -> list[Message]:
+    """What stands in for the messages that are left out."""
+    return [note(text), Message("assistant", "Noted.")]
+
+
+def opening_of(messages: Sequence[Message]) -> list[Message]:
+    opened = messages and messages[0].text.startswith((NOTE + SUMMARY, NOTE + DROPPED))
+    return list(messages[:2]) if opened else []
+
+
+def question_at(messages: Sequence[Message]) -> int:
+    """Where the current question is. All before it is the earlier conversation."""
+    asked = (i for i in reversed(range(len(messages))) if messages[i].role == "user")
+    return next((i for i in asked if not messages[i].text.startswith(NOTE)), 0)
+
+
+def earlier_tokens(messages: Sequence[Message]) -> int:
+    return message_tokens(messages[: question_at(messages)])
+
+
+def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
+    """With only as many of the earlier exchanges, newest first, as take `tokens`."""
+    start = question_at(messages)
+    if message_tokens(messages[:start]) <= max(tokens, message_tokens(opening(DROPPED))):
+        return messages
+    summary = opening_of(messages)
+    first = summary if summary and message_tokens(summary) <= tokens else opening(DROPPED)
+    size = message_tokens(first)
+    for index in reversed(range(len(summary), start)):
+        size += message_tokens(messages[index : index + 1])
+        if size > tokens:
+            break
+        if messages[index].role == "user":  # So that no call is parted from its result.
+            start = index
+    return [*first, *messages[start:]]
+
+
+def history_share(run: Run) -> Decimal:
+    """Dollars for the earlier conversation, over all of a turn's calls. The other half is for its work."""
+    scene = run.scene
+    return min([scene.workspace.settings.limits.cost_usd, *scene.host.cap_sizes()]) / 2
+
+
+def history_share_left(run: Run, needed: Decimal) -> Decimal:
+    """It never reaches into what is `needed` for a short reply to the current question alone."""
+    budget = run.scene.budget
+    return max(Decimal(0), min(history_share(run) - budget.spent_on_history, budget.left - needed))
+
+
+def say_shortened(run: Run) -> None:
+    if not any(step.kind == "guardrail" and step.name == "context" for step in run.steps):
+        run.flag("context", run.scene.say("turn.trimmed"), action="trim")
+
+
+def checkable(run: Run, history: list[Message], checks: Sequence[Guardrail]) -> list[Message]:
+    """The newest of a client's history that the checks which call a model can afford to read, and fit."""
+    models = [run.scene.host.model(run.agent, c.spec.model) for c in checks if c.spec.kind == "model_check"]
+    size = most = message_tokens(history)
+    for model in models:
+        affordable = tokens_for(history_share(run) / 3 / len(models), counted_rates(model, size).input)
+        window = run.agent.limits.context_tokens or model.window
+        most = min(most, affordable, window // 2 if window else most)
+    start = 0
+    while size > most:
+        size -= message_tokens(history[start : start + 1])
+        start += 1
+    if start:
+        say_shortened(run)
+    return history[start:]
