@@ -1,16 +1,22 @@
 """Running an author's tool: its time limit, its failures and its changes to `ctx.data`."""
 
-import asyncio
 import json
 from collections.abc import Awaitable
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from chat_app.engine.data import Data
-from chat_app.engine.tool_result import jsonable, outcome_of, shown_result
+from chat_app.engine.data_lock import DataConflict, LockingData, locked_on_first_use
+from chat_app.engine.tool_result import RESULT_LIMIT, jsonable, outcome_of, shown_result
 from chat_app.engine.transcript import NO_RETRY, Outcome
+from chat_app.engine.turn import Passages
 from chat_app.engine.use import Use
-from chat_app.workspace.context import Context
+from chat_app.workspace.context import Context, DataChanged
 from chat_app.workspace.errors import ToolError
+from chat_app.workspace.json_values import JsonReader
+from chat_app.workspace.suspending import suspendable_tasks
+from chat_app.workspace.time_limit import TimeLimit
+from chat_app.workspace.tool_threads import HUNG_LIMIT, TooManyHung
 from chat_app.workspace.tools import Tool
 
 T = TypeVar("T")
@@ -25,60 +31,88 @@ async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
         return await outcome_of(use, stub), []
     if tool.writes and not tool.local and not scene.rules.live_writes:
         raise ToolError(scene.say("turn.write_refused", tool=tool.name), "write_refused")
-    if not tool.writes and not tool.takes_context:
-        return await _call(use, tool, scene.context(step.id, Data({})), arguments)
+    limit = TimeLimit(tool.timeout)
+    if not tool.takes_context:
+        data = Data({})
+    else:
+        async with scene.host.data() as data:
+            pass
+    if not tool.writes:
+        return await run_authors_code(use, tool, _call(use, tool, data, arguments), limit)
 
-    async with scene.host.data(writing=tool.writes) as data:
-        if tool.writes and not tool.local:
+    async with locked_on_first_use(scene.host, data, limit) as data:
+        if not tool.local:
             # True until it returns. Stored first, so that a crash leaves the truth behind.
             step.details["outcome_unknown"] = True
             scene.host.report(step)
             await scene.host.stored()
         try:
-            outcome, shown = await _call(use, tool, scene.context(step.id, data), arguments)
+            outcome, shown = await run_authors_code(use, tool, _call(use, tool, data, arguments), limit)
         except ToolError as error:
-            if not isinstance(error, _Unfinished):
+            if not isinstance(error, _Unfinished) and error.code != "outcome_unknown":
                 step.details.pop("outcome_unknown", None)
             raise
-        if tool.writes:
-            step.details.pop("outcome_unknown", None)
-            step.details["done"] = True  # Which stands even if a guardrail withholds the result.
-            step.output = None if use.run.checks("tool_output") else await shown_result(use, outcome)
-            scene.end(step, "completed", changed=data)
+        step.details.pop("outcome_unknown", None)
+        step.details["done"] = True  # Which stands even if a guardrail withholds the result.
+        step.output = None if use.run.checks("tool_output") else await shown_result(use, outcome)
+        scene.end(step, "completed", changed=data)
         return outcome, shown
 
 
 async def _call(
-    use: Use, tool: Tool, ctx: Context, arguments: dict[str, Any]
+    use: Use, tool: Tool, data: Data, arguments: dict[str, Any]
 ) -> tuple[Outcome, list[dict[str, Any]]]:
-    async def run_and_read() -> tuple[Outcome, list[dict[str, Any]]]:
-        try:
-            result = await tool.run(ctx, arguments)
-        finally:
-            unfit = _drop_what_is_not_json(ctx.state)
-        if unfit:
-            raise TypeError(f"ctx.state[{unfit[0]!r}] must be JSON.")
-        if tool.writes and isinstance(ctx.data, Data):
-            ctx.data.seal()
-        return await outcome_of(use, result), jsonable(ctx.shown)
+    ctx = use.run.scene.context(use.step.id, data)
+    if isinstance(data, LockingData):
+        with suspendable_tasks() if tool.takes_context else nullcontext():
+            result = await _result(tool, ctx, arguments)
+        if ctx.data is not data:
+            raise TypeError("ctx.data cannot be replaced. Set and delete its keys instead.")
+        await data.finish()
+    else:
+        with ctx.data_unchanged():
+            result = await _result(tool, ctx, arguments)
+    return await outcome_of(use, result), jsonable(ctx.shown)
 
-    return await run_authors_code(use, tool, run_and_read())
+
+async def _result(tool: Tool, ctx: Context, arguments: dict[str, Any]) -> Any:
+    # A generator that writes must not be left halfway and reported as done.
+    reader = JsonReader(RESULT_LIMIT, keep=(Passages,), exhaust=tool.writes)
+    try:
+        result = await tool.run(ctx, arguments, reader)
+    finally:
+        unfit = _drop_what_is_not_json(ctx.state)
+    if unfit:
+        raise TypeError(f"ctx.state[{unfit[0]!r}] must be JSON.")
+    return result
 
 
 class _Unfinished(ToolError):
     """The tool did not say what went wrong, so a write may have got halfway."""
 
 
-async def run_authors_code(use: Use, tool: Tool, work: Awaitable[T]) -> T:
+async def run_authors_code(use: Use, tool: Tool, work: Awaitable[T], limit: TimeLimit | None = None) -> T:
     """Whatever goes wrong in it comes out as a ToolError that is safe to show."""
-    scene = use.run.scene
+    scene, limit = use.run.scene, limit or TimeLimit(tool.timeout)
     try:
-        async with asyncio.timeout(tool.timeout) as clock:
+        async with limit.enforced():
             return await work
     except ToolError:
         raise
-    except (Exception, SystemExit):
-        if clock.expired():
+    except TooManyHung:
+        scene.log_crash(f"The tool {tool.name}")
+        raise ToolError(scene.say("tools.hung", tool=tool.name, count=HUNG_LIMIT), "tool_hung") from None
+    except DataChanged:
+        scene.log_crash(f"The tool {tool.name}")
+        problem = scene.say(
+            "tools.changed_before_running" if tool.writes else "tools.undeclared", tool=tool.name
+        )
+        raise ToolError(problem, "undeclared_write") from None
+    except DataConflict:
+        scene.log_crash(f"The tool {tool.name}")
+        code, message = "data_conflict", scene.say("tools.data_conflict")
+    except Exception:
+        if limit.expired:
             code, message = "timeout", scene.say("turn.tool_timeout", seconds=f"{tool.timeout:g}")
         else:
             scene.log_crash(f"The tool {tool.name}")

@@ -1,6 +1,8 @@
 """`ctx.data`. A scope is a workspace's own data, or what one rehearsal has changed in its copy."""
 
 import hashlib
+import json
+import re
 from collections.abc import Mapping
 
 from sqlalchemy import Column, Connection, ForeignKey, Integer, Table, Text, delete, exists, select, update
@@ -27,6 +29,22 @@ entries = Table(
 
 Contents = tuple[int, Mapping[str, str | None]]
 
+# PostgreSQL takes no NUL and no long key, and neither database half of a surrogate pair. Such a name is
+# stored as U+FFFF and its digest, and the `json` column then holds the pair [name, text].
+_PLAIN_NAME = re.compile("[^\0\ud800-\udfff\uffff]{0,500}")
+_DIGEST_NAME = re.compile("\uffff[0-9a-f]{64}")
+
+
+def _stored_name(name: str) -> str:
+    if _PLAIN_NAME.fullmatch(name):
+        return name
+    return "\uffff" + hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
+
+
+def _row(scope: str, name: str, text: str | None) -> dict[str, str | None]:
+    stored = _stored_name(name)
+    return {"scope": scope, "name": stored, "json": text if stored == name else json.dumps([name, text])}
+
 
 def rehearsal_scope(thread_id: str) -> str:
     return f"/{thread_id}"  # No folder, and so no workspace, has a slash in its name.
@@ -42,11 +60,11 @@ def seed(connection: Connection, scope: str, seeds: Mapping[str, str]) -> list[s
     digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in seeds.items()}
     query = select(entries.c.name, entries.c.seed_digest).where(entries.c.scope == scope)
     known = dict(connection.execute(query).all())
-    if new := [name for name in seeds if name not in known]:
-        rows = [{"scope": scope, "name": n, "json": seeds[n], "seed_digest": digests[n]} for n in new]
+    if new := [name for name in seeds if _stored_name(name) not in known]:
+        rows = [_row(scope, name, seeds[name]) | {"seed_digest": digests[name]} for name in new]
         upsert(connection, entries, rows, keep=True)
         _bump(connection, scope)
-    return [name for name in seeds if known.get(name, digests[name]) != digests[name]]
+    return [name for name in seeds if known.get(_stored_name(name), digests[name]) != digests[name]]
 
 
 def reset(connection: Connection, scope: str, seeds: Mapping[str, str]) -> bool:
@@ -64,7 +82,9 @@ def read(connection: Connection, scope: str, known: Contents | None) -> Contents
     if known and known[0] == version:
         return known
     query = select(entries.c.name, entries.c.json).where(entries.c.scope == scope).order_by(entries.c.name)
-    return version, dict(connection.execute(query).all())
+    texts = dict(connection.execute(query).all())
+    pairs = [json.loads(texts.pop(name)) for name in list(texts) if _DIGEST_NAME.fullmatch(name)]
+    return version, texts | dict(pairs)
 
 
 def lock(connection: Connection, scope: str, turn_id: str | None) -> bool:
@@ -83,7 +103,7 @@ def unlock(connection: Connection, scope: str, turn_id: str) -> None:
 
 
 def write(connection: Connection, scope: str, changes: Mapping[str, str | None]) -> None:
-    upsert(connection, entries, [{"scope": scope, "name": n, "json": text} for n, text in changes.items()])
+    upsert(connection, entries, [_row(scope, name, text) for name, text in changes.items()])
     _bump(connection, scope)
 
 

@@ -1,51 +1,79 @@
 """Calling an author's function, plain or async, from the event loop."""
 
 import asyncio
-import contextvars
 import inspect
-import threading
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from chat_app.workspace.context import Context
+from chat_app.workspace.json_values import JsonReader
+from chat_app.workspace.tool_threads import as_failure, own_threads
 
 ALL_ARGUMENTS = ("args", "arguments")
+_CLEAN_UP_SECONDS = 1
+
+_tasks: set[asyncio.Task[Any]] = set()
+"""The event loop holds its tasks only weakly."""
 
 
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Plain functions get a daemon thread each, so one that hangs holds up neither others nor exit."""
-    try:
-        if inspect.iscoroutinefunction(function):
-            return await function(*args, **kwargs)
-        result = await asyncio.wrap_future(_start_thread(lambda: function(*args, **kwargs)))
-        return await result if inspect.isawaitable(result) else result
-    except SystemExit as error:
-        raise RuntimeError("The function called exit().") from error
+    """What the function returns. A plain one gets a thread, so one that hangs holds up nothing else."""
+    return await call_and_read(partial(function, *args, **kwargs), function, None)
 
 
-def _start_thread(work: Callable[[], Any]) -> Future[Any]:
-    future: Future[Any] = Future()
+async def call_read_only(ctx: Context, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """For a function that is no tool, and so cannot declare `writes`. Raises DataChanged."""
+    with ctx.data_unchanged():
+        return await call(function, *args, **kwargs)
 
-    def run() -> None:
-        if not future.set_running_or_notify_cancel():
-            return
+
+async def call_and_read(work: Callable[[], Any], function: object, reader: JsonReader | None) -> Any:
+    """Calls `work`, which is `function` with its arguments, and gives its result to the reader.
+
+    It runs in a task of its own. So a CancelledError in there is the function's failure, one out here is
+    the caller's, and a function that swallows it cannot keep the caller waiting.
+    """
+    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+    async with own_threads(function, queue=not is_async):
+        task = asyncio.create_task(_result_or_failure(work, is_async, reader))
+        _tasks.add(task)
+        task.add_done_callback(_tasks.discard)
         try:
-            future.set_result(work())
-        except Exception as error:
-            # A future cannot carry StopIteration: whoever awaited it would wait for ever.
-            future.set_exception(_wrapped(error) if isinstance(error, StopIteration) else error)
-        except BaseException as error:
-            future.set_exception(_wrapped(error))
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            if reader:
+                reader.stop()
+            task.cancel()
+            await asyncio.wait([task], timeout=_CLEAN_UP_SECONDS)
+            raise
+    if task.cancelled():
+        raise RuntimeError("The function cancelled its own task.")
+    result, failure = task.result()
+    if failure is not None:
+        raise failure
+    return result
 
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return future
 
+async def _result_or_failure(
+    work: Callable[[], Any], is_async: bool, reader: JsonReader | None
+) -> tuple[Any, Exception | None]:
+    def in_thread() -> Any:
+        # Read where it was made: a database cursor may refuse any other thread.
+        result = work()
+        return reader.read(result) if reader and not inspect.isawaitable(result) else result
 
-def _wrapped(error: BaseException) -> RuntimeError:
-    wrapper = RuntimeError(f"The function raised {type(error).__name__}.")
-    wrapper.__cause__ = error
-    return wrapper
+    try:
+        result = work() if is_async else await asyncio.to_thread(in_thread)
+        if awaited := inspect.isawaitable(result):
+            result = await result
+        if reader:
+            if is_async or awaited:
+                result = await reader.read_off_the_loop(result)
+            await reader.read_async_iterables()
+    except BaseException as error:
+        return None, as_failure(error)
+    return result, None
 
 
 def bind_hook(

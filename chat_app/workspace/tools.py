@@ -5,12 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from chat_app.workspace.calling import bind_hook, call
+from chat_app.workspace.calling import bind_hook, call_and_read, call_read_only
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import ROLES
+from chat_app.workspace.json_values import JsonReader
 from chat_app.workspace.says import fill
 from chat_app.workspace.signatures import Flaw, Signature
 from chat_app.workspace.tool_options import Declaration
@@ -59,9 +60,10 @@ class Tool:
         """The function's keyword arguments, or ToolError `invalid_fields` or `invalid_<argument>`."""
         return self._reader.read(sent)
 
-    async def run(self, ctx: Context, arguments: Mapping[str, Any]) -> Any:
-        """Whatever the function returns. A plain function runs off the event loop."""
-        return await call(self.function, *([ctx] if self.takes_context else []), **arguments)
+    async def run(self, ctx: Context, arguments: Mapping[str, Any], reader: JsonReader | None = None) -> Any:
+        """What the function returns, or with a reader its JSON. A plain function runs off the event loop."""
+        work = partial(self.function, *([ctx] if self.takes_context else []), **arguments)
+        return await call_and_read(work, self.function, reader)
 
     async def approver(self, ctx: Context, arguments: Mapping[str, Any]) -> bool | str:
         """False for nobody, True for the person asking, or a role's name."""
@@ -78,7 +80,7 @@ class Tool:
 
     async def _ask(self, hook: Callable[..., Any], ctx: Context, arguments: Mapping[str, Any]) -> Any:
         bound = bind_hook(hook, ctx, arguments, self.parameters.get("properties", {}))
-        return await call(hook, *bound.args, **bound.kwargs)
+        return await call_read_only(ctx, hook, *bound.args, **bound.kwargs)
 
     def sentence(self, arguments: Mapping[str, Any], result: Any, language: str) -> str | None:
         """`says` filled in from JSON arguments and result; None if there is none or it does not fit."""

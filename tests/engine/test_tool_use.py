@@ -66,10 +66,8 @@ def append(ctx: Context, item: str, pause: float = 0) -> list:
 
 @tool
 def peek(ctx: Context) -> list:
-    """Read the list, and scribble on it."""
-    seen = list(ctx.data["items"])
-    ctx.data["items"].append("scribble")
-    return seen
+    """Read the list."""
+    return ctx.data["items"]
 
 @tool
 def who(ctx: Context) -> dict:
