@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from chat_app.engine.data import Data
 from chat_app.engine.data_lock import DataConflict, LockingData, locked_on_first_use
+from chat_app.engine.threads import off_loop
 from chat_app.engine.tool_result import RESULT_LIMIT, jsonable, outcome_of, shown_result
 from chat_app.engine.transcript import NO_RETRY, Outcome
 from chat_app.engine.turn import Passages
@@ -15,7 +16,7 @@ from chat_app.workspace.context import Context, DataChanged
 from chat_app.workspace.errors import ToolError
 from chat_app.workspace.json_values import JsonReader
 from chat_app.workspace.suspending import suspendable_tasks
-from chat_app.workspace.time_limit import TimeLimit
+from chat_app.workspace.time_limit import TimeLimit, time_limit_paused
 from chat_app.workspace.tool_threads import HUNG_LIMIT, TooManyHung
 from chat_app.workspace.tools import Tool
 
@@ -52,9 +53,10 @@ async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
             if not isinstance(error, _Unfinished) and error.code != "outcome_unknown":
                 step.details.pop("outcome_unknown", None)
             raise
+        step.output = None if use.run.checks("tool_output") else await shown_result(use, outcome)
+        # Nothing is awaited from here on, so Stop cannot part "done" from the saving of the data.
         step.details.pop("outcome_unknown", None)
         step.details["done"] = True  # Which stands even if a guardrail withholds the result.
-        step.output = None if use.run.checks("tool_output") else await shown_result(use, outcome)
         scene.end(step, "completed", changed=data)
         return outcome, shown
 
@@ -72,7 +74,8 @@ async def _call(
     else:
         with ctx.data_unchanged():
             result = await _result(tool, ctx, arguments)
-    return await outcome_of(use, result), jsonable(ctx.shown)
+    with time_limit_paused():  # The tool has returned, and a long result may queue for a thread.
+        return await outcome_of(use, result), await off_loop(ctx.shown, jsonable, ctx.shown)
 
 
 async def _result(tool: Tool, ctx: Context, arguments: dict[str, Any]) -> Any:
