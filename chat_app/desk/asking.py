@@ -179,7 +179,7 @@ def _claim(
 ) -> tuple[Thread, Checkpoint, Turn]:
     thread, checkpoint = records.lock_idle_thread(connection, turn.thread)
     if not desk.config.scratch:
-        caps.count_message(connection, workspace, turn.person.id)
+        caps.count_message(connection, workspace, turn.person.id, guest=turn.person.guest)
     turn = replace(turn, number=thread.turn_count + 1)
     counted = {"turn_count": turn.number, "updated_at": time.time()}
     signals.emit(connection, desk.process, records.thread_topic(thread.id), turn.id)

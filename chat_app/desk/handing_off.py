@@ -13,7 +13,7 @@ from chat_app.store import handoffs as stored
 from chat_app.store import threads, turns
 from chat_app.store.handoffs import HandOff
 from chat_app.text.catalogue import t
-from chat_app.workspace.calling import bind_hook, call
+from chat_app.workspace.calling import bind_hook, call_read_only
 
 HOOK_SECONDS = 30
 TOOL_LINE = "→ "
@@ -50,8 +50,9 @@ async def announce(stage: Stage, scene: Scene, hand_off: HandOff) -> None:
     try:
         async with asyncio.timeout(HOOK_SECONDS), stage.data() as data:
             told = {"reason": hand_off.reason, "summary": hand_off.summary, "thread_id": hand_off.thread_id}
-            bound = bind_hook(hook, scene.context(hand_off.id, data), told, told)
-            await call(hook, *bound.args, **bound.kwargs)
+            ctx = scene.context(hand_off.id, data)
+            bound = bind_hook(hook, ctx, told, told)
+            await call_read_only(ctx, hook, *bound.args, **bound.kwargs)
     except (Exception, SystemExit):
         scene.log_crash("on_hand_off")
 
