@@ -83,6 +83,8 @@ class Desk:
             closing.push_async_callback(desk.equipment.aclose)
             closing.enter_context(desk.hub.listening(STOP, desk.running.stop))
             desk.in_background(housekeeping.keep_house(desk))
+            await desk.db.scrub()
+            desk.in_background(desk.db.keep_scrubbed())
             desk.in_background(desk.hub.relay(desk.db))
             desk.in_background(desk.definitions.keep_current())
             if not config.scratch:

@@ -33,6 +33,8 @@
     const fresh = page?.getElementById(part.id);
     if (!fresh) return fail(part, button, page?.querySelector("h1")?.textContent);
     part.replaceWith(fresh);
+    // The form outlives this request, and pressing the same button again later is no repeat.
+    form.elements.form_id.value = page.getElementById("design").elements.form_id.value;
     if (page.getElementById("design").hasAttribute("data-unsaved")) form.dataset.unsaved = "";
     const added = fresh.querySelectorAll(".st-row")[rows]?.querySelector("textarea, select, [type=checkbox]");
     const target = added ?? fresh.querySelector("[aria-invalid]") ?? document.getElementById(focused);

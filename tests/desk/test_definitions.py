@@ -6,7 +6,7 @@ from chat_app.desk import definitions
 from chat_app.desk.config import Config
 from chat_app.desk.desk import Desk
 from chat_app.desk.studio import documents
-from tests.support.studio import BILLING, edit, publish, until, write_shop
+from tests.support.studio import BILLING, edit, publish, until, upload, write_shop
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ async def test_another_replica_sees_edits_versions_and_documents(desk, tmp_path)
             reports = await other.equipment.library.documents(other.workspaces["shop"], "rules")
             return [report.document for report in reports]
 
-        await documents.upload(desk, bea, "shop", "rules", "warranty.md", b"Toasters have a warranty.")
+        await upload(desk, "rules", "warranty.md", b"Toasters have a warranty.")
         await documents.remove(desk, bea, "shop", "rules", "returns.md")
         await edit(desk, "billing", name="Accounts")
         await publish(desk, "billing")

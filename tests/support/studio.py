@@ -4,7 +4,7 @@ import asyncio
 
 from bs4 import BeautifulSoup
 
-from chat_app.desk.studio import editing, publishing
+from chat_app.desk.studio import documents, editing, publishing
 from tests.support.workspaces import write_workspace
 
 TOOLS = '''
@@ -59,6 +59,11 @@ async def passes(candidate):
 async def edit(desk, agent_id, **fields):
     seen = (await desk.definitions.refresh("shop")).written[agent_id]
     await editing.save(desk, desk.person("shop", "bea"), "shop", seen, fields)
+
+
+async def upload(desk, base, sent, content, new=False):
+    uploads = documents.Uploads(base, new, {await documents.checked_name(sent, content): content})
+    await documents.upload(desk, desk.person("shop", "bea"), "shop", uploads)
 
 
 async def publish(desk, *agent_ids, gate=passes, person="bea", **options):

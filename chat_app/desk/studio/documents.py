@@ -1,8 +1,12 @@
 """Adding documents to a knowledge base and taking them out. Both apply at once, on every replica."""
 
 import asyncio
+import itertools
 import re
 import unicodedata
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +17,11 @@ from chat_app.abilities.knowledge.reading import read_blocks
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
 from chat_app.desk.studio.mirror import digest_of
-from chat_app.desk.studio.standing import Standing
-from chat_app.store import audit, edits
+from chat_app.desk.studio.standing import Standing, thaw
+from chat_app.store import audit, edits, versions
 from chat_app.store.edits import DocumentEdit
-from chat_app.workspace.definitions import Person
+from chat_app.text.folding import fold
+from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,20 +51,71 @@ def digest_on_disk(workspace: Workspace, base: str, name: str) -> str | None:
     return digest_of(path.read_bytes()) if path.is_file() else None
 
 
-async def upload(
-    desk: "Desk", person: Person, workspace_id: str, base: str, sent: str, content: bytes
-) -> str:
-    """The document's name. `base` exists, or is the id of an agent that gets a base of its own."""
-    access.require_role(person, workspace_id, "builder")
-    drafts, name = desk.definitions.of(workspace_id).drafts, file_name(sent)
-    if base not in drafts.agents:
-        _check_base(drafts, base)
+@dataclass(frozen=True)
+class Uploads:
+    """Documents that can be read, on their way into one base."""
+
+    base: str
+    is_new: bool
+    """Whether the base is made by this upload, and so must not exist."""
+    contents: Mapping[str, bytes]
+    """By name."""
+    seen: Collection[str] | None = None
+    """The digests of the earlier uploads that the person was shown. No other is replaced."""
+
+
+async def checked_name(sent: str, content: bytes) -> str:
+    """The name that the document gets. Refuses one that cannot be read."""
+    name = file_name(sent)
     try:
         await asyncio.to_thread(read_blocks, name, content)
     except Unreadable as why:
         raise Refused("invalid", why.key, **why.values) from why
-    await _store(desk, person, drafts, base, name, content)
     return name
+
+
+def readers_of(standing: Standing, base: str) -> list[Agent]:
+    """The agents that have the base in their draft or in production, archived ones too."""
+    agents = (*standing.published.values(), *standing.written.values())
+    return list({agent.id: agent for agent in agents if base in agent.knowledge}.values())
+
+
+async def new_base_name(desk: "Desk", workspace_id: str, agent_id: str) -> str:
+    """Like the agent's id, and unlike any base that exists or that an agent has ever named."""
+    taken = await desk.db.read(_taken_names, desk.definitions.of(workspace_id))
+    return free_name(agent_id, taken)
+
+
+def free_name(stem: str, taken: Collection[str]) -> str:
+    """`taken` is folded, since some file systems ignore case and accents."""
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    return next(name for name in names if fold(name) not in taken)
+
+
+async def upload(desk: "Desk", person: Person, workspace_id: str, uploads: Uploads) -> None:
+    access.require_role(person, workspace_id, "builder")
+    await desk.definitions.change(workspace_id, partial(store_uploads, person=person, uploads=uploads))
+
+
+def check_uploads(connection: Connection, standing: Standing, uploads: Uploads) -> None:
+    if not uploads.is_new:
+        _check_base(standing.files, uploads.base)
+    elif fold(uploads.base) in _taken_names(connection, standing):
+        raise Refused("conflict", "studio.base_taken", name=uploads.base)
+    for edit in standing.documents:
+        content = uploads.contents.get(edit.name) if edit.base == uploads.base else None
+        if (
+            content
+            and uploads.seen is not None
+            and edit.digest not in (None, digest_of(content), *uploads.seen)
+        ):
+            raise Refused("conflict", "studio.newer_document", name=edit.name)
+
+
+def store_uploads(connection: Connection, standing: Standing, person: Person, uploads: Uploads) -> None:
+    check_uploads(connection, standing, uploads)
+    for name, content in uploads.contents.items():
+        _store(connection, standing, person, uploads.base, name, content)
 
 
 async def remove(desk: "Desk", person: Person, workspace_id: str, base: str, name: str) -> None:
@@ -69,7 +125,7 @@ async def remove(desk: "Desk", person: Person, workspace_id: str, base: str, nam
     _check_base(drafts, base)
     if name not in [report.document for report in await desk.equipment.library.documents(drafts, base)]:
         raise Refused("not_found", "studio.no_document", name=name)
-    await _store(desk, person, drafts, base, name, None)
+    await desk.definitions.change(workspace_id, partial(_store, person=person, base=base, name=name))
 
 
 async def restore(desk: "Desk", person: Person, workspace_id: str, base: str, name: str) -> None:
@@ -90,15 +146,28 @@ def _check_base(workspace: Workspace, base: str) -> None:
         raise Refused("not_found", "studio.mistake_unknown_knowledge", name=base)
 
 
-async def _store(
-    desk: "Desk", person: Person, workspace: Workspace, base: str, name: str, content: bytes | None
-) -> None:
-    original = await asyncio.to_thread(digest_on_disk, workspace, base, name)
-    edit = DocumentEdit(workspace.id, base, name, digest_of(content) if content else None, original)
+def _taken_names(connection: Connection, standing: Standing) -> set[str]:
+    """An earlier version can be put back, and would read a new base that had the name of its own."""
+    workspace = standing.files
+    frozen = (each for id in standing.released for each in versions.history(connection, workspace.id, id))
+    agents = (*workspace.agents.values(), *standing.written.values(), *(thaw(v.definition) for v in frozen))
+    named = (base for agent in agents for base in agent.knowledge)
+    uploaded = (edit.base for edit in standing.documents)
+    return set(map(fold, (*workspace.folders_in("knowledge"), *uploaded, *named)))
 
-    def store(connection: Connection, _: Standing) -> None:
+
+def _store(
+    connection: Connection,
+    standing: Standing,
+    person: Person,
+    base: str,
+    name: str,
+    content: bytes | None = None,
+) -> None:
+    workspace = standing.files
+    original = digest_on_disk(workspace, base, name)
+    edit = DocumentEdit(workspace.id, base, name, digest_of(content) if content else None, original)
+    if edit not in standing.documents:
         edits.save_document(connection, edit, content)
         action = "upload_document" if content else "remove_document"
         audit.record(connection, workspace.id, person.id, action, f"{base}/{name}")
-
-    await desk.definitions.change(workspace.id, store)

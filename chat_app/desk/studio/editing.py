@@ -12,12 +12,15 @@ from sqlalchemy import Connection
 
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio.standing import Standing, freeze
+from chat_app.desk.studio.documents import Uploads, check_uploads, free_name, store_uploads
+from chat_app.desk.studio.standing import Standing, freeze, thaw
 from chat_app.models.checks import model_problems
 from chat_app.store import audit, edits
+from chat_app.text.folding import fold
 from chat_app.workspace.agent_files import id_from, read_agent
 from chat_app.workspace.changes import content
 from chat_app.workspace.definitions import Agent, Person
+from chat_app.workspace.merging import merge_agents
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.references import agent_mistakes
 from chat_app.workspace.team_shape import team_warnings
@@ -79,21 +82,63 @@ def _propose(standing: Standing, agent_id: str, fields: Mapping[str, Any], model
 
 
 async def save(
-    desk: "Desk", person: Person, workspace_id: str, seen: Agent, fields: Mapping[str, Any]
+    desk: "Desk",
+    person: Person,
+    workspace_id: str,
+    seen: Agent,
+    fields: Mapping[str, Any],
+    uploads: Uploads | None = None,
 ) -> None:
     """`seen` is the draft that the person was editing. Raises WorkspaceError or Overtaken."""
+    store = await prepare_save(desk, person, workspace_id, seen, fields, uploads)
+    await desk.definitions.change(workspace_id, store)
+
+
+async def prepare_save(
+    desk: "Desk",
+    person: Person,
+    workspace_id: str,
+    seen: Agent,
+    fields: Mapping[str, Any],
+    uploads: Uploads | None = None,
+) -> Callable[[Connection, Standing], None]:
+    """Checks a save, and returns what stores the draft and its documents together."""
     access.require_role(person, workspace_id, "builder")
     standing = await desk.definitions.refresh(workspace_id)
-    _check_unchanged(standing, seen)
-    agent = await _checked(desk, standing, seen.id, fields)
+    if uploads:
+        await desk.db.read(check_uploads, standing, uploads)
+        fields = {
+            **fields,
+            "knowledge": [*dict.fromkeys([*fields.get("knowledge", seen.knowledge), uploads.base])],
+        }
+    proposal = await propose(desk, standing, seen.id, fields)
+    current = draft_of(standing, seen.id)
+    if content(current) != content(seen) and _only_its_file_changed(standing, seen):
+        merged, clashes = merge_agents(seen, proposal.agent, current)
+        if not clashes and not _mistakes(proposal, uploads):
+            seen, fields = current, merged.model_dump(exclude=set(Agent.unwritten))
+            proposal = await propose(desk, standing, seen.id, fields)
+    agent, mistakes = proposal.agent, _mistakes(proposal, uploads)
 
-    def store(connection: Connection, latest: Standing) -> None:
-        _check_unchanged(latest, seen)
+    def check(latest: Standing) -> None:
+        is_repeat = not uploads and not mistakes and content(draft_of(latest, seen.id)) == content(agent)
+        if not is_repeat:
+            _check_unchanged(latest, seen)
+        if mistakes:
+            raise WorkspaceError(mistakes)
         if agent.archived and not seen.archived:
             _check_unused(latest, agent)
+        if fold(agent.name) != fold(seen.name):
+            _check_name(latest, agent)
+
+    def store(connection: Connection, latest: Standing) -> None:
+        check(latest)
+        if uploads:
+            store_uploads(connection, latest, person, uploads)
         _store(connection, latest, person, agent)
 
-    await desk.definitions.change(workspace_id, store)
+    check(standing)
+    return store
 
 
 async def create(desk: "Desk", person: Person, workspace_id: str, fields: Mapping[str, Any]) -> str:
@@ -101,12 +146,15 @@ async def create(desk: "Desk", person: Person, workspace_id: str, fields: Mappin
     access.require_role(person, workspace_id, "builder")
     standing = await desk.definitions.refresh(workspace_id)
     name = str(fields.get("name", ""))
-    agent = await _checked(desk, standing, _free_id(standing, name), fields)
+    proposal = await propose(desk, standing, _free_id(standing, name), fields)
+    if proposal.mistakes:
+        raise WorkspaceError(proposal.mistakes)
 
     def store(connection: Connection, latest: Standing) -> str:
-        agent_id = _free_id(latest, name)
-        _store(connection, latest, person, agent.model_copy(update={"id": agent_id}))
-        return agent_id
+        agent = proposal.agent.model_copy(update={"id": _free_id(latest, name)})
+        _check_name(latest, agent)
+        _store(connection, latest, person, agent)
+        return agent.id
 
     return await desk.definitions.change(workspace_id, store)
 
@@ -116,8 +164,10 @@ async def duplicate(
 ) -> str:
     standing = desk.definitions.of(workspace_id)
     original = standing.drafts.agents[draft_of(standing, agent_id).id]
-    fields = content(original) | {"name": rename(original.name[:80]), "archived": False}
-    return await create(desk, person, workspace_id, fields)
+    stem, taken = rename(original.name[:80]), {_plain_name(agent.name) for agent in standing.written.values()}
+    names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+    name = next(name for name in names if _plain_name(name) not in taken)
+    return await create(desk, person, workspace_id, content(original) | {"name": name, "archived": False})
 
 
 async def set_archived(
@@ -149,18 +199,32 @@ async def discard(desk: "Desk", person: Person, workspace_id: str, seen: Agent) 
     await desk.definitions.change(workspace_id, store)
 
 
-async def _checked(desk: "Desk", standing: Standing, agent_id: str, fields: Mapping[str, Any]) -> Agent:
-    proposal = await propose(desk, standing, agent_id, fields)
-    if proposal.mistakes:
-        raise WorkspaceError(proposal.mistakes)
-    return proposal.agent
+def _mistakes(proposal: Proposal, uploads: Uploads | None) -> list[Mistake]:
+    """A base that the same save makes is not missing."""
+    made = ("unknown_knowledge", uploads and uploads.base)
+    return [mistake for mistake in proposal.mistakes if (mistake.code, mistake.subject) != made]
+
+
+def _only_its_file_changed(standing: Standing, seen: Agent) -> bool:
+    edit = standing.edits.get(seen.id)
+    return edit is None or content(thaw(edit.definition)) == content(seen)
+
+
+def _plain_name(name: str) -> str:
+    return " ".join(fold(name).split())
+
+
+def _check_name(standing: Standing, agent: Agent) -> None:
+    for other in standing.written.values():
+        if other.id != agent.id and not other.archived and _plain_name(other.name) == _plain_name(agent.name):
+            raise Refused("conflict", "studio.name_taken", name=other.name)
 
 
 def _check_unchanged(standing: Standing, seen: Agent) -> None:
     current = draft_of(standing, seen.id)
     if content(current) != content(seen):
-        edit = standing.edits.get(seen.id)
-        raise Overtaken(current, edit.author if edit else None)
+        in_file = _only_its_file_changed(standing, seen)
+        raise Overtaken(current, None if in_file else standing.edits[seen.id].author)
 
 
 def _check_unused(standing: Standing, agent: Agent) -> None:
@@ -171,10 +235,7 @@ def _check_unused(standing: Standing, agent: Agent) -> None:
 
 
 def _free_id(standing: Standing, name: str) -> str:
-    taken = {id.lower() for id in (*standing.written, *standing.released)}
-    stem = id_from(name)
-    candidates = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
-    return next(id for id in candidates if id not in taken)
+    return free_name(id_from(name), {fold(id) for id in (*standing.written, *standing.released)})
 
 
 def _store(connection: Connection, standing: Standing, person: Person, agent: Agent) -> None:
@@ -184,8 +245,8 @@ def _store(connection: Connection, standing: Standing, person: Person, agent: Ag
     if content(agent) == content(in_file):
         edits.drop_agent(connection, workspace_id, agent.id)
     else:
-        earlier = standing.edits.get(agent.id)
-        original = earlier.original if earlier else freeze(in_file) if in_file else None
-        edit = edits.AgentEdit(workspace_id, agent.id, freeze(agent), original, time(), person.name)
+        original = standing.original(agent.id)
+        frozen = freeze(original) if original else None
+        edit = edits.AgentEdit(workspace_id, agent.id, freeze(agent), frozen, time(), person.name)
         edits.save_agent(connection, edit)
     audit.record(connection, workspace_id, person.id, "edit_agent", agent.id)

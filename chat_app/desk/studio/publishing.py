@@ -58,11 +58,12 @@ async def publish(
     *,
     override: str | None = None,
     reviewed: str | None = None,
+    then: Callable[[Connection, Standing], None] | None = None,
 ) -> dict[str, int]:
     """The new version of each agent, all or none. Raises Stopped.
 
     `override` is an administrator's reason to go on past failing scenarios, and `reviewed` the
-    `candidate_digest` of what the person was shown.
+    `candidate_digest` of what the person was shown. `then` is stored with the versions, or neither is.
     """
     access.require_role(person, workspace_id, "builder")
     if override is not None and person.role != "admin":
@@ -91,6 +92,8 @@ async def publish(
             )
             details = {"override": reason, "failed_scenarios": len(failures)} if reason else {}
             audit.record(connection, workspace_id, person.id, "publish", id, version=numbers[id], **details)
+        if then:
+            then(connection, latest)
         return numbers
 
     return await desk.definitions.change(workspace_id, store)
@@ -114,6 +117,8 @@ async def roll_back(
         raise Refused("conflict", "studio.nothing_earlier", agent=name)
     if (wanted := known.get(current.replaced or 0 if number is None else number)) is None:
         raise Refused("not_found", "studio.no_version", agent=name, number=number)
+    if wanted == current:
+        return wanted.number
     await _check_fit(
         standing, standing.live() | {agent_id: thaw(wanted.definition, wanted.number)}, [agent_id]
     )

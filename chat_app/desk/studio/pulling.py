@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -17,9 +17,10 @@ from chat_app.store import audit, edits
 from chat_app.store.edits import DocumentEdit
 from chat_app.workspace.changes import changes
 from chat_app.workspace.definitions import Person
-from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.references import agent_mistakes
-from chat_app.workspace.writing import rewrite
+from chat_app.workspace.rewriting.agent_file import new_file, rewrite
+from chat_app.workspace.rewriting.saved_form import saved_like
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
@@ -28,22 +29,29 @@ _FORCE = "To write the Studio's all the same, and keep the file as a copy, add -
 
 
 async def pull(desk: "Desk", person: Person, workspace_id: str, *, force: bool = False) -> list[str]:
-    """A line for each file touched. Raises Stopped, with nothing written, if a file has a newer change."""
+    """A line for each file touched. Raises Stopped, with nothing written, if a file's change clashes."""
     access.require_role(person, workspace_id, "builder")
 
     def write(connection: Connection, standing: Standing) -> list[str]:
         conflicts = [*_agent_conflicts(standing), *_document_conflicts(standing)]
         whole = standing.holding(standing.written)
         mistakes = [each for id in standing.edits for each in agent_mistakes(whole, standing.written[id])]
+        mistakes += desk.definitions.broken(workspace_id)
         if mistakes or (conflicts and not force):
             raise Stopped([*mistakes, *conflicts])
+        texts = [each for agent_id in standing.edits for each in _agent_texts(standing, agent_id)]
         folder = standing.files.folder
-        told = [line for conflict in conflicts for line in _keep_copy(folder, conflict.file)]
+        copied = [conflict.file for conflict in conflicts]
+        copied += [text.name for text in texts if text.loses_a_change]
+        told = [line for name in copied for line in _keep_copy(folder, name)]
         for edit in standing.documents:
             told += _write_document(standing, edit, edits.content_of(connection, edit))
             edits.drop_document(connection, workspace_id, edit.base, edit.name)
+        for text in texts:
+            path = (folder / text.name).resolve()
+            write_whole(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
+            told.append(f"Wrote {text.name}")
         for agent_id in standing.edits:
-            told += _write_agent(standing, agent_id)
             edits.drop_agent(connection, workspace_id, agent_id)
         if told:
             audit.record(connection, workspace_id, person.id, "pull", files=told)
@@ -52,6 +60,8 @@ async def pull(desk: "Desk", person: Person, workspace_id: str, *, force: bool =
     # Files are written before the edits are dropped, and writing them again changes nothing.
     try:
         return await desk.definitions.change(workspace_id, write)
+    except WorkspaceError as error:
+        raise Stopped(error.mistakes) from error
     except OSError as error:
         problem = f"this cannot be written: {error.strerror}."
         fix = "The Studio still has every edit. Make the folder writable, and pull again."
@@ -60,17 +70,17 @@ async def pull(desk: "Desk", person: Person, workspace_id: str, *, force: bool =
 
 def _agent_conflicts(standing: Standing) -> Iterator[Mistake]:
     for id, edit in standing.edits.items():
-        if standing.file_has_moved_on(id):
+        if keys := standing.clashes(id):
             original = thaw(edit.original) if edit.original else None
             in_file, in_studio = (
-                "\n".join(map(str, changes(original, agent)))
-                for agent in (standing.files.agents.get(id), standing.written[id])
+                "\n".join(str(change) for change in changes(original, agent) if change.key in keys)
+                for agent in (standing.files.agents.get(id), thaw(edit.definition))
             )
             yield Mistake(
                 standing.file_name(id),
                 None,
-                f"this file has changed since {edit.author} edited the agent in the Studio.",
-                f"To keep the file, discard the edit in the Studio.\n{_FORCE}",
+                f"this file and {edit.author}, in the Studio, have both changed {', '.join(keys)}.",
+                f"To keep the file's, make the same change in the Studio.\n{_FORCE}",
                 f"In the file:\n{in_file}\n\nIn the Studio:\n{in_studio}",
             )
 
@@ -103,25 +113,26 @@ def _write_document(standing: Standing, edit: DocumentEdit, content: bytes | Non
         yield f"Deleted {name}"
 
 
-def _write_agent(standing: Standing, agent_id: str) -> Iterator[str]:
+class _NewText(NamedTuple):
+    name: str
+    text: str
+    loses_a_change: bool = False
+
+
+def _agent_texts(standing: Standing, agent_id: str) -> Iterator[_NewText]:
+    """Each file of the agent's that must change."""
     files, agent, name = standing.files, standing.written[agent_id], standing.file_name(agent_id)
-    before = files.agents.get(agent_id)
-    kept_in = before.instructions_file if before else None
-    if before and kept_in and agent.instructions != before.instructions:
-        path = files.folder / kept_in.replace("\\", "/")
+    if (before := files.agents.get(agent_id)) is None:
+        yield _NewText(name, new_file(agent.model_copy(update={"instructions_file": None})))
+        return
+    kept_in = before.instructions_file
+    if kept_in and agent.instructions != before.instructions:
+        own = kept_in.replace("\\", "/")
         shared = sum(other.instructions_file == kept_in for other in files.agents.values()) > 1
-        if shared or not path.resolve().is_relative_to(files.folder):
+        if shared or not (files.folder / own).resolve().is_relative_to(files.folder):
             kept_in = None  # The edit was to this agent alone, so it gets instructions of its own.
         else:
-            yield from _keep_copy(files.folder, kept_in) if standing.file_has_moved_on(agent_id) else ()
-            _write_text(path, agent.instructions + "\n")
-            yield f"Wrote {kept_in}"
-    text = files.sources[agent_id].text if before else ""
-    if (new := rewrite(text, before, agent.model_copy(update={"instructions_file": kept_in}))) != text:
-        _write_text(files.folder / name, new)
-        yield f"Wrote {name}"
-
-
-def _write_text(path: Path, text: str) -> None:
-    windows = path.exists() and b"\r" in path.read_bytes()
-    write_whole(path.resolve(), (text.replace("\n", "\r\n") if windows else text).encode())
+            yield _NewText(own, agent.instructions + "\n", "instructions" in standing.clashes(agent_id))
+    text = files.sources[agent_id].text
+    if (new := rewrite(name, text, before, agent.model_copy(update={"instructions_file": kept_in}))) != text:
+        yield _NewText(name, new)

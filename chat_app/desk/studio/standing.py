@@ -7,8 +7,9 @@ from typing import Literal
 
 from chat_app.store.edits import AgentEdit, DocumentEdit
 from chat_app.store.versions import Version
-from chat_app.workspace.changes import content
+from chat_app.workspace.changes import changes, content
 from chat_app.workspace.definitions import Agent
+from chat_app.workspace.merging import merge_agents, prefer_original
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.references import agent_mistakes
 from chat_app.workspace.workspace import Workspace
@@ -40,8 +41,12 @@ class Standing:
 
     @cached_property
     def written(self) -> dict[str, Agent]:
-        """The drafts, exactly as they were saved."""
-        return {**self.files.agents, **{id: thaw(edit.definition) for id, edit in self.edits.items()}}
+        """The drafts: each file with the Studio's changes to it. Where the two clash, the Studio's holds."""
+        return {**self.files.agents, **{id: agent for id, (agent, _) in self._merged.items()}}
+
+    @cached_property
+    def _merged(self) -> dict[str, tuple[Agent, list[str]]]:
+        return {id: _over_file(edit, self.files.agents.get(id)) for id, edit in self.edits.items()}
 
     @cached_property
     def published(self) -> dict[str, Agent]:
@@ -101,11 +106,19 @@ class Standing:
         }
         return list(users.values())
 
-    def file_has_moved_on(self, agent_id: str) -> bool:
-        """Whether its file says something new since the Studio overrode it."""
-        original = self.edits[agent_id].original
-        now = content(self.files.agents.get(agent_id))
-        return now not in (content(thaw(original) if original else None), content(self.written[agent_id]))
+    def clashes(self, agent_id: str) -> list[str]:
+        """The keys in which its file and the Studio have changed the same thing differently."""
+        return self._merged[agent_id][1] if agent_id in self.edits else []
+
+    def original(self, agent_id: str) -> Agent | None:
+        """What a new edit starts from: the file, but for its changes that clash, so that they still do."""
+        in_file, edit = self.files.agents.get(agent_id), self.edits.get(agent_id)
+        if edit is None or not self.clashes(agent_id):
+            return in_file
+        if edit.original is None or in_file is None:
+            return thaw(edit.original) if edit.original else None
+        unsettled, _ = merge_agents(thaw(edit.original), thaw(edit.definition), in_file, prefer_original)
+        return merge_agents(self.written[agent_id], unsettled, in_file)[0]
 
     def stored_mistakes(self) -> Iterator[Mistake]:
         """What has gone wrong in Studio edits and published versions since they were stored."""
@@ -120,9 +133,11 @@ class Standing:
         """Warnings for an author who looks only at the files."""
         notes, name = list(dict.fromkeys(self.stored_mistakes())), self.files.id
         for id in self.edits:
-            problem = f'"{id}" was edited in the Studio, and that edit is in force, not its file.'
+            problem = f'"{id}" has changes from the Studio that are in force, and not yet in its file.'
             if id not in self.files.agents:
                 problem = f'"{id}" was made in the Studio, and has no file yet.'
+            elif keys := ", ".join(self.clashes(id)):
+                problem = f'the file of "{id}" and the Studio both changed {keys}. The Studio\'s is in force.'
             notes.append(self._note(id, problem, f"To write it to the file, run: frontdesk pull {name}"))
         if self.documents:
             problem = f"the Studio has added or removed documents here ({len(self.documents)})."
@@ -143,6 +158,14 @@ class Standing:
 
     def _note(self, agent_id: str, problem: str, fix: str) -> Mistake:
         return Mistake(self.file_name(agent_id), None, problem, fix)
+
+
+def _over_file(edit: AgentEdit, in_file: Agent | None) -> tuple[Agent, list[str]]:
+    edited, original = thaw(edit.definition), thaw(edit.original) if edit.original else None
+    if original and in_file:
+        return merge_agents(original, edited, in_file)
+    # A file that has been made or deleted since leaves nothing to merge from.
+    return edited, [change.key for change in changes(in_file, edited)] if original or in_file else []
 
 
 def _without_gone(workspace: Workspace, agent: Agent) -> Agent:

@@ -67,7 +67,9 @@ async def decide(desk: "Desk", builder: Person, thread_id: str, approval_id: str
     if approval_id not in cards:
         raise Refused("not_found", "desk.no_approval", approval=approval_id)
     role = cards[approval_id].approver
-    await desk.decide(builder.model_copy(update={"role": role}) if role else builder, approval_id, approve)
+    # Under another id, since nobody may decide a staff card for their own request.
+    approver = builder.model_copy(update={"role": role, "id": "(trial)"}) if role else builder
+    await desk.decide(approver, approval_id, approve)
 
 
 async def read(desk: "Desk", builder: Person, thread_id: str) -> list[Turn]:

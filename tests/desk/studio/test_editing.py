@@ -7,7 +7,7 @@ from chat_app.desk.studio import documents, editing
 from chat_app.desk.studio.editing import Overtaken
 from chat_app.desk.studio.overlap import overlaps
 from chat_app.workspace.mistakes import WorkspaceError
-from tests.support.studio import BILLING, edit, publish
+from tests.support.studio import BILLING, edit, publish, upload
 
 
 async def test_an_edit_overrides_the_file_without_touching_it_until_it_is_discarded(desk, folder, bea):
@@ -51,7 +51,7 @@ async def test_archiving_names_who_uses_the_agent_in_a_draft_or_in_production(de
 
 
 async def test_a_new_agent_gets_a_free_id_whatever_its_name(desk, folder, bea):
-    names = ["Billing", "Grúas & más", "库存", "库存", "Workspace", "../x"]
+    names = ["Billing!", "Grúas & más", "库存", "退货", "Workspace", "../x"]
     made = [await editing.create(desk, bea, "shop", {"name": name, "description": "D"}) for name in names]
     assert made == ["billing_2", "gruas_mas", "agent", "agent_2", "agent_3", "x"]
 
@@ -90,7 +90,7 @@ def test_an_uploaded_name_is_one_plain_file(sent, name):
 async def test_documents_go_only_into_a_base_and_only_if_they_can_be_read(desk, folder, bea):
     for base, name, content in (("..", "a.md", b"A"), ("rules", "tools.py", b"A"), ("rules", "a.pdf", b"A")):
         with pytest.raises(Refused):
-            await documents.upload(desk, bea, "shop", base, name, content)
+            await upload(desk, base, name, content)
     with pytest.raises(Refused):
         await documents.remove(desk, bea, "shop", "rules", "../../tools.py")
     assert not desk.definitions.of("shop").documents

@@ -5,7 +5,7 @@ from chat_app.desk.studio.publishing import Stopped
 from chat_app.desk.studio.pulling import pull
 from chat_app.workspace.changes import content
 from chat_app.workspace.loading import load_workspace
-from tests.support.studio import BILLING, edit
+from tests.support.studio import BILLING, edit, upload
 
 
 def contents(agents):
@@ -15,7 +15,7 @@ def contents(agents):
 async def test_after_a_pull_the_files_say_what_the_studio_said_and_keep_their_comments(desk, folder, bea):
     awkward = ["007", "no", "null", "a: b #c", "*x", "- 'y' \"z\"", "\x07\u2028", "  入门 🎉\n\tnext"]
     made = await editing.create(desk, bea, "shop", {"name": "True", "description": "~", "examples": awkward})
-    await documents.upload(desk, bea, "shop", made, "año.md", b"Kettles boil.")
+    await upload(desk, made, "año.md", b"Kettles boil.", new=True)
     await documents.remove(desk, bea, "shop", "rules", "returns.md")
     await edit(desk, made, knowledge=[made], limits={"decisions": 3}, instructions="One.\n\n  Two: # three")
     await edit(
@@ -47,11 +47,11 @@ async def test_instructions_go_back_to_their_own_file_and_windows_line_ends_stay
     assert b"name: Accounts\r\n" in (folder / "billing.yaml").read_bytes()
 
 
-async def test_a_pull_over_a_newer_file_shows_both_changes_and_loses_neither(desk, folder, bea):
+async def test_a_pull_over_a_clashing_file_shows_both_changes_and_loses_neither(desk, folder, bea):
     await edit(desk, "billing", name="From the Studio")
     await edit(desk, "rules", name="No conflict")
-    await documents.upload(desk, bea, "shop", "rules", "returns.md", b"Uploaded.")
-    (folder / "billing.yaml").write_text(BILLING + "examples: [From the file]\n")
+    await upload(desk, "rules", "returns.md", b"Uploaded.")
+    (folder / "billing.yaml").write_text(BILLING.replace("name: Billing", "name: From the file"))
     (folder / "knowledge/rules/returns.md").write_text("Edited by hand.")
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
     with pytest.raises(Stopped, match=r"(?s)\+ From the file.*\+ From the Studio.*returns.md"):

@@ -10,6 +10,7 @@ from starlette.datastructures import UploadFile
 
 from chat_app.desk.errors import Refused
 from chat_app.desk.studio import documents, editing, publishing, trials
+from chat_app.desk.studio.documents import Uploads
 from chat_app.desk.studio.editing import Overtaken
 from chat_app.desk.studio.publishing import Stopped
 from chat_app.web.pages.studio import form
@@ -37,8 +38,9 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
     except ValidationError:
         raise Refused("invalid", "page.stale_form") from None
     editor = Editor(
-        studio, seen, form.read_fields(page.form, draft), page.typed("trial"), page.typed("question")
+        studio, seen, form.read_fields(page.form, seen, draft), page.typed("trial"), page.typed("question")
     )
+    editor.upload_to = page.typed("upload_to") if "upload_to" in page.form else None
     if collaborator := page.typed("add_collaborator"):
         editor.fields["collaborators"].append(form.new_collaborator(collaborator))
     if (kind := page.typed("add_guardrail")) in KINDS:
@@ -49,7 +51,7 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
         if action and (response := await action(editor, subject)):
             return response
     except Overtaken as error:
-        editor.catch_up(error, form.merged(seen, editor.fields, error.current))
+        editor.catch_up(error)
         return await editor.render(409)
     except WorkspaceError:
         editor.problems.append(studio.t("studio.not_saved"))
@@ -59,31 +61,29 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
     return await editor.render(400 if editor.problems or editor.errors else 200)
 
 
-async def _save(editor: Editor, _: str) -> Response | None:
+async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Response | None:
+    """The draft, the documents chosen with it and the first version are all stored, or none is."""
     studio, agent_id = editor.studio, editor.seen.id
-    await _upload(editor, "")
+    desk, person, uploads = studio.desk, studio.page.person, await _chosen_documents(editor)
+    if uploads:
+        editor.unsent = list(uploads.contents)
     if editor.errors:
         editor.problems.append(studio.t("studio.not_saved"))
         return None
-    await editing.save(studio.desk, studio.page.person, studio.id, editor.seen, editor.fields)
+    store = await editing.prepare_save(desk, person, studio.id, editor.seen, editor.fields, uploads)
+    if publish_first and agent_id not in studio.standing.released:
+        try:
+            await publishing.publish(
+                desk, person, studio.id, [agent_id], partial(failures_now, studio), then=store
+            )
+        except Stopped as stopped:
+            editor.report = str(stopped)
+            editor.problems.append(studio.t("studio.first_publish_stopped"))
+            return None
+    else:
+        await desk.definitions.change(studio.id, store)
     notice = studio.t("studio.saved_draft" if agent_id in studio.standing.released else "studio.saved_live")
     return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial or None)
-
-
-async def _publish_then_save(editor: Editor, _: str) -> Response | None:
-    studio, agent_id = editor.studio, editor.seen.id
-    if mistakes := (await editor.proposal()).mistakes:
-        raise WorkspaceError(mistakes)
-    try:
-        if agent_id not in studio.standing.released:
-            await publishing.publish(
-                studio.desk, studio.page.person, studio.id, [agent_id], partial(failures_now, studio)
-            )
-    except Stopped as stopped:
-        editor.report = str(stopped)
-        editor.problems.append(studio.t("studio.first_publish_stopped"))
-        return None
-    return await _save(editor, "")
 
 
 async def _discard(editor: Editor, _: str) -> Response:
@@ -98,25 +98,33 @@ async def _remove_row(editor: Editor, row: str) -> None:
         editor.fields[key] = [each for at, each in enumerate(editor.fields[key]) if str(at) != index]
 
 
-async def _upload(editor: Editor, _: str) -> None:
-    studio, page = editor.studio, editor.studio.page
-    base = page.typed("upload_to") or editor.seen.id
+async def _chosen_documents(editor: Editor) -> Uploads | None:
+    """Those that can be read. The others are told beside the field."""
+    studio, page, contents = editor.studio, editor.studio.page, {}
     for file in page.form.getlist("upload"):
-        if not isinstance(file, UploadFile) or not file.filename:
-            continue
-        try:
-            name = await documents.upload(
-                studio.desk, page.person, studio.id, base, file.filename, await file.read()
-            )
-        except Refused as refusal:
-            editor.fail("upload", f"{file.filename}: {refusal.sentence(page.reader.language)}")
-            continue
-        used = base in editor.seen.knowledge
-        editor.done.setdefault("upload", []).append(
-            studio.t("studio.uploaded" if used else "studio.uploaded_unused", name=name)
-        )
-        if base not in editor.fields["knowledge"]:
-            editor.fields["knowledge"].append(base)
+        if isinstance(file, UploadFile) and file.filename:
+            content = await file.read()
+            try:
+                contents[await documents.checked_name(file.filename, content)] = content
+            except Refused as refusal:
+                editor.fail("upload", f"{file.filename}: {refusal.sentence(page.reader.language)}")
+    if not contents:
+        return None
+    chosen = editor.upload_target()
+    base = chosen or await documents.new_base_name(studio.desk, studio.id, editor.seen.id)
+    return Uploads(base, not chosen, contents, page.typed("seen_uploads").split())
+
+
+async def _upload(editor: Editor, _: str) -> None:
+    studio = editor.studio
+    if (uploads := await _chosen_documents(editor)) is None:
+        return
+    await documents.upload(studio.desk, studio.page.person, studio.id, uploads)
+    told = "studio.uploaded" if uploads.base in editor.seen.knowledge else "studio.uploaded_unused"
+    editor.done["upload"] = [studio.t(told, name=name) for name in uploads.contents]
+    editor.upload_to = uploads.base
+    if uploads.is_new:
+        editor.fields["knowledge"].append(uploads.base)
 
 
 async def _remove_document(editor: Editor, document: str) -> None:
@@ -165,7 +173,7 @@ async def _start_again(editor: Editor, _: str) -> None:
 # Each with the field that its refusal is shown beside.
 _ACTIONS: dict[str, tuple[Callable[[Editor, str], Awaitable[Response | None]], str]] = {
     "save": (_save, ""),
-    "publish_then_save": (_publish_then_save, ""),
+    "publish_then_save": (partial(_save, publish_first=True), ""),
     "discard": (_discard, ""),
     "remove": (_remove_row, ""),
     "upload": (_upload, "upload"),

@@ -6,15 +6,16 @@ from typing import Any
 from fastapi.responses import HTMLResponse
 
 from chat_app.desk.studio import editing, trials
+from chat_app.desk.studio.documents import readers_of
 from chat_app.desk.studio.editing import Overtaken, Proposal
 from chat_app.desk.studio.overlap import overlaps
-from chat_app.desk.studio.standing import freeze, thaw
+from chat_app.desk.studio.standing import freeze
 from chat_app.models.prices import COMPARED_MODELS
 from chat_app.views.html import turn_html
 from chat_app.views.reader import Reader
 from chat_app.web.pages.studio.base import Studio
-from chat_app.web.pages.studio.form import Fields, field_name, fields_of
-from chat_app.workspace.changes import content
+from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged
+from chat_app.workspace.changes import Change, content
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.guardrail_kinds import KINDS, NATIONAL_IDS, PERSONAL_DATA
 from chat_app.workspace.team_shape import levels
@@ -37,14 +38,38 @@ class Editor:
     """The details of a problem, in the words of `check` or `test`."""
     overtaken: dict[str, Any] | None = None
     searched: bool = False
+    upload_to: str | None = None
+    """The base chosen for new documents. Empty is a new one."""
+    unsent: list[str] = field(default_factory=list)
+    """Documents that came with a save. If the form is shown again, they were not stored."""
 
     def fail(self, name: str, sentence: str) -> None:
         self.errors.setdefault(name, []).append(sentence)
 
-    def catch_up(self, error: Overtaken, fields: Fields) -> None:
-        changes = self.studio.words.changes(self.seen, error.current)
-        self.overtaken = {"author": error.author, "changes": changes}
-        self.seen, self.fields = error.current, fields
+    def catch_up(self, error: Overtaken) -> None:
+        words = self.studio.words
+        self.fields, clashes = merged(self.seen, self.fields, error.current)
+        self.overtaken = {
+            "author": error.author,
+            "changes": words.changes(self.seen, error.current),
+            "clashes": ", ".join(map(words.key, clashes)),
+        }
+        self.seen = error.current
+
+    def upload_target(self) -> str:
+        """Empty for a new base. One that another agent reads is used only if it was chosen."""
+        bases = self._bases()
+        if self.upload_to is not None:
+            return self.upload_to if self.upload_to in bases else ""
+        return next((base for base in bases if not self._other_readers(base)), "")
+
+    def _bases(self) -> list[str]:
+        known = self.studio.standing.files.folders_in("knowledge")
+        return [base for base in self.fields["knowledge"] if base in known]
+
+    def _other_readers(self, base: str) -> str:
+        readers = readers_of(self.studio.standing, base)
+        return ", ".join(agent.name for agent in readers if agent.id != self.seen.id)
 
     async def proposal(self) -> Proposal:
         return await editing.propose(self.studio.desk, self.studio.standing, self.seen.id, self.fields)
@@ -76,12 +101,12 @@ class Editor:
             **await self._trial(proposal),
         )
 
-    def _file_changes(self) -> list[Any]:
+    def _file_changes(self) -> list[Change]:
+        """Those that clash with the Studio's, and so are not in force."""
         standing, id = self.studio.standing, self.seen.id
-        if id not in standing.edits or not standing.file_has_moved_on(id):
+        if not standing.clashes(id):
             return []
-        original = standing.edits[id].original
-        return self.studio.words.changes(thaw(original) if original else None, standing.files.agents.get(id))
+        return self.studio.words.changes(standing.original(id), standing.files.agents.get(id))
 
     def _choices(self, proposal: Proposal) -> dict[str, Any]:
         workspace, fields = proposal.workspace, self.fields
@@ -106,9 +131,10 @@ class Editor:
 
     async def _knowledge(self, proposal: Proposal) -> dict[str, Any]:
         workspace, library = proposal.workspace, self.studio.desk.equipment.library
-        bases = [base for base in self.fields["knowledge"] if base in workspace.folders_in("knowledge")]
-        query = self.studio.page.typed("query").strip()
+        bases, query = self._bases(), self.studio.page.typed("query").strip()
         return {
+            "other_readers": {base: self._other_readers(base) for base in bases},
+            "seen_uploads": [edit.digest for edit in self.studio.standing.documents if edit.digest],
             "documents": {base: await library.documents(workspace, base) for base in bases},
             "hits": await library.search(workspace, bases, query) if self.searched and query else None,
         }

@@ -1,19 +1,22 @@
 """An agent as the fields of its form, and back. The fields have the shape of an agent's file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from starlette.datastructures import FormData
 
 from chat_app.workspace.definitions import Agent, Collaborator, GuardrailSpec
+from chat_app.workspace.lists import split_items
+from chat_app.workspace.merging import ABSENT, merge
 from chat_app.workspace.mistakes import Mistake
 
 Fields = dict[str, Any]
 
-# How each key is typed: as text, one item a line, a set of ticks, or one tick.
+# How each key is typed: as text, a sentence a line, items between lines or commas, ticks, or one tick.
 _AGENT = {
     **dict.fromkeys(("name", "description", "instructions", "model", "files"), "text"),
-    **dict.fromkeys(("examples", "audience", "fallback_models"), "lines"),
+    "examples": "lines",
+    **dict.fromkeys(("audience", "fallback_models"), "items"),
     **dict.fromkeys(("knowledge", "tools", "skills"), "ticks"),
     **dict.fromkeys(("hand_off", "memory"), "tick"),
 }
@@ -22,13 +25,13 @@ _ROWS = {
     "collaborators": {
         "agent": "text",
         "when": "text",
-        "keywords": "lines",
+        "keywords": "items",
         "relay": "tick",
         "continues": "tick",
     },
     "guardrails": {
         **dict.fromkeys(("kind", "action", "message", "timeout", "rule", "model", "function"), "text"),
-        **dict.fromkeys(("terms", "allowed", "refused"), "lines"),
+        **dict.fromkeys(("terms", "allowed", "refused"), "items"),
         **dict.fromkeys(("at", "only"), "ticks"),
     },
 }
@@ -51,10 +54,12 @@ def new_guardrail(kind: str) -> Fields:
     return _shown(GuardrailSpec.model_validate({"kind": kind}), _ROWS["guardrails"])
 
 
-def read_fields(form: FormData, draft: Agent) -> Fields:
+def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
     """An MCP server is only switched on or off: what the draft allows of it is not the form's to say."""
-    uses = {use.server: use.model_dump() for use in draft.mcp}
+    uses = {use.server: use.model_dump() for use in (*seen.mcp, *draft.mcp)}
     fields = _typed(form, "", _AGENT)
+    if fields["examples"] == _lines(seen.examples):  # One of several lines stays whole.
+        fields["examples"] = list(seen.examples)
     fields["limits"] = _typed(form, "limits.", _LIMITS)
     fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
     for key, kinds in _ROWS.items():
@@ -64,10 +69,11 @@ def read_fields(form: FormData, draft: Agent) -> Fields:
     return fields
 
 
-def merged(seen: Agent, typed: Fields, current: Agent) -> Fields:
-    """What was typed, with someone else's changes in the fields that this person left alone."""
-    before, theirs = fields_of(seen), fields_of(current)
-    return {key: theirs[key] if value == before[key] else value for key, value in typed.items()}
+def merged(seen: Agent, typed: Fields, current: Agent) -> tuple[Fields, list[str]]:
+    """What was typed with someone else's changes, and the keys that clash. A changed row stays."""
+    return merge(
+        fields_of(seen), typed, fields_of(current), lambda _, ours, theirs: theirs if ours is ABSENT else ours
+    )
 
 
 def field_name(mistake: Mistake) -> str:
@@ -90,12 +96,17 @@ def _texts(form: FormData, name: str) -> list[str]:
     return [value for value in values if value]
 
 
+def _lines(texts: Iterable[str]) -> list[str]:
+    return [line.strip() for text in texts for line in text.split("\n") if line.strip()]
+
+
 def _typed(form: FormData, prefix: str, kinds: Mapping[str, str]) -> Fields:
-    fields: Fields = {}
-    for key, kind in kinds.items():
-        texts = _texts(form, prefix + key)
-        lines = [line.strip() for text in texts for line in text.split("\n") if line.strip()]
-        fields[key] = {"text": next(iter(texts), None), "lines": lines, "ticks": texts, "tick": bool(texts)}[
-            kind
-        ]
-    return fields
+    return {key: _read(kind, _texts(form, prefix + key)) for key, kind in kinds.items()}
+
+
+def _read(kind: str, texts: list[str]) -> Any:
+    if kind == "items":
+        return [item for line in _lines(texts) for item in split_items(line)]
+    return {"text": next(iter(texts), None), "lines": _lines(texts), "ticks": texts, "tick": bool(texts)}[
+        kind
+    ]

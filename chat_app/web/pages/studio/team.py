@@ -40,6 +40,8 @@ async def create(studio: CurrentStudio) -> Response:
         errors = {field_name(mistake): studio.words.mistake(mistake) for mistake in error.mistakes}
         others = [sentence for name, sentence in errors.items() if name not in fields]
         return studio.render("new", 400, errors=errors, problems=others)
+    except Refused as refusal:
+        return studio.render("new", 409, errors={"name": refusal.sentence(page.reader.language)})
     return page.redirect(studio.path(agent_id), studio.t("studio.created"))
 
 

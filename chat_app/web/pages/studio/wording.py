@@ -10,6 +10,7 @@ from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
 from chat_app.workspace.changes import Change, changes
 from chat_app.workspace.definitions import Agent
+from chat_app.workspace.lists import quote_item
 from chat_app.workspace.mistakes import Mistake
 
 
@@ -48,6 +49,10 @@ class Wording:
 
     def names(self, key: str, items: Iterable[str]) -> str:
         return ", ".join(self.line(key, item) for item in items)
+
+    def typed_items(self, items: Iterable[str]) -> str:
+        """A list as it is typed in a field, so that it is read back the same."""
+        return "\n".join(map(quote_item, items))
 
     def tally(self, key: str, counts: Mapping[str, int]) -> str:
         told = (self.line(key, name) + (f" ×{count}" if count > 1 else "") for name, count in counts.items())

@@ -88,7 +88,7 @@ async def test_an_agent_never_published_says_that_saving_is_live_and_can_be_publ
     assert "reaches people at once" in screen.text
     screen = await screen.press("Publish first, then save", {"name": "Accounts"})
     assert (
-        "People get version 1 until you publish" in screen.text and "in place of billing.yaml" in screen.text
+        "People get version 1 until you publish" in screen.text and "not in billing.yaml until" in screen.text
     )
     assert (desk.workspaces["shop"].agents["billing"].name, agent(desk, "billing").name) == (
         "Billing",
