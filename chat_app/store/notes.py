@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from time import time
+from zlib import crc32
 
 from sqlalchemy import (
     Column,
@@ -14,6 +15,7 @@ from sqlalchemy import (
     Text,
     and_,
     delete,
+    func,
     insert,
     select,
     update,
@@ -67,6 +69,8 @@ def read(connection: Connection, whose: Whose) -> list[Note]:
 
 def add(connection: Connection, whose: Whose, text: str, most: int) -> bool:
     """False if there are `most` already."""
+    if connection.dialect.name == "postgresql":  # A first note has no row to lock. SQLite has one writer.
+        connection.execute(select(func.pg_advisory_xact_lock(crc32(repr(whose).encode()))))
     kept = read(connection, whose)
     if any(note.text.casefold() == text.casefold() for note in kept):
         return True
