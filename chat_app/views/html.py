@@ -126,4 +126,5 @@ def _macro(template: str, name: str, *arguments: Any) -> Markup:
 
 @cache
 def _markdown() -> MarkdownIt:
-    return MarkdownIt("js-default", {"breaks": True}).disable(["image", "reference"])
+    # Each unclosed bracket is followed this deep, and the preset's 100 is slow.
+    return MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable(["image", "reference"])

@@ -3,11 +3,12 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
 from babel.dates import format_date
@@ -17,6 +18,7 @@ from chat_app.views.reader import Reader
 MAX_ROWS = 30
 MAX_COLUMNS = 8
 MAX_CELL = 400
+_MOST_INDENTED = 100_000
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,16 @@ def as_table(value: Any, reader: Reader, max_rows: int = MAX_ROWS) -> Table | No
         value = only
     if not value or not isinstance(value, Mapping | list | tuple):
         return None
-    columns = list(dict.fromkeys(key for row in value for key in row)) if _is_records(value) else []
+    columns = list(dict.fromkeys(chain.from_iterable(value))) if _is_records(value) else []
     if 0 < len(columns) <= MAX_COLUMNS:
         header = [label(key, reader) for key in columns]
         rows = [[cell(row.get(key), reader, key) for key in columns] for row in value[:max_rows]]
         left_out = len(value) - len(rows)
     else:
-        pairs = list(_flattened(value, ()))
-        header, left_out = [], len(pairs) - max_rows
+        header, left_out = [], _count_leaves(value, is_top=True) - max_rows
         rows = [
             [" › ".join(label(key, reader) for key in path), cell(leaf, reader, path[-1])]
-            for path, leaf in pairs[:max_rows]
+            for path, leaf in islice(_flattened(value, ()), max_rows)
         ]
     return Table(header, rows, reader.t("step.more_rows", count=left_out) if left_out > 0 else "")
 
@@ -72,7 +73,11 @@ def shortened(text: str, limit: int) -> str:
 
 
 def raw(value: Any) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    """Indenting is done in Python, ten times as slowly, so a huge value goes without."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return (
+        text if len(text) > _MOST_INDENTED else json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    )
 
 
 def _worded(value: Any, reader: Reader, key: str) -> str:
@@ -93,10 +98,29 @@ def _worded(value: Any, reader: Reader, key: str) -> str:
             pairs = (
                 f"{label(name, reader)}: {_worded(item, reader, str(name))}" for name, item in value.items()
             )
-            return "; ".join(pairs) or "—"
+            return _joined("; ", pairs) or "—"
         case list() | tuple():
-            return " · ".join(_worded(item, reader, key) for item in value)
+            return _joined(" · ", (_worded(item, reader, key) for item in value))
     return str(value)
+
+
+def _joined(separator: str, parts: Iterable[str]) -> str:
+    """Words no more parts than a cell can show."""
+    kept, length = [], -len(separator)
+    for part in parts:
+        kept.append(part)
+        if (length := length + len(separator) + len(part)) > MAX_CELL:
+            break
+    return separator.join(kept)
+
+
+def _count_leaves(value: Any, *, is_top: bool = False) -> int:
+    """How many pairs `_flattened` gives."""
+    if isinstance(value, Mapping) and value:
+        value = value.values()
+    elif not (is_top or _is_records(value)):
+        return 1
+    return sum(1 if isinstance(item, (str, int, float)) else _count_leaves(item) for item in value)
 
 
 def _is_records(value: Any) -> bool:

@@ -105,7 +105,8 @@ def _read_seeds(folder: Path, mistakes: list[Mistake]) -> Iterator[tuple[str, st
         name = f"data/{path.name}"
         try:
             text = read_text(path, name, MAX_SEED_BYTES)
-            json.loads(text, parse_constant=_refuse_constant)
+            # The hook keeps nothing, and lets other threads run between one object and the next.
+            json.loads(text, parse_constant=_refuse_constant, object_hook=lambda _: None)
             yield path.stem, text
         except WorkspaceError as error:
             mistakes += error.mistakes

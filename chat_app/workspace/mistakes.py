@@ -54,6 +54,9 @@ def in_reading_order(mistakes: Iterable[Mistake]) -> list[Mistake]:
 
 def excerpt(number: int, line: str, start: int = 0, end: int | None = None) -> str:
     """A numbered line, with carets under the characters from `start` to `end`."""
+    # Only what can be shown is looked at, since one long line may hold thousands of mistakes.
+    skipped = max(0, start - 2 * EXCERPT_WIDTH)
+    line, start, end = line[skipped : start + 4 * EXCERPT_WIDTH], start - skipped, end and end - skipped
     line = "".join(char if char.isprintable() else " " for char in line).rstrip()
     if end is None:
         start, end = max(start, len(line) - len(line.lstrip())), len(line)

@@ -82,6 +82,7 @@ def _other_home(workspace: Workspace, name: str) -> str | None:
 
 def _tools(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
     given = given_tools(agent)
+    first_place = _first_places(agent.tools)
     for index, name in enumerate(agent.tools):
         mistake = partial(workspace.mistake, agent.id, ("tools", index), subject=name)
         uses = f'"{agent.id}" uses the tool "{name}"'
@@ -89,7 +90,7 @@ def _tools(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
             yield mistake(
                 f"{uses}, but tools.py has none of that name.", _tool_fix(workspace, name), "unknown_tool"
             )
-        elif name in agent.tools[:index]:
+        elif first_place[name] < index:
             yield mistake(f"{uses} twice.", "Keep one of the two.", "repeated")
         elif name in given:
             yield mistake(
@@ -98,6 +99,10 @@ def _tools(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
         elif (first := tool.after or "") in workspace.tools and first not in (*agent.tools, *given):
             problem = f'{uses}, which runs only after "{first}", a tool that it does not have.'
             yield mistake(problem, f'Add "{first}" to its tools.', "needs_tool", subject=first)
+
+
+def _first_places(names: list[str]) -> dict[str, int]:
+    return {name: index for index, name in reversed(list(enumerate(names)))}
 
 
 def _tool_fix(workspace: Workspace, name: str) -> str:
@@ -119,13 +124,14 @@ def _abilities(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
     )
     for key, names, noun, adding in kinds:
         known = list(workspace.settings.mcp) if key == "mcp" else workspace.folders_in(key) if names else []
+        first_place = _first_places(names)
         for index, name in enumerate(names):
             mistake = partial(workspace.mistake, agent.id, (key, index), subject=name)
             uses = f'"{agent.id}" uses the {noun} "{name}"'
             if name not in known:
                 fix = lines(suggest(name, known, f"Your {noun}s are"), f"To add it, {adding.format(name)}.")
                 yield mistake(f"{uses}, which does not exist.", fix, f"unknown_{key}")
-            elif name in names[:index]:
+            elif first_place[name] < index:
                 yield mistake(f"{uses} twice.", "Keep one of the two.", "repeated")
 
 

@@ -68,13 +68,19 @@ def _substitute(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistake]:
     for path, node in file.root.walk():
         if not node.text:
             continue
-        for found in _VARIABLE.finditer(node.text):
+        end = node.text.rfind("}") + 1  # After it, each "${" would be followed to the end in vain.
+        for found in _VARIABLE.finditer(node.text, 0, end):
             if found[1] not in env and found[2] is None:
                 fix = f"Set it in the environment, or add {found[1]}=… to the .env beside this file."
                 yield file.mistake(path, f"{found[0]} is not set.", fix)
-        node.text = _VARIABLE.sub(
-            lambda found: env.get(found[1], found[0]) if found[2] is None else env.get(found[1]) or found[2],
-            node.text,
+        node.text = (
+            _VARIABLE.sub(
+                lambda found: (
+                    env.get(found[1], found[0]) if found[2] is None else env.get(found[1]) or found[2]
+                ),
+                node.text[:end],
+            )
+            + node.text[end:]
         )
 
 

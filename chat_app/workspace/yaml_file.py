@@ -99,7 +99,7 @@ class YamlFile:
 
     def mistake_at(self, node: Node, problem: str, fix: str = "") -> Mistake:
         line = self.lines[node.line - 1] if node.line <= len(self.lines) else ""
-        shown = excerpt(node.line, line, node.start, node.end) if line.strip() else ""
+        shown = excerpt(node.line, line, node.start, node.end) if line and not line.isspace() else ""
         return Mistake(self.name, node.line, problem, fix, shown)
 
 

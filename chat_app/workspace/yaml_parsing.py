@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML, events
@@ -16,6 +17,7 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 10_000_000
 """Both count what an alias repeats."""
 
+_QUICK_TO_READ = 20_000
 _QUOTE_IT = "If this is text, put it in quotes."
 _SYNTAX_FIXES = (
     ("'`'", "Remove any ``` lines that were copied with the text. Other text that starts so goes in quotes."),
@@ -37,7 +39,7 @@ _SYNTAX_FIXES = (
     ),
 )
 _QUOTED = re.compile(r""" "[^"]*" | '[^']*' """, re.VERBOSE)
-_COMMENT_IN_BRACKETS = re.compile(r"[\s,\[{](#\S).*[\]}]")
+_COMMENT_IN_BRACKETS = re.compile(r"[\s,\[{](#\S)")
 _GLUED_COMMENT = re.compile(r":?\s+(#[^\s#].*)")
 
 
@@ -50,6 +52,8 @@ class TreeBuilder:
         self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(file.text)
 
     def build(self) -> None:
+        if len(self.file.text) > _QUICK_TO_READ:
+            self._count_ahead()
         try:
             documents = (event for event in self.events if isinstance(event, events.DocumentStartEvent))
             roots = (self._node(next(self.events), 0) for _ in documents)
@@ -67,6 +71,34 @@ class TreeBuilder:
         except (AssertionError, ValueError, OverflowError):  # The parser's own, and they carry no place.
             problem = "the file holds a %YAML line or a \\U escape that cannot be read."
             self._stop(Node(1), problem, "Remove it, or use single quotes.")
+
+    def _count_ahead(self) -> None:
+        """Refuses a file that is past a limit with libyaml, which is some thirty times as quick.
+
+        It reads YAML 1.1 and words its errors otherwise, so all else is left to the parser proper.
+        """
+        import yaml
+
+        values = characters = 0
+        opened: list[tuple[str | None, int, int]] = []
+        sizes: dict[str | None, tuple[int, int]] = {}
+        with suppress(yaml.YAMLError, UnicodeError):
+            for event in yaml.parse(self.file.text, yaml.CSafeLoader):
+                more = 0, 0
+                if isinstance(event, yaml.ScalarEvent):
+                    more = sizes[event.anchor] = 1, len(event.value)
+                elif isinstance(event, yaml.AliasEvent):
+                    more = sizes.get(event.anchor, more)
+                elif isinstance(event, yaml.CollectionStartEvent):
+                    opened.append((event.anchor, values, characters))
+                    more = 1, 0
+                elif isinstance(event, yaml.CollectionEndEvent):
+                    anchor, values_before, characters_before = opened.pop()
+                    sizes[anchor] = values - values_before, characters - characters_before
+                values, characters = values + more[0], characters + more[1]
+                if values > MAX_VALUES or characters > MAX_CHARACTERS or len(opened) > MAX_DEPTH + 1:
+                    place = Node(event.start_mark.line + 1, event.start_mark.column)
+                    self._check_limits(place, len(opened) - 1, values, characters)
 
     def _node(self, event: Any, depth: int) -> Node:
         start, end = event.start_mark, event.end_mark
@@ -139,9 +171,12 @@ class TreeBuilder:
     def _count(self, node: Node, place: Node, depth: int) -> None:
         self.values += 1
         self.characters += len(node.text or "")
+        self._check_limits(place, depth, self.values, self.characters)
+
+    def _check_limits(self, place: Node, depth: int, values: int, characters: int) -> None:
         if depth > MAX_DEPTH:
             self._stop(place, f"values are nested more than {MAX_DEPTH} deep.", "Flatten them.")
-        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
             limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters"
             self._stop(
                 place, f"the file holds over {limit}, counting what aliases repeat.", "Make it smaller."
@@ -170,7 +205,7 @@ class TreeBuilder:
         """In `{order: #W12}` the comment takes the closing brace with it."""
         for number, line in enumerate(self.file.lines[first : last + 1], first + 1):
             unquoted = _QUOTED.sub(lambda found: "x" * len(found[0]), line)
-            if comment := _COMMENT_IN_BRACKETS.search(unquoted):
+            if comment := _COMMENT_IN_BRACKETS.search(unquoted, 0, max(map(unquoted.rfind, "]}"))):
                 problem = f'YAML takes "{line[comment.start(1) :].rstrip()}" for a comment.'
                 self._stop(
                     Node(number, comment.start(1)), problem, "Put quotes round the value that holds the #."

@@ -2,15 +2,22 @@
 
 import io
 import zipfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
 from chat_app.abilities.knowledge.apart import ChildLost, call_apart
-from chat_app.abilities.knowledge.blocks import BlankPage, Block, Heading, Unreadable
+from chat_app.abilities.knowledge.blocks import BlankPage, Block, Heading, Record, Unreadable
 
 MAX_MEGABYTES = 50
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+MOST_CHARACTERS = 200_000_000
+MOST_CHARACTERS_PER_BYTE = 100
+"""Both count a heading or a column's name each time that it is repeated."""
+_ANY_FILES_CHARACTERS = 5_000_000
+_READ_IN_PROCESS_BYTES = 100_000
+"""A larger text is read in a child too: a thread would hold the interpreter's lock, and so the server."""
 _MOST_MINUTES = 5
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -66,8 +73,9 @@ def read_blocks(name: str, data: bytes) -> list[Block]:
     check_size(len(data))
     if not data:
         raise Unreadable("knowledge.empty")
+    is_quick = form.is_text and len(data) <= _READ_IN_PROCESS_BYTES
     try:
-        blocks = _parse(form, data) if form.is_text else call_apart(60 * _MOST_MINUTES, _parse, form, data)
+        blocks = _parse(form, data) if is_quick else call_apart(60 * _MOST_MINUTES, _parse, form, data)
     except ChildLost:
         raise Unreadable("knowledge.gave_up", minutes=_MOST_MINUTES) from None
     if isinstance(blocks, tuple):
@@ -90,16 +98,29 @@ def _parse(form: Format, data: bytes) -> list[Block] | tuple[str, dict[str, obje
     """The blocks, or the key and values of why not."""
     read = getattr(import_module(f"chat_app.abilities.knowledge.formats.{form.module}"), form.reader)
     try:
-        if form.zipped:
-            _check_archive(data)
-        return list(read(data))
+        size = _unpacked_size(data) if form.zipped else len(data)
+        room = min(MOST_CHARACTERS, _ANY_FILES_CHARACTERS + MOST_CHARACTERS_PER_BYTE * size)
+        return list(_within(room, read(data)))
     except Unreadable as why:
         return why.key, why.values
     except Exception:  # Parsers raise anything at all on a damaged file.
         return "knowledge.corrupt", {"format": form.name}
 
 
-def _check_archive(data: bytes) -> None:
+def _within(room: int, blocks: Iterable[Block]) -> Iterator[Block]:
+    above: dict[int, int] = {}  # By level, the length of each heading that passages will repeat.
+    for block in blocks:
+        if isinstance(block, Heading):
+            above = {level: length for level, length in above.items() if level < block.level}
+            above[block.level] = len(block.text)
+        elif not isinstance(block, BlankPage):
+            room -= len(block.text) + (len(block.caption) if isinstance(block, Record) else 0)
+        if (room := room - sum(above.values())) < 0:
+            raise Unreadable("knowledge.too_repetitive")
+        yield block
+
+
+def _unpacked_size(data: bytes) -> int:
     if data.startswith(_OLD_OFFICE):
         # Office wraps a file that has a password in its old container.
         locked = "EncryptedPackage".encode("utf-16-le") in data
@@ -109,4 +130,5 @@ def _check_archive(data: bytes) -> None:
     if any(part.flag_bits & 1 for part in parts):
         raise Unreadable("knowledge.encrypted")
     # zipfile never unpacks more than a part declares, so the declared sizes can be trusted.
-    check_unpacked(sum(part.file_size for part in parts))
+    check_unpacked(size := sum(part.file_size for part in parts))
+    return size

@@ -1,14 +1,16 @@
 """HTML, and Markdown by way of it."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from lxml import etree, html
 from markdown_it import MarkdownIt
 
-from chat_app.abilities.knowledge.blocks import Block, Heading, Paragraph, tidy, visible
+from chat_app.abilities.knowledge.blocks import Block, Heading, Paragraph, Unreadable, tidy, visible
 from chat_app.abilities.knowledge.formats.plain import text_of
-from chat_app.abilities.knowledge.formats.tables import table_paragraphs
+from chat_app.abilities.knowledge.formats.tables import MOST_CELLS, table_paragraphs
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*\n", re.DOTALL)
@@ -17,11 +19,7 @@ _BREAKS = {
     *("p", "div", "li", "ul", "ol", "dl", "dt", "dd", "blockquote", "section", "article", "main", "aside"),
     *("header", "footer", "figure", "figcaption", "details", "address", "table", "tr", "td", "th", "hr"),
 }
-_NOT_CONTENT = etree.XPath(
-    "//script | //style | //nav | //template | //noscript | //svg | //select | //s | //del | //*[@hidden]"
-    " | //*[@role='navigation' or @role='search'] | //a[contains(@class, 'headerlink')]"
-    " | //body//*[contains(translate(@style, ' ', ''), 'display:none')]"
-)
+_NOT_CONTENT = {"script", "style", "nav", "template", "noscript", "svg", "select", "s", "del"}
 
 
 def read_markdown(data: bytes) -> Iterator[Block]:
@@ -37,20 +35,32 @@ def _read(markup: str) -> Iterator[Block]:
     page = etree.fromstring(markup.encode(), parser)
     if page is None or (body := page.find("body")) is None:
         return
-    for element in _NOT_CONTENT(page):
-        if element is not page:
-            element.drop_tree()
+    # Not by XPath and drop_tree: a union of paths, and joining each tail to the last, are quadratic.
+    for element in [each for each in page.iterdescendants() if each is not body and _is_not_content(each)]:
+        element.clear(keep_tail=True)
+        element.tag = "span"
     for element in body.iter("br", "p", "li", "div"):  # so that a cell's lines do not run together
         element.tail = f"\n{element.tail or ''}"
     if body.find(".//h1") is None and (title := tidy(page.findtext("head/title") or "")):
         yield Heading(title)
-    main = body.xpath(".//main | .//*[@role='main']")
+    main = [each for each in body.iterdescendants() if each.tag == "main" or each.get("role") == "main"]
     yield from _walk(main[0] if len(main) == 1 else body)
+
+
+def _is_not_content(element: html.HtmlElement) -> bool:
+    return (
+        element.tag in _NOT_CONTENT
+        or element.get("hidden") is not None
+        or element.get("role") in ("navigation", "search")
+        or (element.tag == "a" and "headerlink" in element.get("class", ""))
+        or "display:none" in element.get("style", "").replace(" ", "")
+    )
 
 
 def _walk(root: html.HtmlElement) -> Iterator[Block]:
     held: list[str] = []
     bullet = ""
+    items_so_far: Counter[html.HtmlElement] = Counter()
     walker = etree.iterwalk(root, events=("start", "end"))
     for event, element in walker:
         whole = _whole(element) if event == "start" else None
@@ -60,7 +70,7 @@ def _walk(root: html.HtmlElement) -> Iterator[Block]:
                 bullet = ""
             held = []
         if element.tag == "li":
-            bullet = _bullet(element) if event == "start" else ""
+            bullet = _bullet(element.getparent(), items_so_far) if event == "start" else ""
         if whole is not None:
             yield from whole
             walker.skip_subtree()
@@ -68,39 +78,40 @@ def _walk(root: html.HtmlElement) -> Iterator[Block]:
             held.append((element.text if event == "start" else element.tail) or "")
 
 
-def _whole(element: html.HtmlElement) -> list[Block] | None:
+def _whole(element: html.HtmlElement) -> Iterable[Block] | None:
     """The blocks of an element that is read in one piece."""
     if element.tag in _LEVELS:
         return [Heading(text, _LEVELS[element.tag])] if (text := tidy(element.text_content())) else []
     if element.tag == "pre":
         return [Paragraph(text)] if (text := visible(element.text_content()).strip()) else []
     # A table that holds headings or other tables only lays the page out.
-    if element.tag == "table" and not element.xpath(".//table | .//h1 | .//h2 | .//h3"):
+    if element.tag == "table" and next(element.iterdescendants("table", "h1", "h2", "h3"), None) is None:
         captions = [[caption.text_content()] for caption in element.iter("caption")]
-        return list(table_paragraphs([*captions, *_grid(element)]))
+        return table_paragraphs(chain(captions, _grid(element)))
     return None
 
 
-def _bullet(item: html.HtmlElement) -> str:
-    if item.getparent().tag != "ol":
+def _bullet(parent: html.HtmlElement, items_so_far: Counter[html.HtmlElement]) -> str:
+    if parent.tag != "ol":
         return "- "
-    return f"{_number(item.getparent(), 'start') + int(item.xpath('count(preceding-sibling::li)'))}. "
+    items_so_far[parent] += 1
+    return f"{_number(parent, 'start') + items_so_far[parent] - 1}. "
 
 
 def _grid(table: html.HtmlElement) -> Iterator[list[str]]:
     """Rows with every cell in its column: one that spans rows is repeated in each."""
-    above: dict[tuple[int, int], str] = {}
+    above: dict[int, tuple[str, int]] = {}  # By column: the text, and the row before which it ends.
     for number, row in enumerate(table.iter("tr")):
         cells: list[str] = []
-        for cell in row.iterchildren("td", "th"):
-            while (number, len(cells)) in above:
-                cells.append(above.pop((number, len(cells))))
-            text = cell.text_content()
-            for below in range(1, _number(cell, "rowspan")):
-                above[number + below, len(cells)] = text
-            cells += [text] + [""] * (_number(cell, "colspan") - 1)
-        while (number, len(cells)) in above:
-            cells.append(above.pop((number, len(cells))))
+        for cell in [*row.iterchildren("td", "th"), None]:
+            while (spanning := above.get(len(cells))) and number < spanning[1]:
+                cells.append(spanning[0])
+            if cell is not None:
+                text = cell.text_content()
+                above[len(cells)] = text, number + _number(cell, "rowspan")
+                cells += [text] + [""] * (_number(cell, "colspan") - 1)
+            if len(cells) > MOST_CELLS:
+                raise Unreadable("knowledge.too_repetitive")
         yield cells
 
 

@@ -17,6 +17,7 @@ from chat_app.abilities.knowledge.blocks import (
 from chat_app.abilities.knowledge.formats.pdf_lines import Line, read_lines
 from chat_app.abilities.knowledge.formats.plain import unwrap
 
+_LONGEST_HEADER = 400
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")
 
 
@@ -50,7 +51,7 @@ def _heading_size(line: Line, body_size: float, body_bold: bool) -> float | None
 def _is_contents(lines: list[Line]) -> bool:
     """Dots lead to rising numbers. On a price list they do not rise."""
     entries = [line.text for line in lines if _CONTENTS_ENTRY.search(line.text)]
-    numbers = [int(found[0]) for entry in entries if (found := re.search(r"\d+$", entry))]
+    numbers = [int(found[0]) for entry in entries if (found := re.search(r"\d{1,4}$", entry))]
     return len(numbers) > max(5, len(lines) / 3) and numbers == sorted(numbers)
 
 
@@ -75,7 +76,7 @@ def _without_furniture(pages: list[list[Line]], body_size: float) -> Iterator[li
 
 def _shapes(line: Line, page: int, body_size: float) -> set[str]:
     """What a line in the margin has in common with its like on other pages."""
-    if not line.in_margin or line.size > body_size:
+    if not line.in_margin or line.size > body_size or len(line.text) > _LONGEST_HEADER:
         return set()
     text = line.text
     numbers = () if text.endswith(SENTENCE_ENDS) else re.finditer(r"\b[0-9]{1,5}\b", text)

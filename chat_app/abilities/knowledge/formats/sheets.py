@@ -58,10 +58,11 @@ def _evenness(text: str, separator: str) -> tuple[int, bool]:
 
 
 def _records(table: Table, sheet: str) -> Iterator[Record]:
+    caption = " ".join(table.titles)
     for row in table.rows:
         label = next((cell for cell in row if any(map(str.isalpha, cell))), "")
         section = sheet or (label if len(label) <= 80 else "")
-        yield Record(table.line(row), section, " ".join(table.titles))
+        yield Record(table.line(row), section, caption)
 
 
 def _as_shown(cell: Any) -> str:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import cached_property
+from itertools import chain, repeat
 
-from chat_app.abilities.knowledge.blocks import Paragraph, tidy
+from chat_app.abilities.knowledge.blocks import Paragraph, Unreadable, tidy
+from chat_app.abilities.knowledge.reading import MAX_BYTES, MOST_CHARACTERS
 
+MOST_CELLS = MAX_BYTES
+"""No CSV file holds more. A merged or far-off cell can stand for thousands."""
 _ROWS_ABOVE_A_HEADER = 12
 
 
@@ -16,17 +20,20 @@ class Table:
     header: list[str]
     rows: list[list[str]]
 
+    @cached_property
+    def _named_columns(self) -> int:
+        return _filled(self.header)
+
     def line(self, row: Sequence[str]) -> str:
-        if _filled(row) == 1 and _filled(self.header) > 2:  # a note, or the title of the rows below
+        if _filled(row) == 1 and self._named_columns > 2:  # a note, or the title of the rows below
             return "".join(row)
-        cells = zip_longest(self.header, row, fillvalue="")
+        cells = zip(chain(self.header, repeat("")), row, strict=False)
         return "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
 
 
 def find_table(cells: Iterable[Iterable[str]]) -> Table:
     """The header is the first row about as wide as the table."""
-    tidied = ([tidy(cell) for cell in row] for row in cells)
-    rows = [row for row in tidied if any(map(str.isalnum, "".join(row)))]
+    rows = [row for row in _tidied(cells) if any(map(str.isalnum, "".join(row)))]
     top = [_filled(row) for row in rows[: 2 * _ROWS_ABOVE_A_HEADER]]
     if len(rows) < 2 or max(top) < 2:
         return Table([], [], rows)
@@ -43,6 +50,15 @@ def table_paragraphs(cells: Iterable[Iterable[str]]) -> Iterator[Paragraph]:
     table = find_table(cells)
     yield from map(Paragraph, table.titles)
     yield from (Paragraph(table.line(row)) for row in table.rows)
+
+
+def _tidied(rows: Iterable[Iterable[str]]) -> Iterator[list[str]]:
+    count = characters = 0
+    for row in map(list, rows):
+        count, characters = count + len(row), characters + sum(map(len, row))
+        if count > MOST_CELLS or characters > MOST_CHARACTERS:
+            raise Unreadable("knowledge.too_repetitive")
+        yield [cell and tidy(cell) for cell in row]
 
 
 def _filled(row: Sequence[str]) -> int:

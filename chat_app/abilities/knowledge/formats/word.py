@@ -15,19 +15,26 @@ from chat_app.abilities.knowledge.formats.tables import table_paragraphs
 _BOLD_LINE_LEVEL = 11
 _MARKS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 # A text box is saved twice, and moved text in both its places.
-_LEFT_OUT = ".//*[local-name()='Fallback'] | .//w:moveFrom | .//w:del | .//w:r[w:rPr/w:vanish[not(@w:val)]]"
+_LEFT_OUT = ("{*}Fallback", qn("w:moveFrom"), qn("w:del"))
+_HIDDEN = "/".join(map(qn, ("w:rPr", "w:vanish")))
 
 
 def read_docx(data: bytes) -> Iterator[Block]:
     document = docx.Document(io.BytesIO(data))
-    for element in document.element.body.xpath(_LEFT_OUT):
+    body = document.element.body
+    for element in [*body.iter(*_LEFT_OUT), *filter(_is_hidden, body.iter(qn("w:r")))]:
         element.getparent().remove(element)
-    levels = {style.style_id: _style_level(style) for style in document.styles}
-    for element in _contents(document.element.body):
+    styles = {style.style_id: style for style in document.styles}
+    levels = {name: _style_level(style, styles) for name, style in styles.items()}
+    for element in _contents(body):
         if element.tag == qn("w:tbl"):
             yield from table_paragraphs(_grid(element))
         elif text := tidy(_text(element)):
             yield from _paragraph(WordParagraph(element, document), text, levels)
+
+
+def _is_hidden(run: Any) -> bool:
+    return any(mark.get(qn("w:val")) is None for mark in run.iterfind(_HIDDEN))
 
 
 def _contents(parent: Any) -> Iterator[Any]:
@@ -54,7 +61,7 @@ def _paragraph(paragraph: WordParagraph, text: str, levels: dict[str, int | None
         yield Paragraph(f"- {text}" if listed else text)
 
 
-def _style_level(style: Any) -> int | None:
+def _style_level(style: Any, styles: dict[str, Any]) -> int | None:
     for _ in range(10):  # Styles can be based on each other in a circle.
         if style is None:
             break
@@ -64,7 +71,7 @@ def _style_level(style: Any) -> int | None:
             return int(numbered[1]) + 1
         if level := _outline_level(style.element):
             return level
-        style = getattr(style, "base_style", None)
+        style = styles.get(style.element.basedOn_val)
     return None
 
 
