@@ -9,8 +9,8 @@ from alembic import op
 
 from chat_app.workspace.lists import split_items
 
-revision = "0005"
-down_revision = "0004"
+revision = "0006"
+down_revision = "0005"
 
 _edits = sa.table("agent_edits", *map(sa.column, ("workspace", "agent", "definition", "original")))
 _versions = sa.table("versions", *map(sa.column, ("workspace", "agent", "number", "definition")))
