@@ -127,7 +127,8 @@ def _leave_thread(
 
 
 def _personal_caps(desk: Desk, person: Person, workspace_id: str) -> list[caps.Allowance]:
-    return [cap for cap in caps.allowances(desk.workspace(workspace_id), person.id) if cap.person]
+    allowances = caps.allowances(desk.workspace(workspace_id), person.id, guest=person.guest)
+    return [cap for cap in allowances if cap.person]
 
 
 def _moment(epoch: float) -> str:

@@ -39,12 +39,13 @@ def check(
 
 
 async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list["Mistake"]]:
-    from contextlib import aclosing
+    from contextlib import AsyncExitStack, aclosing
 
     from chat_app.abilities.knowledge.library import Library
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.audiences import empty_audiences
     from chat_app.desk.checking import examine
+    from chat_app.desk.desk import Desk
     from chat_app.desk.studio.peeking import standing_of
     from chat_app.scenarios.loading import load_scenarios
     from chat_app.store.database import StoreUnavailable
@@ -66,7 +67,13 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
         # A name in a scenario may be unknown only because its file is one of those that are broken.
         if not any(mistake.code == "unreadable" for mistake in mistakes):
             mistakes += error.mistakes
-    async with aclosing(Library(config.cache or config.home / "cache")) as library:
+    async with AsyncExitStack() as stack:
+        if workspace.settings.embeddings:
+            # They may cost money, which belongs in the ledger and under the caps.
+            library = (await stack.enter_async_context(Desk.open(config))).equipment.library
+        else:
+            cache = config.cache or config.home / "cache"
+            library = await stack.enter_async_context(aclosing(Library(cache)))
         with progress_bar() as progress:
             warnings += await library.prepare(workspace, progress)
     return mistakes, warnings
