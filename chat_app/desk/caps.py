@@ -94,7 +94,7 @@ def room_for(connection: Connection, limits: list[Allowance], workspace_id: str,
 async def reserve(desk: Desk, limits: list[Allowance], turn: Turn, step_id: str, claim: Claim) -> Grant:
     while not (room := await patiently(lambda: desk.db.jot(_try_to_reserve, limits, turn, step_id, claim))):
         await asyncio.sleep(_RETRY_SECONDS)
-    over = room.tightest and over_cap(room.tightest, claim, turn.language)
+    over = over_cap(room.tightest, claim, turn.language) if room.tightest else None
     if room.usd is None:
         assert over
         raise over
