@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import PurePath
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from chat_app.abilities.files.folder import MOST_FILES, MOST_MEGABYTES, Listed, Origin, plain_name
+from chat_app.abilities.files.folder import MOST_FILES, MOST_MEGABYTES, Listed, plain_name
 from chat_app.abilities.files.uploads import MOST_AT_ONCE, Received, Upload, receive
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.desk import access
@@ -37,13 +37,14 @@ class StoredShelf:
     thread_id: str
 
     async def listing(self) -> list[Listed]:
-        return [Listed(*row) for row in await self.db.read(stored.listing, self.thread_id)]
+        latest = await self.db.read(stored.latest, self.thread_id)
+        return [Listed(name, file.size, file.origin) for name, file in sorted(latest.items())]
 
     async def text(self, name: str) -> str | None:
         return await self.db.read(stored.text_of, self.thread_id, name)
 
-    async def put(self, name: str, origin: Origin, data: bytes, text: str | None) -> bool:
-        return await self.db.write(_put, self.thread_id, name, origin, data, text)
+    async def write(self, name: str, data: bytes, text: str) -> str | None:
+        return await self.db.write(_put_written, self.thread_id, name, data, text)
 
 
 def takes_uploads(workspace: Workspace, person: Person) -> bool:
@@ -83,9 +84,9 @@ async def attach(
 
 
 async def list_files(desk: Desk, person: Person, thread_id: str) -> list[Listed]:
-    """Uploads and written files. The workspace's own are for its agents."""
+    """Uploads and each revision of a written file. The workspace's own are for its agents."""
     thread = await access.readable_thread(desk, person, thread_id, logged=False)
-    return await StoredShelf(desk.db, thread.id).listing()
+    return [Listed(*row) for row in await desk.db.read(stored.listing, thread.id)]
 
 
 async def download(desk: Desk, person: Person, thread_id: str, name: str) -> bytes:
@@ -95,29 +96,46 @@ async def download(desk: Desk, person: Person, thread_id: str, name: str) -> byt
     return data
 
 
-def _put(
-    connection: Connection, thread_id: str, name: str, origin: Origin, data: bytes, text: str | None
-) -> bool:
-    others = [size for other, size, _ in stored.listing(connection, thread_id) if other != name]
-    if len(others) >= MOST_FILES or sum(others) + len(data) > MOST_MEGABYTES * 2**20:
-        return False
-    stored.put(connection, thread_id, name, origin, data, text)
-    return True
+def _put_written(connection: Connection, thread_id: str, name: str, data: bytes, text: str) -> str | None:
+    threads.lock(connection, thread_id)
+    last = stored.latest(connection, thread_id).get(name)
+    if last and stored.data_of(connection, thread_id, last.name) == data:
+        return last.name
+    if not _has_room(connection, thread_id, len(data), is_new=last is None):
+        return None
+    taken = {each for each, _, _ in stored.listing(connection, thread_id)}
+    free = next(each for each in _numbered(name) if each not in taken)
+    stored.put(connection, thread_id, free, "agent", data, text, name, last.number + 1 if last else 0)
+    return free
 
 
 def _put_uploads(connection: Connection, thread_id: str, received: Sequence[Received]) -> list[str]:
     if not threads.lock(connection, thread_id):
         raise Refused("not_found", "desk.no_thread", thread=thread_id)
-    names = []
-    for each in received:
-        names.append(_free_name(connection, thread_id, each))
-        if not _put(connection, thread_id, names[-1], "upload", each.data, each.text):
-            raise Refused("invalid", "files.full", count=MOST_FILES, limit=MOST_MEGABYTES)
-    return names
+    return [_put_upload(connection, thread_id, each) for each in received]
 
 
-def _free_name(connection: Connection, thread_id: str, file: Received) -> str:
+def _put_upload(connection: Connection, thread_id: str, file: Received) -> str:
     """Another file of the same name is kept beside the first."""
-    path = PurePath(file.name)
-    names = (file.name if number == 1 else f"{path.stem} ({number}){path.suffix}" for number in count(1))
-    return next(name for name in names if stored.data_of(connection, thread_id, name) in (None, file.data))
+    origins = {name: origin for name, _, origin in stored.listing(connection, thread_id)}
+    for name in _numbered(file.name):
+        if name not in origins:
+            break
+        if origins[name] == "upload" and stored.data_of(connection, thread_id, name) == file.data:
+            return name
+    if not _has_room(connection, thread_id, len(file.data), is_new=True):
+        raise Refused("invalid", "files.full", count=MOST_FILES, limit=MOST_MEGABYTES)
+    stored.put(connection, thread_id, name, "upload", file.data, file.text)
+    return name
+
+
+def _has_room(connection: Connection, thread_id: str, size: int, *, is_new: bool) -> bool:
+    """Earlier revisions count towards the megabytes, but not as files."""
+    if is_new and len(stored.latest(connection, thread_id)) >= MOST_FILES:
+        return False
+    return size + sum(each for _, each, _ in stored.listing(connection, thread_id)) <= MOST_MEGABYTES * 2**20
+
+
+def _numbered(name: str) -> Iterator[str]:
+    path = PurePath(name)
+    return (name if number == 1 else f"{path.stem} ({number}){path.suffix}" for number in count(1))

@@ -1,6 +1,11 @@
-"""A conversation's uploads, and the files that agents wrote in it."""
+"""A conversation's uploads, and the files that agents wrote in it.
 
-from sqlalchemy import Column, Connection, ForeignKey, Integer, LargeBinary, Table, Text, select
+A name always gives the same bytes, since answers link to it. A file that is written again is a new row.
+"""
+
+from typing import NamedTuple
+
+from sqlalchemy import Column, Connection, ForeignKey, Integer, LargeBinary, Table, Text, func, select
 
 from chat_app.store.base import metadata, storable, upsert
 
@@ -13,7 +18,23 @@ files = Table(
     Column("size", Integer, nullable=False),
     Column("text", Text),  # What agents read. NULL for a picture.
     Column("data", LargeBinary, nullable=False),
+    Column("written_as", Text),  # The name that agents know it by. NULL where that is `name`.
+    Column("revision", Integer, nullable=False, server_default="0"),
 )
+
+
+class Revision(NamedTuple):
+    name: str
+    size: int
+    origin: str
+    number: int
+
+
+def latest(connection: Connection, thread_id: str) -> dict[str, Revision]:
+    """The last revision of each file, by the name that agents know."""
+    query = select(files.c.written_as, files.c.name, files.c.size, files.c.origin, files.c.revision)
+    rows = connection.execute(query.where(files.c.thread_id == thread_id).order_by(files.c.revision))
+    return {written_as or name: Revision(name, *rest) for written_as, name, *rest in rows}
 
 
 def listing(connection: Connection, thread_id: str) -> list[tuple[str, int, str]]:
@@ -23,7 +44,10 @@ def listing(connection: Connection, thread_id: str) -> list[tuple[str, int, str]
 
 
 def text_of(connection: Connection, thread_id: str, name: str) -> str | None:
-    query = select(files.c.text).where(files.c.thread_id == thread_id, files.c.name == name)
+    """Of the last revision of the file that agents know by that name."""
+    known_as = func.coalesce(files.c.written_as, files.c.name)
+    query = select(files.c.text).where(files.c.thread_id == thread_id, known_as == name)
+    query = query.order_by(files.c.revision.desc()).limit(1)
     text: str | None = connection.scalar(query)
     return text
 
@@ -35,7 +59,18 @@ def data_of(connection: Connection, thread_id: str, name: str) -> bytes | None:
 
 
 def put(
-    connection: Connection, thread_id: str, name: str, origin: str, data: bytes, text: str | None
+    connection: Connection,
+    thread_id: str,
+    name: str,
+    origin: str,
+    data: bytes,
+    text: str | None,
+    written_as: str | None = None,
+    revision: int = 0,
 ) -> None:
     row = {"thread_id": thread_id, "name": name, "origin": origin, "size": len(data), "data": data}
-    upsert(connection, files, [row | {"text": text and storable(text)}])
+    upsert(
+        connection,
+        files,
+        [row | {"text": text and storable(text), "written_as": written_as, "revision": revision}],
+    )

@@ -98,9 +98,9 @@ class _FileTools:
         content = without_formulas(content) if is_table else content
         # Without the mark, Excel misreads accents and Chinese.
         data = content.encode("utf-8-sig" if is_table and not content.isascii() else "utf-8")
-        if not await self.folder.shelf.put(name, "agent", data, content):
+        if (download := await self.folder.shelf.write(name, data, content)) is None:
             raise self._error("folder_full", "files.full", count=MOST_FILES, limit=MOST_MEGABYTES)
-        ctx.shown.append({"file": name})
+        ctx.shown.append({"file": download})
         return {"name": name, "bytes": len(data)}
 
     def _error(self, code: str, key: str, **values: object) -> ToolError:

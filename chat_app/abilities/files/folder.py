@@ -5,14 +5,13 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 from chat_app.abilities.files.contents import text_in
 from chat_app.abilities.inside import files_inside
 from chat_app.abilities.knowledge.blocks import Unreadable, tidy
 from chat_app.abilities.knowledge.reading import check_size
 
-Origin = Literal["workspace", "upload", "agent"]
 MOST_FILES = 50
 MOST_MEGABYTES = 100
 MOST_NAME = 120
@@ -23,6 +22,7 @@ class Listed:
     name: str
     bytes: int
     origin: str
+    """`workspace`, `upload` or `agent`."""
 
 
 class Shelf(Protocol):
@@ -33,8 +33,11 @@ class Shelf(Protocol):
     async def text(self, name: str) -> str | None:
         """None for a picture."""
 
-    async def put(self, name: str, origin: Origin, data: bytes, text: str | None) -> bool:
-        """False, with nothing stored, if it would pass MOST_FILES or MOST_MEGABYTES."""
+    async def write(self, name: str, data: bytes, text: str) -> str | None:
+        """Returns the name under which this revision is downloaded, such as `summary (2).md`.
+
+        None, with nothing stored, if it would pass MOST_FILES or MOST_MEGABYTES.
+        """
 
 
 @dataclass(frozen=True)

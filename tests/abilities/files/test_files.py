@@ -176,3 +176,43 @@ async def test_an_assistant_without_files_says_so(desk, tmp_path):
     chat = await converse(desk, write_workspace(tmp_path / "kiosk", {"clerk": {}}))
     with pytest.raises(Refused, match="does not read files"):
         await files.attach(desk, chat.person, chat.thread, "Look", [Upload("a.md", b"Fine.")])
+
+
+async def test_each_answer_keeps_its_own_file_and_agents_read_the_latest(desk, folder):
+    writes = [("summary.md", "First"), ("summary.md", "Second"), ("summary (2).md", "Other")]
+    writes += [("summary.md", "First"), ("summary.md", "First")]
+    lines = [
+        line
+        for name, text in writes
+        for line in (calls("write_file", name=name, content=text), says("Here."))
+    ]
+    reads = calls("read_file", name="summary.md") + calls("read_file", name="summary (2).md")
+    with FakeModel(lead=[*lines, reads + calls("list_files"), says("Read.")]) as model:
+        chat = await converse(desk, folder, model)
+        links = [(await chat.ask("Write")).shown[0]["file"] for _ in writes]
+        sent = await files.attach(desk, chat.person, chat.thread, "Read", [Upload("summary.md", b"Second")])
+        summary, other, listed = steps_of(await chat.ask(sent), "tool")
+
+    downloads = [await files.download(desk, chat.person, chat.thread, link) for link in links]
+    assert downloads == [text.encode() for _, text in writes]
+    assert (links[0], links[3]) == ("summary.md", links[4])
+    assert (summary.output["text"], other.output["text"]) == ("First", "Other")
+    assert {(each["name"], each["origin"]) for each in listed.output["files"]} == {
+        ("logs/voyage.txt", "workspace"),
+        ("summary.md", "agent"),
+        ("summary (2).md", "agent"),
+        ("summary (4).md", "upload"),
+    }
+
+
+async def test_a_file_from_before_revisions_keeps_its_link_and_can_be_rewritten_in_a_full_folder(
+    desk, folder
+):
+    rewrite = calls("write_file", name="0.md", content="New") + calls("read_file", name="0.md")
+    with FakeModel(lead=[rewrite + calls("write_file", name="more.md", content="x"), says("Done.")]) as model:
+        chat = await converse(desk, folder, model)
+        for number in range(MOST_FILES):
+            await desk.db.write(stored.put, chat.thread, f"{number}.md", "agent", b"Old", "Old")
+        _, read, more = steps_of(await chat.ask("Write"), "tool")
+    assert (read.output["text"], more.error.code) == ("New", "folder_full")
+    assert await files.download(desk, chat.person, chat.thread, "0.md") == b"Old"
