@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from chat_app.engine.data import Data
 from chat_app.engine.data_lock import DataConflict, LockingData, locked_on_first_use
+from chat_app.engine.embedding_steps import paying_for_embeddings
 from chat_app.engine.threads import off_loop
 from chat_app.engine.tool_result import RESULT_LIMIT, jsonable, outcome_of, shown_result
 from chat_app.engine.transcript import NO_RETRY, Outcome
@@ -67,22 +68,23 @@ async def _call(
     ctx = use.run.scene.context(use.step.id, data)
     if isinstance(data, LockingData):
         with suspendable_tasks() if tool.takes_context else nullcontext():
-            result = await _result(tool, ctx, arguments)
+            result = await _result(use, tool, ctx, arguments)
         if ctx.data is not data:
             raise TypeError("ctx.data cannot be replaced. Set and delete its keys instead.")
         await data.finish()
     else:
         with ctx.data_unchanged():
-            result = await _result(tool, ctx, arguments)
+            result = await _result(use, tool, ctx, arguments)
     with time_limit_paused():  # The tool has returned, and a long result may queue for a thread.
         return await outcome_of(use, result), await off_loop(ctx.shown, jsonable, ctx.shown)
 
 
-async def _result(tool: Tool, ctx: Context, arguments: dict[str, Any]) -> Any:
+async def _result(use: Use, tool: Tool, ctx: Context, arguments: dict[str, Any]) -> Any:
     # A generator that writes must not be left halfway and reported as done.
     reader = JsonReader(RESULT_LIMIT, keep=(Passages,), exhaust=tool.writes)
     try:
-        result = await tool.run(ctx, arguments, reader)
+        with paying_for_embeddings(use.run, use.step):
+            result = await tool.run(ctx, arguments, reader)
     finally:
         unfit = _drop_what_is_not_json(ctx.state)
     if unfit:
