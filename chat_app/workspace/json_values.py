@@ -136,7 +136,8 @@ class JsonReader:
         if isinstance(value, sqlite3.Cursor) and self._made_on_the_loop:
             value = _on_the_loop(value)  # It refuses any thread but the one that made it.
         if isinstance(value, AsyncIterable) and not isinstance(value, Iterable):
-            self._unread.append((value, items := []))
+            items: list[Any] = []
+            self._unread.append((value, items))
             return items
         if self._values_left != math.inf and (isinstance(value, Iterable) or dataclasses.is_dataclass(value)):
             raise _NeedsThread

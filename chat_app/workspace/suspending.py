@@ -15,7 +15,7 @@ from greenlet import getcurrent, greenlet
 _SUSPENDABLE = ContextVar("suspendable", default=False)
 
 
-class _Step(greenlet):
+class _Step(greenlet):  # type: ignore[misc]
     pass
 
 
