@@ -139,7 +139,7 @@ def test_what_is_published_on_one_replica_answers_on_the_other(site, visit):
 
 
 def test_what_is_spent_on_one_replica_counts_towards_the_cap_on_the_other(site, visit):
-    site.model.script("Hello.", Answer("That was dear.", usage=(330_000, 10)))
+    site.model.script("Hello.", Answer("That was dear.", usage=(333_000, 10)))
     ana, noor = (Chat(visit(*seat), site.nginx, "kiosk") for seat in [(site.a, "ana"), (site.b, "noor")])
     expect(noor.ask("Hi")).to_contain_text("Hello.")
 
