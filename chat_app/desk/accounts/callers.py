@@ -72,7 +72,9 @@ def membership_of(desk: Desk, account: Account, workspace_id: str) -> Membership
 def claimed_membership(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
     if (claimed := account.claimed_groups) is None:
         return None
-    role = role_map.role_of(settings_of(desk).oidc_roles.get(workspace_id, {}), account)
+    settings = settings_of(desk)
+    issuer_host = settings.oidc_issuer.host if settings.oidc_issuer else None
+    role = role_map.role_of(settings.oidc_roles.get(workspace_id, {}), account, issuer_host)
     return Membership(role, claimed) if role else None
 
 

@@ -118,14 +118,16 @@ async def grant(
 
 
 async def set_membership(
-    desk: Desk, admin: Person, workspace_id: str, username: str, given: Membership | None
+    desk: Desk, admin: Person, workspace_id: str, username: str, given: Membership | None, *, add: bool = True
 ) -> None:
-    """Adds, changes or (with None) removes. It counts from their next request or turn."""
+    """Changes, removes (with None) or may `add`. It counts from their next request or turn."""
     require_role(admin, workspace_id, "admin")
 
     def change(connection: Connection) -> None:
         administrators = accounts.lock_administrators(connection, workspace_id)
         account = _locked_for(connection, admin, workspace_id, username)
+        if given and not add and not callers.membership_of(desk, account, workspace_id):
+            raise Refused("conflict", "accounts.no_longer_member", name=account.id)
         if admin is not OWNER and administrators == [account.id] and (not given or given.role != "admin"):
             raise Refused("conflict", "accounts.last_administrator", name=account.name)
         _set(connection, admin, account, workspace_id, given)

@@ -19,9 +19,11 @@ def read_rules(written: Mapping[str, Role]) -> dict[str, Role]:
     return rules
 
 
-def role_of(rules: Mapping[str, Role], account: Account) -> Role | None:
+def role_of(rules: Mapping[str, Role], account: Account, issuer_host: str | None) -> Role | None:
     """The highest that any rule gives. An account has an email only if the provider verified it."""
-    domains = (account.claimed_domain, account.email and account.email.partition("@")[2])
+    # Anyone can open a personal Google account on a work address, and keep it after leaving.
+    email = None if issuer_host == "accounts.google.com" else account.email
+    domains = (account.claimed_domain, email and email.partition("@")[2])
     claims = [
         WORLD,
         # Only ASCII letters lose their case: folding would make straße.de into strasse.de.

@@ -43,7 +43,10 @@ async def set_membership(page: CurrentPage) -> Response:
         if given and page.typed("form") == "add":
             await members.add_member(desk, page.person, page.workspace.id, username, given)
         else:
-            await members.set_membership(desk, page.person, page.workspace.id, username, given)
+            is_a_row = bool(page.typed("form"))  # It may have been drawn before they were removed.
+            await members.set_membership(
+                desk, page.person, page.workspace.id, username, given, add=not is_a_row
+            )
     except Refused as refusal:
         return await _show(page, refusal, page.typed("form"))
     gave_up_this_page = names.username(username) == page.person.id and (not given or given.role != "admin")

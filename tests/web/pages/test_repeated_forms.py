@@ -10,7 +10,8 @@ from bs4 import BeautifulSoup
 from fastapi.routing import iter_route_contexts
 from sqlalchemy import select, update
 
-from chat_app.desk.accounts import installation
+from chat_app.desk.access import OWNER
+from chat_app.desk.accounts import installation, members
 from chat_app.desk.accounts.callers import recognise
 from chat_app.desk.desk import Desk
 from chat_app.store import submissions
@@ -241,3 +242,12 @@ async def test_a_form_whose_outcome_is_unknown_is_not_run_again(app, desk, ada, 
     reply = await ada.post("/fragile", data={"form_id": "1"})
 
     assert (reply.status_code, len(runs)) == (409, 1) and "cannot tell whether it was done" in reply.text
+
+
+async def test_an_old_row_does_not_bring_back_someone_who_was_removed(desk, ada):
+    await add_account(desk, "ben", shop="user")
+    save = await form_on(ada, "/people", "/people/membership", username="ben")
+    await members.set_membership(desk, OWNER, "shop", "ben", None)
+    reply = await save(role="admin")
+    assert (reply.status_code, "has been removed" in reply.text) == (409, True)
+    assert (await installation.find(desk, "ben")).memberships == {}
