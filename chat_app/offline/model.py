@@ -7,6 +7,7 @@ from collections.abc import Callable
 from datetime import date
 
 from chat_app.abilities.knowledge.embedding import Embedder
+from chat_app.engine.threads import off_loop
 from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
 from chat_app.models.protocol import Reply, Request, ToolCall
@@ -54,7 +55,8 @@ class OfflineModel:
         if request.purpose == "answer":
             reply = await self._answer(request)
         elif request.purpose == "summary":
-            reply = Reply(summarise("\n".join(m.text for m in request.messages), request.output_tokens))
+            said = "\n".join(message.text for message in request.messages)
+            reply = Reply(await off_loop(said, summarise, said, request.output_tokens))
         else:
             reply = Reply("UNSURE: the offline stand-in is not a language model, and cannot judge.")
         reply.usage = _usage(request, reply)
@@ -62,7 +64,7 @@ class OfflineModel:
         return reply
 
     async def _answer(self, request: Request) -> Reply:
-        exchanges = read_exchanges(request.messages)
+        exchanges = await off_loop([m.text for m in request.messages], read_exchanges, request.messages)
         menu = await self._menu(request)
         messages = messages_in(exchanges[-1].text)
         texts = [*messages, *(text[start:end] for text in messages for start, end in clauses(text))]
@@ -77,7 +79,8 @@ class OfflineModel:
             instructions=request.instructions,
             consulted="Another assistant sends you questions" in request.instructions,
         )
-        decision = plan(situation)
+        # Even a message of a few lines can take long to read.
+        decision = await asyncio.to_thread(plan, situation)
         if isinstance(decision, Saying):
             return Reply(_GAP_IN_CHINESE.sub("", decision.text), choices=list(decision.choices))
         return Reply(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from chat_app.abilities.guardrails.reading import WORD, plain, replace_spans
+from chat_app.abilities.guardrails.reading import WORD, plain, replace_spans, scan
 from chat_app.engine.checks import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import GuardrailSpec
@@ -32,7 +32,7 @@ class BlockedTerms(Matcher):
         self._openers = {term[0] for term in terms if _FILLER.match(term)}
 
     def find(self, text: str, evidence: Evidence) -> Finding | None:
-        found = list(self._pattern.finditer(plain(text)))
+        found = list(scan(self._pattern, plain(text)))
         if not found:
             return None
         return Finding(
@@ -44,7 +44,7 @@ class BlockedTerms(Matcher):
         )
 
     def mask(self, text: str) -> str:
-        return _masked(text, self._pattern.finditer(plain(text)))
+        return _masked(text, scan(self._pattern, plain(text)))
 
     def can_cut(self, text: str, at: int) -> bool:
         # Looking back only so far keeps a stream linear; where that is not far enough, the answer is no.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from chat_app.abilities.guardrails.personal_data.labels import label_before
-from chat_app.abilities.guardrails.reading import UNSPACED, WORD
+from chat_app.abilities.guardrails.reading import UNSPACED, WORD, scan
 
 Found = tuple[int, int, str]
 
@@ -89,7 +89,7 @@ def _iban_pattern(country: str) -> re.Pattern[str] | None:
 def _ibans(text: str) -> Iterator[Found]:
     from stdnum import iban
 
-    for start in _IBAN_START.finditer(text):
+    for start in scan(_IBAN_START, text):
         pattern = _iban_pattern(start[1])
         if rest := pattern and pattern.match(text, start.end()):
             number = _NOT_ALPHANUMERIC.sub("", start[0] + rest[0])
@@ -99,12 +99,12 @@ def _ibans(text: str) -> Iterator[Found]:
 
 def find_codes(text: str) -> Iterator[Found]:
     if "@" in text:
-        yield from ((*match.span(1), "email") for match in _EMAIL.finditer(text))
-    yield from ((*match.span(1), "card") for match in _SECURITY_CODE.finditer(text))
-    if not _MANY_DIGITS.search(text):
+        yield from ((*match.span(1), "email") for match in scan(_EMAIL, text))
+    yield from ((*match.span(1), "card") for match in scan(_SECURITY_CODE, text))
+    if not any(scan(_MANY_DIGITS, text)):
         return
     yield from _ibans(text)
     for kind, (pattern, is_valid) in _IDS.items():
-        for match in pattern.finditer(text):
+        for match in scan(pattern, text):
             if is_valid(match, re.sub("[ .-]", "", match[1])):
                 yield *match.span(1), kind

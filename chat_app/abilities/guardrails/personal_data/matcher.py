@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import chain
 
 from chat_app.abilities.guardrails.personal_data.codes import Found, find_codes
 from chat_app.abilities.guardrails.personal_data.labels import REACH, label_before
 from chat_app.abilities.guardrails.personal_data.numbers import find_numbers
-from chat_app.abilities.guardrails.reading import plain, replace_spans
+from chat_app.abilities.guardrails.reading import plain, replace_spans, scan
 from chat_app.engine.checks import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import GuardrailSpec
@@ -20,11 +21,17 @@ _NAMES = {
     "national_id": "guardrails.national_id",
 }
 _DIGIT_OR_AT = re.compile(r"[\d@]")
+_THREE_DIGITS_OR_AT = re.compile(r"@|\d(?:\D{0,5}+\d){2}")
 _SENTENCE_END = re.compile(r"(?:[.!?]\s|[。!?])\s*+\Z")
 
 
 def _family(kind: str) -> str:
     return kind if kind in _NAMES else "national_id"
+
+
+@lru_cache(maxsize=1024)
+def _as_label(key: str) -> str:
+    return re.sub(r"[\d@]", "", re.sub("(?<=[a-z])(?=[A-Z])", " ", key)) + ": "
 
 
 class PersonalData(Matcher):
@@ -50,7 +57,7 @@ class PersonalData(Matcher):
 
     def mask_field(self, key: str, text: str) -> str:
         """A key names its value as a word before it would: `{"dni": 30123456}`."""
-        label = re.sub(r"[\d@]", "", re.sub("(?<=[a-z])(?=[A-Z])", " ", key[-REACH:])) + ": "
+        label = _as_label(key[-REACH:])
         return self.mask(label + text).removeprefix(label)
 
     def can_cut(self, text: str, at: int) -> bool:
@@ -73,7 +80,7 @@ class PersonalData(Matcher):
 
     def _find(self, text: str) -> list[Found]:
         """In order and without overlaps: the digits of an IBAN are no card, even where IBANs may pass."""
-        if not _DIGIT_OR_AT.search(text):
+        if not any(scan(_THREE_DIGITS_OR_AT, text)):
             return []
         only, found, reached = self.spec.only, [], 0
         for start, end, kind in sorted(

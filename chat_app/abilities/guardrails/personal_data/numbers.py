@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from chat_app.abilities.guardrails.personal_data.codes import Found
 from chat_app.abilities.guardrails.personal_data.labels import label_before
+from chat_app.abilities.guardrails.reading import scan, substitute
 
 if TYPE_CHECKING:
     from phonenumbers import PhoneNumber
@@ -63,10 +64,10 @@ class _Number:
 
 
 def find_numbers(text: str) -> Iterator[Found]:
-    text = _UUID.sub(lambda match: "x" * len(match[0]), text)
-    text = _FOURS_WITH_COMMAS.sub(lambda match: match[0].replace(",", " "), text)
+    text = substitute(_UUID, lambda found: "x" * len(found), text)
+    text = substitute(_FOURS_WITH_COMMAS, lambda found: found.replace(",", " "), text)
     label, last_end = None, 0
-    for run in _RUN.finditer(text):
+    for run in scan(_RUN, text):
         if len(run[0]) < _FEWEST_DIGITS:
             continue
         if not (label and _NEXT_IN_A_LIST.fullmatch(text, last_end, run.start())):
