@@ -54,6 +54,11 @@ def prose(size: int) -> str:
     return "".join(line.format(n) for n in range(size // 80 + 1))[:size]
 
 
+def messages(size: int) -> list[Message]:
+    text = prose(size)
+    return [Message(("user", "assistant")[n % 2], text[1000 * n :][:1000]) for n in range(size // 1000)]
+
+
 async def chat(desk: Desk, model: FakeModel, *kinds: str) -> Conversation:
     agents = {
         "front": {
@@ -84,9 +89,8 @@ async def tool_result(desk: Desk, rows: int) -> Work:
 
 
 async def history(desk: Desk, size: int) -> Work:
-    earlier = [Message("assistant" if n % 2 else "user", prose(1000)) for n in range(size // 1000)]
     conversation = await chat(desk, FakeModel(front=[says("Yes.")]), *KINDS)
-    return asking(conversation, Incoming("And cats?", earlier=earlier))
+    return asking(conversation, Incoming("And cats?", earlier=messages(size)))
 
 
 class AtOnce(FakeModel):
@@ -129,9 +133,8 @@ async def stand_in(desk: Desk, size: int) -> Work:
 
 
 async def stand_in_history(desk: Desk, size: int) -> Work:
-    earlier = [Message("assistant" if n % 2 else "user", prose(1000)) for n in range(size // 1000)]
     conversation = await converse(desk, bundled("agents") / "hotel")
-    return partial(conversation.ask, Incoming("Can I bring my dog?", earlier=earlier))
+    return asking(conversation, Incoming("Can I bring my dog?", earlier=messages(size)))
 
 
 async def upload(desk: Desk, size: int) -> Work:
@@ -172,7 +175,7 @@ async def main(word: str) -> None:
     async with Desk.open() as desk:
         for name, (prepare, size) in CASES.items():
             if word in name:
-                await measure(await prepare(desk, size // 100))  # Imports and caches.
+                await measure(await prepare(desk, size // 10))  # Imports and caches.
                 small, _ = await measure(await prepare(desk, size // 10))
                 large, stall = await measure(await prepare(desk, size))
                 growth = f"×{large / small:.1f}"

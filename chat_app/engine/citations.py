@@ -232,8 +232,3 @@ class Numbering:
 
     def _new(self, old: re.Match[str]) -> str:
         return str(self._order.setdefault(int(old[0]), len(self._order) + 1))
-
-
-def renumber(text: str, new_number: Callable[[int], int | None]) -> str:
-    known = [Source("", "", "")] * max((n for n in range(1, 100) if new_number(n)), default=0)
-    return rewrite_marks(text, known, new_number)

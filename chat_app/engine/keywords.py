@@ -27,16 +27,6 @@ def _matches(message: str, keywords: list[tuple[str, str]]) -> dict[str, str]:
     return {name: keyword for name, keyword in keywords if _holds(folded, fold(keyword).strip())}
 
 
-def route_by_keyword(run: Run, message: str) -> None:
-    keywords = [(name, keyword) for name, link in run.links.items() for keyword in link.keywords]
-    folded = fold(message) if keywords else ""
-    matches = {name: keyword for name, keyword in keywords if _holds(folded, fold(keyword).strip())}
-    if len(matches) == 1:
-        [(name, keyword)] = matches.items()
-        call = ToolCall("keyword01", name, as_text({"question": message}))
-        request_calls(run, Reply(calls=(call,)), None, keyword=keyword)
-
-
 def _holds(text: str, keyword: str) -> bool:
     before = f"(?<!{_LETTER})" if re.match(_LETTER, keyword) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, keyword[-1:]) else ""

@@ -1,0 +1,123 @@
+"""Citations give sources and are renumbered. Every other bracket stays as it was written."""
+
+import asyncio
+import random
+
+import pytest
+
+from chat_app.engine.citations import Numbering
+from chat_app.engine.turn import Source
+from chat_app.scenarios.fake_model import FakeModel, calls, says
+from chat_app.views.citations import citation_spans
+from tests.support.workspaces import converse, steps_of, write_workspace
+
+POOL = Source("pool.md", "Hours", "The pool opens at seven. It was built in 1990 [3].")
+FEES = Source("fees.md", "Refunds", "A refund takes five days after approval.")
+PETS = Source("pets.md", "Dogs", "Dogs are welcome in the garden room.")
+KNOWN = [POOL, FEES, PETS]
+TEXTS = [
+    "We sell [6, 12, 24] packs.",
+    "We sell [1, 2, 3] packs.",
+    "[2, 3] packs are sold out.",
+    "The sizes are [2, 3].",
+    "Sizes: [3, 1]",
+    "Choose option [3].",
+    "Please choose option [3] and wait.",
+    "Choose option [1], [2] or [3].",
+    "Press [2] to go on, or press [3].",
+    "Go to gate [2].",
+    "Dogs are welcome, so take the [3] train.",
+    "Elija la opción [3].",
+    "请选择选项[3]。",
+    "Use items[3].",
+    "Use `items[3]`, ``a [3]`` or grid[2][3] here.",
+    "Set x = [3].",
+    "Call f([2, 3]) or rows()[2].",
+    "The answer is [3].",
+    "```\nwelcome [3].\n```",
+    "~~~\nwelcome [3].\n~~~",
+    "[2] Billing\n[3] Shipping",
+    "A link [3](https://example.com).\n\n[2]: https://example.com",
+    "It was built in 1990 [3].",
+    "Free wine [9].",
+]
+CITING = [
+    ("Dogs are welcome [3].", "Dogs are welcome [1].", [PETS]),
+    ("Yes. [3] It takes a while [2]", "Yes. [1] It takes a while [2]", [PETS, FEES]),
+    ("Yes [3], but not before seven [1]!", "Yes [1], but not before seven [2]!", [PETS, POOL]),
+    ("Both are fine [3, 2].", "Both are fine [1, 2].", [PETS, FEES]),
+    ("Both are fine [3][2].", "Both are fine [1][2].", [PETS, FEES]),
+    ("Both are fine [3] and [2].", "Both are fine [1] and [2].", [PETS, FEES]),
+    ("A refund takes five days [2] after that.", "A refund takes five days [1] after that.", [FEES]),
+    ("Dogs are welcome[3].", "Dogs are welcome[1].", [PETS]),
+    ("Dogs may stay in the garden room [3].", "Dogs may stay in the garden room [1].", [PETS]),
+    ("According to [2], it is slow.", "According to [1], it is slow.", [FEES]),
+    ("Se admiten perros [3].", "Se admiten perros [1].", [PETS]),
+    ("可以带狗【3】。退款需要五天[2]。", "可以带狗【1】。退款需要五天[2]。", [PETS, FEES]),
+    ("| Dogs | **Yes** [3] |", "| Dogs | **Yes** [1] |", [PETS]),
+    ("Yes [3].\n\n[3] pets.md", "Yes [1].\n\n[1] pets.md", [PETS]),
+    ("Yes [3]. Choose option [3].", "Yes [1]. Choose option [3].", [PETS]),
+]
+FILES = {"knowledge/rules/pets.md": "# Dogs\nDogs are welcome in the courtyard."}
+SEARCH = calls("search_docs", query="dogs welcome")
+
+
+@pytest.mark.parametrize("known", [KNOWN, KNOWN[:1]])
+@pytest.mark.parametrize("text", TEXTS)
+def test_a_bracket_that_the_sentence_needs_is_kept_and_gives_no_source(text, known):
+    numbering = Numbering(known)
+    assert (numbering.apply(text), numbering.cited) == (text, [])
+
+
+@pytest.mark.parametrize(("written", "answer", "sources"), CITING)
+def test_a_citation_gives_its_source_and_only_its_digits_change(written, answer, sources):
+    numbering = Numbering(KNOWN)
+    assert (numbering.apply(written), numbering.cited) == (answer, sources)
+
+
+def test_a_stream_only_ever_shows_the_start_of_the_final_answer():
+    draw = random.Random(9)
+    for _ in range(150):
+        parts = draw.sample([*TEXTS, *(written for written, _, _ in CITING)], 3)
+        text = draw.choice([" ", "\n"]).join(parts)
+        final, numbering = Numbering(KNOWN).apply(text), Numbering(KNOWN)
+        for end in range(len(text) + 1):
+            assert final.startswith(numbering.apply(text[:end], whole=False)), text[:end]
+        assert numbering.apply(text) == final
+
+
+@pytest.mark.parametrize("relay", [True, False])
+async def test_brackets_survive_a_specialist_and_only_the_citation_is_linked(desk, tmp_path, relay):
+    text = "Dogs are welcome [1]. Choose option [1] or items[3] for [6, 12, 24] packs. Thanks."
+    agents = {
+        "front": {"collaborators": [{"agent": "pets", "relay": relay}]},
+        "pets": {"knowledge": ["rules"]},
+    }
+    go_on = asyncio.Event()
+    with FakeModel(
+        front=[calls("ask_pets", question="Dogs?"), *([] if relay else [says(text)])],
+        pets=[SEARCH, says(text).but(wait=go_on.wait)],
+    ) as model:
+        chat = await converse(desk, write_workspace(tmp_path / "inn", agents, files=FILES), model)
+        await chat.send("Dogs?")
+        live = await chat.until(lambda turn: "Thanks" in str([s.output for s in steps_of(turn, "agent")]))
+        go_on.set()
+        turn = await chat.until(lambda turn: turn.status != "running")
+
+    assert steps_of(live, "agent")[0].output == turn.answer == text
+    assert relay or text in model.seen_by("front")
+    assert [source.document for source in turn.sources] == ["pets.md"]
+    assert citation_spans(turn.answer, turn) == [(17, 20, 1)]
+
+
+async def test_a_relayed_bracket_does_not_cite_what_the_caller_read_earlier(desk, tmp_path):
+    front = {"knowledge": ["rules"], "collaborators": [{"agent": "bar", "relay": True}]}
+    with FakeModel(
+        front=[SEARCH, says("Yes [1]."), calls("ask_bar", question="Wine?")], bar=[says("Try the red [1].")]
+    ) as model:
+        folder = write_workspace(tmp_path / "inn", {"front": front, "bar": {}}, files=FILES)
+        chat = await converse(desk, folder, model)
+        await chat.ask("Dogs?")
+        turn = await chat.ask("Wine?")
+
+    assert (turn.answer, turn.sources) == ("Try the red [1].", [])
