@@ -14,7 +14,6 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from chat_app.abilities.files.uploads import Upload, receive

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from chat_app.engine.citations import Numbering
 from chat_app.engine.guarding import guard
 from chat_app.engine.run import Ending, Run
-from chat_app.engine.steps import Failure, Step, walk
+from chat_app.engine.steps import Failure, Status, Step, walk
 from chat_app.engine.threads import off_loop
 from chat_app.engine.transcript import Outcome, note
 from chat_app.engine.turn import Source
@@ -87,5 +87,8 @@ def withhold_answer(run: Run, step: Step) -> None:
 def _unfinished(run: Run, draft: Draft, text: str) -> Ending:
     code = "cut_off" if draft.reply.cut_off else "empty_reply"
     failure = Failure(code, run.scene.say(f"turn.{code}"))
-    run.scene.end(draft.step, "failed", failure)
-    return Ending("failed", f"{text.strip()}\n\n{failure.message}".strip(), failure)
+    status: Status = "failed"
+    if draft.reply.cut_off and (over := run.scene.budget.exhausted):
+        status, failure = "budget_exhausted", over.failure
+    run.scene.end(draft.step, status, failure)
+    return Ending(status, f"{text.strip()}\n\n{failure.message}".strip(), failure)

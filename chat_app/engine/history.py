@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from chat_app.engine.checks import Matcher
+from chat_app.engine.earlier_messages import checkable
 from chat_app.engine.guarding import guard
 from chat_app.engine.masking import Veil
 from chat_app.engine.run import Run
@@ -26,6 +27,7 @@ async def checked_history(run: Run, earlier: Sequence[Message]) -> list[Message]
         else:
             kept = [Message(message.role, text) for message, text in zip(kept, verdict.value, strict=True)]
     kept = [Message(message.role, not_a_note(message.text)) for message in kept]
+    kept = checkable(run, kept, judges)
     # Judged as a whole, since a judge may be a model call.
     whole = "\n\n".join(message.text for message in kept)
     verdict = await guard(run, "input", whole, checks=judges if kept else ())

@@ -15,7 +15,13 @@ def map_text(value: Any, change: Callable[[str, str], str], key: str = "") -> An
     if isinstance(value, str):
         return change(key, value)
     if isinstance(value, dict):
-        return {change("", str(name)): map_text(item, change, str(name)) for name, item in value.items()}
+        fields: dict[str, Any] = {}
+        for name, item in value.items():
+            masked = change("", str(name))
+            # Two keys with one mask must not become one field.
+            unique = f"{masked} {len(fields) + 1}" if masked in fields else masked
+            fields[unique] = map_text(item, change, str(name))
+        return fields
     if isinstance(value, list):
         return [map_text(item, change, key) for item in value]
     if isinstance(value, int | float) and not isinstance(value, bool):

@@ -25,6 +25,7 @@ _GRAM = 4
 _CONTEXT = 16
 _LETTER = "0-9A-Za-zÀ-ÖØ-öø-ɏ"
 _PLAIN = re.compile(r"[\W_]*+(?:(?:[A-Z]?[a-z]++|[A-Z]++)(?:[\W_]++|\Z))*+|[\W\d_]*+")
+_NUMBER_GOES_ON = re.compile(r"[.:/-]?|,\d{0,3},?")
 _CUT_AFTER = re.compile(r" ?(?:…|\.\.\.|\*\*\*|[\[(<](?:…|\.\.\.|trunc|cut))")
 _CUT_BEFORE = re.compile(r"(?:…|\.\.\.|\*\*\*)\Z")
 
@@ -84,10 +85,10 @@ class SecretStream:
             return piece
         finder, start, text = self._secrets.finder, len(self._before), self._before + self._held + piece
         spans = [(max(start, a), b) for a, b in finder.spans(text, whole=False) if b > start]
-        cut = max(start, finder.unfinished_from(text))
+        cut = max(start, min(map(finder.unfinished_from, (text, text.removesuffix(",")))))
         for first, last in reversed(spans):
-            # The next two characters tell 12 from 12.50.
-            if first < cut and (last > cut or not text[last:].strip(".,:/-")):
+            # The next characters tell 12 from 12.50.
+            if first < cut and (last > cut or _NUMBER_GOES_ON.fullmatch(text, last)):
                 cut = first
         self._before, self._held = text[max(0, cut - _CONTEXT) : cut], text[cut:]
         return _masked(text[start:cut], ((a - start, b - start) for a, b in spans if b <= cut))
@@ -187,7 +188,7 @@ def _pattern(value: str) -> str:
         pattern += f"(?![{_LETTER}])"
     if value.isdigit():  # 3.12, 12:30 and 2026-12-01 are other numbers, as is 12,000; but 7,12,9 is a row.
         pattern += rf"(?<!\d[.:/-]{value})(?![.:/-]\d)"
-        pattern += r"(?!,\d{2,3}(?![\d,])|,\d{3},\d{3})" if len(value) <= 3 else ""
+        pattern += r"(?!,\d{3}(?!\d)|,\d\d(?!,?\d))" if len(value) <= 3 else ""
         pattern += rf"(?:(?<!\d,{value})|(?=,\d))" if len(value) <= 3 else ""
     return pattern
 

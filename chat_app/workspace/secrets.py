@@ -22,6 +22,9 @@ _ALWAYS_SECRET = re.compile(r"(?:PASSWORD|PASSWD|PASSPHRASE|PASSCODE|SECRET|TOKE
 _OFTEN_SECRET = re.compile(
     r"PASSW|SECRET|(?:^|_)(?:\w*KEY|TOKEN|PASS|PW|AUTH|AUTHORIZATION|CREDS?|CREDENTIALS?|COOKIE|SALT|PAT)(?:_|$)"
 )
+_OPENS_SOMETHING = re.compile(
+    r"^(?!.*(?:SORT|ORDER|GROUP|PRIMARY|PARTITION|CACHE|PROJECT|ROUTING|DEFAULT|PUBLIC)_).*(?:KEY|_PASS|_PW)$"
+)
 _DESCRIBES = re.compile(r"_(?:ID|NAME|VERSION|SHA|COMMIT|MODEL|REGION|HOST|FILE|PATH|DIR|HEADER|EMAIL)$")
 _SWITCH = re.compile(r"(?i)true|false|yes|no|on|off|none|null|empty|unused|[01]|\W*")
 _WORDS_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+(?:[ _.,-]+[A-Z]?[a-z]+)*|[A-Z_]+|[\d.]{1,9}")
@@ -54,8 +57,8 @@ def secrets_inside(value: str) -> Iterator[str]:
     """The password in a connection string, and the random part of a webhook's address."""
     yield from _passwords_inside(value)
     if "://" in value:
-        path = value.split("/", 3)[3:]
-        yield from (part for part in re.findall(r"[\w-]{16,}", "".join(path)) if _is_random(part))
+        path = [*value.split("/", 3)[3:], *re.findall(r"://(\w+)@", value)]
+        yield from (part for part in re.findall(r"[\w-]{16,}", " ".join(path)) if _is_random(part))
 
 
 def _passwords_inside(value: str) -> Iterator[str]:
@@ -71,8 +74,11 @@ def _looks_secret(name: str, value: str, is_own: bool) -> bool:
     if _DESCRIBES.search(name) or _PLACE.match(value):
         return False
     if _OFTEN_SECRET.search(name):  # SORT_KEY=created_at and DAY_PASS=25 are not.
-        is_phrase = name.endswith(("KEY", "PASS")) and len(value) >= 16 and " " not in value
-        return is_phrase or (len(value) >= 6 and not _WORDS_OR_NUMBER.fullmatch(value))
+        shortest = _SHORTEST_KEY if name.endswith("KEY") else 6
+        is_phrase = (
+            _OPENS_SOMETHING.search(name) and len(value) >= shortest and not re.search(r" |\.\d", value)
+        )
+        return bool(is_phrase) or (len(value) >= 6 and not _WORDS_OR_NUMBER.fullmatch(value))
     return is_own and len(value) >= 12 and " " not in value and _is_random(value)
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pytest
 
 from chat_app.engine import tool_result
+from chat_app.engine.masking import Veil
 from chat_app.engine.secrets import Secrets, SecretStream
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.workspace.loading import load_workspace
@@ -44,6 +45,7 @@ def secrets(tmp_path):
         ("ctx.secret(name)", "SHOP_LOGIN", "open sesame"),
         ('__import__("os").environ["SHOP_PASSWORD"]', "SHOP_PASSWORD", "sesame"),
         ('__import__("os").environ["SHOP"]', "SHOP", TOKEN),
+        ('__import__("os").getenv("SHOP_KEY")', "SHOP_KEY", "swordfish"),
     ],
 )
 async def test_a_kept_client_shows_its_secret_in_no_conversation(
@@ -150,7 +152,9 @@ def test_a_secret_is_known_in_its_usual_encodings(secrets):
 
 def test_no_way_of_splitting_a_stream_shows_a_secret_or_masks_an_honest_number(secrets):
     known, draw = secrets(SHOP_TOKEN=TOKEN, DOOR_PIN="12"), random.Random(13)
-    text = f"Use {TOKEN}, or {TOKEN[:10]}… with 12. It is 12.50, 312 or 12,000 at 12:30 in total. Bye!"
+    text = (
+        f"Use {TOKEN}, or {TOKEN[:10]}… with 12. It is 12.50, 312 or 12,000 at 12:30 in total. Bye! 7,12,9 "
+    )
     for _ in range(200):
         stream, shown, at = SecretStream(known), "", 0
         while at < len(text):
@@ -160,6 +164,7 @@ def test_no_way_of_splitting_a_stream_shows_a_secret_or_masks_an_honest_number(s
         assert (
             shown
             == "Use [secret], or [secret]… with [secret]. It is 12.50, 312 or 12,000 at 12:30 in total. Bye!"
+            " 7,[secret],9 "
         )
 
 
@@ -171,3 +176,11 @@ async def test_the_limit_on_a_result_does_not_cut_a_secret_free(desk, tmp_path, 
         folder = write_workspace(tmp_path / "shop", {"clerk": {"tools": ["status"]}}, tools)
         turn = await (await converse(desk, folder, model)).ask("Well?")
     assert steps_of(turn, "tool")[0].output.startswith('"Signed in with [se…')
+
+
+def test_fields_whose_keys_are_masked_alike_are_all_kept(secrets):
+    veil = Veil(secrets(OLD_TOKEN="first-one", NEW_TOKEN="second-one"))
+    assert veil({"first-one": "expired", "second-one": "live"}) == {
+        "[secret]": "expired",
+        "[secret] 2": "live",
+    }

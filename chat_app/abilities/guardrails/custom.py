@@ -7,7 +7,7 @@ from typing import Any
 from chat_app.abilities.guardrails.blocked_terms import MASK
 from chat_app.engine.checks import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
-from chat_app.workspace.calling import call
+from chat_app.workspace.calling import call_read_only
 from chat_app.workspace.definitions import GuardrailSpec
 
 
@@ -45,4 +45,4 @@ class Custom(Guardrail):
         names = list(self._parameters)
         if "ctx" in names:
             arguments.insert(names.index("ctx"), evidence.ctx)
-        return await call(self._function, *arguments)
+        return await call_read_only(evidence.ctx, self._function, *arguments)
