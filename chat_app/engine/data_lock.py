@@ -67,10 +67,14 @@ class LockingData(Data):
         if not self._settled.done():
             self._settled.set_result(None)
 
+    async def lock_now(self) -> None:
+        if locking := self._start_locking():
+            await locking
+
     async def finish(self) -> None:
         """The tool has returned: works out `changes`, or raises DataConflict."""
-        if self._locking and self._used_unlocked:
-            await self._locking
+        if self._used_unlocked:
+            await self.lock_now()
         self.seal()
         self._ended = True
         if self._stale and self.changes:

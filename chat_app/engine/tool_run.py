@@ -13,6 +13,7 @@ from chat_app.engine.tool_result import RESULT_LIMIT, jsonable, outcome_of, show
 from chat_app.engine.transcript import NO_RETRY, Outcome
 from chat_app.engine.turn import Passages
 from chat_app.engine.use import Use
+from chat_app.workspace.calling import runs_on_the_loop
 from chat_app.workspace.context import Context, DataChanged
 from chat_app.workspace.errors import ToolError
 from chat_app.workspace.json_values import JsonReader
@@ -48,6 +49,9 @@ async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
             step.details["outcome_unknown"] = True
             scene.host.report(step)
             await scene.host.stored()
+        elif tool.declaration and tool.takes_context and runs_on_the_loop(tool.function):
+            # An author's `local` says that it will use the data, so it need not be suspended in mid-line.
+            await data.lock_now()
         try:
             outcome, shown = await run_authors_code(use, tool, _call(use, tool, data, arguments), limit)
         except ToolError as error:

@@ -28,13 +28,17 @@ async def call_read_only(ctx: Context, function: Callable[..., Any], /, *args: A
         return await call(function, *args, **kwargs)
 
 
+def runs_on_the_loop(function: object) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
 async def call_and_read(work: Callable[[], Any], function: object, reader: JsonReader | None) -> Any:
     """Calls `work`, which is `function` with its arguments, and gives its result to the reader.
 
     It runs in a task of its own. So a CancelledError in there is the function's failure, one out here is
     the caller's, and a function that swallows it cannot keep the caller waiting.
     """
-    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+    is_async = runs_on_the_loop(function)
     async with own_threads(function, queue=not is_async):
         task = asyncio.create_task(_result_or_failure(work, is_async, reader))
         _tasks.add(task)

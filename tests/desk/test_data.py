@@ -138,7 +138,7 @@ async def test_no_update_is_lost_however_a_tool_reaches_data_that_starts_empty(
 
 
 SHOP = '''
-import asyncio, threading
+import anyio, asyncio, threading
 
 HOLDING, RELEASE, MEETING = threading.Event(), threading.Event(), threading.Barrier(2, timeout=100)
 READ, DONE, LATE = threading.Event(), threading.Event(), []
@@ -161,7 +161,7 @@ def add(ctx: Context):
     """Add one."""
     ctx.data["tally"]["n"] += 1
 
-@tool(local=True, timeout=2)
+@tool(writes=True, timeout=2)
 async def hasty(ctx: Context):
     """Add one, with little time."""
     READ.set()
@@ -177,7 +177,7 @@ def late(ctx: Context):
         LATE.append(str(error))
     DONE.set()
 
-@tool(local=True)
+@tool(writes=True)
 async def callback(ctx: Context):
     """Add one where nothing can wait."""
     def add():
@@ -185,6 +185,29 @@ async def callback(ctx: Context):
         READ.set()
     asyncio.get_running_loop().call_soon(add)
     await asyncio.sleep(0)
+
+GUARD = threading.Lock()
+
+@tool(local=True)
+async def guarded(ctx: Context):
+    """Add one under a lock that would stop the event loop if it were found taken."""
+    assert GUARD.acquire(blocking=False)
+    ctx.data["tally"]["n"] += 1
+    GUARD.release()
+
+@tool(writes=True)
+async def cautious(ctx: Context):
+    """Add one, inside anyio's scopes and beside a child that is cancelled before it starts."""
+    async def add():
+        ctx.data["tally"]["n"] += 1
+    asyncio.create_task(add()).cancel()
+    with anyio.move_on_after(0.01):
+        await anyio.sleep_forever()
+    async with anyio.create_task_group() as group:
+        group.start_soon(add)
+
+def scribble(text, ctx):
+    ctx.data["tally"]["n"] += 1
 
 @tool
 def undeclared(ctx: Context, code: str):
@@ -290,6 +313,21 @@ async def test_a_use_that_cannot_wait_for_the_lock_is_saved_only_if_nothing_came
     assert (await overtaken).error.code == "data_conflict"
     assert (await shop.call("callback")).status == "completed"
     assert (await shop.data())["tally"]["n"] == 2
+
+
+@pytest.mark.parametrize("name", ["guarded", "cautious"])
+async def test_an_async_tools_own_locks_and_scopes_work_as_ever(shop, name):
+    steps = await asyncio.gather(*(shop.call(name) for _ in range(4)))
+    assert [step.status for step in steps] == ["completed"] * 4
+    assert (await shop.data())["tally"]["n"] == 4
+
+
+async def test_a_custom_guardrail_that_changes_the_data_fails_and_the_log_says_why(desk, tmp_path, caplog):
+    clerk = {"guardrails": [{"kind": "custom", "function": "scribble", "at": "input", "action": "block"}]}
+    folder = write_workspace(tmp_path / "gate", {"clerk": clerk}, SHOP, {"data/tally.json": SEED})
+    turn = await (await converse(desk, folder)).ask("Hello")
+    assert steps_of(turn, "guardrail")[0].error.code == "check_failed"
+    assert "It changed ctx.data" in caplog.text
 
 
 async def test_a_change_without_writes_fails_and_says_what_to_declare(shop):
