@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
@@ -66,6 +67,8 @@ class Stage:
         """The engine's work, which Stop cancels."""
         self._cast = desk.cast(workspace)
         self._stand_ins: dict[tuple[str, str], Model] = {}
+        self._shortened: dict[str, Claim] = {}
+        """By step, the calls that a cap gave less than they claimed."""
 
     @property
     def rules(self) -> Rules:
@@ -104,7 +107,10 @@ class Stage:
         if not (self._caps and claim.most):
             return Grant(claim.most)
         with _needing_the_store():
-            return await caps.reserve(self.desk, self._caps, self.turn, step_id, claim)
+            grant = await caps.reserve(self.desk, self._caps, self.turn, step_id, claim)
+        if grant.limited_by:
+            self._shortened[step_id] = claim
+        return grant
 
     @asynccontextmanager
     async def data(self, *, writing: bool = False) -> AsyncIterator[Data]:
@@ -139,6 +145,8 @@ class Stage:
         """Without a cap, the ledger can wait for the end of the turn."""
         records.bill(connection, self.thread, self.turn, [step])
         spending.release(connection, [step.id])
+        if step.details.get("cut_off") and (claim := self._shortened.get(step.id)):
+            spending.refuse(connection, self.turn, claim.least, time.time())
 
     async def stored(self) -> None:
         await self.journal.stored()
