@@ -131,7 +131,7 @@ async def watch(
             await asyncio.sleep(_batch_seconds(desk, changed))
             news = dict.fromkeys(elsewhere) | await changes.next(_REMOTE_POLL_SECONDS if elsewhere else None)
             if "" in news or not access.owns(person, thread):
-                await patiently(lambda: access.readable_thread(desk, person, thread_id, logged=False))
+                await patiently(partial(access.readable_thread, desk, person, thread_id, logged=False))
 
 
 def _batch_seconds(desk: Desk, shown: list[Turn]) -> float:
@@ -202,8 +202,7 @@ async def delete(desk: Desk, person: Person, thread_id: str) -> None:
         thread, _ = records.lock_idle_thread(connection, thread_id)
         stored.remove(connection, thread_id)
         thread_lists.announce_change(connection, thread.workspace, thread.owner)
-        if thread.hand_off or thread.waiting_turn:
-            signals.emit(connection, desk.process, records.inbox_topic(thread.workspace))
+        signals.emit(connection, desk.process, records.inbox_topic(thread.workspace))
         return thread
 
     await stop(desk, person, thread_id)

@@ -36,15 +36,17 @@ onAction("decide", (button) => {
   act(button, `/approvals/${decision.dataset.approval}`, { approve: button.value === "approve", reason });
 });
 
+const ownCard = () => document.querySelector('.chat-card[data-state="open"] .chat-decision')?.closest(".chat-card");
+
 // A typed "yes" approves nothing, and its answer points to the card.
 onState(({ turn, status }, before) => {
   if (status !== "completed" || turn === before.turn) return;
-  setTimeout(() => document.querySelector('.chat-card[data-state="open"]')?.scrollIntoView({ block: "nearest" }), 800);
+  setTimeout(() => ownCard()?.scrollIntoView({ block: "nearest" }), 800);
 });
 
 // Chainlit scrolls only to what follows the person's own message.
-onState(({ turn, status, opened }, before) => {
-  if (status !== "handed_off" || opened || turn === before.turn) return;
+onState(({ turn, status, opened, notice }, before) => {
+  if ((status !== "handed_off" && !notice) || opened || turn === before.turn) return;
   document.getElementById(`step-answer-${turn}`)?.scrollIntoView({ block: "nearest" });
 });
 

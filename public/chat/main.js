@@ -1,6 +1,7 @@
 // The frame around Chainlit: our bar and welcome, the address of the conversation, and the two depths.
-import "./deleting.js";
-import { base, onAction, onDraw, onState, tellServer, visit } from "./page.js";
+import { adoptSocket, request, sendMessage } from "./connection.js";
+import { markdownPlugins } from "./markdown.js";
+import { base, onAction, onDraw, onState, query, tellServer, visit } from "./page.js";
 import "./accessibility.js";
 import "./answers.js";
 import "./panel.js";
@@ -9,11 +10,15 @@ import "./views.js";
 // Chainlit's script expects these of its page.
 window.global = window;
 window.transports = ["websocket"];
+// And our edits to it, in chat_app/web/chat/script.py, expect these.
+window.frontdesk = { adoptSocket, markdownPlugins, query, request, sendMessage };
 
-// Chainlit asks who is signed in whenever the tab is looked at, and leaves the page if the server is restarting.
-for (const name of ["focus", "visibilitychange", "online"]) {
-  addEventListener(name, (event) => event.target instanceof Element || event.stopImmediatePropagation(), true);
-}
+// A double click is one click. Its second half would repeat the action, or hit Stop where Send was.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button:not([aria-expanded], [popovertarget])")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}, true);
 
 const [bar, welcome, notices] = ["bar", "welcome", "notices"].map((name) => document.getElementById(`chat-${name}`));
 

@@ -2,6 +2,15 @@
 export const base = document.querySelector('meta[property="og:root_path"]').content;
 export const words = JSON.parse(document.getElementById("chat-words").textContent);
 
+/** The language was decided as the page was made. Its socket and requests name it, whatever their headers say. */
+export const query = { locale: document.documentElement.dataset.locale };
+
+export function address(url) {
+  const found = new URL(url, location.origin);
+  found.searchParams.set("locale", query.locale);
+  return found;
+}
+
 const listeners = {};
 
 /** Calls `listener(value)` when the server sends `{frontdesk: {name: value}}`. */
@@ -17,7 +26,7 @@ addEventListener("message", (event) => {
   }
 });
 
-/** How the conversation stands: {thread, turn, status, agents, consulted, cost, basis, news}. */
+/** How the conversation stands: {thread, turn, turns, status, agents, consulted, cost, basis, news, notice}. */
 export let state = {};
 let before = {};
 onMessage("state", (latest) => {
@@ -48,7 +57,7 @@ export const post = (path, body = {}) =>
 
 /** The JSON at an address under the chat's path. A failure is thrown as a sentence for the person. */
 export async function get(path, request = {}) {
-  const response = await fetch(base + path, request).catch(() => null);
+  const response = await fetch(address(base + path), request).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (!response?.ok) throw new Error(typeof reply?.detail === "string" ? reply.detail : words.unreachable);
   return reply;
@@ -69,17 +78,16 @@ export function type(text) {
   input.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-// A message that the server did not take goes back into the box.
-onMessage("unsent", (messageId) => {
-  const text = document.getElementById(`step-${messageId}`)?.querySelector("pre")?.textContent;
-  if (text && !document.getElementById("chat-input").value) type(text);
-});
+let isSaying = false;
 
 export async function say(text) {
+  if (isSaying) return;
+  isSaying = true;
   const draft = document.getElementById("chat-input").value;
   type(text);
   await nextFrame();
   document.getElementById("chat-submit")?.click();
   await nextFrame();
+  isSaying = false;
   type(draft);
 }

@@ -1,5 +1,5 @@
 // The panel beside the chat: the team as it works, or a passage that an answer cites.
-import { base, onAction, onState, state } from "./page.js";
+import { address, base, onAction, onState, state } from "./page.js";
 
 const [panel, team, source, summary, cost, toggle] = ["panel", "team", "source", "summary", "running-cost", "team-button"]
   .map((name) => document.getElementById(`chat-${name}`));
@@ -47,7 +47,7 @@ async function summarise() {
   const wanted = [state.turn, state.status, state.cost, document.documentElement.dataset.depth].join();
   if (wanted === summarised) return;
   summarised = wanted;
-  const response = state.turn && (await fetch(`${base}/thread/${state.thread}/summary`).catch(() => null));
+  const response = state.turn && (await fetch(address(`${base}/thread/${state.thread}/summary`)).catch(() => null));
   const html = response?.ok ? await response.text() : "";
   if (wanted === summarised) summary.innerHTML = html;
 }

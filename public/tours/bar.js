@@ -35,7 +35,7 @@ function announce(...lines) {
 export const showFault = (sentence) => (fault.textContent = sentence);
 export const focusNext = () => next.focus();
 
-/** At a conversation's first message Chainlit draws a new box, which would take the keyboard from the bar. */
+/** As a conversation opens, and at its first message, Chainlit draws a new box, which would take the keyboard from the bar. */
 export function keepFocus() {
   const giveBack = ({ target, relatedTarget }) => target.id === "chat-input" && bar.contains(relatedTarget) && relatedTarget.focus();
   const watching = new AbortController();

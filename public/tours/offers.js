@@ -30,6 +30,8 @@ onAction("tour-begin", async (button) => {
     remember("playing", false);
     remember("arrival", "focus");
     location.assign(go);
+    // Until this page is shown again, or a click while the next one loads would begin a second tour.
+    await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
   } catch (error) {
     button.parentElement.append(Object.assign(document.createElement("p"), { role: "alert", textContent: error.message }));
   }

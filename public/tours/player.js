@@ -1,4 +1,5 @@
 // Plays the tour that this conversation belongs to. The server keeps its place; the page keeps the pace.
+import { stayIfDeleted } from "../chat/connection.js";
 import { base, get, onAction, onState, post, state, type } from "../chat/page.js";
 import { focusNext, keepFocus, show, showFault } from "./bar.js";
 import { keepInView } from "./following.js";
@@ -12,7 +13,13 @@ let timer;
 
 const path = () => `/thread/${state.thread}/tour`;
 const playing = () => Boolean(recall("playing"));
-const working = () => acting || Boolean(tour?.busy) || state.status === "running";
+const working = () => acting || Boolean(tour?.busy) || state.status === "running" || isBehind();
+
+/** A move's end is told over HTTP, which may be ahead of the socket that brings its turn. */
+function isBehind() {
+  const latest = tour?.latest;
+  return Boolean(latest) && (latest.id === state.turn ? latest.status !== state.status : latest.number > (state.turns ?? 0));
+}
 
 function draw() {
   if (tour && (tour.trouble || tour.ended)) remember("playing", false);
@@ -50,13 +57,17 @@ function arrive() {
   remember("address", !tour.over && location.pathname);
   const pending = recall("arrival");
   remember("arrival", null);
-  if (pending) focusNext();
+  if (pending) {
+    focusNext();
+    keepFocus();
+  }
   if (pending === "next") goOn();
 }
 
 async function send(command, before) {
   if (acting) return;
   acting = true;
+  stayIfDeleted(true); // Leaving or restarting deletes this conversation, and the reply says where to go.
   draw();
   const [thread, request] = [state.thread, { do: command, at: tour.at }];
   try {
@@ -72,6 +83,7 @@ async function send(command, before) {
     fail(error);
   } finally {
     acting = false;
+    stayIfDeleted(false);
     queueMicrotask(draw);
   }
 }

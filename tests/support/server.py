@@ -91,13 +91,16 @@ class Server:
 class ChatSocket:
     """The chat's socket without a browser. `address` is a chat's, such as `{server.url}/chat/hotel/guest`."""
 
-    def __init__(self, address, thread_id="", cookies=None):
+    def __init__(self, address, thread_id="", cookies=None, locale="", headers=None):
         self.session_id = str(uuid.uuid4())
         self.events = []
         self._thread_id = thread_id
         self._connecting = connect(
-            f"{address.replace('http', 'ws', 1)}/ws/socket.io/?EIO=4&transport=websocket",
-            additional_headers={"cookie": "; ".join(map("=".join, (cookies or {}).items()))},
+            f"{address.replace('http', 'ws', 1)}/ws/socket.io/?EIO=4&transport=websocket&locale={locale}",
+            additional_headers={
+                "cookie": "; ".join(map("=".join, (cookies or {}).items())),
+                **(headers or {}),
+            },
             proxy=None,
             max_size=None,
             open_timeout=_PATIENCE,

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
 from chat_app.web.app import CachedFiles
-from chat_app.web.chat import actions, history, page, settings
+from chat_app.web.chat import actions, history, page, script, settings
 from chat_app.web.chat.seat import PREFIX
 from chat_app.web.chat.socket import take_over_socket
 from chat_app.web.chat.tours import routes as tours
@@ -39,7 +39,7 @@ def mount_chat(app: FastAPI) -> None:
         )
     take_over_socket()
     app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
-    app.mount("/assets", CachedFiles(page.ASSETS, "max-age=31536000, immutable"))
+    app.mount("/assets", CachedFiles(script.ASSETS, page.KEEP_FOR_GOOD))
     app.include_router(page.entrance)
     for router in (page.router, settings.router, actions.router, tours.router):
         app.include_router(router, prefix=PREFIX)

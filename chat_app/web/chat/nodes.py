@@ -13,7 +13,7 @@ class Node:
 
     id: str
     fields: dict[str, Any]
-    """As in Chainlit's StepDict."""
+    """As in Chainlit's StepDict, with the `links` and `copy` that script.py adds."""
     html: str = ""
     """Shown inside it, by public/chat/views.js."""
     children: Sequence["Node"] = field(default_factory=tuple)

@@ -1,26 +1,23 @@
 """The chat's page: Chainlit's script and styles in a frame of our own, which names no other host."""
 
-import re
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import quote
 
-from chainlit.server import build_dir
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 
 from chat_app.scenarios.suite import models_used
 from chat_app.views.brand import look_of
 from chat_app.views.team import team
+from chat_app.web.chat import script
 from chat_app.web.chat.rendering import render
 from chat_app.web.chat.seat import CurrentSeat, Seat
 from chat_app.web.identity import CurrentVisitor
 from chat_app.web.links import Link, chat_path
 from chat_app.workspace.finding import bundled
 
-ASSETS = Path(build_dir, "assets")
-_INDEX = Path(build_dir, "index.html").read_text(encoding="utf-8")
-_SCRIPT, _STYLES = (re.findall(rf'"(/assets/[^"]+\.{kind})"', _INDEX)[0] for kind in ("js", "css"))
+_STYLES = "/assets/index-BtjwbfYI.css"
+KEEP_FOR_GOOD = "max-age=31536000, immutable"
 
 entrance = APIRouter()
 router = APIRouter()
@@ -46,6 +43,11 @@ async def favicon() -> FileResponse:
     return FileResponse(bundled("public") / "mark.svg")
 
 
+@entrance.get("/chainlit.js")
+def chainlits_script() -> Response:
+    return Response(script.edited(), media_type="text/javascript", headers={"cache-control": KEEP_FOR_GOOD})
+
+
 @router.get("")
 @router.get("/thread/{thread_id}")
 async def page(request: Request, seat: CurrentSeat) -> Response:
@@ -59,7 +61,7 @@ async def page(request: Request, seat: CurrentSeat) -> Response:
         "page.html",
         seat.reader,
         seat=seat,
-        script=_SCRIPT,
+        script=script.ADDRESS,
         styles=_STYLES,
         look=look_of(workspace),
         workspaces=[

@@ -7,9 +7,10 @@ from typing import Any
 from chat_app.engine.steps import Step, Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.views import html
+from chat_app.views.citations import citation_spans
 from chat_app.views.costs import breakdown
 from chat_app.views.steps import StepView, describe, is_shown
-from chat_app.web.chat.markdown import literal, prose
+from chat_app.web.chat.markdown import literal
 from chat_app.web.chat.nodes import Node
 from chat_app.web.chat.rendering import render
 from chat_app.web.chat.seat import Seat
@@ -92,13 +93,16 @@ class Projection:
 
     def _consultation(self, view: StepView, turn: Turn) -> dict[str, Any]:
         """What it was asked stands above the specialist's steps, and its answer streams in below them."""
-        asked, answered = [], []
+        asked, answered, citations = [], "", []
         for part in view.parts:
             if part.prose:
-                answered.append(f"##### {literal(part.label)}\n{prose(part.text, _citations(turn))}")
+                answered += f"\n##### {literal(part.label)}\n"
+                citations += _citations(part.text, turn, len(answered))
+                answered += part.text
             else:
                 asked.append(f"##### {literal(part.label)}\n{literal(part.text)}")
-        return {"showInput": True, "input": "\n".join(asked), "output": "\n".join(answered)}
+        links = {"citations": citations}
+        return {"showInput": True, "input": "\n".join(asked), "output": answered, "links": links}
 
     def _answer(self, turn: Turn) -> Iterator[Node]:
         running = turn.status == "running"
@@ -106,32 +110,35 @@ class Projection:
         extras = self._render("answer.html", turn, cards=cards) if cards or not running else ""
         if not (turn.answer or extras):
             return
+        text: dict[str, object]
         if turn.operator:
             author, icon = turn.operator, "headset"
-            text = f"##### {literal(turn.operator)}\n{literal(turn.answer)}"
+            text = {"output": f"##### {literal(turn.operator)}\n{literal(turn.answer)}", "copy": turn.answer}
         else:
             agent = self.seat.workspace.agents.get(turn.agent)
             author, icon = self.reader.agent(turn.agent), (agent and agent.icon) or "concierge-bell"
-            text = prose(turn.answer, _citations(turn) | ({} if running else self._figures(turn)))
+            figures = {} if running else self._figures(turn)
+            links = {"citations": _citations(turn.answer, turn), "figures": figures}
+            text = {"output": turn.answer, "links": links}
         fields = {
             "type": "assistant_message",
             "name": author,
-            "output": text,
+            **text,
             "streaming": running,
             "isError": turn.status in _WENT_WRONG,
             "metadata": {"icon": icon},
         }
         yield Node(f"answer-{turn.id}", fields, extras)
 
-    def _figures(self, turn: Turn) -> dict[str, str]:
+    def _figures(self, turn: Turn) -> dict[str, dict[str, str]]:
         links = {}
         # A relayed answer was checked by its specialist; the entry agent's own check, being later, wins.
         for figure in (figure for step in walk(turn.steps) for figure in step.details.get("figures", ())):
             origins = (part.get("step") for part in (figure, *figure.get("parts", ())))
             trails = dict.fromkeys(self.trails[origin] for origin in origins if origin in self.trails)
-            title = literal(" ".join(figure.get("explanation", "").split()))
+            title = " ".join(figure.get("explanation", "").split())
             if trails:
-                links[figure["text"]] = f'#from-{"+".join(trails)} "{title}"'
+                links[figure["text"]] = {"url": f"#from-{'+'.join(trails)}", "title": title}
         return links
 
     def _cost(self, turn: Turn, earlier: Totals | None) -> Iterator[Node]:
@@ -175,8 +182,10 @@ def _times(started_at: float, status: str) -> dict[str, str | None]:
     return {"start": start, "end": None if status == "running" else start}
 
 
-def _citations(turn: Turn) -> dict[str, str]:
-    return {f"[{number}]": f"#source-{turn.id}-{number}" for number in range(1, len(turn.sources) + 1)}
+def _citations(text: str, turn: Turn, offset: int = 0) -> list[tuple[int, int, str]]:
+    """Where each starts and ends, and its link. `text` stands at `offset` in the output."""
+    spans = citation_spans(text, turn)
+    return [(offset + start, offset + end, f"#source-{turn.id}-{number}") for start, end, number in spans]
 
 
 def _feedback(turn: Turn) -> dict[str, Any] | None:

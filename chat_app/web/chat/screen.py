@@ -36,6 +36,9 @@ class Screen:
         self._drawn: dict[str, _Drawn] = {}
         self._costs: dict[str, Totals] = {}
         self._trails: dict[str, str] = {}
+        self._unsettled: dict[str, int] = {}
+        """The numbers of the turns that are running or waiting."""
+        self._running: str | None = None
         self._latest = 0
         self._stage: object = None
         """All that the status depends on while a turn runs, so that tokens alone do not reword it."""
@@ -43,11 +46,15 @@ class Screen:
         self._busy: bool | None = None
         self._state: dict[str, Any] = {}
 
-    def knows(self, turn: Turn) -> bool:
-        return turn.id in self._costs
+    @property
+    def unsettled_from(self) -> int | None:
+        """The number of the first turn that may have changed since it was drawn."""
+        return min([*self._unsettled.values(), self._latest]) or None
 
     def whole(self, turns: Sequence[Turn]) -> Iterator[Event]:
         """Draws a conversation from nothing."""
+        for turn in turns:
+            self._note(turn)
         for turn in turns[: -self.window]:
             self._costs[turn.id] = turn.totals
         for turn in turns[-self.window :]:
@@ -58,9 +65,31 @@ class Screen:
         yield from self._status(next(running, turns[-1] if turns else None), opened=True)
 
     def update(self, turn: Turn) -> Iterator[Event]:
-        if self.knows(turn) and turn.id not in self._drawn:
+        was_running = turn.id == self._running
+        self._note(turn)
+        if turn.id in self._costs and turn.id not in self._drawn:
             self._costs[turn.id] = turn.totals
-            return
+        else:
+            yield from self._redraw(turn)
+        # An approval may set an earlier turn going again.
+        if turn.id == self._running or (not self._running and (was_running or turn.number == self._latest)):
+            stage = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
+            if stage != self._stage or turn.status != "running":
+                self._stage = stage
+                yield from self._status(turn)
+
+    def _note(self, turn: Turn) -> None:
+        self._latest = max(self._latest, turn.number)
+        if turn.status in ("running", "waiting"):
+            self._unsettled[turn.id] = turn.number
+        else:
+            self._unsettled.pop(turn.id, None)
+        if turn.status == "running":
+            self._running = turn.id
+        elif turn.id == self._running:
+            self._running = None
+
+    def _redraw(self, turn: Turn) -> Iterator[Event]:
         before, after = self._draw(turn)
         if len(self._drawn) > self.window + RECENT_TURNS // 2 and turn.status != "running":
             self._drawn = dict(list(self._drawn.items())[-self.window :])
@@ -70,12 +99,6 @@ class Screen:
             yield from self._everything()
         else:
             yield from changes(before, after)
-        # An approval may set an earlier turn going again.
-        if turn.number >= self._latest or turn.status == "running":
-            stage = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
-            if stage != self._stage or turn.status != "running":
-                self._stage = stage
-                yield from self._status(turn)
 
     def hand_off(self, hand_off: HandOff | None) -> Iterator[Event]:
         """Its card stays below the last message."""
@@ -99,7 +122,7 @@ class Screen:
 
     def _begin(self, turn: Turn) -> _Drawn:
         message_id = f"message-{turn.id}"
-        if self.typed_id and not turn.operator:
+        if self.typed_id and not turn.operator and not turn.is_notice:
             message_id, self.typed_id = self.typed_id, None
         return _Drawn(Projection(self.seat, self._trails, message_id))
 
@@ -113,7 +136,6 @@ class Screen:
 
     def _status(self, turn: Turn | None, opened: bool = False) -> Iterator[Event]:
         """Whether the composer offers Stop, and what the page's own script needs to know."""
-        self._latest = turn.number if turn else 0
         busy = turn is not None and turn.status == "running"
         state = {"thread": self.thread_id, "opened": opened, **(self._progress(turn) if turn else {})}
         if state != self._state:
@@ -137,9 +159,11 @@ class Screen:
             news = reader.t("chat.working")
         progress: dict[str, Any] = {
             "turn": turn.id,
+            "turns": self._latest,
             "status": turn.status,
             "agents": agents | working,
             "news": news,
+            "notice": turn.is_notice,
         }
         progress["consulted"] = [[step.agent, step.name] for step in consultations]
         return progress | (self._spending() if turn.sight == "details" else {})

@@ -31,12 +31,6 @@ async def sign_in() -> RedirectResponse:
     return RedirectResponse("/")
 
 
-@router.post("/set-session-cookie")
-async def stay_on_this_replica() -> dict[str, Any]:
-    """Chainlit asks before it connects. A cookie would tie every tab to the newest one's replica."""
-    return {}
-
-
 @router.get("/project/settings")
 async def settings(seat: CurrentSeat) -> dict[str, Any]:
     # The server says why a file cannot be taken, in the person's language; Chainlit would say it in English.

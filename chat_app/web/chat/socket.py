@@ -16,6 +16,7 @@ from socketio.packet import EVENT
 from starlette.requests import HTTPConnection
 
 from chat_app.desk.errors import Refused
+from chat_app.store.database import StoreUnavailable
 from chat_app.web.chat.seat import Seat, depth_named, seat_of
 from chat_app.web.chat.tab import Tab
 from chat_app.web.guard import BODY_LIMIT
@@ -56,6 +57,8 @@ async def _adjust(tab: Tab, payload: dict[str, Any]) -> None:
             await tab.set_depth(depth_named(depth))
         case {"show": "earlier"}:
             await tab.show_earlier()
+        case {"show": "threads"}:
+            await tab.show_threads()
 
 
 Handler = Callable[[Tab, dict[str, Any]], Awaitable[None]]
@@ -81,8 +84,8 @@ async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bo
     connection = HTTPConnection(environ["asgi.scope"])
     try:
         seat = await seat_of(connection)
-    except Refused:
-        return False
+    except (Refused, StoreUnavailable):
+        return False  # The page finds out which it was, and signs in or tries again.
     told = auth if isinstance(auth, dict) else {}
     thread_id, session_id = (str(told.get(name) or "")[:_MAX_ID] for name in ("threadId", "sessionId"))
     emit = partial(_emit, sio.manager.eio_sid_from_sid(sid, "/"))

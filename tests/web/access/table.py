@@ -62,7 +62,7 @@ ROWS = [
     Row(f"GET {CHAT}", VISITORS),
     Row(f"GET {CHAT}/auth/config", ANYONE),
     Row(f"GET {CHAT}/login", ANYONE),
-    Row(f"POST {CHAT}/set-session-cookie", ANYONE),
+    Row("GET /chainlit.js", ANYONE),
     Row(f"GET {CHAT}/user", VISITORS),
     Row(f"GET {CHAT}/project/settings", VISITORS),
     Row(f"GET {CHAT}/project/translations", VISITORS),

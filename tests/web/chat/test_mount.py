@@ -10,7 +10,7 @@ from chat_app.web.chat.socket import EVENTS
 from tests.support.model_server import calls
 from tests.support.server import ChatSocket
 
-OUR_OWN = {"/auth/config", "/login", "/set-session-cookie", "/project/settings", "/project/translations"}
+OUR_OWN = {"/auth/config", "/login", "/project/settings", "/project/translations"}
 OUR_OWN |= {"/project/file", "/{full_path:path}"}
 LIST = {"pagination": {"first": 50}, "filter": {}}
 

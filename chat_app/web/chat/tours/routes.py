@@ -3,14 +3,14 @@
 import asyncio
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.tours import offers, presenting
 from chat_app.scenarios.tours.tour import Tour
 from chat_app.web.chat.rendering import render
-from chat_app.web.chat.seat import CurrentSeat
+from chat_app.web.chat.seat import CurrentSeat, seat_of
 from chat_app.web.chat.tours import wording
 
 router = APIRouter()
@@ -46,13 +46,16 @@ async def begin(seat: CurrentSeat, choice: Choice) -> dict[str, str]:
 
 
 @router.get("/thread/{thread_id}/tour")
-async def progress(seat: CurrentSeat, thread_id: str, wait: bool = False) -> dict[str, Any] | None:
+async def progress(
+    request: Request, seat: CurrentSeat, thread_id: str, wait: bool = False
+) -> dict[str, Any] | None:
     """Nothing, for an ordinary conversation. With `wait`, it answers when the move has ended."""
     thread = await seat.own_thread(thread_id)
     if part := await presenting.find(seat.desk, seat.person, thread_id):
         await part.tour.catch_up()
         if wait:
             await part.tour.settle(_WAIT_SECONDS)
+            return await progress(request, await seat_of(request), thread_id)  # They may have signed out.
         return await wording.progress(part, seat, thread_id)
     return wording.over(seat) if thread.rehearsal else None
 

@@ -27,7 +27,7 @@ def over(seat: Seat) -> dict[str, Any]:
 async def progress(part: Part, seat: Seat, thread_id: str) -> dict[str, Any]:
     count = (await seat.own_thread(thread_id)).turn_count
     turns = await threads.read_turns(seat.desk, seat.person, thread_id, from_number=count)
-    interrupted = any(turn.id not in part.own_turns and not turn.operator for turn in turns)
+    interrupted = any(not (turn.id in part.own_turns or turn.operator or turn.is_notice) for turn in turns)
     tour, reader = part.tour, seat.reader
     scenario, coming = tour.scenario, None if tour.busy else tour.coming
     waits = bool(coming and coming.decide and not tour.trouble and tour.play.players.awaited(coming))
@@ -38,6 +38,9 @@ async def progress(part: Part, seat: Seat, thread_id: str) -> dict[str, Any]:
         "at": tour.begun,
         "of": len(scenario.turns),
         "busy": tour.busy,
+        "latest": next(
+            ({"id": turn.id, "number": turn.number, "status": turn.status} for turn in turns), None
+        ),
         "ended": not (tour.busy or coming),
         "waits": waits,
         "elsewhere": elsewhere,

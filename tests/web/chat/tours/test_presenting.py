@@ -1,4 +1,6 @@
 import asyncio
+import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -64,6 +66,36 @@ def test_the_keyboard_drives_it_and_the_audience_may_interrupt(demos, new_page):
     expect(tour.hint).to_contain_text("Your turn")
     tour.go_on(5)
     assert not tour.has("trouble")
+
+
+def test_a_move_is_over_only_when_the_socket_has_shown_it(demos, new_page):
+    page, held, holding = new_page(), [], threading.Event()
+
+    def relay(socket):
+        def deliver(frame):
+            held.append((socket, frame)) if holding.is_set() else socket.send(frame)
+
+        socket.connect_to_server().on_message(deliver)
+
+    page.route_web_socket(re.compile("socket.io"), relay)
+    tour = TourChat(page, demos, "hotel")
+    tour.begin()
+    expect(page.locator("#chat-input")).to_be_visible()
+    expect(tour.next).to_be_focused()
+
+    holding.set()
+    with page.expect_response(lambda reply: "/tour?" in reply.url and not reply.json()["busy"]):
+        tour.next.click()
+    expect(tour.bar).to_have_attribute("data-at", "1")
+    page.evaluate("new Promise(requestAnimationFrame)")
+    expect(tour.next).to_have_attribute("aria-disabled", "true")
+
+    while held:
+        socket, frame = held.pop(0)
+        socket.send(frame)
+    holding.clear()
+    tour.wait_for_step(1)
+    expect(tour.answers).to_have_count(1)
 
 
 @pytest.fixture(scope="module")
