@@ -8,12 +8,14 @@ changes them little. `WORD` picks the cases whose names hold it.
 
 import asyncio
 import os
+import random
 import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import count
+from string import ascii_lowercase
 from typing import Any
 
 from chat_app.abilities.files.uploads import Upload, receive
@@ -136,6 +138,17 @@ async def stand_in_history(desk: Desk, size: int) -> Work:
     return asking(conversation, Incoming("Can I bring my dog?", earlier=messages(size)))
 
 
+async def stand_in_summary(desk: Desk, size: int) -> Work:
+    draw = random.Random(size)
+
+    def sentence() -> str:
+        return "The " + " ".join("".join(draw.choices(ascii_lowercase, k=4)) for _ in range(99)) + ". "
+
+    earlier = [Message("user", "".join(sentence() for _ in range(size // 5000))) for _ in range(10)]
+    conversation = await converse(desk, bundled("agents") / "hotel")
+    return asking(conversation, Incoming("Can I bring my dog?", earlier=earlier))
+
+
 async def upload(desk: Desk, size: int) -> Work:
     guards = [guardrail("personal_data", "mask"), guardrail("blocked_terms", "mask", terms=["Heron"])]
     for guard in guards:
@@ -148,6 +161,7 @@ CASES: dict[str, tuple[Callable[[Desk, int], Awaitable[Work]], int]] = {
     "personal_data on a tool's rows": (tool_result, 25_000),
     "history, with the five kinds": (history, 1_000_000),
     "history, with the stand-in": (stand_in_history, 1_000_000),
+    "history of ten long messages, with the stand-in": (stand_in_summary, 1_000_000),
     "message and answer: secrets, citations, keywords": (partial(message_and_answer, []), 100_000),
     **{f"message and answer: {kind}": (partial(message_and_answer, [kind]), 100_000) for kind in KINDS},
     "a watched stream": (stream, 100_000),

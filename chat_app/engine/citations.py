@@ -16,6 +16,7 @@ from chat_app.text.folding import fold
 
 _REACH = 160
 """Characters that are read on either side of a bracket."""
+_QUOTED = 16
 _BRACKET = r"[\[【][1-9]\d{0,2}(?: ?[,，] ?[1-9]\d{0,2}){0,20}[\]】]"
 _ONE = re.compile(_BRACKET)
 _JOIN = "[,，]? ?(?:(?:and|or|y|o) |[和或、])?"
@@ -31,7 +32,7 @@ _HAN = "\u2e80-\u9fff"
 _LAST_WORD = re.compile(rf"(?<![^\W{_HAN}])(?:[^\W{_HAN}]+|[{_HAN}]{{1,2}}) ?\Z")
 _WORDS = re.compile(rf"[^\W\d_{_HAN}]{{4,}}|\d+|(?=([{_HAN}]{{2}}))")
 _SENTENCE_END = re.compile(r"[.!?;]\s|[。！？；\n]")
-_AFTER_A_SENTENCE = re.compile(r"[.!?。][\"'”’»)*_]* ?\Z")
+_AFTER_A_SENTENCE = re.compile(r"[.!?。][\"'”’»*_]*(?:\)? )?\Z")
 _LINE_START = re.compile(r"(?:\A|\n)[ >*+-]*(?:\d+[.)] )?\**\Z")
 _AN_OPERAND = re.compile(r"(?:[=\[{<\\/#+]|->|=>) ?\Z|\w\(\Z|(?<![\w.!?])[\"'“‘«]\Z")
 _ENDS_A_CLAUSE = re.compile(
@@ -42,6 +43,7 @@ _UNSETTLED = re.compile(r"[*_,]* *(?:[\w-]{0,9}|[.、<>]) ?\Z")
 _POINTS_TO_A_SOURCE = re.compile(
     r"(?:\b(?:according to|(?:stated|described|noted|shown) in|see|per|sources?|passages?|documents?"
     r"|references?|segun|vease|fuentes?|documentos?)|根据|来源|参见)[:* ]*\Z"
+    r"|(?:\b(?:passage|source|pasaje|fuente)\b|段落)[^:.]{0,20}:[* ]*\Z"
 )
 # "Option [3]" and "free wine [3]" differ in nothing but the word.
 _PICKED_BY_NUMBER = re.compile(
@@ -133,7 +135,11 @@ class MarkReader:
             line = after.partition("\n")[0]
             return known if all(fold(each.document) in line for each in passages) else []
         doubt = _doubt(before[-40:], after, is_list=any(len(mark.numbers) > 1 for mark in marks))
-        if doubt is None or self._is_quoted(before, run[0]):
+        if self._is_quoted(before, run[0]):
+            return []
+        if doubt != _Doubt.NONE and _ENDS_A_CLAUSE.match(after) and _ends_as(before, passages):
+            return known
+        if doubt is None:
             return []
         if doubt:
             return known if _repeats(before, passages, doubt) else []
@@ -168,6 +174,15 @@ def _doubt(before: str, after: str, *, is_list: bool) -> _Doubt | None:
     if ends:
         return _Doubt.NONE
     return None if is_list else _Doubt.MUCH
+
+
+def _ends_as(before: str, passages: Sequence[Source]) -> bool:
+    """Whether a sentence of the passage ends in the same words, so that they need nothing after them."""
+    words = before.rstrip()[-_QUOTED:]
+    if len(words) < _QUOTED or len(passages) != 1:
+        return False
+    quote = fold(passages[0].quote) + "\n"
+    return any(words + end in quote for end in ".!?。\n")
 
 
 def _repeats(before: str, passages: Sequence[Source], least: int) -> bool:

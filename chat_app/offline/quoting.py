@@ -1,6 +1,7 @@
 """Answering from text by quoting it: the stand-in cannot reword."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -45,11 +46,11 @@ def gist(text: str, count: int = 3) -> list[str]:
     """The sentences that say most: the first, and those with figures and the text's commonest words."""
     prose = [line for line in text.splitlines() if not line.lstrip().startswith(("#", ">", "|"))]
     candidates = [sentence.lstrip("-* ")[:_LONGEST] for sentence in sentences("\n".join(prose))][:200]
-    everywhere = [stem for sentence in candidates for stem in set(stems(sentence))]
+    everywhere = Counter(stem for sentence in candidates for stem in set(stems(sentence)))
 
     def worth(index: int) -> float:
         own = set(stems(candidates[index]))
-        common = sum(min(everywhere.count(stem), 4) for stem in own) / (len(own) + 4)
+        common = sum(min(everywhere[stem], 4) for stem in own) / (len(own) + 4)
         return common + bool(re.search(r"\d", candidates[index])) + (index == 0)
 
     return [

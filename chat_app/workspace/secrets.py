@@ -50,6 +50,11 @@ def find_secrets(workspace: Workspace) -> set[str]:
         if is_key or read_as_secret.fullmatch(name) or _looks_secret(name.upper(), value, is_own):
             found.add(value)
         found.update(secrets_inside(value) if is_own else _passwords_inside(value))
+    for server in workspace.settings.mcp.values():
+        for name, value in (*server.env.items(), *server.headers.items()):
+            if _looks_secret(name.upper().replace("-", "_"), value, is_own=True):
+                found.add(value)
+            found.update(secrets_inside(value))
     return {value.strip() for value in found} - {""}
 
 

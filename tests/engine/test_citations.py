@@ -13,7 +13,7 @@ from tests.support.workspaces import converse, steps_of, write_workspace
 
 POOL = Source("pool.md", "Hours", "The pool opens at seven. It was built in 1990 [3].")
 FEES = Source("fees.md", "Refunds", "A refund takes five days after approval.")
-PETS = Source("pets.md", "Dogs", "Dogs are welcome in the garden room.")
+PETS = Source("pets.md", "Dogs", "Dogs are welcome in the garden room. Ask the desk for the key.")
 KNOWN = [POOL, FEES, PETS]
 TEXTS = [
     "We sell [6, 12, 24] packs.",
@@ -39,6 +39,7 @@ TEXTS = [
     "[2] Billing\n[3] Shipping",
     "A link [3](https://example.com).\n\n[2]: https://example.com",
     "It was built in 1990 [3].",
+    "Write name.split('.')[2] there.",
     "Free wine [9].",
 ]
 CITING = [
@@ -52,6 +53,8 @@ CITING = [
     ("Dogs are welcome[3].", "Dogs are welcome[1].", [PETS]),
     ("Dogs may stay in the garden room [3].", "Dogs may stay in the garden room [1].", [PETS]),
     ("According to [2], it is slow.", "According to [1], it is slow.", [FEES]),
+    ("El pasaje más cercano: [3]", "El pasaje más cercano: [1]", [PETS]),
+    ("Ask the desk for the key [3].", "Ask the desk for the key [1].", [PETS]),
     ("Se admiten perros [3].", "Se admiten perros [1].", [PETS]),
     ("可以带狗【3】。退款需要五天[2]。", "可以带狗【1】。退款需要五天[2]。", [PETS, FEES]),
     ("| Dogs | **Yes** [3] |", "| Dogs | **Yes** [1] |", [PETS]),
