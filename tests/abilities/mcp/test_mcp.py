@@ -191,3 +191,10 @@ async def test_an_address_that_is_no_mcp_server_is_explained(desk, workspace, an
     with ModelServer(answer) as server:
         turn, _, _ = await one_turn(desk, workspace(shop={"url": server.url}))
     assert told in steps_of(turn, name="unavailable")[0].output
+
+
+async def test_a_key_is_masked_though_no_name_suggests_one(desk, workspace, monkeypatch):
+    monkeypatch.setenv("STRIPE", "q7Zp2Lm9Xc4Rt8Vb")
+    folder = workspace(shop=moody(env={"STRIPE": "${STRIPE}", "ZONE": "Europe/Madrid"}))
+    _, [step], _ = await one_turn(desk, folder, calls("echo", text="q7Zp2Lm9Xc4Rt8Vb in Europe/Madrid"))
+    assert "[secret] in Europe/Madrid" in str(step.output)
