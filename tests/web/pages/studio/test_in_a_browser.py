@@ -84,3 +84,21 @@ def test_a_builder_adds_a_specialist_that_a_customer_then_meets_and_a_rollback_u
     customer = Chat(customer.page, server, "litoral", "cliente")
     expect(customer.ask(QUESTION)).not_to_contain_text("300")
     expect(customer.page.get_by_text("Asistente de grúas")).to_have_count(0)
+
+
+def test_a_double_click_acts_once_and_the_same_question_can_be_tried_again(server, new_page):
+    studio = new_page(locale="es-AR")
+    studio.goto(f"{server.url}/studio")
+    follow(studio, "Continuar como Paula Giménez")
+    follow(studio, "Nuevo agente")
+    studio.get_by_label("Nombre").fill("Grúas")
+    studio.get_by_label("Descripción").fill("Remolque en ruta.")
+    studio.get_by_role("button", name="Crear agente").dblclick()
+    for count in (1, 2, 3):
+        studio.get_by_label("Su mensaje").fill("Hola")
+        studio.keyboard.press("Enter")
+        expect(studio.locator("#trial .fd-turn")).to_have_count(count)
+    studio.get_by_role("button", name="Duplicar").dblclick()
+    expect(studio.get_by_role("heading", name="Copia de Grúas", exact=True)).to_be_visible()
+    follow(studio, "El equipo")
+    expect(studio.locator(".st-agent h2", has_text="Grúas")).to_have_count(2)

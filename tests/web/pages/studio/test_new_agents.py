@@ -1,8 +1,11 @@
 """A new agent shares nothing and answers nobody until a builder says so."""
 
+import json
+
 import pytest
 
 from chat_app.desk.api import open_team
+from chat_app.scenarios.tours.offers import on_offer
 from tests.support.studio import edit, publish, upload
 
 SALARIES = [("upload", ("salaries.md", b"Ana earns 90 coins."))]
@@ -94,3 +97,11 @@ async def test_an_author_still_reaches_an_agent_that_is_not_in_service(folder, v
     assert "30 days" in tried.soup.select_one(".fd-turn").get_text()
     async with open_team(folder, home=tmp_path / "own") as team:
         assert "30 days" in (await team.ask("Can I return a kettle?", agent="rules")).answer
+
+
+@pytest.mark.parametrize(("agent", "offered"), [("billing", 1), ("rules", 0)])
+async def test_a_tour_is_no_way_to_an_agent_that_is_not_in_service(desk, folder, agent, offered):
+    tour = {"title": "Hello", "tour": True, "agent": agent, "turns": [{"user": "Hello."}]}
+    (folder / "scenarios" / "hello.yaml").write_text(json.dumps(tour))
+    desk.local = False
+    assert len(on_offer(desk, desk.person("shop", "ana"), desk.workspace("shop"))[0]) == offered
