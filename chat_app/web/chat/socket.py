@@ -44,7 +44,12 @@ async def _open(tab: Tab, _: dict[str, Any]) -> None:
 async def _say(tab: Tab, payload: dict[str, Any]) -> None:
     match payload:
         case {"message": {"id": str(typed_id), "output": str(text)}} if len(typed_id) <= _MAX_ID:
-            await tab.say(typed_id, text, [str(file["id"]) for file in payload.get("fileReferences") or ()])
+            files = payload.get("fileReferences") or []
+            if not (
+                isinstance(files, list) and all(isinstance(file, dict) and "id" in file for file in files)
+            ):
+                raise Refused("invalid", "chat.attach_again")
+            await tab.say(typed_id, text, [str(file["id"]) for file in files])
 
 
 async def _stop(tab: Tab, _: dict[str, Any]) -> None:

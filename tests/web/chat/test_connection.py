@@ -159,6 +159,28 @@ def test_a_first_message_survives_a_socket_that_breaks_as_it_is_sent(new_page, s
     assert len(write(shop, turns.of_thread, thread_of(chat))) == 1
 
 
+def test_a_socket_that_is_refused_as_while_the_database_is_away_is_tried_again(new_page, shop, model):
+    page, refused = new_page(), []
+    model.script("Back again.")
+
+    def relay(socket):
+        server = socket.connect_to_server()
+
+        def to_server(frame):
+            if frame.startswith("40") and not refused:
+                refused.append(frame)
+                socket.send('44{"message": "Connection rejected by server"}')
+            else:
+                server.send(frame)
+
+        socket.on_message(to_server)
+
+    page.route_web_socket(re.compile("socket.io"), relay)
+
+    expect(Chat(page, shop).ask("Hello?")).to_contain_text("Back again.")
+    assert refused
+
+
 def second_half_of_a_double_click(control):
     control.dispatch_event("click", {"detail": 2})
 

@@ -73,3 +73,15 @@ def test_an_operators_reply_is_plain_text_under_their_name(seat):
     [run] = dict(Screen(seat, "thread").whole([reply]))["resume_thread"]["steps"]
 
     assert [step["output"] for step in run["steps"]] == ["##### Noor\n\\*Hi\\*"]
+    assert [step["copy"] for step in run["steps"]] == ["*Hi*"]
+
+
+def test_a_tab_opened_while_an_earlier_turn_runs_is_busy_until_that_turn_ends(seat):
+    first, *later = [answered(seat, number) for number in range(1, RECENT_TURNS + 3)]
+    screen = Screen(seat, "thread")
+
+    assert "task_start" in dict(screen.whole([replace(first, status="running"), *later]))
+    assert screen.unsettled_from == 1
+    assert "task_end" not in dict(screen.update(later[-1]))
+    assert "task_end" in dict(screen.update(first))
+    assert screen.unsettled_from == later[-1].number
