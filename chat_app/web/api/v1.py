@@ -13,8 +13,9 @@ from starlette.exceptions import HTTPException
 
 from chat_app.desk import access, asking, deciding, threads
 from chat_app.desk.errors import Refused
+from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
-from chat_app.web.api import protocol, streaming
+from chat_app.web.api import protocol, retries, streaming
 from chat_app.web.identity import Visitor, api_visitor_of, language_of
 from chat_app.web.statuses import STATUS
 from chat_app.workspace.definitions import Person
@@ -80,22 +81,22 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     async def who() -> Person:
         return (await api_visitor_of(request)).require(asked.model)
 
-    language = request.headers.get("accept-language")
-    thread = asked.frontdesk.thread
-    if thread is None:
-        asking.check_message(incoming)
-        thread = (await desk.start_thread(person, asked.model, agent=asked.frontdesk.agent)).id
-    if asked.stream:
-        turn = await desk.send(person, thread, incoming, language=language)
-    else:
-        turn = await desk.ask(person, thread, incoming, language=language)
+    async def start() -> Turn:
+        thread = asked.frontdesk.thread
+        if thread is None:
+            asking.check_message(incoming)
+            thread = (await desk.start_thread(person, asked.model, agent=asked.frontdesk.agent)).id
+        send = desk.send if asked.stream else desk.ask
+        return await send(person, thread, incoming, language=request.headers.get("accept-language"))
+
+    turn = await retries.turn_for(request, (desk.process, person.id, await request.body()), start)
     await who()  # The key may have been revoked while the turn ran.
     if status := protocol.failure_status(turn):
         return JSONResponse(protocol.turn_error(turn, status), status, _ONCE)
     if not asked.stream:
         return _json(protocol.completion(turn))
     include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-    updates = threads.watch(desk, person, thread, turn.number, who=who)
+    updates = threads.watch(desk, person, turn.thread, turn.number, who=who)
     events = streaming.events(turn, updates, include_usage)
     return StreamingResponse(events, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
 
