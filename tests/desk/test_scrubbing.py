@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import update
 
 from chat_app.desk import housekeeping, notes, privacy, threads
+from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import copying, files, scrubbing
 from chat_app.store import notes as stored_notes
@@ -129,3 +130,17 @@ async def test_a_large_file_has_its_log_emptied_at_once_and_is_rewritten_when_du
     await desk.db.write(stored_notes.add, ADA, "Likes tea.", 9)
     await desk.db.scrub()
     assert rewrites() == before + 1
+
+
+async def test_what_an_earlier_release_erased_is_gone_once_the_database_is_opened(home):
+    async with Desk.open():
+        pass
+    with closing(sqlite3.connect(home / "frontdesk.db")) as old:
+        old.executescript(
+            "PRAGMA user_version=0; PRAGMA secure_delete=OFF;"
+            f"CREATE TABLE gone AS SELECT '{WORD}' AS word; DROP TABLE gone;"
+        )
+    assert holding(home)
+
+    async with Desk.open():
+        assert holding(home) == []
