@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 from urllib.parse import quote
 
+from python_multipart.multipart import parse_options_header
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
@@ -18,6 +19,7 @@ BODY_LIMIT = 4 * MEGABYTE
 UPLOAD_LIMIT = 51 * MEGABYTE
 _QUICK_TO_CHECK = 20_000
 _TOO_BIG = 1009
+_UTF8 = (b"utf-8", b"utf8")
 
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -62,6 +64,10 @@ class Guard:
         origin = headers.get("origin")
         if changes_something and origin is not None and origin.lower().partition("://")[2] != host:
             return HTTPException(403, t("web.wrong_origin", language_of(connection)))
+        kind, options = parse_options_header(headers.get("content-type"))
+        # The sender could name a codec that fails, or that gives lone surrogates.
+        if kind == b"multipart/form-data" and options.get(b"charset", b"utf8").lower() not in _UTF8:
+            return HTTPException(415, t("web.not_utf8", language_of(connection)))
         declared = headers.get("content-length", "")
         if declared.isdecimal() and int(declared) > _limit(connection):
             return _too_large(connection)

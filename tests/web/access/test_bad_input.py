@@ -41,6 +41,7 @@ VALUES = [*TEXTS, None, True, -1, 2**63, -(10**90), 1.5, float("nan"), float("in
 VALUES += [{"\ud800": "\0"}, [{"id": []}]]
 BODIES = [b"\xff\xfe{", b'"\xed\xa0\x80"', b"[" * 40_000, b"9" * 5000, b"NaN", b"", b"--x\r\n\xff\r\n--x--"]
 TYPES = ["application/json", "application/x-www-form-urlencoded", "multipart/form-data; boundary=x", ""]
+TYPES += ["multipart/form-data; a*=b; a*0=c"]
 HEADERS = ["accept", "accept-language", "content-type", "referer", "origin", "range", "if-modified-since"]
 HEADERS += ["x-csrf-token", "authorization", "x-forwarded-for", "user-agent", "idempotency-key"]
 
@@ -136,6 +137,9 @@ def _changes(row, query_names, body_fields, chance):
     yield "cookie", {"frontdesk_login": chance.choice(TEXTS)}
     if method not in ("GET", "SOCKET"):
         yield from (("body", (kind, chance.choice(BODIES))) for kind in TYPES)
+        for charset, file in (("; charset=utf-7", ""), ("", '; filename="a"')):
+            part = '--x\r\nContent-Disposition: form-data; name="{}"' + file + "\r\n\r\n+2AA-\r\n"
+            yield "body", (TYPES[2] + charset, "".join(map(part.format, row.form or ["file"])) + "--x--")
         yield "body", ("application/json", json.dumps(row.json or {"a": "\ud800"}).encode("utf-16"))
 
 
