@@ -66,7 +66,7 @@ class Collaborator(Definition):
 class GuardrailSpec(Definition):
     model_config = ConfigDict(str_strip_whitespace=True)
     shorthand = "kind"
-    phrases = ("terms", "allowed", "refused")
+    phrases = ("allowed", "refused")  # Not `terms`: two taken as one would block neither.
 
     kind: GuardrailKind
     at: list[Point] = []

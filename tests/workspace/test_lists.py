@@ -26,7 +26,7 @@ def terms(written):
         ('Falcon, "Smith, John"', ["Falcon", "Smith, John"], False),
         ('["Smith, John"]', ["Smith, John"], False),
         ('\n      - "Smith, John"', ["Smith, John"], False),
-        ("\n      - Smith, John", ["Smith, John"], True),
+        ("\n      - Falcon, Merlin", ["Falcon", "Merlin"], False),
         ("$1,250,000, 12,50 €, 1234,5678", ["$1,250,000", "12,50 €", "1234", "5678"], False),
         ("fees (late, early), O'Neil, d'Arc", ["fees (late, early)", "O'Neil", "d'Arc"], False),
         ("sad :(, Merlin", ["sad :(", "Merlin"], False),

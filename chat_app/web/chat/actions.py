@@ -47,7 +47,7 @@ async def take_back(seat: CurrentSeat, thread_id: str) -> None:
 @router.get("/thread/{thread_id}/summary")
 async def summary(seat: CurrentSeat, thread_id: str) -> HTMLResponse:
     """The lower part of the panel beside the chat."""
-    turns = await seat.own_turns(thread_id)
+    turns = [turn for turn in await seat.own_turns(thread_id) if not turn.is_notice]
     if not turns:
         return HTMLResponse("")
     text = render(
