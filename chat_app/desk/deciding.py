@@ -139,6 +139,8 @@ def _claim(
         return None
     turn, paused = turns.get(connection, card.turn_id), Paused.load(connection, card.turn_id)
     assert turn and paused
+    if paused.checkpoint:
+        parking.tell_of_later(paused.checkpoint, turns.of_thread(connection, thread.id, turn.number + 1))
     turn = replace(turn, status="running", answer="")
     step = next(step for step in walk(turn.steps) if step.id == card.id)
     step.details["approval"] |= decision

@@ -12,6 +12,8 @@ from chat_app.engine.team import Host
 from chat_app.workspace.suspending import suspend_until
 from chat_app.workspace.time_limit import TimeLimit
 
+_LOOP_SECONDS = 2
+
 
 class DataConflict(Exception):
     """The tool changed a copy that another had changed first."""
@@ -37,8 +39,9 @@ class LockingData(Data):
     def _before_use(self) -> None:
         if not self._locked and not self._ended:
             if threading.get_ident() != self._loop_thread:
-                self._loop.call_soon_threadsafe(self._start_locking)
-                self._settled.result()
+                if not self._wait_in_thread():
+                    self._used_unlocked = True
+                    return
             elif (locking := self._start_locking()) and not suspend_until(asyncio.shield(locking)):
                 # A callback, or a task older than the call, cannot wait. `finish` checks what it was given.
                 self._used_unlocked = True
@@ -47,6 +50,16 @@ class LockingData(Data):
             raise RuntimeError("ctx.data was used after its call had ended, so nothing was read or saved.")
         if not self._locked:
             raise RuntimeError("ctx.data could not be locked, since the database is away.")
+
+    def _wait_in_thread(self) -> bool:
+        """False if the event loop does not respond, as when the tool blocks it to wait for this thread."""
+        responded = threading.Event()
+        self._loop.call_soon_threadsafe(responded.set)
+        if self._used_unlocked or not responded.wait(_LOOP_SECONDS):
+            return False
+        self._loop.call_soon_threadsafe(self._start_locking)
+        self._settled.result()
+        return True
 
     def _start_locking(self) -> asyncio.Task[None] | None:
         if self._locking is None and not self._ended:

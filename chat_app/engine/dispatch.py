@@ -78,13 +78,15 @@ async def run_calls(run: Run, work: Work) -> list[Pending] | None:
 
 
 def _result_text(run: Run, call: Pending) -> str:
-    """A specialist's caller also learns of the changes that it could not learn of from an answer."""
+    """With it go the changes that a specialist may not mention, and any news from while it waited."""
     assert call.outcome
     text = long_results.fit(run, run.transcript.read(call.outcome))
     changes = attempted_writes(run.scene.steps[call.step_id].steps)
     if not call.outcome.error:
         changes = [change for change in changes if change["outcome"] != "done"]
-    return long_results.as_text(json.loads(text) | {"changes": changes}) if changes else text
+    news, run.transcript.news = run.transcript.news, []
+    more = {name: value for name, value in (("changes", changes), ("news", news)) if value}
+    return long_results.as_text(json.loads(text) | more) if more else text
 
 
 def _must_follow(use: Use, earlier: Use) -> bool:

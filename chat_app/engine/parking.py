@@ -14,14 +14,30 @@ from chat_app.engine.transcript import Checkpoint, Outcome, Write
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import t
 
+_NOT_PARKED = ""
+"""In `awaiting`, the key of the turn that waits in the conversation's own checkpoint."""
+
 
 def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
     """The turn's own checkpoint, and the steps whose cards, being the person's own, are withdrawn."""
     theirs = {card.id for card in turn.approvals if not card.approver}
     withdrawn = [step for step in walk(turn.steps) if step.id in theirs]
+    failure = Failure("withdrawn", t("turn.withdrawn", turn.language))
     for step in withdrawn:
         step.details["approval"] |= {"state": "withdrawn"}
-        closing.mark_ended(step, Failure("withdrawn", t("turn.withdrawn", turn.language)))
+        closing.mark_ended(step, failure)
+    # What was queued behind such a card goes with it.
+    steps = {step.id: step for step in walk(turn.steps)}
+    for transcript in conversation.transcripts.values():
+        behind = False
+        for call in transcript.pending:
+            step = steps[call.step_id]
+            if "approval" in step.details:
+                behind |= step.id in theirs
+            elif behind and step.kind == "tool" and call.outcome is None:
+                call.outcome = Outcome.failure(failure.code, failure.message)
+                closing.mark_ended(step, failure)
+                withdrawn.append(step)
     own = copy.deepcopy(conversation)
     conversation.awaiting[turn.id] = _awaited(turn, own)
     turn.answer = t("desk.waiting_for_role", turn.language)
@@ -33,6 +49,19 @@ def catch_up(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
     """Before a parked turn resumes: its tools must see what later turns have left."""
     own.state, own.secret_names = conversation.state, conversation.secret_names
     own.awaiting = {other: calls for other, calls in conversation.awaiting.items() if other != turn.id}
+    own.awaiting[_NOT_PARKED] = [
+        Write(call.step_id, call.call.name, call.arguments)
+        for transcript in conversation.transcripts.values()
+        for call in transcript.pending
+        if call.outcome is None and call.arguments is not None
+    ]
+
+
+def tell_of_later(own: Checkpoint, later: list[Turn]) -> None:
+    """Its agents must not do again what the conversation has done without them."""
+    if writes := closing.attempted_writes(step for each in later for step in each.steps):
+        for transcript in own.transcripts.values():
+            transcript.news = [f"While you waited, these changes were attempted: {as_text(writes)}"]
 
 
 def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
@@ -41,8 +70,11 @@ def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
     conversation.awaiting.pop(turn.id, None)
     if turn.status == "waiting":
         conversation.awaiting[turn.id] = _awaited(turn, own)
+    for key, theirs in own.transcripts.items():
+        if ours := conversation.transcripts.get(key):
+            ours.succeeded += [name for name in theirs.succeeded if name not in ours.succeeded]
     for key, steps in _by_transcript(turn.agent, turn.steps):
-        cards = [_standing(step) for step in walk(steps) if "approval" in step.details]
+        cards = [_standing(step) for step in walk(steps) if {"approval", "writes"} & step.details.keys()]
         if cards and (transcript := conversation.transcripts.get(key)):
             news = f"Calls that were waiting for approval now stand so: {as_text(cards)}"
             if key == turn.agent:
@@ -52,12 +84,13 @@ def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
 
 
 def _awaited(turn: Turn, own: Checkpoint) -> list[Write]:
-    open_cards = {card.id for card in turn.approvals}
+    waiting = {step.id for step in walk(turn.steps) if step.status == "waiting" and "writes" in step.details}
+    waiting |= {card.id for card in turn.approvals}
     return [
         Write(call.step_id, call.call.name, call.arguments or {})
         for transcript in own.transcripts.values()
         for call in transcript.pending
-        if call.step_id in open_cards
+        if call.step_id in waiting
     ]
 
 
@@ -69,5 +102,6 @@ def _by_transcript(key: str, steps: list[Step]) -> Iterator[tuple[str, list[Step
 
 
 def _standing(step: Step) -> dict[str, object]:
-    card = step.details["approval"]
+    if not (card := step.details.get("approval")):
+        return closing.account_of(step)
     return closing.account_of(step) | {"approval": card["state"], "reason": card["reason"]}

@@ -69,7 +69,7 @@ class Transcript:
     density: float = 1.0
     """The provider's last token count over our estimate of it."""
     news: list[str] = field(default_factory=list)
-    """What it is told before its next question. Until then, a call may be waiting for its result."""
+    """What it is told with its next question or result. Nothing may come between a call and its result."""
     # The rest starts afresh with each question.
     decisions: int = 0
     failures: dict[str, str] = field(default_factory=dict)
