@@ -34,7 +34,7 @@ _WORDS = re.compile(rf"[^\W\d_{_HAN}]{{4,}}|\d+|(?=([{_HAN}]{{2}}))")
 _SENTENCE_END = re.compile(r"[.!?;]\s|[。！？；\n]")
 _AFTER_A_SENTENCE = re.compile(r"[.!?。][\"'”’»*_]*(?:\)? )?\Z")
 _LINE_START = re.compile(r"(?:\A|\n)[ >*+-]*(?:\d+[.)] )?\**\Z")
-_AN_OPERAND = re.compile(r"(?:[=\[{<\\/#+]|->|=>) ?\Z|\w\(\Z|(?<![\w.!?])[\"'“‘«]\Z")
+_AN_OPERAND = re.compile(r"(?:[=\[{<\\/#]|(?<!\d)\+|->|=>) ?\Z|\w\(\Z|(?<![\w.!?])[\"'“‘«]\Z")
 _ENDS_A_CLAUSE = re.compile(
     r"[*_]* *(?:\Z|[\n,;:!?()|。、—–]|\.(?!\w)|- |(?:and|but|while|whereas|so|(?:al)?though|y|pero|aunque)\b)"
 )
@@ -49,19 +49,20 @@ _POINTS_TO_A_SOURCE = re.compile(
 _PICKED_BY_NUMBER = re.compile(
     r"(?:\b(?:option|choice|step|item|number|no\.|button|key|index|element|table|figure"
     r"|press|choose|select|pick|enter|dial|tap|click|opcion|paso|numero|boton|tecla|indice|elemento|tabla"
-    r"|figura|puls[ae]|presion[ae]|marque|elija|elige|seleccion[ae])"
-    r"|选项|选择|步骤|按钮|按键|编号|输入|按|选|第)[* ]*\Z"
+    r"|figura|puls[ae]|presion[ae]|marque|elija|elige|seleccion[ae]|marca|oprim[ae])"
+    r"|选项|选择|步骤|按钮|按键|编号|输入|回复|拨打|拨|分机|返回|按|选|第)[* ]*\Z"
 )
 _DESCRIBED = re.compile(r"(?:\b(?:(?:the|la|el) \w+|(?:an?|your|per|each|every|any|una?|su)(?: \w+)?) |的)\Z")
 _OFTEN_NUMBERED = re.compile(
     r"\b(?:option|choice|step|item|number|menu|line|row|column|position|slot|field|box|tab|page|level|channel"
     r"|extension|gate|door|room|floor|plan|size|type|version|range|interval|list|array|vector|matrix|value"
-    r"|reply|opcion|paso|linea|fila|columna|casilla|pagina|nivel|talla|rango|intervalo|lista|valor)"
+    r"|reply|bus|platform|route|puerta|piso"
+    r"|opcion|paso|linea|fila|columna|casilla|pagina|nivel|talla|rango|intervalo|lista|valor)"
     r"(?:e?s)?[* ]*\Z"
 )
 _NEEDS_AN_OBJECT = re.compile(
     r"(?:\b(?:is|are|was|were|be|of|in|on|at|to|from|with|for|by|as|the|an?|and|or|between|than|use|returns?"
-    r"|es|son|de|del|en|con|el|la|los|las|y|o|entre)|[:,是为有和或])[* ]*\Z"
+    r"|outputs?|seria|es|son|de|del|en|con|el|la|los|las|y|o|entre)|[:,是为有和或])[* ]*\Z"
 )
 
 
@@ -167,6 +168,8 @@ def _doubt(before: str, after: str, *, is_list: bool) -> _Doubt | None:
         return _Doubt.NONE if ends or not is_list else None
     if _NEEDS_AN_OBJECT.search(before):
         return _Doubt.SOME if ends and not is_list else None
+    if ends and not is_list and re.search(r"(?<![a-z_\d])\d+\Z", before):  # No name is all digits.
+        return _Doubt.NONE
     if re.search(r"[0-9a-z_)\]]\Z", before):  # Joined to a name, as an index is.
         return _Doubt.MUCH if ends and not is_list else None
     if _OFTEN_NUMBERED.search(before):

@@ -209,8 +209,10 @@ def _is_a_piece(text: str, start: int, end: int, value: str, offset: int, whole:
     if piece == value:
         return False  # Its pattern decides.
     is_head, is_tail = offset == 0, offset + len(piece) == len(value)
-    if (is_head and _CUT_AFTER.match(text, end)) or (
-        is_tail and _CUT_BEFORE.search(text, max(0, start - 3), start)
+    is_a_word = len(piece) < _PIECE and (piece.isalpha() or piece.isdigit())
+    if not is_a_word and (
+        (is_head and _CUT_AFTER.match(text, end))
+        or (is_tail and _CUT_BEFORE.search(text, max(0, start - 3), start))
     ):
         return True
     at_an_end = whole and ((is_head and end == len(text)) or (is_tail and start == 0))

@@ -38,7 +38,7 @@ def notice_erasure(connection: Connection, statement: Any, *details: Any) -> Non
 
 class Scrubber:
     def __init__(self) -> None:
-        self._rewritten_at = time.monotonic()
+        self._rewritten_at = float("-inf")
 
     def scrub(self, connection: sqlite3.Connection) -> bool:
         """False if a reader still needs the log."""

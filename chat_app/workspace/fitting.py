@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from chat_app.workspace.lists import ListKind, items_of
+from chat_app.workspace.lists import ListKind, items_of, unclear_number
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, shorten, suggest
 from chat_app.workspace.yaml_file import Node, YamlFile
 
@@ -77,6 +77,9 @@ def _read(
     if node.is_empty:
         return None
     if origin is list:
+        if kind == "names" and not node.is_split and (unclear := unclear_number(file, node)):
+            faults.append(replace(unclear, path=path))
+            return None
         if not node.is_split:
             node.items, node.text, node.entries, node.is_split = items_of(file, node, kind), None, None, True
         node.items = [item for item in node.items or () if not item.is_empty or arguments[0] in (Any, Node)]

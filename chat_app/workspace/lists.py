@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-from chat_app.workspace.mistakes import shorten
+from chat_app.workspace.mistakes import Mistake, shorten
 from chat_app.workspace.yaml_file import Node, YamlFile
 
 ListKind = Literal["names", "phrases", "sentences"]
@@ -62,6 +62,15 @@ def items_of(file: YamlFile, node: Node, kind: ListKind) -> list[Node]:
         # Between brackets, YAML has already cut at every comma but a Chinese one.
         return _sentences(file, node.items[0]) if node.bracketed and len(node.items) == 1 else node.items
     return [each for item in node.items for each in _in_list(file, item, kind == "names" or node.bracketed)]
+
+
+def unclear_number(file: YamlFile, node: Node) -> Mistake | None:
+    """`747,737` may be one number or two, and a wrong guess would match neither."""
+    text = node.text or ""
+    if node.quoted or not re.fullmatch(_NUMBER, text):
+        return None
+    fix = f'For several, write [{text.replace(",", ", ")}]. For one, write ["{text}"].'
+    return file.mistake_at(node, f"{text} could be one number or several.", fix)
 
 
 def _in_list(file: YamlFile, item: Node, cut: bool) -> Iterator[Node]:

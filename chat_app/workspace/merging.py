@@ -77,7 +77,7 @@ class _Merger:
         elif isinstance(ours, list) and isinstance(theirs, list):
             items = self._items(key, original if isinstance(original, list) else [], ours, theirs)
             # In these lists no items means "all" or "the default", which neither side chose.
-            if items or not (ours and theirs) or key not in ("audience", "only", "at"):
+            if (items and ours and theirs) or key not in ("audience", "only", "at"):
                 return items
         self.clashed = True
         return self.settle(original, ours, theirs)

@@ -25,12 +25,14 @@ _OFTEN_SECRET = re.compile(
 _OPENS_SOMETHING = re.compile(
     r"^(?!.*(?:SORT|ORDER|GROUP|PRIMARY|PARTITION|CACHE|PROJECT|ROUTING|DEFAULT|PUBLIC)_).*(?:KEY|_PASS|_PW)$"
 )
-_DESCRIBES = re.compile(r"_(?:ID|NAME|VERSION|SHA|COMMIT|MODEL|REGION|HOST|FILE|PATH|DIR|HEADER|EMAIL)$")
+_DESCRIBES = re.compile(
+    r"_(?:ID|NAME|VERSION|SHA|COMMIT|MODEL|REGION|HOST|FILE|PATH|DIR|HEADER|EMAIL|PRICE|FEE|HOURS|TIME)$"
+)
 _SWITCH = re.compile(r"(?i)true|false|yes|no|on|off|none|null|empty|unused|[01]|\W*")
 _WORDS_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+(?:[ _.,-]+[A-Z]?[a-z]+)*|[A-Z_]+|[\d.]{1,9}")
 _PLACE = re.compile(r"\w[\w+]*://|(?:~|\.{0,2})/[\w.-]+/|[A-Z]:\\")
 _PASSWORD_INSIDE = re.compile(
-    r"(?i)://[^/\s:@]*:([^/\s]+)@|(?:password|pwd|secret|token|key|sig)=([^&;\s]{4,})"
+    r"(?i)://[^/\s:@]*:([^/\s]+)@|(?:password|pwd|secret|token|(?<!sort_)(?<!order_)key|sig)=([^&;\s]{4,})"
     r"|^(?:bearer|basic) (\S+)$"
 )
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
@@ -68,13 +70,17 @@ def secrets_inside(value: str) -> Iterator[str]:
 
 def _passwords_inside(value: str) -> Iterator[str]:
     for match in _PASSWORD_INSIDE.finditer(value):
-        yield from (match[match.lastindex or 0], unquote(match[match.lastindex or 0]))
+        found = match[match.lastindex or 0]
+        if match[1] and found.isalpha() and (found == "password" or f"://{found}:" in value):
+            yield f":{found}@"  # guest:guest is a default, and an ordinary word everywhere else.
+        else:
+            yield from (found, unquote(found))
 
 
 def _looks_secret(name: str, value: str, is_own: bool) -> bool:
     if _SWITCH.fullmatch(value):
         return False
-    if _ALWAYS_SECRET.search(name) and "_PER_" not in name:
+    if _ALWAYS_SECRET.search(name) and not re.search(r"_PER_|^(?:MAX|MIN)_", name):
         return True
     if _DESCRIBES.search(name) or _PLACE.match(value):
         return False

@@ -184,3 +184,16 @@ def test_fields_whose_keys_are_masked_alike_are_all_kept(secrets):
         "[secret]": "expired",
         "[secret] 2": "live",
     }
+
+
+@pytest.mark.parametrize(
+    ("env", "text"),
+    [
+        ({"AMQP_URL": "amqp://guest:guest@localhost"}, "Each guest gets a towel."),
+        ({"CATALOG_URL": "https://shop.example/api?sort_key=price"}, "The price is $5."),
+        ({"DAY_PASS_PRICE": "$25.00", "MAX_TOKEN": "4096"}, "It is $25.00 for 4096 words."),
+        ({"WIFI_PASSWORD": "Welcome2024"}, "Welcome... let me check"),
+    ],
+)
+def test_ordinary_words_that_a_setting_shares_are_left_alone(secrets, env, text):
+    assert secrets(**env).mask(text) == text

@@ -122,3 +122,9 @@ def test_any_item_can_be_typed():
     for _ in range(2000):
         item = "".join(chance.choices("a1 ,，;\"'“”()=\\", k=chance.randint(1, 8))).strip() or "a"
         assert split_items(quote_item(item)) == [item]
+
+
+def test_digits_with_commas_are_not_guessed_at(mistakes_in):
+    told = "".join(map(str, mistakes_in(terms("747,737"))))
+
+    assert "[747, 737]" in told and '["747,737"]' in told

@@ -196,7 +196,8 @@ class Tab:
         self._stop_following()
         self._screen = Screen(seat, thread_id, self._screen.window)
         self._listed = any(turn.message for turn in turns)
-        await self._send(self._screen.whole(turns))
+        # A long conversation takes long enough to draw to hold up other people.
+        await self._send(await asyncio.to_thread(list, self._screen.whole(turns)))
         if thread_id:
             await self._emit("first_interaction", {"interaction": "opened", "thread_id": thread_id})
             self._follow()

@@ -61,6 +61,7 @@ def test_changes_to_different_items_are_both_kept(key, original, ours, theirs, m
     [
         ("instructions", "A", "B", "C"),
         ("audience", ["staff", "board"], ["staff"], ["board"]),
+        ("audience", ["staff", "board"], ["staff"], []),
         ("collaborators", [{"agent": "a"}], [], [{"agent": "a", "when": "W"}]),
         ("collaborators", [], [{"agent": "a", "when": "V"}], [{"agent": "a", "when": "W"}]),
         ("guardrails", [terms("a", "b")], [terms("a")], [terms("b")]),
