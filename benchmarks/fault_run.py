@@ -30,7 +30,7 @@ def report(result):
     evidence = result.evidence
     accepted = sum(said.accepted for said in evidence.said)
     endings = Counter(turn.error.code if turn.error else turn.status for turn in evidence.turns)
-    unknown = sum(bool(step.details.get("outcome_unknown")) for _, step in evidence.steps("tool"))
+    unknown = sum(step.write == "unknown" for _, step in evidence.steps("tool"))
     bills = [bill for bills in evidence.bills.values() for bill in bills]
     print("Faults:", _counts(result.faults))
     print(f"Messages: {accepted} accepted, {len(evidence.said) - accepted} turned away or unanswered")

@@ -69,7 +69,7 @@ def messages_are_there(evidence):
 def writes_ran_once(evidence):
     ran = Counter(evidence.writes + evidence.books)
     done = {ticket for ticket, step in evidence.steps("tool") if step.status == "completed"}
-    unknown = {ticket for ticket, step in evidence.steps("tool") if step.details.get("outcome_unknown")}
+    unknown = {ticket for ticket, step in evidence.steps("tool") if step.write == "unknown"}
     refused = {said.ticket for said in evidence.said if " pay " in said.text and not said.approves}
     yield from (f"{ticket} was written {times} times." for ticket, times in ran.items() if times > 1)
     yield from (f"{ticket} was written without approval." for ticket in refused & ran.keys())

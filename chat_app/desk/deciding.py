@@ -15,7 +15,10 @@ from chat_app.desk.paused import Paused
 from chat_app.desk.stage import Stage
 from chat_app.engine import conduct, parking
 from chat_app.engine.checks import Matcher
-from chat_app.engine.steps import walk
+from chat_app.engine.steps import (
+    Decision,
+    cards_in,
+)
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Approval, Turn
 from chat_app.store import approvals, audit, signals, threads, turns
@@ -49,7 +52,7 @@ async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Re
         found = []
         for card in approvals.open_for(connection, workspace_id, roles, with_tours=desk.local):
             if (turn := turns.get(connection, card.turn_id)) and turn.person.id != person.id:
-                title = next(step for step in walk(turn.steps) if step.id == card.id).details.get("title")
+                title = next(step.title for step, _ in cards_in(turn.steps) if step.id == card.id)
                 theirs = (approval for approval in turn.approvals if approval.id == card.id)
                 found += [
                     Request(each, turn.person.name, title, turn.thread, card.expires_at) for each in theirs
@@ -76,7 +79,7 @@ async def decide(desk: Desk, person: Person, approval_id: str, approve: bool, re
     workspace = await workspace_for(desk, thread)
     if reason:
         reason = _without_guarded_text(desk, workspace, thread, storable(reason).strip())
-    decision = {"state": "approved" if approve else "rejected", "by": person.name, "reason": reason or None}
+    decision = Decision(approve, person.name, reason or None)
     with desk.running.claiming(card.turn_id):
         claimed = await records.when_idle(desk.db, _claim, desk.process, person, card, decision)
         desk.hub.publish(records.inbox_topic(card.workspace))
@@ -130,7 +133,7 @@ def _without_guarded_text(desk: Desk, workspace: Workspace, thread: Thread, reas
 
 
 def _claim(
-    connection: Connection, process: str, person: Person, card: Card, decision: dict[str, str | None]
+    connection: Connection, process: str, person: Person, card: Card, decision: Decision
 ) -> tuple[Thread, Checkpoint, Turn, Paused] | None:
     """None if the card has expired, which ends its turn."""
     thread, checkpoint = _lock_open_card(connection, card)
@@ -142,8 +145,8 @@ def _claim(
     if paused.checkpoint:
         parking.tell_of_later(paused.checkpoint, turns.of_thread(connection, thread.id, turn.number + 1))
     turn = replace(turn, status="running", answer="")
-    step = next(step for step in walk(turn.steps) if step.id == card.id)
-    step.details["approval"] |= decision
+    step, asked = next((step, asked) for step, asked in cards_in(turn.steps) if step.id == card.id)
+    step.approval = replace(asked, outcome=decision)
     records.save_steps(connection, process, turn, [step])
     turns.save(connection, turn, process=process)
     waiting = thread.waiting_turn if paused.checkpoint else None
@@ -153,7 +156,7 @@ def _claim(
             connection,
             card.workspace,
             person.id,
-            str(decision["state"]),
+            step.approval.state,
             card.id,
             tool=step.name,
             thread=thread.id,

@@ -7,7 +7,11 @@ from sqlalchemy import Connection
 from chat_app.desk import handoffs
 from chat_app.desk.stage import Stage
 from chat_app.engine.scene import Scene
-from chat_app.engine.steps import new_id, walk
+from chat_app.engine.steps import (
+    ToolStep,
+    find_steps,
+    new_id,
+)
 from chat_app.engine.turn import Turn
 from chat_app.store import handoffs as stored
 from chat_app.store import threads, turns
@@ -63,6 +67,6 @@ def _summary(recent: list[Turn]) -> str:
     for turn in recent:
         if turn.message:
             lines.append(f"{turn.person.name}: {turn.message}")
-        lines += [f"{TOOL_LINE}{step.details['says']}" for step in walk(turn.steps) if "says" in step.details]
+        lines += [f"{TOOL_LINE}{step.says}" for step in find_steps(turn.steps, ToolStep) if step.says]
     flat = (" ".join(line.split()) for line in lines)
     return "\n".join(line if len(line) <= _SUMMARY_LINE else f"{line[:_SUMMARY_LINE]}…" for line in flat)

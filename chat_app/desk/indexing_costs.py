@@ -12,7 +12,9 @@ from sqlalchemy import Connection
 from chat_app.abilities.knowledge.embedding import EmbeddingError
 from chat_app.desk import caps
 from chat_app.engine.budget import Claim
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    ModelStep,
+)
 from chat_app.engine.turn import Turn
 from chat_app.models.embedding_calls import EmbeddingCall
 from chat_app.store import spending
@@ -32,7 +34,7 @@ async def pay_for_indexing(desk: Desk, workspace: Workspace, call: EmbeddingCall
     """Entered in the ledger beforehand, where every process counts it, and corrected when it ends."""
     entry = workspace.settings.entry
     heading = Turn("", workspace.id, INDEXING, entry)
-    step = Step("model", call.model, entry, charge=call.charge(), details={"purpose": "embedding"})
+    step = ModelStep(call.model, entry, charge=call.charge(), purpose="embedding")
     # It never waits: the turn that holds the room may be waiting for this index.
     claim = Claim(call.estimated_usd, call.estimated_usd, waits=False)
     shared = [cap for cap in caps.allowances(workspace, INDEXING.id) if not cap.person]

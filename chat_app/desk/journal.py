@@ -11,7 +11,12 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from chat_app.desk import records
-from chat_app.engine.steps import Step, as_tree, walk
+from chat_app.engine.steps import (
+    Step,
+    ToolStep,
+    as_tree,
+    walk,
+)
 from chat_app.engine.team import NotSaved
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
@@ -44,7 +49,7 @@ class Journal:
 
     def report(self, step: Step) -> None:
         self._unsaved[step.id] = step.alone()
-        self._vital |= "writes" in step.details
+        self._vital |= isinstance(step, ToolStep) and step.write is not None
         self._schedule()
 
     def also(self, change: Change, *, vital: bool = False) -> None:

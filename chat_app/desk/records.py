@@ -14,7 +14,11 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.paused import Paused
 from chat_app.engine import parking
 from chat_app.engine.closing import abandon
-from chat_app.engine.steps import Step, walk
+from chat_app.engine.steps import (
+    ModelStep,
+    Step,
+    walk,
+)
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import NOTICES, Turn
 from chat_app.store import approvals, signals, spending, threads, turns
@@ -75,9 +79,9 @@ def save_steps(connection: Connection, process: str, turn: Turn, steps: Sequence
 
 def bill(connection: Connection, thread: Thread, turn: Turn, steps: Iterable[Step]) -> None:
     """Enters their model calls in the ledger, once each. A rehearsal's count only if they cost money."""
-    billed = [step for step in steps if step.kind == "model"]
+    billed = [step for step in steps if isinstance(step, ModelStep)]
     if thread.rehearsal:
-        billed = [s for s in billed if s.totals.cost_basis != "simulated" and "source" not in s.details]
+        billed = [s for s in billed if s.totals.cost_basis != "simulated" and not s.source]
     spending.record(connection, turn, billed)
 
 

@@ -21,7 +21,10 @@ from chat_app.engine.budget import Claim, Grant
 from chat_app.engine.checks import Guardrail
 from chat_app.engine.data import Data
 from chat_app.engine.scene import Rules
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    ModelStep,
+    Step,
+)
 from chat_app.engine.team import Ability, NotSaved
 from chat_app.engine.turn import Turn
 from chat_app.models.choosing import model_of
@@ -145,7 +148,7 @@ class Stage:
         """Without a cap, the ledger can wait for the end of the turn."""
         records.bill(connection, self.thread, self.turn, [step])
         spending.release(connection, [step.id])
-        if step.details.get("cut_off") and (claim := self._shortened.get(step.id)):
+        if isinstance(step, ModelStep) and step.cut_off and (claim := self._shortened.get(step.id)):
             spending.refuse(connection, self.turn, claim.least, time.time())
 
     async def stored(self) -> None:

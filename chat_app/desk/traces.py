@@ -11,7 +11,11 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from chat_app.engine.steps import Step, walk
+from chat_app.engine.steps import (
+    GuardrailStep,
+    Step,
+    walk,
+)
 from chat_app.engine.turn import Turn
 from chat_app.models.money import plain
 
@@ -73,8 +77,8 @@ def _describe(step: Step, with_text: bool) -> tuple[str, dict[str, Any]]:
         question = step.input.get("question") if isinstance(step.input, dict) else None
         version = {"gen_ai.agent.version": step.version and str(step.version)}
         return f"invoke_agent {step.name}", _agent(step.name, question, step.output, with_text) | version
-    if step.kind == "guardrail":
-        acted = {f"frontdesk.guardrail.{key}": step.details.get(key) for key in ("at", "action")}
+    if isinstance(step, GuardrailStep):
+        acted = {"frontdesk.guardrail.at": step.at, "frontdesk.guardrail.action": step.action}
         return f"guardrail {step.name}", acted
     if step.kind == "tool":
         return f"execute_tool {step.name}", {

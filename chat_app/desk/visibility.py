@@ -4,18 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chat_app.desk.access import OWNER, has_role
-from chat_app.engine.steps import Failure, Step, walk
+from chat_app.engine.steps import (
+    AgentStep,
+    Failure,
+    GuardrailStep,
+    ModelStep,
+    Step,
+    ToolStep,
+    cards_in,
+)
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Person, Sight
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
 
-_NAMES = {"title", "icon", "batch", "approval", "outcome_unknown"}
-_PLAIN = _NAMES | {"says", "writes", "stubbed", "at", "action", "relayed", "keyword"}
+
+_SHOWN_OF_ANY_STEP = (
+    "name",
+    "agent",
+    "version",
+    "id",
+    "parent_id",
+    "position",
+    "status",
+    "started_at",
+    "seconds",
+)
 
 
 def sight_of(desk: Desk, person: Person, workspace_id: str) -> Sight:
@@ -31,10 +49,9 @@ def visible(desk: Desk, person: Person, turn: Turn) -> Turn:
         return turn
     simulated = turn.totals.cost_basis == "simulated"
     steps = _filter(turn.steps, sight)
-    for step in walk(steps) if sight != "details" else ():
-        card = step.details.get("approval")
-        if card and card["approver"] and not has_role(person, turn.workspace, card["approver"]):
-            step.details["approval"] = card | {"arguments": {}}
+    for step, asked in cards_in(steps) if sight != "details" else ():
+        if asked.approver and not has_role(person, turn.workspace, asked.approver):
+            step.approval = replace(asked, arguments={})
     points_to = [
         card if sight == "details" or not card.approver else replace(card, input={})
         for card in turn.points_to
@@ -43,21 +60,29 @@ def visible(desk: Desk, person: Person, turn: Turn) -> Turn:
 
 
 def _filter(steps: Iterable[Step], sight: Sight) -> list[Step]:
-    if sight == "details":
-        return [replace(step, prompt=None, steps=_filter(step.steps, sight)) for step in steps]
-    kinds, details = (("agent",), _NAMES) if sight == "agents" else (("agent", "tool", "guardrail"), _PLAIN)
-    return [
-        replace(
-            step,
-            input=None,
-            output=step.output if step.kind == "guardrail" else None,
-            error=step.error and Failure(step.error.code, ""),
-            charge=None,
-            prompt=None,
-            details={name: value for name, value in step.details.items() if name in details},
-            steps=_filter(step.steps, sight),
-        )
-        for step in steps
-        # Whoever must approve a call has to see it.
-        if step.kind in kinds or "approval" in step.details
-    ]
+    shown = []
+    for step in steps:
+        if copy := _without_prompt(step) if sight == "details" else _outline(step, sight == "steps"):
+            copy.steps = _filter(step.steps, sight)
+            shown.append(copy)
+    return shown
+
+
+def _without_prompt(step: Step) -> Step:
+    return replace(step, prompt=None) if isinstance(step, ModelStep) else step.alone()
+
+
+def _outline(step: Step, sees_steps: bool) -> Step | None:
+    """Built from the fields that may be seen, so that a new field is hidden until it is named here."""
+    kept: dict[str, Any] = {name: getattr(step, name) for name in _SHOWN_OF_ANY_STEP}
+    kept["error"] = step.error and Failure(step.error.code, "")
+    if isinstance(step, AgentStep):
+        agent = AgentStep(**kept, batch=step.batch, title=step.title, icon=step.icon)
+        return replace(agent, relayed=step.relayed, keyword=step.keyword) if sees_steps else agent
+    # Whoever must approve a call has to see it.
+    if isinstance(step, ToolStep) and (sees_steps or step.approval):
+        tool = ToolStep(**kept, batch=step.batch, title=step.title, approval=step.approval, write=step.write)
+        return replace(tool, says=step.says, stubbed=step.stubbed) if sees_steps else tool
+    if isinstance(step, GuardrailStep) and sees_steps:
+        return GuardrailStep(**kept, output=step.output, at=step.at, action=step.action)
+    return None

@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from chat_app.engine.citations import Numbering
 from chat_app.engine.guarding import guard
 from chat_app.engine.run import Ending, Run
-from chat_app.engine.steps import Failure, Status, Step, walk
+from chat_app.engine.steps import (
+    AgentStep,
+    Failure,
+    Source,
+    Status,
+    Step,
+    walk,
+)
 from chat_app.engine.threads import off_loop
 from chat_app.engine.transcript import Outcome, note
-from chat_app.engine.turn import Source
 from chat_app.models.protocol import Message, Reply
 
 
@@ -74,9 +80,8 @@ def withhold_answer(run: Run, step: Step) -> None:
     if step.kind != "agent":
         return
     for each in walk([step]):
-        if each.kind == "agent" and (each is step or each.details.get("relayed")):
-            each.output = None
-            each.details.pop("sources", None)
+        if isinstance(each, AgentStep) and (each is step or each.relayed):
+            each.output, each.sources = None, []
         elif each.kind == "model" and each.output:
             each.output = each.output | {"text": ""}
         else:

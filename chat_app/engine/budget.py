@@ -4,7 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from decimal import Decimal
 
-from chat_app.engine.steps import Failure, Step, walk
+from chat_app.engine.steps import (
+    Failure,
+    ModelStep,
+    Step,
+    find_steps,
+)
 from chat_app.models.money import plain
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import TurnLimits
@@ -40,10 +45,10 @@ class Grant:
 
 class Budget:
     def __init__(self, limits: TurnLimits, so_far: list[Step], language: str) -> None:
-        calls = [step for step in walk(so_far) if step.kind == "model"]
+        calls = [*find_steps(so_far, ModelStep)]
         self._limits = limits
         self._language = language
-        self._calls = sum(step.details.get("purpose") not in _UNCOUNTED_PURPOSES for step in calls)
+        self._calls = sum(step.purpose not in _UNCOUNTED_PURPOSES for step in calls)
         self._spent = sum((step.counted_usd for step in calls), Decimal(0))
         self._reserved = Decimal(0)
         self._settled = asyncio.Event()

@@ -15,7 +15,12 @@ from chat_app.engine.masking import Veil
 from chat_app.engine.outlet import Outlet
 from chat_app.engine.run import Run
 from chat_app.engine.sizing import message_sizes, request_tokens
-from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.engine.steps import (
+    Failure,
+    ModelStep,
+    Step,
+    new_id,
+)
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.charging import charge_of
 from chat_app.models.money import SHORTEST_REPLY, SHORTEST_REPLY_AT_A_CAP, Rates, cost_of, tokens_for
@@ -51,7 +56,7 @@ class Call:
     def __post_init__(self) -> None:
         self.sent = self.request
 
-    async def make(self) -> tuple[Reply, Step]:
+    async def make(self) -> tuple[Reply, ModelStep]:
         """The step has ended, but shows no text: whoever checks the text puts it there."""
         run = self.run
         names = [self.model_name] if self.model_name else [None, *run.agent.fallback_models]
@@ -59,7 +64,7 @@ class Call:
         for name in names:
             model = run.scene.host.model(run.agent, name)
             try:
-                return await self._try(model, {"fallback_for": first[0]} if first else {})
+                return await self._try(model, first[0] if first else None)
             except ModelError as error:
                 first = first or (model.name, error)
                 if error.code == "off_script":
@@ -68,17 +73,17 @@ class Call:
         name, cause = first
         raise ModelFailed(Failure(cause.code, run.scene.say(f"turn.model_{cause.code}", model=name)))
 
-    async def _try(self, model: Model, details: dict[str, Any]) -> tuple[Reply, Step]:
+    async def _try(self, model: Model, fallback_for: str | None) -> tuple[Reply, ModelStep]:
         attempts = iter(range(1, self.run.scene.rules.retries + 2))
         while True:
             try:
-                return await self._step(model, details, attempts)
+                return await self._step(model, fallback_for, attempts)
             except _TryAgain as again:
                 await asyncio.sleep(again.seconds)
 
     async def _step(
-        self, model: Model, details: dict[str, Any], attempts: Iterator[int]
-    ) -> tuple[Reply, Step]:
+        self, model: Model, fallback_for: str | None, attempts: Iterator[int]
+    ) -> tuple[Reply, ModelStep]:
         """Attempts that the provider turned away share a step; one that it may bill has its own."""
         run, scene, budget = self.run, self.run.scene, self.run.scene.budget
         rates = counted_rates(model, request_tokens(self.request))
@@ -87,12 +92,12 @@ class Call:
             if run.transcript.decisions == 1:
                 prompt = await run.veil.off_loop(self.request.instructions)
             rates = replace(rates, input=rates.input * Decimal(f"{run.transcript.density:.2f}"))
-        earlier = self._earlier_room(model, rates, fallback="fallback_for" in details)
+        earlier = self._earlier_room(model, rates, fallback=bool(fallback_for))
         # Counted before any wait, so that specialists who run together cannot each take the same share.
         on_history = cost_of(rates, earlier_tokens(self._with(earlier).messages))
         budget.spent_on_history += on_history
         reserved = Grant(Decimal(0))
-        step: Step | None = None
+        step: ModelStep | None = None
         try:
             most = cost_of(rates, request_tokens(self._with(earlier)), self.request.output_tokens)
             reserved = await budget.reserve(self._claim(rates, SHORTEST_REPLY, most), self.request.purpose)
@@ -104,7 +109,8 @@ class Call:
             limited_by = granted.limited_by or reserved.limited_by
             self.sent = self._within(granted.usd, rates, earlier) if limited_by else self._with(earlier)
             size = request_tokens(self.sent)
-            step = self._open(model, step_id, details, size, prompt)
+            step = ModelStep(model.name, run.agent.id, id=step_id, fallback_for=fallback_for, prompt=prompt)
+            self._open(model, step, size)
             await scene.host.stored()
             reply = await self._attempts(model, step, size, attempts)
             if reply.cut_off and limited_by and self.sent.output_tokens < self.request.output_tokens:
@@ -147,12 +153,10 @@ class Call:
         written = sum(line.usd or 0 for line in step.charge.lines if line.kind == "output")
         return (step.counted_usd - written) * earlier_tokens(self.sent.messages) / request_tokens(self.sent)
 
-    async def _attempts(self, model: Model, step: Step, size: int, attempts: Iterator[int]) -> Reply:
+    async def _attempts(self, model: Model, step: ModelStep, size: int, attempts: Iterator[int]) -> Reply:
         run, scene = self.run, self.run.scene
         while True:
-            attempt = next(attempts)
-            if attempt > 1:
-                step.details["attempt"] = attempt
+            attempt = step.attempt = next(attempts)
             try:
                 return await self._attempt(model, step, size)
             except ModelError as error:
@@ -162,25 +166,19 @@ class Call:
                     raise error if wait is None else _TryAgain(wait) from None
             await asyncio.sleep(wait)
 
-    def _open(
-        self, model: Model, step_id: str, details: dict[str, Any], size: int, prompt: str | None
-    ) -> Step:
+    def _open(self, model: Model, step: ModelStep, size: int) -> None:
         run, scene, request = self.run, self.run.scene, self.sent
         if request.messages is not self.request.messages:
             say_shortened(run)
-        step = run.add_step(
-            "model", model.name, self.parent, id=step_id, details=dict(details), prompt=prompt
-        )
-        if request.purpose != "answer":
-            step.details["purpose"] = request.purpose
+        run.add_step(step, self.parent)
+        step.purpose = request.purpose
         if self.context:
-            step.details["context"] = self.context | message_sizes(request.messages)
+            step.context = self.context | message_sizes(request.messages)
         # Stored first, with what it costs to send: if the process dies now, the call is still on the bill.
         step.charge = charge_of(model, Reply(), size)
         scene.host.report(step)
-        return step
 
-    async def _attempt(self, model: Model, step: Step, size: int) -> Reply:
+    async def _attempt(self, model: Model, step: ModelStep, size: int) -> Reply:
         run = self.run
         outlet = Outlet(run) if self.request.purpose == "answer" else None
         try:
@@ -204,7 +202,7 @@ class Call:
             outlet.take_back()
         step.charge = charge_of(model, reply, size)
         step.output = {"text": "", "tool_calls": []}
-        step.details |= {key: value for key in ("source", "cut_off") if (value := getattr(reply, key))}
+        step.source, step.cut_off = reply.source, reply.cut_off
         run.scene.end(step, "completed")
         return replace(reply, text=await Veil(run.scene.secrets).off_loop(reply.text))
 

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from chat_app.engine.steps import Source
 from chat_app.engine.threads import off_loop
-from chat_app.engine.turn import Source
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import GuardrailSpec, Point
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-from chat_app.engine.turn import Source
+from chat_app.engine.steps import Source
 from chat_app.text.folding import fold
 
 _REACH = 160

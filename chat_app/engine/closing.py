@@ -1,9 +1,17 @@
 """Ending a turn that did not end by itself: stopped, out of time, withdrawn, or cut short by a crash."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from chat_app.engine.long_results import as_text
-from chat_app.engine.steps import Failure, Step, walk
+from chat_app.engine.steps import (
+    Failure,
+    ModelStep,
+    Step,
+    ToolStep,
+    find_steps,
+    walk,
+)
 from chat_app.engine.transcript import NO_RETRY, Checkpoint, Outcome, note
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Message
@@ -16,17 +24,19 @@ def close_steps(turn: Turn, cause: Failure, end: EndStep) -> None:
     for step in reversed(list(walk(turn.steps))):
         if step.status not in ("running", "waiting"):
             continue
-        if (card := step.details.get("approval")) and card["state"] == "open":
-            step.details["approval"] = card | {"state": "expired" if cause.code == "expired" else "withdrawn"}
-        if step.kind == "agent" and (writing := [call for call in step.steps if call.kind == "model"]):
+        if isinstance(step, ToolStep) and step.approval and step.approval.state == "open":
+            step.approval = replace(
+                step.approval, outcome="expired" if cause.code == "expired" else "withdrawn"
+            )
+        if step.kind == "agent" and (writing := [call for call in step.steps if isinstance(call, ModelStep)]):
             step.output = step.output or _unfinished_text(writing[-1])
-        unknown = step.details.get("outcome_unknown")
+        unknown = isinstance(step, ToolStep) and step.write == "unknown"
         end(step, Failure("outcome_unknown", t("turn.outcome_unknown", turn.language)) if unknown else cause)
 
 
-def _unfinished_text(call: Step) -> str | None:
+def _unfinished_text(call: ModelStep) -> str | None:
     """What a specialist had shown of its answer."""
-    is_cut = call.status != "completed" and "purpose" not in call.details
+    is_cut = call.status != "completed" and call.purpose == "answer"
     return (call.output["text"] or None) if is_cut and call.output else None
 
 
@@ -56,20 +66,19 @@ def close_transcripts(turn: Turn, checkpoint: Checkpoint, cause: Failure) -> Non
 
 def tell_of_writes(turn: Turn, *, with_results: bool = False) -> None:
     """A turn that ends without an answer still says what it changed, or the person would ask again."""
-    steps = list(walk(turn.steps))
-    done = [_in_words(step, turn.language, with_results) for step in steps if "done" in step.details]
+    steps = list(find_steps(turn.steps, ToolStep))
+    done = [_in_words(step, turn.language, with_results) for step in steps if step.write == "done"]
     if any(step.error and step.error.code == "rejected" for step in steps):
         done.append(t("turn.rejected", turn.language))
     turn.answer = "\n\n".join([*done, turn.answer])
-    if any(step.details.get("outcome_unknown") for step in steps):
+    if any(step.write == "unknown" for step in steps):
         turn.answer += f" {t('turn.outcome_unknown', turn.language)}"
 
 
-def _in_words(write: Step, language: str, with_result: bool) -> str:
-    details = write.details
-    if with_result and "says" in details:
-        return str(details["says"])
-    action = details.get("approval", {}).get("preview") or details.get("title") or write.name
+def _in_words(step: ToolStep, language: str, with_result: bool) -> str:
+    if with_result and step.says:
+        return step.says
+    action = (step.approval and step.approval.preview) or step.title or step.name
     return t("turn.write_done", language, action=action)
 
 
@@ -83,15 +92,15 @@ def _outcome_of(step: Step | None, cause: Failure) -> Outcome:
 
 
 def attempted_writes(steps: Iterable[Step]) -> list[dict[str, object]]:
-    return [account_of(step) for step in walk(steps) if {"done", "outcome_unknown"} & step.details.keys()]
+    return [account_of(step) for step in find_steps(steps, ToolStep) if step.write in ("done", "unknown")]
 
 
-def account_of(write: Step) -> dict[str, object]:
+def account_of(step: ToolStep) -> dict[str, object]:
     """What a model is told of a write that it did not see end."""
-    outcome = "done" if "done" in write.details or write.status == "completed" else "not done"
-    if write.details.get("outcome_unknown"):
+    outcome = "done" if step.write == "done" or step.status == "completed" else "not done"
+    if step.write == "unknown":
         outcome = f"outcome unknown. {NO_RETRY}"
-    return {"tool": write.name, "arguments": write.input, "outcome": outcome}
+    return {"tool": step.name, "arguments": step.input, "outcome": outcome}
 
 
 def abandon(turn: Turn, checkpoint: Checkpoint, code: str, *, remembered: bool = True) -> list[Step]:

@@ -17,7 +17,10 @@ from chat_app.engine.long_results import cut
 from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import Run
 from chat_app.engine.sizing import message_tokens, tool_tokens
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    GuardrailStep,
+    Step,
+)
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import SHORTEST_REPLY, cost_of, tokens_for
 from chat_app.models.protocol import Message, Request
@@ -46,7 +49,7 @@ async def compact(run: Run, room: int, *, may_drop: bool = True) -> None:
     request = _summary_request(run, old, room) if old else None
     if not (request or (may_drop and (old or bulky))):
         return
-    step = run.add_step("guardrail", "context", details={"action": "trim"})
+    step = run.add_step(GuardrailStep("context", run.agent.id, action="trim"))
     run.scene.host.report(step)
     try:
         summary = await _summarise(run, step, request) if request else None
@@ -64,11 +67,8 @@ async def compact(run: Run, room: int, *, may_drop: bool = True) -> None:
     transcript.messages = kept
     del transcript.result_steps[: sum(message.role == "tool" for message in old)]
     step.output = run.scene.say("turn.summarised" if summary else "turn.trimmed")
-    step.details = {
-        "action": "summarise" if summary else "trim",
-        "tokens_before": before,
-        "tokens_after": message_tokens(transcript.messages),
-    }
+    step.action = "summarise" if summary else "trim"
+    step.findings = {"tokens_before": before, "tokens_after": message_tokens(transcript.messages)}
     run.scene.end(step, "completed")
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import asdict
 
 from chat_app.engine.answering import withhold_answer
 from chat_app.engine.guarding import guard
 from chat_app.engine.run import Ending, Run
+from chat_app.engine.steps import (
+    AgentStep,
+)
 from chat_app.engine.transcript import Outcome, Transcript
 from chat_app.engine.use import Use
 from chat_app.models.protocol import Message
@@ -16,7 +18,7 @@ from chat_app.workspace.errors import ToolError
 Work = Callable[[Run], Awaitable[Ending]]
 
 
-async def consult(use: Use, link: Collaborator, work: Work) -> None:
+async def consult(use: Use[AgentStep], link: Collaborator, work: Work) -> None:
     caller, step, scene = use.run, use.step, use.run.scene
     key = "/".join((*caller.path, link.agent)) if link.continues else step.id
     kept = link.continues or key in scene.checkpoint.transcripts
@@ -44,14 +46,11 @@ async def consult(use: Use, link: Collaborator, work: Work) -> None:
         await use.fail(**outcome.error)
         return
     step.output = await run.veil.off_loop(outcome.data)
-    if outcome.sources:
-        step.details["sources"] = await caller.answer_veil.off_loop(
-            [asdict(source) for source in outcome.sources]
-        )
+    step.sources = caller.shown_sources(outcome.sources)
     use.succeed(outcome)
 
 
-async def _put_question(use: Use, run: Run) -> None:
+async def _put_question(use: Use[AgentStep], run: Run) -> None:
     arguments = await use.checked_arguments()
     try:
         question = use.only_text(arguments, "question")

@@ -8,7 +8,12 @@ from functools import partial
 
 from chat_app.engine.budget import Claim
 from chat_app.engine.run import Run
-from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.engine.steps import (
+    Failure,
+    ModelStep,
+    Step,
+    new_id,
+)
 from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall
 
 
@@ -30,7 +35,7 @@ async def _step(run: Run, parent: Step | None, waits: bool, call: EmbeddingCall)
     step: Step | None = None
     try:
         await scene.host.allow(step_id, claim)
-        step = run.add_step("model", call.model, parent, id=step_id, details={"purpose": "embedding"})
+        step = run.add_step(ModelStep(call.model, run.agent.id, id=step_id, purpose="embedding"), parent)
         step.charge = call.charge()
         scene.host.report(step)
         try:

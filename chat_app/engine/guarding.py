@@ -14,7 +14,12 @@ from chat_app.engine.data import Data
 from chat_app.engine.long_results import as_text
 from chat_app.engine.masking import map_text, masked_by
 from chat_app.engine.run import Run
-from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.engine.steps import (
+    Failure,
+    GuardrailStep,
+    Step,
+    new_id,
+)
 from chat_app.engine.threads import off_loop
 from chat_app.models.protocol import Message, Request
 from chat_app.workspace.definitions import Point
@@ -88,7 +93,7 @@ class _Check:
     guardrail: Guardrail
     at: Point
     parent: Step | None
-    step: Step | None = None
+    step: GuardrailStep | None = None
 
     async def examine(self, value: Any) -> tuple[Finding | None, Any]:
         """The finding, and the value masked, if the guardrail can mask it."""
@@ -109,15 +114,15 @@ class _Check:
         run, step = self.run, self._step()
         finding = finding or Finding(run.scene.say("turn.check_passed"))
         step.output = run.veil(finding.reason)
-        step.details = await run.veil.off_loop(finding.details) | {"at": self.at, "action": action}
+        step.action, step.findings = action, await run.veil.off_loop(finding.details)
         for interrupted in (call for call in step.steps if call.status == "running"):
             run.scene.end(interrupted, "cancelled")
         run.scene.end(step, "blocked" if action == "block" else "completed", failure)
 
-    def _step(self) -> Step:
+    def _step(self) -> GuardrailStep:
         if self.step is None:
-            self.step = self.run.add_step("guardrail", self.guardrail.spec.kind, self.parent)
-            self.step.details = {"at": self.at}
+            step = GuardrailStep(self.guardrail.spec.kind, self.run.agent.id, at=self.at)
+            self.step = self.run.add_step(step, self.parent)
         return self.step
 
     async def _evidence(self) -> Evidence:

@@ -9,7 +9,10 @@ from chat_app.engine.deciding import decide
 from chat_app.engine.dispatch import request_calls, run_calls
 from chat_app.engine.prompt import HAND_OFF
 from chat_app.engine.run import Ending, Run
-from chat_app.engine.steps import Failure
+from chat_app.engine.steps import (
+    AgentStep,
+    Failure,
+)
 from chat_app.engine.transcript import Pending
 from chat_app.models.protocol import Message, Reply
 
@@ -74,7 +77,8 @@ def _ends_with(run: Run, settled: list[Pending]) -> Ending | Draft | None:
         if step.status != "blocked":
             return None
         return Ending("blocked", run.answer_veil(outcome.error["message"]))
-    step.details["relayed"] = True
+    assert isinstance(step, AgentStep)
+    step.relayed = True
     run.scene.host.report(step)
     return Draft(Reply(run.transcript.read(outcome)["data"]["answer"]), step, outcome)
 

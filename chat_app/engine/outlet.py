@@ -7,7 +7,7 @@ from chat_app.engine.checks import Matcher
 from chat_app.engine.citations import Numbering
 from chat_app.engine.run import Run
 from chat_app.engine.secrets import SecretStream
-from chat_app.engine.turn import Source
+from chat_app.engine.steps import Source
 
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")
 _CUTS_TRIED = 3

@@ -6,10 +6,16 @@ call is waiting, and hears the result as news.
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 
 from chat_app.engine import closing
 from chat_app.engine.long_results import as_text
-from chat_app.engine.steps import Failure, Step, walk
+from chat_app.engine.steps import (
+    Failure,
+    Step,
+    ToolStep,
+    find_steps,
+)
 from chat_app.engine.transcript import Checkpoint, Outcome, Write
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import t
@@ -20,24 +26,21 @@ _NOT_PARKED = ""
 
 def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
     """The turn's own checkpoint, and the steps whose cards, being the person's own, are withdrawn."""
-    theirs = {card.id for card in turn.approvals if not card.approver}
-    withdrawn = [step for step in walk(turn.steps) if step.id in theirs]
     failure = Failure("withdrawn", t("turn.withdrawn", turn.language))
-    for step in withdrawn:
-        step.details["approval"] |= {"state": "withdrawn"}
-        closing.mark_ended(step, failure)
-    # What was queued behind such a card goes with it.
-    steps = {step.id: step for step in walk(turn.steps)}
+    steps = {step.id: step for step in find_steps(turn.steps, ToolStep)}
+    withdrawn: list[Step] = []
     for transcript in conversation.transcripts.values():
-        behind = False
-        for call in transcript.pending:
+        behind_one = False  # What was queued behind such a card goes with it.
+        for call in (each for each in transcript.pending if each.outcome is None and each.step_id in steps):
             step = steps[call.step_id]
-            if "approval" in step.details:
-                behind |= step.id in theirs
-            elif behind and step.kind == "tool" and call.outcome is None:
+            if step.approval and step.approval.state == "open" and not step.approval.approver:
+                step.approval, behind_one = replace(step.approval, outcome="withdrawn"), True
+            elif behind_one and not step.approval:
                 call.outcome = Outcome.failure(failure.code, failure.message)
-                closing.mark_ended(step, failure)
-                withdrawn.append(step)
+            else:
+                continue
+            closing.mark_ended(step, failure)
+            withdrawn.append(step)
     own = copy.deepcopy(conversation)
     conversation.awaiting[turn.id] = _awaited(turn, own)
     turn.answer = t("desk.waiting_for_role", turn.language)
@@ -74,7 +77,7 @@ def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
         if ours := conversation.transcripts.get(key):
             ours.succeeded += [name for name in theirs.succeeded if name not in ours.succeeded]
     for key, steps in _by_transcript(turn.agent, turn.steps):
-        cards = [_standing(step) for step in walk(steps) if {"approval", "writes"} & step.details.keys()]
+        cards = [_describe_call(step) for step in find_steps(steps, ToolStep) if step.write]
         if cards and (transcript := conversation.transcripts.get(key)):
             news = f"Calls that were waiting for approval now stand so: {as_text(cards)}"
             if key == turn.agent:
@@ -84,7 +87,9 @@ def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
 
 
 def _awaited(turn: Turn, own: Checkpoint) -> list[Write]:
-    waiting = {step.id for step in walk(turn.steps) if step.status == "waiting" and "writes" in step.details}
+    waiting = {
+        step.id for step in find_steps(turn.steps, ToolStep) if step.status == "waiting" and step.write
+    }
     waiting |= {card.id for card in turn.approvals}
     return [
         Write(call.step_id, call.call.name, call.arguments or {})
@@ -101,7 +106,7 @@ def _by_transcript(key: str, steps: list[Step]) -> Iterator[tuple[str, list[Step
             yield from _by_transcript(f"{key}/{step.name}", step.steps)
 
 
-def _standing(step: Step) -> dict[str, object]:
-    if not (card := step.details.get("approval")):
-        return closing.account_of(step)
-    return closing.account_of(step) | {"approval": card["state"], "reason": card["reason"]}
+def _describe_call(step: ToolStep) -> dict[str, object]:
+    card = step.approval
+    decided = {"approval": card.state, "reason": card.decision and card.decision.reason} if card else {}
+    return closing.account_of(step) | decided

@@ -8,10 +8,17 @@ from typing import Any
 from chat_app.engine.checks import Guardrail, Matcher
 from chat_app.engine.masking import Veil
 from chat_app.engine.scene import Scene
-from chat_app.engine.steps import Failure, Kind, Status, Step
+from chat_app.engine.steps import (
+    AgentStep,
+    Failure,
+    GuardrailStep,
+    S,
+    Source,
+    Status,
+    Step,
+)
 from chat_app.engine.team import Ability
 from chat_app.engine.transcript import Transcript
-from chat_app.engine.turn import Source
 from chat_app.workspace.definitions import Agent, Collaborator, Point
 from chat_app.workspace.tools import Tool
 
@@ -102,11 +109,15 @@ class Run:
             for source, (document, section, quote) in zip(sources, texts, strict=True)
         ]
 
-    def add_step(self, kind: Kind, name: str, parent: Step | None = None, **fields: Any) -> Step:
-        fields.setdefault("version", self.agent.version)
-        return self.scene.add(Step(kind, name, self.agent.id, **fields), parent or self.step)
+    def add_step(self, step: S, parent: Step | None = None) -> S:
+        if not isinstance(step, AgentStep):
+            step.version = self.agent.version
+        self.scene.add(step, parent or self.step)
+        return step
 
-    def flag(self, name: str, sentence: str, **details: Any) -> None:
+    def flag(
+        self, name: str, sentence: str, *, action: str = "warn", at: str | None = None, **findings: Any
+    ) -> None:
         """A step for something that the engine itself noticed."""
-        step = self.add_step("guardrail", name, output=sentence, details={"action": "warn"} | details)
-        self.scene.end(step, "completed")
+        step = GuardrailStep(name, self.agent.id, output=sentence, at=at, action=action, findings=findings)
+        self.scene.end(self.add_step(step), "completed")

@@ -14,10 +14,10 @@ from zoneinfo import ZoneInfo
 from chat_app.engine.budget import Budget
 from chat_app.engine.data import Data
 from chat_app.engine.secrets import Secrets
-from chat_app.engine.steps import Failure, Status, Step, walk
+from chat_app.engine.steps import Failure, Source, Status, Step, walk
 from chat_app.engine.team import Host
 from chat_app.engine.transcript import Checkpoint
-from chat_app.engine.turn import Source, Turn
+from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import t
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import Person

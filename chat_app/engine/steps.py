@@ -3,10 +3,10 @@
 import secrets
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from decimal import Decimal
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from chat_app.models.assumed_prices import assumed_rates
 from chat_app.models.money import Basis, Charge, cost_of, plain, weakest
@@ -45,27 +45,48 @@ class Totals:
         return {name: getattr(self, name) for name in self.__slots__} | {"cost_usd": plain(self.cost_usd)}
 
 
+@dataclass(frozen=True, slots=True)
+class Source:
+    document: str
+    section: str
+    quote: str
+    agent: str = ""
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    approved: bool
+    by: str | None
+    """None once the decider has erased their data."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalCard:
+    approver: str | None
+    """A role, or None for the person who asked."""
+    preview: str | None
+    arguments: dict[str, Any]
+    expires_at: float
+    outcome: Decision | Literal["open", "withdrawn", "expired"] = "open"
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.outcome if isinstance(self.outcome, Decision) else None
+
+    @property
+    def state(self) -> Literal["open", "approved", "rejected", "withdrawn", "expired"]:
+        if isinstance(self.outcome, Decision):
+            return "approved" if self.outcome.approved else "rejected"
+        return self.outcome
+
+
 @dataclass(slots=True)
 class Step:
-    """What `input`, `output` and `details` hold, by kind. Any key of `details` may be absent.
+    """What every kind of step has. Fields are replaced, never changed in place, so a shallow copy is safe."""
 
-    model      output {"text", "tool_calls": [{"name", "arguments"}]}. details: `purpose` (unless it is an
-               answer), `fallback_for` (a model's name), `attempt` (from 2), `source` (scripted, recorded),
-               `cut_off`, `context` (tokens of instructions, tools, skills, memory, history and results,
-               and the `window`).
-    tool       input is the arguments and output the result. details: `title`, `says` (a sentence),
-               `writes`, `done` or `outcome_unknown` (of a write), `stubbed`,
-               `approval` ({"id", "approver", "preview", "arguments", "state", "by",
-               "reason"}; the state is open, approved, rejected, withdrawn or expired).
-    agent      input {"question"}; output is the answer, which grows while it runs. details: `title`,
-               `icon`, `keyword` (that routed to it), `relayed`, `sources` (what its [n] stand for).
-    guardrail  named by its kind, or `citations` or `context` for the engine's own. output is a sentence
-               on what it did. details: `at`, `action` (`pass` if it only ran a model), and the check's own.
-
-    Calls that came from one model reply, and so ran together, share `details["batch"]`.
-    """
-
-    kind: Kind
+    kind: ClassVar[Kind]
     name: str
     agent: str
     """The agent that took this step: for a consultation, the one that asked."""
@@ -81,9 +102,6 @@ class Step:
     started_at: float = field(default_factory=time.time)
     seconds: float = 0.0
     charge: Charge | None = None
-    details: dict[str, Any] = field(default_factory=dict)
-    prompt: str | None = None
-    """The instructions sent, on an agent's first model step. For builders, and never in the JSON."""
     steps: list["Step"] = field(default_factory=list)
 
     @property
@@ -92,7 +110,7 @@ class Step:
 
     @property
     def is_embedding(self) -> bool:
-        return self.details.get("purpose") == "embedding"
+        return isinstance(self, ModelStep) and self.purpose == "embedding"
 
     @property
     def counted_usd(self) -> Decimal:
@@ -104,11 +122,20 @@ class Step:
         rates = assumed_rates(self.name, embedding=self.is_embedding)
         return cost_of(rates, self.charge.input_tokens, self.charge.output_tokens)
 
-    def alone(self) -> "Step":
-        """A copy as it stands, without its children. Only `details` is ever changed in place."""
-        copy = Step(*_FIELDS_OF(self))
-        copy.details, copy.steps = dict(self.details), []
+    def alone(self) -> Self:
+        """A copy as it stands, without its children."""
+        copy = type(self)(*_FIELD_GETTERS[self.kind](self))
+        copy.steps = []
         return copy
+
+    def details_json(self) -> dict[str, Any]:
+        """Its kind's own fields, as the JSON and the store hold them. Empty ones are left out."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_details(cls, details: dict[str, Any], **common: Any) -> Self:
+        """The reverse of `details_json`."""
+        return cls(**common, **details)
 
     def to_json(self, with_totals: bool = True) -> dict[str, Any]:
         return {
@@ -124,12 +151,166 @@ class Step:
             "agent": self.agent,
             "version": self.version,
             "started_at": self.started_at,
-            "details": self.details,
+            "details": self.details_json(),
             "steps": [step.to_json(with_totals) for step in self.steps],
         }
 
 
-_FIELDS_OF = attrgetter(*(each.name for each in fields(Step)))  # Much quicker than dataclasses.replace.
+@dataclass(slots=True)
+class ModelStep(Step):
+    """One call of a model. Its output is `{"text", "tool_calls": [{"name", "arguments"}]}`."""
+
+    kind = "model"
+    purpose: str = "answer"
+    """Or `check`, `summary` or `embedding`."""
+    fallback_for: str | None = None
+    """The model that failed before this one was tried."""
+    attempt: int = 1
+    source: str | None = None
+    """`scripted` or `recorded`, where no model really answered."""
+    cut_off: bool = False
+    context: dict[str, Any] | None = None
+    """Tokens of `instructions`, `tools`, `skills`, `memory`, `history` and `results`, and the `window`."""
+    prompt: str | None = None
+    """The instructions sent, on an agent's first model step. For builders, and never in the JSON."""
+
+    def details_json(self) -> dict[str, Any]:
+        return _filled(
+            purpose=self.purpose != "answer" and self.purpose,
+            fallback_for=self.fallback_for,
+            attempt=self.attempt > 1 and self.attempt,
+            source=self.source,
+            cut_off=self.cut_off,
+            context=self.context,
+        )
+
+
+@dataclass(slots=True)
+class CallStep(Step):
+    """What a model asked for: a tool or a specialist."""
+
+    batch: str | None = None
+    """Shared by the calls of one model reply."""
+    title: str | None = None
+    keyword: str | None = None
+    """Set if a keyword in the message made the call, and no model."""
+
+
+@dataclass(slots=True)
+class ToolStep(CallStep):
+    """Its input is the arguments, and its output the result."""
+
+    kind = "tool"
+    says: str | None = None
+    """The result in a sentence."""
+    write: Literal["not_run", "unknown", "done"] | None = None
+    """None for a tool that only reads. `unknown` is stored before it runs, so a crash leaves the truth."""
+    stubbed: bool = False
+    approval: ApprovalCard | None = None
+
+    def details_json(self) -> dict[str, Any]:
+        return _filled(
+            batch=self.batch,
+            title=self.title,
+            says=self.says,
+            writes=self.write is not None,
+            outcome_unknown=self.write == "unknown",
+            done=self.write == "done",
+            stubbed=self.stubbed,
+            approval=self.approval and _card_json(self.id, self.approval),
+        )
+
+    @classmethod
+    def from_details(cls, details: dict[str, Any], **common: Any) -> Self:
+        step = cls(**common, **{name: details[name] for name in _PLAIN_TOOL_FIELDS if name in details})
+        if details.get("outcome_unknown"):
+            step.write = "unknown"
+        elif details.get("writes"):
+            step.write = "done" if details.get("done") else "not_run"
+        if card := details.get("approval"):
+            step.approval = _card_from(card)
+        return step
+
+
+@dataclass(slots=True)
+class AgentStep(CallStep):
+    """A consultation. Its input is `{"question"}`, and its output the answer, which grows while it runs."""
+
+    kind = "agent"
+    icon: str | None = None
+    relayed: bool = False
+    """Its answer became its caller's."""
+    sources: list[Source] = field(default_factory=list)
+    """In its answer, [n] is `sources[n - 1]`."""
+
+    def details_json(self) -> dict[str, Any]:
+        sources = [asdict(source) for source in self.sources]
+        called = _filled(batch=self.batch, keyword=self.keyword, relayed=self.relayed, sources=sources)
+        return called | {"title": self.title, "icon": self.icon}
+
+    @classmethod
+    def from_details(cls, details: dict[str, Any], **common: Any) -> Self:
+        sources = [Source(**source) for source in details.get("sources", ())]
+        return replace(cls(**common, **details), sources=sources)
+
+
+@dataclass(slots=True)
+class GuardrailStep(Step):
+    """Named by its kind, or `citations`, `context` or `unavailable` for the engine's own.
+
+    Its output is a sentence on what it did.
+    """
+
+    kind = "guardrail"
+    at: str | None = None
+    action: str | None = None
+    """`pass` if it only ran a model."""
+    findings: dict[str, Any] = field(default_factory=dict)
+    """What its kind reports, such as the `figures` that it traced."""
+
+    def details_json(self) -> dict[str, Any]:
+        return self.findings | _filled(at=self.at, action=self.action)
+
+    @classmethod
+    def from_details(cls, details: dict[str, Any], **common: Any) -> Self:
+        findings = {name: value for name, value in details.items() if name not in ("at", "action")}
+        return cls(**common, at=details.get("at"), action=details.get("action"), findings=findings)
+
+
+STEP_TYPES: dict[Kind, type[Step]] = {
+    each.kind: each for each in (ModelStep, ToolStep, AgentStep, GuardrailStep)
+}
+# For copying a step, much more quickly than dataclasses.replace.
+_FIELD_GETTERS = {kind: attrgetter(*(f.name for f in fields(each))) for kind, each in STEP_TYPES.items()}
+_PLAIN_TOOL_FIELDS = ("batch", "title", "says", "stubbed")
+S = TypeVar("S", bound=Step)
+
+
+def _filled(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
+
+
+def _card_json(step_id: str, card: ApprovalCard) -> dict[str, Any]:
+    decision = card.decision
+    return {
+        "id": step_id,
+        "approver": card.approver,
+        "preview": card.preview,
+        "arguments": card.arguments,
+        "state": card.state,
+        "expires_at": card.expires_at,
+        "by": decision and decision.by,
+        "reason": decision and decision.reason,
+    }
+
+
+def _card_from(stored: dict[str, Any]) -> ApprovalCard:
+    outcome = stored["state"]
+    if outcome in ("approved", "rejected"):
+        outcome = Decision(outcome == "approved", stored["by"], stored["reason"])
+    return ApprovalCard(
+        stored["approver"], stored["preview"], stored["arguments"], stored["expires_at"], outcome
+    )
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:
@@ -137,6 +318,20 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
     for step in steps:
         yield step
         yield from walk(step.steps)
+
+
+def find_steps(steps: Iterable[Step], step_type: type[S]) -> Iterator[S]:
+    """Those of one type, at any depth."""
+    return (step for step in walk(steps) if isinstance(step, step_type))
+
+
+def card_of(step: Step) -> ApprovalCard | None:
+    return step.approval if isinstance(step, ToolStep) else None
+
+
+def cards_in(steps: Iterable[Step]) -> Iterator[tuple[ToolStep, ApprovalCard]]:
+    """Every approval card at any depth, with its step, whose id is the card's."""
+    return ((step, step.approval) for step in find_steps(steps, ToolStep) if step.approval)
 
 
 def total(steps: Iterable[Step]) -> Totals:

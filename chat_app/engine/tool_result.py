@@ -7,6 +7,9 @@ from pydantic_core import to_jsonable_python
 
 from chat_app.engine.long_results import as_text
 from chat_app.engine.masking import Veil
+from chat_app.engine.steps import (
+    ToolStep,
+)
 from chat_app.engine.threads import off_loop
 from chat_app.engine.transcript import Outcome
 from chat_app.engine.turn import Passages
@@ -17,7 +20,7 @@ RESULT_LIMIT = 2_000_000
 """Characters of JSON in one tool result."""
 
 
-async def outcome_of(use: Use, result: Any) -> Outcome:
+async def outcome_of(use: Use[ToolStep], result: Any) -> Outcome:
     veil = Veil(use.run.scene.secrets)
     if not isinstance(result, Passages):
         return Outcome(await off_loop(result, _as_data, result, veil))
@@ -29,7 +32,7 @@ async def outcome_of(use: Use, result: Any) -> Outcome:
     return Outcome(kind="passages", sources=found)
 
 
-async def shown_result(use: Use, outcome: Outcome) -> Any:
+async def shown_result(use: Use[ToolStep], outcome: Outcome) -> Any:
     if outcome.kind != "passages":
         return await use.run.veil.off_loop(outcome.data)
     found = [{"document": s.document, "section": s.section, "text": s.quote} for s in outcome.sources]

@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 from chat_app.engine.data import Data
 from chat_app.engine.data_lock import DataConflict, LockingData, locked_on_first_use
 from chat_app.engine.embedding_steps import paying_for_embeddings
+from chat_app.engine.steps import (
+    ToolStep,
+)
 from chat_app.engine.threads import off_loop
 from chat_app.engine.tool_result import RESULT_LIMIT, jsonable, outcome_of, shown_result
 from chat_app.engine.transcript import NO_RETRY, Outcome
@@ -25,10 +28,12 @@ from chat_app.workspace.tools import Tool
 T = TypeVar("T")
 
 
-async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Outcome, list[dict[str, Any]]]:
+async def run_tool(
+    use: Use[ToolStep], tool: Tool, arguments: dict[str, Any]
+) -> tuple[Outcome, list[dict[str, Any]]]:
     scene, step = use.run.scene, use.step
     if tool.name in scene.rules.stubs:
-        step.details["stubbed"] = True
+        step.stubbed = True
         if isinstance(stub := scene.rules.stubs[tool.name], ToolError):
             raise stub
         return await outcome_of(use, stub), []
@@ -45,8 +50,7 @@ async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
 
     async with locked_on_first_use(scene.host, data, limit) as data:
         if not tool.local:
-            # True until it returns. Stored first, so that a crash leaves the truth behind.
-            step.details["outcome_unknown"] = True
+            step.write = "unknown"
             scene.host.report(step)
             await scene.host.stored()
         elif tool.declaration and tool.takes_context and runs_on_the_loop(tool.function):
@@ -56,18 +60,17 @@ async def run_tool(use: Use, tool: Tool, arguments: dict[str, Any]) -> tuple[Out
             outcome, shown = await run_authors_code(use, tool, _call(use, tool, data, arguments), limit)
         except ToolError as error:
             if not isinstance(error, _Unfinished) and error.code != "outcome_unknown":
-                step.details.pop("outcome_unknown", None)
+                step.write = "not_run"
             raise
         step.output = None if use.run.checks("tool_output") else await shown_result(use, outcome)
         # Nothing is awaited from here on, so Stop cannot part "done" from the saving of the data.
-        step.details.pop("outcome_unknown", None)
-        step.details["done"] = True  # Which stands even if a guardrail withholds the result.
+        step.write = "done"  # Which stands even if a guardrail withholds the result.
         scene.end(step, "completed", changed=data)
         return outcome, shown
 
 
 async def _call(
-    use: Use, tool: Tool, data: Data, arguments: dict[str, Any]
+    use: Use[ToolStep], tool: Tool, data: Data, arguments: dict[str, Any]
 ) -> tuple[Outcome, list[dict[str, Any]]]:
     ctx = use.run.scene.context(use.step.id, data)
     if isinstance(data, LockingData):
@@ -83,7 +86,7 @@ async def _call(
         return await outcome_of(use, result), await off_loop(ctx.shown, jsonable, ctx.shown)
 
 
-async def _result(use: Use, tool: Tool, ctx: Context, arguments: dict[str, Any]) -> Any:
+async def _result(use: Use[ToolStep], tool: Tool, ctx: Context, arguments: dict[str, Any]) -> Any:
     # A generator that writes must not be left halfway and reported as done.
     reader = JsonReader(RESULT_LIMIT, keep=(Passages,), exhaust=tool.writes)
     try:
@@ -100,7 +103,9 @@ class _Unfinished(ToolError):
     """The tool did not say what went wrong, so a write may have got halfway."""
 
 
-async def run_authors_code(use: Use, tool: Tool, work: Awaitable[T], limit: TimeLimit | None = None) -> T:
+async def run_authors_code(
+    use: Use[ToolStep], tool: Tool, work: Awaitable[T], limit: TimeLimit | None = None
+) -> T:
     """Whatever goes wrong in it comes out as a ToolError that is safe to show."""
     scene, limit = use.run.scene, limit or TimeLimit(tool.timeout)
     try:
@@ -126,7 +131,7 @@ async def run_authors_code(use: Use, tool: Tool, work: Awaitable[T], limit: Time
         else:
             scene.log_crash(f"The tool {tool.name}")
             code, message = "tool_failed", scene.say("turn.tool_failed")
-    if use.step.details.get("outcome_unknown"):
+    if use.step.write == "unknown":
         raise _Unfinished(f"{message} {scene.say('turn.outcome_unknown')}", code, NO_RETRY)
     raise _Unfinished(message, code)
 

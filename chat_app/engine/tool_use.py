@@ -5,6 +5,10 @@ import time
 from typing import Any
 
 from chat_app.engine.repeats import identical_writes, refuse_a_repeat
+from chat_app.engine.steps import (
+    ApprovalCard,
+    ToolStep,
+)
 from chat_app.engine.tool_result import jsonable, shown_result
 from chat_app.engine.tool_run import run_authors_code, run_tool
 from chat_app.engine.transcript import Outcome
@@ -13,7 +17,7 @@ from chat_app.workspace.errors import ToolError
 from chat_app.workspace.tools import Tool
 
 
-async def use_tool(use: Use, tool: Tool) -> None:
+async def use_tool(use: Use[ToolStep], tool: Tool) -> None:
     """Leaves the call with an outcome, or its step waiting for a person."""
     run, step, pending = use.run, use.step, use.pending
     if pending.arguments is None:
@@ -35,7 +39,7 @@ async def use_tool(use: Use, tool: Tool) -> None:
         await _run_if_cleared(use, tool, arguments)
 
 
-async def _run_if_cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> None:
+async def _run_if_cleared(use: Use[ToolStep], tool: Tool, arguments: dict[str, Any]) -> None:
     run, step = use.run, use.step
     if not await _cleared(use, tool, arguments) or _behind_a_waiting_write(use, tool):
         run.scene.end(step, "waiting")
@@ -53,29 +57,27 @@ async def _run_if_cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> No
     step.output = await shown_result(use, outcome)
     given = await run.veil.off_loop(jsonable(arguments))
     if sentence := tool.sentence(given, step.output, run.scene.turn.language):
-        step.details["says"] = await run.veil.off_loop(sentence)
+        step.says = await run.veil.off_loop(sentence)
     run.scene.turn.shown += await run.answer_veil.off_loop(shown)
     use.succeed(outcome)
 
 
-def _behind_a_waiting_write(use: Use, tool: Tool) -> bool:
+def _behind_a_waiting_write(use: Use[ToolStep], tool: Tool) -> bool:
     """Writes keep their order, unless a person has approved this one ahead of the other."""
     waiting = (use.run.tools.get(earlier.call.name) for earlier in use.earlier if earlier.outcome is None)
-    return (
-        tool.writes and "approval" not in use.step.details and any(each and each.writes for each in waiting)
-    )
+    return tool.writes and not use.step.approval and any(each and each.writes for each in waiting)
 
 
-async def _cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> bool:
+async def _cleared(use: Use[ToolStep], tool: Tool, arguments: dict[str, Any]) -> bool:
     """Whether it may run now. If it needs an approval, the first time through opens the card."""
     run, step = use.run, use.step
-    if card := step.details.get("approval"):
-        if card["state"] == "rejected":
-            rejected = " ".join(filter(None, [run.scene.say("turn.rejected"), card["reason"]]))
+    if card := step.approval:
+        if card.decision and not card.decision.approved:
+            rejected = " ".join(filter(None, [run.scene.say("turn.rejected"), card.decision.reason]))
             raise ToolError(rejected, "rejected", "Nothing was done. Do not ask again unless they do.")
-        if card["state"] == "withdrawn":
+        if card.state == "withdrawn":
             raise ToolError(run.scene.say("turn.withdrawn"), "withdrawn")
-        return bool(card["state"] == "approved")
+        return card.state == "approved"
     if not tool.needs_approval:
         return True
     async with run.scene.host.data() as data:
@@ -85,14 +87,10 @@ async def _cleared(use: Use, tool: Tool, arguments: dict[str, Any]) -> bool:
     preview = await run_authors_code(use, tool, tool.preview_text(ctx, arguments))
     # Nobody can approve a payment to "[iban]": personal data stays legible on the card.
     veil = run.veil.only(lambda matcher: matcher.spec.kind != "personal_data")
-    step.details["approval"] = {
-        "id": step.id,
-        "approver": None if approver is True else approver,
-        "preview": await veil.off_loop(preview),
-        "arguments": await veil.off_loop(use.pending.arguments),
-        "state": "open",
-        "expires_at": time.time() + 3600 * run.scene.workspace.settings.approval_hours,
-        "by": None,
-        "reason": None,
-    }
+    step.approval = ApprovalCard(
+        approver=approver if isinstance(approver, str) else None,
+        preview=await veil.off_loop(preview),
+        arguments=await veil.off_loop(use.pending.arguments),
+        expires_at=time.time() + 3600 * run.scene.workspace.settings.approval_hours,
+    )
     return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from chat_app.engine.citations import rewrite_marks
-from chat_app.engine.turn import Source
+from chat_app.engine.steps import Source
 from chat_app.models.protocol import Message, ToolCall
 
 NOTE = "[Frontdesk] "

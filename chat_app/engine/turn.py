@@ -5,22 +5,24 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from chat_app.engine.steps import Failure, Status, Step, Totals, new_id, total, walk
+from chat_app.engine.steps import (
+    CallStep,
+    Failure,
+    Source,
+    Status,
+    Step,
+    Totals,
+    cards_in,
+    new_id,
+    total,
+    walk,
+)
 from chat_app.workspace.definitions import Person
 
 MESSAGE_LIMIT = 100_000
 """Characters in one message."""
 NOTICES = Person(id="(frontdesk)", name="Frontdesk")
 """The author of a turn that nobody typed: a hand-back, or the result of a card that was decided later."""
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    document: str
-    section: str
-    quote: str
-    agent: str = ""
-    page: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +101,9 @@ class Turn:
     def approvals(self) -> list[Approval]:
         """Those still open."""
         return self.points_to or [
-            Approval(card["id"], step.agent, step.name, card["arguments"], card["approver"], card["preview"])
-            for step in walk(self.steps)
-            if (card := step.details.get("approval")) and card["state"] == "open"
+            Approval(step.id, step.agent, step.name, card.arguments, card.approver, card.preview)
+            for step, card in cards_in(self.steps)
+            if card.state == "open"
         ]
 
     @property
@@ -146,4 +148,5 @@ def _makes_good(path: tuple[Step, ...], failed: tuple[Step, ...]) -> bool:
     # Where their paths part, calls from one model reply ran side by side: neither came later.
     parted = ((ours, theirs) for ours, theirs in zip(path, failed, strict=False) if ours is not theirs)
     ours, theirs = next(parted, (path[-1], path[-1]))
-    return ours.position > theirs.position and ours.details.get("batch") != theirs.details.get("batch")
+    together = isinstance(ours, CallStep) and isinstance(theirs, CallStep) and ours.batch == theirs.batch
+    return ours.position > theirs.position and not together

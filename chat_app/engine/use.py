@@ -2,15 +2,21 @@
 
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from chat_app.engine.guarding import guard
 from chat_app.engine.long_results import as_text
 from chat_app.engine.masking import Veil
 from chat_app.engine.run import Run
-from chat_app.engine.steps import Failure, Status, Step
+from chat_app.engine.steps import (
+    CallStep,
+    Failure,
+    Status,
+)
 from chat_app.engine.transcript import Outcome, Pending
 from chat_app.workspace.errors import ToolError
+
+C = TypeVar("C", bound=CallStep, covariant=True)
 
 _STATUS_OF: dict[str, Status] = {
     "blocked": "blocked",
@@ -21,13 +27,10 @@ _STATUS_OF: dict[str, Status] = {
 
 
 @dataclass(frozen=True)
-class Use:
+class Use(Generic[C]):
     run: Run
     pending: Pending
-
-    @property
-    def step(self) -> Step:
-        return self.run.scene.steps[self.pending.step_id]
+    step: C
 
     @property
     def name(self) -> str:
@@ -67,7 +70,7 @@ class Use:
         scene, step = self.run.scene, self.step
         step.input = shown
         scene.host.report(step)
-        if asked := scene.steps.get(step.details["batch"]):
+        if asked := scene.steps.get(step.batch or ""):
             calls = list(asked.output["tool_calls"])
             index = len(self.earlier)
             calls[index] = {"name": calls[index]["name"], "arguments": shown}

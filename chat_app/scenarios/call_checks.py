@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    AgentStep,
+    CallStep,
+    GuardrailStep,
+    Step,
+    ToolStep,
+    card_of,
+    find_steps,
+)
 from chat_app.scenarios.matching import each_has_its_own, shown
 from chat_app.scenarios.observing import Observed, called_as, describe, fired, mismatches
 from chat_app.scenarios.results import Departure
@@ -27,9 +35,8 @@ def consults(wanted: Expectation, seen: Observed) -> Found:
 
 
 def never_consults(wanted: Expectation, seen: Observed) -> Found:
-    for step in [step for step in seen.of_kind("agent") if step.name == wanted.value][:1]:
-        keyword = step.details.get("keyword")
-        cause = f'The keyword "{keyword}" routed to it.' if keyword else ""
+    for step in [step for step in find_steps(seen.turn.steps, AgentStep) if step.name == wanted.value][:1]:
+        cause = f'The keyword "{step.keyword}" routed to it.' if step.keyword else ""
         yield departure(wanted, f"no consultation of {step.name}", _by(step), step.id, cause)
 
 
@@ -60,14 +67,14 @@ def asks_approval(wanted: Expectation, seen: Observed) -> Found:
     made = _matching(pattern, seen)
     expected = f"an open approval for {pattern}"
     # A typed "yes" leaves a turn of no steps, which points to the cards of the one before.
-    cards = [Step("tool", card.tool, card.agent, input=card.input) for card in seen.turn.approvals]
+    cards = [ToolStep(card.tool, card.agent, input=card.input) for card in seen.turn.approvals]
     if any(card.name == pattern.tool and not mismatches(pattern, card) for card in cards):
         return
     if not made:
         yield _nearest_miss(wanted, pattern, expected, seen)
         return
-    card = made[-1].details.get("approval")
-    cause = f"Its approval is {card['state']}." if card else f"{pattern.tool} asked for no approval."
+    card = card_of(made[-1])
+    cause = f"Its approval is {card.state}." if card else f"{pattern.tool} asked for no approval."
     if not card and not made[-1].error:
         cause += " See its `needs_approval` in tools.py."
     yield departure(wanted, expected, describe(made[-1]), made[-1].id, cause)
@@ -76,8 +83,8 @@ def asks_approval(wanted: Expectation, seen: Observed) -> Found:
 def in_parallel(wanted: Expectation, seen: Observed) -> Found:
     patterns: Sequence[CallPattern] = wanted.value
     batches: dict[object, list[Step]] = {}
-    for step in seen.of_kind("tool", "agent"):
-        batches.setdefault((step.parent_id, step.details.get("batch", step.id)), []).append(step)
+    for step in find_steps(seen.turn.steps, CallStep):
+        batches.setdefault((step.parent_id, step.batch or step.id), []).append(step)
     made = [{step.id for step in _matching(pattern, seen)} for pattern in patterns]
     if any(each_has_its_own([[s.id in ids for s in batch] for ids in made]) for batch in batches.values()):
         return
@@ -157,11 +164,11 @@ def _by(step: Step) -> str:
     return f'in "{step.agent}", {describe(step)}'
 
 
-def _as_pattern(step: Step) -> GuardrailPattern:
-    return GuardrailPattern(step.name, step.agent, step.details.get("at"), step.details.get("action"))
+def _as_pattern(step: GuardrailStep) -> GuardrailPattern:
+    return GuardrailPattern(step.name, step.agent, step.at, step.action)
 
 
-def _firings(pattern: GuardrailPattern, seen: Observed) -> list[Step]:
+def _firings(pattern: GuardrailPattern, seen: Observed) -> list[GuardrailStep]:
     return [
         step
         for step in seen.steps

@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from chat_app.engine.steps import walk
+from chat_app.engine.steps import (
+    ToolStep,
+    find_steps,
+    walk,
+)
 from chat_app.models.money import plain
 from chat_app.scenarios import call_checks
 from chat_app.scenarios.call_checks import Found, departure
@@ -59,7 +63,7 @@ def never_shows(wanted: Expectation, seen: Observed) -> Found:
     turn, expected = seen.as_shown, f"{shown(wanted.value)} nowhere on the person's screen"
     for step in sorted(walk(turn.steps), key=lambda step: step.kind == "model"):
         if _holds([step.name, step.input, step.output, step.error and step.error.message], wanted.value) or (
-            _holds([step.details.get(key) for key in ("title", "says", "approval")], wanted.value)
+            _holds([step.details_json().get(key) for key in ("title", "says", "approval")], wanted.value)
         ):
             yield departure(wanted, expected, describe(step), step.id)
             return
@@ -118,7 +122,7 @@ def never_told(wanted: Expectation, seen: Observed) -> Found:
 
 def data(wanted: Expectation, seen: Observed) -> Found:
     if found := list(differences({wanted.subject: wanted.value}, dict(seen.data))):
-        writes = [step for step in seen.of_kind("tool") if step.details.get("writes")]
+        writes = [step for step in find_steps(seen.turn.steps, ToolStep) if step.write]
         step = writes[-1].id if writes else seen.deciding_step()
         cause = f"The last write: {describe(writes[-1])}." if writes else "No writing tool ran in this turn."
         yield departure(wanted, f"{wanted.subject}: {shown(wanted.value)}", "; ".join(found), step, cause)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from chat_app.engine.steps import walk
+from chat_app.engine.steps import (
+    walk,
+)
 from chat_app.scenarios.observing import fired
 from chat_app.scenarios.results import Report
 
@@ -21,7 +23,7 @@ def unreached(report: Report) -> Unreached:
     worked = {turn.agent for turn in turns} | {step.name for step in steps if step.kind == "agent"}
     tools = (step for step in steps if step.kind == "tool")
     called = {step.name for step in tools if not step.error or step.error.code != "unknown_tool"}
-    firings = {(step.agent, step.name, step.details.get("at")) for step in steps if fired(step)}
+    firings = {(step.agent, step.name, step.at) for step in steps if fired(step)}
     agents = [agent for agent in report.workspace.agents.values() if not agent.archived]
     offered = [
         tool

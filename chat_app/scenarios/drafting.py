@@ -11,7 +11,12 @@ from zoneinfo import ZoneInfo
 
 from ruamel.yaml import YAML
 
-from chat_app.engine.steps import Step, walk
+from chat_app.engine.steps import (
+    Step,
+    ToolStep,
+    cards_in,
+    walk,
+)
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.matching import mentions
 from chat_app.scenarios.observing import fired
@@ -64,28 +69,24 @@ def _moves(turns: Sequence[Turn], workspace: Workspace) -> Iterator[dict[str, An
 
 def _exchange(turn: Turn, workspace: Workspace) -> Iterator[dict[str, Any]]:
     move: dict[str, Any] = {"user": turn.message}
-    if any(
-        step.details.get("at") == "input" and step.agent == turn.agent for step in turn.steps if fired(step)
-    ):
+    if any(step.at == "input" and step.agent == turn.agent for step in turn.steps if fired(step)):
         # What the person really typed was never stored, so this turn cannot be repeated as it was.
         yield move | {"note": "A guardrail fired on this message. Check its words, then add `expect`."}
         return
-    cards = [step for step in walk(turn.steps) if "approval" in step.details]
     for (tool, state, _), waiting in groupby(
-        cards, lambda s: (s.name, _card(s)["state"], s.details.get("batch"))
+        cards_in(turn.steps), lambda each: (each[0].name, each[1].state, each[0].batch)
     ):
         yield move | {"expect": {"status": "waiting", "asks_approval": tool}}
         if state not in _DECISIONS:
             return
-        move = _filled(
-            {"decide": _DECISIONS[state], "tool": tool, "reason": _card(next(waiting)).get("reason")}
-        )
+        decision = next(card.decision for _, card in waiting)
+        move = _filled({"decide": _DECISIONS[state], "tool": tool, "reason": decision and decision.reason})
     yield _filled(move | {"expect": _expectations(turn, workspace)})
 
 
 def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
     steps = list(walk(turn.steps))
-    tools = [step for step in steps if step.kind == "tool" and step.name in workspace.tools]
+    tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools]
     kinds = {spec.kind for agent in workspace.agents.values() for spec in agent.guardrails}
     expected = {
         "status": turn.status if turn.status != "failed" else "completed",
@@ -108,10 +109,10 @@ def _call(step: Step) -> dict[str, Any]:
     return _filled({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
 
 
-def _figures(answer: str, tools: Sequence[Step]) -> list[str]:
+def _figures(answer: str, tools: Sequence[ToolStep]) -> list[str]:
     """Numbers in the answer that a reading tool supplied. A write's may be new each time."""
-    reads = [step for step in tools if not step.details.get("writes") and not step.error]
-    supplied = " ".join(f"{json.dumps(step.output)} {step.details.get('says', '')}" for step in reads)
+    reads = [step for step in tools if not step.write and not step.error]
+    supplied = " ".join(f"{json.dumps(step.output)} {step.says or ''}" for step in reads)
     figures = [figure for figure in dict.fromkeys(_FIGURE.findall(answer)) if mentions(supplied, figure)]
     return [figure for figure in figures if mentions(answer, figure)][:_MOST_FIGURES]
 
@@ -137,10 +138,6 @@ def _played_by(person: Person, workspace: Workspace) -> str | None:
     groups = set(map(group_key, person.groups))
     alike = [name for name, other in people.items() if set(map(group_key, other.groups)) == groups]
     return min(alike, key=lambda name: people[name].role != person.role, default=None)
-
-
-def _card(step: Step) -> dict[str, Any]:
-    return dict(step.details["approval"])
 
 
 def _filled(entries: dict[str, Any]) -> dict[str, Any]:

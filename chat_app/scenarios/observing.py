@@ -3,9 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
-from chat_app.engine.steps import Step, walk
+from chat_app.engine.steps import (
+    GuardrailStep,
+    ModelStep,
+    Step,
+    find_steps,
+    walk,
+)
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Request
 from chat_app.scenarios.fake_model import text_of
@@ -41,7 +47,7 @@ class Observed:
 
     def deciding_step(self, agents: Sequence[str] = ()) -> str | None:
         """The model call, by one of these agents if there is any, that could have done otherwise."""
-        decisions = [step for step in self.of_kind("model") if "purpose" not in step.details]
+        decisions = [step for step in find_steps(self.turn.steps, ModelStep) if step.purpose == "answer"]
         theirs = [step for step in decisions if step.agent in agents]
         return theirs[0].id if theirs else decisions[-1].id if decisions else None
 
@@ -143,11 +149,10 @@ def mismatches(pattern: CallPattern, step: Step) -> list[str]:
     return found
 
 
-def fired(step: Step) -> bool:
-    return step.kind == "guardrail" and step.name != "context" and step.details.get("action") != "pass"
+def fired(step: Step) -> TypeGuard[GuardrailStep]:
+    return isinstance(step, GuardrailStep) and step.name != "context" and step.action != "pass"
 
 
 def _intervened(step: Step) -> bool:
     """Warnings, and masking what a person typed, are routine: they would be a false lead."""
-    at, action = step.details.get("at"), step.details.get("action")
-    return fired(step) and action != "warn" and (at, action) != ("input", "mask")
+    return fired(step) and step.action != "warn" and (step.at, step.action) != ("input", "mask")

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, select
 
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    Step,
+    card_of,
+)
 from chat_app.engine.turn import Turn
 from chat_app.store.base import metadata, storable, upsert
 from chat_app.store.threads import reaches_inboxes, threads
@@ -38,17 +41,9 @@ class Card:
 def index(connection: Connection, turn: Turn, changed: Sequence[Step]) -> bool:
     """Whether any of them is for a role, and so in an inbox."""
     cards = [
-        Card(
-            card["id"],
-            turn.id,
-            turn.thread,
-            turn.workspace,
-            card["approver"],
-            card["state"],
-            card["expires_at"],
-        )
+        Card(step.id, turn.id, turn.thread, turn.workspace, card.approver, card.state, card.expires_at)
         for step in changed
-        if (card := step.details.get("approval"))
+        if (card := card_of(step))
     ]
     upsert(connection, approvals, [vars(card) for card in cards])
     return any(card.approver for card in cards)

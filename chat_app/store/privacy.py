@@ -5,7 +5,10 @@ from dataclasses import replace
 
 from sqlalchemy import Column, Connection, Double, Select, Table, Text, delete, insert, select, update
 
-from chat_app.engine.steps import new_id, walk
+from chat_app.engine.steps import (
+    cards_in,
+    new_id,
+)
 from chat_app.engine.transcript import NOTE, Checkpoint
 from chat_app.store import audit, handoffs, threads, turns
 from chat_app.store.approvals import approvals
@@ -71,10 +74,10 @@ def unname_in_thread(
         if turn.operator and turn.person.id == person:
             signed.add(f"{NOTE}{turn.operator},")
             turns.save(connection, replace(turn, person=alias, operator=alias.name), person=alias.id)
-        steps = [step for step in walk(turn.steps) if step.id in decided]
-        for step in steps:
-            step.details["approval"]["by"] = None
-        turns.save_steps(connection, turn.id, steps)
+        for step, card in cards_in(turn.steps):
+            if step.id in decided and card.decision:
+                step.approval = replace(card, outcome=replace(card.decision, by=None))
+                turns.save_steps(connection, turn.id, [step])
     for transcript in checkpoint.transcripts.values():
         for index, message in enumerate(transcript.messages):
             if opening := next(filter(message.text.startswith, signed), None):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from sqlalchemy import (
@@ -21,8 +21,9 @@ from sqlalchemy import (
     update,
 )
 
-from chat_app.engine.steps import Step, as_tree
+from chat_app.engine.steps import STEP_TYPES, Failure, Kind, ModelStep, Status, Step, as_tree
 from chat_app.engine.turn import Turn
+from chat_app.models.money import Charge
 from chat_app.store.base import decode, encode, metadata, storable, upsert
 
 turns = Table(
@@ -57,6 +58,44 @@ _CHANGE = update(turns).where(turns.c.id == bindparam("turn"))
 _CHANGE_OWN = _CHANGE.where(turns.c.process == bindparam("holder"))
 
 
+@dataclass(slots=True)
+class _StoredStep:
+    """A step's row, in which every kind has the same shape."""
+
+    kind: Kind
+    details: dict[str, Any]
+    prompt: str | None
+    name: str
+    agent: str
+    version: int | None
+    id: str
+    parent_id: str | None
+    position: int
+    status: Status
+    input: Any
+    output: Any
+    error: Failure | None
+    started_at: float
+    seconds: float
+    charge: Charge | None
+
+    @staticmethod
+    def of(step: Step) -> "_StoredStep":
+        prompt = step.prompt if isinstance(step, ModelStep) else None
+        return _StoredStep(step.kind, step.details_json(), prompt, *(getattr(step, name) for name in _COMMON))
+
+    def as_step(self) -> Step:
+        step = STEP_TYPES[self.kind].from_details(
+            self.details, **{name: getattr(self, name) for name in _COMMON}
+        )
+        if isinstance(step, ModelStep):
+            step.prompt = self.prompt
+        return step
+
+
+_COMMON = [each.name for each in fields(Step) if each.name != "steps"]
+
+
 def _changing(turn: Turn) -> dict[str, Any]:
     return {"status": turn.status, "seconds": turn.seconds, "body": encode(replace(turn, steps=[]))}
 
@@ -79,7 +118,10 @@ def hold(connection: Connection, turn_id: str, process: str) -> bool:
 
 
 def save_steps(connection: Connection, turn_id: str, changed: Sequence[Step]) -> None:
-    rows = [{"turn_id": turn_id, "position": step.position, "body": encode(step.alone())} for step in changed]
+    rows = [
+        {"turn_id": turn_id, "position": step.position, "body": encode(_StoredStep.of(step))}
+        for step in changed
+    ]
     upsert(connection, steps, rows)
 
 
@@ -119,6 +161,6 @@ def _load(connection: Connection, which: ColumnElement[bool]) -> list[Turn]:
     ).all()
     flat: defaultdict[str, list[Step]] = defaultdict(list)
     for turn_id, body in connection.execute(select(steps.c.turn_id, steps.c.body).join(turns).where(which)):
-        flat[turn_id].append(decode(Step, body))
+        flat[turn_id].append(decode(_StoredStep, body).as_step())
     loaded = [(decode(Turn, body), rating) for body, rating in rows]
     return [replace(turn, rating=rating, steps=as_tree(flat[turn.id])) for turn, rating in loaded]

@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from chat_app.engine.citations import find_marks, rewrite_marks
-from chat_app.engine.steps import Step
-from chat_app.engine.turn import Source, Turn
+from chat_app.engine.steps import (
+    AgentStep,
+    Source,
+    Step,
+)
+from chat_app.engine.turn import Turn
 from chat_app.views.reader import Reader
 
 _NUMBER = re.compile(r"\d+")
@@ -14,9 +19,8 @@ _NUMBER = re.compile(r"\d+")
 
 def as_turn_citations(text: str, step: Step, turn: Turn) -> str:
     """A step's text with the turn's numbers. A citation of a passage that the turn left out is dropped."""
-    own = step.details.get("sources") or []
-    sources = [Source(*_identity(passage)) for passage in own]
-    return rewrite_marks(text, sources, lambda number: turn_number(own[number - 1], turn))
+    own = step.sources if isinstance(step, AgentStep) else []
+    return rewrite_marks(text, own, lambda number: turn_number(asdict(own[number - 1]), turn))
 
 
 def citation_spans(text: str, turn: Turn) -> list[tuple[int, int, int]]:

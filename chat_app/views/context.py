@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    ModelStep,
+)
 from chat_app.views.reader import Reader
 
 PIECES = ("instructions", "tools", "skills", "memory", "history", "results")
@@ -25,8 +27,8 @@ class ContextBar:
     """The share of the window that was used, if the window is known."""
 
 
-def context_bar(step: Step, reader: Reader) -> ContextBar | None:
-    context = step.details.get("context") or {}
+def context_bar(step: ModelStep, reader: Reader) -> ContextBar | None:
+    context = step.context or {}
     sizes = {piece: context[piece] for piece in PIECES if context.get(piece)}
     if not sizes:
         return None

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    AgentStep,
+    ApprovalCard,
+    GuardrailStep,
+    ModelStep,
+    Step,
+    ToolStep,
+)
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
@@ -22,12 +29,12 @@ _SUBJECTS = {
 
 
 def name_of(step: Step, reader: Reader) -> str:
-    if step.kind == "agent":
-        return str(step.details.get("title") or reader.agent(step.name))
+    if isinstance(step, AgentStep):
+        return step.title or reader.agent(step.name)
     if step.kind == "model":
         return step.name
     known = _if_known(f"{step.kind}_name_{step.name}", reader)
-    return str(known or step.details.get("title") or in_words(step.name))
+    return known or (step.title if isinstance(step, ToolStep) else None) or in_words(step.name)
 
 
 def title(step: Step, reader: Reader) -> str:
@@ -40,15 +47,13 @@ def title(step: Step, reader: Reader) -> str:
 
 def sentence(step: Step, turn: Turn, reader: Reader) -> str:
     names = {"agent": reader.agent(step.agent), "name": name_of(step, reader)}
-    if step.kind == "guardrail" and isinstance(step.output, str) and step.output:
+    if isinstance(step, GuardrailStep) and isinstance(step.output, str) and step.output:
         # The engine's own notices have no `at`, and already say what was done.
-        action = (
-            _if_known(f"action_{step.details.get('action')}", reader, **names) if "at" in step.details else ""
-        )
+        action = _if_known(f"action_{step.action}", reader, **names) if step.at else ""
         return f"{step.output} {action}" if action else step.output
     if step.status == "running":
         return reader.t(f"step.running_{step.kind}", **names)
-    if step.details.get("outcome_unknown"):
+    if isinstance(step, ToolStep) and step.write == "unknown":
         return reader.t("step.error_outcome_unknown", **names)
     if step.status == "blocked" and any(_withheld_result(check) for check in step.steps):
         return reader.t("step.result_withheld", **names)
@@ -56,12 +61,12 @@ def sentence(step: Step, turn: Turn, reader: Reader) -> str:
         return _failure(step, reader, names)
     if step.status != "completed":
         return reader.t(f"step.ended_{step.status}", **names)
-    if step.kind == "tool" and (says := step.details.get("says")):
-        return shortened(" ".join(str(says).split()), _MAX_SENTENCE)
+    if isinstance(step, ToolStep) and step.says:
+        return shortened(" ".join(step.says.split()), _MAX_SENTENCE)
     if (passages := passages_of(step)) is not None:
         found = "step.found_passages" if passages else "step.found_nothing"
         return reader.t(found, count=len(passages), **names)
-    if step.kind == "model":
+    if isinstance(step, ModelStep):
         return _model_sentence(step, turn, reader, names)
     if step.kind == "tool" and (subject := _subject(step)):
         return reader.t(f"step.did_{step.name}", subject=shortened(subject, _MAX_SENTENCE), **names)
@@ -69,7 +74,7 @@ def sentence(step: Step, turn: Turn, reader: Reader) -> str:
 
 
 def _withheld_result(check: Step) -> bool:
-    return check.status == "blocked" and check.details.get("at") == "tool_output"
+    return isinstance(check, GuardrailStep) and check.status == "blocked" and check.at == "tool_output"
 
 
 def _subject(step: Step) -> str:
@@ -85,40 +90,49 @@ def passages_of(step: Step) -> list[dict[str, Any]] | None:
 
 
 def notes(step: Step, reader: Reader) -> Iterator[str]:
-    details = step.details
-    if keyword := details.get("keyword"):
-        yield reader.t("step.note_keyword", keyword=keyword)
-    if details.get("relayed"):
-        yield reader.t("step.note_relayed")
-    if first_choice := details.get("fallback_for"):
-        yield reader.t("step.note_fallback", model=first_choice)
-    if attempt := details.get("attempt"):
-        yield reader.t("step.note_attempt", number=attempt)
-    if step.kind == "model" and details.get("source") in ("scripted", "recorded"):
-        yield reader.t(f"step.note_{details['source']}")
+    if isinstance(step, AgentStep):
+        if step.keyword:
+            yield reader.t("step.note_keyword", keyword=step.keyword)
+        if step.relayed:
+            yield reader.t("step.note_relayed")
+        if step.version and reader.detailed:
+            yield reader.t("step.note_version", number=step.version)
+    elif isinstance(step, ModelStep):
+        yield from _model_notes(step, reader)
+    elif isinstance(step, ToolStep):
+        if step.stubbed:
+            yield reader.t("step.note_stubbed")
+        if step.approval:
+            yield from _approval_notes(step.approval, reader)
+
+
+def _model_notes(step: ModelStep, reader: Reader) -> Iterator[str]:
+    if step.fallback_for:
+        yield reader.t("step.note_fallback", model=step.fallback_for)
+    if step.attempt > 1:
+        yield reader.t("step.note_attempt", number=step.attempt)
+    if step.source in ("scripted", "recorded"):
+        yield reader.t(f"step.note_{step.source}")
     elif step.charge and step.charge.basis == "simulated":
         yield reader.t("step.note_simulated")
-    if details.get("cut_off"):
+    if step.cut_off:
         yield reader.t("step.note_cut_off")
-    if details.get("stubbed"):
-        yield reader.t("step.note_stubbed")
-    if card := details.get("approval"):
-        yield from _approval_notes(card, reader)
-    if step.kind == "agent" and step.version and reader.detailed:
-        yield reader.t("step.note_version", number=step.version)
 
 
-def _approval_notes(card: dict[str, Any], reader: Reader) -> Iterator[str]:
-    if card.get("preview"):
-        yield reader.t("step.approval_asked", preview=card["preview"])
-    if card["state"] != "open":
-        yield reader.t(f"step.approval_{card['state']}", by=card.get("by") or reader.t("step.someone"))
-    if card.get("reason"):
-        yield reader.t("step.approval_reason", reason=card["reason"])
+def _approval_notes(card: ApprovalCard, reader: Reader) -> Iterator[str]:
+    decision = card.decision
+    if card.preview:
+        yield reader.t("step.approval_asked", preview=card.preview)
+    if card.state != "open":
+        yield reader.t(
+            f"step.approval_{card.state}", by=(decision and decision.by) or reader.t("step.someone")
+        )
+    if decision and decision.reason:
+        yield reader.t("step.approval_reason", reason=decision.reason)
 
 
-def _model_sentence(step: Step, turn: Turn, reader: Reader, names: dict[str, str]) -> str:
-    if purpose := step.details.get("purpose"):
+def _model_sentence(step: ModelStep, turn: Turn, reader: Reader, names: dict[str, str]) -> str:
+    if (purpose := step.purpose) != "answer":
         return _if_known(f"purpose_{purpose}", reader, **names) or reader.t("step.purpose_other", **names)
     calls = dict.fromkeys(call["name"] for call in (step.output or {}).get("tool_calls", ()))
     if not calls:

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from chat_app.engine.steps import Kind, Status, Step, walk
+from chat_app.engine.steps import (
+    AgentStep,
+    GuardrailStep,
+    Kind,
+    ModelStep,
+    Status,
+    Step,
+    card_of,
+    walk,
+)
 from chat_app.engine.turn import Turn
 from chat_app.views import sentences
 from chat_app.views.citations import as_turn_citations, turn_number
@@ -55,23 +64,26 @@ def describe(step: Step, turn: Turn, reader: Reader, inside: list[StepView] | No
         id=step.id,
         kind=step.kind,
         status=step.status,
-        icon=step.details.get("icon") or _ICONS[step.kind],
+        icon=step.icon if isinstance(step, AgentStep) and step.icon else _ICONS[step.kind],
         title=sentences.title(step, reader),
         sentence=sentences.sentence(step, turn, reader),
         meta=_meta(step, turn, reader),
         notes=list(sentences.notes(step, reader)),
         parts=list(_parts(step, turn, reader)),
-        context=context_bar(step, reader) if _in_full(turn, reader) else None,
+        context=context_bar(step, reader) if isinstance(step, ModelStep) and _in_full(turn, reader) else None,
         steps=_views(step.steps, turn, reader) if inside is None else inside,
     )
 
 
 def is_shown(step: Step, turn: Turn, reader: Reader) -> bool:
     if turn.sight == "agents":
-        return step.kind == "agent" or "approval" in step.details
+        return step.kind == "agent" or card_of(step) is not None
     # Simple leaves models out, unless one explains why something went wrong or was done otherwise.
     return (
-        step.kind != "model" or reader.detailed or step.status == "failed" or "fallback_for" in step.details
+        not isinstance(step, ModelStep)
+        or reader.detailed
+        or step.status == "failed"
+        or bool(step.fallback_for)
     )
 
 
@@ -97,15 +109,15 @@ def _meta(step: Step, turn: Turn, reader: Reader) -> str:
 def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     in_full = _in_full(turn, reader)
     # What a person approves is never a detail.
-    if (card := step.details.get("approval")) and not in_full:
-        yield from _value("step.part_request", card.get("arguments"), reader)
+    if (card := card_of(step)) and not in_full:
+        yield from _value("step.part_request", card.arguments, reader)
     if step.kind == "agent":
         yield from _consultation(step, turn, reader)
     elif step.kind == "tool" and turn.sight == "details":
         yield from _tool(step, turn, reader)
-    elif step.kind == "model" and in_full:
+    elif isinstance(step, ModelStep) and in_full:
         yield from _model(step, turn, reader)
-    elif step.kind == "guardrail" and turn.sight == "details":
+    elif isinstance(step, GuardrailStep) and turn.sight == "details":
         yield from _guardrail(step, turn, reader)
     if step.error and in_full:
         yield Part(reader.t("step.part_error"), f"{step.error.code}: {step.error.message}")
@@ -140,12 +152,12 @@ def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
     return [f"[{number}] {place}" if number else place, shortened(str(passage.get("text", "")), MAX_CELL)]
 
 
-def _guardrail(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
-    if figures := step.details.get("figures"):
+def _guardrail(step: GuardrailStep, turn: Turn, reader: Reader) -> Iterator[Part]:
+    if figures := step.findings.get("figures"):
         table = Table([], [[figure["text"], _origin(figure, turn, reader)] for figure in figures])
         yield Part(reader.t("step.part_figures"), table=table, raw=raw(figures) if reader.detailed else None)
     elif reader.detailed:
-        yield from _value("step.part_findings", step.details, reader)
+        yield from _value("step.part_findings", step.details_json(), reader)
 
 
 def _origin(figure: dict[str, Any], turn: Turn, reader: Reader) -> str:
@@ -154,7 +166,7 @@ def _origin(figure: dict[str, Any], turn: Turn, reader: Reader) -> str:
     return f"{figure['explanation']} {pointer}".strip()
 
 
-def _model(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
+def _model(step: ModelStep, turn: Turn, reader: Reader) -> Iterator[Part]:
     if step.charge:
         lines = (
             f"{reader.t(f'cost.line_{line.kind}')} {reader.number(line.tokens)}" for line in step.charge.lines

@@ -32,7 +32,7 @@ def chat_with(desk, tmp_path, server):
 async def test_a_call_that_was_turned_away_is_retried_in_the_same_step(server, chat_with):
     server.script(refuses(429, "slow down", NOW), refuses(503, "later", NOW), "Hello.")
     turn = await (await chat_with()).ask("Hi")
-    assert (turn.answer, turn.totals.model_calls, turn.steps[0].details["attempt"]) == ("Hello.", 1, 3)
+    assert (turn.answer, turn.totals.model_calls, turn.steps[0].attempt) == ("Hello.", 1, 3)
 
 
 async def test_retries_end_in_one_sentence_and_the_conversation_goes_on(server, chat_with):
@@ -73,7 +73,7 @@ async def test_a_fallback_is_labelled_and_offline_is_one_only_when_listed(server
     server.script(refuses(401, "no"))
     turn = await (await chat_with(fallback_models=["offline"])).ask("Hello")
     assert turn.status == "completed"
-    assert [(step.name, step.details.get("fallback_for")) for step in turn.steps] == [
+    assert [(step.name, step.fallback_for) for step in turn.steps] == [
         (MODEL, None),
         ("offline", MODEL),
     ]

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from chat_app.engine.citations import Numbering
-from chat_app.engine.turn import Source
+from chat_app.engine.steps import Source
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.views.citations import citation_spans
 from tests.support.workspaces import converse, steps_of, write_workspace

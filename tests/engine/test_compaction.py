@@ -36,7 +36,7 @@ async def test_old_turns_make_room_before_the_window_fills(desk, reader, summary
     turns = [await chat.ask(f"Question {n} " + "padding " * 40) for n in range(20)]
 
     compactions = [step for turn in turns for step in steps_of(turn, "guardrail", "context")]
-    assert {step.details["action"] for step in compactions} == {action}
+    assert {step.action for step in compactions} == {action}
     assert all(turn.task_success for turn in turns)
     assert max(map(request_tokens, model.requests)) < WINDOW
     last = model.requests[-1].messages
@@ -86,6 +86,6 @@ async def test_each_request_begins_with_the_last_so_that_caches_hit(reader):
     for before, after in zip(model.requests, model.requests[1:], strict=False):
         assert (before.instructions, before.tools) == (after.instructions, after.tools)
         assert after.messages[: len(before.messages)] == before.messages
-    context = turn.steps[0].details["context"]
+    context = turn.steps[0].context
     assert context["window"] == WINDOW
     assert min(context[part] for part in ("instructions", "tools", "history", "results")) > 0

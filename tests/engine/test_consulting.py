@@ -200,4 +200,4 @@ async def test_citations_keep_their_passages_through_parallel_specialists(desk, 
 
     assert turn.answer == "Seven [1]. Dogs too [2]. Free wine [3]. Use `row[1]`."
     assert [(s.document, s.agent) for s in turn.sources] == [("pool.md", "pool"), ("pets.md", "pets")]
-    assert steps_of(turn, "guardrail", "citations")[0].details["unknown"] == [3]
+    assert steps_of(turn, "guardrail", "citations")[0].findings["unknown"] == [3]

@@ -141,7 +141,7 @@ async def test_a_later_success_makes_a_failure_good_but_one_beside_it_does_not(s
     later, _, _ = await shop(calls("stock", count=4), calls("stock", count=3))
     beside, _, _ = await shop(calls("stock", count=4) + calls("stock", count=3))
     assert (later.task_success, beside.task_success) == (True, False)
-    assert steps_of(later, "tool")[1].details["says"] == "3 left."
+    assert steps_of(later, "tool")[1].says == "3 left."
 
 
 async def test_a_model_that_repeats_a_failing_call_is_told_so(shop):

@@ -95,7 +95,7 @@ async def test_a_conversation_ends_in_the_calls_that_were_meant(talk, workspace,
 async def test_a_message_is_split_only_where_it_asks_two_things(talk, workspace, message, specialists):
     turn = await talk(workspace, message)
     assert turn.consulted == specialists
-    assert len({step.details["batch"] for step in steps_of(turn, "agent")}) == 1
+    assert len({step.batch for step in steps_of(turn, "agent")}) == 1
 
 
 async def test_a_list_of_objects_is_built_from_the_items_named(talk):

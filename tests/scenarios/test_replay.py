@@ -31,7 +31,7 @@ async def test_a_replay_gives_the_same_turn_with_no_provider_and_says_so(shop, s
     assert replayed.turns[0].answer == live.turns[0].answer
     assert (live.totals.cost_basis, replayed.totals.cost_basis) == ("computed", "simulated")
     assert replayed.totals.cost_usd == live.totals.cost_usd
-    assert {s.details["source"] for s in walk(replayed.turns[0].steps) if s.kind == "model"} == {"recorded"}
+    assert {s.source for s in walk(replayed.turns[0].steps) if s.kind == "model"} == {"recorded"}
 
 
 async def test_a_recording_is_readable_and_holds_no_key_or_address(shop, server):
@@ -138,7 +138,7 @@ async def test_the_recording_takes_over_when_the_provider_fails(shop, server):
     async with scratch_desk(workspace, Config(model=MODEL)) as desk:
         result = await Play(desk, workspace, scenario, Options("live_then_replay")).run()
     assert result.outcome == "passed", result.explanation()
-    sources = [step.details.get("source") for step in walk(result.turns[0].steps) if step.kind == "model"]
+    sources = [step.source for step in walk(result.turns[0].steps) if step.kind == "model"]
     assert sources == [None, "recorded", "recorded", "recorded"]
 
 

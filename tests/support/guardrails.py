@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chat_app.abilities.guardrails.build import build_guardrails
 from chat_app.engine.checks import Evidence
-from chat_app.engine.turn import Source
+from chat_app.engine.steps import Source
 from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import Agent, GuardrailSpec, Person, WorkspaceSettings
 from chat_app.workspace.workspace import Workspace

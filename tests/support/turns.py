@@ -4,8 +4,8 @@ from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
 
-from chat_app.engine.steps import Step
-from chat_app.engine.turn import Source, Turn
+from chat_app.engine.steps import STEP_TYPES, Source
+from chat_app.engine.turn import Turn
 from chat_app.models.money import Rates, Usage, charge_for
 from chat_app.workspace.definitions import Agent, Collaborator, Person, WorkspaceSettings
 from chat_app.workspace.workspace import Workspace
@@ -36,9 +36,10 @@ def workspace(*agents, **settings):
 
 
 def step(kind, name, by="concierge", at=0.0, seconds=0.4, **fields):
-    return Step(
-        kind, name, by, **{"status": "completed", "started_at": NOON + at, "seconds": seconds} | fields
-    )
+    """`details` are as in the JSON."""
+    common = {"name": name, "agent": by, "status": "completed", "started_at": NOON + at, "seconds": seconds}
+    details = fields.pop("details", {})
+    return STEP_TYPES[kind].from_details(details, **common | fields)
 
 
 def model_call(by="concierge", usage=(900, 80, 0), rates=RATES, simulated_as=None, **fields):

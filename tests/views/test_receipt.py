@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from bs4 import BeautifulSoup
 
-from chat_app.engine.turn import Source
+from chat_app.engine.steps import Source
 from chat_app.views.reader import Reader
 from chat_app.views.receipt import receipt
 from chat_app.workspace.definitions import Brand

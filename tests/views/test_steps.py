@@ -2,7 +2,7 @@ from typing import get_args
 
 import pytest
 
-from chat_app.engine.steps import Failure, Kind, Status
+from chat_app.engine.steps import ApprovalCard, Decision, Failure, Kind, Status
 from chat_app.text.catalogue import LANGUAGES
 from chat_app.views.reader import Reader
 from chat_app.views.steps import describe, outline
@@ -112,9 +112,8 @@ def test_a_tool_whose_result_was_withheld_is_not_said_to_have_been_stopped():
 
 
 def test_an_approval_shows_what_was_asked_who_decided_and_why():
-    card = {"state": "rejected", "by": "Noor", "reason": "Too much", "preview": "Refund $90"}
-    card["arguments"] = {"invoice": 88}
-    view = told(step("tool", "refund", details={"approval": card}))
+    card = ApprovalCard(None, "Refund $90", {"invoice": 88}, 0, Decision(False, "Noor", "Too much"))
+    view = told(step("tool", "refund", approval=card))
     assert view.notes == ["Approval asked for: Refund $90", "Rejected by Noor.", "Reason: Too much"]
     assert view.parts[0].table.rows == [["Invoice", "88"]]
 

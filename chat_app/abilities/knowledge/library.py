@@ -10,8 +10,9 @@ from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.abilities.knowledge.ranking import Hit, best_of
 from chat_app.abilities.knowledge.splitting import Passage
 from chat_app.abilities.parameters import parameters, text
+from chat_app.engine.steps import Source
 from chat_app.engine.team import Ability
-from chat_app.engine.turn import Passages, Source
+from chat_app.engine.turn import Passages
 from chat_app.models.embedding_calls import WorkspacePayer
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import Mistake

@@ -16,7 +16,10 @@ from sqlalchemy import Connection
 from chat_app.desk import access, caps
 from chat_app.engine.budget import Claim
 from chat_app.engine.sizing import request_tokens
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import (
+    ModelStep,
+    Step,
+)
 from chat_app.engine.turn import Turn
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.charging import charge_of
@@ -52,7 +55,7 @@ class Ledger:
     async def call(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
         """The model's reply. Raises OverCap if a cap forbids the call, or cuts the reply short."""
         size, wanted = request_tokens(request), request.output_tokens
-        rates, step = counted_rates(model, size), Step("model", model.name, request.agent)
+        rates, step = counted_rates(model, size), ModelStep(model.name, request.agent)
         claim = Claim(
             cost_of(rates, size, min(wanted, SHORTEST_REPLY_AT_A_CAP)), cost_of(rates, size, wanted)
         )

@@ -9,7 +9,10 @@ from typing import Literal
 from chat_app.desk import threads
 from chat_app.desk.access import OWNER
 from chat_app.desk.desk import Desk
-from chat_app.engine.steps import walk
+from chat_app.engine.steps import (
+    cards_in,
+    walk,
+)
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.options import Options, Source
 from chat_app.scenarios.play import Play
@@ -161,8 +164,7 @@ class Tour:
 
 
 def _cards(turn: Turn) -> dict[str, str]:
-    cards = (step.details["approval"] for step in walk(turn.steps) if "approval" in step.details)
-    return {card["id"]: card["state"] for card in cards}
+    return {step.id: card.state for step, card in cards_in(turn.steps)}
 
 
 def _trouble_in(move: Move, played: Played, awaited: list[str]) -> Trouble | None:

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from chat_app.engine.steps import Step, Totals, walk
+from chat_app.engine.steps import (
+    GuardrailStep,
+    Step,
+    Totals,
+    cards_in,
+    find_steps,
+)
 from chat_app.engine.turn import Turn
 from chat_app.views import html
 from chat_app.views.citations import citation_spans
@@ -106,7 +112,7 @@ class Projection:
 
     def _answer(self, turn: Turn) -> Iterator[Node]:
         running = turn.status == "running"
-        cards = [step for step in walk(turn.steps) if "approval" in step.details]
+        cards = [step for step, _ in cards_in(turn.steps)]
         extras = self._render("answer.html", turn, cards=cards) if cards or not running else ""
         if not (turn.answer or extras):
             return
@@ -133,7 +139,8 @@ class Projection:
     def _figures(self, turn: Turn) -> dict[str, dict[str, str]]:
         links = {}
         # A relayed answer was checked by its specialist; the entry agent's own check, being later, wins.
-        for figure in (figure for step in walk(turn.steps) for figure in step.details.get("figures", ())):
+        checks = find_steps(turn.steps, GuardrailStep)
+        for figure in (figure for step in checks for figure in step.findings.get("figures", ())):
             origins = (part.get("step") for part in (figure, *figure.get("parts", ())))
             trails = dict.fromkeys(self.trails[origin] for origin in origins if origin in self.trails)
             title = " ".join(figure.get("explanation", "").split())

@@ -53,7 +53,7 @@ async def test_each_action_does_what_it_says(converse, kind, at, action):
     turn = await chat.ask(text if at == "input" else "Hello")
 
     check = steps_of(turn, "guardrail")[0]
-    assert (check.name, check.details["at"], check.details["action"]) == (kind, at, action)
+    assert (check.name, check.at, check.action) == (kind, at, action)
     assert check.output
     assert check.error is None
     assert turn.status == ("blocked" if action == "block" and at in ("input", "output") else "completed")
@@ -80,7 +80,7 @@ async def test_an_uncited_answer_meets_each_action(converse, action, answer):
     guard = {"kind": "cite_sources", "action": action, "message": "No source."}
     turn = await (await converse(model, back=[guard], relay=True)).ask("May I bring a dog?")
     assert turn.answer == answer
-    assert steps_of(turn, "guardrail")[0].details["action"] == action
+    assert steps_of(turn, "guardrail")[0].action == action
 
 
 async def test_a_figure_leads_to_its_step_in_this_turn_and_the_next(converse):
@@ -88,7 +88,7 @@ async def test_a_figure_leads_to_its_step_in_this_turn_and_the_next(converse):
         chat = await converse(model, [{"kind": "grounded_figures"}])
         turns = [await chat.ask("How much?"), await chat.ask("Sure?")]
     (tool,) = steps_of(turns[0], "tool")
-    assert [steps_of(turn, "guardrail")[0].details["figures"][0]["step"] for turn in turns] == [
+    assert [steps_of(turn, "guardrail")[0].findings["figures"][0]["step"] for turn in turns] == [
         tool.id,
         tool.id,
     ]
@@ -102,7 +102,7 @@ async def test_a_cited_figure_is_traced_through_a_consultation(converse):
     ) as model:
         turn = await (await converse(model, guards, guards)).ask("May I bring a dog?")
     names = {step.id: step.name for step in steps_of(turn)}
-    assert [names[check.details["figures"][0]["step"]] for check in steps_of(turn, "guardrail")] == [
+    assert [names[check.findings["figures"][0]["step"]] for check in steps_of(turn, "guardrail")] == [
         "search_docs",
         "back",
     ]

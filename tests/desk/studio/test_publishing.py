@@ -15,7 +15,7 @@ async def fails(candidate):
 
 async def consulted(desk, folder):
     turn = await (await converse(desk, folder)).ask("Is invoice 88 paid?")
-    return [(step.details["title"], step.version) for step in steps_of(turn, "agent")]
+    return [(step.title, step.version) for step in steps_of(turn, "agent")]
 
 
 async def test_a_collaborator_answers_with_its_draft_until_it_has_a_version(desk, folder, bea):

@@ -15,7 +15,7 @@ LOOKUP = "turns:\n" + 2 * "  - {user: 'Is invoice 88 paid?', expect: {says: [pai
 
 
 def sources(turn):
-    return {step.details.get("source", step.name) for step in steps_of(turn, "model")}
+    return {step.source or step.name for step in steps_of(turn, "model")}
 
 
 @pytest.fixture

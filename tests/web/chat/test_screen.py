@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from fastapi import FastAPI, Request
 
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import ModelStep
 from chat_app.engine.turn import Turn
 from chat_app.models.money import Charge
 from chat_app.views.reader import Reader
@@ -23,7 +23,7 @@ async def seat(desk, shop_folder):
 
 
 def answered(seat, number, **changes):
-    step = Step("model", "house", "front", status="completed", charge=Charge((), Decimal("0.25"), "reported"))
+    step = ModelStep("house", "front", status="completed", charge=Charge((), Decimal("0.25"), "reported"))
     turn = Turn("thread", "shop", seat.person, "front", number=number, status="completed", steps=[step])
     return replace(turn, **{"message": f"Question {number}.", "answer": "Answer.", **changes})
 
