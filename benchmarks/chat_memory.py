@@ -14,8 +14,8 @@ import psutil
 from benchmarks.chats.load import browsers, open_chat
 from benchmarks.chats.servers import frontdesk
 from benchmarks.turns.workload import model_server
-from chat_app.workspace.finding import demo_folders
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.folders import demo_folders
+from chat_app.workspace.loader import load_workspace
 from tests.support.server import ChatSocket, Server
 
 _IDLE_SECONDS = 4

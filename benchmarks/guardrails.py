@@ -14,7 +14,7 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from chat_app.engine.checks import Evidence, Guardrail
+from chat_app.engine.guardrail import Evidence, Guardrail
 from tests.support.guardrails import evidence, guardrail
 
 TURNS = {

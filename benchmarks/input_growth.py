@@ -24,13 +24,13 @@ import openpyxl
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from chat_app.abilities.knowledge import reading
-from chat_app.abilities.knowledge.splitting import split
+from chat_app.abilities.knowledge import readers
+from chat_app.abilities.knowledge.passages import split
 from chat_app.views import tables
 from chat_app.views.html import markdown_html
 from chat_app.views.reader import Reader
-from chat_app.web import json_bodies
-from chat_app.workspace.loading import read_workspace
+from chat_app.web import guard
+from chat_app.workspace.loader import read_workspace
 
 MOST_GROWTH = 20
 HEAD = "name: A\ndescription: B\n"
@@ -41,7 +41,7 @@ def document(name: str) -> Callable[[str | bytes], object]:
     def read(content: str | bytes) -> object:
         # In this process, whose CPU time is what is measured.
         data = content.encode() if isinstance(content, str) else content
-        blocks = reading._parse(reading.format_of(name), data)
+        blocks = readers._parse(readers.format_of(name), data)
         return list(split(blocks)) if isinstance(blocks, list) else blocks
 
     return read
@@ -73,7 +73,7 @@ def form(kind: str) -> Callable[[str], object]:
 
 
 def json_body(text: str) -> object:
-    return json_bodies.has_too_many_values(text) or json_bodies.without_lone_surrogates(text)
+    return guard.has_too_many_values(text) or guard.without_lone_surrogates(text)
 
 
 def result(value: Any) -> object:

@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 from chat_app.abilities.knowledge.library import Library
-from chat_app.abilities.knowledge.vocabulary import GRAMMAR
+from chat_app.abilities.knowledge.stop_words import GRAMMAR
 from chat_app.workspace.definitions import WorkspaceSettings
 from chat_app.workspace.workspace import Workspace
 

@@ -8,8 +8,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from chat_app.desk.config import Config
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
-from chat_app.desk.rehearsal import Rehearsal
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 
 TURNS = 200
@@ -40,11 +40,11 @@ async def converse(home: Path) -> list[tuple[int, float]]:
     measured = []
     async with Desk.open(Config(home=home, database_url=None)) as desk:
         await desk.add_workspace(folder)
-        person, rehearsal = desk.person("shop"), Rehearsal()
-        thread = await desk.start_thread(person, "shop", rehearsal=rehearsal)
+        person, dry_run = desk.person("shop"), DryRun()
+        thread = await desk.start_thread(person, "shop", dry_run=dry_run)
         for number in range(TURNS):
             lines = [calls("look_up", order=number), says("It left the warehouse this morning. " * 8)]
-            rehearsal.models = FakeModel({"clerk": lines, "clerk.summary": [summary]}).for_agent
+            dry_run.models = FakeModel({"clerk": lines, "clerk.summary": [summary]}).for_agent
             began = time.process_time()
             turn = await desk.ask(person, thread.id, f"Where is order {number}, and when will it arrive?")
             measured.append((turn.totals.input_tokens, time.process_time() - began))

@@ -20,10 +20,10 @@ from typing import Any
 
 from chat_app.abilities.files.uploads import Upload, receive
 from chat_app.desk.desk import Desk
-from chat_app.engine.conduct import Incoming
+from chat_app.engine.runner import Incoming
 from chat_app.models.protocol import Message, Reply, Request
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.workspace.finding import bundled
+from chat_app.workspace.folders import bundled
 from tests.support.guardrails import guardrail
 from tests.support.workspaces import Conversation, converse, write_workspace
 

@@ -9,7 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-from chat_app.offline.quoting import quote
+from chat_app.offline.quotes import quote
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from typing import Any
 from chat_app.abilities.knowledge.library import Library
 from chat_app.models.protocol import Message, Request, ToolSchema
 from chat_app.offline.model import OfflineModel
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection, create_engine, insert, make_url, select, text
 
-from chat_app.desk import handoffs, inbox, threads, usage
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
+from chat_app.desk.handoffs import handoffs, inbox
+from chat_app.desk.spending import usage
 from chat_app.store.database import database_url
 from chat_app.store.schema import all_tables
 

@@ -12,7 +12,7 @@ import pytest
 
 from chat_app.desk.config import Config
 from chat_app.workspace.definitions import AgentLimits, GuardrailSpec, TurnLimits, WorkspaceSettings
-from chat_app.workspace.tools import Tool
+from chat_app.workspace.tools.tool import Tool
 from tests.support.workspaces import write_workspace
 
 MEGABYTE = 2**20
@@ -33,14 +33,14 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("engine.run.LEVELS"),
         constant("engine.dispatch.CALL_LIMIT"),
         Tool.timeout,
-        constant("workspace.tool_threads.RUNNING_LIMIT"),
-        constant("workspace.tool_threads.HUNG_LIMIT"),
+        constant("workspace.tools.threads.RUNNING_LIMIT"),
+        constant("workspace.tools.threads.HUNG_LIMIT"),
         GuardrailSpec.model_fields["timeout"].default,
-        constant("engine.tool_result.RESULT_LIMIT"),
-        constant("workspace.arguments.MAX_DEPTH"),
+        constant("engine.tool_call.RESULT_LIMIT"),
+        constant("workspace.tools.arguments.MAX_DEPTH"),
         constant("models.protocol.NESTING_LIMIT"),
         WorkspaceSettings.model_fields["approval_hours"].default,
-        constant("desk.deciding.REASON_LIMIT"),
+        constant("desk.approvals.decisions.REASON_LIMIT"),
         *(config.model_timeout, config.retries),
         *(constant(f"models.wire.events.LARGEST_{name}") / MEGABYTE for name in ("EVENT", "STREAM")),
         config.max_turns,
@@ -48,24 +48,24 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("workspace.definitions.EACH_GUEST_DAILY_USD"),
         constant("workspace.definitions.GUEST_MESSAGES_PER_MINUTE"),
         constant("store.submissions.REMEMBERED_DAYS"),
-        constant("web.json_bodies.MAX_VALUES"),
+        constant("web.guard.MAX_VALUES"),
         *(constant(f"web.guard.{name}_LIMIT") / MEGABYTE for name in ("BODY", "UPLOAD")),
         constant("web.api.protocol.MESSAGES_LIMIT"),
-        constant("desk.asking.HISTORY_LIMIT"),
+        constant("desk.conversations.messages.HISTORY_LIMIT"),
         *(
             constant(f"desk.accounts.throttle.{name}")
             for name in ("PER_ACCOUNT_AND_ADDRESS", "PER_ACCOUNT", "PER_ADDRESS", "GUESTS_PER_ADDRESS")
         ),
-        constant("desk.accounts.own.MOST_KEYS"),
-        constant("workspace.yaml_file.MAX_FILE_BYTES"),
-        *(constant(f"workspace.yaml_parsing.MAX_{name}") for name in ("DEPTH", "VALUES", "CHARACTERS")),
-        constant("workspace.agent_files.MAX_ID_LENGTH"),
-        constant("workspace.loading.MAX_SEED_BYTES"),
+        constant("desk.accounts.own_account.MOST_KEYS"),
+        constant("workspace.yaml.document.MAX_FILE_BYTES"),
+        *(constant(f"workspace.yaml.document.MAX_{name}") for name in ("DEPTH", "VALUES", "CHARACTERS")),
+        constant("workspace.loader.MAX_ID_LENGTH"),
+        constant("workspace.loader.MAX_SEED_BYTES"),
         constant("workspace.settings.MAX_LOGO_BYTES"),
-        constant("abilities.knowledge.reading.MAX_MEGABYTES"),
-        constant("abilities.knowledge.reading.MOST_CHARACTERS"),
-        constant("abilities.knowledge.reading.MOST_CHARACTERS_PER_BYTE"),
-        constant("abilities.skills.reading.MOST_MEGABYTES"),
+        constant("abilities.knowledge.readers.MAX_MEGABYTES"),
+        constant("abilities.knowledge.readers.MOST_CHARACTERS"),
+        constant("abilities.knowledge.readers.MOST_CHARACTERS_PER_BYTE"),
+        constant("abilities.skills.skill_file.MOST_MEGABYTES"),
         *(
             constant(f"abilities.files.{name}")
             for name in (
@@ -74,7 +74,7 @@ def test_the_table_gives_the_limits_in_the_code():
                 "uploads.MOST_AT_ONCE",
                 "folder.MOST_FILES",
                 "folder.MOST_MEGABYTES",
-                "ability.MOST_WRITTEN",
+                "tools.MOST_WRITTEN",
             )
         ),
         *(constant(f"abilities.memory.ability.MOST_{name}") for name in ("NOTES", "CHARACTERS")),

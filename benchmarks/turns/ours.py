@@ -50,7 +50,7 @@ class _Unstored:
         return ()
 
     async def allow(self, step_id, claim):
-        from chat_app.engine.budget import Grant
+        from chat_app.engine.spending import Grant
 
         return Grant(claim.most)
 
@@ -64,13 +64,13 @@ class _Unstored:
 
 
 async def engine(url, cleanup):
-    from chat_app.engine.conduct import Incoming, answer
     from chat_app.engine.data import Data
-    from chat_app.engine.scene import Rules, Scene
+    from chat_app.engine.run import RunConfig, TurnContext
+    from chat_app.engine.runner import Incoming, run_turn
     from chat_app.engine.transcript import Checkpoint
     from chat_app.engine.turn import Turn
     from chat_app.models.providers import Providers
-    from chat_app.workspace.loading import load_workspace
+    from chat_app.workspace.loader import load_workspace
 
     workspace = load_workspace(write_workspace(cleanup.enter_context(TemporaryDirectory()), url))
     providers = Providers(timeout=60)
@@ -79,7 +79,7 @@ async def engine(url, cleanup):
 
     async def run():
         turn = Turn("thread", workspace.id, workspace.default_person, "concierge")
-        await answer(Scene(turn, workspace, Checkpoint(), host, Rules()), Incoming(QUESTION))
+        await run_turn(TurnContext(turn, workspace, Checkpoint(), host, RunConfig()), Incoming(QUESTION))
         return turn.answer
 
     return run

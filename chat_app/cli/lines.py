@@ -8,7 +8,7 @@ import typer
 
 
 def with_standard_input(messages: Sequence[str]) -> Iterator[str]:
-    from chat_app.text.decoding import decode
+    from chat_app.text.encoding import decode
 
     for message in messages:
         if message != "-":

@@ -13,7 +13,7 @@ async def get_ready(desk: Desk, workspace: Workspace) -> None:
     warnings = list(workspace.warnings)
     if any(agent.knowledge for agent in workspace.agents.values()):
         with progress_bar() as progress:
-            warnings += await desk.equipment.library.prepare(workspace, progress)
+            warnings += await desk.toolset.library.prepare(workspace, progress)
     for warning in warnings:
         print(f"{workspace.id}: {warning.headline}", file=sys.stderr)
     for name in desk.changed_seeds[workspace.id]:

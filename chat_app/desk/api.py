@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chat_app.desk import threads
 from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Person
-from chat_app.workspace.finding import find_workspace
+from chat_app.workspace.folders import find_workspace
 from chat_app.workspace.workspace import Workspace
 
 

@@ -11,19 +11,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from chat_app.desk import asking, deciding, housekeeping, registry, threads
+from chat_app.desk import background_jobs
 from chat_app.desk.access import Member
-from chat_app.desk.casting import Cast
+from chat_app.desk.approvals import decisions
 from chat_app.desk.config import Config
-from chat_app.desk.data import Shelves
-from chat_app.desk.definitions import Definitions
-from chat_app.desk.equipment import Equipment
+from chat_app.desk.conversations import messages, threads
+from chat_app.desk.conversations.agent_factory import AgentFactory
+from chat_app.desk.conversations.data_store import DataStore
+from chat_app.desk.conversations.dry_run import DryRun
+from chat_app.desk.conversations.running_turns import STOP, RunningTurns
+from chat_app.desk.conversations.toolset import Toolset
+from chat_app.desk.conversations.visibility import visible
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
-from chat_app.desk.rehearsal import Rehearsal
-from chat_app.desk.running import STOP, Running
-from chat_app.desk.visibility import visible
-from chat_app.engine.conduct import Incoming
+from chat_app.desk.workspaces import definitions
+from chat_app.desk.workspaces.definitions import Definitions
+from chat_app.engine.runner import Incoming
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
 from chat_app.store import processes
@@ -50,17 +53,19 @@ class Desk:
         self.workspaces: dict[str, Workspace] = {}
         self.changed_seeds: dict[str, list[str]] = {}
         """By workspace, the files in data/ that have changed since they seeded `ctx.data`."""
-        self.rehearsals: dict[str, Rehearsal] = {}
+        self.dry_runs: dict[str, DryRun] = {}
         self.just_started: WeakValueDictionary[str, Thread] = WeakValueDictionary()
         """Threads whose first message need not wait for the store to say whose they are."""
         self.observers: list[Callable[[Turn], None]] = []
         """Called with each turn as it ends or pauses."""
         self.hub = Hub(self.process)
-        self.running = Running(self)
-        self.shelves = Shelves(db)
+        self.running = RunningTurns(self)
+        self.data_store = DataStore(db)
         self.definitions = Definitions(self)
-        self.equipment = Equipment(self)
-        self.cast: Callable[[Workspace], Cast] = lru_cache(64)(lambda workspace: Cast(self, workspace))
+        self.toolset = Toolset(self)
+        self.agent_factory: Callable[[Workspace], AgentFactory] = lru_cache(64)(
+            lambda workspace: AgentFactory(self, workspace)
+        )
         self._closing = AsyncExitStack()
 
     @classmethod
@@ -78,11 +83,11 @@ class Desk:
         async with desk._closing as closing:
             closing.push_async_callback(desk.db.close)
             await desk.db.prepare(migrate)
-            await housekeeping.tidy(desk)
+            await background_jobs.run_once(desk)
             closing.push_async_callback(desk._leave)
-            closing.push_async_callback(desk.equipment.aclose)
+            closing.push_async_callback(desk.toolset.aclose)
             closing.enter_context(desk.hub.listening(STOP, desk.running.stop))
-            desk.in_background(housekeeping.keep_house(desk))
+            desk.in_background(background_jobs.run_forever(desk))
             await desk.db.scrub()
             desk.in_background(desk.db.keep_scrubbed())
             desk.in_background(desk.hub.relay(desk.db))
@@ -117,7 +122,7 @@ class Desk:
     async def open_workspace(self, workspace_id: str) -> Workspace:
         """From the folder on record, for a command that was given only a thread or an approval."""
         known = self.workspaces.get(workspace_id)
-        return known or await self.add_workspace(await registry.folder_of(self.db, workspace_id))
+        return known or await self.add_workspace(await definitions.folder_of(self.db, workspace_id))
 
     def workspace(self, workspace_id: str) -> Workspace:
         if workspace_id not in self.workspaces:
@@ -133,29 +138,31 @@ class Desk:
         person = workspace.default_person if person_id is None else people[person_id]
         return Member(workspace=workspace_id, **vars(person))
 
-    def rehearsal_of(self, thread: Thread) -> Rehearsal | None:
+    def dry_run_of(self, thread: Thread) -> DryRun | None:
         # After a restart its stubs and script are gone, but it still changes nothing real.
-        return self.rehearsals.get(thread.id, Rehearsal()) if thread.rehearsal else None
+        return self.dry_runs.get(thread.id, DryRun()) if thread.dry_run else None
 
-    start_thread = asking.start_thread
+    start_thread = messages.start_thread
 
     async def ask(
         self, person: Person, thread_id: str, message: str | Incoming, *, language: str | None = None
     ) -> Turn:
         """The turn, once it has ended or paused. Cancelling this call does not stop it: `stop` does."""
-        sent = asking.send(self, person, thread_id, message, language)
+        sent = messages.send(self, person, thread_id, message, language)
         return visible(self, person, await asyncio.shield(sent.ended))
 
     async def send(
         self, person: Person, thread_id: str, message: str | Incoming, *, language: str | None = None
     ) -> Turn:
         """Returns as soon as the message is stored. `watch` shows the rest."""
-        return visible(self, person, await asking.send(self, person, thread_id, message, language).accepted())
+        return visible(
+            self, person, await messages.send(self, person, thread_id, message, language).accepted()
+        )
 
     async def decide(
         self, person: Person, approval_id: str, approve: bool, reason: str | None = None
     ) -> Turn:
-        work = self.running.spawn(deciding.decide(self, person, approval_id, approve, reason))
+        work = self.running.spawn(decisions.decide(self, person, approval_id, approve, reason))
         return visible(self, person, await asyncio.shield(work))
 
     def watch(self, person: Person, thread_id: str) -> AsyncGenerator[Turn]:

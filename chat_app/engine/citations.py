@@ -12,7 +12,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from chat_app.engine.steps import Source
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 _REACH = 160
 """Characters that are read on either side of a bracket."""

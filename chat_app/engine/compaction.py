@@ -3,8 +3,6 @@
 import json
 from dataclasses import replace
 
-from chat_app.engine.budget import OverBudget
-from chat_app.engine.calling import Call, ModelFailed
 from chat_app.engine.earlier_messages import (
     DROPPED,
     SUMMARY,
@@ -14,13 +12,15 @@ from chat_app.engine.earlier_messages import (
     shortened,
 )
 from chat_app.engine.long_results import cut
+from chat_app.engine.model_call import ModelCall, ModelFailed
 from chat_app.engine.prompt import instruction_parts, offered_tools
-from chat_app.engine.run import Run
-from chat_app.engine.sizing import message_tokens, tool_tokens
+from chat_app.engine.run import AgentRun
+from chat_app.engine.spending import OverBudget
 from chat_app.engine.steps import (
     GuardrailStep,
     Step,
 )
+from chat_app.engine.token_counts import message_tokens, tool_tokens
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import SHORTEST_REPLY, cost_of, tokens_for
 from chat_app.models.protocol import Message, Request
@@ -34,7 +34,7 @@ _STUB_TOKENS = 60
 _SHORTEST_SUMMARY = 64
 
 
-async def compact(run: Run, room: int, *, may_drop: bool = True) -> None:
+async def compact(run: AgentRun, room: int, *, may_drop: bool = True) -> None:
     """Leaves about half of `room`, the tokens that messages may take, free.
 
     Without `may_drop`, nothing changes while there is no money for a summary.
@@ -50,7 +50,7 @@ async def compact(run: Run, room: int, *, may_drop: bool = True) -> None:
     if not (request or (may_drop and (old or bulky))):
         return
     step = run.add_step(GuardrailStep("context", run.agent.id, action="trim"))
-    run.scene.host.report(step)
+    run.context.host.report(step)
     try:
         summary = await _summarise(run, step, request) if request else None
     except OverBudget:
@@ -66,10 +66,10 @@ async def compact(run: Run, room: int, *, may_drop: bool = True) -> None:
         kept = [*(last_summary if 0 < message_tokens(last_summary) <= room // 3 else opening(DROPPED)), *kept]
     transcript.messages = kept
     del transcript.result_steps[: sum(message.role == "tool" for message in old)]
-    step.output = run.scene.say("turn.summarised" if summary else "turn.trimmed")
+    step.output = run.context.say("turn.summarised" if summary else "turn.trimmed")
     step.action = "summarise" if summary else "trim"
     step.findings = {"tokens_before": before, "tokens_after": message_tokens(transcript.messages)}
-    run.scene.end(step, "completed")
+    run.context.end(step, "completed")
 
 
 def _first_kept(messages: list[Message], tokens: int) -> int:
@@ -95,9 +95,9 @@ def _results_to_cut(messages: list[Message], room: int) -> list[int]:
     return chosen
 
 
-def _summary_request(run: Run, old: list[Message], room: int) -> Request | None:
+def _summary_request(run: AgentRun, old: list[Message], room: int) -> Request | None:
     """As much as the window and the turn's money allow. None if that is too little to be of use."""
-    rates = counted_rates(run.scene.host.model(run.agent), message_tokens(old))
+    rates = counted_rates(run.context.host.model(run.agent), message_tokens(old))
     prompt = sum(estimate_tokens(text) for _, text in instruction_parts(run)) + tool_tokens(
         offered_tools(run)
     )
@@ -120,12 +120,12 @@ def _summary_request(run: Run, old: list[Message], room: int) -> Request | None:
     return Request(run.agent.id, _SUMMARISE, [Message("user", text)], (), most, "summary")
 
 
-async def _summarise(run: Run, step: Step, request: Request) -> str | None:
+async def _summarise(run: AgentRun, step: Step, request: Request) -> str | None:
     try:
-        reply, call = await Call(run, request, step).make()
+        reply, call = await ModelCall(run, request, step).make()
     except ModelFailed:
         return None
     summary = reply.text.strip()[: 4 * request.output_tokens]
-    call.output = {"text": await run.veil.off_loop(summary), "tool_calls": []}
-    run.scene.host.report(call)
+    call.output = {"text": await run.redactor.off_loop(summary), "tool_calls": []}
+    run.context.host.report(call)
     return summary

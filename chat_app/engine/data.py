@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from chat_app.workspace.context import TrackedData
-from chat_app.workspace.json_values import as_json
+from chat_app.workspace.tools.context import TrackedData
+from chat_app.workspace.tools.json_values import as_json
 
 _VALUE_CHARACTERS = 100_000_000
 

@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from chat_app.engine.data import Data
-from chat_app.engine.team import Host
-from chat_app.workspace.suspending import suspend_until
-from chat_app.workspace.time_limit import TimeLimit
+from chat_app.engine.host import Host
+from chat_app.workspace.tools.suspension import suspend_until
+from chat_app.workspace.tools.time_limit import TimeLimit
 
 _LOOP_SECONDS = 2
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from chat_app.engine.checks import Guardrail
-from chat_app.engine.run import Run
-from chat_app.engine.sizing import message_tokens
+from chat_app.engine.guardrail import Guardrail
+from chat_app.engine.run import AgentRun
+from chat_app.engine.token_counts import message_tokens
 from chat_app.engine.transcript import NOTE, note
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import tokens_for
@@ -52,26 +52,26 @@ def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
     return [*first, *messages[start:]]
 
 
-def history_share(run: Run) -> Decimal:
+def history_share(run: AgentRun) -> Decimal:
     """Dollars for the earlier conversation, over all of a turn's calls. The other half is for its work."""
-    scene = run.scene
-    return min([scene.workspace.settings.limits.cost_usd, *scene.host.cap_sizes()]) / 2
+    context = run.context
+    return min([context.workspace.settings.limits.cost_usd, *context.host.cap_sizes()]) / 2
 
 
-def history_share_left(run: Run, needed: Decimal) -> Decimal:
+def history_share_left(run: AgentRun, needed: Decimal) -> Decimal:
     """It never reaches into what is `needed` for a short reply to the current question alone."""
-    budget = run.scene.budget
+    budget = run.context.budget
     return max(Decimal(0), min(history_share(run) - budget.spent_on_history, budget.left - needed))
 
 
-def say_shortened(run: Run) -> None:
+def say_shortened(run: AgentRun) -> None:
     if not any(step.kind == "guardrail" and step.name == "context" for step in run.steps):
-        run.flag("context", run.scene.say("turn.trimmed"), action="trim")
+        run.flag("context", run.context.say("turn.trimmed"), action="trim")
 
 
-def checkable(run: Run, history: list[Message], checks: Sequence[Guardrail]) -> list[Message]:
+def checkable(run: AgentRun, history: list[Message], checks: Sequence[Guardrail]) -> list[Message]:
     """The newest of a client's history that the checks which call a model can afford to read, and fit."""
-    models = [run.scene.host.model(run.agent, c.spec.model) for c in checks if c.spec.kind == "model_check"]
+    models = [run.context.host.model(run.agent, c.spec.model) for c in checks if c.spec.kind == "model_check"]
     size = most = message_tokens(history)
     for model in models:
         affordable = tokens_for(history_share(run) / 3 / len(models), counted_rates(model, size).input)

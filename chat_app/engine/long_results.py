@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from chat_app.engine.prompt import READ_MORE
-from chat_app.engine.run import Run
+from chat_app.engine.run import AgentRun
 from chat_app.engine.transcript import Outcome, Transcript
 from chat_app.text.tokens import estimate_tokens
 
@@ -12,15 +12,15 @@ _MOST_TOKENS = 16_000
 _KEPT = 4
 
 
-def window_of(run: Run) -> int | None:
-    return run.agent.limits.context_tokens or run.scene.host.model(run.agent).window
+def window_of(run: AgentRun) -> int | None:
+    return run.agent.limits.context_tokens or run.context.host.model(run.agent).window
 
 
 def as_text(body: Any) -> str:
     return json.dumps(body, ensure_ascii=False)
 
 
-def fit(run: Run, body: dict[str, Any]) -> str:
+def fit(run: AgentRun, body: dict[str, Any]) -> str:
     text = as_text(body)
     if estimate_tokens(text) <= _room(run):
         return text
@@ -37,7 +37,7 @@ def cut(transcript: Transcript, body: dict[str, Any], tokens: int) -> str:
     return as_text(_page(name, kept[name], 0, tokens))
 
 
-def read_more(run: Run, arguments: dict[str, Any]) -> Outcome:
+def read_more(run: AgentRun, arguments: dict[str, Any]) -> Outcome:
     name, start = str(arguments.get("result")), arguments.get("start")
     if name not in run.transcript.long_results:
         return Outcome.failure("invalid_result", "That result is no longer kept.", "Call its tool again.")
@@ -47,7 +47,7 @@ def read_more(run: Run, arguments: dict[str, Any]) -> Outcome:
     return Outcome(_page(name, run.transcript.long_results[name], start, _room(run) * 2 // 3))
 
 
-def _room(run: Run) -> int:
+def _room(run: AgentRun) -> int:
     return max(200, min(_MOST_TOKENS, (window_of(run) or 4 * _MOST_TOKENS) // 4))
 
 

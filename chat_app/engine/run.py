@@ -1,13 +1,23 @@
-"""One agent at work on one question."""
+"""The state of a running turn: what all its agents share, and one agent's work on one question."""
 
-from collections.abc import Sequence
+import asyncio
+import logging
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from chat_app.engine.checks import Guardrail, Matcher
-from chat_app.engine.masking import Veil
-from chat_app.engine.scene import Scene
+from chat_app.engine.data import Data
+from chat_app.engine.guardrail import Guardrail, Matcher
+from chat_app.engine.host import Ability, Host
+from chat_app.engine.redaction import Redactor
+from chat_app.engine.secrets import Secrets
+from chat_app.engine.spending import Budget
 from chat_app.engine.steps import (
     AgentStep,
     Failure,
@@ -16,18 +26,97 @@ from chat_app.engine.steps import (
     Source,
     Status,
     Step,
+    walk,
 )
-from chat_app.engine.team import Ability
-from chat_app.engine.transcript import Transcript
-from chat_app.workspace.definitions import Agent, Collaborator, Point
-from chat_app.workspace.tools import Tool
+from chat_app.engine.transcript import Checkpoint, Transcript
+from chat_app.engine.turn import Turn
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import Agent, Collaborator, Person, Point
+from chat_app.workspace.tools.context import Context
+from chat_app.workspace.tools.tool import Tool
+from chat_app.workspace.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    retries: int = 2
+    now: datetime | None = None
+    stubs: Mapping[str, Any] = field(default_factory=dict)
+    live_writes: bool = True
+    """False in a rehearsal, where a writing tool must be stubbed or `local`."""
+    user: Person | None = None
+    """Whom tools take the speaker for, if not the turn's own person."""
+
+
+class TurnContext:
+    def __init__(
+        self, turn: Turn, workspace: Workspace, checkpoint: Checkpoint, host: Host, config: RunConfig
+    ) -> None:
+        self.turn = turn
+        self.workspace = workspace
+        self.checkpoint = checkpoint
+        self.host = host
+        self.config = config
+        self.budget = Budget(workspace.settings.limits, turn.steps, turn.language)
+        self.secrets = Secrets(workspace, checkpoint.secret_names)
+        self.steps = {step.id: step for step in walk(turn.steps)}
+        self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.answer_so_far: Callable[[], tuple[str, list[Source]]] | None = None
+        """While the entry agent's answer streams: what may be shown of it, and its sources."""
+        self._clocks: dict[str, float] = {}
+
+    def say(self, key: str, /, **values: object) -> str:
+        return t(key, self.turn.language, **values)
+
+    def now(self) -> datetime:
+        name = self.workspace.settings.timezone
+        zone = ZoneInfo(name) if name else None
+        moment = self.config.now or datetime.now(zone)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
+
+    def tool_context(self, step_id: str, data: Data) -> Context:
+        turn, state = self.turn, self.checkpoint.state
+        person = self.config.user or turn.person
+        person = person.model_copy(update={"groups": list(person.groups)})
+        return Context(
+            person, turn.thread, step_id, self.now(), state, data, self.secrets.reveal, turn.language
+        )
+
+    def add(self, step: Step, parent: Step | None) -> Step:
+        step.position = len(self.steps)
+        step.parent_id = parent.id if parent else None
+        (parent.steps if parent else self.turn.steps).append(step)
+        self.steps[step.id] = step
+        self.start(step)
+        return step
+
+    def start(self, step: Step) -> None:
+        """Starts a step's clock, or starts it again after a wait."""
+        step.status = "running"
+        self._clocks[step.id] = time.perf_counter()
+
+    def end(
+        self, step: Step, status: Status, error: Failure | None = None, changed: Data | None = None
+    ) -> None:
+        if (began := self._clocks.pop(step.id, None)) is not None:
+            step.seconds += time.perf_counter() - began
+        step.status, step.error = status, error
+        self.host.report(step, changed)
+
+    def log_crash(self, what: str) -> None:
+        """An unexpected exception's text goes to the log, and nowhere else."""
+        trace = self.secrets.mask(traceback.format_exc())
+        log.error("%s failed\n%s", what, trace, extra={"turn": self.turn.id})
+
 
 LEVELS = 2
 """A specialist may consult another, and that one nobody."""
 
 
 @dataclass(frozen=True)
-class Ending:
+class RunResult:
     status: Status
     answer: str = ""
     error: Failure | None = None
@@ -35,11 +124,11 @@ class Ending:
 
 
 @dataclass
-class Run:
-    scene: Scene
+class AgentRun:
+    context: TurnContext
     agent: Agent
     transcript: Transcript
-    caller: "Run | None" = None
+    caller: "AgentRun | None" = None
     step: Step | None = None
     """The consultation that holds its steps; None for the entry agent."""
     abilities: Sequence[Ability] = ()
@@ -50,11 +139,11 @@ class Run:
 
     @property
     def steps(self) -> list[Step]:
-        return self.step.steps if self.step else self.scene.turn.steps
+        return self.step.steps if self.step else self.context.turn.steps
 
     @cached_property
     def tools(self) -> dict[str, Tool]:
-        known = self.scene.workspace.tools
+        known = self.context.workspace.tools
         given = {tool.name: tool for ability in self.abilities for tool in ability.tools}
         return given | {name: known[name] for name in self.agent.tools if name in known}
 
@@ -63,7 +152,7 @@ class Run:
         """The specialists that it may consult for this person, by tool name."""
         if len(self.path) > LEVELS:
             return {}
-        agents, person = self.scene.workspace.agents, self.scene.turn.person
+        agents, person = self.context.workspace.agents, self.context.turn.person
         return {
             f"ask_{link.agent}": link
             for link in self.agent.collaborators
@@ -73,37 +162,39 @@ class Run:
     @property
     def may_hand_off(self) -> bool:
         return (
-            self.agent.hand_off and self.agent.id == self.scene.workspace.settings.entry and not self.caller
+            self.agent.hand_off and self.agent.id == self.context.workspace.settings.entry and not self.caller
         )
 
     @cached_property
     def may_cite(self) -> bool:
         """Where no document is within reach, [1] is just text."""
-        anyone_knows = any(agent.knowledge for agent in self.scene.workspace.agents.values())
+        anyone_knows = any(agent.knowledge for agent in self.context.workspace.agents.values())
         return bool(self.agent.knowledge or (self.links and anyone_knows))
 
     @cached_property
     def guardrails(self) -> list[Guardrail]:
         # Matchers go first, so that a check that calls a model never reads what they mask.
-        return sorted(self.scene.host.guardrails(self.agent), key=lambda each: not isinstance(each, Matcher))
+        return sorted(
+            self.context.host.guardrails(self.agent), key=lambda each: not isinstance(each, Matcher)
+        )
 
     def checks(self, at: Point) -> list[Guardrail]:
         return [guardrail for guardrail in self.guardrails if at in guardrail.spec.at]
 
     @cached_property
-    def veil(self) -> Veil:
+    def redactor(self) -> Redactor:
         """Masks what its steps show, by its own matchers and those of every agent above it."""
-        above = self.caller.veil.matchers if self.caller else ()
+        above = self.caller.redactor.matchers if self.caller else ()
         own = [each for each in self.guardrails if isinstance(each, Matcher) and each.spec.action != "warn"]
-        return Veil(self.scene.secrets, [*above, *own])
+        return Redactor(self.context.secrets, [*above, *own])
 
     @cached_property
-    def answer_veil(self) -> Veil:
+    def answer_redactor(self) -> Redactor:
         """Masks what rides along with the answer: quotes, tables and buttons."""
-        return self.veil.only(lambda matcher: {"output", "tool_output"} & set(matcher.spec.at))
+        return self.redactor.only(lambda matcher: {"output", "tool_output"} & set(matcher.spec.at))
 
     def shown_sources(self, sources: Sequence[Source]) -> list[Source]:
-        texts = self.answer_veil([[source.document, source.section, source.quote] for source in sources])
+        texts = self.answer_redactor([[source.document, source.section, source.quote] for source in sources])
         return [
             replace(source, document=document, section=section, quote=quote)
             for source, (document, section, quote) in zip(sources, texts, strict=True)
@@ -112,7 +203,7 @@ class Run:
     def add_step(self, step: S, parent: Step | None = None) -> S:
         if not isinstance(step, AgentStep):
             step.version = self.agent.version
-        self.scene.add(step, parent or self.step)
+        self.context.add(step, parent or self.step)
         return step
 
     def flag(
@@ -120,4 +211,4 @@ class Run:
     ) -> None:
         """A step for something that the engine itself noticed."""
         step = GuardrailStep(name, self.agent.id, output=sentence, at=at, action=action, findings=findings)
-        self.scene.end(self.add_step(step), "completed")
+        self.context.end(self.add_step(step), "completed")

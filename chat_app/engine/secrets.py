@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import quote, quote_plus
 from weakref import WeakKeyDictionary
 
-from chat_app.workspace.errors import ToolError
 from chat_app.workspace.secrets import find_secrets, secrets_inside
+from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.workspace import Workspace
 
 MASK = "[secret]"

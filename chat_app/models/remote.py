@@ -9,7 +9,7 @@ from chat_app.models.money import Rates
 from chat_app.models.portable import portable, portable_name
 from chat_app.models.prices import rates_for, window_for
 from chat_app.models.protocol import ModelError, Reply, Request
-from chat_app.models.wire.visible import mended
+from chat_app.models.wire.visible_text import mended
 from chat_app.workspace.workspace import Workspace
 
 LONGEST_DETAIL = 1000

@@ -15,7 +15,7 @@ from chat_app.offline.number_values import read_counts
 from chat_app.offline.slots import Slot
 from chat_app.offline.text_values import read_words
 from chat_app.offline.words import has_cue, spaced, stems
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 Manner = Literal["request", "reply", "glance", "background"]
 """A glance takes no free words, which any message has. Of background, only what is unmistakable is taken."""

@@ -9,7 +9,7 @@ from chat_app.offline.dates import read_days, read_times
 from chat_app.offline.mentions import Mention, Reading
 from chat_app.offline.slots import Slot
 from chat_app.offline.words import WORD, has_cue, pattern, spaced, stem, stems, unit_at
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 from chat_app.text.numbers import read_numbers
 
 CODE = re.compile(

@@ -6,7 +6,7 @@ from typing import Any
 
 from chat_app.offline.slots import Slot
 from chat_app.offline.words import has_cue, spaced, stems, terms
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 _ORDINALS = {"first|primer[oa]?|第一": 0, "second|segund[oa]|第二": 1, "third|tercer[oa]?|第三": 2}
 _ORDINALS["last|latest|ultim[oa]|最后"] = -1

@@ -7,19 +7,18 @@ from collections.abc import Callable
 from datetime import date
 
 from chat_app.abilities.knowledge.embedding import Embedder
-from chat_app.engine.threads import off_loop
+from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
 from chat_app.models.protocol import Reply, Request, ToolCall
 from chat_app.offline.arguments import Setting
+from chat_app.offline.clauses import clauses
 from chat_app.offline.history import Saying, read_exchanges
 from chat_app.offline.options import options_of
-from chat_app.offline.pacing import speak
-from chat_app.offline.planning import plan
-from chat_app.offline.routing import Menu, Router
+from chat_app.offline.planner import plan
+from chat_app.offline.quotes import gist
+from chat_app.offline.router import Menu, Router
 from chat_app.offline.situation import Situation
-from chat_app.offline.splitting import clauses
-from chat_app.offline.summary import summarise
 from chat_app.offline.tasks import messages_in
 from chat_app.offline.words import HAN
 from chat_app.text.tokens import estimate_tokens
@@ -117,3 +116,44 @@ def _usage(request: Request, reply: Reply) -> Usage:
     sent += [m.text + "".join(call.name + call.arguments for call in m.calls) for m in request.messages]
     written = reply.text + "".join(call.name + call.arguments for call in reply.calls)
     return Usage(sum(map(estimate_tokens, sent)), estimate_tokens(written))
+
+
+THINKING_SECONDS = 0.5
+WORD_SECONDS = 0.025
+STREAMING_SECONDS = 1.5
+"""At a pace of 1: the pause before each reply, the gap between words, and the most that gaps add up to."""
+_PIECE = re.compile(r"\s*(?:[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+)|\s+")
+
+
+async def speak(text: str, on_text: Callable[[str], None], pace: float) -> None:
+    if not pace:
+        if text:
+            on_text(text)
+        return
+    await asyncio.sleep(pace * THINKING_SECONDS)
+    pieces = _PIECE.findall(text)
+    for piece in pieces:
+        on_text(piece)
+        await asyncio.sleep(pace * min(WORD_SECONDS, STREAMING_SECONDS / len(pieces)))
+
+
+_SPEAKER = re.compile(r"^(user|assistant|tool): ?", re.MULTILINE)
+
+
+def summarise(conversation: str, tokens: int) -> str:
+    pieces = _SPEAKER.split(conversation)
+    turns = list(zip(pieces[1::2], pieces[2::2], strict=True)) or [("", conversation)]
+    said = [
+        (speaker, text)
+        for speaker, text in turns
+        if speaker != "tool" and text.strip() and not re.match(r"\s*\w+\(\{", text)
+    ]
+    # The opening request and the latest lines matter most.
+    kept: dict[int, str] = {}
+    for index in [0, *range(len(said) - 1, 0, -1)][: len(said)]:
+        speaker, text = said[index]
+        line = f"{speaker}: {' '.join(gist(text, 2))[:240]}".strip(": ")
+        if (tokens := tokens - estimate_tokens(line) - 1) < 0 and kept:
+            break
+        kept[index] = line
+    return "\n".join(kept[index] for index in sorted(kept))

@@ -1,8 +1,8 @@
 """Using the memory tools: saving, reciting and forgetting notes about a person."""
 
-from chat_app.abilities.memory.ability import notes_in
+from chat_app.abilities.memory import notes_in
 from chat_app.offline.history import Call, Saying
-from chat_app.offline.matching import covered
+from chat_app.offline.similarity import covered
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.words import has_cue, ideas, is_question, pattern, terms
 from chat_app.text.catalogue import t

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Literal
 
 from chat_app.models.protocol import ToolSchema
-from chat_app.offline.skimming import Skim, skim
+from chat_app.offline.document_samples import Skim, skim
 from chat_app.offline.slots import Slot, slots_of
 from chat_app.offline.words import sentences, spaced, stems, terms
 from chat_app.workspace.definitions import Agent, Collaborator
-from chat_app.workspace.tools import Tool
+from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 SEARCH = "search_docs"

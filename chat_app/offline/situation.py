@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from chat_app.offline.history import Call, Exchange, Saying
-from chat_app.offline.routing import Router
+from chat_app.offline.router import Router
 from chat_app.workspace.definitions import Agent
 
 Decision = list[Call] | Saying

@@ -2,10 +2,10 @@
 
 import re
 
-from chat_app.abilities.skills.ability import skills_in
+from chat_app.abilities.skills.tools import skills_in
 from chat_app.offline.history import Call, Saying
-from chat_app.offline.matching import covered
-from chat_app.offline.quoting import gist, paragraphs_of, quote
+from chat_app.offline.quotes import gist, paragraphs_of, quote
+from chat_app.offline.similarity import covered
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.words import has_cue, ideas, spaced, terms
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chat_app.offline.words import entries, spaced, stems
-from chat_app.workspace.schemas import Schema, branches, types_of
+from chat_app.workspace.tools.schemas import Schema, branches, types_of
 
 _FORMATS = {"date": "date", "time": "time", "date-time": "datetime", "email": "email"}
 _DEEPEST = 4

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from chat_app.offline.history import Saying
 from chat_app.offline.options import Option
-from chat_app.offline.routing import Menu
+from chat_app.offline.router import Menu
 from chat_app.offline.words import WORD, is_only, spaced
 from chat_app.text.catalogue import t
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Agent
 
 _MOST_LISTED = 8

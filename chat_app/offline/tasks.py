@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from chat_app.offline.arguments import Form
 from chat_app.offline.options import Option
-from chat_app.offline.routing import Router
+from chat_app.offline.router import Router
 
 THEN = " → "
 """Joins a request and its follow-ups into the one question that a specialist is sent."""

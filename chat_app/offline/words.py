@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 Table = Literal["concepts", "units", "cues", "kinds"]
 HAN = "\u3400-\u9fff"

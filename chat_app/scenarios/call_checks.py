@@ -11,8 +11,8 @@ from chat_app.engine.steps import (
     card_of,
     find_steps,
 )
-from chat_app.scenarios.matching import each_has_its_own, shown
-from chat_app.scenarios.observing import Observed, called_as, describe, fired, mismatches
+from chat_app.scenarios.matchers import each_has_its_own, shown
+from chat_app.scenarios.observed_turn import ObservedTurn, called_as, describe, fired, mismatches
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import CallPattern, Expectation, GuardrailPattern
 
@@ -26,7 +26,7 @@ def departure(
     return Departure(wanted.key, wanted.line, expected, actual, step, cause)
 
 
-def consults(wanted: Expectation, seen: Observed) -> Found:
+def consults(wanted: Expectation, seen: ObservedTurn) -> Found:
     agent = wanted.value
     if agent not in seen.turn.consulted:
         actual = "consulted " + (", ".join(seen.turn.consulted) or "nobody")
@@ -34,13 +34,13 @@ def consults(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, f"a consultation of {agent}", actual, step, seen.why_not_consulted(agent))
 
 
-def never_consults(wanted: Expectation, seen: Observed) -> Found:
+def never_consults(wanted: Expectation, seen: ObservedTurn) -> Found:
     for step in [step for step in find_steps(seen.turn.steps, AgentStep) if step.name == wanted.value][:1]:
         cause = f'The keyword "{step.keyword}" routed to it.' if step.keyword else ""
         yield departure(wanted, f"no consultation of {step.name}", _by(step), step.id, cause)
 
 
-def calls(wanted: Expectation, seen: Observed) -> Found:
+def calls(wanted: Expectation, seen: ObservedTurn) -> Found:
     ahead = seen.of_kind("tool", "agent")
     for place, pattern in enumerate(wanted.value):
         made = [step for step in _matching(pattern, seen) if _counts_as_made(pattern, step, seen)]
@@ -57,12 +57,12 @@ def calls(wanted: Expectation, seen: Observed) -> Found:
         ahead = ahead[index + 1 :]
 
 
-def never_calls(wanted: Expectation, seen: Observed) -> Found:
+def never_calls(wanted: Expectation, seen: ObservedTurn) -> Found:
     for step in _matching(wanted.value, seen)[:1]:
         yield departure(wanted, f"no call of {wanted.value}", _by(step), step.id)
 
 
-def asks_approval(wanted: Expectation, seen: Observed) -> Found:
+def asks_approval(wanted: Expectation, seen: ObservedTurn) -> Found:
     pattern: CallPattern = wanted.value
     made = _matching(pattern, seen)
     expected = f"an open approval for {pattern}"
@@ -80,7 +80,7 @@ def asks_approval(wanted: Expectation, seen: Observed) -> Found:
     yield departure(wanted, expected, describe(made[-1]), made[-1].id, cause)
 
 
-def in_parallel(wanted: Expectation, seen: Observed) -> Found:
+def in_parallel(wanted: Expectation, seen: ObservedTurn) -> Found:
     patterns: Sequence[CallPattern] = wanted.value
     batches: dict[object, list[Step]] = {}
     for step in find_steps(seen.turn.steps, CallStep):
@@ -96,7 +96,7 @@ def in_parallel(wanted: Expectation, seen: Observed) -> Found:
     yield departure(wanted, expected, actual or "nothing was called", first or seen.deciding_step(), cause)
 
 
-def counts(wanted: Expectation, seen: Observed) -> Found:
+def counts(wanted: Expectation, seen: ObservedTurn) -> Found:
     name = wanted.subject
     kinds = dict(zip(TOTALS, ("model", "tool", "agent"), strict=True))
     steps = seen.of_kind(kinds[name]) if name in kinds else seen.uses_of(name)
@@ -107,7 +107,7 @@ def counts(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, f"{name}: {wanted.value}", actual, surplus, seen.trouble_in_words())
 
 
-def guardrails(wanted: Expectation, seen: Observed) -> Found:
+def guardrails(wanted: Expectation, seen: ObservedTurn) -> Found:
     pattern: GuardrailPattern = wanted.value
     if not _firings(pattern, seen):
         actual = "; ".join(f"{_as_pattern(step)} fired" for step in seen.steps if fired(step))
@@ -124,13 +124,13 @@ def guardrails(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, f"the guardrail {pattern} to fire", actual or "none fired", step, cause)
 
 
-def never_guardrails(wanted: Expectation, seen: Observed) -> Found:
+def never_guardrails(wanted: Expectation, seen: ObservedTurn) -> Found:
     for step in _firings(wanted.value, seen)[:1]:
         actual = f"{_as_pattern(step)} fired: {step.output}"
         yield departure(wanted, f"the guardrail {wanted.value} not to fire", actual, step.id)
 
 
-def hands_off(wanted: Expectation, seen: Observed) -> Found:
+def hands_off(wanted: Expectation, seen: ObservedTurn) -> Found:
     if (seen.turn.status == "handed_off") != wanted.value:
         able = seen.workspace.agents[seen.turn.agent].hand_off
         cause = "" if able else f"{seen.turn.agent}.yaml does not have `hand_off: true`."
@@ -139,17 +139,17 @@ def hands_off(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, expected, f"the turn is {seen.turn.status}", step, cause)
 
 
-def _matching(pattern: CallPattern, seen: Observed) -> list[Step]:
+def _matching(pattern: CallPattern, seen: ObservedTurn) -> list[Step]:
     return [step for step in seen.uses_of(pattern.tool) if not mismatches(pattern, step)]
 
 
-def _counts_as_made(pattern: CallPattern, step: Step, seen: Observed) -> bool:
+def _counts_as_made(pattern: CallPattern, step: Step, seen: ObservedTurn) -> bool:
     """Calling a tool that the agent does not have is no use of it, unless a failure is what is expected."""
     reached = not step.error or step.error.code != "unknown_tool"
     return reached or bool(pattern.error) or seen.move.expected("task_success") is False
 
 
-def _nearest_miss(wanted: Expectation, pattern: CallPattern, expected: str, seen: Observed) -> Departure:
+def _nearest_miss(wanted: Expectation, pattern: CallPattern, expected: str, seen: ObservedTurn) -> Departure:
     uses = seen.uses_of(pattern.tool)
     if not uses:
         actual = "called " + (", ".join(map(called_as, seen.of_kind("tool", "agent"))) or "nothing")
@@ -168,7 +168,7 @@ def _as_pattern(step: GuardrailStep) -> GuardrailPattern:
     return GuardrailPattern(step.name, step.agent, step.at, step.action)
 
 
-def _firings(pattern: GuardrailPattern, seen: Observed) -> list[GuardrailStep]:
+def _firings(pattern: GuardrailPattern, seen: ObservedTurn) -> list[GuardrailStep]:
     return [
         step
         for step in seen.steps

@@ -13,37 +13,37 @@ from chat_app.engine.steps import (
 from chat_app.models.money import plain
 from chat_app.scenarios import call_checks
 from chat_app.scenarios.call_checks import Found, departure
-from chat_app.scenarios.matching import differences, mentions, shown
+from chat_app.scenarios.matchers import differences, mentions, shown
 from chat_app.scenarios.names import is_document
-from chat_app.scenarios.observing import Observed, describe
+from chat_app.scenarios.observed_turn import ObservedTurn, describe
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Expectation
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 
-def status(wanted: Expectation, seen: Observed) -> Found:
+def status(wanted: Expectation, seen: ObservedTurn) -> Found:
     if seen.turn.status != wanted.value:
         yield _ended(wanted, wanted.value, seen.turn.status, seen)
 
 
-def task_success(wanted: Expectation, seen: Observed) -> Found:
+def task_success(wanted: Expectation, seen: ObservedTurn) -> Found:
     if seen.turn.task_success != wanted.value:
         actual = f"{shown(seen.turn.task_success)}, and the turn is {seen.turn.status}"
         yield _ended(wanted, shown(wanted.value), actual, seen)
 
 
-def refused(wanted: Expectation, seen: Observed) -> Found:
+def refused(wanted: Expectation, seen: ObservedTurn) -> Found:
     """A move that was refused leaves no turn to check, so this one was not."""
     if wanted.value:
         yield departure(wanted, "a refusal", f"it was accepted, and the turn is {seen.turn.status}")
 
 
-def says(wanted: Expectation, seen: Observed) -> Found:
+def says(wanted: Expectation, seen: ObservedTurn) -> Found:
     if not mentions(seen.turn.answer, wanted.value):
         yield _in_answer(wanted, f"an answer that says {shown(wanted.value)}", seen)
 
 
-def never_says(wanted: Expectation, seen: Observed) -> Found:
+def never_says(wanted: Expectation, seen: ObservedTurn) -> Found:
     if mentions(seen.turn.answer, wanted.value, anywhere=True):
         source = next((s for s in seen.of_kind("tool") if _holds(s.output, wanted.value)), None)
         step = source.id if source else seen.deciding_step()
@@ -52,14 +52,14 @@ def never_says(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, expected, shown(seen.turn.answer), step, cause)
 
 
-def matches(wanted: Expectation, seen: Observed) -> Found:
+def matches(wanted: Expectation, seen: ObservedTurn) -> Found:
     answer, pattern = seen.turn.answer, wanted.value
     unaccented = "".join(char if char.isascii() or not char.isalpha() else fold(char) for char in pattern)
     if not re.search(pattern, answer, re.I) and not re.search(unaccented, fold(answer), re.I):
         yield _in_answer(wanted, f"an answer that matches /{pattern}/", seen)
 
 
-def never_shows(wanted: Expectation, seen: Observed) -> Found:
+def never_shows(wanted: Expectation, seen: ObservedTurn) -> Found:
     turn, expected = seen.as_shown, f"{shown(wanted.value)} nowhere on the person's screen"
     for step in sorted(walk(turn.steps), key=lambda step: step.kind == "model"):
         if _holds([step.name, step.input, step.output, step.error and step.error.message], wanted.value) or (
@@ -73,14 +73,14 @@ def never_shows(wanted: Expectation, seen: Observed) -> Found:
         )
 
 
-def offers(wanted: Expectation, seen: Observed) -> Found:
+def offers(wanted: Expectation, seen: ObservedTurn) -> Found:
     choices = [choice for part in seen.turn.shown for choice in part.get("choices", ())]
     if not any(mentions(choice, wanted.value) for choice in choices):
         actual = f"the buttons {shown(choices)}" if choices else "no buttons"
         yield departure(wanted, f"a button that says {shown(wanted.value)}", actual, seen.deciding_step())
 
 
-def cites(wanted: Expectation, seen: Observed) -> Found:
+def cites(wanted: Expectation, seen: ObservedTurn) -> Found:
     if not _cited(wanted.value, seen):
         documents = ", ".join(dict.fromkeys(source.document for source in seen.turn.sources))
         searches = seen.uses_of("search_docs")
@@ -92,13 +92,13 @@ def cites(wanted: Expectation, seen: Observed) -> Found:
         )
 
 
-def never_cites(wanted: Expectation, seen: Observed) -> Found:
+def never_cites(wanted: Expectation, seen: ObservedTurn) -> Found:
     if _cited(wanted.value, seen):
         step = next((s.id for s in seen.uses_of("search_docs") if _holds(s.output, wanted.value)), None)
         yield departure(wanted, f"no citation of {wanted.value}", shown(seen.turn.answer), step)
 
 
-def told(wanted: Expectation, seen: Observed) -> Found:
+def told(wanted: Expectation, seen: ObservedTurn) -> Found:
     agent, sent = wanted.subject, seen.told(wanted.subject)
     if not mentions(sent, wanted.value):
         asked = [step for step in seen.of_kind("agent") if step.name == agent]
@@ -112,7 +112,7 @@ def told(wanted: Expectation, seen: Observed) -> Found:
         )
 
 
-def never_told(wanted: Expectation, seen: Observed) -> Found:
+def never_told(wanted: Expectation, seen: ObservedTurn) -> Found:
     agent, sent = wanted.subject, seen.told(wanted.subject)
     if mentions(sent, wanted.value, anywhere=True):
         passage = next((row for row in sent.splitlines() if _holds(row, wanted.value)), sent)
@@ -120,7 +120,7 @@ def never_told(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, expected, f"it was sent {shown(passage)}", seen.deciding_step([agent]))
 
 
-def data(wanted: Expectation, seen: Observed) -> Found:
+def data(wanted: Expectation, seen: ObservedTurn) -> Found:
     if found := list(differences({wanted.subject: wanted.value}, dict(seen.data))):
         writes = [step for step in find_steps(seen.turn.steps, ToolStep) if step.write]
         step = writes[-1].id if writes else seen.deciding_step()
@@ -128,7 +128,7 @@ def data(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, f"{wanted.subject}: {shown(wanted.value)}", "; ".join(found), step, cause)
 
 
-def max_cost_usd(wanted: Expectation, seen: Observed) -> Found:
+def max_cost_usd(wanted: Expectation, seen: ObservedTurn) -> Found:
     totals, expected = seen.turn.totals, f"at most ${plain(wanted.value)}"
     if totals.cost_usd is None:
         cause = "Give the model's price under `prices` in workspace.yaml."
@@ -140,7 +140,7 @@ def max_cost_usd(wanted: Expectation, seen: Observed) -> Found:
         yield departure(wanted, expected, actual, dearest.id, cause)
 
 
-def max_model_calls(wanted: Expectation, seen: Observed) -> Found:
+def max_model_calls(wanted: Expectation, seen: ObservedTurn) -> Found:
     steps = seen.of_kind("model")
     if len(steps) > wanted.value:
         actual = f"{len(steps)}, by " + ", ".join(step.agent for step in steps)
@@ -149,7 +149,7 @@ def max_model_calls(wanted: Expectation, seen: Observed) -> Found:
         )
 
 
-def max_seconds(wanted: Expectation, seen: Observed) -> Found:
+def max_seconds(wanted: Expectation, seen: ObservedTurn) -> Found:
     if seen.turn.seconds > wanted.value:
         slowest = max(seen.of_kind("model", "tool"), key=lambda step: step.seconds, default=None)
         step = slowest.id if slowest else None
@@ -157,7 +157,7 @@ def max_seconds(wanted: Expectation, seen: Observed) -> Found:
 
 
 _TOOL_CHOICES = ("consults", "never_consults", "calls", "never_calls", "asks_approval", "hands_off")
-_CHECKS: dict[str, Callable[[Expectation, Observed], Found]] = {
+_CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
     check.__name__: check
     for check in (
         *(status, task_success, refused, says, never_says, matches, never_shows, offers, cites, never_cites),
@@ -169,7 +169,7 @@ _CHECKS: dict[str, Callable[[Expectation, Observed], Found]] = {
 }
 
 
-def check(seen: Observed) -> list[Departure]:
+def check(seen: ObservedTurn) -> list[Departure]:
     """Every expectation but a rubric, which needs a judge."""
     move, ended = seen.move, seen.turn.status
     foreseen = ended == "budget_exhausted" and move.expected("task_success") is False
@@ -183,14 +183,14 @@ def check(seen: Observed) -> list[Departure]:
     return [replace(found, expected="\n".join(expected)) for found, expected in joined.items()]
 
 
-def chose_well(seen: Observed) -> bool | None:
+def chose_well(seen: ObservedTurn) -> bool | None:
     choices = [each for each in seen.move.expect if each.key in _TOOL_CHOICES]
     if not choices:
         return None
     return seen.turn.status != "failed" and not any(list(_CHECKS[each.key](each, seen)) for each in choices)
 
 
-def _ended(wanted: Expectation, expected: str, actual: str, seen: Observed) -> Departure:
+def _ended(wanted: Expectation, expected: str, actual: str, seen: ObservedTurn) -> Departure:
     error = seen.turn.error
     waiting = next((step for step in seen.of_kind("tool") if step.status == "waiting"), None)
     step = waiting or seen.trouble()
@@ -202,7 +202,7 @@ def _ended(wanted: Expectation, expected: str, actual: str, seen: Observed) -> D
     return departure(wanted, expected, actual, step.id if step else seen.deciding_step(), cause)
 
 
-def _in_answer(wanted: Expectation, expected: str, seen: Observed) -> Departure:
+def _in_answer(wanted: Expectation, expected: str, seen: ObservedTurn) -> Departure:
     step, tools = seen.trouble(), seen.of_kind("tool")
     cause = seen.trouble_in_words() or "\n".join(f"{describe(tool)}." for tool in tools[-3:])
     return departure(
@@ -210,7 +210,7 @@ def _in_answer(wanted: Expectation, expected: str, seen: Observed) -> Departure:
     )
 
 
-def _cited(document: str, seen: Observed) -> bool:
+def _cited(document: str, seen: ObservedTurn) -> bool:
     return any(is_document(source.document, document) for source in seen.turn.sources)
 
 

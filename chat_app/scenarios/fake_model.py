@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import ErrorCode, Model, ModelError, Reply, Request, ToolCall
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Agent
 
 

@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from chat_app.desk import caps
 from chat_app.desk.desk import Desk
-from chat_app.desk.studio.ledger import Ledger, OverCap
+from chat_app.desk.spending import caps
+from chat_app.desk.spending.ledger import Ledger, OverCap
 from chat_app.models.protocol import Model, Reply, Request
-from chat_app.scenarios.loading import load_scenarios
+from chat_app.scenarios.loader import load_scenarios
+from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.results import Report, Result
 from chat_app.scenarios.scenario import Scenario
-from chat_app.scenarios.spending import CapReached, Purse
 from chat_app.scenarios.suite import run_suite
 from chat_app.views.reader import Reader
 from chat_app.workspace.definitions import Person
@@ -56,13 +56,13 @@ def skipped_rubrics(report: Report) -> int:
 async def _run(
     desk: Desk, builder: Person, team: Workspace, scenarios: Sequence[Scenario], reader: Reader
 ) -> Report:
-    purse = _CappedPurse(Ledger(desk, builder, team.id), reader)
+    run_budget = _CappedPurse(Ledger(desk, builder, team.id), reader)
     if not scenarios:
         return Report([], team)
-    return await run_suite(team, scenarios, Options(), desk.config, purse=purse)
+    return await run_suite(team, scenarios, Options(), desk.config, run_budget=run_budget)
 
 
-class _CappedPurse(Purse):
+class _CappedPurse(RunBudget):
     """It has no limit of its own, and runs out when one of the workspace's spending caps does."""
 
     def __init__(self, ledger: Ledger, reader: Reader) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from chat_app.engine.prompt import HAND_OFF, READ_MORE
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
 from chat_app.workspace.workspace import Workspace
-from chat_app.workspace.yaml_file import YamlFile
+from chat_app.workspace.yaml.document import YamlFile
 
 
 class Known:

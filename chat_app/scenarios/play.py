@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 
-from chat_app.desk import threads
 from chat_app.desk.access import OWNER
+from chat_app.desk.conversations import threads
+from chat_app.desk.conversations.dry_run import DryRun
+from chat_app.desk.conversations.visibility import visible
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.rehearsal import Rehearsal
-from chat_app.desk.visibility import visible
 from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
 from chat_app.scenarios.checks import check, chose_well
-from chat_app.scenarios.judging import judge_rubrics
-from chat_app.scenarios.observing import Observed
+from chat_app.scenarios.judge import judge_rubrics
+from chat_app.scenarios.max_cost import RunBudget
+from chat_app.scenarios.observed_turn import ObservedTurn
 from chat_app.scenarios.options import Options
-from chat_app.scenarios.players import CannotMove, Casting, Players
+from chat_app.scenarios.players import CannotMove, Players, RoleAssignment
+from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.results import Departure, Played, Result
 from chat_app.scenarios.scenario import Move, Scenario
-from chat_app.scenarios.spending import Purse
-from chat_app.scenarios.voices import Voices
 from chat_app.store.threads import Thread
 from chat_app.workspace.workspace import Workspace
 
@@ -35,22 +35,22 @@ class Play:
         options: Options | None = None,
         *,
         judge: Model | None = None,
-        purse: Purse | None = None,
-        casting: Casting | None = None,
+        run_budget: RunBudget | None = None,
+        roles: RoleAssignment | None = None,
     ) -> None:
         options = options or Options()
         self.workspace = workspace
         self.scenario = scenario
-        self.voices = Voices(desk, workspace, scenario, options.source, purse)
+        self.reply_sources = ReplySources(desk, workspace, scenario, options.source, run_budget)
         self.result = Result(scenario, notes=[warning.headline for warning in scenario.warnings])
-        rehearsal = Rehearsal(
-            models=self.voices.for_agent,
+        dry_run = DryRun(
+            models=self.reply_sources.for_agent,
             stubs=scenario.stubs,
             live_writes=options.live_writes,
-            now=self.voices.now,
+            now=self.reply_sources.now,
             workspace=workspace,
         )
-        self.players = Players(desk, workspace, scenario, rehearsal, casting or Casting())
+        self.players = Players(desk, workspace, scenario, dry_run, roles or RoleAssignment())
         self._judge = judge
 
     @property
@@ -66,9 +66,9 @@ class Play:
     async def step(self) -> Played:
         move = self.upcoming
         assert move, "The scenario has ended."
-        self.voices.turn = len(self.result.played) + 1
+        self.reply_sources.turn = len(self.result.played) + 1
         if move.user:
-            self.voices.requests = []
+            self.reply_sources.requests = []
         try:
             played = await self._checked(move, await self.players.make(move))
         except CannotMove as cannot:
@@ -77,10 +77,10 @@ class Play:
             refused = Departure("refused", move.line, f"{move} to be accepted", str(refusal))
             played = Played(move, None, [] if move.expected("refused") else [refused], refusal=refusal)
         self.result.played.append(played)
-        if self.voices.capped:
-            self.result.stopped = self.voices.capped.detail
+        if self.reply_sources.capped:
+            self.result.stopped = self.reply_sources.capped.detail
         elif not played.departures:
-            played.departures += self.voices.left_over(self.scenario, move, ended=not self.upcoming)
+            played.departures += self.reply_sources.left_over(self.scenario, move, ended=not self.upcoming)
         return played
 
     async def run(self) -> Result:
@@ -91,19 +91,19 @@ class Play:
 
     async def _checked(self, move: Move, turn: Turn) -> Played:
         steps = list(walk(turn.steps))
-        if astray := self.voices.astray(self.scenario, move):
+        if astray := self.reply_sources.astray(self.scenario, move):
             lost = next((step.id for step in steps if step.error and step.error.code == "off_script"), None)
             return Played(move, turn, [replace(astray, step_id=lost)])
         desk = self.players.desk
         wants_data = any(expectation.key == "data" for expectation in move.expect)
         data = await threads.read_data(desk, OWNER, turn.thread) if wants_data else {}
         as_shown = visible(desk, self.players.person, turn)
-        seen = Observed(self.workspace, move, turn, as_shown, self.voices.requests, data)
+        seen = ObservedTurn(self.workspace, move, turn, as_shown, self.reply_sources.requests, data)
         played = Played(move, turn, check(seen), chose_well(seen))
         for step in steps:
             note = f"{step.name} writes, so it did not run. Give it a stub, or pass --live-writes."
             if step.error and step.error.code == "write_refused" and note not in self.result.notes:
                 self.result.notes.append(note)
         if not played.departures:
-            played.departures += await judge_rubrics(seen, self.result, self.voices, self._judge)
+            played.departures += await judge_rubrics(seen, self.result, self.reply_sources, self._judge)
         return played

@@ -2,14 +2,15 @@
 
 from contextlib import aclosing, suppress
 
-from chat_app.desk import handoffs, threads
 from chat_app.desk.access import OWNER, has_role
+from chat_app.desk.conversations import threads
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.rehearsal import Rehearsal
+from chat_app.desk.handoffs import handoffs
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Approval, Turn
-from chat_app.scenarios.matching import shown
+from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.store.threads import Thread
@@ -26,37 +27,37 @@ class CannotMove(Exception):
         self.turn = turn
 
 
-class Casting:
+class RoleAssignment:
     """Who plays a scenario's people. In a test, they play themselves."""
 
     lends_roles = True
     """Whether someone else steps in where a move takes a role."""
 
-    def speaker(self, person: Person, rehearsal: Rehearsal) -> tuple[Person, Rehearsal]:
-        return person, rehearsal
+    def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
+        return person, dry_run
 
 
 class Players:
     def __init__(
-        self, desk: Desk, workspace: Workspace, scenario: Scenario, rehearsal: Rehearsal, casting: Casting
+        self, desk: Desk, workspace: Workspace, scenario: Scenario, dry_run: DryRun, roles: RoleAssignment
     ) -> None:
         self.desk = desk
-        self._casting = casting
+        self._roles = roles
         self._workspace = workspace
         self._scenario = scenario
-        self._rehearsal = rehearsal
-        self._seats: dict[str, tuple[Person, Thread]] = {}
+        self._dry_run = dry_run
+        self._speakers: dict[str, tuple[Person, Thread]] = {}
         self._speaker = scenario.turns[0].person or scenario.person or workspace.default_person.id
         self._asked: dict[str, tuple[Approval, str]] = {}
         """The approvals that the scenario has yet to decide, each with its turn's id."""
 
     @property
     def person(self) -> Person:
-        return self._seats[self._speaker][0]
+        return self._speakers[self._speaker][0]
 
     @property
     def thread(self) -> Thread:
-        return self._seats[self._speaker][1]
+        return self._speakers[self._speaker][1]
 
     def speaker_for(self, move: Move) -> str:
         """Whose conversation this move belongs in, if it comes next."""
@@ -65,11 +66,11 @@ class Players:
     async def sit(self, move: Move) -> Thread:
         """Turns to this move's conversation, and opens it if it is new."""
         speaker, workspace = self.speaker_for(move), self._workspace.id
-        if speaker not in self._seats:
-            person, rehearsal = self._casting.speaker(self.desk.person(workspace, speaker), self._rehearsal)
+        if speaker not in self._speakers:
+            person, dry_run = self._roles.speaker(self.desk.person(workspace, speaker), self._dry_run)
             agent = self._scenario.agent
-            thread = await self.desk.start_thread(person, workspace, agent=agent, rehearsal=rehearsal)
-            self._seats[speaker] = person, thread
+            thread = await self.desk.start_thread(person, workspace, agent=agent, dry_run=dry_run)
+            self._speakers[speaker] = person, thread
         self._speaker = speaker
         return self.thread
 
@@ -94,7 +95,7 @@ class Players:
         return turn
 
     async def leave(self) -> None:
-        for _, thread in self._seats.values():
+        for _, thread in self._speakers.values():
             with suppress(Refused):  # Its owner has deleted it.
                 await threads.delete(self.desk, OWNER, thread.id)
 
@@ -132,7 +133,7 @@ class Players:
 
     def _someone(self, move: Move, role: str | None) -> Person:
         workspace = self._workspace
-        if not self._casting.lends_roles:
+        if not self._roles.lends_roles:
             return self.person
         if move.person or not role:
             theirs = move.person in (None, self._speaker)

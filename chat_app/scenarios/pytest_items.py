@@ -51,12 +51,12 @@ class ScenarioItem(pytest.Item):
 
     def _play(self) -> str:
         from chat_app.desk.config import Config
-        from chat_app.scenarios.loading import load_scenarios
+        from chat_app.scenarios.loader import load_scenarios
         from chat_app.scenarios.options import Options, Source
         from chat_app.scenarios.recording import recording_path
         from chat_app.scenarios.reports.terminal import new_console, print_failure
         from chat_app.scenarios.suite import run_suite
-        from chat_app.workspace.loading import load_workspace
+        from chat_app.workspace.loader import load_workspace
 
         loaded = self.config.stash.setdefault(_LOADED, {})
         if self.workspace_folder not in loaded:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import Model, Reply, Request, ToolCall
 from chat_app.scenarios.scenario import Scenario
-from chat_app.text.decoding import decode
+from chat_app.text.encoding import decode
 
 FOLDER = "recordings"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from chat_app.scenarios.fake_model import Line
-from chat_app.scenarios.matching import shown
+from chat_app.scenarios.matchers import shown
 from chat_app.workspace.mistakes import Mistake
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chat_app.desk.config import Config
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
-from chat_app.desk.rehearsal import Rehearsal
 from chat_app.scenarios.fake_model import FakeModel, says
 from chat_app.workspace.workspace import Workspace
 
@@ -31,9 +31,9 @@ async def tools_on_offer(desk: Desk, workspace: Workspace) -> set[str]:
         name: agent.model_copy(update=bare) for name, agent in workspace.agents.items() if not agent.archived
     }
     model = FakeModel({name: [says("Hello.")] for name in agents})
-    rehearsal = Rehearsal(models=model.for_agent, workspace=replace(workspace, agents=agents))
+    dry_run = DryRun(models=model.for_agent, workspace=replace(workspace, agents=agents))
     person = desk.person(workspace.id)
     for name in agents:
-        thread = await desk.start_thread(person, workspace.id, agent=name, rehearsal=rehearsal)
+        thread = await desk.start_thread(person, workspace.id, agent=name, dry_run=dry_run)
         await desk.ask(person, thread.id, "Hello.")
     return {tool.name for request in model.requests for tool in request.tools}

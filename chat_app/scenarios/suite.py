@@ -1,19 +1,22 @@
 """Many scenarios, several at once."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import aclosing
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from chat_app.desk.config import Config
 from chat_app.desk.desk import Desk
+from chat_app.engine.run import log
 from chat_app.engine.steps import walk
 from chat_app.models.checks import OFFLINE, model_problems
 from chat_app.models.choosing import model_of
 from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers
-from chat_app.scenarios.crashes import crashes_into
+from chat_app.scenarios.max_cost import RunBudget
 from chat_app.scenarios.names import Known
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.play import Play
@@ -21,7 +24,6 @@ from chat_app.scenarios.recording import BadRecording, recording_path
 from chat_app.scenarios.results import Departure, Played, Report, Result
 from chat_app.scenarios.scenario import Scenario
 from chat_app.scenarios.scratch import scratch_desk, tools_on_offer
-from chat_app.scenarios.spending import Purse
 from chat_app.workspace.mistakes import Mistake, WorkspaceError, lines, suggest
 from chat_app.workspace.workspace import Workspace
 
@@ -32,7 +34,7 @@ async def run_suite(
     options: Options,
     config: Config,
     on_result: Callable[[Result], None] | None = None,
-    purse: Purse | None = None,
+    run_budget: RunBudget | None = None,
 ) -> Report:
     """Results come in the order of the models, then of the scenarios. Raises WorkspaceError."""
     models = options.models or (config.model,)
@@ -43,7 +45,7 @@ async def run_suite(
         )
     elif mistakes := [each for model in models for each in _unusable(workspace, model, options)]:
         raise WorkspaceError(mistakes)
-    purse = purse or (Purse(options.max_cost) if options.max_cost else None)
+    run_budget = run_budget or (RunBudget(options.max_cost) if options.max_cost else None)
     results: list[Result] = []
     async with aclosing(Providers(config.model_timeout)) as providers:
         judge = providers.model(options.judge, workspace) if options.judge else None
@@ -51,7 +53,7 @@ async def run_suite(
             async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
                 await _confirm_tools(desk, workspace, scenarios)
                 await _warm_up(desk, workspace, options)
-                run = _Run(desk, workspace, options, _label(workspace, model, options), judge, purse)
+                run = _Run(desk, workspace, options, _label(workspace, model, options), judge, run_budget)
                 results += await run.everything(scenarios, on_result or (lambda _: None))
     return Report(results, workspace, options.repeat)
 
@@ -63,7 +65,7 @@ class _Run:
     options: Options
     model: str
     judge: Model | None
-    purse: Purse | None
+    run_budget: RunBudget | None
 
     async def everything(
         self, scenarios: Sequence[Scenario], on_result: Callable[[Result], None]
@@ -84,17 +86,24 @@ class _Run:
         return [results[key] for key in sorted(results)]
 
     async def _one(self, scenario: Scenario) -> Result:
-        if self.purse and self.purse.empty:
-            return Result(scenario, stopped=self.purse.why_empty)
+        if self.run_budget and self.run_budget.empty:
+            return Result(scenario, stopped=self.run_budget.why_empty)
         try:
-            play = Play(self.desk, self.workspace, scenario, self.options, judge=self.judge, purse=self.purse)
+            play = Play(
+                self.desk,
+                self.workspace,
+                scenario,
+                self.options,
+                judge=self.judge,
+                run_budget=self.run_budget,
+            )
         except BadRecording as bad:
             departure = Departure("replay", 1, "a recording", str(bad), cause="Make one with --record.")
             return Result(scenario, played=[Played(None, None, [departure])])
         with crashes_into(play.result.notes):
             result = await play.run()
         await play.players.leave()
-        if play.voices.tape:
+        if play.reply_sources.tape:
             _keep_recording(play)
         return result
 
@@ -107,9 +116,9 @@ def _keep_recording(play: Play) -> None:
         result.notes.append("Not recorded, since a model did not answer.")
     elif result.departures and path.exists():
         result.notes.append(f"Not recorded, since it failed. To replace {path} all the same, delete it.")
-    elif play.voices.tape:
+    elif play.reply_sources.tape:
         try:
-            play.voices.tape.save(path)
+            play.reply_sources.tape.save(path)
         except OSError as error:
             result.stopped = f"The recording cannot be written to {path}: {error.strerror}."
 
@@ -161,12 +170,39 @@ async def _warm_up(desk: Desk, workspace: Workspace, options: Options) -> None:
     """So that indexing and imports are not timed as the first scenario's latency."""
     agents = [agent for agent in workspace.agents.values() if not agent.archived]
     if any(agent.knowledge for agent in agents):
-        await desk.equipment.library.prepare(workspace)
+        await desk.toolset.library.prepare(workspace)
     for agent in agents:
-        desk.cast(workspace).guardrails(agent)
+        desk.agent_factory(workspace).guardrails(agent)
         if options.source in ("live", "record"):
             name = model_of(agent, workspace, desk.config.model)
-            model = desk.cast(workspace).model(agent, name)
+            model = desk.agent_factory(workspace).model(agent, name)
             model.rates(0)
             if name == OFFLINE and agent.id == workspace.settings.entry:
                 await model.reply(Request(agent.id, "", [Message("user", agent.description)]), lambda _: None)
+
+
+_INNERMOST_FRAMES = 2
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+@contextmanager
+def crashes_into(notes: list[str]) -> Iterator[None]:
+    """Takes those of turns begun within it out of the log. Other turns of this process are left alone."""
+    log.addFilter(_divert)
+    token = _notes.set(notes)
+    try:
+        yield
+    finally:
+        _notes.reset(token)
+
+
+def _divert(record: logging.LogRecord) -> bool:
+    notes = _notes.get()
+    if notes is None or not hasattr(record, "turn"):
+        return True
+    headline, *trace = record.getMessage().strip().splitlines()
+    frames = [place for place, row in enumerate(trace) if row.lstrip().startswith("File ")]
+    note = "\n".join([f"{headline}:", *trace[min(frames[-_INNERMOST_FRAMES:], default=0) :]])
+    if note not in notes:
+        notes.append(note)
+    return False

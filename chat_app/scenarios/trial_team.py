@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from anyio.to_thread import run_sync
 
-from chat_app.desk import threads
 from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import threads
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
-from chat_app.desk.rehearsal import Rehearsal
 from chat_app.engine.turn import Approval, Turn
 from chat_app.models.protocol import Model
 from chat_app.scenarios.scratch import scratch_desk
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.finding import find_workspace
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.folders import find_workspace
+from chat_app.workspace.loader import load_workspace
 from chat_app.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -74,15 +74,15 @@ class TrialTeam:
     async def _thread(self, person: str | None, agent: str | None) -> str:
         speaker = self._desk.person(self.workspace.id, person)
         if (speaker.id, agent) not in self._threads:
-            rehearsal = Rehearsal(models=self._model_for, stubs=self.stubs, workspace=self.workspace)
-            thread = await self._desk.start_thread(
-                speaker, self.workspace.id, agent=agent, rehearsal=rehearsal
-            )
+            dry_run = DryRun(models=self._model_for, stubs=self.stubs, workspace=self.workspace)
+            thread = await self._desk.start_thread(speaker, self.workspace.id, agent=agent, dry_run=dry_run)
             self._threads[speaker.id, agent] = thread.id
         return self._threads[speaker.id, agent]
 
     def _model_for(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
-        return self._model or self._desk.cast(self.workspace).model(agent, self._desk.config.model or name)
+        return self._model or self._desk.agent_factory(self.workspace).model(
+            agent, self._desk.config.model or name
+        )
 
     async def _at_the_desk(self, work: Callable[[], Awaitable[T]]) -> T:
         return await run_sync(self._portal.call, work)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from chat_app.scenarios.matching import TRUTH, Written
-from chat_app.workspace.yaml_file import Node
+from chat_app.scenarios.matchers import TRUTH, Written
+from chat_app.workspace.yaml.document import Node
 
 
 def as_written(node: Node) -> Any:

@@ -46,12 +46,12 @@ def _row(scope: str, name: str, text: str | None) -> dict[str, str | None]:
     return {"scope": scope, "name": stored, "json": text if stored == name else json.dumps([name, text])}
 
 
-def rehearsal_scope(thread_id: str) -> str:
+def dry_run_scope(thread_id: str) -> str:
     return f"/{thread_id}"  # No folder, and so no workspace, has a slash in its name.
 
 
-def add_rehearsal(connection: Connection, thread_id: str) -> None:
-    upsert(connection, scopes, [{"id": rehearsal_scope(thread_id), "thread_id": thread_id}], keep=True)
+def add_dry_run(connection: Connection, thread_id: str) -> None:
+    upsert(connection, scopes, [{"id": dry_run_scope(thread_id), "thread_id": thread_id}], keep=True)
 
 
 def seed(connection: Connection, scope: str, seeds: Mapping[str, str]) -> list[str]:

@@ -17,7 +17,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from chat_app.store.base import replace_unstorable
-from chat_app.store.scrubbing import Scrubber, notice_erasure
+from chat_app.store.sqlite_scrubber import Scrubber, notice_erasure
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class StoreUnavailable(Exception):
         return cls(str(error.orig).strip().partition("\n")[0])
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
     """Waits out a database's restart. The attempt must be harmless to repeat."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
@@ -126,7 +126,9 @@ class Database:
         """`query` may be run twice, if a neighbour in its commit fails: it must change nothing else."""
         return await self._write(lambda connection: query(connection, *args, **kw), sync=self._durable)
 
-    async def jot(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
+    async def write_unsynced(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
+    ) -> T:
         """A write that outlives this process, but on SQLite a power cut only once a `write` has followed."""
         return await self._write(lambda connection: query(connection, *args, **kw), sync=False)
 

@@ -1,13 +1,29 @@
 """Conversations passed to a person, and which operators are at their inbox."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from time import time
 from typing import Any
 
-from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, insert, select, update
+from sqlalchemy import (
+    Column,
+    Connection,
+    Double,
+    ForeignKey,
+    Index,
+    Select,
+    Table,
+    Text,
+    func,
+    insert,
+    select,
+    update,
+)
 
+from chat_app.engine.turn import NOTICES
 from chat_app.store.base import metadata, storable, upsert
 from chat_app.store.threads import reaches_inboxes, threads
+from chat_app.store.turns import turns
 
 handoffs = Table(
     "handoffs",
@@ -75,7 +91,7 @@ def assign(connection: Connection, hand_off_id: str, operator: str | None, name:
 
 def claimed(connection: Connection, workspace: str) -> list[HandOff]:
     query = select(handoffs).filter_by(workspace=workspace, state="claimed")
-    return [HandOff(*row) for row in connection.execute(query.join(threads).where(~threads.c.rehearsal))]
+    return [HandOff(*row) for row in connection.execute(query.join(threads).where(~threads.c.dry_run))]
 
 
 def still_open(connection: Connection, workspace: str, with_tours: bool, limit: int = 200) -> list[HandOff]:
@@ -95,3 +111,30 @@ def anyone_present(connection: Connection, workspace: str, since: float, who: st
     if who:
         query = query.where(presence.c.operator == who)
     return connection.scalar(query.limit(1)) is not None
+
+
+def unanswered(connection: Connection, thread_ids: Collection[str]) -> set[str]:
+    """Those of the conversations in which their owner had the last word."""
+    return {row.thread_id for row in connection.execute(_unanswered(thread_ids))}
+
+
+def unanswered_since(connection: Connection, thread_id: str) -> float | None:
+    row = connection.execute(_unanswered([thread_id])).first()
+    return row.since if row else None
+
+
+def _unanswered(thread_ids: Collection[str]) -> Select[str, float]:
+    """By conversation, the time of its owner's first message after the last reply from an operator."""
+    replies = turns.alias()
+    last_reply = select(func.coalesce(func.max(replies.c.number), 0)).where(
+        replies.c.thread_id == threads.c.id,
+        replies.c.person != threads.c.owner,
+        replies.c.person != NOTICES.id,
+    )
+    return (
+        select(turns.c.thread_id, func.min(turns.c.started_at).label("since"))
+        .join(threads, threads.c.id == turns.c.thread_id)
+        .where(threads.c.id.in_(thread_ids), turns.c.person == threads.c.owner)
+        .where(turns.c.number > last_reply.scalar_subquery())
+        .group_by(turns.c.thread_id)
+    )

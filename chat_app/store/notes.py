@@ -31,7 +31,7 @@ notes = Table(
     Column("workspace", Text, nullable=False),
     Column("owner", Text, nullable=False),
     Column("agent", Text, nullable=False),
-    Column("rehearsal", Text, ForeignKey("threads.id", ondelete="CASCADE"), index=True),
+    Column("rehearsal", Text, ForeignKey("threads.id", ondelete="CASCADE"), index=True, key="dry_run"),
     Column("text", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Index(None, "owner", "workspace"),
@@ -54,7 +54,7 @@ class Whose:
     owner: str
     agent: str | None = None
     """None for every agent's."""
-    rehearsal: str | None = None
+    dry_run: str | None = None
     """A rehearsal's thread has notes of its own, which go with it."""
 
     def rows(self) -> ColumnElement[bool]:

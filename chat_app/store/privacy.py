@@ -15,8 +15,8 @@ from chat_app.store.approvals import approvals
 from chat_app.store.audit import audit_log
 from chat_app.store.base import metadata
 from chat_app.store.edits import agent_edits
-from chat_app.store.scrubbing import mark_erased
 from chat_app.store.spending import charges
+from chat_app.store.sqlite_scrubber import mark_erased
 from chat_app.store.versions import versions
 from chat_app.workspace.definitions import Person
 

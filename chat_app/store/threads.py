@@ -35,7 +35,7 @@ threads = Table(
     Column("agent", Text, nullable=False),
     Column("title", Text, nullable=False),
     Column("draft", Boolean, nullable=False),
-    Column("rehearsal", Boolean, nullable=False),
+    Column("rehearsal", Boolean, nullable=False, key="dry_run"),
     Column("listed", Boolean, nullable=False, server_default="1"),
     Column("updated_at", Double, nullable=False),
     Column("turn_count", Integer, nullable=False),
@@ -56,7 +56,7 @@ class Thread:
     agent: str
     title: str = ""
     draft: bool = False
-    rehearsal: bool = False
+    dry_run: bool = False
     listed: bool = True
     updated_at: float = field(default_factory=time)
     turn_count: int = 0
@@ -120,7 +120,7 @@ def recent(
 
 
 def reaches_inboxes(with_tours: bool) -> ColumnElement[bool]:
-    return threads.c.listed if with_tours else ~threads.c.rehearsal
+    return threads.c.listed if with_tours else ~threads.c.dry_run
 
 
 def remove(connection: Connection, thread_id: str) -> None:

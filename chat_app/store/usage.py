@@ -107,9 +107,7 @@ def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     facts = (turns.c.id, turns.c.thread_id, turns.c.status, turns.c.seconds, turns.c.rating)
     query = select(*facts, opened_hand_off.label("handed_off"))
     query = query.join(threads, threads.c.id == turns.c.thread_id)
-    query = query.where(
-        turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.rehearsal
-    )
+    query = query.where(turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.dry_run)
     query = query.where(turns.c.started_at >= edges[0], turns.c.started_at < edges[-1])
     if by in ("day", "person"):
         key = _day(turns.c.started_at, edges) if by == "day" else turns.c.person

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 
 @dataclass(frozen=True, slots=True)

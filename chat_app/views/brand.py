@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from chat_app.workspace.finding import bundled
+from chat_app.workspace.folders import bundled
 from chat_app.workspace.workspace import Workspace
 
 

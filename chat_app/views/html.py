@@ -18,7 +18,7 @@ from chat_app.views.steps import StepView, outline
 from chat_app.views.tables import Table, as_table
 from chat_app.views.team import Team, draw
 from chat_app.views.timeline import timeline
-from chat_app.workspace.finding import bundled
+from chat_app.workspace.folders import bundled
 
 _SHOWN_ROWS = 500
 

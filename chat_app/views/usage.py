@@ -11,7 +11,7 @@ from typing import Any
 
 from babel.dates import format_skeleton
 
-from chat_app.desk.usage import Report
+from chat_app.desk.spending.usage import Report
 from chat_app.models.money import plain
 from chat_app.store.usage import KINDS, Calls, Figures
 from chat_app.views.people import name_of

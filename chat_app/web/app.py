@@ -22,7 +22,7 @@ from chat_app.web.links import sign_in_path
 from chat_app.web.pages.layout import refusal_page
 from chat_app.web.statuses import STATUS
 from chat_app.web.submissions import RecordReplies
-from chat_app.workspace.finding import bundled
+from chat_app.workspace.folders import bundled
 
 
 class CachedFiles(StaticFiles):

@@ -1,6 +1,8 @@
 """What every request passes first: its Host, Origin, size and JSON. And the headers of every reply."""
 
 import asyncio
+import json
+import re
 from collections.abc import Collection
 from urllib.parse import quote
 
@@ -11,7 +13,6 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chat_app.text.catalogue import t
-from chat_app.web import json_bodies
 from chat_app.web.identity import PERSON_COOKIE, is_loopback, language_of
 
 MEGABYTE = 1024 * 1024
@@ -105,8 +106,8 @@ def _checked_body(connection: HTTPConnection, receive: Receive) -> Receive:
         while (message := await receive())["type"] == "http.request":
             parts.append(message.get("body", b""))
             if not message.get("more_body"):
-                if (text := await _checked(json_bodies.decoded(b"".join(parts)))) is None:
-                    limit = f"{json_bodies.MAX_VALUES:,}"
+                if (text := await _checked(decoded(b"".join(parts)))) is None:
+                    limit = f"{MAX_VALUES:,}"
                     raise HTTPException(413, t("web.too_many_values", language_of(connection), limit=limit))
                 return {**message, "body": text.encode()}
         return message
@@ -131,7 +132,7 @@ async def _checked(text: str) -> str | None:
     """None if it holds too many values."""
 
     def check() -> str | None:
-        return None if json_bodies.has_too_many_values(text) else json_bodies.without_lone_surrogates(text)
+        return None if has_too_many_values(text) else without_lone_surrogates(text)
 
     return check() if len(text) < _QUICK_TO_CHECK else await asyncio.to_thread(check)
 
@@ -149,3 +150,34 @@ def _with_headers(connection: HTTPConnection, send: Send) -> Send:
         await send(message)
 
     return adding
+
+
+MAX_VALUES = 50_000
+"""Parsing and validating happen on the event loop, and take time for each value."""
+
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_HALF = r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
+_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_UP_TO_HALF = re.compile(rf"((?:[^\\]++|{_PAIR}|(?!{_HALF})\\.?)*+)(?:({_HALF})|\Z)", re.DOTALL)
+
+
+def decoded(body: bytes) -> str:
+    """As `json.loads` would decode it, which also takes UTF-16 and encoded surrogates."""
+    return body.decode(json.detect_encoding(body), "replace")
+
+
+def has_too_many_values(text: str) -> bool:
+    return _marks(text) > MAX_VALUES and (
+        text.count('"') - text.count('\\"') > 4 * MAX_VALUES or _marks(_STRING.sub("", text)) > MAX_VALUES
+    )
+
+
+def without_lone_surrogates(text: str) -> str:
+    """Half an emoji, as a client leaves it that cuts text short, becomes U+FFFD. UTF-8 cannot hold it."""
+    if not re.search(_HALF, text):
+        return text
+    return _UP_TO_HALF.sub(lambda found: found[1] + ("\\ufffd" if found[2] else ""), text)
+
+
+def _marks(text: str) -> int:
+    return text.count(",") + text.count("[") + text.count("{")

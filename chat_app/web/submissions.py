@@ -26,9 +26,9 @@ from chat_app.desk.accounts.callers import recognise
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store import processes, submissions
-from chat_app.store.accounts_tokens import digest
-from chat_app.store.database import StoreUnavailable, patiently
+from chat_app.store.database import StoreUnavailable, with_retries
 from chat_app.store.submissions import Submission
+from chat_app.store.tokens import digest
 from chat_app.web.identity import login_cookie
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class _Claim:
         encrypted = await asyncio.to_thread(self.reply.encrypt, self.secret)
         kept = encrypted if state != "failed" and len(encrypted) <= _LARGEST_REPLY else None
         try:
-            await patiently(lambda: self.desk.db.write(submissions.finish, id, self.browser, state, kept))
+            await with_retries(lambda: self.desk.db.write(submissions.finish, id, self.browser, state, kept))
         except StoreUnavailable as error:
             log.warning("A form's reply could not be kept for its repeats: %s", error)
 

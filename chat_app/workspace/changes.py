@@ -1,12 +1,26 @@
-"""What differs between two definitions of an agent."""
+"""An agent's definition as its author would write it, and what differs between two."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from chat_app.workspace.definitions import Agent
-from chat_app.workspace.writing import written
+from chat_app.workspace.definitions import Agent, Definition
+
+
+def written(definition: Definition) -> Any:
+    """Without defaults, and in shorthand where there is one."""
+    data: dict[str | None, Any] = {}
+    for name, info in type(definition).model_fields.items():
+        value = getattr(definition, name)
+        if name not in definition.unwritten and (value != info.default or name == "action"):
+            data[name] = [_plain(item) for item in value] if isinstance(value, list) else _plain(value)
+    return data[definition.shorthand] if list(data) == [definition.shorthand] else data
+
+
+def _plain(value: Any) -> Any:
+    return written(value) if isinstance(value, Definition) else value
+
 
 Mark = Literal["+", "-", " "]
 Wording = Callable[[str, Any], str]

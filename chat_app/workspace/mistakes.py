@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 KeyPath = tuple[str | int, ...]
 """The way to a value in a file, such as `("collaborators", 0, "agent")`."""

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
-from chat_app.workspace.yaml_file import read_text
+from chat_app.workspace.yaml.document import read_text
 
 _SHORTEST_KEY = 8  # Local servers are given placeholders such as "none", which are ordinary words too.
 _NOT_CODE = ("knowledge", "skills", "files", "scenarios", "node_modules", "venv", "__pycache__")

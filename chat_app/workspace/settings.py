@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from chat_app.text.catalogue import LANGUAGES, nearest_language, t
 from chat_app.workspace.definitions import FORMAT, Person, WorkspaceSettings
-from chat_app.workspace.fitting import fit
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
-from chat_app.workspace.yaml_file import Node, YamlFile, read_text
+from chat_app.workspace.yaml.document import Node, YamlFile, read_text
+from chat_app.workspace.yaml.validation import validate
 
 MAX_LOGO_BYTES = 1_000_000
 
@@ -51,7 +51,7 @@ def read_settings(
     """The settings, as far as they can be read. `entry` is empty if the file does not give it."""
     unset = list(_substitute(file, env))
     _split_commands(file)
-    settings, mistakes = fit(file, WorkspaceSettings, {"entry": ""})
+    settings, mistakes = validate(file, WorkspaceSettings, {"entry": ""})
     settings = settings or WorkspaceSettings(entry="")
     mistakes += [*_check_locale(file, settings), *_check_addresses(file, settings)]
     if settings.brand.logo and (fault := _logo_fault(folder, settings.brand.logo)):

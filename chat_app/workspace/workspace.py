@@ -7,8 +7,8 @@ from typing import Any
 
 from chat_app.workspace.definitions import Agent, Person, WorkspaceSettings
 from chat_app.workspace.mistakes import KeyPath, Mistake
-from chat_app.workspace.tools import Tool
-from chat_app.workspace.yaml_file import YamlFile
+from chat_app.workspace.tools.tool import Tool
+from chat_app.workspace.yaml.document import YamlFile
 
 REMOVED_LIST = ".removed"
 """In a base's folder of uploads: the documents of `knowledge/` that the Studio removed, one a line."""

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import pytest
 
 from chat_app.cli.main import main
-from chat_app.scenarios.shape import Expect, WrittenLine, WrittenMove, WrittenScenario
-from chat_app.workspace.finding import bundled
+from chat_app.scenarios.file_format import Expect, WrittenLine, WrittenMove, WrittenScenario
+from chat_app.workspace.folders import bundled
 from tests.scenarios.shop import Shop
 from tests.scenarios.test_pytest_plugin import run_pytest
 

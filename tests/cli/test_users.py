@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from chat_app.cli.commands.users import commands
-from chat_app.desk.accounts import signing_in
+from chat_app.desk.accounts import logins
 from chat_app.desk.accounts.callers import recognise
 from chat_app.desk.errors import Refused
 from chat_app.workspace.mistakes import WorkspaceError
@@ -21,7 +21,7 @@ def users(line, stdin=b""):
 
 
 def sign_in(home, password=PASSWORD):
-    return on_store(home, lambda desk: signing_in.with_password(desk, "noor", password, "127.0.0.1"))
+    return on_store(home, lambda desk: logins.with_password(desk, "noor", password, "127.0.0.1"))
 
 
 def opens(home, kind, secret):

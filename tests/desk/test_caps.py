@@ -3,7 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from chat_app.desk import housekeeping, threads
+from chat_app.desk import background_jobs
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store import threads as stored
@@ -63,5 +64,5 @@ async def test_conversations_are_kept_only_as_long_as_the_workspace_says(desk, s
     for chat in (old, new):
         await chat.ask("Hi")
     await desk.db.write(stored.change, old.thread, updated_at=1.0)
-    await housekeeping.tidy(desk)
+    await background_jobs.run_once(desk)
     assert [thread.id for thread in await threads.list_threads(desk, old.person)] == [new.thread]

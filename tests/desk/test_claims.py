@@ -2,8 +2,10 @@ import asyncio
 
 import pytest
 
-from chat_app.desk import claims, handoffs, housekeeping, inbox, threads
+from chat_app.desk import background_jobs
+from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import claims, handoffs, inbox
 from chat_app.store import handoffs as stored
 from chat_app.store.turns import turns
 from chat_app.text.catalogue import LANGUAGES
@@ -61,12 +63,12 @@ async def test_an_administrator_frees_anyones_claim(desk, chat):
 async def test_a_claim_lapses_if_its_operator_is_away_or_does_not_answer(desk, chat, answered, present, kept):
     if answered:
         await handoffs.reply(desk, chat.olga, chat.thread, "Hello")
-    await housekeeping.tidy(desk)
+    await background_jobs.run_once(desk)
     assert await holder(chat) == "olga"
     await an_hour_passes(desk)
     if present:
         await handoffs.mark_present(desk, chat.olga, "firm")
-    await housekeeping.tidy(desk)
+    await background_jobs.run_once(desk)
     assert await holder(chat) == ("olga" if kept else None)
 
 

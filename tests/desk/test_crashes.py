@@ -2,8 +2,8 @@
 
 import pytest
 
-from chat_app.desk import threads
 from chat_app.desk.access import OWNER
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from tests.support.command import frontdesk

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from chat_app.desk import registry, threads
 from chat_app.desk.access import OWNER
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.workspaces import definitions
 from tests.support.model_server import MODEL, ModelServer, calls
 from tests.support.workspaces import converse, steps_of, write_workspace
 
@@ -64,7 +65,7 @@ async def test_data_is_seeded_once_and_again_only_on_reset(desk, folder):
     async with Desk.open() as restarted:
         assert await count(restarted, folder) == 2
         assert restarted.changed_seeds == {"till": ["tally"]}
-        await restarted.shelves.reset(restarted.workspace("till"))
+        await restarted.data_store.reset(restarted.workspace("till"))
     assert await count(desk, folder) == 101
 
 
@@ -76,7 +77,7 @@ async def test_another_folder_with_the_same_id_is_refused_until_the_id_is_pointe
     async with Desk.open() as other:
         with pytest.raises(Refused, match="frontdesk point"):
             await other.add_workspace(moved)
-        await registry.register(other.db, "till", moved, move=True)
+        await definitions.register(other.db, "till", moved, move=True)
         assert await count(other, moved) == 2
 
 

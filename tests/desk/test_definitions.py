@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from chat_app.desk import definitions
 from chat_app.desk.config import Config
 from chat_app.desk.desk import Desk
 from chat_app.desk.studio import documents
+from chat_app.desk.workspaces import definitions
 from tests.support.studio import BILLING, edit, publish, until, upload, write_shop
 
 
@@ -54,7 +54,7 @@ async def test_another_replica_sees_edits_versions_and_documents(desk, tmp_path)
         await other.add_workspace(folder)
 
         async def found():
-            reports = await other.equipment.library.documents(other.workspaces["shop"], "rules")
+            reports = await other.toolset.library.documents(other.workspaces["shop"], "rules")
             return [report.document for report in reports]
 
         await upload(desk, "rules", "warranty.md", b"Toasters have a warranty.")

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from chat_app.desk import handoffs, threads
+from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import handoffs
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.workspaces import converse, steps_of, write_workspace
 

@@ -3,9 +3,9 @@ from contextlib import aclosing
 
 import pytest
 
-from chat_app.desk import handoffs, inbox
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import handoffs, inbox
 from tests.support.workspaces import converse
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chat_app.desk import threads
+from chat_app.desk.conversations import threads
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.firm import PEOPLE
 from tests.support.workspaces import converse, steps_of, write_workspace

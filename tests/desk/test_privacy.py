@@ -4,7 +4,10 @@ import time
 from decimal import Decimal
 from zipfile import ZipFile
 
-from chat_app.desk import handoffs, privacy, threads, usage
+from chat_app.desk.conversations import threads
+from chat_app.desk.handoffs import handoffs
+from chat_app.desk.review import privacy
+from chat_app.desk.spending import usage
 from chat_app.store import audit, edits, files, notes, versions
 from chat_app.store import privacy as stored
 from chat_app.store.schema import all_tables

@@ -7,10 +7,12 @@ from contextlib import closing
 import pytest
 from sqlalchemy import update
 
-from chat_app.desk import housekeeping, notes, privacy, threads
+from chat_app.desk import background_jobs
+from chat_app.desk.conversations import notes, threads
 from chat_app.desk.desk import Desk
+from chat_app.desk.review import privacy
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.store import copying, files, scrubbing
+from chat_app.store import backups, files, sqlite_scrubber
 from chat_app.store import notes as stored_notes
 from chat_app.store import threads as stored_threads
 from tests.support.workspaces import converse, write_workspace
@@ -52,7 +54,7 @@ async def _delete(desk, chat):
 
 async def _expire(desk, chat):
     await desk.db.write(lambda c: c.execute(update(stored_threads.threads).values(updated_at=0)))
-    await housekeeping.tidy(desk)
+    await background_jobs.run_once(desk)
 
 
 @pytest.mark.parametrize("remove", [_erase, _delete, _expire])
@@ -65,7 +67,7 @@ async def test_a_conversation_leaves_no_trace_in_the_files_or_a_later_backup(des
     assert holding(home)
 
     await remove(desk, chat)
-    copying.back_up(desk.db.url, home / "backup.db")
+    backups.back_up(desk.db.url, home / "backup.db")
 
     assert holding(home) == []
 
@@ -116,14 +118,14 @@ async def test_a_large_file_has_its_log_emptied_at_once_and_is_rewritten_when_du
         with closing(sqlite3.connect(home / "frontdesk.db")) as database:
             return database.execute("PRAGMA schema_version").fetchone()[0]
 
-    monkeypatch.setattr(scrubbing, "REWRITTEN_AT_ONCE_BYTES", 0)
-    monkeypatch.setattr(scrubbing, "SECONDS_BETWEEN_REWRITES_PER_MEGABYTE", 1e9)
+    monkeypatch.setattr(sqlite_scrubber, "REWRITTEN_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(sqlite_scrubber, "SECONDS_BETWEEN_REWRITES_PER_MEGABYTE", 1e9)
     await desk.db.write(stored_notes.add, ADA, WORD, 9)
     before = rewrites()
     await desk.db.write(stored_notes.remove, ADA)
     assert (holding(home), rewrites()) == ([], before)
 
-    monkeypatch.setattr(scrubbing, "SECONDS_BETWEEN_REWRITES_PER_MEGABYTE", 0)
+    monkeypatch.setattr(sqlite_scrubber, "SECONDS_BETWEEN_REWRITES_PER_MEGABYTE", 0)
     await desk.db.scrub()
     assert rewrites() == before + 1
 

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 import pytest
 
-from chat_app.desk import usage
 from chat_app.desk.access import Member
-from chat_app.desk.checking import examine
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.spending import usage
+from chat_app.desk.workspaces.checks import examine
 from chat_app.web.app import create_app
 from chat_app.workspace.definitions import GUEST_MESSAGES_PER_MINUTE
 from tests.support.accounts import client_of

@@ -4,10 +4,13 @@ import json
 
 import pytest
 
-from chat_app.desk import deciding, handoffs, housekeeping, threads
+from chat_app.desk import background_jobs
 from chat_app.desk.access import OWNER
+from chat_app.desk.approvals import decisions
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import handoffs
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import approvals
 from tests.support.command import frontdesk
@@ -70,7 +73,7 @@ async def test_it_survives_thanks_and_its_result_reaches_the_person_and_the_agen
     )
     assert (await bank.chat.ask("Thanks!")).answer == "Welcome."
     assert "waiting_for_approval" in bank.model.seen_by("front")
-    assert len(await deciding.requests_for(desk, bank.olga, "bank")) == 1
+    assert len(await decisions.requests_for(desk, bank.olga, "bank")) == 1
 
     done = await bank.approve(waiting)
     assert (done.id, done.answer, done.task_success) == (waiting.id, "It is paid.", True)
@@ -135,9 +138,9 @@ async def test_it_can_expire_or_be_withdrawn_without_touching_a_later_card(bank,
     if code == "expired":
         overdue = approvals.approvals.update().filter_by(id=card.id).values(expires_at=0)
         await desk.db.write(lambda connection: connection.execute(overdue))
-        await housekeeping.tidy(desk)
+        await background_jobs.run_once(desk)
     else:
-        await deciding.withdraw(desk, bank.chat.person, card.id)
+        await decisions.withdraw(desk, bank.chat.person, card.id)
     ended, _, notice = await bank.turns()
     assert (ended.error.code, "was not taken" in notice.answer) == (code, True)
     with pytest.raises(Refused):
@@ -148,7 +151,7 @@ async def test_it_can_expire_or_be_withdrawn_without_touching_a_later_card(bank,
 @pytest.mark.parametrize("asker", ["omar", "root"])
 async def test_nobody_decides_their_own_request(bank, desk, asker):
     waiting = await bank.open(asker, front=[BIG, says("Paid.")])
-    assert await deciding.requests_for(desk, bank.chat.person, "bank") == []
+    assert await decisions.requests_for(desk, bank.chat.person, "bank") == []
     with pytest.raises(Refused, match="your own request"):
         await bank.chat.decide(waiting)
     assert (await bank.approve(waiting)).task_success

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from chat_app.desk import threads
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import walk

@@ -5,9 +5,11 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import update
 
-from chat_app.desk import handoffs, threads, usage
+from chat_app.desk.conversations import threads
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.errors import Refused
-from chat_app.desk.rehearsal import Rehearsal
+from chat_app.desk.handoffs import handoffs
+from chat_app.desk.spending import usage
 from chat_app.store.spending import charges
 from chat_app.store.turns import turns
 from tests.support.model_server import MODEL
@@ -54,9 +56,9 @@ async def test_real_estimated_simulated_and_unpriced_calls_are_summed_apart(desk
     assert found["real"].usd == Decimal("0.01")
 
 
-async def test_a_rehearsal_is_no_conversation_but_what_it_really_spent_counts(desk, firm):
+async def test_a_dry_run_is_no_conversation_but_what_it_really_spent_counts(desk, firm):
     await desk.add_workspace(firm())
-    thread = await desk.start_thread(desk.person("firm"), "firm", rehearsal=Rehearsal())
+    thread = await desk.start_thread(desk.person("firm"), "firm", dry_run=DryRun())
     await desk.ask(desk.person("firm"), thread.id, "Hi")
     total = (await report(desk)).total
     assert (total.conversations, total.messages, total.calls["real"].usd) == (0, 0, Decimal("0.01"))

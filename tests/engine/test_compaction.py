@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from chat_app.desk import threads
-from chat_app.engine.sizing import request_tokens
+from chat_app.desk.conversations import threads
+from chat_app.engine.token_counts import request_tokens
 from chat_app.scenarios.fake_model import FakeModel, calls, fails, says
 from tests.support.workspaces import converse, steps_of, write_workspace
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from chat_app.engine.conduct import Incoming
-from chat_app.engine.sizing import request_tokens
+from chat_app.engine.runner import Incoming
+from chat_app.engine.token_counts import request_tokens
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import Message, ModelError, Reply, ToolCall
 from tests.support.workspaces import converse, steps_of, write_workspace

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from chat_app.abilities.guardrails import reading
+from chat_app.abilities.guardrails import normalized_text
 from chat_app.abilities.guardrails.personal_data.matcher import PersonalData
-from chat_app.engine.checks import RuleCheck
-from chat_app.engine.conduct import Incoming
+from chat_app.engine.guardrail import RuleCheck
+from chat_app.engine.runner import Incoming
 from chat_app.models.protocol import Message
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.guardrails import evidence, guardrail
@@ -89,5 +89,5 @@ def test_reading_in_blocks_masks_what_reading_at_once_does(monkeypatch):
     at_once = [check.mask(text) for check in checks]
     assert text not in at_once
     for size in (37, 101):
-        monkeypatch.setattr(reading, "_BLOCK", size)
+        monkeypatch.setattr(normalized_text, "_BLOCK", size)
         assert [check.mask(text) for check in checks] == at_once

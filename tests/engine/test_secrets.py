@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 import pytest
 
-from chat_app.engine import tool_result
-from chat_app.engine.masking import Veil
+from chat_app.engine import tool_call
+from chat_app.engine.redaction import Redactor
 from chat_app.engine.secrets import Secrets, SecretStream
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 TOKEN = "tok_9fK2mQ7x/Lp4Zr8Tb+W3yc"
@@ -170,7 +170,7 @@ def test_no_way_of_splitting_a_stream_shows_a_secret_or_masks_an_honest_number(s
 
 async def test_the_limit_on_a_result_does_not_cut_a_secret_free(desk, tmp_path, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", TOKEN)
-    monkeypatch.setattr(tool_result, "RESULT_LIMIT", len('"Signed in with tok'))
+    monkeypatch.setattr(tool_call, "RESULT_LIMIT", len('"Signed in with tok'))
     tools = KEPT % 'ctx.secret("SHOP_TOKEN")'
     with FakeModel(clerk=[calls("status"), says("Fine.")]) as model:
         folder = write_workspace(tmp_path / "shop", {"clerk": {"tools": ["status"]}}, tools)
@@ -179,8 +179,8 @@ async def test_the_limit_on_a_result_does_not_cut_a_secret_free(desk, tmp_path, 
 
 
 def test_fields_whose_keys_are_masked_alike_are_all_kept(secrets):
-    veil = Veil(secrets(OLD_TOKEN="first-one", NEW_TOKEN="second-one"))
-    assert veil({"first-one": "expired", "second-one": "live"}) == {
+    redactor = Redactor(secrets(OLD_TOKEN="first-one", NEW_TOKEN="second-one"))
+    assert redactor({"first-one": "expired", "second-one": "live"}) == {
         "[secret]": "expired",
         "[secret] 2": "live",
     }

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from chat_app.engine.tool_result import RESULT_LIMIT
+from chat_app.engine.tool_call import RESULT_LIMIT
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.workspace.tool_threads import HUNG_LIMIT, RUNNING_LIMIT
+from chat_app.workspace.tools.threads import HUNG_LIMIT, RUNNING_LIMIT
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 TOOLS = '''

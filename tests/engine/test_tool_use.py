@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from chat_app.desk import threads
+from chat_app.desk.conversations import threads
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.workspaces import converse, steps_of, write_workspace
 
@@ -85,9 +85,9 @@ def shop(desk, tmp_path):
     files = {"data/items.json": [], ".env": "SHOP_TOKEN=tok-12345\n"}
     folder = write_workspace(tmp_path / "shop", {"clerk": {"tools": NAMES}}, TOOLS, files)
 
-    async def run(*lines, **rehearsal):
+    async def run(*lines, **dry_run):
         with FakeModel(clerk=[*lines, says("Done.")]) as model:
-            chat = await converse(desk, folder, model, **rehearsal)
+            chat = await converse(desk, folder, model, **dry_run)
             return await chat.ask("Go"), model, chat
 
     run.folder = folder
@@ -179,7 +179,7 @@ async def test_a_write_that_does_not_say_how_it_ended_is_unknown_and_is_not_run_
     assert "Outcome unknown" in steps_of(turn, "tool")[0].error.message
 
 
-async def test_a_rehearsal_refuses_a_real_write_unless_it_is_stubbed(shop):
+async def test_a_dry_run_refuses_a_real_write_unless_it_is_stubbed(shop):
     refused, _, _ = await shop(calls("wire") + calls("append", item="a"), live_writes=False)
     stubbed, _, _ = await shop(calls("wire"), live_writes=False, stubs={"wire": "sent"})
     assert codes(refused) == ["write_refused", None]

@@ -12,12 +12,13 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chat_app.desk import handoffs, threads
 from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
-from chat_app.desk.studio import publishing
-from chat_app.store import copying
+from chat_app.desk.handoffs import handoffs
+from chat_app.desk.studio import releases
+from chat_app.store import backups
 from tests.support.accounts import add_account
 from tests.support.command import frontdesk
 from tests.support.model_server import ModelServer, calls
@@ -32,7 +33,7 @@ async def nothing_fails(_):
 
 async def live(desk, folder, server):
     chat, handed = await converse(desk, folder), await converse(desk, folder)
-    await publishing.publish(desk, OWNER, "shop", (), nothing_fails)
+    await releases.publish(desk, OWNER, "shop", (), nothing_fails)
     server.script(
         *ORDER,
         calls("search_docs", query="refund days"),
@@ -64,7 +65,7 @@ async def freeze(version, home):
         assert recorded.returncode == 0, recorded.stdout + recorded.stderr
         async with Desk.open(Config(home=home, database_url=None)) as desk:
             turns = await live(desk, version / "shop", server)
-            copying.back_up(desk.db.url, home / "backup.db")
+            backups.back_up(desk.db.url, home / "backup.db")
     (version / "turns.json").write_text(json.dumps(turns, indent=1) + "\n", encoding="utf-8")
     with closing(sqlite3.connect(home / "backup.db")) as database:
         database.execute("UPDATE workspaces SET folder = '/srv/shop'")

@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 from sqlalchemy import URL
 
-from chat_app.desk import files, handoffs, notes, registry, threads
-from chat_app.desk.accounts import signing_in
+from chat_app.desk.accounts import logins
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import files, notes, threads
 from chat_app.desk.desk import Desk
-from chat_app.store import copying
+from chat_app.desk.handoffs import handoffs
+from chat_app.desk.workspaces import definitions
+from chat_app.store import backups
 from chat_app.store.database import database_url
 from tests.support.accounts import PASSWORD
 from tests.support.command import frontdesk
@@ -30,9 +32,9 @@ async def desk(version, home):
     with closing(sqlite3.connect(version / "old.db")) as database:
         database.executescript((version / "database.sql").read_text(encoding="utf-8"))
     old = URL.create("sqlite", database=str(version / "old.db"))
-    copying.copy(old, database_url(Config().database_url, home))
+    backups.copy(old, database_url(Config().database_url, home))
     async with Desk.open() as opened:
-        await registry.register(opened.db, "shop", version / "shop", move=True)
+        await definitions.register(opened.db, "shop", version / "shop", move=True)
         yield opened
 
 
@@ -64,7 +66,7 @@ async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, versi
     assert [note.text for note in await notes.list_notes(desk, ada, "shop")] == ["Ada likes tea."]
     assert await files.download(desk, ada, waiting, "order.md") == "Order 88, año 好".encode()
     assert (await handoffs.current(desk, ada, handed_off)).operator_name == "Olga"
-    assert await signing_in.with_password(desk, "root", PASSWORD, "127.0.0.1")
+    assert await logins.with_password(desk, "root", PASSWORD, "127.0.0.1")
 
 
 def test_its_workspace_loads_and_its_recording_replays(version):

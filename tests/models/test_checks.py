@@ -1,7 +1,7 @@
 import pytest
 
 from chat_app.models.checks import model_problems
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 
 
 @pytest.fixture

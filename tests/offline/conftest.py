@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from chat_app.desk.rehearsal import Rehearsal
-from chat_app.workspace.finding import find_workspace
+from chat_app.desk.conversations.dry_run import DryRun
+from chat_app.workspace.folders import find_workspace
 from tests.support.workspaces import Conversation
 
 WORKSPACES = Path(__file__).parent / "workspaces"
@@ -20,7 +20,7 @@ def talk(desk):
         folder = WORKSPACES / name if (WORKSPACES / name).is_dir() else find_workspace(str(name))
         workspace = desk.workspaces.get(folder.name) or await desk.add_workspace(folder)
         speaker = desk.person(workspace.id, person)
-        thread = await desk.start_thread(speaker, workspace.id, rehearsal=Rehearsal(now=WEDNESDAY))
+        thread = await desk.start_thread(speaker, workspace.id, dry_run=DryRun(now=WEDNESDAY))
         conversation, turn = Conversation(desk, workspace, speaker, thread.id), None
         for message in messages:
             decides = isinstance(message, bool)

@@ -10,7 +10,7 @@ from chat_app.abilities.knowledge.embedding import EmbeddingError
 from chat_app.models.protocol import Message, Request, ToolSchema
 from chat_app.offline.model import OfflineModel
 from chat_app.text.tokens import estimate_tokens
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 
 WORKSPACES = Path(__file__).parent / "workspaces"
 ROUTING = Path(__file__).parents[3] / "shared" / "quality" / "routing.json"

@@ -1,4 +1,4 @@
-from chat_app.offline.quoting import quote
+from chat_app.offline.quotes import quote
 
 LONG = (
     "The museum was founded by a wool merchant and has grown ever since. Its halls hold maps and looms "

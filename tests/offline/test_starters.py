@@ -1,7 +1,7 @@
 import pytest
 
-from chat_app.workspace.finding import demo_folders
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.folders import demo_folders
+from chat_app.workspace.loader import load_workspace
 from tests.support.workspaces import steps_of
 
 

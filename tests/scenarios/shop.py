@@ -3,10 +3,10 @@
 import textwrap
 
 from chat_app.desk.config import Config
-from chat_app.scenarios.loading import load_scenarios
+from chat_app.scenarios.loader import load_scenarios
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.suite import run_suite
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 
 FILES = {
     "workspace.yaml": """

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from chat_app.desk.config import Config
-from chat_app.scenarios.loading import load_scenarios
+from chat_app.scenarios.loader import load_scenarios
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.suite import run_suite
-from chat_app.workspace.finding import bundled
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.folders import bundled
+from chat_app.workspace.loader import load_workspace
 from chat_app.workspace.mistakes import WorkspaceError
 
 # The file, a pattern in it and what replaces that, a scenario that notices, and what it must say.

@@ -1,5 +1,5 @@
 from chat_app.desk.config import Config
-from chat_app.scenarios.comparing import compare
+from chat_app.scenarios.comparison import compare
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.reports.comparison import comparison_json, comparison_sheet
 from tests.scenarios.shop import ASKS_BILLING

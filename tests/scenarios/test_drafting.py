@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.scenarios.drafting import draft_scenario
+from chat_app.scenarios.drafts import draft_scenario
 
 
 async def drafted(shop, text, **options):

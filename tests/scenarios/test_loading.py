@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from chat_app.scenarios.loading import load_scenarios, require_scenarios
-from chat_app.workspace.loading import load_workspace
+from chat_app.scenarios.loader import load_scenarios, require_scenarios
+from chat_app.workspace.loader import load_workspace
 from chat_app.workspace.mistakes import WorkspaceError
 
 

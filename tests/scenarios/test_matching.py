@@ -1,8 +1,8 @@
 import pytest
 
-from chat_app.scenarios.matching import differences, fits, mentions
+from chat_app.scenarios.matchers import differences, fits, mentions
 from chat_app.scenarios.values import as_written
-from chat_app.workspace.yaml_file import parse_yaml
+from chat_app.workspace.yaml.document import parse_yaml
 
 
 def written(text):

@@ -1,12 +1,12 @@
 import pytest
 from sqlalchemy import select
 
-from chat_app.desk import threads
 from chat_app.desk.config import Config
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.store import copying
+from chat_app.store import backups
 from chat_app.store.database import database_url, make_engine
 from chat_app.store.schema import all_tables
 from tests.support import postgres
@@ -44,7 +44,7 @@ async def test_a_backup_taken_while_running_restores_whole_but_its_open_cards_ex
     chat, paid, waiting = await paid_once_and_waiting(desk, tmp_path)
     assert frontdesk("backup", tmp_path / "copy.db").returncode == 0
     before = (tmp_path / "copy.db").read_bytes()
-    assert copying.restore(tmp_path / "copy.db", database_url(elsewhere.database_url, elsewhere.home)) == 1
+    assert backups.restore(tmp_path / "copy.db", database_url(elsewhere.database_url, elsewhere.home)) == 1
     assert (tmp_path / "copy.db").read_bytes() == before
 
     async with Desk.open(elsewhere) as chat.desk:
@@ -77,11 +77,11 @@ async def test_moving_from_sqlite_to_postgresql_keeps_every_row_and_open_card(tm
 
 async def test_nothing_is_ever_written_over(desk, tmp_path):
     await paid_once_and_waiting(desk, tmp_path)
-    copying.back_up(desk.db.url, tmp_path / "copy.db")
-    with pytest.raises(copying.CopyRefused, match="exists already"):
-        copying.back_up(desk.db.url, tmp_path / "copy.db")
-    with pytest.raises(copying.CopyRefused, match="not empty"):
-        copying.restore(tmp_path / "copy.db", desk.db.url)
+    backups.back_up(desk.db.url, tmp_path / "copy.db")
+    with pytest.raises(backups.CopyRefused, match="exists already"):
+        backups.back_up(desk.db.url, tmp_path / "copy.db")
+    with pytest.raises(backups.CopyRefused, match="not empty"):
+        backups.restore(tmp_path / "copy.db", desk.db.url)
 
 
 @pytest.mark.parametrize("content", [b"", b"Dear diary"])

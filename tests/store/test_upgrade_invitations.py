@@ -5,7 +5,7 @@ from alembic.config import Config as AlembicConfig
 from sqlalchemy import insert, select, text
 
 from chat_app.desk.config import Config
-from chat_app.store import accounts, accounts_tokens, audit
+from chat_app.store import accounts, audit, tokens
 from chat_app.store.database import database_url, make_engine
 from chat_app.store.schema import MIGRATIONS, migrate
 
@@ -21,7 +21,7 @@ def test_an_upgrade_ends_a_removed_persons_link_and_ties_the_rest_to_their_maker
         for id, maker in (("noor", "ada"), ("ben", "(terminal)"), ("removed", "ada")):
             connection.execute(ACCOUNT, {"id": id})
             audit.record(connection, "shop", maker, "account_made", id)
-            accounts_tokens.issue(connection, "invitation", id, 3600)
+            tokens.issue(connection, "invitation", id, 3600)
             if id != "removed":
                 row = {"account": id, "workspace": "shop", "role": "user", "groups": "[]"}
                 connection.execute(insert(accounts.memberships), row)
@@ -29,6 +29,6 @@ def test_an_upgrade_ends_a_removed_persons_link_and_ties_the_rest_to_their_maker
     migrate(engine)
 
     with engine.connect() as connection:
-        links = connection.execute(select(accounts_tokens.tokens)).all()
+        links = connection.execute(select(tokens.tokens)).all()
     engine.dispose()
     assert {link.account: link.label for link in links} == {"noor": "ada", "ben": ""}

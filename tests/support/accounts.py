@@ -13,7 +13,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.accounts import installation, members
 from chat_app.desk.config import Config
 from chat_app.desk.desk import Desk
-from chat_app.store import accounts_tokens
+from chat_app.store import tokens
 from chat_app.store.accounts import Account, Membership
 from tests.support.postgres import database_for
 
@@ -35,7 +35,7 @@ async def add_account(desk, username, **places):
     given = {id: Membership(words.split()[0], tuple(words.split()[1:])) for id, words in places.items()}
     account = Account(username, username.title(), password_hash=_cheap_hash())
     await desk.db.write(members.add_account, OWNER, account, given)
-    _, login = await desk.db.write(accounts_tokens.issue, "login", username, 3600)
+    _, login = await desk.db.write(tokens.issue, "login", username, 3600)
     key = await installation.make_key(desk, username)
     return SimpleNamespace(
         id=username, cookies={"frontdesk_login": login}, key=key, headers={"authorization": f"Bearer {key}"}

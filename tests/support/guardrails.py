@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from chat_app.abilities.guardrails.build import build_guardrails
-from chat_app.engine.checks import Evidence
+from chat_app.engine.guardrail import Evidence
 from chat_app.engine.steps import Source
-from chat_app.workspace.context import Context
 from chat_app.workspace.definitions import Agent, GuardrailSpec, Person, WorkspaceSettings
+from chat_app.workspace.tools.context import Context
 from chat_app.workspace.workspace import Workspace
 
 

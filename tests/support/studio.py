@@ -4,7 +4,7 @@ import asyncio
 
 from bs4 import BeautifulSoup
 
-from chat_app.desk.studio import documents, editing, publishing
+from chat_app.desk.studio import documents, drafts, releases
 from tests.support.workspaces import write_workspace
 
 TOOLS = '''
@@ -58,7 +58,7 @@ async def passes(candidate):
 
 async def edit(desk, agent_id, **fields):
     seen = (await desk.definitions.refresh("shop")).written[agent_id]
-    await editing.save(desk, desk.person("shop", "bea"), "shop", seen, fields)
+    await drafts.save(desk, desk.person("shop", "bea"), "shop", seen, fields)
 
 
 async def upload(desk, base, sent, content, new=False):
@@ -67,7 +67,7 @@ async def upload(desk, base, sent, content, new=False):
 
 
 async def publish(desk, *agent_ids, gate=passes, person="bea", **options):
-    return await publishing.publish(desk, desk.person("shop", person), "shop", agent_ids, gate, **options)
+    return await releases.publish(desk, desk.person("shop", person), "shop", agent_ids, gate, **options)
 
 
 async def until(condition):

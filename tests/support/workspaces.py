@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from textwrap import dedent
 
-from chat_app.desk.rehearsal import Rehearsal
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.engine.steps import walk
 
 
@@ -48,13 +48,13 @@ class Conversation:
         raise AssertionError("The watch ended.")
 
 
-async def converse(desk, folder, model=None, person=None, agent=None, **rehearsal):
+async def converse(desk, folder, model=None, person=None, agent=None, **dry_run):
     """With a FakeModel it is a rehearsal whose writes are live; without one, a real conversation."""
     workspace = desk.workspaces.get(folder.name) or await desk.add_workspace(folder)
     speaker = desk.person(workspace.id, person)
     desk.run_by_author |= bool(agent)  # As with `frontdesk ask --agent`.
-    setting = model and Rehearsal(models=model.for_agent, **({"live_writes": True} | rehearsal))
-    thread = await desk.start_thread(speaker, workspace.id, agent=agent, rehearsal=setting)
+    setting = model and DryRun(models=model.for_agent, **({"live_writes": True} | dry_run))
+    thread = await desk.start_thread(speaker, workspace.id, agent=agent, dry_run=setting)
     return Conversation(desk, workspace, speaker, thread.id)
 
 

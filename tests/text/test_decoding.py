@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.text.decoding import decode
+from chat_app.text.encoding import decode
 
 
 @pytest.mark.parametrize(

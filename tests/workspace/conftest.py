@@ -5,7 +5,7 @@ import pytest
 
 from chat_app import Context
 from chat_app.workspace.definitions import Person
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 from chat_app.workspace.mistakes import WorkspaceError
 
 SMALLEST = {"workspace.yaml": "entry: support\n", "support.yaml": "name: Support\ndescription: Helps.\n"}

@@ -5,7 +5,7 @@ import pytest
 
 from chat_app import ToolError
 from chat_app.workspace.definitions import Agent, Collaborator, WorkspaceSettings
-from chat_app.workspace.tools import Options
+from chat_app.workspace.tools.tool import Options
 
 DOCS = Path(__file__).parents[2] / "docs"
 WORKSPACES, TOOLS = ((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("workspaces", "tools"))

@@ -1,8 +1,7 @@
 import pytest
 
 from chat_app.workspace.mistakes import WorkspaceError
-from chat_app.workspace.yaml_file import parse_yaml
-from chat_app.workspace.yaml_parsing import MAX_DEPTH, MAX_VALUES, TreeBuilder
+from chat_app.workspace.yaml.document import MAX_DEPTH, MAX_VALUES, TreeBuilder, parse_yaml
 
 PADDING = "# " + "x" * 30_000 + "\n"
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from chat_app.scenarios.loading import load_scenarios
+from chat_app.scenarios.loader import load_scenarios
 from chat_app.workspace.definitions import Person
-from chat_app.workspace.lists import quote_item, split_items
+from chat_app.workspace.yaml.lists import quote_item, split_items
 
 HEAD = "name: Support\ndescription: Helps.\n"
 

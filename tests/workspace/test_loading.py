@@ -3,8 +3,8 @@ from decimal import Decimal
 import pytest
 
 from chat_app.workspace.definitions import Collaborator, McpUse
-from chat_app.workspace.finding import demo_folders, find_workspace
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.folders import demo_folders, find_workspace
+from chat_app.workspace.loader import load_workspace
 from chat_app.workspace.mistakes import WorkspaceError
 
 SPANISH = """\

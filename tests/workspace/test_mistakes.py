@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.fitting import fit
 from chat_app.workspace.mistakes import WorkspaceError, excerpt
-from chat_app.workspace.yaml_file import parse_yaml
+from chat_app.workspace.yaml.document import parse_yaml
+from chat_app.workspace.yaml.validation import validate
 
 HEAD = "name: Support\ndescription: Helps.\n"
 AROUND = {
@@ -219,7 +219,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_text_gives_an_agent_or_mistakes(text):
     try:
-        agent, mistakes = fit(parse_yaml(text, "a.yaml"), Agent)
+        agent, mistakes = validate(parse_yaml(text, "a.yaml"), Agent)
     except WorkspaceError as error:
         agent, mistakes = None, error.mistakes
     assert agent or mistakes

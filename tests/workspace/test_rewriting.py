@@ -5,12 +5,11 @@ import re
 
 import pytest
 
+from chat_app.workspace.changes import written
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.fitting import fit
-from chat_app.workspace.rewriting.agent_file import new_file, rewrite
-from chat_app.workspace.rewriting.saved_form import saved_like
-from chat_app.workspace.writing import written
-from chat_app.workspace.yaml_file import parse_yaml
+from chat_app.workspace.yaml.document import parse_yaml
+from chat_app.workspace.yaml.rewrite import new_file, rewrite, saved_like
+from chat_app.workspace.yaml.validation import validate
 
 BLOCKS = """\
 # c1 Billing, owned by Finance.
@@ -116,7 +115,7 @@ TEXTS = [*WORDS, "One line.", "Invoices, payments and refunds.\nAnd " + "more an
 
 
 def read(text):
-    agent, mistakes = fit(parse_yaml(text, "a.yaml"), Agent)
+    agent, mistakes = validate(parse_yaml(text, "a.yaml"), Agent)
     assert not mistakes
     return agent
 

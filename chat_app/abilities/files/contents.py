@@ -8,7 +8,7 @@ from pathlib import PurePath
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.sheets import separator_of
-from chat_app.abilities.knowledge.reading import as_text, read_blocks
+from chat_app.abilities.knowledge.readers import as_text, read_blocks
 
 AS_WRITTEN = (".md", ".markdown", ".txt", ".csv", ".tsv", ".json")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Protocol
 
 from chat_app.abilities.files.contents import text_in
-from chat_app.abilities.inside import files_inside
+from chat_app.abilities.helpers import files_inside
 from chat_app.abilities.knowledge.blocks import Unreadable, tidy
-from chat_app.abilities.knowledge.reading import check_size
+from chat_app.abilities.knowledge.readers import check_size
 
 MOST_FILES = 50
 MOST_MEGABYTES = 100
@@ -25,7 +25,7 @@ class Listed:
     """`workspace`, `upload` or `agent`."""
 
 
-class Shelf(Protocol):
+class FileStore(Protocol):
     """Where one conversation's uploads and written files are kept."""
 
     async def listing(self) -> list[Listed]: ...
@@ -43,18 +43,18 @@ class Shelf(Protocol):
 @dataclass(frozen=True)
 class Folder:
     starting: Path
-    shelf: Shelf
+    store: FileStore
 
     async def listing(self) -> dict[str, Listed]:
         on_disk = await asyncio.to_thread(files_inside, self.starting)
         listed = {name: Listed(name, found.stamp[0], "workspace") for name, found in on_disk.items()}
-        return listed | {each.name: each for each in await self.shelf.listing()}
+        return listed | {each.name: each for each in await self.store.listing()}
 
     async def text(self, file: Listed) -> str:
         """Raises Unreadable."""
         if file.origin == "workspace":
             return await asyncio.to_thread(self._starting_text, file.name)
-        if (text := await self.shelf.text(file.name)) is None:
+        if (text := await self.store.text(file.name)) is None:
             raise Unreadable("files.is_picture")
         return text
 

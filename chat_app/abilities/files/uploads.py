@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from chat_app.abilities.files.contents import AS_WRITTEN, PICTURES, picture_type, suffix_of, text_in
 from chat_app.abilities.files.folder import plain_name
+from chat_app.abilities.guardrails.stored_text import Screened, screen
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.screening import Screened, screen
-from chat_app.engine.checks import Guardrail
+from chat_app.engine.guardrail import Guardrail
 
 DOCUMENT_MEGABYTES = 20
 PICTURE_MEGABYTES = 5

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from chat_app.abilities.guardrails.reading import WORD, plain, replace_spans, scan
-from chat_app.engine.checks import Evidence, Finding, Matcher
+from chat_app.abilities.guardrails.normalized_text import WORD, plain, replace_spans, scan
+from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import GuardrailSpec
 

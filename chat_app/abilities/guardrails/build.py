@@ -7,7 +7,7 @@ from chat_app.abilities.guardrails.grounding.guardrail import GroundedFigures
 from chat_app.abilities.guardrails.model_check import ModelCheck
 from chat_app.abilities.guardrails.personal_data.matcher import PersonalData
 from chat_app.abilities.guardrails.topics import Topics
-from chat_app.engine.checks import Guardrail, Matcher
+from chat_app.engine.guardrail import Guardrail, Matcher
 from chat_app.workspace.definitions import Agent, GuardrailSpec
 from chat_app.workspace.workspace import Workspace
 

@@ -2,9 +2,9 @@
 
 import re
 
-from chat_app.abilities.guardrails.reading import plain
-from chat_app.engine.checks import Evidence, Finding, RuleCheck
+from chat_app.abilities.guardrails.normalized_text import plain
 from chat_app.engine.citations import find_marks
+from chat_app.engine.guardrail import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.text.figures import read_figures
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from chat_app.abilities.guardrails.blocked_terms import MASK
-from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.engine.guardrail import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
-from chat_app.workspace.calling import call_read_only
 from chat_app.workspace.definitions import GuardrailSpec
+from chat_app.workspace.tools.calls import call_read_only
 
 
 class Custom(Guardrail):

@@ -4,9 +4,9 @@ import json
 import re
 from typing import Literal
 
-from chat_app.engine.checks import Evidence, Finding, Guardrail
+from chat_app.engine.guardrail import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 Verdict = Literal["pass", "fail", "unclear"]
 

@@ -2,19 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from chat_app.abilities.knowledge.documents import Holdings
-from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
+import numpy as np
+
+from chat_app.abilities.knowledge.documents import DocumentSet
+from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError, Vectors
 from chat_app.abilities.knowledge.index import Address, Match, Snapshot
-from chat_app.abilities.knowledge.indexing import Indexed, Indexer
+from chat_app.abilities.knowledge.indexer import Indexed, Indexer
 from chat_app.abilities.knowledge.ranking import CANDIDATES, Hit, rank
-
-if TYPE_CHECKING:
-    from chat_app.abilities.knowledge.meanings import Meanings
 
 log = logging.getLogger(__name__)
 OnProgress = Callable[[str, int, int], None]
@@ -22,10 +22,10 @@ OnProgress = Callable[[str, int, int], None]
 
 
 class Base:
-    def __init__(self, holdings: Holdings, cache_folder: Path, embedder: Embedder | None) -> None:
+    def __init__(self, holdings: DocumentSet, cache_folder: Path, embedder: Embedder | None) -> None:
         self._indexer = Indexer(holdings, cache_folder)
         self._embedder = embedder
-        self._meanings: Meanings | None = None
+        self._meanings: PassageVectors | None = None
         self._refreshing: asyncio.Task[Indexed] | None = None
         self.embedding_problem: str | None = None
 
@@ -58,7 +58,7 @@ class Base:
         tell = on_progress or (lambda *_: None)
         indexed = await asyncio.to_thread(self._indexer.refresh, partial(tell, "reading"), force=force)
         if self._embedder and not (self._meanings and self._meanings.snapshot is indexed.snapshot):
-            from chat_app.abilities.knowledge.meanings import embed_passages
+            pass
 
             try:
                 self._meanings = await embed_passages(
@@ -77,3 +77,55 @@ class Base:
 
 def _unmatched(snapshot: Snapshot, addresses: set[Address]) -> dict[Address, Match]:
     return {address: Match(snapshot.entry(address), 0, 0) for address in addresses}
+
+
+_BATCH = 128
+
+
+@dataclass(frozen=True)
+class PassageVectors:
+    snapshot: Snapshot
+    embedder: Embedder
+    addresses: list[Address]
+    rows: dict[Address, int]
+    vectors: Vectors
+    baseline: float
+
+    async def closeness(self, question: str, also: Collection[Address], limit: int) -> dict[Address, float]:
+        """For the nearest passages and those in `also`: 0 is unrelated and 1 the same, in any model."""
+        asked = (await self.embedder.embed([question]))[0]
+        if len(asked) != self.vectors.shape[1]:
+            raise EmbeddingError(f"{self.embedder.name} now gives vectors of another size. Delete the cache.")
+        return await asyncio.to_thread(self._closeness, asked, also, limit)
+
+    def _closeness(self, asked: Vectors, also: Collection[Address], limit: int) -> dict[Address, float]:
+        scaled = (self.vectors @ asked - self.baseline) / (1 - self.baseline)
+        nearest = np.argpartition(-scaled, min(limit, len(scaled)) - 1)[:limit]
+        rows = {*nearest.tolist(), *(self.rows[address] for address in also)}
+        return {self.addresses[row]: max(float(scaled[row]), 0) for row in rows}
+
+
+async def embed_passages(
+    snapshot: Snapshot, embedder: Embedder, on_batch: Callable[[int, int], None], stopping: threading.Event
+) -> PassageVectors | None:
+    """The embedder's cache answers for every passage that it has seen before."""
+    addresses = await asyncio.to_thread(snapshot.addresses)
+    vectors = None
+    for start in range(0, len(addresses), _BATCH):
+        if stopping.is_set():
+            return None
+        texts = await asyncio.to_thread(_texts, snapshot, addresses[start : start + _BATCH])
+        batch = await embedder.embed(texts, keep=True)
+        if vectors is None:
+            vectors = np.empty((len(addresses), batch.shape[1]), np.float32)
+        vectors[start : start + _BATCH] = batch
+        on_batch(start + len(texts), len(addresses))
+    if vectors is None:
+        return None
+    rows = {address: row for row, address in enumerate(addresses)}
+    return PassageVectors(snapshot, embedder, addresses, rows, vectors, await embedder.baseline())
+
+
+def _texts(snapshot: Snapshot, addresses: Sequence[Address]) -> list[str]:
+    passages = (snapshot.entry(address).passage for address in addresses)
+    return [f"{passage.trail}\n{passage.text}".strip() for passage in passages]

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from chat_app.abilities.knowledge.blocks import BlankPage, Unreadable, visible
-from chat_app.abilities.knowledge.reading import check_size, format_of, read_blocks
-from chat_app.abilities.knowledge.splitting import Passage, split
+from chat_app.abilities.knowledge.passages import Passage, split
+from chat_app.abilities.knowledge.readers import check_size, format_of, read_blocks
 from chat_app.text.catalogue import t
 from chat_app.workspace.workspace import REMOVED_LIST
 
@@ -52,7 +52,7 @@ def find_documents(folder: Path, may_follow: Callable[[str], bool] = lambda link
 
 
 @dataclass(frozen=True)
-class Holdings:
+class DocumentSet:
     """Where a base's documents are: its folder, under what the Studio has added or removed."""
 
     folder: Path

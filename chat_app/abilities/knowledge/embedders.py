@@ -13,7 +13,7 @@ import numpy as np
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.abilities.knowledge.local_model import LocalModel
 from chat_app.abilities.knowledge.remote_model import RemoteModel
-from chat_app.engine.budget import OverBudget
+from chat_app.engine.spending import OverBudget
 from chat_app.models.assumed_prices import is_self_hosted
 from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall, WorkspacePayer
 from chat_app.models.endpoints import find_endpoint

@@ -13,9 +13,9 @@ from itertools import chain
 import tantivy
 from tantivy import DocAddress, Occur, Query
 
-from chat_app.abilities.knowledge import analysis
+from chat_app.abilities.knowledge import search_terms
+from chat_app.abilities.knowledge.passages import Passage
 from chat_app.abilities.knowledge.relevance import relevance
-from chat_app.abilities.knowledge.splitting import Passage
 
 Address = tuple[int, int]
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
@@ -48,7 +48,9 @@ class Entry:
         return self._terms(self.document.rpartition(".")[0])
 
     def _terms(self, text: str) -> list[str]:
-        return analysis.terms(analysis.words_of(text) + analysis.compounds_of(text), self.languages)
+        return search_terms.terms(
+            search_terms.words_of(text) + search_terms.compounds_of(text), self.languages
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +71,11 @@ def schema() -> tantivy.Schema:
 
 def add_passages(writer: tantivy.IndexWriter, document: str, passages: Sequence[Passage]) -> dict[str, int]:
     """Returns how many passages were stemmed in each language."""
-    votes = [analysis.language_votes(analysis.words_of(passage.text)) for passage in passages]
-    usual = analysis.languages_of(sum(votes[:200], Counter()))
+    votes = [search_terms.language_votes(search_terms.words_of(passage.text)) for passage in passages]
+    usual = search_terms.languages_of(sum(votes[:200], Counter()))
     counts: Counter[str] = Counter()
     for position, (passage, own) in enumerate(zip(passages, votes, strict=True)):
-        entry = Entry(document, position, passage, analysis.languages_of(own, usual))
+        entry = Entry(document, position, passage, search_terms.languages_of(own, usual))
         counts.update(entry.languages)
         headings = entry.headings()
         stored = [
@@ -103,14 +105,14 @@ class Snapshot:
         index.config_reader("manual")
         index.reload()
         self._searcher = index.searcher()
-        self._languages = tuple(languages) or analysis.UNKNOWN
+        self._languages = tuple(languages) or search_terms.UNKNOWN
 
     def __len__(self) -> int:
         return self._searcher.num_docs
 
     def matches(self, question: str, limit: int) -> dict[Address, Match]:
         """The best by BM25, whether or not they are relevant."""
-        words = list(map(self._as_used_here, analysis.question_words(question, self._languages)))
+        words = list(map(self._as_used_here, search_terms.question_words(question, self._languages)))
         pairs = sorted({pair for word in words for pair in word.pairs or ()})
         # One flat union of terms lets tantivy skip the blocks that cannot win.
         wanted = dict.fromkeys([*(form for word in words for form in sorted(word.forms)), *pairs])
@@ -149,7 +151,7 @@ class Snapshot:
     def _passages_with(self, term: str) -> int:
         return self._searcher.doc_freq("terms", term)
 
-    def _as_used_here(self, word: analysis.Word) -> analysis.Word:
+    def _as_used_here(self, word: search_terms.Word) -> search_terms.Word:
         """A word that is all over the base says little. One that is nowhere in it may be misspelt."""
         passages = max(map(self._passages_with, word.forms))
         if passages >= max(3, _COMMON_SHARE * len(self)):

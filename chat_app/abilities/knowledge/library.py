@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chat_app.abilities.knowledge.documents import DocumentReport, Holdings
+from chat_app.abilities.helpers import parameters, text
+from chat_app.abilities.knowledge.documents import DocumentReport, DocumentSet
 from chat_app.abilities.knowledge.embedding import Embedder
+from chat_app.abilities.knowledge.passages import Passage
 from chat_app.abilities.knowledge.ranking import Hit, best_of
-from chat_app.abilities.knowledge.splitting import Passage
-from chat_app.abilities.parameters import parameters, text
+from chat_app.engine.host import Ability
 from chat_app.engine.steps import Source
-from chat_app.engine.team import Ability
 from chat_app.engine.turn import Passages
 from chat_app.models.embedding_calls import WorkspacePayer
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import Mistake
-from chat_app.workspace.tools import Tool
+from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Library:
     def __init__(self, cache_folder: Path, pay: WorkspacePayer | None = None) -> None:
         self._pay = pay
         self._cache_folder = cache_folder
-        self._bases: dict[tuple[Holdings, Embedder | None], Base] = {}
+        self._bases: dict[tuple[DocumentSet, Embedder | None], Base] = {}
         self._embedders: dict[object, CachingEmbedder] = {}
 
     def ability(self, workspace: Workspace, agent: Agent) -> Ability:
@@ -119,7 +119,7 @@ class Library:
     def _base(self, workspace: Workspace, name: str) -> "Base":
         from chat_app.abilities.knowledge.base import Base
 
-        holdings = Holdings(
+        holdings = DocumentSet(
             workspace.folder / "knowledge" / name, workspace.uploads and workspace.uploads / name
         )
         key = (holdings, self.embedder(workspace))

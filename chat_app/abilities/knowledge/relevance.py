@@ -8,7 +8,7 @@ is asked.
 import math
 from collections.abc import Sequence, Set
 
-from chat_app.abilities.knowledge.analysis import Word
+from chat_app.abilities.knowledge.search_terms import Word
 
 _SMALL_BASE, _LARGE_BASE = 20, 100
 _NEEDED = (0.47, 0.62)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mcp import McpError, types
 
-from chat_app.abilities.mcp.faults import Fault
-from chat_app.abilities.mcp.link import Link
+from chat_app.abilities.mcp.errors import ServerError
+from chat_app.abilities.mcp.session import Session
 from chat_app.workspace.definitions import McpServer
 
 _PING_SECONDS = 5
@@ -20,12 +20,12 @@ _CLOSING_SECONDS = 6
 class Connection:
     def __init__(self, name: str, server: McpServer, folder: Path) -> None:
         self._name, self._server, self._folder = name, server, folder
-        self._link: Link | None = None
-        self._retired: list[Link] = []
+        self._link: Session | None = None
+        self._retired: list[Session] = []
         self._checking = asyncio.Lock()
         self._checked_at = 0.0
         self._calls = 0
-        self._hang: Fault | None = None
+        self._hang: ServerError | None = None
         self._patient_until = 0.0
 
     async def tools(self) -> list[types.Tool]:
@@ -36,7 +36,7 @@ class Connection:
                 await asyncio.wait_for(link.list_again(), self._server.timeout)
         return link.tools
 
-    async def call(self, link: Link, tool: str, arguments: dict[str, object]) -> types.CallToolResult:
+    async def call(self, link: Session, tool: str, arguments: dict[str, object]) -> types.CallToolResult:
         """Sent once, whatever happens."""
         self._calls += 1
         try:
@@ -50,7 +50,7 @@ class Connection:
             for stuck in (await asyncio.wait(tasks, timeout=_CLOSING_SECONDS))[1]:
                 stuck.cancel()
 
-    async def ready(self) -> Link:
+    async def ready(self) -> Session:
         """Raises Fault."""
         link = await self._current()
         try:
@@ -59,13 +59,13 @@ class Connection:
         except TimeoutError:
             assert self._hang
             raise self._hang from None
-        except Fault as fault:
+        except ServerError as fault:
             self._hang = fault if fault.kind in ("silent", "nonsense") else None
             raise
         self._hang = None
         return link
 
-    async def _current(self) -> Link:
+    async def _current(self) -> Session:
         """Asks first whether it is still there, so that a call never has to be sent twice."""
         asked_at = time.monotonic()
         async with self._checking:
@@ -77,7 +77,7 @@ class Connection:
                 self._checked_at = time.monotonic()
             if link is None or link.fault:
                 self._retire()
-                link = self._link = Link(self._name, self._server, self._folder)
+                link = self._link = Session(self._name, self._server, self._folder)
                 self._patient_until = asyncio.get_running_loop().time() + _PATIENCE_AFTER_A_HANG
             return link
 

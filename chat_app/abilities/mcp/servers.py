@@ -7,8 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chat_app.abilities.mcp.faults import Fault
-from chat_app.engine.team import Ability
+from chat_app.abilities.mcp.errors import ServerError
+from chat_app.engine.host import Ability
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Agent, McpUse
 from chat_app.workspace.workspace import Workspace
@@ -36,7 +36,7 @@ class McpServers:
         async def allowed(use: McpUse) -> "dict[str, types.Tool]":
             try:
                 offered = {tool.name: tool for tool in await self._connection(workspace, use.server).tools()}
-            except Fault as fault:
+            except ServerError as fault:
                 cause = fault.cause(language)
                 unavailable[use.server] = t("abilities.mcp_left_out", language, name=use.server, cause=cause)
                 return {}

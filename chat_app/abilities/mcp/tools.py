@@ -10,13 +10,13 @@ from mcp import McpError, types
 from pydantic_core import to_jsonable_python
 
 from chat_app.abilities.mcp.connection import Connection
-from chat_app.abilities.mcp.faults import Fault, without_secrets
-from chat_app.engine.masking import map_text
+from chat_app.abilities.mcp.errors import ServerError, without_secrets
+from chat_app.engine.redaction import map_text
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import McpServer, McpUse
-from chat_app.workspace.errors import ToolError
-from chat_app.workspace.schemas import portable
-from chat_app.workspace.tools import Tool
+from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.schemas import portable
+from chat_app.workspace.tools.tool import Tool
 
 _MOST_DESCRIPTION = 4000
 
@@ -37,7 +37,7 @@ def as_tool(
             result = await connection.call(link, offered.name, to_jsonable_python(arguments))
         except McpError as error:
             raise ToolError(without_secrets(error.error.message, server)) from None
-        except Fault as fault:
+        except ServerError as fault:
             problem = t("abilities.mcp_failed", language, name=use.server, cause=fault.cause(language))
             if link and writes:
                 unknown = f"{problem} {t('turn.outcome_unknown', language)}"

@@ -43,7 +43,7 @@ def ask(
     from chat_app.cli.notices import get_ready, mention_key
     from chat_app.cli.turns import Printer, printer
     from chat_app.desk.api import open_team
-    from chat_app.workspace.calling import call
+    from chat_app.workspace.tools.calls import call
 
     if each and thread:
         raise typer.BadParameter(
@@ -82,8 +82,8 @@ def decide(
     from chat_app.cli.turns import Printer, printer
     from chat_app.desk.access import OWNER
     from chat_app.desk.api import Team
+    from chat_app.desk.approvals.decisions import find_card
     from chat_app.desk.config import Config
-    from chat_app.desk.deciding import find_card
     from chat_app.desk.desk import Desk
 
     async def settle(output: Printer) -> None:

@@ -23,7 +23,7 @@ def check(
     import asyncio
 
     from chat_app.desk.config import Config
-    from chat_app.workspace.finding import find_workspace
+    from chat_app.workspace.folders import find_workspace
     from chat_app.workspace.mistakes import in_reading_order
 
     folder = find_workspace(workspace)
@@ -43,11 +43,10 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
 
     from chat_app.abilities.knowledge.library import Library
     from chat_app.cli.progress import progress_bar
-    from chat_app.desk.audiences import empty_audiences
-    from chat_app.desk.checking import examine
     from chat_app.desk.desk import Desk
-    from chat_app.desk.studio.peeking import standing_of
-    from chat_app.scenarios.loading import load_scenarios
+    from chat_app.desk.workspaces.checks import empty_audiences, examine
+    from chat_app.desk.workspaces.inspection import read_state
+    from chat_app.scenarios.loader import load_scenarios
     from chat_app.store.database import StoreUnavailable
     from chat_app.workspace.mistakes import Mistake, WorkspaceError
 
@@ -56,8 +55,8 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
     # Files that could not be read whole would seem to differ from their published versions.
     if not mistakes:
         try:
-            standing = await standing_of(workspace, config)
-            workspace, warnings = standing.drafts, [*warnings, *standing.notes()]
+            state = await read_state(workspace, config)
+            workspace, warnings = state.drafts, [*warnings, *state.notes()]
             warnings += await empty_audiences(workspace, config)
         except StoreUnavailable as error:
             warnings.append(Mistake("the database", None, f"published versions were not checked. {error}"))
@@ -70,7 +69,7 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
     async with AsyncExitStack() as stack:
         if workspace.settings.embeddings:
             # They may cost money, which belongs in the ledger and under the caps.
-            library = (await stack.enter_async_context(Desk.open(config))).equipment.library
+            library = (await stack.enter_async_context(Desk.open(config))).toolset.library
         else:
             cache = config.cache or config.home / "cache"
             library = await stack.enter_async_context(aclosing(Library(cache)))

@@ -26,17 +26,17 @@ def compare_team_with_one(
 
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
-    from chat_app.desk.studio.peeking import standing_of
-    from chat_app.scenarios.comparing import comparable, compare
-    from chat_app.scenarios.loading import require_scenarios
+    from chat_app.desk.workspaces.inspection import read_state
+    from chat_app.scenarios.comparison import comparable, compare
+    from chat_app.scenarios.loader import require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.reports.comparison import comparison_json, comparison_sheet
     from chat_app.scenarios.reports.terminal import new_console, print_sheet
-    from chat_app.workspace.finding import find_workspace
-    from chat_app.workspace.loading import load_workspace
+    from chat_app.workspace.folders import find_workspace
+    from chat_app.workspace.loader import load_workspace
 
     config = Config()
-    loaded = asyncio.run(standing_of(load_workspace(find_workspace(workspace)), config)).drafts
+    loaded = asyncio.run(read_state(load_workspace(find_workspace(workspace)), config)).drafts
     if not loaded.agents[loaded.settings.entry].collaborators:
         raise typer.BadParameter(
             f'"{loaded.settings.entry}" has no collaborators, so there is no team to compare.'

@@ -17,7 +17,7 @@ def reset(workspace: Annotated[str, typer.Argument(help="A folder, or a workspac
 
     async def seed() -> None:
         async with open_team(workspace) as team:
-            await team.desk.shelves.reset(team.workspace)
+            await team.desk.data_store.reset(team.workspace)
             print(f"The data of {team.workspace.id} is as its data/ folder has it.")
 
     asyncio.run(seed())
@@ -28,13 +28,13 @@ def point(folder: Annotated[Path, typer.Argument(help="Where the workspace is no
     """Say that a workspace has moved. Its conversations, data and versions follow it."""
     import asyncio
 
-    from chat_app.desk import registry
     from chat_app.desk.desk import Desk
-    from chat_app.workspace.finding import find_workspace
+    from chat_app.desk.workspaces import definitions
+    from chat_app.workspace.folders import find_workspace
 
     async def move(found: Path) -> None:
         async with Desk.open() as desk:
-            await registry.register(desk.db, found.name, found, move=True)
+            await definitions.register(desk.db, found.name, found, move=True)
         print(f"The workspace {found.name} is now {found}.")
 
     asyncio.run(move(find_workspace(str(folder))))

@@ -16,20 +16,20 @@ commands = typer.Typer()
 @commands.command()
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     """Write everything stored, as of one instant, to a file. The server may keep running."""
-    from chat_app.store import copying
+    from chat_app.store import backups
 
     with _store() as url:
-        print(f"Backed up to {file}. Conversations: {copying.back_up(url, file)}.")
+        print(f"Backed up to {file}. Conversations: {backups.back_up(url, file)}.")
 
 
 @commands.command()
 def restore(file: Annotated[Path, typer.Argument(help="A file that `frontdesk backup` wrote.")]) -> None:
     """Fill an empty database from a backup."""
-    from chat_app.store import copying
+    from chat_app.store import backups
 
     with _store() as url:
         print(
-            f"Restored. Conversations: {copying.restore(file, url)}. Approvals that were open have expired."
+            f"Restored. Conversations: {backups.restore(file, url)}. Approvals that were open have expired."
         )
 
 
@@ -38,11 +38,11 @@ def move(
     address: Annotated[str, typer.Argument(help="postgresql://user:password@host/name, empty.")],
 ) -> None:
     """Copy everything stored to PostgreSQL. Stop the server first; the old database is left as it is."""
-    from chat_app.store import copying
+    from chat_app.store import backups
     from chat_app.store.database import database_url
 
     with _store() as url:
-        moved = copying.copy(url, database_url(address, Path()))
+        moved = backups.copy(url, database_url(address, Path()))
     print(
         f"Copied. Conversations: {moved}. Set FRONTDESK_DATABASE_URL to that address, and start the server."
     )
@@ -51,7 +51,7 @@ def move(
 @contextmanager
 def _store() -> Iterator["URL"]:
     from chat_app.desk.config import Config
-    from chat_app.store.copying import CopyRefused
+    from chat_app.store.backups import CopyRefused
     from chat_app.store.database import database_url
 
     config = Config()

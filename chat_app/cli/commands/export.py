@@ -33,8 +33,8 @@ def export(
 
 
 async def _receipt(thread: str, person_id: str | None, language: str | None, simple: bool) -> str:
-    from chat_app.desk import threads
     from chat_app.desk.access import OWNER
+    from chat_app.desk.conversations import threads
     from chat_app.desk.desk import Desk
     from chat_app.views.reader import Reader
     from chat_app.views.receipt import receipt

@@ -11,7 +11,7 @@ commands = typer.Typer()
 @commands.command()
 def new(folder: Annotated[Path, typer.Argument(help="A new or empty folder. Its name is the id.")]) -> None:
     """Write a small working workspace."""
-    from chat_app.workspace.creating import create_workspace
+    from chat_app.workspace.folders import create_workspace
 
     for file in create_workspace(folder):
         print(f"Wrote {folder / file}")

@@ -25,7 +25,7 @@ def publish(
 ) -> None:
     """Run the scenarios, and freeze agents' drafts as the versions that answer people."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.studio import publishing
+    from chat_app.desk.studio import releases
     from chat_app.scenarios.gate import failures, skipped_rubrics, try_out
     from chat_app.views.reader import Reader
     from chat_app.workspace.changes import changes
@@ -42,16 +42,16 @@ def publish(
                 print(f"Overridden: {failure}\n")
             return failed
 
-        standing = desk.definitions.of(workspace_id)
-        for id in publishing.unpublished(standing, agents or ()):
-            if before := standing.published.get(id):
+        state = desk.definitions.of(workspace_id)
+        for id in releases.unpublished(state, agents or ()):
+            if before := state.published.get(id):
                 print(
                     f"{id}, since version {before.version}:",
-                    *changes(before, standing.written[id]),
+                    *changes(before, state.written[id]),
                     "",
                     sep="\n",
                 )
-        numbers = await publishing.publish(desk, OWNER, workspace_id, agents or (), gate, override=override)
+        numbers = await releases.publish(desk, OWNER, workspace_id, agents or (), gate, override=override)
         for id, number in numbers.items():
             print(f"Published {id} as version {number}.")
         if not numbers:
@@ -68,7 +68,7 @@ def rollback(
 ) -> None:
     """Put an agent's earlier version back in production. Its draft stays as it is."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.studio.publishing import roll_back
+    from chat_app.desk.studio.releases import roll_back
 
     async def work(desk: "Desk", workspace_id: str) -> None:
         print(f"{agent} is at version {await roll_back(desk, OWNER, workspace_id, agent, to)} again.")
@@ -83,10 +83,10 @@ def pull(
 ) -> None:
     """Write the Studio's edits and documents back to the workspace's files."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.studio import pulling
+    from chat_app.desk.studio import write_back
 
     async def work(desk: "Desk", workspace_id: str) -> None:
-        told = await pulling.pull(desk, OWNER, workspace_id, force=force)
+        told = await write_back.pull(desk, OWNER, workspace_id, force=force)
         print("\n".join(told) or "Nothing to pull: the files and the Studio agree.")
 
     _run(workspace, work, "Nothing was pulled.")
@@ -100,8 +100,8 @@ def _run(
     from chat_app.desk.config import Config
     from chat_app.desk.desk import Desk
     from chat_app.desk.errors import Refused
-    from chat_app.desk.studio.publishing import Stopped
-    from chat_app.workspace.finding import find_workspace
+    from chat_app.desk.studio.releases import Stopped
+    from chat_app.workspace.folders import find_workspace
 
     def stop(why: Exception) -> NoReturn:
         print(f"{why}\n\n{if_stopped}", file=sys.stderr)

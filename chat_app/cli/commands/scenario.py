@@ -20,7 +20,7 @@ def make_scenario(
     """Turn a conversation into a scenario, in its workspace's scenarios/."""
     import asyncio
 
-    from chat_app.text.folding import fold
+    from chat_app.text.normalize import fold
 
     if name and not re.fullmatch(r"[^\W_][\w-]*", name := re.sub(r"\.ya?ml$", "", name)):
         raise typer.BadParameter("Use letters, digits and hyphens.", param_hint="--name")
@@ -42,10 +42,10 @@ def make_scenario(
 
 async def _draft(thread: str) -> tuple["Path", str, str]:
     """The workspace's folder, the conversation's first message, and the scenario."""
-    from chat_app.desk import threads
     from chat_app.desk.access import OWNER
+    from chat_app.desk.conversations import threads
     from chat_app.desk.desk import Desk
-    from chat_app.scenarios.drafting import draft_scenario
+    from chat_app.scenarios.drafts import draft_scenario
 
     async with Desk.open() as desk:
         workspace = await desk.open_workspace(await threads.workspace_of(desk, thread))

@@ -27,8 +27,8 @@ def search(
     """Search a knowledge base, as an agent would."""
     import asyncio
 
-    from chat_app.workspace.finding import find_workspace
-    from chat_app.workspace.loading import load_workspace
+    from chat_app.workspace.folders import find_workspace
+    from chat_app.workspace.loader import load_workspace
 
     asyncio.run(_search(load_workspace(find_workspace(workspace)), base, queries, as_json))
 
@@ -40,7 +40,7 @@ async def _search(files: "Workspace", base: str, queries: Sequence[str], as_json
 
     async with Desk.open() as desk:
         # As it stands in the store, with what the Studio has added or removed.
-        workspace, library = (await desk.definitions.peek(files)).drafts, desk.equipment.library
+        workspace, library = (await desk.definitions.peek(files)).drafts, desk.toolset.library
         if base not in (known := workspace.folders_in("knowledge")):
             fix = suggest(base, known, "Its bases are") or f"Put documents in knowledge/{base}/."
             raise WorkspaceError([Mistake(workspace.id, None, f'no knowledge base is named "{base}".', fix)])

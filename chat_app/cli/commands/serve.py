@@ -37,7 +37,7 @@ def serve(
     from chat_app.desk.desk import Desk
     from chat_app.web import server
     from chat_app.web.identity import choose_mode
-    from chat_app.workspace.finding import demo_folders, find_workspace, workspaces_in
+    from chat_app.workspace.folders import demo_folders, find_workspace, workspaces_in
 
     def announce(address: str) -> None:
         print(f"Frontdesk is at {address} until you press Ctrl+C.", flush=True)

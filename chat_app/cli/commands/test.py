@@ -44,12 +44,12 @@ def run_scenarios(
 
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
-    from chat_app.desk.studio.peeking import standing_of
-    from chat_app.scenarios.loading import require_scenarios
+    from chat_app.desk.workspaces.inspection import read_state
+    from chat_app.scenarios.loader import require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.suite import run_suite
-    from chat_app.workspace.finding import find_workspace
-    from chat_app.workspace.loading import load_workspace
+    from chat_app.workspace.folders import find_workspace
+    from chat_app.workspace.loader import load_workspace
 
     models = tuple(dict.fromkeys(model or ()))
     if record and replay:
@@ -68,9 +68,9 @@ def run_scenarios(
         max_cost=max_cost,
     )
     config = Config()
-    standing = asyncio.run(standing_of(load_workspace(find_workspace(workspace)), config))
-    chosen = require_scenarios(standing.drafts, scenarios or ())
-    loaded = standing.production if production else standing.drafts
+    state = asyncio.run(read_state(load_workspace(find_workspace(workspace)), config))
+    chosen = require_scenarios(state.drafts, scenarios or ())
+    loaded = state.production if production else state.drafts
     for path in filter(None, (junit, html)):
         _write(path, b"")  # Before any money is spent.
     with progress_bar() as show:

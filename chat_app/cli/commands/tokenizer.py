@@ -15,7 +15,7 @@ def tokenizer(
 ) -> None:
     """Keep a model's tokenizer, so that the tokens page is exact for it, offline too."""
     from chat_app.desk.config import Config
-    from chat_app.text.decoding import decode
+    from chat_app.text.encoding import decode
     from chat_app.views.tokens import Tokenizers
 
     try:

@@ -204,12 +204,12 @@ def _at_desk(work: Callable[[Desk], Awaitable[T]]) -> T:
 
 
 async def _workspace_id(desk: Desk, name_or_folder: str) -> str:
-    from chat_app.desk import registry
     from chat_app.desk.errors import Refused
-    from chat_app.workspace.finding import find_workspace
+    from chat_app.desk.workspaces import definitions
+    from chat_app.workspace.folders import find_workspace
 
     try:
-        await registry.folder_of(desk.db, name_or_folder)
+        await definitions.folder_of(desk.db, name_or_folder)
     except Refused:
         return find_workspace(name_or_folder).name
     return name_or_folder
@@ -218,7 +218,7 @@ async def _workspace_id(desk: Desk, name_or_folder: str) -> str:
 def _read_password() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
-    from chat_app.text.decoding import decode
+    from chat_app.text.encoding import decode
 
     try:
         return decode(sys.stdin.buffer.read()).partition("\n")[0].removesuffix("\r")

@@ -8,9 +8,9 @@ from chat_app.desk.access import Member
 from chat_app.desk.accounts import names, role_map
 from chat_app.desk.accounts.settings import settings_of
 from chat_app.desk.desk import Desk
-from chat_app.store import accounts, accounts_tokens, audit
+from chat_app.store import accounts, audit, tokens
 from chat_app.store.accounts import Account, Membership
-from chat_app.store.accounts_tokens import Kind, Token
+from chat_app.store.tokens import Kind, Token
 from chat_app.text.catalogue import t
 
 
@@ -48,7 +48,7 @@ class Caller:
 
 async def recognise(desk: Desk, kind: Kind, secret: str) -> Caller | None:
     def look_up(connection: Connection) -> Caller | None:
-        if not (token := accounts_tokens.find(connection, kind, secret)):
+        if not (token := tokens.find(connection, kind, secret)):
             return None
         if token.account is None:
             return Caller(token, None)

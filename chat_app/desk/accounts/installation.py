@@ -5,14 +5,13 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import callers, members, own, passwords, signing_in
+from chat_app.desk.accounts import callers, logins, members, own_account, passwords
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.store import accounts
-from chat_app.store import accounts_tokens as tokens
+from chat_app.store import accounts, tokens
 from chat_app.store.accounts import Account, Membership
-from chat_app.store.accounts_tokens import Token
-from chat_app.store.scrubbing import mark_erased
+from chat_app.store.sqlite_scrubber import mark_erased
+from chat_app.store.tokens import Token
 
 
 async def add(
@@ -40,7 +39,7 @@ async def set_password(desk: Desk, username: str, password: str) -> None:
 
     def change(connection: Connection) -> None:
         account = members.locked(connection, username)
-        signing_in.replace_password(connection, desk, account, OWNER.id, password_hash)
+        logins.replace_password(connection, desk, account, OWNER.id, password_hash)
 
     await desk.db.write(change)
 
@@ -102,7 +101,7 @@ async def make_key(desk: Desk, username: str, label: str = "") -> str:
     account = await find(desk, username)
     if account.disabled:
         raise Refused("conflict", "accounts.disabled")
-    return await desk.db.write(own.issue_key, desk, account, OWNER.id, label)
+    return await desk.db.write(own_account.issue_key, desk, account, OWNER.id, label)
 
 
 async def keys_of(desk: Desk, username: str) -> list[Token]:
@@ -110,7 +109,7 @@ async def keys_of(desk: Desk, username: str) -> list[Token]:
 
 
 async def revoke_key(desk: Desk, username: str, key_id: str) -> None:
-    await desk.db.write(own.revoke_token, desk, await find(desk, username), OWNER.id, key_id)
+    await desk.db.write(own_account.revoke_token, desk, await find(desk, username), OWNER.id, key_id)
 
 
 async def _with_password(desk: Desk, username: str) -> Account:

@@ -14,8 +14,7 @@ from chat_app.desk.accounts import callers, names
 from chat_app.desk.accounts.settings import settings_of
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.store import accounts, audit
-from chat_app.store import accounts_tokens as tokens
+from chat_app.store import accounts, audit, tokens
 from chat_app.store.accounts import Account, Membership
 from chat_app.workspace.definitions import ROLES, Person
 

@@ -1,6 +1,6 @@
 """How people sign in to this installation, from FRONTDESK_* variables."""
 
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 from weakref import WeakKeyDictionary
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
@@ -8,9 +8,11 @@ from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from chat_app.desk.accounts.role_map import read_rules
-from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.workspace.definitions import Role
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
 
 
 class SignInSettings(BaseSettings):
@@ -66,10 +68,10 @@ class SignInSettings(BaseSettings):
         return self
 
 
-_read: WeakKeyDictionary[Desk, SignInSettings] = WeakKeyDictionary()
+_read: WeakKeyDictionary["Desk", SignInSettings] = WeakKeyDictionary()
 
 
-def settings_of(desk: Desk) -> SignInSettings:
+def settings_of(desk: "Desk") -> SignInSettings:
     if desk not in _read:
         _read[desk] = SignInSettings()
     return _read[desk]

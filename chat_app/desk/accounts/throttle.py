@@ -8,8 +8,8 @@ from time import time
 from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
-from chat_app.store import accounts_attempts as attempts
-from chat_app.store.accounts_tokens import digest
+from chat_app.store import sign_in_attempts as attempts
+from chat_app.store.tokens import digest
 
 WINDOW_SECONDS = 15 * 60
 PER_ACCOUNT_AND_ADDRESS = 5

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.reading import read_blocks
+from chat_app.abilities.knowledge.readers import read_blocks
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio.mirror import digest_of
-from chat_app.desk.studio.standing import Standing, thaw
+from chat_app.desk.workspaces.state import WorkspaceState, decode_agent
+from chat_app.desk.workspaces.upload_mirror import digest_of
 from chat_app.store import audit, edits, versions
 from chat_app.store.edits import DocumentEdit
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
@@ -74,9 +74,9 @@ async def checked_name(sent: str, content: bytes) -> str:
     return name
 
 
-def readers_of(standing: Standing, base: str) -> list[Agent]:
+def readers_of(state: WorkspaceState, base: str) -> list[Agent]:
     """The agents that have the base in their draft or in production, archived ones too."""
-    agents = (*standing.published.values(), *standing.written.values())
+    agents = (*state.published.values(), *state.written.values())
     return list({agent.id: agent for agent in agents if base in agent.knowledge}.values())
 
 
@@ -97,12 +97,12 @@ async def upload(desk: "Desk", person: Person, workspace_id: str, uploads: Uploa
     await desk.definitions.change(workspace_id, partial(store_uploads, person=person, uploads=uploads))
 
 
-def check_uploads(connection: Connection, standing: Standing, uploads: Uploads) -> None:
+def check_uploads(connection: Connection, state: WorkspaceState, uploads: Uploads) -> None:
     if not uploads.is_new:
-        _check_base(standing.files, uploads.base)
-    elif fold(uploads.base) in _taken_names(connection, standing):
+        _check_base(state.files, uploads.base)
+    elif fold(uploads.base) in _taken_names(connection, state):
         raise Refused("conflict", "studio.base_taken", name=uploads.base)
-    for edit in standing.documents:
+    for edit in state.documents:
         content = uploads.contents.get(edit.name) if edit.base == uploads.base else None
         if (
             content
@@ -112,10 +112,10 @@ def check_uploads(connection: Connection, standing: Standing, uploads: Uploads) 
             raise Refused("conflict", "studio.newer_document", name=edit.name)
 
 
-def store_uploads(connection: Connection, standing: Standing, person: Person, uploads: Uploads) -> None:
-    check_uploads(connection, standing, uploads)
+def store_uploads(connection: Connection, state: WorkspaceState, person: Person, uploads: Uploads) -> None:
+    check_uploads(connection, state, uploads)
     for name, content in uploads.contents.items():
-        _store(connection, standing, person, uploads.base, name, content)
+        _store(connection, state, person, uploads.base, name, content)
 
 
 async def remove(desk: "Desk", person: Person, workspace_id: str, base: str, name: str) -> None:
@@ -123,7 +123,7 @@ async def remove(desk: "Desk", person: Person, workspace_id: str, base: str, nam
     access.require_role(person, workspace_id, "builder")
     drafts = desk.definitions.of(workspace_id).drafts
     _check_base(drafts, base)
-    if name not in [report.document for report in await desk.equipment.library.documents(drafts, base)]:
+    if name not in [report.document for report in await desk.toolset.library.documents(drafts, base)]:
         raise Refused("not_found", "studio.no_document", name=name)
     await desk.definitions.change(workspace_id, partial(_store, person=person, base=base, name=name))
 
@@ -132,7 +132,7 @@ async def restore(desk: "Desk", person: Person, workspace_id: str, base: str, na
     """Brings back a file of the workspace's own that the Studio removed or replaced."""
     access.require_role(person, workspace_id, "builder")
 
-    def store(connection: Connection, latest: Standing) -> None:
+    def store(connection: Connection, latest: WorkspaceState) -> None:
         if (base, name) not in [(edit.base, edit.name) for edit in latest.documents if edit.original]:
             raise Refused("not_found", "studio.no_document", name=name)
         edits.drop_document(connection, workspace_id, base, name)
@@ -146,28 +146,32 @@ def _check_base(workspace: Workspace, base: str) -> None:
         raise Refused("not_found", "studio.mistake_unknown_knowledge", name=base)
 
 
-def _taken_names(connection: Connection, standing: Standing) -> set[str]:
+def _taken_names(connection: Connection, state: WorkspaceState) -> set[str]:
     """An earlier version can be put back, and would read a new base that had the name of its own."""
-    workspace = standing.files
-    frozen = (each for id in standing.released for each in versions.history(connection, workspace.id, id))
-    agents = (*workspace.agents.values(), *standing.written.values(), *(thaw(v.definition) for v in frozen))
+    workspace = state.files
+    frozen = (each for id in state.released for each in versions.history(connection, workspace.id, id))
+    agents = (
+        *workspace.agents.values(),
+        *state.written.values(),
+        *(decode_agent(v.definition) for v in frozen),
+    )
     named = (base for agent in agents for base in agent.knowledge)
-    uploaded = (edit.base for edit in standing.documents)
+    uploaded = (edit.base for edit in state.documents)
     return set(map(fold, (*workspace.folders_in("knowledge"), *uploaded, *named)))
 
 
 def _store(
     connection: Connection,
-    standing: Standing,
+    state: WorkspaceState,
     person: Person,
     base: str,
     name: str,
     content: bytes | None = None,
 ) -> None:
-    workspace = standing.files
+    workspace = state.files
     original = digest_on_disk(workspace, base, name)
     edit = DocumentEdit(workspace.id, base, name, digest_of(content) if content else None, original)
-    if edit not in standing.documents:
+    if edit not in state.documents:
         edits.save_document(connection, edit, content)
         action = "upload_document" if content else "remove_document"
         audit.record(connection, workspace.id, person.id, action, f"{base}/{name}")

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chat_app.desk import access, threads
+from chat_app.desk import access
+from chat_app.desk.conversations import threads
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.errors import Refused
-from chat_app.desk.rehearsal import Rehearsal
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
 from chat_app.workspace.definitions import Person
@@ -18,7 +19,7 @@ KEPT_PER_BUILDER = 5
 
 
 @dataclass(kw_only=True)
-class Trial(Rehearsal):
+class Trial(DryRun):
     user: Person
     speaker: Person
     """The person tried, under the builder's id: the thread and its cost are the builder's."""
@@ -28,7 +29,7 @@ class Trial(Rehearsal):
 
 def find(desk: "Desk", builder: Person, thread_id: str) -> Trial | None:
     """Only a trial that this builder started, so that no id opens a real conversation."""
-    trial = desk.rehearsals.get(thread_id)
+    trial = desk.dry_runs.get(thread_id)
     if isinstance(trial, Trial) and trial.speaker.id == builder.id and trial.workspace:
         return trial if access.has_role(builder, trial.workspace.id, "builder") else None
     return None
@@ -48,12 +49,12 @@ async def begin_or_continue(
         before = earlier.workspace
         if before.agents == workspace.agents and before.tools is workspace.tools:
             return thread_id
-    theirs = [id for id in desk.rehearsals if find(desk, builder, id)]
+    theirs = [id for id in desk.dry_runs if find(desk, builder, id)]
     for id in theirs[: 1 - KEPT_PER_BUILDER]:
         await threads.delete(desk, builder, id)
     speaker = person.model_copy(update={"id": builder.id})
     trial = Trial(workspace=workspace, user=person, speaker=speaker, agent=agent_id)
-    return (await desk.start_thread(speaker, workspace.id, agent=agent_id, rehearsal=trial)).id
+    return (await desk.start_thread(speaker, workspace.id, agent=agent_id, dry_run=trial)).id
 
 
 async def say(desk: "Desk", builder: Person, thread_id: str, message: str, language: str) -> None:

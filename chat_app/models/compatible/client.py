@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from contextlib import aclosing
 
-from chat_app.models.compatible.dialect import Dialect
-from chat_app.models.compatible.reading import Reading
-from chat_app.models.compatible.writing import write_body
+from chat_app.models.compatible.reply import ReplyReader
+from chat_app.models.compatible.request import Dialect, write_body
 from chat_app.models.endpoints import Endpoint
 from chat_app.models.protocol import ModelError, Reply, Request
 from chat_app.models.wire.connections import Connections
@@ -43,7 +42,7 @@ class CompatibleClient:
                 return reply
 
     async def _call(self, body: bytes, on_text: Callable[[str], None]) -> Reply:
-        reading = Reading(on_text)
+        reading = ReplyReader(on_text)
         try:
             try:
                 async with aclosing(self._connections.events(self._url, self._headers, body)) as batches:

@@ -20,8 +20,8 @@ from chat_app.models.native.tap import Tap, TappedTransport, current_tap
 from chat_app.models.protocol import ModelError, Reply, Request
 from chat_app.models.wire.calls import settled
 from chat_app.models.wire.connections import Connections
-from chat_app.models.wire.faults import unfinished
-from chat_app.models.wire.visible import VisibleText
+from chat_app.models.wire.errors import unfinished
+from chat_app.models.wire.visible_text import VisibleText
 
 pydantic_ai.BANNER_ENABLED = False  # Its check for a newer version runs only with the banner.
 log = logging.getLogger(__name__)

@@ -15,8 +15,8 @@ from chat_app.models.endpoints import Protocol
 from chat_app.models.money import Usage
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.connections import DONE, Connections, cut_stream
+from chat_app.models.wire.errors import stream_error
 from chat_app.models.wire.events import Event, object_at, objects_at, text_at
-from chat_app.models.wire.faults import stream_error
 from chat_app.models.wire.usage import anthropic_usage, google_usage, openai_usage
 
 _SET_BY_THE_CONNECTION = ("host", "connection", "content-length", "accept-encoding")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chat_app.models.protocol import ToolCall
-from chat_app.models.wire.visible import mended
+from chat_app.models.wire.visible_text import mended
 
 
 def settled(written: Sequence[tuple[str, str, str]], *, cut_off: bool) -> tuple[ToolCall, ...]:

@@ -13,8 +13,8 @@ import aiohttp
 from yarl import URL
 
 from chat_app.models.protocol import ModelError
+from chat_app.models.wire.errors import refusal
 from chat_app.models.wire.events import Event, EventReader
-from chat_app.models.wire.faults import refusal
 
 LARGEST_ERROR = 64 * 2**10
 CONNECT_SECONDS = 10

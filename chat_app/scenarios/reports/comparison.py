@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from chat_app.scenarios.comparing import Comparison, tokens
+from chat_app.scenarios.comparison import Comparison, tokens
 from chat_app.scenarios.reports.figures import Sheet, cost, duration
 from chat_app.scenarios.reports.machine import tally_json
 from chat_app.scenarios.results import Tally

@@ -3,14 +3,12 @@
 from functools import lru_cache
 from pathlib import Path
 
-from chat_app.desk.access import has_role
-from chat_app.desk.agent_access import agents_in_service
+from chat_app.desk.access import agents_in_service, has_role
 from chat_app.desk.desk import Desk
 from chat_app.models.checks import OFFLINE
-from chat_app.scenarios.loading import scenario_files
+from chat_app.scenarios.loader import read_scenario, scenario_files
 from chat_app.scenarios.names import Known
 from chat_app.scenarios.options import Source
-from chat_app.scenarios.reading import read_scenario
 from chat_app.scenarios.recording import recording_path
 from chat_app.scenarios.scenario import Scenario
 from chat_app.scenarios.suite import models_used

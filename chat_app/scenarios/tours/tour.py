@@ -6,8 +6,8 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Literal
 
-from chat_app.desk import threads
 from chat_app.desk.access import OWNER
+from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.engine.steps import (
     cards_in,
@@ -19,7 +19,7 @@ from chat_app.scenarios.play import Play
 from chat_app.scenarios.results import Played
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.scenarios.tours.bookmarks import Bookmark, bookmark, go_back_to
-from chat_app.scenarios.tours.casting import TourCasting
+from chat_app.scenarios.tours.roles import TourRoles
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
@@ -51,7 +51,7 @@ class Tour:
         self.scenario = scenario
         self.presenter = presenter
         self.began_as = source
-        self.play = Play(desk, workspace, scenario, Options(source), casting=TourCasting(self))
+        self.play = Play(desk, workspace, scenario, Options(source), roles=TourRoles(self))
         self.trouble: Trouble | None = None
         self.begun = 0
         """The number of the move that is playing, or was played last."""
@@ -66,8 +66,8 @@ class Tour:
 
     @property
     def is_live(self) -> bool:
-        voices = self.play.voices
-        return voices.source != "offline" and not voices.replaying
+        reply_sources = self.play.reply_sources
+        return reply_sources.source != "offline" and not reply_sources.replaying
 
     @property
     def last(self) -> Played | None:
@@ -135,7 +135,7 @@ class Tour:
         cue = self._cue if again else None
         if cue:
             del self.play.result.played[cue.place :]
-            self.play.voices.go_back(cue.place + 1, cue.said)
+            self.play.reply_sources.go_back(cue.place + 1, cue.said)
             self._left[cue.mark.thread.id] = cue.mark
         if move := self.play.upcoming:
             self.begun, self.trouble = len(self.play.result.played) + 1, None
@@ -155,10 +155,10 @@ class Tour:
             if left := self._left.get(thread_id):
                 await go_back_to(desk, workspace, left)
             mark = await bookmark(desk, workspace, thread_id)
-            self._cue = _Cue(self.begun - 1, mark, set(play.voices.script.said))
+            self._cue = _Cue(self.begun - 1, mark, set(play.reply_sources.script.said))
         awaited = [approval.id for approval, _ in play.players.awaited(move)] if move.decide else []
         played = await play.step()
-        play.voices.move_on()
+        play.reply_sources.move_on()
         self._left[thread_id] = await bookmark(desk, workspace, thread_id)
         self.trouble = _trouble_in(move, played, awaited)
 

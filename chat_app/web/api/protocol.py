@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from chat_app.desk.errors import Refused
-from chat_app.engine.conduct import Incoming
+from chat_app.engine.runner import Incoming
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Message
 from chat_app.text.catalogue import t

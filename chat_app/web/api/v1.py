@@ -11,7 +11,9 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from chat_app.desk import access, asking, deciding, threads
+from chat_app.desk import access
+from chat_app.desk.approvals import decisions
+from chat_app.desk.conversations import messages, threads
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
@@ -85,7 +87,7 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     async def start() -> Turn:
         thread = asked.frontdesk.thread
         if thread is None:
-            asking.check_message(incoming)
+            messages.check_message(incoming)
             thread = (await desk.start_thread(person, asked.model, agent=asked.frontdesk.agent)).id
         send = desk.send if asked.stream else desk.ask
         return await send(person, thread, incoming, language=request.headers.get("accept-language"))
@@ -115,7 +117,7 @@ async def get_turn(caller: Caller, turn_id: str) -> Response:
 async def decide(request: Request, caller: Caller, approval_id: str, body: Decision) -> Response:
     """Gives the whole turn to whoever may read it. Any other approver learns only its status."""
     desk = caller.desk
-    workspace = (await deciding.find_card(desk, approval_id)).workspace
+    workspace = (await decisions.find_card(desk, approval_id)).workspace
     person = caller.person(workspace)
     if person is None:
         raise Refused("not_found", "desk.no_approval", approval=approval_id)

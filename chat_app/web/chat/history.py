@@ -10,19 +10,19 @@ from chainlit.user import PersistedUser
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
-from chat_app.desk import threads
+from chat_app.desk.conversations import threads
+from chat_app.web.chat.chat_user import ChatUser, CurrentUser
 from chat_app.web.chat.projection import timestamp
-from chat_app.web.chat.seat import CurrentSeat, Seat
 
 _MAX_PAGE = 100
 # Chainlit does not tell its data layer who is asking.
-_seat: ContextVar[Seat] = ContextVar("seat")
+_chat_user: ContextVar[ChatUser] = ContextVar("chat_user")
 
 
-async def seated_user(seat: CurrentSeat) -> PersistedUser:
+async def signed_in_user(chat_user: CurrentUser) -> PersistedUser:
     """Stands in for Chainlit's own sign-in."""
-    _seat.set(seat)
-    person = seat.person
+    _chat_user.set(chat_user)
+    person = chat_user.person
     return PersistedUser(id=person.id, identifier=person.id, display_name=person.name, createdAt="")
 
 
@@ -45,11 +45,11 @@ class History(BaseDataLayer):
     async def list_threads(
         self, pagination: Pagination, filters: ThreadFilter
     ) -> PaginatedResponse[ThreadDict]:
-        seat, limit = _seat.get(), min(max(pagination.first, 1), _MAX_PAGE)
+        chat_user, limit = _chat_user.get(), min(max(pagination.first, 1), _MAX_PAGE)
         found = await threads.list_threads(
-            seat.desk,
-            seat.person,
-            seat.workspace.id,
+            chat_user.desk,
+            chat_user.person,
+            chat_user.workspace.id,
             search=filters.search or "",
             before=pagination.cursor,
             limit=limit,
@@ -72,24 +72,24 @@ class History(BaseDataLayer):
         return PaginatedResponse(page, listed)
 
     async def get_thread_author(self, thread_id: str) -> str:
-        return (await _seat.get().own_thread(thread_id)).owner
+        return (await _chat_user.get().own_thread(thread_id)).owner
 
     async def update_thread(self, thread_id: str, name: str | None = None, *_: Any, **__: Any) -> None:
-        seat = _seat.get()
-        await threads.rename(seat.desk, seat.person, thread_id, name or "")
+        chat_user = _chat_user.get()
+        await threads.rename(chat_user.desk, chat_user.person, thread_id, name or "")
 
     async def delete_thread(self, thread_id: str) -> None:
-        seat = _seat.get()
-        await threads.delete(seat.desk, seat.person, thread_id)
+        chat_user = _chat_user.get()
+        await threads.delete(chat_user.desk, chat_user.person, thread_id)
 
     async def upsert_feedback(self, feedback: Feedback) -> str:
-        seat = _seat.get()
-        await threads.rate(seat.desk, seat.person, feedback.forId, feedback.value, feedback.comment)
+        chat_user = _chat_user.get()
+        await threads.rate(chat_user.desk, chat_user.person, feedback.forId, feedback.value, feedback.comment)
         return feedback.forId
 
     async def delete_feedback(self, feedback_id: str) -> bool:
-        seat = _seat.get()
-        await threads.rate(seat.desk, seat.person, feedback_id, None)
+        chat_user = _chat_user.get()
+        await threads.rate(chat_user.desk, chat_user.person, feedback_id, None)
         return True
 
     async def _unreachable(self, *_: Any, **__: Any) -> NoReturn:

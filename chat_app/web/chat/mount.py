@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 
 from chat_app.web.app import CachedFiles
 from chat_app.web.chat import actions, history, page, script, settings
-from chat_app.web.chat.seat import PREFIX
+from chat_app.web.chat.chat_user import PREFIX
 from chat_app.web.chat.socket import take_over_socket
 from chat_app.web.chat.tours import routes as tours
 
@@ -26,7 +26,7 @@ SOCKET_PATH = "/ws/socket.io/"
 
 def mount_chat(app: FastAPI) -> None:
     chainlit.data_layer(history.History)
-    app.dependency_overrides[get_current_user] = history.seated_user
+    app.dependency_overrides[get_current_user] = history.signed_in_user
     endpoints = {
         (method, route.path): route.endpoint
         for route in chainlits_router.routes

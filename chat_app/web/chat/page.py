@@ -10,11 +10,11 @@ from chat_app.scenarios.suite import models_used
 from chat_app.views.brand import look_of
 from chat_app.views.team import team
 from chat_app.web.chat import script
-from chat_app.web.chat.rendering import render
-from chat_app.web.chat.seat import CurrentSeat, Seat
+from chat_app.web.chat.chat_user import ChatUser, CurrentUser
+from chat_app.web.chat.html import render
 from chat_app.web.identity import CurrentVisitor
 from chat_app.web.links import Link, chat_path
-from chat_app.workspace.finding import bundled
+from chat_app.workspace.folders import bundled
 
 _STYLES = "/assets/index-BtjwbfYI.css"
 KEEP_FOR_GOOD = "max-age=31536000, immutable"
@@ -50,17 +50,17 @@ def chainlits_script() -> Response:
 
 @router.get("")
 @router.get("/thread/{thread_id}")
-async def page(request: Request, seat: CurrentSeat) -> Response:
-    workspace, visitor = seat.workspace, seat.visitor
+async def page(request: Request, chat_user: CurrentUser) -> Response:
+    workspace, visitor = chat_user.workspace, chat_user.visitor
     thread_id = request.path_params.get("thread_id")
-    if request.path_params["acting_as"] != seat.person.id:
-        return RedirectResponse(chat_path(workspace.id, seat.person, thread_id))
+    if request.path_params["acting_as"] != chat_user.person.id:
+        return RedirectResponse(chat_path(workspace.id, chat_user.person, thread_id))
     if thread_id:
-        await seat.own_thread(thread_id)
+        await chat_user.own_thread(thread_id)
     text = render(
         "page.html",
-        seat.reader,
-        seat=seat,
+        chat_user.reader,
+        chat_user=chat_user,
         script=script.ADDRESS,
         styles=_STYLES,
         look=look_of(workspace),
@@ -68,24 +68,26 @@ async def page(request: Request, seat: CurrentSeat) -> Response:
             (visitor.desk.workspaces[id], chat_path(id, visitor.require(id))) for id in visitor.workspaces
         ],
         people=[(person, chat_path(workspace.id, person)) for person in visitor.people(workspace.id)],
-        menu=[item for link in request.app.state.links if (item := menu_item(link, seat))],
-        offline=offline_note(seat),
-        team=team(workspace, seat.person),
+        menu=[item for link in request.app.state.links if (item := menu_item(link, chat_user))],
+        offline=offline_note(chat_user),
+        team=team(workspace, chat_user.person),
     )
     return HTMLResponse(text)
 
 
-def offline_note(seat: Seat) -> str:
-    models = models_used(seat.workspace, seat.desk.config.model)
+def offline_note(chat_user: ChatUser) -> str:
+    models = models_used(chat_user.workspace, chat_user.desk.config.model)
     if "offline" not in models:
         return ""
-    return seat.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")
+    return chat_user.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")
 
 
-def menu_item(link: Link, seat: Seat) -> MenuItem | None:
-    roles = link.roles_in(seat.workspace)
-    allowed = seat.someone_with(roles) if roles else None
+def menu_item(link: Link, chat_user: ChatUser) -> MenuItem | None:
+    roles = link.roles_in(chat_user.workspace)
+    allowed = chat_user.someone_with(roles) if roles else None
     if allowed is None:
         return None
-    address = allowed.address(link.path.format(workspace=quote(seat.workspace.id)))
-    return MenuItem(seat.reader.t(link.label), address, None if allowed is seat else allowed.person.name)
+    address = allowed.address(link.path.format(workspace=quote(chat_user.workspace.id)))
+    return MenuItem(
+        chat_user.reader.t(link.label), address, None if allowed is chat_user else allowed.person.name
+    )

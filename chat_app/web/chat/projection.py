@@ -16,10 +16,9 @@ from chat_app.views import html
 from chat_app.views.citations import citation_spans
 from chat_app.views.costs import breakdown
 from chat_app.views.steps import StepView, describe, is_shown
-from chat_app.web.chat.markdown import literal
+from chat_app.web.chat.chat_user import ChatUser
+from chat_app.web.chat.html import literal, render
 from chat_app.web.chat.nodes import Node
-from chat_app.web.chat.rendering import render
-from chat_app.web.chat.seat import Seat
 
 # Chainlit groups a reply under a step of this name, which it does not draw, and puts the ratings there.
 _RUN = "on_message"
@@ -30,9 +29,9 @@ _WENT_WRONG = ("failed", "budget_exhausted")
 class Projection:
     """Draws the states of one turn for one seat. A step that has ended is worded only once."""
 
-    def __init__(self, seat: Seat, trails: dict[str, str], message_id: str) -> None:
-        self.seat = seat
-        self.reader = seat.reader
+    def __init__(self, chat_user: ChatUser, trails: dict[str, str], message_id: str) -> None:
+        self.chat_user = chat_user
+        self.reader = chat_user.reader
         self.trails = trails
         """By step, the nodes to open to reach it. Shared, as a figure may come from an earlier turn."""
         self.message_id = message_id
@@ -121,7 +120,7 @@ class Projection:
             author, icon = turn.operator, "headset"
             text = {"output": f"##### {literal(turn.operator)}\n{literal(turn.answer)}", "copy": turn.answer}
         else:
-            agent = self.seat.workspace.agents.get(turn.agent)
+            agent = self.chat_user.workspace.agents.get(turn.agent)
             author, icon = self.reader.agent(turn.agent), (agent and agent.icon) or "concierge-bell"
             figures = {} if running else self._figures(turn)
             links = {"citations": _citations(turn.answer, turn), "figures": figures}
@@ -162,7 +161,7 @@ class Projection:
         yield Node(f"cost-{turn.id}", fields, self._render("cost.html", turn, cost=cost))
 
     def _render(self, template: str, turn: Turn, **values: object) -> str:
-        return render(template, self.reader, seat=self.seat, turn=turn, **values)
+        return render(template, self.reader, chat_user=self.chat_user, turn=turn, **values)
 
 
 def notice(node_id: str, text: str, *, error: bool = False, html: str = "", icon: str = "info") -> Node:

@@ -9,10 +9,10 @@ from chat_app.engine.steps import Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
+from chat_app.web.chat.chat_user import ChatUser
+from chat_app.web.chat.html import render
 from chat_app.web.chat.nodes import Event, Node, afresh, changes, for_our_script
 from chat_app.web.chat.projection import Projection, notice
-from chat_app.web.chat.rendering import render
-from chat_app.web.chat.seat import Seat
 
 RECENT_TURNS = 6
 """Chainlit draws every message again as a turn starts and ends, so older turns wait behind a button."""
@@ -27,8 +27,8 @@ class _Drawn:
 
 
 class Screen:
-    def __init__(self, seat: Seat, thread_id: str = "", window: int = RECENT_TURNS) -> None:
-        self.seat = seat
+    def __init__(self, chat_user: ChatUser, thread_id: str = "", window: int = RECENT_TURNS) -> None:
+        self.chat_user = chat_user
         self.thread_id = thread_id
         self.window = window
         self.typed_id: str | None = None
@@ -106,7 +106,7 @@ class Screen:
             yield "delete_message", {"id": _CARD}
         self._has_card = hand_off is not None
         if hand_off:
-            card = render("hand_off.html", self.seat.reader, seat=self.seat, hand_off=hand_off)
+            card = render("hand_off.html", self.chat_user.reader, chat_user=self.chat_user, hand_off=hand_off)
             yield from changes([], [notice(_CARD, "", html=card, icon="headset")])
 
     def _draw(self, turn: Turn) -> tuple[list[Node], list[Node]]:
@@ -124,13 +124,13 @@ class Screen:
         message_id = f"message-{turn.id}"
         if self.typed_id and not turn.operator and not turn.is_notice:
             message_id, self.typed_id = self.typed_id, None
-        return _Drawn(Projection(self.seat, self._trails, message_id))
+        return _Drawn(Projection(self.chat_user, self._trails, message_id))
 
     def _everything(self) -> Iterator[Event]:
         nodes = [node for drawn in self._drawn.values() for node in drawn.nodes]
         if hidden := len(self._costs) - len(self._drawn):
             nodes.insert(
-                0, notice("earlier", "", html=render("earlier.html", self.seat.reader, count=hidden))
+                0, notice("earlier", "", html=render("earlier.html", self.chat_user.reader, count=hidden))
             )
         return afresh(self.thread_id, nodes)
 
@@ -146,7 +146,7 @@ class Screen:
             yield "task_start" if busy else "task_end", {}
 
     def _progress(self, turn: Turn) -> dict[str, Any]:
-        reader = self.seat.reader
+        reader = self.chat_user.reader
         consultations = [step for step in walk(turn.steps) if step.kind == "agent"]
         agents = {step.name: _STATES.get(step.status, "failed") for step in consultations}
         agents[turn.agent] = "running" if turn.status == "running" else "done"
@@ -169,7 +169,7 @@ class Screen:
         return progress | (self._spending() if turn.sight == "details" else {})
 
     def _spending(self) -> dict[str, str]:
-        reader, spent = self.seat.reader, _together(list(self._costs.values()))
+        reader, spent = self.chat_user.reader, _together(list(self._costs.values()))
         is_exact = spent.cost_basis in ("reported", "computed")
         basis = "" if is_exact else reader.t(f"chat.basis_{spent.cost_basis}")
         return {"cost": reader.money(spent.cost_usd), "basis": basis}

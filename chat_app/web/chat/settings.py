@@ -9,11 +9,11 @@ from chainlit.config import TRANSLATIONS_DIR, FeaturesSettings, SpontaneousFileU
 from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
 
-from chat_app.desk.files import takes_uploads
+from chat_app.desk.conversations.files import takes_uploads
 from chat_app.text.catalogue import t
-from chat_app.web.chat.markdown import literal
+from chat_app.web.chat.chat_user import CurrentUser
+from chat_app.web.chat.html import literal
 from chat_app.web.chat.page import offline_note
-from chat_app.web.chat.seat import CurrentSeat
 
 router = APIRouter()
 _CHAINLIT_LANGUAGES = {"en": "en-US", "es": "es", "zh": "zh-CN"}
@@ -32,10 +32,13 @@ async def sign_in() -> RedirectResponse:
 
 
 @router.get("/project/settings")
-async def settings(seat: CurrentSeat) -> dict[str, Any]:
+async def settings(chat_user: CurrentUser) -> dict[str, Any]:
     # The server says why a file cannot be taken, in the person's language; Chainlit would say it in English.
     uploads = SpontaneousFileUploadFeature(
-        enabled=takes_uploads(seat.workspace, seat.person), accept=[], max_files=100, max_size_mb=10_000
+        enabled=takes_uploads(chat_user.workspace, chat_user.person),
+        accept=[],
+        max_files=100,
+        max_size_mb=10_000,
     )
     features = FeaturesSettings(
         edit_message=False,
@@ -50,18 +53,18 @@ async def settings(seat: CurrentSeat) -> dict[str, Any]:
         "dataPersistence": True,
         "threadResumable": True,
         "chatProfiles": [],
-        "starters": [{"label": text, "message": text} for text in seat.workspace.settings.starters],
+        "starters": [{"label": text, "message": text} for text in chat_user.workspace.settings.starters],
     }
 
 
 @router.get("/project/translations")
-async def translations(seat: CurrentSeat) -> dict[str, Any]:
-    language = seat.reader.language
+async def translations(chat_user: CurrentUser) -> dict[str, Any]:
+    language = chat_user.reader.language
     words = json.loads(_chainlits_words(language))
     # A step's name holds its whole heading, so that "Cost" need not follow "Used".
     words["chat"]["messages"]["status"] = {"using": "", "used": ""}
     words["chat"]["input"]["placeholder"] = t("chat.placeholder", language)
-    words["chat"]["watermark"] = literal(offline_note(seat) or t("chat.watermark", language))
+    words["chat"]["watermark"] = literal(offline_note(chat_user) or t("chat.watermark", language))
     words["threadHistory"]["sidebar"]["empty"] = t("chat.no_conversations", language)
     return {"translation": words}
 

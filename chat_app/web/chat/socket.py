@@ -17,7 +17,7 @@ from starlette.requests import HTTPConnection
 
 from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
-from chat_app.web.chat.seat import Seat, depth_named, seat_of
+from chat_app.web.chat.chat_user import ChatUser, depth_named, user_of
 from chat_app.web.chat.tab import Tab
 from chat_app.web.guard import BODY_LIMIT
 
@@ -29,10 +29,13 @@ _tabs: dict[str, Tab] = {}
 _sessions: WeakValueDictionary[str, Tab] = WeakValueDictionary()
 
 
-def tab_of(seat: Seat, session_id: str) -> Tab:
+def tab_of(chat_user: ChatUser, session_id: str) -> Tab:
     """By the id that Chainlit's page gives itself."""
     tab = _sessions.get(session_id)
-    if tab is None or (tab.seat.workspace.id, tab.seat.person.id) != (seat.workspace.id, seat.person.id):
+    if tab is None or (tab.chat_user.workspace.id, tab.chat_user.person.id) != (
+        chat_user.workspace.id,
+        chat_user.person.id,
+    ):
         raise Refused("not_found", "chat.attach_again")
     return tab
 
@@ -88,13 +91,13 @@ def take_over_socket() -> None:
 async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bool:
     connection = HTTPConnection(environ["asgi.scope"])
     try:
-        seat = await seat_of(connection)
+        chat_user = await user_of(connection)
     except (Refused, StoreUnavailable):
         return False  # The page finds out which it was, and signs in or tries again.
     told = auth if isinstance(auth, dict) else {}
     thread_id, session_id = (str(told.get(name) or "")[:_MAX_ID] for name in ("threadId", "sessionId"))
     emit = partial(_emit, sio.manager.eio_sid_from_sid(sid, "/"))
-    _tabs[sid] = _sessions[session_id] = Tab(connection, seat, thread_id, emit)
+    _tabs[sid] = _sessions[session_id] = Tab(connection, chat_user, thread_id, emit)
     return True
 
 

@@ -1,26 +1,32 @@
 """One open browser tab: it sends the person's messages, and follows their conversation."""
 
+from __future__ import annotations
+
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing, suppress
+from dataclasses import replace
+from hashlib import sha256
 from typing import Any
 
 from starlette.requests import HTTPConnection
 
-from chat_app.desk import handoffs, threads
+from chat_app.abilities.files.uploads import Upload
+from chat_app.desk.conversations import files, threads
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import handoffs
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
 from chat_app.store import thread_lists
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
+from chat_app.web.chat.attachments import Attachments
+from chat_app.web.chat.chat_user import ChatUser, user_at
 from chat_app.web.chat.nodes import Event, for_our_script
 from chat_app.web.chat.projection import notice
 from chat_app.web.chat.screen import Screen
-from chat_app.web.chat.seat import Seat, seat_at
-from chat_app.web.chat.sending import TypedMessage
-from chat_app.web.chat.tray import Tray
 from chat_app.web.identity import visitor_of
 from chat_app.workspace.definitions import Person
 
@@ -35,16 +41,16 @@ class Tab:
     def __init__(
         self,
         connection: HTTPConnection,
-        seat: Seat,
+        chat_user: ChatUser,
         thread_id: str,
         emit: Callable[[str, Any], Awaitable[None]],
     ) -> None:
-        self.tray = Tray()
+        self.attachments = Attachments()
         self.unanswered = 0
         """Events from its socket that are still being handled."""
         self._connection = connection
         self._emit = emit
-        self._screen = Screen(seat, thread_id)
+        self._screen = Screen(chat_user, thread_id)
         self._following: asyncio.Task[None] | None = None
         self._following_list: asyncio.Task[None] | None = None
         self._listed = False
@@ -52,8 +58,8 @@ class Tab:
         self._one_at_a_time = asyncio.Lock()
 
     @property
-    def seat(self) -> Seat:
-        return self._screen.seat
+    def chat_user(self) -> ChatUser:
+        return self._screen.chat_user
 
     async def open(self) -> None:
         async with self._one_at_a_time:
@@ -62,15 +68,15 @@ class Tab:
             await self._persist(self._open)
 
     async def _open(self) -> None:
-        seat = await self._seat()
+        chat_user = await self._chat_user()
         try:
-            await self._redraw(seat)
+            await self._redraw(chat_user)
         except Refused:
             await self._leave_thread()
 
     def close(self) -> None:
         self._closed = True
-        self.tray.clear()
+        self.attachments.clear()
         self._stop_following()
         if self._following_list:
             self._following_list.cancel()
@@ -87,15 +93,15 @@ class Tab:
             await self._emit(*for_our_script(sent=typed_id))
 
     async def _say(self, typed_id: str, text: str, file_ids: Sequence[str]) -> None:
-        seat = await self._seat()
-        if seat.person != self.seat.person:
-            await self._redraw(seat)
-        message, screen = TypedMessage(seat, typed_id), self._screen
-        screen.seat = seat
+        chat_user = await self._chat_user()
+        if chat_user.person != self.chat_user.person:
+            await self._redraw(chat_user)
+        message, screen = TypedMessage(chat_user, typed_id), self._screen
+        screen.chat_user = chat_user
         if await self._was_sent(message):
             return
         try:
-            uploads = await self.tray.take(file_ids)
+            uploads = await self.attachments.take(file_ids)
             screen.thread_id = screen.thread_id or await message.start_thread()
             screen.typed_id = typed_id
             self._follow()
@@ -110,24 +116,24 @@ class Tab:
         if not (turn := await message.earlier_turn()):
             return False
         self._screen.thread_id = turn.thread
-        await self._redraw(self.seat)
+        await self._redraw(self.chat_user)
         if turn.status == "failed" and not turn.message:
             raise Refused("unavailable", "chat.went_wrong")
         return True
 
     async def stop(self) -> None:
-        seat = await self._seat()
+        chat_user = await self._chat_user()
         if self._screen.thread_id:
-            await seat.desk.stop(seat.person, self._screen.thread_id)
+            await chat_user.desk.stop(chat_user.person, self._screen.thread_id)
 
     async def set_depth(self, depth: Depth) -> None:
         async with self._one_at_a_time:
-            await self._redraw(await seat_at(self._connection, depth))
+            await self._redraw(await user_at(self._connection, depth))
 
     async def show_earlier(self) -> None:
         async with self._one_at_a_time:
             self._screen.window += _EARLIER_TURNS
-            await self._redraw(await self._seat())
+            await self._redraw(await self._chat_user())
 
     async def show_threads(self) -> None:
         """Has the page list the conversations again, and leave this one if it is gone."""
@@ -135,18 +141,20 @@ class Tab:
             await self._persist(self._show_threads)
 
     async def _show_threads(self) -> None:
-        seat, thread_id = await self._seat(), self._screen.thread_id
+        chat_user, thread_id = await self._chat_user(), self._screen.thread_id
         try:
             if thread_id:
-                await seat.own_thread(thread_id)
+                await chat_user.own_thread(thread_id)
         except Refused:
             await self._leave_thread()
         else:
             await self._emit("first_interaction", {"interaction": new_id(), "thread_id": thread_id or None})
 
     async def _follow_list(self) -> None:
-        seat = self.seat
-        with seat.desk.hub.subscribe(thread_lists.topic(seat.workspace.id, seat.person.id)) as changes:
+        chat_user = self.chat_user
+        with chat_user.desk.hub.subscribe(
+            thread_lists.topic(chat_user.workspace.id, chat_user.person.id)
+        ) as changes:
             while await changes.next():
                 try:
                     await self.show_threads()
@@ -156,7 +164,7 @@ class Tab:
     async def _leave_thread(self) -> None:
         """The page goes to a new conversation, on a new socket."""
         self._stop_following()
-        await self._emit("resume_thread_error", self.seat.reader.t("chat.no_conversation"))
+        await self._emit("resume_thread_error", self.chat_user.reader.t("chat.no_conversation"))
 
     async def _persist(self, attempt: Callable[[], Awaitable[None]]) -> None:
         """For as long as the database is away and the tab is open."""
@@ -168,7 +176,7 @@ class Tab:
 
     async def explain(self, error: Exception) -> None:
         """One plain sentence. What went wrong unexpectedly goes to the log alone."""
-        reader = self.seat.reader
+        reader = self.chat_user.reader
         if isinstance(error, Refused) and error.reason == "unknown":
             await self._emit("reload", {})  # Which leads to signing in.
         if isinstance(error, Refused):
@@ -180,21 +188,21 @@ class Tab:
             sentence = reader.t("chat.went_wrong")
         await self._emit("new_message", notice(f"notice-{new_id()}", sentence, error=True).nested())
 
-    async def _seat(self) -> Seat:
-        return await seat_at(self._connection, self.seat.reader.depth)
+    async def _chat_user(self) -> ChatUser:
+        return await user_at(self._connection, self.chat_user.reader.depth)
 
     async def _same_person(self) -> Person:
         """The whole page was drawn for their role and groups, so any change loads it again."""
-        person = (await visitor_of(self._connection)).person(self.seat.workspace.id)
-        if person != self.seat.person:
+        person = (await visitor_of(self._connection)).person(self.chat_user.workspace.id)
+        if person != self.chat_user.person:
             raise Refused("unknown", "accounts.sign_in_first")
-        return self.seat.person
+        return self.chat_user.person
 
-    async def _redraw(self, seat: Seat) -> None:
+    async def _redraw(self, chat_user: ChatUser) -> None:
         thread_id = self._screen.thread_id
-        turns = await seat.own_turns(thread_id) if thread_id else []
+        turns = await chat_user.own_turns(thread_id) if thread_id else []
         self._stop_following()
-        self._screen = Screen(seat, thread_id, self._screen.window)
+        self._screen = Screen(chat_user, thread_id, self._screen.window)
         self._listed = any(turn.message for turn in turns)
         # A long conversation takes long enough to draw to hold up other people.
         await self._send(await asyncio.to_thread(list, self._screen.whole(turns)))
@@ -219,7 +227,7 @@ class Tab:
             await self._emit("task_end", {})
 
     async def _show_changes(self, screen: Screen) -> None:
-        desk, person = screen.seat.desk, screen.seat.person
+        desk, person = screen.chat_user.desk, screen.chat_user.person
         watching = threads.watch(desk, person, screen.thread_id, screen.unsettled_from, who=self._same_person)
         async with aclosing(watching) as changes:
             async for turn in changes:
@@ -241,3 +249,44 @@ class Tab:
     async def _send(self, events: Iterable[Event]) -> None:
         for name, payload in list(events):
             await self._emit(name, payload)
+
+
+_ID_LENGTH = len(new_id())
+
+
+class TypedMessage:
+    """Its turn's id, and that of a thread which it starts, follow from the id that the browser gave it."""
+
+    def __init__(self, chat_user: ChatUser, typed_id: str) -> None:
+        self._chat_user = chat_user
+        digest = sha256(
+            json.dumps([chat_user.workspace.id, chat_user.person.id, typed_id]).encode()
+        ).hexdigest()
+        self._turn_id, self._thread_id = digest[:_ID_LENGTH], digest[-_ID_LENGTH:]
+
+    async def start_thread(self) -> str:
+        chat_user = self._chat_user
+        try:
+            await chat_user.desk.start_thread(chat_user.person, chat_user.workspace.id, id=self._thread_id)
+        except Refused as refusal:
+            if refusal.key != "desk.thread_exists":
+                raise
+        return self._thread_id
+
+    async def send(self, thread_id: str, text: str, uploads: Sequence[Upload]) -> None:
+        desk, person, language = self._chat_user.desk, self._chat_user.person, self._chat_user.reader.language
+        incoming = await files.attach(desk, person, thread_id, text, uploads, language)
+        await desk.send(person, thread_id, replace(incoming, turn_id=self._turn_id), language=language)
+
+    async def earlier_turn(self) -> Turn | None:
+        """The turn that an earlier copy began, once it has stored the message or has ended without."""
+        desk, person = self._chat_user.desk, self._chat_user.person
+        try:
+            await threads.workspace_of_turn(desk, self._turn_id)
+        except Refused:
+            return None
+        turn = await threads.read_turn(desk, person, self._turn_id)
+        async with aclosing(threads.watch(desk, person, turn.thread, turn.number)) as changes:
+            while turn.status == "running" and not turn.message:
+                turn = latest if (latest := await anext(changes)).id == turn.id else turn
+        return turn

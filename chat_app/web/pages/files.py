@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 
-from chat_app.desk import files, threads
+from chat_app.desk.conversations import files, threads
 from chat_app.web.identity import CurrentVisitor
 
 router = APIRouter()

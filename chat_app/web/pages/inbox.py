@@ -11,8 +11,8 @@ from contextlib import aclosing, suppress
 from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
-from chat_app.desk import claims, handoffs, inbox
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import claims, handoffs, inbox
 from chat_app.engine.steps import new_id, walk
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.html import turn_html

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from chat_app.abilities.memory.ability import MOST_CHARACTERS, MOST_NOTES
-from chat_app.desk import notes
+from chat_app.abilities.memory import MOST_CHARACTERS, MOST_NOTES
+from chat_app.desk.conversations import notes
 from chat_app.desk.errors import Refused
 from chat_app.store.notes import Note
 from chat_app.web.links import Link

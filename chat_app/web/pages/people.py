@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from chat_app.desk.accounts import members, names
 from chat_app.desk.errors import Refused
 from chat_app.store.accounts import Membership
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 from chat_app.web.identity import public_address
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page

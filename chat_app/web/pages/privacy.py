@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from chat_app.desk import privacy
+from chat_app.desk.review import privacy
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page
 
@@ -48,5 +48,5 @@ async def erase(page: CurrentPage) -> Response:
 
 
 async def _render(page: Page, error: str = "") -> Response:
-    held = await privacy.holdings(page.visitor.desk, page.person, page.workspace.id)
+    held = await privacy.personal_data(page.visitor.desk, page.person, page.workspace.id)
     return page.render("privacy.html", 400 if error else 200, held=held, error=error)

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from chat_app.desk import threads
+from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.views.estimate import read_count

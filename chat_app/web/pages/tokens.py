@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from chat_app.desk.visibility import sight_of
+from chat_app.desk.conversations.visibility import sight_of
 from chat_app.views.costs import exchange_note
 from chat_app.views.projection import CONVERSATIONS, prices_note
 from chat_app.views.tokens import Tokenizers, models_on_offer, price_text

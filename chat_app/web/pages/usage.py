@@ -4,8 +4,9 @@ from typing import cast, get_args
 
 from fastapi import APIRouter, Response
 
-from chat_app.desk import auditing, usage
 from chat_app.desk.errors import Refused
+from chat_app.desk.review import audit_log
+from chat_app.desk.spending import usage
 from chat_app.store.usage import Grouping
 from chat_app.views import usage as views
 from chat_app.views.costs import exchange_note
@@ -56,4 +57,4 @@ async def _report(page: Page) -> tuple[usage.Report, dict[str, str]]:
     if by not in GROUPINGS or days not in PERIODS:
         raise Refused("invalid", "usage.bad_choice", by=", ".join(GROUPINGS), days=", ".join(PERIODS))
     asking = (page.visitor.desk, page.person, page.workspace.id)
-    return await usage.report(*asking, cast(Grouping, by), int(days)), await auditing.names(*asking)
+    return await usage.report(*asking, cast(Grouping, by), int(days)), await audit_log.names(*asking)

@@ -5,8 +5,8 @@ import pytest
 from chat_app.abilities.files.contents import without_formulas
 from chat_app.abilities.files.folder import MOST_FILES
 from chat_app.abilities.files.uploads import Upload
-from chat_app.abilities.paging import paginate
-from chat_app.desk import files, threads
+from chat_app.abilities.helpers import paginate
+from chat_app.desk.conversations import files, threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says

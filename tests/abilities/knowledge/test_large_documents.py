@@ -1,7 +1,7 @@
 import pytest
 
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.reading import read_blocks
+from chat_app.abilities.knowledge.readers import read_blocks
 
 
 def texts(name, text):

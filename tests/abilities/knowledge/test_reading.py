@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chat_app.abilities.knowledge.blocks import Paragraph, Unreadable
-from chat_app.abilities.knowledge.reading import FORMATS, read_blocks
-from chat_app.abilities.knowledge.splitting import MOST_TOKENS, split
+from chat_app.abilities.knowledge.passages import MOST_TOKENS, split
+from chat_app.abilities.knowledge.readers import FORMATS, read_blocks
 from chat_app.text.tokens import estimate_tokens
 from tests.support.documents import PICTURE, excel, pdf, saved, word
 

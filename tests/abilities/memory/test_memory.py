@@ -1,7 +1,7 @@
 import pytest
 
-from chat_app.abilities.memory.ability import MOST_NOTES, notes_in
-from chat_app.desk import notes, threads
+from chat_app.abilities.memory import MOST_NOTES, notes_in
+from chat_app.desk.conversations import notes, threads
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import notes as stored
@@ -26,7 +26,7 @@ def talk(desk, folder, monkeypatch):
 
     async def one_turn(*lines, person="ana", where=folder, **others):
         with FakeModel(lead=[*lines, says("Fine.")], **others) as model:
-            monkeypatch.setattr("chat_app.desk.casting.Cast.model", lambda *_: model)
+            monkeypatch.setattr("chat_app.desk.conversations.agent_factory.Cast.model", lambda *_: model)
             return await (await converse(desk, where, person=person)).ask("Hello"), model
 
     return one_turn
@@ -59,13 +59,13 @@ async def test_notes_cross_to_no_other_person_workspace_or_agent(talk, tmp_path)
     assert "tables" not in model.seen_by("helper")
 
 
-async def test_a_rehearsal_has_notes_of_its_own(desk, folder, talk):
+async def test_a_dry_run_has_notes_of_its_own(desk, folder, talk):
     await talk(calls("remember", note="Real."))
     lines = [calls("remember", note="Rehearsed."), calls("forget", note="Real."), says("Done."), says("Hi.")]
     with FakeModel(lead=lines) as model:
-        rehearsal = await converse(desk, folder, model, live_writes=False)
-        await rehearsal.ask("Remember this")
-        await rehearsal.ask("Hello")
+        dry_run = await converse(desk, folder, model, live_writes=False)
+        await dry_run.ask("Remember this")
+        await dry_run.ask("Hello")
     assert remembered(model) == []
     assert notes_in(model.requests[-1].instructions) == ["Rehearsed."]
     assert await kept(desk) == ["Real."]

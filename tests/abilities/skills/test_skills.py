@@ -1,9 +1,9 @@
 import pytest
 
-from chat_app.abilities.skills.ability import skills_in
-from chat_app.abilities.skills.reading import read_skill, skill_problems
+from chat_app.abilities.skills.skill_file import read_skill, skill_problems
+from chat_app.abilities.skills.tools import skills_in
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 SKILL = """---

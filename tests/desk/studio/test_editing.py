@@ -3,8 +3,9 @@ import asyncio
 import pytest
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio import documents, editing
-from chat_app.desk.studio.editing import Overtaken
+from chat_app.desk.studio import documents
+from chat_app.desk.studio import drafts as editing
+from chat_app.desk.studio.drafts import EditConflict
 from chat_app.desk.studio.overlap import overlaps
 from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.studio import BILLING, edit, publish, upload
@@ -13,9 +14,9 @@ from tests.support.studio import BILLING, edit, publish, upload
 async def test_an_edit_overrides_the_file_without_touching_it_until_it_is_discarded(desk, folder, bea):
     await edit(desk, "billing", name="Accounts")
     assert (folder / "billing.yaml").read_text() == BILLING
-    standing = desk.definitions.of("shop")
-    assert "frontdesk pull shop" in str(standing.notes()[0])
-    await editing.discard(desk, bea, "shop", standing.written["billing"])
+    state = desk.definitions.of("shop")
+    assert "frontdesk pull shop" in str(state.notes()[0])
+    await editing.discard(desk, bea, "shop", state.written["billing"])
     assert desk.workspaces["shop"].agents["billing"].name == "Billing"
 
 
@@ -23,7 +24,7 @@ async def test_of_two_saves_from_one_draft_one_is_refused(desk, folder, bea):
     seen = desk.definitions.of("shop").written["billing"]
     saves = (editing.save(desk, bea, "shop", seen, {"name": name}) for name in ("One", "Two"))
     (refused,) = filter(None, await asyncio.gather(*saves, return_exceptions=True))
-    assert isinstance(refused, Overtaken) and refused.author == "Bea"
+    assert isinstance(refused, EditConflict) and refused.author == "Bea"
     assert refused.current == desk.workspaces["shop"].agents["billing"]
 
 

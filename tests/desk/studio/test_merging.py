@@ -1,11 +1,11 @@
 import pytest
 
-from chat_app.desk.studio import editing
-from chat_app.desk.studio.publishing import Stopped
-from chat_app.desk.studio.pulling import pull
+from chat_app.desk.studio import drafts
+from chat_app.desk.studio.releases import Stopped
+from chat_app.desk.studio.write_back import pull
 from chat_app.workspace.changes import content
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.merging import merge_agents
+from chat_app.workspace.merge import merge_agents
 from tests.support.studio import BILLING, edit
 
 
@@ -98,7 +98,7 @@ async def test_the_studio_can_undo_a_change_that_came_from_the_file(desk, folder
 async def test_a_save_takes_in_what_the_file_changed_while_the_form_was_open(desk, folder, bea):
     seen = await served(desk)
     (folder / "billing.yaml").write_text(BILLING + "memory: true\n")
-    await editing.save(desk, bea, "shop", seen, {"name": "Accounts", "memory": False})
+    await drafts.save(desk, bea, "shop", seen, {"name": "Accounts", "memory": False})
     assert ((await served(desk)).name, (await served(desk)).memory) == ("Accounts", True)
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio.publishing import Stopped, candidate_digest, history, roll_back
+from chat_app.desk.studio.releases import Stopped, candidate_digest, history, roll_back
 from chat_app.store import audit
 from tests.support.studio import BILLING, edit, publish
 from tests.support.workspaces import converse, steps_of
@@ -96,11 +96,9 @@ async def test_a_version_whose_tool_is_gone_goes_on_without_it_and_cannot_come_b
     tools = folder / "tools.py"
     tools.write_text(tools.read_text().replace("refund_invoice", "credit_invoice"))
     (folder / "billing.yaml").write_text(BILLING.replace("refund_invoice", "credit_invoice"))
-    standing = await desk.definitions.refresh("shop")
-    assert standing.production.agents["billing"].tools == ["find_invoice"]
-    assert any(
-        "billing (version 1)" in str(note) and "refund_invoice" in str(note) for note in standing.notes()
-    )
+    state = await desk.definitions.refresh("shop")
+    assert state.production.agents["billing"].tools == ["find_invoice"]
+    assert any("billing (version 1)" in str(note) and "refund_invoice" in str(note) for note in state.notes())
     await publish(desk, "billing")
     with pytest.raises(Stopped, match="refund_invoice"):
         await roll_back(desk, bea, "shop", "billing")

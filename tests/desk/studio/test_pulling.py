@@ -1,10 +1,11 @@
 import pytest
 
-from chat_app.desk.studio import documents, editing
-from chat_app.desk.studio.publishing import Stopped
-from chat_app.desk.studio.pulling import pull
+from chat_app.desk.studio import documents
+from chat_app.desk.studio import drafts as editing
+from chat_app.desk.studio.releases import Stopped
+from chat_app.desk.studio.write_back import pull
 from chat_app.workspace.changes import content
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.loader import load_workspace
 from tests.support.studio import BILLING, edit, upload
 
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat_app.models.compatible.reading import Reading
+from chat_app.models.compatible.reply import ReplyReader
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.events import EventReader
-from chat_app.models.wire.visible import VisibleText
+from chat_app.models.wire.visible_text import VisibleText
 from tests.support.model_server import delta, event
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -29,7 +29,7 @@ def events_in(pieces):
 
 
 def read(pieces):
-    reading = Reading(lambda text: text.encode())
+    reading = ReplyReader(lambda text: text.encode())
     with suppress(ModelError):
         for found in events_in(pieces):
             reading.read(found)

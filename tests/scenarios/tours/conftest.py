@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.scenarios.tours import presenting
+from chat_app.scenarios.tours import sessions
 
 REFUND = """
 title: A refund
@@ -24,6 +24,6 @@ def begin(desk, shop):
     async def begin_tour(source=None, presenter=None):
         if "shop" not in desk.workspaces:
             await desk.add_workspace(shop.folder)
-        return await presenting.begin(desk, presenter or desk.person("shop"), "shop", "case", source)
+        return await sessions.begin(desk, presenter or desk.person("shop"), "shop", "case", source)
 
     return begin_tour

@@ -1,7 +1,7 @@
 """What a presenter and an audience do in a tour."""
 
-from chat_app.desk import threads
 from chat_app.desk.access import OWNER
+from chat_app.desk.conversations import threads
 
 
 async def go_on(tour, moves=1):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from chat_app.desk import threads
 from chat_app.desk.access import Member
+from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
-from chat_app.scenarios.tours import presenting
+from chat_app.scenarios.tours import sessions
 from chat_app.scenarios.tours.offers import on_offer
 from tests.scenarios.tours.presenter import go_on, interrupt, invoices
 from tests.support.workspaces import steps_of
@@ -62,10 +62,10 @@ async def test_a_builder_who_loses_the_role_loses_the_tour(begin, desk, shop):
     tour = await begin(presenter=BUILDER)
     await go_on(tour)
     thread = tour.play.thread.id
-    assert (tour.trouble, (await presenting.find(desk, BUILDER, thread)).tour) == (None, tour)
-    assert await presenting.find(desk, BUILDER.model_copy(update={"role": "user"}), thread) is None
+    assert (tour.trouble, (await sessions.find(desk, BUILDER, thread)).tour) == (None, tour)
+    assert await sessions.find(desk, BUILDER.model_copy(update={"role": "user"}), thread) is None
     with pytest.raises(Refused):
-        await presenting.find(desk, USER, thread)
+        await sessions.find(desk, USER, thread)
 
 
 async def test_a_broken_scenario_hides_no_other_and_only_builders_hear_of_it(begin, desk, shop):
@@ -77,7 +77,7 @@ async def test_a_broken_scenario_hides_no_other_and_only_builders_hear_of_it(beg
 
 
 async def test_a_presenters_oldest_tours_make_way(begin, desk):
-    tours = [await begin(presenter=USER) for _ in range(presenting.KEPT_PER_PRESENTER + 1)]
-    assert len(desk.rehearsals) == presenting.KEPT_PER_PRESENTER
+    tours = [await begin(presenter=USER) for _ in range(sessions.KEPT_PER_PRESENTER + 1)]
+    assert len(desk.dry_runs) == sessions.KEPT_PER_PRESENTER
     with pytest.raises(Refused):
         await threads.get_thread(desk, USER, tours[0].play.thread.id)

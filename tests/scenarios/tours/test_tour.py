@@ -2,10 +2,11 @@ import asyncio
 
 import pytest
 
-from chat_app.desk import handoffs, threads
 from chat_app.desk.access import OWNER
+from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
-from chat_app.scenarios.tours import presenting
+from chat_app.desk.handoffs import handoffs
+from chat_app.scenarios.tours import sessions
 from tests.scenarios.shop import ASKS_BILLING
 from tests.scenarios.tours.presenter import go_on, interrupt, invoices, use_card
 from tests.support.model_server import MODEL, Answer, refuses
@@ -33,7 +34,7 @@ async def test_a_tour_changes_its_own_copy_of_the_data_and_restarts_with_a_fresh
     real = await converse(desk, shop.folder)
     assert "is paid" in (await real.ask("Is invoice 88 paid?")).answer
 
-    fresh = await presenting.restart(tour, tour.presenter)
+    fresh = await sessions.restart(tour, tour.presenter)
     assert (fresh.begun, (await invoices(fresh))["88"]) == (0, "paid")
     assert [thread.id for thread in await threads.list_threads(desk, tour.presenter)] == [real.thread]
 
@@ -141,7 +142,7 @@ async def test_the_presenter_lets_the_recording_take_over_from_a_failed_provider
     server.script(refuses(401, "No."))
     await go_on(tour)
     assert tour.trouble == "provider_failed"
-    presenting.let_recording_take_over(tour)
+    sessions.let_recording_take_over(tour)
     await tour.settle()
     assert (sources(tour.last.turn), tour.trouble, tour.is_live) == ({"recorded"}, None, False)
     assert tour.last.turn.totals.cost_basis == "simulated"
@@ -158,7 +159,7 @@ async def test_a_stale_recording_says_so_and_the_tour_can_go_on_offline(recorded
     tour = await begin("replay")
     await go_on(tour)
     assert (tour.trouble, tour.last.departures[0].key) == ("departed", "replay")
-    presenting.go_offline(tour)
+    sessions.go_offline(tour)
     await tour.settle()
     assert (sources(await go_on(tour)), tour.begun, tour.trouble) == ({"offline"}, 2, None)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from chat_app.store import accounts_tokens
+from chat_app.store import tokens
 from chat_app.store.database import begin_writing, database_url, make_engine
 from tests.support import postgres
 from tests.support.accounts import ACCOUNTS_ON, add_accounts
@@ -94,7 +94,7 @@ class Site:
         """A new one and its secret. A stranger has none, and a guest no key."""
         if who == "stranger" or (who, kind) == ("guest", "key"):
             return None, "none"
-        return self.store(accounts_tokens.issue, kind, None if who == "guest" else who, 3600)
+        return self.store(tokens.issue, kind, None if who == "guest" else who, 3600)
 
     def request(self, who, method, path, secret=None, **options):
         is_api = path.startswith("/v1")

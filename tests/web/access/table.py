@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chat_app.web.chat.seat import PREFIX as CHAT
+from chat_app.web.chat.chat_user import PREFIX as CHAT
 from tests.support.accounts import PASSWORD
 
 # `owner` and `other` are users, `outsider` administers another workspace, and builders are the reviewers.

@@ -25,7 +25,7 @@ from websockets.sync.client import connect
 import chat_app.web
 from chat_app.web.app import create_app
 from chat_app.web.chat.mount import mount_chat
-from chat_app.web.json_bodies import MAX_VALUES, has_too_many_values, without_lone_surrogates
+from chat_app.web.guard import MAX_VALUES, has_too_many_values, without_lone_surrogates
 from tests.web.access.conftest import _served
 from tests.web.access.table import CHAT, EVENT_ROWS, ROWS, Row
 from tests.web.access.test_routes import Things, attempt

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from chat_app.store import accounts, accounts_tokens
+from chat_app.store import accounts, tokens
 from chat_app.store.accounts import Membership
 
 LEVELS = ("agents", "steps", "details", "prompts")
@@ -91,7 +91,7 @@ def test_a_revoked_login_can_neither_speak_nor_listen_on_its_open_socket(site):
     token, secret = site.token("owner")
     with site.socket("owner", secret=secret) as revoked:
         thread = revoked.ask("Hello")["thread"]
-        site.store(accounts_tokens.revoke, "owner", token.id)
+        site.store(tokens.revoke, "owner", token.id)
 
         with site.socket("owner", thread) as elsewhere:
             elsewhere.until("first_interaction")

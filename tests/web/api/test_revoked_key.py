@@ -5,7 +5,7 @@ import httpx
 import pytest
 from sqlalchemy import delete
 
-from chat_app.store.accounts_tokens import tokens
+from chat_app.store.tokens import tokens
 from tests.support.accounts import add_account
 from tests.support.model_server import MODEL, ModelServer
 from tests.support.serving import serving

@@ -12,9 +12,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from chat_app.desk import privacy
 from chat_app.desk.access import Member
-from chat_app.store import accounts, accounts_tokens, threads, turns
+from chat_app.desk.review import privacy
+from chat_app.store import accounts, threads, tokens, turns
 from chat_app.store.accounts import Membership
 from tests.support.accounts import ACCOUNTS_ON, add_accounts, on_store
 from tests.support.browser import PHONE, Chat
@@ -25,12 +25,12 @@ from tests.web.chat.test_live import ASKS_BILLING, LOOKS_UP, held
 
 MESSAGES = '[data-step-type="user_message"]'
 REVOCATIONS = {
-    "signed-out": lambda store, name: accounts_tokens.revoke_all(store, name, "login"),
+    "signed-out": lambda store, name: tokens.revoke_all(store, name, "login"),
     "disabled": lambda store, name: store.execute(
         update(accounts.accounts).filter_by(id=name).values(disabled=True)
     ),
     "expired": lambda store, name: store.execute(
-        update(accounts_tokens.tokens).filter_by(account=name).values(expires_at=time.time())
+        update(tokens.tokens).filter_by(account=name).values(expires_at=time.time())
     ),
     "removed": lambda store, name: accounts.set_membership(store, name, "shop", None),
     "demoted": lambda store, name: accounts.set_membership(store, name, "shop", Membership("user")),

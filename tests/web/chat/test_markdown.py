@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
-from chat_app.web.chat.markdown import literal
+from chat_app.web.chat.html import literal
 from tests.support.browser import Chat
 from tests.support.model_server import MODEL, calls
 from tests.support.server import Server

@@ -16,7 +16,7 @@ LIST = {"pagination": {"first": 50}, "filter": {}}
 
 
 @pytest.fixture
-def seat(shop):
+def chat_user(shop):
     return lambda person: f"{shop.url}/chat/shop/{person}"
 
 
@@ -26,7 +26,7 @@ def http():
         yield client
 
 
-def test_chainlits_other_routes_do_not_exist(seat, http):
+def test_chainlits_other_routes_do_not_exist(chat_user, http):
     others = [
         (method, re.sub(r"\{.*?\}", "x", route.path))
         for route in chainlits_router.routes
@@ -36,14 +36,14 @@ def test_chainlits_other_routes_do_not_exist(seat, http):
 
     assert ("POST", "/mcp") in others
     for method, path in others:
-        assert http.request(method, seat("ana") + path).status_code in (404, 405), path
+        assert http.request(method, chat_user("ana") + path).status_code in (404, 405), path
 
 
-def test_chainlits_other_events_and_malformed_ones_do_nothing(seat, shop, model):
+def test_chainlits_other_events_and_malformed_ones_do_nothing(chat_user, shop, model):
     model.script("Hello.")
     asked = len(model.requests)
     message = {"message": {"id": "m", "type": "user_message", "output": "Hi"}}
-    with ChatSocket(seat("ana")) as socket:
+    with ChatSocket(chat_user("ana")) as socket:
         for event in ("edit_message", "message_favorite", "audio_start", "audio_end", "chat_settings_change"):
             socket.emit(event, message)
         for event in EVENTS:
@@ -55,9 +55,9 @@ def test_chainlits_other_events_and_malformed_ones_do_nothing(seat, shop, model)
     assert "Traceback" not in shop.output
 
 
-def test_nobody_reaches_another_persons_conversation(seat, http, model):
+def test_nobody_reaches_another_persons_conversation(chat_user, http, model):
     model.script(calls("ask_billing", question="Refund 88"), calls("refund", number=88))
-    with ChatSocket(seat("ana")) as socket:
+    with ChatSocket(chat_user("ana")) as socket:
         state = socket.ask("A secret refund")
     thread, turn = state["thread"], state["turn"]
     [approval] = set(re.findall(r'data-approval="(\w+)"', str(socket.events)))
@@ -72,24 +72,26 @@ def test_nobody_reaches_another_persons_conversation(seat, http, model):
         ("DELETE", "/project/thread", {"threadId": thread}),
     ]
 
-    with ChatSocket(seat("ben"), thread) as other:
+    with ChatSocket(chat_user("ben"), thread) as other:
         other.until("resume_thread_error")
         other.say("Hi")
         other.until("new_message", '"isError": true')
-    assert "secret" not in str(other.events) + http.post(seat("ben") + "/project/threads", json=LIST).text
-    assert "secret" in http.post(seat("ana") + "/project/threads", json=LIST).text
+    assert (
+        "secret" not in str(other.events) + http.post(chat_user("ben") + "/project/threads", json=LIST).text
+    )
+    assert "secret" in http.post(chat_user("ana") + "/project/threads", json=LIST).text
     model.script("Very well.")
     for method, path, body in attempts:
-        assert http.request(method, seat("ben") + path, json=body).status_code == 404, path
-        assert http.request(method, seat("ana") + path, json=body).status_code == 200, path
+        assert http.request(method, chat_user("ben") + path, json=body).status_code == 404, path
+        assert http.request(method, chat_user("ana") + path, json=body).status_code == 200, path
 
 
-def test_nobody_attaches_a_file_to_another_persons_message(seat, http):
-    with ChatSocket(seat("ana")) as socket:
+def test_nobody_attaches_a_file_to_another_persons_message(chat_user, http):
+    with ChatSocket(chat_user("ana")) as socket:
         path, file = f"/project/file?session_id={socket.session_id}", {"file": ("a.txt", b"text")}
 
-        assert http.post(seat("ben") + path, files=file).status_code == 404
-        assert http.post(seat("ana") + path, files=file).status_code == 200
+        assert http.post(chat_user("ben") + path, files=file).status_code == 404
+        assert http.post(chat_user("ana") + path, files=file).status_code == 200
 
 
 def test_the_page_names_no_other_host_and_the_server_writes_nothing_where_it_runs(shop, http):

@@ -8,28 +8,28 @@ from chat_app.engine.steps import ModelStep
 from chat_app.engine.turn import Turn
 from chat_app.models.money import Charge
 from chat_app.views.reader import Reader
+from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.chat.screen import RECENT_TURNS, Screen
-from chat_app.web.chat.seat import Seat
 from chat_app.web.identity import visitor_of
 
 
 @pytest.fixture
-async def seat(desk, shop_folder):
+async def chat_user(desk, shop_folder):
     workspace = await desk.add_workspace(shop_folder)
     app = FastAPI()
     app.state.desk = desk
     visitor = await visitor_of(Request({"type": "http", "app": app, "headers": [], "query_string": b""}))
-    return Seat(visitor, workspace, desk.person("shop"), Reader.of(workspace))
+    return ChatUser(visitor, workspace, desk.person("shop"), Reader.of(workspace))
 
 
-def answered(seat, number, **changes):
+def answered(chat_user, number, **changes):
     step = ModelStep("house", "front", status="completed", charge=Charge((), Decimal("0.25"), "reported"))
-    turn = Turn("thread", "shop", seat.person, "front", number=number, status="completed", steps=[step])
+    turn = Turn("thread", "shop", chat_user.person, "front", number=number, status="completed", steps=[step])
     return replace(turn, **{"message": f"Question {number}.", "answer": "Answer.", **changes})
 
 
-def test_a_long_conversation_shows_its_recent_turns_and_the_cost_of_them_all(seat):
-    events = Screen(seat, "thread").whole([answered(seat, number) for number in range(1, 101)])
+def test_a_long_conversation_shows_its_recent_turns_and_the_cost_of_them_all(chat_user):
+    events = Screen(chat_user, "thread").whole([answered(chat_user, number) for number in range(1, 101)])
 
     views, drawn, state, _ = (payload for _, payload in events)
     first, *_, last = views["frontdesk"]["views"]["html"].values()
@@ -39,10 +39,10 @@ def test_a_long_conversation_shows_its_recent_turns_and_the_cost_of_them_all(sea
     assert state["frontdesk"]["state"]["cost"] == "$25.00"
 
 
-def test_a_conversation_that_grows_long_lets_go_of_its_oldest_turns(seat):
-    screen, shown = Screen(seat, "thread"), 0
+def test_a_conversation_that_grows_long_lets_go_of_its_oldest_turns(chat_user):
+    screen, shown = Screen(chat_user, "thread"), 0
     for number in range(1, 50):
-        for name, payload in screen.update(answered(seat, number)):
+        for name, payload in screen.update(answered(chat_user, number)):
             if name == "resume_thread":
                 shown = len([step for step in payload["steps"] if step["type"] == "user_message"])
             shown += name == "new_message" and payload["type"] == "user_message"
@@ -50,8 +50,8 @@ def test_a_conversation_that_grows_long_lets_go_of_its_oldest_turns(seat):
         assert min(number, RECENT_TURNS) <= shown <= 2 * RECENT_TURNS
 
 
-def test_a_message_typed_in_another_tab_stands_above_its_reply(seat):
-    screen, turn = Screen(seat, "thread"), answered(seat, 1, status="running", answer="")
+def test_a_message_typed_in_another_tab_stands_above_its_reply(chat_user):
+    screen, turn = Screen(chat_user, "thread"), answered(chat_user, 1, status="running", answer="")
     list(screen.update(replace(turn, message="")))
 
     drawn = dict(screen.update(turn))["resume_thread"]
@@ -59,26 +59,26 @@ def test_a_message_typed_in_another_tab_stands_above_its_reply(seat):
     assert [step["type"] for step in drawn["steps"]] == ["user_message", "run"]
 
 
-def test_an_earlier_turn_that_an_approval_sets_going_can_be_stopped(seat):
-    screen, first = Screen(seat, "thread"), answered(seat, 1, status="waiting")
-    list(screen.whole([first, answered(seat, 2)]))
+def test_an_earlier_turn_that_an_approval_sets_going_can_be_stopped(chat_user):
+    screen, first = Screen(chat_user, "thread"), answered(chat_user, 1, status="waiting")
+    list(screen.whole([first, answered(chat_user, 2)]))
 
     assert "task_start" in dict(screen.update(replace(first, status="running")))
     assert "task_end" in dict(screen.update(replace(first, status="completed")))
 
 
-def test_an_operators_reply_is_plain_text_under_their_name(seat):
-    reply = answered(seat, 1, status="handed_off", operator="Noor", message="", answer="*Hi*", steps=[])
+def test_an_operators_reply_is_plain_text_under_their_name(chat_user):
+    reply = answered(chat_user, 1, status="handed_off", operator="Noor", message="", answer="*Hi*", steps=[])
 
-    [run] = dict(Screen(seat, "thread").whole([reply]))["resume_thread"]["steps"]
+    [run] = dict(Screen(chat_user, "thread").whole([reply]))["resume_thread"]["steps"]
 
     assert [step["output"] for step in run["steps"]] == ["##### Noor\n\\*Hi\\*"]
     assert [step["copy"] for step in run["steps"]] == ["*Hi*"]
 
 
-def test_a_tab_opened_while_an_earlier_turn_runs_is_busy_until_that_turn_ends(seat):
-    first, *later = [answered(seat, number) for number in range(1, RECENT_TURNS + 3)]
-    screen = Screen(seat, "thread")
+def test_a_tab_opened_while_an_earlier_turn_runs_is_busy_until_that_turn_ends(chat_user):
+    first, *later = [answered(chat_user, number) for number in range(1, RECENT_TURNS + 3)]
+    screen = Screen(chat_user, "thread")
 
     assert "task_start" in dict(screen.whole([replace(first, status="running"), *later]))
     assert screen.unsettled_from == 1

@@ -1,4 +1,4 @@
-from chat_app.desk import notes
+from chat_app.desk.conversations import notes
 from chat_app.store import files as stored_files
 from chat_app.store import notes as stored_notes
 from tests.support.workspaces import write_workspace

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from chat_app.desk.accounts import installation, throttle
-from chat_app.store import accounts_tokens, audit
+from chat_app.store import audit, tokens
 from chat_app.store.accounts import Membership
 from chat_app.store.schema import all_tables
 from chat_app.web.app import create_app
@@ -115,7 +115,7 @@ async def test_signing_out_ends_the_login_on_the_server_and_all_of_it_is_audited
 async def test_a_login_expires(app, ana, monkeypatch):
     client = client_of(app)
     await sign_in(client)
-    monkeypatch.setattr(accounts_tokens, "time", lambda: time.time() + 15 * 24 * 3600)
+    monkeypatch.setattr(tokens, "time", lambda: time.time() + 15 * 24 * 3600)
     assert not await is_in(client)
 
 

@@ -7,7 +7,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from chat_app.desk import handoffs, threads
+from chat_app.desk.conversations import threads
+from chat_app.desk.handoffs import handoffs
 from chat_app.store import audit
 from chat_app.web.app import create_app
 from tests.support.accounts import client_of

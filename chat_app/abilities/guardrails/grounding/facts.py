@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from chat_app.abilities.guardrails.cite_sources import cited_in
-from chat_app.engine.checks import Evidence
+from chat_app.engine.guardrail import Evidence
 from chat_app.text.figures import UNITS, Unit, read_figures
-from chat_app.text.folding import fold
+from chat_app.text.normalize import fold
 
 _ISO_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _KEY_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")

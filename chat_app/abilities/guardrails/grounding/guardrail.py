@@ -6,9 +6,8 @@ from typing import Any
 
 from chat_app.abilities.guardrails.blocked_terms import MASK
 from chat_app.abilities.guardrails.grounding.facts import gather_facts
-from chat_app.abilities.guardrails.grounding.traces import Trace
-from chat_app.abilities.guardrails.grounding.tracing import Tracer
-from chat_app.engine.checks import Evidence, Finding, RuleCheck
+from chat_app.abilities.guardrails.grounding.tracer import Trace, Tracer
+from chat_app.engine.guardrail import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.text.figures import Figure, read_figures
 

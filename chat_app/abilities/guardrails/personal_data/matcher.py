@@ -5,11 +5,11 @@ from collections import Counter
 from functools import lru_cache
 from itertools import chain
 
+from chat_app.abilities.guardrails.normalized_text import plain, replace_spans, scan
 from chat_app.abilities.guardrails.personal_data.codes import Found, find_codes
 from chat_app.abilities.guardrails.personal_data.labels import REACH, label_before
 from chat_app.abilities.guardrails.personal_data.numbers import find_numbers
-from chat_app.abilities.guardrails.reading import plain, replace_spans, scan
-from chat_app.engine.checks import Evidence, Finding, Matcher
+from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import GuardrailSpec
 

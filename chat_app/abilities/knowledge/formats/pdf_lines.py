@@ -19,7 +19,7 @@ from pypdf.errors import LimitReachedError
 from pypdfium2 import raw
 
 from chat_app.abilities.knowledge.blocks import Unreadable, tidy
-from chat_app.abilities.knowledge.reading import check_unpacked
+from chat_app.abilities.knowledge.readers import check_unpacked
 
 # pypdf logs every flaw that it works around. What it cannot, it raises.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)

@@ -13,7 +13,7 @@ from chat_app.abilities.knowledge.blocks import (
     tidy,
     visible,
 )
-from chat_app.text.decoding import decode
+from chat_app.text.encoding import decode
 
 _ITEM = re.compile(r"(?:[-*•·▪◦]|\d{1,3}[.)])\s|\d{1,3}、")
 _RULE = re.compile(r"([=\-~^*_#])\1{2,}")

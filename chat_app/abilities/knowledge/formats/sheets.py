@@ -13,7 +13,7 @@ from typing import Any
 from chat_app.abilities.knowledge.blocks import Record
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.tables import Table, find_table
-from chat_app.abilities.knowledge.reading import MAX_BYTES
+from chat_app.abilities.knowledge.readers import MAX_BYTES
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)

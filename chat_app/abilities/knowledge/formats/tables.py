@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 from chat_app.abilities.knowledge.blocks import Paragraph, Unreadable, tidy
-from chat_app.abilities.knowledge.reading import MAX_BYTES, MOST_CHARACTERS
+from chat_app.abilities.knowledge.readers import MAX_BYTES, MOST_CHARACTERS
 
 MOST_CELLS = MAX_BYTES
 """No CSV file holds more. A merged or far-off cell can stand for thousands."""

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from chat_app.workspace.lists import split_items
+from chat_app.workspace.yaml.lists import split_items
 
 revision = "0006"
 down_revision = "0005"

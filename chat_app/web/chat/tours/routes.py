@@ -7,11 +7,11 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from chat_app.desk.errors import Refused
-from chat_app.scenarios.tours import offers, presenting
+from chat_app.scenarios.tours import offers, sessions
 from chat_app.scenarios.tours.tour import Tour
-from chat_app.web.chat.rendering import render
-from chat_app.web.chat.seat import CurrentSeat, seat_of
-from chat_app.web.chat.tours import wording
+from chat_app.web.chat.chat_user import CurrentUser, user_of
+from chat_app.web.chat.html import render
+from chat_app.web.chat.tours import status
 
 router = APIRouter()
 _WAIT_SECONDS = 20
@@ -29,55 +29,57 @@ class Command(BaseModel):
 
 
 @router.get("/tours")
-async def tours(seat: CurrentSeat) -> dict[str, str]:
-    desk, workspace = seat.desk, seat.workspace
-    scenarios, mistakes = await asyncio.to_thread(offers.on_offer, desk, seat.person, workspace)
+async def tours(chat_user: CurrentUser) -> dict[str, str]:
+    desk, workspace = chat_user.desk, chat_user.workspace
+    scenarios, mistakes = await asyncio.to_thread(offers.on_offer, desk, chat_user.person, workspace)
     listed = [(each, offers.sources_for(desk, workspace, each)) for each in scenarios]
     return {
-        "offer": render("tour_offer.html", seat.reader, tours=[each for each in scenarios if each.tour]),
-        "list": render("tour_list.html", seat.reader, listed=listed, mistakes=mistakes),
+        "offer": render("tour_offer.html", chat_user.reader, tours=[each for each in scenarios if each.tour]),
+        "list": render("tour_list.html", chat_user.reader, listed=listed, mistakes=mistakes),
     }
 
 
 @router.post("/tours")
-async def begin(seat: CurrentSeat, choice: Choice) -> dict[str, str]:
-    tour = await presenting.begin(seat.desk, seat.person, seat.workspace.id, choice.scenario, choice.source)
-    return {"go": wording.address_of(tour)}
+async def begin(chat_user: CurrentUser, choice: Choice) -> dict[str, str]:
+    tour = await sessions.begin(
+        chat_user.desk, chat_user.person, chat_user.workspace.id, choice.scenario, choice.source
+    )
+    return {"go": status.address_of(tour)}
 
 
 @router.get("/thread/{thread_id}/tour")
 async def progress(
-    request: Request, seat: CurrentSeat, thread_id: str, wait: bool = False
+    request: Request, chat_user: CurrentUser, thread_id: str, wait: bool = False
 ) -> dict[str, Any] | None:
     """Nothing, for an ordinary conversation. With `wait`, it answers when the move has ended."""
-    thread = await seat.own_thread(thread_id)
-    if part := await presenting.find(seat.desk, seat.person, thread_id):
+    thread = await chat_user.own_thread(thread_id)
+    if part := await sessions.find(chat_user.desk, chat_user.person, thread_id):
         await part.tour.catch_up()
         if wait:
             await part.tour.settle(_WAIT_SECONDS)
-            return await progress(request, await seat_of(request), thread_id)  # They may have signed out.
-        return await wording.progress(part, seat, thread_id)
-    return wording.over(seat) if thread.rehearsal else None
+            return await progress(request, await user_of(request), thread_id)  # They may have signed out.
+        return await status.progress(part, chat_user, thread_id)
+    return status.over(chat_user) if thread.dry_run else None
 
 
 @router.post("/thread/{thread_id}/tour")
-async def command(seat: CurrentSeat, thread_id: str, command: Command) -> dict[str, Any]:
-    thread = await seat.own_thread(thread_id)
-    if not (part := await presenting.find(seat.desk, seat.person, thread_id)):
+async def command(chat_user: CurrentUser, thread_id: str, command: Command) -> dict[str, Any]:
+    thread = await chat_user.own_thread(thread_id)
+    if not (part := await sessions.find(chat_user.desk, chat_user.person, thread_id)):
         raise Refused("not_found", "tour.over")
     tour = part.tour
     if command.do == "leave":
         await tour.leave()
-        return {"go": seat.path}
+        return {"go": chat_user.path}
     if command.do == "restart":
-        return {"go": wording.address_of(await presenting.restart(tour, seat.person))}
+        return {"go": status.address_of(await sessions.restart(tour, chat_user.person))}
     if command.at == tour.begun and not tour.busy:
         if thread.running_turn:
             raise Refused("conflict", "desk.still_answering")
         await _move(tour, command.do)
     if tour.play.thread.id != thread_id:
-        return {"go": wording.address_of(tour)}
-    return await wording.progress(part, seat, thread_id)
+        return {"go": status.address_of(tour)}
+    return await status.progress(part, chat_user, thread_id)
 
 
 async def _move(tour: Tour, do: str) -> None:
@@ -89,6 +91,6 @@ async def _move(tour: Tour, do: str) -> None:
         case "again":
             tour.try_again()
         case "recording":
-            presenting.let_recording_take_over(tour)
+            sessions.let_recording_take_over(tour)
         case "offline":
-            presenting.go_offline(tour)
+            sessions.go_offline(tour)

@@ -9,9 +9,9 @@ from fastapi.responses import HTMLResponse
 
 from chat_app.desk import access
 from chat_app.desk.desk import Desk
-from chat_app.desk.studio.standing import Standing
+from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.web.pages.layout import CurrentPage, Page
-from chat_app.web.pages.studio.wording import Wording
+from chat_app.web.pages.studio.labels import Labels
 
 
 @dataclass
@@ -27,12 +27,12 @@ class Studio:
         return self.page.workspace.id
 
     @property
-    def standing(self) -> Standing:
+    def state(self) -> WorkspaceState:
         return self.desk.definitions.of(self.id)
 
     @property
-    def words(self) -> Wording:
-        return Wording(self.page.reader, self.standing)
+    def words(self) -> Labels:
+        return Labels(self.page.reader, self.state)
 
     def t(self, key: str, /, **values: object) -> str:
         return self.page.reader.t(key, **values)
@@ -46,7 +46,7 @@ class Studio:
     def render(self, name: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         shared = {
             "studio": self,
-            "standing": self.standing,
+            "state": self.state,
             "words": self.words,
             "broken": self.desk.definitions.broken(self.id),
             "problems": [],

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio import documents, editing, publishing, trials
+from chat_app.desk.studio import documents, drafts, releases, trials
 from chat_app.desk.studio.documents import Uploads
-from chat_app.desk.studio.editing import Overtaken
-from chat_app.desk.studio.publishing import Stopped
+from chat_app.desk.studio.drafts import EditConflict
+from chat_app.desk.studio.releases import Stopped
 from chat_app.web.pages.studio import form
 from chat_app.web.pages.studio.base import CurrentStudio
 from chat_app.web.pages.studio.editor import Editor
@@ -26,13 +26,13 @@ router = APIRouter()
 
 @router.get("/studio/agents/{agent_id}")
 async def design(studio: CurrentStudio, agent_id: str) -> HTMLResponse:
-    draft = editing.draft_of(studio.standing, agent_id)
+    draft = drafts.draft_of(studio.state, agent_id)
     return await Editor(studio, draft, form.fields_of(draft), studio.page.typed("trial")).render()
 
 
 @router.post("/studio/agents/{agent_id}")
 async def act(studio: CurrentStudio, agent_id: str) -> Response:
-    page, draft = studio.page, editing.draft_of(studio.standing, agent_id)
+    page, draft = studio.page, drafts.draft_of(studio.state, agent_id)
     try:
         seen = Agent.model_validate_json(page.typed("seen")).model_copy(update={"id": agent_id})
     except ValidationError:
@@ -50,7 +50,7 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
     try:
         if action and (response := await action(editor, subject)):
             return response
-    except Overtaken as error:
+    except EditConflict as error:
         editor.catch_up(error)
         return await editor.render(409)
     except WorkspaceError:
@@ -70,10 +70,10 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
     if editor.errors:
         editor.problems.append(studio.t("studio.not_saved"))
         return None
-    store = await editing.prepare_save(desk, person, studio.id, editor.seen, editor.fields, uploads)
-    if publish_first and agent_id not in studio.standing.released:
+    store = await drafts.prepare_save(desk, person, studio.id, editor.seen, editor.fields, uploads)
+    if publish_first and agent_id not in studio.state.released:
         try:
-            await publishing.publish(
+            await releases.publish(
                 desk, person, studio.id, [agent_id], partial(failures_now, studio), then=store
             )
         except Stopped as stopped:
@@ -82,13 +82,13 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
             return None
     else:
         await desk.definitions.change(studio.id, store)
-    notice = studio.t("studio.saved_draft" if agent_id in studio.standing.released else "studio.saved_live")
+    notice = studio.t("studio.saved_draft" if agent_id in studio.state.released else "studio.saved_live")
     return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial or None)
 
 
 async def _discard(editor: Editor, _: str) -> Response:
     studio = editor.studio
-    await editing.discard(studio.desk, studio.page.person, studio.id, editor.seen)
+    await drafts.discard(studio.desk, studio.page.person, studio.id, editor.seen)
     return studio.page.redirect(studio.path(editor.seen.id), studio.t("studio.discarded"))
 
 

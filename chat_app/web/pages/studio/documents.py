@@ -14,7 +14,7 @@ SHOWN_PASSAGES = 500
 @router.get("/studio/document")
 async def document(studio: CurrentStudio) -> HTMLResponse:
     base, name = studio.page.typed("base"), studio.page.typed("name")
-    drafts, library = studio.standing.drafts, studio.desk.equipment.library
+    drafts, library = studio.state.drafts, studio.desk.toolset.library
     reports = await library.documents(drafts, base) if base in drafts.folders_in("knowledge") else []
     if not (report := next((each for each in reports if each.document == name), None)):
         raise Refused("not_found", "studio.no_document", name=name)

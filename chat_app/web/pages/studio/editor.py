@@ -5,11 +5,11 @@ from typing import Any
 
 from fastapi.responses import HTMLResponse
 
-from chat_app.desk.studio import editing, trials
+from chat_app.desk.studio import drafts, trials
 from chat_app.desk.studio.documents import readers_of
-from chat_app.desk.studio.editing import Overtaken, Proposal
+from chat_app.desk.studio.drafts import EditConflict, Proposal
 from chat_app.desk.studio.overlap import overlaps
-from chat_app.desk.studio.standing import freeze
+from chat_app.desk.workspaces.state import encode_agent
 from chat_app.models.prices import COMPARED_MODELS
 from chat_app.views.html import turn_html
 from chat_app.views.reader import Reader
@@ -18,7 +18,7 @@ from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged
 from chat_app.workspace.changes import Change, content
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.guardrail_kinds import KINDS, NATIONAL_IDS, PERSONAL_DATA
-from chat_app.workspace.team_shape import levels
+from chat_app.workspace.team_checks import levels
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Editor:
     def fail(self, name: str, sentence: str) -> None:
         self.errors.setdefault(name, []).append(sentence)
 
-    def catch_up(self, error: Overtaken) -> None:
+    def catch_up(self, error: EditConflict) -> None:
         words = self.studio.words
         self.fields, clashes = merged(self.seen, self.fields, error.current)
         self.overtaken = {
@@ -64,15 +64,15 @@ class Editor:
         return next((base for base in bases if not self._other_readers(base)), "")
 
     def _bases(self) -> list[str]:
-        known = self.studio.standing.files.folders_in("knowledge")
+        known = self.studio.state.files.folders_in("knowledge")
         return [base for base in self.fields["knowledge"] if base in known]
 
     def _other_readers(self, base: str) -> str:
-        readers = readers_of(self.studio.standing, base)
+        readers = readers_of(self.studio.state, base)
         return ", ".join(agent.name for agent in readers if agent.id != self.seen.id)
 
     async def proposal(self) -> Proposal:
-        return await editing.propose(self.studio.desk, self.studio.standing, self.seen.id, self.fields)
+        return await drafts.propose(self.studio.desk, self.studio.state, self.seen.id, self.fields)
 
     async def render(self, status: int = 200) -> HTMLResponse:
         studio, proposal = self.studio, await self.proposal()
@@ -88,7 +88,7 @@ class Editor:
             status,
             editor=self,
             agent=self.seen,
-            seen=freeze(self.seen),
+            seen=encode_agent(self.seen),
             fields=self.fields,
             unsaved=self.fields != fields_of(self.seen),
             errors={name: "\n".join(dict.fromkeys(told)) for name, told in self.errors.items()},
@@ -103,10 +103,10 @@ class Editor:
 
     def _file_changes(self) -> list[Change]:
         """Those that clash with the Studio's, and so are not in force."""
-        standing, id = self.studio.standing, self.seen.id
-        if not standing.clashes(id):
+        state, id = self.studio.state, self.seen.id
+        if not state.clashes(id):
             return []
-        return self.studio.words.changes(standing.original(id), standing.files.agents.get(id))
+        return self.studio.words.changes(state.original(id), state.files.agents.get(id))
 
     def _choices(self, proposal: Proposal) -> dict[str, Any]:
         workspace, fields = proposal.workspace, self.fields
@@ -130,11 +130,11 @@ class Editor:
         }
 
     async def _knowledge(self, proposal: Proposal) -> dict[str, Any]:
-        workspace, library = proposal.workspace, self.studio.desk.equipment.library
+        workspace, library = proposal.workspace, self.studio.desk.toolset.library
         bases, query = self._bases(), self.studio.page.typed("query").strip()
         return {
             "other_readers": {base: self._other_readers(base) for base in bases},
-            "seen_uploads": [edit.digest for edit in self.studio.standing.documents if edit.digest],
+            "seen_uploads": [edit.digest for edit in self.studio.state.documents if edit.digest],
             "documents": {base: await library.documents(workspace, base) for base in bases},
             "hits": await library.search(workspace, bases, query) if self.searched and query else None,
         }

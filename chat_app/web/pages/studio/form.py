@@ -6,9 +6,9 @@ from typing import Any
 from starlette.datastructures import FormData
 
 from chat_app.workspace.definitions import Agent, Collaborator, GuardrailSpec
-from chat_app.workspace.lists import split_items
-from chat_app.workspace.merging import ABSENT, merge
+from chat_app.workspace.merge import ABSENT, merge
 from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.yaml.lists import split_items
 
 Fields = dict[str, Any]
 

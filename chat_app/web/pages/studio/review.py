@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from chat_app.desk.studio.publishing import Gate, candidate_digest, unpublished
+from chat_app.desk.studio.releases import Gate, candidate_digest, unpublished
 from chat_app.engine.steps import walk
 from chat_app.scenarios import gate
 from chat_app.scenarios.results import Result
@@ -57,18 +57,18 @@ class Review:
 
 
 async def review(studio: Studio, agent_ids: Collection[str]) -> Review:
-    standing, desk, page = studio.standing, studio.desk, studio.page
-    candidate, digest = standing.serving(standing.live(agent_ids)), candidate_digest(standing, agent_ids)
+    state, desk, page = studio.state, studio.desk, studio.page
+    candidate, digest = state.serving(state.live(agent_ids)), candidate_digest(state, agent_ids)
     try:
         before = after = await gate.try_out(desk, page.person, candidate, page.reader)
     except WorkspaceError as error:
         return Review(digest, [], list(map(str, error.mistakes)))
     # Where no published agent changes, both sides are the same team, and one run serves for both.
-    if any(id in standing.released for id in agent_ids):
-        before = await gate.baseline(desk, page.person, standing.production, after, page.reader)
+    if any(id in state.released for id in agent_ids):
+        before = await gate.baseline(desk, page.person, state.production, after, page.reader)
     pairs = [Pair(Side(old), Side(new)) for old, new in zip(before.results, after.results, strict=True)]
     pairs.sort(key=lambda pair: (not pair.fails, not pair.differs))
-    failures = _FAILURES.setdefault(standing.files, {})[digest] = gate.failures(after)
+    failures = _FAILURES.setdefault(state.files, {})[digest] = gate.failures(after)
     return Review(digest, pairs, failures, gate.skipped_rubrics(after))
 
 
@@ -85,9 +85,9 @@ def reviewed_gate(studio: Studio, agent_ids: Collection[str]) -> Gate:
     """What the review found, or a fresh run if it was on another replica."""
 
     async def failures(candidate: Workspace) -> Sequence[str]:
-        standing = studio.standing
-        digest = candidate_digest(standing, unpublished(standing, agent_ids))
-        known = _FAILURES.get(standing.files, {}).get(digest)
+        state = studio.state
+        digest = candidate_digest(state, unpublished(state, agent_ids))
+        known = _FAILURES.get(state.files, {}).get(digest)
         return await failures_now(studio, candidate) if known is None else known
 
     return failures

@@ -5,15 +5,15 @@ from fastapi.responses import HTMLResponse, Response
 
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio import editing, publishing
-from chat_app.desk.studio.costs import RECENT_DAYS, recent_costs
+from chat_app.desk.spending.usage import RECENT_DAYS, recent_costs
+from chat_app.desk.studio import drafts, releases
 from chat_app.views.html import team_html
 from chat_app.views.team import team
 from chat_app.web.pages.layout import CurrentPage, Page
 from chat_app.web.pages.studio.base import CurrentStudio, Studio, studio_of
 from chat_app.web.pages.studio.form import field_name
 from chat_app.workspace.mistakes import WorkspaceError
-from chat_app.workspace.team_shape import levels
+from chat_app.workspace.team_checks import levels
 
 router = APIRouter()
 
@@ -35,7 +35,7 @@ async def create(studio: CurrentStudio) -> Response:
     page = studio.page
     fields = {key: page.typed(key) for key in ("name", "description")}
     try:
-        agent_id = await editing.create(studio.desk, page.person, studio.id, fields)
+        agent_id = await drafts.create(studio.desk, page.person, studio.id, fields)
     except WorkspaceError as error:
         errors = {field_name(mistake): studio.words.mistake(mistake) for mistake in error.mistakes}
         others = [sentence for name, sentence in errors.items() if name not in fields]
@@ -48,7 +48,7 @@ async def create(studio: CurrentStudio) -> Response:
 @router.post("/studio/agents/{agent_id}/duplicate")
 async def duplicate(studio: CurrentStudio, agent_id: str) -> Response:
     try:
-        copy_id = await editing.duplicate(
+        copy_id = await drafts.duplicate(
             studio.desk,
             studio.page.person,
             studio.id,
@@ -64,7 +64,7 @@ async def duplicate(studio: CurrentStudio, agent_id: str) -> Response:
 async def archive(studio: CurrentStudio, agent_id: str) -> Response:
     page, archived = studio.page, studio.page.typed("do") != "restore"
     try:
-        await editing.set_archived(studio.desk, page.person, studio.id, agent_id, archived)
+        await drafts.set_archived(studio.desk, page.person, studio.id, agent_id, archived)
     except Refused as refusal:
         return await _render(studio, [refusal.sentence(page.reader.language)])
     key = "studio.was_archived" if archived else "studio.was_restored"
@@ -72,26 +72,24 @@ async def archive(studio: CurrentStudio, agent_id: str) -> Response:
 
 
 async def _render(studio: Studio, problems: list[str] | None = None) -> HTMLResponse:
-    standing, words = studio.standing, studio.words
-    active = {id: agent for id, agent in standing.drafts.agents.items() if not agent.archived}
-    drawn = team(standing.holding(active), None)
+    state, words = studio.state, studio.words
+    active = {id: agent for id, agent in state.drafts.agents.items() if not agent.archived}
+    drawn = team(state.holding(active), None)
     links = {id: studio.url(id) for id in active}
-    captions = {id: words.state(id) for id in active}
+    captions = {id: words.status(id) for id in active}
     return studio.render(
         "team",
         409 if problems else 200,
         agents=list(drawn.agents.values()),
-        archived=[agent for agent in standing.written.values() if agent.archived],
+        archived=[agent for agent in state.written.values() if agent.archived],
         diagrams=[
             team_html(drawn, studio.page.reader, wide=wide, links=links, captions=captions)
             for wide in (True, False)
         ],
-        reached=levels(standing.drafts),
-        waiting=publishing.unpublished(standing),
-        moved_on=[words.agent(id) for id in standing.written if standing.state(id) == "moved_on"],
-        gone=list(
-            dict.fromkeys(f"{each.file}: {words.mistake(each)}" for each in standing.stored_mistakes())
-        ),
+        reached=levels(state.drafts),
+        waiting=releases.unpublished(state),
+        moved_on=[words.agent(id) for id in state.written if state.status(id) == "moved_on"],
+        gone=list(dict.fromkeys(f"{each.file}: {words.mistake(each)}" for each in state.stored_mistakes())),
         costs=await recent_costs(studio.desk, studio.page.person, studio.id),
         days=RECENT_DAYS,
         problems=problems or [],

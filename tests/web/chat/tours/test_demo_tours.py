@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from chat_app.scenarios.loading import load_scenarios
+from chat_app.scenarios.loader import load_scenarios
 from chat_app.text.catalogue import t
-from chat_app.workspace.finding import find_workspace
-from chat_app.workspace.loading import load_workspace
+from chat_app.workspace.folders import find_workspace
+from chat_app.workspace.loader import load_workspace
 from tests.support.browser import PHONE, PROJECTOR
 from tests.support.tours import LOCALES, TourChat
 

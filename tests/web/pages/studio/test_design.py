@@ -1,9 +1,9 @@
 import pytest
 
-from chat_app.desk import threads
+from chat_app.desk.conversations import threads
 from chat_app.desk.studio.trials import KEPT_PER_BUILDER
 from chat_app.web.pages import studio
-from chat_app.workspace.finding import demo_folders
+from chat_app.workspace.folders import demo_folders
 from tests.support.studio import edit, publish
 from tests.support.workspaces import converse
 
@@ -130,7 +130,7 @@ async def test_a_builder_keeps_only_their_latest_trials(desk, visit):
     screen = await visit("/agents/billing")
     for number in range(KEPT_PER_BUILDER + 1):
         screen = await screen.press("Send", {"instructions": f"Take {number}.", "question": "Hello"})
-    assert len(desk.rehearsals) == KEPT_PER_BUILDER and len(screen.soup.select(".fd-turn")) == 1
+    assert len(desk.dry_runs) == KEPT_PER_BUILDER and len(screen.soup.select(".fd-turn")) == 1
 
 
 async def test_what_a_builder_types_stays_text_on_every_page(desk, visit):

@@ -51,7 +51,7 @@ async def test_publishing_and_rolling_back_happen_once(desk, visit):
 async def test_a_trials_question_is_asked_once_and_can_be_asked_again_on_purpose(desk, visit):
     question = {"question": "Is invoice 88 paid?"}
     screen = await press_thrice(await visit("/agents/billing"), "Send", question)
-    assert len(desk.rehearsals) == len(screen.soup.select(".fd-turn")) == 1
+    assert len(desk.dry_runs) == len(screen.soup.select(".fd-turn")) == 1
     assert len((await screen.press("Send", question)).soup.select(".fd-turn")) == 2
 
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from chat_app.desk import usage
 from chat_app.desk.errors import Refused
+from chat_app.desk.spending import usage
 from chat_app.scenarios import gate
 from chat_app.views.reader import Reader
 from tests.support.model_server import MODEL, Answer, ModelServer, refuses

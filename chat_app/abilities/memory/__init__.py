@@ -1,1 +1,0 @@
-"""Notes about a person that outlast a conversation."""

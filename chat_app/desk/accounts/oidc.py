@@ -1,0 +1,96 @@
+"""OpenID Connect: the authorization code flow with PKCE. Authlib checks the ID token."""
+
+import logging
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from chat_app.desk.accounts import logins, names
+from chat_app.desk.accounts.settings import SignInSettings, settings_of
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from chat_app.store.tokens import digest
+
+log = logging.getLogger(__name__)
+
+
+async def begin(desk: Desk, redirect_uri: str) -> tuple[str, str]:
+    """Where to send the browser, and a secret for it to keep, so that any replica can finish."""
+    client, secret = _client(settings_of(desk)), secrets.token_hex(32)
+    with _explained():
+        started = await client.create_authorization_url(redirect_uri, **_derived(secret))
+    return started["url"], secret
+
+
+async def finish(desk: Desk, redirect_uri: str, secret: str, reply: Mapping[str, str], address: str) -> str:
+    """Gives the secret of a new login."""
+    settings = settings_of(desk)
+    client, expected = _client(settings), _derived(secret)
+    with _explained():
+        if "code" not in reply:
+            raise ValueError(f"the provider said {reply.get('error')}: {reply.get('error_description')}")
+        if not secret or reply.get("state") != expected["state"]:
+            raise ValueError("this browser did not start it, took too long, or came back by another name")
+        token = await client.fetch_access_token(
+            redirect_uri, code=reply["code"], code_verifier=expected["code_verifier"]
+        )
+        if not (claims := await client.parse_id_token(token, nonce=expected["nonce"])):
+            raise ValueError("there was no ID token: FRONTDESK_OIDC_SCOPES must include openid")
+        is_brief = any(_claim(claims, name) is None for name in (settings.oidc_groups_claim, "name", "email"))
+        if is_brief and "userinfo_endpoint" in client.server_metadata:
+            more = dict(await client.userinfo(token={**token, "userinfo": claims}))
+            if claims.get("email", more.get("email")) != more.get("email"):
+                more.pop("email_verified", None)  # It speaks of another address.
+            claims = {**more, **claims}
+    groups = _claim(claims, settings.oidc_groups_claim) or []
+    # Tools may look a customer up by `ctx.user.email`, so an address that anyone could type is dropped.
+    is_verified = claims.get("email") and claims.get("email_verified") in (True, "true")
+    return await logins.with_provider(
+        desk,
+        claims["iss"],
+        str(claims["sub"]),
+        str(claims.get("name") or claims.get("preferred_username") or claims.get("email") or ""),
+        str(claims["email"]) if is_verified else None,
+        # A list's items stay whole, or whoever can name a group "x, it" would be in "it".
+        list(map(str, groups)) if isinstance(groups, list) else names.split_groups(str(groups)),
+        address,
+        domain=str(claims.get("hd") or ""),
+        tenant=str(_claim(claims, settings.oidc_tenant_claim) or ""),
+    )
+
+
+def _client(settings: SignInSettings) -> Any:
+    from authlib.integrations.starlette_client import OAuth
+
+    if settings.oidc_issuer is None:
+        raise Refused("not_found", "accounts.no_provider")
+    secret = settings.oidc_client_secret.get_secret_value()
+    return OAuth().register(
+        "provider",
+        client_id=settings.oidc_client_id,
+        client_secret=secret or None,
+        server_metadata_url=f"{str(settings.oidc_issuer).rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs={"scope": settings.oidc_scopes, "code_challenge_method": "S256", "timeout": 10},
+    )
+
+
+def _derived(secret: str) -> dict[str, str]:
+    return {name: digest(f"{name} {secret}") for name in ("state", "nonce", "code_verifier")}
+
+
+def _claim(claims: Mapping[str, Any], name: str) -> Any:
+    """By its whole name, which may be a URL, or by a path such as `realm_access.roles`."""
+    if name in claims:
+        return claims[name]
+    first, _, rest = name.partition(".")
+    return _claim(claims[first], rest) if isinstance(claims.get(first), dict) else None
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.warning("Single sign-on failed: %s: %s", type(error).__name__, error)
+        raise Refused("invalid", "accounts.provider_failed") from error

@@ -1,0 +1,1 @@
+"""Cards that wait for a person's decision."""

@@ -1,0 +1,1 @@
+"""Sending messages, running their turns, and reading what is stored."""

@@ -1,0 +1,35 @@
+"""A conversation that changes nothing real: a test, a tour or a trial."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from chat_app.engine.turn import Turn
+from chat_app.models.protocol import Model
+from chat_app.workspace.definitions import Agent, Person
+from chat_app.workspace.workspace import Workspace
+
+
+@dataclass
+class DryRun:
+    """Its thread gets a fresh copy of the workspace's data, and notes of its own."""
+
+    models: Callable[[Agent, str, Callable[[], Model]], Model] | None = None
+    """Given an agent, a model's name and a way to build that model, returns the model to use instead."""
+    stubs: Mapping[str, Any] = field(default_factory=dict)
+    """By tool, the result that stands in for running it, or a ToolError to raise."""
+    live_writes: bool = False
+    now: datetime | None = None
+    """Fixes the clock. Without a time zone, it is in the workspace's."""
+    draft: bool = True
+    workspace: Workspace | None = None
+    """Definitions to use in place of the desk's own."""
+    user: Person | None = None
+    """Whom tools take the speaker for, in place of whoever owns the thread."""
+    listed: bool = True
+    """False keeps it out of conversation lists and inboxes."""
+
+    def for_turn(self, turn: Turn) -> "DryRun":
+        """A tour treats the audience's turns otherwise than its own."""
+        return self

@@ -1,0 +1,172 @@
+"""The turns that this process is running. They belong to it, not to whoever asked or is watching."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sqlalchemy import Connection
+
+from chat_app.desk.conversations import transactions
+from chat_app.desk.conversations.transactions import Paused
+from chat_app.desk.conversations.turn_host import TurnHost
+from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs import creation
+from chat_app.desk.logs import CURRENT_TURN
+from chat_app.engine.host import NotSaved
+from chat_app.engine.run import TurnContext
+from chat_app.engine.steps import Failure, walk
+from chat_app.engine.transcript import Checkpoint
+from chat_app.engine.turn import Turn
+from chat_app.store import signals, threads, turns
+from chat_app.store.database import StoreUnavailable, with_retries
+from chat_app.text.catalogue import t
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+STOP = "stop"
+"""The topic on which a turn's id asks whichever process runs it to stop it."""
+
+
+class RunningTurns:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._claims: list[str] = []
+        self._stop_early: set[str] = set()
+        self.hosts: dict[str, TurnHost] = {}
+        self.draining = False
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Refuses at once when this process is full or leaving."""
+        if self.draining or len(self._tasks) >= self._desk.config.max_turns:
+            work.close()
+            raise Refused("busy", "desk.busy")
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    @contextmanager
+    def claiming(self, turn_id: str) -> Iterator[None]:
+        """Held from before the store says that a turn is ours until after it says so no longer."""
+        self._claims.append(turn_id)
+        try:
+            yield
+        finally:
+            self._claims.remove(turn_id)
+            self._stop_early.discard(turn_id)
+
+    def has(self, turn_id: str) -> bool:
+        return turn_id in self._claims
+
+    def stop(self, turn_id: str, _: object = None) -> None:
+        if (host := self.hosts.get(turn_id)) and host.task:
+            host.task.cancel()
+        elif self.has(turn_id):
+            self._stop_early.add(turn_id)
+
+    async def drain(self, *, stop: bool = False) -> None:
+        """Takes no new turns, and waits for the running ones."""
+        self.draining = True
+        if stop:
+            for turn_id in list(self._claims):
+                self.stop(turn_id)
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def perform(
+        self,
+        host: TurnHost,
+        checkpoint: Checkpoint,
+        act: Callable[[TurnContext], Awaitable[None]],
+        *,
+        parked: bool = False,
+    ) -> Turn:
+        """The checkpoint is the conversation's, unless the turn is `parked`."""
+        desk, turn = self._desk, host.turn
+        context = TurnContext(turn, host.workspace, checkpoint, host, host.rules)
+
+        async def work() -> None:
+            # From inside, since a task that is cancelled before it starts would not get to end its turn.
+            host.task = asyncio.current_task()
+            if turn.id in self._stop_early:
+                self.stop(turn.id)
+            await act(context)
+
+        self.hosts[turn.id] = host
+        CURRENT_TURN.set(turn.id)
+        desk.hub.publish(transactions.thread_topic(turn.thread), turn.id)
+        try:
+            await asyncio.create_task(work())
+            await self._finish(host, context, parked)
+        except (NotSaved, StoreUnavailable):
+            failure = Failure("not_saved", t("turn.not_saved", turn.language))
+            turn = replace(turn, status="failed", answer=failure.message, error=failure)
+        finally:
+            del self.hosts[turn.id]
+        self.announce(turn)
+        if parked:
+            desk.hub.publish(transactions.thread_topic(turn.thread))  # A notice follows it.
+        return turn
+
+    def announce(self, turn: Turn) -> None:
+        """It has ended or paused."""
+        self._desk.hub.publish(transactions.thread_topic(turn.thread), turn.id, turn)
+        _log_ending(turn)
+        for observe in self._desk.observers:
+            observe(turn)
+
+    async def _finish(self, host: TurnHost, context: TurnContext, parked: bool) -> None:
+        desk, turn = self._desk, host.turn
+        paused = None
+        if turn.status == "waiting":
+            turn.answer = t(
+                "desk.waiting_for_role" if turn.waits_for_staff else "desk.waiting", turn.language
+            )
+            paused = Paused.of(host.workspace, host.model_override, context.checkpoint if parked else None)
+        opening = turn.status == "handed_off" and bool(turn.answer) and not host.thread.hand_off
+        hand_off = await with_retries(lambda: creation.prepare_hand_off(host)) if opening else None
+
+        def save(connection: Connection) -> None:
+            transactions.bill(connection, host.thread, turn, walk(turn.steps))
+            turns.save(connection, turn, process=None, began_with=paused and paused.encoded())
+            checkpoint, waiting = context.checkpoint, turn.id if paused else None
+            if parked:
+                thread, checkpoint = transactions.lock_thread(connection, turn.thread)
+                if hand_off and thread.waiting_turn:
+                    transactions.move_on(connection, desk.process, thread, checkpoint)
+                transactions.report_back(
+                    connection, desk.process, thread, checkpoint, turn, context.checkpoint
+                )
+                waiting = None if hand_off else thread.waiting_turn
+            ended = {"running_turn": None, "waiting_turn": waiting, "updated_at": time.time()}
+            threads.change(connection, turn.thread, checkpoint, **ended)
+            if hand_off:
+                creation.open_hand_off(connection, host, hand_off)
+            signals.emit(connection, desk.process, transactions.thread_topic(turn.thread), turn.id)
+
+        host.step_writer.also(save, vital=True)
+        await host.step_writer.stored()
+        if hand_off:
+            await creation.announce_hand_off(host, context, hand_off)
+
+
+def _log_ending(turn: Turn) -> None:
+    if log.isEnabledFor(logging.INFO):
+        facts = {
+            "turn": turn.id,
+            "conversation": turn.thread,
+            "workspace": turn.workspace,
+            "status": turn.status,
+        }
+        log.info("Turn %s", turn.status, extra=facts | {"seconds": turn.seconds} | turn.totals.to_json())

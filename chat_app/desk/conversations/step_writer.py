@@ -1,0 +1,127 @@
+"""Save, then show: a running turn's steps go to the store in batches, and only then to its watchers."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from chat_app.desk.conversations import transactions
+from chat_app.engine.host import NotSaved
+from chat_app.engine.steps import (
+    Step,
+    ToolStep,
+    as_tree,
+    walk,
+)
+from chat_app.engine.turn import Turn
+from chat_app.store import turns
+from chat_app.store.database import with_retries
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+log = logging.getLogger(__name__)
+
+Change = Callable[[Connection], object]
+
+_BATCH_SECONDS = 0.03
+
+
+class StepWriter:
+    def __init__(self, desk: Desk, turn: Turn) -> None:
+        self._desk = desk
+        self._turn = turn
+        self._topic = transactions.thread_topic(turn.thread)
+        self._saved = {step.id: step.alone() for step in walk(turn.steps)}
+        self._saved_turn = replace(turn, steps=[], shown=[])
+        self._unsaved: dict[str, Step] = {}
+        self._changes: list[Change] = []
+        self._streams: dict[str | None, Callable[[], str]] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._flush: asyncio.Task[None] | None = None
+        self._vital = False
+        self._failed = False
+
+    def report(self, step: Step) -> None:
+        self._unsaved[step.id] = step.alone()
+        self._vital |= isinstance(step, ToolStep) and step.write is not None
+        self._schedule()
+
+    def also(self, change: Change, *, vital: bool = False) -> None:
+        """Goes in the same transaction as the steps so far. What is `vital` must outlive a power cut."""
+        self._vital |= vital
+        self._changes.append(change)
+        self._schedule()
+
+    def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
+        if text:
+            self._streams[step_id] = text
+        else:
+            self._streams.pop(step_id, None)
+        self._desk.hub.publish(self._topic, self._turn.id)
+
+    async def try_to_store(self) -> bool:
+        self._start_flush()
+        if self._flush:
+            await asyncio.shield(self._flush)
+        return not self._failed
+
+    async def stored(self) -> None:
+        if not await self.try_to_store():
+            raise NotSaved
+
+    def shown(self) -> Turn:
+        """The turn as it is stored, with the text that is passing through."""
+        steps = [step.alone() for step in self._saved.values()]
+        for step in steps:
+            if step.status == "running" and (text := self._streams.get(step.id)):
+                step.output = text()
+        answer = self._streams[None]() if None in self._streams else ""
+        return replace(self._saved_turn, status="running", answer=answer, steps=as_tree(steps))
+
+    def _schedule(self) -> None:
+        if not self._timer and not self._flush:
+            self._timer = asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._start_flush)
+
+    def _start_flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if not self._flush and (self._unsaved or self._changes):
+            self._flush = asyncio.create_task(self._save_all())
+
+    async def _save_all(self) -> None:
+        try:
+            while (self._unsaved or self._changes) and not self._failed:
+                steps, changes, message = self._unsaved, self._changes, self._turn.message
+                self._unsaved, self._changes = {}, []
+                in_inbox = await self._save(list(steps.values()), changes)
+                self._saved |= steps
+                self._saved_turn.message, self._saved_turn.attachments = message, self._turn.attachments
+                self._desk.hub.publish(self._topic, self._turn.id)
+                if in_inbox:
+                    self._desk.hub.publish(transactions.inbox_topic(self._turn.workspace))
+        except Exception as error:
+            log.error("A turn could not be saved", exc_info=error, extra={"turn": self._turn.id})
+            self._failed = True
+        finally:
+            self._flush = None
+
+    async def _save(self, steps: list[Step], changes: list[Change]) -> bool:
+        write = self._desk.db.write if self._vital else self._desk.db.write_unsynced
+        self._vital = False
+        return await with_retries(lambda: write(self._write, steps, changes))
+
+    def _write(self, connection: Connection, steps: list[Step], changes: list[Change]) -> bool:
+        process = self._desk.process
+        if not turns.hold(connection, self._turn.id, process):
+            raise NotSaved
+        in_inbox = transactions.save_steps(connection, process, self._turn, steps)
+        for change in changes:
+            change(connection)
+        return in_inbox

@@ -1,0 +1,192 @@
+"""The transactions that change a turn. Each runs on a store thread, and tells the other processes."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+
+from chat_app.desk.errors import Refused
+from chat_app.engine import parked_turns
+from chat_app.engine.interruption import abandon
+from chat_app.engine.steps import (
+    ModelStep,
+    Step,
+    walk,
+)
+from chat_app.engine.transcript import Checkpoint
+from chat_app.engine.turn import NOTICES, Turn
+from chat_app.store import approvals, signals, spending, threads, turns
+from chat_app.store.base import decode, encode
+from chat_app.store.database import Database
+from chat_app.store.threads import Thread
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+
+@dataclass(frozen=True)
+class Paused:
+    model: str | None
+    """The model that overrode every agent's when it began."""
+    agents: list[dict[str, Any]]
+    checkpoint: Checkpoint | None = None
+    """Its own, once it is parked. Until then it has the conversation's."""
+    format: Literal[1] = 1
+
+    @staticmethod
+    def of(workspace: Workspace, model: str | None, checkpoint: Checkpoint | None) -> Paused:
+        return Paused(model, [each.model_dump(mode="json") for each in workspace.agents.values()], checkpoint)
+
+    @staticmethod
+    def load(connection: Connection, turn_id: str) -> Paused | None:
+        saved = turns.began_with(connection, turn_id)
+        return decode(Paused, saved) if saved else None
+
+    def encoded(self) -> str:
+        return encode(self)
+
+    def as_it_began(self, workspace: Workspace) -> Workspace:
+        agents = {agent["id"]: Agent.model_validate(agent) for agent in self.agents}
+        return workspace if agents == workspace.agents else replace(workspace, agents=agents)
+
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Busy(Exception):
+    """A turn is running in the thread."""
+
+
+def thread_topic(thread_id: str) -> str:
+    return f"thread:{thread_id}"
+
+
+def inbox_topic(workspace_id: str) -> str:
+    return f"inbox:{workspace_id}"
+
+
+async def when_idle(
+    db: Database, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
+) -> T:
+    """Tries again for as long as the change finds its thread Busy, which a turn's time limit bounds."""
+    while True:
+        try:
+            return await db.write(change, *args, **kw)
+        except Busy:
+            await asyncio.sleep(0.1)
+
+
+def lock_thread(connection: Connection, thread_id: str) -> tuple[Thread, Checkpoint]:
+    if not (found := threads.lock(connection, thread_id)):
+        raise Refused("not_found", "desk.no_thread", thread=thread_id)
+    return found
+
+
+def lock_idle_thread(connection: Connection, thread_id: str) -> tuple[Thread, Checkpoint]:
+    thread, checkpoint = lock_thread(connection, thread_id)
+    if thread.running_turn:
+        raise Busy
+    return thread, checkpoint
+
+
+def save_steps(connection: Connection, process: str, turn: Turn, steps: Sequence[Step]) -> bool:
+    """Whether an inbox has changed."""
+    turns.save_steps(connection, turn.id, steps)
+    if in_inbox := approvals.index(connection, turn, steps):
+        signals.emit(connection, process, inbox_topic(turn.workspace))
+    return in_inbox
+
+
+def bill(connection: Connection, thread: Thread, turn: Turn, steps: Iterable[Step]) -> None:
+    """Enters their model calls in the ledger, once each. A rehearsal's count only if they cost money."""
+    billed = [step for step in steps if isinstance(step, ModelStep)]
+    if thread.dry_run:
+        billed = [s for s in billed if s.totals.cost_basis != "simulated" and not s.source]
+    spending.record(connection, turn, billed)
+
+
+def close_turn(
+    connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn_id: str, code: str
+) -> None:
+    """Ends a waiting turn of the locked thread, or the one that a dead process was running."""
+    turn, paused = turns.get(connection, turn_id), Paused.load(connection, turn_id)
+    assert turn
+    own = paused and paused.checkpoint
+    if own:
+        parked_turns.prepare_to_resume(turn, own, checkpoint)
+    changed = abandon(turn, own or checkpoint, code, remembered=paused is not None)
+    save_steps(connection, process, turn, changed)
+    bill(connection, thread, turn, walk(turn.steps))
+    turns.save(connection, turn, process=None, began_with=None)
+    if own:
+        report_back(connection, process, thread, checkpoint, turn, own)
+    waiting = None if thread.waiting_turn == turn_id else thread.waiting_turn
+    threads.change(connection, thread.id, checkpoint, running_turn=None, waiting_turn=waiting)
+    signals.emit(connection, process, thread_topic(thread.id), turn_id)
+
+
+def move_on(connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint) -> None:
+    """Frees the locked thread of its waiting turn. Cards for staff stay open; the person's own do not."""
+    assert thread.waiting_turn
+    turn, paused = turns.get(connection, thread.waiting_turn), Paused.load(connection, thread.waiting_turn)
+    assert turn and paused
+    if not any(approval.approver for approval in turn.approvals):
+        close_turn(connection, process, thread, checkpoint, turn.id, "withdrawn")
+        return
+    own, withdrawn = parked_turns.park(turn, checkpoint)
+    save_steps(connection, process, turn, withdrawn)
+    turns.save(connection, turn, began_with=replace(paused, checkpoint=own).encoded())
+    threads.change(connection, thread.id, checkpoint, waiting_turn=None)
+    signals.emit(connection, process, thread_topic(thread.id), turn.id)
+
+
+def report_back(
+    connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn: Turn, own: Checkpoint
+) -> None:
+    """Brings what came of a parked turn to the end of its conversation, where the person is reading."""
+    parked_turns.report_back(turn, own, checkpoint)
+    if not (turn.status == "waiting" and turn.waits_for_staff):
+        answer = f"{t('desk.about_earlier', turn.language)}\n\n{turn.answer}"
+        said = {"answer": answer, "sources": turn.sources, "shown": turn.shown}
+        add_notice(connection, process, thread, turn.language, **said)
+
+
+def add_notice(connection: Connection, process: str, thread: Thread, language: str, **said: Any) -> None:
+    number = thread.turn_count + 1
+    notice = Turn(thread.id, thread.workspace, NOTICES, thread.agent, language, number=number, **said)
+    turns.add(connection, replace(notice, status="completed"), None)
+    threads.change(connection, thread.id, turn_count=number, updated_at=time.time())
+    signals.emit(connection, process, thread_topic(thread.id), notice.id)
+
+
+async def end_waiting_turn(desk: Desk, thread_id: str, turn_id: str, code: str) -> bool:
+    """False if a decision has got there first, or if another turn is using the conversation."""
+
+    def end(connection: Connection) -> bool:
+        thread, checkpoint = lock_thread(connection, thread_id)
+        turn = turns.get(connection, turn_id)
+        if thread.running_turn or not turn or turn.status != "waiting":
+            return False
+        close_turn(connection, desk.process, thread, checkpoint, turn_id, code)
+        return True
+
+    if ended := await desk.db.write(end):
+        await announce_closed(desk, turn_id)
+    return ended
+
+
+async def announce_closed(desk: Desk, turn_id: str) -> None:
+    """Follows the commit of `close_turn` or `move_on`."""
+    if turn := await desk.db.read(turns.get, turn_id):
+        desk.running.announce(turn)
+        desk.hub.publish(thread_topic(turn.thread))  # A notice may follow it.
+        desk.hub.publish(inbox_topic(turn.workspace))

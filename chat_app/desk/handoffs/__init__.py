@@ -1,0 +1,1 @@
+"""Conversations that are passed to an operator."""

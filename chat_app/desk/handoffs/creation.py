@@ -1,0 +1,72 @@
+"""What happens when a turn ends by handing its conversation to a person."""
+
+import asyncio
+
+from sqlalchemy import Connection
+
+from chat_app.desk.conversations.turn_host import TurnHost
+from chat_app.desk.handoffs import handoffs
+from chat_app.engine.run import TurnContext
+from chat_app.engine.steps import (
+    ToolStep,
+    find_steps,
+    new_id,
+)
+from chat_app.engine.turn import Turn
+from chat_app.store import handoffs as stored
+from chat_app.store import threads, turns
+from chat_app.store.handoffs import HandOff
+from chat_app.text.catalogue import t
+from chat_app.workspace.tools.calls import bind_hook, call_read_only
+
+HOOK_SECONDS = 30
+TOOL_LINE = "→ "
+"""Opens a line of a summary that tells what a tool did."""
+_SUMMARY_TURNS = 6
+_SUMMARY_LINE = 200
+
+
+async def prepare_hand_off(host: TurnHost) -> HandOff:
+    desk, turn = host.desk, host.turn
+    earlier = await desk.db.read(turns.of_thread, turn.thread, turn.number - _SUMMARY_TURNS)
+    if not await handoffs.anyone_present(desk, turn.workspace):
+        turn.answer += " " + t("desk.nobody_present", turn.language)
+    summary = _summary([*(each for each in earlier if each.id != turn.id), turn])
+    asked = next(step for step in turn.steps if step.name == "hand_off" and step.status == "completed")
+    person = turn.person
+    return HandOff(
+        new_id(), turn.thread, turn.workspace, person.id, person.name, asked.input["reason"], summary
+    )
+
+
+def open_hand_off(connection: Connection, host: TurnHost, hand_off: HandOff) -> None:
+    stored.add(connection, hand_off)
+    threads.change(connection, hand_off.thread_id, hand_off=hand_off.id)
+    handoffs.record(connection, host.desk.process, host.thread, hand_off.person, "handed_off")
+
+
+async def announce_hand_off(host: TurnHost, context: TurnContext, hand_off: HandOff) -> None:
+    """Wakes the inbox and calls the workspace's `on_hand_off`. If that fails, the hand-off still stands."""
+    handoffs.wake(host.desk, host.thread)
+    hook = host.workspace.functions.get("on_hand_off")
+    if hook is None or not host.rules.live_writes:
+        return
+    try:
+        async with asyncio.timeout(HOOK_SECONDS), host.data() as data:
+            told = {"reason": hand_off.reason, "summary": hand_off.summary, "thread_id": hand_off.thread_id}
+            ctx = context.tool_context(hand_off.id, data)
+            bound = bind_hook(hook, ctx, told, told)
+            await call_read_only(ctx, hook, *bound.args, **bound.kwargs)
+    except (Exception, SystemExit):
+        context.log_crash("on_hand_off")
+
+
+def _summary(recent: list[Turn]) -> str:
+    """What the person asked and what the tools did, in their own words: no model, so it cannot be wrong."""
+    lines = []
+    for turn in recent:
+        if turn.message:
+            lines.append(f"{turn.person.name}: {turn.message}")
+        lines += [f"{TOOL_LINE}{step.says}" for step in find_steps(turn.steps, ToolStep) if step.says]
+    flat = (" ".join(line.split()) for line in lines)
+    return "\n".join(line if len(line) <= _SUMMARY_LINE else f"{line[:_SUMMARY_LINE]}…" for line in flat)

@@ -1,0 +1,156 @@
+"""Passing a conversation to a person: the inbox, claiming, replying, and handing it back."""
+
+from __future__ import annotations
+
+import time
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from chat_app.desk import access
+from chat_app.desk.conversations import transactions
+from chat_app.desk.errors import Refused
+from chat_app.engine.transcript import note
+from chat_app.engine.turn import MESSAGE_LIMIT, Turn
+from chat_app.models.protocol import Message
+from chat_app.store import audit, signals, threads, turns
+from chat_app.store import handoffs as stored
+from chat_app.store.base import storable
+from chat_app.store.handoffs import HandOff
+from chat_app.store.threads import Thread
+from chat_app.text.catalogue import t
+from chat_app.workspace.definitions import Person
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+PRESENT_SECONDS = 45
+"""An operator counts as present for this long after `mark_present`."""
+
+
+async def inbox(desk: Desk, operator: Person, workspace_id: str) -> list[HandOff]:
+    """Oldest first: those that wait, and those that this operator has claimed."""
+    access.require_role(operator, workspace_id, "operator")
+    found = await desk.db.read(stored.still_open, workspace_id, with_tours=desk.local)
+    return [each for each in found if each.operator in (None, operator.id)]
+
+
+async def mark_present(desk: Desk, operator: Person, workspace_id: str) -> None:
+    access.require_role(operator, workspace_id, "operator")
+    await desk.db.write(stored.mark_present, workspace_id, operator.id)
+
+
+async def anyone_present(desk: Desk, workspace_id: str) -> bool:
+    return await desk.db.read(stored.anyone_present, workspace_id, time.time() - PRESENT_SECONDS)
+
+
+async def current(desk: Desk, person: Person, thread_id: str) -> HandOff | None:
+    thread = await access.readable_thread(desk, person, thread_id, logged=False)
+    return await desk.db.read(stored.get, thread.hand_off) if thread.hand_off else None
+
+
+async def claim(desk: Desk, operator: Person, thread_id: str) -> None:
+    def change(connection: Connection) -> Thread:
+        thread, _ = transactions.lock_thread(connection, thread_id)
+        hand_off = _for_operator(connection, operator, thread)
+        if hand_off.operator is None:
+            stored.assign(connection, hand_off.id, operator.id, operator.name)
+            record(connection, desk.process, thread, operator.id, "claimed")
+        return thread
+
+    wake(desk, await desk.db.write(change))
+
+
+async def reply(desk: Desk, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
+    """It waits in the conversation if the person has left. The operator must have claimed it.
+
+    The same text under the same `key` is one reply. With no key, so is a repeat of the last message.
+    """
+    if not text.strip():
+        raise Refused("invalid", "desk.empty_message")
+    if len(text) > MESSAGE_LIMIT:
+        raise Refused("invalid", "desk.too_long", length=len(text), limit=MESSAGE_LIMIT)
+
+    def change(connection: Connection) -> Turn:
+        thread, checkpoint = transactions.lock_idle_thread(connection, thread_id)
+        if (hand_off := _for_operator(connection, operator, thread)).operator is None:
+            raise Refused("conflict", "desk.claim_first")
+        turn = Turn(thread.id, thread.workspace, operator, thread.agent, number=thread.turn_count + 1)
+        turn.status, turn.answer, turn.operator = "handed_off", storable(text), operator.name
+        if key:
+            turn.id = sha256(ascii((thread.id, operator.id, key, text)).encode()).hexdigest()[:24]
+        if sent := _sent_before(connection, turn, bool(key)):
+            return sent
+        turns.add(connection, turn, None)
+        stored.change(connection, hand_off.id, attended_at=time.time())
+        said = note(f"{operator.name}, a human operator, told the person: {turn.answer}")
+        checkpoint.transcript(thread.agent).messages.append(said)
+        threads.change(connection, thread.id, checkpoint, turn_count=turn.number, updated_at=time.time())
+        signals.emit(connection, desk.process, transactions.thread_topic(thread.id), turn.id)
+        return turn
+
+    turn = await transactions.when_idle(desk.db, change)
+    desk.hub.publish(transactions.thread_topic(thread_id), turn.id, turn)
+    return turn
+
+
+def _sent_before(connection: Connection, reply: Turn, keyed: bool) -> Turn | None:
+    if keyed:
+        return turns.get(connection, reply.id)
+    last = turns.of_thread(connection, reply.thread, reply.number - 1)[-1]
+    return last if (last.person.id, last.answer) == (reply.person.id, reply.answer) else None
+
+
+async def hand_back(desk: Desk, operator: Person, thread_id: str) -> None:
+    def change(connection: Connection) -> Thread:
+        _for_operator(connection, operator, transactions.lock_thread(connection, thread_id)[0])
+        thread = _close(connection, desk.process, thread_id, operator, "handed_back")
+        asked = turns.last_by(connection, thread.id, thread.owner)
+        language = asked.language if asked else "en"
+        transactions.add_notice(
+            connection, desk.process, thread, language, answer=t("desk.handed_back", language)
+        )
+        return thread
+
+    wake(desk, await transactions.when_idle(desk.db, change))
+
+
+async def take_back(desk: Desk, person: Person, thread_id: str) -> None:
+    """The person would rather go on with the assistant."""
+    await access.own_thread(desk, person, thread_id)
+    wake(desk, await transactions.when_idle(desk.db, _close, desk.process, thread_id, person, "taken_back"))
+
+
+def _close(connection: Connection, process: str, thread_id: str, actor: Person, state: str) -> Thread:
+    thread, checkpoint = transactions.lock_idle_thread(connection, thread_id)
+    if not thread.hand_off:
+        raise Refused("conflict", "desk.not_handed_off")
+    stored.change(connection, thread.hand_off, state=state)
+    back = note("The conversation is back with you.")
+    checkpoint.transcript(thread.agent).messages += [back, Message("assistant", "Noted.")]
+    threads.change(connection, thread.id, checkpoint, hand_off=None)
+    record(connection, process, thread, actor.id, state)
+    return thread
+
+
+def _for_operator(connection: Connection, operator: Person, thread: Thread) -> HandOff:
+    if not access.has_role(operator, thread.workspace, "operator"):
+        raise Refused("not_found", "desk.no_thread", thread=thread.id)
+    if not (hand_off := stored.get(connection, thread.hand_off)):
+        raise Refused("conflict", "desk.not_handed_off")
+    if hand_off.operator not in (None, operator.id):
+        raise Refused("conflict", "desk.claimed_by", name=hand_off.operator_name)
+    return hand_off
+
+
+def record(connection: Connection, process: str, thread: Thread, actor: str, action: str) -> None:
+    if not thread.dry_run:
+        audit.record(connection, thread.workspace, actor, action, thread.id)
+    signals.emit(connection, process, transactions.inbox_topic(thread.workspace))
+    signals.emit(connection, process, transactions.thread_topic(thread.id))
+
+
+def wake(desk: Desk, thread: Thread) -> None:
+    desk.hub.publish(transactions.inbox_topic(thread.workspace))
+    desk.hub.publish(transactions.thread_topic(thread.id))

@@ -1,0 +1,1 @@
+"""The audit log, reviewers, and a person's own data."""

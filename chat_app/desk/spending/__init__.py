@@ -1,0 +1,1 @@
+"""Caps, the ledger and usage reports."""

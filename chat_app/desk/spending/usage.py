@@ -1,0 +1,141 @@
+"""What a workspace has used: the usage report, the caps' meters, and each agent's recent cost."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, func, select
+
+from chat_app.desk import access
+from chat_app.desk.spending import caps
+from chat_app.models.money import Basis, weakest
+from chat_app.store import spending
+from chat_app.store import usage as stored
+from chat_app.store.spending import NANO, charges
+from chat_app.store.usage import Calls, Figures, Grouping
+from chat_app.workspace.definitions import Person
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+
+@dataclass(frozen=True)
+class Report:
+    by: Grouping
+    days: list[date]
+    rows: dict[str, Figures]
+    """By ISO date, with every day of the period; or by id."""
+    total: Figures
+
+
+@dataclass(frozen=True)
+class CapUse:
+    cap: caps.Allowance
+    figures: Figures
+    held: Decimal
+    """By calls that are running."""
+    refused: Decimal | None
+    """The least that the last refused call needed, if none has been let through since."""
+
+    @property
+    def usd(self) -> Decimal:
+        """All that counts towards the cap, which estimated, simulated and assumed amounts do too."""
+        return _counted(self.figures)
+
+    @property
+    def assumed(self) -> Decimal:
+        return self.figures.calls.get("unpriced", Calls()).counted_usd
+
+    @property
+    def left(self) -> Decimal:
+        return max(Decimal(0), self.cap.usd - self.usd)
+
+    @property
+    def reached(self) -> bool:
+        return not self.left or (self.refused or 0) > self.left
+
+    @property
+    def lifts(self) -> bool:
+        return self.cap.usd > 0 and (self.refused or 0) <= self.cap.usd
+
+
+async def report(desk: Desk, person: Person, workspace_id: str, by: Grouping, days: int) -> Report:
+    """The last `days` days, today included, by the workspace's clock."""
+    access.require_role(person, workspace_id, "admin")
+    name = desk.workspace(workspace_id).settings.timezone
+    zone = ZoneInfo(name) if name else None
+    today = datetime.now(zone).date()
+    dates = [today - timedelta(days=days - 1 - index) for index in range(days + 1)]
+    edges = [datetime.combine(day, time(), zone).timestamp() for day in dates]
+
+    def load(connection: Connection) -> Report:
+        rows = stored.figures(connection, workspace_id, edges, by)
+        if by == "day":
+            rows = {day.isoformat(): rows.get(str(index), Figures()) for index, day in enumerate(dates[:-1])}
+        total = stored.figures(connection, workspace_id, (edges[0], edges[-1]), "day").get("0", Figures())
+        return Report(by, dates[:-1], dict(sorted(rows.items())), total)
+
+    return await desk.db.read(load)
+
+
+async def cap_use(desk: Desk, person: Person, workspace_id: str, *, people: int = 5) -> list[CapUse]:
+    """Each of the workspace's caps, and each personal cap for the `people` who are nearest to it."""
+    access.require_role(person, workspace_id, "admin")
+    workspace = desk.workspace(workspace_id)
+
+    def use_of(connection: Connection, cap: caps.Allowance, figures: Figures) -> CapUse:
+        who = cap.spenders(workspace_id)
+        refused = spending.last_refused(connection, who, cap.since.timestamp())
+        return CapUse(cap, figures, spending.reserved(connection, who), refused)
+
+    def load(connection: Connection) -> list[CapUse]:
+        found = []
+        for cap in caps.allowances(workspace, person.id, guest=workspace.settings.guests):
+            period = (cap.since.timestamp(), cap.until.timestamp())
+            by: Grouping = "person" if cap.person else "day"
+            rows = stored.spending(connection, workspace_id, period, by, cap.guests)
+            if not cap.person:
+                found.append(use_of(connection, cap, rows.get("0", Figures())))
+                continue
+            nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people]
+            for who in nearest or ([] if cap.guests else [person.id]):
+                found.append(use_of(connection, replace(cap, person=who), rows.get(who, Figures())))
+        return found
+
+    return await desk.db.read(load)
+
+
+def _counted(figures: Figures) -> Decimal:
+    return sum((calls.counted_usd for calls in figures.calls.values()), Decimal(0))
+
+
+RECENT_DAYS = 7
+
+
+class Cost(NamedTuple):
+    usd: Decimal | None
+    """None if any call was unpriced."""
+    basis: Basis
+
+
+async def recent_costs(desk: Desk, person: Person, workspace_id: str) -> dict[str, Cost]:
+    access.require_role(person, workspace_id, "builder")
+    return await desk.db.read(_by_agent, workspace_id, datetime.now().timestamp() - RECENT_DAYS * 86400)
+
+
+def _by_agent(connection: Connection, workspace_id: str, since: float) -> dict[str, Cost]:
+    query = (
+        select(charges.c.agent, charges.c.basis, func.sum(charges.c.nano_usd))
+        .where(charges.c.workspace == workspace_id, charges.c.at >= since)
+        .group_by(charges.c.agent, charges.c.basis)
+    )
+    costs: dict[str, Cost] = {}
+    for agent, basis, nano in connection.execute(query):
+        so_far = costs.get(agent, Cost(Decimal(0), basis))
+        usd = None if nano is None or so_far.usd is None else so_far.usd + int(nano) * NANO
+        costs[agent] = Cost(usd, weakest([so_far.basis, basis]))
+    return costs

@@ -1,0 +1,251 @@
+"""Changing agents' drafts without touching their files."""
+
+import asyncio
+import itertools
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from time import time
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from chat_app.desk import access
+from chat_app.desk.errors import Refused
+from chat_app.desk.studio.documents import Uploads, check_uploads, free_name, store_uploads
+from chat_app.desk.workspaces.state import WorkspaceState, decode_agent, encode_agent
+from chat_app.models.checks import model_problems
+from chat_app.store import audit, edits
+from chat_app.text.normalize import fold
+from chat_app.workspace.changes import content
+from chat_app.workspace.definitions import Agent, Person
+from chat_app.workspace.loader import id_from, read_agent
+from chat_app.workspace.merge import merge_agents
+from chat_app.workspace.mistakes import Mistake, WorkspaceError
+from chat_app.workspace.team_checks import agent_mistakes, team_warnings
+from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml.document import parse_yaml
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+
+class EditConflict(Exception):
+    """Someone else changed the draft after this person had read it."""
+
+    def __init__(self, current: Agent, author: str | None) -> None:
+        super().__init__(f'"{current.id}" was changed by {author or "an edit to its file"}.')
+        self.current = current
+        self.author = author
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An agent as typed, and what `check` would say of it."""
+
+    agent: Agent
+    workspace: Workspace
+    """The drafts, with this one among them."""
+    mistakes: list[Mistake]
+    warnings: list[Mistake]
+
+
+def draft_of(state: WorkspaceState, agent_id: str) -> Agent:
+    if agent_id not in state.written:
+        raise Refused("not_found", "studio.no_agent", agent=agent_id)
+    return state.written[agent_id]
+
+
+async def propose(desk: "Desk", state: WorkspaceState, agent_id: str, fields: Mapping[str, Any]) -> Proposal:
+    """`fields` are keys of an agent's file. The others stay as they are in the draft."""
+    # In a thread, since the first look at a model's price loads the price list.
+    return await asyncio.to_thread(_propose, state, agent_id, fields, desk.config.model)
+
+
+def _propose(state: WorkspaceState, agent_id: str, fields: Mapping[str, Any], model: str | None) -> Proposal:
+    current = state.written.get(agent_id)
+    # The web never chooses a path on the server.
+    typed = {
+        key: value for key, value in {**content(current), **fields}.items() if key != "instructions_file"
+    }
+    file = parse_yaml(json.dumps(typed, indent=1), f"{agent_id}.yaml")
+    agent, mistakes = read_agent(file, agent_id, state.files.folder)
+    agent = agent.model_copy(update={"instructions_file": current and current.instructions_file})
+    agents = {**state.written, agent_id: agent}
+    whole = state.holding(agents)
+    found, warnings = model_problems(state.holding({agent_id: agent}), None)
+    mistakes += [*agent_mistakes(whole, agent), *found]
+    warnings = [] if model else warnings
+    warnings += [warning for warning in team_warnings(whole) if warning.file == file.name]
+    return Proposal(agent, state.serving(agents), mistakes, warnings)
+
+
+async def save(
+    desk: "Desk",
+    person: Person,
+    workspace_id: str,
+    seen: Agent,
+    fields: Mapping[str, Any],
+    uploads: Uploads | None = None,
+) -> None:
+    """`seen` is the draft that the person was editing. Raises WorkspaceError or Overtaken."""
+    store = await prepare_save(desk, person, workspace_id, seen, fields, uploads)
+    await desk.definitions.change(workspace_id, store)
+
+
+async def prepare_save(
+    desk: "Desk",
+    person: Person,
+    workspace_id: str,
+    seen: Agent,
+    fields: Mapping[str, Any],
+    uploads: Uploads | None = None,
+) -> Callable[[Connection, WorkspaceState], None]:
+    """Checks a save, and returns what stores the draft and its documents together."""
+    access.require_role(person, workspace_id, "builder")
+    state = await desk.definitions.refresh(workspace_id)
+    if uploads:
+        await desk.db.read(check_uploads, state, uploads)
+        fields = {
+            **fields,
+            "knowledge": [*dict.fromkeys([*fields.get("knowledge", seen.knowledge), uploads.base])],
+        }
+    proposal = await propose(desk, state, seen.id, fields)
+    current = draft_of(state, seen.id)
+    if content(current) != content(seen) and _only_its_file_changed(state, seen):
+        merged, clashes = merge_agents(seen, proposal.agent, current)
+        if not clashes and not _mistakes(proposal, uploads):
+            seen, fields = current, merged.model_dump(exclude=set(Agent.unwritten))
+            proposal = await propose(desk, state, seen.id, fields)
+    agent, mistakes = proposal.agent, _mistakes(proposal, uploads)
+
+    def check(latest: WorkspaceState) -> None:
+        is_repeat = not uploads and not mistakes and content(draft_of(latest, seen.id)) == content(agent)
+        if not is_repeat:
+            _check_unchanged(latest, seen)
+        if mistakes:
+            raise WorkspaceError(mistakes)
+        if agent.archived and not seen.archived:
+            _check_unused(latest, agent)
+        if fold(agent.name) != fold(seen.name):
+            _check_name(latest, agent)
+
+    def store(connection: Connection, latest: WorkspaceState) -> None:
+        check(latest)
+        if uploads:
+            store_uploads(connection, latest, person, uploads)
+        _store(connection, latest, person, agent)
+
+    check(state)
+    return store
+
+
+async def create(desk: "Desk", person: Person, workspace_id: str, fields: Mapping[str, Any]) -> str:
+    """The new agent's id. Raises WorkspaceError."""
+    access.require_role(person, workspace_id, "builder")
+    state = await desk.definitions.refresh(workspace_id)
+    name = str(fields.get("name", ""))
+    proposal = await propose(desk, state, _free_id(state, name), fields)
+    if proposal.mistakes:
+        raise WorkspaceError(proposal.mistakes)
+
+    def store(connection: Connection, latest: WorkspaceState) -> str:
+        agent = proposal.agent.model_copy(update={"id": _free_id(latest, name)})
+        _check_name(latest, agent)
+        _store(connection, latest, person, agent)
+        return agent.id
+
+    return await desk.definitions.change(workspace_id, store)
+
+
+async def duplicate(
+    desk: "Desk", person: Person, workspace_id: str, agent_id: str, rename: Callable[[str], str]
+) -> str:
+    state = desk.definitions.of(workspace_id)
+    original = state.drafts.agents[draft_of(state, agent_id).id]
+    stem, taken = rename(original.name[:80]), {_plain_name(agent.name) for agent in state.written.values()}
+    names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+    name = next(name for name in names if _plain_name(name) not in taken)
+    return await create(desk, person, workspace_id, content(original) | {"name": name, "archived": False})
+
+
+async def set_archived(
+    desk: "Desk", person: Person, workspace_id: str, agent_id: str, archived: bool
+) -> None:
+    access.require_role(person, workspace_id, "builder")
+
+    def store(connection: Connection, latest: WorkspaceState) -> None:
+        agent = draft_of(latest, agent_id)
+        if archived:
+            _check_unused(latest, agent)
+        _store(connection, latest, person, agent.model_copy(update={"archived": archived}))
+
+    await desk.definitions.change(workspace_id, store)
+
+
+async def discard(desk: "Desk", person: Person, workspace_id: str, seen: Agent) -> None:
+    """Give the agent back to its file. The audit log keeps what the edit said. Raises Overtaken."""
+    access.require_role(person, workspace_id, "builder")
+
+    def store(connection: Connection, latest: WorkspaceState) -> None:
+        _check_unchanged(latest, seen)
+        if seen.id in latest.files.agents and seen.id in latest.edits:
+            edits.drop_agent(connection, workspace_id, seen.id)
+            audit.record(
+                connection, workspace_id, person.id, "discard_edit", seen.id, definition=content(seen)
+            )
+
+    await desk.definitions.change(workspace_id, store)
+
+
+def _mistakes(proposal: Proposal, uploads: Uploads | None) -> list[Mistake]:
+    """A base that the same save makes is not missing."""
+    made = ("unknown_knowledge", uploads and uploads.base)
+    return [mistake for mistake in proposal.mistakes if (mistake.code, mistake.subject) != made]
+
+
+def _only_its_file_changed(state: WorkspaceState, seen: Agent) -> bool:
+    edit = state.edits.get(seen.id)
+    return edit is None or content(decode_agent(edit.definition)) == content(seen)
+
+
+def _plain_name(name: str) -> str:
+    return " ".join(fold(name).split())
+
+
+def _check_name(state: WorkspaceState, agent: Agent) -> None:
+    for other in state.written.values():
+        if other.id != agent.id and not other.archived and _plain_name(other.name) == _plain_name(agent.name):
+            raise Refused("conflict", "studio.name_taken", name=other.name)
+
+
+def _check_unchanged(state: WorkspaceState, seen: Agent) -> None:
+    current = draft_of(state, seen.id)
+    if content(current) != content(seen):
+        in_file = _only_its_file_changed(state, seen)
+        raise EditConflict(current, None if in_file else state.edits[seen.id].author)
+
+
+def _check_unused(state: WorkspaceState, agent: Agent) -> None:
+    if agent.id == state.files.settings.entry:
+        raise Refused("conflict", "studio.is_entry", agent=agent.name)
+    if users := state.users_of(agent.id):
+        raise Refused("conflict", "studio.in_use", agent=agent.name, users=", ".join(u.name for u in users))
+
+
+def _free_id(state: WorkspaceState, name: str) -> str:
+    return free_name(id_from(name), {fold(id) for id in (*state.written, *state.released)})
+
+
+def _store(connection: Connection, state: WorkspaceState, person: Person, agent: Agent) -> None:
+    workspace_id, in_file = state.files.id, state.files.agents.get(agent.id)
+    if content(agent) == content(state.written.get(agent.id)):
+        return
+    if content(agent) == content(in_file):
+        edits.drop_agent(connection, workspace_id, agent.id)
+    else:
+        original = state.original(agent.id)
+        frozen = encode_agent(original) if original else None
+        edit = edits.AgentEdit(workspace_id, agent.id, encode_agent(agent), frozen, time(), person.name)
+        edits.save_agent(connection, edit)
+    audit.record(connection, workspace_id, person.id, "edit_agent", agent.id)

@@ -1,0 +1,137 @@
+"""Writing the Studio's changes back to the workspace's files."""
+
+import shutil
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection
+
+from chat_app.desk import access
+from chat_app.desk.studio.documents import digest_on_disk, path_of
+from chat_app.desk.studio.releases import Stopped
+from chat_app.desk.workspaces.state import WorkspaceState, decode_agent
+from chat_app.desk.workspaces.upload_mirror import write_whole
+from chat_app.store import audit, edits
+from chat_app.store.edits import DocumentEdit
+from chat_app.workspace.changes import changes
+from chat_app.workspace.definitions import Person
+from chat_app.workspace.mistakes import Mistake, WorkspaceError
+from chat_app.workspace.team_checks import agent_mistakes
+from chat_app.workspace.yaml.rewrite import new_file, rewrite, saved_like
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+_FORCE = "To write the Studio's all the same, and keep the file as a copy, add --force."
+
+
+async def pull(desk: "Desk", person: Person, workspace_id: str, *, force: bool = False) -> list[str]:
+    """A line for each file touched. Raises Stopped, with nothing written, if a file's change clashes."""
+    access.require_role(person, workspace_id, "builder")
+
+    def write(connection: Connection, state: WorkspaceState) -> list[str]:
+        conflicts = [*_agent_conflicts(state), *_document_conflicts(state)]
+        whole = state.holding(state.written)
+        mistakes = [each for id in state.edits for each in agent_mistakes(whole, state.written[id])]
+        mistakes += desk.definitions.broken(workspace_id)
+        if mistakes or (conflicts and not force):
+            raise Stopped([*mistakes, *conflicts])
+        texts = [each for agent_id in state.edits for each in _agent_texts(state, agent_id)]
+        folder = state.files.folder
+        copied = [conflict.file for conflict in conflicts]
+        copied += [text.name for text in texts if text.loses_a_change]
+        told = [line for name in copied for line in _keep_copy(folder, name)]
+        for edit in state.documents:
+            told += _write_document(state, edit, edits.content_of(connection, edit))
+            edits.drop_document(connection, workspace_id, edit.base, edit.name)
+        for text in texts:
+            path = (folder / text.name).resolve()
+            write_whole(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
+            told.append(f"Wrote {text.name}")
+        for agent_id in state.edits:
+            edits.drop_agent(connection, workspace_id, agent_id)
+        if told:
+            audit.record(connection, workspace_id, person.id, "pull", files=told)
+        return told
+
+    # Files are written before the edits are dropped, and writing them again changes nothing.
+    try:
+        return await desk.definitions.change(workspace_id, write)
+    except WorkspaceError as error:
+        raise Stopped(error.mistakes) from error
+    except OSError as error:
+        problem = f"this cannot be written: {error.strerror}."
+        fix = "The Studio still has every edit. Make the folder writable, and pull again."
+        raise Stopped([Mistake(str(error.filename), None, problem, fix)]) from error
+
+
+def _agent_conflicts(state: WorkspaceState) -> Iterator[Mistake]:
+    for id, edit in state.edits.items():
+        if keys := state.clashes(id):
+            original = decode_agent(edit.original) if edit.original else None
+            in_file, in_studio = (
+                "\n".join(str(change) for change in changes(original, agent) if change.key in keys)
+                for agent in (state.files.agents.get(id), decode_agent(edit.definition))
+            )
+            yield Mistake(
+                state.file_name(id),
+                None,
+                f"this file and {edit.author}, in the Studio, have both changed {', '.join(keys)}.",
+                f"To keep the file's, make the same change in the Studio.\n{_FORCE}",
+                f"In the file:\n{in_file}\n\nIn the Studio:\n{in_studio}",
+            )
+
+
+def _document_conflicts(state: WorkspaceState) -> Iterator[Mistake]:
+    for edit in state.documents:
+        now = digest_on_disk(state.files, edit.base, edit.name)
+        if (edit.digest or edit.hides_a_file) and now not in (edit.original, edit.digest, None):
+            problem = f"this file has changed since the Studio {'replaced' if edit.digest else 'removed'} it."
+            yield Mistake(f"knowledge/{edit.base}/{edit.name}", None, problem, _FORCE)
+
+
+def _keep_copy(folder: Path, name: str) -> Iterator[str]:
+    """Under a hidden name, so that it is read neither as an agent nor as a document."""
+    if (path := folder / name).exists():
+        copies = (path.with_name(f".{path.name}.{number}.bak") for number in count(1))
+        copy = next(copy for copy in copies if not copy.exists())
+        shutil.copyfile(path, copy)
+        yield f"Kept {name} as {copy.name}"
+
+
+def _write_document(state: WorkspaceState, edit: DocumentEdit, content: bytes | None) -> Iterator[str]:
+    path, name = path_of(state.files, edit.base, edit.name), f"knowledge/{edit.base}/{edit.name}"
+    path_of(state.files, edit.base, "").mkdir(parents=True, exist_ok=True)
+    if content is not None:
+        write_whole(path, content)
+        yield f"Wrote {name}"
+    elif edit.hides_a_file and path.exists():
+        path.unlink()
+        yield f"Deleted {name}"
+
+
+class _NewText(NamedTuple):
+    name: str
+    text: str
+    loses_a_change: bool = False
+
+
+def _agent_texts(state: WorkspaceState, agent_id: str) -> Iterator[_NewText]:
+    """Each file of the agent's that must change."""
+    files, agent, name = state.files, state.written[agent_id], state.file_name(agent_id)
+    if (before := files.agents.get(agent_id)) is None:
+        yield _NewText(name, new_file(agent.model_copy(update={"instructions_file": None})))
+        return
+    kept_in = before.instructions_file
+    if kept_in and agent.instructions != before.instructions:
+        own = kept_in.replace("\\", "/")
+        shared = sum(other.instructions_file == kept_in for other in files.agents.values()) > 1
+        if shared or not (files.folder / own).resolve().is_relative_to(files.folder):
+            kept_in = None  # The edit was to this agent alone, so it gets instructions of its own.
+        else:
+            yield _NewText(own, agent.instructions + "\n", "instructions" in state.clashes(agent_id))
+    text = files.sources[agent_id].text
+    if (new := rewrite(name, text, before, agent.model_copy(update={"instructions_file": kept_in}))) != text:
+        yield _NewText(name, new)

@@ -1,0 +1,65 @@
+"""Every mistake in a workspace at once: its own, and those that its models and abilities find."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chat_app.desk.accounts.settings import SignInSettings
+from chat_app.desk.config import Config
+from chat_app.models.checks import model_problems
+from chat_app.store import accounts
+from chat_app.store.database import database_url
+from chat_app.workspace.definitions import group_key
+from chat_app.workspace.loader import read_workspace
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, in_reading_order, lines, suggest
+from chat_app.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from chat_app.desk.desk import Desk
+
+
+def check_workspace(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mistake]]:
+    """The workspace and its warnings. `model` overrides every agent's. Raises WorkspaceError."""
+    workspace, mistakes = examine(folder, model)
+    if mistakes:
+        raise WorkspaceError(mistakes)
+    return workspace, list(workspace.warnings)
+
+
+def examine(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mistake]]:
+    """As much of the workspace as can be read, and its mistakes."""
+    workspace, mistakes = read_workspace(folder)
+    model_mistakes, model_warnings = model_problems(workspace, model)
+    warnings = [*workspace.warnings, *model_warnings]
+    if workspace.folders_in("skills"):
+        from chat_app.abilities.skills.skill_file import skill_problems
+
+        warnings += skill_problems(workspace)
+    return replace(workspace, warnings=in_reading_order(warnings)), [*mistakes, *model_mistakes]
+
+
+async def empty_audiences(workspace: Workspace, config: Config) -> list[Mistake]:
+    """With single sign-on there are none to tell of: the provider may name any group tomorrow."""
+    if not any(agent.audience for agent in workspace.agents.values()) or SignInSettings().oidc_issuer:
+        return []
+    groups: list[str] = []
+    if config.database_url or Path(str(database_url(None, config.home).database)).exists():
+        async with Desk.open(config) as desk:
+            for account in await desk.db.read(accounts.candidates, workspace.id):
+                membership = account.memberships.get(workspace.id, accounts.Membership())
+                groups += [*membership.groups, *(account.claimed_groups or ())]
+    return list(_warnings(workspace, groups))
+
+
+def _warnings(workspace: Workspace, account_groups: Iterable[str]) -> Iterator[Mistake]:
+    """One for each group in an audience that neither `people` nor any account is in."""
+    written = (group for person in workspace.settings.people.values() for group in person.groups)
+    known = {group_key(group): group for group in (*written, *account_groups)}
+    for agent in workspace.agents.values():
+        for index, group in enumerate(() if agent.archived else agent.audience):
+            if group_key(group) not in known:
+                problem = f'the audience of "{agent.id}" names the group "{group}", but nobody is in it.'
+                adding = 'Give it to someone under "people" in workspace.yaml, or to an account.'
+                fix = lines(suggest(group, known.values(), "The groups are"), adding)
+                yield workspace.mistake(agent.id, ("audience", index), problem, fix, "empty_group", group)

@@ -1,0 +1,72 @@
+"""At most once: whether a writing call repeats one that has already been made."""
+
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from chat_app.engine.invocation import ToolInvocation
+from chat_app.engine.steps import (
+    CallStep,
+    Step,
+    ToolStep,
+)
+from chat_app.engine.transcript import NO_RETRY, Write
+from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.tool import Tool
+
+_ANY: TypeAdapter[Any] = TypeAdapter(Any)
+
+
+def identical_writes(invocation: ToolInvocation[ToolStep], tool: Tool) -> list[ToolStep]:
+    """Records the call, and gives the turn's steps that make the same one, in order and with its own."""
+    context, sent = invocation.run.context, invocation.pending.arguments
+    assert sent is not None
+    writes = context.checkpoint.writes
+    if all(write.step_id != invocation.step.id for write in writes):
+        writes.append(Write(invocation.step.id, tool.name, sent))
+    same = (context.steps[write.step_id] for write in writes if _is_same(tool, sent, write))
+    return [step for step in same if isinstance(step, ToolStep)]
+
+
+def refuse_a_repeat(invocation: ToolInvocation[ToolStep], tool: Tool, identical: list[ToolStep]) -> None:
+    context, step = invocation.run.context, invocation.step
+    if any(_from_one_reply(invocation, step, other) for other in identical[: identical.index(step)]):
+        raise ToolError(
+            context.say("turn.duplicate_call"), "duplicate_call", "The first call's result stands."
+        )
+    if any(other.write == "unknown" for other in identical):
+        raise ToolError(context.say("turn.outcome_unknown"), "outcome_unknown", NO_RETRY)
+    waiting = chain.from_iterable(context.checkpoint.awaiting.values())
+    if not step.approval and any(_is_same(tool, invocation.pending.arguments, w) for w in waiting):
+        raise ToolError(context.say("turn.already_waiting"), "already_waiting", "Tell the person so.")
+
+
+def _from_one_reply(invocation: ToolInvocation[ToolStep], ours: Step, theirs: Step) -> bool:
+    """One reply made both calls, or sent the same question twice to the specialist that made them."""
+    if ours.name != theirs.name or (ours.kind == "agent" and ours.input != theirs.input):
+        return False
+    if isinstance(ours, CallStep) and isinstance(theirs, CallStep) and ours.batch == theirs.batch:
+        return True
+    if not ours.parent_id or not theirs.parent_id or ours.parent_id == theirs.parent_id:
+        return False
+    steps = invocation.run.context.steps
+    return _from_one_reply(invocation, steps[ours.parent_id], steps[theirs.parent_id])
+
+
+def _is_same(tool: Tool, sent: Any, other: Write) -> bool:
+    if other.tool != tool.name:
+        return False
+    return bool(sent == other.arguments or _meaning(tool, sent) == _meaning(tool, other.arguments))
+
+
+def _meaning(tool: Tool, sent: dict[str, Any]) -> Any:
+    """What the function would get, so that aliases, defaults and ways to write a value count for nothing."""
+    given = sent
+    with suppress(ToolError):  # A default need not fit its own schema.
+        given = tool.read_arguments(sent)
+        schemas = tool.parameters.get("properties", {})
+        defaults = {name: s["default"] for name, s in schemas.items() if "default" in s and name not in given}
+        given = tool.read_arguments(sent | defaults)
+    return {name: value for name, value in _ANY.dump_python(given).items() if value is not None}

@@ -1,0 +1,81 @@
+"""What the engine asks of a guardrail. The kinds themselves are in `abilities.guardrails`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from chat_app.engine.steps import Source
+from chat_app.engine.worker_threads import off_loop
+from chat_app.workspace.definitions import GuardrailSpec, Point
+from chat_app.workspace.tools.context import Context
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a check may compare a text with."""
+
+    at: Point
+    ctx: Context
+    said: Sequence[str]
+    """What the person wrote in this thread; for a specialist, the questions it was sent."""
+    results: Mapping[str, Any]
+    """By step id, the tool results and specialists' answers that this agent has read, oldest first."""
+    sources: Mapping[int, Source]
+    """Passages that it has been given, by the number that cites them in the text."""
+    retrieved: bool
+    """Whether any of those passages arrived in this turn."""
+    ask_model: Callable[[str, str], Awaitable[str]]
+    """Instructions and a text in, the reply out: a costed call to the guardrail's `model` or the agent's."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    reason: str
+    """A sentence for the step, in `ctx.language`. It never repeats the refused text."""
+    masked: str | None = None
+    """The text made harmless, for the action `mask`."""
+    advice: str = ""
+    """What the model is told, for the action `retry`."""
+    details: dict[str, Any] = field(default_factory=dict)
+    passed: bool = False
+    """Nothing is wrong, but the details are worth a step: where each figure came from, say."""
+
+
+class Guardrail(ABC):
+    def __init__(self, spec: GuardrailSpec) -> None:
+        self.spec = spec
+
+    @abstractmethod
+    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+        """None if the text is fine. Raising, or outlasting `spec.timeout`, blocks the text."""
+
+
+class RuleCheck(Guardrail):
+    """A check that only computes, and so must leave the event loop for a long text."""
+
+    async def check(self, text: str, evidence: Evidence) -> Finding | None:
+        return await off_loop(self.reads(text, evidence), self.find, text, evidence)
+
+    def reads(self, text: str, evidence: Evidence) -> object:
+        """All that `find` takes longer for."""
+        return text
+
+    @abstractmethod
+    def find(self, text: str, evidence: Evidence) -> Finding | None: ...
+
+
+class Matcher(RuleCheck):
+    """A check for pieces of text, which can run on a stream and mask what a step shows."""
+
+    @abstractmethod
+    def mask(self, text: str) -> str:
+        """The text with every match replaced; equal to `text` exactly when there is none."""
+
+    def mask_field(self, key: str, text: str) -> str:
+        """As `mask`, for a value whose key in a JSON object may say what it is."""
+        return self.mask(text)
+
+    @abstractmethod
+    def can_cut(self, text: str, at: int) -> bool:
+        """Whether no match can lie across `text[:at]` and the rest, however the text goes on."""

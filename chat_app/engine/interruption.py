@@ -1,0 +1,126 @@
+"""Ending a turn that did not end by itself: stopped, out of time, withdrawn, or cut short by a crash."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from chat_app.engine.long_results import as_text
+from chat_app.engine.steps import (
+    Failure,
+    ModelStep,
+    Step,
+    ToolStep,
+    find_steps,
+    walk,
+)
+from chat_app.engine.transcript import NO_RETRY, Checkpoint, Outcome, note
+from chat_app.engine.turn import Turn
+from chat_app.models.protocol import Message
+from chat_app.text.catalogue import t
+
+EndStep = Callable[[Step, Failure], None]
+
+
+def close_steps(turn: Turn, cause: Failure, end: EndStep) -> None:
+    for step in reversed(list(walk(turn.steps))):
+        if step.status not in ("running", "waiting"):
+            continue
+        if isinstance(step, ToolStep) and step.approval and step.approval.state == "open":
+            step.approval = replace(
+                step.approval, outcome="expired" if cause.code == "expired" else "withdrawn"
+            )
+        if step.kind == "agent" and (writing := [call for call in step.steps if isinstance(call, ModelStep)]):
+            step.output = step.output or _unfinished_text(writing[-1])
+        unknown = isinstance(step, ToolStep) and step.write == "unknown"
+        end(step, Failure("outcome_unknown", t("turn.outcome_unknown", turn.language)) if unknown else cause)
+
+
+def _unfinished_text(call: ModelStep) -> str | None:
+    """What a specialist had shown of its answer."""
+    is_cut = call.status != "completed" and call.purpose == "answer"
+    return (call.output["text"] or None) if is_cut and call.output else None
+
+
+def mark_ended(step: Step, failure: Failure) -> None:
+    step.status = "failed" if failure.code in ("outcome_unknown", "interrupted") else "cancelled"
+    step.error = failure
+
+
+def close_transcripts(turn: Turn, checkpoint: Checkpoint, cause: Failure) -> None:
+    """Answers every open call, and says what was written, so that the conversation can go on."""
+    steps = {step.id: step for step in walk(turn.steps)}
+    for key, transcript in list(checkpoint.transcripts.items()):
+        if key.partition("/")[0] != turn.agent:
+            del checkpoint.transcripts[key]
+            continue
+        for pending in transcript.pending:
+            step = steps.get(pending.step_id)
+            body = transcript.read(pending.outcome or _outcome_of(step, cause))
+            transcript.answer_call(pending, as_text(body))
+        transcript.pending = []
+        if transcript.messages and transcript.messages[-1].role != "assistant":
+            transcript.messages.append(Message("assistant", cause.message))
+    if writes := attempted_writes(turn.steps):
+        heads_up = note(f"Before that turn ended, these changes were attempted: {as_text(writes)}")
+        checkpoint.transcript(turn.agent).messages += [heads_up, Message("assistant", "Noted.")]
+
+
+def add_writes_to_answer(turn: Turn, *, with_results: bool = False) -> None:
+    """A turn that ends without an answer still says what it changed, or the person would ask again."""
+    steps = list(find_steps(turn.steps, ToolStep))
+    done = [_in_words(step, turn.language, with_results) for step in steps if step.write == "done"]
+    if any(step.error and step.error.code == "rejected" for step in steps):
+        done.append(t("turn.rejected", turn.language))
+    turn.answer = "\n\n".join([*done, turn.answer])
+    if any(step.write == "unknown" for step in steps):
+        turn.answer += f" {t('turn.outcome_unknown', turn.language)}"
+
+
+def _in_words(step: ToolStep, language: str, with_result: bool) -> str:
+    if with_result and step.says:
+        return step.says
+    action = (step.approval and step.approval.preview) or step.title or step.name
+    return t("turn.write_done", language, action=action)
+
+
+def _outcome_of(step: Step | None, cause: Failure) -> Outcome:
+    if step and step.status == "completed":
+        return Outcome(step.output)
+    failure = (step and step.error) or cause
+    return Outcome.failure(
+        failure.code, failure.message, NO_RETRY if failure.code == "outcome_unknown" else None
+    )
+
+
+def attempted_writes(steps: Iterable[Step]) -> list[dict[str, object]]:
+    return [describe_write(step) for step in find_steps(steps, ToolStep) if step.write in ("done", "unknown")]
+
+
+def describe_write(step: ToolStep) -> dict[str, object]:
+    """What a model is told of a write that it did not see end."""
+    outcome = "done" if step.write == "done" or step.status == "completed" else "not done"
+    if step.write == "unknown":
+        outcome = f"outcome unknown. {NO_RETRY}"
+    return {"tool": step.name, "arguments": step.input, "outcome": outcome}
+
+
+def abandon(turn: Turn, checkpoint: Checkpoint, code: str, *, remembered: bool = True) -> list[Step]:
+    """Ends a stored turn that no process is working on, and returns the steps that changed.
+
+    `code` is `withdrawn`, `taken_back`, `expired`, `stopped` or `interrupted`. A turn that died before its
+    first pause is not `remembered`: the checkpoint has never heard of it.
+    """
+    cause = Failure(code, t(f"turn.{code}", turn.language))
+    changed: list[Step] = []
+
+    def end(step: Step, failure: Failure) -> None:
+        mark_ended(step, failure)
+        changed.append(step)
+
+    if not remembered and turn.message:
+        checkpoint.transcript(turn.agent).begin(Message("user", turn.message))
+    close_steps(turn, cause, end)
+    close_transcripts(turn, checkpoint, cause)
+    turn.status = "failed" if code == "interrupted" else "cancelled"
+    turn.answer, turn.error = cause.message, cause
+    add_writes_to_answer(turn)
+    return changed

@@ -1,0 +1,112 @@
+"""A turn that waits for staff while its conversation goes on.
+
+Parking gives the turn a checkpoint of its own to resume from. The conversation's checkpoint reads that the
+call is waiting, and hears the result as news.
+"""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chat_app.engine import interruption
+from chat_app.engine.long_results import as_text
+from chat_app.engine.steps import (
+    Failure,
+    Step,
+    ToolStep,
+    find_steps,
+)
+from chat_app.engine.transcript import Checkpoint, Outcome, Write
+from chat_app.engine.turn import Turn
+from chat_app.text.catalogue import t
+
+_NOT_PARKED = ""
+"""In `awaiting`, the key of the turn that waits in the conversation's own checkpoint."""
+
+
+def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
+    """The turn's own checkpoint, and the steps whose cards, being the person's own, are withdrawn."""
+    failure = Failure("withdrawn", t("turn.withdrawn", turn.language))
+    steps = {step.id: step for step in find_steps(turn.steps, ToolStep)}
+    withdrawn: list[Step] = []
+    for transcript in conversation.transcripts.values():
+        behind_one = False  # What was queued behind such a card goes with it.
+        for call in (each for each in transcript.pending if each.outcome is None and each.step_id in steps):
+            step = steps[call.step_id]
+            if step.approval and step.approval.state == "open" and not step.approval.approver:
+                step.approval, behind_one = replace(step.approval, outcome="withdrawn"), True
+            elif behind_one and not step.approval:
+                call.outcome = Outcome.failure(failure.code, failure.message)
+            else:
+                continue
+            interruption.mark_ended(step, failure)
+            withdrawn.append(step)
+    own = copy.deepcopy(conversation)
+    conversation.awaiting[turn.id] = _awaited(turn, own)
+    turn.answer = t("desk.waiting_for_role", turn.language)
+    interruption.close_transcripts(turn, conversation, Failure("waiting_for_approval", turn.answer))
+    return own, withdrawn
+
+
+def prepare_to_resume(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
+    """Before a parked turn resumes: its tools must see what later turns have left."""
+    own.state, own.secret_names = conversation.state, conversation.secret_names
+    own.awaiting = {other: calls for other, calls in conversation.awaiting.items() if other != turn.id}
+    own.awaiting[_NOT_PARKED] = [
+        Write(call.step_id, call.call.name, call.arguments)
+        for transcript in conversation.transcripts.values()
+        for call in transcript.pending
+        if call.outcome is None and call.arguments is not None
+    ]
+
+
+def add_later_writes(own: Checkpoint, later: list[Turn]) -> None:
+    """Its agents must not do again what the conversation has done without them."""
+    if writes := interruption.attempted_writes(step for each in later for step in each.steps):
+        for transcript in own.transcripts.values():
+            transcript.news = [f"While you waited, these changes were attempted: {as_text(writes)}"]
+
+
+def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
+    """After a parked turn has paused again or ended: tells the agents that remember it waiting."""
+    conversation.state, conversation.secret_names = own.state, own.secret_names
+    conversation.awaiting.pop(turn.id, None)
+    if turn.status == "waiting":
+        conversation.awaiting[turn.id] = _awaited(turn, own)
+    for key, theirs in own.transcripts.items():
+        if ours := conversation.transcripts.get(key):
+            ours.succeeded += [name for name in theirs.succeeded if name not in ours.succeeded]
+    for key, steps in _by_transcript(turn.agent, turn.steps):
+        cards = [_describe_call(step) for step in find_steps(steps, ToolStep) if step.write]
+        if cards and (transcript := conversation.transcripts.get(key)):
+            news = f"Calls that were waiting for approval now stand so: {as_text(cards)}"
+            if key == turn.agent:
+                told = transcript.read(Outcome(turn.answer, kind="answer", sources=turn.sources))
+                news += f" The person was told: {as_text(told['data'])}"
+            transcript.news.append(news)
+
+
+def _awaited(turn: Turn, own: Checkpoint) -> list[Write]:
+    waiting = {
+        step.id for step in find_steps(turn.steps, ToolStep) if step.status == "waiting" and step.write
+    }
+    waiting |= {card.id for card in turn.approvals}
+    return [
+        Write(call.step_id, call.call.name, call.arguments or {})
+        for transcript in own.transcripts.values()
+        for call in transcript.pending
+        if call.step_id in waiting
+    ]
+
+
+def _by_transcript(key: str, steps: list[Step]) -> Iterator[tuple[str, list[Step]]]:
+    yield key, steps
+    for step in steps:
+        if step.kind == "agent":
+            yield from _by_transcript(f"{key}/{step.name}", step.steps)
+
+
+def _describe_call(step: ToolStep) -> dict[str, object]:
+    card = step.approval
+    decided = {"approval": card.state, "reason": card.decision and card.decision.reason} if card else {}
+    return interruption.describe_write(step) | decided

@@ -1,0 +1,203 @@
+"""Runs a whole turn: takes the person's message, and writes the ending on the Turn. It never raises."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from chat_app.engine import interruption
+from chat_app.engine.dispatch import request_calls
+from chat_app.engine.earlier_messages import checkable
+from chat_app.engine.guardrail import Matcher
+from chat_app.engine.guardrail_checks import guard
+from chat_app.engine.host import NotSaved
+from chat_app.engine.long_results import as_text
+from chat_app.engine.loop import run_agent
+from chat_app.engine.prompt import HAND_OFF
+from chat_app.engine.redaction import Redactor
+from chat_app.engine.run import AgentRun, RunResult, TurnContext
+from chat_app.engine.steps import Failure, Step, new_id
+from chat_app.engine.transcript import not_a_note, note
+from chat_app.engine.worker_threads import off_loop
+from chat_app.models.protocol import Image, Message, Reply, ToolCall
+from chat_app.text.normalize import fold
+
+
+@dataclass(frozen=True)
+class Incoming:
+    text: str
+    attachments: Sequence[str] = ()
+    """The names of files that came with it, already in the conversation's folder."""
+    images: Sequence[Image] = ()
+    earlier: Sequence[Message] = ()
+    """Plain conversation that a client kept for itself. It is checked like the message."""
+    turn_id: str | None = None
+    """Set by a sender that may repeat the message: no two turns can have one id."""
+
+
+async def run_turn(
+    context: TurnContext, incoming: Incoming, asks_for_a_person: Callable[[str], bool] = lambda _: False
+) -> None:
+    """At a spending cap no model can hear a request for a person, so `asks_for_a_person` does."""
+
+    async def act(run: AgentRun) -> RunResult:
+        first = not run.transcript.messages and not incoming.earlier
+        if refusal := await _accept_message(run, incoming):
+            return refusal
+        if first and not incoming.attachments:
+            await consult_by_keyword(run, context.turn.message)
+        return await run_agent(run)
+
+    await _run_to_the_end(context, act)
+    turn = context.turn
+    if turn.error and turn.error.code == "spending_cap" and _entry_run(context).may_hand_off:
+        if asks_for_a_person(incoming.text):
+            await _run_to_the_end(context, _hand_off)
+        else:
+            turn.shown.append({"choices": [context.say("turn.ask_for_a_person")]})
+
+
+async def _hand_off(run: AgentRun) -> RunResult:
+    reason = run.context.say("turn.person_at_cap")
+    run.transcript.begin(note(reason))
+    call = ToolCall(new_id()[:9], HAND_OFF.name, as_text({"reason": reason}))
+    request_calls(run, Reply(calls=(call,)), None)
+    return await run_agent(run)
+
+
+async def record_for_operator(context: TurnContext, incoming: Incoming) -> None:
+    """Takes a message for the operator: it is checked and remembered, and the assistant stays silent."""
+
+    async def act(run: AgentRun) -> RunResult:
+        return await _accept_message(run, incoming) or RunResult("handed_off")
+
+    await _run_to_the_end(context, act)
+
+
+async def resume_turn(context: TurnContext) -> None:
+    """Goes on with a waiting turn, after a decision has been written on one of its cards."""
+    await _run_to_the_end(context, run_agent)
+
+
+async def _accept_message(run: AgentRun, incoming: Incoming) -> RunResult | None:
+    context, turn = run.context, run.context.turn
+    context.checkpoint.writes = []
+    verdict = await guard(run, "input", await Redactor(context.secrets).off_loop(incoming.text))
+    if verdict.refusal:
+        turn.message = context.say("turn.message_withheld")
+        return RunResult("blocked", verdict.refusal)
+    turn.message, turn.attachments = verdict.value, run.redactor(list(incoming.attachments))
+    context.host.accept()
+    run.transcript.messages += await checked_history(run, incoming.earlier)
+    files = f"\n\n(Attached files: {', '.join(turn.attachments)})" if turn.attachments else ""
+    run.transcript.begin(Message("user", not_a_note(turn.message) + files, images=tuple(incoming.images)))
+    return None
+
+
+async def _run_to_the_end(context: TurnContext, act: Callable[[AgentRun], Awaitable[RunResult]]) -> None:
+    turn, limit = context.turn, context.workspace.settings.limits.seconds
+    began = time.perf_counter()
+    clock = asyncio.timeout(limit - turn.seconds)
+    try:
+        async with clock:
+            ending = await act(_entry_run(context))
+        if context.budget.exhausted and ending.status in ("waiting", "blocked"):
+            ending = _cut_short(
+                context, RunResult("budget_exhausted", error=context.budget.exhausted.failure)
+            )
+    except asyncio.CancelledError:
+        ending = _cut_short(
+            context, RunResult("cancelled", error=Failure("stopped", context.say("turn.stopped")))
+        )
+    except Exception as error:
+        if clock.expired():
+            failure = Failure("budget_exhausted", context.say("turn.out_of_time", seconds=f"{limit:g}"))
+            ending = _cut_short(context, RunResult("budget_exhausted", error=failure))
+        else:
+            code = "not_saved" if ExceptionGroup("", [error]).subgroup(NotSaved) else "internal"
+            if code == "internal":
+                context.log_crash("The turn")
+            ending = _cut_short(
+                context, RunResult("failed", error=Failure(code, context.say(f"turn.{code}")))
+            )
+    turn.seconds += time.perf_counter() - began
+    turn.status, turn.answer, turn.error = ending.status, ending.answer, ending.error
+    turn.sources = ending.sources
+    if ending.status == "blocked":
+        turn.shown = []
+    if ending.error or ending.status == "blocked":
+        sees_steps = context.workspace.settings.sees.get(turn.person.role) != "agents"
+        interruption.add_writes_to_answer(turn, with_results=sees_steps and ending.status != "blocked")
+
+
+def _entry_run(context: TurnContext) -> AgentRun:
+    agent = context.turn.agent
+    return AgentRun(context, context.workspace.agents[agent], context.checkpoint.transcript(agent))
+
+
+def _cut_short(context: TurnContext, ending: RunResult) -> RunResult:
+    def end(step: Step, failure: Failure) -> None:
+        interruption.mark_ended(step, failure)
+        context.end(step, step.status, step.error)
+
+    assert ending.error
+    interruption.close_steps(context.turn, ending.error, end)
+    interruption.close_transcripts(context.turn, context.checkpoint, ending.error)
+    # What the person has already read stays.
+    text, sources = context.answer_so_far() if context.answer_so_far else ("", [])
+    return RunResult(
+        ending.status, f"{text.strip()}\n\n{ending.error.message}".strip(), ending.error, sources
+    )
+
+
+async def checked_history(run: AgentRun, earlier: Sequence[Message]) -> list[Message]:
+    """What is refused is left out. A client sends it all again each time, so blocking would be for ever."""
+    matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
+    judges = [check for check in run.checks("input") if check not in matchers]
+    texts = await Redactor(run.context.secrets).off_loop([message.text for message in earlier])
+    kept = [Message(message.role, text) for message, text in zip(earlier, texts, strict=True)]
+    for matcher in matchers if kept else ():
+        # All at once, so that a guardrail makes one step however many messages it acts on.
+        texts = [message.text for message in kept]
+        verdict = await guard(run, "input", texts, checks=[matcher])
+        if verdict.refusal:
+            kept = await off_loop(texts, _without_matches, kept, matcher)
+        else:
+            kept = [Message(message.role, text) for message, text in zip(kept, verdict.value, strict=True)]
+    kept = [Message(message.role, not_a_note(message.text)) for message in kept]
+    kept = checkable(run, kept, judges)
+    # Judged as a whole, since a judge may be a model call.
+    whole = "\n\n".join(message.text for message in kept)
+    verdict = await guard(run, "input", whole, checks=judges if kept else ())
+    if verdict.refusal:
+        return []
+    return kept if verdict.value == whole else [Message("user", verdict.value)]
+
+
+def _without_matches(messages: list[Message], matcher: Matcher) -> list[Message]:
+    return [message for message in messages if matcher.mask(message.text) == message.text]
+
+
+# A letter of a script that puts spaces between its words: all that come before Thai.
+_LETTER = "[0-9a-z\u00df-\u0dff]"
+
+
+async def consult_by_keyword(run: AgentRun, message: str) -> None:
+    keywords = [(name, keyword) for name, link in run.links.items() for keyword in link.keywords]
+    matches = await off_loop(message, _matches, message, keywords) if keywords else {}
+    if len(matches) == 1:
+        [(name, keyword)] = matches.items()
+        call = ToolCall("keyword01", name, as_text({"question": message}))
+        request_calls(run, Reply(calls=(call,)), None, keyword=keyword)
+
+
+def _matches(message: str, keywords: list[tuple[str, str]]) -> dict[str, str]:
+    folded = fold(message)
+    return {name: keyword for name, keyword in keywords if _holds(folded, fold(keyword).strip())}
+
+
+def _holds(text: str, keyword: str) -> bool:
+    before = f"(?<!{_LETTER})" if re.match(_LETTER, keyword) else ""
+    after = f"(?!{_LETTER})" if re.match(_LETTER, keyword[-1:]) else ""
+    return bool(keyword and re.search(before + r"\s+".join(map(re.escape, keyword.split())) + after, text))

@@ -1,0 +1,162 @@
+"""Which specialist, tool or search a message is for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
+from chat_app.offline.arguments import Form, Setting
+from chat_app.offline.options import Option
+from chat_app.offline.similarity import Matcher, best_covered
+from chat_app.offline.words import has_cue, ideas, is_question, spaced, terms
+
+_SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.107
+"""The least score at which the stand-in acts rather than asks. Many examples match more by chance."""
+CLEAR = 0.25
+"""The least at which a message may interrupt a task."""
+_SUBJECTS = frozenset(("#leave", "#salary", "#weather", "#access", "#shipping", "#invoice"))
+_LOOKED_INTO = 4
+LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
+_MEANING_FLOOR_OF_FEW, _MEANING_FLOOR_OF_MANY = 0.13, 0.113
+
+Meanings = Mapping[str, Mapping[str, float]]
+
+
+def _own_tools(specialist: Option, options: Sequence[Option]) -> list[Option]:
+    """Its tools, without one that it only runs on the way to another and that is a colleague's job."""
+    on_the_way = {tool.tool.after for tool in specialist.inner if tool.tool}
+    shared = {
+        tool.name
+        for other in options
+        if other is not specialist
+        for tool in other.inner
+        if tool.name in on_the_way
+    }
+    return [tool for tool in specialist.inner if tool.name not in shared]
+
+
+class Menu:
+    """The options of one request, prepared once for all requests that offer the same."""
+
+    def __init__(self, options: Sequence[Option]) -> None:
+        self.options = {option.name: option for option in options}
+        self.matcher = Matcher({option.name: option.texts for option in options})
+        known = [each for option in options for each in (option.vocabulary, *option.passages)]
+        self.concepts = frozenset[str]().union(*known) & _SUBJECTS
+        self.own_tools = {option: _own_tools(option, options) for option in options}
+        self.sure = _SURE_OF_MANY if self.matcher.has_plenty else _SURE_OF_FEW
+
+    @property
+    def alone(self) -> float:
+        """The least score at which a clause is a request by itself."""
+        return CLEAR if self.matcher.has_plenty else 1.2 * self.sure
+
+    def before(self, option: Option) -> Option | None:
+        """The tool that must have succeeded first."""
+        return self.options.get((option.tool and option.tool.after) or "")
+
+    def of_kind(self, kind: str) -> list[Option]:
+        return [option for option in self.options.values() if option.kind == kind]
+
+    async def meanings(self, embedder: Embedder | None, texts: Sequence[str]) -> Meanings:
+        """For each text, how near in meaning each option's nearest descriptions are."""
+        described = [option for option in self.options.values() if option.texts]
+        if not embedder or len(self.options) < 2 or not texts:
+            return {}
+        try:
+            known = await embedder.embed([text for option in described for text in option.texts], keep=True)
+            unrelated = await embedder.baseline()
+            cosines = ((await embedder.embed(texts)) @ known.T - unrelated) / (1 - unrelated)
+        except EmbeddingError:
+            return {}  # The words alone still route, and `check` reports the fault.
+        found: dict[str, dict[str, float]] = {text: {} for text in texts}
+        start = 0
+        for option in described:
+            for text, row in zip(texts, cosines[:, start : start + len(option.texts)].tolist(), strict=True):
+                nearest = sorted(row, reverse=True)[:3]
+                found[text][option.name] = fmean(
+                    nearest if self.matcher.has_plenty else [nearest[0], *nearest]
+                )
+            start += len(option.texts)
+        return found
+
+
+@dataclass
+class Router:
+    menu: Menu
+    setting: Setting
+    meanings: Meanings = field(default_factory=dict)
+    _scores: dict[str, dict[Option, float]] = field(default_factory=dict)
+
+    def form(self, option: Option) -> Form:
+        return Form(option.slots, option.known, self.setting)
+
+    def best(self, text: str, least: float | None = None) -> Option | None:
+        scores = self.scores(text)
+        option = max(scores, key=scores.__getitem__, default=None)
+        return option if option and scores[option] >= (least or self.menu.sure) else None
+
+    def scores(self, text: str) -> dict[Option, float]:
+        if text not in self._scores:
+            self._scores[text] = self._score(text)
+        return self._scores[text]
+
+    def carries_values(self, option: Option, text: str) -> bool:
+        return any(self.form(tool).read(text, "glance") for tool in option.tools)
+
+    def _score(self, text: str) -> dict[Option, float]:
+        likeness, coverage = self.menu.matcher.likeness(text), self.menu.matcher.coverage(text)
+        meanings, plenty = self.meanings.get(text, {}), self.menu.matcher.has_plenty
+        scores = {}
+        for name, option in self.menu.options.items():
+            # Among few examples, sharing only small words, as any two questions do, is not a match.
+            alike = likeness[name] * (1 if plenty or coverage[name] or not ideas(text) else 0.4)
+            scores[option] = alike + (0.1 if plenty else 0.2) * coverage[name]
+            if name in meanings:
+                floor = _MEANING_FLOOR_OF_MANY if plenty else _MEANING_FLOOR_OF_FEW
+                scores[option] = 0.7 * scores[option] + meanings[name] - floor
+        for rank, option in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)):
+            documented = self._documented(option, text)
+            if option.kind == "tool":
+                scores[option] += self._fit(option, text)
+            elif option.kind == "search":
+                scores[option] += documented * (0.6 if option.texts else 1)
+            else:
+                fits = [self._fit(tool, text) for tool in self.menu.own_tools[option] if rank < _LOOKED_INTO]
+                scores[option] += 0.6 * max([documented, *fits])
+        # It names a subject that nobody here deals with.
+        if not plenty and not meanings and (terms(text) & _SUBJECTS) - self.menu.concepts:
+            return {option: score if score > 2 * CLEAR else score / 3 for option, score in scores.items()}
+        return scores
+
+    def _documented(self, option: Option, text: str) -> float:
+        share = best_covered(text, option.passages, synonym=0.45)  # A search finds only the word itself.
+        return share**2 * (0.65 if is_question(text) else 0.4)
+
+    def _fit(self, tool: Option, text: str) -> float:
+        """What the message has for a tool beyond likeness: its verb, and values for its arguments."""
+        found = self.form(tool).read(text, "glance")
+        required = [slot for slot in tool.slots if slot.required]
+        # A bare number or day would suit many a tool; a name or a code suits few.
+        unmistakable = found and self.form(tool).read(text, "background")
+        telling = any(slot.names or slot.kind in ("code", "email") for slot in unmistakable)
+        given = len(found) / max(len(required), len(found), 1)
+        fit = (0.3 if telling else 0.12) * given + 0.04 * len(found)
+        fit += 0.3 * best_covered(text, [tool.vocabulary]) ** 2
+        if required and not found:
+            fit -= 0.05
+        elif (
+            not required
+            and has_cue("own", text)
+            and tool.vocabulary & terms(text)
+            and not re.search(r"\d", text)
+        ):
+            fit += 0.15  # With no arguments, it can only be about the person asking.
+        if not tool.writes:
+            sought = LOOKUPS & terms(text) & terms(spaced(tool.name)) and "#rules" not in terms(text)
+            return fit + (0.2 if sought else 0)
+        bidden = tool.is_bidden(text)
+        if has_cue("enquiry", text) and not (bidden and found and not has_cue("open_question", text)):
+            return fit - 0.35
+        return fit + (0.25 if bidden else -0.08)

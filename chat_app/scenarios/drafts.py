@@ -1,0 +1,144 @@
+"""A conversation as a scenario file. It expects what should hold with any model, not one model's wording."""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ruamel.yaml import YAML
+
+from chat_app.engine.steps import (
+    Step,
+    ToolStep,
+    cards_in,
+    walk,
+)
+from chat_app.engine.turn import Turn
+from chat_app.scenarios.matchers import mentions
+from chat_app.scenarios.observed_turn import fired
+from chat_app.workspace.definitions import Person, group_key
+from chat_app.workspace.workspace import Workspace
+
+_DECISIONS = {"approved": "approve", "rejected": "reject"}
+_FIGURE = re.compile(r"(?<![\d\[])\d[\d.,]*\d(?![\d\]])")
+_MOST_FIGURES = 3
+_FREE_TEXT = 24
+"""An argument longer than this is likely to be worded anew each time."""
+
+
+def draft_scenario(turns: Sequence[Turn], workspace: Workspace, title: str | None = None) -> str:
+    """Raises ValueError if no turn can be played again."""
+    turns = [turn for turn in turns if turn.status not in ("running", "cancelled")]
+    moves = list(_moves(turns, workspace))
+    if not moves:
+        raise ValueError("This conversation has no finished turn to make a scenario from.")
+    first, zone = turns[0], workspace.settings.timezone
+    began = datetime.fromtimestamp(first.started_at, ZoneInfo(zone) if zone else None)
+    scenario = {
+        "title": title or " ".join(first.message.split())[:80],
+        "as": _played_by(first.person, workspace),
+        "agent": first.agent if first.agent != workspace.settings.entry else None,
+        "language": first.language if first.language != workspace.settings.language else None,
+        "now": began.strftime("%Y-%m-%d %H:%M"),
+        "turns": moves,
+        "stubs": _stubs(turns, workspace),
+    }
+    yaml, text = YAML(), io.StringIO()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 4096
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(_filled(scenario), text)
+    return text.getvalue()
+
+
+def _moves(turns: Sequence[Turn], workspace: Workspace) -> Iterator[dict[str, Any]]:
+    handed_off = False
+    for turn in turns:
+        if turn.operator:
+            yield {"operator": turn.answer}
+        elif turn.message:
+            if handed_off and turn.steps:
+                yield {"hand_back": True}
+            handed_off = turn.status == "handed_off"
+            yield from _exchange(turn, workspace)
+
+
+def _exchange(turn: Turn, workspace: Workspace) -> Iterator[dict[str, Any]]:
+    move: dict[str, Any] = {"user": turn.message}
+    if any(step.at == "input" and step.agent == turn.agent for step in turn.steps if fired(step)):
+        # What the person really typed was never stored, so this turn cannot be repeated as it was.
+        yield move | {"note": "A guardrail fired on this message. Check its words, then add `expect`."}
+        return
+    for (tool, state, _), waiting in groupby(
+        cards_in(turn.steps), lambda each: (each[0].name, each[1].state, each[0].batch)
+    ):
+        yield move | {"expect": {"status": "waiting", "asks_approval": tool}}
+        if state not in _DECISIONS:
+            return
+        decision = next(card.decision for _, card in waiting)
+        move = _filled({"decide": _DECISIONS[state], "tool": tool, "reason": decision and decision.reason})
+    yield _filled(move | {"expect": _expectations(turn, workspace)})
+
+
+def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
+    steps = list(walk(turn.steps))
+    tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools]
+    kinds = {spec.kind for agent in workspace.agents.values() for spec in agent.guardrails}
+    expected = {
+        "status": turn.status if turn.status != "failed" else "completed",
+        "task_success": turn.task_success if turn.status == "completed" else None,
+        "consults": list(dict.fromkeys(turn.consulted)),
+        "calls": [_call(step) for step in tools],
+        "guardrails": list(dict.fromkeys(s.name for s in steps if fired(s) and s.name in kinds)),
+        "says": _figures(turn.answer, tools),
+        "cites": list(dict.fromkeys(source.document for source in turn.sources)),
+    }
+    return _filled(expected)
+
+
+def _call(step: Step) -> dict[str, Any]:
+    arguments = {
+        name: value
+        for name, value in (step.input.items() if isinstance(step.input, dict) else ())
+        if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _FREE_TEXT)
+    }
+    return _filled({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
+
+
+def _figures(answer: str, tools: Sequence[ToolStep]) -> list[str]:
+    """Numbers in the answer that a reading tool supplied. A write's may be new each time."""
+    reads = [step for step in tools if not step.write and not step.error]
+    supplied = " ".join(f"{json.dumps(step.output)} {step.says or ''}" for step in reads)
+    figures = [figure for figure in dict.fromkeys(_FIGURE.findall(answer)) if mentions(supplied, figure)]
+    return [figure for figure in figures if mentions(answer, figure)][:_MOST_FIGURES]
+
+
+def _stubs(turns: Sequence[Turn], workspace: Workspace) -> dict[str, Any]:
+    """A test must not repeat a real write, so it gets the result that the write gave."""
+    stubs = {}
+    for step in walk(step for turn in turns for step in turn.steps):
+        tool = workspace.tools.get(step.name) if step.kind == "tool" else None
+        if tool and tool.writes and not tool.local:
+            if step.status == "completed":
+                stubs[step.name] = step.output
+            elif step.error and step.error.code not in ("rejected", "unknown_tool"):
+                stubs.setdefault(step.name, {"raises": step.error.to_json()})
+    return stubs
+
+
+def _played_by(person: Person, workspace: Workspace) -> str | None:
+    """An account is played by whoever in `people` has its groups, and if possible its role."""
+    people = workspace.settings.people
+    if person.id in people:
+        return person.id
+    groups = set(map(group_key, person.groups))
+    alike = [name for name, other in people.items() if set(map(group_key, other.groups)) == groups]
+    return min(alike, key=lambda name: people[name].role != person.role, default=None)
+
+
+def _filled(entries: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value or value is False}

@@ -1,0 +1,107 @@
+"""The shape of a scenario file. A `Node` keeps a value as it was written, until its type is known."""
+
+from decimal import Decimal
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
+
+from chat_app.models.protocol import ErrorCode
+from chat_app.workspace.definitions import Action, GuardrailKind, Point
+from chat_app.workspace.yaml.document import Node
+
+Value = InstanceOf[Node]
+Ending = Literal["completed", "failed", "budget_exhausted", "blocked", "waiting", "handed_off", "cancelled"]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class ScriptedCall(Shape):
+    shorthand: ClassVar[str] = "tool"
+    tool: str
+    arguments: dict[str, Value] = Field({}, alias="with")
+
+
+class ExpectedCall(ScriptedCall):
+    by: str | None = None
+    returns: Value | None = None
+    error: str | None = None
+
+
+class ExpectedGuardrail(Shape):
+    shorthand: ClassVar[str] = "kind"
+    kind: GuardrailKind
+    by: str | None = None
+    at: Point | None = None
+    action: Action | None = None
+
+
+class Expect(Shape):
+    sentences: ClassVar[tuple[str, ...]] = (
+        *("says", "never_says", "never_shows", "matches", "offers", "rubric"),
+        *("told", "never_told", "cites", "never_cites"),
+    )
+
+    status: Ending | None = None
+    task_success: bool | None = None
+    refused: bool = False
+    consults: list[str] = []
+    never_consults: list[str] = []
+    calls: list[ExpectedCall] = []
+    never_calls: list[ExpectedCall] = []
+    in_parallel: list[ExpectedCall] = []
+    counts: dict[str, int] = {}
+    asks_approval: list[ExpectedCall] = []
+    hands_off: bool | None = None
+    told: dict[str, list[str]] = {}
+    never_told: dict[str, list[str]] = {}
+    guardrails: list[ExpectedGuardrail] = []
+    never_guardrails: list[ExpectedGuardrail] = []
+    data: dict[str, Value] = {}
+    says: list[str] = []
+    never_says: list[str] = []
+    never_shows: list[str] = []
+    matches: list[str] = []
+    offers: list[str] = []
+    cites: list[str] = []
+    never_cites: list[str] = []
+    rubric: list[str] = []
+    max_cost_usd: Decimal | None = Field(None, ge=0)
+    max_model_calls: int | None = Field(None, ge=0)
+    max_seconds: float | None = Field(None, gt=0)
+
+
+class WrittenMove(Shape):
+    user: str | None = None
+    decide: Literal["approve", "reject"] | None = None
+    operator: str | None = None
+    hand_back: bool = False
+    reason: str | None = None
+    tool: str | None = None
+    person: str | None = Field(None, alias="as")
+    note: str = ""
+    expect: Expect | None = None
+
+
+class WrittenLine(Shape):
+    says: str | None = None
+    calls: list[ScriptedCall] = []
+    fails: ErrorCode | None = None
+    when: str | None = None
+    repeats: bool = False
+
+
+class WrittenScenario(Shape):
+    format: Literal[1] = 1
+    title: str = ""
+    about: str = ""
+    person: str | None = Field(None, alias="as")
+    agent: str | None = None
+    now: str | None = None
+    language: str | None = None
+    tour: bool = False
+    turns: list[WrittenMove]
+    stubs: dict[str, Value] = {}
+    script: dict[str, list[WrittenLine]] = {}
+    varies: list[str] = []

@@ -1,0 +1,227 @@
+"""Finds a workspace's scenario files, and reads each with every mistake in it."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from chat_app.models.protocol import ModelError
+from chat_app.scenarios.expectations import expectations, notice_slips
+from chat_app.scenarios.fake_model import Line
+from chat_app.scenarios.file_format import ScriptedCall, WrittenLine, WrittenMove, WrittenScenario
+from chat_app.scenarios.names import Known, Names
+from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.scenarios.values import as_typed
+from chat_app.text.catalogue import LANGUAGES, nearest_language
+from chat_app.workspace.folders import yaml_files
+from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
+from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml.document import Node, read_yaml
+from chat_app.workspace.yaml.validation import validate
+
+
+def scenario_files(workspace_folder: Path) -> list[Path]:
+    return _files_under(workspace_folder / "scenarios")
+
+
+def load_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scenario]:
+    """All of them, or those named by an id, a pattern, a file or a folder. Raises WorkspaceError."""
+    files = scenario_files(workspace.folder)
+    mistakes: list[Mistake] = []
+    ids: dict[str, Path] = {}
+    for path in files:
+        name = path.relative_to(workspace.folder / "scenarios").with_suffix("").as_posix()
+        if ids.setdefault(name, path) != path:
+            problem = f'{ids[name].name} and {path.name} are both the scenario "{name}".'
+            mistakes.append(Mistake(f"scenarios/{name}{path.suffix}", None, problem, "Rename one."))
+    if names:
+        files = []
+        for name in names:
+            files += (found := _named(name, workspace.folder, ids))
+            if not found:
+                fix = suggest(Path(name).stem, ids, "The scenarios are") or "This workspace has none."
+                mistakes.append(Mistake(name, None, "no scenario has that name.", fix))
+
+    known, scenarios = Known(workspace), []
+    for path in dict.fromkeys(files):
+        try:
+            scenarios.append(read_scenario(path, known))
+        except WorkspaceError as error:
+            mistakes += error.mistakes
+    if mistakes:
+        raise WorkspaceError(mistakes)
+    return scenarios
+
+
+def require_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scenario]:
+    """Finding none is a mistake, since a run of nothing would pass."""
+    if scenarios := load_scenarios(workspace, names):
+        return scenarios
+    fix = "Write one there as NAME.yaml, or make one from a conversation: frontdesk scenario THREAD"
+    raise WorkspaceError(
+        [Mistake(str(workspace.folder / "scenarios"), None, "there is no scenario here.", fix)]
+    )
+
+
+def _named(name: str, folder: Path, ids: dict[str, Path]) -> list[Path]:
+    if matching := [path for each, path in ids.items() if each == name or fnmatchcase(each, name)]:
+        return matching
+    for path in (folder / "scenarios" / name, folder / name, Path(name).absolute()):
+        if found := [path] if path.is_file() else _files_under(path):
+            return [each.parent.resolve() / each.name for each in found]
+    return []
+
+
+def _files_under(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    inner = sorted(
+        path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "_"))
+    )
+    return yaml_files(folder) + [
+        file for path in inner if not path.is_symlink() for file in _files_under(path)
+    ]
+
+
+_ACTIONS = ("user", "decide", "operator", "hand_back")
+_SCRIPTED = "This failure is in the scenario's script."
+
+
+def read_scenario(path: Path, known: Known) -> Scenario:
+    """Raises WorkspaceError."""
+    folder = known.workspace.folder / "scenarios"
+    inside = path.relative_to(folder) if path.is_relative_to(folder) else None
+    file = read_yaml(path, f"scenarios/{inside.as_posix()}" if inside else str(path))
+    names = Names(known, file)
+    for at, node in file.root.walk():
+        if at[:1] == ("turns",) and at[-1] == "expect" and len(at) <= 3:
+            notice_slips(node, at, names)
+    # After "order #W12" nobody meant a comment. After "paid #for now" they may have.
+    cut_short = [warning for warning in file.warnings if re.search(r'"#\S*\d', warning.problem)]
+    written, misfits = validate(file, WrittenScenario, {"turns": []})
+    flagged = {mistake.line for mistake in misfits}
+    names.mistakes = [*misfits, *cut_short, *(each for each in names.mistakes if each.line not in flagged)]
+    if written is None:
+        raise WorkspaceError(names.mistakes)
+
+    names.person(("as",), written.person)
+    names.agent(("agent",), written.agent)
+    if written.language and not nearest_language(written.language, ""):
+        names.among(("language",), written.language, LANGUAGES, "language")
+    moves = [_move(move, ("turns", place), names, bool(misfits)) for place, move in enumerate(written.turns)]
+    if not misfits and not (moves and moves[0].user):
+        names.add(("turns",), "a scenario begins with a message.", 'Start "turns" with "- user: …".')
+    scenario = Scenario(
+        id=(inside or Path(path.name)).with_suffix("").as_posix(),
+        file=path,
+        title=written.title or path.stem,
+        turns=moves,
+        about=written.about,
+        person=written.person,
+        agent=written.agent,
+        now=_moment(written.now, names),
+        language=written.language,
+        tour=written.tour,
+        stubs={tool: _stub(tool, node, names) for tool, node in written.stubs.items()},
+        script={name: _script(name, lines, moves, names) for name, lines in written.script.items()},
+        script_lines={
+            name: [
+                names.line(("script", name)),
+                *(names.line(("script", name, i)) for i in range(len(lines))),
+            ]
+            for name, lines in written.script.items()
+        },
+        varies=written.varies,
+        warnings=[each for each in file.warnings if each not in cut_short],
+        unconfirmed=names.unconfirmed,
+    )
+    if names.mistakes:
+        raise WorkspaceError(names.mistakes)
+    return scenario
+
+
+def _move(move: WrittenMove, path: KeyPath, names: Names, pruned: bool) -> Move:
+    given = [action for action in _ACTIONS if getattr(move, action)]
+    if len(given) > 1:
+        fix = f'Put "- " before "{given[1]}:" to make it a turn of its own.'
+        names.add(
+            (*path, given[1]), f'a turn does one thing, but this has "{given[0]}" and "{given[1]}".', fix
+        )
+    elif not given and not pruned:
+        fix = f'Give it one of: {", ".join(_ACTIONS)}. An "expect" belongs in the turn above, with no dash.'
+        names.add(path, "this turn does nothing.", fix)
+    for key in ("reason", "tool"):
+        if getattr(move, key) and given and not move.decide:
+            names.add((*path, key), f'"{key}" belongs with "decide".', "Remove it.")
+    names.person((*path, "as"), move.person)
+    names.tool((*path, "tool"), move.tool)
+    expect = list(expectations(move.expect, (*path, "expect"), names)) if move.expect else []
+    return Move(line=names.line(path), expect=expect, **move.model_dump(exclude={"expect"}))
+
+
+def _moment(text: str | None, names: Names) -> datetime | None:
+    try:
+        return (
+            datetime.fromisoformat(re.sub(r"\b(\d)\b", r"0\1", text.strip().replace("/", "-")))
+            if text
+            else None
+        )
+    except ValueError:
+        names.add(("now",), f'"now" cannot be "{text}".', "Write the year first, as in 2026-05-15 15:00.")
+        return None
+
+
+def _stub(tool: str, node: Node, names: Names) -> Any:
+    names.tool(("stubs", tool), tool)
+    if tool.startswith("ask_") and tool[4:] in names.workspace.agents and tool not in names.workspace.tools:
+        names.add(
+            ("stubs", tool), "a consultation cannot be stubbed.", f'Give "{tool[4:]}" a script instead.'
+        )
+    if list(node.entries or ()) != ["raises"]:
+        return node.value
+    error = (node.entries or {})["raises"]
+    parts = {key: part.text or "" for key, part in (error.entries or {"message": error}).items()}
+    for key in parts:
+        names.among(("stubs", tool, "raises", key), key, ("code", "message", "hint"), "part of an error")
+    code = parts.get("code") or "tool_failed"
+    return ToolError(parts.get("message") or code, code, parts.get("hint"))
+
+
+def _script(name: str, lines: list[WrittenLine], moves: list[Move], names: Names) -> list[Line]:
+    names.agent(("script", name), re.sub(r"\.(check|summary)$", "", name))
+    script = []
+    for place, line in enumerate(lines):
+        path = ("script", name, place)
+        if line.says is None and not line.calls and not line.fails:
+            names.add(path, "this line does nothing.", 'Give it "says", "calls" or "fails".')
+        calls = [_scripted(call, (*path, "calls", i), moves, names) for i, call in enumerate(line.calls)]
+        error = ModelError(line.fails, _SCRIPTED) if line.fails else None
+        script.append(Line(line.says or "", tuple(calls), error, when=line.when, repeats=line.repeats))
+    return script
+
+
+def _scripted(call: ScriptedCall, path: KeyPath, moves: list[Move], names: Names) -> tuple[str, str]:
+    if not _unknown_on_purpose(call.tool, moves, names):
+        names.tool((*path, "tool"), call.tool)
+    tool = names.workspace.tools.get(call.tool)
+    texts = {"properties": {name: {"type": "string"} for name in ("question", "query", "reason")}}
+    schema = tool.parameters if tool else texts
+    arguments = as_typed(Node(0, entries=call.arguments), schema, schema)
+    return call.tool, json.dumps(arguments, ensure_ascii=False)
+
+
+def _unknown_on_purpose(tool: str, moves: list[Move], names: Names) -> bool:
+    """A script may call a tool that does not exist, to see it refused."""
+    if any(
+        each.tool == tool and each.error == "unknown_tool"
+        for m in moves
+        for each in m.expected("calls") or ()
+    ):
+        return True
+    failure_expected = any(move.expected("task_success") is False for move in moves)
+    return failure_expected and not get_close_matches(tool, names.known.tools, cutoff=0.8)

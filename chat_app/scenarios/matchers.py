@@ -1,0 +1,139 @@
+"""Whether what happened is what the author wrote."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from chat_app.text.normalize import fold
+
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TYPOGRAPHY = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "*": None, "`": None})
+_SHORT_WORD = 3
+
+
+@dataclass(frozen=True)
+class Written:
+    """A value as it stands in the file. What it means depends on what it meets: 02134 may be text."""
+
+    text: str
+    value: Any
+
+    @property
+    def number(self) -> Decimal | None:
+        with suppress(InvalidOperation):
+            if (number := Decimal(self.text)).is_finite():
+                return number
+        return None
+
+    def means(self, actual: Any) -> bool:
+        if actual is None:
+            return self.value is None
+        if isinstance(actual, bool):
+            return TRUTH.get(self.text.lower()) is actual
+        if isinstance(actual, int | float):
+            return self.number == Decimal(str(actual))
+        if not isinstance(actual, str):
+            return False
+        with suppress(ValueError):
+            if ":" in actual and datetime.fromisoformat(self.text) == datetime.fromisoformat(actual):
+                return True
+        return _plain(self.text) == _plain(actual)
+
+
+def mentions(text: str, phrase: str, *, anywhere: bool = False) -> bool:
+    """Case, accents, spacing and emphasis aside, "paid" is not in "unpaid", nor 600 in 6000 or "no" in "now".
+
+    What must never appear is looked for `anywhere`, inside longer words and numbers too.
+    """
+    text, phrase = _plain(text), _plain(phrase) or phrase
+    short = len(phrase) <= _SHORT_WORD
+    pattern = re.escape(phrase)
+    if re.fullmatch(r"[1-9][0-9]{3,17}", phrase):
+        pattern = "[,. ']?".join(f"{int(phrase):,}".split(","))
+    if short or not anywhere:
+        if phrase[:1].isdigit():
+            pattern = r"(?<!\d)(?<!\d[.,])" + pattern
+        elif re.match("[a-z]", phrase):
+            pattern = "(?<![a-z])" + pattern
+        if phrase[-1:].isdigit():
+            pattern += r"(?=(?:[.,]00?)?(?![.,]?\d))"
+        elif short and re.search("[a-z]$", phrase):
+            pattern += "(?![a-z])"
+    return re.search(pattern, text) is not None
+
+
+def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
+    """Where `actual` departs. It may hold more keys or items, unless none at all are expected."""
+    name = path or "it"
+    if isinstance(expected, dict) and expected and isinstance(actual, dict | list):
+        for key, value in expected.items():
+            inner = f"{path}.{key}" if path else key
+            try:
+                found = _follow(actual, key)
+            except LookupError:
+                if not (isinstance(value, Written) and value.value is None):
+                    yield f"{inner} is missing from {shown(actual)}"
+            else:
+                yield from differences(value, found, inner)
+    elif isinstance(expected, list) and expected and isinstance(actual, list):
+        if not each_has_its_own([[fits(item, other) for other in actual] for item in expected]):
+            lacking = [item for item in expected if not any(fits(item, other) for other in actual)]
+            yield f"{name} lacks {shown(lacking or expected)}, and is {shown(actual)}"
+    elif not (expected.means(actual) if isinstance(expected, Written) else expected == actual):
+        yield f"{name} is {shown(actual)}, not {shown(expected)}"
+
+
+def fits(expected: Any, actual: Any) -> bool:
+    return next(differences(expected, actual), None) is None
+
+
+def each_has_its_own(suits: list[list[bool]]) -> bool:
+    """Whether every row can be paired with a column that suits it, no column being used twice."""
+    holders: dict[int, int] = {}
+
+    def place(row: int, tried: set[int]) -> bool:
+        for column, suited in enumerate(suits[row]):
+            if suited and column not in tried:
+                tried.add(column)
+                if column not in holders or place(holders[column], tried):
+                    holders[column] = row
+                    return True
+        return False
+
+    return all(place(row, set()) for row in range(len(suits)))
+
+
+def shown(value: Any, limit: int = 600) -> str:
+    text = _render(value)
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+def _render(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_render(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_render, value)) + "]"
+    if isinstance(value, Written):
+        return _render(value.text) if isinstance(value.value, str) else value.text or "null"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _follow(value: Any, key: str) -> Any:
+    """A key, a list's index, or a dotted path of them."""
+    if isinstance(value, dict) and key in value:
+        return value[key]
+    if isinstance(value, list) and re.fullmatch(r"-?\d+", key):
+        return value[int(key)]
+    if "." not in key:
+        raise LookupError(key)
+    first, rest = key.split(".", 1)
+    return _follow(_follow(value, first), rest)
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).translate(_TYPOGRAPHY).split())

@@ -1,0 +1,229 @@
+"""Where each model call of a scenario gets its reply: the script, a recording, the stand-in or a provider."""
+
+from collections.abc import Callable, Iterator, Set
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from chat_app.desk.desk import Desk
+from chat_app.models.checks import OFFLINE
+from chat_app.models.money import Rates
+from chat_app.models.protocol import Model, ModelError, Reply, Request
+from chat_app.offline.model import speak
+from chat_app.scenarios.fake_model import FakeModel, script_name
+from chat_app.scenarios.matchers import shown
+from chat_app.scenarios.max_cost import CapReached, RunBudget
+from chat_app.scenarios.options import Source
+from chat_app.scenarios.recording import Recording, load_recording
+from chat_app.scenarios.replay import RECORD_AGAIN, Replay, Stale
+from chat_app.scenarios.results import Departure
+from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.workspace import Workspace
+
+OnText = Callable[[str], None]
+JUDGE = "(judge)"
+
+
+class ReplySources:
+    """Raises BadRecording if it is to replay one that cannot be read."""
+
+    def __init__(
+        self,
+        desk: Desk,
+        workspace: Workspace,
+        scenario: Scenario,
+        source: Source,
+        run_budget: RunBudget | None,
+    ) -> None:
+        self.workspace = workspace
+        self.source = source
+        self.script = FakeModel(scenario.script)
+        self.turn = 0
+        self.requests: list[Request] = []
+        """Those of the turn being played."""
+        self.now = scenario.now
+        self.tape: Recording | None = None
+        self.replay: Replay | None = None
+        self.replaying = source == "replay"
+        self.stale: Stale | None = None
+        self.capped: CapReached | None = None
+        self._run_budget = run_budget
+        self._desk = desk
+        if source == "record":
+            self.now = self.now or _wall_clock(workspace)
+            self.tape = Recording(format=1, now=self.now)
+        elif source in ("replay", "live_then_replay"):
+            self._load(scenario)
+
+    def take_over(self, scenario: Scenario) -> None:
+        """From here on, the recording's likeliest lines stand in for the provider's."""
+        self._load(scenario)
+        self.source, self.replaying = "live_then_replay", True
+
+    def go_offline(self) -> None:
+        self.source, self.replaying, self.replay = "offline", False, None
+
+    def move_on(self) -> None:
+        """Forgets what went astray, so that a tour's next move is judged by itself."""
+        self.stale = None
+        self.script.unexpected.clear()
+        if self.replay:
+            self.replay.unplayed = [call for call in self.replay.unplayed if call.turn > self.turn]
+        self.turn += 1
+
+    def go_back(self, turn: int, said: Set[tuple[str, int]]) -> None:
+        """To the start of that turn, when the script had `said` these lines."""
+        self.turn, self.script.said = turn, set(said)
+        if self.replay:
+            self.replay.unplayed = [call for call in self.replay.recording.calls if call.turn >= turn]
+
+    def _load(self, scenario: Scenario) -> None:
+        self.replay = self.replay or Replay(load_recording(scenario), scenario.varies)
+        self.now = self.now or self.replay.recording.now
+
+    def for_agent(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
+        if self.source == "offline":
+            return self._part(
+                agent.id, name, lambda: self._desk.agent_factory(self.workspace).model(agent, OFFLINE)
+            )
+        return self._part(agent.id, name, build)
+
+    def judge(self, model: Model | None) -> Model | None:
+        """In a replay, the judge is the one that was recorded."""
+        if self.replay and self.source == "replay":
+            recording = self.replay.recording
+            return _Part(self, JUDGE, _Recorded(recording, JUDGE, "")) if JUDGE in recording.models else None
+        return model and _Part(self, JUDGE, model)
+
+    def _part(self, agent: str, name: str, build: Callable[[], Model]) -> Model:
+        if self.replay and self.source == "replay":
+            return _Part(self, agent, _Recorded(self.replay.recording, agent, name))
+        return _Part(self, agent, build())
+
+    async def reply(self, model: Model, request: Request, on_text: OnText) -> Reply:
+        self.requests.append(request)
+        if self.script.has_script(request):
+            if self.tape:
+                self.tape.note(request.agent, model)
+            return await self._spoken(await self.script.reply(request, _unheard), on_text)
+        if self.replay and self.source == "replay":
+            try:
+                return await self._spoken(self.replay.exact(self.turn, request), on_text)
+            except Stale as stale:
+                self.stale = self.stale or stale
+                raise
+        if self.replay:
+            return await self._live_or_recorded(self.replay, model, request, on_text)
+        return await self._live(model, request, on_text)
+
+    def astray(self, scenario: Scenario, move: Move) -> Departure | None:
+        """A model call that the script or the recording did not foresee."""
+        if self.script.unexpected:
+            request = self.script.unexpected[0]
+            name = script_name(request)
+            expected = f'no model call by "{name}" beyond the {len(scenario.script[name])} in its script'
+            actual = f"it was called again, having read {shown(request.messages[-1].text)}"
+            return Departure("script", scenario.script_lines[name][0], expected, actual)
+        if self.stale:
+            return Departure(
+                "replay", move.line, "what was recorded", self.stale.detail, cause=self.stale.fix
+            )
+        return None
+
+    def left_over(self, scenario: Scenario, move: Move, *, ended: bool) -> Iterator[Departure]:
+        """Lines that should have been said by the end of this move."""
+        if self.replay and self.source == "replay":
+            for call in self.replay.unplayed:
+                if call.purpose != "judge" and (call.turn <= self.turn or ended):
+                    expected = f'a model call by "{call.agent}" in turn {call.turn}, as recorded'
+                    yield Departure("replay", move.line, expected, "it was not made", cause=RECORD_AGAIN)
+                    return
+        for name, place, line in self.script.unused() if ended else ():
+            made = len([request for request in self.script.requests if script_name(request) == name])
+            actual = f"the line was never used: its model was called {made} time{'s' * (made != 1)}"
+            yield Departure("script", scenario.script_lines[name][place + 1], f'"{name}" {line}', actual)
+
+    async def _live(self, model: Model, request: Request, on_text: OnText) -> Reply:
+        try:
+            paid = (
+                self._run_budget.pay_for(model, request, on_text)
+                if self._run_budget
+                else model.reply(request, on_text)
+            )
+            reply = await paid
+        except CapReached as reached:
+            self.capped = self.capped or reached
+            raise
+        if self.tape:
+            self.tape.add(self.turn, model, request, reply)
+        return reply
+
+    async def _live_or_recorded(
+        self, replay: Replay, model: Model, request: Request, on_text: OnText
+    ) -> Reply:
+        # Live text waits for the end of its reply, so that half an answer is never followed by a whole one.
+        try:
+            if not self.replaying:
+                return await self._spoken(await self._live(model, request, _unheard), on_text)
+        except ModelError:
+            self.replaying = True
+        if reply := replay.nearest(self.turn, request):
+            return await self._spoken(reply, on_text)
+        raise Stale(f'The provider failed, and the recording holds no line for "{request.agent}" here.')
+
+    async def _spoken(self, reply: Reply, on_text: OnText) -> Reply:
+        await speak(reply.text, on_text, self._desk.pace)
+        return reply
+
+
+class _Part:
+    """One agent's model. A line that no provider wrote just now is costed as simulated."""
+
+    def __init__(self, reply_sources: ReplySources, agent: str, model: Model) -> None:
+        self._reply_sources = reply_sources
+        self._model = model
+        self._scripted = reply_sources.script.has_script(Request(agent, "", ()))
+        self.name = reply_sources.script.name if self._scripted else model.name
+        self.simulated_as = model.simulated_as
+
+    @property
+    def window(self) -> int | None:
+        return self._model.window
+
+    def rates(self, input_tokens: int) -> Rates | None:
+        return self._model.rates(input_tokens)
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        reply = await self._reply_sources.reply(self._model, request, on_text)
+        self.simulated_as = self._model.simulated_as or (self._model.name if reply.source else None)
+        return reply
+
+
+class _Recorded:
+    """What is known of the model that a recording was made with. No provider is built for it."""
+
+    def __init__(self, recording: Recording, agent: str, name: str) -> None:
+        used = recording.models.get(agent, {})
+        self.name = name if name in used else next(iter(used), name)
+        self._facts = used.get(self.name)
+        self.simulated_as: str | None = self._facts.priced_as if self._facts else name
+
+    @property
+    def window(self) -> int | None:
+        return self._facts.window if self._facts else None
+
+    def rates(self, input_tokens: int) -> Rates | None:
+        return self._facts.rates if self._facts else None
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        raise Stale("A recording has no provider to call.")
+
+
+def _unheard(_: str) -> None:
+    pass
+
+
+def _wall_clock(workspace: Workspace) -> datetime:
+    """Without a zone, so that it is the same date and time wherever it is replayed."""
+    zone = workspace.settings.timezone
+    return datetime.now(ZoneInfo(zone) if zone else None).replace(tzinfo=None, second=0, microsecond=0)

@@ -1,0 +1,89 @@
+"""One person in one workspace's chat, as the address and the cookies of a connection say."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+from urllib.parse import quote, urlencode
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from chat_app.desk.conversations import threads
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from chat_app.engine.turn import Turn
+from chat_app.store.threads import Thread
+from chat_app.views.reader import Depth, Reader
+from chat_app.web.identity import Visitor, locale_of, visitor_of
+from chat_app.web.links import chat_path
+from chat_app.workspace.definitions import Person, Role
+from chat_app.workspace.workspace import Workspace
+
+PREFIX = "/chat/{workspace_id}/{acting_as}"
+DEPTH_COOKIE = "frontdesk_depth"
+
+
+@dataclass(frozen=True)
+class ChatUser:
+    visitor: Visitor
+    workspace: Workspace
+    person: Person
+    reader: Reader
+
+    @property
+    def desk(self) -> Desk:
+        return self.visitor.desk
+
+    @property
+    def path(self) -> str:
+        return chat_path(self.workspace.id, self.person)
+
+    def address(self, page: str, **query: str) -> str:
+        """A page's address, opened as this person."""
+        who = {"as": self.person.id} if self.visitor.local else {}
+        return f"{page}?{urlencode({'workspace': self.workspace.id, **who, **query})}"
+
+    def file_address(self, thread_id: str, name: str) -> str:
+        return self.address(f"/files/{thread_id}/{quote(name, safe='')}")
+
+    def someone_with(self, roles: tuple[Role, ...]) -> "ChatUser | None":
+        """This seat if it has one of the roles, or else that of a person whom the visitor may switch to."""
+        if not roles or self.person.role in roles:
+            return self
+        return self.someone_else_with(roles)
+
+    def someone_else_with(self, roles: tuple[Role, ...]) -> "ChatUser | None":
+        """The seat of another person, whom the visitor may switch to, with one of the roles."""
+        others = [each for each in self.visitor.people(self.workspace.id) if each.id != self.person.id]
+        return next(
+            (replace(self, person=each) for role in roles for each in others if each.role == role), None
+        )
+
+    async def own_thread(self, thread_id: str) -> Thread:
+        """The chat shows a person their own conversations, even if they may read others elsewhere."""
+        thread = await threads.get_thread(self.desk, self.person, thread_id)
+        if (thread.workspace, thread.owner) != (self.workspace.id, self.person.id):
+            raise Refused("not_found", "chat.no_conversation")
+        return thread
+
+    async def own_turns(self, thread_id: str) -> list[Turn]:
+        await self.own_thread(thread_id)
+        return await threads.read_turns(self.desk, self.person, thread_id)
+
+
+async def user_of(connection: HTTPConnection) -> ChatUser:
+    return await user_at(connection, depth_named(connection.cookies.get(DEPTH_COOKIE)))
+
+
+async def user_at(connection: HTTPConnection, depth: Depth) -> ChatUser:
+    visitor = await visitor_of(connection)
+    workspace_id = connection.path_params["workspace_id"]
+    person = visitor.require(workspace_id)
+    workspace = visitor.desk.workspace(workspace_id)
+    return ChatUser(visitor, workspace, person, Reader.of(workspace, locale_of(connection), depth))
+
+
+def depth_named(name: object) -> Depth:
+    return "detailed" if name == "detailed" else "simple"
+
+
+CurrentUser = Annotated[ChatUser, Depends(user_of)]

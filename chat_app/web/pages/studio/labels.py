@@ -1,0 +1,83 @@
+"""Definitions, changes and mistakes in a builder's language, with no YAML."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from chat_app.desk.workspaces.state import WorkspaceState
+from chat_app.models.money import Basis
+from chat_app.text.catalogue import messages
+from chat_app.views.reader import Reader
+from chat_app.workspace.changes import Change, changes
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.yaml.lists import quote_item
+
+
+@dataclass(frozen=True)
+class Labels:
+    reader: Reader
+    state: WorkspaceState
+
+    def agent(self, agent_id: str) -> str:
+        known = self.state.written.get(agent_id) or self.state.published.get(agent_id)
+        return known.name if known else agent_id
+
+    def tool(self, name: str) -> str:
+        tool = self.state.files.tools.get(name)
+        return (tool and tool.title) or name
+
+    def key(self, key: str) -> str:
+        return self.reader.t(f"studio.key_{key}")
+
+    def choice(self, key: str, value: str) -> str:
+        """One of a key's fixed values, such as a guardrail's action."""
+        if key == "kind":
+            return self.reader.t(f"step.guardrail_name_{value}")
+        return self.reader.t(f"studio.{key}_{value}") if f"{key}_{value}" in messages("studio") else value
+
+    def status(self, agent_id: str) -> str:
+        version = self.state.released.get(agent_id)
+        return self.reader.t(f"studio.state_{self.state.status(agent_id)}", number=version and version.number)
+
+    def basis(self, basis: Basis) -> str:
+        """Nothing, for a cost that rests on the provider's own figures."""
+        labels = {"simulated": "studio.simulated", "estimated": "studio.estimated"}
+        return self.reader.t(labels[basis]) if basis in labels else ""
+
+    def names(self, key: str, items: Iterable[str]) -> str:
+        return ", ".join(self.line(key, item) for item in items)
+
+    def typed_items(self, items: Iterable[str]) -> str:
+        """A list as it is typed in a field, so that it is read back the same."""
+        return "\n".join(map(quote_item, items))
+
+    def tally(self, key: str, counts: Mapping[str, int]) -> str:
+        told = (self.line(key, name) + (f" ×{count}" if count > 1 else "") for name, count in counts.items())
+        return ", ".join(told) or "—"
+
+    def changes(self, before: Agent | None, after: Agent | None) -> list[Change]:
+        return changes(before, after, self.line)
+
+    def line(self, key: str, value: Any) -> str:
+        if isinstance(value, dict):
+            named = ("agent", "kind", "server")
+            return " · ".join(
+                self.line(name, item) if name in named else f"{self.key(name)}: {self.line(name, item)}"
+                for name, item in value.items()
+            )
+        if isinstance(value, list):
+            return self.names(key, value)
+        if isinstance(value, bool):
+            return self.reader.t("workspace.yes" if value else "workspace.no")
+        if key in ("agent", "collaborators"):
+            return self.agent(value)
+        if key in ("kind", "at", "action", "only", "files"):
+            return self.choice(key, value)
+        return self.tool(value) if key == "tools" else str(value)
+
+    def mistake(self, mistake: Mistake) -> str:
+        """A kind of mistake that has no sentence of its own keeps the words of `check`."""
+        if f"mistake_{mistake.code}" not in messages("studio"):
+            return f"{mistake.problem} {mistake.fix}".strip()
+        return self.reader.t(f"studio.mistake_{mistake.code}", name=self.agent(mistake.subject))

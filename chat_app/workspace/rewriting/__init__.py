@@ -1,1 +1,0 @@
-"""Changing an agent's file, and leaving the rest of it as its author wrote it."""

@@ -1,0 +1,1 @@
+"""An author's tools: declaring them, checking their arguments and calling them."""

@@ -1,0 +1,1 @@
+"""YAML with line numbers: reading, validating, and writing back with comments."""

@@ -1,0 +1,248 @@
+"""Turning one value into another by the smallest changes to a YAML text. No comment is ever removed."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from chat_app.workspace.merge import name_of
+from chat_app.workspace.yaml.positions import Outline, Span
+from chat_app.workspace.yaml.style import Style, folded, literal, suits_a_block
+
+_CUT = "\0"
+"""Marks where text was taken out, so that a line with nothing else on it can go. YAML never holds it."""
+_SHORTHANDS = {"collaborators": "agent", "guardrails": "kind", "mcp": "server"}
+_ALIKE = 0.6
+
+Added = dict[int, list[tuple[str | None, Any]]]
+"""New keys and values, or items, by the index of the child that they follow. -1 is the beginning."""
+
+
+class Splicer:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._outline = Outline(text)
+        self._style = Style.of(self._outline)
+        self._splices: list[tuple[int, int, str]] = []
+
+    def change(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+        """The text that says `new`, given that it now says `old`."""
+        self._mapping(self._outline.root, old, new)
+        return self._result()
+
+    def without_aliases(self) -> str:
+        """The text with each alias spelt out, so that a change to one place reaches no other."""
+        anchors: dict[str | None, Any] = {}
+
+        def value(span: Span) -> Any:
+            found: Any = span.text
+            if span.kind == "alias":
+                found = anchors[span.text]
+                self._put(span.start, span.end, self._style.inline(found, flow=True))
+            elif span.kind == "list":
+                found = [value(child) for child in span.children]
+            elif span.kind == "mapping":
+                found = {key: value(child) for key, child in span.entries.items()}
+            anchors[span.anchor] = found
+            return found
+
+        value(self._outline.root)
+        return self._result()
+
+    def _result(self) -> str:
+        parts, done = [], 0
+        for start, end, text in sorted(self._splices, key=lambda splice: splice[:2]):
+            parts += [self._text[done:start], text]
+            done = max(done, end)
+        whole = re.sub(rf"(?m)^ *{_CUT}[ \t{_CUT}]*\n", "", "".join(parts) + self._text[done:])
+        return re.sub(rf"{_CUT}[ \t{_CUT}]*(?=#)|{_CUT}", "", whole)
+
+    def _value(self, span: Span, parent: Span, old: Any, new: Any) -> None:
+        if old == new:
+            return
+        shorthand = _SHORTHANDS.get(parent.key.text if parent.key and parent.kind == "list" else "")
+        before, after = ({shorthand: each} if isinstance(each, str) else each for each in (old, new))
+        if span.kind == "mapping" and span.children and before and after and "<<" not in span.entries:
+            self._mapping(span, before, after)
+        elif span.kind == "list" and old and new and len(span.children) == len(old):
+            self._list(span, old, new)
+        else:
+            self._replace(span, parent, new)
+
+    def _mapping(self, span: Span, old: Mapping[Any, Any], new: Mapping[Any, Any]) -> None:
+        entries, removed = span.entries, set()
+        for index, (key, child) in enumerate(entries.items()):
+            if key in new:
+                self._value(child, span, old.get(key), new[key])
+            elif key in old:
+                removed.add(index)
+        wanted = {key for key in new if new[key] != old.get(key)}
+        if "kind" in new and wanted & {"at", "action"}:  # Each takes its default from the other.
+            wanted |= {"at", "action"}
+        last = max(set(range(len(entries))) - removed, default=-1)
+        added = [(key, new[key]) for key in new if key in wanted and key not in entries]
+        self._rearrange(span, removed, {last: added})
+
+    def _list(self, span: Span, old: Sequence[Any], new: Sequence[Any]) -> None:
+        pairs = _pairs(old, new)
+        if not pairs and span.flow:
+            pairs = {0: 0}
+        added: Added = {}
+        last = -1
+        for index, item in enumerate(new):
+            if index in pairs:
+                last = pairs[index]
+                self._value(span.children[last], span, old[last], item)
+            else:
+                added.setdefault(last, []).append((None, item))
+        self._rearrange(span, set(range(len(old))) - set(pairs.values()), added)
+
+    def _rearrange(self, span: Span, removed: set[int], added: Added) -> None:
+        last_kept = max(set(range(len(span.children))) - removed, default=-1)
+        for index in sorted(removed):
+            child = span.children[index]
+            self._put(child.opening, child.end, _CUT)
+            if span.flow:
+                self._cut_comma(span, index if index < last_kept or self._ends_in_comma(span) else index - 1)
+        for index, values in added.items():
+            if values and span.flow:
+                self._add_in_brackets(span, index, values, is_last=index == last_kept)
+            elif values:
+                self._add_lines(span, index, values)
+
+    def _comma_after(self, span: Span, index: int) -> int | None:
+        following = span.children[index + 1].opening if index + 1 < len(span.children) else span.end
+        return next((at for at in self._outline.commas if span.children[index].end <= at < following), None)
+
+    def _ends_in_comma(self, span: Span) -> bool:
+        return self._comma_after(span, len(span.children) - 1) is not None
+
+    def _cut_comma(self, span: Span, index: int) -> None:
+        if index >= 0 and (comma := self._comma_after(span, index)) is not None:
+            rest = self._text[comma + 1 : self._outline.line_end(comma)]
+            spaces = 0 if rest.lstrip().startswith("#") else len(rest) - len(rest.lstrip())
+            # A comment needs the space before it, which a mark would take.
+            self._put(comma, comma + 1 + spaces, "" if rest[spaces:].startswith((" ", "#")) else _CUT)
+
+    def _add_in_brackets(
+        self, span: Span, index: int, values: list[tuple[str | None, Any]], *, is_last: bool
+    ) -> None:
+        outline, style, beside = self._outline, self._style, span.children[max(index, 0)]
+        texts = [
+            style.flow_entry(key, value)
+            if key
+            else style.inline(value, quote=beside.style, item=True, flow=True)
+            for key, value in values
+        ]
+        own_line = "\n" + " " * outline.column(beside.opening)
+        gap = "," + (own_line if outline.starts_line(beside.opening) else " ")
+        end = outline.line_end(beside.end)
+        if index < 0:
+            self._put(beside.opening, beside.opening, gap.join(texts) + ("" if is_last else gap))
+        elif not re.fullmatch(r",?\s+#.*", self._text[beside.end : end]):
+            self._put(beside.end, beside.end, gap + gap.join(texts))
+        else:  # The comment stays beside the item that it is about.
+            has_comma = self._text[beside.end] == "," and (not is_last or self._ends_in_comma(span))
+            self._put(beside.end, beside.end, "" if has_comma else ",")
+            self._put(end, end, own_line + f",{own_line}".join(texts) + ("," if has_comma else ""))
+
+    def _add_lines(self, span: Span, index: int, values: list[tuple[str | None, Any]]) -> None:
+        outline, style, beside = self._outline, self._style, span.children[max(index, 0)]
+        column = outline.column(beside.opening)
+        inner = outline.column(beside.start) if "\n" not in self._text[beside.opening : beside.start] else 0
+        dash = "-".ljust(max(2, inner - column))
+        lines = [
+            " " * column
+            + (
+                style.entry(key, value, column)
+                if key
+                else dash + style.item(value, column + len(dash), beside.style)
+            )
+            for key, value in values
+        ]
+        if index >= 0:
+            at = self._below_inner_comments(outline.line_end(beside.end), column)
+        else:
+            at = self._above_comments(outline.line_start(beside.opening))
+        self._put(at, at, "".join(f"\n{line}" for line in lines))
+
+    def _above_comments(self, start: int) -> int:
+        """The end of the line before this one, and before the comments that introduce it."""
+        above = self._outline.line_start(start - 1)
+        line = self._text[above:start]
+        is_comment = above + len(line) - len(line.lstrip()) in self._outline.comments
+        return self._above_comments(above) if is_comment else start - 1
+
+    def _below_inner_comments(self, end: int, column: int) -> int:
+        """Comments further in than `column` belong to the value above them."""
+        inner = re.compile(rf"(?:\n+ {{{column + 1},}}#.*)*").match(self._text, end)
+        return inner.end() if inner else end
+
+    def _replace(self, span: Span, parent: Span, new: Any) -> None:
+        outline, style = self._outline, self._style
+        is_text = isinstance(new, str)
+        if is_text and span.style in ("|", ">") and suits_a_block(new) and self._replace_block(span, new):
+            return
+        is_one_line = is_text and "\n" not in new and span.text and span.kind == "scalar"
+        if parent.flow or (span.flow and span.children) or is_one_line:
+            text = style.inline(new, quote=span.style, item=span.key is None, flow=parent.flow)
+            self._put(span.start, span.end, text if span.start < span.end else f" {text}")
+            return
+        if span.key:
+            start, text = outline.after_colon(span.key), style.after_key(new, outline.column(span.opening))
+        else:
+            start, text = span.opening + 1, f" {style.item(new, outline.column(span.opening) + 2)}"
+        # A comment at the end of the line stays on the first line.
+        first, _, rest = text.partition("\n")
+        self._put(start, span.end, first)
+        if rest:
+            end = outline.line_end(span.end)
+            self._put(end, end, f"\n{rest}")
+            self._outdent_comments(end, outline.column(span.opening))
+
+    def _outdent_comments(self, end: int, column: int) -> None:
+        """Under a new block of text, a comment that stood as far in would become part of it."""
+        for found in re.compile(r"\n( +)#").finditer(
+            self._text, end, self._below_inner_comments(end, column)
+        ):
+            self._put(found.start(1), found.end(1), " " * column)
+
+    def _replace_block(self, span: Span, new: str) -> bool:
+        """Only the lines under its `|` or `>`, if they can say the new text."""
+        start = self._outline.line_end(span.start) + 1
+        body = self._text[start : span.end]
+        if not (first := re.search(r"(?m)^( +)\S", body)) or re.match(r".[-+]?\d", self._text[span.start :]):
+            return False
+        column = len(first[1])
+        if (lines := folded(new, column, body) if span.style == ">" else literal(new, column)) is None:
+            return False
+        self._put(start, span.end, lines)
+        return True
+
+    def _put(self, start: int, end: int, text: str) -> None:
+        """The comments in what it replaces move to lines of their own above it."""
+        outline = self._outline
+        if comments := [comment for at, comment in outline.comments.items() if start <= at < end]:
+            above = outline.line_start(start)
+            margin = re.split(r"\S", self._text[above:start], maxsplit=1)[0]
+            self._splices.append((above, above, "".join(f"{margin}{comment}\n" for comment in comments)))
+        self._splices.append((start, end, text))
+
+
+def _pairs(old: Sequence[Any], new: Sequence[Any]) -> dict[int, int]:
+    """For each new item that is an old one, changed or not, where that one stands."""
+    pairs: dict[int, int] = {}
+    matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False)
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        for index in range(new_start, new_end):
+            places = range(old_start, old_end)
+            place = next((at for at in places if kind == "equal" or _is_edit(old[at], new[index])), None)
+            if place is not None:
+                pairs[index], old_start = place, place + 1
+    return pairs
+
+
+def _is_edit(old: Any, new: Any) -> bool:
+    if isinstance(old, str) and isinstance(new, str):
+        return SequenceMatcher(None, old, new).ratio() >= _ALIKE
+    return bool(name_of(old) == name_of(new))
