@@ -10,6 +10,7 @@ from chat_app.offline.document_samples import Skim, skim
 from chat_app.offline.slots import Slot, slots_of
 from chat_app.offline.words import sentences, spaced, stems, terms
 from chat_app.workspace.definitions import Agent, Collaborator
+from chat_app.workspace.tools.names import ask_tool
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
@@ -74,7 +75,7 @@ class Option:
 
 
 def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]) -> list[Option]:
-    links = {f"ask_{link.agent}": link for link in agent.collaborators}
+    links = {ask_tool(link.agent): link for link in agent.collaborators}
     options = []
     for schema in offered:
         if link := links.get(schema.name):

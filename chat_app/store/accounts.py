@@ -59,16 +59,16 @@ class Membership:
 @dataclass(frozen=True)
 class Account:
     id: str
-    """What they sign in with, and `ctx.user.id`. It is never given to anyone else."""
+    """The sign-in name, and `ctx.user.id`. Never reused for another person."""
     name: str
     email: str | None = None
     password_hash: str | None = field(default=None, repr=False)
     claimed_groups: tuple[str, ...] | None = None
-    """As of their last single sign-on. None for a password account."""
+    """The identity provider's claim at the last single sign-on. None for a password account."""
     claimed_domain: str | None = None
     claimed_tenant: str | None = None
     made_in: str | None = None
-    """The workspace whose administrator made it, and so could hold its password."""
+    """The workspace whose administrator created the account, and so may know its password."""
     disabled: bool = False
     created_at: float = field(default_factory=time)
     memberships: dict[str, Membership] = field(default_factory=dict)
@@ -84,6 +84,7 @@ def add(connection: Connection, account: Account) -> None:
 
 
 def add_or_refresh(connection: Connection, account: Account) -> None:
+    """Adds a single sign-on account, or updates an existing one from the provider's claims."""
     row = _row(account)
     upsert(connection, accounts, [row], keep=True)
     claimed = ("name", "email", "claimed_groups", "claimed_domain", "claimed_tenant")
@@ -95,23 +96,23 @@ def change(connection: Connection, account_id: str, **values: object) -> None:
 
 
 def get(connection: Connection, account_id: str) -> Account | None:
-    return next(iter(_found(connection, _BY_ID, id=storable(account_id))), None)
+    return next(iter(_load(connection, _BY_ID, id=storable(account_id))), None)
 
 
 def lock(connection: Connection, account_id: str) -> Account | None:
-    """Until the transaction ends, nobody else changes its password, logins or memberships."""
+    """Locks the account's password, logins and memberships until the transaction ends."""
     connection.execute(select(accounts.c.id).where(accounts.c.id == storable(account_id)).with_for_update())
     return get(connection, account_id)
 
 
 def everyone(connection: Connection) -> list[Account]:
-    return _found(connection, _ALL)
+    return _load(connection, _ALL)
 
 
 def candidates(connection: Connection, workspace: str) -> list[Account]:
-    """Its members, and everyone whose claimed groups might let them in."""
+    """The workspace's members, and every single sign-on account, whose claims may grant access."""
     members = select(memberships.c.account).where(memberships.c.workspace == workspace)
-    return _found(connection, _ALL.where(accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None)))
+    return _load(connection, _ALL.where(accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None)))
 
 
 def any_enabled(connection: Connection) -> bool:
@@ -124,12 +125,18 @@ def lock_administrators(connection: Connection, workspace: str) -> list[str]:
     return list(connection.scalars(query.with_for_update()))
 
 
-def set_membership(connection: Connection, account_id: str, workspace: str, given: Membership | None) -> None:
+def set_membership(
+    connection: Connection, account_id: str, workspace: str, membership: Membership | None
+) -> None:
     key = {"account": account_id, "workspace": workspace}
-    if given is None:
+    if membership is None:
         connection.execute(delete(memberships).filter_by(**key))
     else:
-        upsert(connection, memberships, [key | {"role": given.role, "groups": json.dumps(given.groups)}])
+        upsert(
+            connection,
+            memberships,
+            [key | {"role": membership.role, "groups": json.dumps(membership.groups)}],
+        )
 
 
 def _row(account: Account) -> dict[str, Any]:
@@ -137,9 +144,9 @@ def _row(account: Account) -> dict[str, Any]:
     return row | {"claimed_groups": json.dumps(account.claimed_groups) if account.single_sign_on else None}
 
 
-def _found(connection: Connection, query: Executable, **wanted: str) -> list[Account]:
+def _load(connection: Connection, query: Executable, **parameters: str) -> list[Account]:
     found: dict[str, Account] = {}
-    for row in connection.execute(query, wanted).mappings():
+    for row in connection.execute(query, parameters).mappings():
         if row["id"] not in found:
             account = Account(**{column.name: row[column.name] for column in accounts.columns})
             claimed = row["claimed_groups"] and tuple(json.loads(row["claimed_groups"]))

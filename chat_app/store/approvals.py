@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, select
 
-from chat_app.engine.steps import (
-    Step,
-    card_of,
-)
+from chat_app.engine.steps import Step, card_of
 from chat_app.engine.turn import Turn
 from chat_app.store.base import metadata, storable, upsert
 from chat_app.store.threads import reaches_inboxes, threads
@@ -39,7 +36,7 @@ class Card:
 
 
 def index(connection: Connection, turn: Turn, changed: Sequence[Step]) -> bool:
-    """Whether any of them is for a role, and so in an inbox."""
+    """Indexes the changed steps' cards. Returns whether any needs a staff role, and so shows in an inbox."""
     cards = [
         Card(step.id, turn.id, turn.thread, turn.workspace, card.approver, card.state, card.expires_at)
         for step in changed

@@ -1,4 +1,4 @@
-"""Who did what, and when: sign-ins, role changes, decisions, hand-offs, reviews and publishing."""
+"""The audit log: sign-ins, role changes, decisions, hand-offs, reviews and publishing."""
 
 import json
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ audit_log = Table(
     Column("details", Text, nullable=False),
     Index(None, "workspace", "at"),
 )
-# An agent may have the same id as a person.
-_ABOUT_AGENTS = ("edit_agent", "discard_edit", "publish", "rollback")
+# The subject of these actions is an agent, which may have the same id as a person.
+_AGENT_ACTIONS = ("edit_agent", "discard_edit", "publish", "rollback")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def record(
     /,
     **details: Any,
 ) -> None:
-    """Call it in the transaction that does the thing, so that neither happens without the other."""
+    """Call it in the action's own transaction, so that both are committed or neither is."""
     entry = Entry(new_id(), time(), workspace, storable(actor), action, storable(subject), details)
     connection.execute(insert(audit_log), vars(entry) | {"details": json.dumps(details)})
 
@@ -57,11 +57,11 @@ def recent(
     workspace: str | None,
     before: str = "",
     limit: int = 100,
-    **having: str,
+    **filters: str,
 ) -> list[Entry]:
-    """Newest first, from just after the entry `before`; `having` names columns, and an empty one is any."""
+    """A page of entries older than the entry `before`, newest first. Empty `filters` are ignored."""
     log = audit_log.c
-    chosen = {name: storable(value) for name, value in having.items() if value}
+    chosen = {name: storable(value) for name, value in filters.items() if value}
     query = select(audit_log).filter_by(workspace=workspace, **chosen)
     if last := connection.execute(select(log.at, log.id).filter_by(id=storable(before))).first():
         query = query.where(tuple_(log.at, log.id) < tuple(last))
@@ -69,11 +69,11 @@ def recent(
 
 
 def about(connection: Connection, workspace: str, person: str) -> list[Entry]:
-    """What they did, and what was done to their account."""
+    """The entries in which the person is the actor or the subject."""
     log = audit_log.c
-    done_to_them = (log.subject == person) & log.action.not_in(_ABOUT_AGENTS)
+    is_subject = (log.subject == person) & log.action.not_in(_AGENT_ACTIONS)
     return _load(
-        connection, select(audit_log).where(log.workspace == workspace, (log.actor == person) | done_to_them)
+        connection, select(audit_log).where(log.workspace == workspace, (log.actor == person) | is_subject)
     )
 
 

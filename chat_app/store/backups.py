@@ -1,4 +1,4 @@
-"""Copying a whole store as of one instant. A backup, a restore and a move to PostgreSQL are all this."""
+"""Copies a consistent snapshot of the store, for a backup, a restore or a move to PostgreSQL."""
 
 import shutil
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ from chat_app.store.approvals import approvals
 from chat_app.store.database import StoreUnavailable, begin_writing, make_engine
 from chat_app.store.schema import all_tables, migrate
 
-_PASSING = {"processes", "presence", "signals", "arrivals", "reservations"}
+_TRANSIENT_TABLES = {"processes", "presence", "signals", "arrivals", "reservations"}
 """These describe processes that are running now, and mean nothing in a copy."""
-_BATCH = 500
+_BATCH_ROWS = 500
 
 
 class CopyRefused(Exception):
@@ -23,14 +23,14 @@ class CopyRefused(Exception):
 
 
 def back_up(source: URL, file: Path) -> int:
-    """Into one SQLite file, whichever database it is. It appears whole or not at all."""
+    """Copies either kind of database into one SQLite file, which is created atomically."""
     if file.exists():
         raise CopyRefused(f"{file} exists already. Choose another name.")
     if not file.parent.is_dir():
         raise CopyRefused(f"There is no folder {file.parent}. Create it, or choose another.")
     with TemporaryDirectory(dir=file.parent) as scratch:
         partial = Path(scratch) / "backup.db"
-        conversations = copy(source, _sqlite(partial))
+        conversations = copy(source, _sqlite_url(partial))
         partial.chmod(0o600)
         partial.rename(file)
     return conversations
@@ -42,8 +42,8 @@ def restore(file: Path, target: URL) -> int:
         raise CopyRefused(f"There is no file {file}.")
     with TemporaryDirectory() as scratch:
         # A backup from an earlier release is migrated, and the original must not change.
-        source = _sqlite(Path(shutil.copyfile(file, Path(scratch) / "backup.db")))
-        with _opened(source) as engine:
+        source = _sqlite_url(Path(shutil.copyfile(file, Path(scratch) / "backup.db")))
+        with _open_engine(source) as engine:
             if not _is_a_store(engine):
                 raise CopyRefused(f"{file} is not a Frontdesk backup. `frontdesk backup` writes one.")
             migrate(engine)
@@ -54,8 +54,8 @@ def restore(file: Path, target: URL) -> int:
 
 def copy(source: URL, target: URL) -> int:
     """Returns how many conversations were copied. The target must be empty, and stays so if this fails."""
-    tables = [table for table in all_tables().sorted_tables if table.name not in _PASSING]
-    with _opened(source) as old, _opened(target) as new:
+    tables = [table for table in all_tables().sorted_tables if table.name not in _TRANSIENT_TABLES]
+    with _open_engine(source) as old, _open_engine(target) as new:
         if not _is_a_store(old):
             raise CopyRefused("There is nothing to copy: check FRONTDESK_HOME and FRONTDESK_DATABASE_URL.")
         migrate(old)
@@ -70,7 +70,7 @@ def copy(source: URL, target: URL) -> int:
 
 
 def _copy_table(table: Table, reading: Connection, writing: Connection) -> None:
-    rows = reading.execute(select(table), execution_options={"yield_per": _BATCH})
+    rows = reading.execute(select(table), execution_options={"yield_per": _BATCH_ROWS})
     for batch in rows.partitions():
         writing.execute(insert(table), [dict(zip(table.c.keys(), row, strict=True)) for row in batch])
 
@@ -97,7 +97,7 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
 
 
 @contextmanager
-def _opened(url: URL) -> Iterator[Engine]:
+def _open_engine(url: URL) -> Iterator[Engine]:
     engine = make_engine(url)
     try:
         yield engine
@@ -107,5 +107,5 @@ def _opened(url: URL) -> Iterator[Engine]:
         engine.dispose()
 
 
-def _sqlite(path: Path) -> URL:
+def _sqlite_url(path: Path) -> URL:
     return URL.create("sqlite", database=str(path))

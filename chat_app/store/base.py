@@ -1,4 +1,4 @@
-"""What every table shares. Each is declared beside its queries, which are functions of a connection."""
+"""Helpers shared by all tables. Each table's module holds its queries, as functions of a connection."""
 
 import json
 import re
@@ -26,11 +26,13 @@ metadata = MetaData(
 def upsert(connection: Connection, table: Table, rows: list[dict[str, Any]], *, keep: bool = False) -> None:
     """Inserts rows. Where the key exists it updates the columns given, or with `keep` does nothing."""
     if rows:
-        connection.execute(_upsert(connection.dialect.name, table, () if keep else tuple(rows[0])), rows)
+        connection.execute(
+            _upsert_statement(connection.dialect.name, table, () if keep else tuple(rows[0])), rows
+        )
 
 
 @cache
-def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Executable:
+def _upsert_statement(dialect: str, table: Table, columns: tuple[str, ...]) -> Executable:
     statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     changes = {name: statement.excluded[name] for name in columns if not table.c[name].primary_key}
     key = list(table.primary_key)
@@ -46,7 +48,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def encode(value: Any) -> str:
-    """ASCII JSON, since PostgreSQL takes no NUL and neither database half of a surrogate pair."""
+    """ASCII-only JSON, because PostgreSQL rejects NUL and both databases reject lone surrogates."""
     return json.dumps(_adapter(type(value)).dump_python(value), default=str, separators=(",", ":"))
 
 
@@ -58,21 +60,21 @@ def decode(kind: type[T], text: str) -> T:
 def replace_unstorable(
     connection: Connection, cursor: object, statement: str, values: Any, context: object, many: bool
 ) -> tuple[str, Any]:
-    """Sees every query, so that a NUL or a lone surrogate fails on neither database.
+    """A SQLAlchemy hook that replaces NUL and lone surrogates in every query's parameters.
 
-    Each becomes U+FFFD: if it were dropped, an id that held one would find another's row.
+    They become U+FFFD rather than being dropped, or an id containing one could match another row.
     """
-    return statement, _replaced(values)
+    return statement, _sanitize(values)
 
 
-def _replaced(value: Any) -> Any:
+def _sanitize(value: Any) -> Any:
     if isinstance(value, str):
         return value if value.isascii() and "\0" not in value else _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
-        return {name: _replaced(each) for name, each in value.items()}
-    return type(value)(map(_replaced, value)) if type(value) in (tuple, list) else value
+        return {name: _sanitize(each) for name, each in value.items()}
+    return type(value)(map(_sanitize, value)) if type(value) in (tuple, list) else value
 
 
 def storable(text: str) -> str:
-    """For a plain text column."""
+    """Text that is safe in a text column: no NUL and no lone surrogates."""
     return text.replace("\0", "").encode(errors="replace").decode()

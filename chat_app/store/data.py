@@ -1,4 +1,4 @@
-"""`ctx.data`. A scope is a workspace's own data, or what one rehearsal has changed in its copy."""
+"""Storage for `ctx.data`. A scope is a workspace's data, or one dry run's changes on top of it."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ scopes = Table(
     Column("id", Text, primary_key=True),
     Column("thread_id", Text, ForeignKey("threads.id", ondelete="CASCADE"), index=True),
     Column("version", Integer, nullable=False, server_default="0"),
-    Column("holder", Text),  # The turn that is writing. The lock ends with that turn, at the latest.
+    Column("holder", Text),  # The turn holding the write lock, which lapses when that turn ends.
 )
 entries = Table(
     "data_entries",
@@ -29,7 +29,7 @@ entries = Table(
 
 Contents = tuple[int, Mapping[str, str | None]]
 
-# PostgreSQL takes no NUL and no long key, and neither database half of a surrogate pair. Such a name is
+# PostgreSQL rejects NUL and long keys, and both databases reject lone surrogates. Such a name is
 # stored as U+FFFF and its digest, and the `json` column then holds the pair [name, text].
 _PLAIN_NAME = re.compile("[^\0\ud800-\udfff\uffff]{0,500}")
 _DIGEST_NAME = re.compile("\uffff[0-9a-f]{64}")
@@ -63,21 +63,22 @@ def seed(connection: Connection, scope: str, seeds: Mapping[str, str]) -> list[s
     if new := [name for name in seeds if _stored_name(name) not in known]:
         rows = [_row(scope, name, seeds[name]) | {"seed_digest": digests[name]} for name in new]
         upsert(connection, entries, rows, keep=True)
-        _bump(connection, scope)
+        _bump_version(connection, scope)
     return [name for name in seeds if known.get(_stored_name(name), digests[name]) != digests[name]]
 
 
 def reset(connection: Connection, scope: str, seeds: Mapping[str, str]) -> bool:
-    """False, with nothing changed, while a tool is writing."""
+    """Replaces the data with the seeds. Returns False, and changes nothing, while a tool is writing."""
     if not lock(connection, scope, None):
         return False
     connection.execute(delete(entries).where(entries.c.scope == scope))
-    _bump(connection, scope)
+    _bump_version(connection, scope)
     seed(connection, scope, seeds)
     return True
 
 
 def read(connection: Connection, scope: str, known: Contents | None) -> Contents:
+    """The scope's version and entries. Returns the cached `known` if the version has not changed."""
     version = connection.scalar(select(scopes.c.version).where(scopes.c.id == scope)) or 0
     if known and known[0] == version:
         return known
@@ -88,6 +89,7 @@ def read(connection: Connection, scope: str, known: Contents | None) -> Contents
 
 
 def lock(connection: Connection, scope: str, turn_id: str | None) -> bool:
+    """Takes the scope's write lock. False if another running turn holds it."""
     holder = connection.scalar(select(scopes.c.holder).where(scopes.c.id == scope).with_for_update())
     running = exists().where(turns.c.id == holder, turns.c.process.is_not(None))
     if holder and holder != turn_id and connection.scalar(select(running)):
@@ -104,8 +106,8 @@ def unlock(connection: Connection, scope: str, turn_id: str) -> None:
 
 def write(connection: Connection, scope: str, changes: Mapping[str, str | None]) -> None:
     upsert(connection, entries, [_row(scope, name, text) for name, text in changes.items()])
-    _bump(connection, scope)
+    _bump_version(connection, scope)
 
 
-def _bump(connection: Connection, scope: str) -> None:
+def _bump_version(connection: Connection, scope: str) -> None:
     connection.execute(update(scopes).where(scopes.c.id == scope).values(version=scopes.c.version + 1))

@@ -1,4 +1,4 @@
-"""What the Studio has changed and `frontdesk pull` has not yet written back: agents and documents."""
+"""Studio edits to agents and documents that `frontdesk pull` has not yet written to the files."""
 
 from dataclasses import dataclass
 
@@ -45,7 +45,7 @@ class DocumentEdit:
     base: str
     name: str
     digest: str | None
-    """Of the upload. None if the document was removed."""
+    """The upload's digest. None if the document was removed."""
     original: str | None
     """The digest of the workspace's own file of that name, if there was one."""
 

@@ -1,6 +1,6 @@
 """A conversation's uploads, and the files that agents wrote in it.
 
-A name always gives the same bytes, since answers link to it. A file that is written again is a new row.
+A stored name's content never changes, because answers link to it. Rewriting a file adds a revision.
 """
 
 from typing import NamedTuple
@@ -38,13 +38,13 @@ def latest(connection: Connection, thread_id: str) -> dict[str, Revision]:
 
 
 def listing(connection: Connection, thread_id: str) -> list[tuple[str, int, str]]:
-    """Name, size and origin."""
+    """The name, size and origin of each file."""
     query = select(files.c.name, files.c.size, files.c.origin).where(files.c.thread_id == thread_id)
     return sorted((name, size, origin) for name, size, origin in connection.execute(query))
 
 
 def text_of(connection: Connection, thread_id: str, name: str) -> str | None:
-    """Of the last revision of the file that agents know by that name."""
+    """The text of the latest revision of the file that agents know as `name`."""
     known_as = func.coalesce(files.c.written_as, files.c.name)
     query = select(files.c.text).where(files.c.thread_id == thread_id, known_as == name)
     query = query.order_by(files.c.revision.desc()).limit(1)

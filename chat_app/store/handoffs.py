@@ -1,4 +1,4 @@
-"""Conversations passed to a person, and which operators are at their inbox."""
+"""Hand-offs to a human operator, and which operators are online."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -84,7 +84,7 @@ def change(connection: Connection, hand_off_id: str, **values: Any) -> None:
 
 
 def assign(connection: Connection, hand_off_id: str, operator: str | None, name: str | None) -> None:
-    """With no operator, it waits for one again."""
+    """Assigns the hand-off to an operator, or with None puts it back in the queue."""
     holder = {"operator": operator, "operator_name": name and storable(name), "attended_at": time()}
     change(connection, hand_off_id, state="claimed" if operator else "waiting", **holder)
 
@@ -114,7 +114,7 @@ def anyone_present(connection: Connection, workspace: str, since: float, who: st
 
 
 def unanswered(connection: Connection, thread_ids: Collection[str]) -> set[str]:
-    """Those of the conversations in which their owner had the last word."""
+    """The conversations in which the customer is waiting for an operator's reply."""
     return {row.thread_id for row in connection.execute(_unanswered(thread_ids))}
 
 

@@ -48,14 +48,14 @@ class Note:
 
 @dataclass(frozen=True)
 class Whose:
-    """Every query takes one, so that none can reach another person's notes."""
+    """The filter that every query requires, so that none can reach another person's notes."""
 
     workspace: str
     owner: str
     agent: str | None = None
-    """None for every agent's."""
+    """None matches all agents."""
     dry_run: str | None = None
-    """A rehearsal's thread has notes of its own, which go with it."""
+    """The thread of a dry run, which has separate notes that are deleted with it."""
 
     def rows(self) -> ColumnElement[bool]:
         wanted = {name: value for name, value in vars(self).items() if name != "agent" or value}
@@ -68,16 +68,16 @@ def read(connection: Connection, whose: Whose) -> list[Note]:
 
 
 def add(connection: Connection, whose: Whose, text: str, most: int) -> bool:
-    """False if there are `most` already."""
+    """Adds a note unless it is a duplicate. Returns False if there are `most` notes already."""
     if connection.dialect.name == "postgresql":  # A first note has no row to lock. SQLite has one writer.
         connection.execute(select(func.pg_advisory_xact_lock(crc32(repr(whose).encode()))))
-    kept = read(connection, whose)
-    if any(note.text.casefold() == text.casefold() for note in kept):
+    existing = read(connection, whose)
+    if any(note.text.casefold() == text.casefold() for note in existing):
         return True
-    if len(kept) >= most:
+    if len(existing) >= most:
         return False
-    # Later than the last, even where the clock is coarse.
-    created_at = max([time(), *(note.created_at + 1e-6 for note in kept)])
+    # Keeps the notes in order even if the clock is coarse.
+    created_at = max([time(), *(note.created_at + 1e-6 for note in existing)])
     connection.execute(insert(notes), vars(whose) | {"id": new_id(), "text": text, "created_at": created_at})
     return True
 
@@ -86,7 +86,7 @@ def change(connection: Connection, whose: Whose, note_id: str, text: str) -> Non
     connection.execute(update(notes).where(whose.rows(), notes.c.id == note_id).values(text=text))
 
 
-def remove(connection: Connection, whose: Whose, /, **having: str) -> int:
-    """Those with that `id` or `text`, or else all. Returns how many."""
-    chosen = [notes.c[name] == storable(value) for name, value in having.items()]
+def remove(connection: Connection, whose: Whose, /, **filters: str) -> int:
+    """Deletes the notes with the given `id` or `text`, or all with no filter. Returns how many."""
+    chosen = [notes.c[name] == storable(value) for name, value in filters.items()]
     return connection.execute(delete(notes).where(whose.rows(), *chosen)).rowcount

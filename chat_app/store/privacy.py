@@ -1,14 +1,11 @@
-"""Finding a person in a workspace's records, and taking their name out of what has to stay."""
+"""Queries for exporting and erasing a person's data, and for anonymizing the records that must stay."""
 
 import json
 from dataclasses import replace
 
 from sqlalchemy import Column, Connection, Double, Select, Table, Text, delete, insert, select, update
 
-from chat_app.engine.steps import (
-    cards_in,
-    new_id,
-)
+from chat_app.engine.steps import cards_in, new_id
 from chat_app.engine.transcript import NOTE, Checkpoint
 from chat_app.store import audit, handoffs, threads, turns
 from chat_app.store.approvals import approvals
@@ -21,9 +18,9 @@ from chat_app.store.versions import versions
 from chat_app.workspace.definitions import Person
 
 ERASED = "(erased)"
-"""Opens the id that stands for someone who erased their data."""
+"""The prefix of the alias that replaces an erased person's id."""
 
-# Spending that still counts towards a personal cap, and loses its owner when the cap's period ends.
+# Deferred erasures: spending that counts towards a personal cap is anonymized when the period ends.
 erasures = Table(
     "erasures",
     metadata,
@@ -46,7 +43,7 @@ def owned_threads(connection: Connection, workspace: str, person: str) -> list[s
 
 
 def comments(connection: Connection, thread_id: str) -> dict[str, str | None]:
-    """What was said with each turn's rating, by turn."""
+    """The comment left with each rating, by turn id."""
     query = select(turns.turns.c.id, turns.turns.c.comment).filter_by(thread_id=thread_id)
     return {row.id: row.comment for row in connection.execute(query)}
 
@@ -61,7 +58,7 @@ def attended_threads(connection: Connection, workspace: str, person: str) -> set
 def unname_in_thread(
     connection: Connection, thread: threads.Thread, checkpoint: Checkpoint, person: str, alias: Person
 ) -> None:
-    """Their replies and decisions stay in the locked conversation, which is someone else's."""
+    """Anonymizes a staff member's replies and decisions in someone else's conversation. Lock it first."""
     theirs = (handoffs.handoffs.c.thread_id == thread.id) & (handoffs.handoffs.c.operator == person)
     change = update(handoffs.handoffs).where(theirs)
     connection.execute(
@@ -69,10 +66,10 @@ def unname_in_thread(
     )
     connection.execute(change.values(operator=alias.id, operator_name=alias.name))
     decided = set(connection.scalars(_decisions(thread.workspace, person)))
-    signed = set()
+    reply_prefixes = set()
     for turn in turns.of_thread(connection, thread.id):
         if turn.operator and turn.person.id == person:
-            signed.add(f"{NOTE}{turn.operator},")
+            reply_prefixes.add(f"{NOTE}{turn.operator},")
             turns.save(connection, replace(turn, person=alias, operator=alias.name), person=alias.id)
         for step, card in cards_in(turn.steps):
             if step.id in decided and card.decision:
@@ -80,14 +77,14 @@ def unname_in_thread(
                 turns.save_steps(connection, turn.id, [step])
     for transcript in checkpoint.transcripts.values():
         for index, message in enumerate(transcript.messages):
-            if opening := next(filter(message.text.startswith, signed), None):
-                text = f"{NOTE}{alias.name},{message.text.removeprefix(opening)}"
+            if prefix := next(filter(message.text.startswith, reply_prefixes), None):
+                text = f"{NOTE}{alias.name},{message.text.removeprefix(prefix)}"
                 transcript.messages[index] = replace(message, text=text)
     threads.change(connection, thread.id, checkpoint)
 
 
 def unname_as_staff(connection: Connection, workspace: str, person: str, name: str) -> None:
-    """Authors are stored by name, which people share, so the audit log says whose each row is."""
+    """Anonymizes authorship. Authors are stored by name, which is not unique, so the audit log finds them."""
     connection.execute(delete(handoffs.presence).filter_by(workspace=workspace, operator=person))
     entries = audit.about(connection, workspace, person)
     for entry in (each for each in entries if each.action == "publish"):

@@ -1,4 +1,4 @@
-"""Which processes are alive, so that a dead one's turns do not stay running."""
+"""Process heartbeats, used to find and close the turns of a process that died."""
 
 import os
 import socket
@@ -37,7 +37,7 @@ def leave(connection: Connection, process: str) -> None:
 
 
 def is_alive(connection: Connection, process: str, *, trust_silence: bool) -> bool:
-    """After an outage everyone has been silent, which proves nothing until they have had time to speak."""
+    """Pass `trust_silence=False` just after a database outage, when live processes missed heartbeats too."""
     import psutil
 
     if not (row := connection.execute(select(processes).where(processes.c.id == process)).first()):

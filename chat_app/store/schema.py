@@ -1,4 +1,4 @@
-"""Bringing a database up to this release's tables. Any number of processes may do so at once."""
+"""Runs the migrations. Safe for several processes to do at once."""
 
 import pkgutil
 import threading
@@ -14,7 +14,7 @@ from chat_app.store.database import StoreUnavailable, begin_writing
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _LOCK_KEY = 0x66726F6E
-_ALEMBIC = threading.Lock()  # Its context is a module global.
+_ALEMBIC_LOCK = threading.Lock()  # Alembic's context is a module global.
 
 
 def all_tables() -> MetaData:
@@ -53,5 +53,5 @@ def _upgrade(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with _ALEMBIC:
+    with _ALEMBIC_LOCK:
         command.upgrade(config, "head")

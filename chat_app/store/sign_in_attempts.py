@@ -1,4 +1,4 @@
-"""Counting attempts to sign in, where every replica sees the same count."""
+"""Counters for the sign-in rate limit, shared by all replicas."""
 
 from sqlalchemy import Column, Connection, Double, Integer, Table, Text, delete, select, update
 
@@ -14,14 +14,14 @@ attempts = Table(
 
 
 def prune(connection: Connection, now: float) -> None:
-    over = select(attempts.c.key).where(attempts.c.until <= now).with_for_update(skip_locked=True)
-    connection.execute(delete(attempts).where(attempts.c.key.in_(over)))
+    expired = select(attempts.c.key).where(attempts.c.until <= now).with_for_update(skip_locked=True)
+    connection.execute(delete(attempts).where(attempts.c.key.in_(expired)))
 
 
 def count(connection: Connection, key: str, until: float) -> tuple[int, float]:
-    """How many there are with this one, and when the count ends. The first attempt sets that."""
-    counting = update(attempts).where(attempts.c.key == key).values(made=attempts.c.made + 1)
-    while not (row := connection.execute(counting.returning(attempts.c.made, attempts.c.until)).first()):
+    """Counts an attempt. Returns the total and the end of the window, which the first attempt sets."""
+    increment = update(attempts).where(attempts.c.key == key).values(made=attempts.c.made + 1)
+    while not (row := connection.execute(increment.returning(attempts.c.made, attempts.c.until)).first()):
         upsert(connection, attempts, [{"key": key, "made": 0, "until": until}], keep=True)
     return row.made, row.until
 

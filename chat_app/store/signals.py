@@ -1,4 +1,4 @@
-"""Telling other processes that something changed: NOTIFY on PostgreSQL, a polled table on SQLite."""
+"""Publish/subscribe between processes: NOTIFY on PostgreSQL, a polled table on SQLite."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ _NOTIFY = text(f"SELECT pg_notify('{_CHANNEL}', :payload)")
 
 
 def emit(connection: Connection, origin: str, topic: str, key: str = "") -> None:
-    """Sent if, and when, the transaction commits."""
+    """Publishes a signal when the transaction commits."""
     payload = json.dumps([origin, topic, key])
     if connection.dialect.name == "sqlite":
         connection.execute(_ADD, {"at": time(), "payload": payload})
@@ -39,27 +39,33 @@ def prune(connection: Connection, now: float) -> None:
     connection.execute(delete(signals).where(signals.c.at < now - 60))
 
 
-async def listen(db: Database, ready: Callable[[], None], heard: Callable[[str, str, str], None]) -> None:
-    """Calls `heard` with each signal's origin, topic and key, until the connection fails."""
-    await (_poll if db.is_sqlite else _listen)(db, ready, lambda payload: heard(*json.loads(payload)))
+async def listen(
+    db: Database, on_ready: Callable[[], None], on_signal: Callable[[str, str, str], None]
+) -> None:
+    """Calls `on_signal` with each signal's origin, topic and key, until the connection fails."""
+    await (_poll_sqlite if db.is_sqlite else _listen_postgres)(
+        db, on_ready, lambda payload: on_signal(*json.loads(payload))
+    )
 
 
-async def _poll(db: Database, ready: Callable[[], None], heard: Callable[[str], None]) -> None:
+async def _poll_sqlite(db: Database, on_ready: Callable[[], None], on_signal: Callable[[str], None]) -> None:
     last = await db.read(lambda connection: connection.scalar(select(func.max(signals.c.id)))) or 0
-    ready()
+    on_ready()
     while True:
         await asyncio.sleep(_POLL_SECONDS)
-        for number, payload in await db.read(_after, last):
+        for number, payload in await db.read(_signals_after, last):
             last = number
-            heard(payload)
+            on_signal(payload)
 
 
-def _after(connection: Connection, last: int) -> list[tuple[int, str]]:
+def _signals_after(connection: Connection, last: int) -> list[tuple[int, str]]:
     query = select(signals.c.id, signals.c.payload).where(signals.c.id > last).order_by(signals.c.id)
     return [(number, payload) for number, payload in connection.execute(query)]
 
 
-async def _listen(db: Database, ready: Callable[[], None], heard: Callable[[str], None]) -> None:
+async def _listen_postgres(
+    db: Database, on_ready: Callable[[], None], on_signal: Callable[[str], None]
+) -> None:
     # On a thread, because psycopg's async connections do not run on Windows' default event loop.
     import psycopg
 
@@ -69,10 +75,10 @@ async def _listen(db: Database, ready: Callable[[], None], heard: Callable[[str]
     def relay() -> None:
         with psycopg.connect(address, autocommit=True, connect_timeout=10, keepalives_idle=30) as connection:
             connection.execute(f"LISTEN {_CHANNEL}")
-            loop.call_soon_threadsafe(ready)
+            loop.call_soon_threadsafe(on_ready)
             while not stop.is_set():
                 for notice in connection.notifies(timeout=_POLL_SECONDS):
-                    loop.call_soon_threadsafe(heard, notice.payload)
+                    loop.call_soon_threadsafe(on_signal, notice.payload)
 
     try:
         await asyncio.to_thread(relay)

@@ -14,7 +14,7 @@ REWRITTEN_AT_ONCE_BYTES = 20_000_000
 SECONDS_BETWEEN_REWRITES_PER_MEGABYTE = 10
 """Writes wait while the file is rewritten, so a larger file is rewritten less often."""
 
-# Kept in the file's header, so that a crash does not forget an erasure. A file starts with the first.
+# Stored in the file's `user_version`, so that a pending scrub survives a crash. A new file has 0.
 _NEVER_SCRUBBED, _CLEAN, _HOLDS_ERASED, _BEING_REWRITTEN = range(4)
 _WAIT_FOR_READERS_MS = 100
 
@@ -27,7 +27,7 @@ def mark_erased(connection: Connection) -> None:
 
 
 def notice_erasure(connection: Connection, statement: Any, *details: Any) -> None:
-    """Listens to each statement, so that no way of deleting a conversation or a note can forget to say so."""
+    """A SQLAlchemy hook that calls `mark_erased` when a conversation or note is deleted or a note edited."""
     if isinstance(statement, Delete | Update):
         result: CursorResult[Any] = details[-1]
         tables = ("threads", "notes") if isinstance(statement, Delete) else ("notes",)
@@ -41,10 +41,10 @@ class Scrubber:
         self._rewritten_at = float("-inf")
 
     def scrub(self, connection: sqlite3.Connection) -> bool:
-        """False if a reader still needs the log."""
+        """Removes any erased text, if a rewrite is due. Returns False if a reader still needs the log."""
         if (state := _pragma(connection, "user_version")) == _CLEAN:
             return True
-        if not _empty_log(connection):
+        if not _truncate_wal(connection):
             return False
         size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
         due = self._rewritten_at + size / 1e6 * SECONDS_BETWEEN_REWRITES_PER_MEGABYTE
@@ -53,7 +53,7 @@ class Scrubber:
         self._rewritten_at = time.monotonic()
         connection.execute(f"PRAGMA user_version={_BEING_REWRITTEN}")
         connection.execute("VACUUM")
-        if not _empty_log(connection):
+        if not _truncate_wal(connection):
             return False
         with connection:
             connection.execute("BEGIN IMMEDIATE")
@@ -63,14 +63,14 @@ class Scrubber:
         return True
 
 
-def _empty_log(connection: sqlite3.Connection) -> bool:
-    """Writers wait while this waits, so it does not outwait a backup."""
-    usual = _pragma(connection, "busy_timeout")
+def _truncate_wal(connection: sqlite3.Connection) -> bool:
+    """Uses a short timeout, because writers are blocked while it waits for a long reader such as a backup."""
+    previous_timeout = _pragma(connection, "busy_timeout")
     connection.execute(f"PRAGMA busy_timeout={_WAIT_FOR_READERS_MS}")
     try:
         return not _pragma(connection, "wal_checkpoint(TRUNCATE)")
     finally:
-        connection.execute(f"PRAGMA busy_timeout={usual}")
+        connection.execute(f"PRAGMA busy_timeout={previous_timeout}")
 
 
 def _pragma(connection: sqlite3.Connection, name: str) -> int:

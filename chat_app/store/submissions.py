@@ -1,4 +1,4 @@
-"""The forms that were sent, where every replica sees them. A reply is encrypted before it comes here."""
+"""Submitted forms, shared by all replicas so that each runs once. Replies arrive already encrypted."""
 
 from dataclasses import dataclass
 from time import time
@@ -40,17 +40,17 @@ submissions = Table(
 @dataclass(frozen=True)
 class Submission:
     attempt: str
-    """Names the request that runs it, or ran it."""
+    """The id of the request that runs or ran it."""
     process: str
     state: str
     """`running`, `done`, `refused`, or `failed` when its outcome is unknown."""
     is_latest: bool
-    """False once the same browser has had another form done."""
+    """False once the same browser has completed a later form."""
     reply: bytes | None
 
 
 def claim(connection: Connection, id: str, attempt: str, browser: str, process: str) -> Submission | None:
-    """Gives the submission that holds this id, which is the caller's if it bears their `attempt`."""
+    """Tries to claim the id, and returns its submission. The caller won if `attempt` matches theirs."""
     now = time()
     _prune(connection, now)
     connection.execute(delete(submissions).filter_by(id=id, state="refused"))

@@ -1,4 +1,4 @@
-"""Telling a person's open tabs, in every process, that one of their conversations was renamed or deleted."""
+"""The signal that tells a person's open tabs that a conversation was renamed or deleted."""
 
 import json
 from hashlib import sha256
@@ -7,11 +7,11 @@ from sqlalchemy import Connection
 
 from chat_app.store import signals
 
-_NO_PROCESS = ""  # So that the sender's own process hears it too.
+_NO_PROCESS = ""  # An origin that matches no process, so that the sender receives the signal too.
 
 
 def topic(workspace: str, owner: str) -> str:
-    """A digest, as a signal is stored for a minute and must not name someone who has been erased."""
+    """Hashed, because signals are stored for a minute and must not name an erased person."""
     return "threads:" + sha256(json.dumps([workspace, owner]).encode()).hexdigest()
 
 

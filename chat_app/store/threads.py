@@ -67,15 +67,15 @@ class Thread:
 
 
 _SUMMARY = select(*(threads.c[each.name] for each in fields(Thread)))
-_IS_IT = threads.c.id == bindparam("thread")
-_GET = _SUMMARY.where(_IS_IT)
+_BY_ID = threads.c.id == bindparam("thread")
+_GET = _SUMMARY.where(_BY_ID)
 _LOCK = _GET.add_columns(threads.c.checkpoint).with_for_update()
-_CHANGE = update(threads).where(_IS_IT)
-_ADD = insert(threads)
+_UPDATE = update(threads).where(_BY_ID)
+_INSERT = insert(threads)
 
 
 def add(connection: Connection, thread: Thread) -> None:
-    connection.execute(_ADD, vars(thread))
+    connection.execute(_INSERT, vars(thread))
 
 
 def get(connection: Connection, thread_id: str) -> Thread | None:
@@ -94,7 +94,7 @@ def change(
 ) -> None:
     if checkpoint:
         values["checkpoint"] = encode(checkpoint)
-    connection.execute(_CHANGE, {"thread": thread_id, **values})
+    connection.execute(_UPDATE, {"thread": thread_id, **values})
 
 
 def recent(
@@ -105,7 +105,7 @@ def recent(
     before: str | None,
     limit: int,
 ) -> list[Thread]:
-    """Newest first, from just after the thread `before`. Those in which nothing was said are left out."""
+    """A page of non-empty threads older than the thread `before`, newest first."""
     query = _SUMMARY.where(threads.c.turn_count > 0, threads.c.listed)
     if owner is not None:
         query = query.where(threads.c.owner == owner)
@@ -120,11 +120,12 @@ def recent(
 
 
 def reaches_inboxes(with_tours: bool) -> ColumnElement[bool]:
+    """The condition for threads whose approvals and hand-offs staff see. Tours are listed dry runs."""
     return threads.c.listed if with_tours else ~threads.c.dry_run
 
 
 def remove(connection: Connection, thread_id: str) -> None:
-    """Its turns, steps, approvals, files and scratch data go with it."""
+    """Deletes the thread, and by cascade its turns, steps, approvals, files and dry-run data."""
     connection.execute(delete(threads).where(threads.c.id == thread_id))
 
 

@@ -37,20 +37,20 @@ tokens = Table(
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, index=True),
 )
-_LIVE = (
+_UNEXPIRED = (
     select(*(column for column in tokens.columns if column.name != "digest"))
     .where(tokens.c.kind == bindparam("kind"))
     .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > bindparam("now")))
     .order_by(tokens.c.created_at)
 )
-_BY_DIGEST = _LIVE.where(tokens.c.digest == bindparam("digest"))
-_BY_ACCOUNT = _LIVE.where(tokens.c.account == bindparam("account"))
+_BY_DIGEST = _UNEXPIRED.where(tokens.c.digest == bindparam("digest"))
+_BY_ACCOUNT = _UNEXPIRED.where(tokens.c.account == bindparam("account"))
 
 
 @dataclass(frozen=True)
 class Token:
     id: str
-    """Safe to show: it names the token, and opens nothing."""
+    """Safe to show: it identifies the token but grants no access."""
     kind: Kind
     account: str | None
     """None for a guest's login."""
@@ -63,7 +63,7 @@ class Token:
 def issue(
     connection: Connection, kind: Kind, account: str | None, seconds: float | None, label: str = ""
 ) -> tuple[Token, str]:
-    """The secret is given this once."""
+    """Creates a token and returns it with its secret, which cannot be recovered later."""
     now = time()
     token = Token(secrets.token_hex(8), kind, account, storable(label), now, seconds and now + seconds)
     secret = f"fd_{token.id}_{secrets.token_hex(32)}"
@@ -91,7 +91,7 @@ def revoke_all(connection: Connection, account: str, *kinds: Kind, but: str = ""
 
 
 def revoke_invitations_by(connection: Connection, inviter: str, workspace: str | None = None) -> None:
-    """Those that they made in one workspace, or in any."""
+    """Revokes the invitations that `inviter` made in one workspace, or in all."""
     theirs = delete(tokens).filter_by(kind="invitation", label=inviter)
     made_there = tokens.c.account.in_(select(accounts.c.id).filter_by(made_in=workspace))
     connection.execute(theirs.where(made_there) if workspace else theirs)
@@ -102,5 +102,5 @@ def digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _unexpired(connection: Connection, query: Executable, **wanted: str) -> list[Token]:
-    return [Token(**row) for row in connection.execute(query, {"now": time(), **wanted}).mappings()]
+def _unexpired(connection: Connection, query: Executable, **parameters: str) -> list[Token]:
+    return [Token(**row) for row in connection.execute(query, {"now": time(), **parameters}).mappings()]

@@ -40,7 +40,7 @@ turns = Table(
     Column("rating", Integer),
     Column("comment", Text),
     Column("process", Text, index=True),  # Set only while it runs.
-    Column("began_with", Text),  # Once it has paused: what it resumes from.
+    Column("began_with", Text),  # Set when it pauses: the state that it resumes from.
     Column("body", Text, nullable=False),
     Index(None, "thread_id", "number", unique=True),
     Index(None, "workspace", "started_at"),
@@ -53,9 +53,9 @@ steps = Table(
     Column("body", Text, nullable=False),
 )
 
-_ADD = insert(turns)
-_CHANGE = update(turns).where(turns.c.id == bindparam("turn"))
-_CHANGE_OWN = _CHANGE.where(turns.c.process == bindparam("holder"))
+_INSERT = insert(turns)
+_UPDATE = update(turns).where(turns.c.id == bindparam("turn"))
+_UPDATE_IF_HELD = _UPDATE.where(turns.c.process == bindparam("holder"))
 
 
 @dataclass(slots=True)
@@ -82,38 +82,40 @@ class _StoredStep:
     @staticmethod
     def of(step: Step) -> "_StoredStep":
         prompt = step.prompt if isinstance(step, ModelStep) else None
-        return _StoredStep(step.kind, step.details_json(), prompt, *(getattr(step, name) for name in _COMMON))
+        return _StoredStep(
+            step.kind, step.details_json(), prompt, *(getattr(step, name) for name in _COMMON_FIELDS)
+        )
 
     def as_step(self) -> Step:
         step = STEP_TYPES[self.kind].from_details(
-            self.details, **{name: getattr(self, name) for name in _COMMON}
+            self.details, **{name: getattr(self, name) for name in _COMMON_FIELDS}
         )
         if isinstance(step, ModelStep):
             step.prompt = self.prompt
         return step
 
 
-_COMMON = [each.name for each in fields(Step) if each.name != "steps"]
+_COMMON_FIELDS = [each.name for each in fields(Step) if each.name != "steps"]
 
 
-def _changing(turn: Turn) -> dict[str, Any]:
+def _mutable_columns(turn: Turn) -> dict[str, Any]:
     return {"status": turn.status, "seconds": turn.seconds, "body": encode(replace(turn, steps=[]))}
 
 
 def add(connection: Connection, turn: Turn, process: str | None) -> None:
     row = {"id": turn.id, "thread_id": turn.thread, "number": turn.number, "workspace": turn.workspace}
     row |= {"person": turn.person.id, "started_at": turn.started_at, "process": process}
-    connection.execute(_ADD, row | _changing(turn))
+    connection.execute(_INSERT, row | _mutable_columns(turn))
 
 
 def save(connection: Connection, turn: Turn, **values: Any) -> None:
-    connection.execute(_CHANGE, {"turn": turn.id, **_changing(turn), **values})
+    connection.execute(_UPDATE, {"turn": turn.id, **_mutable_columns(turn), **values})
 
 
 def hold(connection: Connection, turn_id: str, process: str) -> bool:
-    """Whether this process still runs the turn. If so, nobody takes it over until the transaction ends."""
+    """Whether this process still runs the turn. If so, the row stays locked until the transaction ends."""
     return bool(
-        connection.execute(_CHANGE_OWN, {"turn": turn_id, "holder": process, "process": process}).rowcount
+        connection.execute(_UPDATE_IF_HELD, {"turn": turn_id, "holder": process, "process": process}).rowcount
     )
 
 
@@ -126,7 +128,7 @@ def save_steps(connection: Connection, turn_id: str, changed: Sequence[Step]) ->
 
 
 def rate(connection: Connection, turn_id: str, rating: int | None, comment: str | None) -> None:
-    connection.execute(_CHANGE, {"turn": turn_id, "rating": rating, "comment": comment and storable(comment)})
+    connection.execute(_UPDATE, {"turn": turn_id, "rating": rating, "comment": comment and storable(comment)})
 
 
 def get(connection: Connection, turn_id: str) -> Turn | None:
@@ -154,13 +156,15 @@ def running(connection: Connection) -> list[tuple[str, str, str]]:
     return [(row[0], row[1], row[2]) for row in connection.execute(query)]
 
 
-def _load(connection: Connection, which: ColumnElement[bool]) -> list[Turn]:
-    # Turns first: a turn that reads as ended then has all its steps.
+def _load(connection: Connection, condition: ColumnElement[bool]) -> list[Turn]:
+    # Turns are read before steps, so that a turn seen as finished has all its steps.
     rows = connection.execute(
-        select(turns.c.body, turns.c.rating).where(which).order_by(turns.c.number)
+        select(turns.c.body, turns.c.rating).where(condition).order_by(turns.c.number)
     ).all()
     flat: defaultdict[str, list[Step]] = defaultdict(list)
-    for turn_id, body in connection.execute(select(steps.c.turn_id, steps.c.body).join(turns).where(which)):
+    for turn_id, body in connection.execute(
+        select(steps.c.turn_id, steps.c.body).join(turns).where(condition)
+    ):
         flat[turn_id].append(decode(_StoredStep, body).as_step())
     loaded = [(decode(Turn, body), rating) for body, rating in rows]
     return [replace(turn, rating=rating, steps=as_tree(flat[turn.id])) for turn, rating in loaded]

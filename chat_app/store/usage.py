@@ -1,4 +1,4 @@
-"""Sums of what was spent and how conversations went, grouped one way at a time."""
+"""Usage statistics: spending and conversation counts, grouped by day, agent, model or person."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class Calls:
 
     @property
     def counted_usd(self) -> Decimal:
-        """Towards a cap."""
+        """The amount that counts towards a spending cap, which includes assumed prices."""
         return (self.nano_usd + self.assumed_nano_usd) * NANO
 
     @property
@@ -61,12 +61,12 @@ class Figures:
 def figures(
     connection: Connection, workspace: str, edges: Sequence[float], by: Grouping
 ) -> dict[str, Figures]:
-    """Between the first and last of `edges`, which part the days. A day's key is its index, as text.
+    """Statistics by group. `edges` are the period's day boundaries; a day's key is its index, as text.
 
     A message counts for every agent and model that worked on it.
     """
     found = spending(connection, workspace, edges, by)
-    for key, *counts in connection.execute(_messages(_said(workspace, edges, by))):
+    for key, *counts in connection.execute(_message_totals(_user_messages(workspace, edges, by))):
         row = found[key] = Figures(found.get(key, Figures()).calls, *counts)
         # Rounded, since the databases add floats in different orders.
         row.seconds = row.seconds and round(row.seconds, 3)
@@ -76,15 +76,17 @@ def figures(
 def spending(
     connection: Connection, workspace: str, edges: Sequence[float], by: Grouping, guests: bool = False
 ) -> dict[str, Figures]:
-    """As `figures`, with the model calls alone."""
+    """Like `figures`, but fills in only the model calls."""
     found: defaultdict[str, Figures] = defaultdict(Figures)
-    for key, kind, *sums in connection.execute(_calls(workspace, edges, by, guests)):
+    for key, kind, *sums in connection.execute(_call_totals(workspace, edges, by, guests)):
         found[key].calls[kind] = Calls(*(int(each or 0) for each in sums))
     return dict(found)
 
 
-def _calls(workspace: str, edges: Sequence[float], by: Grouping, guests: bool) -> Select[*tuple[Any, ...]]:
-    key = _day(charges.c.at, edges) if by == "day" else charges.c[by]
+def _call_totals(
+    workspace: str, edges: Sequence[float], by: Grouping, guests: bool
+) -> Select[*tuple[Any, ...]]:
+    key = _day_index(charges.c.at, edges) if by == "day" else charges.c[by]
     kind = case((charges.c.basis.in_(("reported", "computed")), "real"), else_=charges.c.basis)
     theirs = Spenders(workspace, guests=guests).among(charges, charges)
     within = (*theirs, charges.c.at >= edges[0], charges.c.at < edges[-1])
@@ -100,8 +102,8 @@ def _calls(workspace: str, edges: Sequence[float], by: Grouping, guests: bool) -
     return select(rows.key, rows.kind, *sums).group_by(rows.key, rows.kind)
 
 
-def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
-    """People's messages, once for each key. Rehearsals and operators' replies are left out."""
+def _user_messages(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
+    """One row for each user message and group key. Dry runs and operators' replies are left out."""
     # Not a join, for which SQLite reads every hand-off again for each turn.
     opened_hand_off = turns.c.id.in_(_hand_off_turns(workspace, edges[0]))
     facts = (turns.c.id, turns.c.thread_id, turns.c.status, turns.c.seconds, turns.c.rating)
@@ -110,11 +112,11 @@ def _said(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
     query = query.where(turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.dry_run)
     query = query.where(turns.c.started_at >= edges[0], turns.c.started_at < edges[-1])
     if by in ("day", "person"):
-        key = _day(turns.c.started_at, edges) if by == "day" else turns.c.person
+        key = _day_index(turns.c.started_at, edges) if by == "day" else turns.c.person
         return query.add_columns(key.label("key")).subquery()
-    worked = select(charges.c.turn_id, charges.c[by].label("key")).distinct()
-    workers = worked.where(charges.c.workspace == workspace, charges.c.at >= edges[0]).subquery()
-    return query.join(workers, workers.c.turn_id == turns.c.id).add_columns(workers.c.key).subquery()
+    charged = select(charges.c.turn_id, charges.c[by].label("key")).distinct()
+    keys = charged.where(charges.c.workspace == workspace, charges.c.at >= edges[0]).subquery()
+    return query.join(keys, keys.c.turn_id == turns.c.id).add_columns(keys.c.key).subquery()
 
 
 def _hand_off_turns(workspace: str, since: float) -> Select[str]:
@@ -128,8 +130,8 @@ def _hand_off_turns(workspace: str, since: float) -> Select[str]:
     return select(last).where(*theirs)
 
 
-def _messages(said: Subquery) -> Select[*tuple[Any, ...]]:
-    rows = said.c
+def _message_totals(messages: Subquery) -> Select[*tuple[Any, ...]]:
+    rows = messages.c
     answered = rows.status.not_in(("running", "handed_off")) | rows.handed_off
     return select(
         rows.key,
@@ -147,10 +149,13 @@ def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
-def _day(at: ColumnElement[float], edges: Sequence[float], first: int = 0) -> ColumnElement[str]:
+def _day_index(at: ColumnElement[float], edges: Sequence[float], first: int = 0) -> ColumnElement[str]:
     """A binary search, since SQLite knows no time zones and a day is not always 24 hours."""
     if len(edges) <= 2:
         return literal(str(first))
     middle = len(edges) // 2
-    earlier, later = _day(at, edges[: middle + 1], first), _day(at, edges[middle:], first + middle)
+    earlier, later = (
+        _day_index(at, edges[: middle + 1], first),
+        _day_index(at, edges[middle:], first + middle),
+    )
     return case((at < edges[middle], earlier), else_=later)

@@ -35,7 +35,7 @@ class Version:
     number: int
     definition: str
     replaced: int | None
-    """What was in production when it was published, and so where a rollback goes."""
+    """The version in production when this one was published, to which a rollback returns."""
     at: float
     author: str
     override: str | None

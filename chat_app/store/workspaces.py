@@ -15,11 +15,11 @@ def folder_of(connection: Connection, workspace: str) -> str | None:
 
 
 def register(connection: Connection, workspace: str, folder: str, *, move: bool = False) -> str | None:
-    """The folder on record afterwards."""
+    """Records the folder if the id is new or `move` is set. Returns the folder now on record."""
     upsert(connection, workspaces, [{"id": workspace, "folder": folder}], keep=not move)
     return folder_of(connection, workspace)
 
 
 def lock(connection: Connection, workspace: str) -> None:
-    """Until the transaction ends, for a check and a change that must not be parted."""
+    """Locks the workspace's row until the transaction ends, to make a check and a change atomic."""
     connection.execute(select(workspaces.c.id).where(workspaces.c.id == workspace).with_for_update())

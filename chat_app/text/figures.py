@@ -71,10 +71,10 @@ def _any_of(names: list[str]) -> str:
     )
 
 
-# One character for one, so that positions hold.
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："} | str.maketrans(
-    "\u00a0\u202f\u2009\u3000￥￡’–İ", "    ¥£'-i"
-)
+# Maps one character to one, so that offsets stay valid.
+_TO_HALF_WIDTH = {
+    code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，："
+} | str.maketrans("\u00a0\u202f\u2009\u3000￥￡’–İ", "    ¥£'-i")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _NUMBER = re.compile(r"\d(?:\d{0,2}+(?:[ ']\d{3}(?!\d)){1,6}+|\d*+)(?:[.,]\d++)*+")
 _CURRENCY_BEFORE = re.compile(
@@ -91,20 +91,20 @@ _MONTH = (
     r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ene|abr|dic)\.?)"
 )
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
-_UNTIL = "(?:[ ]?-[ ]?|[ ](?:to|and|or|al|y|a)[ ])"
+_RANGE = "(?:[ ]?-[ ]?|[ ](?:to|and|or|al|y|a)[ ])"
 _YEAR = r"(?:19|20)\d\d"
 # Matched from a number's first digit: what it opens is a date, a time, an ordinal or a code.
-_NO_AMOUNT = re.compile(
+_NOT_AN_AMOUNT = re.compile(
     rf"""{_YEAR}-\d\d-\d\dt[\d:.]++(?:[+-]\d\d:\d\d)?
     | \d{{1,4}}([-/])\d{{1,4}}(?:\1\d++)++ | \d\d?/(?:\d\d?|{_YEAR})(?!\d|[.,]\d)
     | \d\d?(?:[:：]\d\d)++
-    | (?:\d\d?{_UNTIL})?\d\d?(?:\.\d\d)?[ ]?(?:[ap]\.?[ ]?m\b|o'clock)
-    | (?:{_DAY}{_UNTIL})?{_DAY}[ ](?:of[ ]|de[ ])?{_MONTH}(?![a-z])(?:,?[ ](?:del?[ ])?{_YEAR})?
+    | (?:\d\d?{_RANGE})?\d\d?(?:\.\d\d)?[ ]?(?:[ap]\.?[ ]?m\b|o'clock)
+    | (?:{_DAY}{_RANGE})?{_DAY}[ ](?:of[ ]|de[ ])?{_MONTH}(?![a-z])(?:,?[ ](?:del?[ ])?{_YEAR})?
     | {_YEAR}[ ]?年 | \d\d?[ ]?(?:[月日号楼]|点(?:[ ]?\d\d?[ ]?分)?) | \d++(?:st|nd|rd|th|\.?[ºª])
     | \d++(?:[a-z]++\d[a-z\d]*+)""",
     re.VERBOSE,
 )
-_DAY_AFTER_MONTH = re.compile(rf"(?:{_DAY}(?:{_UNTIL}{_DAY})?(?:,? {_YEAR})?|{_YEAR})(?![.,]?\d)")
+_DAY_AFTER_MONTH = re.compile(rf"(?:{_DAY}(?:{_RANGE}{_DAY})?(?:,? {_YEAR})?|{_YEAR})(?![.,]?\d)")
 _MONTH_BEFORE = re.compile(rf"\b{_MONTH},? (?:del? )?\Z")
 _YEAR_BEFORE = re.compile(r"\b(?:in|since|until|year|en|desde|año) \Z")
 _NAME_BEFORE = re.compile(
@@ -115,25 +115,25 @@ _NAME_BEFORE = re.compile(
 )
 _LIST_NUMBER = re.compile(r"\d{1,3}(?:[.)](?:\s|\*)|、|\.[^\x00-\x7f])")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t>#*(-]*\Z|[ :：]\(\Z")
-_MARKS_AND_LINKS = re.compile(r"[\[【]\^?\d{1,3}(?:[,-] ?\d{1,3}){0,20}[\]】]|https?://[!-~]++")
+_CITATIONS_AND_LINKS = re.compile(r"[\[【]\^?\d{1,3}(?:[,-] ?\d{1,3}){0,20}[\]】]|https?://[!-~]++")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])(?:\d{3}\1|\d\d,)*\d{3}")
-_LONGEST = 40
+_MAX_NUMBER_LENGTH = 40
 
 
 def read_figures(text: str) -> list[Figure]:
-    """The amounts written in digits. Dates, times, list numbers, citation marks and codes are none."""
-    seen = _NOT_ASCII.sub(lambda match: match[0].translate(_NARROW), text).lower()
-    seen = _MARKS_AND_LINKS.sub(lambda match: "\0" * len(match[0]), seen)
+    """The amounts written in digits. Skips dates, times, list numbers, citations and codes."""
+    normalized = _NOT_ASCII.sub(lambda match: match[0].translate(_TO_HALF_WIDTH), text).lower()
+    normalized = _CITATIONS_AND_LINKS.sub(lambda match: "\0" * len(match[0]), normalized)
     figures: list[Figure] = []
     at = 0
-    while number := _NUMBER.search(seen, at):
+    while number := _NUMBER.search(normalized, at):
         start, at = number.span()
-        before = seen[max(figures[-1].end if figures else 0, start - 16) : start]
+        before = normalized[max(figures[-1].end if figures else 0, start - 16) : start]
         currency = _CURRENCY_BEFORE.search(before)
-        after = _UNIT_AFTER.match(seen, at)
+        after = _UNIT_AFTER.match(normalized, at)
         assert after  # every part of it is optional
         unit = UNITS["$"] if currency else UNITS.get(after["unit"])
-        if not currency and (skip_to := _end_of_other(seen, number, before, unit)):
+        if not currency and (skip_to := _end_of_non_amount(normalized, number, before, unit)):
             at = max(at, skip_to)
             continue
         scale = _SCALES.get(after["scale"], Decimal(1))
@@ -144,33 +144,33 @@ def read_figures(text: str) -> list[Figure]:
         else:
             at = after.end() if unit else max(at, after.end("scale"))
         written = f"0.{number[0]}" if currency and before.endswith(".") else number[0]
-        if values := _readings(written, unit):
+        if values := _possible_values(written, unit):
             start -= len(currency[0]) if currency else 0
             figures.append(Figure(text[start:at], start, at, tuple(value * scale for value in values), unit))
         elif currency or "," in written:
-            figures += _listed(text, seen, number, unit)
+            figures += _split_at_commas(text, normalized, number, unit)
     return figures
 
 
-def _end_of_other(seen: str, number: re.Match[str], before: str, unit: Unit | None) -> int | None:
+def _end_of_non_amount(normalized: str, number: re.Match[str], before: str, unit: Unit | None) -> int | None:
     """Where the date, code or list number ends that this number begins, if it is one."""
     start = number.start()
     if unit and unit.measure in ("money", "percent"):
         return None
-    if other := _NO_AMOUNT.match(seen, start):
+    if other := _NOT_AN_AMOUNT.match(normalized, start):
         return other.end()
     if unit:
         return None
-    if (day := _DAY_AFTER_MONTH.match(seen, start)) and _MONTH_BEFORE.search(before):
+    if (day := _DAY_AFTER_MONTH.match(normalized, start)) and _MONTH_BEFORE.search(before):
         return day.end()
     is_year = len(number[0]) == 4 and number[0][:2] in ("19", "20") and _YEAR_BEFORE.search(before)
-    is_listed = _LIST_NUMBER.match(seen, start) and _LINE_START.search(before)
+    is_listed = _LIST_NUMBER.match(normalized, start) and _LINE_START.search(before)
     is_name = number[0].isdigit() and _NAME_BEFORE.search(before)
     return number.end() if is_year or is_listed or is_name else None
 
 
-def _readings(written: str, unit: Unit | None) -> list[Decimal]:
-    if len(written) > _LONGEST:
+def _possible_values(written: str, unit: Unit | None) -> list[Decimal]:
+    if len(written) > _MAX_NUMBER_LENGTH:
         return []
     if written.isdigit():
         return [Decimal(written)]
@@ -186,7 +186,9 @@ def _readings(written: str, unit: Unit | None) -> list[Decimal]:
     return readings
 
 
-def _listed(text: str, seen: str, number: re.Match[str], unit: Unit | None) -> Iterator[Figure]:
-    """2500,4000,8000 is no one number, but three."""
-    for part in re.compile(r"\d{1,40}(?:\.\d{1,9})?").finditer(seen, *number.span()):
+def _split_at_commas(
+    text: str, normalized: str, number: re.Match[str], unit: Unit | None
+) -> Iterator[Figure]:
+    """Reads 2500,4000,8000 as three numbers."""
+    for part in re.compile(r"\d{1,40}(?:\.\d{1,9})?").finditer(normalized, *number.span()):
         yield Figure(text[part.start() : part.end()], *part.span(), (Decimal(part[0]),), unit)

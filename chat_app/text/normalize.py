@@ -1,4 +1,4 @@
-"""Comparing text as people read it."""
+"""Normalizes text for comparison."""
 
 import unicodedata
 

@@ -17,21 +17,21 @@ class Number:
     """The word is as often an article or a pronoun: "a", "una", "一"."""
 
 
-def _counting(words: str, first: int, step: int = 1) -> dict[str, int]:
+def _number_words(words: str, first: int, step: int = 1) -> dict[str, int]:
     return {word: first + step * index for index, word in enumerate(words.split())}
 
 
 _SMALL = {
-    **_counting("zero one two three four five six seven eight nine ten eleven twelve thirteen", 0),
-    **_counting("fourteen fifteen sixteen seventeen eighteen nineteen", 14),
-    **_counting("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10),
-    **_counting("cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce", 0),
-    **_counting("quince dieciseis diecisiete dieciocho diecinueve veinte veintiuno veintidos", 15),
-    **_counting("veintitres veinticuatro veinticinco veintiseis veintisiete veintiocho veintinueve", 23),
-    **_counting("treinta cuarenta cincuenta sesenta setenta ochenta noventa", 30, 10),
+    **_number_words("zero one two three four five six seven eight nine ten eleven twelve thirteen", 0),
+    **_number_words("fourteen fifteen sixteen seventeen eighteen nineteen", 14),
+    **_number_words("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10),
+    **_number_words("cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce", 0),
+    **_number_words("quince dieciseis diecisiete dieciocho diecinueve veinte veintiuno veintidos", 15),
+    **_number_words("veintitres veinticuatro veinticinco veintiseis veintisiete veintiocho veintinueve", 23),
+    **_number_words("treinta cuarenta cincuenta sesenta setenta ochenta noventa", 30, 10),
     **{
         stem + ending: value
-        for stem, value in _counting(
+        for stem, value in _number_words(
             "doscient trescient cuatrocient quinient seiscient setecient ochocient novecient", 200, 100
         ).items()
         for ending in ("os", "as")
@@ -50,7 +50,7 @@ _PHRASES: dict[str, float] = {
 _PHRASES |= {"media docena": 6, "half an": 0.5, "half a": 0.5, "a single": 1, "an": 1, "a": 1}
 _DOUBTFUL = {"a", "an", "un", "una", "one", "uno", "once", "一"}
 
-_HAN_DIGITS = _counting("零 一 二 三 四 五 六 七 八 九", 0) | {"〇": 0, "两": 2, "兩": 2, "俩": 2}
+_HAN_DIGITS = _number_words("零 一 二 三 四 五 六 七 八 九", 0) | {"〇": 0, "两": 2, "兩": 2, "俩": 2}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "萬": 10_000}
 
 _WORD = "|".join(sorted([*_SMALL, *_SCALES], key=len, reverse=True))

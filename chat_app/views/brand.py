@@ -1,4 +1,4 @@
-"""A workspace's name, mark and colour, in a form that loads nothing."""
+"""A workspace's name, logo and colour, inlined so that a page needs no further request."""
 
 import re
 from base64 import b64encode
@@ -14,7 +14,7 @@ from chat_app.workspace.workspace import Workspace
 class Look:
     name: str
     logo: str
-    """A data: address."""
+    """A `data:` URL."""
     style: str
     """For the `style` attribute of <html>."""
 
@@ -26,12 +26,12 @@ def look_of(workspace: Workspace | None) -> Look:
         name, colour = brand.name or workspace.settings.title or workspace.id, brand.colour or ""
         if brand.logo and (workspace.folder / brand.logo).is_file():
             logo = workspace.folder / brand.logo
-    address = _data_address(logo, logo.stat().st_mtime_ns)
-    return Look(name, address, f"--fd-brand: {colour}" if re.fullmatch(r"#?\w+", colour) else "")
+    url = _data_url(logo, logo.stat().st_mtime_ns)
+    return Look(name, url, f"--fd-brand: {colour}" if re.fullmatch(r"#?\w+", colour) else "")
 
 
 @lru_cache(maxsize=32)
-def _data_address(image: Path, _modified: int) -> str:
+def _data_url(image: Path, _modified: int) -> str:
     # Not from mimetypes, whose table differs from one system to the next.
     kind = image.suffix.lower().removeprefix(".")
     kind = {"svg": "svg+xml", "jpg": "jpeg"}.get(kind, kind)

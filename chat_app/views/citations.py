@@ -1,4 +1,4 @@
-"""Each agent numbers its own sources; a reader sees one numbering, the turn's."""
+"""Renumbers citations: each agent numbers its own sources, but readers see the turn's numbering."""
 
 import re
 from collections.abc import Mapping
@@ -6,11 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from chat_app.engine.citations import find_marks, rewrite_marks
-from chat_app.engine.steps import (
-    AgentStep,
-    Source,
-    Step,
-)
+from chat_app.engine.steps import AgentStep, Source, Step
 from chat_app.engine.turn import Turn
 from chat_app.views.reader import Reader
 

@@ -1,10 +1,8 @@
-"""What a model call was sent, against the model's window."""
+"""The bar that shows how a model call's input fills the context window."""
 
 from dataclasses import dataclass
 
-from chat_app.engine.steps import (
-    ModelStep,
-)
+from chat_app.engine.steps import ModelStep
 from chat_app.views.reader import Reader
 
 PIECES = ("instructions", "tools", "skills", "memory", "history", "results")
@@ -16,7 +14,7 @@ class Segment:
     label: str
     tokens: str
     share: float
-    """Of what was sent."""
+    """A fraction of the tokens sent."""
 
 
 @dataclass(frozen=True)

@@ -47,10 +47,10 @@ def breakdown_of(turns: Sequence[Turn], reader: Reader) -> Breakdown | None:
     by_agent: dict[str, list[tuple[Step, Charge]]] = {}
     for step, charge in calls:
         by_agent.setdefault(step.agent, []).append((step, charge))
-    agents = [_group(reader.agent(agent), own, reader) for agent, own in by_agent.items()]
-    whole = _Item(_group(reader.t("cost.total"), calls, reader).cells, _sum(agents), agents)
+    agents = [_group_item(reader.agent(agent), own, reader) for agent, own in by_agent.items()]
+    whole = _Item(_group_item(reader.t("cost.total"), calls, reader).cells, _sum(agents), agents)
 
-    places = _places(whole, reader)
+    places = _decimal_places(whole, reader)
     total_row, *rows = _rows(whole, None, places, -1, reader)
     columns = ["cost.who", "cost.tokens", "cost.rate"] if reader.detailed else ["cost.who", "cost.calls"]
     table = Table(
@@ -60,10 +60,14 @@ def breakdown_of(turns: Sequence[Turn], reader: Reader) -> Breakdown | None:
     )
     amount = reader.money(whole.usd)
     things = reader.t("cost.answers" if len(turns) == 1 else "cost.conversations")
-    notes = [in_perspective(whole.usd, things, reader), *basis_notes(calls, reader), _saving(calls, reader)]
+    notes = [
+        in_perspective(whole.usd, things, reader),
+        *basis_notes(calls, reader),
+        _cache_saving_note(calls, reader),
+    ]
     notes += [
         exchange_note(reader),
-        "" if _adds_up_unaided(whole, places, reader) else reader.t("cost.rounded"),
+        "" if _rounded_parts_add_up(whole, places, reader) else reader.t("cost.rounded"),
     ]
     return Breakdown(
         f"{reader.t('cost.heading')} · {amount}", amount, table, [note for note in notes if note]
@@ -86,7 +90,7 @@ def apportion(amounts: Sequence[Decimal], whole: Decimal, places: int) -> list[D
 
 
 def in_perspective(usd: Decimal | None, things: str, reader: Reader) -> str:
-    """A small amount in terms that a person can feel."""
+    """Restates a tiny cost as how many such answers one unit of currency buys."""
     if not usd or (amount := reader.converted(usd)) > Decimal("0.5"):
         return ""
     times = 1 / amount
@@ -125,22 +129,22 @@ def cache_saving(charge: Charge) -> Decimal:
     return (Line("input", charge.input_tokens, full).usd or Decimal(0)) - paid
 
 
-def _saving(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> str:
+def _cache_saving_note(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> str:
     saved = sum((cache_saving(charge) for _, charge in calls), Decimal(0))
     if saved <= 0:
         return ""
     return reader.t("cost.saving_detailed" if reader.detailed else "cost.saving", amount=reader.money(saved))
 
 
-def _group(name: str, calls: Sequence[tuple[Step, Charge]], reader: Reader) -> _Item:
-    items = [_call(number, step, charge, reader) for number, (step, charge) in enumerate(calls, 1)]
+def _group_item(name: str, calls: Sequence[tuple[Step, Charge]], reader: Reader) -> _Item:
+    items = [_call_item(number, step, charge, reader) for number, (step, charge) in enumerate(calls, 1)]
     if not reader.detailed:
         return _Item([name, reader.number(len(calls))], _sum(items))
     tokens = sum(charge.input_tokens + charge.output_tokens for _, charge in calls)
     return _Item([name, reader.number(tokens), ""], _sum(items), items)
 
 
-def _call(number: int, step: Step, charge: Charge, reader: Reader) -> _Item:
+def _call_item(number: int, step: Step, charge: Charge, reader: Reader) -> _Item:
     lines = [
         _Item([reader.t(f"cost.line_{line.kind}"), reader.number(line.tokens), _rate(line, reader)], line.usd)
         for line in charge.lines
@@ -168,7 +172,7 @@ def _amounts(item: _Item, reader: Reader) -> Iterator[Decimal]:
         yield from _amounts(part, reader)
 
 
-def _places(whole: _Item, reader: Reader) -> int:
+def _decimal_places(whole: _Item, reader: Reader) -> int:
     """Detailed shows amounts unrounded where it can; Simple shows as many digits as the heading does."""
     amounts = list(_amounts(whole, reader)) or [Decimal(0)]
     brief = reader.places_for(max(amounts))
@@ -176,13 +180,13 @@ def _places(whole: _Item, reader: Reader) -> int:
     return min(exact, max(brief, _MAX_PLACES) if reader.detailed else brief)
 
 
-def _adds_up_unaided(item: _Item, places: int, reader: Reader) -> bool:
-    """If not, some part differs in its last digit from what its own step shows."""
+def _rounded_parts_add_up(item: _Item, places: int, reader: Reader) -> bool:
+    """False if `apportion` must adjust a part, whose last digit then differs from its step's."""
     amounts = [each.usd for each in (item, *item.parts)]
     shown = [rounded(reader.converted(usd), places) for usd in amounts if usd is not None]
     if item.parts and len(shown) == len(amounts) and shown[0] != sum(shown[1:]):
         return False
-    return all(_adds_up_unaided(part, places, reader) for part in item.parts)
+    return all(_rounded_parts_add_up(part, places, reader) for part in item.parts)
 
 
 def _rows(

@@ -1,4 +1,4 @@
-"""One agent or a team? Arithmetic in tokens, before anything is built."""
+"""Estimates the tokens that one agent and a team would use for a task, and recommends one."""
 
 import re
 import unicodedata
@@ -12,11 +12,11 @@ from chat_app.views.tables import shortened
 
 WINDOW = 8000
 BRIEF = 200
-"""Each brief to a worker, and each result that comes back."""
+"""The tokens in each brief to a worker, and in each result."""
 ANSWER_ALONE = 400
 ANSWER_FROM_RESULTS = 300
 WORTH_UP_TO = 2
-"""How many times one agent's tokens a team may use, when one agent could do the work."""
+"""If one agent could do the work, a team is recommended up to this multiple of its tokens."""
 MAX_PARTS = 1000
 
 Reason = Literal["coupled", "one_part", "overflow", "affordable", "too_dear"]
@@ -35,7 +35,7 @@ class Estimate:
 
     @property
     def team_pieces(self) -> list[dict[str, int]]:
-        """What each member holds, the orchestrator first."""
+        """The tokens in each member's context, the orchestrator first."""
         orchestrator = {"shared": self.shared, "messages": BRIEF * len(self.parts) + ANSWER_FROM_RESULTS}
         return [
             orchestrator,
@@ -52,11 +52,11 @@ class Estimate:
 
     @property
     def team(self) -> int:
-        return sum(self._members)
+        return sum(self._member_totals)
 
     @property
     def largest_member(self) -> int:
-        return max(self._members)
+        return max(self._member_totals)
 
     @property
     def reason(self) -> Reason:
@@ -95,9 +95,9 @@ class Estimate:
             "workers": self.team - self.orchestrator,
             "team": self.team,
         }
-        worded = {name: reader.number(number) for name, number in numbers.items()}
+        formatted = {name: reader.number(number) for name, number in numbers.items()}
         return [
-            reader.t(f"estimate.sum_{line}", **worded)
+            reader.t(f"estimate.sum_{line}", **formatted)
             for line in ("single", "orchestrator", "workers", "team")
         ]
 
@@ -113,7 +113,7 @@ class Estimate:
         }
 
     @property
-    def _members(self) -> list[int]:
+    def _member_totals(self) -> list[int]:
         return [sum(pieces.values()) for pieces in self.team_pieces]
 
 
@@ -139,4 +139,4 @@ READERS: Mapping[str, Callable[[str], Any]] = {
     "parts": read_parts,
     "window": lambda typed: read_count(typed, least=1),
 }
-"""For each of an Estimate's numbers, what reads it from typed text."""
+"""The parser of typed text for each numeric field of an Estimate."""

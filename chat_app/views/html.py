@@ -24,7 +24,7 @@ _SHOWN_ROWS = 500
 
 
 def new_environment(*loaders: BaseLoader) -> Environment:
-    """One that escapes, fails on an unknown name, and can import the templates of `views`."""
+    """A Jinja environment that autoescapes, fails on undefined names and can import `views` templates."""
     environment = Environment(
         loader=ChoiceLoader([*loaders, PackageLoader("chat_app.views")]),
         autoescape=True,
@@ -38,13 +38,13 @@ def new_environment(*loaders: BaseLoader) -> Environment:
 
 
 def stylesheet() -> Markup:
-    """The styles, to put inside a file that must load nothing."""
+    """The CSS to inline in a self-contained HTML file."""
     sheets = ("tokens.css", "pages/base.css", "pages/views.css")
     return Markup("\n".join((bundled("public") / name).read_text(encoding="utf-8") for name in sheets))
 
 
 def markdown_html(text: str) -> Markup:
-    """A model's Markdown. It can hold no HTML and load no image."""
+    """Renders a model's Markdown, with raw HTML and images disabled."""
     html = _markdown().render(text)
     # An answer's own headings must not take over the outline of the page around it.
     return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", html))
@@ -74,8 +74,8 @@ def timeline_html(turn: Turn, reader: Reader) -> Markup:
 def cost_chart_html(turns: Sequence[Turn], reader: Reader) -> Markup:
     """The cost of each turn. Empty if the reader may not see costs."""
     costs = [(turn.number, turn.totals.cost_usd) for turn in turns if turn.sight == "details"]
-    dearest = max((usd for _, usd in costs if usd), default=None)
-    return _macro("charts.html", "turn_costs", costs, dearest, reader) if dearest else Markup()
+    highest = max((usd for _, usd in costs if usd), default=None)
+    return _macro("charts.html", "turn_costs", costs, highest, reader) if highest else Markup()
 
 
 def team_html(
@@ -86,7 +86,7 @@ def team_html(
     links: Mapping[str, str] | None = None,
     captions: Mapping[str, str] | None = None,
 ) -> Markup:
-    """By agent id, `links` gives an address to lead to and `captions` a second line."""
+    """The team diagram. By agent id, `links` gives each box a URL and `captions` a second line."""
     drawing = draw(team, wide=wide, captions=captions)
     return _macro("charts.html", "diagram", team, drawing, wide, links or {}, reader)
 
@@ -100,9 +100,9 @@ def turn_html(
     opened: bool = False,
     folded: bool = False,
 ) -> Markup:
-    """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to point at.
+    """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to highlight.
 
-    `opened` opens every step, and `folded` puts all but what was said behind one line.
+    `opened` expands every step, and `folded` collapses everything but the message and the answer.
     """
     html = templates.get_template("turn.html").render(
         turn=turn,
@@ -126,5 +126,5 @@ def _macro(template: str, name: str, *arguments: Any) -> Markup:
 
 @cache
 def _markdown() -> MarkdownIt:
-    # Each unclosed bracket is followed this deep, and the preset's 100 is slow.
+    # The parser follows each unclosed bracket to `maxNesting`, and the preset's 100 is slow.
     return MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable(["image", "reference"])

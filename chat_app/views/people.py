@@ -1,4 +1,4 @@
-"""Who an id in the records stands for."""
+"""Display names for the person ids in stored records."""
 
 from collections.abc import Mapping
 

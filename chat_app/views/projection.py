@@ -1,4 +1,4 @@
-"""What would many conversations like this one cost a month, on several models?"""
+"""Projects the monthly cost of many conversations like this one, on several models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Offer:
     each: str
     monthly: str
     share: float
-    """Of the dearest."""
+    """A fraction of the highest cost."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,14 @@ def projection(
     ]
     if matching is None:
         costs.append((reader.listed([reader.model(model) for model in used]), True, actual))
-    dearest = max((usd for *_, usd in costs if usd), default=Decimal(1))
+    highest = max((usd for *_, usd in costs if usd), default=Decimal(1))
     offers = [
         Offer(
             model=name,
             used=is_used,
             each=reader.money(usd),
             monthly=reader.money(None if usd is None else usd * conversations),
-            share=float((usd or 0) / dearest),
+            share=float((usd or 0) / highest),
         )
         for name, is_used, usd in sorted(costs, key=lambda cost: (cost[2] is None, cost[2] or 0))
     ]
@@ -81,13 +81,13 @@ def prices_note(workspace: Workspace, reader: Reader) -> str:
 
 
 def _repriced(charges: Sequence[Charge], model: str, workspace: Workspace) -> Decimal | None:
-    """Call by call, since some models charge more for a long prompt."""
+    """The calls' cost on another model, priced one by one since some charge more for long prompts."""
     whole = Decimal(0)
     for charge in charges:
         tokens = {line.kind: line.tokens for line in charge.lines}
-        lasting = tokens.get("cache_write_1h", 0)
-        written = tokens.get("cache_write", 0) + lasting
-        usage = Usage(charge.input_tokens, charge.output_tokens, charge.cached_tokens, written, lasting)
+        written_1h = tokens.get("cache_write_1h", 0)
+        written = tokens.get("cache_write", 0) + written_1h
+        usage = Usage(charge.input_tokens, charge.output_tokens, charge.cached_tokens, written, written_1h)
         usd = charge_for(usage, prices.rates_for(model, workspace, charge.input_tokens)).usd
         if usd is None:
             return None

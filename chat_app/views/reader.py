@@ -1,4 +1,4 @@
-"""Who is reading: their language, their depth, and the workspace's currency and clock."""
+"""A reader's language, level of detail, currency and time zone, and formatting for them."""
 
 import re
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ class Reader:
     prompts: bool = True
     """Whether to show the instructions that a turn holds."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    """The workspace's words for its tools' argument and result names."""
+    """The workspace's display labels for its tools' argument and result names."""
 
     @classmethod
     def of(cls, workspace: Workspace, language: str | None = None, depth: Depth = "simple") -> "Reader":
@@ -59,11 +59,11 @@ class Reader:
         return self.names.get(agent_id, agent_id)
 
     def model(self, name: str) -> str:
-        """Simple leaves the provider's prefix out."""
+        """The model's name, without the provider prefix in the Simple view."""
         return name if self.detailed else name.partition(":")[2] or name
 
     def number(self, value: float | Decimal, places: int | None = None) -> str:
-        """With `places` decimals, or else with all that it has."""
+        """Formats a number with `places` decimals, or by default with all of them."""
         return _number(str(value), places, self.tag)
 
     def percent(self, share: float) -> str:
@@ -92,7 +92,7 @@ class Reader:
         return usd * self.currency.per_usd
 
     def money(self, usd: Decimal | None) -> str:
-        """An amount in the workspace's currency. However small, it never reads as zero."""
+        """Formats a USD amount in the workspace's currency, with enough decimals never to show as zero."""
         if usd is None:
             return self.t("cost.unknown")
         amount = self.converted(usd)
@@ -113,7 +113,7 @@ class Reader:
         return _amount(str(rounded(amount, places)), places, self.currency.code, self.tag)
 
 
-# A running turn shows the same figures again and again, and Babel is slow to word them.
+# Cached: a running turn is redrawn often with the same numbers, and Babel formats slowly.
 @lru_cache(maxsize=4096)
 def _number(value: str, places: int | None, tag: str) -> str:
     pattern = None if places is None else "#,##0" + _fraction(places)
@@ -140,7 +140,7 @@ def _fraction(places: int) -> str:
 
 @lru_cache(maxsize=256)
 def _locale(tag: str) -> Locale:
-    """The region's own numbers and dates where we know them, in a language that we have."""
+    """The tag's regional locale if Babel has it, limited to the languages that have a catalogue."""
     language = nearest_language(tag)
     wanted = re.search(rf"(?:^|,)\s*({language}(?:[-_]\w+)*)", tag, re.IGNORECASE)
     try:

@@ -14,7 +14,7 @@ from chat_app.workspace.workspace import Workspace
 
 def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whole: bool = True) -> str:
     """`whole` is False when `turns` is one answer out of a longer conversation."""
-    # A receipt is made to be passed on, so instructions stay out of it whoever downloads it.
+    # Receipts get shared, so they never include the agents' instructions.
     reader = replace(reader, prompts=False)
     # Each turn lists its own calls, so the whole needs only a row for each agent.
     cost = breakdown_of(turns, replace(reader, depth="simple"))

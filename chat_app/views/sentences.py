@@ -3,22 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from chat_app.engine.steps import (
-    AgentStep,
-    ApprovalCard,
-    GuardrailStep,
-    ModelStep,
-    Step,
-    ToolStep,
-)
+from chat_app.engine.steps import AgentStep, ApprovalCard, GuardrailStep, ModelStep, Step, ToolStep
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
 from chat_app.views.tables import in_words, shortened
+from chat_app.workspace.tools.names import ask_tool
 
 _MAX_SENTENCE = 240
 # The built-in tools that have a sentence of their own, and the argument that it speaks of.
-_SUBJECTS = {
+_SUBJECT_ARGUMENTS = {
     "remember": "note",
     "forget": "note",
     "open_skill": "name",
@@ -33,12 +27,12 @@ def name_of(step: Step, reader: Reader) -> str:
         return step.title or reader.agent(step.name)
     if step.kind == "model":
         return step.name
-    known = _if_known(f"{step.kind}_name_{step.name}", reader)
+    known = _optional_message(f"{step.kind}_name_{step.name}", reader)
     return known or (step.title if isinstance(step, ToolStep) else None) or in_words(step.name)
 
 
 def title(step: Step, reader: Reader) -> str:
-    """It reads well on its own, and after "Using" or "Used"."""
+    """The step's title, worded to stand alone or to follow "Using" or "Used"."""
     if step.kind == "model" and not reader.detailed:
         return f"{reader.t('step.kind_model')} · {reader.agent(step.agent)}"
     kind = "step.kind_check" if step.kind == "guardrail" and not reader.detailed else f"step.kind_{step.kind}"
@@ -49,7 +43,7 @@ def sentence(step: Step, turn: Turn, reader: Reader) -> str:
     names = {"agent": reader.agent(step.agent), "name": name_of(step, reader)}
     if isinstance(step, GuardrailStep) and isinstance(step.output, str) and step.output:
         # The engine's own notices have no `at`, and already say what was done.
-        action = _if_known(f"action_{step.action}", reader, **names) if step.at else ""
+        action = _optional_message(f"action_{step.action}", reader, **names) if step.at else ""
         return f"{step.output} {action}" if action else step.output
     if step.status == "running":
         return reader.t(f"step.running_{step.kind}", **names)
@@ -79,7 +73,7 @@ def _withheld_result(check: Step) -> bool:
 
 def _subject(step: Step) -> str:
     given = step.input if isinstance(step.input, dict) else {}
-    return " ".join(str(given.get(_SUBJECTS.get(step.name), "")).split())
+    return " ".join(str(given.get(_SUBJECT_ARGUMENTS.get(step.name), "")).split())
 
 
 def passages_of(step: Step) -> list[dict[str, Any]] | None:
@@ -133,12 +127,14 @@ def _approval_notes(card: ApprovalCard, reader: Reader) -> Iterator[str]:
 
 def _model_sentence(step: ModelStep, turn: Turn, reader: Reader, names: dict[str, str]) -> str:
     if (purpose := step.purpose) != "answer":
-        return _if_known(f"purpose_{purpose}", reader, **names) or reader.t("step.purpose_other", **names)
+        return _optional_message(f"purpose_{purpose}", reader, **names) or reader.t(
+            "step.purpose_other", **names
+        )
     calls = dict.fromkeys(call["name"] for call in (step.output or {}).get("tool_calls", ()))
     if not calls:
         return reader.t("step.done_model", **names)
-    # A guess at an agent outside this person's audience must not be answered with its name.
-    consulted = {f"ask_{agent}": reader.agent(agent) for agent in turn.consulted}
+    # Only consulted agents are named, so that a guessed call does not reveal a hidden agent's name.
+    consulted = {ask_tool(agent): reader.agent(agent) for agent in turn.consulted}
     chosen = [consulted.get(call, call) for call in calls]
     return reader.t("step.model_chose", chosen=reader.listed(chosen), **names)
 
@@ -148,7 +144,7 @@ def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
         return reader.t(f"step.failed_{step.kind}", **names)
     code = step.error.code
     # The engine words its errors for a model. A tool's own are in its author's words.
-    if known := _if_known(f"error_{code}", reader, **names):
+    if known := _optional_message(f"error_{code}", reader, **names):
         return known
     if code.startswith("invalid_"):
         field = in_words(code.removeprefix("invalid_")).lower()
@@ -158,5 +154,5 @@ def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
     return reader.t("step.tool_said", message=shortened(step.error.message, _MAX_SENTENCE), **names)
 
 
-def _if_known(name: str, reader: Reader, /, **values: str) -> str | None:
+def _optional_message(name: str, reader: Reader, /, **values: str) -> str | None:
     return reader.t(f"step.{name}", **values) if name in messages("step") else None

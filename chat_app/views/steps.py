@@ -4,16 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from chat_app.engine.steps import (
-    AgentStep,
-    GuardrailStep,
-    Kind,
-    ModelStep,
-    Status,
-    Step,
-    card_of,
-    walk,
-)
+from chat_app.engine.steps import AgentStep, GuardrailStep, Kind, ModelStep, Status, Step, card_of, walk
 from chat_app.engine.turn import Turn
 from chat_app.views import sentences
 from chat_app.views.citations import as_turn_citations, turn_number
@@ -33,7 +24,7 @@ class Part:
     text: str = ""
     table: Table | None = None
     raw: str | None = None
-    """The value as JSON, one click further. Only in Detailed."""
+    """The value as JSON, shown on a further click and only in the Detailed view."""
     prose: bool = False
     """The text is an agent's, and so may be Markdown."""
 
@@ -59,7 +50,7 @@ def outline(turn: Turn, reader: Reader) -> list[StepView]:
 
 
 def describe(step: Step, turn: Turn, reader: Reader, inside: list[StepView] | None = None) -> StepView:
-    """`inside` are the views of its own steps, if the caller has them already."""
+    """The view of one step. `inside` are its children's views, if the caller has them already."""
     return StepView(
         id=step.id,
         kind=step.kind,
@@ -70,7 +61,9 @@ def describe(step: Step, turn: Turn, reader: Reader, inside: list[StepView] | No
         meta=_meta(step, turn, reader),
         notes=list(sentences.notes(step, reader)),
         parts=list(_parts(step, turn, reader)),
-        context=context_bar(step, reader) if isinstance(step, ModelStep) and _in_full(turn, reader) else None,
+        context=context_bar(step, reader)
+        if isinstance(step, ModelStep) and _shows_everything(turn, reader)
+        else None,
         steps=_views(step.steps, turn, reader) if inside is None else inside,
     )
 
@@ -78,7 +71,7 @@ def describe(step: Step, turn: Turn, reader: Reader, inside: list[StepView] | No
 def is_shown(step: Step, turn: Turn, reader: Reader) -> bool:
     if turn.sight == "agents":
         return step.kind == "agent" or card_of(step) is not None
-    # Simple leaves models out, unless one explains why something went wrong or was done otherwise.
+    # The Simple view hides model calls, except failures and fallbacks.
     return (
         not isinstance(step, ModelStep)
         or reader.detailed
@@ -91,7 +84,7 @@ def _views(steps: list[Step], turn: Turn, reader: Reader) -> list[StepView]:
     return [describe(step, turn, reader) for step in steps if is_shown(step, turn, reader)]
 
 
-def _in_full(turn: Turn, reader: Reader) -> bool:
+def _shows_everything(turn: Turn, reader: Reader) -> bool:
     return reader.detailed and turn.sight == "details"
 
 
@@ -107,23 +100,23 @@ def _meta(step: Step, turn: Turn, reader: Reader) -> str:
 
 
 def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
-    in_full = _in_full(turn, reader)
-    # What a person approves is never a detail.
-    if (card := card_of(step)) and not in_full:
-        yield from _value("step.part_request", card.arguments, reader)
+    shows_everything = _shows_everything(turn, reader)
+    # The arguments to approve are shown at every level of detail.
+    if (card := card_of(step)) and not shows_everything:
+        yield from _value_parts("step.part_request", card.arguments, reader)
     if step.kind == "agent":
-        yield from _consultation(step, turn, reader)
+        yield from _consultation_parts(step, turn, reader)
     elif step.kind == "tool" and turn.sight == "details":
-        yield from _tool(step, turn, reader)
-    elif isinstance(step, ModelStep) and in_full:
-        yield from _model(step, turn, reader)
+        yield from _tool_parts(step, turn, reader)
+    elif isinstance(step, ModelStep) and shows_everything:
+        yield from _model_parts(step, turn, reader)
     elif isinstance(step, GuardrailStep) and turn.sight == "details":
-        yield from _guardrail(step, turn, reader)
-    if step.error and in_full:
+        yield from _guardrail_parts(step, turn, reader)
+    if step.error and shows_everything:
         yield Part(reader.t("step.part_error"), f"{step.error.code}: {step.error.message}")
 
 
-def _consultation(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
+def _consultation_parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     yield Part(reader.t("step.part_collaborator"), sentences.name_of(step, reader))
     if turn.sight == "agents":
         return
@@ -133,9 +126,9 @@ def _consultation(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
         yield Part(reader.t("step.part_answer"), as_turn_citations(str(step.output), step, turn), prose=True)
 
 
-def _tool(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
+def _tool_parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     if reader.detailed:
-        yield from _value("step.part_arguments", step.input, reader)
+        yield from _value_parts("step.part_arguments", step.input, reader)
     if passages := sentences.passages_of(step):
         rows = [_passage_row(passage, turn) for passage in passages]
         table = Table([], rows)
@@ -143,7 +136,7 @@ def _tool(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
             reader.t("step.part_result"), table=table, raw=raw(step.output) if reader.detailed else None
         )
     elif passages is None:
-        yield from _value("step.part_result", step.output, reader)
+        yield from _value_parts("step.part_result", step.output, reader)
 
 
 def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
@@ -152,21 +145,21 @@ def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
     return [f"[{number}] {place}" if number else place, shortened(str(passage.get("text", "")), MAX_CELL)]
 
 
-def _guardrail(step: GuardrailStep, turn: Turn, reader: Reader) -> Iterator[Part]:
+def _guardrail_parts(step: GuardrailStep, turn: Turn, reader: Reader) -> Iterator[Part]:
     if figures := step.findings.get("figures"):
-        table = Table([], [[figure["text"], _origin(figure, turn, reader)] for figure in figures])
+        table = Table([], [[figure["text"], _figure_origin(figure, turn, reader)] for figure in figures])
         yield Part(reader.t("step.part_figures"), table=table, raw=raw(figures) if reader.detailed else None)
     elif reader.detailed:
-        yield from _value("step.part_findings", step.details_json(), reader)
+        yield from _value_parts("step.part_findings", step.details_json(), reader)
 
 
-def _origin(figure: dict[str, Any], turn: Turn, reader: Reader) -> str:
+def _figure_origin(figure: dict[str, Any], turn: Turn, reader: Reader) -> str:
     source = next((step for step in walk(turn.steps) if step.id == figure.get("step")), None)
     pointer = reader.t("step.see_step", name=sentences.name_of(source, reader)) if source else ""
     return f"{figure['explanation']} {pointer}".strip()
 
 
-def _model(step: ModelStep, turn: Turn, reader: Reader) -> Iterator[Part]:
+def _model_parts(step: ModelStep, turn: Turn, reader: Reader) -> Iterator[Part]:
     if step.charge:
         lines = (
             f"{reader.t(f'cost.line_{line.kind}')} {reader.number(line.tokens)}" for line in step.charge.lines
@@ -184,7 +177,7 @@ def _model(step: ModelStep, turn: Turn, reader: Reader) -> Iterator[Part]:
         yield Part(reader.t("step.part_instructions"), step.prompt)
 
 
-def _value(key: str, value: Any, reader: Reader) -> Iterator[Part]:
+def _value_parts(key: str, value: Any, reader: Reader) -> Iterator[Part]:
     if value is None or value in ("", {}):
         return
     if isinstance(value, str):

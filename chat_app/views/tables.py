@@ -18,7 +18,7 @@ from chat_app.views.reader import Reader
 MAX_ROWS = 30
 MAX_COLUMNS = 8
 MAX_CELL = 400
-_MOST_INDENTED = 100_000
+_MAX_INDENTED_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Table:
     """Empty when each row is a name and its value."""
     rows: list[list[str]]
     note: str = ""
-    """What was left out."""
+    """Says how many rows were left out."""
     levels: list[int] = field(default_factory=list)
-    """In a table of amounts, how deep each row lies. The last row is the total."""
+    """In a cost table, each row's indentation level. The last row is the total."""
 
 
 def as_table(value: Any, reader: Reader, max_rows: int = MAX_ROWS) -> Table | None:
@@ -53,7 +53,7 @@ def as_table(value: Any, reader: Reader, max_rows: int = MAX_ROWS) -> Table | No
 
 
 def label(key: object, reader: Reader) -> str:
-    """A programmer's name as it is in Detailed, and as words in Simple."""
+    """A key's label: unchanged in the Detailed view, and as words in the Simple view."""
     name = str(key)
     return name if reader.detailed else reader.labels.get(name) or in_words(name.removesuffix("_cents"))
 
@@ -65,7 +65,7 @@ def in_words(name: str) -> str:
 
 
 def cell(value: Any, reader: Reader, key: object = "") -> str:
-    return shortened(_worded(value, reader, str(key)), MAX_CELL)
+    return shortened(_format(value, reader, str(key)), MAX_CELL)
 
 
 def shortened(text: str, limit: int) -> str:
@@ -73,14 +73,16 @@ def shortened(text: str, limit: int) -> str:
 
 
 def raw(value: Any) -> str:
-    """Indenting is done in Python, ten times as slowly, so a huge value goes without."""
+    """The value as JSON. A huge one is not indented, since `json` is ten times slower when it indents."""
     text = json.dumps(value, ensure_ascii=False, default=str)
     return (
-        text if len(text) > _MOST_INDENTED else json.dumps(value, indent=2, ensure_ascii=False, default=str)
+        text
+        if len(text) > _MAX_INDENTED_CHARACTERS
+        else json.dumps(value, indent=2, ensure_ascii=False, default=str)
     )
 
 
-def _worded(value: Any, reader: Reader, key: str) -> str:
+def _format(value: Any, reader: Reader, key: str) -> str:
     match value:
         case None | [] | "":
             return "—"
@@ -96,16 +98,16 @@ def _worded(value: Any, reader: Reader, key: str) -> str:
                 return format_date(date.fromisoformat(value), "medium", reader.locale)
         case Mapping():
             pairs = (
-                f"{label(name, reader)}: {_worded(item, reader, str(name))}" for name, item in value.items()
+                f"{label(name, reader)}: {_format(item, reader, str(name))}" for name, item in value.items()
             )
-            return _joined("; ", pairs) or "—"
+            return _join_within_cell("; ", pairs) or "—"
         case list() | tuple():
-            return _joined(" · ", (_worded(item, reader, key) for item in value))
+            return _join_within_cell(" · ", (_format(item, reader, key) for item in value))
     return str(value)
 
 
-def _joined(separator: str, parts: Iterable[str]) -> str:
-    """Words no more parts than a cell can show."""
+def _join_within_cell(separator: str, parts: Iterable[str]) -> str:
+    """Joins the parts, and stops consuming them once a cell is full."""
     kept, length = [], -len(separator)
     for part in parts:
         kept.append(part)

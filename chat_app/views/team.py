@@ -1,4 +1,4 @@
-"""Who consults whom, and where each agent goes in the picture. Time is linear in agents and links."""
+"""The team diagram: who consults whom, and its layout. Runs in time linear in agents and links."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,9 @@ from chat_app.workspace.workspace import Workspace
 
 _DEEPEST_CONSULTATION = 2
 _STATES = {"running": "running", "waiting": "running", "completed": "done", "handed_off": "done"}
+_MARGIN, _GAP, _INDENT, _COLUMN_GAP, _LOOP = 3, 12, 28, 56, 26
+_PANEL_WIDTH, _BOX_WIDTH, _MIN_BOX_WIDTH, _PADDING = 264, 220, 140, 36
+_NAME_CHAR_WIDTH, _CAPTION_CHAR_WIDTH = 7, 6
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Team:
     agents: dict[str, Agent]
     consults: dict[str, list[str]]
     under: dict[str | None, list[str]]
-    """Each agent once: under the first that consults it, or under None."""
+    """A spanning tree: each agent is listed under the first that consults it, and roots under None."""
     states: dict[str, str] = field(default_factory=dict)
     """`running`, `done` or `failed`, for the agents that a turn has reached."""
     asked: frozenset[tuple[str, str]] = frozenset()
@@ -89,28 +92,23 @@ class Drawing:
     arrows: list[Arrow]
 
 
-_MARGIN, _GAP, _INDENT, _COLUMN_GAP, _LOOP = 3, 12, 28, 56, 26
-_PANEL_WIDTH, _BOX_WIDTH, _NARROWEST, _PADDING = 264, 220, 140, 36
-_NAME_LETTER, _CAPTION_LETTER = 7, 6
-
-
 def draw(team: Team, *, wide: bool = False, captions: Mapping[str, str] | None = None) -> Drawing:
-    """Wide is a column per level; otherwise an indented list that fits a side panel."""
+    """Lays out the diagram: a column per level if `wide`, else an indented list that fits a side panel."""
     height = 52 if captions else 36
     boxes = {}
-    for id, (level, row) in _places(team, wide).items():
-        width = _BOX_WIDTH if wide else max(_NARROWEST, _PANEL_WIDTH - level * _INDENT)
+    for id, (level, row) in _grid_positions(team, wide).items():
+        width = _BOX_WIDTH if wide else max(_MIN_BOX_WIDTH, _PANEL_WIDTH - level * _INDENT)
         boxes[id] = Box(
             agent=team.agents[id],
             x=_MARGIN + level * (width + _COLUMN_GAP if wide else _INDENT),
             y=_MARGIN + row * (height + _GAP),
             width=width,
-            name=_fitted(team.agents[id].name, (width - _PADDING) // _NAME_LETTER),
-            caption=_fitted((captions or {}).get(id, ""), (width - _PADDING) // _CAPTION_LETTER),
+            name=_truncate(team.agents[id].name, (width - _PADDING) // _NAME_CHAR_WIDTH),
+            caption=_truncate((captions or {}).get(id, ""), (width - _PADDING) // _CAPTION_CHAR_WIDTH),
         )
     parents = {child: parent for parent, children in team.under.items() for child in children}
     arrows = [
-        Arrow(source, target, _path(boxes[source], boxes[target], height, wide, parents[target]))
+        Arrow(source, target, _arrow_path(boxes[source], boxes[target], height, wide, parents[target]))
         for source, targets in team.consults.items()
         for target in targets
     ]
@@ -120,7 +118,7 @@ def draw(team: Team, *, wide: bool = False, captions: Mapping[str, str] | None =
     return Drawing(right, bottom, height, list(boxes.values()), arrows)
 
 
-def _places(team: Team, wide: bool) -> dict[str, tuple[int, float]]:
+def _grid_positions(team: Team, wide: bool) -> dict[str, tuple[int, float]]:
     """Each agent's level and row, in reading order."""
     places: dict[str, tuple[int, float]] = {}
     row, stack = 0, [(id, 0) for id in reversed(team.under[None])]
@@ -132,7 +130,7 @@ def _places(team: Team, wide: bool) -> dict[str, tuple[int, float]]:
     return places
 
 
-def _path(source: Box, target: Box, height: int, wide: bool, parent: str | None) -> str:
+def _arrow_path(source: Box, target: Box, height: int, wide: bool, parent: str | None) -> str:
     from_y, to_y = source.y + height / 2, target.y + height / 2
     from_right, to_right = source.x + source.width, target.x + target.width
     points_right, points_left = "m-4-4l4 4l-4 4", "m4-4l-4 4l4 4"
@@ -147,5 +145,5 @@ def _path(source: Box, target: Box, height: int, wide: bool, parent: str | None)
     )
 
 
-def _fitted(text: str, cells: int) -> str:
+def _truncate(text: str, cells: int) -> str:
     return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"

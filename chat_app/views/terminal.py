@@ -16,7 +16,7 @@ from chat_app.views.tables import Table, as_table, shortened
 
 # Control characters could move the cursor or retitle the window; direction overrides could reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKS = {
+_STATUS_SYMBOLS = {
     "running": ("…", "cyan"),
     "completed": ("✓", "green"),
     "waiting": ("?", "yellow"),
@@ -32,19 +32,19 @@ def printable(text: str) -> str:
 
 
 def turn_tree(turn: Turn, reader: Reader, *, mark: str | None = None, answer: bool = True) -> RenderableType:
-    """`mark` is the id of a step to point at."""
+    """`mark` is the id of a step to highlight."""
     tree = Tree(_text(reader.agent(turn.agent), "bold"), guide_style="dim")
-    _grow(tree, outline(turn, reader), mark, reader)
-    return Group(tree, *_ending(turn, reader)) if answer else tree
+    _add_steps(tree, outline(turn, reader), mark, reader)
+    return Group(tree, *_answer_lines(turn, reader)) if answer else tree
 
 
 def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _grow(tree: Tree, views: list[StepView], mark: str | None, reader: Reader) -> None:
+def _add_steps(tree: Tree, views: list[StepView], mark: str | None, reader: Reader) -> None:
     for view in views:
-        symbol, colour = _MARKS.get(view.status, ("✗", "red"))
+        symbol, colour = _STATUS_SYMBOLS.get(view.status, ("✗", "red"))
         label = Text.assemble(
             (f"{symbol} ", colour), _text(view.title, "bold"), _text(f"  {view.meta}", "dim")
         )
@@ -53,7 +53,7 @@ def _grow(tree: Tree, views: list[StepView], mark: str | None, reader: Reader) -
         label.append(_text(f"\n  {view.sentence}"))
         for line in (*view.notes, *_details(view)):
             label.append(_text("\n  " + shortened(" ".join(line.split()), _MAX_LINE), "dim"))
-        _grow(tree.add(label), view.steps, mark, reader)
+        _add_steps(tree.add(label), view.steps, mark, reader)
 
 
 def _details(view: StepView) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _lines(table: Table) -> list[str]:
     return [(" · " if table.header else " = ").join(row) for row in table.rows]
 
 
-def _ending(turn: Turn, reader: Reader) -> Iterator[Text]:
+def _answer_lines(turn: Turn, reader: Reader) -> Iterator[Text]:
     if turn.answer:
         yield _text(f"\n{turn.answer}")
     for shown in turn.shown:

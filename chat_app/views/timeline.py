@@ -18,7 +18,7 @@ class Span:
     kind: str
     level: int
     start: float
-    """As a share of the whole, like `length`."""
+    """A fraction of the turn's working time, like `length`."""
     length: float
     duration: str
     alongside: str
@@ -42,12 +42,12 @@ def timeline(turn: Turn, reader: Reader) -> list[Span]:
         shown = [step for step in steps if is_shown(step, turn, reader)]
         for step in shown:
             began, ended = worked(step.started_at), worked(end(step))
-            beside = [
+            overlapping = [
                 name_of(other, reader)
                 for other in shown
                 if other is not step and worked(other.started_at) < ended and began < worked(end(other))
             ]
-            alongside = reader.t("chart.alongside", others=reader.listed(beside)) if beside else ""
+            alongside = reader.t("chart.alongside", others=reader.listed(overlapping)) if overlapping else ""
             duration = "…" if step.status == "running" else reader.seconds(step.seconds)
             start, length = began / whole, (ended - began) / whole
             yield Span(name_of(step, reader), step.kind, level, start, length, duration, alongside)
@@ -57,7 +57,7 @@ def timeline(turn: Turn, reader: Reader) -> list[Span]:
 
 
 def _working_clock(intervals: list[tuple[float, float]]) -> Callable[[float], float]:
-    """Seconds of work up to a moment. An hour's wait for an approval would otherwise fill the picture."""
+    """Maps a timestamp to the seconds worked before it, so that waits for approval take up no room."""
     starts: list[float] = []
     ends: list[float] = []
     before: list[float] = []

@@ -16,8 +16,8 @@ from chat_app.workspace.workspace import Workspace
 
 # Tokenizers keep a short word whole with the space before it, cut long words and numbers up,
 # and spend about a token on each Chinese, Japanese or Korean character.
-_WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_LETTER = rf"[^\W\d_{_WIDE}]"
+_CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_LETTER = rf"[^\W\d_{_CJK}]"
 _ROUGH_TOKEN = re.compile(
     rf" ?{_LETTER}{{1,9}}(?!{_LETTER})| ?{_LETTER}{{6}}|\d{{1,3}}| ?[!-/:-@\[-`{{-~]{{1,2}}|\s{{1,16}}|.",
     re.DOTALL,
@@ -44,7 +44,7 @@ class Priced:
 
 
 class Tokenizers:
-    """The tokenizer.json files that `frontdesk tokenizer` has kept. Reading them needs no network."""
+    """The tokenizer.json files saved by `frontdesk tokenizer`. Reading them needs no network."""
 
     def __init__(self, home: Path) -> None:
         self.folder = home / "tokenizers"
@@ -60,16 +60,16 @@ class Tokenizers:
         if model not in self.models():
             return None
         file = self.file(model)
-        tokenizer = _opened(file, file.stat().st_mtime_ns)
+        tokenizer = _load_tokenizer(file, file.stat().st_mtime_ns)
         ids = tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids
-        stream, pieces, waiting = tokenizer.decode_stream(), [], 0
+        stream, pieces, pending = tokenizer.decode_stream(), [], 0
         for token in ids:
-            waiting += 1
+            pending += 1
             if piece := stream.step(token):
-                pieces.append((piece, waiting))
-                waiting = 0
-        if waiting:
-            pieces.append(("\N{REPLACEMENT CHARACTER}", waiting))
+                pieces.append((piece, pending))
+                pending = 0
+        if pending:
+            pieces.append(("\N{REPLACEMENT CHARACTER}", pending))
         return Split(pieces, model)
 
 
@@ -98,7 +98,7 @@ def price_text(
 
 
 @lru_cache(maxsize=4)
-def _opened(file: Path, _changed_at: int) -> Any:
+def _load_tokenizer(file: Path, _changed_at: int) -> Any:
     from tokenizers import Tokenizer
 
     return Tokenizer.from_file(str(file)).compile()

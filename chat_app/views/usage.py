@@ -17,7 +17,7 @@ from chat_app.store.usage import KINDS, Calls, Figures
 from chat_app.views.people import name_of
 from chat_app.views.reader import Reader
 
-MOST_BARS = 8
+MAX_BARS = 8
 _PRICED = KINDS[:-1]
 
 
@@ -49,7 +49,9 @@ MEASURES = (
     Measure(
         "tokens", lambda row: {kind: row.calls.get(kind, Calls()).tokens for kind in KINDS}, Reader.number
     ),
-    Measure("latency", lambda row: {_timed_as(row): row.seconds}, lambda reader, s: reader.seconds(float(s))),
+    Measure(
+        "latency", lambda row: {_latency_series(row): row.seconds}, lambda reader, s: reader.seconds(float(s))
+    ),
     Measure(
         "failures",
         lambda row: {"answers": row.failed, "calls": sum(calls.failed for calls in row.calls.values())},
@@ -90,11 +92,11 @@ def labels(report: Report, reader: Reader, names: Mapping[str, str]) -> dict[str
 def chart(measure: Measure, report: Report, labelled: Mapping[str, str], reader: Reader) -> Chart:
     amounts = {key: measure.amounts(row) for key, row in report.rows.items()}
     lengths = {key: sum(parts.values()) for key, parts in amounts.items()}
-    longest = _round_above(max(lengths.values(), default=0))
+    longest = _scale_maximum(max(lengths.values(), default=0))
     keys = list(report.rows)
     if report.by != "day":
         keys = sorted((key for key in keys if lengths[key]), key=lambda key: -lengths[key])
-    shown = keys if report.by == "day" else keys[:MOST_BARS]
+    shown = keys if report.by == "day" else keys[:MAX_BARS]
     bars = [
         Bar(
             labelled[key],
@@ -113,7 +115,7 @@ def as_csv(report: Report, labelled: Mapping[str, str]) -> bytes:
     writer = csv.writer(out)
     writer.writerow([report.by, *["name"] * named, *_cells(Figures())])
     for key, row in report.rows.items():
-        names = [key if report.by == "day" else _text(key), *[_text(labelled[key])] * named]
+        names = [key if report.by == "day" else _escape_cell(key), *[_escape_cell(labelled[key])] * named]
         writer.writerow([*names, *_cells(row).values()])
     return out.getvalue().encode("utf-8-sig")
 
@@ -131,22 +133,22 @@ def _cells(row: Figures) -> dict[str, int | float | str | None]:
     return cells
 
 
-def _text(text: str) -> str:
+def _escape_cell(text: str) -> str:
     """An apostrophe keeps a spreadsheet from reading a formula, a number or a date."""
     # Where the list separator is not a comma, a cell may begin in the middle of ours.
     text = re.sub(r"([;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", text)
     return text if text[:1].isalpha() else f"'{text}"
 
 
-def _round_above(amount: float | Decimal) -> Decimal:
-    """The top of a scale. The tallest bar's own sum would add real amounts to simulated ones."""
+def _scale_maximum(amount: float | Decimal) -> Decimal:
+    """Rounds up to a neat number. The tallest bar's exact total would mix real and simulated amounts."""
     exact = Decimal(str(amount))
     steps = (step * Decimal(10) ** exact.adjusted() for step in (1, 2, 3, 4, 5, 6, 8, 10))
     return exact and next(step for step in steps if step >= exact)
 
 
-def _timed_as(row: Figures) -> str:
-    """The stand-in's pace says nothing of a model's."""
+def _latency_series(row: Figures) -> str:
+    """Keeps simulated latency in its own series, since the stand-in's speed says nothing of a model's."""
     if "simulated" not in row.calls:
         return "latency"
     return "simulated" if len(row.calls) == 1 else "partly_simulated"

@@ -10,6 +10,7 @@ YAML_SUFFIXES = (".yaml", ".yml")
 SETTINGS_STEM = "workspace"
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+STARTER = Path(__file__).parent / "starter"
 
 
 def bundled(name: Literal["public", "agents"]) -> Path:
@@ -19,7 +20,7 @@ def bundled(name: Literal["public", "agents"]) -> Path:
 
 
 def yaml_files(folder: Path) -> list[Path]:
-    """Without editors' leftovers, and files set aside with a leading underscore."""
+    """The folder's YAML files, except editors' temporary files and those disabled with a leading `_`."""
     if not folder.is_dir():
         return []
     return sorted(
@@ -65,11 +66,8 @@ def find_workspace(name_or_folder: str) -> Path:
     raise WorkspaceError([Mistake(name_or_folder, None, problem, fix)])
 
 
-STARTER = Path(__file__).parent / "starter"
-
-
 def create_workspace(folder: Path) -> list[Path]:
-    """The files written, relative to the folder. Raises WorkspaceError; it never overwrites."""
+    """Copies the starter into an empty folder and returns the relative paths. Raises WorkspaceError."""
     files = sorted(
         path.relative_to(STARTER) for path in STARTER.rglob("*") if path.is_file() and path.suffix != ".pyc"
     )

@@ -8,10 +8,10 @@ from difflib import get_close_matches
 from chat_app.text.normalize import fold
 
 KeyPath = tuple[str | int, ...]
-"""The way to a value in a file, such as `("collaborators", 0, "agent")`."""
+"""The path to a value in a file, such as `("collaborators", 0, "agent")`."""
 
 EXCERPT_WIDTH = 100
-MOST_NAMES_LISTED = 30
+MAX_NAMES_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Mistake:
     excerpt: str = ""
     path: KeyPath = ()
     code: str = ""
-    """The kind of mistake, for a form that words it in its reader's language."""
+    """The kind of mistake, so that a form can show a translated message."""
     subject: str = ""
     """The name or value at fault."""
 
@@ -44,7 +44,7 @@ class WorkspaceError(Exception):
 
 
 def unreadable(mistake: Mistake) -> Mistake:
-    """Marks a mistake that leaves all of its file unknown."""
+    """Marks a mistake that prevents reading the file at all."""
     return replace(mistake, code="unreadable")
 
 
@@ -54,7 +54,7 @@ def in_reading_order(mistakes: Iterable[Mistake]) -> list[Mistake]:
 
 def excerpt(number: int, line: str, start: int = 0, end: int | None = None) -> str:
     """A numbered line, with carets under the characters from `start` to `end`."""
-    # Only what can be shown is looked at, since one long line may hold thousands of mistakes.
+    # Slice first, for speed: one long line may hold thousands of mistakes.
     skipped = max(0, start - 2 * EXCERPT_WIDTH)
     line, start, end = line[skipped : start + 4 * EXCERPT_WIDTH], start - skipped, end and end - skipped
     line = "".join(char if char.isprintable() else " " for char in line).rstrip()
@@ -64,11 +64,11 @@ def excerpt(number: int, line: str, start: int = 0, end: int | None = None) -> s
     last = first + EXCERPT_WIDTH
     before = ("…" if first else "") + line[first:start].ljust(start - first)
     shown = (before + line[start:last] + ("…" if len(line) > last else "")).rstrip()
-    carets = "^" * max(1, _columns(line[start : min(end, last)]))
-    return f"  {number} | {shown}\n  {' ' * len(str(number))} | {' ' * _columns(before)}{carets}"
+    carets = "^" * max(1, _display_width(line[start : min(end, last)]))
+    return f"  {number} | {shown}\n  {' ' * len(str(number))} | {' ' * _display_width(before)}{carets}"
 
 
-def _columns(text: str) -> int:
+def _display_width(text: str) -> int:
     return sum(
         0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
         for char in text
@@ -82,7 +82,7 @@ def suggest(wrong: str, known: Iterable[str], label: str = "The choices are") ->
         return ""
     close = get_close_matches(fold(wrong)[:100], by_folded, n=1)
     names = list(by_folded.values())
-    listed = ", ".join(names[:MOST_NAMES_LISTED]) + (", …" if len(names) > MOST_NAMES_LISTED else "")
+    listed = ", ".join(names[:MAX_NAMES_LISTED]) + (", …" if len(names) > MAX_NAMES_LISTED else "")
     return (f'Did you mean "{by_folded[close[0]]}"? ' if close else "") + f"{label}: {listed}."
 
 

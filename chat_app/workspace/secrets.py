@@ -1,6 +1,6 @@
-"""Which values of the environment and `.env` are secrets, known before any tool runs.
+"""Finds the secrets in the environment and `.env` before any tool runs.
 
-So a secret is masked however a tool came by it, and in every process alike.
+That way a secret is masked however a tool obtained it, and the same in every process.
 """
 
 import ast
@@ -16,27 +16,27 @@ from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import read_text
 
-_SHORTEST_KEY = 8  # Local servers are given placeholders such as "none", which are ordinary words too.
-_NOT_CODE = ("knowledge", "skills", "files", "scenarios", "node_modules", "venv", "__pycache__")
+_MIN_KEY_LENGTH = 8  # Local servers are given placeholders such as "none", which are ordinary words too.
+_SKIPPED_FOLDERS = ("knowledge", "skills", "files", "scenarios", "node_modules", "venv", "__pycache__")
 _ALWAYS_SECRET = re.compile(r"(?:PASSWORD|PASSWD|PASSPHRASE|PASSCODE|SECRET|TOKEN|_PWD|(?:^|_)PIN)_?\d*$")
 _OFTEN_SECRET = re.compile(
     r"PASSW|SECRET|(?:^|_)(?:\w*KEY|TOKEN|PASS|PW|AUTH|AUTHORIZATION|CREDS?|CREDENTIALS?|COOKIE|SALT|PAT)(?:_|$)"
 )
-_OPENS_SOMETHING = re.compile(
+_CREDENTIAL_NAME = re.compile(
     r"^(?!.*(?:SORT|ORDER|GROUP|PRIMARY|PARTITION|CACHE|PROJECT|ROUTING|DEFAULT|PUBLIC)_).*(?:KEY|_PASS|_PW)$"
 )
-_DESCRIBES = re.compile(
+_METADATA_NAME = re.compile(
     r"_(?:ID|NAME|VERSION|SHA|COMMIT|MODEL|REGION|HOST|FILE|PATH|DIR|HEADER|EMAIL|PRICE|FEE|HOURS|TIME)$"
 )
-_SWITCH = re.compile(r"(?i)true|false|yes|no|on|off|none|null|empty|unused|[01]|\W*")
+_FLAG_VALUE = re.compile(r"(?i)true|false|yes|no|on|off|none|null|empty|unused|[01]|\W*")
 _WORDS_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+(?:[ _.,-]+[A-Z]?[a-z]+)*|[A-Z_]+|[\d.]{1,9}")
-_PLACE = re.compile(r"\w[\w+]*://|(?:~|\.{0,2})/[\w.-]+/|[A-Z]:\\")
+_URL_OR_PATH = re.compile(r"\w[\w+]*://|(?:~|\.{0,2})/[\w.-]+/|[A-Z]:\\")
 _PASSWORD_INSIDE = re.compile(
     r"(?i)://[^/\s:@]*:([^/\s]+)@|(?:password|pwd|secret|token|(?<!sort_)(?<!order_)key|sig)=([^&;\s]{4,})"
     r"|^(?:bearer|basic) (\S+)$"
 )
-_RUN = re.compile(r"[A-Za-z0-9]{8,}")
-_CHANGE = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2})")
+_ALPHANUMERIC_RUN = re.compile(r"[A-Za-z0-9]{8,}")
+_CHARACTER_CLASS_CHANGE = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2})")
 
 
 def find_secrets(workspace: Workspace) -> set[str]:
@@ -44,17 +44,17 @@ def find_secrets(workspace: Workspace) -> set[str]:
     read_as_secret = re.compile("|".join(name for text in code for name in _secret_names(text)) or "(?!)")
     named_in_code = {word for text in code for word in re.findall(r"\w+", text)}
     keys = {provider.api_key_env for provider in workspace.settings.providers.values()}
-    written = _dotenv(workspace.folder)
+    dotenv = _dotenv(workspace.folder)
     found: set[str] = set()
-    for name, value in (*workspace.env.items(), *written.items()):
-        is_own = name in written or name in named_in_code
-        is_key = (name in keys or name.endswith("_API_KEY")) and len(value) >= _SHORTEST_KEY
-        if is_key or read_as_secret.fullmatch(name) or _looks_secret(name.upper(), value, is_own):
+    for name, value in (*workspace.env.items(), *dotenv.items()):
+        used_by_workspace = name in dotenv or name in named_in_code
+        is_key = (name in keys or name.endswith("_API_KEY")) and len(value) >= _MIN_KEY_LENGTH
+        if is_key or read_as_secret.fullmatch(name) or _looks_secret(name.upper(), value, used_by_workspace):
             found.add(value)
-        found.update(secrets_inside(value) if is_own else _passwords_inside(value))
+        found.update(secrets_inside(value) if used_by_workspace else _passwords_inside(value))
     for server in workspace.settings.mcp.values():
         for name, value in (*server.env.items(), *server.headers.items()):
-            if _looks_secret(name.upper().replace("-", "_"), value, is_own=True):
+            if _looks_secret(name.upper().replace("-", "_"), value, used_by_workspace=True):
                 found.add(value)
             found.update(secrets_inside(value))
     return {value.strip() for value in found} - {""}
@@ -77,28 +77,28 @@ def _passwords_inside(value: str) -> Iterator[str]:
             yield from (found, unquote(found))
 
 
-def _looks_secret(name: str, value: str, is_own: bool) -> bool:
-    if _SWITCH.fullmatch(value):
+def _looks_secret(name: str, value: str, used_by_workspace: bool) -> bool:
+    if _FLAG_VALUE.fullmatch(value):
         return False
     if _ALWAYS_SECRET.search(name) and not re.search(r"_PER_|^(?:MAX|MIN)_", name):
         return True
-    if _DESCRIBES.search(name) or _PLACE.match(value):
+    if _METADATA_NAME.search(name) or _URL_OR_PATH.match(value):
         return False
     if _OFTEN_SECRET.search(name):  # SORT_KEY=created_at and DAY_PASS=25 are not.
-        shortest = _SHORTEST_KEY if name.endswith("KEY") else 6
+        shortest = _MIN_KEY_LENGTH if name.endswith("KEY") else 6
         is_phrase = (
-            _OPENS_SOMETHING.search(name) and len(value) >= shortest and not re.search(r" |\.\d", value)
+            _CREDENTIAL_NAME.search(name) and len(value) >= shortest and not re.search(r" |\.\d", value)
         )
         return bool(is_phrase) or (len(value) >= 6 and not _WORDS_OR_NUMBER.fullmatch(value))
-    return is_own and len(value) >= 12 and " " not in value and _is_random(value)
+    return used_by_workspace and len(value) >= 12 and " " not in value and _is_random(value)
 
 
 def _is_random(value: str) -> bool:
-    return any(len(_CHANGE.findall(run)) >= 3 for run in _RUN.findall(value))
+    return any(len(_CHARACTER_CLASS_CHANGE.findall(run)) >= 3 for run in _ALPHANUMERIC_RUN.findall(value))
 
 
 def _dotenv(folder: Path) -> dict[str, str]:
-    """With the values that the environment overrides, since a tool may read the file itself."""
+    """The values in `.env`, even those that the environment overrides: a tool may read the file itself."""
     if (folder / ".env").is_file():
         from dotenv import dotenv_values
 
@@ -110,7 +110,7 @@ def _dotenv(folder: Path) -> dict[str, str]:
 
 def _python_files(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _NOT_CODE and not name.startswith(".")]
+        folders[:] = [name for name in folders if name not in _SKIPPED_FOLDERS and not name.startswith(".")]
         for name in names:
             if name.endswith(".py"):
                 with suppress(WorkspaceError):
@@ -124,19 +124,19 @@ def _secret_names(source: str) -> Iterator[str]:
     except (SyntaxError, ValueError):
         return
     calls = [node for node in nodes if isinstance(node, ast.Call) and node.args]
-    asked = [call.args[0] for call in calls if _last_name(call.func) == "secret"]
-    patterns = [_as_pattern(argument) for argument in asked]
+    arguments = [call.args[0] for call in calls if _last_name(call.func) == "secret"]
+    patterns = [_as_pattern(argument) for argument in arguments]
     yield from filter(None, patterns)
     if not all(patterns):
-        # The name is in a variable: it may be any that the file spells, except to read a setting.
+        # The name is in a variable, so it may be any string literal not used to read `os.environ`.
         settings: list[ast.expr] = [
             c.args[0] for c in calls if re.search("environ|getenv", ast.unparse(c.func))
         ]
         settings += [
             n.slice for n in nodes if isinstance(n, ast.Subscript) and _last_name(n.value) == "environ"
         ]
-        spelt = (node for node in nodes if isinstance(node, ast.Constant) and node not in settings)
-        yield from filter(None, map(_as_pattern, spelt))
+        literals = (node for node in nodes if isinstance(node, ast.Constant) and node not in settings)
+        yield from filter(None, map(_as_pattern, literals))
 
 
 def _last_name(node: ast.expr) -> str:
@@ -144,7 +144,7 @@ def _last_name(node: ast.expr) -> str:
 
 
 def _as_pattern(node: ast.expr) -> str:
-    """Empty unless some of the name is spelt out."""
+    """A regular expression for the names that the expression can give. Empty if no part is a literal."""
     if isinstance(node, ast.Constant):
         return node.value if isinstance(node.value, str) and re.fullmatch(r"\w+", node.value) else ""
     if isinstance(node, ast.JoinedStr | ast.BinOp):

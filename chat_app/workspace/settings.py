@@ -17,7 +17,7 @@ from chat_app.workspace.yaml.validation import validate
 MAX_LOGO_BYTES = 1_000_000
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_LOGO_MARKS = {
+_IMAGE_SIGNATURES = {
     ".png": rb"\x89PNG",
     ".jpg": rb"\xff\xd8\xff",
     ".jpeg": rb"\xff\xd8\xff",
@@ -28,7 +28,7 @@ _LOGO_MARKS = {
 
 
 def read_env(folder: Path) -> dict[str, str]:
-    """`.env` under the process's environment. Raises WorkspaceError."""
+    """The variables of `.env`, overridden by the process's environment. Raises WorkspaceError."""
     if not (folder / ".env").is_file():
         return dict(os.environ)
     from dotenv import dotenv_values
@@ -38,7 +38,7 @@ def read_env(folder: Path) -> dict[str, str]:
 
 
 def refuse_newer_format(file: YamlFile) -> None:
-    """Other mistakes would only mislead, so this one is raised alone."""
+    """Raises at once for a newer format, since any other mistakes found in it would mislead."""
     written = file.root.child("format")
     if written and isinstance(written.value, int) and written.value > FORMAT:
         problem = f"this workspace is in format {written.value}, and this Frontdesk reads format {FORMAT}."
@@ -49,26 +49,26 @@ def read_settings(
     file: YamlFile, folder: Path, env: Mapping[str, str]
 ) -> tuple[WorkspaceSettings, list[Mistake]]:
     """The settings, as far as they can be read. `entry` is empty if the file does not give it."""
-    unset = list(_substitute(file, env))
+    unset = list(_expand_variables(file, env))
     _split_commands(file)
     settings, mistakes = validate(file, WorkspaceSettings, {"entry": ""})
     settings = settings or WorkspaceSettings(entry="")
-    mistakes += [*_check_locale(file, settings), *_check_addresses(file, settings)]
-    if settings.brand.logo and (fault := _logo_fault(folder, settings.brand.logo)):
+    mistakes += [*_check_locale(file, settings), *_check_providers_and_servers(file, settings)]
+    if settings.brand.logo and (fault := _logo_problem(folder, settings.brand.logo)):
         fix = "Put a PNG, JPEG, WebP, GIF or SVG file of at most 1 MB in the workspace, and give its name."
         mistakes.append(file.mistake(("brand", "logo"), f'the logo "{settings.brand.logo}" {fault}.', fix))
-    echoes = {mistake.path for mistake in unset}
-    mistakes = unset + [mistake for mistake in mistakes if mistake.path not in echoes]
+    unset_paths = {mistake.path for mistake in unset}
+    mistakes = unset + [mistake for mistake in mistakes if mistake.path not in unset_paths]
     people = settings.people or {"guest": Person(name=t("workspace.guest", settings.language))}
     people = {key: person.model_copy(update={"id": key}) for key, person in people.items()}
     return settings.model_copy(update={"title": settings.title or folder.name, "people": people}), mistakes
 
 
-def _substitute(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistake]:
+def _expand_variables(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistake]:
     for path, node in file.root.walk():
         if not node.text:
             continue
-        end = node.text.rfind("}") + 1  # After it, each "${" would be followed to the end in vain.
+        end = node.text.rfind("}") + 1  # No variable can close after this, and searching there is quadratic.
         for found in _VARIABLE.finditer(node.text, 0, end):
             if found[1] not in env and found[2] is None:
                 fix = f"Set it in the environment, or add {found[1]}=… to the .env beside this file."
@@ -85,11 +85,11 @@ def _substitute(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistake]:
 
 
 def _split_commands(file: YamlFile) -> None:
-    """`command: python weather.py` means its words."""
+    """Splits an MCP `command` written as one string, such as `python weather.py`, into arguments."""
     for path, node in file.root.walk():
         if len(path) != 3 or path[::2] != ("mcp", "command"):
             continue
-        # A comma in an argument is the program's own, but no program's name ends in one.
+        # Commas in arguments are kept. A comma right after the program's name means a list.
         node.is_split = bool(node.items)
         if node.text and not re.match(r"[^\s,，、]+[,，、]", node.text):
             try:
@@ -126,7 +126,7 @@ def _check_locale(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Mista
             yield file.mistake(("currency",), f"the currency {code} has no exchange rate.", fix)
 
 
-def _check_addresses(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Mistake]:
+def _check_providers_and_servers(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Mistake]:
     addresses: dict[KeyPath, str] = {}
     for name, provider in settings.providers.items():
         addresses["providers", name, "base_url"] = provider.base_url
@@ -148,7 +148,7 @@ def _check_addresses(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Mi
             )
 
 
-def _logo_fault(folder: Path, logo: str) -> str | None:
+def _logo_problem(folder: Path, logo: str) -> str | None:
     if "://" in logo:
         return "is on another host, and the page loads nothing from one"
     path = (folder / logo).resolve()
@@ -156,9 +156,9 @@ def _logo_fault(folder: Path, logo: str) -> str | None:
         return "is not a file in this workspace"
     if path.stat().st_size > MAX_LOGO_BYTES:
         return "is too large"
-    mark = _LOGO_MARKS.get(path.suffix.lower())
+    signature = _IMAGE_SIGNATURES.get(path.suffix.lower())
     return (
         None
-        if mark and re.match(mark, path.read_bytes(), re.DOTALL)
+        if signature and re.match(signature, path.read_bytes(), re.DOTALL)
         else "is not the image that its name says"
     )

@@ -27,13 +27,13 @@ class Workspace:
     seeds: Mapping[str, str] = field(default_factory=dict)
     """The JSON text of each file in data/."""
     env: Mapping[str, str] = field(default_factory=dict)
-    """`.env` under the process's environment."""
+    """The variables of `.env`, overridden by the process's environment."""
     warnings: Sequence[Mistake] = ()
     sources: Mapping[str | None, YamlFile] = field(default_factory=dict)
     """Each agent's file by its id, and workspace.yaml under None."""
     uploads: Path | None = None
-    """This machine's copy of the Studio's documents: a folder for each base, read over `knowledge/`."""
-    _listed: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
+    """The local copy of the Studio's documents: a folder for each base, which overrides `knowledge/`."""
+    _folder_cache: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def default_person(self) -> Person:
@@ -55,11 +55,11 @@ class Workspace:
 
     def folders_in(self, kind: str) -> list[str]:
         """The names of its knowledge bases (`knowledge`) or its skills (`skills`)."""
-        if kind not in self._listed:
-            self._listed[kind] = self._list(kind)
-        return self._listed[kind]
+        if kind not in self._folder_cache:
+            self._folder_cache[kind] = self._list_folders(kind)
+        return self._folder_cache[kind]
 
-    def _list(self, kind: str) -> list[str]:
+    def _list_folders(self, kind: str) -> list[str]:
         parents = [self.folder / kind, self.uploads if kind == "knowledge" else None]
         found = [path for parent in parents if parent and parent.is_dir() for path in parent.iterdir()]
         return sorted({path.name for path in found if path.is_dir() and not path.name.startswith(".")})

@@ -1,4 +1,4 @@
-"""A YAML file as a tree that knows each value's line, read within limits and with plain syntax errors."""
+"""Parses YAML into a tree with line numbers, with size limits and readable syntax errors."""
 
 import re
 from collections.abc import Iterator
@@ -15,10 +15,39 @@ from chat_app.text.encoding import decode
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, excerpt
 
 MAX_FILE_BYTES = 1_000_000
+MAX_DEPTH = 40
+MAX_VALUES = 100_000
+MAX_CHARACTERS = 10_000_000
+"""Both limits apply after aliases are expanded."""
 
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+
+_KEYWORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_PRECHECK_ABOVE_CHARACTERS = 20_000
+_QUOTE_IT = "If this is text, put it in quotes."
+_SYNTAX_FIXES = (
+    ("'`'", "Remove any ``` lines that were copied with the text. Other text that starts so goes in quotes."),
+    (
+        "mapping values are not allowed",
+        'Text that holds ": " goes in quotes. If it is a key, line it up with the others.',
+    ),
+    (
+        "could not find expected ':'",
+        'Write each line as "key: value", with a plain colon and a space after it.',
+    ),
+    ("escape", "In double quotes a backslash has a meaning. Use single quotes."),
+    ("quoted scalar", "Close the quotes."),
+    ("flow sequence", "Close the list with ], and put quotes round an item that holds brackets or a colon."),
+    ("flow mapping", "Close it with }, and put quotes round a value that holds brackets or ${NAME}."),
+    (
+        "block",
+        "Indent the lines of a block alike. Text that starts with a quote or bracket goes in quotes, whole.",
+    ),
+)
+_QUOTED = re.compile(r""" "[^"]*" | '[^']*' """, re.VERBOSE)
+_COMMENT_IN_BRACKETS = re.compile(r"[\s,\[{](#\S)")
+_UNSPACED_COMMENT = re.compile(r":?\s+(#[^\s#].*)")
 
 
 @dataclass
@@ -37,7 +66,7 @@ class Node:
     bracketed: bool = False
     """A list written as `[a, b]`."""
     is_split: bool = False
-    """Its items are final: commas in them have been looked at."""
+    """True once its items have been split at commas, so that this is not done twice."""
 
     @property
     def is_empty(self) -> bool:
@@ -54,7 +83,9 @@ class Node:
             return self.text
         if _INTEGER.fullmatch(self.text):
             return int(self.text)
-        return float(self.text) if _FLOAT.fullmatch(self.text) else _WORDS.get(self.text.lower(), self.text)
+        return (
+            float(self.text) if _FLOAT.fullmatch(self.text) else _KEYWORDS.get(self.text.lower(), self.text)
+        )
 
     def child(self, key: str | int) -> "Node | None":
         if self.entries is not None and isinstance(key, str):
@@ -80,7 +111,7 @@ class YamlFile:
     text: str = ""
     root: Node = field(default_factory=lambda: Node(1, entries={}))
     mistakes: list[Mistake] = field(default_factory=list)
-    """Those that did not stop the reading, such as a key given twice."""
+    """Mistakes that did not stop the parsing, such as a duplicate key."""
     warnings: list[Mistake] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -109,7 +140,7 @@ class YamlFile:
 
 
 def read_text(path: Path, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """An author's text file, however it was saved. Raises WorkspaceError."""
+    """Reads a text file in any encoding, with line endings normalized. Raises WorkspaceError."""
     try:
         if path.stat().st_size > max_bytes:
             problem, fix = f"the file is over the limit of {max_bytes / 1e6:g} MB.", "Make it smaller."
@@ -128,45 +159,12 @@ def read_yaml(path: Path, name: str | None = None, max_bytes: int = MAX_FILE_BYT
 
 
 def parse_yaml(text: str, name: str) -> YamlFile:
-    pass
-
     file = YamlFile(name, text)
-    TreeBuilder(file).build()
+    _TreeBuilder(file).build()
     return file
 
 
-MAX_DEPTH = 40
-MAX_VALUES = 100_000
-MAX_CHARACTERS = 10_000_000
-"""Both count what an alias repeats."""
-
-_QUICK_TO_READ = 20_000
-_QUOTE_IT = "If this is text, put it in quotes."
-_SYNTAX_FIXES = (
-    ("'`'", "Remove any ``` lines that were copied with the text. Other text that starts so goes in quotes."),
-    (
-        "mapping values are not allowed",
-        'Text that holds ": " goes in quotes. If it is a key, line it up with the others.',
-    ),
-    (
-        "could not find expected ':'",
-        'Write each line as "key: value", with a plain colon and a space after it.',
-    ),
-    ("escape", "In double quotes a backslash has a meaning. Use single quotes."),
-    ("quoted scalar", "Close the quotes."),
-    ("flow sequence", "Close the list with ], and put quotes round an item that holds brackets or a colon."),
-    ("flow mapping", "Close it with }, and put quotes round a value that holds brackets or ${NAME}."),
-    (
-        "block",
-        "Indent the lines of a block alike. Text that starts with a quote or bracket goes in quotes, whole.",
-    ),
-)
-_QUOTED = re.compile(r""" "[^"]*" | '[^']*' """, re.VERBOSE)
-_COMMENT_IN_BRACKETS = re.compile(r"[\s,\[{](#\S)")
-_GLUED_COMMENT = re.compile(r":?\s+(#[^\s#].*)")
-
-
-class TreeBuilder:
+class _TreeBuilder:
     def __init__(self, file: YamlFile) -> None:
         self.file = file
         self.anchors: dict[str, Node] = {}
@@ -175,30 +173,30 @@ class TreeBuilder:
         self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(file.text)
 
     def build(self) -> None:
-        if len(self.file.text) > _QUICK_TO_READ:
-            self._count_ahead()
+        if len(self.file.text) > _PRECHECK_ABOVE_CHARACTERS:
+            self._precheck_limits()
         try:
             documents = (event for event in self.events if isinstance(event, events.DocumentStartEvent))
             roots = (self._node(next(self.events), 0) for _ in documents)
             for count, root in enumerate(root for root in roots if not root.is_empty):
                 if count:
-                    self._stop(root, "a second document starts here.", 'Remove the "---" above this line.')
+                    self._fail(root, "a second document starts here.", 'Remove the "---" above this line.')
                 self.file.root = root
         except MarkedYAMLError as error:
-            self._explain(error)
+            self._raise_syntax_error(error)
         except ReaderError as error:
             line = self.file.text.count("\n", 0, error.position) + 1
-            self._stop(
+            self._fail(
                 Node(line), "this line holds a control character.", "Remove it, or type the line again."
             )
-        except (AssertionError, ValueError, OverflowError):  # The parser's own, and they carry no place.
+        except (AssertionError, ValueError, OverflowError):  # Raised by ruamel, with no position.
             problem = "the file holds a %YAML line or a \\U escape that cannot be read."
-            self._stop(Node(1), problem, "Remove it, or use single quotes.")
+            self._fail(Node(1), problem, "Remove it, or use single quotes.")
 
-    def _count_ahead(self) -> None:
-        """Refuses a file that is past a limit with libyaml, which is some thirty times as quick.
+    def _precheck_limits(self) -> None:
+        """Checks the size limits with libyaml, which is about thirty times faster than ruamel.
 
-        It reads YAML 1.1 and words its errors otherwise, so all else is left to the parser proper.
+        libyaml reads YAML 1.1 and has different error messages, so everything else is left to ruamel.
         """
         import yaml
 
@@ -227,9 +225,9 @@ class TreeBuilder:
         start, end = event.start_mark, event.end_mark
         node = Node(start.line + 1, start.column, end.column if end.line == start.line else None)
         if isinstance(event, events.AliasEvent):
-            return self._repeat(event.anchor, node, depth)
+            return self._expand_alias(event.anchor, node, depth)
         if event.tag and not str(event.tag).endswith(":str"):
-            self._stop(node, 'a value cannot start with "!".', _QUOTE_IT)
+            self._fail(node, 'a value cannot start with "!".', _QUOTE_IT)
         if isinstance(event, events.ScalarEvent):
             node.text, node.quoted = _join_surrogates(event.value), bool(event.style or event.tag)
         self._count(node, node, depth)
@@ -251,11 +249,11 @@ class TreeBuilder:
         children = self._children(depth)
         for key, value in zip(children, children, strict=True):
             if key.text is None:
-                self._stop(key, "a key must be a word, not a list or a block.", _QUOTE_IT)
+                self._fail(key, "a key must be a word, not a list or a block.", _QUOTE_IT)
             value.key = key
             if value.text == "" and not value.quoted:
                 value.line, value.start, value.end = key.line, key.start, key.end
-            self._notice_comment(key, value)
+            self._check_accidental_comment(key, value)
             if key.text == "<<":
                 for source in reversed(value.items or [value]):
                     merged |= source.entries or {}
@@ -266,14 +264,14 @@ class TreeBuilder:
                 entries[key.text] = value
         for item in entries.values():
             for each in item.items or ():
-                self._notice_comment(None, each)
+                self._check_accidental_comment(None, each)
         return merged | entries
 
-    def _notice_comment(self, key: Node | None, value: Node) -> None:
+    def _check_accidental_comment(self, key: Node | None, value: Node) -> None:
         """`colour: #336699` has no value, and `name: Room #12` loses its number."""
         if value.text is None or value.quoted or value.end is None or value.line > len(self.file.lines):
             return
-        if not (comment := _GLUED_COMMENT.match(self.file.lines[value.line - 1], value.end)):
+        if not (comment := _UNSPACED_COMMENT.match(self.file.lines[value.line - 1], value.end)):
             return
         whole = f"{value.text} {comment[1].rstrip()}".strip()
         mistake = self.file.mistake_at(
@@ -284,9 +282,9 @@ class TreeBuilder:
         )
         (self.file.warnings if value.text else self.file.mistakes).append(mistake)
 
-    def _repeat(self, anchor: str, place: Node, depth: int) -> Node:
+    def _expand_alias(self, anchor: str, place: Node, depth: int) -> Node:
         if anchor not in self.anchors:
-            self._stop(place, f'"*{anchor}" repeats "&{anchor}", which is not defined before it.', _QUOTE_IT)
+            self._fail(place, f'"*{anchor}" repeats "&{anchor}", which is not defined before it.', _QUOTE_IT)
         for path, node in self.anchors[anchor].walk():
             self._count(node, place, depth + len(path))
         return self.anchors[anchor].copy()
@@ -298,43 +296,43 @@ class TreeBuilder:
 
     def _check_limits(self, place: Node, depth: int, values: int, characters: int) -> None:
         if depth > MAX_DEPTH:
-            self._stop(place, f"values are nested more than {MAX_DEPTH} deep.", "Flatten them.")
+            self._fail(place, f"values are nested more than {MAX_DEPTH} deep.", "Flatten them.")
         if values > MAX_VALUES or characters > MAX_CHARACTERS:
             limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters"
-            self._stop(
+            self._fail(
                 place, f"the file holds over {limit}, counting what aliases repeat.", "Make it smaller."
             )
 
-    def _explain(self, error: MarkedYAMLError) -> NoReturn:
-        told = f"{error.context or ''} {error.problem}"
-        unclosed = any(words in told for words in ("quoted scalar", "flow ", "simple key"))
+    def _raise_syntax_error(self, error: MarkedYAMLError) -> NoReturn:
+        message = f"{error.context or ''} {error.problem}"
+        unclosed = any(words in message for words in ("quoted scalar", "flow ", "simple key"))
         mark = error.context_mark if unclosed and error.context_mark else error.problem_mark
         last_line = self.file.text.rstrip().count("\n")
         place = Node(mark.line + 1, mark.column, mark.column + 1)
         if mark.line > last_line:
             place = Node(last_line + 1)
-        if "flow " in told:
-            self._notice_lost_bracket(min(mark.line, last_line), error.problem_mark.line)
-        if "'\\t'" in told:
-            self._stop(place, "YAML does not allow a tab here.", "Use spaces, two for each level.")
+        if "flow " in message:
+            self._check_commented_out_bracket(min(mark.line, last_line), error.problem_mark.line)
+        if "'\\t'" in message:
+            self._fail(place, "YAML does not allow a tab here.", "Use spaces, two for each level.")
         for number in range(max(0, place.line - 2), place.line):
             if (column := self.file.lines[number].find("\xa0")) >= 0:
                 problem = "this is a no-break space, which YAML does not count as a space."
-                self._stop(Node(number + 1, column, column + 1), problem, "Type a plain one in its place.")
-        fix = next((fix for words, fix in _SYNTAX_FIXES if words in told), _QUOTE_IT)
-        self._stop(place, f"this is not valid YAML: {error.problem}.", fix)
+                self._fail(Node(number + 1, column, column + 1), problem, "Type a plain one in its place.")
+        fix = next((fix for words, fix in _SYNTAX_FIXES if words in message), _QUOTE_IT)
+        self._fail(place, f"this is not valid YAML: {error.problem}.", fix)
 
-    def _notice_lost_bracket(self, first: int, last: int) -> None:
+    def _check_commented_out_bracket(self, first: int, last: int) -> None:
         """In `{order: #W12}` the comment takes the closing brace with it."""
         for number, line in enumerate(self.file.lines[first : last + 1], first + 1):
             unquoted = _QUOTED.sub(lambda found: "x" * len(found[0]), line)
             if comment := _COMMENT_IN_BRACKETS.search(unquoted, 0, max(map(unquoted.rfind, "]}"))):
                 problem = f'YAML takes "{line[comment.start(1) :].rstrip()}" for a comment.'
-                self._stop(
+                self._fail(
                     Node(number, comment.start(1)), problem, "Put quotes round the value that holds the #."
                 )
 
-    def _stop(self, node: Node, problem: str, fix: str) -> NoReturn:
+    def _fail(self, node: Node, problem: str, fix: str) -> NoReturn:
         raise WorkspaceError([*self.file.mistakes, self.file.mistake_at(node, problem, fix)])
 
 

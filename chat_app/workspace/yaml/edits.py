@@ -1,4 +1,4 @@
-"""Turning one value into another by the smallest changes to a YAML text. No comment is ever removed."""
+"""Applies a change of values to YAML text with minimal edits, keeping every comment."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,9 @@ from chat_app.workspace.yaml.positions import Outline, Span
 from chat_app.workspace.yaml.style import Style, folded, literal, suits_a_block
 
 _CUT = "\0"
-"""Marks where text was taken out, so that a line with nothing else on it can go. YAML never holds it."""
+"""Marks removed text, so that a line left empty can be deleted. Valid YAML never contains it."""
 _SHORTHANDS = {"collaborators": "agent", "guardrails": "kind", "mcp": "server"}
-_ALIKE = 0.6
+_MIN_SIMILARITY = 0.6
 
 Added = dict[int, list[tuple[str | None, Any]]]
 """New keys and values, or items, by the index of the child that they follow. -1 is the beginning."""
@@ -26,19 +26,19 @@ class Splicer:
         self._splices: list[tuple[int, int, str]] = []
 
     def change(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
-        """The text that says `new`, given that it now says `old`."""
-        self._mapping(self._outline.root, old, new)
+        """The text edited to hold the values `new`. `old` are the values that it holds now."""
+        self._edit_mapping(self._outline.root, old, new)
         return self._result()
 
     def without_aliases(self) -> str:
-        """The text with each alias spelt out, so that a change to one place reaches no other."""
+        """The text with aliases expanded, so that editing one place changes no other."""
         anchors: dict[str | None, Any] = {}
 
         def value(span: Span) -> Any:
             found: Any = span.text
             if span.kind == "alias":
                 found = anchors[span.text]
-                self._put(span.start, span.end, self._style.inline(found, flow=True))
+                self._splice(span.start, span.end, self._style.inline(found, flow=True))
             elif span.kind == "list":
                 found = [value(child) for child in span.children]
             elif span.kind == "mapping":
@@ -57,23 +57,23 @@ class Splicer:
         whole = re.sub(rf"(?m)^ *{_CUT}[ \t{_CUT}]*\n", "", "".join(parts) + self._text[done:])
         return re.sub(rf"{_CUT}[ \t{_CUT}]*(?=#)|{_CUT}", "", whole)
 
-    def _value(self, span: Span, parent: Span, old: Any, new: Any) -> None:
+    def _edit_value(self, span: Span, parent: Span, old: Any, new: Any) -> None:
         if old == new:
             return
         shorthand = _SHORTHANDS.get(parent.key.text if parent.key and parent.kind == "list" else "")
         before, after = ({shorthand: each} if isinstance(each, str) else each for each in (old, new))
         if span.kind == "mapping" and span.children and before and after and "<<" not in span.entries:
-            self._mapping(span, before, after)
+            self._edit_mapping(span, before, after)
         elif span.kind == "list" and old and new and len(span.children) == len(old):
-            self._list(span, old, new)
+            self._edit_list(span, old, new)
         else:
             self._replace(span, parent, new)
 
-    def _mapping(self, span: Span, old: Mapping[Any, Any], new: Mapping[Any, Any]) -> None:
+    def _edit_mapping(self, span: Span, old: Mapping[Any, Any], new: Mapping[Any, Any]) -> None:
         entries, removed = span.entries, set()
         for index, (key, child) in enumerate(entries.items()):
             if key in new:
-                self._value(child, span, old.get(key), new[key])
+                self._edit_value(child, span, old.get(key), new[key])
             elif key in old:
                 removed.add(index)
         wanted = {key for key in new if new[key] != old.get(key)}
@@ -81,10 +81,10 @@ class Splicer:
             wanted |= {"at", "action"}
         last = max(set(range(len(entries))) - removed, default=-1)
         added = [(key, new[key]) for key in new if key in wanted and key not in entries]
-        self._rearrange(span, removed, {last: added})
+        self._add_and_remove(span, removed, {last: added})
 
-    def _list(self, span: Span, old: Sequence[Any], new: Sequence[Any]) -> None:
-        pairs = _pairs(old, new)
+    def _edit_list(self, span: Span, old: Sequence[Any], new: Sequence[Any]) -> None:
+        pairs = _match_items(old, new)
         if not pairs and span.flow:
             pairs = {0: 0}
         added: Added = {}
@@ -92,16 +92,16 @@ class Splicer:
         for index, item in enumerate(new):
             if index in pairs:
                 last = pairs[index]
-                self._value(span.children[last], span, old[last], item)
+                self._edit_value(span.children[last], span, old[last], item)
             else:
                 added.setdefault(last, []).append((None, item))
-        self._rearrange(span, set(range(len(old))) - set(pairs.values()), added)
+        self._add_and_remove(span, set(range(len(old))) - set(pairs.values()), added)
 
-    def _rearrange(self, span: Span, removed: set[int], added: Added) -> None:
+    def _add_and_remove(self, span: Span, removed: set[int], added: Added) -> None:
         last_kept = max(set(range(len(span.children))) - removed, default=-1)
         for index in sorted(removed):
             child = span.children[index]
-            self._put(child.opening, child.end, _CUT)
+            self._splice(child.opening, child.end, _CUT)
             if span.flow:
                 self._cut_comma(span, index if index < last_kept or self._ends_in_comma(span) else index - 1)
         for index, values in added.items():
@@ -121,50 +121,54 @@ class Splicer:
         if index >= 0 and (comma := self._comma_after(span, index)) is not None:
             rest = self._text[comma + 1 : self._outline.line_end(comma)]
             spaces = 0 if rest.lstrip().startswith("#") else len(rest) - len(rest.lstrip())
-            # A comment needs the space before it, which a mark would take.
-            self._put(comma, comma + 1 + spaces, "" if rest[spaces:].startswith((" ", "#")) else _CUT)
+            # `_CUT` would swallow the space that a comment needs before it.
+            self._splice(comma, comma + 1 + spaces, "" if rest[spaces:].startswith((" ", "#")) else _CUT)
 
     def _add_in_brackets(
         self, span: Span, index: int, values: list[tuple[str | None, Any]], *, is_last: bool
     ) -> None:
-        outline, style, beside = self._outline, self._style, span.children[max(index, 0)]
+        outline, style, neighbour = self._outline, self._style, span.children[max(index, 0)]
         texts = [
             style.flow_entry(key, value)
             if key
-            else style.inline(value, quote=beside.style, item=True, flow=True)
+            else style.inline(value, quote=neighbour.style, item=True, flow=True)
             for key, value in values
         ]
-        own_line = "\n" + " " * outline.column(beside.opening)
-        gap = "," + (own_line if outline.starts_line(beside.opening) else " ")
-        end = outline.line_end(beside.end)
+        own_line = "\n" + " " * outline.column(neighbour.opening)
+        gap = "," + (own_line if outline.starts_line(neighbour.opening) else " ")
+        end = outline.line_end(neighbour.end)
         if index < 0:
-            self._put(beside.opening, beside.opening, gap.join(texts) + ("" if is_last else gap))
-        elif not re.fullmatch(r",?\s+#.*", self._text[beside.end : end]):
-            self._put(beside.end, beside.end, gap + gap.join(texts))
+            self._splice(neighbour.opening, neighbour.opening, gap.join(texts) + ("" if is_last else gap))
+        elif not re.fullmatch(r",?\s+#.*", self._text[neighbour.end : end]):
+            self._splice(neighbour.end, neighbour.end, gap + gap.join(texts))
         else:  # The comment stays beside the item that it is about.
-            has_comma = self._text[beside.end] == "," and (not is_last or self._ends_in_comma(span))
-            self._put(beside.end, beside.end, "" if has_comma else ",")
-            self._put(end, end, own_line + f",{own_line}".join(texts) + ("," if has_comma else ""))
+            has_comma = self._text[neighbour.end] == "," and (not is_last or self._ends_in_comma(span))
+            self._splice(neighbour.end, neighbour.end, "" if has_comma else ",")
+            self._splice(end, end, own_line + f",{own_line}".join(texts) + ("," if has_comma else ""))
 
     def _add_lines(self, span: Span, index: int, values: list[tuple[str | None, Any]]) -> None:
-        outline, style, beside = self._outline, self._style, span.children[max(index, 0)]
-        column = outline.column(beside.opening)
-        inner = outline.column(beside.start) if "\n" not in self._text[beside.opening : beside.start] else 0
+        outline, style, neighbour = self._outline, self._style, span.children[max(index, 0)]
+        column = outline.column(neighbour.opening)
+        inner = (
+            outline.column(neighbour.start)
+            if "\n" not in self._text[neighbour.opening : neighbour.start]
+            else 0
+        )
         dash = "-".ljust(max(2, inner - column))
         lines = [
             " " * column
             + (
                 style.entry(key, value, column)
                 if key
-                else dash + style.item(value, column + len(dash), beside.style)
+                else dash + style.item(value, column + len(dash), neighbour.style)
             )
             for key, value in values
         ]
         if index >= 0:
-            at = self._below_inner_comments(outline.line_end(beside.end), column)
+            at = self._below_inner_comments(outline.line_end(neighbour.end), column)
         else:
-            at = self._above_comments(outline.line_start(beside.opening))
-        self._put(at, at, "".join(f"\n{line}" for line in lines))
+            at = self._above_comments(outline.line_start(neighbour.opening))
+        self._splice(at, at, "".join(f"\n{line}" for line in lines))
 
     def _above_comments(self, start: int) -> int:
         """The end of the line before this one, and before the comments that introduce it."""
@@ -174,7 +178,7 @@ class Splicer:
         return self._above_comments(above) if is_comment else start - 1
 
     def _below_inner_comments(self, end: int, column: int) -> int:
-        """Comments further in than `column` belong to the value above them."""
+        """Skips the comments indented deeper than `column`, which belong to the value above them."""
         inner = re.compile(rf"(?:\n+ {{{column + 1},}}#.*)*").match(self._text, end)
         return inner.end() if inner else end
 
@@ -186,7 +190,7 @@ class Splicer:
         is_one_line = is_text and "\n" not in new and span.text and span.kind == "scalar"
         if parent.flow or (span.flow and span.children) or is_one_line:
             text = style.inline(new, quote=span.style, item=span.key is None, flow=parent.flow)
-            self._put(span.start, span.end, text if span.start < span.end else f" {text}")
+            self._splice(span.start, span.end, text if span.start < span.end else f" {text}")
             return
         if span.key:
             start, text = outline.after_colon(span.key), style.after_key(new, outline.column(span.opening))
@@ -194,21 +198,21 @@ class Splicer:
             start, text = span.opening + 1, f" {style.item(new, outline.column(span.opening) + 2)}"
         # A comment at the end of the line stays on the first line.
         first, _, rest = text.partition("\n")
-        self._put(start, span.end, first)
+        self._splice(start, span.end, first)
         if rest:
             end = outline.line_end(span.end)
-            self._put(end, end, f"\n{rest}")
+            self._splice(end, end, f"\n{rest}")
             self._outdent_comments(end, outline.column(span.opening))
 
     def _outdent_comments(self, end: int, column: int) -> None:
-        """Under a new block of text, a comment that stood as far in would become part of it."""
+        """Outdents the comments below a new block scalar, which would otherwise become part of its text."""
         for found in re.compile(r"\n( +)#").finditer(
             self._text, end, self._below_inner_comments(end, column)
         ):
-            self._put(found.start(1), found.end(1), " " * column)
+            self._splice(found.start(1), found.end(1), " " * column)
 
     def _replace_block(self, span: Span, new: str) -> bool:
-        """Only the lines under its `|` or `>`, if they can say the new text."""
+        """Replaces only the body of a `|` or `>` scalar. False if that style cannot hold the new text."""
         start = self._outline.line_end(span.start) + 1
         body = self._text[start : span.end]
         if not (first := re.search(r"(?m)^( +)\S", body)) or re.match(r".[-+]?\d", self._text[span.start :]):
@@ -216,11 +220,11 @@ class Splicer:
         column = len(first[1])
         if (lines := folded(new, column, body) if span.style == ">" else literal(new, column)) is None:
             return False
-        self._put(start, span.end, lines)
+        self._splice(start, span.end, lines)
         return True
 
-    def _put(self, start: int, end: int, text: str) -> None:
-        """The comments in what it replaces move to lines of their own above it."""
+    def _splice(self, start: int, end: int, text: str) -> None:
+        """Queues a replacement. Comments inside the replaced range move to their own lines above it."""
         outline = self._outline
         if comments := [comment for at, comment in outline.comments.items() if start <= at < end]:
             above = outline.line_start(start)
@@ -229,8 +233,8 @@ class Splicer:
         self._splices.append((start, end, text))
 
 
-def _pairs(old: Sequence[Any], new: Sequence[Any]) -> dict[int, int]:
-    """For each new item that is an old one, changed or not, where that one stands."""
+def _match_items(old: Sequence[Any], new: Sequence[Any]) -> dict[int, int]:
+    """Maps the index of each new item to that of the old item that it equals or is an edit of."""
     pairs: dict[int, int] = {}
     matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False)
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -244,5 +248,5 @@ def _pairs(old: Sequence[Any], new: Sequence[Any]) -> dict[int, int]:
 
 def _is_edit(old: Any, new: Any) -> bool:
     if isinstance(old, str) and isinstance(new, str):
-        return SequenceMatcher(None, old, new).ratio() >= _ALIKE
+        return SequenceMatcher(None, old, new).ratio() >= _MIN_SIMILARITY
     return bool(name_of(old) == name_of(new))

@@ -1,4 +1,4 @@
-"""Lists as people type them: `a, b` is two items, unless its comma can be seen to belong to one."""
+"""Reads comma-separated text as a list: `a, b` is two items, unless the comma is clearly part of one."""
 
 import re
 from collections.abc import Iterator
@@ -18,15 +18,15 @@ _SENTENCE_ENDS = tuple(".!?…。！？")
 _IN_QUOTES = r""""(?:[^"]|"")*+"|“[^“”]*+”|'[^']*+'"""
 _NUMBER = r"(?<![\w,.])\d{1,3}(?:(?:,\d{3})++|,\d{1,2})(?!\d|,\d)"
 # The comma of `CN=Staff,OU=Groups`, and one that a regular expression escapes or repeats.
-_BOUND_COMMA = r"\\.|,(?=[A-Za-z]{1,10}=|[?*]|\+(?!\d))"
+_LITERAL_COMMA = r"\\.|,(?=[A-Za-z]{1,10}=|[?*]|\+(?!\d))"
 _TOKEN = re.compile(
-    rf"(?:^|(?<=[\s{_SEPARATORS}]))(?:{_IN_QUOTES})(?= *+(?:[{_SEPARATORS}]|$))|{_NUMBER}|{_BOUND_COMMA}"
+    rf"(?:^|(?<=[\s{_SEPARATORS}]))(?:{_IN_QUOTES})(?= *+(?:[{_SEPARATORS}]|$))|{_NUMBER}|{_LITERAL_COMMA}"
     rf"|(?P<mark>[{re.escape(_SEPARATORS + _OPENING + _CLOSING)}])"
 )
 
 
 def split_items(text: str, separators: str = _SEPARATORS) -> list[str]:
-    """Cuts at separators outside quotes, brackets and numbers. An item in quotes loses them."""
+    """Splits at separators outside quotes, brackets and numbers, and unquotes each item."""
     cuts: list[int] = []
     opened: list[int] = []
     for token in _TOKEN.finditer(text):
@@ -43,7 +43,7 @@ def split_items(text: str, separators: str = _SEPARATORS) -> list[str]:
 
 
 def quote_item(item: str) -> str:
-    """What to type for `split_items` to give back this one item."""
+    """Quotes the item if `split_items` would otherwise split or change it."""
     return item if split_items(item) == [item] else '"' + item.replace('"', '""') + '"'
 
 
@@ -52,16 +52,22 @@ def items_of(file: YamlFile, node: Node, kind: ListKind) -> list[Node]:
     if node.items is None:
         alone = replace(node, key=None)
         if kind == "sentences":
-            return _sentences(file, alone)
-        # As one term it would match nothing, and a guardrail would let both through.
+            return _split_sentences(file, alone)
+        # Always split: as one term, "a, b" would match nothing and a guardrail would let both through.
         items = _split(alone)
         if len(items) > 1 and node.quoted and "\n" not in (node.text or ""):
-            _say_how_read(file, alone, len(items))
+            _warn_ambiguous(file, alone, len(items))
         return items
     if kind == "sentences":
         # Between brackets, YAML has already cut at every comma but a Chinese one.
-        return _sentences(file, node.items[0]) if node.bracketed and len(node.items) == 1 else node.items
-    return [each for item in node.items for each in _in_list(file, item, kind == "names" or node.bracketed)]
+        return (
+            _split_sentences(file, node.items[0]) if node.bracketed and len(node.items) == 1 else node.items
+        )
+    return [
+        each
+        for item in node.items
+        for each in _split_list_item(file, item, kind == "names" or node.bracketed)
+    ]
 
 
 def unclear_number(file: YamlFile, node: Node) -> Mistake | None:
@@ -73,20 +79,20 @@ def unclear_number(file: YamlFile, node: Node) -> Mistake | None:
     return file.mistake_at(node, f"{text} could be one number or several.", fix)
 
 
-def _in_list(file: YamlFile, item: Node, cut: bool) -> Iterator[Node]:
+def _split_list_item(file: YamlFile, item: Node, cut: bool) -> Iterator[Node]:
     items = [item] if item.quoted else _split(item)
     if len(items) > 1 and not cut:
-        _say_how_read(file, item, 1)
+        _warn_ambiguous(file, item, 1)
     yield from items if cut else [item]
 
 
-def _sentences(file: YamlFile, node: Node) -> list[Node]:
+def _split_sentences(file: YamlFile, node: Node) -> list[Node]:
     items = [node] if node.quoted else _split(node, _COMMAS)
     if all((item.text or "").endswith(_SENTENCE_ENDS) for item in items[:-1]):
         return items
     if (node.text or "").endswith(_SENTENCE_ENDS):
         items = [node]
-    _say_how_read(file, node, len(items))
+    _warn_ambiguous(file, node, len(items))
     return items
 
 
@@ -111,7 +117,7 @@ def _unquoted(part: str) -> str:
     return part
 
 
-def _say_how_read(file: YamlFile, node: Node, count: int) -> None:
+def _warn_ambiguous(file: YamlFile, node: Node, count: int) -> None:
     text = shorten(node.text or "")
     problem = f'"{text}" is read as ' + ("one item." if count == 1 else f"{count} items.")
     fix = 'Write each item on a line of its own, after "- ", and put quotes round one that holds a comma.'

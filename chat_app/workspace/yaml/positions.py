@@ -1,4 +1,4 @@
-"""Where each value and each comment stands in a YAML text."""
+"""The character offsets of every value and comment in a YAML text."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
         self.comments: dict[int, str] = {}
-        """By where each starts."""
+        """Keyed by start offset."""
         self.commas: list[int] = []
         self._dashes: list[int] = []
         self._scan()
@@ -67,20 +67,20 @@ class Outline:
         return self.text.index(":", key.end) + 1
 
     def _scan(self) -> None:
-        """Between two tokens there are only spaces and comments."""
+        """Finds dashes, commas and comments. Comments are not tokens, so they are read from the gaps."""
         done = 0
         for token in YAML(typ="safe", pure=True).scan(self.text):
             start, end = token.start_mark.index, token.end_mark.index
-            self._note_comments(done, start)
+            self._collect_comments(done, start)
             if isinstance(token, tokens.BlockEntryToken):
                 self._dashes.append(start)
             elif isinstance(token, tokens.FlowEntryToken):
                 self.commas.append(start)
             elif isinstance(token, tokens.ScalarToken) and token.style in ("|", ">"):
-                self._note_comments(start, self.line_end(start))
+                self._collect_comments(start, self.line_end(start))
             done = max(done, end)
 
-    def _note_comments(self, start: int, end: int) -> None:
+    def _collect_comments(self, start: int, end: int) -> None:
         self.comments |= {found.start(): found[0] for found in _COMMENT.finditer(self.text, start, end)}
 
     def _span(self, event: Any) -> Span:

@@ -16,45 +16,7 @@ from chat_app.workspace.yaml.positions import Outline
 from chat_app.workspace.yaml.style import Style
 from chat_app.workspace.yaml.validation import validate
 
-
-def new_file(agent: Agent) -> str:
-    return "".join(f"{Style().entry(key, value, 0)}\n" for key, value in _in_file(agent).items())
-
-
-def rewrite(name: str, text: str, before: Agent, after: Agent) -> str:
-    """With only what differs changed, and every comment. Raises WorkspaceError if that cannot be done."""
-    old, new = _in_file(before), _in_file(after)
-    whole = text.removesuffix("\n") + "\n"
-    changed = Splicer(whole).change(old, new)
-    if not _says(changed, new):
-        changed = Splicer(Splicer(whole).without_aliases()).change(old, new)
-    if not _says(changed, new) or _comments(whole) - _comments(changed):
-        problem = "the Studio's edit cannot be written into this file as it is laid out."
-        fix = f"Give the file these values yourself, and pull again:\n\n{new_file(after)}"
-        raise WorkspaceError([Mistake(name, None, problem, fix)])
-    return changed if text.endswith("\n") else changed.removesuffix("\n")
-
-
-def _in_file(agent: Agent) -> dict[str, Any]:
-    data: dict[str, Any] = written(agent)
-    if agent.instructions_file:
-        data.pop("instructions", None)
-    return data
-
-
-def _says(text: str, wanted: dict[str, Any]) -> bool:
-    try:
-        agent, mistakes = validate(parse_yaml(text, ""), Agent)
-    except WorkspaceError:
-        return False
-    return agent is not None and not mistakes and _in_file(agent) == wanted
-
-
-def _comments(text: str) -> Counter[str]:
-    return Counter(comment.rstrip() for comment in Outline(text).comments.values())
-
-
-_MARKS = {
+_BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -63,20 +25,57 @@ _MARKS = {
 }
 
 
+def new_file(agent: Agent) -> str:
+    return "".join(f"{Style().entry(key, value, 0)}\n" for key, value in _file_values(agent).items())
+
+
+def rewrite(name: str, text: str, before: Agent, after: Agent) -> str:
+    """Edits only the values that differ, and keeps every comment. Raises WorkspaceError if it cannot."""
+    old, new = _file_values(before), _file_values(after)
+    whole = text.removesuffix("\n") + "\n"
+    changed = Splicer(whole).change(old, new)
+    if not _parses_to(changed, new):
+        changed = Splicer(Splicer(whole).without_aliases()).change(old, new)
+    if not _parses_to(changed, new) or _comments(whole) - _comments(changed):
+        problem = "the Studio's edit cannot be written into this file as it is laid out."
+        fix = f"Give the file these values yourself, and pull again:\n\n{new_file(after)}"
+        raise WorkspaceError([Mistake(name, None, problem, fix)])
+    return changed if text.endswith("\n") else changed.removesuffix("\n")
+
+
+def _file_values(agent: Agent) -> dict[str, Any]:
+    data: dict[str, Any] = written(agent)
+    if agent.instructions_file:
+        data.pop("instructions", None)
+    return data
+
+
+def _parses_to(text: str, wanted: dict[str, Any]) -> bool:
+    try:
+        agent, mistakes = validate(parse_yaml(text, ""), Agent)
+    except WorkspaceError:
+        return False
+    return agent is not None and not mistakes and _file_values(agent) == wanted
+
+
+def _comments(text: str) -> Counter[str]:
+    return Counter(comment.rstrip() for comment in Outline(text).comments.values())
+
+
 def saved_like(before: bytes, text: str) -> bytes:
-    """With its encoding, byte order mark and line ends. A line that says the same keeps every character."""
+    """Encodes `text` with the encoding, BOM and line endings of `before`. Unchanged lines stay identical."""
     if not before:
         return text.encode()
-    text = _with_lines_of(decode(before).removeprefix("\ufeff"), text)
-    if mark := next((mark for mark in _MARKS if before.startswith(mark)), None):
-        return mark + text.encode(_MARKS[mark])
-    # ASCII is also UTF-8. An older encoding stays only while it holds the text, and is still recognised.
+    text = _restore_unchanged_lines(decode(before).removeprefix("\ufeff"), text)
+    if mark := next((mark for mark in _BYTE_ORDER_MARKS if before.startswith(mark)), None):
+        return mark + text.encode(_BYTE_ORDER_MARKS[mark])
+    # ASCII becomes UTF-8. A legacy encoding is kept only if the new text survives a round trip.
     is_ascii = before.isascii() and b"\0" not in before
     saved = text.encode("utf-8" if is_ascii else encoding_of(before), "replace")
     return saved if is_ascii or decode(saved) == text else text.encode()
 
 
-def _with_lines_of(before: str, text: str) -> str:
+def _restore_unchanged_lines(before: str, text: str) -> str:
     ending = next(iter(re.findall(r"\r+\n?|\n", before)), "\n")
     raw = re.findall(r"[^\r\n]*(?:\r+\n?|\n)|[^\r\n]+", before)
     old = [re.sub(r"\r+\n?", "\n", line).replace("\xa0", " ") for line in raw]

@@ -1,4 +1,4 @@
-"""A new value as YAML, in the style of the text around it."""
+"""Formats new values as YAML, in the style of the surrounding file."""
 
 import json
 import re
@@ -25,7 +25,7 @@ class Style:
 
     @classmethod
     def of(cls, outline: Outline) -> "Style":
-        """As the first nested block and the first list of the file are indented."""
+        """Takes the indentation from the file's first nested mapping and first list."""
         steps = {
             span.kind: outline.column(span.children[0].opening) - outline.column(span.opening)
             for span in reversed(list(outline.root.walk()))
@@ -36,9 +36,9 @@ class Style:
         return cls(steps.get("mapping") or steps.get("list") or 2, steps.get("list", 2), is_json)
 
     def inline(self, value: Any, *, quote: str | None = None, item: bool = False, flow: bool = False) -> str:
-        """On one line. `quote` is how its neighbour or the value before it was quoted."""
+        """Formats a value on one line. `quote` is the quote character of its neighbour or its old value."""
         if self.is_json:
-            return _escaped(value)
+            return _double_quoted(value)
         if isinstance(value, dict):
             return "{" + ", ".join(self.flow_entry(key, each) for key, each in value.items()) + "}"
         if isinstance(value, list):
@@ -46,11 +46,11 @@ class Style:
         if not isinstance(value, str):
             return json.dumps(value).removesuffix(".0")
         if quote == '"' or not value or "\n" in value or _NEEDS_ESCAPE.search(value):
-            return _escaped(value)
+            return _double_quoted(value)
         if quote == "'":
             return "'" + value.replace("'", "''") + "'"
         unsafe = (item and _NOT_PLAIN_ITEM.search(value)) or (flow and _NOT_PLAIN_IN_BRACKETS.search(value))
-        return _escaped(value) if unsafe or _NOT_PLAIN.search(value) else value
+        return _double_quoted(value) if unsafe or _NOT_PLAIN.search(value) else value
 
     def flow_entry(self, key: str, value: Any) -> str:
         return f"{self.inline(key)}: {self.inline(value, flow=True)}"
@@ -82,12 +82,15 @@ def suits_a_block(text: str) -> bool:
 
 
 def literal(text: str, column: int) -> str:
-    """The lines under a `|`."""
+    """The body of a `|` block scalar."""
     return "\n".join(line and " " * column + line for line in text.split("\n"))
 
 
 def folded(text: str, column: int, before: str) -> str | None:
-    """The lines under a `>`, wrapped as `before` was where it says the same. None if it cannot be folded."""
+    """The body of a `>` block scalar, or None if the text cannot be folded.
+
+    Paragraphs that are also in `before` keep their line breaks.
+    """
     if re.search(r"^[ \t]|[ \t]$|\t|  ", text, re.MULTILINE):
         return None
     blocks = ([line.strip() for line in each.split("\n")] for each in re.split(r"\n\s*\n", before.strip()))
@@ -107,6 +110,6 @@ def _is_short(items: list[Any]) -> bool:
     )
 
 
-def _escaped(value: Any) -> str:
+def _double_quoted(value: Any) -> str:
     written = json.dumps(value, ensure_ascii=False)
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", written)

@@ -1,4 +1,4 @@
-"""Reading a YAML file as a pydantic model, with every mistake at once and in the author's words."""
+"""Validates a YAML file against a pydantic model, and reports all its mistakes in plain words."""
 
 import re
 from collections import Counter
@@ -16,8 +16,8 @@ from chat_app.workspace.yaml.lists import ListKind, items_of, unclear_number
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_YES_OR_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_WANTED = {
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TYPE_NAMES = {
     "string": "text",
     "int": "a whole number",
     "float": "a number",
@@ -31,7 +31,7 @@ _WANTED = {
 _COMMA_HINT = (
     "Between { and }, a comma ends a value: put text that holds one in quotes, and write 1.5, not 1,5."
 )
-_MEANT = re.compile(r'Did you mean "(\w+)"')
+_SUGGESTED_KEY = re.compile(r'Did you mean "(\w+)"')
 _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
 
@@ -53,15 +53,15 @@ def validate(
         data = _read(file, file.root, model, (), faults)
         if not first_round and isinstance(data, dict):
             data = {**(stand_ins or {}), **data}
-        fitted = None
+        instance = None
         try:
-            fitted = model.model_validate(data)
+            instance = model.model_validate(data)
         except ValidationError as error:
-            faults += [_translate(file, each) for each in error.errors()]
+            faults += [_to_mistake(file, each) for each in error.errors()]
         if first_round:
-            mistakes += _without_echoes(faults)
-        if fitted is not None and not faults:
-            return fitted, mistakes
+            mistakes += _deduplicate(faults)
+        if instance is not None and not faults:
+            return instance, mistakes
         if not _prune(file.root, faults) and not first_round:
             return None, mistakes
         first_round = False
@@ -70,7 +70,7 @@ def validate(
 def _read(
     file: YamlFile, node: Node, wanted: Any, path: KeyPath, faults: list[Mistake], kind: ListKind = "names"
 ) -> Any:
-    wanted = _choose(wanted, node)
+    wanted = _resolve_union(wanted, node)
     origin, arguments = get_origin(wanted), get_args(wanted)
     if wanted is Node:
         return node
@@ -90,13 +90,15 @@ def _read(
         }
     if _is_model(wanted):
         if node.entries is not None:
+            if model_for := getattr(wanted, "model_for", None):  # Its fields depend on one of its values.
+                wanted = model_for({key: item.text for key, item in node.entries.items()})
             return _read_fields(file, node.entries, wanted, path, faults)
         shorthand = getattr(wanted, "shorthand", None)
         return {shorthand: node.text} if shorthand and node.text else node.value
     if node.text is None:
         return node.value
     if wanted is bool:
-        return _YES_OR_NO.get(node.text.lower(), node.text)
+        return _BOOLEANS.get(node.text.lower(), node.text)
     if origin is Literal:
         return next((each for each in arguments if str(each).lower() == node.text.lower()), node.text)
     if wanted is int and "." in node.text:
@@ -143,25 +145,25 @@ def _is_model(wanted: Any) -> bool:
     return isinstance(wanted, type) and issubclass(wanted, BaseModel)
 
 
-def _choose(wanted: Any, node: Node) -> Any:
-    """Of a union's types, the one that the node looks like."""
+def _resolve_union(wanted: Any, node: Node) -> Any:
+    """The member of a union type that matches the node's shape."""
     if get_origin(wanted) is Annotated:
-        return _choose(get_args(wanted)[0], node)
+        return _resolve_union(get_args(wanted)[0], node)
     if get_origin(wanted) not in (Union, UnionType):
         return wanted
-    options = [_choose(option, node) for option in get_args(wanted) if option is not NoneType]
+    options = [_resolve_union(option, node) for option in get_args(wanted) if option is not NoneType]
 
-    def suits(option: Any) -> bool:
+    def matches(option: Any) -> bool:
         if get_origin(option) is list:
             return node.items is not None
         if get_origin(option) is dict or _is_model(option):
             return node.entries is not None
-        return node.text is not None and (option is not bool or node.text.lower() in _YES_OR_NO)
+        return node.text is not None and (option is not bool or node.text.lower() in _BOOLEANS)
 
-    return next(filter(suits, options), options[0])
+    return next(filter(matches, options), options[0])
 
 
-def _translate(file: YamlFile, error: Any) -> Mistake:
+def _to_mistake(file: YamlFile, error: Any) -> Mistake:
     path: KeyPath = ()
     node = file.root
     for key in error["loc"]:  # Pydantic adds a union's branch to the location, which no file has.
@@ -178,7 +180,7 @@ def _translate(file: YamlFile, error: Any) -> Mistake:
     found = "a list" if node.items is not None else "a block of keys"
     found = "empty" if node.is_empty else f'"{shorten(node.text)}"' if node.text is not None else found
     bound = next((f"{words} {context[key]}" for key, words in _BOUNDS.items() if key in context), None)
-    wanted = bound or _WANTED.get(kind.split("_")[0])
+    wanted = bound or _TYPE_NAMES.get(kind.split("_")[0])
     fix, code = "", "invalid"
     if kind == "literal_error":
         problem, fix = f"{name} cannot be {found}.", suggest(node.text or "", _choices(context))
@@ -191,7 +193,7 @@ def _translate(file: YamlFile, error: Any) -> Mistake:
             "too_long",
         )
     elif wanted:
-        problem, fix = f"{name} must be {wanted}, not {found}.", _how_to_write(wanted, node)
+        problem, fix = f"{name} must be {wanted}, not {found}.", _fix_for(wanted, node)
         code = "too_small" if kind == "greater_than" else "whole_number" if kind.startswith("int_") else code
     else:
         said, _, fix = str(context.get("error", error["msg"])).partition("\n")
@@ -199,24 +201,24 @@ def _translate(file: YamlFile, error: Any) -> Mistake:
     return file.mistake(path, problem, fix, code, node.text or "")
 
 
-def _how_to_write(wanted: str, node: Node) -> str:
+def _fix_for(wanted: str, node: Node) -> str:
     if wanted == "text":
         return 'Text that holds ": ", or starts with [ or {, goes in quotes.'
     if wanted.endswith("number"):
         return "Write it in digits, with no units or separators" + (
             "." if "whole" in wanted else ", as in 1250.5."
         )
-    if wanted == _WANTED["model"] and node.text:
+    if wanted == _TYPE_NAMES["model"] and node.text:
         return "Put a plain colon and a space after each key."
     return f"Change it to {wanted}."
 
 
-def _without_echoes(faults: list[Mistake]) -> list[Mistake]:
-    """A misspelt key is one mistake, not also a missing one; a union's branches are one too."""
+def _deduplicate(faults: list[Mistake]) -> list[Mistake]:
+    """Keeps one mistake for each path, and does not also report a misspelt key as missing."""
     meant = {
         (fault.path[:-1], found[1])
         for fault in faults
-        if fault.code == "unknown_key" and (found := _MEANT.search(fault.fix))
+        if fault.code == "unknown_key" and (found := _SUGGESTED_KEY.search(fault.fix))
     }
     kept: dict[KeyPath, Mistake] = {}
     for fault in faults:
@@ -226,18 +228,20 @@ def _without_echoes(faults: list[Mistake]) -> list[Mistake]:
 
 
 def _prune(root: Node, faults: list[Mistake]) -> bool:
-    """Take out each faulty value; where the value is missing, the block that needed it."""
-    doomed: dict[int, Node] = {}
+    """Removes each faulty value, or for a missing value its parent. Returns whether any was removed."""
+    parent_by_faulty_id: dict[int, Node] = {}
     for fault in faults:
         parent, node = None, root
         for key in fault.path:
             if child := node.child(key):
                 parent, node = node, child
         if parent:
-            doomed[id(node)] = parent
-    for parent in {id(parent): parent for parent in doomed.values()}.values():
+            parent_by_faulty_id[id(node)] = parent
+    for parent in {id(parent): parent for parent in parent_by_faulty_id.values()}.values():
         if parent.entries is not None:
-            parent.entries = {key: node for key, node in parent.entries.items() if id(node) not in doomed}
+            parent.entries = {
+                key: node for key, node in parent.entries.items() if id(node) not in parent_by_faulty_id
+            }
         else:
-            parent.items = [node for node in parent.items or () if id(node) not in doomed]
-    return bool(doomed)
+            parent.items = [node for node in parent.items or () if id(node) not in parent_by_faulty_id]
+    return bool(parent_by_faulty_id)
