@@ -10,6 +10,7 @@ from chat_app.scenarios.results import Report, Result, Tally
 from chat_app.scenarios.scenario import Expectation, Move, Scenario
 from chat_app.scenarios.suite import run_suite
 from chat_app.workspace.definitions import Agent
+from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.workspace import Workspace
 
 # These describe how a team goes about its work, not whether the answer is right.
@@ -137,12 +138,14 @@ def _for_either(move: Move) -> Move:
 
 def _whoever_calls(expectation: Expectation) -> Expectation | None:
     if expectation.key == "calls":
-        patterns = [replace(each, by=None) for each in expectation.value if not each.tool.startswith("ask_")]
+        patterns = [
+            replace(each, by=None) for each in expectation.value if not each.tool.startswith(ASK_PREFIX)
+        ]
         return replace(expectation, value=patterns)
     if expectation.key == "asks_approval":
         return replace(expectation, value=replace(expectation.value, by=None))
     if expectation.key == "never_calls" and (
-        expectation.value.by or expectation.value.tool.startswith("ask_")
+        expectation.value.by or expectation.value.tool.startswith(ASK_PREFIX)
     ):
         return None
     return expectation

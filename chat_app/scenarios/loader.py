@@ -20,6 +20,7 @@ from chat_app.text.catalogue import LANGUAGES, nearest_language
 from chat_app.workspace.folders import yaml_files
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
 from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import Node, read_yaml
 from chat_app.workspace.yaml.validation import validate
@@ -178,10 +179,9 @@ def _moment(text: str | None, names: Names) -> datetime | None:
 
 def _stub(tool: str, node: Node, names: Names) -> Any:
     names.tool(("stubs", tool), tool)
-    if tool.startswith("ask_") and tool[4:] in names.workspace.agents and tool not in names.workspace.tools:
-        names.add(
-            ("stubs", tool), "a consultation cannot be stubbed.", f'Give "{tool[4:]}" a script instead.'
-        )
+    agent = tool.removeprefix(ASK_PREFIX)
+    if agent != tool and agent in names.workspace.agents and tool not in names.workspace.tools:
+        names.add(("stubs", tool), "a consultation cannot be stubbed.", f'Give "{agent}" a script instead.')
     if list(node.entries or ()) != ["raises"]:
         return node.value
     error = (node.entries or {})["raises"]

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from chat_app.engine.prompt import HAND_OFF, READ_MORE
 from chat_app.text.normalize import fold
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
+from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, ask_tool
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import YamlFile
 
@@ -17,8 +17,8 @@ class Known:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         agents = workspace.agents.values()
-        self.tools = [*workspace.tools, "search_docs", HAND_OFF.name, READ_MORE.name]
-        self.tools += [f"ask_{agent.id}" for agent in agents]
+        self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE]
+        self.tools += [ask_tool(agent.id) for agent in agents]
         self.has_more_tools = any(each.memory or each.skills or each.files or each.mcp for each in agents)
         """Abilities name their tools only once they have started."""
 

@@ -18,6 +18,7 @@ from chat_app.scenarios.fake_model import text_of
 from chat_app.scenarios.matchers import differences, shown
 from chat_app.scenarios.names import documents_of, is_document
 from chat_app.scenarios.scenario import CallPattern, Move
+from chat_app.workspace.tools.names import ASK_PREFIX, ask_tool
 from chat_app.workspace.workspace import Workspace
 
 
@@ -82,8 +83,8 @@ class ObservedTurn:
         )
 
     def why_not_called(self, tool: str) -> str:
-        if tool not in self.workspace.tools and tool.removeprefix("ask_") in self.workspace.agents:
-            return self.why_not_consulted(tool.removeprefix("ask_"))
+        if tool not in self.workspace.tools and tool.removeprefix(ASK_PREFIX) in self.workspace.agents:
+            return self.why_not_consulted(tool.removeprefix(ASK_PREFIX))
         holders = self.holders_of(tool)
         if tool in self.workspace.tools and not holders:
             return f"No agent lists {tool} under `tools`."
@@ -122,7 +123,7 @@ class ObservedTurn:
 
 
 def called_as(step: Step) -> str:
-    return f"ask_{step.name}" if step.kind == "agent" else step.name
+    return ask_tool(step.name) if step.kind == "agent" else step.name
 
 
 def describe(step: Step) -> str:

@@ -14,7 +14,7 @@ TOOLS = '''
 import os
 from pathlib import Path
 
-from chat_app.desk import running
+from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.engine import loop
 
 POINT = os.environ.get("DIE_AT")
@@ -23,9 +23,9 @@ def die(*_, **__):
     os._exit(9)
 
 if POINT == "after the decision":
-    running.Running.perform = die
+    RunningTurns.perform = die
 if POINT == "after the result is stored":
-    loop.decide = die
+    loop.call_model = die
 
 @tool(needs_approval=True)
 def pay(ctx: Context) -> str:

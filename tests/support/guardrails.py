@@ -6,13 +6,13 @@ from pathlib import Path
 from chat_app.abilities.guardrails.build import build_guardrails
 from chat_app.engine.guardrail import Evidence
 from chat_app.engine.steps import Source
-from chat_app.workspace.definitions import Agent, GuardrailSpec, Person, WorkspaceSettings
+from chat_app.workspace.definitions import Agent, Person, WorkspaceSettings
 from chat_app.workspace.tools.context import Context
 from chat_app.workspace.workspace import Workspace
 
 
 def guardrail(kind, action="block", functions=None, examples=(), language="en", **fields):
-    spec = GuardrailSpec(kind=kind, at=["output"], action=action, **fields)
+    spec = {"kind": kind, "at": ["output"], "action": action, **fields}
     agent = Agent(id="desk", name="Desk", description="Helps.", guardrails=[spec], examples=list(examples))
     settings = WorkspaceSettings(entry="desk", language=language)
     workspace = Workspace("shop", Path("shop"), settings, {"desk": agent}, functions=functions or {})

@@ -22,7 +22,9 @@ def tokenizer(
         from huggingface_hub import hf_hub_download
         from tokenizers import Tokenizer
     except ImportError:
-        _refuse('Tokenizers need an extra: pip install "frontdesk[embeddings]"')
+        _refuse(
+            'Tokenizers need the "embeddings" extra. In Frontdesk\'s checkout, run: uv sync --extra embeddings'
+        )
     is_file = Path(source).exists() or source.lower().endswith(".json")
     try:
         content = Path(source if is_file else hf_hub_download(source, "tokenizer.json")).read_bytes()

@@ -18,6 +18,7 @@ from chat_app.store import threads, turns
 from chat_app.store.handoffs import HandOff
 from chat_app.text.catalogue import t
 from chat_app.workspace.tools.calls import bind_hook, call_read_only
+from chat_app.workspace.tools.names import HAND_OFF
 
 HOOK_SECONDS = 30
 TOOL_LINE = "→ "
@@ -32,7 +33,7 @@ async def prepare_hand_off(host: TurnHost) -> HandOff:
     if not await handoffs.anyone_present(desk, turn.workspace):
         turn.answer += " " + t("desk.nobody_present", turn.language)
     summary = _summary([*(each for each in earlier if each.id != turn.id), turn])
-    asked = next(step for step in turn.steps if step.name == "hand_off" and step.status == "completed")
+    asked = next(step for step in turn.steps if step.name == HAND_OFF and step.status == "completed")
     person = turn.person
     return HandOff(
         new_id(), turn.thread, turn.workspace, person.id, person.name, asked.input["reason"], summary

@@ -15,7 +15,6 @@ from chat_app.desk import access
 from chat_app.desk.approvals import decisions
 from chat_app.desk.conversations import messages, threads
 from chat_app.desk.errors import Refused
-from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
 from chat_app.web.api import protocol, retries, streaming
@@ -126,9 +125,7 @@ async def decide(request: Request, caller: Caller, approval_id: str, body: Decis
     try:
         await access.readable_thread(desk, person, turn.thread)
     except Refused:
-        call = next(step for step in walk(turn.steps) if step.id == approval_id)
-        ending = {"status": call.status, "error": call.error and call.error.code}
-        return _json({"format": 1, "id": turn.id, "status": turn.status, "call": ending})
+        return _json({"format": 1, "id": turn.id, "status": turn.status})
     return _json(turn.to_json())
 
 

@@ -153,7 +153,7 @@ async def test_a_refused_form_works_once_it_or_the_cause_is_mended(desk, ada):
     assert [reply.status_code for reply in await asyncio.gather(make(), make())] == [400, 400]
     assert (await make(label="reports")).status_code == 200
 
-    add = await form_on(ada, "/people", "/people/membership", username="ben", role="user")
+    add = await form_on(ada, "/people", "/people/membership", form="add", username="ben", role="user")
     assert (await add()).status_code == 404
     await add_account(desk, "ben")
     assert (await add()).status_code == 303
