@@ -1,8 +1,7 @@
 """What the engine is handed: agents ready to work, and somewhere to report. It knows no database."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
@@ -10,20 +9,11 @@ from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail
 from chat_app.engine.spending import Claim, Grant
 from chat_app.engine.steps import Step
+from chat_app.engine.tool_source import ToolListing
 from chat_app.models.protocol import Model
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.tools.tool import Tool
 
-
-@dataclass(frozen=True)
-class Ability:
-    """What knowledge, memory, skills, files or an MCP server add to an agent."""
-
-    tools: Sequence[Tool] = ()
-    briefing: Mapping[str, str] = field(default_factory=dict)
-    """Text for the prompt, under the part of the context that it counts as: `skills`, `memory`…"""
-    unavailable: Mapping[str, str] = field(default_factory=dict)
-    """By name, what could not be had, with a sentence on why. Each becomes a step."""
+Ability = ToolListing
 
 
 class NotSaved(Exception):
@@ -36,7 +26,7 @@ class Host(Protocol):
 
     def guardrails(self, agent: Agent) -> Sequence[Guardrail]: ...
 
-    async def abilities(self, agent: Agent) -> Sequence[Ability]: ...
+    async def abilities(self, agent: Agent) -> Sequence[ToolListing]: ...
 
     def cap_sizes(self) -> Sequence[Decimal]:
         """In dollars, each spending cap that this turn counts towards."""

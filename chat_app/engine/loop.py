@@ -26,7 +26,7 @@ from chat_app.models.protocol import Message, Reply, Request
 
 async def run_agent(run: AgentRun) -> RunResult:
     """Goes on from the end of the transcript: a new question, or calls that were waiting."""
-    await _load_abilities(run)
+    await _list_tools(run)
     try:
         ending = await _loop(run)
     except OverBudget as over:
@@ -90,12 +90,12 @@ def _ends_with(run: AgentRun, settled: list[Pending]) -> RunResult | Draft | Non
     return Draft(Reply(run.transcript.read(outcome)["data"]["answer"]), step, outcome)
 
 
-async def _load_abilities(run: AgentRun) -> None:
-    run.abilities = await run.context.host.abilities(run.agent)
+async def _list_tools(run: AgentRun) -> None:
+    run.listings = await run.context.host.abilities(run.agent)
     if run.transcript.pending and run.transcript.decisions:
-        return  # It is resuming, and has said so already.
-    for ability in run.abilities:
-        for name, sentence in ability.unavailable.items():
+        return  # Resuming after an approval: these steps already exist.
+    for listing in run.listings:
+        for name, sentence in listing.unavailable.items():
             run.flag("unavailable", sentence, what=name)
 
 

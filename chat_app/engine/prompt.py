@@ -66,10 +66,7 @@ def instruction_parts(run: AgentRun) -> list[tuple[str, str]]:
         _DATA if run.tools or run.links else "",
     ]
     parts = [("instructions", text) for text in paragraphs]
-    for ability in run.abilities:
-        parts += [
-            (p if p in ("skills", "memory") else "instructions", t) for p, t in ability.briefing.items()
-        ]
+    parts += [(listing.counts_as, listing.prompt) for listing in run.listings]
     today = run.context.now().strftime("%A, %Y-%m-%d")
     parts.append(("instructions", f"The person asking is {person.name} ({person.role}). Today is {today}."))
     return [(part, text.strip()) for part, text in parts if text.strip()]

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail, Matcher
-from chat_app.engine.host import Ability, Host
+from chat_app.engine.host import Host
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.secrets import Secrets
 from chat_app.engine.spending import Budget
@@ -28,11 +28,13 @@ from chat_app.engine.steps import (
     Step,
     walk,
 )
+from chat_app.engine.tool_source import ToolListing
 from chat_app.engine.transcript import Checkpoint, Transcript
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Agent, Collaborator, Person, Point
 from chat_app.workspace.tools.context import Context
+from chat_app.workspace.tools.names import ask_tool
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
@@ -131,7 +133,7 @@ class AgentRun:
     caller: "AgentRun | None" = None
     step: Step | None = None
     """The consultation that holds its steps; None for the entry agent."""
-    abilities: Sequence[Ability] = ()
+    listings: Sequence[ToolListing] = ()
 
     @cached_property
     def path(self) -> tuple[str, ...]:
@@ -143,9 +145,7 @@ class AgentRun:
 
     @cached_property
     def tools(self) -> dict[str, Tool]:
-        known = self.context.workspace.tools
-        given = {tool.name: tool for ability in self.abilities for tool in ability.tools}
-        return given | {name: known[name] for name in self.agent.tools if name in known}
+        return {tool.name: tool for listing in self.listings for tool in listing.tools}
 
     @cached_property
     def links(self) -> dict[str, Collaborator]:
@@ -154,7 +154,7 @@ class AgentRun:
             return {}
         agents, person = self.context.workspace.agents, self.context.turn.person
         return {
-            f"ask_{link.agent}": link
+            ask_tool(link.agent): link
             for link in self.agent.collaborators
             if link.agent not in self.path and link.agent in agents and agents[link.agent].admits(person)
         }

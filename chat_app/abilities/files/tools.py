@@ -2,35 +2,51 @@
 
 import asyncio
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from chat_app.abilities.files.contents import suffix_of, without_formulas
-from chat_app.abilities.files.folder import MOST_FILES, MOST_MEGABYTES, Folder, Listed, plain_name
+from chat_app.abilities.files.folder import MOST_FILES, MOST_MEGABYTES, FileStore, Folder, Listed, plain_name
 from chat_app.abilities.guardrails.stored_text import Screened, screen
 from chat_app.abilities.helpers import PAGE, one_page, page_tokens, paginate, parameters, text
-from chat_app.abilities.knowledge import search_terms
 from chat_app.abilities.knowledge.blocks import Unreadable, visible
-from chat_app.abilities.knowledge.relevance import relevance
 from chat_app.engine.guardrail import Guardrail
-from chat_app.engine.host import Ability
+from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.text.catalogue import t
 from chat_app.text.normalize import fold
-from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import suggest
 from chat_app.workspace.tools.context import Context, ToolError
 from chat_app.workspace.tools.tool import Tool
 
 WRITABLE = (".md", ".txt", ".csv", ".json", ".html")
 MOST_WRITTEN = 1_000_000
-_BRIEFING = "This conversation has a folder of files, with any that the person attaches."
+_MOST_MATCHES = 10
+_MATCH_TOKENS = 100
+_PROMPT = "This conversation has a folder of files, with any that the person attaches."
 
 
-def files_ability(folder: Folder, agent: Agent, guardrails: Sequence[Guardrail], language: str) -> Ability:
-    """`guardrails` are those that a written file must pass, since it goes to the person."""
-    own = _FileTools(folder, page_tokens(agent), guardrails, language)
+@dataclass(frozen=True)
+class FileTools:
+    """The tool source for `files`."""
+
+    store: Callable[[str], FileStore]
+    """Given a thread's id."""
+
+    async def list_tools(self, scope: ToolScope) -> ToolListing:
+        workspace, agent, turn = scope.workspace, scope.agent, scope.turn
+        if not agent.files:
+            return ToolListing()
+        # A written file goes straight to the person, so it must also pass the entry agent's guardrails.
+        entry = workspace.agents[turn.agent]
+        guardrails = [*scope.guardrails(agent), *(scope.guardrails(entry) if entry is not agent else ())]
+        folder = Folder(workspace.folder / "files", self.store(turn.thread))
+        own = _FileFunctions(folder, page_tokens(agent), guardrails, turn.language)
+        return ToolListing(_tools(own, writable=agent.files == "write"), _PROMPT)
+
+
+def _tools(own: "_FileFunctions", *, writable: bool) -> list[Tool]:
     name = text("The file's name.")
     tools = [
         Tool("list_files", "List the files in this conversation's folder.", parameters(), own.list_files),
@@ -42,7 +58,7 @@ def files_ability(folder: Folder, agent: Agent, guardrails: Sequence[Guardrail],
         ),
         Tool("read_file", "Read one page of a file.", parameters({"name": name}, page=PAGE), own.read_file),
     ]
-    if agent.files == "write":
+    if writable:
         description = f"Create or replace a file ({', '.join(WRITABLE)}), which the person can download."
         schema = parameters({"name": name, "content": text("All of its text.")})
         tools.append(
@@ -50,11 +66,11 @@ def files_ability(folder: Folder, agent: Agent, guardrails: Sequence[Guardrail],
                 "write_file", description, schema, own.write_file, takes_context=True, writes=True, local=True
             )
         )
-    return Ability(tools, {"instructions": _BRIEFING})
+    return tools
 
 
 @dataclass(frozen=True)
-class _FileTools:
+class _FileFunctions:
     folder: Folder
     page_tokens: int
     guardrails: Sequence[Guardrail]
@@ -64,8 +80,6 @@ class _FileTools:
         return {"files": list(map(asdict, (await self.folder.listing()).values()))}
 
     async def search_files(self, query: str) -> dict[str, Any]:
-        pass
-
         texts = {}
         for file in (await self.folder.listing()).values():
             with suppress(Unreadable):
@@ -97,7 +111,7 @@ class _FileTools:
             raise self._error("invalid_name", "files.is_upload", name=name)
         is_table = suffix_of(name) == ".csv"
         content = without_formulas(content) if is_table else content
-        # Without the mark, Excel misreads accents and Chinese.
+        # Without a byte order mark, Excel misreads accents and Chinese.
         data = content.encode("utf-8-sig" if is_table and not content.isascii() else "utf-8")
         if (download := await self.folder.store.write(name, data, content)) is None:
             raise self._error("folder_full", "files.full", count=MOST_FILES, limit=MOST_MEGABYTES)
@@ -115,12 +129,11 @@ def _named(name: str, files: dict[str, Listed]) -> Listed | None:
     return files.get(name) or (alike[0] if len(alike) == 1 else None)
 
 
-_MOST_MATCHES = 10
-_MATCH_TOKENS = 100
-
-
 def find_lines(texts: Mapping[str, str], query: str, page_tokens: int) -> list[dict[str, Any]]:
     """The best first: those with the query as it was typed, then those with most of its words."""
+    from chat_app.abilities.knowledge import search_terms  # These load the search engine.
+    from chat_app.abilities.knowledge.relevance import relevance
+
     words, exact = search_terms.question_words(query, search_terms.UNKNOWN), fold(query.strip())
 
     def matches() -> Iterator[tuple[float, dict[str, Any]]]:

@@ -10,11 +10,10 @@ from chat_app.abilities.knowledge.documents import DocumentReport, DocumentSet
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.abilities.knowledge.passages import Passage
 from chat_app.abilities.knowledge.ranking import Hit, best_of
-from chat_app.engine.host import Ability
 from chat_app.engine.steps import Source
+from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.engine.turn import Passages
 from chat_app.models.embedding_calls import WorkspacePayer
-from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
@@ -24,9 +23,9 @@ if TYPE_CHECKING:
     from chat_app.abilities.knowledge.embedders import CachingEmbedder
 
 Progress = Callable[[str, int, int], None]
-"""Given what is being done, how much of it is, and out of how much. It may be called from any thread."""
+"""Called with an activity, the amount done and the total, from any thread."""
 
-BRIEFING = (
+_PROMPT = (
     "You have documents: look in them with search_docs before you answer anything that they might cover. "
     "Search in the documents' language, one subject at a time, and try other words once if nothing is found. "
     "Answer from the passages alone, and put a passage's mark, such as [1], after each statement that rests "
@@ -37,15 +36,18 @@ _PARAMETERS = parameters({"query": text("The question, or its key words.")})
 
 
 class Library:
+    """The tool source for `knowledge`."""
+
     def __init__(self, cache_folder: Path, pay: WorkspacePayer | None = None) -> None:
         self._pay = pay
         self._cache_folder = cache_folder
         self._bases: dict[tuple[DocumentSet, Embedder | None], Base] = {}
         self._embedders: dict[object, CachingEmbedder] = {}
 
-    def ability(self, workspace: Workspace, agent: Agent) -> Ability:
+    async def list_tools(self, scope: ToolScope) -> ToolListing:
+        workspace, agent = scope.workspace, scope.agent
         if not agent.knowledge:
-            return Ability()
+            return ToolListing()
 
         async def search_docs(query: str) -> Passages:
             hits = await self.search(workspace, agent.knowledge, query)
@@ -53,7 +55,7 @@ class Library:
 
         description = "Search your documents. Gives the passages that bear on the query, if there are any."
         tool = Tool("search_docs", description, _PARAMETERS, search_docs)
-        return Ability([tool], {"instructions": BRIEFING})
+        return ToolListing([tool], _PROMPT)
 
     def embedder(self, workspace: Workspace) -> Embedder | None:
         if not workspace.settings.embeddings:
@@ -78,11 +80,11 @@ class Library:
     ) -> list[DocumentReport]:
         """Bring a base's index up to date, and say how each of its files was read."""
 
-        def tell(activity: str, done: int, total: int) -> None:
+        def report(activity: str, done: int, total: int) -> None:
             if progress:
                 progress(f"{activity.capitalize()} {workspace.id}/{base}", done, total)
 
-        return list((await self._base(workspace, base).refresh(tell, force=True)).reports.values())
+        return list((await self._base(workspace, base).refresh(report, force=True)).reports.values())
 
     async def passages(self, workspace: Workspace, base: str, document: str) -> list[Passage]:
         """A document as it was split, in order."""
@@ -119,10 +121,10 @@ class Library:
     def _base(self, workspace: Workspace, name: str) -> "Base":
         from chat_app.abilities.knowledge.base import Base
 
-        holdings = DocumentSet(
+        documents = DocumentSet(
             workspace.folder / "knowledge" / name, workspace.uploads and workspace.uploads / name
         )
-        key = (holdings, self.embedder(workspace))
+        key = (documents, self.embedder(workspace))
         if key not in self._bases:
             self._bases[key] = Base(key[0], self._cache_folder, key[1])
         return self._bases[key]

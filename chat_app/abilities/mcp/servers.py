@@ -2,15 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chat_app.abilities.mcp.errors import ServerError
-from chat_app.engine.host import Ability
+from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import Agent, McpUse
+from chat_app.workspace.definitions import McpUse
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,13 +19,16 @@ if TYPE_CHECKING:
 
 
 class McpServers:
+    """The tool source for `mcp`."""
+
     def __init__(self) -> None:
         self._connections: dict[tuple[Path, str, str], Connection] = {}
 
-    async def ability(
-        self, workspace: Workspace, agent: Agent, taken: Collection[str], language: str
-    ) -> Ability:
-        """`taken` are the names of the agent's other tools. A server that fails costs only its own."""
+    async def list_tools(self, scope: ToolScope) -> ToolListing:
+        """A server that fails loses only its own tools. A name that clashes gets the server's as a prefix."""
+        workspace, agent, language = scope.workspace, scope.agent, scope.turn.language
+        if not agent.mcp:
+            return ToolListing()
         if not self._connections:  # The SDK is slow to import.
             await asyncio.to_thread(import_module, "chat_app.abilities.mcp.tools")
         from chat_app.abilities.mcp.tools import as_tool
@@ -36,8 +38,8 @@ class McpServers:
         async def allowed(use: McpUse) -> "dict[str, types.Tool]":
             try:
                 offered = {tool.name: tool for tool in await self._connection(workspace, use.server).tools()}
-            except ServerError as fault:
-                cause = fault.cause(language)
+            except ServerError as error:
+                cause = error.cause(language)
                 unavailable[use.server] = t("abilities.mcp_left_out", language, name=use.server, cause=cause)
                 return {}
             for name in (name for name in use.tools or () if name not in offered):
@@ -46,7 +48,7 @@ class McpServers:
 
         uses = [use for use in agent.mcp if use.server in workspace.settings.mcp]
         lists = await asyncio.gather(*map(allowed, uses))
-        counts = Counter([*taken, *(name for offered in lists for name in offered)])
+        counts = Counter([*scope.names_in_use, *(name for offered in lists for name in offered)])
         tools = []
         for use, offered in zip(uses, lists, strict=True):
             connection, server = self._connection(workspace, use.server), workspace.settings.mcp[use.server]
@@ -56,7 +58,7 @@ class McpServers:
                     tools.append(tool)
                 else:
                     unavailable[name] = t("abilities.mcp_bad_tool", language, name=use.server, tool=name)
-        return Ability(tools, unavailable=unavailable)
+        return ToolListing(tools, unavailable=unavailable)
 
     async def aclose(self) -> None:
         await asyncio.gather(*(connection.aclose() for connection in self._connections.values()))

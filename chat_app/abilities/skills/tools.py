@@ -1,5 +1,6 @@
 """`open_skill`, and the list of skills in an agent's prompt. A skill's scripts can be read, and never run."""
 
+import asyncio
 import logging
 import posixpath
 import re
@@ -9,7 +10,7 @@ from typing import Any
 from chat_app.abilities.helpers import PAGE, one_page, page_tokens, parameters, text
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.skills.skill_file import Skill, read_skill, read_text
-from chat_app.engine.host import Ability
+from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import WorkspaceError, suggest
@@ -18,15 +19,23 @@ from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 _MOST_FILES_LISTED = 60
-_BRIEFING = (
+_PROMPT = (
     "You have these skills, which your own author wrote. When one fits the task, open it with open_skill "
     "before you start, and follow it. Open the files that it mentions as you need them. "
     "You cannot run its scripts."
 )
 
 
-def skills_ability(workspace: Workspace, agent: Agent, language: str) -> Ability:
-    """Reads from disk."""
+class SkillTools:
+    """The tool source for `skills`."""
+
+    async def list_tools(self, scope: ToolScope) -> ToolListing:
+        if not scope.agent.skills:
+            return ToolListing()
+        return await asyncio.to_thread(_read_skills, scope.workspace, scope.agent, scope.turn.language)
+
+
+def _read_skills(workspace: Workspace, agent: Agent, language: str) -> ToolListing:
     skills: dict[str, Skill] = {}
     unavailable = {}
     for name in agent.skills:
@@ -36,7 +45,7 @@ def skills_ability(workspace: Workspace, agent: Agent, language: str) -> Ability
             _log_once(error.mistakes[0].headline)
             unavailable[name] = t("abilities.skill_malformed", language, name=name)
     if not skills:
-        return Ability(unavailable=unavailable)
+        return ToolListing(unavailable=unavailable)
 
     def open_skill(name: str, file: str = "", page: int = 1) -> dict[str, Any]:
         skill, file = skills[name], posixpath.normpath(file.replace("\\", "/") or "SKILL.md")
@@ -67,7 +76,7 @@ def skills_ability(workspace: Workspace, agent: Agent, language: str) -> Ability
     )
     listed = "".join(f"- {skill.name}: {skill.description}\n" for skill in skills.values())
     tool = Tool("open_skill", "Read one of your skills, or a file that belongs to it.", schema, open_skill)
-    return Ability([tool], {"skills": f"{_BRIEFING}\n<skills>\n{listed}</skills>"}, unavailable)
+    return ToolListing([tool], f"{_PROMPT}\n<skills>\n{listed}</skills>", "skills", unavailable)
 
 
 def skills_in(instructions: str) -> dict[str, str]:

@@ -1,0 +1,65 @@
+"""Where an agent's tools come from: tools.py, knowledge, skills, files, memory or an MCP server.
+
+A source only lists tools, each with the function that runs it. Approval, at-most-once, guardrails, masking,
+time limits and recording are applied to all of them in tool_call.py.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from chat_app.engine.guardrail import Guardrail
+from chat_app.engine.turn import Turn
+from chat_app.workspace.definitions import Agent
+from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, ask_tool
+from chat_app.workspace.tools.tool import Tool
+from chat_app.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ToolScope:
+    """The agent and the turn that tools are listed for."""
+
+    workspace: Workspace
+    agent: Agent
+    turn: Turn
+    guardrails: Callable[[Agent], Sequence[Guardrail]]
+    """For a source that stores text, which must pass them first."""
+    dry_run: bool = False
+    names_in_use: set[str] = field(default_factory=set)
+    """The agent's other tools so far, for a source that does not choose its tools' names."""
+
+
+@dataclass(frozen=True)
+class ToolListing:
+    tools: Sequence[Tool] = ()
+    prompt: str = ""
+    """Added to the agent's instructions."""
+    counts_as: Literal["instructions", "skills", "memory"] = "instructions"
+    """The part of the context that the prompt's tokens are reported under."""
+    unavailable: Mapping[str, str] = field(default_factory=dict)
+    """By name, what could not be loaded, with a sentence on why. Each becomes a step."""
+
+
+class ToolSource(Protocol):
+    async def list_tools(self, scope: ToolScope) -> ToolListing:
+        """Empty if the agent's definition does not use this source."""
+
+
+class PythonTools:
+    """The functions in the workspace's tools.py that the agent lists under `tools`."""
+
+    async def list_tools(self, scope: ToolScope) -> ToolListing:
+        known = scope.workspace.tools
+        return ToolListing([known[name] for name in scope.agent.tools if name in known])
+
+
+async def list_all(sources: Sequence[ToolSource], scope: ToolScope) -> list[ToolListing]:
+    """In the order of `sources`, which is the order in which models are shown tools and prompts."""
+    scope.names_in_use.update((HAND_OFF, READ_MORE), scope.agent.tools)
+    scope.names_in_use.update(ask_tool(link.agent) for link in scope.agent.collaborators)
+    listings = []
+    for source in sources:
+        listings.append(await source.list_tools(scope))
+        scope.names_in_use.update(tool.name for tool in listings[-1].tools)
+    return listings
