@@ -26,7 +26,7 @@ def talk(desk, folder, monkeypatch):
 
     async def one_turn(*lines, person="ana", where=folder, **others):
         with FakeModel(lead=[*lines, says("Fine.")], **others) as model:
-            monkeypatch.setattr("chat_app.desk.conversations.agent_factory.Cast.model", lambda *_: model)
+            monkeypatch.setattr("chat_app.desk.conversations.agent_factory.AgentFactory.model", lambda *_: model)
             return await (await converse(desk, where, person=person)).ask("Hello"), model
 
     return one_turn
