@@ -1,4 +1,4 @@
-"""Dividing a message that asks for two things between those who can answer each."""
+"""Splits a message that makes several requests, and routes each part."""
 
 import re
 from itertools import pairwise
@@ -14,7 +14,7 @@ _BREAK = re.compile(
     r"|,? (?:and also|as well as|and then|and|but|plus|y ademas|y tambien|y|pero)\b,? "
     r"|,? ?(?:另外|还有(?=,)|顺便|以及|并且),?|, (?=[¿a-z])|,(?=[^\x00-\x7f])"
 )
-_MOST_CLAUSES = 8
+_MAX_CLAUSES = 8
 
 _EMPTY_VERBS = terms("check find see")
 _DETERMINER = re.compile(r"(?:the|my|your|our|el|la|los|las|mis?|sus?|if|whether|si) ", re.IGNORECASE)
@@ -22,7 +22,7 @@ _DETERMINER = re.compile(r"(?:the|my|your|our|el|la|los|las|mis?|sus?|if|whether
 
 def clauses(text: str) -> list[tuple[int, int]]:
     edges = [edge for match in _BREAK.finditer(fold_in_place(text)) for edge in match.span()]
-    bounds = [0, *edges[: 2 * (_MOST_CLAUSES - 1)], len(text)]
+    bounds = [0, *edges[: 2 * (_MAX_CLAUSES - 1)], len(text)]
     return [(start, end) for start, end in zip(bounds[::2], bounds[1::2], strict=True) if end > start]
 
 
@@ -65,14 +65,14 @@ def _requests(router: Router, text: str, spans: list[tuple[int, int]]) -> list[t
         option, scores = router.best(clause, router.menu.alone), router.scores(clause)
         if not option or not terms(clause) - _EMPTY_VERBS or has_cue("aside", clause):
             continue
-        bidden = option.is_bidden(clause)
-        asks = bidden or is_request(clause) or (new_sentence and is_question(clause))
+        commands_write = option.has_write_verb(clause)
+        asks = commands_write or is_request(clause) or (new_sentence and is_question(clause))
         if not parts:
             # "Price of a large one, and…" asks without a verb.
             parts += [(option, start)] * (asks or bool(LOOKUPS & terms(_opening(clause))))
             continue
         # "…and is it good?" goes on about the same thing; "…and cancel it" is a request of its own.
-        if has_cue("pointing", clause) and not bidden:
+        if has_cue("pointing", clause) and not commands_write:
             continue
         # "…the price and the rules" leans on the first clause for its verb.
         leans = not new_sentence and (len(ideas(clause)) > 1 or _DETERMINER.match(clause))

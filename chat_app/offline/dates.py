@@ -38,7 +38,7 @@ _WRITTEN = [
     rf"(?P<day>\d\d?){_TH}(?:{_UNTIL}(?P<last>\d\d?){_TH})? (?:of |de )?{_MONTH}{_YEAR}",
     rf"{_MONTH}\.? (?:the )?(?P<day>\d\d?){_TH}(?:{_UNTIL}(?P<last>\d\d?){_TH})?{_YEAR}",
 ]
-_EITHER_WAY = [
+_AMBIGUOUS_ORDER = [
     r"(?P<day>\d\d?)/(?P<month>\d\d?)(?:/(?P<year>\d{4}|\d\d))?",
     r"(?P<day>\d\d?)[.-](?P<month>\d\d?)[.-](?P<year>\d{4})",
 ]
@@ -61,7 +61,7 @@ class Moment:
     start: int
     end: int
     otherwise: str = ""
-    """The day that it is if the month was written first, where nothing says which comes first."""
+    """The month-first reading, if the order of day and month is ambiguous."""
 
 
 def read_days(folded: str, today: date, *, past: bool = False, language: str = "en") -> list[Moment]:
@@ -131,11 +131,11 @@ def _written(folded: str, today: date, past: bool, language: str) -> Iterator[Mo
 
     for match in (match for expression in _WRITTEN for match in _find(expression, folded)):
         named = match["month"].isascii() and match["month"].isalpha()
-        month = _index(match["month"], _MONTHS) + 1 if named else _whole(match["month"])
+        month = _index(match["month"], _MONTHS) + 1 if named else _to_int(match["month"])
         for written in filter(None, (match["day"], match.groupdict().get("last"))):
-            yield Moment(iso(match, month, _whole(written)), *match.span())
+            yield Moment(iso(match, month, _to_int(written)), *match.span())
         folded = folded[: match.start()].ljust(match.end()) + folded[match.end() :]
-    numeric = [match for expression in _EITHER_WAY for match in _find(expression, folded)]
+    numeric = [match for expression in _AMBIGUOUS_ORDER for match in _find(expression, folded)]
     month_first = _month_first(numeric, language)
     for match in numeric:
         day, month = int(match["day"]), int(match["month"])
@@ -160,7 +160,7 @@ def _day_of_month(day: int, since: str, past: bool) -> str:
     return f"{year:04}-{month + 1:02}-{day:02}"
 
 
-def _whole(written: str) -> int:
+def _to_int(written: str) -> int:
     return int(read_numbers(written)[0].value)
 
 

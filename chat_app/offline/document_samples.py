@@ -1,4 +1,4 @@
-"""A quick look through an agent's documents, to learn what they are about and the words that they use."""
+"""Samples an agent's documents, to learn their topics and vocabulary."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +11,13 @@ from chat_app.offline.words import ASPECTS, entries, pattern, spaced, stems, ter
 from chat_app.text.normalize import fold
 from chat_app.text.numbers import fold_in_place
 
-SKIMMED_BYTES = 400_000
-SKIMMED_PASSAGES = 400
-"""How much of each knowledge base is skimmed, smallest files first. Searching covers all of it."""
+SAMPLED_BYTES = 400_000
+SAMPLED_PASSAGES = 400
+"""How much of each knowledge base is sampled, smallest files first. Search covers all of it."""
 
 
 @dataclass(frozen=True)
-class Skim:
+class DocumentSample:
     passages: Sequence[frozenset[str]] = ()
     wording: Mapping[str, str] = field(default_factory=dict)
     """For each concept, the documents' usual word."""
@@ -31,7 +31,7 @@ class Skim:
         return query
 
 
-def skim(folder: Path, bases: Sequence[str]) -> Skim:
+def sample_documents(folder: Path, bases: Sequence[str]) -> DocumentSample:
     texts = [text for base in dict.fromkeys(bases) for text in _texts(folder / "knowledge" / base)]
     whole = fold("\n".join(texts))
     wording = {
@@ -39,20 +39,20 @@ def skim(folder: Path, bases: Sequence[str]) -> Skim:
         for name in entries("concepts", whole)
         if f"#{name}" not in ASPECTS
     }
-    return Skim([terms(text) for text in texts], wording)
+    return DocumentSample([terms(text) for text in texts], wording)
 
 
 def _texts(base: Path) -> Iterator[str]:
     documents = find_documents(base)
-    room = SKIMMED_BYTES
+    room = SAMPLED_BYTES
     read: list[str] = []
     for name, found in sorted(documents.items(), key=lambda item: item[1].stamp[0]):
-        if (room := room - found.stamp[0]) < 0 or len(read) > SKIMMED_PASSAGES:
+        if (room := room - found.stamp[0]) < 0 or len(read) > SAMPLED_PASSAGES:
             break
         try:
             passages = read_passages(DocumentReport(name), load(Path(found.path), found.stamp[0]))
         except Unreadable:
             continue  # `check` and the Studio report it.
         read += [f"{passage.trail}\n{passage.text}" for passage in passages]
-    yield from read[:: len(read) // SKIMMED_PASSAGES + 1]
-    yield from (spaced(Path(name).stem) for name in list(documents)[:SKIMMED_PASSAGES])
+    yield from read[:: len(read) // SAMPLED_PASSAGES + 1]
+    yield from (spaced(Path(name).stem) for name in list(documents)[:SAMPLED_PASSAGES])

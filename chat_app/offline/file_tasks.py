@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from chat_app.offline.history import Call, Result, Saying
+from chat_app.offline.history import Answer, Call, Result
 from chat_app.offline.options import Option
 from chat_app.offline.quotes import gist, paragraphs_of, quote
 from chat_app.offline.router import CLEAR
@@ -14,7 +14,7 @@ from chat_app.offline.words import WORD, has_cue, is_question, pattern, spaced, 
 from chat_app.text.catalogue import t
 from chat_app.text.normalize import fold
 
-MOST_FILES = 6
+MAX_FILES = 6
 _FILE_NAME = re.compile(r"[\w/-]+\.(?:md|txt|csv|json|html?|pdf|docx|xlsx)\b", re.IGNORECASE)
 _DICTATED = re.compile(r'(?::|：|\bsaying\b|\bque diga\b)\s*(.+)|["“«](.+)["”»]')
 
@@ -42,11 +42,11 @@ def use_files(situation: Situation) -> Decision | None:
         return [Call("list_files", {})]
     files = listed[0].get("files", [])
     if not files:
-        return Saying(listed[0].problem or t("offline.no_files", language))
-    meant = _meant(text, current.attachments, files)
+        return Answer(listed[0].problem or t("offline.no_files", language))
+    meant = _files_referred_to(text, current.attachments, files)
     if not (reads or meant or may_write):
         if has_cue("files", text) and len(_subject(text)) < 2:
-            return Saying(
+            return Answer(
                 "\n".join([t("offline.files", language) + "\n", *(f"- {f['name']}" for f in files)])
             )
         return _search(situation)
@@ -55,7 +55,7 @@ def use_files(situation: Situation) -> Decision | None:
     if names and not meant and not may_write:
         return _read(situation, names)
     findings = _read(situation, meant or [file["name"] for file in files if file["origin"] != "agent"])
-    if isinstance(findings, Saying) and may_write:
+    if isinstance(findings, Answer) and may_write:
         title = t("offline.summary_title", language)
         content = f"# {title}\n\n{t('offline.summary_note', language)}\n\n{findings.text}\n"
         name = next((name for name in reversed(names) if name not in meant), "summary.md")
@@ -71,7 +71,7 @@ def _subject(text: str) -> list[str]:
     return [word for word in WORD.findall(rest) if stems(word)]
 
 
-def _meant(text: str, attachments: Sequence[str], files: Sequence[dict[str, str]]) -> list[str]:
+def _files_referred_to(text: str, attachments: Sequence[str], files: Sequence[dict[str, str]]) -> list[str]:
     if named := [file["name"] for file in files if fold(PurePath(file["name"]).name) in fold(text)]:
         return named
     if attachments:
@@ -93,20 +93,20 @@ def _reader(situation: Situation) -> Option | None:
 
 def _read(situation: Situation, names: Sequence[str]) -> Decision:
     """Several files go to a specialist each, where one can read them, so that none fills this context."""
-    current, language, names = situation.current, situation.language, names[:MOST_FILES]
+    current, language, names = situation.current, situation.language, names[:MAX_FILES]
     if len(names) > 1 and (reader := _reader(situation)):
         questions = [t("offline.read_this", language, name=name) for name in names]
         calls = [Call(reader.name, {"question": question}) for question in questions]
     else:
         calls = [Call("read_file", {"name": name}) for name in names]
     if not calls:
-        return Saying(t("offline.no_files", language))
+        return Answer(t("offline.no_files", language))
     if not (results := current.results_of(calls[0].tool)):
         return calls
     found = [_finding(result, current.text) for result in results]
     if len(found) == 1:
-        return Saying(found[0])
-    return Saying("\n\n".join(f"**{name}**\n\n{text}" for name, text in zip(names, found, strict=False)))
+        return Answer(found[0])
+    return Answer("\n\n".join(f"**{name}**\n\n{text}" for name, text in zip(names, found, strict=False)))
 
 
 def _finding(result: Result, question: str) -> str:
@@ -129,11 +129,11 @@ def _search(situation: Situation) -> Decision | None:
         for paragraph in paragraphs_of(match["text"])
     ]
     found = quote(current.text, passages)
-    return Saying(f"{found.text} ({found.cite})") if found else None
+    return Answer(f"{found.text} ({found.cite})") if found else None
 
 
 def _write(situation: Situation, name: str, content: str, shown: str) -> Decision:
     if not (written := situation.current.results_of("write_file")):
         return [Call("write_file", {"name": name, "content": content})]
     outcome = written[0].problem or t("offline.written", situation.language, name=name)
-    return Saying(f"{shown}\n\n{outcome}".strip())
+    return Answer(f"{shown}\n\n{outcome}".strip())

@@ -1,4 +1,4 @@
-"""What a message is asking for, in the light of those before it."""
+"""Resolves a message against the earlier ones: a new task, a reply, or a follow-up."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ _EXCHANGES_READ = 8
 _REFERENCE = re.compile(r"\(\S+\)")
 
 
-class Following:
+class TaskTracker:
     """Replays the latest exchanges, to know which tasks are under way."""
 
     def __init__(self, router: Router, earlier: Sequence[Exchange], fallback: Option | None) -> None:
@@ -50,10 +50,10 @@ class Following:
             self._recent = []  # The question is complete in itself.
         references = tuple(message for message in before if _REFERENCE.fullmatch(message))
         for index, message in enumerate(
-            message for message in before if message not in references and not _drops(message)
+            message for message in before if message not in references and not _cancels_task(message)
         ):
-            self._note(self._place(message, related=index > 0), message)
-        placed = self._place(latest, related=bool(before))
+            self._note(self._assign(message, related=index > 0), message)
+        placed = self._assign(latest, related=bool(before))
         # A specialist that continues still waits for its reply, unless it is told that the task was dropped.
         return [
             replace(task, background=(*self._dropped.get(task.option, ()), *task.background, *references))
@@ -69,7 +69,7 @@ class Following:
             consulted.append(Task(specialists[result.tool], tuple(said), waiting=asks, answer=answer))
         if consulted:
             self._remember(consulted)
-        elif _drops(exchange.text) and not exchange.results:
+        elif _cancels_task(exchange.text) and not exchange.results:
             self._dropped = {task.option: (exchange.text,) for task in self._recent if task.waiting}
             self._recent = []
         elif self.waiting or not is_small_talk(exchange.text):
@@ -86,7 +86,7 @@ class Following:
         self._recent = [*(task for task in self._recent if task.option not in renewed), *tasks]
         self._unplaced = None
 
-    def _place(self, text: str, *, related: bool) -> list[Task]:
+    def _assign(self, text: str, *, related: bool) -> list[Task]:
         for option in self._router.menu.of_kind("specialist"):
             if fold(text).strip(" .") == fold(option.title):  # A button was pressed.
                 return [Task(option, (self._unplaced,))] if self._unplaced else []
@@ -101,8 +101,10 @@ class Following:
             parts = [(self._fallback, text)]
         tasks: list[Task] = []
         for option, part in parts:
-            leans = tasks and (option.kind == "tool" or has_cue("pointing", part))
-            tasks.append(tasks[-1].turned_to(self._router, option, part) if leans else Task(option, (part,)))
+            depends_on_last = tasks and (option.kind == "tool" or has_cue("pointing", part))
+            tasks.append(
+                tasks[-1].turned_to(self._router, option, part) if depends_on_last else Task(option, (part,))
+            )
         return tasks
 
     def _last_for(self, text: str) -> Task:
@@ -143,7 +145,7 @@ class Following:
         vague = best is last.option and all(any(term[0] == "#" for term in idea) for idea in ideas(text))
         if not (related or points or goes_on or supplies or bare or vague):
             return None
-        bidden = bool(best and best.is_bidden(text)) and not has_cue("open_question", text)
+        commands_write = bool(best and best.has_write_verb(text)) and not has_cue("open_question", text)
         takes_words = any(slot.kind in ("text", "place") for tool in last.option.tools for slot in tool.slots)
         swaps = (
             goes_on
@@ -152,22 +154,22 @@ class Following:
             and (last.option.kind == "tool" or not (best and best.passages))
         )
         about_documents = bare and bool(last.option.passages) and not last.option.inner
-        held = not bidden and (supplies or swaps or about_documents)
+        held = not commands_write and (supplies or swaps or about_documents)
         if best and not held and scores[last.option] < 0.7 * scores[best]:
-            leans = points or bare or (best.kind == "tool" and (related or goes_on))
-            return last.turned_to(router, best, text) if leans else None
-        if last.option.writes and bidden and not (points or goes_on):
+            depends_on_last = points or bare or (best.kind == "tool" and (related or goes_on))
+            return last.turned_to(router, best, text) if depends_on_last else None
+        if last.option.writes and commands_write and not (points or goes_on):
             return None  # A new request of the same kind takes nothing from the one before.
         task = replace(last, said=(*last.said, *_reference(last, text))).continued(text)
         if last.option.kind == "tool" and task.form(router).calls() == last.form(router).calls():
             if best and best is not last.option:
                 return last.turned_to(router, best, text)
-            # A write is never repeated on the strength of a vague remark.
+            # A vague remark never repeats a write.
             return task if best and not last.option.writes else None
         return task
 
 
-def _drops(text: str) -> bool:
+def _cancels_task(text: str) -> bool:
     return is_only("drop", text) or has_cue("refusing", text)
 
 

@@ -11,9 +11,9 @@ from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.engine.transcript import NOTE
 from chat_app.models.protocol import Message, ToolCall
 
-MOST_CHARACTERS = 2000
-"""Of a longer message, the start and the end are read."""
-_NARROW = {ord(char) + 0xFEE0: char for char in ascii_letters + digits + "-#@."}
+MAX_CHARACTERS = 2000
+"""Only the start and end of a longer message are read."""
+_TO_HALF_WIDTH = {ord(char) + 0xFEE0: char for char in ascii_letters + digits + "-#@."}
 """Chinese keyboards give these at full width, which no tool's identifiers have."""
 _ATTACHED = re.compile(r"\n\n\(Attached files: (.*)\)$")
 
@@ -49,7 +49,7 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Saying:
+class Answer:
     text: str
     choices: Sequence[str] = ()
 
@@ -62,7 +62,7 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
         if message.role == "user":
             noted = message.text.startswith(NOTE)
             if not noted:
-                exchanges.append(_opened_by(message.text))
+                exchanges.append(_new_exchange(message.text))
         elif not exchanges or noted:
             continue
         elif message.role == "assistant":
@@ -75,11 +75,11 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
     return exchanges or [Exchange("")]
 
 
-def _opened_by(text: str) -> Exchange:
+def _new_exchange(text: str) -> Exchange:
     attached = _ATTACHED.search(text)
-    text = tidy(text[: attached.start()] if attached else text).translate(_NARROW)
-    if len(text) > MOST_CHARACTERS:
-        text = f"{text[: MOST_CHARACTERS // 2]} … {text[3 - MOST_CHARACTERS // 2 :]}"
+    text = tidy(text[: attached.start()] if attached else text).translate(_TO_HALF_WIDTH)
+    if len(text) > MAX_CHARACTERS:
+        text = f"{text[: MAX_CHARACTERS // 2]} … {text[3 - MAX_CHARACTERS // 2 :]}"
     return Exchange(text, attached[1].split(", ") if attached else [])
 
 

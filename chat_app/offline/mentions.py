@@ -1,4 +1,4 @@
-"""One message, and the pieces of it that have been taken as values."""
+"""Tracks which spans of a message have been used as argument values."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ class Mention:
 Found = dict[Slot, list[Mention]]
 
 
-class Reading:
+class MessageScan:
     def __init__(self, text: str, asked: Sequence[Slot]) -> None:
         self.text = text
         self.folded = fold_in_place(text)
@@ -34,8 +34,8 @@ class Reading:
         self.asked = asked
         """The arguments that this message is a reply about."""
         self.found: Found = {}
-        self.doubts: dict[Slot, list[list[str]]] = {}
-        """For arguments whose days can be read two ways, as 4/6 can, each way's days."""
+        self.ambiguous: dict[Slot, list[list[str]]] = {}
+        """For arguments with an ambiguous date such as 4/6, the dates under each reading."""
 
     def take(self, mentions: Iterable[Mention]) -> None:
         for mention in mentions:
@@ -53,7 +53,7 @@ class Reading:
         return WORD.findall(self.free[max(position - 40, 0) : position].rpartition(_TAKEN)[2])[-count:]
 
     def share(self, slots: Sequence[Slot], mentions: Sequence[Mention]) -> None:
-        """Deal mentions out among arguments that take the same kind: by the word before, else in order."""
+        """Assigns mentions to arguments of one kind: by the preceding word, or else in order."""
         left = []
         for mention in sorted(mentions, key=lambda mention: mention.start):
             announced = [slot for slot in slots if self._announces(slot, mention)]

@@ -11,9 +11,9 @@ from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
 from chat_app.models.protocol import Reply, Request, ToolCall
-from chat_app.offline.arguments import Setting
+from chat_app.offline.arguments import PromptFacts
 from chat_app.offline.clauses import clauses
-from chat_app.offline.history import Saying, read_exchanges
+from chat_app.offline.history import Answer, read_exchanges
 from chat_app.offline.options import options_of
 from chat_app.offline.planner import plan
 from chat_app.offline.quotes import gist
@@ -28,6 +28,12 @@ from chat_app.workspace.workspace import Workspace
 _GAP_IN_CHINESE = re.compile(f"(?<=[。！？]) (?=[{HAN}])")
 _TODAY = re.compile(r"Today is \D*(\d{4}-\d\d-\d\d)")
 _ASKER = re.compile(r"The person asking is (.+) \(")
+THINKING_SECONDS = 0.5
+WORD_SECONDS = 0.025
+STREAMING_SECONDS = 1.5
+"""At a pace of 1: the pause before each reply, the gap between words, and the most that gaps add up to."""
+_PIECE = re.compile(r"\s*(?:[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+)|\s+")
+_SPEAKER = re.compile(r"^(user|assistant|tool): ?", re.MULTILINE)
 
 
 class OfflineModel:
@@ -72,7 +78,7 @@ class OfflineModel:
         situation = Situation(
             agent=self._agent,
             language=language,
-            router=Router(menu, _setting(request.instructions, language), meanings),
+            router=Router(menu, _prompt_facts(request.instructions, language), meanings),
             exchanges=exchanges,
             offered={tool.name for tool in request.tools},
             instructions=request.instructions,
@@ -80,7 +86,7 @@ class OfflineModel:
         )
         # Even a message of a few lines can take long to read.
         decision = await asyncio.to_thread(plan, situation)
-        if isinstance(decision, Saying):
+        if isinstance(decision, Answer):
             return Reply(_GAP_IN_CHINESE.sub("", decision.text), choices=list(decision.choices))
         return Reply(
             calls=tuple(
@@ -99,9 +105,9 @@ class OfflineModel:
         return self._menus[names]
 
 
-def _setting(instructions: str, language: str) -> Setting:
+def _prompt_facts(instructions: str, language: str) -> PromptFacts:
     days, askers = _TODAY.findall(instructions), _ASKER.findall(instructions)
-    return Setting(
+    return PromptFacts(
         date.fromisoformat(days[-1]) if days else date.today(), askers[-1] if askers else "", language
     )
 
@@ -118,13 +124,6 @@ def _usage(request: Request, reply: Reply) -> Usage:
     return Usage(sum(map(estimate_tokens, sent)), estimate_tokens(written))
 
 
-THINKING_SECONDS = 0.5
-WORD_SECONDS = 0.025
-STREAMING_SECONDS = 1.5
-"""At a pace of 1: the pause before each reply, the gap between words, and the most that gaps add up to."""
-_PIECE = re.compile(r"\s*(?:[\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]+)|\s+")
-
-
 async def speak(text: str, on_text: Callable[[str], None], pace: float) -> None:
     if not pace:
         if text:
@@ -135,9 +134,6 @@ async def speak(text: str, on_text: Callable[[str], None], pace: float) -> None:
     for piece in pieces:
         on_text(piece)
         await asyncio.sleep(pace * min(WORD_SECONDS, STREAMING_SECONDS / len(pieces)))
-
-
-_SPEAKER = re.compile(r"^(user|assistant|tool): ?", re.MULTILINE)
 
 
 def summarise(conversation: str, tokens: int) -> str:

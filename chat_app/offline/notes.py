@@ -1,7 +1,7 @@
 """Using the memory tools: saving, reciting and forgetting notes about a person."""
 
 from chat_app.abilities.memory import notes_in
-from chat_app.offline.history import Call, Saying
+from chat_app.offline.history import Answer, Call
 from chat_app.offline.similarity import covered
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.words import has_cue, ideas, is_question, pattern, terms
@@ -9,14 +9,14 @@ from chat_app.text.catalogue import t
 from chat_app.text.numbers import fold_in_place
 
 
-def keep_notes(situation: Situation) -> Decision | None:
+def use_memory(situation: Situation) -> Decision | None:
     """None if the message is not about memory."""
     if not situation.has_built_in("remember"):
         return None
     current, language = situation.current, situation.language
     if done := [*current.results_of("remember"), *current.results_of("forget")]:
         key = "offline.remembered" if done[0].tool == "remember" else "offline.forgotten"
-        return Saying("\n\n".join(r.problem or t(key, language, note=r.arguments["note"]) for r in done))
+        return Answer("\n\n".join(r.problem or t(key, language, note=r.arguments["note"]) for r in done))
     text, notes = current.text, notes_in(situation.instructions)
     if has_cue("recall", text) and not has_cue("forget", text):
         return _recite(notes, language)
@@ -43,7 +43,7 @@ def _about(text: str, notes: list[str]) -> list[str]:
     return [note for note in notes if shares[note] == max(shares.values()) >= 0.3]
 
 
-def _recite(notes: list[str], language: str) -> Saying:
+def _recite(notes: list[str], language: str) -> Answer:
     if not notes:
-        return Saying(t("offline.no_notes", language))
-    return Saying("\n".join([t("offline.notes", language) + "\n", *(f"- {note}" for note in notes)]))
+        return Answer(t("offline.no_notes", language))
+    return Answer("\n".join([t("offline.notes", language) + "\n", *(f"- {note}" for note in notes)]))

@@ -1,4 +1,4 @@
-"""What an agent is offered, each with all that its author declared about it."""
+"""The specialists, tools and search that an agent can choose from, with their descriptions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from chat_app.models.protocol import ToolSchema
-from chat_app.offline.document_samples import Skim, skim
+from chat_app.offline.document_samples import DocumentSample, sample_documents
 from chat_app.offline.slots import Slot, slots_of
 from chat_app.offline.words import sentences, spaced, stems, terms
 from chat_app.workspace.definitions import Agent, Collaborator
@@ -31,7 +31,7 @@ class Option:
     about: str = ""
     texts: Sequence[str] = ()
     """What a message is compared with."""
-    documents: Skim = field(default_factory=Skim)
+    documents: DocumentSample = field(default_factory=DocumentSample)
     slots: Sequence[Slot] = ()
     tool: Tool | None = None
     agent: Agent | None = None
@@ -50,7 +50,7 @@ class Option:
     def tools(self) -> Sequence["Option"]:
         return [self] if self.kind == "tool" else self.inner
 
-    def is_bidden(self, text: str) -> bool:
+    def has_write_verb(self, text: str) -> bool:
         """Whether the message has the verb of one of its writing tools."""
         said = terms(text) | (
             {"#report"} if "#fault" in terms(text) else set()
@@ -84,7 +84,12 @@ def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]
             # With tools beside them, there is no telling which examples are meant for the documents.
             texts = [] if agent.tools else [agent.description, *agent.examples]
             options.append(
-                Option(SEARCH, "search", texts=texts, documents=skim(workspace.folder, agent.knowledge))
+                Option(
+                    SEARCH,
+                    "search",
+                    texts=texts,
+                    documents=sample_documents(workspace.folder, agent.knowledge),
+                )
             )
         elif schema.name in agent.tools or schema.name not in BUILT_IN:
             options.append(_tool(schema, workspace.tools.get(schema.name)))
@@ -113,7 +118,7 @@ def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, name: s
         if text
     ]
     texts += [" ".join(option.texts) for option in inner]
-    documents = skim(workspace.folder, [base for _, member in team for base in member.knowledge])
+    documents = sample_documents(workspace.folder, [base for _, member in team for base in member.knowledge])
     about = link.when or agent.description
     return Option(name, "specialist", agent.name, about, texts, documents, agent=agent, inner=inner)
 

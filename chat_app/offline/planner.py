@@ -1,20 +1,19 @@
-"""One decision: the next calls, or the answer."""
+"""Decides the stand-in's next reply: tool calls, or the answer."""
 
 from collections.abc import Sequence
 
 from chat_app.offline.file_tasks import use_files
-from chat_app.offline.follow_ups import Following
-from chat_app.offline.history import Call, Result, Saying
-from chat_app.offline.next_calls import advance
-from chat_app.offline.notes import keep_notes
+from chat_app.offline.follow_ups import TaskTracker
+from chat_app.offline.history import Answer, Call, Result
+from chat_app.offline.notes import use_memory
 from chat_app.offline.options import SEARCH, Option
 from chat_app.offline.quotes import quote
-from chat_app.offline.replies import ask_for, compare, word_failure, word_result
+from chat_app.offline.replies import ask_for, compare, format_failure, format_result
 from chat_app.offline.router import Router
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.skills import answer_from_skill, quote_skill, skill_to_open
 from chat_app.offline.small_talk import is_small_talk, small_talk, unsure
-from chat_app.offline.tasks import THEN
+from chat_app.offline.tasks import THEN, advance
 from chat_app.offline.words import has_cue, is_only
 from chat_app.text.catalogue import t
 
@@ -22,17 +21,17 @@ _AS_AN_EXAMPLE = 0.45
 
 
 def plan(situation: Situation) -> Decision:
-    if about_memory := keep_notes(situation):
+    if about_memory := use_memory(situation):
         return about_memory
     if from_skill := answer_from_skill(situation):
         return from_skill
-    decision = use_files(situation) or _serve(situation)
+    decision = use_files(situation) or _route_and_answer(situation)
     if skill := skill_to_open(situation):
         return skill + (decision if isinstance(decision, list) else [])
     return decision
 
 
-def _serve(situation: Situation) -> Decision:
+def _route_and_answer(situation: Situation) -> Decision:
     agent, language, router, current = (
         situation.agent,
         situation.language,
@@ -40,21 +39,21 @@ def _serve(situation: Situation) -> Decision:
         situation.current,
     )
     text, menu = current.text, router.menu
-    following = Following(router, situation.exchanges[:-1], _fallback(situation))
+    tracker = TaskTracker(router, situation.exchanges[:-1], _fallback(situation))
     if not current.results:
-        if following.waiting and is_only("drop", text):
-            return Saying(t("offline.dropped", language))
-        if has_cue("refusing", text) and any(option.is_bidden(text) for option in menu.options.values()):
-            return Saying(t("offline.very_well", language))
-        replies = following.waiting and (has_cue("yes", text) or has_cue("no", text))
-        if is_small_talk(text) and not replies and not _is_someones_job(router, text):
+        if tracker.waiting and is_only("drop", text):
+            return Answer(t("offline.dropped", language))
+        if has_cue("refusing", text) and any(option.has_write_verb(text) for option in menu.options.values()):
+            return Answer(t("offline.very_well", language))
+        replies = tracker.waiting and (has_cue("yes", text) or has_cue("no", text))
+        if is_small_talk(text) and not replies and not _has_small_talk_specialist(router, text):
             return small_talk(text, agent, menu, language)
         if has_cue("person", text) and not situation.consulted:
             if "hand_off" in situation.offered:
                 return [Call("hand_off", {"reason": text})]
             if not router.best(text, _AS_AN_EXAMPLE):
-                return Saying(t("offline.nobody", language))
-    tasks = following.tasks(text)
+                return Answer(t("offline.nobody", language))
+    tasks = tracker.tasks(text)
     if not tasks and not current.results and has_cue("complaint", text) and "hand_off" in situation.offered:
         return [Call("hand_off", {"reason": text})]
     if len(tasks) == 1 and any(result.arguments == {"question": text} for result in current.results):
@@ -64,14 +63,14 @@ def _serve(situation: Situation) -> Decision:
     if calls:
         return [call for index, call in enumerate(calls) if call not in calls[:index]]
     paragraphs = _report(situation)
-    if lacking := next((step.lacking for step in progress if step.lacking), None):
-        question = ask_for(lacking, language)
-        return Saying("\n\n".join([*paragraphs, question.text]), question.choices)
+    if incomplete := next((step.incomplete for step in progress if step.incomplete), None):
+        question = ask_for(incomplete, language)
+        return Answer("\n\n".join([*paragraphs, question.text]), question.choices)
     answer = "\n\n".join(paragraphs) or quote_skill(situation)
-    return Saying(answer) if answer else unsure(text, agent, menu, language)
+    return Answer(answer) if answer else unsure(text, agent, menu, language)
 
 
-def _is_someones_job(router: Router, text: str) -> bool:
+def _has_small_talk_specialist(router: Router, text: str) -> bool:
     """An author may have a specialist for small talk."""
     best = router.best(text)
     return bool(best and best.agent and any(is_small_talk(example) for example in best.agent.examples))
@@ -97,8 +96,8 @@ def _report(situation: Situation) -> list[str]:
     for name in dict.fromkeys(result.tool for result in current.results):
         option, results = options.get(name), current.results_of(name)
         if option is None or option.kind != "tool":
-            paragraphs += [_pass_on(situation, result) for result in results if option or result.code]
-        elif not _only_prepared(option, situation):
+            paragraphs += [_relay(situation, result) for result in results if option or result.code]
+        elif not _was_only_a_prerequisite(option, situation):
             paragraphs += _tool_report(situation, option, results)
     # A question goes last, where the person will answer it.
     return sorted(dict.fromkeys(paragraphs), key=lambda paragraph: paragraph.endswith(("?", "？")))
@@ -110,14 +109,14 @@ def _run_after(option: Option, situation: Situation) -> list[Option]:
     return [later for later in used if later and later.tool and later.tool.after == option.name]
 
 
-def _only_prepared(option: Option, situation: Situation) -> bool:
-    """Whether it ran just so that a write could, whose own result says it all."""
+def _was_only_a_prerequisite(option: Option, situation: Situation) -> bool:
+    """Whether the tool ran only as a prerequisite of a write, whose result is enough to report."""
     failed = any(result.code for result in situation.current.results_of(option.name))
     return not failed and any(later.writes for later in _run_after(option, situation))
 
 
 def _tool_report(situation: Situation, option: Option, results: Sequence[Result]) -> list[str]:
-    lines = [word_result(option, result, situation.language) for result in results]
+    lines = [format_result(option, result, situation.language) for result in results]
     if len(lines) > 1 and not any("\n" in line for line in lines):
         lines = ["\n".join(f"- {line}" for line in lines)]
     succeeded = [result for result in results if not result.code]
@@ -129,10 +128,10 @@ def _tool_report(situation: Situation, option: Option, results: Sequence[Result]
     return [*lines, verdict] if verdict else lines
 
 
-def _pass_on(situation: Situation, result: Result) -> str:
+def _relay(situation: Situation, result: Result) -> str:
     language = situation.language
     if result.code:
-        return word_failure(None, result, language)
+        return format_failure(None, result, language)
     if result.tool != SEARCH:
         return str(result.get("answer") or result.get("text") or result.data)
     passages = result.get("passages", [])

@@ -27,14 +27,14 @@ def quote(question: str, passages: Sequence[Mapping[str, str]], subject: str = "
 
     weights = _rarity(wanted, held)
 
-    def worth(index: int) -> float:
+    def score(index: int) -> float:
         heading = covered(wanted, terms(passages[index].get("section", "")))
         telling = sum(weight * match(idea, held[index]) for idea, weight in zip(wanted, weights, strict=True))
         return (
             telling / (sum(weights) or 1) + 1.2 * covered(around, held[index]) + 0.1 * heading - 0.08 * index
         )
 
-    for index in sorted(range(len(passages)), key=worth, reverse=True)[:1]:
+    for index in sorted(range(len(passages)), key=score, reverse=True)[:1]:
         if not wanted or _is_about(wanted, held[index]) or _is_about((*wanted, *around), held[index]):
             return Quote(
                 _excerpt(passages[index]["text"], (*wanted, *around)), passages[index].get("cite", "")
@@ -48,13 +48,13 @@ def gist(text: str, count: int = 3) -> list[str]:
     candidates = [sentence.lstrip("-* ")[:_LONGEST] for sentence in sentences("\n".join(prose))][:200]
     everywhere = Counter(stem for sentence in candidates for stem in set(stems(sentence)))
 
-    def worth(index: int) -> float:
+    def score(index: int) -> float:
         own = set(stems(candidates[index]))
         common = sum(min(everywhere[stem], 4) for stem in own) / (len(own) + 4)
         return common + bool(re.search(r"\d", candidates[index])) + (index == 0)
 
     return [
-        candidates[index] for index in sorted(sorted(range(len(candidates)), key=worth, reverse=True)[:count])
+        candidates[index] for index in sorted(sorted(range(len(candidates)), key=score, reverse=True)[:count])
     ]
 
 
@@ -75,11 +75,11 @@ def _excerpt(text: str, wanted: Sequence[frozenset[str]]) -> str:
         return text[:_LONGEST].strip()
     held = [terms(part) for part in parts]
     weights = _rarity(wanted, held)
-    worth = [
+    score = [
         sum(weight * match(idea, one) for idea, weight in zip(wanted, weights, strict=True)) for one in held
     ]
-    best, second = sorted(range(len(parts)), key=lambda index: -worth[index])[:2]
-    chosen = {best, second} if worth[second] >= 0.5 * worth[best] > 0 else {best}
+    best, second = sorted(range(len(parts)), key=lambda index: -score[index])[:2]
+    chosen = {best, second} if score[second] >= 0.5 * score[best] > 0 else {best}
     if parts[best].endswith((":", "：")):
         chosen |= set(range(best, min(best + 6, len(parts))))
     pieces = (parts[index][:_LONGEST] for index in sorted(chosen))

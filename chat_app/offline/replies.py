@@ -7,16 +7,16 @@ from typing import Any
 
 from chat_app.offline.arguments import Form
 from chat_app.offline.dates import month_name
-from chat_app.offline.history import Result, Saying
+from chat_app.offline.history import Answer, Result
 from chat_app.offline.options import Option
 from chat_app.offline.slots import Slot
 from chat_app.offline.words import entries, is_han, spaced
 from chat_app.text.catalogue import nearest_language, t
 from chat_app.workspace.tools.says import fill
 
-_MOST_ITEMS = 10
-_MOST_CHARACTERS = 1200
-_MOST_CHOICES = 8
+_MAX_ITEMS = 10
+_MAX_CHARACTERS = 1200
+_MAX_CHOICES = 8
 _LABELS = {
     "date": "offline.label_date",
     "time": "offline.label_time",
@@ -39,13 +39,13 @@ _DETERMINED = re.compile(r"(?:the|an?|your|how|wh\w+) ")
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
 
 
-def word_result(option: Option, result: Result, language: str) -> str:
+def format_result(option: Option, result: Result, language: str) -> str:
     if result.code:
-        return word_failure(option, result, language)
+        return format_failure(option, result, language)
     if said := option.tool and option.tool.sentence(result.arguments, result.data, language):
         return said
     if isinstance(result.data, str) and result.data.count(" ") > 1:
-        return result.data[:_MOST_CHARACTERS]
+        return result.data[:_MAX_CHARACTERS]
     if result.data in (None, [], {}, ""):
         return t("offline.done" if option.writes else "offline.nothing_found", language)
     given = _plain(list(result.arguments.values()), language)
@@ -56,12 +56,12 @@ def word_result(option: Option, result: Result, language: str) -> str:
         lines = [_plain(item, language) for item in result.data]
     else:
         return f"{subject}: {_plain(result.data, language)}"
-    if len(lines) > _MOST_ITEMS:
-        lines[_MOST_ITEMS:] = ["…"]
-    return "\n".join([f"{subject}:\n", *(f"- {line[:_MOST_CHARACTERS]}" for line in lines)])
+    if len(lines) > _MAX_ITEMS:
+        lines[_MAX_ITEMS:] = ["…"]
+    return "\n".join([f"{subject}:\n", *(f"- {line[:_MAX_CHARACTERS]}" for line in lines)])
 
 
-def word_failure(option: Option | None, result: Result, language: str) -> str:
+def format_failure(option: Option | None, result: Result, language: str) -> str:
     if result.code == "rejected":
         return t("offline.rejected", language)
     slots = option.slots if option else ()
@@ -78,17 +78,17 @@ def word_failure(option: Option | None, result: Result, language: str) -> str:
     return f"{refusal} {t('offline.whole_number', language)}" if "whole number" in result.problem else refusal
 
 
-def ask_for(form: Form, language: str) -> Saying:
-    if ways := next(iter(form.doubts.values()), None):
+def ask_for(form: Form, language: str) -> Answer:
+    if ways := next(iter(form.ambiguous.values()), None):
         readings = [" – ".join(map(_spelt_out, days)) for days in ways]
-        return Saying(t("offline.which", language, choices=listing(readings, language, "or")), readings)
+        return Answer(t("offline.which", language, choices=listing(readings, language, "or")), readings)
     wanted = form.to_ask
     what = listing([_label(slot, language) for slot in wanted], language)
     choices = form.offers.get(wanted[0]) or wanted[0].schema.get("enum", [])
     if wanted[0].kind == "boolean":
         choices = [t("workspace.yes", language), t("workspace.no", language)]
-    buttons = [str(choice) for choice in choices] if len(choices) <= _MOST_CHOICES else []
-    return Saying(t("offline.ask", language, what=what), buttons)
+    buttons = [str(choice) for choice in choices] if len(choices) <= _MAX_CHOICES else []
+    return Answer(t("offline.ask", language, what=what), buttons)
 
 
 def compare(option: Option, results: Sequence[Result], language: str, *, wanted: bool) -> str | None:
@@ -115,8 +115,8 @@ def compare(option: Option, results: Sequence[Result], language: str, *, wanted:
     return t(
         "offline.cheapest" if priced else "offline.lowest",
         language,
-        lowest=_telling_apart(option, winner, results, language),
-        other=_telling_apart(option, runner_up, results, language),
+        lowest=_distinguishing_arguments(option, winner, results, language),
+        other=_distinguishing_arguments(option, runner_up, results, language),
         difference=_amount(option, key, round(following - lowest, 6), language),
     )
 
@@ -133,8 +133,10 @@ def _spelt_out(day: str) -> str:
     return f"{number} {month_name(month)} {year}"
 
 
-def _telling_apart(option: Option, result: Result, results: Sequence[Result], language: str) -> str:
-    """The arguments that differ between the calls. An id, or English amid Chinese, by another name."""
+def _distinguishing_arguments(
+    option: Option, result: Result, results: Sequence[Result], language: str
+) -> str:
+    """The arguments that differ between the calls. Ids, and English in Chinese text, use an alias."""
     aliases = option.tool.aliases if option.tool else {}
     words = []
     for name, value in result.arguments.items():
@@ -160,7 +162,7 @@ def _amount(option: Option, key: str, value: float, language: str) -> str:
 def _label(slot: Slot, language: str) -> str:
     label = slot.label if slot.label[1:2].isupper() else slot.label[:1].lower() + slot.label[1:]
     values = [str(value) for value in slot.schema.get("enum", ())]
-    choices = listing(values, language, "or") if 0 < len(values) <= _MOST_CHOICES else ""
+    choices = listing(values, language, "or") if 0 < len(values) <= _MAX_CHOICES else ""
     if nearest_language(language) == "en":
         if not slot.about and slot.kind == "date" and "date" not in entries("kinds", label)[:1]:
             label += " date"
@@ -188,5 +190,5 @@ def _plain(value: Any, language: str) -> str:
         return ", ".join(_field(key, item, language) for key, item in value.items() if item is not None)
     if isinstance(value, list):
         separator = "; " if any(isinstance(item, dict) for item in value) else ", "
-        return separator.join(_plain(item, language) for item in value[:_MOST_ITEMS])
+        return separator.join(_plain(item, language) for item in value[:_MAX_ITEMS])
     return fill("{value}", {"value": value}, language) or ""

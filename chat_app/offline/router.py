@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
-from chat_app.offline.arguments import Form, Setting
+from chat_app.offline.arguments import Form, PromptFacts
 from chat_app.offline.options import Option
 from chat_app.offline.similarity import Matcher, best_covered
 from chat_app.offline.words import has_cue, ideas, is_question, spaced, terms
@@ -16,7 +16,7 @@ _SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.107
 CLEAR = 0.25
 """The least at which a message may interrupt a task."""
 _SUBJECTS = frozenset(("#leave", "#salary", "#weather", "#access", "#shipping", "#invoice"))
-_LOOKED_INTO = 4
+_SPECIALISTS_INSPECTED = 4
 LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
 _MEANING_FLOOR_OF_FEW, _MEANING_FLOOR_OF_MANY = 0.13, 0.113
 
@@ -24,7 +24,7 @@ Meanings = Mapping[str, Mapping[str, float]]
 
 
 def _own_tools(specialist: Option, options: Sequence[Option]) -> list[Option]:
-    """Its tools, without one that it only runs on the way to another and that is a colleague's job."""
+    """A specialist's tools, except prerequisites that another specialist also offers."""
     on_the_way = {tool.tool.after for tool in specialist.inner if tool.tool}
     shared = {
         tool.name
@@ -45,12 +45,12 @@ class Menu:
         known = [each for option in options for each in (option.vocabulary, *option.passages)]
         self.concepts = frozenset[str]().union(*known) & _SUBJECTS
         self.own_tools = {option: _own_tools(option, options) for option in options}
-        self.sure = _SURE_OF_MANY if self.matcher.has_plenty else _SURE_OF_FEW
+        self.sure = _SURE_OF_MANY if self.matcher.has_many_examples else _SURE_OF_FEW
 
     @property
     def alone(self) -> float:
         """The least score at which a clause is a request by itself."""
-        return CLEAR if self.matcher.has_plenty else 1.2 * self.sure
+        return CLEAR if self.matcher.has_many_examples else 1.2 * self.sure
 
     def before(self, option: Option) -> Option | None:
         """The tool that must have succeeded first."""
@@ -76,7 +76,7 @@ class Menu:
             for text, row in zip(texts, cosines[:, start : start + len(option.texts)].tolist(), strict=True):
                 nearest = sorted(row, reverse=True)[:3]
                 found[text][option.name] = fmean(
-                    nearest if self.matcher.has_plenty else [nearest[0], *nearest]
+                    nearest if self.matcher.has_many_examples else [nearest[0], *nearest]
                 )
             start += len(option.texts)
         return found
@@ -85,12 +85,12 @@ class Menu:
 @dataclass
 class Router:
     menu: Menu
-    setting: Setting
+    facts: PromptFacts
     meanings: Meanings = field(default_factory=dict)
     _scores: dict[str, dict[Option, float]] = field(default_factory=dict)
 
     def form(self, option: Option) -> Form:
-        return Form(option.slots, option.known, self.setting)
+        return Form(option.slots, option.known, self.facts)
 
     def best(self, text: str, least: float | None = None) -> Option | None:
         scores = self.scores(text)
@@ -106,12 +106,12 @@ class Router:
         return any(self.form(tool).read(text, "glance") for tool in option.tools)
 
     def _score(self, text: str) -> dict[Option, float]:
-        likeness, coverage = self.menu.matcher.likeness(text), self.menu.matcher.coverage(text)
-        meanings, plenty = self.meanings.get(text, {}), self.menu.matcher.has_plenty
+        similarity, coverage = self.menu.matcher.similarity(text), self.menu.matcher.coverage(text)
+        meanings, plenty = self.meanings.get(text, {}), self.menu.matcher.has_many_examples
         scores = {}
         for name, option in self.menu.options.items():
             # Among few examples, sharing only small words, as any two questions do, is not a match.
-            alike = likeness[name] * (1 if plenty or coverage[name] or not ideas(text) else 0.4)
+            alike = similarity[name] * (1 if plenty or coverage[name] or not ideas(text) else 0.4)
             scores[option] = alike + (0.1 if plenty else 0.2) * coverage[name]
             if name in meanings:
                 floor = _MEANING_FLOOR_OF_MANY if plenty else _MEANING_FLOOR_OF_FEW
@@ -123,7 +123,11 @@ class Router:
             elif option.kind == "search":
                 scores[option] += documented * (0.6 if option.texts else 1)
             else:
-                fits = [self._fit(tool, text) for tool in self.menu.own_tools[option] if rank < _LOOKED_INTO]
+                fits = [
+                    self._fit(tool, text)
+                    for tool in self.menu.own_tools[option]
+                    if rank < _SPECIALISTS_INSPECTED
+                ]
                 scores[option] += 0.6 * max([documented, *fits])
         # It names a subject that nobody here deals with.
         if not plenty and not meanings and (terms(text) & _SUBJECTS) - self.menu.concepts:
@@ -156,7 +160,7 @@ class Router:
         if not tool.writes:
             sought = LOOKUPS & terms(text) & terms(spaced(tool.name)) and "#rules" not in terms(text)
             return fit + (0.2 if sought else 0)
-        bidden = tool.is_bidden(text)
-        if has_cue("enquiry", text) and not (bidden and found and not has_cue("open_question", text)):
+        commands_write = tool.has_write_verb(text)
+        if has_cue("enquiry", text) and not (commands_write and found and not has_cue("open_question", text)):
             return fit - 0.35
-        return fit + (0.25 if bidden else -0.08)
+        return fit + (0.25 if commands_write else -0.08)

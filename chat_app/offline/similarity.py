@@ -12,8 +12,6 @@ Vector = dict[str, float]
 _SPELLING_WEIGHT = 0.4
 """Letter groups catch typos and inflections, but there are many of them to a word."""
 _SMALL_WORD_WEIGHT = 0.55
-
-
 _SYNONYM = 0.75
 
 
@@ -23,7 +21,7 @@ class Matcher:
     def __init__(self, texts: Mapping[str, Sequence[str]]) -> None:
         features = {name: [_features(text) for text in group] for name, group in texts.items()}
         self._count = sum(map(len, features.values()))
-        self.has_plenty = self._count > 15 * len(texts)
+        self.has_many_examples = self._count > 15 * len(texts)
         self._uses = Counter(feature for group in features.values() for one in group for feature in one)
         self._names = list(texts)
         self._terms = {name: frozenset[str]().union(*map(terms, group)) for name, group in texts.items()}
@@ -39,14 +37,14 @@ class Matcher:
                 for feature, weight in vector.items():
                     self._postings[feature].append((name, index, weight))
 
-    def likeness(self, text: str) -> dict[str, float]:
+    def similarity(self, text: str) -> dict[str, float]:
         """From 0 to 1 for each thing."""
         cosines: dict[str, dict[int, float]] = {name: defaultdict(float) for name in self._names}
         for feature, weight in self._weigh(_features(text)).items():
             for name, index, other in self._postings.get(feature, ()):
                 cosines[name][index] += weight * other
         # Among many examples, the nearest one is too often near by chance.
-        nearest = 0.08 if self.has_plenty else 0.3
+        nearest = 0.08 if self.has_many_examples else 0.3
         return {
             name: (1 - nearest) * found.pop(0, 0) + nearest * max(found.values(), default=0)
             for name, found in cosines.items()

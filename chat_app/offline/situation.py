@@ -1,13 +1,13 @@
-"""All that one decision is made from."""
+"""The inputs to one decision of the stand-in."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from chat_app.offline.history import Call, Exchange, Saying
+from chat_app.offline.history import Answer, Call, Exchange
 from chat_app.offline.router import Router
 from chat_app.workspace.definitions import Agent
 
-Decision = list[Call] | Saying
+Decision = list[Call] | Answer
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 
 from chat_app.abilities.skills.tools import skills_in
-from chat_app.offline.history import Call, Saying
+from chat_app.offline.history import Answer, Call
 from chat_app.offline.quotes import gist, paragraphs_of, quote
 from chat_app.offline.similarity import covered
 from chat_app.offline.situation import Decision, Situation
@@ -19,7 +19,7 @@ def answer_from_skill(situation: Situation) -> Decision | None:
     if not has_cue("open_question", text) or (best and (best.tools or best.passages)):
         return None
     if len(situation.current.results) == 1 and (quoted := quote_skill(situation)):
-        return Saying(quoted)
+        return Answer(quoted)
     return skill_to_open(situation, _ITS_SUBJECT) or None
 
 

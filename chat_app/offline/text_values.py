@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from chat_app.offline.exact_values import CODE
-from chat_app.offline.mentions import LISTING, Mention, Reading
+from chat_app.offline.mentions import LISTING, Mention, MessageScan
 from chat_app.offline.slots import Slot
 from chat_app.offline.words import (
     WORD,
@@ -36,51 +36,51 @@ _CONVERSATIONAL = ("greeting", "thanks", "compare", "yes", "pointing")
 
 
 def read_words(
-    reading: Reading, slots: Sequence[Slot], filled: Collection[Slot], known: frozenset[str], asker: str
+    scan: MessageScan, slots: Sequence[Slot], filled: Collection[Slot], known: frozenset[str], asker: str
 ) -> None:
     """`known` holds the tool's own words, which say what to do and so are not its values."""
     for kind in ("address", "person", "place", "text", "code"):
         wanting = [
             slot
             for slot in slots
-            if slot.kind == kind and slot not in reading.found and not slot.is_numeric
+            if slot.kind == kind and slot not in scan.found and not slot.is_numeric
             if "pattern" not in slot.schema
         ]
         if wanting:
             open_slots = [slot for slot in wanting if slot.required and slot not in filled]
-            reading.share(wanting, _candidates(reading, kind, wanting, bool(open_slots), known, asker))
+            scan.share(wanting, _candidates(scan, kind, wanting, bool(open_slots), known, asker))
     for slot in slots:
-        if slot.kind == "question" and not (slot in filled and reading.found):
-            reading.found[slot] = [Mention(reading.text, 0, 0)]
+        if slot.kind == "question" and not (slot in filled and scan.found):
+            scan.found[slot] = [Mention(scan.text, 0, 0)]
     waiting = [slot for slot in slots if slot.kind == "prose" and slot not in filled]
     for slot in sorted(waiting, key=lambda slot: not slot.required):
-        if prose := _prose(reading, slot, known):
-            reading.found[slot] = [Mention(prose, 0, 0)]
-            if reading.asked:
+        if prose := _prose(scan, slot, known):
+            scan.found[slot] = [Mention(prose, 0, 0)]
+            if scan.asked:
                 break
 
 
 def _candidates(
-    reading: Reading, kind: str, slots: Sequence[Slot], needed: bool, known: frozenset[str], asker: str
+    scan: MessageScan, kind: str, slots: Sequence[Slot], needed: bool, known: frozenset[str], asker: str
 ) -> list[Mention]:
-    asked = any(slot in reading.asked for slot in slots) and not is_question(reading.text)
+    asked = any(slot in scan.asked for slot in slots) and not is_question(scan.text)
     if kind == "address":
-        if street := _STREET.search(reading.free):
-            return [Mention(reading.text[slice(*street.span(1))].strip(), *street.span(1))]
-        return [Mention(reading.text, 0, len(reading.text))] if asked else []
-    if quoted := [match for match in _QUOTED.finditer(reading.text) if reading.is_free(*match.span())]:
+        if street := _STREET.search(scan.free):
+            return [Mention(scan.text[slice(*street.span(1))].strip(), *street.span(1))]
+        return [Mention(scan.text, 0, len(scan.text))] if asked else []
+    if quoted := [match for match in _QUOTED.finditer(scan.text) if scan.is_free(*match.span())]:
         return [Mention(match[1] or match[2], *match.span()) for match in quoted]
-    if kind == "text" and (figures := _announced_figures(reading, slots, asked)):
+    if kind == "text" and (figures := _announced_figures(scan, slots, asked)):
         return figures
-    runs = list(_runs(reading, known))
-    if kind == "text" and (codes := _codes(reading, slots, runs, needed)):
+    runs = list(_runs(scan, known))
+    if kind == "text" and (codes := _codes(scan, slots, runs, needed)):
         return codes
-    proper = _proper_names(reading, runs)
+    proper = _proper_names(scan, runs)
     if kind == "person":
-        if own := _OWN_NAME.search(reading.free):
+        if own := _OWN_NAME.search(scan.free):
             return [Mention(asker, *own.span())]
-        introduced = {match.end() for match in _NAMED.finditer(reading.free)}
-        return [run for run in runs if run.start in introduced] or _listed(reading, proper or runs * asked)
+        introduced = {match.end() for match in _NAMED.finditer(scan.free)}
+        return [run for run in runs if run.start in introduced] or _listed(scan, proper or runs * asked)
     if kind == "code" and not any(slot.names for slot in slots):
         return [
             run for run in runs if re.fullmatch(r"\w+[-_][\w-]+", run.value) or (asked and len(runs) == 1)
@@ -88,59 +88,59 @@ def _candidates(
     if len(slots) > 1:
         return proper or runs * needed
     # Any stray word could be taken for a title, so a value already given yields only to a short follow-up.
-    follow_up = len(runs) == 1 and len(WORD.findall(reading.text)) <= 5 and not reading.found
-    return _listed(reading, proper or runs * (needed or (follow_up and slots[0].required)))
+    follow_up = len(runs) == 1 and len(WORD.findall(scan.text)) <= 5 and not scan.found
+    return _listed(scan, proper or runs * (needed or (follow_up and slots[0].required)))
 
 
-def _runs(reading: Reading, known: frozenset[str]) -> Iterator[Mention]:
+def _runs(scan: MessageScan, known: frozenset[str]) -> Iterator[Mention]:
     """Stretches of words that mean nothing to the stand-in, and so may name something."""
-    rest = reading.free
+    rest = scan.free
     meaningful = [pattern("concepts", name) for name in entries("concepts", rest) if name in _ASKING]
     meaningful += [pattern("cues", name) for name in _CONVERSATIONAL]
     han_known = sorted((term for term in known if is_han(term) and len(term) > 1), key=len)
     for expression in (*meaningful, han_filler(), re.compile("|".join(han_known) or "$^")):
         rest = expression.sub(lambda match: "\0" * len(match[0]), rest)
-    for number in read_numbers(reading.free):
-        if unit := unit_at(reading.free, number.end):
+    for number in read_numbers(scan.free):
+        if unit := unit_at(scan.free, number.end):
             rest = rest[: number.start].ljust(unit[1], "\0") + rest[unit[1] :]
     start: int | None = None
     end: int | None = None
     for word in WORD.finditer(rest):
-        capital = word.start() > 0 and reading.text[word.start()].isupper() and len(word[0]) > 1
+        capital = word.start() > 0 and scan.text[word.start()].isupper() and len(word[0]) > 1
         if word[0].isdigit() or (not capital and (word[0] in filler() or stem(word[0]) in known)):
             continue
         if is_han(word[0]) and word[0] in known:
             continue
-        gap = reading.folded[end : word.start()] if end is not None else None
+        gap = scan.folded[end : word.start()] if end is not None else None
         if start is not None and (gap in ("", " ", "-", "_", "'", ". ") or (capital and _joins(gap))):
             end = word.end()
             continue
         if start is not None and end is not None:
-            yield Mention(reading.text[start:end], start, end)
+            yield Mention(scan.text[start:end], start, end)
         start, end = word.span()
     if start is not None and end is not None:
-        yield Mention(reading.text[start:end], start, end)
+        yield Mention(scan.text[start:end], start, end)
 
 
-def _announced_figures(reading: Reading, slots: Sequence[Slot], asked: bool) -> list[Mention]:
+def _announced_figures(scan: MessageScan, slots: Sequence[Slot], asked: bool) -> list[Mention]:
     """An argument named only "invoice" may hold a number."""
     return [
         Mention(figure[0], *figure.span())
-        for figure in re.finditer(r"(?<![\w-])\d+(?![\w-])", reading.free)
-        if (asked and not stems(reading.free))
-        or any(stem(word) in slot.cues for word in reading.words_before(figure.start(), 1) for slot in slots)
+        for figure in re.finditer(r"(?<![\w-])\d+(?![\w-])", scan.free)
+        if (asked and not stems(scan.free))
+        or any(stem(word) in slot.cues for word in scan.words_before(figure.start(), 1) for slot in slots)
     ]
 
 
-def _codes(reading: Reading, slots: Sequence[Slot], runs: Sequence[Mention], needed: bool) -> list[Mention]:
+def _codes(scan: MessageScan, slots: Sequence[Slot], runs: Sequence[Mention], needed: bool) -> list[Mention]:
     """Such as "T-17", where it follows the argument's name or is no part of a longer name."""
     found = []
-    for code in CODE.finditer(reading.free):
+    for code in CODE.finditer(scan.free):
         start, end = code.span()
-        before = reading.words_before(start, 1)
+        before = scan.words_before(start, 1)
         within = any(run.start < end and start < run.end and len(run.value) > end - start for run in runs)
         if any(stem(word) in slot.cues for word in before for slot in slots) or (needed and not within):
-            found.append(Mention(reading.text[start:end], start, end))
+            found.append(Mention(scan.text[start:end], start, end))
     return found
 
 
@@ -148,37 +148,37 @@ def _joins(gap: str | None) -> bool:
     return bool(gap and gap.split() and all(word in _JOINERS for word in gap.split()))
 
 
-def _proper_names(reading: Reading, runs: Sequence[Mention]) -> list[Mention]:
+def _proper_names(scan: MessageScan, runs: Sequence[Mention]) -> list[Mention]:
     """The runs that have a capital, but for one that only begins a sentence, from that capital on."""
     names = []
     for run in runs:
         for word in WORD.finditer(run.value):
             start = run.start + word.start()
-            if word[0][0].isupper() and (reading.asked or re.search(r"[^.!?¿¡\s]\s*$", reading.text[:start])):
-                names.append(Mention(reading.text[start : run.end], start, run.end))
+            if word[0][0].isupper() and (scan.asked or re.search(r"[^.!?¿¡\s]\s*$", scan.text[:start])):
+                names.append(Mention(scan.text[start : run.end], start, run.end))
                 break
     return names
 
 
-def _listed(reading: Reading, runs: Sequence[Mention]) -> list[Mention]:
+def _listed(scan: MessageScan, runs: Sequence[Mention]) -> list[Mention]:
     """The longest run, with any that are listed beside it: "Lima, Quito and Bogotá"."""
     groups: list[list[Mention]] = []
     for run in runs:
-        if groups and LISTING.fullmatch(reading.folded[groups[-1][-1].end : run.start]):
+        if groups and LISTING.fullmatch(scan.folded[groups[-1][-1].end : run.start]):
             groups[-1].append(run)
         else:
             groups.append([run])
     return max(reversed(groups), key=lambda group: sum(len(run.value) for run in group), default=[])
 
 
-def _prose(reading: Reading, slot: Slot, known: frozenset[str]) -> str | None:
-    if quoted := _QUOTED.search(reading.text):
+def _prose(scan: MessageScan, slot: Slot, known: frozenset[str]) -> str | None:
+    if quoted := _QUOTED.search(scan.text):
         return quoted[1] or quoted[2]
-    introduced = pattern("cues", "because").search(reading.folded) or re.search(r"(?<!\d):", reading.folded)
-    if introduced and (rest := reading.text[introduced.end() :].strip(" ,:")):
+    introduced = pattern("cues", "because").search(scan.folded) or re.search(r"(?<!\d):", scan.folded)
+    if introduced and (rest := scan.text[introduced.end() :].strip(" ,:")):
         return rest
-    if slot in reading.asked:
-        enough = len(stems(reading.free)) > bool(reading.found) and not reading.text.endswith(("?", "？"))
+    if slot in scan.asked:
+        enough = len(stems(scan.free)) > bool(scan.found) and not scan.text.endswith(("?", "？"))
     else:
-        enough = slot.required and len(set(stems(reading.free)) - known) >= 2
-    return reading.text if enough else None
+        enough = slot.required and len(set(stems(scan.free)) - known) >= 2
+    return scan.text if enough else None

@@ -24,7 +24,7 @@ const NAMES = {
   "#attachments button": words.close,
 };
 
-function mend() {
+function fixAccessibility() {
   for (const [selector, name] of Object.entries(NAMES)) {
     for (const control of document.querySelectorAll(selector)) {
       if (control.ariaLabel !== name) control.ariaLabel = name;
@@ -48,6 +48,6 @@ onDraw(() => {
   pending = true;
   setTimeout(() => {
     pending = false;
-    mend();
+    fixAccessibility();
   }, 100);
 });

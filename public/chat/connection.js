@@ -1,11 +1,11 @@
-// The page's link to the server. It outlasts an outage, and each message is delivered exactly once.
+// The connection to the server. It survives an outage, and delivers each message exactly once.
 import { address, base, onMessage, type } from "./page.js";
 
 const RETRY_MILLISECONDS = 1000;
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
 
-/** Chainlit's `fetch`. It takes a failed read for a lost login, so a read waits until the server is back. */
+/** Chainlit's `fetch`. Chainlit treats a failed read as a lost login, so reads wait for the server. */
 export async function request(url, options) {
   const { pathname } = (url = address(url));
   const onlyReads = options.method === "GET" || pathname === `${base}/project/threads`;
@@ -14,7 +14,7 @@ export async function request(url, options) {
     if (onlyReads && (!response || response.status >= 500)) continue;
     const isShutOut = response.status === 401 || (response.status === 404 && pathname === `${base}/user`);
     if (!isShutOut) return response;
-    // The server leads through signing in and back to this address, or says why it will not.
+    // The server redirects through sign-in and back here, or explains its refusal.
     location.reload();
     await new Promise(() => {});
   }

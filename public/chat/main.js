@@ -1,4 +1,4 @@
-// The frame around Chainlit: our bar and welcome, the address of the conversation, and the two depths.
+// The frame around Chainlit: our bar and welcome, the conversation's URL, and the Simple and Detailed views.
 import { adoptSocket, request, sendMessage } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
 import { base, onAction, onDraw, onState, query, tellServer, visit } from "./page.js";
@@ -25,7 +25,7 @@ const [bar, welcome, notices] = ["bar", "welcome", "notices"].map((name) => docu
 onDraw(() => {
   const header = document.getElementById("header");
   if (header && bar.parentNode !== header) header.append(bar);
-  // Ten times what the server takes, so that it can say so: much more would close the socket without a word.
+  // Ten times the server's limit, so that it can report the error. Much more would silently close the socket.
   document.getElementById("chat-input")?.setAttribute("maxlength", 1_000_000);
   const firstScreen = document.getElementById("welcome-screen");
   if (firstScreen && welcome.parentNode !== firstScreen) {

@@ -85,7 +85,7 @@ function linkCitations(tree, source, citations) {
     let [read, shown] = [position?.start.offset, 0];
     for (const [start, end, url] of position ? citations : []) {
       if (start < read || end > position.end.offset) continue;
-      // A node's value lacks the source's escapes and indents, so a citation is found by counting its like.
+      // A node's value lacks the source's escapes and indents, so a citation is found by its occurrence number.
       const cited = source.slice(start, end);
       const alike = source.slice(read, start).split(cited).length;
       const parts = value.slice(shown).split(cited, alike + 1);

@@ -26,7 +26,7 @@ addEventListener("message", (event) => {
   }
 });
 
-/** How the conversation stands: {thread, turn, turns, status, agents, consulted, cost, basis, news, notice}. */
+/** The conversation's state: {thread, turn, turns, status, agents, consulted, cost, basis, news, notice}. */
 export let state = {};
 let before = {};
 onMessage("state", (latest) => {

@@ -1,4 +1,4 @@
-// Small comforts for forms. Every form also works without them.
+// Progressive enhancement: every form also works without this script.
 (() => {
   document.querySelector('[aria-invalid="true"]')?.focus();
 
@@ -9,7 +9,7 @@
   });
 
   // Back loads a page afresh, with a new form_id, and the browser fills in what was typed. Such a form
-  // takes the id that it was sent with, so that the server knows the same text for a repeat.
+  // takes the id that it was sent with, so that the server recognizes a resubmission.
   const isFilledIn = (form) =>
     [...form.querySelectorAll("textarea, input:not([type=hidden], [type=password], [type=checkbox])")].some(
       (field) => field.value !== field.defaultValue,

@@ -1,6 +1,6 @@
 // Keeps the inbox up to date without touching what is being typed.
 
-const SILENCE = 45_000; // The server speaks every 15 seconds.
+const SILENCE = 45_000; // The server sends a heartbeat every 15 seconds.
 const inbox = document.getElementById("inbox");
 const connection = document.getElementById("connection");
 const outcome = document.getElementById("outcome");

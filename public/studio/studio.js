@@ -1,4 +1,4 @@
-// Comforts for the Studio. Every form also works without them, by loading the whole page again.
+// Progressive enhancement for the Studio: every form also works without it, by reloading the page.
 (() => {
   for (const slow of document.querySelectorAll("form[data-slow]")) {
     slow.addEventListener("submit", (event) => event.submitter?.setAttribute("aria-busy", "true"));

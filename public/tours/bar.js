@@ -1,4 +1,4 @@
-// Shows where the tour stands. Its buttons stay on the page, so the keyboard keeps its place.
+// Shows the tour's progress. Its buttons are never replaced, so keyboard focus is kept.
 const root = document.documentElement;
 const [bar, next, progress, details, fault, news, caption] = ["", "-next", "-progress", "-details", "-fault", "-news", "-caption"]
   .map((name) => document.getElementById(`tour${name}`));
@@ -35,7 +35,7 @@ function announce(...lines) {
 export const showFault = (sentence) => (fault.textContent = sentence);
 export const focusNext = () => next.focus();
 
-/** As a conversation opens, and at its first message, Chainlit draws a new box, which would take the keyboard from the bar. */
+/** As a conversation opens, and at its first message, Chainlit draws a new box, which would take the focus from the bar. */
 export function keepFocus() {
   const giveBack = ({ target, relatedTarget }) => target.id === "chat-input" && bar.contains(relatedTarget) && relatedTarget.focus();
   const watching = new AbortController();

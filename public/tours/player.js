@@ -1,8 +1,8 @@
-// Plays the tour that this conversation belongs to. The server keeps its place; the page keeps the pace.
+// Plays the tour that this conversation belongs to. The server tracks the position; the page does the timing.
 import { stayIfDeleted } from "../chat/connection.js";
 import { base, get, onAction, onState, post, state, type } from "../chat/page.js";
 import { focusNext, keepFocus, show, showFault } from "./bar.js";
-import { keepInView } from "./following.js";
+import { keepInView } from "./scroll.js";
 import { recall, remember } from "./memory.js";
 import { readingTime, typeOut } from "./timing.js";
 
@@ -15,7 +15,7 @@ const path = () => `/thread/${state.thread}/tour`;
 const playing = () => Boolean(recall("playing"));
 const working = () => acting || Boolean(tour?.busy) || state.status === "running" || isBehind();
 
-/** A move's end is told over HTTP, which may be ahead of the socket that brings its turn. */
+/** HTTP may report a move's end before the socket has delivered its turn. */
 function isBehind() {
   const latest = tour?.latest;
   return Boolean(latest) && (latest.id === state.turn ? latest.status !== state.status : latest.number > (state.turns ?? 0));
@@ -28,7 +28,7 @@ function draw() {
   if (tour && playing() && !working() && !tour.waits) timer = setTimeout(goOn, readingTime(tour.caption, state.news));
 }
 
-/** Takes the server's word on the tour, and waits with it for a move to end. Only the latest call counts. */
+/** Applies the server's tour state, and waits for a running move to end. Only the latest call counts. */
 async function follow(request) {
   const mine = ++asked;
   try {
@@ -136,7 +136,7 @@ onAction("tour", ({ value }) => {
   send(value);
 });
 
-// Whoever starts a question of their own has the floor.
+// Typing a question of one's own pauses the tour.
 document.addEventListener("input", ({ isTrusted, target }) => isTrusted && target.id === "chat-input" && setPlaying(false));
 
 // A presenter's clicker sends one of these.

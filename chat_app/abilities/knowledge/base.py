@@ -18,14 +18,15 @@ from chat_app.abilities.knowledge.ranking import CANDIDATES, Hit, rank
 
 log = logging.getLogger(__name__)
 OnProgress = Callable[[str, int, int], None]
-"""Given `reading` or `embedding`, how many are done, and of how many."""
+"""Called with the phase (`reading` or `embedding`), the number done and the total."""
+_BATCH = 128
 
 
 class Base:
-    def __init__(self, holdings: DocumentSet, cache_folder: Path, embedder: Embedder | None) -> None:
-        self._indexer = Indexer(holdings, cache_folder)
+    def __init__(self, documents: DocumentSet, cache_folder: Path, embedder: Embedder | None) -> None:
+        self._indexer = Indexer(documents, cache_folder)
         self._embedder = embedder
-        self._meanings: PassageVectors | None = None
+        self._vectors: PassageVectors | None = None
         self._refreshing: asyncio.Task[Indexed] | None = None
         self.embedding_problem: str | None = None
 
@@ -41,11 +42,11 @@ class Base:
         snapshot = (await self.refresh()).snapshot
         matches = await asyncio.to_thread(snapshot.matches, question, CANDIDATES)
         closeness: dict[Address, float] = {}
-        if self._meanings and self._meanings.snapshot is snapshot and question.strip():
+        if self._vectors and self._vectors.snapshot is snapshot and question.strip():
             try:
-                closeness = await self._meanings.closeness(question, matches.keys(), CANDIDATES)
+                closeness = await self._vectors.closeness(question, matches.keys(), CANDIDATES)
             except EmbeddingError as error:
-                self._go_without_embeddings(error)
+                self._fall_back_to_keywords(error)
             matches |= await asyncio.to_thread(_unmatched, snapshot, closeness.keys() - matches.keys())
         return rank(matches, closeness)
 
@@ -55,21 +56,19 @@ class Base:
             await asyncio.gather(self._refreshing, return_exceptions=True)
 
     async def _refresh(self, on_progress: OnProgress | None, force: bool) -> Indexed:
-        tell = on_progress or (lambda *_: None)
-        indexed = await asyncio.to_thread(self._indexer.refresh, partial(tell, "reading"), force=force)
-        if self._embedder and not (self._meanings and self._meanings.snapshot is indexed.snapshot):
-            pass
-
+        report = on_progress or (lambda *_: None)
+        indexed = await asyncio.to_thread(self._indexer.refresh, partial(report, "reading"), force=force)
+        if self._embedder and not (self._vectors and self._vectors.snapshot is indexed.snapshot):
             try:
-                self._meanings = await embed_passages(
-                    indexed.snapshot, self._embedder, partial(tell, "embedding"), self._indexer.stopping
+                self._vectors = await embed_passages(
+                    indexed.snapshot, self._embedder, partial(report, "embedding"), self._indexer.stopping
                 )
                 self.embedding_problem = None
             except EmbeddingError as error:
-                self._go_without_embeddings(error)
+                self._fall_back_to_keywords(error)
         return indexed
 
-    def _go_without_embeddings(self, error: EmbeddingError) -> None:
+    def _fall_back_to_keywords(self, error: EmbeddingError) -> None:
         if self.embedding_problem != str(error):
             log.warning("Searching by words alone. %s", error)
         self.embedding_problem = str(error)
@@ -77,9 +76,6 @@ class Base:
 
 def _unmatched(snapshot: Snapshot, addresses: set[Address]) -> dict[Address, Match]:
     return {address: Match(snapshot.entry(address), 0, 0) for address in addresses}
-
-
-_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,7 @@ class PassageVectors:
     baseline: float
 
     async def closeness(self, question: str, also: Collection[Address], limit: int) -> dict[Address, float]:
-        """For the nearest passages and those in `also`: 0 is unrelated and 1 the same, in any model."""
+        """Similarity of the nearest passages and those in `also`, scaled from 0 (unrelated) to 1."""
         asked = (await self.embedder.embed([question]))[0]
         if len(asked) != self.vectors.shape[1]:
             raise EmbeddingError(f"{self.embedder.name} now gives vectors of another size. Delete the cache.")

@@ -1,4 +1,4 @@
-"""What every format is read into, and why a file could not be."""
+"""The blocks that every document format is parsed into, and the error for an unreadable file."""
 
 import re
 import unicodedata
@@ -60,7 +60,7 @@ def visible(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """One line, however it was wrapped, spaced or composed."""
+    """The text as one normalized line, without invisible characters."""
     if not text.isascii():
         text = _BREAK_IN_CHINESE.sub("", text)
     return " ".join(visible(text).split())

@@ -15,7 +15,7 @@ from chat_app.text.catalogue import t
 from chat_app.workspace.workspace import REMOVED_LIST
 
 Stamp = list[int]
-_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+_JUNK_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 
 
 @dataclass
@@ -44,7 +44,7 @@ class DocumentReport:
 class Found:
     path: str
     stamp: Stamp
-    """Changes whenever the file may have."""
+    """The size, mtime and ctime, used to detect changes."""
 
 
 def find_documents(folder: Path, may_follow: Callable[[str], bool] = lambda link: True) -> dict[str, Found]:
@@ -53,7 +53,7 @@ def find_documents(folder: Path, may_follow: Callable[[str], bool] = lambda link
 
 @dataclass(frozen=True)
 class DocumentSet:
-    """Where a base's documents are: its folder, under what the Studio has added or removed."""
+    """A base's documents: its folder, plus the Studio's uploads and minus its removals."""
 
     folder: Path
     uploads: Path | None = None
@@ -78,7 +78,7 @@ def load(path: Path, size: int) -> bytes:
 
 
 def read_passages(report: DocumentReport, data: bytes) -> list[Passage]:
-    """Fills the report in as it goes."""
+    """Splits a document into passages, and records the outcome in `report`."""
     report.format = format_of(report.document).name
     try:
         blocks = read_blocks(report.document, data)
@@ -102,7 +102,11 @@ def _walk(
         return
     for entry in entries:
         # What editors and file managers leave beside documents.
-        if entry.name.startswith((".", "~$")) or entry.name.endswith("~") or entry.name.lower() in _LITTER:
+        if (
+            entry.name.startswith((".", "~$"))
+            or entry.name.endswith("~")
+            or entry.name.lower() in _JUNK_FILES
+        ):
             continue
         name = prefix + visible(entry.name)
         try:

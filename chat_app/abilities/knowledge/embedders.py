@@ -22,8 +22,8 @@ from chat_app.workspace.workspace import Workspace
 
 Source = LocalModel | RemoteModel
 _BATCH = 32
-_REST_SECONDS = 20
-"""After a failure, so that a dead server does not delay every question."""
+_COOLDOWN_SECONDS = 20
+"""No calls are made for this long after a failure, so that a dead server does not delay every question."""
 _UNRELATED = (
     "Knead the dough until it is smooth.",
     "The striker scored twice before half time.",
@@ -55,17 +55,17 @@ class CachingEmbedder:
         self._cache_folder = cache_folder
         self._baseline: float | None = None
         self._failure = ""
-        self._resting_until = 0.0
+        self._cooldown_until = 0.0
 
     async def embed(self, texts: Sequence[str], *, keep: bool = False) -> Vectors:
-        known = await asyncio.to_thread(self._recall, texts) if keep else {}
+        known = await asyncio.to_thread(self._read_cache, texts) if keep else {}
         missing = [text for text in dict.fromkeys(texts) if text not in known]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
             fresh = dict(zip(batch, await self._compute(batch, keep), strict=True))
             known |= fresh
             if keep:
-                await asyncio.to_thread(self._store, fresh)
+                await asyncio.to_thread(self._write_cache, fresh)
         if len({len(vector) for vector in known.values()}) > 1:
             raise EmbeddingError(f"{self.name} now gives vectors of another size. Delete {self._file()}.")
         return np.array([known[text] for text in texts], np.float32)
@@ -81,7 +81,7 @@ class CachingEmbedder:
             await self._source.aclose()
 
     async def _compute(self, texts: Sequence[str], keep: bool) -> Vectors:
-        if time.monotonic() < self._resting_until:
+        if time.monotonic() < self._cooldown_until:
             raise EmbeddingError(self._failure)
         try:
             if isinstance(self._source, RemoteModel):
@@ -91,13 +91,13 @@ class CachingEmbedder:
         except OverBudget as over:
             raise EmbeddingError(f"{self.name} was not called. {over}") from None
         except EmbeddingError as error:
-            self._failure, self._resting_until = str(error), time.monotonic() + _REST_SECONDS
+            self._failure, self._cooldown_until = str(error), time.monotonic() + _COOLDOWN_SECONDS
             raise
         unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return unit
 
     async def _paid_for(self, source: RemoteModel, texts: Sequence[str], keep: bool) -> Vectors:
-        """What is kept serves everyone, so the workspace pays, and not the turn that needed it first."""
+        """Cached vectors serve everyone, so they are charged to the workspace rather than to a turn."""
         call = EmbeddingCall(
             self.name, embedding_rates_for(self.name, self.workspace), source.tokens_in(texts)
         )
@@ -121,7 +121,7 @@ class CachingEmbedder:
         database.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
         return database
 
-    def _recall(self, texts: Sequence[str]) -> dict[str, Vectors]:
+    def _read_cache(self, texts: Sequence[str]) -> dict[str, Vectors]:
         select = "SELECT vector FROM vectors WHERE digest = ?"
         try:
             with closing(self._connect()) as database:
@@ -133,7 +133,7 @@ class CachingEmbedder:
             return {}
         return {text: np.frombuffer(row[0], np.float32) for text, row in rows.items() if row}
 
-    def _store(self, vectors: dict[str, Vectors]) -> None:
+    def _write_cache(self, vectors: dict[str, Vectors]) -> None:
         rows = [(_digest(text), vector.astype(np.float32).tobytes()) for text, vector in vectors.items()]
         with suppress(sqlite3.DatabaseError), closing(self._connect()) as database, database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)

@@ -1,4 +1,4 @@
-"""Texts as vectors, which lie close together when the texts mean much the same."""
+"""The protocol for embedding models."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
@@ -18,9 +18,9 @@ class Embedder(Protocol):
     name: str
 
     async def embed(self, texts: Sequence[str], *, keep: bool = False) -> Vectors:
-        """A row of length 1 for each text, so that `a @ b.T` gives cosines. Raises EmbeddingError.
+        """A unit vector for each text, so that `a @ b.T` gives cosines. Raises EmbeddingError.
 
-        `keep` caches the vectors on disk: it is for what authors wrote, never for what people type.
+        `keep` caches the vectors on disk: use it for what authors wrote, never for users' messages.
         """
 
     async def baseline(self) -> float:

@@ -1,4 +1,4 @@
-"""Passages in tantivy: how they are written, and how they are ranked by BM25."""
+"""The tantivy index of passages: writing it, and BM25 search."""
 
 import json
 import math
@@ -112,7 +112,7 @@ class Snapshot:
 
     def matches(self, question: str, limit: int) -> dict[Address, Match]:
         """The best by BM25, whether or not they are relevant."""
-        words = list(map(self._as_used_here, search_terms.question_words(question, self._languages)))
+        words = list(map(self._adjust_to_corpus, search_terms.question_words(question, self._languages)))
         pairs = sorted({pair for word in words for pair in word.pairs or ()})
         # One flat union of terms lets tantivy skip the blocks that cannot win.
         wanted = dict.fromkeys([*(form for word in words for form in sorted(word.forms)), *pairs])
@@ -151,8 +151,8 @@ class Snapshot:
     def _passages_with(self, term: str) -> int:
         return self._searcher.doc_freq("terms", term)
 
-    def _as_used_here(self, word: search_terms.Word) -> search_terms.Word:
-        """A word that is all over the base says little. One that is nowhere in it may be misspelt."""
+    def _adjust_to_corpus(self, word: search_terms.Word) -> search_terms.Word:
+        """Lowers the weight of a very common word, and corrects the spelling of one that never occurs."""
         passages = max(map(self._passages_with, word.forms))
         if passages >= max(3, _COMMON_SHARE * len(self)):
             return replace(word, weight=min(word.weight, _COMMON_WEIGHT))

@@ -25,9 +25,9 @@ from chat_app.abilities.knowledge.index import Snapshot, add_passages, schema
 
 OnDocument = Callable[[int, int], None]
 _WRITER_BYTES = 64_000_000
-_LOOKING_SHARE = 0.02
+_SCAN_TIME_SHARE = 0.02
 """The share of its time that a busy base may spend looking for changes."""
-_QUICK_LOOK_SECONDS = 0.002
+_QUICK_SCAN_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,27 @@ class Indexed:
 class Indexer:
     """Its methods block: call them off the event loop, one at a time."""
 
-    def __init__(self, holdings: DocumentSet, cache_folder: Path) -> None:
-        self._holdings = holdings
-        self._home = cache_folder / hashlib.sha256(bytes(holdings.folder.resolve())).hexdigest()[:24]
+    def __init__(self, documents: DocumentSet, cache_folder: Path) -> None:
+        self._document_set = documents
+        self._home = cache_folder / hashlib.sha256(bytes(documents.folder.resolve())).hexdigest()[:24]
         self._manifest = self._home / "manifest.json"
         self._indexed: Indexed | None = None
-        self._look_again = 0.0
+        self._next_scan_at = 0.0
         self.stopping = threading.Event()
 
     def refresh(self, on_document: OnDocument | None = None, *, force: bool = False) -> Indexed:
-        if self._indexed and not force and time.monotonic() < self._look_again:
+        if self._indexed and not force and time.monotonic() < self._next_scan_at:
             return self._indexed
         started = time.thread_time()
-        found = self._holdings.documents()
+        found = self._document_set.documents()
         spent = time.thread_time() - started
-        self._look_again = time.monotonic() + (spent / _LOOKING_SHARE if spent > _QUICK_LOOK_SECONDS else 0)
+        self._next_scan_at = time.monotonic() + (
+            spent / _SCAN_TIME_SHARE if spent > _QUICK_SCAN_SECONDS else 0
+        )
         if not self._indexed or _stamps(found) != _stamps(self._indexed.reports):
             self._home.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self._home}.lock"):
-                self._indexed = self._update(self._holdings.documents(), on_document)
+                self._indexed = self._update(self._document_set.documents(), on_document)
         return self._indexed
 
     def _update(self, found: dict[str, Found], on_document: OnDocument | None) -> Indexed:
@@ -77,7 +79,10 @@ class Indexer:
                     if on_document:
                         on_document(done, len(changed))
                     reports[name] = _index_document(writer, name, found[name], reports.get(name))
-            manifest = {"recipe": _recipe(), "documents": [asdict(report) for report in reports.values()]}
+            manifest = {
+                "recipe": _code_version(),
+                "documents": [asdict(report) for report in reports.values()],
+            }
             self._manifest.write_text(json.dumps(manifest), encoding="utf-8")
             if on_document and changed:
                 on_document(len(changed), len(changed))
@@ -93,7 +98,7 @@ class Indexer:
             reports = {fields["document"]: DocumentReport(**fields) for fields in manifest["documents"]}
             index = tantivy.Index.open(str(self._home))
             passages = sum(report.passages for report in reports.values())
-            if manifest["recipe"] == _recipe() and index.searcher().num_docs == passages:
+            if manifest["recipe"] == _code_version() and index.searcher().num_docs == passages:
                 return index, reports
         except (OSError, ValueError, KeyError, TypeError):
             pass
@@ -126,7 +131,7 @@ def _stamps(documents: dict[str, Found] | dict[str, DocumentReport]) -> dict[str
 
 
 @cache
-def _recipe() -> str:
+def _code_version() -> str:
     """Changes with the code that reads and analyses documents, so that an upgrade rebuilds the index."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + version("tantivy").encode()).hexdigest()

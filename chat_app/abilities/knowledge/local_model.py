@@ -32,7 +32,10 @@ class LocalModel:
 
     def _vectors(self, texts: Sequence[str]) -> Vectors:
         if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-            raise EmbeddingError('Local embeddings need their extra: pip install "frontdesk[embeddings]".')
+            raise EmbeddingError(
+                'Local embeddings need the "embeddings" extra. '
+                "In Frontdesk's checkout, run: uv sync --extra embeddings"
+            )
         try:
             # One at a time: a quantised model's vectors vary with what else is in the batch.
             return np.array(list(map(_encoder(self.identity()), texts)), np.float32)

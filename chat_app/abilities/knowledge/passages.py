@@ -1,4 +1,4 @@
-"""Blocks into passages: a paragraph or a few, never across a heading or a page."""
+"""Chunks blocks into passages: a paragraph or a few, never across a heading or a page."""
 
 import math
 import re
@@ -38,12 +38,12 @@ def split(blocks: Iterable[Block]) -> Iterator[Passage]:
                 above = [*(heading for heading in above if heading.level < block.level), block]
                 bare = True
             elif isinstance(block, Record):
-                for text in _pieces(block.text):
+                for text in _split_long(block.text):
                     yield Passage(text, block.section, trail=f"{block.caption} {block.section}".strip())
             elif isinstance(block, Paragraph):
                 paragraphs.append(block)
                 bare = False
-        for text in _joined([piece for paragraph in paragraphs for piece in _pieces(paragraph.text)]):
+        for text in _join_short([piece for paragraph in paragraphs for piece in _split_long(paragraph.text)]):
             yield _passage(text, above, paragraphs[0].page)
     if bare:
         yield _passage(above[-1].text, above[:-1], None)
@@ -54,7 +54,7 @@ def _passage(text: str, above: Sequence[Heading], page: int | None) -> Passage:
     return Passage(text, section, page, " › ".join(heading.text for heading in above))
 
 
-def _pieces(text: str) -> Iterator[str]:
+def _split_long(text: str) -> Iterator[str]:
     tokens = estimate_tokens(text)
     if tokens <= MOST_TOKENS:
         yield text
@@ -72,7 +72,7 @@ def _pieces(text: str) -> Iterator[str]:
         yield held.strip()
 
 
-def _joined(texts: Sequence[str]) -> Iterator[str]:
+def _join_short(texts: Sequence[str]) -> Iterator[str]:
     held = ""
     for text in texts:
         # What introduces a list or an example stays with it.

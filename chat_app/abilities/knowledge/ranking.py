@@ -1,4 +1,4 @@
-"""From what words and meanings found, the passages worth returning."""
+"""Combines keyword and embedding matches into ranked hits."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ def rank(matches: "Mapping[Address, Match]", closeness: "Mapping[Address, float]
 
 
 def best_of(hits: Iterable[Hit]) -> list[Hit]:
-    """The best from any number of bases, without copies or stragglers."""
+    """Merges the hits of several bases, without duplicates or those far below the best."""
     distinct: dict[tuple[str, str], Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         distinct.setdefault((hit.section, hit.text), hit)

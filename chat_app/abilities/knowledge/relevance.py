@@ -23,8 +23,8 @@ _IN_HEADING = 1.5
 
 def relevance(question: Sequence[Word], text: Set[str], headings: Set[str], base_size: int) -> float:
     """1 or more is relevant. `text` and `headings` are the passage's terms."""
-    needed = _between(_NEEDED, base_size, _SMALL_BASE, _LARGE_BASE)
-    lone = _between(_LONE_CHARACTER, len(text), _SHORT_PASSAGE, _LONG_PASSAGE)
+    needed = _interpolate(_NEEDED, base_size, _SMALL_BASE, _LARGE_BASE)
+    lone = _interpolate(_LONE_CHARACTER, len(text), _SHORT_PASSAGE, _LONG_PASSAGE)
 
     def credit(word: Word, terms: Set[str]) -> float:
         if word.forms.isdisjoint(terms):
@@ -36,6 +36,6 @@ def relevance(question: Sequence[Word], text: Set[str], headings: Set[str], base
     return found / (needed * min(asked, math.pow(asked, _FORGIVING))) if asked else 0
 
 
-def _between(values: tuple[float, float], size: int, small: int, large: int) -> float:
+def _interpolate(values: tuple[float, float], size: int, small: int, large: int) -> float:
     share = math.log(min(max(size, small), large) / small, large / small)
     return values[0] + share * (values[1] - values[0])

@@ -48,16 +48,16 @@ def words_of(text: str) -> list[str]:
 
 
 def compounds_of(text: str) -> list[str]:
-    """Hyphenated words written solid, so that "wifi" finds "Wi-Fi"."""
+    """Hyphenated words without the hyphen, so that "wifi" finds "Wi-Fi"."""
     return ["".join(words_of(word)) for word in _HYPHENATED.findall(text)]
 
 
 def language_votes(words: Iterable[str]) -> Counter[str]:
-    return Counter(language for word in words for language in _grammar_in(word))
+    return Counter(language for word in words for language in _stop_word_languages(word))
 
 
 def languages_of(votes: Counter[str], otherwise: tuple[str, ...] = UNKNOWN) -> tuple[str, ...]:
-    """The language whose grammar words clearly lead."""
+    """The language with clearly the most stop words, or else `otherwise`."""
     first, second = sorted(LANGUAGES, key=lambda language: -votes[language])[:2]
     return (first,) if votes[first] >= 1.2 * votes[second] + 3 else otherwise
 
@@ -80,7 +80,7 @@ def question_words(question: str, languages: Sequence[str]) -> list[Word]:
     for word in words:
         if _IS_UNSPACED(word):
             found += (character for run in _CHINESE_GRAMMAR.split(word) for character in _characters(run))
-        elif spoken not in _grammar_in(word):
+        elif spoken not in _stop_word_languages(word):
             forms = frozenset(_terms(word, tuple(languages))).union(solid.get(word, ()))
             found.append(Word(forms, EVERYDAY_WEIGHT if _is_everyday(word, spoken) else 1))
     return list(dict.fromkeys(found))[:MOST_QUERY_WORDS]
@@ -109,14 +109,18 @@ def _stems(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=50_000)
-def _grammar_in(word: str) -> tuple[str, ...]:
+def _stop_word_languages(word: str) -> tuple[str, ...]:
     if len(word) > 10:
         return ()
     folded = fold(word)
     return tuple(
         language
         for language in LANGUAGES
-        if (folded in _GRAMMAR[language] if language in _GRAMMAR else not _stopper(language).analyze(word))
+        if (
+            folded in _GRAMMAR[language]
+            if language in _GRAMMAR
+            else not _stop_word_filter(language).analyze(word)
+        )
     )
 
 
@@ -133,5 +137,5 @@ def _stemmer(language: str) -> TextAnalyzer:
 
 
 @cache
-def _stopper(language: str) -> TextAnalyzer:
+def _stop_word_filter(language: str) -> TextAnalyzer:
     return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stopword(language)).build()

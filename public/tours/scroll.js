@@ -25,7 +25,7 @@ onDraw(watch);
 // Chainlit's own scrolling goes on into that gap.
 document.addEventListener("scrollend", toTheEnd, true);
 
-// Whoever scrolls or opens a step is left to read, until the next move.
+// Scrolling or opening a step turns auto-scroll off until the next move.
 for (const name of ["wheel", "pointerdown", "focusin", "keydown"]) {
   document.addEventListener(name, ({ target, key }) => {
     if (conversation?.contains(target) || ["PageUp", "ArrowUp", "Home"].includes(key)) keepInView(false);
