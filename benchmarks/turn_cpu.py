@@ -24,6 +24,7 @@ CONTENDERS = {
     "stored": (ours.stored, "chat_app", OURS),
     "aiohttp": (peers.bare_aiohttp, "aiohttp", THEIRS),
     "httpx": (peers.bare_httpx, "httpx", THEIRS),
+    "httpx-aiohttp": (peers.bare_httpx_aiohttp, "httpx_aiohttp", THEIRS),
     "agno": (peers.agno, "agno", THEIRS),
     "openai-agents": (peers.openai_agents, "agents.run", THEIRS),
 }

@@ -42,7 +42,19 @@ def _by_hand(lines_of):
 async def bare_httpx(url, cleanup):
     import httpx
 
-    client = httpx.AsyncClient(
+    return await _on_httpx(httpx.AsyncClient, url, cleanup)
+
+
+async def bare_httpx_aiohttp(url, cleanup):
+    from httpx_aiohttp import HttpxAiohttpClient
+
+    return await _on_httpx(HttpxAiohttpClient, url, cleanup)
+
+
+async def _on_httpx(client_class, url, cleanup):
+    import httpx
+
+    client = client_class(
         limits=httpx.Limits(max_connections=None, max_keepalive_connections=20), timeout=None
     )
     await cleanup.enter_async_context(client)

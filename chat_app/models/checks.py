@@ -1,4 +1,4 @@
-"""What is wrong, or worth a warning, in a workspace's choice of models."""
+"""Finds mistakes and warnings in a workspace's choice of models."""
 
 import json
 import re
@@ -20,19 +20,19 @@ OFFLINE = "offline"
 _PROMPT_TOKENS = 300
 """About what the engine's own instructions and a short question add to a request."""
 
-# Whatever serves these, they take no tools. Matched against the name's last part.
+# These models take no tools from any provider. Matched against the name's last part.
 _NO_TOOLS = re.compile(
     r"(o1-(mini|preview)|chatgpt-4o|gpt-3\.5-turbo-instruct|gpt-4-vision|gpt-4o(-mini)?-search|gpt-5-search"
     r"|(text-)?(davinci|babbage|curie)|text-embedding|gemini-embedding|whisper|tts-1|dall-e|gpt-image"
     r"|claude-(2|instant|v1)|sonar($|-(pro|reasoning|deep))|nomic-embed)"
 )
-# Ollama refuses tools for these of its own names.
+# Models for which Ollama refuses tools.
 _NO_TOOLS_IN_OLLAMA = re.compile(r"(llama[23]|codellama|gemma[23]?|gemma3n|phi[34]?|llava|tinyllama)(:|$)")
 
 
 @dataclass(frozen=True)
-class _Use:
-    """One place that names a model, and the agents that answer with it because of that."""
+class _ModelSetting:
+    """A setting that names a model, and the agents that use the model because of it."""
 
     model: str
     agent: str | None
@@ -50,51 +50,51 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
     """The mistakes and the warnings, with `override` in place of every agent's model."""
     mistakes: list[Mistake] = []
     warnings: dict[str, Mistake] = {}
-    priced: list[tuple[_Use, Rates]] = []
-    for use in _uses(workspace, override):
-        if use.model == OFFLINE:
+    priced: list[tuple[_ModelSetting, Rates]] = []
+    for setting in _model_settings(workspace, override):
+        if setting.model == OFFLINE:
             if simulated := rates_for(SIMULATED_AS, workspace, 0):
-                priced.append((use, simulated))
+                priced.append((setting, simulated))
             continue
-        endpoint = find_endpoint(use.model, workspace)
+        endpoint = find_endpoint(setting.model, workspace)
         if endpoint is None:
             mistakes.append(
-                use.mistake(workspace, "unknown_provider", *_no_such_provider(use.model, workspace))
+                setting.mistake(workspace, "unknown_provider", *_no_such_provider(setting.model, workspace))
             )
             continue
-        for problem, fix in _tools_refused(endpoint, use.answers_for):
-            mistakes.append(use.mistake(workspace, "no_tool_calls", problem, fix))
-        if fault := endpoint.fault():
+        for problem, fix in _tools_refused(endpoint, setting.answers_for):
+            mistakes.append(setting.mistake(workspace, "no_tool_calls", problem, fix))
+        if error := endpoint.config_error():
             fix = "Set it in the environment, or in .env beside workspace.yaml."
-            warnings.setdefault(fault.detail, use.mistake(workspace, fault.code, fault.detail, fix))
-        rates = rates_for(use.model, workspace, 0)
-        priced.append((use, rates or assumed_rates(use.model)))
+            warnings.setdefault(error.detail, setting.mistake(workspace, error.code, error.detail, fix))
+        rates = rates_for(setting.model, workspace, 0)
+        priced.append((setting, rates or assumed_rates(setting.model)))
         warnings |= {each.problem: each for each in _unaffordable(workspace, *priced[-1])}
         if not rates:
             code, problem, fix = _unpriced(endpoint)
             if _is_capped(workspace):
                 problem += " A spending cap that you set is in real dollars, and needs it."
-                mistakes.append(use.mistake(workspace, code, problem, fix))
+                mistakes.append(setting.mistake(workspace, code, problem, fix))
             else:
-                problem += _assumption(use.model)
-                warnings.setdefault(problem, use.mistake(workspace, code, problem, fix))
+                problem += _assumed_price_note(setting.model)
+                warnings.setdefault(problem, setting.mistake(workspace, code, problem, fix))
     return mistakes, [*warnings.values(), *_small_caps(workspace, priced), *_unpriced_embeddings(workspace)]
 
 
-def _uses(workspace: Workspace, override: str | None) -> Iterator[_Use]:
+def _model_settings(workspace: Workspace, override: str | None) -> Iterator[_ModelSetting]:
     agents = tuple(agent for agent in workspace.agents.values() if not agent.archived)
     if override:
-        yield _Use(override, None, (), agents)
+        yield _ModelSetting(override, None, (), agents)
     elif inheriting := tuple(agent for agent in agents if not agent.model):
-        yield _Use(workspace.settings.model, None, ("model",), inheriting)
+        yield _ModelSetting(workspace.settings.model, None, ("model",), inheriting)
     for agent in agents:
         if agent.model and not override:
-            yield _Use(agent.model, agent.id, ("model",), (agent,))
+            yield _ModelSetting(agent.model, agent.id, ("model",), (agent,))
         for at, model in enumerate(agent.fallback_models):
-            yield _Use(model, agent.id, ("fallback_models", at), (agent,))
+            yield _ModelSetting(model, agent.id, ("fallback_models", at), (agent,))
         for at, guardrail in enumerate(agent.guardrails):
             if guardrail.model:
-                yield _Use(guardrail.model, agent.id, ("guardrails", at, "model"))
+                yield _ModelSetting(guardrail.model, agent.id, ("guardrails", at, "model"))
 
 
 def _no_such_provider(name: str, workspace: Workspace) -> tuple[str, str]:
@@ -127,16 +127,16 @@ def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tupl
 
 
 def _call_cost(workspace: Workspace, agent: Agent, rates: Rates, reply_tokens: int) -> Decimal:
-    """Of the first call in a conversation."""
+    """The estimated cost of the first call in a conversation."""
     tools = (workspace.tools[name] for name in agent.tools if name in workspace.tools)
     prompt = agent.instructions + json.dumps([(tool.description, tool.parameters) for tool in tools])
     reply_tokens = min(reply_tokens, agent.limits.output_tokens)
     return cost_of(rates, estimate_tokens(prompt) + _PROMPT_TOKENS, reply_tokens)
 
 
-def _unaffordable(workspace: Workspace, use: _Use, rates: Rates) -> Iterator[Mistake]:
+def _unaffordable(workspace: Workspace, setting: _ModelSetting, rates: Rates) -> Iterator[Mistake]:
     limit = workspace.settings.limits.cost_usd
-    for agent in use.answers_for:
+    for agent in setting.answers_for:
         tokens = agent.limits.output_tokens
         refused = _call_cost(workspace, agent, rates, SHORTEST_REPLY) > limit
         usd = _call_cost(workspace, agent, rates, tokens) if refused else cost_of(rates, 0, tokens)
@@ -145,29 +145,29 @@ def _unaffordable(workspace: Workspace, use: _Use, rates: Rates) -> Iterator[Mis
             yield workspace.mistake(
                 agent.id,
                 ("limits", "output_tokens"),
-                f'every call of "{agent.id}" to {use.model} {what}: a reply of {tokens} tokens '
+                f'every call of "{agent.id}" to {setting.model} {what}: a reply of {tokens} tokens '
                 f"could cost ${plain(usd)}, and a whole turn may cost ${plain(limit)}.",
                 "Lower limits.output_tokens here, or raise limits.cost_usd in workspace.yaml.",
                 "reply_over_limit",
-                use.model,
+                setting.model,
             )
 
 
-def _small_caps(workspace: Workspace, priced: list[tuple[_Use, Rates]]) -> Iterator[Mistake]:
+def _small_caps(workspace: Workspace, priced: list[tuple[_ModelSetting, Rates]]) -> Iterator[Mistake]:
     calls = [
         (
             _call_cost(workspace, agent, rates, SHORTEST_REPLY_AT_A_CAP),
             _call_cost(workspace, agent, rates, agent.limits.output_tokens),
-            f'one call of "{agent.id}" to {use.model}',
+            f'one call of "{agent.id}" to {setting.model}',
         )
-        for use, rates in priced
-        for agent in use.answers_for
+        for setting, rates in priced
+        for agent in setting.answers_for
     ]
     for scope, cap in workspace.settings.caps.in_force(guest=workspace.settings.guests).items():
         for period, usd in cap.model_dump(exclude_none=True).items():
-            if not (too_dear := [call for call in calls if call[1] > usd]):
+            if not (too_expensive := [call for call in calls if call[1] > usd]):
                 continue
-            least, most, call = max(too_dear)
+            least, most, call = max(too_expensive)
             problem = f"the cap caps.{scope}.{period} is ${plain(usd)}, "
             if least > usd:
                 problem += f"and {call} needs about ${plain(least)}. Such a cap never lifts."
@@ -177,7 +177,7 @@ def _small_caps(workspace: Workspace, priced: list[tuple[_Use, Rates]]) -> Itera
             yield workspace.mistake(None, ("caps", scope, period), problem, fix, "cap_too_small")
 
 
-def _assumption(model: str) -> str:
+def _assumed_price_note(model: str) -> str:
     if is_self_hosted(model):
         return " It runs on your own server, so it counts as free towards limits and caps."
     return (
@@ -194,10 +194,10 @@ def _unpriced_embeddings(workspace: Workspace) -> Iterator[Mistake]:
             f"The price of {name} is not known, so neither is the cost of a turn that searches. It counts "
             f"towards limits and caps at an assumed ${ASSUMED_FOR_EMBEDDINGS.input} a million tokens."
         )
-        yield workspace.mistake(None, ("embeddings",), problem, _give_price(name), "unpriced_model", name)
+        yield workspace.mistake(None, ("embeddings",), problem, _price_fix(name), "unpriced_model", name)
 
 
-def _give_price(name: str) -> str:
+def _price_fix(name: str) -> str:
     return (
         "Give its price, in USD per million tokens, under `prices` in workspace.yaml (0 if it is free):\n"
         f'  "{name}": {{input: 0, output: 0}}'
@@ -205,7 +205,7 @@ def _give_price(name: str) -> str:
 
 
 def _unpriced(endpoint: Endpoint) -> tuple[str, str, str]:
-    fix = _give_price(endpoint.name)
+    fix = _price_fix(endpoint.name)
     price_list = price_list_of(endpoint)
     if price_list is None or is_listed(endpoint):
         return "unpriced_model", f"The price of {endpoint.name} is not known.", fix

@@ -1,4 +1,4 @@
-"""Where a model's name leads: the protocol, the address and the key."""
+"""Resolves a model's name to its protocol, address and key."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ Protocol = Literal["chat", "responses", "anthropic", "google"]
 class Service:
     url: str
     prefix: str
-    """Of its variables: PREFIX_API_KEY, and PREFIX_BASE_URL in place of `url`."""
+    """Of its environment variables: PREFIX_API_KEY, and PREFIX_BASE_URL in place of `url`."""
     price_list: str | None = None
     """Its id in genai-prices. None for a server that people run themselves."""
     protocol: Protocol = "chat"
@@ -98,8 +98,15 @@ class Endpoint:
         base, mark, query = self.base_url.partition("?")
         return base.rstrip("/").removesuffix("/chat/completions") + path + mark + query
 
-    def fault(self) -> ModelError | None:
-        """Why no call can be made, if that is plain without trying."""
+    def json_headers(self) -> dict[str, str]:
+        """The headers of a JSON request to an OpenAI-compatible server."""
+        headers = {"content-type": "application/json"}
+        if self.key:
+            headers["authorization"] = f"Bearer {self.key}"
+        return headers | {name.lower(): value for name, value in self.headers}
+
+    def config_error(self) -> ModelError | None:
+        """The error that any call would fail with because of a missing or malformed setting."""
         if not self.address:
             return ModelError("unreachable", f"{self.url_setting} must start with http:// or https://.")
         if self.needs_key and not self.key:

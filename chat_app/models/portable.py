@@ -28,7 +28,8 @@ def portable(request: Request, model: str) -> Request:
             message = Message("tool", message.text, call_id=call_id, tool=tool, images=message.images)
         messages.append(message)
     if messages and messages[-1].role == "assistant":
-        messages.append(Message("user", "Continue."))  # Claude refuses a history that ends in its own words.
+        # Claude refuses a history that ends with its own message.
+        messages.append(Message("user", "Continue."))
     tools = [t if (name := portable_name(t.name)) == t.name else replace(t, name=name) for t in request.tools]
     return replace(request, messages=messages, tools=tools)
 

@@ -11,11 +11,11 @@ from chat_app.models.money import Rates, Usage
 NESTING_LIMIT = 60
 
 
-def is_plain_json(value: Any, room: int = NESTING_LIMIT) -> bool:
-    """With no NaN or infinity, and nested no deeper than everything that handles it can follow."""
+def is_plain_json(value: Any, depth: int = NESTING_LIMIT) -> bool:
+    """Whether the value has no NaN or infinity, and is nested at most `depth` levels deep."""
     if isinstance(value, dict | list):
         items = value.values() if isinstance(value, dict) else value
-        return room > 0 and all(is_plain_json(item, room - 1) for item in items)
+        return depth > 0 and all(is_plain_json(item, depth - 1) for item in items)
     return not isinstance(value, float) or math.isfinite(value)
 
 
@@ -24,7 +24,7 @@ class ToolCall:
     id: str
     name: str
     arguments: str
-    """As the model wrote them, so perhaps not JSON."""
+    """As the model wrote them, so not always valid JSON."""
     cut_off: bool = False
     """The reply ended before the arguments did: the call must not run."""
 

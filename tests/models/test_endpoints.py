@@ -49,7 +49,7 @@ async def test_a_missing_key_is_named_and_nothing_is_sent(server, call):
     ],
 )
 def test_a_setting_that_cannot_work_is_named(workspace_with, env, code, named):
-    fault = find_endpoint("openai-chat:house", workspace_with(env)).fault()
+    fault = find_endpoint("openai-chat:house", workspace_with(env)).config_error()
     assert fault.code == code
     assert named in fault.detail
 

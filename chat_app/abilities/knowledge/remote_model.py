@@ -1,35 +1,42 @@
 """Embeddings from an OpenAI-compatible `/embeddings` endpoint."""
 
-import asyncio
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import httpx
 import numpy as np
+from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.models.endpoints import Endpoint
 from chat_app.models.money import Usage
+from chat_app.models.protocol import ModelError
 from chat_app.models.wire.events import count_at, object_at
 from chat_app.models.wire.usage import openai_usage
 from chat_app.text.tokens import estimate_tokens
 
+if TYPE_CHECKING:
+    import httpx
+
+    from chat_app.models.wire.connections import Connections
+
 _TIMEOUT_SECONDS = 20
-_WAITS = (0.25, 1, None)
-_MOST_CHARACTERS = 4000
+_ATTEMPTS = 3
+_MAX_CHARACTERS = 4000
 
 
 @dataclass(unsafe_hash=True)
 class RemoteModel:
     name: str
     endpoint: Endpoint | None
-    _client: httpx.AsyncClient | None = field(default=None, compare=False, repr=False)
+    _connections: "Connections | None" = field(default=None, compare=False, repr=False)
 
     def identity(self) -> str:
         return f"{self.name} {self.endpoint and self.endpoint.url('')}"
 
     def tokens_in(self, texts: Sequence[str]) -> int:
-        return sum(estimate_tokens(text[:_MOST_CHARACTERS]) for text in texts)
+        return sum(estimate_tokens(text[:_MAX_CHARACTERS]) for text in texts)
 
     async def vectors(self, texts: Sequence[str]) -> tuple[Vectors, Usage | None]:
         endpoint = self.endpoint
@@ -38,12 +45,12 @@ class RemoteModel:
                 f'"{self.name}" names no source of embeddings. Write local:MODEL, or PROVIDER:MODEL for an '
                 "OpenAI-compatible provider, such as openai:text-embedding-3-small."
             )
-        if fault := endpoint.fault():
-            raise EmbeddingError(fault.detail)
-        response = await self._post(endpoint, [text[:_MOST_CHARACTERS] or " " for text in texts])
+        if error := endpoint.config_error():
+            raise EmbeddingError(error.detail)
+        response = await self._post(endpoint, [text[:_MAX_CHARACTERS] or " " for text in texts])
         if not response.is_success:
-            said = " ".join(endpoint.without_secrets(response.text).split())[:300]
-            raise EmbeddingError(f"{self.name} refused to embed (HTTP {response.status_code}): {said}")
+            detail = " ".join(endpoint.without_secrets(response.text).split())[:300]
+            raise EmbeddingError(f"{self.name} refused to embed (HTTP {response.status_code}): {detail}")
         try:
             body = response.json()
             items = sorted(body["data"], key=lambda item: item.get("index") or 0)
@@ -63,24 +70,26 @@ class RemoteModel:
         return vectors, usage or (Usage(total) if total else None)
 
     async def aclose(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        if self._connections:
+            await self._connections.aclose()
 
-    async def _post(self, endpoint: Endpoint, texts: list[str]) -> httpx.Response:
-        self._client = self._client or httpx.AsyncClient(timeout=_TIMEOUT_SECONDS)
-        headers = ({"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}) | dict(
-            endpoint.headers
+    async def _post(self, endpoint: Endpoint, texts: list[str]) -> "httpx.Response":
+        from chat_app.models.wire.connections import Connections  # Slow to import, and unused offline.
+
+        self._connections = self._connections or Connections(_TIMEOUT_SECONDS)
+        body = json.dumps({"model": endpoint.model, "input": texts}).encode()
+        # The engine retries model calls, but indexing runs outside it.
+        retrying = AsyncRetrying(
+            retry=retry_if_result(lambda response: response.status_code == 429 or response.is_server_error),
+            wait=wait_exponential(multiplier=0.25, exp_base=4),
+            stop=stop_after_attempt(_ATTEMPTS),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
-        body = {"model": endpoint.model, "input": texts}
-        for wait in _WAITS:
-            try:
-                response = await self._client.post(endpoint.url("/embeddings"), json=body, headers=headers)
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-                raise EmbeddingError(
-                    f"{self.name} did not answer at {endpoint.address} ({type(error).__name__}). "
-                    f"Check that it is running, and {endpoint.url_setting}."
-                ) from error
-            if wait is None or not (response.status_code == 429 or response.is_server_error):
-                break
-            await asyncio.sleep(wait)
-        return response
+        url = endpoint.url("/embeddings")
+        try:
+            return await retrying(self._connections.post, url, endpoint.json_headers(), body)
+        except ModelError as error:
+            raise EmbeddingError(
+                f"{self.name} did not answer at {endpoint.address} ({error.code}). "
+                f"Check that it is running, and {endpoint.url_setting}."
+            ) from error

@@ -1,4 +1,4 @@
-"""One call to a compatible server."""
+"""Calls an OpenAI-compatible server."""
 
 from collections.abc import Callable
 from contextlib import aclosing
@@ -15,14 +15,11 @@ class CompatibleClient:
         self._connections = connections
         self._model = endpoint.model
         self._url = endpoint.url("/chat/completions")
-        self._headers = {"content-type": "application/json", "accept": "text/event-stream"}
-        if endpoint.key:
-            self._headers["authorization"] = f"Bearer {endpoint.key}"
-        self._headers.update((name.lower(), value) for name, value in endpoint.headers)
-        self._dialect = Dialect.expected_of(endpoint)
+        self._headers = {"accept": "text/event-stream"} | endpoint.json_headers()
+        self._dialect = Dialect.for_endpoint(endpoint)
 
     async def reply(self, request: Request, on_text: Callable[[str], None]) -> Reply:
-        """A request refused for its wording costs nothing, so it is reworded here and is no retry."""
+        """A request rejected for its dialect costs nothing, so it is adapted and resent: not a retry."""
         dialect = self._dialect
         refused: list[bytes] = []
         body = write_body(request, self._model, dialect)
@@ -33,27 +30,27 @@ class CompatibleClient:
                 if error.code not in ("bad_request", "context_overflow") or error.partial:
                     raise
                 refused.append(body)
-                dialect = dialect.after(error.detail)
+                dialect = dialect.adapted_to(error.detail)
                 if (body := write_body(request, self._model, dialect)) in refused:
                     raise
             else:
                 if refused:
-                    self._dialect = dialect.lasting()
+                    self._dialect = dialect.for_later_requests()
                 return reply
 
     async def _call(self, body: bytes, on_text: Callable[[str], None]) -> Reply:
-        reading = ReplyReader(on_text)
+        reader = ReplyReader(on_text)
         try:
             try:
                 async with aclosing(self._connections.events(self._url, self._headers, body)) as batches:
                     async for batch in batches:
                         for event in batch:
-                            reading.read(event)
+                            reader.read(event)
             except ModelError as error:
                 # A stream that breaks after the reply's end has lost only the token counts.
-                if not (reading.finish and error.code in ("cut_stream", "silent")):
+                if not (reader.finish and error.code in ("cut_stream", "silent")):
                     raise
-            return reading.reply()
+            return reader.reply()
         except ModelError as error:
-            error.partial = reading.partial()
+            error.partial = reader.partial()
             raise

@@ -1,4 +1,4 @@
-"""Chat Completions chunks into one Reply. No field is trusted to be there, or to have its usual type."""
+"""Assembles Chat Completions chunks into a Reply. Any field may be missing or of the wrong type."""
 
 import json
 from collections.abc import Callable
@@ -7,23 +7,21 @@ from typing import Any
 
 from chat_app.models.money import Usage
 from chat_app.models.protocol import ModelError, Reply
-from chat_app.models.wire.calls import settled
-from chat_app.models.wire.connections import DONE, cut_stream
-from chat_app.models.wire.errors import stream_error, unfinished
-from chat_app.models.wire.events import Event, object_at, objects_at, text_at
+from chat_app.models.wire.errors import cut_stream, finish_error, stream_error
+from chat_app.models.wire.events import DONE, Event, object_at, objects_at, text_at
+from chat_app.models.wire.output import VisibleText, finalize_calls, fix_surrogates
 from chat_app.models.wire.usage import openai_usage
-from chat_app.models.wire.visible_text import VisibleText, mended
 
 
 @dataclass(slots=True)
-class _Call:
+class _PartialCall:
     index: Any
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extra: Event | None = None
 
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         try:
             return isinstance(json.loads("".join(self.arguments)), dict)
         except (ValueError, RecursionError):
@@ -34,9 +32,9 @@ class ReplyReader:
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self.finish = ""
         self._done = False
-        self._began = False
+        self._started = False
         self._text = VisibleText(on_text)
-        self._calls: list[_Call] = []
+        self._calls: list[_PartialCall] = []
         self._usage: Usage | None = None
         self._reasoning_content: list[str] | None = None
         self._reasoning_details: list[Event] = []
@@ -53,7 +51,7 @@ class ReplyReader:
         for choice in objects_at(event, "choices")[:1]:
             if error := choice.get("error"):
                 raise stream_error(error)
-            self._began = True
+            self._started = True
             self._read_delta(object_at(choice, "delta") or object_at(choice, "message"))
             self.finish = text_at(choice, "finish_reason") or self.finish
 
@@ -94,17 +92,17 @@ class ReplyReader:
         )
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments)
-        call = self._continued(fragment.get("index"), call_id, name, arguments)
+        call = self._call_continued_by(fragment.get("index"), call_id, name, arguments)
         if call is None:
             if not (call_id or name or arguments):
                 return
-            self._calls.append(call := _Call(fragment.get("index")))
+            self._calls.append(call := _PartialCall(fragment.get("index")))
         call.id = call.id or call_id
         call.name = name if name.startswith(call.name) else call.name + name
         call.arguments.append(arguments)
         call.extra = object_at(fragment, "extra_content") or call.extra
 
-    def _continued(self, index: Any, call_id: str, name: str, arguments: str) -> _Call | None:
+    def _call_continued_by(self, index: Any, call_id: str, name: str, arguments: str) -> _PartialCall | None:
         """The call that a fragment continues, if any. Indexes and ids may be missing or repeated."""
         candidates = [call for call in self._calls if index is None or call.index == index]
         if not candidates:
@@ -117,35 +115,35 @@ class ReplyReader:
         if index is None and name != call.name:
             return None
         starts_afresh = name != call.name or arguments.lstrip().startswith("{")
-        if not (starts_afresh and call.is_whole()):
+        if not (starts_afresh and call.is_complete()):
             return call
         if call_id and (call.id, call.name, "".join(call.arguments)) == (call_id, name, arguments):
-            call.arguments.clear()  # The same call, told again whole: it must not run twice.
+            call.arguments.clear()  # The server repeated the whole call: it must not run twice.
             return call
         return None
 
     def reply(self) -> Reply:
         """The reply, once the stream has ended."""
-        if not self._began and self._done:
+        if not self._started and self._done:
             raise ModelError("provider_error", "The provider's stream held no reply.", retryable=True)
         if not (self.finish or self._done):
             raise cut_stream()
-        if fault := unfinished(self.finish):
-            raise fault
+        if error := finish_error(self.finish):
+            raise error
         self._text.finish()
         reply = self._so_far(cut_off=self.finish in ("length", "model_length", "max_tokens"))
         reply.echo = self._echo()
         return reply
 
     def partial(self) -> Reply | None:
-        return self._so_far(cut_off=True) if self._began or self._usage else None
+        return self._so_far(cut_off=True) if self._started or self._usage else None
 
     def _so_far(self, *, cut_off: bool) -> Reply:
-        calls = settled([(c.id, c.name, "".join(c.arguments)) for c in self._calls], cut_off=cut_off)
+        calls = finalize_calls([(c.id, c.name, "".join(c.arguments)) for c in self._calls], cut_off=cut_off)
         return Reply(self._text.text, calls, self._usage, cut_off, self._text.reasoning)
 
     def _echo(self) -> dict[str, Any] | None:
-        """Providers want their reasoning back only beside the calls that it led to."""
+        """The reasoning to send back. Providers need it only with the tool calls that it led to."""
         if not self._calls:
             return None
         fields: dict[str, Any] = {}
@@ -157,4 +155,4 @@ class ReplyReader:
         if not (fields or any(extras)):
             return None
         written = json.dumps({"fields": fields, "extras": extras}, ensure_ascii=False)
-        return dict(json.loads(mended(written)))
+        return dict(json.loads(fix_surrogates(written)))

@@ -1,4 +1,4 @@
-"""A Request as the body of a Chat Completions call, in the dialect that a server has shown it accepts."""
+"""Builds the body of a Chat Completions request, in the dialect that the server accepts."""
 
 import json
 import re
@@ -12,6 +12,8 @@ from chat_app.models.protocol import Image, Message, Request
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
+    """The ways in which compatible servers differ, learned from the requests that they reject."""
+
     limit_field: str = "max_tokens"
     asks_for_usage: bool = True
     no_effort_with_tools: bool = False
@@ -22,13 +24,13 @@ class Dialect:
     """Gemini 3 wants a signature on calls, even on those that another model made."""
     answers_after_tools: bool = False
     """Mistral refuses a user's message straight after a tool's, as when a turn was stopped."""
-    # These two are one request's trouble, not the server's habit.
+    # These two apply to one request only, and are not remembered for the server.
     reasoning_details: bool = True
-    states_limit: bool = True
+    sends_limit: bool = True
     """False where the server has less room for the reply than we would allow it anyway."""
 
     @classmethod
-    def expected_of(cls, endpoint: Endpoint) -> "Dialect":
+    def for_endpoint(cls, endpoint: Endpoint) -> "Dialect":
         model, address = endpoint.model.lower(), endpoint.address
         return cls(
             limit_field="max_completion_tokens" if re.match(r"gpt-[5-9]|o\d", model) else "max_tokens",
@@ -39,39 +41,39 @@ class Dialect:
             signs_calls=address.endswith(".googleapis.com"),
         )
 
-    def lasting(self) -> "Dialect":
-        return replace(self, reasoning_details=True, states_limit=True)
+    def for_later_requests(self) -> "Dialect":
+        return replace(self, reasoning_details=True, sends_limit=True)
 
-    def after(self, refusal: str) -> "Dialect":
-        """The dialect that the refusal asks for; the same one if it asks for none."""
-        words = refusal.lower()
+    def adapted_to(self, error_message: str) -> "Dialect":
+        """The dialect that the server's error message calls for, or this one if it calls for no change."""
+        text = error_message.lower()
         unwanted = re.search(
-            r"unsupported|not (support|permit|allow)|unrecognized|unknown|extra|unexpected", words
+            r"unsupported|not (support|permit|allow)|unrecognized|unknown|extra|unexpected", text
         )
-        if _only_the_limit_is_too_large(words):
-            return replace(self, states_limit=False)
-        if "reasoning_effort" in words:
+        if _only_the_limit_is_too_large(text):
+            return replace(self, sends_limit=False)
+        if "reasoning_effort" in text:
             return replace(self, no_effort_with_tools=not self.no_effort_with_tools)
-        if unwanted and self.limit_field in words:
+        if unwanted and self.limit_field in text:
             other = "max_completion_tokens" if self.limit_field == "max_tokens" else "max_tokens"
             return replace(self, limit_field=other)
-        if "stream_options" in words or "include_usage" in words:
+        if "stream_options" in text or "include_usage" in text:
             return replace(self, asks_for_usage=False)
-        if "reasoning_content" in words:
+        if "reasoning_content" in text:
             return replace(self, reasoning_content=not unwanted)
-        if "thought_signature" in words:
+        if "thought_signature" in text:
             return replace(self, signs_calls=True)
-        if "role 'user' after role 'tool'" in words:
+        if "role 'user' after role 'tool'" in text:
             return replace(self, answers_after_tools=True)
-        if "signature" in words or "thinking" in words:
+        if "signature" in text or "thinking" in text:
             return replace(self, reasoning_details=False)
         return self
 
 
-def _only_the_limit_is_too_large(words: str) -> bool:
-    if sizes := re.search(r"context length is (\d{1,9}) .{0,99}\((\d{1,9}) in the messages", words):
+def _only_the_limit_is_too_large(text: str) -> bool:
+    if sizes := re.search(r"context length is (\d{1,9}) .{0,99}\((\d{1,9}) in the messages", text):
         return int(sizes[2]) < int(sizes[1])
-    return bool(re.search(r"max_(completion_)?tokens\W* (is too large|must be less than)", words))
+    return bool(re.search(r"max_(completion_)?tokens\W* (is too large|must be less than)", text))
 
 
 # What Google documents for calls that Gemini did not make.
@@ -86,7 +88,7 @@ def write_body(request: Request, model: str, dialect: Dialect) -> bytes:
         "messages": _messages(request, dialect),
         "stream": True,
     }
-    if dialect.states_limit:
+    if dialect.sends_limit:
         body[dialect.limit_field] = request.output_tokens
     if dialect.asks_for_usage:
         body["stream_options"] = {"include_usage": True}
@@ -109,7 +111,7 @@ def write_body(request: Request, model: str, dialect: Dialect) -> bytes:
 
 def _messages(request: Request, dialect: Dialect) -> list[dict[str, Any]]:
     written = [{"role": "system", "content": request.instructions}] if request.instructions else []
-    from_tools: list[Image] = []
+    tool_images: list[Image] = []
     for message, following in zip(request.messages, [*request.messages[1:], None], strict=False):
         if message.role == "user":
             written.append(_user(message.text, message.images))
@@ -117,14 +119,14 @@ def _messages(request: Request, dialect: Dialect) -> list[dict[str, Any]]:
             written.append(_assistant(message, dialect))
         else:
             written.append({"role": "tool", "tool_call_id": message.call_id, "content": message.text})
-            from_tools += message.images
+            tool_images += message.images
             if following and following.role == "tool":
                 continue
-            if dialect.answers_after_tools and (from_tools or (following and following.role == "user")):
+            if dialect.answers_after_tools and (tool_images or (following and following.role == "user")):
                 written.append({"role": "assistant", "content": "Noted."})
-            if from_tools:  # Only a user's message may hold images.
-                written.append(_user("The images that the tools returned:", from_tools))
-                from_tools = []
+            if tool_images:  # Only a user's message may hold images.
+                written.append(_user("The images that the tools returned:", tool_images))
+                tool_images = []
     return written
 
 

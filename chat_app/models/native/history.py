@@ -1,4 +1,4 @@
-"""Our messages as pydantic-ai's, and the echo that a reply leaves for the next request.
+"""Converts our messages to pydantic-ai's, and builds a reply's `echo`: what the provider needs sent back.
 
 An echo holds a reply's parts without their text and arguments: those come from the message, which a
 guardrail may have changed since.
@@ -22,18 +22,18 @@ class History:
         self.messages: list[ai.ModelMessage] = []
         self._provider = provider
         self._prefix = hashlib.sha256(ascii((request.instructions, list(request.tools))).encode())
-        asked: list[ai.ModelRequestPart] = []
+        request_parts: list[ai.ModelRequestPart] = []
         if request.instructions:
-            asked.append(ai.SystemPromptPart(request.instructions))
+            request_parts.append(ai.SystemPromptPart(request.instructions))
         for message in request.messages:
             if message.role == "assistant":
-                self.messages += [ai.ModelRequest(asked)] if asked else []
+                self.messages += [ai.ModelRequest(request_parts)] if request_parts else []
                 self.messages.append(self._response(message))
-                asked = []
+                request_parts = []
             else:
-                asked.append(_request_part(message))
+                request_parts.append(_request_part(message))
             self._prefix.update(ascii(replace(message, echo=None)).encode())
-        self.messages.append(ai.ModelRequest(asked))
+        self.messages.append(ai.ModelRequest(request_parts))
 
     def echo(self, response: ai.ModelResponse) -> dict[str, Any]:
         parts: list[ai.ModelResponsePart] = []
@@ -59,7 +59,7 @@ class History:
                 echoed = [part for part in echoed if not isinstance(part, ai.ThinkingPart)]
             elif any(isinstance(part, ai.ThinkingPart) for part in echoed):
                 self._prefix.update(b"thinking")
-        texts, calls = _cut(message.text, echo.get("lengths", [])), list(message.calls)
+        texts, calls = _split_text(message.text, echo.get("lengths", [])), list(message.calls)
         parts: list[ai.ModelResponsePart] = []
         for part in echoed:
             if isinstance(part, ai.ThinkingPart):
@@ -69,15 +69,15 @@ class History:
                     parts.append(replace(part, content=text))
             elif isinstance(part, ai.ToolCallPart) and calls:
                 call = calls.pop(0)
-                written: dict[str, Any] = {"tool_name": call.name, "args": call.arguments}
-                parts.append(replace(part, tool_call_id=call.id, **written))
+                fields: dict[str, Any] = {"tool_name": call.name, "args": call.arguments}
+                parts.append(replace(part, tool_call_id=call.id, **fields))
         parts += [ai.TextPart(text) for text in texts if text]
         parts += [ai.ToolCallPart(call.name, call.arguments, call.id) for call in calls]
         return ai.ModelResponse(parts, provider_name=self._provider if echo else None)
 
 
-def _cut(text: str, lengths: list[int]) -> list[str]:
-    """The text in the parts that it came in, or all in the last if it has changed."""
+def _split_text(text: str, lengths: list[int]) -> list[str]:
+    """Splits the text into its original parts. If it has changed, the last part gets all of it."""
     if sum(lengths) != len(text):
         return [*[""] * (len(lengths) - 1), text]
     pieces = []

@@ -1,1 +1,1 @@
-"""HTTP to any provider: connections, event streams and what their errors mean."""
+"""Shared by every protocol: HTTP, event streams, errors, token counts and reply clean-up."""

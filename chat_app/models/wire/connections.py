@@ -1,170 +1,179 @@
-"""Posts a request and streams its events back. Every way in which that fails is a ModelError."""
+"""HTTP requests to providers, with httpx. Every failure is raised as a ModelError.
+
+The transport is httpx-aiohttp: httpx's own takes twice the CPU, and more as its pool grows. It lets some of
+aiohttp's exceptions through untranslated, which is why the handlers here catch Exception.
+"""
 
 import asyncio
+import logging
 import ssl
 import time
 import urllib.request
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import suppress
-from functools import cache, lru_cache
-from typing import Any, Self
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, suppress
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
-import aiohttp
-from yarl import URL
+import httpx
+from httpx_aiohttp import AiohttpTransport
 
 from chat_app.models.protocol import ModelError
-from chat_app.models.wire.errors import refusal
-from chat_app.models.wire.events import Event, EventReader
+from chat_app.models.wire.errors import cut_stream, http_error
+from chat_app.models.wire.events import DONE, Event, EventReader
 
 LARGEST_ERROR = 64 * 2**10
 CONNECT_SECONDS = 10
-DONE: Event = {}
-"""Stands, by identity, for the stream's [DONE]."""
+_KEEP_ALIVE_SECONDS = 15
+
+# At INFO, httpx logs each request's whole URL, which may hold a key.
+logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
 class Connections:
-    """aiohttp rather than httpx: it takes a fraction of the CPU, and its pool does not slow as it grows."""
-
     def __init__(self, timeout: float) -> None:
+        """`timeout` is how many seconds a provider may stay silent."""
         self._timeout = timeout
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._pools: dict[str, _Pool] = {}
 
     async def events(
         self, url: str, headers: Mapping[str, str], body: bytes
     ) -> AsyncGenerator[list[Event], None]:
-        """The reply's events, in the batches in which they arrive. Close it with `aclosing`."""
-        response = await self._post(url, headers, body)
-        async with response, _Watchdog(response.content, self._timeout) as watchdog:
-            if response.status != 200:
-                raise refusal(response.status, response.headers, await _start_of(response))
+        """Posts `body`, and yields the reply's events in the batches they arrive in. Use `aclosing`."""
+        response = await self._send(url, headers, body)
+        async with aclosing(response):
+            chunks = response.aiter_bytes()
+            if response.status_code != 200:
+                raise http_error(response.status_code, response.headers, await self._error_body(chunks))
             reader = EventReader()
-            try:
-                while not reader.done and (chunk := await response.content.readany()):
-                    watchdog.heard = time.monotonic()
-                    yield reader.feed(chunk)
-            except TimeoutError:
-                raise self._silence() from None
-            except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError):
-                raise cut_stream() from None
+            while not reader.done and (chunk := await self._next_chunk(chunks)):
+                yield reader.feed(chunk)
             yield [DONE] if reader.done else reader.finish()
-            if not response.content.at_eof():
-                # Only a response that was read to its end leaves its connection fit to use again.
-                with suppress(aiohttp.ClientError, OSError):
-                    async with asyncio.timeout(0.1):
-                        await response.content.readany()
+            # A connection can be reused only if its response was read to the end.
+            with suppress(ModelError, TimeoutError):
+                async with asyncio.timeout(0.1):
+                    while await self._next_chunk(chunks):
+                        pass
+                self._note_idle(url)
 
-    async def _post(self, url: str, headers: Mapping[str, str], body: bytes) -> aiohttp.ClientResponse:
+    async def post(self, url: str, headers: Mapping[str, str], body: bytes) -> httpx.Response:
+        """Posts `body`, and returns the whole response, whatever its status."""
+        async with aclosing(await self._send(url, headers, body)) as response:
+            try:
+                await response.aread()
+            except Exception as error:
+                raise self._read_error(error) from None
+        self._note_idle(url)
+        return response
+
+    async def aclose(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    async def _send(self, url: str, headers: Mapping[str, str], body: bytes) -> httpx.Response:
         host = "the provider"
         try:
-            target, proxy = _route(url)
-            host = str(target.origin())
-            async with asyncio.timeout(self._timeout):
-                reused: list[bool] = []
-                options: dict[str, Any] = {
-                    "data": body,
-                    "headers": headers,
-                    "proxy": proxy,
-                    "ssl": _certificates() if target.scheme == "https" else True,
-                    "allow_redirects": False,  # A key goes to the address that it was set for, and no other.
-                    "trace_request_ctx": reused,
-                }
-                try:
-                    return await self._session(pooled=True).post(target, **options)
-                except aiohttp.ClientConnectionError as error:
-                    if not reused or isinstance(error, TimeoutError):
-                        raise
-                # The server had closed the connection that we kept, as llama.cpp does after each stream.
-                return await self._session(pooled=False).post(target, **options)
-        except aiohttp.ClientSSLError as error:
-            advice = "For a private certificate authority, set SSL_CERT_FILE."
-            raise ModelError("unreachable", f"No secure connection to {host}: {error}. {advice}") from None
-        except aiohttp.ConnectionTimeoutError:
+            target = httpx.URL(url)
+            host = f"{target.scheme}://{target.netloc.decode()}"
+            if url not in self._pools:
+                self._pools[url] = _Pool(target, self._timeout)
+            async with asyncio.timeout(self._timeout):  # The read timeout starts only once the body is sent.
+                return await self._pools[url].send(target, headers, body)
+        except httpx.ConnectTimeout:
             raise ModelError("unreachable", f"{host} did not accept a connection.", retryable=True) from None
-        except TimeoutError:
+        except (httpx.TimeoutException, TimeoutError):
             raise self._silence() from None
-        except ValueError:
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError):
             raise ModelError("bad_request", f"The address or a header for {host} cannot be sent.") from None
-        except (aiohttp.ClientError, OSError) as error:
-            # Not the error's own text, which may hold a proxy's password.
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            raise ModelError("unreachable", f"Could not reach {host}: {cause}", retryable=True) from None
+        except Exception as error:
+            raise _connection_error(host, error) from None
 
-    def _session(self, *, pooled: bool) -> aiohttp.ClientSession:
-        if pooled not in self._sessions:
-            trace = aiohttp.TraceConfig()
-            trace.on_connection_reuseconn.append(_note_reuse)
-            self._sessions[pooled] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, force_close=not pooled),
-                cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
-                trace_configs=[trace],
-            )
-        return self._sessions[pooled]
+    def _note_idle(self, url: str) -> None:
+        if pool := self._pools.get(url):
+            pool.idle_since.append(time.monotonic())
+
+    async def _next_chunk(self, chunks: AsyncIterator[bytes]) -> bytes:
+        """Empty at the end of the response."""
+        try:
+            return await anext(chunks, b"")
+        except Exception as error:
+            raise self._read_error(error) from None
+
+    async def _error_body(self, chunks: AsyncIterator[bytes]) -> bytes:
+        body = b""
+        with suppress(ModelError):
+            while len(body) < LARGEST_ERROR and (chunk := await self._next_chunk(chunks)):
+                body += chunk[:LARGEST_ERROR]
+        return body
+
+    def _read_error(self, error: Exception) -> ModelError:
+        return self._silence() if isinstance(error, httpx.TimeoutException) else cut_stream()
 
     def _silence(self) -> ModelError:
         return ModelError("silent", f"The provider sent nothing for {self._timeout:g} s.", retryable=True)
 
+
+class _Pool:
+    """The connections to one URL."""
+
+    def __init__(self, url: httpx.URL, timeout: float) -> None:
+        self.idle_since: list[float] = []
+        """When each reusable connection fell idle. The transport does not say when it reuses one."""
+        self._timeout = timeout
+        self._proxy = _proxy_for(url)
+        self._uses_tls = url.scheme == "https" or self._proxy is not None
+        self._client = self._new_client(_KEEP_ALIVE_SECONDS)
+        self._fresh_client = self._new_client(0)
+
+    async def send(self, url: httpx.URL, headers: Mapping[str, str], body: bytes) -> httpx.Response:
+        encoded = httpx.Headers(headers, encoding="utf-8")
+        request = self._client.build_request("POST", url, headers=encoded, content=body)
+        if self.idle_since and time.monotonic() - self.idle_since.pop() < _KEEP_ALIVE_SECONDS:
+            # The server may just have closed the idle connection, as llama.cpp does after each stream.
+            with suppress(httpx.ConnectError):
+                return await self._client.send(request, stream=True)
+            return await self._fresh_client.send(request, stream=True)
+        return await self._client.send(request, stream=True)
+
     async def aclose(self) -> None:
-        while self._sessions:
-            await self._sessions.popitem()[1].close()
+        await self._client.aclose()
+        await self._fresh_client.aclose()
+
+    def _new_client(self, keep_alive: float) -> httpx.AsyncClient:
+        transport = AiohttpTransport(
+            verify=_certificates() if self._uses_tls else False,  # Plain HTTP need not load them.
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=keep_alive),
+            proxy=self._proxy,
+        )
+        return httpx.AsyncClient(
+            transport=transport,
+            auth=httpx.Auth(),  # The transport sends a URL's password itself, and refuses a second copy.
+            timeout=httpx.Timeout(self._timeout, connect=CONNECT_SECONDS),
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # Everyone's calls share the client.
+            follow_redirects=False,  # A key goes only to the address that it was set for.
+        )
 
 
-class _Watchdog:
-    """Fails a silent stream. aiohttp's `sock_read` would too, at the price of a new timer for every chunk."""
-
-    def __init__(self, stream: aiohttp.StreamReader, seconds: float) -> None:
-        self.heard = time.monotonic()
-        self._stream = stream
-        self._seconds = seconds
-
-    async def __aenter__(self) -> Self:
-        self._wait(self._seconds)
-        return self
-
-    async def __aexit__(self, *error: object) -> None:
-        self._timer.cancel()
-
-    def _wait(self, seconds: float) -> None:
-        self._timer = asyncio.get_running_loop().call_later(seconds, self._look, self._stream.total_bytes)
-
-    def _look(self, bytes_before: int) -> None:
-        if self._stream.total_bytes == bytes_before:
-            self._stream.set_exception(TimeoutError())
-        else:
-            self._wait(max(0.01, self.heard + self._seconds - time.monotonic()))
+def _connection_error(host: str, error: Exception) -> ModelError:
+    cause = error.__cause__ if isinstance(error, httpx.HTTPError) and error.__cause__ else error
+    if isinstance(cause, ssl.SSLError):
+        advice = "For a private certificate authority, set SSL_CERT_FILE."
+        return ModelError("unreachable", f"No secure connection to {host}: {cause}. {advice}")
+    # Not the error's own text, which may hold a proxy's password.
+    reason = getattr(cause, "strerror", None) or type(cause).__name__
+    return ModelError("unreachable", f"Could not reach {host}: {reason}", retryable=True)
 
 
-def cut_stream() -> ModelError:
-    return ModelError("cut_stream", "The stream ended before the reply did.", retryable=True)
-
-
-async def _note_reuse(session: aiohttp.ClientSession, context: Any, details: object) -> None:
-    context.trace_request_ctx.append(True)
-
-
-async def _start_of(response: aiohttp.ClientResponse) -> bytes:
-    body = b""
-    with suppress(aiohttp.ClientError, OSError):
-        while len(body) < LARGEST_ERROR and (chunk := await response.content.read(LARGEST_ERROR)):
-            body += chunk
-    return body
-
-
-@lru_cache(maxsize=256)
-def _route(url: str) -> tuple[URL, str | None]:
-    """The address and its proxy. aiohttp's `trust_env` would look that up in a thread on every request."""
-    target = URL(url)
-    host = target.host or ""
-    if host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(f"{host}:{target.port}"):
-        return target, None
+def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
+    """urllib reads the variables: httpx's `trust_env` raises on NO_PROXY entries such as fd00::/8."""
+    host = f"{url.host}:{url.port or (443 if url.scheme == 'https' else 80)}"
+    if url.host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host):
+        return None
     proxies = urllib.request.getproxies()
-    proxy = proxies.get(target.scheme) or proxies.get("all")
-    return target, f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None
 
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """SSL_CERT_FILE or SSL_CERT_DIR, else a bundle: some builds of Python come without any."""
-    import httpx
-
+    """From SSL_CERT_FILE or SSL_CERT_DIR, else certifi. Cached because loading them is slow."""
     return httpx.create_ssl_context()

@@ -1,4 +1,4 @@
-"""What a provider's error means: whose fault it is, and whether to try again."""
+"""Turns a provider's error into a ModelError: its code, and whether to retry."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from typing import Any
 from chat_app.models.protocol import ErrorCode, ModelError
 from chat_app.models.wire.events import count_at, object_at, text_at
 
-# Providers share no codes for these, so their words are matched.
+# Providers share no codes for these, so the message is matched.
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](quota|balance|credits)|enforced_spend_limit_reached|credit balance is too low"
     r"|billing_(hard_limit|not_active|error)|specified (workspace )?api usage limits"
@@ -34,16 +34,19 @@ _STATUS_BY_WORD = {
 }
 
 
-def refusal(status: int, headers: Mapping[str, str], body: bytes) -> ModelError:
+def http_error(status: int, headers: Mapping[str, str], body: bytes) -> ModelError:
     """A response whose status is not 200."""
-    said: Any = body.decode(errors="replace")
+    payload: Any = body.decode(errors="replace")
     with suppress(ValueError, RecursionError):
-        said = json.loads(said)
-    fault = _fault(status, said, f"HTTP {status}: ")
-    if (advice := headers.get("x-should-retry")) and fault.code not in ("no_credit", "context_overflow"):
-        fault.retryable = advice == "true"
-    fault.retry_after = _retry_after(headers)
-    return fault
+        payload = json.loads(payload)
+    error = _classify(status, payload, f"HTTP {status}: ")
+    if (should_retry := headers.get("x-should-retry")) and error.code not in (
+        "no_credit",
+        "context_overflow",
+    ):
+        error.retryable = should_retry == "true"
+    error.retry_after = _retry_after(headers)
+    return error
 
 
 def stream_error(error: Any) -> ModelError:
@@ -53,11 +56,11 @@ def stream_error(error: Any) -> ModelError:
     if not 400 <= status < 600:
         kind = f"{fields.get('type')} {fields.get('code')}"
         status = next((status for word, status in _STATUS_BY_WORD.items() if word in kind), 500)
-    return _fault(status, error, "")
+    return _classify(status, error, "")
 
 
-def unfinished(finish: str) -> ModelError | None:
-    """The error in a reply's reason for ending, if it is one."""
+def finish_error(finish: str) -> ModelError | None:
+    """The error for a finish reason that means failure, else None."""
     if finish.lower() in _FILTERED:
         return ModelError("bad_request", f"The provider's content filter stopped the reply: {finish}.")
     if finish.lower() in _ABANDONED:
@@ -65,38 +68,42 @@ def unfinished(finish: str) -> ModelError | None:
     return None
 
 
-def _fault(status: int, said: Any, prefix: str) -> ModelError:
-    code = _code(status, str(said).lower())
+def cut_stream() -> ModelError:
+    return ModelError("cut_stream", "The stream ended before the reply did.", retryable=True)
+
+
+def _classify(status: int, payload: Any, prefix: str) -> ModelError:
+    code = _code(status, str(payload).lower())
     retryable = code == "rate_limited" or (code == "provider_error" and status >= 400)
-    return ModelError(code, prefix + (_message(said) or "no explanation given"), retryable=retryable)
+    return ModelError(code, prefix + (_message(payload) or "no explanation given"), retryable=retryable)
 
 
-def _code(status: int, words: str) -> ErrorCode:
-    if status == 402 or _NO_CREDIT.search(words):
+def _code(status: int, text: str) -> ErrorCode:
+    if status == 402 or _NO_CREDIT.search(text):
         return "no_credit"
-    if status == 413 or _OVERFLOW.search(words):
+    if status == 413 or _OVERFLOW.search(text):
         return "context_overflow"
     if status == 429:
         return "rate_limited"
-    if status in (401, 403) or _BAD_KEY.search(words):
+    if status in (401, 403) or _BAD_KEY.search(text):
         return "bad_key"
-    if status == 404 or _UNKNOWN_MODEL.search(words):
+    if status == 404 or _UNKNOWN_MODEL.search(text):
         return "unknown_model"
     return "bad_request" if 400 <= status < 500 and status not in (408, 409) else "provider_error"
 
 
-def _message(said: Any) -> str:
-    if isinstance(said, list):
-        return "; ".join(map(_message, said[:5]))
-    if not isinstance(said, dict):
-        return " ".join(str(said).split())
-    inner = next((said[key] for key in ("error", "message", "detail", "msg") if said.get(key)), None)
+def _message(payload: Any) -> str:
+    if isinstance(payload, list):
+        return "; ".join(map(_message, payload[:5]))
+    if not isinstance(payload, dict):
+        return " ".join(str(payload).split())
+    inner = next((payload[key] for key in ("error", "message", "detail", "msg") if payload.get(key)), None)
     if isinstance(inner, str):
-        inner = text_at(said, "message") or inner
-    message = _message(inner) if inner else str(said)
-    if isinstance(field := said.get("loc"), list):  # FastAPI names the field that it refused.
+        inner = text_at(payload, "message") or inner
+    message = _message(inner) if inner else str(payload)
+    if isinstance(field := payload.get("loc"), list):  # FastAPI names the field that it refused.
         message = f"{'.'.join(map(str, field))}: {message}"
-    upstream = text_at(object_at(said, "metadata"), "raw")  # OpenRouter keeps the real cause here.
+    upstream = text_at(object_at(payload, "metadata"), "raw")  # OpenRouter keeps the real cause here.
     return f"{message}: {upstream}" if upstream else message
 
 

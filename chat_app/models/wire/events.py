@@ -1,4 +1,7 @@
-"""Bytes of a server-sent event stream, split anywhere, into the JSON objects that it carries."""
+"""Parses a server-sent event stream, split anywhere, into the JSON objects that it carries.
+
+Not httpx-sse, which has no size limit and drops replies that are not streamed and llama.cpp's `error:` lines.
+"""
 
 import json
 from typing import Any
@@ -10,27 +13,29 @@ from chat_app.models.protocol import ModelError
 Event = dict[str, Any]
 LARGEST_EVENT = 8 * 2**20
 LARGEST_STREAM = 64 * 2**20
+DONE: Event = {}
+"""Marks the stream's [DONE]. Compare with `is`."""
 
 
 class EventReader:
     def __init__(self) -> None:
         self.done = False
-        """The stream has said [DONE]."""
+        """Whether [DONE] has arrived."""
         self._received = 0
         self._line = bytearray()
         self._after_cr = False
         self._name = b""
         self._data = bytearray()
-        """An event that its first line did not complete."""
+        """The data so far of an event that spans several lines."""
         self._body: bytearray | None = bytearray()
-        """What is no part of an event, until one arrives: a server may answer without streaming."""
+        """The body so far, in case the server answers without streaming. None after the first event."""
 
     def feed(self, chunk: bytes) -> list[Event]:
         self._received += len(chunk)
         if self._after_cr:
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
-        lines = chunk.splitlines()  # On bytes this knows only CR and LF, never U+2028.
+        lines = chunk.splitlines()  # On bytes this splits only at CR and LF, never at U+2028.
         rest = lines.pop() if lines and not chunk.endswith((b"\n", b"\r")) else b""
         if lines and self._line:
             lines[0] = bytes(self._line) + lines[0]
@@ -43,7 +48,7 @@ class EventReader:
         return events
 
     def finish(self) -> list[Event]:
-        """Whatever the end of the stream completes. Half an event is no event."""
+        """The last event, or the whole body if it was not streamed. An incomplete event is dropped."""
         last = self._read(bytes(self._line)) or _parse(bytes(self._data))
         if last or self.done or not self._body:
             return [last] if last else []

@@ -1,4 +1,4 @@
-"""Each protocol's token counts, in our terms: input includes the cache, and output includes reasoning."""
+"""Each protocol's token counts as a Usage: input includes the cache, and output includes reasoning."""
 
 from decimal import Decimal
 
@@ -8,10 +8,10 @@ from chat_app.models.wire.events import Event, count_at, object_at, objects_at
 
 def openai_usage(usage: Event) -> Usage | None:
     """Chat Completions says `prompt` and `completion` where Responses says `input` and `output`."""
-    sent = count_at(usage, "prompt_tokens") or count_at(usage, "input_tokens")
-    written = count_at(usage, "completion_tokens") or count_at(usage, "output_tokens")
+    input_tokens = count_at(usage, "prompt_tokens") or count_at(usage, "input_tokens")
+    output_tokens = count_at(usage, "completion_tokens") or count_at(usage, "output_tokens")
     cost = _reported_cost(usage)
-    if not (sent or written or cost):
+    if not (input_tokens or output_tokens or cost):
         return None  # Zeros are how some servers say that they did not count.
     details = object_at(usage, "prompt_tokens_details") or object_at(usage, "input_tokens_details")
     cached = (
@@ -20,12 +20,12 @@ def openai_usage(usage: Event) -> Usage | None:
         or count_at(usage, "cached_tokens")
     )
     # xAI and Gemini count reasoning in the total alone; Vercel's gateway, only among the details.
-    written = max(written, count_at(usage, "total_tokens") - sent)
+    output_tokens = max(output_tokens, count_at(usage, "total_tokens") - input_tokens)
     reasoning = count_at(object_at(usage, "completion_tokens_details"), "reasoning_tokens")
     return Usage(
-        input_tokens=sent,
-        output_tokens=written + reasoning if reasoning > written else written,
-        cached_tokens=min(cached, sent),
+        input_tokens=input_tokens,
+        output_tokens=output_tokens + reasoning if reasoning > output_tokens else output_tokens,
+        cached_tokens=min(cached, input_tokens),
         cache_write_tokens=count_at(details, "cache_write_tokens"),
         reported_usd=cost,
     )
@@ -55,9 +55,15 @@ def anthropic_usage(usage: Event) -> Usage | None:
         return sum(count_at(part, key) for part in parts)
 
     cached, writes = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
-    lasting = sum(count_at(object_at(part, "cache_creation"), "ephemeral_1h_input_tokens") for part in parts)
+    one_hour_writes = sum(
+        count_at(object_at(part, "cache_creation"), "ephemeral_1h_input_tokens") for part in parts
+    )
     counted = Usage(
-        total("input_tokens") + cached + writes, total("output_tokens"), cached, writes, min(lasting, writes)
+        total("input_tokens") + cached + writes,
+        total("output_tokens"),
+        cached,
+        writes,
+        min(one_hour_writes, writes),
     )
     return counted if counted != Usage() else None
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from chat_app.models.compatible.reply import ReplyReader
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.events import EventReader
-from chat_app.models.wire.visible_text import VisibleText
+from chat_app.models.wire.output import VisibleText
 from tests.support.model_server import delta, event
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

@@ -1,7 +1,7 @@
-"""Carries an SDK's requests over our own connections, and watches what comes back.
+"""Sends an SDK's requests through Connections, and monitors the events that come back.
 
-So timeouts, limits, errors and token counts work as they do for compatible servers. Left alone, an SDK
-takes a stream that was cut short for a whole reply.
+Timeouts, limits, errors and token counts then work as they do for compatible servers. On its own, an SDK
+mistakes a truncated stream for a complete reply.
 """
 
 import json
@@ -14,22 +14,22 @@ import httpx2
 from chat_app.models.endpoints import Protocol
 from chat_app.models.money import Usage
 from chat_app.models.protocol import ModelError
-from chat_app.models.wire.connections import DONE, Connections, cut_stream
-from chat_app.models.wire.errors import stream_error
-from chat_app.models.wire.events import Event, object_at, objects_at, text_at
+from chat_app.models.wire.connections import Connections
+from chat_app.models.wire.errors import cut_stream, stream_error
+from chat_app.models.wire.events import DONE, Event, object_at, objects_at, text_at
 from chat_app.models.wire.usage import anthropic_usage, google_usage, openai_usage
 
 _SET_BY_THE_CONNECTION = ("host", "connection", "content-length", "accept-encoding")
 
 
-class Tap:
-    """What one call's events said."""
+class StreamMonitor:
+    """Collects one call's finish reason, usage and error while relaying its events to the SDK."""
 
     def __init__(self, protocol: Protocol, cleanup: AsyncExitStack) -> None:
-        self.began = False
+        self.started = False
         self.finish = ""
         self.usage: Usage | None = None
-        self.fault: ModelError | None = None
+        self.failure: ModelError | None = None
         """Kept here because each SDK wraps it in an exception of its own."""
         self.cleanup = cleanup
         self._counts: Event = {}
@@ -44,20 +44,20 @@ class Tap:
                     if error := event.get("error") or (event.get("type") == "error" and event):
                         raise stream_error(error)
                     self._watch(event)
-                    self.began = True
+                    self.started = True
                     name = f"event: {kind}\n" if (kind := text_at(event, "type")) else ""
                     yield f"{name}data: {json.dumps(event)}\n\n".encode()
             if not self.finish:
                 raise cut_stream()
         except ModelError as error:
             if not (self.finish and error.code in ("cut_stream", "silent")):
-                self.fault = error
+                self.failure = error
                 raise
 
     def _anthropic(self, event: Event) -> None:
         self.finish = text_at(object_at(event, "delta"), "stop_reason") or self.finish
         if counts := object_at(object_at(event, "message"), "usage") or object_at(event, "usage"):
-            # The last counts lie over the first, which alone tell the one-hour cache writes apart.
+            # Merged, because only the first counts report one-hour cache writes separately.
             self._counts.update((key, value) for key, value in counts.items() if value is not None)
             self.usage = anthropic_usage(self._counts)
 
@@ -78,18 +78,20 @@ class Tap:
         self.finish = text_at(object_at(event, "promptFeedback"), "blockReason") or self.finish
 
 
-current_tap: ContextVar[Tap] = ContextVar("current_tap")
+current_monitor: ContextVar[StreamMonitor] = ContextVar("current_monitor")
 
 
-class TappedTransport(httpx2.AsyncBaseTransport):
+class SdkTransport(httpx2.AsyncBaseTransport):
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        tap = current_tap.get()
+        monitor = current_monitor.get()
         headers = {
             name: value for name, value in request.headers.items() if name not in _SET_BY_THE_CONNECTION
         }
         batches = self._connections.events(str(request.url), headers, await request.aread())
-        await tap.cleanup.enter_async_context(aclosing(batches))
-        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=tap.relay(batches))
+        await monitor.cleanup.enter_async_context(aclosing(batches))
+        return httpx2.Response(
+            200, headers={"content-type": "text/event-stream"}, content=monitor.relay(batches)
+        )
