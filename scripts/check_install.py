@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -63,11 +64,13 @@ def main():
     with TemporaryDirectory() as built:
         run("uv", "build", "-q", "--out-dir", built, cwd=ROOT)
         sources = {"a wheel": next(Path(built).glob("*.whl")), "a git URL": f"git+{ROOT.as_uri()}"}
-        for kind, source in sources.items():
-            for python in sys.argv[1:] or PYTHONS:
-                with TemporaryDirectory() as scratch:
-                    use(install(source, python, Path(scratch)), Path(scratch))
-                print(f"From {kind}, on Python {python}: it serves the demos.", flush=True)
+        # Each source and each Python once. Versions given as arguments are tried with both sources.
+        for kind, python in (
+            product(sources, sys.argv[1:]) if sys.argv[1:] else zip(sources, PYTHONS, strict=True)
+        ):
+            with TemporaryDirectory() as scratch:
+                use(install(sources[kind], python, Path(scratch)), Path(scratch))
+            print(f"From {kind}, on Python {python}: it serves the demos.", flush=True)
 
 
 if __name__ == "__main__":

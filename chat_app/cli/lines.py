@@ -1,4 +1,4 @@
-"""Arguments among which `-` stands for the lines of standard input."""
+"""Expands the argument `-` into the lines of standard input."""
 
 import sys
 from collections.abc import Iterator, Sequence

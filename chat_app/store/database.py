@@ -1,13 +1,12 @@
-"""Running queries off the event loop, each call in one transaction."""
+"""Runs queries in threads, off the event loop. Each call is one transaction."""
 
 import asyncio
 import logging
 import sqlite3
 import threading
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,15 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from tenacity import (
+    AsyncRetrying,
+    RetryError,
+    retry_if_exception_type,
+    retry_if_not_result,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_fixed,
+)
 
 from chat_app.store.base import replace_unstorable
 from chat_app.store.sqlite_scrubber import Scrubber, notice_erasure
@@ -26,9 +34,9 @@ T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 
 _THREADS = 6
-_PATIENCE_SECONDS = 20
+_RETRY_SECONDS = 20
 _SCRUB_ATTEMPTS = 5
-_SCRUB_ROUND_SECONDS = 3
+_SCRUB_INTERVAL_SECONDS = 3
 _scrub_later = ContextVar("scrub_later", default=False)
 
 
@@ -41,15 +49,18 @@ class StoreUnavailable(Exception):
 
 
 async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Waits out a database's restart. The attempt must be harmless to repeat."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        try:
-            return await attempt()
-        except StoreUnavailable:
-            if time.monotonic() > deadline:
-                raise
-        await asyncio.sleep(0.25)
+    """Retries while the database restarts. `attempt` must be safe to repeat."""
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type(StoreUnavailable),
+        stop=stop_after_delay(_RETRY_SECONDS),
+        wait=wait_fixed(0.25),
+        reraise=True,
+    )
+
+    async def call() -> T:  # tenacity would not await what a lambda returns.
+        return await attempt()
+
+    return await retrying(call)
 
 
 def database_url(given: str | None, home: Path) -> URL:
@@ -104,15 +115,15 @@ class Database:
         self.engine = make_engine(url)
         self._durable = durable
         self._sync_queued = False
-        self._syncing: bool | None = None
+        self._synchronous: bool | None = None
         self.is_sqlite = url.get_backend_name() == "sqlite"
         # Each statement sees the latest commit either way, and this saves two round trips.
-        self._reading = (
+        self._read_engine = (
             self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
         )
         self._pool = ThreadPoolExecutor(_THREADS, "store")
         self._writer = ThreadPoolExecutor(1, "store-writer")
-        self._writing: Connection | None = None
+        self._writer_connection: Connection | None = None
         self._queued: list[Job] = []
         self._queue_lock = threading.Lock()
         self._scrubber = Scrubber() if self.is_sqlite and durable else None
@@ -123,20 +134,20 @@ class Database:
         return await self._result(self._pool.submit(self._read, lambda c: query(c, *args, **kw)))
 
     async def write(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
-        """`query` may be run twice, if a neighbour in its commit fails: it must change nothing else."""
+        """`query` runs again if another write in its batch fails, so it must have no other effects."""
         return await self._write(lambda connection: query(connection, *args, **kw), sync=self._durable)
 
     async def write_unsynced(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
     ) -> T:
-        """A write that outlives this process, but on SQLite a power cut only once a `write` has followed."""
+        """Skips SQLite's fsync: it survives a crash, but a power cut only once a `write` has followed."""
         return await self._write(lambda connection: query(connection, *args, **kw), sync=False)
 
     async def _write(self, query: Callable[[Connection], T], *, sync: bool) -> T:
-        def noting_erasure(connection: Connection) -> tuple[T, bool]:
+        def query_and_erased(connection: Connection) -> tuple[T, bool]:
             return query(connection), connection.info.pop("erased", False)
 
-        job: Job = (noting_erasure, Future())
+        job: Job = (query_and_erased, Future())
         job[1].set_running_or_notify_cancel()
         if self.is_sqlite:
             with self._queue_lock:
@@ -160,22 +171,26 @@ class Database:
             with self._connection(sync=True) as connection:
                 return scrubber.scrub(_driver(connection))
 
+        async def on_writer_thread() -> bool:
+            return await asyncio.wrap_future(self._writer.submit(attempt))
+
+        until_scrubbed = AsyncRetrying(
+            retry=retry_if_not_result(bool), stop=stop_after_attempt(_SCRUB_ATTEMPTS), wait=wait_fixed(0.2)
+        )
         try:
-            for _ in range(_SCRUB_ATTEMPTS):
-                if await asyncio.wrap_future(self._writer.submit(attempt)):
-                    return
-                await asyncio.sleep(0.2)
+            with suppress(RetryError):
+                await until_scrubbed(on_writer_thread)
         except (sqlite3.Error, DBAPIError) as error:
             log.warning("Erased text is still in the database's file; trying again later: %s", error)
 
     async def keep_scrubbed(self) -> None:
         while self._scrubber:
-            await asyncio.sleep(_SCRUB_ROUND_SECONDS)
+            await asyncio.sleep(_SCRUB_INTERVAL_SECONDS)
             await self.scrub()
 
     @asynccontextmanager
     async def scrubbing_once(self) -> AsyncIterator[None]:
-        """For many deletions in a row."""
+        """Scrubs once at the end of the block, not after each deletion in it."""
         token = _scrub_later.set(True)
         try:
             yield
@@ -189,8 +204,8 @@ class Database:
     async def close(self) -> None:
         for executor in (self._writer, self._pool):
             await asyncio.to_thread(partial(executor.shutdown, wait=True))
-        if self._writing:
-            self._writing.close()
+        if self._writer_connection:
+            self._writer_connection.close()
         self.engine.dispose()
 
     @staticmethod
@@ -204,18 +219,18 @@ class Database:
 
     def _read(self, query: Callable[[Connection], T]) -> T:
         def attempt() -> T:
-            with self._reading.connect() as connection:
+            with self._read_engine.connect() as connection:
                 return query(connection)
 
         try:
             return attempt()
-        except DBAPIError as error:
+        except DBAPIError as error:  # A stale pooled connection is replaced once.
             if not error.connection_invalidated:
                 raise
         return attempt()
 
     def _commit_queued(self) -> None:
-        """SQLite has one writer, so whatever queued up during a commit shares the next."""
+        """SQLite has one writer, so the writes that queued up during a commit share the next one."""
         with self._queue_lock:
             jobs, self._queued = self._queued, []
             sync, self._sync_queued = self._sync_queued, False
@@ -225,11 +240,11 @@ class Database:
         if not self.is_sqlite:
             return self.engine.connect()
         # Only the writer's thread comes here, so it keeps one connection.
-        self._writing = self._writing or self.engine.connect()
-        if sync != self._syncing:
-            _driver(self._writing).execute(f"PRAGMA synchronous={'FULL' if sync else 'NORMAL'}")
-            self._syncing = sync
-        return nullcontext(self._writing)
+        self._writer_connection = self._writer_connection or self.engine.connect()
+        if sync != self._synchronous:
+            _driver(self._writer_connection).execute(f"PRAGMA synchronous={'FULL' if sync else 'NORMAL'}")
+            self._synchronous = sync
+        return nullcontext(self._writer_connection)
 
     def _commit(self, jobs: list[Job], sync: bool, *, may_reconnect: bool = True) -> None:
         results = None

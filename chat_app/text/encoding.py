@@ -1,4 +1,7 @@
-"""Bytes into text."""
+"""Decodes what people wrote or uploaded, in whatever encoding they saved it.
+
+Our own JSON and passwords are always UTF-8, and do not come here.
+"""
 
 
 def decode(data: bytes) -> str:
@@ -9,7 +12,12 @@ def decode(data: bytes) -> str:
 def encoding_of(data: bytes) -> str:
     import chardet
 
-    # Among all encodings, a short line with a euro sign reads best as DOS Hebrew.
-    in_use = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, max_bytes=len(data) or 1, encoding_era=in_use, prefer_superset=True)
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        # Among all encodings, a short line with a euro sign scores best as DOS Hebrew.
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+    )
+    # chardet names no encoding for text with control characters, such as a coloured log.
     return found["encoding"] or "utf-8"

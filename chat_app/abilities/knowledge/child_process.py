@@ -1,94 +1,55 @@
-"""Calls made in a child process, which ends when it has been idle for a moment.
+"""Calls a function in a child process, with a time limit.
 
-PDF and Office libraries take 100 MB that a server would never get back, hold the interpreter's lock while
-they work, and may crash or spin on a damaged file. multiprocessing would import the main script again.
+PDF and Office libraries take 100 MB that a server would never get back, hold the GIL while they work, and
+may crash or spin on a damaged file. The pool is loky's, since multiprocessing's would run the main script
+again in each child and keep idle children alive.
 """
 
 import atexit
-import pickle
-import subprocess
-import sys
-import threading
+import signal
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import BrokenExecutor
+from queue import LifoQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_MAX_CHILDREN = 2
 _IDLE_SECONDS = 3
-_at_once = threading.Semaphore(2)
-_idle: dict["subprocess.Popen[bytes]", threading.Timer] = {}
-_idle_lock = threading.Lock()
+
+# A crash or a kill breaks a whole pool, so each child has a pool to itself. None is one not yet started.
+_free_pools: LifoQueue[Any] = LifoQueue()
+for _ in range(_MAX_CHILDREN):
+    _free_pools.put(None)
 
 
 class ChildLost(Exception):
-    """It crashed, or was ended for taking too long."""
+    """The child crashed, or was killed for taking too long."""
 
 
 def call_in_child(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
-    """Blocks. `function` is a module's own, and returns its errors."""
-    with _at_once:
-        command = [sys.executable, "-P", "-m", __name__]
-        # In a session of its own, so that Ctrl-C is not taken for a damaged file.
-        child = _idle_child() or subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
-        assert child.stdin and child.stdout
-        clock = _after(seconds, child.kill)
-        try:
-            pickle.dump((function, arguments), child.stdin)
-            child.stdin.flush()
-            result: T = pickle.load(child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            _end(child)
-            raise ChildLost from error
-        finally:
-            clock.cancel()
-        with _idle_lock:
-            _idle[child] = _after(_IDLE_SECONDS, _end_if_idle, child)
+    """Blocks until a child is free and has answered. The time limit starts once a child is free."""
+    pool = _free_pools.get()
+    try:
+        pool = pool or _new_pool()
+        result: T = pool.submit(function, *arguments).result(seconds)
         return result
+    except (TimeoutError, BrokenExecutor) as error:
+        pool.shutdown(kill_workers=True)
+        pool = None
+        raise ChildLost from error
+    finally:
+        _free_pools.put(pool)
 
 
-def _idle_child() -> "subprocess.Popen[bytes] | None":
-    with _idle_lock:
-        child = next((child for child in _idle if child.poll() is None), None)
-        if child:
-            _idle.pop(child).cancel()
-        return child
+def _new_pool() -> Any:
+    from loky import ProcessPoolExecutor
 
-
-def _after(seconds: float, action: Callable[..., None], *arguments: Any) -> threading.Timer:
-    timer = threading.Timer(seconds, action, arguments)
-    timer.daemon = True
-    timer.start()
-    return timer
-
-
-def _end_if_idle(child: "subprocess.Popen[bytes]") -> None:
-    with _idle_lock:
-        was_idle = _idle.pop(child, None)
-    if was_idle:
-        _end(child)
-
-
-def _end(child: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError), child:
-        child.kill()
-
-
-@atexit.register
-def _end_all() -> None:
-    for child in list(_idle):
-        _end_if_idle(child)
-
-
-def _serve() -> None:
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
-            pickle.dump(function(*arguments), answers)
-            answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()
+    pool = ProcessPoolExecutor(
+        max_workers=1,
+        timeout=_IDLE_SECONDS,
+        initializer=signal.signal,  # Ctrl-C must not be taken for a damaged file.
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env={"PYTHONSAFEPATH": "1"},  # A file in the current folder must not shadow a library.
+    )
+    atexit.register(pool.shutdown)  # Left to the garbage collector, it prints an error at exit.
+    return pool

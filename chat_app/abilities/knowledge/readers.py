@@ -1,4 +1,4 @@
-"""A file's bytes into blocks of text, or the reason why not."""
+"""Reads a file's bytes into blocks of text, with the reader for its format and within size limits."""
 
 import io
 import zipfile
@@ -14,12 +14,12 @@ MAX_MEGABYTES = 50
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
 MOST_CHARACTERS = 200_000_000
 MOST_CHARACTERS_PER_BYTE = 100
-"""Both count a heading or a column's name each time that it is repeated."""
-_ANY_FILES_CHARACTERS = 5_000_000
+"""Both limits count a heading or a column's name each time that it is repeated."""
+_CHARACTERS_ALWAYS_ALLOWED = 5_000_000
 _READ_IN_PROCESS_BYTES = 100_000
-"""A larger text is read in a child too: a thread would hold the interpreter's lock, and so the server."""
-_MOST_MINUTES = 5
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+"""A larger text is read in a child too: a thread would hold the GIL and stall the server."""
+_TIMEOUT_MINUTES = 5
+_OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,9 @@ def read_blocks(name: str, data: bytes) -> list[Block]:
         raise Unreadable("knowledge.empty")
     is_quick = form.is_text and len(data) <= _READ_IN_PROCESS_BYTES
     try:
-        blocks = _parse(form, data) if is_quick else call_in_child(60 * _MOST_MINUTES, _parse, form, data)
+        blocks = _parse(form, data) if is_quick else call_in_child(60 * _TIMEOUT_MINUTES, _parse, form, data)
     except ChildLost:
-        raise Unreadable("knowledge.gave_up", minutes=_MOST_MINUTES) from None
+        raise Unreadable("knowledge.gave_up", minutes=_TIMEOUT_MINUTES) from None
     if isinstance(blocks, tuple):
         raise Unreadable(blocks[0], **blocks[1])
     if all(isinstance(block, BlankPage) for block in blocks):
@@ -86,7 +86,7 @@ def read_blocks(name: str, data: bytes) -> list[Block]:
 
 
 def as_text(blocks: list[Block]) -> str:
-    """A whole document, to be read from its start."""
+    """The whole document as one text, with Markdown headings."""
     return "\n\n".join(
         f"{'#' * min(block.level, 6)} {block.text}" if isinstance(block, Heading) else block.text
         for block in blocks
@@ -95,33 +95,33 @@ def as_text(blocks: list[Block]) -> str:
 
 
 def _parse(form: Format, data: bytes) -> list[Block] | tuple[str, dict[str, object]]:
-    """The blocks, or the key and values of why not."""
+    """The blocks, or the message key and values of an Unreadable, which cannot be pickled."""
     read = getattr(import_module(f"chat_app.abilities.knowledge.formats.{form.module}"), form.reader)
     try:
         size = _unpacked_size(data) if form.zipped else len(data)
-        room = min(MOST_CHARACTERS, _ANY_FILES_CHARACTERS + MOST_CHARACTERS_PER_BYTE * size)
-        return list(_within(room, read(data)))
-    except Unreadable as why:
-        return why.key, why.values
+        allowance = min(MOST_CHARACTERS, _CHARACTERS_ALWAYS_ALLOWED + MOST_CHARACTERS_PER_BYTE * size)
+        return list(_limited(allowance, read(data)))
+    except Unreadable as error:
+        return error.key, error.values
     except Exception:  # Parsers raise anything at all on a damaged file.
         return "knowledge.corrupt", {"format": form.name}
 
 
-def _within(room: int, blocks: Iterable[Block]) -> Iterator[Block]:
+def _limited(allowance: int, blocks: Iterable[Block]) -> Iterator[Block]:
     above: dict[int, int] = {}  # By level, the length of each heading that passages will repeat.
     for block in blocks:
         if isinstance(block, Heading):
             above = {level: length for level, length in above.items() if level < block.level}
             above[block.level] = len(block.text)
         elif not isinstance(block, BlankPage):
-            room -= len(block.text) + (len(block.caption) if isinstance(block, Record) else 0)
-        if (room := room - sum(above.values())) < 0:
+            allowance -= len(block.text) + (len(block.caption) if isinstance(block, Record) else 0)
+        if (allowance := allowance - sum(above.values())) < 0:
             raise Unreadable("knowledge.too_repetitive")
         yield block
 
 
 def _unpacked_size(data: bytes) -> int:
-    if data.startswith(_OLD_OFFICE):
+    if data.startswith(_OLD_OFFICE_SIGNATURE):
         # Office wraps a file that has a password in its old container.
         locked = "EncryptedPackage".encode("utf-16-le") in data
         raise Unreadable("knowledge.encrypted" if locked else "knowledge.old_office")
