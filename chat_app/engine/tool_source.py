@@ -4,8 +4,8 @@ A source only lists tools, each with the function that runs it. Approval, at-mos
 time limits and recording are applied to all of them in tool_call.py.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from chat_app.engine.guardrail import Guardrail
@@ -26,8 +26,8 @@ class ToolScope:
     guardrails: Callable[[Agent], Sequence[Guardrail]]
     """For a source that stores text, which must pass them first."""
     dry_run: bool = False
-    names_in_use: set[str] = field(default_factory=set)
-    """The agent's other tools so far, for a source that does not choose its tools' names."""
+    names_in_use: Collection[str] = ()
+    """Set by `list_all`: the agent's other tools, for a source that does not choose its tools' names."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,11 @@ class PythonTools:
 
 async def list_all(sources: Sequence[ToolSource], scope: ToolScope) -> list[ToolListing]:
     """In the order of `sources`, which is the order in which models are shown tools and prompts."""
-    scope.names_in_use.update((HAND_OFF, READ_MORE), scope.agent.tools)
-    scope.names_in_use.update(ask_tool(link.agent) for link in scope.agent.collaborators)
+    asks = (ask_tool(link.agent) for link in scope.agent.collaborators)
+    names = {HAND_OFF, READ_MORE, *asks, *scope.agent.tools}
+    scope = replace(scope, names_in_use=names)
     listings = []
     for source in sources:
         listings.append(await source.list_tools(scope))
-        scope.names_in_use.update(tool.name for tool in listings[-1].tools)
+        names.update(tool.name for tool in listings[-1].tools)
     return listings
