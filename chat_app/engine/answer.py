@@ -5,15 +5,8 @@ from dataclasses import dataclass
 from chat_app.engine.citations import Numbering
 from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.run import AgentRun, RunResult
-from chat_app.engine.steps import (
-    AgentStep,
-    Failure,
-    Source,
-    Status,
-    Step,
-    walk,
-)
-from chat_app.engine.transcript import Outcome, note
+from chat_app.engine.steps import AgentStep, Failure, Source, Status, Step, walk
+from chat_app.engine.transcript import CallResult, note
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.protocol import Message, Reply
 
@@ -23,8 +16,12 @@ class Draft:
     reply: Reply
     step: Step
     """The model call that wrote it, or the consultation that it is relayed from."""
-    relayed: Outcome | None = None
-    """The specialist's answer, under its own numbers."""
+    relayed: CallResult | None = None
+    """The specialist's answer, with its own citation numbers."""
+
+    @staticmethod
+    def relaying(run: AgentRun, answer: CallResult, step: AgentStep) -> "Draft":
+        return Draft(Reply(run.transcript.read(answer)["data"]["answer"]), step, answer)
 
 
 async def check_answer(run: AgentRun, draft: Draft, *, may_retry: bool) -> RunResult | list[Message]:

@@ -7,11 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from chat_app.engine.invocation import ToolInvocation
-from chat_app.engine.steps import (
-    CallStep,
-    Step,
-    ToolStep,
-)
+from chat_app.engine.steps import CallStep, Step, ToolStep
 from chat_app.engine.transcript import NO_RETRY, Write
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.tool import Tool

@@ -3,24 +3,18 @@
 import asyncio
 import json
 from collections.abc import Iterator, Sequence
+from typing import NoReturn
 
 from chat_app.engine import long_results
+from chat_app.engine.builtin_tools import builtin_tools
 from chat_app.engine.consultation import RunAgent, consult
 from chat_app.engine.interruption import attempted_writes
 from chat_app.engine.invocation import ToolInvocation
-from chat_app.engine.prompt import HAND_OFF, READ_MORE, offered_tools
+from chat_app.engine.prompt import offered_tools
 from chat_app.engine.run import AgentRun
-from chat_app.engine.steps import (
-    AgentStep,
-    CallStep,
-    Failure,
-    Step,
-    ToolStep,
-    card_of,
-    new_id,
-)
+from chat_app.engine.steps import AgentStep, CallStep, Failure, Step, ToolStep, card_of, new_id
 from chat_app.engine.tool_call import call_tool
-from chat_app.engine.transcript import Outcome, Pending
+from chat_app.engine.transcript import CallResult, PendingCall
 from chat_app.models.protocol import Message, Reply, ToolCall
 from chat_app.workspace.tools.context import ToolError
 
@@ -37,14 +31,14 @@ def request_calls(run: AgentRun, reply: Reply, asked_in: Step | None, keyword: s
         asked = [{"name": run.redactor(call.name), "arguments": None} for call in calls]
         asked_in.output = {"text": run.redactor(reply.text), "tool_calls": asked}
         run.context.host.report(asked_in)
-    run.transcript.pending = [Pending(call, _step_for(run, call, batch, keyword).id) for call in calls]
+    run.transcript.pending = [PendingCall(call, _step_for(run, call, batch, keyword).id) for call in calls]
     run.transcript.pending += _refused(run, excess, batch)
     # Providers refuse a history that holds broken JSON.
     kept = tuple(ToolCall(c.id, c.name, "{}") if c.parsed() is None else c for c in reply.calls)
     run.transcript.messages.append(Message("assistant", reply.text, kept, echo=reply.echo))
 
 
-def _refused(run: AgentRun, excess: Sequence[ToolCall], batch: str) -> Iterator[Pending]:
+def _refused(run: AgentRun, excess: Sequence[ToolCall], batch: str) -> Iterator[PendingCall]:
     """Each call past the limit gets an error. Those to one tool share a step, so that steps stay few."""
     message = run.context.say("turn.too_many_calls", limit=CALL_LIMIT, count=len(excess))
     steps: dict[str | None, Step] = {}
@@ -53,8 +47,8 @@ def _refused(run: AgentRun, excess: Sequence[ToolCall], batch: str) -> Iterator[
         if name not in steps:
             steps[name] = _step_for(run, call, batch)
             run.context.end(steps[name], "failed", Failure("too_many_calls", message))
-        outcome = Outcome.failure("too_many_calls", message, "Make it again in your next reply.")
-        yield Pending(call, steps[name].id, outcome=outcome)
+        outcome = CallResult.failure("too_many_calls", message, "Make it again in your next reply.")
+        yield PendingCall(call, steps[name].id, outcome=outcome)
 
 
 def _step_for(run: AgentRun, call: ToolCall, batch: str, keyword: str | None = None) -> CallStep:
@@ -70,7 +64,7 @@ def _step_for(run: AgentRun, call: ToolCall, batch: str, keyword: str | None = N
     return run.add_step(step)
 
 
-async def run_calls(run: AgentRun, run_agent: RunAgent) -> list[Pending] | None:
+async def run_calls(run: AgentRun, run_agent: RunAgent) -> list[PendingCall] | None:
     """The calls, once the model can read all their results; None while any waits for a person."""
     pending = run.transcript.pending
     started: list[tuple[ToolInvocation[CallStep], asyncio.Task[None]]] = []
@@ -89,7 +83,7 @@ async def run_calls(run: AgentRun, run_agent: RunAgent) -> list[Pending] | None:
     return pending
 
 
-def _result_text(run: AgentRun, call: Pending) -> str:
+def _result_text(run: AgentRun, call: PendingCall) -> str:
     """With it go the changes that a specialist may not mention, and any news from while it waited."""
     assert call.outcome
     text = long_results.fit(run, run.transcript.read(call.outcome))
@@ -120,30 +114,17 @@ async def _settle(
     try:
         if isinstance(step, AgentStep) and (link := run.links.get(name)):
             await consult(ToolInvocation(run, invocation.pending, step), link, run_agent)
-        elif isinstance(step, ToolStep) and (tool := run.tools.get(name)):
+        elif isinstance(step, ToolStep) and (tool := run.tools.get(name) or builtin_tools(run).get(name)):
             await call_tool(ToolInvocation(run, invocation.pending, step), tool)
         else:
-            await _call_own_tool(invocation)
+            await _refuse_unknown_tool(invocation)
     except ToolError as error:
         await invocation.fail(error.code, error.message, error.hint)
 
 
-async def _call_own_tool(invocation: ToolInvocation[CallStep]) -> None:
+async def _refuse_unknown_tool(invocation: ToolInvocation[CallStep]) -> NoReturn:
     run = invocation.run
+    invocation.show_arguments(await run.redactor.off_loop(invocation.pending.call.parsed()))
     offered = [tool.name for tool in offered_tools(run)]
-    if invocation.name not in offered:
-        invocation.show_arguments(await run.redactor.off_loop(invocation.pending.call.parsed()))
-        hint = f"You have: {', '.join(offered)}." if offered else "You have no tools."
-        raise ToolError(f"There is no tool named {invocation.name}.", "unknown_tool", hint)
-    arguments = await invocation.checked_arguments()
-    invocation.show_arguments(await run.redactor.off_loop(arguments))
-    if invocation.name == HAND_OFF.name:
-        invocation.only_text(arguments, "reason")
-        outcome = Outcome({"handed_off": True})
-    else:
-        assert invocation.name == READ_MORE.name
-        outcome = long_results.read_more(run, arguments)
-    if outcome.error:
-        raise ToolError(**outcome.error)
-    invocation.step.output = await run.redactor.off_loop(outcome.data)
-    invocation.succeed(outcome)
+    hint = f"You have: {', '.join(offered)}." if offered else "You have no tools."
+    raise ToolError(f"There is no tool named {invocation.name}.", "unknown_tool", hint)

@@ -4,15 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from chat_app.engine.long_results import as_text
-from chat_app.engine.steps import (
-    Failure,
-    ModelStep,
-    Step,
-    ToolStep,
-    find_steps,
-    walk,
-)
-from chat_app.engine.transcript import NO_RETRY, Checkpoint, Outcome, note
+from chat_app.engine.steps import Failure, ModelStep, Step, ToolStep, find_steps, walk
+from chat_app.engine.transcript import NO_RETRY, CallResult, Checkpoint, note
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Message
 from chat_app.text.catalogue import t
@@ -82,11 +75,11 @@ def _in_words(step: ToolStep, language: str, with_result: bool) -> str:
     return t("turn.write_done", language, action=action)
 
 
-def _outcome_of(step: Step | None, cause: Failure) -> Outcome:
+def _outcome_of(step: Step | None, cause: Failure) -> CallResult:
     if step and step.status == "completed":
-        return Outcome(step.output)
+        return CallResult(step.output)
     failure = (step and step.error) or cause
-    return Outcome.failure(
+    return CallResult.failure(
         failure.code, failure.message, NO_RETRY if failure.code == "outcome_unknown" else None
     )
 

@@ -8,12 +8,8 @@ from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.long_results import as_text
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import AgentRun
-from chat_app.engine.steps import (
-    CallStep,
-    Failure,
-    Status,
-)
-from chat_app.engine.transcript import Outcome, Pending
+from chat_app.engine.steps import CallStep, Failure, Status
+from chat_app.engine.transcript import CallResult, PendingCall
 from chat_app.workspace.tools.context import ToolError
 
 C = TypeVar("C", bound=CallStep, covariant=True)
@@ -29,7 +25,7 @@ _STATUS_OF: dict[str, Status] = {
 @dataclass(frozen=True)
 class ToolInvocation(Generic[C]):
     run: AgentRun
-    pending: Pending
+    pending: PendingCall
     step: C
 
     @property
@@ -37,7 +33,7 @@ class ToolInvocation(Generic[C]):
         return self.pending.call.name
 
     @property
-    def earlier(self) -> list[Pending]:
+    def earlier(self) -> list[PendingCall]:
         """The calls before it in the same reply."""
         return list(takewhile(lambda each: each is not self.pending, self.run.transcript.pending))
 
@@ -57,14 +53,6 @@ class ToolInvocation(Generic[C]):
             raise ToolError(verdict.refusal, "blocked", verdict.advice)
         return dict(verdict.value)
 
-    def only_text(self, arguments: dict[str, Any], name: str) -> str:
-        """The single argument of one of the engine's own tools."""
-        if list(arguments) != [name]:
-            raise ToolError(f"{self.name} takes `{name}`, and nothing else.", "invalid_fields")
-        if not isinstance(text := arguments[name], str) or not text.strip():
-            raise ToolError(f"`{name}` must be text, and not empty.", f"invalid_{name}")
-        return text
-
     def show_arguments(self, shown: Any) -> None:
         """Puts them in this step, and in the model step that asked for it, once no guardrail objects."""
         context, step = self.run.context, self.step
@@ -77,7 +65,7 @@ class ToolInvocation(Generic[C]):
             asked.output = asked.output | {"tool_calls": calls}
             context.host.report(asked)
 
-    async def checked_outcome(self, outcome: Outcome) -> Outcome:
+    async def checked_result(self, outcome: CallResult) -> CallResult:
         """The outcome as the `tool_output` guardrails leave it."""
         if not self.run.checks("tool_output"):
             return outcome
@@ -91,7 +79,7 @@ class ToolInvocation(Generic[C]):
         )
         verdict = await guard(self.run, "tool_output", subject, self.step)
         if verdict.refusal:
-            return Outcome.failure("blocked", verdict.refusal, "The call ran, but its result is withheld.")
+            return CallResult.failure("blocked", verdict.refusal, "The call ran, but its result is withheld.")
         if outcome.error:
             return replace(outcome, error=outcome.error | {"message": verdict.value})
         if outcome.kind == "passages":
@@ -99,7 +87,7 @@ class ToolInvocation(Generic[C]):
             return replace(outcome, sources=[replace(source, quote=quote) for source, quote in masked])
         return replace(outcome, data=verdict.value)
 
-    def succeed(self, outcome: Outcome) -> None:
+    def succeed(self, outcome: CallResult) -> None:
         self.pending.outcome = outcome
         if self.name not in self.run.transcript.succeeded:
             self.run.transcript.succeeded.append(self.name)
@@ -113,5 +101,5 @@ class ToolInvocation(Generic[C]):
             hint = f"{hint} {again}" if hint else again
         run.transcript.failures[self.signature] = code
         failure = Failure(code, await run.redactor.off_loop(message))
-        self.pending.outcome = Outcome.failure(code, message, hint)
+        self.pending.outcome = CallResult.failure(code, message, hint)
         run.context.end(self.step, _STATUS_OF.get(code, "failed"), failure)

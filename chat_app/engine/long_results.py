@@ -1,15 +1,16 @@
-"""A tool result too long for the window is cut, with a way to read on."""
+"""Cuts a tool result that is too long for the context window, and keeps the rest for `read_more`."""
 
 import json
 from typing import Any
 
-from chat_app.engine.prompt import READ_MORE
 from chat_app.engine.run import AgentRun
-from chat_app.engine.transcript import Outcome, Transcript
+from chat_app.engine.transcript import Transcript
 from chat_app.text.tokens import estimate_tokens
+from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.names import READ_MORE
 
 _MOST_TOKENS = 16_000
-_KEPT = 4
+_RESULTS_KEPT = 4
 
 
 def window_of(run: AgentRun) -> int | None:
@@ -21,10 +22,11 @@ def as_text(body: Any) -> str:
 
 
 def fit(run: AgentRun, body: dict[str, Any]) -> str:
+    """A result as JSON, cut to its first page if it is too long."""
     text = as_text(body)
-    if estimate_tokens(text) <= _room(run):
+    if estimate_tokens(text) <= _token_limit(run):
         return text
-    return cut(run.transcript, body, _room(run))
+    return cut(run.transcript, body, _token_limit(run))
 
 
 def cut(transcript: Transcript, body: dict[str, Any], tokens: int) -> str:
@@ -32,22 +34,21 @@ def cut(transcript: Transcript, body: dict[str, Any], tokens: int) -> str:
     name = str(max(map(int, kept), default=0) + 1)
     data = body.get("data", body)
     kept[name] = data if isinstance(data, str) else as_text(data)
-    for old in list(kept)[:-_KEPT]:
+    for old in list(kept)[:-_RESULTS_KEPT]:
         del kept[old]
     return as_text(_page(name, kept[name], 0, tokens))
 
 
-def read_more(run: AgentRun, arguments: dict[str, Any]) -> Outcome:
-    name, start = str(arguments.get("result")), arguments.get("start")
+def read_more(run: AgentRun, name: str, start: object) -> dict[str, Any]:
     if name not in run.transcript.long_results:
-        return Outcome.failure("invalid_result", "That result is no longer kept.", "Call its tool again.")
+        raise ToolError("That result is no longer kept.", "invalid_result", "Call its tool again.")
     if type(start) is not int or start < 0:
-        return Outcome.failure("invalid_start", "`start` must be a whole number, 0 or more.")
-    # Smaller than the room, so that the page's own wrapping does not get it cut again.
-    return Outcome(_page(name, run.transcript.long_results[name], start, _room(run) * 2 // 3))
+        raise ToolError("`start` must be a whole number, 0 or more.", "invalid_start")
+    # Below the limit, so that the JSON around the page does not get it cut again.
+    return _page(name, run.transcript.long_results[name], start, _token_limit(run) * 2 // 3)
 
 
-def _room(run: AgentRun) -> int:
+def _token_limit(run: AgentRun) -> int:
     return max(200, min(_MOST_TOKENS, (window_of(run) or 4 * _MOST_TOKENS) // 4))
 
 
@@ -56,5 +57,5 @@ def _page(name: str, whole: str, start: int, tokens: int) -> dict[str, Any]:
     page: dict[str, Any] = {"data": whole[start:end]}
     if end < len(whole):
         page["cut"] = f"Characters {start} to {end} of {len(whole)}."
-        page["read_on"] = {"tool": READ_MORE.name, "result": name, "start": end}
+        page["read_on"] = {"tool": READ_MORE, "result": name, "start": end}
     return page

@@ -9,19 +9,16 @@ from chat_app.engine.dispatch import request_calls, run_calls
 from chat_app.engine.earlier_messages import earlier_tokens, history_share
 from chat_app.engine.long_results import window_of
 from chat_app.engine.model_call import WINDOW_SHARE, ModelCall, ModelFailed
-from chat_app.engine.prompt import HAND_OFF, instruction_parts, offered_tools
+from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import AgentRun, RunResult
 from chat_app.engine.spending import OverBudget
-from chat_app.engine.steps import (
-    AgentStep,
-    Failure,
-    Step,
-)
+from chat_app.engine.steps import AgentStep, Failure, Step
 from chat_app.engine.token_counts import context_parts, message_tokens, request_tokens
-from chat_app.engine.transcript import Pending
+from chat_app.engine.transcript import PendingCall
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import tokens_for
 from chat_app.models.protocol import Message, Reply, Request
+from chat_app.workspace.tools.names import HAND_OFF
 
 
 async def run_agent(run: AgentRun) -> RunResult:
@@ -70,10 +67,10 @@ async def _loop(run: AgentRun) -> RunResult:
             correction, may_retry = delivered, False
 
 
-def _ends_with(run: AgentRun, settled: list[Pending]) -> RunResult | Draft | None:
+def _ends_with(run: AgentRun, settled: list[PendingCall]) -> RunResult | Draft | None:
     """A hand-off, or a relayed answer: results that need no further word from the model."""
     succeeded = [each.call.name for each in settled if each.outcome and not each.outcome.error]
-    if run.may_hand_off and HAND_OFF.name in succeeded:
+    if run.may_hand_off and HAND_OFF in succeeded:
         return RunResult("handed_off", run.context.say("turn.handed_off"))
     link, outcome = run.links.get(settled[0].call.name), settled[0].outcome
     alone = len(settled) == 1 and sum(step.kind == "agent" for step in run.steps) == 1
@@ -87,7 +84,7 @@ def _ends_with(run: AgentRun, settled: list[Pending]) -> RunResult | Draft | Non
     assert isinstance(step, AgentStep)
     step.relayed = True
     run.context.host.report(step)
-    return Draft(Reply(run.transcript.read(outcome)["data"]["answer"]), step, outcome)
+    return Draft.relaying(run, outcome, step)
 
 
 async def _list_tools(run: AgentRun) -> None:

@@ -10,13 +10,8 @@ from dataclasses import replace
 
 from chat_app.engine import interruption
 from chat_app.engine.long_results import as_text
-from chat_app.engine.steps import (
-    Failure,
-    Step,
-    ToolStep,
-    find_steps,
-)
-from chat_app.engine.transcript import Checkpoint, Outcome, Write
+from chat_app.engine.steps import Failure, Step, ToolStep, find_steps
+from chat_app.engine.transcript import CallResult, Checkpoint, Write
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import t
 
@@ -36,7 +31,7 @@ def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
             if step.approval and step.approval.state == "open" and not step.approval.approver:
                 step.approval, behind_one = replace(step.approval, outcome="withdrawn"), True
             elif behind_one and not step.approval:
-                call.outcome = Outcome.failure(failure.code, failure.message)
+                call.outcome = CallResult.failure(failure.code, failure.message)
             else:
                 continue
             interruption.mark_ended(step, failure)
@@ -81,7 +76,7 @@ def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
         if cards and (transcript := conversation.transcripts.get(key)):
             news = f"Calls that were waiting for approval now stand so: {as_text(cards)}"
             if key == turn.agent:
-                told = transcript.read(Outcome(turn.answer, kind="answer", sources=turn.sources))
+                told = transcript.read(CallResult(turn.answer, kind="answer", sources=turn.sources))
                 news += f" The person was told: {as_text(told['data'])}"
             transcript.news.append(news)
 

@@ -17,17 +17,9 @@ from chat_app.engine.guardrail import Guardrail, Matcher
 from chat_app.engine.host import Host
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.secrets import Secrets
+from chat_app.engine.specialist import Specialist
 from chat_app.engine.spending import Budget
-from chat_app.engine.steps import (
-    AgentStep,
-    Failure,
-    GuardrailStep,
-    S,
-    Source,
-    Status,
-    Step,
-    walk,
-)
+from chat_app.engine.steps import AgentStep, Failure, GuardrailStep, S, Source, Status, Step, walk
 from chat_app.engine.tool_source import ToolListing
 from chat_app.engine.transcript import Checkpoint, Transcript
 from chat_app.engine.turn import Turn
@@ -50,6 +42,8 @@ class RunConfig:
     """False in a rehearsal, where a writing tool must be stubbed or `local`."""
     user: Person | None = None
     """Whom tools take the speaker for, if not the turn's own person."""
+    specialists: Mapping[str, Specialist] = field(default_factory=dict)
+    """By agent id, those that answer in place of the local loop."""
 
 
 class TurnContext:

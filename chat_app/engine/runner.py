@@ -14,7 +14,6 @@ from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.host import NotSaved
 from chat_app.engine.long_results import as_text
 from chat_app.engine.loop import run_agent
-from chat_app.engine.prompt import HAND_OFF
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import AgentRun, RunResult, TurnContext
 from chat_app.engine.steps import Failure, Step, new_id
@@ -22,6 +21,7 @@ from chat_app.engine.transcript import not_a_note, note
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.protocol import Image, Message, Reply, ToolCall
 from chat_app.text.normalize import fold
+from chat_app.workspace.tools.names import HAND_OFF
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ async def run_turn(
 async def _hand_off(run: AgentRun) -> RunResult:
     reason = run.context.say("turn.person_at_cap")
     run.transcript.begin(note(reason))
-    call = ToolCall(new_id()[:9], HAND_OFF.name, as_text({"reason": reason}))
+    call = ToolCall(new_id()[:9], HAND_OFF, as_text({"reason": reason}))
     request_calls(run, Reply(calls=(call,)), None)
     return await run_agent(run)
 

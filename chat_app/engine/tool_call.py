@@ -11,17 +11,15 @@ from typing import Any, TypeVar
 from pydantic_core import to_jsonable_python
 
 from chat_app.engine.at_most_once import identical_writes, refuse_a_repeat
+from chat_app.engine.builtin_tools import BuiltinTool
 from chat_app.engine.data import Data
 from chat_app.engine.data_lock import DataConflict, LockingData, locked_on_first_use
 from chat_app.engine.invocation import ToolInvocation
 from chat_app.engine.long_results import as_text
 from chat_app.engine.model_call import paying_for_embeddings
 from chat_app.engine.redaction import Redactor
-from chat_app.engine.steps import (
-    ApprovalCard,
-    ToolStep,
-)
-from chat_app.engine.transcript import NO_RETRY, Outcome
+from chat_app.engine.steps import ApprovalCard, ToolStep
+from chat_app.engine.transcript import NO_RETRY, CallResult
 from chat_app.engine.turn import Passages
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.protocol import NESTING_LIMIT, is_plain_json
@@ -67,8 +65,9 @@ async def _run_if_cleared(
     try:
         outcome, shown = await run_tool(invocation, tool, arguments)
     except ToolError as error:
-        outcome, shown = Outcome.failure(error.code, error.message, error.hint), []
-    outcome = await invocation.checked_outcome(outcome)
+        outcome, shown = CallResult.failure(error.code, error.message, error.hint), []
+    if not isinstance(tool, BuiltinTool):
+        outcome = await invocation.checked_result(outcome)
     if outcome.error:
         step.output = None
         await invocation.fail(**outcome.error)
@@ -124,7 +123,7 @@ T = TypeVar("T")
 
 async def run_tool(
     invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]
-) -> tuple[Outcome, list[dict[str, Any]]]:
+) -> tuple[CallResult, list[dict[str, Any]]]:
     context, step = invocation.run.context, invocation.step
     if tool.name in context.config.stubs:
         step.stubbed = True
@@ -169,7 +168,7 @@ async def run_tool(
 
 async def _call(
     invocation: ToolInvocation[ToolStep], tool: Tool, data: Data, arguments: dict[str, Any]
-) -> tuple[Outcome, list[dict[str, Any]]]:
+) -> tuple[CallResult, list[dict[str, Any]]]:
     ctx = invocation.run.context.tool_context(invocation.step.id, data)
     if isinstance(data, LockingData):
         with suspendable_tasks() if tool.takes_context else nullcontext():
@@ -251,19 +250,19 @@ RESULT_LIMIT = 2_000_000
 """Characters of JSON in one tool result."""
 
 
-async def outcome_of(invocation: ToolInvocation[ToolStep], result: Any) -> Outcome:
+async def outcome_of(invocation: ToolInvocation[ToolStep], result: Any) -> CallResult:
     redactor = Redactor(invocation.run.context.secrets)
     if not isinstance(result, Passages):
-        return Outcome(await off_loop(result, _as_data, result, redactor))
+        return CallResult(await off_loop(result, _as_data, result, redactor))
     texts = await redactor.off_loop([[s.document, s.section, s.quote] for s in result.found])
     found = [
         replace(source, agent=invocation.run.agent.id, document=document, section=section, quote=quote)
         for source, (document, section, quote) in zip(result.found, texts, strict=True)
     ]
-    return Outcome(kind="passages", sources=found)
+    return CallResult(kind="passages", sources=found)
 
 
-async def shown_result(invocation: ToolInvocation[ToolStep], outcome: Outcome) -> Any:
+async def shown_result(invocation: ToolInvocation[ToolStep], outcome: CallResult) -> Any:
     if outcome.kind != "passages":
         return await invocation.run.redactor.off_loop(outcome.data)
     found = [{"document": s.document, "section": s.section, "text": s.quote} for s in outcome.sources]

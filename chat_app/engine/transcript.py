@@ -23,7 +23,7 @@ def not_a_note(text: str) -> str:
 
 
 @dataclass(slots=True)
-class Outcome:
+class CallResult:
     """How a call ended. Its sources are numbered only when it is read, so that timing cannot reorder them."""
 
     data: Any = None
@@ -32,19 +32,19 @@ class Outcome:
     sources: list[Source] = field(default_factory=list)
 
     @staticmethod
-    def failure(code: str, message: str, hint: str | None = None) -> "Outcome":
-        return Outcome(error={"code": code, "message": message} | ({"hint": hint} if hint else {}))
+    def failure(code: str, message: str, hint: str | None = None) -> "CallResult":
+        return CallResult(error={"code": code, "message": message} | ({"hint": hint} if hint else {}))
 
 
 @dataclass(slots=True)
-class Pending:
+class PendingCall:
     """A call in the model's last reply, until all of that reply's results are returned."""
 
     call: ToolCall
     step_id: str
     arguments: dict[str, Any] | None = None
     """As the guardrails left them: what an approval covers."""
-    outcome: Outcome | None = None
+    outcome: CallResult | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class Write:
 @dataclass(slots=True)
 class Transcript:
     messages: list[Message] = field(default_factory=list)
-    pending: list[Pending] = field(default_factory=list)
+    pending: list[PendingCall] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     """In these messages, [n] is `sources[n - 1]`."""
     result_steps: list[str] = field(default_factory=list)
@@ -90,7 +90,7 @@ class Transcript:
             self.sources.append(source)
         return self.sources.index(source) + 1
 
-    def read(self, outcome: Outcome) -> dict[str, Any]:
+    def read(self, outcome: CallResult) -> dict[str, Any]:
         """What the model is told of an outcome, with its sources under this transcript's numbers."""
         if outcome.error:
             return {"error": outcome.error}
@@ -111,7 +111,7 @@ class Transcript:
         answer = rewrite_marks(outcome.data, outcome.sources, dict(enumerate(numbers, 1)).get)
         return {"data": {"answer": answer, "sources": labels}}
 
-    def answer_call(self, pending: Pending, text: str) -> None:
+    def answer_call(self, pending: PendingCall, text: str) -> None:
         self.messages.append(Message("tool", text, call_id=pending.call.id, tool=pending.call.name))
         self.result_steps.append(pending.step_id)
 

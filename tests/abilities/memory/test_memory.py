@@ -2,6 +2,7 @@ import pytest
 
 from chat_app.abilities.memory import MOST_NOTES, notes_in
 from chat_app.desk.conversations import notes, threads
+from chat_app.desk.conversations.agent_factory import AgentFactory
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import notes as stored
@@ -26,7 +27,7 @@ def talk(desk, folder, monkeypatch):
 
     async def one_turn(*lines, person="ana", where=folder, **others):
         with FakeModel(lead=[*lines, says("Fine.")], **others) as model:
-            monkeypatch.setattr("chat_app.desk.conversations.agent_factory.AgentFactory.model", lambda *_: model)
+            monkeypatch.setattr(AgentFactory, "model", lambda *_: model)
             return await (await converse(desk, where, person=person)).ask("Hello"), model
 
     return one_turn
