@@ -6,7 +6,7 @@ from dataclasses import replace
 from chat_app.engine.earlier_messages import (
     DROPPED,
     SUMMARY,
-    history_share_left,
+    history_budget_left,
     opening,
     opening_of,
     shortened,
@@ -103,7 +103,7 @@ def _summary_request(run: AgentRun, old: list[Message], room: int) -> Request | 
     )
     size = (prompt + message_tokens(shortened(run.transcript.messages, 0))) * run.transcript.density
     needed = cost_of(rates, int(size), min(SHORTEST_REPLY, run.agent.limits.output_tokens))
-    usd = history_share_left(run, needed) * 3 / 5  # The rest is for the calls that read the summary.
+    usd = history_budget_left(run, needed) * 3 / 5  # The rest is for the calls that read the summary.
     most = min(max(_SHORTEST_SUMMARY, min(room // 6, 1500)), tokens_for(usd * 2 / 5, rates.output))
     readable = tokens_for(usd - cost_of(rates, estimate_tokens(_SUMMARISE), most), rates.input)
     if most < _SHORTEST_SUMMARY or readable < 3 * _SHORTEST_SUMMARY:

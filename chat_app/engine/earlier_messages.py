@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from types import SimpleNamespace
+from typing import Any
 
 from chat_app.engine.guardrail import Guardrail
-from chat_app.engine.run import AgentRun
+from chat_app.engine.run import AgentRun, TurnContext
+from chat_app.engine.spending import Claim, Grant, SpendLimit
 from chat_app.engine.token_counts import message_tokens
 from chat_app.engine.transcript import NOTE, note
 from chat_app.models.assumed_prices import counted_rates
-from chat_app.models.money import tokens_for
+from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, tokens_for
 from chat_app.models.protocol import Message
 
 SUMMARY = "Summary of the earlier conversation: "
@@ -54,17 +57,34 @@ def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
 
 def history_share(run: AgentRun) -> Decimal:
     """Dollars for the earlier conversation, over all of a turn's calls. The other half is for its work."""
-    context = run.context
-    return min([context.workspace.settings.limits.cost_usd, *context.host.cap_sizes()]) / 2
+    return min(limit.usd for limit in spend_limits(run.context)) / 2
 
 
-def history_share_left(run: AgentRun, needed: Decimal) -> Decimal:
+def spend_limits(context: TurnContext) -> list[SpendLimit]:
+    host: Any = context.host
+    return [context.budget, *(host.spend_limits() if hasattr(host, "spend_limits") else [_HostCaps(host)])]
+
+
+class _HostCaps:
+    def __init__(self, host: Any) -> None:
+        self.host = host
+        self.usd = min(host.cap_sizes(), default=Decimal("Infinity"))
+
+    async def reserve(self, claim: Claim) -> Any:
+        asked = SimpleNamespace(**vars(claim), least=claim.least(SHORTEST_REPLY_AT_A_CAP))
+        return await self.host.allow(claim.step.id, asked)
+
+    async def settle(self, claim: Claim, grant: Grant) -> None:
+        """The host settles when the step is reported."""
+
+
+def history_budget_left(run: AgentRun, needed: Decimal) -> Decimal:
     """It never reaches into what is `needed` for a short reply to the current question alone."""
     budget = run.context.budget
     return max(Decimal(0), min(history_share(run) - budget.spent_on_history, budget.left - needed))
 
 
-def say_shortened(run: AgentRun) -> None:
+def flag_shortened(run: AgentRun) -> None:
     if not any(step.kind == "guardrail" and step.name == "context" for step in run.steps):
         run.flag("context", run.context.say("turn.trimmed"), action="trim")
 
@@ -82,5 +102,5 @@ def checkable(run: AgentRun, history: list[Message], checks: Sequence[Guardrail]
         size -= message_tokens(history[start : start + 1])
         start += 1
     if start:
-        say_shortened(run)
+        flag_shortened(run)
     return history[start:]

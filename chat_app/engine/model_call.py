@@ -1,36 +1,40 @@
-"""Calling a model: retries, fallbacks, and a costed step for each call."""
+"""Calling a model: fallbacks, retries, and a step with a cost for each call."""
 
 import asyncio
 import random
 import sys
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from chat_app.engine.earlier_messages import earlier_tokens, history_share_left, say_shortened, shortened
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
+
+from chat_app.engine.earlier_messages import (
+    earlier_tokens,
+    flag_shortened,
+    history_budget_left,
+    shortened,
+    spend_limits,
+)
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import AgentRun
-from chat_app.engine.spending import Claim, Grant, OverBudget
-from chat_app.engine.steps import (
-    Failure,
-    ModelStep,
-    Step,
-    new_id,
-)
+from chat_app.engine.spending import Claim, Grant, OverBudget, embedding_claim, reservation
+from chat_app.engine.steps import Failure, ModelStep, Step
 from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.token_counts import message_sizes, request_tokens
 from chat_app.models.assumed_prices import counted_rates
-from chat_app.models.charging import charge_of
+from chat_app.models.charging import charge_of, charge_of_failure
 from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall
-from chat_app.models.money import SHORTEST_REPLY, SHORTEST_REPLY_AT_A_CAP, Rates, cost_of, tokens_for
+from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, tokens_for
 from chat_app.models.protocol import Model, ModelError, Reply, Request
 
-_LONGEST_WAIT = 30.0
 WINDOW_SHARE = 0.75
-"""The rest of a window is for the reply, and for the error in our estimate."""
+"""How much of a context window a request may fill. The rest is for the reply and our estimate's error."""
+_MAX_RETRY_AFTER_SECONDS = 30.0
+_BACKOFF = wait_exponential(multiplier=0.5, max=8)
 
 
 class ModelFailed(Exception):
@@ -53,199 +57,204 @@ class ModelCall:
     earlier_limit: int = sys.maxsize
     """The most tokens of the earlier conversation to send."""
     sent: Request = field(init=False)
-    """The request as it was last sent, shortened to what could be afforded."""
+    """The request as it was last sent, shortened to fit the spending limits."""
+    _sent_tokens: int = field(init=False, default=0)
 
     def __post_init__(self) -> None:
         self.sent = self.request
 
     async def make(self) -> tuple[Reply, ModelStep]:
-        """The step has ended, but shows no text: whoever checks the text puts it there."""
+        """The step has ended, but holds no text yet: the caller adds that once guardrails have passed it."""
         run = self.run
         names = [self.model_name] if self.model_name else [None, *run.agent.fallback_models]
-        first: tuple[str, ModelError] | None = None
+        failures: list[tuple[str, ModelError]] = []
         for name in names:
             model = run.context.host.model(run.agent, name)
             try:
-                return await self._try(model, first[0] if first else None)
+                reply, step = await self._call_with_retries(model, failures[0][0] if failures else None)
             except ModelError as error:
-                first = first or (model.name, error)
+                failures.append((model.name, error))
                 if error.code == "off_script":
                     break
-        assert first
-        name, cause = first
+            else:
+                return replace(reply, text=await Redactor(run.context.secrets).off_loop(reply.text)), step
+        name, cause = failures[0]
         raise ModelFailed(Failure(cause.code, run.context.say(f"turn.model_{cause.code}", model=name)))
 
-    async def _try(self, model: Model, fallback_for: str | None) -> tuple[Reply, ModelStep]:
-        attempts = iter(range(1, self.run.context.config.retries + 2))
-        while True:
-            try:
-                return await self._step(model, fallback_for, attempts)
-            except _TryAgain as again:
-                await asyncio.sleep(again.seconds)
-
-    async def _step(
-        self, model: Model, fallback_for: str | None, attempts: Iterator[int]
-    ) -> tuple[Reply, ModelStep]:
-        """Attempts that the provider turned away share a step; one that it may bill has its own."""
-        run, context, budget = self.run, self.run.context, self.run.context.budget
-        rates = counted_rates(model, request_tokens(self.request))
-        prompt = None
-        if self.request.purpose == "answer":
-            if run.transcript.decisions == 1:
-                prompt = await run.redactor.off_loop(self.request.instructions)
-            rates = replace(rates, input=rates.input * Decimal(f"{run.transcript.density:.2f}"))
-        earlier = self._earlier_room(model, rates, fallback=bool(fallback_for))
-        # Counted before any wait, so that specialists who run together cannot each take the same share.
-        on_history = cost_of(rates, earlier_tokens(self._with(earlier).messages))
-        budget.spent_on_history += on_history
-        reserved = Grant(Decimal(0))
+    async def _call_with_retries(self, model: Model, fallback_for: str | None) -> tuple[Reply, ModelStep]:
+        """Attempts that the provider turned away share a step; one that it may bill ends its step."""
+        attempts = AsyncRetrying(
+            retry=retry_if_exception(_is_retryable),
+            stop=stop_after_attempt(self.run.context.config.retries + 1),
+            wait=_retry_delay,
+            reraise=True,
+        )
         step: ModelStep | None = None
+        async with AsyncExitStack() as open_step:
+            async for attempt in attempts:
+                with attempt:
+                    step = step or await open_step.enter_async_context(self._paid_step(model, fallback_for))
+                    step.attempt = attempt.retry_state.attempt_number
+                    try:
+                        return await self._send(model, step), step
+                    except ModelError as error:
+                        if error.partial:
+                            self._fail(step, error)
+                            await open_step.aclose()
+                            step = None
+                        raise
+        raise AssertionError("The last attempt returns or raises.")
+
+    @asynccontextmanager
+    async def _paid_step(self, model: Model, fallback_for: str | None) -> AsyncIterator[ModelStep]:
+        """A stored, running step with money reserved for it. Sets `sent` to what that money buys."""
+        run, request, budget = self.run, self.request, self.run.context.budget
+        step = ModelStep(model.name, run.agent.id, purpose=request.purpose, fallback_for=fallback_for)
+        if request.purpose == "answer" and run.transcript.decisions == 1:
+            step.prompt = await run.redactor.off_loop(request.instructions)
+        claim, history_tokens = self._claim(model, step)
+        # Counted before any wait, so that specialists who run together cannot each take the same share.
+        history_estimate = cost_of(claim.rates, earlier_tokens(self._with_history(history_tokens).messages))
+        budget.spent_on_history += history_estimate
         try:
-            most = cost_of(rates, request_tokens(self._with(earlier)), self.request.output_tokens)
-            reserved = await budget.reserve(self._claim(rates, SHORTEST_REPLY, most), self.request.purpose)
-            step_id, claim = new_id(), self._claim(rates, SHORTEST_REPLY_AT_A_CAP, reserved.usd)
-            try:
-                granted = await context.host.allow(step_id, claim)
-            except OverBudget as over:
-                raise budget.refused(claim, over) from None
-            limited_by = granted.limited_by or reserved.limited_by
-            self.sent = self._within(granted.usd, rates, earlier) if limited_by else self._with(earlier)
-            size = request_tokens(self.sent)
-            step = ModelStep(model.name, run.agent.id, id=step_id, fallback_for=fallback_for, prompt=prompt)
-            self._open(model, step, size)
-            await context.host.stored()
-            reply = await self._attempts(model, step, size, attempts)
-            if reply.cut_off and limited_by and self.sent.output_tokens < self.request.output_tokens:
-                budget.refused(claim, limited_by)
-            return reply, step
+            async with reservation(spend_limits(run.context), claim) as grant:
+                self.sent = self._fitted(claim, grant, history_tokens)
+                self._sent_tokens = request_tokens(self.sent)
+                await self._start(model, step)
+                try:
+                    yield step
+                except ModelError as error:
+                    self._fail(step, error)
+                    raise
+                if step.cut_off and self.sent.output_tokens < request.output_tokens:
+                    budget.exhausted = grant.limited_by
+        except OverBudget as over:
+            if not claim.optional:
+                budget.exhausted = over
+            raise
         finally:
-            budget.settle(reserved.usd, step.counted_usd if step else Decimal(0))
-            budget.spent_on_history += (self._history_cost(step) if step else 0) - on_history
+            budget.spent_on_history += self._history_cost(step) - history_estimate
 
-    def _earlier_room(self, model: Model, rates: Rates, *, fallback: bool) -> int:
-        """Half of what is left for the earlier conversation, so that there is some for every later call."""
-        usd = history_share_left(self.run, self._least(rates, SHORTEST_REPLY)) / 2
-        room = min(self.earlier_limit, tokens_for(usd, rates.input))
-        if fallback and model.window:
-            return min(room, int(model.window * WINDOW_SHARE) - request_tokens(self._with(0)))
-        return room
+    def _claim(self, model: Model, step: ModelStep) -> tuple[Claim, int]:
+        """What to reserve, and how many tokens of the earlier conversation that includes."""
+        request = self.request
+        rates = self._rates(model)
+        shortest = request_tokens(self._with_history(0))
+        needed = cost_of(rates, shortest, min(SHORTEST_REPLY, request.output_tokens))
+        # Only half of what is left for history, so that there is some for every later call.
+        affordable = tokens_for(history_budget_left(self.run, needed) / 2, rates.input)
+        history_tokens = min(self.earlier_limit, affordable)
+        if step.fallback_for and model.window:
+            history_tokens = min(history_tokens, int(model.window * WINDOW_SHARE) - shortest)
+        most = cost_of(rates, request_tokens(self._with_history(history_tokens)), request.output_tokens)
+        priced, optional = model.rates(shortest) is not None, request.purpose == "summary"
+        return Claim(step, rates, shortest, request.output_tokens, most, priced, optional), history_tokens
 
-    def _with(self, earlier: int) -> Request:
-        return replace(self.request, messages=shortened(self.request.messages, earlier))
+    def _rates(self, model: Model) -> Rates:
+        """Per estimated token: the provider's last count shows how far our estimate falls short."""
+        rates = counted_rates(model, request_tokens(self.request))
+        if self.request.purpose != "answer":
+            return rates
+        return replace(rates, input=rates.input * Decimal(f"{self.run.transcript.density:.2f}"))
 
-    def _least(self, rates: Rates, reply_tokens: int) -> Decimal:
-        return cost_of(rates, request_tokens(self._with(0)), min(reply_tokens, self.request.output_tokens))
+    def _with_history(self, tokens: int) -> Request:
+        return replace(self.request, messages=shortened(self.request.messages, tokens))
 
-    def _claim(self, rates: Rates, shortest_reply: int, most: Decimal) -> Claim:
-        if self.request.purpose == "summary":
-            return Claim(most, most, optional=True)
-        return Claim(self._least(rates, shortest_reply), most)
-
-    def _within(self, usd: Decimal, rates: Rates, earlier: int) -> Request:
-        """A long reply gives way first, then the earlier conversation, and then a short reply."""
-        spare = usd - self._least(rates, SHORTEST_REPLY)
-        request = self._with(min(earlier, tokens_for(spare, rates.input)))
-        affordable = tokens_for(usd - cost_of(rates, request_tokens(request)), rates.output)
-        return replace(request, output_tokens=min(request.output_tokens, affordable))
+    def _fitted(self, claim: Claim, grant: Grant, history_tokens: int) -> Request:
+        """To fit a grant, cuts the reply to SHORTEST_REPLY, then the history, then the reply again."""
+        if not grant.limited_by:
+            return self._with_history(history_tokens)
+        affordable = tokens_for(grant.usd - claim.least(SHORTEST_REPLY), claim.rates.input)
+        request = self._with_history(min(history_tokens, affordable))
+        return replace(request, output_tokens=claim.output_tokens_within(grant.usd, request_tokens(request)))
 
     def _history_cost(self, step: Step) -> Decimal:
         """The part of the call's cost that was for the earlier conversation, after any cache discount."""
         if self.sent.purpose == "summary" or not step.charge:
             return step.counted_usd
-        written = sum(line.usd or 0 for line in step.charge.lines if line.kind == "output")
-        return (step.counted_usd - written) * earlier_tokens(self.sent.messages) / request_tokens(self.sent)
+        output_usd = sum(line.usd or 0 for line in step.charge.lines if line.kind == "output")
+        return (step.counted_usd - output_usd) * earlier_tokens(self.sent.messages) / self._sent_tokens
 
-    async def _attempts(self, model: Model, step: ModelStep, size: int, attempts: Iterator[int]) -> Reply:
-        run, context = self.run, self.run.context
-        while True:
-            attempt = step.attempt = next(attempts)
-            try:
-                return await self._attempt(model, step, size)
-            except ModelError as error:
-                wait = _wait_after(error, attempt) if attempt <= context.config.retries else None
-                if wait is None or error.partial:
-                    context.end(step, "failed", Failure(error.code, run.redactor(error.detail)))
-                    raise error if wait is None else _TryAgain(wait) from None
-            await asyncio.sleep(wait)
-
-    def _open(self, model: Model, step: ModelStep, size: int) -> None:
-        run, context, request = self.run, self.run.context, self.sent
-        if request.messages is not self.request.messages:
-            say_shortened(run)
-        run.add_step(step, self.parent)
-        step.purpose = request.purpose
-        if self.context:
-            step.context = self.context | message_sizes(request.messages)
-        # Stored first, with what it costs to send: if the process dies now, the call is still on the bill.
-        step.charge = charge_of(model, Reply(), size)
-        context.host.report(step)
-
-    async def _attempt(self, model: Model, step: ModelStep, size: int) -> Reply:
+    async def _start(self, model: Model, step: ModelStep) -> None:
         run = self.run
-        stream_filter = StreamFilter(run) if self.request.purpose == "answer" else None
+        if self.sent.messages is not self.request.messages:
+            flag_shortened(run)
+        run.add_step(step, self.parent)
+        if self.context:
+            step.context = self.context | message_sizes(self.sent.messages)
+        # Stored first, with the cost of its input: if the process dies now, the call is still billed.
+        step.charge = charge_of(model, Reply(), self._sent_tokens)
+        run.context.host.report(step)
+        await run.context.host.stored()
+
+    async def _send(self, model: Model, step: ModelStep) -> Reply:
+        """One attempt. However it ends, `step.charge` is what the provider may bill for it."""
+        run, size = self.run, self._sent_tokens
+        stream = StreamFilter(run) if self.request.purpose == "answer" else None
         try:
             with paying_for_embeddings(run, self.parent, waits=False):
-                reply = await model.reply(self.sent, stream_filter.feed if stream_filter else lambda _: None)
+                reply = await model.reply(self.sent, stream.feed if stream else lambda _: None)
         except asyncio.CancelledError:
-            step.charge = charge_of(model, Reply(stream_filter.arrived if stream_filter else ""), size)
-            step.output = {
-                "text": run.redactor(stream_filter.text()) if stream_filter else "",
-                "tool_calls": [],
-            }
+            step.charge = charge_of(model, Reply(stream.arrived if stream else ""), size)
+            step.output = {"text": run.redactor(stream.text()) if stream else "", "tool_calls": []}
             raise
         except Exception as crash:
             error = crash if isinstance(crash, ModelError) else ModelError("provider_error", "See the log.")
             if error is not crash:
                 run.context.log_crash(f"The model {model.name}")
-            step.charge = charge_of(model, error.partial, size, whole=False) if error.partial else None
-            if stream_filter and error.partial:
-                step.output = {"text": run.redactor(stream_filter.text()), "tool_calls": []}
-            if stream_filter:
-                stream_filter.take_back()
+            step.charge = charge_of_failure(model, error, size)
+            if stream and error.partial:
+                step.output = {"text": run.redactor(stream.text()), "tool_calls": []}
+            if stream:
+                stream.take_back()
             raise error from None
-        if stream_filter and reply.calls:
-            stream_filter.take_back()
+        if stream and reply.calls:
+            stream.take_back()
         step.charge = charge_of(model, reply, size)
         step.output = {"text": "", "tool_calls": []}
         step.source, step.cut_off = reply.source, reply.cut_off
         run.context.end(step, "completed")
-        return replace(reply, text=await Redactor(run.context.secrets).off_loop(reply.text))
+        return reply
+
+    def _fail(self, step: ModelStep, error: ModelError) -> None:
+        self.run.context.end(step, "failed", Failure(error.code, self.run.redactor(error.detail)))
 
 
-class _TryAgain(Exception):
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+def _is_retryable(error: BaseException) -> bool:
+    if not isinstance(error, ModelError):
+        return False
+    return error.retryable and (error.retry_after or 0) <= _MAX_RETRY_AFTER_SECONDS
 
 
-def _wait_after(error: ModelError, attempt: int) -> float | None:
-    if not error.retryable or (error.retry_after or 0) > _LONGEST_WAIT:
-        return None
-    if error.retry_after is not None:
+def _retry_delay(state: RetryCallState) -> float:
+    """The provider's Retry-After, or else exponential backoff with jitter."""
+    error = state.outcome and state.outcome.exception()
+    if isinstance(error, ModelError) and error.retry_after is not None:
         return error.retry_after
-    return float(min(0.25 * 2**attempt, 8) * random.uniform(0.75, 1))
+    return _BACKOFF(state) * random.uniform(0.75, 1)
 
 
 @contextmanager
 def paying_for_embeddings(run: AgentRun, parent: Step | None, *, waits: bool = True) -> Iterator[None]:
-    """Inside a model call they must not wait for money, as that call may be the one that holds it."""
-    before = TURN_PAYER.set(partial(_embedding_step, run, parent, waits))
+    """Bills embeddings made in the block to the turn.
+
+    Inside a model call they must not wait for money, since that call may be the one that holds it.
+    """
+    token = TURN_PAYER.set(partial(_embedding_step, run, parent, waits))
     try:
         yield
     finally:
-        TURN_PAYER.reset(before)
+        TURN_PAYER.reset(token)
 
 
 @asynccontextmanager
 async def _embedding_step(
     run: AgentRun, parent: Step | None, waits: bool, call: EmbeddingCall
 ) -> AsyncIterator[None]:
-    context, step_id = run.context, new_id()
-    claim = Claim(call.estimated_usd, call.estimated_usd, optional=True, waits=waits)
-    reserved = await context.budget.reserve(claim, "embedding")
-    step: Step | None = None
-    try:
-        await context.host.allow(step_id, claim)
-        step = run.add_step(ModelStep(call.model, run.agent.id, id=step_id, purpose="embedding"), parent)
+    context = run.context
+    claim = embedding_claim(call, run.agent.id, optional=True, waits=waits)
+    async with reservation(spend_limits(context), claim):
+        step = run.add_step(claim.step, parent)
         step.charge = call.charge()
         context.host.report(step)
         try:
@@ -259,5 +268,3 @@ async def _embedding_step(
             raise
         step.charge = call.charge()
         context.end(step, "completed")
-    finally:
-        context.budget.settle(reserved.usd, step.counted_usd if step else Decimal(0))

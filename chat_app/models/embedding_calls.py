@@ -21,6 +21,10 @@ class EmbeddingCall:
     """The provider's count, once it has answered."""
 
     @property
+    def counted_rates(self) -> Rates:
+        return self.rates or assumed_rates(self.model, embedding=True)
+
+    @property
     def estimated_usd(self) -> Decimal:
         return cost_of(self.rates or assumed_rates(self.model, embedding=True), self.tokens)
 

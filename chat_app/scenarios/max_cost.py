@@ -1,16 +1,16 @@
-"""--max-cost: one purse for every model call of a run, however many are under way."""
+"""One spending limit over all the model calls of a scenario run: --max-cost, or the workspace's caps."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from chat_app.engine.spending import Claim, Grant, InMemoryLimit, OverBudget, SpendLimit, reservation
+from chat_app.engine.steps import ModelStep
 from chat_app.engine.token_counts import request_tokens
-from chat_app.models.money import Usage, charge_for, plain
+from chat_app.models.assumed_prices import counted_rates
+from chat_app.models.charging import charge_of, charge_of_failure
+from chat_app.models.money import cost_of, plain
 from chat_app.models.protocol import Model, ModelError, Reply, Request
-from chat_app.text.tokens import estimate_tokens
-
-_MILLION = 1_000_000
 
 
 class CapReached(ModelError):
@@ -18,54 +18,68 @@ class CapReached(ModelError):
         super().__init__("no_credit", detail, partial=partial)
 
 
+class MaxCost(InMemoryLimit):
+    """The last call gets whatever output is left. Once a call is refused or cut off, all are refused."""
+
+    shortest_reply = 1
+
+    async def reserve(self, claim: Claim) -> Grant:
+        if not claim.priced:
+            name = claim.step.name
+            raise CapReached(f"--max-cost cannot hold {name}, which has no price. Add it to `prices`.")
+        try:
+            return await super().reserve(claim)
+        except OverBudget as over:
+            self.exhausted = over
+            raise
+
+    async def settle(self, claim: Claim, grant: Grant) -> None:
+        if claim.step.cut_off and grant.limited_by:
+            self.exhausted = grant.limited_by
+        await super().settle(claim, grant)
+
+    def _out_of_money(self) -> OverBudget:
+        return OverBudget(f"The run reached its --max-cost of ${plain(self.usd)}.")
+
+
 class RunBudget:
-    def __init__(self, cap: Decimal) -> None:
-        self.cap = cap
-        self.spent = Decimal(0)
+    """Makes a run's model calls within a limit, and remembers when that has run out."""
+
+    def __init__(self, limit: SpendLimit | Decimal, *, counts_simulated: bool = True) -> None:
         self.empty = False
-        self._held = Decimal(0)
-        self._settled = asyncio.Event()
+        self._why_empty = ""
+        self._limit = MaxCost(limit) if isinstance(limit, Decimal) else limit
+        self._counts_simulated = counts_simulated
 
     @property
     def why_empty(self) -> str:
-        return f"The run reached its --max-cost of ${plain(self.cap)}."
+        return self._why_empty
 
     async def pay_for(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
-        """Holds the most that the call can cost. The last one gets only the output that is left."""
-        sent = request_tokens(request)
-        rates = model.rates(sent)
-        if rates is None:
-            raise CapReached(f"--max-cost cannot hold {model.name}, which has no price. Add it to `prices`.")
-        reading = sent * rates.input / _MILLION
-        most = reading + request.output_tokens * rates.output / _MILLION
-        while self._held and self.spent + self._held + most > self.cap:
-            self._settled.clear()
-            await self._settled.wait()
-        left = self.cap - self.spent
-        allowed = request.output_tokens
-        if most > left:
-            allowed = int((left - reading) * _MILLION / rates.output) if rates.output else 0
-        if allowed < 1 or self.empty:
-            raise self._run_out()
-
-        self._held += most
-        reply: Reply | None = None
+        """The model's reply. Raises CapReached if the limit refuses the call, or cuts its reply off."""
+        if model.simulated_as and not self._counts_simulated:
+            return await model.reply(request, on_text)
+        size, step = request_tokens(request), ModelStep(model.name, request.agent)
+        rates = counted_rates(model, size)
+        most = cost_of(rates, size, request.output_tokens)
+        claim = Claim(step, rates, size, request.output_tokens, most, priced=model.rates(size) is not None)
         try:
-            reply = await model.reply(replace(request, output_tokens=allowed), on_text)
-        except ModelError as error:
-            reply = error.partial
-            raise
-        finally:
-            if reply:
-                written = reply.text + "".join(call.arguments for call in reply.calls)
-                usage = reply.usage or Usage(sent, estimate_tokens(written))
-                self.spent += charge_for(usage, rates).usd or 0
-            self._held -= most
-            self._settled.set()
-        if reply.cut_off and allowed < request.output_tokens:
-            raise self._run_out(reply)
+            async with reservation([self._limit], claim) as grant:
+                request = replace(request, output_tokens=claim.output_tokens_within(grant.usd, size))
+                step.status, step.charge = "cancelled", charge_of(model, Reply(), size)
+                try:
+                    reply = await model.reply(request, on_text)
+                except ModelError as error:
+                    step.status, step.charge = "failed", charge_of_failure(model, error, size)
+                    raise
+                step.status, step.cut_off = "completed", reply.cut_off
+                step.charge = charge_of(model, reply, size)
+        except OverBudget as over:
+            raise self._run_out(over) from None
+        if reply.cut_off and grant.limited_by:
+            raise self._run_out(grant.limited_by, reply)
         return reply
 
-    def _run_out(self, partial: Reply | None = None) -> CapReached:
-        self.empty = True
+    def _run_out(self, over: OverBudget, partial: Reply | None = None) -> CapReached:
+        self.empty, self._why_empty = True, str(over)
         return CapReached(self.why_empty, partial)

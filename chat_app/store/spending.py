@@ -1,6 +1,6 @@
 """What was spent, and what is about to be. It holds no text, and outlives deleted conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 
@@ -22,7 +22,7 @@ from sqlalchemy import (
     select,
 )
 
-from chat_app.engine.steps import Step
+from chat_app.engine.steps import ModelStep, Step
 from chat_app.engine.turn import Turn
 from chat_app.store.base import metadata, upsert
 from chat_app.store.turns import turns
@@ -99,8 +99,11 @@ def _nano(usd: Decimal) -> int:
     return int((usd / NANO).to_integral_value(ROUND_CEILING))
 
 
-def record(connection: Connection, turn: Turn, ended: Sequence[Step]) -> None:
-    """`ended` holds model steps."""
+def record(connection: Connection, turn: Turn, steps: Iterable[Step], *, dry_run: bool = False) -> None:
+    """Enters the model calls among `steps` in the ledger, once each. A dry run's only if they cost money."""
+    calls = [step for step in steps if isinstance(step, ModelStep)]
+    if dry_run:
+        calls = [call for call in calls if call.totals.cost_basis != "simulated" and not call.source]
     rows = [
         {
             "step_id": step.id,
@@ -120,7 +123,7 @@ def record(connection: Connection, turn: Turn, ended: Sequence[Step]) -> None:
             "assumed_nano_usd": _nano(step.counted_usd) if totals.cost_usd is None else None,
             "guest": turn.person.guest,
         }
-        for step, totals in ((step, step.totals) for step in ended)
+        for step, totals in ((step, step.totals) for step in calls)
     ]
     upsert(connection, charges, rows)
 
@@ -156,6 +159,7 @@ def last_refused(connection: Connection, who: Spenders, since: float) -> Decimal
 
 
 def release(connection: Connection, step_ids: Sequence[str]) -> None:
+    step_ids = [step_ids] if isinstance(step_ids, str) else step_ids
     connection.execute(delete(reservations).where(reservations.c.step_id.in_(step_ids)))
 
 

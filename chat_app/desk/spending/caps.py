@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
-from chat_app.engine.spending import Claim, Grant, OverBudget
+from chat_app.engine.spending import Grant, OverBudget
 from chat_app.engine.turn import Turn
 from chat_app.models.money import plain
 from chat_app.store import spending, workspaces
@@ -27,6 +27,14 @@ if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
 
 _RETRY_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Claim:
+    least: Decimal
+    most: Decimal
+    optional: bool = False
+    waits: bool = True
 
 
 @dataclass(frozen=True)

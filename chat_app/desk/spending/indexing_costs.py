@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError
 from chat_app.desk.spending import caps
-from chat_app.engine.spending import Claim
+from chat_app.desk.spending.caps import Claim
 from chat_app.engine.steps import (
     ModelStep,
 )

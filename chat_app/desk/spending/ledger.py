@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 
 from chat_app.desk import access
 from chat_app.desk.spending import caps
-from chat_app.engine.spending import Claim
+from chat_app.desk.spending.caps import Claim
 from chat_app.engine.steps import (
     ModelStep,
     Step,
