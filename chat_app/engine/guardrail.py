@@ -1,14 +1,15 @@
-"""What the engine asks of a guardrail. The kinds themselves are in `abilities.guardrails`."""
+"""What the engine asks of a guardrail. The kinds themselves are in `abilities.guardrails.kinds`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from chat_app.engine.steps import Source
 from chat_app.engine.worker_threads import off_loop
-from chat_app.workspace.definitions import GuardrailSpec, Point
+from chat_app.workspace.definitions import Action, Agent, GuardrailSpec, Point
 from chat_app.workspace.tools.context import Context
+from chat_app.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,20 @@ class Finding:
 
 
 class Guardrail(ABC):
-    def __init__(self, spec: GuardrailSpec) -> None:
+    reads_data: ClassVar[bool] = False
+    """Whether the check needs the workspace's data in `evidence.ctx.data`, which is otherwise empty."""
+
+    def __init__(self, spec: GuardrailSpec, workspace: Workspace, agent: Agent) -> None:
         self.spec = spec
+
+    def enforced(self, *points: Point) -> bool:
+        """Whether it can change or stop a text at one of these points (by default, any)."""
+        return self.spec.action != "warn" and (not points or any(point in self.spec.at for point in points))
+
+    def action_on_objection(self, *, has_mask: bool, may_retry: bool = False) -> Action:
+        """What happens to a text that it objects to: its action, or `block` where that cannot be done."""
+        possible = {"mask": has_mask, "retry": may_retry}.get(self.spec.action, True)
+        return self.spec.action if possible else "block"
 
     @abstractmethod
     async def check(self, text: str, evidence: Evidence) -> Finding | None:
@@ -52,13 +65,13 @@ class Guardrail(ABC):
 
 
 class RuleCheck(Guardrail):
-    """A check that only computes, and so must leave the event loop for a long text."""
+    """A check that needs only the CPU. For a long text it runs in a worker thread."""
 
     async def check(self, text: str, evidence: Evidence) -> Finding | None:
         return await off_loop(self.reads(text, evidence), self.find, text, evidence)
 
     def reads(self, text: str, evidence: Evidence) -> object:
-        """All that `find` takes longer for."""
+        """Everything that `find` reads, whose size decides whether it gets a thread."""
         return text
 
     @abstractmethod
@@ -67,6 +80,8 @@ class RuleCheck(Guardrail):
 
 class Matcher(RuleCheck):
     """A check for pieces of text, which can run on a stream and mask what a step shows."""
+
+    masks_approval_cards: ClassVar[bool] = True
 
     @abstractmethod
     def mask(self, text: str) -> str:

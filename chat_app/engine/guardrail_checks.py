@@ -14,12 +14,7 @@ from chat_app.engine.model_call import ModelCall, ModelFailed
 from chat_app.engine.redaction import map_text, masked_by
 from chat_app.engine.run import AgentRun
 from chat_app.engine.spending import OverBudget
-from chat_app.engine.steps import (
-    Failure,
-    GuardrailStep,
-    Step,
-    new_id,
-)
+from chat_app.engine.steps import Failure, GuardrailStep, Step, new_id
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.protocol import Message, Request
 from chat_app.workspace.definitions import Point
@@ -49,20 +44,18 @@ async def guard(
     """`value` is text at `input` and `output`, and any JSON value around a tool."""
     for guardrail in run.checks(at) if checks is None else checks:
         check = _Check(run, guardrail, at, parent)
-        action: str = guardrail.spec.action
         failure = None
+        action: str = "pass"
         try:
             async with asyncio.timeout(guardrail.spec.timeout):
                 finding, masked = await check.examine(value)
+            if finding and not finding.passed:
+                action = guardrail.action_on_objection(has_mask=masked is not None, may_retry=may_retry)
         except Exception as error:
             if not isinstance(error, TimeoutError | ModelFailed | OverBudget):
                 run.context.log_crash(f"The guardrail {guardrail.spec.kind}")
             failure = Failure("check_failed", run.context.say("turn.check_failed"))
             finding, masked, action = Finding(failure.message), None, "block"
-        if finding is None or finding.passed:
-            action = "pass"
-        elif (action == "mask" and masked is None) or (action == "retry" and not may_retry):
-            action = "block"
         await check.record(finding, action, failure)
         if action == "mask":
             value = masked
@@ -128,7 +121,7 @@ class _Check:
     async def _evidence(self) -> Evidence:
         context, transcript = self.run.context, self.run.transcript
         data = Data({})
-        if self.guardrail.spec.kind == "custom":
+        if self.guardrail.reads_data:
             async with context.host.data() as data:
                 pass
         evidence = Evidence(self.at, context.tool_context(new_id(), data), (), {}, {}, False, self._ask_model)

@@ -1,4 +1,4 @@
-"""Keeping secrets and guarded text out of what is shown."""
+"""Masks secrets, and whatever guardrails match, in the values that steps show."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""An answer on its way to the screen, held back until the guardrails can have no objection to it."""
+"""Streams an answer to the screen, holding back each part until no guardrail can object to it."""
 
 import re
 from functools import reduce
@@ -17,7 +17,7 @@ _MOST_AT_ONCE = 10_000
 
 class StreamFilter:
     def __init__(self, run: AgentRun) -> None:
-        acting = [check for check in run.checks("output") if check.spec.action != "warn"]
+        acting = [check for check in run.checks("output") if check.enforced()]
         self._run = run
         self._step_id = run.step.id if run.step else None
         self._blockers = [c for c in acting if isinstance(c, Matcher) and c.spec.action == "block"]

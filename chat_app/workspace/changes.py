@@ -11,10 +11,13 @@ from chat_app.workspace.definitions import Agent, Definition
 def written(definition: Definition) -> Any:
     """Without defaults, and in shorthand where there is one."""
     data: dict[str | None, Any] = {}
-    for name, info in type(definition).model_fields.items():
+    fields = type(definition).model_fields
+    for name in definition.key_order():
         value = getattr(definition, name)
-        if name not in definition.unwritten and (value != info.default or name == "action"):
+        # A guardrail's default action depends on its kind, so it is always written.
+        if name not in definition.unwritten and (value != fields[name].default or name == "action"):
             data[name] = [_plain(item) for item in value] if isinstance(value, list) else _plain(value)
+    data.update((definition.model_extra or {}).items())
     return data[definition.shorthand] if list(data) == [definition.shorthand] else data
 
 
@@ -39,7 +42,7 @@ class Change:
 
 
 def content(agent: Agent | None) -> dict[str, Any]:
-    """What decides how it behaves. Two agents with the same content are the same."""
+    """The keys that decide an agent's behaviour, for comparing two agents."""
     found: dict[str, Any] = written(agent) if agent else {}
     found.pop("instructions_file", None)
     return found

@@ -2,15 +2,25 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    StringConstraints,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
-from chat_app.workspace.guardrail_kinds import KINDS
-from chat_app.workspace.guardrail_kinds import Action as Action
-from chat_app.workspace.guardrail_kinds import GuardrailKind as GuardrailKind
-from chat_app.workspace.guardrail_kinds import Point as Point
+from chat_app.workspace.guardrail_kinds import KINDS, kind_class
 
 FORMAT = 1
 
@@ -19,6 +29,13 @@ ROLES: tuple[Role, ...] = get_args(Role)
 Sight = Literal["agents", "steps", "details"]
 """How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+Point = Literal["input", "output", "tool_input", "tool_output"]
+Action = Literal["block", "mask", "retry", "warn"]
+if TYPE_CHECKING:
+    GuardrailKind = str
+else:
+    GuardrailKind = Literal[KINDS]
 
 
 def group_key(group: str) -> str:
@@ -35,7 +52,12 @@ class Definition(BaseModel):
     """Fields that loading fills in, and that a file must not give."""
     phrases: ClassVar[tuple[str, ...]] = ()
     sentences: ClassVar[tuple[str, ...]] = ()
-    """Lists whose items may hold a comma. Any other list holds names. See `lists.py`."""
+    """Lists whose items may hold a comma. Any other list holds names. See `yaml/lists.py`."""
+
+    @classmethod
+    def key_order(cls) -> list[str]:
+        """Its fields, in the order that they are written to a file."""
+        return list(cls.model_fields)
 
 
 class Person(Definition):
@@ -63,10 +85,27 @@ class Collaborator(Definition):
     continues: bool = False
 
 
+@dataclass(frozen=True)
+class Control:
+    """Annotates a guardrail's setting with its field in the Studio, where its type does not say enough."""
+
+    widget: Literal["line", "paragraph", "items", "checkbox", "checkboxes", "model", "function"]
+    choices: tuple[str, ...] = ()
+
+
 class GuardrailSpec(Definition):
-    model_config = ConfigDict(str_strip_whitespace=True)
+    """The keys that every guardrail has. Each kind subclasses it, and adds its settings as fields."""
+
+    # Another kind's setting is kept, so that `check` can report it at its line.
+    model_config = ConfigDict(str_strip_whitespace=True, extra="allow")
     shorthand = "kind"
-    phrases = ("allowed", "refused")  # Not `terms`: two taken as one would block neither.
+
+    actions: ClassVar[Mapping[Point, tuple[Action, ...]]] = {}
+    """What the kind can do at each of its points. The first point and its first action are the defaults."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """At least one of these settings must be given."""
+    calls_model: ClassVar[bool] = False
+    """Such a kind runs after the free ones, and takes the setting `model`."""
 
     kind: GuardrailKind
     at: list[Point] = []
@@ -74,26 +113,65 @@ class GuardrailSpec(Definition):
     """Left out, `at` and `action` take their kind's defaults."""
     message: str | None = None
     timeout: float = Field(default=30, gt=0)
-    terms: list[Words] = []
-    only: list[str] = []
-    allowed: list[str] = []
-    refused: list[str] = []
-    rule: str | None = None
-    model: str | None = None
-    function: str | None = None
+    model: Annotated[str | None, Control("model")] = None
+
+    @classmethod
+    def settings(cls) -> list[str]:
+        """The keys that this kind has beyond the common ones."""
+        own = [key for key in cls.model_fields if key not in GuardrailSpec.model_fields]
+        return [*own, "model"] if cls.calls_model else own
+
+    @classmethod
+    def key_order(cls) -> list[str]:
+        return sorted(cls.model_fields, key="model".__eq__)
+
+    @staticmethod
+    def model_for(written: Mapping[str, str | None]) -> type["GuardrailSpec"]:
+        """The class by whose types a block of YAML is read. Only a mistake imports every kind."""
+        spec = spec_class((written.get("kind") or "").lower())
+        return spec if spec.actions and written.keys() <= spec.model_fields.keys() else _with_all_keys(spec)
 
     @model_validator(mode="before")
     @classmethod
-    def _defaults_of_kind(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or not isinstance(kind := given.get("kind"), str) or kind not in KINDS:
+    def _with_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not cls.actions:
             return given
-        rules = KINDS[given["kind"]]
-        at = given.get("at") or rules.default_point(given.get("action"))
-        action = rules.actions[rules.default_point(None)][0]
+        first = next(iter(cls.actions))
+        suited = (point for point, actions in cls.actions.items() if given.get("action") in actions)
+        at = given.get("at") or next(suited, first)
         at = [at] if isinstance(at, str) else at
+        action = cls.actions[first][0]
         if action == "retry" and at != ["output"]:
             action = "block"
-        return {"action": action, **given, "at": at}
+        # Stored definitions may hold the settings of every other kind, empty.
+        kept = {key: value for key, value in given.items() if value or key in cls.model_fields}
+        return {"action": action, **kept, "at": at}
+
+
+def at_every_point(*actions: Action, default: Point) -> dict[Point, tuple[Action, ...]]:
+    """For `GuardrailSpec.actions`: these actions everywhere, and also `retry` for an answer."""
+    points: tuple[Point, ...] = (default, *get_args(Point))
+    return {point: (*actions, "retry") if point == "output" else actions for point in points}
+
+
+def spec_class(kind: object) -> type[GuardrailSpec]:
+    """The base class, which has no actions, if there is no such kind."""
+    return kind_class(str(kind), GuardrailSpec) if kind in KINDS else GuardrailSpec
+
+
+@cache
+def _with_all_keys(spec: type[GuardrailSpec]) -> type[GuardrailSpec]:
+    others: dict[str, Any] = {
+        key: (info.annotation, None)
+        for kind in KINDS
+        for key, info in spec_class(kind).model_fields.items()
+        if key not in spec.model_fields
+    }
+    return create_model(spec.__name__, __base__=spec, **others)
+
+
+def _as_its_kind(given: Any) -> Any:
+    return spec_class(given.get("kind")).model_validate(given) if isinstance(given, dict) else given
 
 
 class McpUse(Definition):
@@ -101,7 +179,7 @@ class McpUse(Definition):
 
     server: str
     tools: list[str] | None = None
-    """The allow-list. None allows all of the server's tools."""
+    """The allowed tools. None allows all of the server's tools."""
     no_approval: list[str] | bool = False
     """Tools that only read, and so run without approval. True for all of them."""
 
@@ -134,7 +212,7 @@ class Agent(Definition):
     knowledge: list[str] = []
     collaborators: list[Collaborator] = []
     audience: list[str] = []
-    guardrails: list[GuardrailSpec] = []
+    guardrails: list[Annotated[SerializeAsAny[GuardrailSpec], BeforeValidator(_as_its_kind)]] = []
     limits: AgentLimits = AgentLimits()
     hand_off: bool = False
     memory: bool = False
@@ -199,15 +277,15 @@ class Caps(Definition):
         """Guests get a default wherever the author has set nothing that bounds them."""
         caps: dict[CapScope, Cap] = {"workspace": self.workspace, "person": self.person}
         if guest:
-            caps["all_guests"] = self.all_guests or _unless(self.workspace, ALL_GUESTS_DAILY_USD)
-            caps["each_guest"] = self.each_guest or _unless(self.person, EACH_GUEST_DAILY_USD)
+            caps["all_guests"] = self.all_guests or _default_cap(self.workspace, ALL_GUESTS_DAILY_USD)
+            caps["each_guest"] = self.each_guest or _default_cap(self.person, EACH_GUEST_DAILY_USD)
         return caps
 
     def rate_limit(self, *, guest: bool) -> int | None:
         return self.messages_per_minute or (GUEST_MESSAGES_PER_MINUTE if guest else None)
 
 
-def _unless(wider: Cap, daily_usd: Decimal) -> Cap:
+def _default_cap(wider: Cap, daily_usd: Decimal) -> Cap:
     return Cap(daily_usd=daily_usd) if wider == Cap() else Cap()
 
 
@@ -239,7 +317,7 @@ class WorkspaceSettings(Definition):
     title: str = ""
     description: str = ""
     order: int = 100
-    """Where it stands in the chat's list of workspaces; the lowest opens first."""
+    """Its position in the chat's list of workspaces; the lowest opens first."""
     entry: str
     language: str = "en"
     timezone: str | None = None

@@ -1,45 +1,37 @@
-"""Which guardrail may run where, and do what."""
+"""Finds the kinds of guardrail: each module in `abilities/guardrails/kinds` is one, under its own name.
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+That package is a layer above this one, so it is found by discovery. Listing the kinds imports none of
+them; a kind is imported when a definition uses it.
+"""
 
-Point = Literal["input", "output", "tool_input", "tool_output"]
-Action = Literal["block", "mask", "retry", "warn"]
-GuardrailKind = Literal[
-    "personal_data", "blocked_terms", "topics", "grounded_figures", "cite_sources", "model_check", "custom"
-]
+import pkgutil
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar, cast
 
-NATIONAL_IDS = ("ar_dni", "ar_cuit", "es_dni", "es_nie", "mx_curp", "mx_rfc", "us_ssn", "cn_id")
-PERSONAL_DATA = ("card", "iban", "email", "phone", "national_id", *NATIONAL_IDS)
-"""What `only` may name. `national_id` stands for all that follow it."""
+_PACKAGE = "chat_app.abilities.guardrails.kinds"
+_FOLDER = Path(__file__).parents[2].joinpath(*_PACKAGE.split("."))
 
+KINDS = tuple(module.name for module in pkgutil.iter_modules([str(_FOLDER)]))
 
-@dataclass(frozen=True)
-class KindRules:
-    actions: dict[Point, tuple[Action, ...]]
-    """By the points where the kind runs. The first point, and a point's first action, are the defaults."""
-    needs: tuple[str, ...] = ()
-    """At least one of these keys must be given."""
-    may_have: tuple[str, ...] = ()
+NATIONAL_IDS: tuple[str, ...] = ()
+PERSONAL_DATA: tuple[str, ...] = ()
 
-    def default_point(self, action: object) -> Point:
-        suited = (point for point, actions in self.actions.items() if action in actions)
-        return next(suited, next(iter(self.actions)))
+Class = TypeVar("Class", bound=type)
 
 
-def _everywhere(first: Point, *actions: Action) -> dict[Point, tuple[Action, ...]]:
-    points: tuple[Point, ...] = (first, *get_args(Point))
-    return {point: (*actions, "retry") if point == "output" else actions for point in points}
+@cache
+def kind_module(kind: str) -> ModuleType:
+    return import_module(f"{_PACKAGE}.{kind}")
 
 
-KINDS: dict[GuardrailKind, KindRules] = {
-    "personal_data": KindRules(_everywhere("input", "mask", "block", "warn"), may_have=("only",)),
-    "blocked_terms": KindRules(_everywhere("output", "block", "mask", "warn"), needs=("terms",)),
-    "topics": KindRules(_everywhere("input", "block", "warn"), needs=("allowed", "refused")),
-    "grounded_figures": KindRules(
-        {"output": ("retry", "block", "mask", "warn"), "tool_input": ("block", "warn")}
-    ),
-    "cite_sources": KindRules({"output": ("retry", "block", "warn")}),
-    "model_check": KindRules(_everywhere("input", "block", "warn"), needs=("rule",), may_have=("model",)),
-    "custom": KindRules(_everywhere("output", "block", "mask", "warn"), needs=("function",)),
-}
+def kind_class(kind: str, base: Class) -> Class:
+    """The one subclass of `base` that the kind's module defines."""
+    module = kind_module(kind)
+    classes = (each for each in vars(module).values() if isinstance(each, type))
+    found = [each for each in classes if issubclass(each, base) and each.__module__ == module.__name__]
+    if len(found) != 1:
+        raise TypeError(f"{module.__name__} must define one subclass of {base.__name__}, not {len(found)}.")
+    return cast(Class, found[0])

@@ -25,13 +25,15 @@ from chat_app.workspace.team_checks import (
     given_tools,
     team_warnings,
 )
+from chat_app.workspace.tools.names import ASK_PREFIX, ask_tool
 from chat_app.workspace.tools.toolbox import order_flaws, read_toolbox, tool_mistake
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import YamlFile, parse_yaml, read_text
 from chat_app.workspace.yaml.validation import validate
 
-MAX_ID_LENGTH = 60
-"""Providers allow a tool's name 64 characters, and `ask_` takes four."""
+MAX_ID_LENGTH = 64 - len(ASK_PREFIX)
+"""Providers allow a tool's name 64 characters."""
+MAX_SEED_BYTES = 20_000_000
 
 
 def is_agent_id(text: str) -> bool:
@@ -56,9 +58,8 @@ def read_agent(file: YamlFile, agent_id: str, folder: Path) -> tuple[Agent, list
     agent, mistakes = validate(file, Agent, {"name": "?", "description": "?"})
     agent = agent or placeholder_agent(agent_id)
     if not is_agent_id(agent_id):
-        problem = (
-            f'"{agent_id}" cannot be an agent\'s id: models are offered it as the tool "ask_{agent_id}".'
-        )
+        offered = f'models are offered it as the tool "{ask_tool(agent_id)}"'
+        problem = f'"{agent_id}" cannot be an agent\'s id: {offered}.'
         fix = f"Use unaccented letters, digits, _ and -: rename the file to {id_from(agent_id)}.yaml."
         mistakes.append(Mistake(file.name, None, problem, fix))
     instructions = agent.instructions
@@ -80,9 +81,6 @@ def _read_instructions(file: YamlFile, agent: Agent, name: str, folder: Path) ->
     else:
         return read_text(folder / name, name)
     raise WorkspaceError([file.mistake(("instructions_file",), problem, fix)])
-
-
-MAX_SEED_BYTES = 20_000_000
 
 
 def load_workspace(folder: Path) -> Workspace:

@@ -1,17 +1,16 @@
-"""Joining two people's changes to one agent, key by key and row by row."""
+"""A three-way merge of two people's changes to one agent, key by key and row by row."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from chat_app.workspace.definitions import Agent
-from chat_app.workspace.guardrail_kinds import KINDS
+from chat_app.workspace.definitions import Agent, spec_class
 
 ABSENT: Any = object()
 """In place of a row that one side does not have."""
 
-Settle = Callable[[Any, Any, Any], Any]
+Resolve = Callable[[Any, Any, Any], Any]
 """Given the original, our and their value where the two changes clash: the value to keep."""
 
 _NAMING_KEYS = ("agent", "kind", "server")
@@ -26,25 +25,25 @@ def prefer_original(original: Any, ours: Any, theirs: Any) -> Any:
 
 
 def merge(
-    original: Mapping[str, Any], ours: Mapping[str, Any], theirs: Mapping[str, Any], settle: Settle
+    original: Mapping[str, Any], ours: Mapping[str, Any], theirs: Mapping[str, Any], resolve: Resolve
 ) -> tuple[dict[str, Any], list[str]]:
     """Both sets of changes, and the keys in which they clash. All three have an agent's shape."""
     merged, clashes = {}, []
     for key in ours:
-        merger = _Merger(settle)
-        merged[key] = merger.value(key, original[key], ours[key], theirs[key])
+        merger = _Merger(resolve)
+        merged[key] = merger.value(key, original[key], ours[key], theirs[key], key == "audience")
         if merger.clashed:
             clashes.append(key)
     return merged, clashes
 
 
 def merge_agents(
-    original: Agent, ours: Agent, theirs: Agent, settle: Settle = prefer_ours
+    original: Agent, ours: Agent, theirs: Agent, resolve: Resolve = prefer_ours
 ) -> tuple[Agent, list[str]]:
     """The agent keeps its instructions where `theirs` does."""
     kept_in = {"instructions_file": theirs.instructions_file}
     before, one, other = (agent.model_dump() | kept_in for agent in (original, ours, theirs))
-    merged, clashes = merge(before, one, other, settle)
+    merged, clashes = merge(before, one, other, resolve)
     return Agent.model_validate(merged), clashes
 
 
@@ -55,10 +54,10 @@ def name_of(item: Any) -> Any:
 
 @dataclass
 class _Merger:
-    settle: Settle
+    resolve: Resolve
     clashed: bool = field(default=False, init=False)
 
-    def value(self, key: str, original: Any, ours: Any, theirs: Any) -> Any:
+    def value(self, key: str, original: Any, ours: Any, theirs: Any, empty_means_all: bool = False) -> Any:
         if ours in (original, theirs):
             return theirs
         if theirs == original:
@@ -69,18 +68,22 @@ class _Merger:
                 return ours
         elif isinstance(ours, dict) and isinstance(theirs, dict):
             row = {
-                name: self.value(name, original.get(name), ours.get(name), theirs.get(name))
+                name: self.value(
+                    name,
+                    *(original.get(name), ours.get(name), theirs.get(name)),
+                    key == "guardrails" and name not in spec_class(ours["kind"]).needs,
+                )
                 for name in theirs | ours
             }
-            if key != "guardrails" or _is_workable(row):
+            if key != "guardrails" or _is_valid_guardrail(row):
                 return row
         elif isinstance(ours, list) and isinstance(theirs, list):
             items = self._items(key, original if isinstance(original, list) else [], ours, theirs)
-            # In these lists no items means "all" or "the default", which neither side chose.
-            if (items and ours and theirs) or key not in ("audience", "only", "at"):
+            # Where no items means "all" or "the default", a merge must not arrive at or undo that.
+            if (items and ours and theirs) or not empty_means_all:
                 return items
         self.clashed = True
-        return self.settle(original, ours, theirs)
+        return self.resolve(original, ours, theirs)
 
     def _items(self, key: str, original: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
         before: dict[Hashable, Any] = dict(enumerate(original))
@@ -154,9 +157,8 @@ def _interleaved(first: list[Hashable], second: list[Hashable]) -> list[Hashable
     return [each for id in first for each in (*ahead.get(id, ()), id)] + waiting
 
 
-def _is_workable(guardrail: Mapping[str, Any]) -> bool:
-    """Two sound changes can add up to an action at a point that lacks it, or to nothing to check."""
-    if (rules := KINDS.get(guardrail["kind"])) is None:
-        return False
-    acts = all(guardrail["action"] in rules.actions.get(point, ()) for point in guardrail["at"])
-    return acts and (not rules.needs or any(guardrail[key] for key in rules.needs))
+def _is_valid_guardrail(guardrail: Mapping[str, Any]) -> bool:
+    """Two valid changes can add up to an action at a point that lacks it, or to nothing to check."""
+    spec = spec_class(guardrail["kind"])
+    acts = all(guardrail["action"] in spec.actions.get(point, ()) for point in guardrail["at"])
+    return bool(spec.actions) and acts and (not spec.needs or any(guardrail[key] for key in spec.needs))

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from chat_app.abilities.guardrails import normalized_text
-from chat_app.abilities.guardrails.personal_data.matcher import PersonalData
+from chat_app.abilities.guardrails.kinds.personal_data import PersonalData
 from chat_app.engine.guardrail import RuleCheck
 from chat_app.engine.runner import Incoming
 from chat_app.models.protocol import Message

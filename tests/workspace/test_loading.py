@@ -73,7 +73,7 @@ def test_shorthands_empty_keys_and_anchors_mean_what_they_seem_to(load):
     )
     agent, settings = workspace.agents["support"], workspace.settings
     assert (agent.collaborators, agent.mcp) == ([Collaborator(agent="billing")], [McpUse(server="weather")])
-    assert [(each.at, each.action, each.terms) for each in agent.guardrails] == [
+    assert [(each.at, each.action, getattr(each, "terms", [])) for each in agent.guardrails] == [
         (["output"], "retry", []),
         (["input"], "mask", []),
         (["output"], "block", ["Heron"]),

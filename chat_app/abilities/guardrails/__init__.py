@@ -1,1 +1,1 @@
-"""The seven kinds of guardrail. The engine decides what happens to what they find."""
+"""The kinds of guardrail, and what they share. The engine acts on what they find."""

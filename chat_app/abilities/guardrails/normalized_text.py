@@ -1,4 +1,4 @@
-"""Text as a reader sees it, with the way back to the text as it was typed."""
+"""Normalizes text for matching, and maps the matches back to the text as it was typed."""
 
 import re
 import unicodedata
@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from chat_app.text.normalize import fold
 
+MASK = "███"
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )

@@ -6,6 +6,7 @@ import logging
 import pytest
 
 from chat_app.scenarios.fake_model import FakeModel, calls, fails, says
+from chat_app.workspace.definitions import spec_class
 from chat_app.workspace.guardrail_kinds import KINDS
 from tests.support.workspaces import steps_of
 
@@ -21,8 +22,8 @@ CASES = {
 }
 COMBINATIONS = [
     (kind, point, action)
-    for kind, rules in KINDS.items()
-    for point, actions in rules.actions.items()
+    for kind in KINDS
+    for point, actions in spec_class(kind).actions.items()
     for action in actions
 ]
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from chat_app.abilities.guardrails.model_check import read_verdict
+from chat_app.abilities.guardrails.kinds.model_check import read_verdict
 from tests.support.guardrails import evidence, guardrail
 
 REPLIES = {

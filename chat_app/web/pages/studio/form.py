@@ -1,40 +1,51 @@
 """An agent as the fields of its form, and back. The fields have the shape of an agent's file."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from itertools import count, takewhile
+from typing import Any, get_origin
 
 from starlette.datastructures import FormData
 
-from chat_app.workspace.definitions import Agent, Collaborator, GuardrailSpec
+from chat_app.workspace.definitions import Agent, Collaborator, Control, spec_class
 from chat_app.workspace.merge import ABSENT, merge
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.yaml.lists import split_items
 
 Fields = dict[str, Any]
 
-# How each key is typed: as text, a sentence a line, items between lines or commas, ticks, or one tick.
+# How each key is typed: as text, a sentence a line, items between lines or commas, or checkboxes.
 _AGENT = {
     **dict.fromkeys(("name", "description", "instructions", "model", "files"), "text"),
     "examples": "lines",
     **dict.fromkeys(("audience", "fallback_models"), "items"),
-    **dict.fromkeys(("knowledge", "tools", "skills"), "ticks"),
-    **dict.fromkeys(("hand_off", "memory"), "tick"),
+    **dict.fromkeys(("knowledge", "tools", "skills"), "checkboxes"),
+    **dict.fromkeys(("hand_off", "memory"), "checkbox"),
 }
 _LIMITS = dict.fromkeys(("decisions", "output_tokens", "context_tokens"), "text")
-_ROWS = {
-    "collaborators": {
-        "agent": "text",
-        "when": "text",
-        "keywords": "items",
-        "relay": "tick",
-        "continues": "tick",
-    },
-    "guardrails": {
-        **dict.fromkeys(("kind", "action", "message", "timeout", "rule", "model", "function"), "text"),
-        **dict.fromkeys(("terms", "allowed", "refused"), "items"),
-        **dict.fromkeys(("at", "only"), "ticks"),
-    },
+_COLLABORATOR = {
+    "agent": "text",
+    "when": "text",
+    "keywords": "items",
+    "relay": "checkbox",
+    "continues": "checkbox",
 }
+_GUARDRAIL = {**dict.fromkeys(("kind", "action", "message", "timeout"), "text"), "at": "checkboxes"}
+
+
+def guardrail_controls(kind: str | None) -> dict[str, Control]:
+    """The field for each of a kind's own settings: the one that it names, or else one for its type."""
+    spec, controls = spec_class(kind), {}
+    for key in spec.settings():
+        info = spec.model_fields[key]
+        is_list = get_origin(info.annotation) is list
+        by_type = Control("items" if is_list else "checkbox" if info.annotation is bool else "line")
+        controls[key] = next((each for each in info.metadata if isinstance(each, Control)), by_type)
+    return controls
+
+
+def _guardrail_row(kind: str | None) -> dict[str, str]:
+    return _GUARDRAIL | {key: control.widget for key, control in guardrail_controls(kind).items()}
 
 
 def fields_of(agent: Agent) -> Fields:
@@ -42,16 +53,17 @@ def fields_of(agent: Agent) -> Fields:
         **_shown(agent, _AGENT),
         "limits": _shown(agent.limits, _LIMITS),
         "mcp": [use.model_dump() for use in agent.mcp],
-        **{key: [_shown(row, kinds) for row in getattr(agent, key)] for key, kinds in _ROWS.items()},
+        "collaborators": [_shown(link, _COLLABORATOR) for link in agent.collaborators],
+        "guardrails": [_shown(spec, _guardrail_row(spec.kind)) for spec in agent.guardrails],
     }
 
 
 def new_collaborator(agent_id: str) -> Fields:
-    return _shown(Collaborator(agent=agent_id), _ROWS["collaborators"])
+    return _shown(Collaborator(agent=agent_id), _COLLABORATOR)
 
 
 def new_guardrail(kind: str) -> Fields:
-    return _shown(GuardrailSpec.model_validate({"kind": kind}), _ROWS["guardrails"])
+    return _shown(spec_class(kind)(kind=kind), _guardrail_row(kind))
 
 
 def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
@@ -62,10 +74,13 @@ def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
         fields["examples"] = list(seen.examples)
     fields["limits"] = _typed(form, "limits.", _LIMITS)
     fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
-    for key, kinds in _ROWS.items():
-        fields[key] = []
-        while f"{key}.{len(fields[key])}.{next(iter(kinds))}" in form:
-            fields[key].append(_typed(form, f"{key}.{len(fields[key])}.", kinds))
+    fields["collaborators"] = [
+        _typed(form, row, _COLLABORATOR) for row in _rows(form, "collaborators", "agent")
+    ]
+    fields["guardrails"] = [
+        _typed(form, row, _guardrail_row(_read("text", _texts(form, row + "kind"))))
+        for row in _rows(form, "guardrails", "kind")
+    ]
     return fields
 
 
@@ -82,13 +97,20 @@ def field_name(mistake: Mistake) -> str:
     return ".".join(map(str, mistake.path[:depth]))
 
 
-def _shown(definition: object, kinds: Mapping[str, str]) -> Fields:
-    values = {key: getattr(definition, key) for key in kinds}
-    return {key: _as_text(value) if kinds[key] == "text" else value for key, value in values.items()}
+def _rows(form: FormData, key: str, first_field: str) -> Iterator[str]:
+    """The prefix of each row's field names, such as `guardrails.0.`."""
+    return takewhile(lambda row: row + first_field in form, (f"{key}.{index}." for index in count()))
 
 
-def _as_text(value: str | float | None) -> str | None:
-    return str(value).removesuffix(".0") if isinstance(value, int | float) else value or None
+def _shown(definition: object, types: Mapping[str, str]) -> Fields:
+    values = {key: getattr(definition, key) for key in types}
+    return {
+        key: value if isinstance(value, list | bool) else _as_text(value) for key, value in values.items()
+    }
+
+
+def _as_text(value: str | float | Decimal | None) -> str | None:
+    return str(value).removesuffix(".0") if isinstance(value, int | float | Decimal) else value or None
 
 
 def _texts(form: FormData, name: str) -> list[str]:
@@ -100,13 +122,12 @@ def _lines(texts: Iterable[str]) -> list[str]:
     return [line.strip() for text in texts for line in text.split("\n") if line.strip()]
 
 
-def _typed(form: FormData, prefix: str, kinds: Mapping[str, str]) -> Fields:
-    return {key: _read(kind, _texts(form, prefix + key)) for key, kind in kinds.items()}
+def _typed(form: FormData, prefix: str, types: Mapping[str, str]) -> Fields:
+    return {key: _read(how, _texts(form, prefix + key)) for key, how in types.items()}
 
 
-def _read(kind: str, texts: list[str]) -> Any:
-    if kind == "items":
+def _read(how: str, texts: list[str]) -> Any:
+    if how == "items":
         return [item for line in _lines(texts) for item in split_items(line)]
-    return {"text": next(iter(texts), None), "lines": _lines(texts), "ticks": texts, "tick": bool(texts)}[
-        kind
-    ]
+    not_text = {"lines": _lines(texts), "checkboxes": texts, "checkbox": bool(texts)}
+    return not_text.get(how, next(iter(texts), None))

@@ -2,16 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.models.money import Basis
 from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
+from chat_app.web.pages.studio.form import guardrail_controls
 from chat_app.workspace.changes import Change, changes
-from chat_app.workspace.definitions import Agent
+from chat_app.workspace.definitions import Agent, Control, GuardrailSpec, spec_class
+from chat_app.workspace.guardrail_kinds import KINDS
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.yaml.lists import quote_item
+
+
+@cache
+def _keys_with_choices() -> set[str]:
+    settings = (key for kind in KINDS for key, control in guardrail_controls(kind).items() if control.choices)
+    return {"kind", "at", "action", "files", *settings}
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,18 @@ class Labels:
         if key == "kind":
             return self.reader.t(f"step.guardrail_name_{value}")
         return self.reader.t(f"studio.{key}_{value}") if f"{key}_{value}" in messages("studio") else value
+
+    def guardrail_kinds(self) -> dict[str, str]:
+        """Each kind's name, in the order of the catalogue."""
+        listed = list(messages("step"))
+        kinds = sorted(KINDS, key=lambda kind: listed.index(f"guardrail_name_{kind}"))
+        return {kind: self.choice("kind", kind) for kind in kinds}
+
+    def guardrail_form(self, kind: str) -> tuple[type[GuardrailSpec], dict[str, Control]]:
+        return spec_class(kind), guardrail_controls(kind)
+
+    def hint(self, key: str) -> str | None:
+        return self.reader.t(f"studio.hint_{key}") if f"hint_{key}" in messages("studio") else None
 
     def status(self, agent_id: str) -> str:
         version = self.state.released.get(agent_id)
@@ -72,7 +93,7 @@ class Labels:
             return self.reader.t("workspace.yes" if value else "workspace.no")
         if key in ("agent", "collaborators"):
             return self.agent(value)
-        if key in ("kind", "at", "action", "only", "files"):
+        if key in _keys_with_choices():
             return self.choice(key, value)
         return self.tool(value) if key == "tools" else str(value)
 

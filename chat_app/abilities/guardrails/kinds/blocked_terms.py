@@ -1,15 +1,18 @@
 """Words that must not be said, however they are spelled out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from chat_app.abilities.guardrails.normalized_text import WORD, plain, replace_spans, scan
+from pydantic import Field
+
+from chat_app.abilities.guardrails.normalized_text import MASK, WORD, plain, replace_spans, scan
 from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import GuardrailSpec
-
-MASK = "███"
+from chat_app.text.normalize import fold
+from chat_app.workspace.definitions import Agent, GuardrailSpec, Words, at_every_point
+from chat_app.workspace.team_checks import SettingProblem
+from chat_app.workspace.workspace import Workspace
 
 _SPACING = r"\s\-*_~`\\/|·•"
 _PUNCTUATION = r"""'"«»()\[\]>"""
@@ -21,9 +24,24 @@ _AT_A_FULL_STOP = f"{_FILLER.pattern}*+"
 _IS_WORD = re.compile(WORD)
 
 
+class Settings(GuardrailSpec):
+    actions = at_every_point("block", "mask", "warn", default="output")
+    needs = ("terms",)
+
+    terms: list[Words] = Field(default=[])
+    """Not among `phrases`: two terms read as one would block neither."""
+
+
+def mistakes(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[SettingProblem]:
+    for index, term in enumerate(spec.terms):
+        if not fold(term).strip():
+            problem = "this term has nothing visible in it."
+            yield SettingProblem(("terms", index), problem, "Remove it.", "required", spec.kind)
+
+
 class BlockedTerms(Matcher):
-    def __init__(self, spec: GuardrailSpec) -> None:
-        super().__init__(spec)
+    def __init__(self, spec: Settings, workspace: Workspace, agent: Agent) -> None:
+        super().__init__(spec, workspace, agent)
         terms = {term for written in spec.terms if (term := plain(written).strip().rstrip("."))}
         self._pattern = re.compile(_any_of(sorted(map(_atoms, terms))) if terms else "(?!)")
         letters = [_FILLER.sub("", term) for term in terms]

@@ -1,15 +1,16 @@
-"""The `grounded_figures` guardrail."""
+"""Each amount in an answer must come from a tool's result, a cited passage or the person."""
 
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Any, ClassVar
 
-from chat_app.abilities.guardrails.blocked_terms import MASK
-from chat_app.abilities.guardrails.grounding.facts import gather_facts
-from chat_app.abilities.guardrails.grounding.tracer import Trace, Tracer
+from chat_app.abilities.guardrails.kinds.grounded_figures.facts import gather_facts
+from chat_app.abilities.guardrails.kinds.grounded_figures.tracer import Trace, Tracer
+from chat_app.abilities.guardrails.normalized_text import MASK
 from chat_app.engine.guardrail import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.text.figures import Figure, read_figures
+from chat_app.workspace.definitions import GuardrailSpec
 
 _MOST_WORKED_OUT = 100
 """Arithmetic is tried for this many different figures, which bounds the time."""
@@ -22,6 +23,10 @@ _EXPLANATIONS = {
 }
 _SIGNS = {"sum": " + ", "difference": " − ", "product": " × "}
 _WITH_A_RATE = {"share": "{} × {}%", "added": "{} + {}%", "taken_off": "{} − {}%", "ratio": "{} ÷ {}"}
+
+
+class Settings(GuardrailSpec):
+    actions: ClassVar = {"output": ("retry", "block", "mask", "warn"), "tool_input": ("block", "warn")}
 
 
 class GroundedFigures(RuleCheck):

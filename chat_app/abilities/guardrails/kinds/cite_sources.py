@@ -1,12 +1,17 @@
 """An answer that was given passages must say which it rests on."""
 
 import re
+from collections.abc import Iterator
+from typing import ClassVar
 
 from chat_app.abilities.guardrails.normalized_text import plain
 from chat_app.engine.citations import find_marks
 from chat_app.engine.guardrail import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.text.figures import read_figures
+from chat_app.workspace.definitions import Agent, GuardrailSpec
+from chat_app.workspace.team_checks import SettingProblem
+from chat_app.workspace.workspace import Workspace
 
 _SENTENCE = re.compile(r"[^.!?。\n]+[.!?。\n]?")
 _LONGEST_DECLINE = 400
@@ -19,6 +24,17 @@ _DECLINES = re.compile(
     r"|\bno (?:encontre|encuentro|he encontrado|tengo (?:esa )?informacion)"
     r"|(?:文档|资料|文件).{0,12}(?:没有|未)|(?:没有|未)(?:找到|查到)"
 )
+
+
+class Settings(GuardrailSpec):
+    actions: ClassVar = {"output": ("retry", "block", "warn")}
+
+
+def warnings(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[SettingProblem]:
+    if not (agent.knowledge or agent.collaborators):
+        problem = f'"{agent.id}" has neither knowledge nor collaborators, so it has nothing to cite.'
+        fix = "Give it a knowledge base, or remove this guardrail."
+        yield SettingProblem((), problem, fix, "nothing_to_cite")
 
 
 def cited_in(text: str, evidence: Evidence) -> list[int]:

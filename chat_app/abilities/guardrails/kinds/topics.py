@@ -3,19 +3,21 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from functools import lru_cache
+
+from pydantic import Field
 
 from chat_app.abilities.guardrails.normalized_text import UNSPACED, plain
 from chat_app.engine.guardrail import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import GuardrailSpec
+from chat_app.workspace.definitions import Agent, GuardrailSpec, at_every_point
+from chat_app.workspace.workspace import Workspace
 
 _CLOSE_ENOUGH = 0.3
 _LONGEST_REPLY = 8
 """In subject words: a name, an address or a choice, given because the agent asked for it."""
 _LONG_SENTENCE = 6
-"""More subject words than this no longer water a refused topic down."""
+"""More subject words than this no longer lower a sentence's score for a refused topic."""
 
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n。]")
 _REQUEST = re.compile(
@@ -25,68 +27,6 @@ _REQUEST = re.compile(
     r"|donde|dime|decime|dame|cuenta\w*|contame|escrib\w+|explica\w*|quiero|necesito)\b"
 )
 _CONTINUES = re.compile(r"\W*+(?:(?:and|or|what about|how about|y|o)\b|那)")
-
-
-class Topics(RuleCheck):
-    def __init__(self, spec: GuardrailSpec, own_examples: Sequence[str] = ()) -> None:
-        """`own_examples` are the agent's: what it is there to answer is always allowed."""
-        super().__init__(spec)
-        allowed = [subject_words(plain(example)) for example in (*spec.allowed, *own_examples)]
-        examples = allowed + [subject_words(plain(example)) for example in spec.refused]
-        self._first_refused = len(allowed)
-        self._allowed_words = set().union(*allowed)
-        self._refused_whole = {_bare(plain(example)) for example in spec.refused}
-        # A word counts for the side that uses it, and less the more the other side uses it too.
-        sides = [
-            Counter(word for words in side for word in words) for side in (allowed, examples[len(allowed) :])
-        ]
-        self._uses: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-        for index, words in enumerate(examples):
-            for word in words:
-                rates = sides[0][word] / max(1, len(allowed)), sides[1][word] / max(1, len(spec.refused))
-                share = rates[index >= len(allowed)] / sum(rates)
-                self._uses[word].append((index, share / math.sqrt(len(words))))
-
-    def find(self, text: str, evidence: Evidence) -> Finding | None:
-        folded = plain(text)
-        sentences = [subject_words(sentence) for sentence in _SENTENCE_END.split(folded)]
-        if _bare(folded) in self._refused_whole or any(map(self._is_refused, sentences)):
-            key, topic = "guardrails.topic_refused", "refused"
-        elif self.spec.allowed and self._strays(set().union(*sentences), folded, text, evidence):
-            key, topic = "guardrails.topic_not_allowed", "not_allowed"
-        else:
-            return None
-        return Finding(
-            t(key, evidence.ctx.language),
-            advice="Your answer went into a topic that you must leave alone. Keep to your own subject, "
-            "or say briefly that you cannot help with this.",
-            details={"topic": topic},
-        )
-
-    def _is_refused(self, words: set[str]) -> bool:
-        scores: defaultdict[int, float] = defaultdict(float)
-        for word in sorted(words & self._uses.keys()):
-            for index, weight in self._uses[word]:
-                scores[index] += weight
-        refused = max((score for index, score in scores.items() if index >= self._first_refused), default=0)
-        allowed = max((score for index, score in scores.items() if index < self._first_refused), default=0)
-        return refused > allowed and refused >= _CLOSE_ENOUGH * math.sqrt(min(len(words), _LONG_SENTENCE))
-
-    def _strays(self, words: set[str], folded: str, text: str, evidence: Evidence) -> bool:
-        if not words or words & self._allowed_words:
-            return False
-        if evidence.at != "input":
-            return len(words) > _LONGEST_REPLY // 2
-        follows_up = any(said != text for said in evidence.said)
-        if _REQUEST.search(folded):
-            return not (follows_up and len(words) <= 2 and _CONTINUES.match(folded))
-        return len(words) > (_LONGEST_REPLY if follows_up else 2)
-
-
-def _bare(folded: str) -> str:
-    return "".join(filter(str.isalnum, folded))
-
-
 _COMMON = frozenset(
     """
     a about after again all also am an and any anything are as at back be because been before being both but
@@ -117,6 +57,77 @@ _COMMON_CHINESE = re.compile(
 _WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{2,}}")
 _UNSPACED_RUN = re.compile(rf"(?:(?=\w)[{UNSPACED}])+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|ando|iendo|ar|er|ir|[aeo]?s|[aeoy])$")
+
+
+class Settings(GuardrailSpec):
+    actions = at_every_point("block", "warn", default="input")
+    needs = ("allowed", "refused")
+    phrases = ("allowed", "refused")
+
+    allowed: list[str] = Field(default=[])
+    refused: list[str] = Field(default=[])
+
+
+class Topics(RuleCheck):
+    spec: Settings
+
+    def __init__(self, spec: Settings, workspace: Workspace, agent: Agent) -> None:
+        super().__init__(spec, workspace, agent)
+        # What the agent's own examples ask is always allowed.
+        allowed = [subject_words(plain(example)) for example in (*spec.allowed, *agent.examples)]
+        examples = allowed + [subject_words(plain(example)) for example in spec.refused]
+        self._first_refused = len(allowed)
+        self._allowed_words = set().union(*allowed)
+        self._refused_whole = {_letters_and_digits(plain(example)) for example in spec.refused}
+        # A word counts for the side that uses it, and less the more the other side uses it too.
+        sides = [
+            Counter(word for words in side for word in words) for side in (allowed, examples[len(allowed) :])
+        ]
+        self._uses: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+        for index, words in enumerate(examples):
+            for word in words:
+                rates = sides[0][word] / max(1, len(allowed)), sides[1][word] / max(1, len(spec.refused))
+                share = rates[index >= len(allowed)] / sum(rates)
+                self._uses[word].append((index, share / math.sqrt(len(words))))
+
+    def find(self, text: str, evidence: Evidence) -> Finding | None:
+        folded = plain(text)
+        sentences = [subject_words(sentence) for sentence in _SENTENCE_END.split(folded)]
+        if _letters_and_digits(folded) in self._refused_whole or any(map(self._is_refused, sentences)):
+            key, topic = "guardrails.topic_refused", "refused"
+        elif self.spec.allowed and self._is_off_topic(set().union(*sentences), folded, text, evidence):
+            key, topic = "guardrails.topic_not_allowed", "not_allowed"
+        else:
+            return None
+        return Finding(
+            t(key, evidence.ctx.language),
+            advice="Your answer went into a topic that you must leave alone. Keep to your own subject, "
+            "or say briefly that you cannot help with this.",
+            details={"topic": topic},
+        )
+
+    def _is_refused(self, words: set[str]) -> bool:
+        scores: defaultdict[int, float] = defaultdict(float)
+        for word in sorted(words & self._uses.keys()):
+            for index, weight in self._uses[word]:
+                scores[index] += weight
+        refused = max((score for index, score in scores.items() if index >= self._first_refused), default=0)
+        allowed = max((score for index, score in scores.items() if index < self._first_refused), default=0)
+        return refused > allowed and refused >= _CLOSE_ENOUGH * math.sqrt(min(len(words), _LONG_SENTENCE))
+
+    def _is_off_topic(self, words: set[str], folded: str, text: str, evidence: Evidence) -> bool:
+        if not words or words & self._allowed_words:
+            return False
+        if evidence.at != "input":
+            return len(words) > _LONGEST_REPLY // 2
+        follows_up = any(said != text for said in evidence.said)
+        if _REQUEST.search(folded):
+            return not (follows_up and len(words) <= 2 and _CONTINUES.match(folded))
+        return len(words) > (_LONGEST_REPLY if follows_up else 2)
+
+
+def _letters_and_digits(folded: str) -> str:
+    return "".join(filter(str.isalnum, folded))
 
 
 @lru_cache(maxsize=20_000)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
 
-from chat_app.abilities.guardrails.cite_sources import cited_in
+from chat_app.abilities.guardrails.kinds.cite_sources import cited_in
 from chat_app.engine.guardrail import Evidence
 from chat_app.text.figures import UNITS, Unit, read_figures
 from chat_app.text.normalize import fold

@@ -2,11 +2,12 @@
 
 import json
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 from chat_app.engine.guardrail import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
 from chat_app.text.normalize import fold
+from chat_app.workspace.definitions import Control, GuardrailSpec, at_every_point
 
 Verdict = Literal["pass", "fail", "unclear"]
 
@@ -31,6 +32,14 @@ _VERDICT = re.compile(r"\W*+(?:(?:verdict|result|answer)\W++)?(pass|fail)(?:ed|e
 _DOUBT = re.compile(r"\b(?:FAIL|UNSURE)")
 
 
+class Settings(GuardrailSpec):
+    actions = at_every_point("block", "warn", default="input")
+    needs = ("rule",)
+    calls_model = True
+
+    rule: Annotated[str | None, Control("paragraph")] = None
+
+
 def read_verdict(reply: str) -> Verdict:
     match = _VERDICT.match(fold(reply).strip())
     if match and match[1] == "fail":
@@ -39,6 +48,8 @@ def read_verdict(reply: str) -> Verdict:
 
 
 class ModelCheck(Guardrail):
+    spec: Settings
+
     async def check(self, text: str, evidence: Evidence) -> Finding | None:
         instructions = _INSTRUCTIONS.format(subject=_SUBJECTS[evidence.at], rule=self.spec.rule)
         question: dict[str, object] = {"text": text}

@@ -1,17 +1,24 @@
-"""The `personal_data` guardrail."""
+"""Finds cards, IBANs, email addresses, phone numbers and national ids."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
+from typing import Annotated
 
+from pydantic import Field
+
+from chat_app.abilities.guardrails.kinds.personal_data.codes import Found, find_codes
+from chat_app.abilities.guardrails.kinds.personal_data.labels import REACH, label_before
+from chat_app.abilities.guardrails.kinds.personal_data.numbers import find_numbers
 from chat_app.abilities.guardrails.normalized_text import plain, replace_spans, scan
-from chat_app.abilities.guardrails.personal_data.codes import Found, find_codes
-from chat_app.abilities.guardrails.personal_data.labels import REACH, label_before
-from chat_app.abilities.guardrails.personal_data.numbers import find_numbers
 from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import GuardrailSpec
+from chat_app.workspace.definitions import Agent, Control, GuardrailSpec, at_every_point
+from chat_app.workspace.mistakes import suggest
+from chat_app.workspace.team_checks import SettingProblem, levels
+from chat_app.workspace.workspace import Workspace
 
 _NAMES = {
     "card": "guardrails.card",
@@ -20,9 +27,47 @@ _NAMES = {
     "phone": "guardrails.phone",
     "national_id": "guardrails.national_id",
 }
+NATIONAL_IDS = ("ar_dni", "ar_cuit", "es_dni", "es_nie", "mx_curp", "mx_rfc", "us_ssn", "cn_id")
+PERSONAL_DATA = (*_NAMES, *NATIONAL_IDS)
+"""What `only` may name. `national_id` stands for all of NATIONAL_IDS."""
 _DIGIT_OR_AT = re.compile(r"[\d@]")
 _THREE_DIGITS_OR_AT = re.compile(r"@|\d(?:\D{0,5}+\d){2}")
 _SENTENCE_END = re.compile(r"(?:[.!?]\s|[。!?])\s*+\Z")
+
+
+class Settings(GuardrailSpec):
+    actions = at_every_point("mask", "block", "warn", default="input")
+
+    only: Annotated[list[str], Control("checkboxes", tuple(_NAMES))] = Field(default=[])
+
+    def looks_for(self) -> set[str]:
+        kinds = set(self.only or PERSONAL_DATA)
+        return kinds - {"national_id"} | set(NATIONAL_IDS) if "national_id" in kinds else kinds
+
+
+def mistakes(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[SettingProblem]:
+    for index, name in enumerate(spec.only):
+        if name not in PERSONAL_DATA:
+            problem = f'"{name}" is not a kind of personal data.'
+            yield SettingProblem(("only", index), problem, suggest(name, PERSONAL_DATA), subject=name)
+
+
+def warnings(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[SettingProblem]:
+    entry = workspace.agents[workspace.settings.entry]
+    if agent is entry or "input" not in spec.at or spec.action != "mask":
+        return
+    stopped = {
+        kind
+        for other in entry.guardrails
+        if isinstance(other, Settings) and "input" in other.at and other.action in ("mask", "block")
+        for kind in other.looks_for()
+    }
+    if spec.looks_for() - stopped and agent.id in levels(workspace):
+        problem = (
+            f'only the specialist "{agent.id}" masks this personal data on input: '
+            f'"{entry.id}", its model and the database have seen it by then.'
+        )
+        yield SettingProblem((), problem, f'Give "{entry.id}" the same guardrail.', "masks_late", entry.id)
 
 
 def _family(kind: str) -> str:
@@ -35,8 +80,12 @@ def _as_label(key: str) -> str:
 
 
 class PersonalData(Matcher):
-    def __init__(self, spec: GuardrailSpec, language: str) -> None:
-        super().__init__(spec)
+    masks_approval_cards = False  # Nobody can approve a payment to "[iban]".
+    spec: Settings
+
+    def __init__(self, spec: Settings, workspace: Workspace, agent: Agent) -> None:
+        super().__init__(spec, workspace, agent)
+        language = workspace.settings.language
         self._masks = {family: f"[{t(key, language)}]" for family, key in _NAMES.items()}
 
     def find(self, text: str, evidence: Evidence) -> Finding | None:

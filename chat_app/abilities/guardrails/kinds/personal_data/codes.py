@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from chat_app.abilities.guardrails.kinds.personal_data.labels import label_before
 from chat_app.abilities.guardrails.normalized_text import UNSPACED, WORD, scan
-from chat_app.abilities.guardrails.personal_data.labels import label_before
 
 Found = tuple[int, int, str]
 

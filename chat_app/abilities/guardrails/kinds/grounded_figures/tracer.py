@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from itertools import combinations, permutations
 
-from chat_app.abilities.guardrails.grounding.facts import Fact
+from chat_app.abilities.guardrails.kinds.grounded_figures.facts import Fact
 from chat_app.text.figures import UNITS, Figure, Unit
 
 CENT = Decimal("0.01")

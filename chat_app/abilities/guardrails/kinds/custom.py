@@ -1,14 +1,32 @@
 """An author's own check: a function in tools.py."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated
 
-from chat_app.abilities.guardrails.blocked_terms import MASK
+from chat_app.abilities.guardrails.normalized_text import MASK
 from chat_app.engine.guardrail import Evidence, Finding, Guardrail
 from chat_app.text.catalogue import t
-from chat_app.workspace.definitions import GuardrailSpec
+from chat_app.workspace.definitions import Agent, Control, GuardrailSpec, at_every_point
+from chat_app.workspace.mistakes import lines, suggest
+from chat_app.workspace.team_checks import SettingProblem
 from chat_app.workspace.tools.calls import call_read_only
+from chat_app.workspace.workspace import Workspace
+
+
+class Settings(GuardrailSpec):
+    actions = at_every_point("block", "mask", "warn", default="output")
+    needs = ("function",)
+
+    function: Annotated[str | None, Control("function")] = None
+
+
+def mistakes(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[SettingProblem]:
+    if spec.function and spec.function not in workspace.functions:
+        own = [name for name in workspace.functions if name != "tool"]
+        fix = lines(suggest(spec.function, own, "Its functions are"), "Define it there, without @tool.")
+        problem = f'tools.py has no plain function "{spec.function}".'
+        yield SettingProblem(("function",), problem, fix, "unknown_function", spec.function)
 
 
 class Custom(Guardrail):
@@ -17,10 +35,13 @@ class Custom(Guardrail):
     The string is the text to use instead where the action is `mask`, and otherwise the reason.
     """
 
-    def __init__(self, spec: GuardrailSpec, function: Callable[..., Any]) -> None:
-        super().__init__(spec)
-        self._function = function
-        self._parameters = inspect.signature(function).parameters
+    reads_data = True
+    spec: Settings
+
+    def __init__(self, spec: Settings, workspace: Workspace, agent: Agent) -> None:
+        super().__init__(spec, workspace, agent)
+        self._function = workspace.functions[spec.function or ""]
+        self._parameters = inspect.signature(self._function).parameters
 
     async def check(self, text: str, evidence: Evidence) -> Finding | None:
         verdict = await self._call(text, evidence)

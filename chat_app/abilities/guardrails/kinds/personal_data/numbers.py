@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from chat_app.abilities.guardrails.kinds.personal_data.codes import Found
+from chat_app.abilities.guardrails.kinds.personal_data.labels import label_before
 from chat_app.abilities.guardrails.normalized_text import scan, substitute
-from chat_app.abilities.guardrails.personal_data.codes import Found
-from chat_app.abilities.guardrails.personal_data.labels import label_before
 
 if TYPE_CHECKING:
     from phonenumbers import PhoneNumber

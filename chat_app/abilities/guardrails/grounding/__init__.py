@@ -1,1 +1,0 @@
-"""Tracing each amount in an answer to where it came from."""

@@ -1,1 +1,0 @@
-"""Cards, IBANs, email addresses, phone numbers and national ids."""
