@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.spending.indexing_costs import INDEXING
+from chat_app.desk.spending.limits import INDEXING
 from chat_app.engine.turn import NOTICES
 from chat_app.store.privacy import ERASED
 from chat_app.views.reader import Reader
