@@ -9,6 +9,7 @@ from chat_app.workspace.definitions import Agent
 from chat_app.workspace.tools.context import ToolError
 
 PAGE = {"type": "integer", "minimum": 1, "default": 1}
+PAGE_TOKENS = 3000
 
 
 def text(description: str) -> dict[str, Any]:
@@ -23,9 +24,6 @@ def parameters(required: dict[str, Any] | None = None, **optional: Any) -> dict[
         "required": list(required),
         "additionalProperties": False,
     }
-
-
-PAGE_TOKENS = 3000
 
 
 def page_tokens(agent: Agent) -> int:

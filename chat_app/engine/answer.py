@@ -25,10 +25,10 @@ class Draft:
 
 
 async def check_answer(run: AgentRun, draft: Draft, *, may_retry: bool) -> RunResult | list[Message]:
-    """The run's ending, or the correction with which its model should try again."""
+    """The run's result, or the correction with which its model should try again."""
     context, reply, step = run.context, draft.reply, draft.step
     if not reply.text.strip():
-        return _unfinished(run, draft, "")
+        return _fail_incomplete(run, draft, "")
     verdict = await guard(run, "output", reply.text, may_retry=may_retry)
     if verdict.refusal:
         context.host.stream(run.step.id if run.step else None, None)
@@ -46,7 +46,7 @@ async def check_answer(run: AgentRun, draft: Draft, *, may_retry: bool) -> RunRe
         step.output = {"text": await run.redactor.off_loop(answer), "tool_calls": []}
         context.host.report(step)
     if reply.cut_off:
-        return _unfinished(run, draft, answer)
+        return _fail_incomplete(run, draft, answer)
     run.transcript.messages.append(
         Message("assistant", text, echo=reply.echo if text == reply.text else None)
     )
@@ -86,7 +86,7 @@ def withhold_answer(run: AgentRun, step: Step) -> None:
         run.context.host.report(each)
 
 
-def _unfinished(run: AgentRun, draft: Draft, text: str) -> RunResult:
+def _fail_incomplete(run: AgentRun, draft: Draft, text: str) -> RunResult:
     code = "cut_off" if draft.reply.cut_off else "empty_reply"
     failure = Failure(code, run.context.say(f"turn.{code}"))
     status: Status = "failed"

@@ -54,11 +54,11 @@ def _from_one_reply(invocation: ToolInvocation[ToolStep], ours: Step, theirs: St
 def _is_same(tool: Tool, sent: Any, other: Write) -> bool:
     if other.tool != tool.name:
         return False
-    return bool(sent == other.arguments or _meaning(tool, sent) == _meaning(tool, other.arguments))
+    return bool(sent == other.arguments or _normalized(tool, sent) == _normalized(tool, other.arguments))
 
 
-def _meaning(tool: Tool, sent: dict[str, Any]) -> Any:
-    """What the function would get, so that aliases, defaults and ways to write a value count for nothing."""
+def _normalized(tool: Tool, sent: dict[str, Any]) -> Any:
+    """The arguments as the function gets them, so that aliases, defaults and spellings compare equal."""
     given = sent
     with suppress(ToolError):  # A default need not fit its own schema.
         given = tool.read_arguments(sent)

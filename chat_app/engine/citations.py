@@ -14,7 +14,7 @@ from functools import lru_cache
 from chat_app.engine.steps import Source
 from chat_app.text.normalize import fold
 
-_REACH = 160
+_CONTEXT_CHARACTERS = 160
 """Characters that are read on either side of a bracket."""
 _QUOTED = 16
 _BRACKET = r"[\[【][1-9]\d{0,2}(?: ?[,，] ?[1-9]\d{0,2}){0,20}[\]】]"
@@ -120,7 +120,10 @@ class MarkReader:
     def _marks_in(self, run: re.Match[str], whole: bool) -> list[Mark] | None:
         """The citations among neighbouring brackets, or None if that depends on text that is yet to come."""
         text, (start, end) = run.string, run.span()
-        before, after = fold(text[max(0, start - _REACH) : start]), fold(text[end : end + _REACH])
+        before, after = (
+            fold(text[max(0, start - _CONTEXT_CHARACTERS) : start]),
+            fold(text[end : end + _CONTEXT_CHARACTERS]),
+        )
         marks = [
             Mark(*one.span(), tuple(map(int, _NUMBER.findall(one[0]))))
             for one in _ONE.finditer(text, start, end)
@@ -131,7 +134,7 @@ class MarkReader:
             return None
         if _LINE_START.search(before) and after.strip(" ")[:1] not in ("", "\n"):
             # A menu, unless it is a list of the sources.
-            if known and not whole and "\n" not in after and len(text) < end + _REACH:
+            if known and not whole and "\n" not in after and len(text) < end + _CONTEXT_CHARACTERS:
                 return None
             line = after.partition("\n")[0]
             return known if all(fold(each.document) in line for each in passages) else []

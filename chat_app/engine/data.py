@@ -68,7 +68,7 @@ class Data(TrackedData):
         changes: dict[str, str | None] = {name: None for name in self.texts if name not in self._names}
         for name, value in list(self._values.items()):
             text, before = _text(value), self.texts.get(name)
-            # A seed is laid out as its author typed it.
+            # An entry from a file in data/ has its author's formatting, so compare it reformatted too.
             if before is None or (text != before and text != json.dumps(json.loads(before))):
                 changes[name] = text
         return changes

@@ -16,7 +16,7 @@ _LOOP_SECONDS = 2
 
 
 class DataConflict(Exception):
-    """The tool changed a copy that another had changed first."""
+    """The tool changed its copy of the data after another call had changed the original."""
 
 
 class LockingData(Data):
@@ -27,9 +27,9 @@ class LockingData(Data):
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
         self._context = contextvars.copy_context()
-        self._held = AsyncExitStack()
+        self._exit_stack = AsyncExitStack()
         self._locking: asyncio.Task[None] | None = None
-        self._settled: Future[None] = Future()
+        self._lock_attempted: Future[None] = Future()
         """Done once the lock is held, or never will be."""
         self._locked = False
         self._ended = False
@@ -58,27 +58,27 @@ class LockingData(Data):
         if self._used_unlocked or not responded.wait(_LOOP_SECONDS):
             return False
         self._loop.call_soon_threadsafe(self._start_locking)
-        self._settled.result()
+        self._lock_attempted.result()
         return True
 
     def _start_locking(self) -> asyncio.Task[None] | None:
         if self._locking is None and not self._ended:
             self._locking = asyncio.create_task(self._lock(), context=self._context)
-            self._locking.add_done_callback(lambda _: self._settle())
+            self._locking.add_done_callback(lambda _: self._wake_waiting_threads())
         return self._locking
 
     async def _lock(self) -> None:
         with self._limit.paused():
-            latest = await self._held.enter_async_context(self._host.data(writing=True))
+            latest = await self._exit_stack.enter_async_context(self._host.data(writing=True))
         if self._used_unlocked:
             self._stale = latest.texts != self.texts
         else:
             self._load(latest.texts)
         self._locked = True
 
-    def _settle(self) -> None:
-        if not self._settled.done():
-            self._settled.set_result(None)
+    def _wake_waiting_threads(self) -> None:
+        if not self._lock_attempted.done():
+            self._lock_attempted.set_result(None)
 
     async def lock_now(self) -> None:
         if locking := self._start_locking():
@@ -98,8 +98,8 @@ class LockingData(Data):
 
     async def release(self) -> None:
         self._ended = True
-        self._settle()
-        async with self._held:
+        self._wake_waiting_threads()
+        async with self._exit_stack:
             if self._locking:
                 self._locking.cancel()
                 await asyncio.gather(self._locking, return_exceptions=True)

@@ -1,4 +1,4 @@
-"""The calls in one model reply: which run together, and their results in request order."""
+"""Runs the tool calls of one model reply, in parallel where safe, and returns results in request order."""
 
 import asyncio
 import json
@@ -32,13 +32,13 @@ def request_calls(run: AgentRun, reply: Reply, asked_in: Step | None, keyword: s
         asked_in.output = {"text": run.redactor(reply.text), "tool_calls": asked}
         run.context.host.report(asked_in)
     run.transcript.pending = [PendingCall(call, _step_for(run, call, batch, keyword).id) for call in calls]
-    run.transcript.pending += _refused(run, excess, batch)
+    run.transcript.pending += _refuse_excess(run, excess, batch)
     # Providers refuse a history that holds broken JSON.
     kept = tuple(ToolCall(c.id, c.name, "{}") if c.parsed() is None else c for c in reply.calls)
     run.transcript.messages.append(Message("assistant", reply.text, kept, echo=reply.echo))
 
 
-def _refused(run: AgentRun, excess: Sequence[ToolCall], batch: str) -> Iterator[PendingCall]:
+def _refuse_excess(run: AgentRun, excess: Sequence[ToolCall], batch: str) -> Iterator[PendingCall]:
     """Each call past the limit gets an error. Those to one tool share a step, so that steps stay few."""
     message = run.context.say("turn.too_many_calls", limit=CALL_LIMIT, count=len(excess))
     steps: dict[str | None, Step] = {}
@@ -65,7 +65,7 @@ def _step_for(run: AgentRun, call: ToolCall, batch: str, keyword: str | None = N
 
 
 async def run_calls(run: AgentRun, run_agent: RunAgent) -> list[PendingCall] | None:
-    """The calls, once the model can read all their results; None while any waits for a person."""
+    """The calls, once all their results are in the transcript; None while any waits for a person."""
     pending = run.transcript.pending
     started: list[tuple[ToolInvocation[CallStep], asyncio.Task[None]]] = []
     async with asyncio.TaskGroup() as group:
@@ -73,8 +73,8 @@ async def run_calls(run: AgentRun, run_agent: RunAgent) -> list[PendingCall] | N
             step = run.context.steps[call.step_id]
             assert isinstance(step, CallStep)
             invocation = ToolInvocation(run, call, step)
-            first = [task for earlier, task in started if _must_follow(invocation, earlier)]
-            started.append((invocation, group.create_task(_settle(invocation, first, run_agent))))
+            wait_for = [task for earlier, task in started if _must_follow(invocation, earlier)]
+            started.append((invocation, group.create_task(_run_call(invocation, wait_for, run_agent))))
     if any(each.outcome is None for each in pending):
         return None
     for each in pending:
@@ -84,7 +84,7 @@ async def run_calls(run: AgentRun, run_agent: RunAgent) -> list[PendingCall] | N
 
 
 def _result_text(run: AgentRun, call: PendingCall) -> str:
-    """With it go the changes that a specialist may not mention, and any news from while it waited."""
+    """The result as JSON, with writes that a specialist's answer may omit, and events during a pause."""
     assert call.outcome
     text = long_results.fit(run, run.transcript.read(call.outcome))
     changes = attempted_writes(run.context.steps[call.step_id].steps)
@@ -101,12 +101,12 @@ def _must_follow(invocation: ToolInvocation[CallStep], earlier: ToolInvocation[C
     return bool(tool and before and (tool.writes or before.writes or tool.after == before.name))
 
 
-async def _settle(
-    invocation: ToolInvocation[CallStep], first: Sequence[asyncio.Task[None]], run_agent: RunAgent
+async def _run_call(
+    invocation: ToolInvocation[CallStep], wait_for: Sequence[asyncio.Task[None]], run_agent: RunAgent
 ) -> None:
     run, name, step = invocation.run, invocation.name, invocation.step
-    if first:
-        await asyncio.wait(first)
+    if wait_for:
+        await asyncio.wait(wait_for)
     if (card := card_of(step)) and card.state == "open":
         return
     run.context.start(invocation.step)

@@ -21,8 +21,10 @@ def close_steps(turn: Turn, cause: Failure, end: EndStep) -> None:
             step.approval = replace(
                 step.approval, outcome="expired" if cause.code == "expired" else "withdrawn"
             )
-        if step.kind == "agent" and (writing := [call for call in step.steps if isinstance(call, ModelStep)]):
-            step.output = step.output or _unfinished_text(writing[-1])
+        if step.kind == "agent" and (
+            model_calls := [call for call in step.steps if isinstance(call, ModelStep)]
+        ):
+            step.output = step.output or _unfinished_text(model_calls[-1])
         unknown = isinstance(step, ToolStep) and step.write == "unknown"
         end(step, Failure("outcome_unknown", t("turn.outcome_unknown", turn.language)) if unknown else cause)
 
@@ -39,7 +41,7 @@ def mark_ended(step: Step, failure: Failure) -> None:
 
 
 def close_transcripts(turn: Turn, checkpoint: Checkpoint, cause: Failure) -> None:
-    """Answers every open call, and says what was written, so that the conversation can go on."""
+    """Answers every open call, and says what was written, so that the transcripts stay valid."""
     steps = {step.id: step for step in walk(turn.steps)}
     for key, transcript in list(checkpoint.transcripts.items()):
         if key.partition("/")[0] != turn.agent:
@@ -53,14 +55,14 @@ def close_transcripts(turn: Turn, checkpoint: Checkpoint, cause: Failure) -> Non
         if transcript.messages and transcript.messages[-1].role != "assistant":
             transcript.messages.append(Message("assistant", cause.message))
     if writes := attempted_writes(turn.steps):
-        heads_up = note(f"Before that turn ended, these changes were attempted: {as_text(writes)}")
-        checkpoint.transcript(turn.agent).messages += [heads_up, Message("assistant", "Noted.")]
+        warning = note(f"Before that turn ended, these changes were attempted: {as_text(writes)}")
+        checkpoint.transcript(turn.agent).messages += [warning, Message("assistant", "Noted.")]
 
 
 def add_writes_to_answer(turn: Turn, *, with_results: bool = False) -> None:
     """A turn that ends without an answer still says what it changed, or the person would ask again."""
     steps = list(find_steps(turn.steps, ToolStep))
-    done = [_in_words(step, turn.language, with_results) for step in steps if step.write == "done"]
+    done = [_write_sentence(step, turn.language, with_results) for step in steps if step.write == "done"]
     if any(step.error and step.error.code == "rejected" for step in steps):
         done.append(t("turn.rejected", turn.language))
     turn.answer = "\n\n".join([*done, turn.answer])
@@ -68,7 +70,7 @@ def add_writes_to_answer(turn: Turn, *, with_results: bool = False) -> None:
         turn.answer += f" {t('turn.outcome_unknown', turn.language)}"
 
 
-def _in_words(step: ToolStep, language: str, with_result: bool) -> str:
+def _write_sentence(step: ToolStep, language: str, with_result: bool) -> str:
     if with_result and step.says:
         return step.says
     action = (step.approval and step.approval.preview) or step.title or step.name
@@ -100,7 +102,7 @@ def abandon(turn: Turn, checkpoint: Checkpoint, code: str, *, remembered: bool =
     """Ends a stored turn that no process is working on, and returns the steps that changed.
 
     `code` is `withdrawn`, `taken_back`, `expired`, `stopped` or `interrupted`. A turn that died before its
-    first pause is not `remembered`: the checkpoint has never heard of it.
+    first pause is not `remembered`: its message is not in the checkpoint yet.
     """
     cause = Failure(code, t(f"turn.{code}", turn.language))
     changed: list[Step] = []

@@ -1,4 +1,4 @@
-"""What a tool call and a consultation have in common: checked arguments in, a checked outcome out."""
+"""What a tool call and a consultation have in common: checked arguments in, a checked result out."""
 
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -39,6 +39,7 @@ class ToolInvocation(Generic[C]):
 
     @property
     def signature(self) -> str:
+        """Equal for calls with the same name and arguments."""
         sent = self.pending.call.parsed()
         return self.name + as_text(sorted(sent.items()) if sent else self.pending.call.arguments)
 
@@ -54,7 +55,7 @@ class ToolInvocation(Generic[C]):
         return dict(verdict.value)
 
     def show_arguments(self, shown: Any) -> None:
-        """Puts them in this step, and in the model step that asked for it, once no guardrail objects."""
+        """Records the checked arguments in this step, and in the model step that made the call."""
         context, step = self.run.context, self.step
         step.input = shown
         context.host.report(step)
@@ -66,7 +67,7 @@ class ToolInvocation(Generic[C]):
             context.host.report(asked)
 
     async def checked_result(self, outcome: CallResult) -> CallResult:
-        """The outcome as the `tool_output` guardrails leave it."""
+        """The result as the `tool_output` guardrails leave it."""
         if not self.run.checks("tool_output"):
             return outcome
         quotes = [source.quote for source in outcome.sources]

@@ -1,41 +1,34 @@
 """The loop that every agent runs: check the limits, call the model, run its calls, repeat."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from chat_app.engine.answer import Draft, check_answer
-from chat_app.engine.compaction import compact
+from chat_app.engine.context_window import call_model
 from chat_app.engine.dispatch import request_calls, run_calls
-from chat_app.engine.earlier_messages import earlier_tokens, history_share
-from chat_app.engine.long_results import window_of
-from chat_app.engine.model_call import WINDOW_SHARE, ModelCall, ModelFailed
-from chat_app.engine.prompt import instruction_parts, offered_tools
+from chat_app.engine.model_call import ModelFailed
 from chat_app.engine.run import AgentRun, RunResult
 from chat_app.engine.spending import OverBudget
-from chat_app.engine.steps import AgentStep, Failure, Step
-from chat_app.engine.token_counts import context_parts, message_tokens, request_tokens
+from chat_app.engine.steps import AgentStep, Failure
 from chat_app.engine.transcript import PendingCall
-from chat_app.models.assumed_prices import counted_rates
-from chat_app.models.money import tokens_for
-from chat_app.models.protocol import Message, Reply, Request
+from chat_app.models.protocol import Message
 from chat_app.workspace.tools.names import HAND_OFF
 
 
 async def run_agent(run: AgentRun) -> RunResult:
-    """Goes on from the end of the transcript: a new question, or calls that were waiting."""
+    """Continues from the end of the transcript: a new question, or calls that were waiting."""
     await _list_tools(run)
     try:
-        ending = await _loop(run)
+        result = await _loop(run)
     except OverBudget as over:
-        ending = RunResult("budget_exhausted", over.failure.message, over.failure)
+        result = RunResult("budget_exhausted", over.failure.message, over.failure)
     except ModelFailed as failed:
-        ending = RunResult("failed", failed.failure.message, failed.failure)
+        result = RunResult("failed", failed.failure.message, failed.failure)
         if failed.failure.code == "bad_request":
             # Perhaps this model takes no pictures. Left in, they would fail every later turn too.
             run.transcript.messages = [replace(message, images=()) for message in run.transcript.messages]
-    if ending.status not in ("completed", "waiting"):
-        run.transcript.messages.append(Message("assistant", ending.answer))
-    return ending
+    if result.status not in ("completed", "waiting"):
+        run.transcript.messages.append(Message("assistant", result.answer))
+    return result
 
 
 async def _loop(run: AgentRun) -> RunResult:
@@ -43,10 +36,10 @@ async def _loop(run: AgentRun) -> RunResult:
     may_retry = True
     while True:
         if run.transcript.pending:
-            settled = await run_calls(run, run_agent)
-            if settled is None:
+            finished = await run_calls(run, run_agent)
+            if finished is None:
                 return RunResult("waiting")
-            result = _ends_with(run, settled)
+            result = _final_result(run, finished)
         elif run.transcript.decisions >= run.agent.limits.decisions:
             sentence = run.context.say("turn.out_of_decisions", agent=run.agent.name)
             return RunResult("budget_exhausted", sentence, Failure("budget_exhausted", sentence))
@@ -61,22 +54,22 @@ async def _loop(run: AgentRun) -> RunResult:
         if isinstance(result, RunResult):
             return result
         if result:
-            delivered = await check_answer(run, result, may_retry=may_retry)
-            if isinstance(delivered, RunResult):
-                return delivered
-            correction, may_retry = delivered, False
+            checked = await check_answer(run, result, may_retry=may_retry)
+            if isinstance(checked, RunResult):
+                return checked
+            correction, may_retry = checked, False
 
 
-def _ends_with(run: AgentRun, settled: list[PendingCall]) -> RunResult | Draft | None:
-    """A hand-off, or a relayed answer: results that need no further word from the model."""
-    succeeded = [each.call.name for each in settled if each.outcome and not each.outcome.error]
+def _final_result(run: AgentRun, finished: list[PendingCall]) -> RunResult | Draft | None:
+    """A hand-off or a relayed answer, which ends the run without another model call. Otherwise None."""
+    succeeded = [each.call.name for each in finished if each.outcome and not each.outcome.error]
     if run.may_hand_off and HAND_OFF in succeeded:
         return RunResult("handed_off", run.context.say("turn.handed_off"))
-    link, outcome = run.links.get(settled[0].call.name), settled[0].outcome
-    alone = len(settled) == 1 and sum(step.kind == "agent" for step in run.steps) == 1
+    link, outcome = run.links.get(finished[0].call.name), finished[0].outcome
+    alone = len(finished) == 1 and sum(step.kind == "agent" for step in run.steps) == 1
     if not (link and link.relay and alone and outcome):
         return None
-    step = run.context.steps[settled[0].step_id]
+    step = run.context.steps[finished[0].step_id]
     if outcome.error:
         if step.status != "blocked":
             return None
@@ -94,75 +87,3 @@ async def _list_tools(run: AgentRun) -> None:
     for listing in run.listings:
         for name, sentence in listing.unavailable.items():
             run.flag("unavailable", sentence, what=name)
-
-
-_LEAST_ROOM = 200
-_FITS_ANY_WINDOW = 2000
-
-
-async def call_model(run: AgentRun, correction: Sequence[Message]) -> tuple[Reply, Step]:
-    """`correction` is read once and not kept, as it holds an answer that a guardrail refused."""
-    transcript = run.transcript
-    transcript.decisions += 1
-    call, sizes = _prepare(run, correction)
-    if await _make_room(run, sizes):
-        call, _ = _prepare(run, correction)
-    while True:
-        try:
-            reply, step = await call.make()
-            break
-        except ModelFailed as failed:
-            if not (shorter := await _shorter_call(call, failed.failure.code, correction)):
-                raise
-            call = shorter
-    if reply.usage:
-        transcript.density = min(2.0, max(1.0, reply.usage.input_tokens / request_tokens(call.sent)))
-    if call.earlier_limit < earlier_tokens(transcript.messages):
-        # Length was the cause after all, so later calls need not find that out again.
-        await compact(run, message_tokens(call.sent.messages))
-    return reply, step
-
-
-async def _make_room(run: AgentRun, sizes: dict[str, int]) -> bool:
-    """Compacts if the messages outgrow the window, or what a turn can afford to send three times."""
-    transcript = run.transcript
-    said = room = sizes["history"] + sizes["results"]
-    if window := window_of(run):
-        room = max(
-            _LEAST_ROOM, int(window * WINDOW_SHARE / transcript.density) - (sum(sizes.values()) - said)
-        )
-    overflows = said > room
-    if transcript.decisions == 1:
-        rates = counted_rates(run.context.host.model(run.agent), sum(sizes.values()))
-        affordable = int(tokens_for(history_share(run) / 3, rates.input) / transcript.density)
-        room = min(room, said - earlier_tokens(transcript.messages) + max(_LEAST_ROOM, affordable))
-    if said > room:
-        await compact(run, room, may_drop=overflows)
-    return said > room
-
-
-async def _shorter_call(failed: ModelCall, code: str, correction: Sequence[Message]) -> ModelCall | None:
-    """None unless the call may have been refused for its length, and can be made shorter."""
-    run = failed.run
-    if code == "context_overflow":
-        before = message_tokens(run.transcript.messages)
-        await compact(run, message_tokens(failed.sent.messages) * 2 // 3)
-        return _prepare(run, correction)[0] if message_tokens(run.transcript.messages) < before else None
-    earlier = earlier_tokens(failed.sent.messages)
-    if code == "bad_request" and earlier > _FITS_ANY_WINDOW and not window_of(run):
-        # Servers word an overflow in too many ways to know them all. Nothing is lost by trying.
-        return replace(failed, earlier_limit=earlier // 4)
-    return None
-
-
-def _prepare(run: AgentRun, correction: Sequence[Message]) -> tuple[ModelCall, dict[str, int]]:
-    parts = instruction_parts(run)
-    request = Request(
-        agent=run.agent.id,
-        instructions="\n\n".join(text for _, text in parts),
-        messages=(*run.transcript.messages, *correction),
-        tools=offered_tools(run),
-        output_tokens=run.agent.limits.output_tokens,
-    )
-    sizes = context_parts(parts, request)
-    return ModelCall(run, request, context={**sizes, "window": window_of(run)}), sizes

@@ -1,7 +1,7 @@
 """A turn that waits for staff while its conversation goes on.
 
-Parking gives the turn a checkpoint of its own to resume from. The conversation's checkpoint reads that the
-call is waiting, and hears the result as news.
+Parking gives the turn a checkpoint of its own to resume from. The conversation's checkpoint records the
+call as waiting, and later gets its result in `Transcript.news`.
 """
 
 import copy
@@ -20,17 +20,17 @@ _NOT_PARKED = ""
 
 
 def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
-    """The turn's own checkpoint, and the steps whose cards, being the person's own, are withdrawn."""
+    """Returns the turn's own checkpoint, and the steps withdrawn because the person had to approve them."""
     failure = Failure("withdrawn", t("turn.withdrawn", turn.language))
     steps = {step.id: step for step in find_steps(turn.steps, ToolStep)}
     withdrawn: list[Step] = []
     for transcript in conversation.transcripts.values():
-        behind_one = False  # What was queued behind such a card goes with it.
+        after_withdrawn = False  # Calls queued after a withdrawn one are withdrawn too.
         for call in (each for each in transcript.pending if each.outcome is None and each.step_id in steps):
             step = steps[call.step_id]
             if step.approval and step.approval.state == "open" and not step.approval.approver:
-                step.approval, behind_one = replace(step.approval, outcome="withdrawn"), True
-            elif behind_one and not step.approval:
+                step.approval, after_withdrawn = replace(step.approval, outcome="withdrawn"), True
+            elif after_withdrawn and not step.approval:
                 call.outcome = CallResult.failure(failure.code, failure.message)
             else:
                 continue
@@ -56,7 +56,7 @@ def prepare_to_resume(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> 
 
 
 def add_later_writes(own: Checkpoint, later: list[Turn]) -> None:
-    """Its agents must not do again what the conversation has done without them."""
+    """Tells a parked turn's agents of the writes made since, so that they do not repeat them."""
     if writes := interruption.attempted_writes(step for each in later for step in each.steps):
         for transcript in own.transcripts.values():
             transcript.news = [f"While you waited, these changes were attempted: {as_text(writes)}"]

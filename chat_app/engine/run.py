@@ -30,6 +30,10 @@ from chat_app.workspace.tools.names import ask_tool
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
+LEVELS = 2
+"""How deep consultations go: a specialist may consult another, which may not consult further."""
+
+
 log = logging.getLogger(__name__)
 
 
@@ -39,14 +43,16 @@ class RunConfig:
     now: datetime | None = None
     stubs: Mapping[str, Any] = field(default_factory=dict)
     live_writes: bool = True
-    """False in a rehearsal, where a writing tool must be stubbed or `local`."""
+    """False in a dry run, where a writing tool must be stubbed or `local`."""
     user: Person | None = None
-    """Whom tools take the speaker for, if not the turn's own person."""
+    """Overrides `ctx.user`, which is otherwise the turn's person."""
     specialists: Mapping[str, Specialist] = field(default_factory=dict)
     """By agent id, those that answer in place of the local loop."""
 
 
 class TurnContext:
+    """What all the agents of one turn share."""
+
     def __init__(
         self, turn: Turn, workspace: Workspace, checkpoint: Checkpoint, host: Host, config: RunConfig
     ) -> None:
@@ -61,7 +67,7 @@ class TurnContext:
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.answer_so_far: Callable[[], tuple[str, list[Source]]] | None = None
         """While the entry agent's answer streams: what may be shown of it, and its sources."""
-        self._clocks: dict[str, float] = {}
+        self._started_at: dict[str, float] = {}
 
     def say(self, key: str, /, **values: object) -> str:
         return t(key, self.turn.language, **values)
@@ -91,24 +97,20 @@ class TurnContext:
     def start(self, step: Step) -> None:
         """Starts a step's clock, or starts it again after a wait."""
         step.status = "running"
-        self._clocks[step.id] = time.perf_counter()
+        self._started_at[step.id] = time.perf_counter()
 
     def end(
         self, step: Step, status: Status, error: Failure | None = None, changed: Data | None = None
     ) -> None:
-        if (began := self._clocks.pop(step.id, None)) is not None:
+        if (began := self._started_at.pop(step.id, None)) is not None:
             step.seconds += time.perf_counter() - began
         step.status, step.error = status, error
         self.host.report(step, changed)
 
     def log_crash(self, what: str) -> None:
-        """An unexpected exception's text goes to the log, and nowhere else."""
+        """Logs the current exception with secrets masked. Its text is never shown to a person or model."""
         trace = self.secrets.mask(traceback.format_exc())
         log.error("%s failed\n%s", what, trace, extra={"turn": self.turn.id})
-
-
-LEVELS = 2
-"""A specialist may consult another, and that one nobody."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ class RunResult:
 
 @dataclass
 class AgentRun:
+    """One agent's work on one question."""
+
     context: TurnContext
     agent: Agent
     transcript: Transcript
@@ -131,6 +135,7 @@ class AgentRun:
 
     @cached_property
     def path(self) -> tuple[str, ...]:
+        """Agent ids, from the entry agent down to this one."""
         return (*(self.caller.path if self.caller else ()), self.agent.id)
 
     @property
@@ -139,6 +144,7 @@ class AgentRun:
 
     @cached_property
     def tools(self) -> dict[str, Tool]:
+        """Those of its tool sources, by name. `builtin_tools` gives the rest."""
         return {tool.name: tool for listing in self.listings for tool in listing.tools}
 
     @cached_property
@@ -161,7 +167,7 @@ class AgentRun:
 
     @cached_property
     def may_cite(self) -> bool:
-        """Where no document is within reach, [1] is just text."""
+        """False if no document is within its reach: [1] in its answer is then ordinary text."""
         anyone_knows = any(agent.knowledge for agent in self.context.workspace.agents.values())
         return bool(self.agent.knowledge or (self.links and anyone_knows))
 
@@ -184,7 +190,7 @@ class AgentRun:
 
     @cached_property
     def answer_redactor(self) -> Redactor:
-        """Masks what rides along with the answer: quotes, tables and buttons."""
+        """Masks what is shown with the answer: quotes, tables and buttons."""
         return self.redactor.only(lambda matcher: {"output", "tool_output"} & set(matcher.spec.at))
 
     def shown_sources(self, sources: Sequence[Source]) -> list[Source]:
@@ -203,6 +209,6 @@ class AgentRun:
     def flag(
         self, name: str, sentence: str, *, action: str = "warn", at: str | None = None, **findings: Any
     ) -> None:
-        """A step for something that the engine itself noticed."""
+        """Records a guardrail step for a problem that the engine found, such as an unknown citation."""
         step = GuardrailStep(name, self.agent.id, output=sentence, at=at, action=action, findings=findings)
         self.context.end(self.add_step(step), "completed")

@@ -1,4 +1,4 @@
-"""Runs a whole turn: takes the person's message, and writes the ending on the Turn. It never raises."""
+"""Runs a whole turn: checks the message, runs the entry agent, and sets the Turn's result. Never raises."""
 
 import asyncio
 import re
@@ -23,6 +23,9 @@ from chat_app.models.protocol import Image, Message, Reply, ToolCall
 from chat_app.text.normalize import fold
 from chat_app.workspace.tools.names import HAND_OFF
 
+# A letter of a script that puts spaces between its words: all that come before Thai.
+_LETTER = "[0-9a-z\u00df-\u0dff]"
+
 
 @dataclass(frozen=True)
 class Incoming:
@@ -31,7 +34,7 @@ class Incoming:
     """The names of files that came with it, already in the conversation's folder."""
     images: Sequence[Image] = ()
     earlier: Sequence[Message] = ()
-    """Plain conversation that a client kept for itself. It is checked like the message."""
+    """History sent by an API client that keeps its own. It is checked like the message."""
     turn_id: str | None = None
     """Set by a sender that may repeat the message: no two turns can have one id."""
 
@@ -39,7 +42,7 @@ class Incoming:
 async def run_turn(
     context: TurnContext, incoming: Incoming, asks_for_a_person: Callable[[str], bool] = lambda _: False
 ) -> None:
-    """At a spending cap no model can hear a request for a person, so `asks_for_a_person` does."""
+    """`asks_for_a_person` detects a request for a human at a spending cap, when no model may be called."""
 
     async def act(run: AgentRun) -> RunResult:
         first = not run.transcript.messages and not incoming.earlier
@@ -76,7 +79,7 @@ async def record_for_operator(context: TurnContext, incoming: Incoming) -> None:
 
 
 async def resume_turn(context: TurnContext) -> None:
-    """Goes on with a waiting turn, after a decision has been written on one of its cards."""
+    """Continues a waiting turn, after one of its approvals has been decided."""
     await _run_to_the_end(context, run_agent)
 
 
@@ -98,37 +101,37 @@ async def _accept_message(run: AgentRun, incoming: Incoming) -> RunResult | None
 async def _run_to_the_end(context: TurnContext, act: Callable[[AgentRun], Awaitable[RunResult]]) -> None:
     turn, limit = context.turn, context.workspace.settings.limits.seconds
     began = time.perf_counter()
-    clock = asyncio.timeout(limit - turn.seconds)
+    deadline = asyncio.timeout(limit - turn.seconds)
     try:
-        async with clock:
-            ending = await act(_entry_run(context))
-        if context.budget.exhausted and ending.status in ("waiting", "blocked"):
-            ending = _cut_short(
+        async with deadline:
+            result = await act(_entry_run(context))
+        if context.budget.exhausted and result.status in ("waiting", "blocked"):
+            result = _end_early(
                 context, RunResult("budget_exhausted", error=context.budget.exhausted.failure)
             )
     except asyncio.CancelledError:
-        ending = _cut_short(
+        result = _end_early(
             context, RunResult("cancelled", error=Failure("stopped", context.say("turn.stopped")))
         )
     except Exception as error:
-        if clock.expired():
+        if deadline.expired():
             failure = Failure("budget_exhausted", context.say("turn.out_of_time", seconds=f"{limit:g}"))
-            ending = _cut_short(context, RunResult("budget_exhausted", error=failure))
+            result = _end_early(context, RunResult("budget_exhausted", error=failure))
         else:
             code = "not_saved" if ExceptionGroup("", [error]).subgroup(NotSaved) else "internal"
             if code == "internal":
                 context.log_crash("The turn")
-            ending = _cut_short(
+            result = _end_early(
                 context, RunResult("failed", error=Failure(code, context.say(f"turn.{code}")))
             )
     turn.seconds += time.perf_counter() - began
-    turn.status, turn.answer, turn.error = ending.status, ending.answer, ending.error
-    turn.sources = ending.sources
-    if ending.status == "blocked":
+    turn.status, turn.answer, turn.error = result.status, result.answer, result.error
+    turn.sources = result.sources
+    if result.status == "blocked":
         turn.shown = []
-    if ending.error or ending.status == "blocked":
+    if result.error or result.status == "blocked":
         sees_steps = context.workspace.settings.sees.get(turn.person.role) != "agents"
-        interruption.add_writes_to_answer(turn, with_results=sees_steps and ending.status != "blocked")
+        interruption.add_writes_to_answer(turn, with_results=sees_steps and result.status != "blocked")
 
 
 def _entry_run(context: TurnContext) -> AgentRun:
@@ -136,23 +139,23 @@ def _entry_run(context: TurnContext) -> AgentRun:
     return AgentRun(context, context.workspace.agents[agent], context.checkpoint.transcript(agent))
 
 
-def _cut_short(context: TurnContext, ending: RunResult) -> RunResult:
+def _end_early(context: TurnContext, result: RunResult) -> RunResult:
     def end(step: Step, failure: Failure) -> None:
         interruption.mark_ended(step, failure)
         context.end(step, step.status, step.error)
 
-    assert ending.error
-    interruption.close_steps(context.turn, ending.error, end)
-    interruption.close_transcripts(context.turn, context.checkpoint, ending.error)
+    assert result.error
+    interruption.close_steps(context.turn, result.error, end)
+    interruption.close_transcripts(context.turn, context.checkpoint, result.error)
     # What the person has already read stays.
     text, sources = context.answer_so_far() if context.answer_so_far else ("", [])
     return RunResult(
-        ending.status, f"{text.strip()}\n\n{ending.error.message}".strip(), ending.error, sources
+        result.status, f"{text.strip()}\n\n{result.error.message}".strip(), result.error, sources
     )
 
 
 async def checked_history(run: AgentRun, earlier: Sequence[Message]) -> list[Message]:
-    """What is refused is left out. A client sends it all again each time, so blocking would be for ever."""
+    """Leaves out refused messages. A client resends its history, so a block would fail every turn."""
     matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
     judges = [check for check in run.checks("input") if check not in matchers]
     texts = await Redactor(run.context.secrets).off_loop([message.text for message in earlier])
@@ -179,11 +182,8 @@ def _without_matches(messages: list[Message], matcher: Matcher) -> list[Message]
     return [message for message in messages if matcher.mask(message.text) == message.text]
 
 
-# A letter of a script that puts spaces between its words: all that come before Thai.
-_LETTER = "[0-9a-z\u00df-\u0dff]"
-
-
 async def consult_by_keyword(run: AgentRun, message: str) -> None:
+    """If exactly one specialist's keywords match, asks it without a model call."""
     keywords = [(name, keyword) for name, link in run.links.items() for keyword in link.keywords]
     matches = await off_loop(message, _matches, message, keywords) if keywords else {}
     if len(matches) == 1:
@@ -194,10 +194,10 @@ async def consult_by_keyword(run: AgentRun, message: str) -> None:
 
 def _matches(message: str, keywords: list[tuple[str, str]]) -> dict[str, str]:
     folded = fold(message)
-    return {name: keyword for name, keyword in keywords if _holds(folded, fold(keyword).strip())}
+    return {name: keyword for name, keyword in keywords if _has_keyword(folded, fold(keyword).strip())}
 
 
-def _holds(text: str, keyword: str) -> bool:
+def _has_keyword(text: str, keyword: str) -> bool:
     before = f"(?<!{_LETTER})" if re.match(_LETTER, keyword) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, keyword[-1:]) else ""
     return bool(keyword and re.search(before + r"\s+".join(map(re.escape, keyword.split())) + after, text))

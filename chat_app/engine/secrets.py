@@ -19,9 +19,9 @@ MASK = "[secret]"
 Span = tuple[int, int]
 
 _PIECE = 8
-"""So many characters of a secret are masked wherever they stand, and a shorter secret only by itself."""
+"""A run of this many characters of a secret is masked anywhere; a shorter secret only as a whole word."""
 _GRAM = 4
-"""So many are masked where a text was visibly cut."""
+"""The shortest run that is masked where a text was visibly cut."""
 _CONTEXT = 16
 _LETTER = "0-9A-Za-zÀ-ÖØ-öø-ɏ"
 _PLAIN = re.compile(r"[\W_]*+(?:(?:[A-Z]?[a-z]++|[A-Z]++)(?:[\W_]++|\Z))*+|[\W\d_]*+")
@@ -32,7 +32,7 @@ _CUT_BEFORE = re.compile(r"(?:…|\.\.\.|\*\*\*)\Z")
 _FOUND: WeakKeyDictionary[Workspace, frozenset[str]] = WeakKeyDictionary()
 # By folder, so that it outlasts a reload: a tool may keep what it has read for as long as the process lives.
 _READ: dict[Path, frozenset[str]] = {}
-_KEEPING = threading.Lock()
+_READ_LOCK = threading.Lock()
 
 
 class Secrets:
@@ -45,7 +45,7 @@ class Secrets:
             _FOUND[workspace] = frozenset(find_secrets(workspace))
         self._found = _FOUND[workspace]
         for name in names:
-            self._keep(self._env.get(name, ""))
+            self._remember(self._env.get(name, ""))
 
     def __bool__(self) -> bool:
         return bool(self._found or _READ.get(self._folder))
@@ -55,7 +55,7 @@ class Secrets:
             raise ToolError(f"{name} is not set. Add it to the environment or to .env.", "missing_secret")
         if name not in self._names:
             self._names.append(name)
-        self._keep(value)
+        self._remember(value)
         return value
 
     def mask(self, text: str) -> str:
@@ -65,8 +65,8 @@ class Secrets:
     def finder(self) -> "SecretFinder":
         return _finder(self._found, _READ.get(self._folder, frozenset()))
 
-    def _keep(self, value: str) -> None:
-        with _KEEPING:  # Plain tools run on threads.
+    def _remember(self, value: str) -> None:
+        with _READ_LOCK:  # Plain tools run on threads.
             read = _READ.get(self._folder, frozenset())
             if value.strip() and value.strip() not in read:
                 _READ[self._folder] = read | {value.strip(), *secrets_inside(value)}
@@ -112,7 +112,7 @@ class SecretFinder:
         self._edge = re.compile("|".join(map(re.escape, edges)) or "(?!)")
 
     def spans(self, text: str, *, whole: bool = True) -> list[Span]:
-        """In order, and apart. Unless the text is `whole`, its two ends are not taken for cuts."""
+        """Sorted, and not overlapping. Unless the text is `whole`, its two ends are not taken for cuts."""
         found = [match.span() for match in self._whole.finditer(text) if match[0] != MASK]
         merged: list[Span] = []
         for start, end in sorted([*found, *self._pieces(text, whole)]):
@@ -131,7 +131,7 @@ class SecretFinder:
                 at = text.find(value[0], at + 1)
             starts += [at] if at >= 0 else []
         for value, at in self._grams.get(text[-_GRAM:], ()):
-            starts.append(_shared(text, len(text) - _GRAM, value, at)[0])
+            starts.append(_common_span(text, len(text) - _GRAM, value, at)[0])
         return min(starts)
 
     def _pieces(self, text: str, whole: bool) -> Iterator[Span]:
@@ -146,7 +146,7 @@ class SecretFinder:
             for value, at in grams[text[place : place + _GRAM]][:_CONTEXT]:
                 shift = place - at
                 if reached.get((value, shift), 0) <= place:
-                    start, end = _shared(text, place, value, at)
+                    start, end = _common_span(text, place, value, at)
                     reached[value, shift] = end
                     if _is_a_piece(text, start, end, value, start - shift, whole):
                         yield start, end
@@ -173,14 +173,14 @@ def _spellings(value: str) -> Iterator[str]:
             yield base64.b64encode(bytes(before) + raw).decode()[skipped : (before + len(raw)) * 4 // 3]
 
 
-def _could_be_honest(value: str) -> bool:
+def _could_be_ordinary(value: str) -> bool:
     """Whether it might be part of an ordinary word or number."""
     return len(value) < _PIECE or (len(value) < 12 and (value.isdigit() or value.isalpha()))
 
 
 def _pattern(value: str) -> str:
     pattern = re.escape(value)
-    if not _could_be_honest(value):
+    if not _could_be_ordinary(value):
         return pattern
     if re.match(f"[{_LETTER}]", value[0]):  # An escape such as \n or %20 is no part of the word.
         pattern += rf"(?:(?<![{_LETTER}]{pattern})|(?<=\\[nrt]{pattern})|(?<=%[23][0A-D]{pattern}))"
@@ -193,7 +193,7 @@ def _pattern(value: str) -> str:
     return pattern
 
 
-def _shared(text: str, place: int, value: str, at: int) -> Span:
+def _common_span(text: str, place: int, value: str, at: int) -> Span:
     """The span of the text that agrees with the value, around a place where they are known to."""
     shift, start, end = place - at, place, place + _GRAM
     while start > max(0, shift) and text[start - 1] == value[start - 1 - shift]:

@@ -123,7 +123,7 @@ class Step:
         return cost_of(rates, self.charge.input_tokens, self.charge.output_tokens)
 
     def alone(self) -> Self:
-        """A copy as it stands, without its children."""
+        """A copy without its children."""
         copy = type(self)(*_FIELD_GETTERS[self.kind](self))
         copy.steps = []
         return copy
@@ -204,7 +204,7 @@ class ToolStep(CallStep):
     says: str | None = None
     """The result in a sentence."""
     write: Literal["not_run", "unknown", "done"] | None = None
-    """None for a tool that only reads. `unknown` is stored before it runs, so a crash leaves the truth."""
+    """None for a tool that only reads. `unknown` is stored before it runs, in case of a crash."""
     stubbed: bool = False
     approval: ApprovalCard | None = None
 
@@ -354,7 +354,7 @@ def total(steps: Iterable[Step]) -> Totals:
 
 
 def as_tree(flat: Iterable[Step]) -> list[Step]:
-    """Hang childless steps under their parents, and return those at the top."""
+    """Rebuilds the tree from stored steps, and returns its roots."""
     by_id = {step.id: step for step in sorted(flat, key=lambda step: step.position)}
     top: list[Step] = []
     for step in by_id.values():

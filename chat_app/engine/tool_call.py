@@ -1,4 +1,4 @@
-"""One call of a tool: its arguments, order, approval, time limit and result."""
+"""One call of a tool from any source: arguments, order, at-most-once, approval, time limit and result."""
 
 import copy
 import json
@@ -31,9 +31,15 @@ from chat_app.workspace.tools.threads import HUNG_LIMIT, TooManyHung
 from chat_app.workspace.tools.time_limit import TimeLimit, time_limit_paused
 from chat_app.workspace.tools.tool import Tool
 
+T = TypeVar("T")
+
+
+RESULT_LIMIT = 2_000_000
+"""Characters of JSON in one tool result."""
+
 
 async def call_tool(invocation: ToolInvocation[ToolStep], tool: Tool) -> None:
-    """Leaves the call with an outcome, or its step waiting for a person."""
+    """Leaves the call with a result, or its step waiting for a person."""
     run, step, pending = invocation.run, invocation.step, invocation.pending
     if pending.arguments is None:
         pending.arguments = await invocation.checked_arguments()
@@ -45,25 +51,25 @@ async def call_tool(invocation: ToolInvocation[ToolStep], tool: Tool) -> None:
             return
         raise ToolError(f"{tool.name} needs {tool.after} first.", "out_of_order", f"Call {tool.after}.")
     if not tool.writes:
-        await _run_if_cleared(invocation, tool, arguments)
+        await _run_if_approved(invocation, tool, arguments)
         return
     identical = identical_writes(invocation, tool)
-    # Specialists work side by side, and each must learn how the other's call ended before it makes the same.
+    # Specialists run in parallel, so an identical write waits here to learn how the first one ended.
     async with run.context.locks[identical[0].id]:
         refuse_a_repeat(invocation, tool, identical_writes(invocation, tool))
-        await _run_if_cleared(invocation, tool, arguments)
+        await _run_if_approved(invocation, tool, arguments)
 
 
-async def _run_if_cleared(
+async def _run_if_approved(
     invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]
 ) -> None:
     run, step = invocation.run, invocation.step
-    if not await _cleared(invocation, tool, arguments) or _behind_a_waiting_write(invocation, tool):
+    if not await _is_approved(invocation, tool, arguments) or _follows_a_waiting_write(invocation, tool):
         run.context.end(step, "waiting")
         return
 
     try:
-        outcome, shown = await run_tool(invocation, tool, arguments)
+        outcome, shown = await _execute(invocation, tool, arguments)
     except ToolError as error:
         outcome, shown = CallResult.failure(error.code, error.message, error.hint), []
     if not isinstance(tool, BuiltinTool):
@@ -72,7 +78,7 @@ async def _run_if_cleared(
         step.output = None
         await invocation.fail(**outcome.error)
         return
-    step.output = await shown_result(invocation, outcome)
+    step.output = await _step_output(invocation, outcome)
     given = await run.redactor.off_loop(jsonable(arguments))
     if sentence := tool.sentence(given, step.output, run.context.turn.language):
         step.says = await run.redactor.off_loop(sentence)
@@ -80,7 +86,7 @@ async def _run_if_cleared(
     invocation.succeed(outcome)
 
 
-def _behind_a_waiting_write(invocation: ToolInvocation[ToolStep], tool: Tool) -> bool:
+def _follows_a_waiting_write(invocation: ToolInvocation[ToolStep], tool: Tool) -> bool:
     """Writes keep their order, unless a person has approved this one ahead of the other."""
     waiting = (
         invocation.run.tools.get(earlier.call.name)
@@ -90,7 +96,7 @@ def _behind_a_waiting_write(invocation: ToolInvocation[ToolStep], tool: Tool) ->
     return tool.writes and not invocation.step.approval and any(each and each.writes for each in waiting)
 
 
-async def _cleared(invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]) -> bool:
+async def _is_approved(invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]) -> bool:
     """Whether it may run now. If it needs an approval, the first time through opens the card."""
     run, step = invocation.run, invocation.step
     if card := step.approval:
@@ -104,9 +110,9 @@ async def _cleared(invocation: ToolInvocation[ToolStep], tool: Tool, arguments: 
         return True
     async with run.context.host.data() as data:
         ctx = run.context.tool_context(step.id, data)
-    if not (approver := await run_authors_code(invocation, tool, tool.approver(ctx, arguments))):
+    if not (approver := await _run_safely(invocation, tool, tool.approver(ctx, arguments))):
         return True
-    preview = await run_authors_code(invocation, tool, tool.preview_text(ctx, arguments))
+    preview = await _run_safely(invocation, tool, tool.preview_text(ctx, arguments))
     # Nobody can approve a payment to "[iban]": personal data stays legible on the card.
     redactor = run.redactor.only(lambda matcher: matcher.spec.kind != "personal_data")
     step.approval = ApprovalCard(
@@ -118,10 +124,7 @@ async def _cleared(invocation: ToolInvocation[ToolStep], tool: Tool, arguments: 
     return False
 
 
-T = TypeVar("T")
-
-
-async def run_tool(
+async def _execute(
     invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]
 ) -> tuple[CallResult, list[dict[str, Any]]]:
     context, step = invocation.run.context, invocation.step
@@ -129,7 +132,7 @@ async def run_tool(
         step.stubbed = True
         if isinstance(stub := context.config.stubs[tool.name], ToolError):
             raise stub
-        return await outcome_of(invocation, stub), []
+        return await _call_result(invocation, stub), []
     if tool.writes and not tool.local and not context.config.live_writes:
         raise ToolError(context.say("turn.write_refused", tool=tool.name), "write_refused")
     limit = TimeLimit(tool.timeout)
@@ -139,7 +142,7 @@ async def run_tool(
         async with context.host.data() as data:
             pass
     if not tool.writes:
-        return await run_authors_code(invocation, tool, _call(invocation, tool, data, arguments), limit)
+        return await _run_safely(invocation, tool, _call_with_data(invocation, tool, data, arguments), limit)
 
     async with locked_on_first_use(context.host, data, limit) as data:
         if not tool.local:
@@ -147,43 +150,43 @@ async def run_tool(
             context.host.report(step)
             await context.host.stored()
         elif tool.declaration and tool.takes_context and runs_on_the_loop(tool.function):
-            # An author's `local` says that it will use the data, so it need not be suspended in mid-line.
+            # An author's `local` tool will use the data. Locking now avoids suspending it later.
             await data.lock_now()
         try:
-            outcome, shown = await run_authors_code(
-                invocation, tool, _call(invocation, tool, data, arguments), limit
+            outcome, shown = await _run_safely(
+                invocation, tool, _call_with_data(invocation, tool, data, arguments), limit
             )
         except ToolError as error:
-            if not isinstance(error, _Unfinished) and error.code != "outcome_unknown":
+            if not isinstance(error, _UnexpectedFailure) and error.code != "outcome_unknown":
                 step.write = "not_run"
             raise
         step.output = (
-            None if invocation.run.checks("tool_output") else await shown_result(invocation, outcome)
+            None if invocation.run.checks("tool_output") else await _step_output(invocation, outcome)
         )
-        # Nothing is awaited from here on, so Stop cannot part "done" from the saving of the data.
-        step.write = "done"  # Which stands even if a guardrail withholds the result.
+        # Nothing is awaited from here on, so Stop cannot come between "done" and saving the data.
+        step.write = "done"  # It stays so even if a guardrail withholds the result.
         context.end(step, "completed", changed=data)
         return outcome, shown
 
 
-async def _call(
+async def _call_with_data(
     invocation: ToolInvocation[ToolStep], tool: Tool, data: Data, arguments: dict[str, Any]
 ) -> tuple[CallResult, list[dict[str, Any]]]:
     ctx = invocation.run.context.tool_context(invocation.step.id, data)
     if isinstance(data, LockingData):
         with suspendable_tasks() if tool.takes_context else nullcontext():
-            result = await _result(invocation, tool, ctx, arguments)
+            result = await _call_function(invocation, tool, ctx, arguments)
         if ctx.data is not data:
             raise TypeError("ctx.data cannot be replaced. Set and delete its keys instead.")
         await data.finish()
     else:
         with ctx.data_unchanged():
-            result = await _result(invocation, tool, ctx, arguments)
+            result = await _call_function(invocation, tool, ctx, arguments)
     with time_limit_paused():  # The tool has returned, and a long result may queue for a thread.
-        return await outcome_of(invocation, result), await off_loop(ctx.shown, jsonable, ctx.shown)
+        return await _call_result(invocation, result), await off_loop(ctx.shown, jsonable, ctx.shown)
 
 
-async def _result(
+async def _call_function(
     invocation: ToolInvocation[ToolStep], tool: Tool, ctx: Context, arguments: dict[str, Any]
 ) -> Any:
     # A generator that writes must not be left halfway and reported as done.
@@ -192,20 +195,20 @@ async def _result(
         with paying_for_embeddings(invocation.run, invocation.step):
             result = await tool.run(ctx, arguments, reader)
     finally:
-        unfit = _drop_what_is_not_json(ctx.state)
-    if unfit:
-        raise TypeError(f"ctx.state[{unfit[0]!r}] must be JSON.")
+        invalid = _drop_what_is_not_json(ctx.state)
+    if invalid:
+        raise TypeError(f"ctx.state[{invalid[0]!r}] must be JSON.")
     return result
 
 
-class _Unfinished(ToolError):
-    """The tool did not say what went wrong, so a write may have got halfway."""
+class _UnexpectedFailure(ToolError):
+    """A crash or timeout, and not a ToolError from the tool, so a write may be half done."""
 
 
-async def run_authors_code(
+async def _run_safely(
     invocation: ToolInvocation[ToolStep], tool: Tool, work: Awaitable[T], limit: TimeLimit | None = None
 ) -> T:
-    """Whatever goes wrong in it comes out as a ToolError that is safe to show."""
+    """Awaits a tool's code under its time limit. Any failure becomes a ToolError that is safe to show."""
     context, limit = invocation.run.context, limit or TimeLimit(tool.timeout)
     try:
         async with limit.enforced():
@@ -231,26 +234,22 @@ async def run_authors_code(
             context.log_crash(f"The tool {tool.name}")
             code, message = "tool_failed", context.say("turn.tool_failed")
     if invocation.step.write == "unknown":
-        raise _Unfinished(f"{message} {context.say('turn.outcome_unknown')}", code, NO_RETRY)
-    raise _Unfinished(message, code)
+        raise _UnexpectedFailure(f"{message} {context.say('turn.outcome_unknown')}", code, NO_RETRY)
+    raise _UnexpectedFailure(message, code)
 
 
 def _drop_what_is_not_json(state: dict[str, Any]) -> list[str]:
-    unfit = []
+    invalid = []
     for key, value in list(state.items()):
         try:
             json.dumps({key: value})
         except (TypeError, ValueError):
-            unfit.append(key)
+            invalid.append(key)
             del state[key]
-    return unfit
+    return invalid
 
 
-RESULT_LIMIT = 2_000_000
-"""Characters of JSON in one tool result."""
-
-
-async def outcome_of(invocation: ToolInvocation[ToolStep], result: Any) -> CallResult:
+async def _call_result(invocation: ToolInvocation[ToolStep], result: Any) -> CallResult:
     redactor = Redactor(invocation.run.context.secrets)
     if not isinstance(result, Passages):
         return CallResult(await off_loop(result, _as_data, result, redactor))
@@ -262,7 +261,7 @@ async def outcome_of(invocation: ToolInvocation[ToolStep], result: Any) -> CallR
     return CallResult(kind="passages", sources=found)
 
 
-async def shown_result(invocation: ToolInvocation[ToolStep], outcome: CallResult) -> Any:
+async def _step_output(invocation: ToolInvocation[ToolStep], outcome: CallResult) -> Any:
     if outcome.kind != "passages":
         return await invocation.run.redactor.off_loop(outcome.data)
     found = [{"document": s.document, "section": s.section, "text": s.quote} for s in outcome.sources]

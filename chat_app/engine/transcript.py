@@ -1,4 +1,4 @@
-"""What agents remember of a thread. No view reads it: it is there so that any process can go on."""
+"""Each agent's message history, and the stored checkpoint from which any process can continue a thread."""
 
 import json
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ def note(text: str) -> Message:
 
 
 def not_a_note(text: str) -> str:
-    """A person cannot pass their words off as the engine's."""
+    """Removes the NOTE prefix, so that a person's text cannot pose as the engine's."""
     return text.replace(NOTE, NOTE.strip("[] ") + " ")
 
 
@@ -65,13 +65,16 @@ class Transcript:
     result_steps: list[str] = field(default_factory=list)
     """The step behind each tool message."""
     succeeded: list[str] = field(default_factory=list)
+    """Names of the tools that have succeeded, for `after`."""
     long_results: dict[str, str] = field(default_factory=dict)
+    """The full text of results that were cut, for `read_more`."""
     density: float = 1.0
-    """The provider's last token count over our estimate of it."""
+    """The provider's last token count divided by our estimate."""
     news: list[str] = field(default_factory=list)
-    """What it is told with its next question or result. Nothing may come between a call and its result."""
-    # The rest starts afresh with each question.
+    """Events to report with the next question or result: providers allow no message before a result."""
+    # The fields below are reset with each question.
     decisions: int = 0
+    """Passes through the loop that called the model."""
     failures: dict[str, str] = field(default_factory=dict)
     """The error code of each call that failed, by its name and arguments."""
     retrieved: bool = False
@@ -91,7 +94,7 @@ class Transcript:
         return self.sources.index(source) + 1
 
     def read(self, outcome: CallResult) -> dict[str, Any]:
-        """What the model is told of an outcome, with its sources under this transcript's numbers."""
+        """What the model is told of a result, with its sources under this transcript's numbers."""
         if outcome.error:
             return {"error": outcome.error}
         if outcome.kind == "result":

@@ -1,4 +1,4 @@
-"""One message, and all that came of it."""
+"""A user message with its steps, answer and status."""
 
 import time
 from collections.abc import Iterator
@@ -108,13 +108,13 @@ class Turn:
 
     @property
     def task_success(self) -> bool:
-        """False if the turn did not end normally, or left a failure standing."""
-        uses = [path for path in _paths(self.steps) if path[-1].kind in ("tool", "agent")]
-        for failed in (path for path in uses if path[-1].status != "completed"):
+        """False if the turn did not end normally, or a failed call was never retried with success."""
+        calls = [path for path in _paths(self.steps) if path[-1].kind in ("tool", "agent")]
+        for failed in (path for path in calls if path[-1].status != "completed"):
             code = failed[-1].error and failed[-1].error.code
             if code == "duplicate_call":
                 continue  # The call that it repeats is the one that counts.
-            if code == "rejected" or not any(_makes_good(path, failed) for path in uses):
+            if code == "rejected" or not any(_is_successful_retry(path, failed) for path in calls):
                 return False
         return self.status == "completed"
 
@@ -142,11 +142,11 @@ def _paths(steps: list[Step], above: tuple[Step, ...] = ()) -> Iterator[tuple[St
         yield from _paths(step.steps, (*above, step))
 
 
-def _makes_good(path: tuple[Step, ...], failed: tuple[Step, ...]) -> bool:
+def _is_successful_retry(path: tuple[Step, ...], failed: tuple[Step, ...]) -> bool:
     if (path[-1].kind, path[-1].name, path[-1].status) != (failed[-1].kind, failed[-1].name, "completed"):
         return False
-    # Where their paths part, calls from one model reply ran side by side: neither came later.
-    parted = ((ours, theirs) for ours, theirs in zip(path, failed, strict=False) if ours is not theirs)
-    ours, theirs = next(parted, (path[-1], path[-1]))
+    # Compare the first steps that differ. Calls from one reply ran in parallel, so neither is a retry.
+    differing = ((ours, theirs) for ours, theirs in zip(path, failed, strict=False) if ours is not theirs)
+    ours, theirs = next(differing, (path[-1], path[-1]))
     together = isinstance(ours, CallStep) and isinstance(theirs, CallStep) and ours.batch == theirs.batch
     return ours.position > theirs.position and not together

@@ -22,17 +22,17 @@ async def off_loop(subject: object, work: Callable[..., T], *arguments: Any) -> 
 
 
 def _is_short(subject: object) -> bool:
-    room, waiting = SHORT, [subject]
+    remaining, waiting = SHORT, [subject]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
-            room -= len(value)
+            remaining -= len(value)
         elif isinstance(value, Mapping | list | tuple):
-            room -= _PER_VALUE * len(value)
-            if room >= 0:
+            remaining -= _PER_VALUE * len(value)
+            if remaining >= 0:
                 waiting += [*value, *value.values()] if isinstance(value, Mapping) else value
         elif not isinstance(value, int | float | None):
             return False  # Its size is unknown.
-        if room < 0:
+        if remaining < 0:
             return False
     return True

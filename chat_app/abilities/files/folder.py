@@ -1,4 +1,4 @@
-"""One conversation's folder: what the store holds for it, laid over the workspace's `files/`."""
+"""One conversation's folder: the workspace's `files/` and its stored files, which win on a clash."""
 
 import asyncio
 import re
@@ -42,24 +42,24 @@ class FileStore(Protocol):
 
 @dataclass(frozen=True)
 class Folder:
-    starting: Path
+    workspace_files: Path
     store: FileStore
 
     async def listing(self) -> dict[str, Listed]:
-        on_disk = await asyncio.to_thread(files_inside, self.starting)
+        on_disk = await asyncio.to_thread(files_inside, self.workspace_files)
         listed = {name: Listed(name, found.stamp[0], "workspace") for name, found in on_disk.items()}
         return listed | {each.name: each for each in await self.store.listing()}
 
     async def text(self, file: Listed) -> str:
         """Raises Unreadable."""
         if file.origin == "workspace":
-            return await asyncio.to_thread(self._starting_text, file.name)
+            return await asyncio.to_thread(self._workspace_text, file.name)
         if (text := await self.store.text(file.name)) is None:
             raise Unreadable("files.is_picture")
         return text
 
-    def _starting_text(self, name: str) -> str:
-        if (found := files_inside(self.starting).get(name)) is None:
+    def _workspace_text(self, name: str) -> str:
+        if (found := files_inside(self.workspace_files).get(name)) is None:
             raise Unreadable("files.not_found", name=name)
         check_size(found.stamp[0])
         return _text_on_disk(found.path, tuple(found.stamp))

@@ -1,4 +1,4 @@
-"""How an MCP server can fail us."""
+"""The ways an MCP server can fail, and masking its secrets in what it returns."""
 
 from typing import Literal
 from urllib.parse import parse_qsl, urlsplit

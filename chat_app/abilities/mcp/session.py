@@ -1,4 +1,4 @@
-"""One life of a connection to an MCP server, through the official SDK.
+"""One session with an MCP server, from connecting to closing, through the official SDK.
 
 The SDK's contexts must be left by the task that entered them, so one task holds them for all callers.
 """
@@ -25,7 +25,7 @@ _SESSION_ENDED = (types.CONNECTION_CLOSED, 32600)
 """The second is the SDK's code for an HTTP server that no longer knows the session."""
 
 log = logging.getLogger("frontdesk")
-# The SDK logs a traceback for every stray line that a server prints. We log one line for each fault.
+# The SDK logs a traceback for every stray line that a server prints. We log one line for each failure.
 logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
 
 
@@ -35,23 +35,23 @@ class Session:
         self._session: ClientSession | None = None
         self._opened = asyncio.Event()
         self._closing = asyncio.Event()
-        self._heard_nonsense = False
+        self._got_invalid_message = False
         self.tools: list[types.Tool] = []
         self.tools_changed = False
-        self.fault: ServerError | None = None
-        self.task = asyncio.create_task(self._hold())
+        self.failure: ServerError | None = None
+        self.task = asyncio.create_task(self._run())
 
     @property
     def is_open(self) -> bool:
-        return self._session is not None and not self.fault
+        return self._session is not None and not self.failure
 
     async def opened(self) -> None:
-        """Raises Fault."""
+        """Raises ServerError."""
         await self._opened.wait()
-        if self.fault:
-            raise self.fault
+        if self.failure:
+            raise self.failure
 
-    async def answers(self, seconds: float) -> bool:
+    async def responds_to_ping(self, seconds: float) -> bool:
         assert self._session
         try:
             async with asyncio.timeout(seconds):
@@ -63,17 +63,17 @@ class Session:
         return True
 
     async def call(self, tool: str, arguments: dict[str, object]) -> types.CallToolResult:
-        """Raises Fault, or McpError if the server refuses the request."""
+        """Raises ServerError, or McpError if the server refuses the request."""
         assert self._session
         return await self._while_open(self._session.call_tool(tool, arguments))
 
-    async def list_again(self) -> None:
+    async def refresh_tools(self) -> None:
         assert self._session
         self.tools_changed = False
         self.tools = await self._while_open(_all_tools(self._session))
 
     def close(self) -> None:
-        self.fault = self.fault or ServerError("closed")
+        self.failure = self.failure or ServerError("closed")
         self._closing.set()
         if not self._opened.is_set():
             self._opened.set()
@@ -92,11 +92,11 @@ class Session:
                 raise ServerError("closed") from error
             raise
         except Exception as error:
-            raise self._fault_of(error) from error
+            raise self._classify(error) from error
         finally:
             answer.cancel()
 
-    async def _hold(self) -> None:
+    async def _run(self) -> None:
         with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
             try:
                 async with AsyncExitStack() as stack:
@@ -106,7 +106,7 @@ class Session:
                             offers = (await session.initialize()).capabilities
                             self.tools = await _all_tools(session) if offers.tools is not None else []
                     except Exception as error:
-                        # Callers hear now: ending a hung process takes seconds more.
+                        # Tell callers now, since ending a hung process takes several more seconds.
                         self._fail(error, stderr)
                         return
                     self._session = session
@@ -115,7 +115,7 @@ class Session:
             except Exception as error:
                 self._fail(error, stderr)
             finally:
-                self.fault = self.fault or ServerError("closed")
+                self.failure = self.failure or ServerError("closed")
                 self._opened.set()
 
     async def _connect(self, stack: AsyncExitStack, stderr: TextIO) -> ClientSession:
@@ -139,15 +139,15 @@ class Session:
             await stack.enter_async_context(client)
             transport = streamable_http_client(server.url or "", http_client=client)
             read, write, _ = await stack.enter_async_context(transport)
-        return await stack.enter_async_context(ClientSession(read, write, message_handler=self._hear))
+        return await stack.enter_async_context(ClientSession(read, write, message_handler=self._on_message))
 
-    async def _hear(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, Exception):
-            self._heard_nonsense = True
+            self._got_invalid_message = True
             # A stdio server may print a banner and then work. Over HTTP, that was the whole answer.
             if self._server.url and not self._opened.is_set():
                 log.warning('The MCP server "%s" does not speak MCP. Check its url.', self._name)
-                self.fault = ServerError("nonsense")
+                self.failure = ServerError("nonsense")
                 self.close()
         elif isinstance(getattr(message, "root", None), types.ToolListChangedNotification):
             self.tools_changed = True
@@ -155,20 +155,20 @@ class Session:
     def _fail(self, error: BaseException, stderr: TextIO) -> None:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if not self.fault:
-            self.fault = self._fault_of(error)
+        if not self.failure:
+            self.failure = self._classify(error)
             stderr.seek(0)
             said = without_secrets(f"{error!r} {stderr.read()}", self._server)[-600:].strip()
-            log.warning('The MCP server "%s" %s: %s', self._name, self.fault.cause("en"), said)
+            log.warning('The MCP server "%s" %s: %s', self._name, self.failure.cause("en"), said)
         self._opened.set()
 
-    def _fault_of(self, error: BaseException) -> ServerError:
+    def _classify(self, error: BaseException) -> ServerError:
         if isinstance(error, ServerError):
             return error
         if isinstance(error, httpx.HTTPStatusError):
             return ServerError("refused" if error.response.status_code in (401, 403) else "unreachable")
         if isinstance(error, TimeoutError):
-            return ServerError("nonsense" if self._heard_nonsense else "silent")
+            return ServerError("nonsense" if self._got_invalid_message else "silent")
         if isinstance(error, httpx.HTTPError | httpx.InvalidURL | FileNotFoundError | PermissionError):
             return ServerError("unreachable" if self._server.url else "not_started")
         return ServerError("nonsense" if isinstance(error, ValueError | RuntimeError) else "closed")

@@ -1,4 +1,4 @@
-"""A server's tool as one of ours."""
+"""Converts an MCP server's tool to a `Tool`, and its results to JSON."""
 
 import json
 from contextlib import suppress
@@ -24,22 +24,22 @@ _MOST_DESCRIPTION = 4000
 def as_tool(
     name: str, offered: types.Tool, connection: Connection, use: McpUse, server: McpServer, language: str
 ) -> Tool | None:
-    """None if its schema is not one."""
-    if (schema := _usable(json.dumps(offered.inputSchema))) is None:
+    """None if its input schema is invalid."""
+    if (schema := _valid_schema(json.dumps(offered.inputSchema))) is None:
         return None
     # A server's own claim that a tool only reads is not taken on trust.
     writes = not (use.no_approval is True or offered.name in (use.no_approval or ()))
 
     async def call(**arguments: Any) -> Any:
-        link = None
+        session = None
         try:
-            link = await connection.ready()
-            result = await connection.call(link, offered.name, to_jsonable_python(arguments))
+            session = await connection.ready()
+            result = await connection.call(session, offered.name, to_jsonable_python(arguments))
         except McpError as error:
             raise ToolError(without_secrets(error.error.message, server)) from None
-        except ServerError as fault:
-            problem = t("abilities.mcp_failed", language, name=use.server, cause=fault.cause(language))
-            if link and writes:
+        except ServerError as failure:
+            problem = t("abilities.mcp_failed", language, name=use.server, cause=failure.cause(language))
+            if session and writes:
                 unknown = f"{problem} {t('turn.outcome_unknown', language)}"
                 raise ToolError(unknown, "outcome_unknown", "Do not try it again.") from None
             raise ToolError(problem, "server_failed") from None
@@ -60,7 +60,7 @@ def as_tool(
 
 
 @lru_cache(maxsize=1024)
-def _usable(schema_text: str) -> dict[str, Any] | None:
+def _valid_schema(schema_text: str) -> dict[str, Any] | None:
     schema = {"type": "object"} | json.loads(schema_text)
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)

@@ -1,4 +1,4 @@
-"""Checking what a model sent for a tool, and telling it how to do better."""
+"""Checking what a model sent for a tool, with errors that tell it what to correct."""
 
 import json
 import math
@@ -20,7 +20,7 @@ from chat_app.workspace.tools.signatures import Signature
 Aliases = Mapping[str, Mapping[Any, Sequence[str]]]
 
 MAX_DEPTH = 40
-MOST_FAULTS_TOLD = 5
+_MOST_PROBLEMS_REPORTED = 5
 _WANTED = {
     "integer": "a whole number, without quotes",
     "number": "a number, without quotes",
@@ -79,25 +79,25 @@ class ArgumentReader:
             raise ToolError("The arguments are not a JSON object.", "invalid_fields", self._usage())
         self._check_names(sent)
         values = {name: self._unalias(name, value) for name, value in sent.items()}
-        values = self._tidy(values, self.schema, ())
+        values = self._normalize(values, self.schema, ())
         if errors := list(self.validator.iter_errors(values)):
-            raise self._refusal([_fault(error) for error in errors[:MOST_FAULTS_TOLD]])
+            raise self._invalid([_describe_error(error) for error in errors[:_MOST_PROBLEMS_REPORTED]])
         try:
             return self.signature.convert(values) if self.signature else values
         except ValidationError as error:
-            faults = [(each["loc"], f"is not valid: {each['msg']}") for each in error.errors()]
-            raise self._refusal(faults[:MOST_FAULTS_TOLD]) from error
+            problems = [(each["loc"], f"is not valid: {each['msg']}") for each in error.errors()]
+            raise self._invalid(problems[:_MOST_PROBLEMS_REPORTED]) from error
 
     def _check_names(self, sent: Mapping[str, Any]) -> None:
         missing = [name for name in self.schema.get("required", ()) if name not in sent]
         unknown = [] if self.is_open else [shorten(str(name)) for name in sent if name not in self.names]
-        told = [
-            f"{kind} argument{'s' * (len(names) > 1)}: {', '.join(names[:MOST_FAULTS_TOLD])}."
+        sentence = [
+            f"{kind} argument{'s' * (len(names) > 1)}: {', '.join(names[:_MOST_PROBLEMS_REPORTED])}."
             for kind, names in (("Missing", missing), ("Unknown", unknown))
             if names
         ]
-        if told:
-            raise ToolError(" ".join(told), "invalid_fields", self._usage())
+        if sentence:
+            raise ToolError(" ".join(sentence), "invalid_fields", self._usage())
 
     def _usage(self) -> str:
         required = self.schema.get("required", ())
@@ -108,31 +108,31 @@ class ArgumentReader:
         if argument not in self.aliases:
             return value
 
-        def meaning(item: Any) -> Any:
+        def resolve(item: Any) -> Any:
             return self.aliases[argument].get(alias_key(item), item) if isinstance(item, str) else item
 
-        return list(map(meaning, value)) if isinstance(value, list) else meaning(value)
+        return list(map(resolve, value)) if isinstance(value, list) else resolve(value)
 
-    def _tidy(self, value: Any, part: Any, path: tuple[str | int, ...]) -> Any:
+    def _normalize(self, value: Any, part: Any, path: tuple[str | int, ...]) -> Any:
         """Undo providers' habits: 2.0 for 2, and null for an optional argument left out."""
         options = branches(part, self.schema)
         if len(path) > MAX_DEPTH:
-            raise self._refusal([(path[:1], f"is nested more than {MAX_DEPTH} deep")])
+            raise self._invalid([(path[:1], f"is nested more than {MAX_DEPTH} deep")])
         if isinstance(value, float):
             if not math.isfinite(value):
-                raise self._refusal([(path, "must be a finite number")])
+                raise self._invalid([(path, "must be a finite number")])
             whole = value.is_integer() and any("integer" in types_of(option) for option in options)
             return int(value) if whole else value
         if isinstance(value, list):
             items = next((option["items"] for option in options if "items" in option), None)
-            return [self._tidy(item, items, (*path, index)) for index, item in enumerate(value)]
+            return [self._normalize(item, items, (*path, index)) for index, item in enumerate(value)]
         if not isinstance(value, dict):
             return value
         shapes = [option for option in options if "properties" in option]
         shape = max(shapes, key=lambda option: len(value.keys() & option["properties"]), default={})
         known, required = shape.get("properties", {}), shape.get("required", ())
         return {
-            key: self._tidy(item, known.get(key), (*path, key))
+            key: self._normalize(item, known.get(key), (*path, key))
             for key, item in value.items()
             if item is not None or key not in known or key in required or self._takes_null(known[key])
         }
@@ -140,20 +140,22 @@ class ArgumentReader:
     def _takes_null(self, part: Any) -> bool:
         return any("null" in types_of(option) for option in branches(part, self.schema))
 
-    def _refusal(self, faults: Sequence[tuple[Sequence[str | int], str]]) -> ToolError:
-        message = " ".join(dict.fromkeys(f"{_place(path)} {fault.rstrip('.')}." for path, fault in faults))
-        if not (path := faults[0][0]):
+    def _invalid(self, problems: Sequence[tuple[Sequence[str | int], str]]) -> ToolError:
+        message = " ".join(
+            dict.fromkeys(f"{_path_text(path)} {problem.rstrip('.')}." for path, problem in problems)
+        )
+        if not (path := problems[0][0]):
             return ToolError(message, "invalid_fields", self._usage())
         hint = f"Correct {path[0]} and call it again, or ask for the right value if you do not have it."
         return ToolError(message, f"invalid_{path[0]}", hint)
 
 
-def _place(path: Sequence[str | int]) -> str:
+def _path_text(path: Sequence[str | int]) -> str:
     written = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
     return shorten(written.lstrip("."), 100) or "The call"
 
 
-def _fault(error: Any) -> tuple[list[str | int], str]:
+def _describe_error(error: Any) -> tuple[list[str | int], str]:
     # Of an optional value's alternatives, null is never the one that was meant.
     while meant := [each for each in error.context if each.validator_value != "null"]:
         error = best_match(meant)
@@ -163,12 +165,12 @@ def _fault(error: Any) -> tuple[list[str | int], str]:
     sent = shorten(json.dumps(error.instance, ensure_ascii=False, default=str))
     if rule in ("enum", "const"):
         choices = map(str, limit if rule == "enum" else [limit])
-        told = f"cannot be {sent}. {suggest(str(error.instance), choices)}"
+        sentence = f"cannot be {sent}. {suggest(str(error.instance), choices)}"
     elif rule in ("type", "format"):
         kinds = [limit] if isinstance(limit, str) else limit
-        told = f"must be {' or '.join(_WANTED.get(kind, kind) for kind in kinds)}, not {sent}"
+        sentence = f"must be {' or '.join(_WANTED.get(kind, kind) for kind in kinds)}, not {sent}"
     elif rule in _BOUNDS:
-        told = f"must be {_BOUNDS[rule].format(limit)}, not {sent}"
+        sentence = f"must be {_BOUNDS[rule].format(limit)}, not {sent}"
     else:
-        told = f"is not valid: {shorten(error.message, 200)}"
-    return list(error.absolute_path), told
+        sentence = f"is not valid: {shorten(error.message, 200)}"
+    return list(error.absolute_path), sentence

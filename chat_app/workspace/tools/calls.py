@@ -23,7 +23,7 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
 
 
 async def call_read_only(ctx: Context, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """For a function that is no tool, and so cannot declare `writes`. Raises DataChanged."""
+    """For a hook, which cannot declare `writes`. Raises DataChanged."""
     with ctx.data_unchanged():
         return await call(function, *args, **kwargs)
 
@@ -35,8 +35,8 @@ def runs_on_the_loop(function: object) -> bool:
 async def call_and_read(work: Callable[[], Any], function: object, reader: JsonReader | None) -> Any:
     """Calls `work`, which is `function` with its arguments, and gives its result to the reader.
 
-    It runs in a task of its own. So a CancelledError in there is the function's failure, one out here is
-    the caller's, and a function that swallows it cannot keep the caller waiting.
+    It runs in its own task, so that a CancelledError raised by the function is not mistaken for the
+    caller's cancellation, and a function that swallows one cannot keep the caller waiting.
     """
     is_async = runs_on_the_loop(function)
     async with own_threads(function, queue=not is_async):

@@ -29,7 +29,7 @@ class JsonReader:
 
     def __init__(self, limit: int, *, keep: tuple[type, ...] = (), exhaust: bool = False) -> None:
         """Values of a type in `keep` stay as they are. With `exhaust`, a cut iterator is run to its end."""
-        self._room = limit
+        self._characters_left = limit
         self._keep = keep
         self._exhaust = exhaust
         self._values_left = math.inf
@@ -39,7 +39,7 @@ class JsonReader:
         self.was_cut = False
 
     def stop(self) -> None:
-        """Nobody wants the result any more, so a thread that is reading it may give up."""
+        """The call was cancelled, so a thread that is reading its result may stop."""
         self._stopped = True
 
     def read(self, value: Any) -> Any:
@@ -49,11 +49,11 @@ class JsonReader:
             raise _NeedsThread
         kind = type(value)
         if kind is str:
-            self._room -= len(value) + 2
+            self._characters_left -= len(value) + 2
             return _encodable(value)
         if value is None or kind in (int, bool, float):
             value = None if kind is float and not math.isfinite(value) else value
-            self._room -= len(repr(value))
+            self._characters_left -= len(repr(value))
             return value
         if kind is dict:
             return self._object(value.items())
@@ -64,12 +64,12 @@ class JsonReader:
     async def read_off_the_loop(self, value: Any) -> Any:
         """For a value that was made on the event loop. Only a small, plain one is read there."""
         self._made_on_the_loop = True
-        room, was_cut, unread = self._room, self.was_cut, len(self._unread)
+        left, was_cut, unread = self._characters_left, self.was_cut, len(self._unread)
         self._values_left = _VALUES_ON_THE_LOOP
         try:
             return self.read(value)
         except _NeedsThread:
-            self._room, self.was_cut = room, was_cut
+            self._characters_left, self.was_cut = left, was_cut
             while len(self._unread) > unread:
                 self._unread.pop()
         finally:
@@ -86,7 +86,7 @@ class JsonReader:
                     await source.aclose()
 
     async def _fill(self, source: AsyncIterable[Any], items: list[Any]) -> None:
-        rested, full = time.monotonic(), False
+        yielded_at, full = time.monotonic(), False
         async for item in source:
             if not full and (full := self._is_full()):
                 items.append(CUT)
@@ -94,16 +94,16 @@ class JsonReader:
                 return
             if not full:
                 items.append(await self.read_off_the_loop(item))
-            if time.monotonic() - rested > _SECONDS_ON_THE_LOOP:  # It may never await anything itself.
+            if time.monotonic() - yielded_at > _SECONDS_ON_THE_LOOP:  # It may never await anything itself.
                 await asyncio.sleep(0)
-                rested = time.monotonic()
+                yielded_at = time.monotonic()
 
     def _is_full(self) -> bool:
         """Asked before each item, for which it counts the separator."""
-        if self._room < 0 or self._stopped:
+        if self._characters_left < 0 or self._stopped:
             self.was_cut = True
             return True
-        self._room -= 2
+        self._characters_left -= 2
         return False
 
     def _array(self, source: Iterable[Any]) -> list[Any]:
@@ -126,7 +126,7 @@ class JsonReader:
             name = _key(key)
             if name in fields:  # A join may give two columns one name.
                 name = next(each for number in count(2) if (each := f"{name}_{number}") not in fields)
-            self._room -= len(name) + 4
+            self._characters_left -= len(name) + 4
             fields[name] = self.read(value)
         return fields
 
@@ -164,7 +164,7 @@ class JsonReader:
         def fallback(inner: Any) -> Any:
             nonlocal unknown
             if inner is not value:
-                return as_json(inner, max(self._room, 0))
+                return as_json(inner, max(self._characters_left, 0))
             unknown = True
             return None
 

@@ -39,7 +39,7 @@ class Declaration:
     function: Callable[..., Any]
     options: Mapping[str, Any]
     scope: Mapping[str, Any]
-    """The names in reach of the decorator, for annotations that are written as text."""
+    """The names visible where the decorator ran, for annotations that are written as text."""
 
     def read(self) -> tuple[dict[str, Any], list[Flaw]]:
         """The fields of the Tool, and whatever is wrong with them."""

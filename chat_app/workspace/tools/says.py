@@ -1,4 +1,4 @@
-"""A tool's `says`: a template over JSON, which can reach nothing but that JSON."""
+"""A tool's `says` template. Unlike `str.format`, it reads only JSON keys and never Python attributes."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ def fill(template: str, values: Mapping[str, Any], language: str) -> str | None:
         for literal, field, spec, _ in Formatter().parse(template):
             parts.append(literal)
             if field is not None:
-                parts.append(_word(_look_up(values, re.findall(r"\w+", field)), spec or "", language))
+                parts.append(_format_value(_look_up(values, re.findall(r"\w+", field)), spec or "", language))
     except (LookupError, ValueError, ArithmeticError):
         return None
     return "".join(parts)
@@ -49,7 +49,7 @@ def _look_up(value: Any, keys: list[str]) -> Any:
     return value
 
 
-def _word(value: Any, spec: str, language: str) -> str:
+def _format_value(value: Any, spec: str, language: str) -> str:
     if value is None or isinstance(value, Mapping):
         raise ValueError("not a word")
     if isinstance(value, bool):
@@ -57,7 +57,7 @@ def _word(value: Any, spec: str, language: str) -> str:
     if isinstance(value, list):
         from babel.lists import format_list
 
-        words = [_word(item, spec, language) for item in value]
+        words = [_format_value(item, spec, language) for item in value]
         return format_list(words, locale=_locale(language)) if words else t("workspace.none", language)
     if spec or isinstance(value, float):
         return _number(Decimal(str(value)), spec, language)

@@ -1,4 +1,4 @@
-"""What a function's signature and docstring tell a model."""
+"""Builds a tool's JSON Schema and description from its function's signature and docstring."""
 
 import inspect
 import json
@@ -41,7 +41,7 @@ class Signature:
 
 
 class _ClosedSchema(GenerateJsonSchema):
-    """A misspelt key in a nested object is refused, where pydantic would drop it unseen."""
+    """A misspelt key in a nested object is refused, where pydantic would drop it silently."""
 
     def model_schema(self, schema: Any) -> Any:
         return self._close(super().model_schema(schema))
@@ -76,9 +76,9 @@ def is_context(parameter: inspect.Parameter) -> bool:
 
 
 def read_signature(function: Callable[..., Any], scope: Mapping[str, Any]) -> Signature:
-    """`scope` holds the names that were in reach of the decorator. Raises Flaw."""
+    """`scope` holds the names visible where the decorator ran. Raises Flaw."""
     notes = split_docstring(function)[1]
-    # Fields go by number, because an argument may have a name that pydantic keeps for itself.
+    # Fields go by number, because an argument may have a name that pydantic reserves.
     fields: dict[str, Any] = {}
     for index, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
         if is_context(parameter):

@@ -29,7 +29,7 @@ class TooManyHung(Exception):
 
 _lock = threading.Lock()
 _hung: dict[Future[Any], object] = {}
-"""The work that still runs though its caller has given up on it, and whose function it is."""
+"""Jobs that still run after their call was cancelled, each with its tool's function."""
 _queues: WeakValueDictionary[tuple[int, int], asyncio.Semaphore] = WeakValueDictionary()
 _routed_loops: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 
@@ -119,11 +119,11 @@ async def own_threads(function: object, *, queue: bool) -> AsyncIterator[None]:
     if loop not in _routed_loops:
         _routed_loops.add(loop)
         loop.set_default_executor(_DefaultExecutor(thread_name_prefix="asyncio"))
-    places = asyncio.Semaphore(RUNNING_LIMIT)
+    slots = asyncio.Semaphore(RUNNING_LIMIT)
     if queue:
-        places = _queues.setdefault((id(loop), id(function)), places)
+        slots = _queues.setdefault((id(loop), id(function)), slots)
     with time_limit_paused():
-        await places.acquire()
+        await slots.acquire()
     threads = _CallThreads(function)
     token = _CURRENT.set(threads)
     try:
@@ -133,5 +133,5 @@ async def own_threads(function: object, *, queue: bool) -> AsyncIterator[None]:
         yield
     finally:
         threads.ended = True
-        places.release()
+        slots.release()
         _CURRENT.reset(token)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Tool:
+    """What a model can call, from any tool source. docs/tools.md explains the options."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -68,17 +70,17 @@ class Tool:
     async def approver(self, ctx: Context, arguments: Mapping[str, Any]) -> bool | str:
         """False for nobody, True for the person asking, or a role's name."""
         rule = self.needs_approval
-        who = await self._ask(rule, ctx, arguments) if callable(rule) else rule
+        who = await self._call_hook(rule, ctx, arguments) if callable(rule) else rule
         if isinstance(who, str) and who and who not in ROLES:
             raise ValueError(f'needs_approval of "{self.name}" gave "{who}", which is not a role.')
         # As a role, "user" would show each customer's card to every other customer.
         return who if who in ROLES and who != "user" else bool(who)
 
     async def preview_text(self, ctx: Context, arguments: Mapping[str, Any]) -> str | None:
-        text = await self._ask(self.preview, ctx, arguments) if self.preview else None
+        text = await self._call_hook(self.preview, ctx, arguments) if self.preview else None
         return None if text is None else str(text)
 
-    async def _ask(self, hook: Callable[..., Any], ctx: Context, arguments: Mapping[str, Any]) -> Any:
+    async def _call_hook(self, hook: Callable[..., Any], ctx: Context, arguments: Mapping[str, Any]) -> Any:
         bound = bind_hook(hook, ctx, arguments, self.parameters.get("properties", {}))
         return await call_read_only(ctx, hook, *bound.args, **bound.kwargs)
 

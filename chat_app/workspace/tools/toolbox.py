@@ -22,6 +22,10 @@ from chat_app.workspace.yaml.document import read_text
 
 PREFIX = "frontdesk_workspace_"
 
+DECLARATION_LINES = 30
+"""How far below `@tool` to look for the word that a flaw is about."""
+
+
 _loads = itertools.count(1)
 
 
@@ -77,10 +81,6 @@ class _Loader(SourceFileLoader):
         super().exec_module(module)
 
 
-DECLARATION_LINES = 30
-"""How far below `@tool` to look for the word that a flaw is about."""
-
-
 @dataclass
 class Toolbox:
     tools: dict[str, Tool] = field(default_factory=dict)
@@ -103,7 +103,7 @@ def read_toolbox(folder: Path) -> Toolbox:
         functions={name: value for name, value in vars(module).items() if inspect.isfunction(value)}
     )
     for found in _tools_in(module):
-        # A second look, now that the types defined further down the file exist.
+        # Built again, now that the types defined further down the file exist.
         tool = build_tool(found.declaration) if found.flaws and found.declaration else found
         flaws = list(tool.flaws)
         if box.tools.setdefault(tool.name, tool) is not tool:
