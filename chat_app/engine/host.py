@@ -1,13 +1,12 @@
-"""What the engine is handed: agents ready to work, and somewhere to report. It knows no database."""
+"""What the engine needs from outside: models, guardrails, tools, limits, data, and storage for steps."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from decimal import Decimal
 from typing import Protocol
 
 from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail
-from chat_app.engine.spending import Claim, Grant
+from chat_app.engine.spending import SpendLimit
 from chat_app.engine.steps import Step
 from chat_app.engine.tool_source import ToolListing
 from chat_app.models.protocol import Model
@@ -17,7 +16,7 @@ Ability = ToolListing
 
 
 class NotSaved(Exception):
-    """The store stayed down, or another process has taken this one for dead and ended the turn."""
+    """The store stayed down, or another process judged this one dead and ended the turn."""
 
 
 class Host(Protocol):
@@ -28,11 +27,8 @@ class Host(Protocol):
 
     async def abilities(self, agent: Agent) -> Sequence[ToolListing]: ...
 
-    def cap_sizes(self) -> Sequence[Decimal]:
-        """In dollars, each spending cap that this turn counts towards."""
-
-    async def allow(self, step_id: str, claim: Claim) -> Grant:
-        """Holds as much of the claim as the caps have room for. Raises OverBudget if that is too little."""
+    def spend_limits(self) -> Sequence[SpendLimit]:
+        """The limits on this turn's model calls, besides its own budget."""
 
     def data(self, *, writing: bool = False) -> AbstractAsyncContextManager[Data]:
         """The latest `ctx.data`. With `writing` it is locked, in every process, until the block ends."""
@@ -41,10 +37,10 @@ class Host(Protocol):
         """The person's message has passed the input checks, and may be stored."""
 
     def report(self, step: Step, changed: Data | None = None) -> None:
-        """Store the step as it stands, with its changes to the data or not at all, and then show it."""
+        """Stores the step and its changes to the data in one transaction, and then shows it."""
 
     async def stored(self) -> None:
         """Returns once all that was reported is stored, or raises NotSaved."""
 
     def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
-        """There is more of a consultation's answer (or, for None, the turn's). No `text` takes it back."""
+        """Shows a consultation's answer so far, or for no `step_id` the turn's. No `text` clears it."""

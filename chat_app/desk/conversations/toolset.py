@@ -63,11 +63,11 @@ class Toolset(ToolSources):
     def __init__(self, desk: Desk) -> None:
         from chat_app.desk.conversations.files import StoredFiles
         from chat_app.desk.conversations.notes import StoredNotebook
-        from chat_app.desk.spending.indexing_costs import pay_for_indexing
+        from chat_app.desk.spending.limits import pay_for_indexing
 
         super().__init__(
             desk.config.cache or desk.config.home / "cache",
-            partial(pay_for_indexing, desk),
+            partial(pay_for_indexing, desk.db, capped=not desk.config.scratch),
             partial(StoredFiles, desk.db),
             partial(StoredNotebook, desk.db),
         )
