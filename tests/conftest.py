@@ -5,9 +5,10 @@ import os
 import pytest
 
 from chat_app.desk.desk import Desk
+from tests.quick_migrations import replaying_upgrade
 from tests.support import postgres
 
-pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.server"]
+pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.server", "tests.tiers"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,6 +28,12 @@ def home(_no_real_settings, tmp_path_factory, monkeypatch):
         if url:
             monkeypatch.setenv("FRONTDESK_DATABASE_URL", url)
         yield folder
+
+
+@pytest.fixture(autouse=True)
+def _quick_migrations(request, monkeypatch):
+    if request.path.parent.name != "store":  # Those tests are about the migrations themselves.
+        monkeypatch.setattr("alembic.command.upgrade", replaying_upgrade)
 
 
 @pytest.fixture
