@@ -1,4 +1,4 @@
-"""Making room in the window and the budget. The transcript shrinks; the stored conversation stays whole."""
+"""Summarises or drops old messages to fit the context window and the budget. Stored turns are unchanged."""
 
 import json
 from dataclasses import replace
@@ -7,8 +7,8 @@ from chat_app.engine.earlier_messages import (
     DROPPED,
     SUMMARY,
     history_budget_left,
-    opening,
-    opening_of,
+    placeholder,
+    placeholder_in,
     shortened,
 )
 from chat_app.engine.long_results import cut
@@ -16,10 +16,7 @@ from chat_app.engine.model_call import ModelCall, ModelFailed
 from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import AgentRun
 from chat_app.engine.spending import OverBudget
-from chat_app.engine.steps import (
-    GuardrailStep,
-    Step,
-)
+from chat_app.engine.steps import GuardrailStep, Step
 from chat_app.engine.token_counts import message_tokens, tool_tokens
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import SHORTEST_REPLY, cost_of, tokens_for
@@ -42,7 +39,7 @@ async def compact(run: AgentRun, room: int, *, may_drop: bool = True) -> None:
     transcript = run.transcript
     before = message_tokens(transcript.messages)
     start = _first_kept(transcript.messages, room // 3)
-    if start == len(opening_of(transcript.messages)):
+    if start == len(placeholder_in(transcript.messages)):
         start = 0
     old, kept = transcript.messages[:start], transcript.messages[start:]
     bulky = _results_to_cut(kept, room) if message_tokens(kept) > room else []
@@ -60,10 +57,11 @@ async def compact(run: AgentRun, room: int, *, may_drop: bool = True) -> None:
     for index in bulky:
         kept[index] = replace(kept[index], text=cut(transcript, json.loads(kept[index].text), _STUB_TOKENS))
     if summary:
-        kept = [*opening(SUMMARY + summary), *kept]
+        kept = [*placeholder(SUMMARY + summary), *kept]
     elif old:
-        last_summary = opening_of(old)
-        kept = [*(last_summary if 0 < message_tokens(last_summary) <= room // 3 else opening(DROPPED)), *kept]
+        last_summary = placeholder_in(old)
+        fits = 0 < message_tokens(last_summary) <= room // 3
+        kept = [*(last_summary if fits else placeholder(DROPPED)), *kept]
     transcript.messages = kept
     del transcript.result_steps[: sum(message.role == "tool" for message in old)]
     step.output = run.context.say("turn.summarised" if summary else "turn.trimmed")
@@ -73,7 +71,7 @@ async def compact(run: AgentRun, room: int, *, may_drop: bool = True) -> None:
 
 
 def _first_kept(messages: list[Message], tokens: int) -> int:
-    """Always a question, so that no call is parted from its result; at the latest, the current one."""
+    """Index of the oldest message to keep: always a question, so that no tool call loses its result."""
     start, size = None, 0
     for index in reversed(range(len(messages))):
         size += message_tokens(messages[index : index + 1])
@@ -85,7 +83,7 @@ def _first_kept(messages: list[Message], tokens: int) -> int:
 
 
 def _results_to_cut(messages: list[Message], room: int) -> list[int]:
-    """The oldest long results, as many as bring the current question's work within the room."""
+    """Indexes of the oldest long tool results, enough that cutting them makes the messages fit `room`."""
     excess, chosen = message_tokens(messages) - room, []
     for index, message in enumerate(messages):
         size = estimate_tokens(message.text)
@@ -96,7 +94,7 @@ def _results_to_cut(messages: list[Message], room: int) -> list[int]:
 
 
 def _summary_request(run: AgentRun, old: list[Message], room: int) -> Request | None:
-    """As much as the window and the turn's money allow. None if that is too little to be of use."""
+    """A request to summarise `old`, cut to the window and the budget. None if too little would be left."""
     rates = counted_rates(run.context.host.model(run.agent), message_tokens(old))
     prompt = sum(estimate_tokens(text) for _, text in instruction_parts(run)) + tool_tokens(
         offered_tools(run)

@@ -18,33 +18,33 @@ SUMMARY = "Summary of the earlier conversation: "
 DROPPED = "Earlier messages were dropped."
 
 
-def opening(text: str) -> list[Message]:
-    """What stands in for the messages that are left out."""
+def placeholder(text: str) -> list[Message]:
+    """The exchange that replaces the messages that are left out."""
     return [note(text), Message("assistant", "Noted.")]
 
 
-def opening_of(messages: Sequence[Message]) -> list[Message]:
-    opened = messages and messages[0].text.startswith((NOTE + SUMMARY, NOTE + DROPPED))
-    return list(messages[:2]) if opened else []
+def placeholder_in(messages: Sequence[Message]) -> list[Message]:
+    found = messages and messages[0].text.startswith((NOTE + SUMMARY, NOTE + DROPPED))
+    return list(messages[:2]) if found else []
 
 
-def question_at(messages: Sequence[Message]) -> int:
+def question_index(messages: Sequence[Message]) -> int:
     """Where the current question is. All before it is the earlier conversation."""
     asked = (i for i in reversed(range(len(messages))) if messages[i].role == "user")
     return next((i for i in asked if not messages[i].text.startswith(NOTE)), 0)
 
 
 def earlier_tokens(messages: Sequence[Message]) -> int:
-    return message_tokens(messages[: question_at(messages)])
+    return message_tokens(messages[: question_index(messages)])
 
 
 def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
-    """With only as many of the earlier exchanges, newest first, as take `tokens`."""
-    start = question_at(messages)
-    if message_tokens(messages[:start]) <= max(tokens, message_tokens(opening(DROPPED))):
+    """Drops the oldest exchanges, until those before the current question fit in `tokens`."""
+    start = question_index(messages)
+    if message_tokens(messages[:start]) <= max(tokens, message_tokens(placeholder(DROPPED))):
         return messages
-    summary = opening_of(messages)
-    first = summary if summary and message_tokens(summary) <= tokens else opening(DROPPED)
+    summary = placeholder_in(messages)
+    first = summary if summary and message_tokens(summary) <= tokens else placeholder(DROPPED)
     size = message_tokens(first)
     for index in reversed(range(len(summary), start)):
         size += message_tokens(messages[index : index + 1])
@@ -79,7 +79,7 @@ class _HostCaps:
 
 
 def history_budget_left(run: AgentRun, needed: Decimal) -> Decimal:
-    """It never reaches into what is `needed` for a short reply to the current question alone."""
+    """Dollars still free for history, keeping back what is `needed` for a short reply without it."""
     budget = run.context.budget
     return max(Decimal(0), min(history_share(run) - budget.spent_on_history, budget.left - needed))
 
@@ -90,8 +90,8 @@ def flag_shortened(run: AgentRun) -> None:
 
 
 def checkable(run: AgentRun, history: list[Message], checks: Sequence[Guardrail]) -> list[Message]:
-    """The newest of a client's history that the checks which call a model can afford to read, and fit."""
-    models = [run.context.host.model(run.agent, c.spec.model) for c in checks if c.spec.kind == "model_check"]
+    """The newest part of a client's history that fits the budget and window of every model check."""
+    models = [run.context.host.model(run.agent, c.spec.model) for c in checks if c.spec.calls_model]
     size = most = message_tokens(history)
     for model in models:
         affordable = tokens_for(history_share(run) / 3 / len(models), counted_rates(model, size).input)

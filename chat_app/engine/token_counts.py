@@ -7,16 +7,16 @@ from pydantic_core import to_json
 from chat_app.models.protocol import Message, Request, ToolSchema
 from chat_app.text.tokens import estimate_tokens
 
-_FRAMING = 4
-_IMAGE = 1000
+_TOKENS_PER_MESSAGE = 4
+_TOKENS_PER_IMAGE = 1000
 
 
 def message_tokens(messages: Iterable[Message]) -> int:
     return sum(
-        _FRAMING
+        _TOKENS_PER_MESSAGE
         + estimate_tokens(message.text)
-        + _IMAGE * len(message.images)
-        + sum(_FRAMING + estimate_tokens(call.name + call.arguments) for call in message.calls)
+        + _TOKENS_PER_IMAGE * len(message.images)
+        + sum(_TOKENS_PER_MESSAGE + estimate_tokens(call.name + call.arguments) for call in message.calls)
         for message in messages
     )
 

@@ -7,6 +7,7 @@ from chat_app.models.money import Rates
 from chat_app.models.protocol import Model
 
 ASSUMED = Rates(input=Decimal(3), output=Decimal(15))
+"""What an unpriced model counts for against limits and caps. It is never shown as a cost."""
 ASSUMED_FOR_EMBEDDINGS = Rates(input=Decimal("0.2"), output=Decimal(0))
 _FREE = Rates(input=Decimal(0), output=Decimal(0))
 
@@ -22,4 +23,5 @@ def assumed_rates(name: str, *, embedding: bool = False) -> Rates:
 
 
 def counted_rates(model: Model, input_tokens: int) -> Rates:
+    """The rates that count towards limits: the real ones, or else assumed ones."""
     return model.rates(input_tokens) or assumed_rates(model.name)

@@ -1,4 +1,4 @@
-"""Tokens into money. Amounts are exact Decimals, and unknown is None, never zero."""
+"""Token counts, rates and charges. Amounts are exact Decimals, and unknown is None, never zero."""
 
 import sys
 from collections.abc import Iterable
@@ -19,12 +19,12 @@ SHORTEST_REPLY_AT_A_CAP = 256
 @dataclass(frozen=True, slots=True)
 class Usage:
     input_tokens: int = 0
-    """With cache reads and writes."""
+    """Includes cache reads and writes."""
     output_tokens: int = 0
-    """With reasoning."""
+    """Includes reasoning."""
     cached_tokens: int = 0
     cache_write_tokens: int = 0
-    """With the one-hour writes."""
+    """Includes the one-hour writes."""
     cache_write_1h_tokens: int = 0
     reported_usd: Decimal | None = None
 
@@ -86,7 +86,7 @@ def charge_for(
 
 
 def cost_of(rates: Rates, input_tokens: int, output_tokens: int = 0) -> Decimal:
-    """Without a cache."""
+    """Dollars for these tokens, with no cache discount."""
     return (rates.input * input_tokens + rates.output * output_tokens) / _MILLION
 
 
@@ -103,14 +103,15 @@ def _lines(usage: Usage, rates: Rates | None) -> tuple[Line, ...]:
         Line("input", fresh, rate("input")),
         Line("cached", usage.cached_tokens, rate("cached_input", "input")),
     ]
-    if brief := usage.cache_write_tokens - usage.cache_write_1h_tokens:
-        lines.append(Line("cache_write", brief, rate("cache_write", "input")))
-    if lasting := usage.cache_write_1h_tokens:
-        lines.append(Line("cache_write_1h", lasting, rate("cache_write_1h", "cache_write", "input")))
+    if short_lived := usage.cache_write_tokens - usage.cache_write_1h_tokens:
+        lines.append(Line("cache_write", short_lived, rate("cache_write", "input")))
+    if one_hour := usage.cache_write_1h_tokens:
+        lines.append(Line("cache_write_1h", one_hour, rate("cache_write_1h", "cache_write", "input")))
     return (*lines, Line("output", usage.output_tokens, rate("output")))
 
 
 def weakest(bases: Iterable[Basis]) -> Basis:
+    """The least certain, which is the basis of a sum."""
     return max(bases, key=_STRONGEST_FIRST.index, default="computed")
 
 

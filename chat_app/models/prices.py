@@ -61,7 +61,7 @@ def window_for(name: str, workspace: Workspace) -> int | None:
     """The context window in tokens, where it is known."""
     endpoint = find_endpoint(name, workspace)
     if endpoint and endpoint.service is SERVICES["ollama"] and not name.endswith("cloud"):
-        # Ollama refuses nothing as too long: past its window it drops text without a word.
+        # Ollama refuses nothing as too long: past its window it silently drops text.
         length = workspace.env.get("OLLAMA_CONTEXT_LENGTH", "").strip()
         return (int(length) if length.isdecimal() else 0) or _OLLAMA_WINDOW
     listed = _listing(endpoint)
@@ -127,6 +127,7 @@ def _listing(endpoint: Endpoint | None) -> "ModelInfo | None":
 
 @cache
 def _price_lists() -> "dict[str, Provider]":
+    """genai-prices is slow to import, so it is loaded only for a model that may be listed."""
     from genai_prices.data_snapshot import get_snapshot
 
     return {provider.id: provider for provider in get_snapshot().providers}

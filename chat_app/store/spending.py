@@ -1,4 +1,4 @@
-"""What was spent, and what is about to be. It holds no text, and outlives deleted conversations."""
+"""The ledger, reservations and rate-limit counts. The ledger holds no text, and outlives conversations."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -70,6 +70,7 @@ refusals = Table(
     Column("nano_usd", BigInteger, nullable=False),
     Column("guest", Boolean, nullable=False),
 )
+# When each recent message came, for the rate limit.
 arrivals = Table(
     "arrivals",
     metadata,
@@ -89,6 +90,7 @@ class Spenders:
     guests: bool = False
 
     def among(self, named: Table, marked: Table) -> list[ColumnElement[bool]]:
+        """SQL conditions. `named` has the workspace and person columns, and `marked` the guest column."""
         conditions = [named.c.workspace == self.workspace]
         if self.person:
             conditions.append(named.c.person == self.person)
