@@ -31,8 +31,8 @@ def write_workspace(parent, url):
 class _Unstored:
     """A host that keeps nothing."""
 
-    def __init__(self, model, data):
-        self._model, self._data = model, data
+    def __init__(self, model, data, tools):
+        self._model, self._data, self._tools = model, data, tools
 
     def model(self, agent, name=None):
         return self._model
@@ -44,7 +44,7 @@ class _Unstored:
         return ()
 
     async def abilities(self, agent):
-        return ()
+        return self._tools[agent.id]
 
     def cap_sizes(self):
         return ()
@@ -67,6 +67,7 @@ async def engine(url, cleanup):
     from chat_app.engine.data import Data
     from chat_app.engine.run import RunConfig, TurnContext
     from chat_app.engine.runner import Incoming, run_turn
+    from chat_app.engine.tool_source import ToolListing
     from chat_app.engine.transcript import Checkpoint
     from chat_app.engine.turn import Turn
     from chat_app.models.providers import Providers
@@ -75,7 +76,11 @@ async def engine(url, cleanup):
     workspace = load_workspace(write_workspace(cleanup.enter_context(TemporaryDirectory()), url))
     providers = Providers(timeout=60)
     cleanup.push_async_callback(providers.aclose)
-    host = _Unstored(providers.model(MODEL, workspace), Data)
+    tools = {
+        agent.id: [ToolListing([workspace.tools[name] for name in agent.tools])]
+        for agent in workspace.agents.values()
+    }
+    host = _Unstored(providers.model(MODEL, workspace), Data, tools)
 
     async def run():
         turn = Turn("thread", workspace.id, workspace.default_person, "concierge")
