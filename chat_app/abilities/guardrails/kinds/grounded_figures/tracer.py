@@ -1,4 +1,4 @@
-"""Finds the facts that a figure is, or is worked out from."""
+"""Traces a figure to the fact that it repeats, or to the facts that it is calculated from."""
 
 import re
 from collections import defaultdict
@@ -12,9 +12,17 @@ from chat_app.abilities.guardrails.kinds.grounded_figures.facts import Fact
 from chat_app.text.figures import UNITS, Figure, Unit
 
 CENT = Decimal("0.01")
+MOST_AMOUNTS, MOST_RATES = 4, 3
+"""With more of either, too many figures would be explained by chance."""
+_MOST_AMOUNTS_ROUNDED = 3
+_RATE_KEYS = re.compile("rate|tax|vat|discount|iva|descuento|tasa|率|折扣", re.IGNORECASE)
+_FEW = 8
+"""So few numbers can be added in any way without explaining much by chance."""
+_MANY = 200
+_NEIGHBOURS, _MOST_BY_CHANCE = 10, 1
 
 Terms = dict[Decimal, tuple[Fact, ...]]
-"""By size, numbers to work with, each with the facts behind it."""
+"""The operands that a calculation may use, each with the facts that it comes from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +31,6 @@ class Trace:
     size: Decimal
     parts: tuple[Fact, ...]
     operands: tuple[Decimal, ...] = ()
-
-
-MOST_AMOUNTS, MOST_RATES = 4, 3
-"""With more of either, too many figures would be explained by chance."""
-_MOST_AMOUNTS_ROUNDED = 3
-_RATE_KEYS = re.compile("rate|tax|vat|discount|iva|descuento|tasa|率|折扣", re.IGNORECASE)
 
 
 def rates_in(facts: Sequence[Fact]) -> Terms:
@@ -60,12 +62,6 @@ def rates_between(size: Decimal, amounts: Terms) -> Iterator[Trace]:
         for share in (abs(whole - part), part):
             if abs(share * 100 / whole - size) <= leeway:
                 yield Trace("ratio", size, amounts[part] + amounts[whole], (share, whole))
-
-
-_FEW = 8
-"""So few numbers can be added in any way without explaining much by chance."""
-_MANY = 200
-_NEIGHBOURS, _MOST_BY_CHANCE = 10, 1
 
 
 def _is_money(unit: Unit | None) -> bool:
@@ -144,7 +140,7 @@ class Tracer:
             if unit == UNITS["$"] and size >= 1:
                 cents = {term / 100: parts for term, parts in terms.items() if _may_be_cents(parts[0])}
                 yield from _pairs(size, cents)
-        elif (trace := next(_pairs(size, terms), None)) and not _is_chance(size, terms):
+        elif (trace := next(_pairs(size, terms), None)) and not _is_coincidence(size, terms):
             yield trace
         for column in self._columns.get(size, ()):
             if all(_fits(fact, unit) for fact in column):
@@ -245,7 +241,7 @@ def _longer_sums(
                 yield Trace("sum", size, tuple(dict.fromkeys(sum(parts, ()))), operands)
 
 
-def _is_chance(size: Decimal, terms: Terms) -> bool:
+def _is_coincidence(size: Decimal, terms: Terms) -> bool:
     """Among many numbers, some two add up to almost anything. Would the amounts nearby have passed too?"""
     step = next((step for step in map(Decimal, ("100", "10", "5", "1", "0.1")) if size % step == 0), CENT)
     step = min(step, Decimal(10)) if size < 2000 else step

@@ -1,4 +1,4 @@
-"""Personal data with letters in it. All of it is read from folded text."""
+"""Finds emails, IBANs, card security codes and ids that hold letters, in normalized text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ from chat_app.abilities.guardrails.kinds.personal_data.labels import label_befor
 from chat_app.abilities.guardrails.normalized_text import UNSPACED, WORD, scan
 
 Found = tuple[int, int, str]
+"""Start, end and kind of data."""
 
 _LOCAL = rf"(?:[^\W{UNSPACED}]|[.%+'-])"
 _EMAIL = re.compile(
