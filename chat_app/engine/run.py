@@ -185,7 +185,7 @@ class AgentRun:
     def redactor(self) -> Redactor:
         """Masks what its steps show, by its own matchers and those of every agent above it."""
         above = self.caller.redactor.matchers if self.caller else ()
-        own = [each for each in self.guardrails if isinstance(each, Matcher) and each.spec.action != "warn"]
+        own = [each for each in self.guardrails if isinstance(each, Matcher) and each.enforced()]
         return Redactor(self.context.secrets, [*above, *own])
 
     @cached_property

@@ -113,8 +113,7 @@ async def _is_approved(invocation: ToolInvocation[ToolStep], tool: Tool, argumen
     if not (approver := await _run_safely(invocation, tool, tool.approver(ctx, arguments))):
         return True
     preview = await _run_safely(invocation, tool, tool.preview_text(ctx, arguments))
-    # Nobody can approve a payment to "[iban]": personal data stays legible on the card.
-    redactor = run.redactor.only(lambda matcher: matcher.spec.kind != "personal_data")
+    redactor = run.redactor.only(lambda matcher: matcher.masks_approval_cards)
     step.approval = ApprovalCard(
         approver=approver if isinstance(approver, str) else None,
         preview=await redactor.off_loop(preview),
