@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
@@ -38,7 +38,7 @@ async def converse(home: Path) -> list[tuple[int, float]]:
     (folder / "tools.py").write_text(TOOLS)
     summary = says("The customer asked after their orders. " * 20).but(repeats=True)
     measured = []
-    async with Desk.open(Config(home=home, database_url=None)) as desk:
+    async with Desk.open(Config(home=home, database_url=None), Mode(local=True)) as desk:
         await desk.add_workspace(folder)
         person, dry_run = desk.person("shop"), DryRun()
         thread = await desk.start_thread(person, "shop", dry_run=dry_run)

@@ -19,6 +19,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from chat_app.abilities.files.uploads import Upload, receive
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.engine.runner import Incoming
 from chat_app.models.protocol import Message, Reply, Request
@@ -185,7 +186,7 @@ async def measure(work: Work) -> tuple[float, float]:
 
 async def main(word: str) -> None:
     print(f"{'Case':50}{'Size':>11}{'CPU':>9}{'Growth':>8}  Longest stall (linear growth is ×10)")
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         for name, (prepare, size) in CASES.items():
             if word in name:
                 await measure(await prepare(desk, size // 10))  # Imports and caches.

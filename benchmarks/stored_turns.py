@@ -20,11 +20,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, create_engine, insert, make_url, select, text
 
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
-from chat_app.desk.handoffs import handoffs, inbox
-from chat_app.desk.spending import usage
 from chat_app.store.database import database_url
 from chat_app.store.schema import all_tables
 
@@ -62,12 +59,12 @@ async def fill(desk: Desk, size: int) -> str:
     waiting = await converse(desk, *["Is invoice 88 paid?"] * (TURNS - 2), "Refund invoice 88")
     await desk.decide(olga, waiting.approvals[0].id, True)
     await desk.ask(ada, waiting.thread, "I want to talk to a person")
-    await handoffs.hand_back(desk, olga, waiting.thread)
+    await desk.hand_offs.hand_back(olga, waiting.thread)
     await desk.db.write(copy_rows, size // TURNS - 1)
     for _ in range(OPEN):
         await converse(desk, "Refund invoice 88")
         await converse(desk, "I want to talk to a person")
-    found = await inbox.contents(desk, olga, "shop")
+    found = await desk.inbox.contents(olga, "shop")
     assert len(found.hand_offs) == len(found.requests) == OPEN
     return waiting.thread
 
@@ -115,14 +112,14 @@ async def milliseconds(stores: list[tuple[Desk, str]], opening, rounds: int) -> 
 
 
 OPENINGS = {
-    "conversation list": lambda desk, _: threads.list_threads(desk, desk.person("shop")),
-    "a conversation": lambda desk, thread: threads.read_turns(desk, desk.person("shop"), thread),
-    "inbox": lambda desk, _: inbox.contents(desk, desk.person("shop", "olga"), "shop"),
+    "conversation list": lambda desk, _: desk.threads.list_own(desk.person("shop")),
+    "a conversation": lambda desk, thread: desk.threads.read_turns(desk.person("shop"), thread),
+    "inbox": lambda desk, _: desk.inbox.contents(desk.person("shop", "olga"), "shop"),
 }
 
 
 def month_by_agent(desk: Desk, _: str):
-    return usage.report(desk, desk.person("shop", "olga"), "shop", "agent", 30)
+    return desk.usage.report(desk.person("shop", "olga"), "shop", "agent", 30)
 
 
 async def measure(server: str | None) -> bool:
@@ -135,7 +132,7 @@ async def measure(server: str | None) -> bool:
         for size in SIZES:
             url = stack.enter_context(schema_in(server))
             config = Config(home=folder.parent / str(size), database_url=url, model="offline", scratch=True)
-            desk = await stack.enter_async_context(Desk.open(config))
+            desk = await stack.enter_async_context(Desk.open(config, Mode(local=True)))
             await desk.add_workspace(folder)
             stores.append((desk, await fill(desk, size)))
         print(f"{'median ms':<20}{SIZES[0]:>10,}{SIZES[1]:>10,}  ratio (at most {MOST_TIMES})")

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.web.app import create_app
 
@@ -60,7 +60,7 @@ def write_workspace(folder: Path, size: int) -> Path:
 async def measure(home: Path) -> dict[int, dict[str, float]]:
     """Each part's least CPU time. The sizes take turns, so they share the machine's noise."""
     best: dict[int, dict[str, float]] = {size: {} for size in SIZES}
-    async with Desk.open(Config(home=home / "home", database_url=None)) as desk:
+    async with Desk.open(Config(home=home / "home", database_url=None), Mode(local=True)) as desk:
         transport = httpx.ASGITransport(create_app(desk))
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
             folders = {size: write_workspace(home / f"team_{size}", size) for size in SIZES}

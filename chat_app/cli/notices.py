@@ -16,7 +16,7 @@ async def get_ready(desk: Desk, workspace: Workspace) -> None:
             warnings += await desk.toolset.library.prepare(workspace, progress)
     for warning in warnings:
         print(f"{workspace.id}: {warning.headline}", file=sys.stderr)
-    for name in desk.changed_seeds[workspace.id]:
+    for name in desk.definitions.changed_seeds[workspace.id]:
         print(
             f"{workspace.id}: data/{name}.json has changed since it seeded ctx.data. "
             f"To seed it again, run: frontdesk reset {workspace.id}",

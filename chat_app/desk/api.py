@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
@@ -58,7 +57,7 @@ class Team:
             return speaker, (
                 await desk.start_thread(speaker, workspace_id, agent=agent, draft=draft, author=author)
             ).id
-        known = await threads.get_thread(desk, speaker, thread)
+        known = await desk.threads.get(speaker, thread)
         if (agent and agent != known.agent) or (draft and not known.draft):
             raise Refused("invalid", "desk.thread_is_set", agent=known.agent)
         return speaker, thread
@@ -68,6 +67,6 @@ class Team:
 async def open_team(workspace: str | Path, **config: Any) -> AsyncIterator[Team]:
     """`workspace` is a folder or an id. `config` overrides the FRONTDESK_* variables: `model`, `home`…"""
     folder = find_workspace(str(workspace))
-    async with Desk.open(Config(**{name: v for name, v in config.items() if v is not None})) as desk:
-        desk.run_by_author = True
+    settings = Config(**{name: v for name, v in config.items() if v is not None})
+    async with Desk.open(settings, Mode(local=True, run_by_author=True)) as desk:
         yield Team(desk, await desk.add_workspace(folder))

@@ -1,22 +1,21 @@
 """Background jobs: close the turns of dead processes, expire approvals and claims, delete old data."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from chat_app.desk.conversations import transactions
+from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import claims
+from chat_app.desk.handoffs.claims import Claims
+from chat_app.desk.hub import Hub
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import approvals, privacy, processes, signals, spending, threads, turns
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
+from chat_app.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -24,34 +23,59 @@ _ROUND_SECONDS = 3
 _DAY = 24 * 3600
 
 
-async def run_forever(desk: Desk) -> None:
-    in_touch_since = time.monotonic()
-    while True:
-        await asyncio.sleep(_ROUND_SECONDS)
-        began = time.monotonic()
-        try:
-            await run_once(desk, trust_silence=began - in_touch_since > 3 * _ROUND_SECONDS)
-        except Exception as error:
-            log.warning("Housekeeping failed; it will run again: %s", error)
-            in_touch_since = time.monotonic()
-        if time.monotonic() - began > _ROUND_SECONDS:
-            in_touch_since = time.monotonic()
+@dataclass
+class BackgroundJobs:
+    _db: Database
+    _hub: Hub
+    _definitions: Definitions
+    _running: RunningTurns
+    _claims: Claims
 
+    async def run_forever(
+        self,
+    ) -> None:
+        in_touch_since = time.monotonic()
+        while True:
+            await asyncio.sleep(_ROUND_SECONDS)
+            began = time.monotonic()
+            try:
+                await self.run_once(trust_silence=began - in_touch_since > 3 * _ROUND_SECONDS)
+            except Exception as error:
+                log.warning("Housekeeping failed; it will run again: %s", error)
+                in_touch_since = time.monotonic()
+            if time.monotonic() - began > _ROUND_SECONDS:
+                in_touch_since = time.monotonic()
 
-async def run_once(desk: Desk, *, trust_silence: bool = True) -> None:
-    keep = {w.id: w.settings.keep_days for w in desk.workspaces.values() if w.settings.keep_days}
-    await desk.db.write_unsynced(_beat_and_prune, desk.process, keep)
-    alive: dict[str, bool] = {}
-    for turn_id, thread_id, process in await desk.db.read(turns.running):
-        if process not in alive:
-            alive[process] = await desk.db.read(processes.is_alive, process, trust_silence=trust_silence)
-        if not (desk.running.has(turn_id) if process == desk.process else alive[process]):
-            await _end_orphan(desk, turn_id, thread_id, process)
-    for card in await desk.db.read(approvals.overdue, time.time()):
-        with suppress(Refused):  # Deleted meanwhile.
-            await transactions.end_waiting_turn(desk, card.thread_id, card.turn_id, "expired")
-    for workspace_id in list(desk.workspaces):
-        await claims.release_lapsed(desk, workspace_id)
+    async def run_once(self, *, trust_silence: bool = True) -> None:
+        keep = {
+            w.id: w.settings.keep_days for w in self._definitions.workspaces.values() if w.settings.keep_days
+        }
+        await self._db.write_unsynced(_beat_and_prune, self._hub.process, keep)
+        alive: dict[str, bool] = {}
+        for turn_id, thread_id, process in await self._db.read(turns.running):
+            if process not in alive:
+                alive[process] = await self._db.read(processes.is_alive, process, trust_silence=trust_silence)
+            if not (self._running.has(turn_id) if process == self._hub.process else alive[process]):
+                await self._end_orphan(turn_id, thread_id, process)
+        for card in await self._db.read(approvals.overdue, time.time()):
+            with suppress(Refused):  # Deleted meanwhile.
+                await self._running.end_waiting_turn(card.thread_id, card.turn_id, "expired")
+        for workspace_id in list(self._definitions.workspaces):
+            await self._claims.release_lapsed(workspace_id)
+
+    async def _end_orphan(self, turn_id: str, thread_id: str, process: str) -> None:
+        def end(connection: Connection) -> bool:
+            if not turns.hold(connection, turn_id, process) or (
+                process == self._hub.process and self._running.has(turn_id)
+            ):
+                return False
+            thread, checkpoint = transactions.lock_thread(connection, thread_id)
+            transactions.close_turn(connection, self._hub.process, thread, checkpoint, turn_id, "interrupted")
+            return True
+
+        if await self._db.write(end):
+            log.warning("A turn was left running, and has been ended", extra={"turn": turn_id})
+            await self._running.announce_closed(turn_id)
 
 
 def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:
@@ -62,18 +86,3 @@ def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, i
     privacy.finish_erasures(connection, now)
     for workspace, days in keep_days.items():
         threads.remove_idle(connection, workspace, now - days * _DAY)
-
-
-async def _end_orphan(desk: Desk, turn_id: str, thread_id: str, process: str) -> None:
-    def end(connection: Connection) -> bool:
-        if not turns.hold(connection, turn_id, process) or (
-            process == desk.process and desk.running.has(turn_id)
-        ):
-            return False
-        thread, checkpoint = transactions.lock_thread(connection, thread_id)
-        transactions.close_turn(connection, desk.process, thread, checkpoint, turn_id, "interrupted")
-        return True
-
-    if await desk.db.write(end):
-        log.warning("A turn was left running, and has been ended", extra={"turn": turn_id})
-        await transactions.announce_closed(desk, turn_id)

@@ -1,5 +1,6 @@
-"""Settings of the installation, from FRONTDESK_* variables."""
+"""Settings of the installation, from FRONTDESK_* variables, and the mode that a desk is opened in."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -31,3 +32,15 @@ class Config(BaseSettings):
     def with_model(cls, model: str | None) -> Self:
         """With none, FRONTDESK_MODEL still counts."""
         return cls(model=model) if model else cls()
+
+
+@dataclass
+class Mode:
+    """How far callers are trusted. The defaults are the safe ones, for a server where people sign in."""
+
+    local: bool = False
+    """Nobody signs in: callers are the workspace's `people`, and all of them may read the prompts."""
+    run_by_author: bool = False
+    """The caller holds the workspace's files, and so may also talk to agents that are not in service."""
+    pace: float = 0.0
+    """How slowly the stand-in works. 0 is at once."""

@@ -1,39 +1,59 @@
-"""The one way in. The chat, the commands, the HTTP API and the tests all enter here."""
+"""Builds every use case, and runs the background work. The chat, commands and HTTP API all enter here."""
 
 from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
 
-from chat_app.desk import background_jobs
-from chat_app.desk.access import Member
-from chat_app.desk.approvals import decisions
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import messages, threads
+from sqlalchemy import select
+
+from chat_app.desk.accounts.callers import Callers
+from chat_app.desk.accounts.installation import Installation
+from chat_app.desk.accounts.logins import Logins
+from chat_app.desk.accounts.members import Members
+from chat_app.desk.accounts.oidc import SingleSignOn
+from chat_app.desk.accounts.own_account import OwnAccount
+from chat_app.desk.approvals.decisions import Approvals
+from chat_app.desk.background_jobs import BackgroundJobs
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations.agent_factory import AgentFactory
+from chat_app.desk.conversations.bookmarks import Bookmarks
 from chat_app.desk.conversations.data_store import DataStore
-from chat_app.desk.conversations.dry_run import DryRun
+from chat_app.desk.conversations.dry_run import DryRuns
+from chat_app.desk.conversations.files import Files, StoredFiles
+from chat_app.desk.conversations.messages import Messages
+from chat_app.desk.conversations.notes import Notes, StoredNotebook
 from chat_app.desk.conversations.running_turns import STOP, RunningTurns
-from chat_app.desk.conversations.toolset import Toolset
-from chat_app.desk.conversations.visibility import visible
+from chat_app.desk.conversations.threads import Threads
+from chat_app.desk.conversations.toolset import ToolSources
+from chat_app.desk.conversations.turn_host import TurnHost
+from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs.claims import Claims
+from chat_app.desk.handoffs.handoffs import HandOffs
+from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub
-from chat_app.desk.workspaces import definitions
+from chat_app.desk.review.audit_log import AuditLog
+from chat_app.desk.review.privacy import Privacy
+from chat_app.desk.spending.limits import pay_for_indexing
+from chat_app.desk.spending.usage import UsageReports
+from chat_app.desk.studio.documents import Documents
+from chat_app.desk.studio.drafts import Drafts
+from chat_app.desk.studio.releases import Releases
+from chat_app.desk.studio.trials import Trials
+from chat_app.desk.studio.write_back import WriteBack
+from chat_app.desk.submissions import Submissions
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.engine.runner import Incoming
+from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.engine.steps import new_id
-from chat_app.engine.turn import Turn
 from chat_app.store import processes
 from chat_app.store.database import Database, StoreUnavailable, database_url
 from chat_app.store.schema import migrate
-from chat_app.store.threads import Thread
-from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -41,36 +61,91 @@ if TYPE_CHECKING:
 
 
 class Desk:
-    def __init__(self, config: Config, db: Database) -> None:
-        self.config = config
-        self.db = db
+    """Each use case is an attribute, as in `desk.threads.rename(person, thread_id, title)`.
+
+    A use case is given only the parts that it needs, never the desk, and can use only those built before it.
+    """
+
+    def __init__(self, config: Config, mode: Mode, db: Database) -> None:
+        self.config, self.mode, self.db = config, mode, db
         self.process = new_id()
-        self.local = True
-        """Whether this is local mode, where nobody signs in and everyone may read the prompts."""
-        self.run_by_author = False
-        """Whether messages come from a command or program that holds the workspace's files, not the web."""
-        self.pace = 0.0
-        self.workspaces: dict[str, Workspace] = {}
-        self.changed_seeds: dict[str, list[str]] = {}
-        """By workspace, the files in data/ that have changed since they seeded `ctx.data`."""
-        self.dry_runs: dict[str, DryRun] = {}
-        self.just_started: WeakValueDictionary[str, Thread] = WeakValueDictionary()
-        """Threads whose first message need not wait for the store to say whose they are."""
-        self.observers: list[Callable[[Turn], None]] = []
-        """Called with each turn as it ends or pauses."""
-        self.hub = Hub(self.process)
-        self.running = RunningTurns(self)
-        self.data_store = DataStore(db)
-        self.definitions = Definitions(self)
-        self.toolset = Toolset(self)
-        self.agent_factory: Callable[[Workspace], AgentFactory] = lru_cache(64)(
-            lambda workspace: AgentFactory(self, workspace)
-        )
         self._closing = AsyncExitStack()
+
+        # Shared parts.
+        self.hub = hub = Hub(self.process)
+        self.dry_runs = dry_runs = DryRuns()
+        self.definitions = definitions = Definitions(config, db, hub, dry_runs)
+        self.visibility = visibility = Visibility(mode, db, definitions)
+        self.data_store = data_store = DataStore(db)
+        self.toolset = toolset = ToolSources(
+            config.cache or config.home / "cache",
+            partial(pay_for_indexing, db, capped=not config.scratch),
+            files=partial(StoredFiles, db),
+            notebook=partial(StoredNotebook, db),
+        )
+        self.agent_factory = agent_factory = lru_cache(64)(
+            partial(AgentFactory, mode, lambda: self.providers, toolset.library)
+        )
+        self.running = running = RunningTurns(config, db, hub)
+        new_host = partial(
+            TurnHost,
+            config,
+            db,
+            hub,
+            dry_runs,
+            agent_factory,
+            toolset,
+            data_store,
+        )
+
+        # Accounts and signing in.
+        self.callers = callers = Callers(db, definitions)
+        self.logins = logins = Logins(db, definitions, callers)
+        self.single_sign_on = SingleSignOn(callers, logins)
+        self.own_account = OwnAccount(db, callers, logins)
+        self.members = Members(db, callers)
+        self.installation = Installation(db, callers, logins, self.own_account)
+        self.submissions = Submissions(db, self.process)
+
+        # Conversations.
+        self.threads = threads = Threads(db, hub, dry_runs, definitions, data_store, running, visibility)
+        self.messages = Messages(config, db, hub, definitions, running, new_host, visibility, threads)
+        self.approvals = Approvals(
+            config, mode, db, hub, definitions, agent_factory, running, new_host, visibility
+        )
+        self.files = Files(config, db, definitions, agent_factory, visibility)
+        self.notes = Notes(db, definitions, agent_factory)
+        self.hand_offs = HandOffs(mode, db, hub, visibility)
+        self.claims = Claims(mode, db, hub, definitions, callers)
+        self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
+        self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
+        self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims)
+
+        # Reports and privacy.
+        self.usage = UsageReports(db, definitions)
+        self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)
+        self.privacy = Privacy(db, hub, definitions, visibility, self.notes, threads)
+
+        # The Studio.
+        self.drafts = Drafts(config, db, definitions)
+        self.documents = Documents(db, definitions, toolset.library)
+        self.trials = Trials(db, dry_runs, definitions, self.approvals, self.messages, threads)
+        self.releases = Releases(db, definitions)
+        self.write_back = WriteBack(definitions)
+
+        # Short names for what nearly every caller needs.
+        self.workspaces, self.workspace, self.person = (
+            definitions.workspaces,
+            definitions.workspace,
+            definitions.person,
+        )
+        self.add_workspace, self.open_workspace = definitions.add, definitions.open
+        self.start_thread, self.watch, self.stop = threads.start, threads.watch, threads.stop
+        self.ask, self.send, self.decide = self.messages.ask, self.messages.send, self.approvals.decide
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, config: Config | None = None) -> AsyncIterator[Desk]:
+    async def open(cls, config: Config | None = None, mode: Mode | None = None) -> AsyncIterator[Desk]:
         """Leaving it lets running turns finish; leaving it by an exception stops them."""
         config = config or Config()
         try:
@@ -78,16 +153,18 @@ class Desk:
         except OSError as error:
             raise Refused("invalid", "desk.bad_home", home=config.home, cause=error.strerror) from None
         desk = cls(
-            config, Database(database_url(config.database_url, config.home), durable=not config.scratch)
+            config,
+            mode or Mode(local=True),
+            Database(database_url(config.database_url, config.home), durable=not config.scratch),
         )
         async with desk._closing as closing:
             closing.push_async_callback(desk.db.close)
             await desk.db.prepare(migrate)
-            await background_jobs.run_once(desk)
+            await desk.jobs.run_once()
             closing.push_async_callback(desk._leave)
             closing.push_async_callback(desk.toolset.aclose)
             closing.enter_context(desk.hub.listening(STOP, desk.running.stop))
-            desk.in_background(background_jobs.run_forever(desk))
+            desk.in_background(desk.jobs.run_forever())
             await desk.db.scrub()
             desk.in_background(desk.db.keep_scrubbed())
             desk.in_background(desk.hub.relay(desk.db))
@@ -115,61 +192,11 @@ class Desk:
         self._closing.push_async_callback(providers.aclose)
         return providers
 
-    async def add_workspace(self, source: Path | Workspace) -> Workspace:
-        """A folder is loaded and checked first. Raises WorkspaceError with every mistake in it."""
-        return await self.definitions.add(source)
-
-    async def open_workspace(self, workspace_id: str) -> Workspace:
-        """From the folder on record, for a command that was given only a thread or an approval."""
-        known = self.workspaces.get(workspace_id)
-        return known or await self.add_workspace(await definitions.folder_of(self.db, workspace_id))
-
-    def workspace(self, workspace_id: str) -> Workspace:
-        if workspace_id not in self.workspaces:
-            raise Refused("not_found", "desk.no_workspace", workspace=workspace_id)
-        return self.workspaces[workspace_id]
-
-    def person(self, workspace_id: str, person_id: str | None = None) -> Person:
-        """One of the workspace's `people`; by default, the first."""
-        workspace = self.workspace(workspace_id)
-        people = workspace.settings.people
-        if person_id is not None and person_id not in people:
-            raise Refused("not_found", "desk.no_person", person=person_id, people=", ".join(people))
-        person = workspace.default_person if person_id is None else people[person_id]
-        return Member(workspace=workspace_id, **vars(person))
-
-    def dry_run_of(self, thread: Thread) -> DryRun | None:
-        # After a restart its stubs and script are gone, but it still changes nothing real.
-        return self.dry_runs.get(thread.id, DryRun()) if thread.dry_run else None
-
-    start_thread = messages.start_thread
-
-    async def ask(
-        self, person: Person, thread_id: str, message: str | Incoming, *, language: str | None = None
-    ) -> Turn:
-        """The turn, once it has ended or paused. Cancelling this call does not stop it: `stop` does."""
-        sent = messages.send(self, person, thread_id, message, language)
-        return visible(self, person, await asyncio.shield(sent.ended))
-
-    async def send(
-        self, person: Person, thread_id: str, message: str | Incoming, *, language: str | None = None
-    ) -> Turn:
-        """Returns as soon as the message is stored. `watch` shows the rest."""
-        return visible(
-            self, person, await messages.send(self, person, thread_id, message, language).accepted()
-        )
-
-    async def decide(
-        self, person: Person, approval_id: str, approve: bool, reason: str | None = None
-    ) -> Turn:
-        work = self.running.spawn(decisions.decide(self, person, approval_id, approve, reason))
-        return visible(self, person, await asyncio.shield(work))
-
-    def watch(self, person: Person, thread_id: str) -> AsyncGenerator[Turn]:
-        return threads.watch(self, person, thread_id)
-
-    async def stop(self, person: Person, thread_id: str) -> None:
-        await threads.stop(self, person, thread_id)
+    async def require_ready(self) -> None:
+        """Raises while this process is shutting down, or cannot reach the store."""
+        if self.running.draining:
+            raise Refused("busy", "desk.busy")
+        await self.db.read(lambda connection: connection.scalar(select(1)))
 
     def _export_traces(self) -> None:
         if os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get(
@@ -178,9 +205,22 @@ class Desk:
             from chat_app.desk.traces import Traces
 
             traces = Traces()
-            self.observers.append(traces.export)
+            self.running.observers.append(traces.export)
             self._closing.push_async_callback(asyncio.to_thread, traces.close)
 
     async def _leave(self) -> None:
         with suppress(StoreUnavailable):
             await self.db.write(processes.leave, self.process)
+
+
+def store_exists(config: Config) -> bool:
+    """For commands that only look, since opening a desk would create the store."""
+    return bool(config.database_url) or Path(str(database_url(None, config.home).database)).exists()
+
+
+async def read_state(files: Workspace, config: Config) -> WorkspaceState:
+    """The files, with the Studio's edits and versions if the store has this very folder registered."""
+    if not store_exists(config):
+        return WorkspaceState(files)
+    async with Desk.open(config, Mode(local=True)) as desk:
+        return await desk.definitions.peek(files)

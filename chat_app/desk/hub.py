@@ -36,7 +36,8 @@ class Subscription:
 
 class Hub:
     def __init__(self, process: str) -> None:
-        self._process = process
+        self.process = process
+        """This process's id, which marks its signals and the turns that it runs."""
         self._listeners: dict[str, list[Callable[[str, Any], None]]] = {}
 
     @contextmanager
@@ -69,7 +70,7 @@ class Hub:
             await asyncio.sleep(1)
 
     def _heard(self, origin: str, topic: str, key: str) -> None:
-        if origin != self._process:
+        if origin != self.process:
             self.publish(topic, key)
 
     def _wake_everyone(self) -> None:

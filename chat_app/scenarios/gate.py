@@ -1,15 +1,11 @@
 """The scenarios as a gate for publishing. What they cost is the publisher's spending."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
 
 from chat_app.desk.desk import Desk
-from chat_app.desk.spending import caps
-from chat_app.desk.spending.ledger import Ledger, OverCap
-from chat_app.models.protocol import Model, Reply, Request
 from chat_app.scenarios.loader import load_scenarios
-from chat_app.scenarios.max_cost import CapReached, RunBudget
+from chat_app.scenarios.max_cost import RunBudget
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.results import Report, Result
 from chat_app.scenarios.scenario import Scenario
@@ -56,31 +52,8 @@ def skipped_rubrics(report: Report) -> int:
 async def _run(
     desk: Desk, builder: Person, team: Workspace, scenarios: Sequence[Scenario], reader: Reader
 ) -> Report:
-    run_budget = _CappedPurse(Ledger(desk, builder, team.id), reader)
+    caps = desk.releases.scenario_caps(builder, team.id, reader.language)
+    run_budget = RunBudget(caps, counts_simulated=False)
     if not scenarios:
         return Report([], team)
     return await run_suite(team, scenarios, Options(), desk.config, run_budget=run_budget)
-
-
-class _CappedPurse(RunBudget):
-    """It has no limit of its own, and runs out when one of the workspace's spending caps does."""
-
-    def __init__(self, ledger: Ledger, reader: Reader) -> None:
-        super().__init__(Decimal("Infinity"))
-        self._ledger = ledger
-        self._reader = reader
-        self._why_empty = ""
-
-    @property
-    def why_empty(self) -> str:
-        return self._why_empty
-
-    async def pay_for(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
-        if model.simulated_as:
-            return await model.reply(request, on_text)
-        try:
-            return await self._ledger.call(model, request, on_text)
-        except OverCap as over:
-            self._why_empty = str(caps.over_cap(over.cap, over.claim, self._reader.language))
-            self.empty = True
-            raise CapReached(self._why_empty) from None

@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.conversations import threads
 from chat_app.desk.conversations.dry_run import DryRun
-from chat_app.desk.conversations.visibility import visible
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import walk
@@ -96,8 +94,8 @@ class Play:
             return Played(move, turn, [replace(astray, step_id=lost)])
         desk = self.players.desk
         wants_data = any(expectation.key == "data" for expectation in move.expect)
-        data = await threads.read_data(desk, OWNER, turn.thread) if wants_data else {}
-        as_shown = visible(desk, self.players.person, turn)
+        data = await desk.threads.read_data(OWNER, turn.thread) if wants_data else {}
+        as_shown = desk.visibility.visible(self.players.person, turn)
         seen = ObservedTurn(self.workspace, move, turn, as_shown, self.reply_sources.requests, data)
         played = Played(move, turn, check(seen), chose_well(seen))
         for step in steps:

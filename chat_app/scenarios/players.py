@@ -3,11 +3,9 @@
 from contextlib import aclosing, suppress
 
 from chat_app.desk.access import OWNER, has_role
-from chat_app.desk.conversations import threads
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Approval, Turn
 from chat_app.scenarios.matchers import shown
@@ -86,7 +84,7 @@ class Players:
                 self.person, self.thread.id, move.user, language=self._scenario.language
             )
             if turn.sight != "details" and turn.steps:
-                turn = await threads.read_turn(self.desk, OWNER, turn.id)
+                turn = await self.desk.threads.read_turn(OWNER, turn.id)
             if not turn.points_to:  # Moving on withdraws the person's own cards.
                 self._asked = {key: kept for key, kept in self._asked.items() if kept[0].approver}
         else:
@@ -97,7 +95,7 @@ class Players:
     async def leave(self) -> None:
         for _, thread in self._speakers.values():
             with suppress(Refused):  # Its owner has deleted it.
-                await threads.delete(self.desk, OWNER, thread.id)
+                await self.desk.threads.delete(OWNER, thread.id)
 
     async def _decide(self, move: Move) -> Turn:
         if not (meant := self.awaited(move)):
@@ -113,7 +111,7 @@ class Players:
         return await self._settled(meant[-1][1])
 
     async def _operate(self, move: Move) -> Turn:
-        hand_off = await handoffs.current(self.desk, OWNER, self.thread.id)
+        hand_off = await self.desk.hand_offs.current(OWNER, self.thread.id)
         if hand_off is None:
             key = "operator" if move.operator else "hand_back"
             raise await self._cannot(
@@ -124,11 +122,11 @@ class Players:
             operator = self.desk.person(self._workspace.id, hand_off.operator)
         else:
             operator = self._someone(move, "operator")
-        await handoffs.claim(self.desk, operator, self.thread.id)
+        await self.desk.hand_offs.claim(operator, self.thread.id)
         if move.operator:
-            return await handoffs.reply(self.desk, operator, self.thread.id, move.operator, new_id())
-        await handoffs.hand_back(self.desk, operator, self.thread.id)
-        said = await threads.read_turns(self.desk, OWNER, self.thread.id)
+            return await self.desk.hand_offs.reply(operator, self.thread.id, move.operator, new_id())
+        await self.desk.hand_offs.hand_back(operator, self.thread.id)
+        said = await self.desk.threads.read_turns(OWNER, self.thread.id)
         return next(turn for turn in reversed(said) if not turn.is_notice)
 
     def _someone(self, move: Move, role: str | None) -> Person:
@@ -144,16 +142,16 @@ class Players:
         return self.desk.person(workspace.id, first.id) if first else OWNER
 
     async def _settled(self, turn_id: str) -> Turn:
-        turn = await threads.read_turn(self.desk, OWNER, turn_id)
+        turn = await self.desk.threads.read_turn(OWNER, turn_id)
         if turn.status == "running":
             async with aclosing(self.desk.watch(OWNER, turn.thread)) as changes:
                 async for _ in changes:
-                    if (turn := await threads.read_turn(self.desk, OWNER, turn_id)).status != "running":
+                    if (turn := await self.desk.threads.read_turn(OWNER, turn_id)).status != "running":
                         break
         return turn
 
     async def _cannot(self, move: Move, key: str, expected: str, actual: str) -> CannotMove:
-        turns = await threads.read_turns(self.desk, OWNER, self.thread.id)
+        turns = await self.desk.threads.read_turns(OWNER, self.thread.id)
         last = turns[-1] if turns else None
         cause = f"The last turn is {last.status}, with the answer {shown(last.answer)}." if last else ""
         step = last.steps[-1].id if last and last.steps else None

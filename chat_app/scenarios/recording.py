@@ -17,7 +17,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import Model, Reply, Request, ToolCall
 from chat_app.scenarios.scenario import Scenario
-from chat_app.text.encoding import decode
 
 FOLDER = "recordings"
 
@@ -162,7 +161,7 @@ def recording_path(scenario: Scenario) -> Path:
 def load_recording(scenario: Scenario) -> Recording:
     path = recording_path(scenario)
     try:
-        recording = Recording.model_validate_json(decode(path.read_bytes()))
+        recording = Recording.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         if scenario.script:  # It may need no other lines.
             return Recording(format=1, now=datetime.now())

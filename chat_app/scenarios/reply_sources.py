@@ -172,7 +172,7 @@ class ReplySources:
         raise Stale(f'The provider failed, and the recording holds no line for "{request.agent}" here.')
 
     async def _spoken(self, reply: Reply, on_text: OnText) -> Reply:
-        await speak(reply.text, on_text, self._desk.pace)
+        await speak(reply.text, on_text, self._desk.mode.pace)
         return reply
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, says
@@ -19,7 +19,7 @@ async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[De
     cache = config.cache or (config.home / "cache" if workspace.settings.embeddings else None)
     with TemporaryDirectory(prefix="frontdesk-", ignore_cleanup_errors=True) as home:
         changes = {"home": Path(home), "database_url": None, "cache": cache, "scratch": True}
-        async with Desk.open(config.model_copy(update=changes)) as desk:
+        async with Desk.open(config.model_copy(update=changes), Mode(local=True)) as desk:
             await desk.add_workspace(workspace)
             yield desk
 

@@ -16,7 +16,7 @@ from chat_app.models.choosing import model_of
 from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers
-from chat_app.scenarios.max_cost import RunBudget
+from chat_app.scenarios.max_cost import MaxCost, RunBudget
 from chat_app.scenarios.names import Known
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.play import Play
@@ -45,7 +45,7 @@ async def run_suite(
         )
     elif mistakes := [each for model in models for each in _unusable(workspace, model, options)]:
         raise WorkspaceError(mistakes)
-    run_budget = run_budget or (RunBudget(options.max_cost) if options.max_cost else None)
+    run_budget = run_budget or (RunBudget(MaxCost(options.max_cost)) if options.max_cost else None)
     results: list[Result] = []
     async with aclosing(Providers(config.model_timeout)) as providers:
         judge = providers.model(options.judge, workspace) if options.judge else None

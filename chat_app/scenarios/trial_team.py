@@ -10,7 +10,6 @@ from anyio.to_thread import run_sync
 
 from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config
-from chat_app.desk.conversations import threads
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.engine.turn import Approval, Turn
@@ -67,7 +66,7 @@ class TrialTeam:
         """`ctx.data` as the last conversation has left its copy."""
 
         async def read() -> dict[str, Any]:
-            return await threads.read_data(self._desk, OWNER, self._last or await self._thread(None, None))
+            return await self._desk.threads.read_data(OWNER, self._last or await self._thread(None, None))
 
         return await self._at_the_desk(read)
 

@@ -14,11 +14,11 @@ from urllib.parse import unquote
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from chat_app.desk.accounts.callers import Caller, recognise
-from chat_app.desk.accounts.settings import settings_of
+from chat_app.desk.accounts.callers import Caller
+from chat_app.desk.accounts.settings import SignInSettings
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.store import accounts
 from chat_app.text.catalogue import nearest_language
 from chat_app.workspace.definitions import Person
 
@@ -37,7 +37,7 @@ class Visitor:
 
     @property
     def local(self) -> bool:
-        return self.desk.local
+        return self.desk.mode.local
 
     def person(self, workspace_id: str) -> Person | None:
         """Who they are in that workspace, or None if it is closed to them."""
@@ -45,7 +45,7 @@ class Visitor:
         if workspace is None:
             return None
         if not self.local:
-            return self.caller.member(self.desk, workspace_id) if self.caller else None
+            return self.desk.callers.member(self.caller, workspace_id) if self.caller else None
         known = self.acting_as in workspace.settings.people
         return self.desk.person(workspace_id, self.acting_as if known else None)
 
@@ -91,8 +91,10 @@ def language_of(connection: HTTPConnection) -> str:
 async def visitor_of(connection: HTTPConnection) -> Visitor:
     """Asked afresh for each request, message and action, so that a change of role applies at once."""
     desk: Desk = connection.app.state.desk
-    if not desk.local:
-        caller = await recognise(desk, "login", connection.cookies.get(login_cookie(connection), ""))
+    if not desk.mode.local:
+        caller = await desk.callers.authenticate(
+            "login", connection.cookies.get(login_cookie(connection), "")
+        )
         return Visitor(desk, language_of(connection), caller=caller)
     if any(name in connection.headers for name in _PROXY_HEADERS):
         raise Refused("forbidden", "accounts.behind_a_proxy")
@@ -107,10 +109,10 @@ async def visitor_of(connection: HTTPConnection) -> Visitor:
 async def api_visitor_of(connection: HTTPConnection) -> Visitor:
     """By `Authorization: Bearer KEY` alone. In local mode, any key or none will do."""
     desk: Desk = connection.app.state.desk
-    if desk.local:
+    if desk.mode.local:
         return await visitor_of(connection)
     scheme, _, key = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not (caller := await recognise(desk, "key", key.strip())):
+    if scheme.lower() != "bearer" or not (caller := await desk.callers.authenticate("key", key.strip())):
         raise Refused("unknown", "accounts.bad_key")
     return Visitor(desk, language_of(connection), caller=caller)
 
@@ -127,7 +129,7 @@ def is_loopback(host: str) -> bool:
 
 def public_address(connection: HTTPConnection) -> str:
     """Where people reach this server, with no slash at the end."""
-    return str(settings_of(connection.app.state.desk).public_url or connection.base_url).rstrip("/")
+    return str(connection.app.state.desk.callers.settings.public_url or connection.base_url).rstrip("/")
 
 
 def is_secure(connection: HTTPConnection) -> bool:
@@ -139,14 +141,11 @@ def login_cookie(connection: HTTPConnection) -> str:
     return "__Host-frontdesk_login" if is_secure(connection) else "frontdesk_login"
 
 
-async def choose_mode(desk: Desk, address: str, hosts: Sequence[str] = (), asked: bool = False) -> list[str]:
-    """Turns accounts on wherever strangers could reach the server. Gives the names that it answers to."""
-    settings = settings_of(desk)
+def choose_mode(address: str, hosts: Sequence[str] = (), asked: bool = False) -> tuple[Mode, list[str]]:
+    """Local unless strangers could reach the server. Also returns the host names that it answers to."""
+    settings = SignInSettings()
     public = [settings.public_url.host or ""] if settings.public_url else []
     names = [name.strip("[]") for name in (*hosts, *public)]
     is_reachable = not all(map(is_loopback, (address, *names)))
-    desk.local = not (is_reachable or asked or settings.accounts or public or settings.oidc_issuer)
-    provider_admits = settings.oidc_issuer and settings.oidc_roles
-    if not (desk.local or provider_admits or await desk.db.read(accounts.any_enabled)):
-        raise Refused("invalid", "accounts.none_yet")
-    return names
+    signs_in = is_reachable or asked or settings.accounts or public or settings.oidc_issuer
+    return Mode(local=not signs_in), names

@@ -8,7 +8,6 @@ import asyncio
 import hashlib
 import hmac
 import json
-import logging
 import secrets
 import zlib
 from collections.abc import AsyncIterator
@@ -22,18 +21,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from chat_app.desk.accounts.callers import recognise
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.store import processes, submissions
-from chat_app.store.database import StoreUnavailable, with_retries
-from chat_app.store.submissions import Submission
-from chat_app.store.tokens import digest
 from chat_app.web.identity import login_cookie
 
-log = logging.getLogger(__name__)
-
-_WAIT_SECONDS = 600
 _LARGEST_REPLY = 1024 * 1024
 _NONCE_BYTES = 12
 
@@ -85,7 +76,7 @@ class _Claim:
 
     desk: Desk
     secret: bytes
-    browser: str
+    browser_token: str
     reply: _Reply
     state: str = ""
 
@@ -94,10 +85,7 @@ class _Claim:
         state = self.state or ("done" if status < 400 else "refused" if status < 500 else "failed")
         encrypted = await asyncio.to_thread(self.reply.encrypt, self.secret)
         kept = encrypted if state != "failed" and len(encrypted) <= _LARGEST_REPLY else None
-        try:
-            await with_retries(lambda: self.desk.db.write(submissions.finish, id, self.browser, state, kept))
-        except StoreUnavailable as error:
-            log.warning("A form's reply could not be kept for its repeats: %s", error)
+        await self.desk.submissions.finish(self.browser_token, id, state, kept)
 
 
 class RecordReplies:
@@ -142,7 +130,7 @@ class RecordReplies:
 async def run_once(request: Request, form: FormData, browser_token: str) -> AsyncIterator[None]:
     """Enters for the first submission. For a repeat it waits for the first, and raises `Repeated`."""
     secret = await asyncio.to_thread(_secret_of, request, form, browser_token)
-    claim = await _claim(request, secret, digest(browser_token))
+    claim = await _claim(request, secret, browser_token)
     request.scope["form_claims"].append(claim)
     try:
         yield
@@ -151,16 +139,16 @@ async def run_once(request: Request, form: FormData, browser_token: str) -> Asyn
         raise
 
 
-async def _claim(request: Request, secret: bytes, browser: str) -> _Claim:
+async def _claim(request: Request, secret: bytes, browser_token: str) -> _Claim:
     desk: Desk = request.app.state.desk
     attempt, login = secrets.token_hex(8), request.cookies.get(login_cookie(request), "")
     while True:
         id = _derive(secret, "id").hex()
-        first = await desk.db.write(submissions.claim, id, attempt, browser, desk.process)
+        first = await desk.submissions.claim(browser_token, id, attempt)
         if first and first.attempt == attempt:
-            return _Claim(desk, secret, browser, _Reply(login=login))
+            return _Claim(desk, secret, browser_token, _Reply(login=login))
         overlapped = first is not None and first.state == "running"
-        first = await _wait_for(desk, id) if overlapped else first
+        first = await desk.submissions.wait_for(id) if overlapped else first
         if first is None or (first.state == "refused" and not first.reply):
             continue
         if first.state in ("running", "failed"):
@@ -172,7 +160,10 @@ async def _claim(request: Request, secret: bytes, browser: str) -> _Claim:
         left = reply.login if given is None else given
         # What one login was shown is never shown to the next, or after it has ended.
         is_theirs = login in (reply.login, left) and (
-            desk.local or not left or first.state == "refused" or await recognise(desk, "login", left)
+            desk.mode.local
+            or not left
+            or first.state == "refused"
+            or await desk.callers.authenticate("login", left)
         )
         if is_theirs:
             raise Repeated(reply.response(), overlapped or first.is_latest)
@@ -180,18 +171,6 @@ async def _claim(request: Request, secret: bytes, browser: str) -> _Claim:
             raise Refused("conflict", "forms.already_sent")
         # It signed someone in or out, and that has been undone since, so this is a new submission.
         secret = _derive(secret, "again")
-
-
-async def _wait_for(desk: Desk, id: str) -> Submission | None:
-    """Until it ends. It is still `running` if its process has died, or it takes too long."""
-    pause, waited = 0.05, 0.0
-    while (found := await desk.db.read(submissions.get, id)) and found.state == "running":
-        is_alive = await desk.db.read(processes.is_alive, found.process, trust_silence=True)
-        if not is_alive or waited > _WAIT_SECONDS:
-            return await desk.db.read(submissions.get, id)
-        await asyncio.sleep(pause)
-        pause, waited = min(pause * 1.5, 1), waited + pause
-    return found
 
 
 def _secret_of(request: Request, form: FormData, browser_token: str) -> bytes:

@@ -5,8 +5,6 @@ import pytest
 from typer.testing import CliRunner
 
 from chat_app.cli.commands.users import commands
-from chat_app.desk.accounts import logins
-from chat_app.desk.accounts.callers import recognise
 from chat_app.desk.errors import Refused
 from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.accounts import on_store
@@ -21,14 +19,20 @@ def users(line, stdin=b""):
 
 
 def sign_in(home, password=PASSWORD):
-    return on_store(home, lambda desk: logins.with_password(desk, "noor", password, "127.0.0.1"))
+    return on_store(home, lambda desk: desk.logins.with_password("noor", password, "127.0.0.1"))
 
 
 def opens(home, kind, secret):
-    return on_store(home, lambda desk: recognise(desk, kind, secret)) is not None
+    return on_store(home, lambda desk: desk.callers.authenticate(kind, secret)) is not None
 
 
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", ""), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "ending"),
+    [
+        ("utf-8", ""),
+        ("utf-8-sig", "\r\n"),
+    ],
+)
 def test_a_password_is_read_as_any_shell_or_editor_wrote_it(home, encoding, ending):
     users("add Noor --workspace hotel", (PASSWORD + ending).encode(encoding))
     assert opens(home, "login", sign_in(home))
@@ -119,3 +123,9 @@ def test_a_revoked_role_ends_a_link_and_a_disabled_account_gets_none(home):
     users("disable noor")
     with pytest.raises(Refused, match="disabled"):
         users("password noor --link")
+
+
+def test_a_password_that_is_not_utf_8_is_refused_and_not_guessed_at():
+    arguments = ["users", "add", "Noor", "--workspace", "hotel"]
+    done = CliRunner().invoke(commands, arguments, input=PASSWORD.encode("utf-16"))
+    assert done.exit_code == 2 and "UTF-8" in done.output

@@ -2,9 +2,7 @@ import asyncio
 
 import pytest
 
-from chat_app.desk import background_jobs
-from chat_app.desk.approvals import decisions
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
@@ -114,9 +112,9 @@ async def test_each_card_is_settled_at_once_and_the_turn_waits_for_the_last(bank
 
 async def test_of_many_clicks_in_many_processes_one_counts(bank, desk):
     waiting = await bank.ask(calls("pay", amount=5))
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         await other.add_workspace(bank.folder)
-        other.dry_runs = desk.dry_runs
+        other.dry_runs.update(desk.dry_runs)
         clicks = [each.decide(bank.chat.person, waiting.approvals[0].id, True) for each in (desk, other) * 4]
         results = await asyncio.gather(*clicks, return_exceptions=True)
 
@@ -146,7 +144,7 @@ async def test_moving_on_withdraws_the_card(bank, desk, words):
     assert (await bank.chat.ask(words)).status == "completed"
     with pytest.raises(Refused, match="withdrawn"):
         await bank.chat.decide(waiting)
-    first, _ = await threads.read_turns(desk, bank.chat.person, bank.chat.thread)
+    first, _ = await desk.threads.read_turns(bank.chat.person, bank.chat.thread)
     assert (first.status, first.approvals, bank.ran) == ("cancelled", [], [])
     assert [message.role for message in bank.model.requests[-1].messages[:3]] == ["user", "assistant", "tool"]
 
@@ -155,7 +153,7 @@ async def test_moving_on_withdraws_the_card(bank, desk, words):
 async def test_a_card_expires(bank, desk, swept):
     waiting = await bank.ask(calls("pay", amount=5), approval_hours=1e-9)
     if swept:
-        await background_jobs.run_once(desk)
+        await desk.jobs.run_once()
     with pytest.raises(Refused, match="expired"):
         await bank.chat.decide(waiting)
     assert (await bank.chat.until(lambda turn: True)).error.code == "expired"
@@ -180,9 +178,9 @@ async def test_a_roles_card_goes_to_its_inbox_and_runs_as_the_person_who_asked(b
     olga = desk.person("bank", "olga")
     with pytest.raises(Refused, match="operator"):
         await bank.chat.decide(waiting)
-    assert await decisions.requests_for(desk, bank.chat.person, "bank") == []
+    assert await desk.approvals.requests_for(bank.chat.person, "bank") == []
 
-    [request] = await decisions.requests_for(desk, olga, "bank")
+    [request] = await desk.approvals.requests_for(olga, "bank")
     await desk.decide(olga, request.approval.id, True)
     assert (request.asked_by, bank.ran) == ("Ada", ["pay 500 as ada"])
-    assert await decisions.requests_for(desk, olga, "bank") == []
+    assert await desk.approvals.requests_for(olga, "bank") == []

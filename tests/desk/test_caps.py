@@ -3,8 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from chat_app.desk import background_jobs
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store import threads as stored
@@ -28,7 +27,7 @@ def shop(tmp_path, monkeypatch):
 @pytest.mark.parametrize("period", ["daily_usd", "monthly_usd"])
 async def test_a_cap_holds_under_parallel_turns_in_two_processes(desk, shop, period):
     folder = shop(caps={"workspace": {period: "0.03"}})
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         chats = [
             await converse(each, folder, person=who) for each in (desk, other) for who in ["ada", "bob"] * 2
         ]
@@ -44,7 +43,7 @@ async def test_a_persons_cap_is_their_own_and_deleting_a_conversation_does_not_l
     folder = shop(caps={"person": {"daily_usd": "0.01"}})
     chat = await converse(desk, folder)
     await chat.ask("Hi")
-    await threads.delete(desk, chat.person, chat.thread)
+    await desk.threads.delete(chat.person, chat.thread)
     statuses = [(await (await converse(desk, folder, person=who)).ask("Hi")).status for who in PEOPLE]
     assert statuses == ["budget_exhausted", "completed"]
 
@@ -64,5 +63,5 @@ async def test_conversations_are_kept_only_as_long_as_the_workspace_says(desk, s
     for chat in (old, new):
         await chat.ask("Hi")
     await desk.db.write(stored.change, old.thread, updated_at=1.0)
-    await background_jobs.run_once(desk)
-    assert [thread.id for thread in await threads.list_threads(desk, old.person)] == [new.thread]
+    await desk.jobs.run_once()
+    assert [thread.id for thread in await desk.threads.list_own(old.person)] == [new.thread]

@@ -2,10 +2,7 @@ import asyncio
 
 import pytest
 
-from chat_app.desk import background_jobs
-from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import claims, handoffs, inbox
 from chat_app.store import handoffs as stored
 from chat_app.store.turns import turns
 from chat_app.text.catalogue import LANGUAGES
@@ -17,16 +14,16 @@ async def chat(desk, firm):
     chat = await converse(desk, firm())
     await desk.ask(chat.person, chat.thread, "A human", language="es")
     chat.olga, chat.omar, chat.root = (desk.person("firm", name) for name in ("olga", "omar", "root"))
-    await handoffs.claim(desk, chat.olga, chat.thread)
+    await desk.hand_offs.claim(chat.olga, chat.thread)
     return chat
 
 
 async def holder(chat):
-    return (await handoffs.current(chat.desk, chat.person, chat.thread)).operator
+    return (await chat.desk.hand_offs.current(chat.person, chat.thread)).operator
 
 
 async def replies(chat):
-    said = await threads.read_turns(chat.desk, chat.person, chat.thread)
+    said = await chat.desk.threads.read_turns(chat.person, chat.thread)
     return [turn.answer for turn in said if turn.operator]
 
 
@@ -40,20 +37,20 @@ async def an_hour_passes(desk):
 
 async def test_an_operator_returns_their_conversation_or_passes_it_to_a_colleague(desk, chat):
     with pytest.raises(Refused, match="Olga"):
-        await claims.pass_on(desk, chat.omar, chat.thread, "omar")
+        await desk.claims.pass_on(chat.omar, chat.thread, "omar")
     with pytest.raises(Refused, match="not an operator"):
-        await claims.pass_on(desk, chat.olga, chat.thread, "bob")
+        await desk.claims.pass_on(chat.olga, chat.thread, "bob")
     for _ in range(2):
-        await claims.pass_on(desk, chat.olga, chat.thread, "omar")
-    assert (await holder(chat), await handoffs.inbox(desk, chat.olga, "firm")) == ("omar", [])
-    await claims.pass_on(desk, chat.omar, chat.thread)
-    assert [each.state for each in await handoffs.inbox(desk, chat.olga, "firm")] == ["waiting"]
+        await desk.claims.pass_on(chat.olga, chat.thread, "omar")
+    assert (await holder(chat), await desk.hand_offs.open_to(chat.olga, "firm")) == ("omar", [])
+    await desk.claims.pass_on(chat.omar, chat.thread)
+    assert [each.state for each in await desk.hand_offs.open_to(chat.olga, "firm")] == ["waiting"]
 
 
 async def test_an_administrator_frees_anyones_claim(desk, chat):
-    [held] = (await inbox.contents(desk, chat.root, "firm")).held_by_colleagues
-    assert (await inbox.contents(desk, chat.omar, "firm")).held_by_colleagues == []
-    await claims.pass_on(desk, chat.root, held.thread_id)
+    [held] = (await desk.inbox.contents(chat.root, "firm")).held_by_colleagues
+    assert (await desk.inbox.contents(chat.omar, "firm")).held_by_colleagues == []
+    await desk.claims.pass_on(chat.root, held.thread_id)
     assert await holder(chat) is None
 
 
@@ -62,31 +59,31 @@ async def test_an_administrator_frees_anyones_claim(desk, chat):
 )
 async def test_a_claim_lapses_if_its_operator_is_away_or_does_not_answer(desk, chat, answered, present, kept):
     if answered:
-        await handoffs.reply(desk, chat.olga, chat.thread, "Hello")
-    await background_jobs.run_once(desk)
+        await desk.hand_offs.reply(chat.olga, chat.thread, "Hello")
+    await desk.jobs.run_once()
     assert await holder(chat) == "olga"
     await an_hour_passes(desk)
     if present:
-        await handoffs.mark_present(desk, chat.olga, "firm")
-    await background_jobs.run_once(desk)
+        await desk.hand_offs.mark_present(chat.olga, "firm")
+    await desk.jobs.run_once()
     assert await holder(chat) == ("olga" if kept else None)
 
 
 async def test_a_claim_lapses_at_once_when_its_operator_has_no_account_with_the_role(desk, chat):
-    desk.local = False
-    assert len((await inbox.contents(desk, chat.omar, "firm")).hand_offs) == 1
+    desk.mode.local = False
+    assert len((await desk.inbox.contents(chat.omar, "firm")).hand_offs) == 1
 
 
 async def test_a_resent_reply_appears_once(desk, chat):
-    await asyncio.gather(*(handoffs.reply(desk, chat.olga, chat.thread, "Hello", "one") for _ in range(3)))
+    await asyncio.gather(*(desk.hand_offs.reply(chat.olga, chat.thread, "Hello", "one") for _ in range(3)))
     await chat.ask("Hi")
     for text, key in [("Hello", "one"), ("Hello", "two"), ("Bye", ""), ("Bye", "")]:
-        await handoffs.reply(desk, chat.olga, chat.thread, text, key)
+        await desk.hand_offs.reply(chat.olga, chat.thread, text, key)
     assert await replies(chat) == ["Hello", "Hello", "Bye"]
 
 
 async def test_the_person_is_told_of_a_hand_back_in_their_language(desk, chat):
-    await handoffs.hand_back(desk, chat.olga, chat.thread)
+    await desk.hand_offs.hand_back(chat.olga, chat.thread)
     assert "devolvió esta conversación" in (await chat.until(lambda turn: turn.is_notice)).answer
 
 
@@ -98,4 +95,4 @@ async def test_a_person_at_their_cap_is_offered_a_human_and_gets_one(desk, firm,
     [offer], calls_made = turn.shown[0]["choices"], len(firm.server.requests)
     asked = await chat.ask(offer)
     assert (asked.status, asked.error, len(firm.server.requests)) == ("handed_off", None, calls_made)
-    assert len(await handoffs.inbox(desk, desk.person("firm", "olga"), "firm")) == 1
+    assert len(await desk.hand_offs.open_to(desk.person("firm", "olga"), "firm")) == 1

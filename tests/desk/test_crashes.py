@@ -3,7 +3,7 @@
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from tests.support.command import frontdesk
@@ -56,18 +56,18 @@ async def test_a_write_happens_at_most_once(tmp_path, monkeypatch, point, paymen
     with ModelServer(calls("pay"), "Understood.") as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
-        async with Desk.open() as desk:
+        async with Desk.open(mode=Mode(local=True)) as desk:
             chat = await converse(desk, folder)
             waiting = await chat.ask("Pay")
         assert frontdesk("decide", waiting.approvals[0].id, "approve", env={"DIE_AT": point}).returncode == 9
 
-        async with Desk.open() as chat.desk:
+        async with Desk.open(mode=Mode(local=True)) as chat.desk:
             await chat.desk.add_workspace(folder)
-            [turn] = await threads.read_turns(chat.desk, chat.person, chat.thread)
+            [turn] = await chat.desk.threads.read_turns(chat.person, chat.thread)
             with pytest.raises(Refused, match="already approved"):
                 await chat.decide(waiting)
             assert (await chat.ask("And now?")).answer == "Understood."
-            assert await threads.read_data(chat.desk, OWNER, chat.thread) == {"books": books}
+            assert await chat.desk.threads.read_data(OWNER, chat.thread) == {"books": books}
 
     error = steps_of(turn, "tool")[0].error
     assert (turn.status, error and error.code) == ("failed", code)

@@ -8,10 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.workspaces import definitions
 from tests.support.model_server import MODEL, ModelServer, calls
 from tests.support.workspaces import converse, steps_of, write_workspace
 
@@ -42,7 +41,7 @@ async def count(desk, folder):
 
 
 async def test_writers_in_two_processes_take_turns_on_the_latest_contents(desk, folder):
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         for each in (desk, other):
             await each.add_workspace(folder)
         counts = await asyncio.gather(*(count(each, folder) for each in (desk, other) * 4))
@@ -62,9 +61,9 @@ async def test_writers_take_turns_before_there_is_any_data(desk, folder):
 async def test_data_is_seeded_once_and_again_only_on_reset(desk, folder):
     await count(desk, folder)
     (folder / "data/tally.json").write_text('{"n": 100}')
-    async with Desk.open() as restarted:
+    async with Desk.open(mode=Mode(local=True)) as restarted:
         assert await count(restarted, folder) == 2
-        assert restarted.changed_seeds == {"till": ["tally"]}
+        assert restarted.definitions.changed_seeds == {"till": ["tally"]}
         await restarted.data_store.reset(restarted.workspace("till"))
     assert await count(desk, folder) == 101
 
@@ -74,10 +73,10 @@ async def test_another_folder_with_the_same_id_is_refused_until_the_id_is_pointe
 ):
     await count(desk, folder)
     moved = shutil.copytree(folder, tmp_path / "elsewhere" / "till")
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         with pytest.raises(Refused, match="frontdesk point"):
             await other.add_workspace(moved)
-        await definitions.register(other.db, "till", moved, move=True)
+        await other.definitions.register("till", moved, move=True)
         assert await count(other, moved) == 2
 
 
@@ -131,7 +130,7 @@ async def test_no_update_is_lost_however_a_tool_reaches_data_that_starts_empty(
 ):
     (folder / "data/tally.json").unlink()
     write_workspace(folder, {"clerk": {"tools": ["count"]}}, ANY_WAY.format(**locals()), model=MODEL)
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         for each in (desk, other):
             await each.add_workspace(folder)
         counts = await asyncio.gather(*(count(each, folder) for each in (desk, other) * 3))
@@ -242,7 +241,7 @@ class Shop:
 
     async def data(self):
         chat = await converse(self.desk, self.folder)
-        return await threads.read_data(self.desk, OWNER, chat.thread)
+        return await self.desk.threads.read_data(OWNER, chat.thread)
 
     async def holding(self):
         holder = asyncio.create_task(self.call("hold"))

@@ -2,9 +2,8 @@ import shutil
 
 import pytest
 
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
-from chat_app.desk.studio import documents
 from chat_app.desk.workspaces import definitions
 from tests.support.studio import BILLING, edit, publish, until, upload, write_shop
 
@@ -50,7 +49,7 @@ async def test_another_replica_sees_edits_versions_and_documents(desk, tmp_path)
     folder = write_shop(tmp_path)
     await desk.add_workspace(folder)
     bea, address = desk.person("shop", "bea"), desk.db.url.render_as_string(hide_password=False)
-    async with Desk.open(Config(home=tmp_path / "other", database_url=address)) as other:
+    async with Desk.open(Config(home=tmp_path / "other", database_url=address), Mode(local=True)) as other:
         await other.add_workspace(folder)
 
         async def found():
@@ -58,13 +57,13 @@ async def test_another_replica_sees_edits_versions_and_documents(desk, tmp_path)
             return [report.document for report in reports]
 
         await upload(desk, "rules", "warranty.md", b"Toasters have a warranty.")
-        await documents.remove(desk, bea, "shop", "rules", "returns.md")
+        await desk.documents.remove(bea, "shop", "rules", "returns.md")
         await edit(desk, "billing", name="Accounts")
         await publish(desk, "billing")
         await until(lambda: other.workspaces["shop"].agents["billing"].version == 1)
         assert other.workspaces["shop"].agents["billing"].name == "Accounts"
         assert await found() == ["warranty.md"]
-        await documents.restore(desk, bea, "shop", "rules", "returns.md")
+        await desk.documents.restore(bea, "shop", "rules", "returns.md")
         await until(lambda: len(other.definitions.of("shop").documents) == 1)
         assert await found() == ["returns.md", "warranty.md"]
         shutil.rmtree(other.workspaces["shop"].uploads)

@@ -2,9 +2,7 @@ import asyncio
 
 import pytest
 
-from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.workspaces import converse, steps_of, write_workspace
 
@@ -39,35 +37,35 @@ async def chat(desk, folder):
 async def test_the_assistant_is_silent_until_handed_back_and_then_knows_what_was_said(desk, chat):
     olga = desk.person("firm", "olga")
     assert (await chat.ask("A human, please")).status == "handed_off"
-    [waiting] = await handoffs.inbox(desk, olga, "firm")
+    [waiting] = await desk.hand_offs.open_to(olga, "firm")
     assert (waiting.reason, waiting.summary) == ("Wants a person", "Ada: A human, please")
 
-    await handoffs.claim(desk, olga, chat.thread)
+    await desk.hand_offs.claim(olga, chat.thread)
     silent = await chat.ask("My card is 4242 4242 4242 4242")
-    await handoffs.reply(desk, olga, chat.thread, "I have waived the fee.")
+    await desk.hand_offs.reply(olga, chat.thread, "I have waived the fee.")
     assert (silent.status, silent.answer, len(chat.model.requests)) == ("handed_off", "", 1)
     assert "4242" not in silent.message
     reply = await chat.until(lambda turn: turn.operator)
     assert (reply.operator, reply.answer) == ("Olga", "I have waived the fee.")
 
-    await handoffs.hand_back(desk, olga, chat.thread)
+    await desk.hand_offs.hand_back(olga, chat.thread)
     assert (await chat.ask("Thanks")).answer == "Welcome back."
     assert "waived the fee" in chat.model.seen_by("front")
     with pytest.raises(Refused):
-        await threads.read_turns(desk, olga, chat.thread)
+        await desk.threads.read_turns(olga, chat.thread)
 
 
 async def test_one_operator_claims_it_and_the_other_loses_sight_of_it(desk, chat):
     operators = [desk.person("firm", name) for name in ("olga", "omar")]
     await chat.ask("A human, please")
     claims = await asyncio.gather(
-        *(handoffs.claim(desk, o, chat.thread) for o in operators), return_exceptions=True
+        *(desk.hand_offs.claim(o, chat.thread) for o in operators), return_exceptions=True
     )
     [loser] = [operator for operator, result in zip(operators, claims, strict=True) if result]
-    assert await handoffs.inbox(desk, loser, "firm") == []
+    assert await desk.hand_offs.open_to(loser, "firm") == []
     for attempt in (
-        threads.read_turns(desk, loser, chat.thread),
-        handoffs.reply(desk, loser, chat.thread, "Hi"),
+        desk.threads.read_turns(loser, chat.thread),
+        desk.hand_offs.reply(loser, chat.thread, "Hi"),
     ):
         with pytest.raises(Refused):
             await attempt
@@ -76,9 +74,9 @@ async def test_one_operator_claims_it_and_the_other_loses_sight_of_it(desk, chat
 @pytest.mark.parametrize("present", [True, False])
 async def test_the_person_is_told_when_nobody_is_there_and_can_take_it_back(desk, chat, present):
     if present:
-        await handoffs.mark_present(desk, desk.person("firm", "olga"), "firm")
+        await desk.hand_offs.mark_present(desk.person("firm", "olga"), "firm")
     assert ("Nobody is available" in (await chat.ask("A human")).answer) != present
-    await handoffs.take_back(desk, chat.person, chat.thread)
+    await desk.hand_offs.take_back(chat.person, chat.thread)
     assert (await chat.ask("Never mind")).answer == "Welcome back."
 
 
@@ -86,7 +84,7 @@ async def test_the_hand_off_stands_when_its_hook_fails(desk, chat, folder, caplo
     await chat.ask("A human")
     assert (folder / "ticket.txt").read_text() == "ada: Wants a person"
     assert "ticket system is down" in caplog.text
-    assert (await handoffs.current(desk, chat.person, chat.thread)).state == "waiting"
+    assert (await desk.hand_offs.current(chat.person, chat.thread)).state == "waiting"
 
 
 async def test_a_specialist_cannot_hand_off(desk, folder):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from chat_app.desk.conversations import threads
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.firm import PEOPLE
 from tests.support.workspaces import converse, steps_of, write_workspace
@@ -50,7 +49,7 @@ def bank(desk, tmp_path):
             return await desk.decide(desk.person("bank", "olga"), card.id, True)
 
         async def ran(self):
-            return (await threads.read_data(desk, self.chat.person, self.chat.thread))["ran"]
+            return (await desk.threads.read_data(self.chat.person, self.chat.thread))["ran"]
 
         @property
         def last_read(self):

@@ -4,10 +4,6 @@ import time
 from decimal import Decimal
 from zipfile import ZipFile
 
-from chat_app.desk.conversations import threads
-from chat_app.desk.handoffs import handoffs
-from chat_app.desk.review import privacy
-from chat_app.desk.spending import usage
 from chat_app.store import audit, edits, files, notes, versions
 from chat_app.store import privacy as stored
 from chat_app.store.schema import all_tables
@@ -28,7 +24,7 @@ async def tables_holding(desk, words):
 
 async def leave_traces(desk, folder, who):
     chat = await converse(desk, folder, person=who)
-    await threads.rate(desk, chat.person, (await chat.ask(f"Hi from {who}")).id, 1, f"{who} liked it")
+    await desk.threads.rate(chat.person, (await chat.ask(f"Hi from {who}")).id, 1, f"{who} liked it")
     await desk.db.write(files.put, chat.thread, "año.txt", "upload", f"{who} wrote".encode(), f"{who} wrote")
     await desk.db.write(notes.add, notes.Whose("firm", who, "clerk"), f"{who} likes tea", 10)
     await desk.db.write(audit.record, "firm", who, "signed_in", who, address=f"{who}.example")
@@ -38,7 +34,7 @@ async def leave_traces(desk, folder, who):
 
 
 async def exported(desk, person):
-    await privacy.export(desk, person, "firm", file := io.BytesIO())
+    await desk.privacy.export(person, "firm", file := io.BytesIO())
     with ZipFile(file) as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}
 
@@ -65,13 +61,13 @@ async def test_erasing_leaves_their_name_in_no_table_and_other_people_as_they_we
     folder = firm(people={"zoe": "Zoe Quill", "bob": "Bob", "olga": {"name": "Olga", "role": "operator"}})
     zoe, bob = [await leave_traces(desk, folder, who) for who in ("zoe", "bob")]
     await desk.start_thread(zoe.person, "firm")
-    before = await threads.read_turns(desk, bob.person, bob.thread)
+    before = await desk.threads.read_turns(bob.person, bob.thread)
     assert len(await tables_holding(desk, ["zoe", "Quill"])) >= 7
 
-    await privacy.erase(desk, zoe.person, "firm")
+    await desk.privacy.erase(zoe.person, "firm")
 
     assert await tables_holding(desk, ["zoe", "Quill"]) == set()
-    assert await threads.read_turns(desk, bob.person, bob.thread) == before
+    assert await desk.threads.read_turns(bob.person, bob.thread) == before
     assert len(await desk.db.read(audit.recent, "firm", action="signed_in")) == 2
 
 
@@ -79,13 +75,13 @@ async def test_erasing_does_not_lift_a_cap_and_the_name_goes_when_the_cap_does(d
     folder = firm(caps={"person": {"daily_usd": "0.01"}})
     chat = await converse(desk, folder)
     await chat.ask("Hi")
-    await privacy.erase(desk, chat.person, "firm")
+    await desk.privacy.erase(chat.person, "firm")
     await desk.db.write(stored.finish_erasures, time.time())
     assert (await (await converse(desk, folder)).ask("Hi")).status == "budget_exhausted"
 
     await desk.db.write(stored.finish_erasures, time.time() + 26 * 3600)
 
-    rows = (await usage.report(desk, desk.person("firm", "root"), "firm", "person", 7)).rows
+    rows = (await desk.usage.report(desk.person("firm", "root"), "firm", "person", 7)).rows
     spent = {who[:8]: row.calls["real"].usd for who, row in rows.items() if "real" in row.calls}
     assert spent["(erased)"] == Decimal("0.01")
     assert not spent.get("ada")
@@ -94,20 +90,20 @@ async def test_erasing_does_not_lift_a_cap_and_the_name_goes_when_the_cap_does(d
 async def test_an_operator_is_unnamed_in_conversations_but_not_in_the_audit_log_while_staff(desk, firm):
     ada = await leave_traces(desk, firm(), "ada")
     olga = desk.person("firm", "olga")
-    await handoffs.mark_present(desk, olga, "firm")
-    await handoffs.claim(desk, olga, ada.thread)
-    await handoffs.reply(desk, olga, ada.thread, "The fee is waived.")
+    await desk.hand_offs.mark_present(olga, "firm")
+    await desk.hand_offs.claim(olga, ada.thread)
+    await desk.hand_offs.reply(olga, ada.thread, "The fee is waived.")
 
-    await privacy.erase(desk, olga, "firm")
+    await desk.privacy.erase(olga, "firm")
 
     assert await tables_holding(desk, ["olga", "Petrova"]) == {"audit_log"}
-    reply = (await threads.read_turns(desk, ada.person, ada.thread))[-1]
+    reply = (await desk.threads.read_turns(ada.person, ada.thread))[-1]
     assert (reply.operator, reply.answer) == ("A member of the team", "The fee is waived.")
-    assert [each.state for each in await handoffs.inbox(desk, desk.person("firm", "omar"), "firm")] == [
+    assert [each.state for each in await desk.hand_offs.open_to(desk.person("firm", "omar"), "firm")] == [
         "waiting"
     ]
 
-    await privacy.erase(desk, olga.model_copy(update={"role": "user"}), "firm")
+    await desk.privacy.erase(olga.model_copy(update={"role": "user"}), "firm")
     assert await tables_holding(desk, ["olga"]) == set()
 
 
@@ -121,7 +117,7 @@ async def test_erasing_takes_the_name_off_their_own_versions_and_not_off_a_names
         audit.record(connection, "firm", "bea", "edit_agent", "retired")
 
     await desk.db.write(publish_and_edit)
-    await privacy.erase(desk, desk.person("firm", "fan"), "firm")
+    await desk.privacy.erase(desk.person("firm", "fan"), "firm")
     assert await tables_holding(desk, ["Bea"]) == {"versions", "agent_edits"}
-    await privacy.erase(desk, desk.person("firm", "bea"), "firm")
+    await desk.privacy.erase(desk.person("firm", "bea"), "firm")
     assert await tables_holding(desk, ["Bea"]) == set()

@@ -7,10 +7,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import update
 
-from chat_app.desk import background_jobs
-from chat_app.desk.conversations import notes, threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
-from chat_app.desk.review import privacy
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import backups, files, sqlite_scrubber
 from chat_app.store import notes as stored_notes
@@ -45,16 +43,16 @@ def holding(home, word=WORD):
 
 
 async def _erase(desk, chat):
-    await privacy.erase(desk, chat.person, "shop")
+    await desk.privacy.erase(chat.person, "shop")
 
 
 async def _delete(desk, chat):
-    await threads.delete(desk, chat.person, chat.thread)
+    await desk.threads.delete(chat.person, chat.thread)
 
 
 async def _expire(desk, chat):
     await desk.db.write(lambda c: c.execute(update(stored_threads.threads).values(updated_at=0)))
-    await background_jobs.run_once(desk)
+    await desk.jobs.run_once()
 
 
 @pytest.mark.parametrize("remove", [_erase, _delete, _expire])
@@ -62,7 +60,7 @@ async def test_a_conversation_leaves_no_trace_in_the_files_or_a_later_backup(des
     with FakeModel(front=[calls("book", city=WORD), says(f"{WORD} it is.")]) as model:
         chat = await converse(desk, shop, model)
         turn = await chat.decide(await chat.ask(f"Book {WORD}"), reason=WORD)
-    await threads.rate(desk, chat.person, turn.id, 1, WORD)
+    await desk.threads.rate(chat.person, turn.id, 1, WORD)
     await desk.db.write(files.put, chat.thread, f"{WORD}.txt", "upload", WORD.encode() * 5000, WORD)
     assert holding(home)
 
@@ -92,9 +90,9 @@ async def test_no_copy_stays_where_a_row_has_moved_from(desk, home, shop):
 async def test_a_note_that_was_corrected_is_gone(desk, home, shop):
     await desk.add_workspace(shop)
     await desk.db.write(stored_notes.add, ADA, WORD, 9)
-    [note] = await notes.list_notes(desk, desk.person("shop"), "shop")
+    [note] = await desk.notes.list_own(desk.person("shop"), "shop")
 
-    await notes.correct_note(desk, desk.person("shop"), "shop", note.id, "Likes tea.")
+    await desk.notes.correct(desk.person("shop"), "shop", note.id, "Likes tea.")
 
     assert holding(home) == []
 
@@ -135,7 +133,7 @@ async def test_a_large_file_has_its_log_emptied_at_once_and_is_rewritten_when_du
 
 
 async def test_what_an_earlier_release_erased_is_gone_once_the_database_is_opened(home):
-    async with Desk.open():
+    async with Desk.open(mode=Mode(local=True)):
         pass
     with closing(sqlite3.connect(home / "frontdesk.db")) as old:
         old.executescript(
@@ -144,5 +142,5 @@ async def test_what_an_earlier_release_erased_is_gone_once_the_database_is_opene
         )
     assert holding(home)
 
-    async with Desk.open():
+    async with Desk.open(mode=Mode(local=True)):
         assert holding(home) == []

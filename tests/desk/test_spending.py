@@ -7,9 +7,9 @@ from decimal import Decimal
 import pytest
 
 from chat_app.desk.access import Member
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.spending import usage
 from chat_app.desk.workspaces.checks import examine
 from chat_app.web.app import create_app
 from chat_app.workspace.definitions import GUEST_MESSAGES_PER_MINUTE
@@ -66,11 +66,11 @@ async def as_guest(desk, folder, name):
 
 
 async def meters(desk):
-    return await usage.cap_use(desk, desk.person("shop", "root"), "shop")
+    return await desk.usage.cap_use(desk.person("shop", "root"), "shop")
 
 
 async def ledger(desk):
-    return (await usage.report(desk, desk.person("shop", "root"), "shop", "person", 7)).rows
+    return (await desk.usage.report(desk.person("shop", "root"), "shop", "person", 7)).rows
 
 
 QUARTER_A_REPLY = {"output_price": 2500, "clerk": {"limits": {"output_tokens": 100}}, "guests": True}
@@ -78,7 +78,7 @@ QUARTER_A_REPLY = {"output_price": 2500, "clerk": {"limits": {"output_tokens": 1
 
 async def test_new_guests_in_two_processes_share_one_pool_and_members_are_not_in_it(desk, shop):
     folder = shop(**QUARTER_A_REPLY)
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         chats = [await as_guest(each, folder, n) for n, each in enumerate([desk, other] * 12)]
         turns = await asyncio.gather(*(chat.ask("Hi") for chat in chats))
 
@@ -150,7 +150,7 @@ async def test_a_cap_refuses_only_when_its_meter_says_that_it_is_reached(desk, s
 async def test_shortened_replies_in_two_processes_stay_within_the_cap(desk, shop, server):
     server.script(writes(3000))
     folder = shop(15, caps={"workspace": {"daily_usd": "0.1"}})
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         chats = [await converse(each, folder) for each in [desk, other] * 4]
         turns = await asyncio.gather(*(chat.ask("Hi") for chat in chats))
     assert Decimal("0.099") < sum(turn.totals.cost_usd for turn in turns) <= Decimal("0.1")

@@ -4,13 +4,10 @@ import json
 
 import pytest
 
-from chat_app.desk import background_jobs
 from chat_app.desk.access import OWNER
-from chat_app.desk.approvals import decisions
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import approvals
 from tests.support.command import frontdesk
@@ -51,10 +48,10 @@ def bank(desk, tmp_path):
             return await desk.decide(self.olga, next(a.id for a in turn.approvals if a.approver), True)
 
         async def paid(self):
-            return (await threads.read_data(desk, self.chat.person, self.chat.thread)).get("paid", [])
+            return (await desk.threads.read_data(self.chat.person, self.chat.thread)).get("paid", [])
 
         async def turns(self):
-            return await threads.read_turns(desk, self.chat.person, self.chat.thread)
+            return await desk.threads.read_turns(self.chat.person, self.chat.thread)
 
     return Bank()
 
@@ -73,7 +70,7 @@ async def test_it_survives_thanks_and_its_result_reaches_the_person_and_the_agen
     )
     assert (await bank.chat.ask("Thanks!")).answer == "Welcome."
     assert "waiting_for_approval" in bank.model.seen_by("front")
-    assert len(await decisions.requests_for(desk, bank.olga, "bank")) == 1
+    assert len(await desk.approvals.requests_for(bank.olga, "bank")) == 1
 
     done = await bank.approve(waiting)
     assert (done.id, done.answer, done.task_success) == (waiting.id, "It is paid.", True)
@@ -128,7 +125,7 @@ async def test_it_stays_open_through_a_hand_off(bank, desk):
     waiting = await bank.open(front=[BIG, calls("hand_off", reason="Impatient"), says("Paid.")])
     await bank.chat.ask("A human")
     assert (await bank.approve(waiting)).answer == "Paid."
-    assert (await handoffs.current(desk, bank.chat.person, bank.chat.thread)).state == "waiting"
+    assert (await desk.hand_offs.current(bank.chat.person, bank.chat.thread)).state == "waiting"
 
 
 @pytest.mark.parametrize("code", ["expired", "taken_back"])
@@ -138,9 +135,9 @@ async def test_it_can_expire_or_be_withdrawn_without_touching_a_later_card(bank,
     if code == "expired":
         overdue = approvals.approvals.update().filter_by(id=card.id).values(expires_at=0)
         await desk.db.write(lambda connection: connection.execute(overdue))
-        await background_jobs.run_once(desk)
+        await desk.jobs.run_once()
     else:
-        await decisions.withdraw(desk, bank.chat.person, card.id)
+        await desk.approvals.withdraw(bank.chat.person, card.id)
     ended, _, notice = await bank.turns()
     assert (ended.error.code, "was not taken" in notice.answer) == (code, True)
     with pytest.raises(Refused):
@@ -151,22 +148,22 @@ async def test_it_can_expire_or_be_withdrawn_without_touching_a_later_card(bank,
 @pytest.mark.parametrize("asker", ["omar", "root"])
 async def test_nobody_decides_their_own_request(bank, desk, asker):
     waiting = await bank.open(asker, front=[BIG, says("Paid.")])
-    assert await decisions.requests_for(desk, bank.chat.person, "bank") == []
+    assert await desk.approvals.requests_for(bank.chat.person, "bank") == []
     with pytest.raises(Refused, match="your own request"):
         await bank.chat.decide(waiting)
     assert (await bank.approve(waiting)).task_success
 
 
 async def test_the_command_settles_it_in_another_process(firm):
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         chat = await converse(desk, firm())
         [card] = (await chat.ask("A refund")).approvals
         await chat.ask("Thanks!")
     done = frontdesk("decide", card.id, "approve", "--json")
     assert json.loads(done.stdout)["task_success"], done.stderr
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         await desk.open_workspace("firm")
-        assert (await threads.read_turns(desk, OWNER, chat.thread))[-1].is_notice
+        assert (await desk.threads.read_turns(OWNER, chat.thread))[-1].is_notice
 
 
 async def test_a_refund_approved_at_the_cap_is_reported_as_done(desk, firm):

@@ -3,8 +3,7 @@ import json
 
 import pytest
 
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import walk
@@ -44,12 +43,12 @@ def specialist_is_writing(turn):
 
 
 async def test_a_conversation_reads_the_same_after_a_restart(firm):
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         chat = await converse(desk, firm(), script())
         turn = await chat.ask("Go")
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         await desk.open_workspace("firm")
-        [stored] = await threads.read_turns(desk, chat.person, chat.thread)
+        [stored] = await desk.threads.read_turns(chat.person, chat.thread)
     assert (stored.steps, stored.to_json()) == (turn.steps, turn.to_json())
 
 
@@ -72,7 +71,7 @@ async def test_stop_stops_the_whole_tree_and_the_conversation_goes_on(desk, firm
     chat = await converse(desk, firm(), script(asyncio.Event().wait))
     await chat.send("Go")
     await chat.until(specialist_is_writing)
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         await (other if from_another_process else desk).stop(chat.person, chat.thread)
         turn = await chat.until(lambda turn: turn.status != "running")
 
@@ -84,7 +83,7 @@ async def test_stop_stops_the_whole_tree_and_the_conversation_goes_on(desk, firm
 async def test_a_watcher_in_another_process_sees_the_turn_end(desk, firm):
     release = asyncio.Event()
     chat = await converse(desk, firm(), script(release.wait))
-    async with Desk.open() as other:
+    async with Desk.open(mode=Mode(local=True)) as other:
         await other.open_workspace("firm")
         updates = other.watch(chat.person, chat.thread)
         await chat.send("Go")
@@ -103,13 +102,13 @@ async def test_conversations_are_listed_searched_renamed_and_deleted(desk, firm)
     ada = chats[0].person
 
     async def titles(**options):
-        return [thread.title for thread in await threads.list_threads(desk, ada, **options)]
+        return [thread.title for thread in await desk.threads.list_own(ada, **options)]
 
     assert await titles() == ["Three", "100% two", "One"]
     assert await titles(search="%") == ["100% two"]
     assert await titles(before=chats[2].thread, limit=1) == ["100% two"]
-    await threads.rename(desk, ada, chats[0].thread, " First\n")
-    await threads.delete(desk, ada, chats[1].thread)
+    await desk.threads.rename(ada, chats[0].thread, " First\n")
+    await desk.threads.delete(ada, chats[1].thread)
     assert await titles() == ["Three", "First"]
 
 
@@ -120,11 +119,11 @@ async def test_nobody_touches_another_persons_conversation(desk, firm, intruder)
     await desk.add_workspace(firm("other"))
     person = desk.person(*intruder)
     for attempt in (
-        threads.read_turns(desk, person, chat.thread),
-        threads.read_turn(desk, person, turn.id),
-        threads.rename(desk, person, chat.thread, "Mine"),
-        threads.rate(desk, person, turn.id, 1),
-        threads.delete(desk, person, chat.thread),
+        desk.threads.read_turns(person, chat.thread),
+        desk.threads.read_turn(person, turn.id),
+        desk.threads.rename(person, chat.thread, "Mine"),
+        desk.threads.rate(person, turn.id, 1),
+        desk.threads.delete(person, chat.thread),
         anext(desk.watch(person, chat.thread)),
         desk.stop(person, chat.thread),
         desk.ask(person, chat.thread, "Hello"),
@@ -132,16 +131,16 @@ async def test_nobody_touches_another_persons_conversation(desk, firm, intruder)
         with pytest.raises(Refused) as refusal:
             await attempt
         assert refusal.value.reason == "not_found"
-    assert await threads.list_threads(desk, person, "firm") == []
+    assert await desk.threads.list_own(person, "firm") == []
 
 
 async def test_a_reviewer_reads_but_cannot_write_and_is_logged(desk, firm):
     chat = await converse(desk, firm(reviewer="builder"), script())
     await chat.ask("Go")
     bea = desk.person("firm", "bea")
-    assert len(await threads.read_turns(desk, bea, chat.thread)) == 1
+    assert len(await desk.threads.read_turns(bea, chat.thread)) == 1
     with pytest.raises(Refused):
-        await threads.delete(desk, bea, chat.thread)
+        await desk.threads.delete(bea, chat.thread)
     [entry] = await desk.db.read(audit.recent, "firm")
     assert (entry.actor, entry.action, entry.subject) == ("bea", "reviewed", chat.thread)
 
@@ -155,11 +154,11 @@ async def test_a_reviewer_reads_but_cannot_write_and_is_logged(desk, firm):
     ],
 )
 async def test_what_a_role_may_not_see_is_in_no_turn_it_is_given(desk, firm, sight, seen):
-    desk.local = False
+    desk.mode.local = False
     chat = await converse(desk, firm(sees={"user": sight}), script())
     asked = await chat.ask("Go")
     marks = {"Back", "Looked it up.", "raw-", "Inner answer", 'cost_usd": "0.0', "Hidden orders."}
-    for turn in (asked, await chat.until(bool), *await threads.read_turns(desk, chat.person, chat.thread)):
+    for turn in (asked, await chat.until(bool), *await desk.threads.read_turns(chat.person, chat.thread)):
         text = repr(turn) + json.dumps(turn.to_json())
         assert ('"cost_usd"' in text) == (sight == "details")
         assert {mark for mark in marks if mark in text} == seen
@@ -172,12 +171,12 @@ async def test_a_message_out_of_bounds_is_refused_at_once(desk, firm, message, c
     chat = await converse(desk, firm(), FakeModel())
     with pytest.raises(Refused, match=cause):
         await chat.ask(message)
-    assert await threads.read_turns(desk, chat.person, chat.thread) == []
+    assert await desk.threads.read_turns(chat.person, chat.thread) == []
 
 
 async def test_past_capacity_new_turns_are_told_to_try_again_and_running_ones_finish(firm):
     release = asyncio.Event()
-    async with Desk.open(Config(max_turns=1)) as desk:
+    async with Desk.open(Config(max_turns=1), Mode(local=True)) as desk:
         first, second = (
             await converse(desk, firm(), script(release.wait)),
             await converse(desk, firm(), script()),
@@ -186,5 +185,5 @@ async def test_past_capacity_new_turns_are_told_to_try_again_and_running_ones_fi
         with pytest.raises(Refused, match="busy"):
             await second.ask("Me too")
         release.set()
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         assert (await desk.db.read(turns.of_thread, first.thread))[0].status == "completed"

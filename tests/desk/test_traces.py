@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.command import frontdesk
@@ -57,7 +58,7 @@ async def test_a_turn_that_paused_is_one_trace_with_a_span_a_step(spans, folder,
         front=[calls("ask_teller", question="PRIVATE question"), says("PRIVATE answer")],
         teller=[calls("pay", to="PRIVATE payee"), says("PRIVATE reply")],
     )
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         chat = await converse(desk, folder, model)
         turn = await chat.decide(await chat.ask("PRIVATE message"))
 

@@ -5,11 +5,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlalchemy import update
 
-from chat_app.desk.conversations import threads
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
-from chat_app.desk.spending import usage
 from chat_app.store.spending import charges
 from chat_app.store.turns import turns
 from tests.support.model_server import MODEL
@@ -17,18 +14,18 @@ from tests.support.workspaces import converse
 
 
 async def report(desk, by="day", days=7):
-    return await usage.report(desk, desk.person("firm", "root"), "firm", by, days)
+    return await desk.usage.report(desk.person("firm", "root"), "firm", by, days)
 
 
 async def test_each_grouping_tells_who_spent_failed_rated_and_handed_off(desk, firm):
     ada, bob = [await converse(desk, firm(), person=who) for who in ("ada", "bob")]
-    await threads.rate(desk, ada.person, (await ada.ask("Hi")).id, 1)
-    await threads.rate(desk, bob.person, (await bob.ask("break")).id, 0)
+    await desk.threads.rate(ada.person, (await ada.ask("Hi")).id, 1)
+    await desk.threads.rate(bob.person, (await bob.ask("break")).id, 0)
     await ada.ask("A human")
     await ada.ask("Anyone?")
     olga = desk.person("firm", "olga")
-    await handoffs.claim(desk, olga, ada.thread)
-    await handoffs.reply(desk, olga, ada.thread, "Here.")
+    await desk.hand_offs.claim(olga, ada.thread)
+    await desk.hand_offs.reply(olga, ada.thread, "Here.")
     await (await converse(desk, firm(), person="bob", agent="intern")).ask("Hello")
 
     async def counts(by):
@@ -82,7 +79,7 @@ async def test_each_cap_shows_how_much_is_used_and_who_is_nearest_to_theirs(desk
     folder = firm(caps={"workspace": {"monthly_usd": 1}, "person": {"daily_usd": "0.5"}})
     for who in ("ada", "bob", "bob"):
         await (await converse(desk, folder, person=who)).ask("Hi")
-    found = await usage.cap_use(desk, desk.person("firm", "root"), "firm")
+    found = await desk.usage.cap_use(desk.person("firm", "root"), "firm")
     assert [(use.cap.person, int(use.usd * 100)) for use in found] == [(None, 3), ("bob", 2), ("ada", 1)]
 
 
@@ -90,6 +87,6 @@ async def test_each_cap_shows_how_much_is_used_and_who_is_nearest_to_theirs(desk
 async def test_usage_is_for_administrators(desk, firm, who):
     await desk.add_workspace(firm())
     with pytest.raises(Refused):
-        await usage.report(desk, desk.person("firm", who), "firm", "day", 7)
+        await desk.usage.report(desk.person("firm", who), "firm", "day", 7)
     with pytest.raises(Refused):
-        await usage.cap_use(desk, desk.person("firm", who), "firm")
+        await desk.usage.cap_use(desk.person("firm", who), "firm")

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from chat_app.desk.conversations import threads
 from chat_app.engine.token_counts import request_tokens
 from chat_app.scenarios.fake_model import FakeModel, calls, fails, says
 from tests.support.workspaces import converse, steps_of, write_workspace
@@ -45,7 +44,7 @@ async def test_old_turns_make_room_before_the_window_fills(desk, reader, summary
     for request in model.requests:
         made = [call.id for message in request.messages for call in message.calls]
         assert made == [message.call_id for message in request.messages if message.role == "tool"]
-    stored = await threads.read_turns(desk, chat.person, chat.thread)
+    stored = await desk.threads.read_turns(chat.person, chat.thread)
     assert [turn.message for turn in stored] == [turn.message for turn in turns]
 
 

@@ -3,7 +3,6 @@ from datetime import datetime
 
 import pytest
 
-from chat_app.desk.conversations import threads
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.workspaces import converse, steps_of, write_workspace
 
@@ -162,7 +161,7 @@ async def test_writes_keep_their_order_and_a_failed_one_changes_nothing(shop):
     reply = calls("append", item="a", pause=0.05) + calls("append", item="bad") + calls("append", item="b")
     turn, _, chat = await shop(reply + calls("peek"), calls("peek"))
     assert outputs(turn) == [["a"], None, ["a", "b"], ["a", "b"], ["a", "b"]]
-    assert await threads.read_data(chat.desk, chat.person, chat.thread) == {"items": ["a", "b"]}
+    assert await chat.desk.threads.read_data(chat.person, chat.thread) == {"items": ["a", "b"]}
 
 
 @pytest.mark.parametrize(

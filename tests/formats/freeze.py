@@ -13,11 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
-from chat_app.desk.handoffs import handoffs
-from chat_app.desk.studio import releases
 from chat_app.store import backups
 from tests.support.accounts import add_account
 from tests.support.command import frontdesk
@@ -33,7 +30,7 @@ async def nothing_fails(_):
 
 async def live(desk, folder, server):
     chat, handed = await converse(desk, folder), await converse(desk, folder)
-    await releases.publish(desk, OWNER, "shop", (), nothing_fails)
+    await desk.releases.publish(OWNER, "shop", (), nothing_fails)
     server.script(
         *ORDER,
         calls("search_docs", query="refund days"),
@@ -43,17 +40,17 @@ async def live(desk, folder, server):
         "It is paid, and a refund takes five days [1].",
     )
     first = await chat.ask("Is order 88 paid? My card is 4242 4242 4242 4242.")
-    await threads.rate(desk, chat.person, first.id, 1)
+    await desk.threads.rate(chat.person, first.id, 1)
     server.script(calls("ask_till", question="Refund it."), calls("refund", number=88))
     await chat.ask("Refund it.")
     server.script(calls("hand_off", reason="Wants a person."))
     await handed.ask("A person, please.")
     olga = desk.person("shop", "olga")
-    await handoffs.claim(desk, olga, handed.thread)
-    await handoffs.reply(desk, olga, handed.thread, "Olga here.")
+    await desk.hand_offs.claim(olga, handed.thread)
+    await desk.hand_offs.reply(olga, handed.thread, "Olga here.")
     await add_account(desk, "root", shop="admin")
     return {
-        name: [turn.to_json() for turn in await threads.read_turns(desk, OWNER, each.thread)]
+        name: [turn.to_json() for turn in await desk.threads.read_turns(OWNER, each.thread)]
         for name, each in (("waiting", chat), ("handed_off", handed))
     }
 
@@ -63,7 +60,7 @@ async def freeze(version, home):
         os.environ.update(server.env, FRONTDESK_HOME=str(home / "recording"))
         recorded = frontdesk("test", version / "shop", "--record")
         assert recorded.returncode == 0, recorded.stdout + recorded.stderr
-        async with Desk.open(Config(home=home, database_url=None)) as desk:
+        async with Desk.open(Config(home=home, database_url=None), Mode(local=True)) as desk:
             turns = await live(desk, version / "shop", server)
             backups.back_up(desk.db.url, home / "backup.db")
     (version / "turns.json").write_text(json.dumps(turns, indent=1) + "\n", encoding="utf-8")

@@ -9,12 +9,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import URL
 
-from chat_app.desk.accounts import logins
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import files, notes, threads
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
-from chat_app.desk.handoffs import handoffs
-from chat_app.desk.workspaces import definitions
 from chat_app.store import backups
 from chat_app.store.database import database_url
 from tests.support.accounts import PASSWORD
@@ -33,8 +29,8 @@ async def desk(version, home):
         database.executescript((version / "database.sql").read_text(encoding="utf-8"))
     old = URL.create("sqlite", database=str(version / "old.db"))
     backups.copy(old, database_url(Config().database_url, home))
-    async with Desk.open() as opened:
-        await definitions.register(opened.db, "shop", version / "shop", move=True)
+    async with Desk.open(mode=Mode(local=True)) as opened:
+        await opened.definitions.register("shop", version / "shop", move=True)
         yield opened
 
 
@@ -56,17 +52,17 @@ async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, versi
         await desk.open_workspace("shop")
         ada = desk.person("shop")
         for turns in then.values():
-            now = await threads.read_turns(desk, ada, turns[0]["thread"])
+            now = await desk.threads.read_turns(ada, turns[0]["thread"])
             assert holds([turn.to_json() for turn in now], turns)
         done = await desk.decide(ada, then["waiting"][1]["approvals"][0]["id"], True)
 
     assert (done.answer, done.task_success) == ("Refunded.", True)
     assert "five days" in server.requests[0]
     assert desk.workspace("shop").agents["till"].version == 1
-    assert [note.text for note in await notes.list_notes(desk, ada, "shop")] == ["Ada likes tea."]
-    assert await files.download(desk, ada, waiting, "order.md") == "Order 88, año 好".encode()
-    assert (await handoffs.current(desk, ada, handed_off)).operator_name == "Olga"
-    assert await logins.with_password(desk, "root", PASSWORD, "127.0.0.1")
+    assert [note.text for note in await desk.notes.list_own(ada, "shop")] == ["Ada likes tea."]
+    assert await desk.files.download(ada, waiting, "order.md") == "Order 88, año 好".encode()
+    assert (await desk.hand_offs.current(ada, handed_off)).operator_name == "Olga"
+    assert await desk.logins.with_password("root", PASSWORD, "127.0.0.1")
 
 
 def test_its_workspace_loads_and_its_recording_replays(version):

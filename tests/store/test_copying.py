@@ -1,8 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from chat_app.desk.config import Config
-from chat_app.desk.conversations import threads
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
@@ -47,18 +46,18 @@ async def test_a_backup_taken_while_running_restores_whole_but_its_open_cards_ex
     assert backups.restore(tmp_path / "copy.db", database_url(elsewhere.database_url, elsewhere.home)) == 1
     assert (tmp_path / "copy.db").read_bytes() == before
 
-    async with Desk.open(elsewhere) as chat.desk:
+    async with Desk.open(elsewhere, Mode(local=True)) as chat.desk:
         await chat.desk.open_workspace("bank")
-        first, _ = await threads.read_turns(chat.desk, chat.person, chat.thread)
+        first, _ = await chat.desk.threads.read_turns(chat.person, chat.thread)
         assert first.to_json() == paid.to_json()
-        assert await threads.read_data(chat.desk, chat.person, chat.thread) == {"books": ["año 好"]}
+        assert await chat.desk.threads.read_data(chat.person, chat.thread) == {"books": ["año 好"]}
         with pytest.raises(Refused, match="expired"):
             await chat.decide(waiting)
 
 
 @postgres.needs_postgres
 async def test_moving_from_sqlite_to_postgresql_keeps_every_row_and_open_card(tmp_path, elsewhere, home):
-    async with Desk.open(Config(database_url=None)) as desk:
+    async with Desk.open(Config(database_url=None), Mode(local=True)) as desk:
         chat, _, waiting = await paid_once_and_waiting(desk, tmp_path)
     assert frontdesk("move", elsewhere.database_url, env={"FRONTDESK_DATABASE_URL": ""}).returncode == 0
 
@@ -69,10 +68,10 @@ async def test_moving_from_sqlite_to_postgresql_keeps_every_row_and_open_card(tm
                 assert set(was.execute(select(table))) == set(now.execute(select(table))), table.name
     old.dispose()
     new.dispose()
-    async with Desk.open(elsewhere) as chat.desk:
+    async with Desk.open(elsewhere, Mode(local=True)) as chat.desk:
         await chat.desk.open_workspace("bank")
         await chat.decide(waiting)
-        assert await threads.read_data(chat.desk, chat.person, chat.thread) == {"books": ["año 好"] * 2}
+        assert await chat.desk.threads.read_data(chat.person, chat.thread) == {"books": ["año 好"] * 2}
 
 
 async def test_nothing_is_ever_written_over(desk, tmp_path):

@@ -10,8 +10,8 @@ import httpx
 from argon2 import PasswordHasher
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import installation, members
-from chat_app.desk.config import Config
+from chat_app.desk.accounts import members
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.store import tokens
 from chat_app.store.accounts import Account, Membership
@@ -31,12 +31,12 @@ async def add_account(desk, username, **places):
 
     It turns accounts on. What it gives has `.id`, `.cookies` (a login) and `.headers` (an API key).
     """
-    desk.local = False
+    desk.mode.local = False
     given = {id: Membership(words.split()[0], tuple(words.split()[1:])) for id, words in places.items()}
     account = Account(username, username.title(), password_hash=_cheap_hash())
     await desk.db.write(members.add_account, OWNER, account, given)
     _, login = await desk.db.write(tokens.issue, "login", username, 3600)
-    key = await installation.make_key(desk, username)
+    key = await desk.installation.make_key(username)
     return SimpleNamespace(
         id=username, cookies={"frontdesk_login": login}, key=key, headers={"authorization": f"Bearer {key}"}
     )
@@ -47,7 +47,7 @@ def on_store(home, work, env=None):
     url = (env or {}).get("FRONTDESK_DATABASE_URL") or database_for(Path(home)) or None
 
     async def run():
-        async with Desk.open(Config(home=Path(home), database_url=url)) as desk:
+        async with Desk.open(Config(home=Path(home), database_url=url), Mode(local=True)) as desk:
             return await work(desk)
 
     # Playwright holds this thread's event loop.

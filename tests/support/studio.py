@@ -4,7 +4,7 @@ import asyncio
 
 from bs4 import BeautifulSoup
 
-from chat_app.desk.studio import documents, drafts, releases
+from chat_app.desk.studio import documents
 from tests.support.workspaces import write_workspace
 
 TOOLS = '''
@@ -58,16 +58,16 @@ async def passes(candidate):
 
 async def edit(desk, agent_id, **fields):
     seen = (await desk.definitions.refresh("shop")).written[agent_id]
-    await drafts.save(desk, desk.person("shop", "bea"), "shop", seen, fields)
+    await desk.drafts.save(desk.person("shop", "bea"), "shop", seen, fields)
 
 
 async def upload(desk, base, sent, content, new=False):
     uploads = documents.Uploads(base, new, {await documents.checked_name(sent, content): content})
-    await documents.upload(desk, desk.person("shop", "bea"), "shop", uploads)
+    await desk.documents.upload(desk.person("shop", "bea"), "shop", uploads)
 
 
 async def publish(desk, *agent_ids, gate=passes, person="bea", **options):
-    return await releases.publish(desk, desk.person("shop", person), "shop", agent_ids, gate, **options)
+    return await desk.releases.publish(desk.person("shop", person), "shop", agent_ids, gate, **options)
 
 
 async def until(condition):

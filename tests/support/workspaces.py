@@ -52,7 +52,7 @@ async def converse(desk, folder, model=None, person=None, agent=None, **dry_run)
     """With a FakeModel it is a rehearsal whose writes are live; without one, a real conversation."""
     workspace = desk.workspaces.get(folder.name) or await desk.add_workspace(folder)
     speaker = desk.person(workspace.id, person)
-    desk.run_by_author |= bool(agent)  # As with `frontdesk ask --agent`.
+    desk.mode.run_by_author |= bool(agent)  # As with `frontdesk ask --agent`.
     setting = model and DryRun(models=model.for_agent, **({"live_writes": True} | dry_run))
     thread = await desk.start_thread(speaker, workspace.id, agent=agent, dry_run=setting)
     return Conversation(desk, workspace, speaker, thread.id)

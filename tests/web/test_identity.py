@@ -13,8 +13,7 @@ PROVIDER = {"FRONTDESK_OIDC_ISSUER": "https://id.invalid", "FRONTDESK_OIDC_CLIEN
 @pytest.mark.parametrize("address", ["127.0.0.1", "::1"])
 async def test_on_loopback_nobody_signs_in_even_if_there_are_accounts(desk, address):
     await add_account(desk, "ada", shop="admin")
-    await choose_mode(desk, address, ["localhost"])
-    assert desk.local
+    assert choose_mode(address, ["localhost"])[0].local
 
 
 @pytest.mark.parametrize(
@@ -33,12 +32,11 @@ async def test_wherever_strangers_could_come_an_account_is_needed_to_start(
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(Refused, match="frontdesk users add"):
-        await choose_mode(desk, address, **options)
+        await desk.logins.require_any_account()
 
     await add_account(desk, "ada", shop="admin")
-    desk.local = True
-    await choose_mode(desk, address, **options)
-    assert not desk.local
+    await desk.logins.require_any_account()
+    assert not choose_mode(address, **options)[0].local
 
 
 async def test_a_provider_that_gives_roles_is_enough_to_start_and_the_public_name_is_answered(
@@ -50,8 +48,10 @@ async def test_a_provider_that_gives_roles_is_enough_to_start_and_the_public_nam
     }
     for name, value in (PROVIDER | more).items():
         monkeypatch.setenv(name, value)
-    assert await choose_mode(desk, "127.0.0.1") == ["desk.invalid"]
-    assert not desk.local
+    await desk.logins.require_any_account()
+    mode, hosts = choose_mode("127.0.0.1")
+    assert hosts == ["desk.invalid"]
+    assert not mode.local
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ async def test_a_provider_that_gives_roles_is_enough_to_start_and_the_public_nam
 async def test_a_bad_setting_says_what_it_should_be(desk, monkeypatch, name, value, says):
     monkeypatch.setenv(f"FRONTDESK_{name}", value)
     with pytest.raises((ValidationError, Refused), match=says):
-        await choose_mode(desk, "127.0.0.1")
+        choose_mode("127.0.0.1")
 
 
 @pytest.mark.parametrize("header", ["x-forwarded-for", "forwarded"])

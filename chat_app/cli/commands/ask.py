@@ -82,13 +82,12 @@ def decide(
     from chat_app.cli.turns import Printer, printer
     from chat_app.desk.access import OWNER
     from chat_app.desk.api import Team
-    from chat_app.desk.approvals.decisions import find_card
-    from chat_app.desk.config import Config
+    from chat_app.desk.config import Config, Mode
     from chat_app.desk.desk import Desk
 
     async def settle(output: Printer) -> None:
-        async with Desk.open(Config.with_model(model)) as desk:
-            card = await find_card(desk, approval)
+        async with Desk.open(Config.with_model(model), Mode(local=True)) as desk:
+            card = await desk.approvals.find_card(approval)
             team = Team(desk, await desk.open_workspace(card.workspace))
             work = team.decide(approval, decision is Decision.approve, reason=reason, person=person)
             await output.show(desk, OWNER, card.thread_id, team.workspace, work)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from chat_app.desk.config import Config
     from chat_app.workspace.mistakes import Mistake
+    from chat_app.workspace.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -43,9 +44,9 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
 
     from chat_app.abilities.knowledge.library import Library
     from chat_app.cli.progress import progress_bar
-    from chat_app.desk.desk import Desk
-    from chat_app.desk.workspaces.checks import empty_audiences, examine
-    from chat_app.desk.workspaces.inspection import read_state
+    from chat_app.desk.config import Mode
+    from chat_app.desk.desk import Desk, read_state
+    from chat_app.desk.workspaces.checks import examine
     from chat_app.scenarios.loader import load_scenarios
     from chat_app.store.database import StoreUnavailable
     from chat_app.workspace.mistakes import Mistake, WorkspaceError
@@ -57,7 +58,7 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
         try:
             state = await read_state(workspace, config)
             workspace, warnings = state.drafts, [*warnings, *state.notes()]
-            warnings += await empty_audiences(workspace, config)
+            warnings += await _empty_audiences(workspace, config)
         except StoreUnavailable as error:
             warnings.append(Mistake("the database", None, f"published versions were not checked. {error}"))
     try:
@@ -69,13 +70,29 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
     async with AsyncExitStack() as stack:
         if workspace.settings.embeddings:
             # They may cost money, which belongs in the ledger and under the caps.
-            library = (await stack.enter_async_context(Desk.open(config))).toolset.library
+            library = (await stack.enter_async_context(Desk.open(config, Mode(local=True)))).toolset.library
         else:
             cache = config.cache or config.home / "cache"
             library = await stack.enter_async_context(aclosing(Library(cache)))
         with progress_bar() as progress:
             warnings += await library.prepare(workspace, progress)
     return mistakes, warnings
+
+
+async def _empty_audiences(workspace: "Workspace", config: "Config") -> list["Mistake"]:
+    """None with single sign-on, since the provider may name any group tomorrow."""
+    from chat_app.desk.accounts.settings import SignInSettings
+    from chat_app.desk.config import Mode
+    from chat_app.desk.desk import Desk, store_exists
+    from chat_app.desk.workspaces.checks import empty_audiences
+
+    if not any(agent.audience for agent in workspace.agents.values()) or SignInSettings().oidc_issuer:
+        return []
+    groups: list[str] = []
+    if store_exists(config):
+        async with Desk.open(config, Mode(local=True)) as desk:
+            groups = await desk.installation.groups_in(workspace.id)
+    return list(empty_audiences(workspace, groups))
 
 
 def _count(number: int, noun: str) -> str:

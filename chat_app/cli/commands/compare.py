@@ -26,7 +26,7 @@ def compare_team_with_one(
 
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
-    from chat_app.desk.workspaces.inspection import read_state
+    from chat_app.desk.desk import read_state
     from chat_app.scenarios.comparison import comparable, compare
     from chat_app.scenarios.loader import require_scenarios
     from chat_app.scenarios.options import Options

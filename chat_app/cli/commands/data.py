@@ -28,13 +28,13 @@ def point(folder: Annotated[Path, typer.Argument(help="Where the workspace is no
     """Say that a workspace has moved. Its conversations, data and versions follow it."""
     import asyncio
 
+    from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk
-    from chat_app.desk.workspaces import definitions
     from chat_app.workspace.folders import find_workspace
 
     async def move(found: Path) -> None:
-        async with Desk.open() as desk:
-            await definitions.register(desk.db, found.name, found, move=True)
+        async with Desk.open(mode=Mode(local=True)) as desk:
+            await desk.definitions.register(found.name, found, move=True)
         print(f"The workspace {found.name} is now {found}.")
 
     asyncio.run(move(find_workspace(str(folder))))

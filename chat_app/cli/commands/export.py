@@ -34,14 +34,14 @@ def export(
 
 async def _receipt(thread: str, person_id: str | None, language: str | None, simple: bool) -> str:
     from chat_app.desk.access import OWNER
-    from chat_app.desk.conversations import threads
+    from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk
     from chat_app.views.reader import Reader
     from chat_app.views.receipt import receipt
 
-    async with Desk.open() as desk:
-        workspace = await desk.open_workspace(await threads.workspace_of(desk, thread))
+    async with Desk.open(mode=Mode(local=True)) as desk:
+        workspace = await desk.open_workspace(await desk.threads.workspace_of(thread))
         person = desk.person(workspace.id, person_id) if person_id else OWNER
-        turns = await threads.read_turns(desk, person, thread)
+        turns = await desk.threads.read_turns(person, thread)
     language = language or (turns[-1].language if turns else None)
     return receipt(turns, workspace, Reader.of(workspace, language, "simple" if simple else "detailed"))

@@ -51,7 +51,7 @@ def publish(
                     "",
                     sep="\n",
                 )
-        numbers = await releases.publish(desk, OWNER, workspace_id, agents or (), gate, override=override)
+        numbers = await desk.releases.publish(OWNER, workspace_id, agents or (), gate, override=override)
         for id, number in numbers.items():
             print(f"Published {id} as version {number}.")
         if not numbers:
@@ -68,10 +68,9 @@ def rollback(
 ) -> None:
     """Put an agent's earlier version back in production. Its draft stays as it is."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.studio.releases import roll_back
 
     async def work(desk: "Desk", workspace_id: str) -> None:
-        print(f"{agent} is at version {await roll_back(desk, OWNER, workspace_id, agent, to)} again.")
+        print(f"{agent} is at version {await desk.releases.roll_back(OWNER, workspace_id, agent, to)} again.")
 
     _run(workspace, work, "Nothing was rolled back.")
 
@@ -83,10 +82,9 @@ def pull(
 ) -> None:
     """Write the Studio's edits and documents back to the workspace's files."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.studio import write_back
 
     async def work(desk: "Desk", workspace_id: str) -> None:
-        told = await write_back.pull(desk, OWNER, workspace_id, force=force)
+        told = await desk.write_back.pull(OWNER, workspace_id, force=force)
         print("\n".join(told) or "Nothing to pull: the files and the Studio agree.")
 
     _run(workspace, work, "Nothing was pulled.")
@@ -97,7 +95,7 @@ def _run(
 ) -> None:
     import asyncio
 
-    from chat_app.desk.config import Config
+    from chat_app.desk.config import Config, Mode
     from chat_app.desk.desk import Desk
     from chat_app.desk.errors import Refused
     from chat_app.desk.studio.releases import Stopped
@@ -108,7 +106,7 @@ def _run(
         raise typer.Exit(1)
 
     async def main() -> None:
-        async with Desk.open(Config.with_model(model)) as desk:
+        async with Desk.open(Config.with_model(model), Mode(local=True)) as desk:
             workspace = await desk.add_workspace(find_workspace(name))
             try:
                 await work(desk, workspace.id)

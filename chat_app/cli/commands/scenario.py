@@ -43,13 +43,13 @@ def make_scenario(
 async def _draft(thread: str) -> tuple["Path", str, str]:
     """The workspace's folder, the conversation's first message, and the scenario."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.conversations import threads
+    from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk
     from chat_app.scenarios.drafts import draft_scenario
 
-    async with Desk.open() as desk:
-        workspace = await desk.open_workspace(await threads.workspace_of(desk, thread))
-        turns = await threads.read_turns(desk, OWNER, thread)
+    async with Desk.open(mode=Mode(local=True)) as desk:
+        workspace = await desk.open_workspace(await desk.threads.workspace_of(thread))
+        turns = await desk.threads.read_turns(OWNER, thread)
     try:
         text = draft_scenario(turns, workspace)
     except ValueError as empty:

@@ -35,10 +35,11 @@ def search(
 
 async def _search(files: "Workspace", base: str, queries: Sequence[str], as_json: bool) -> None:
     from chat_app.cli.progress import progress_bar
+    from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk
     from chat_app.workspace.mistakes import Mistake, WorkspaceError, suggest
 
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         # As it stands in the store, with what the Studio has added or removed.
         workspace, library = (await desk.definitions.peek(files)).drafts, desk.toolset.library
         if base not in (known := workspace.folders_in("knowledge")):

@@ -30,6 +30,7 @@ def serve(
     """Serve the chat."""
     import asyncio
     from contextlib import suppress
+    from dataclasses import replace
     from pathlib import Path
 
     from chat_app.cli.notices import get_ready, mention_key
@@ -45,9 +46,11 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     async def run(listener: socket.socket) -> None:
-        async with Desk.open(Config.with_model(model)) as desk:
-            hosts = await choose_mode(desk, listener.getsockname()[0], [host, *(allow_host or ())], accounts)
-            desk.pace = desk.config.offline_pace
+        config = Config.with_model(model)
+        mode, hosts = choose_mode(listener.getsockname()[0], [host, *(allow_host or ())], accounts)
+        async with Desk.open(config, replace(mode, pace=config.offline_pace)) as desk:
+            if not mode.local:
+                await desk.logins.require_any_account()
             for folder in found:
                 workspace = await desk.add_workspace(folder)
                 await get_ready(desk, workspace)

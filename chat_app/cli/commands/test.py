@@ -44,7 +44,7 @@ def run_scenarios(
 
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
-    from chat_app.desk.workspaces.inspection import read_state
+    from chat_app.desk.desk import read_state
     from chat_app.scenarios.loader import require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.suite import run_suite

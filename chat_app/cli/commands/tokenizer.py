@@ -15,7 +15,6 @@ def tokenizer(
 ) -> None:
     """Keep a model's tokenizer, so that the tokens page is exact for it, offline too."""
     from chat_app.desk.config import Config
-    from chat_app.text.encoding import decode
     from chat_app.views.tokens import Tokenizers
 
     try:
@@ -23,12 +22,13 @@ def tokenizer(
         from tokenizers import Tokenizer
     except ImportError:
         _refuse(
-            'Tokenizers need the "embeddings" extra. In Frontdesk\'s checkout, run: uv sync --extra embeddings'
+            'Tokenizers need the "embeddings" extra. '
+            "In Frontdesk's checkout, run: uv sync --extra embeddings"
         )
     is_file = Path(source).exists() or source.lower().endswith(".json")
     try:
         content = Path(source if is_file else hf_hub_download(source, "tokenizer.json")).read_bytes()
-        text = decode(content)
+        text = content.decode("utf-8-sig")
         Tokenizer.from_str(text).compile()
     except Exception as error:  # The tokenizers library raises nothing narrower.
         _refuse(

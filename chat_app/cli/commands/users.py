@@ -37,14 +37,14 @@ def add(
     password: Annotated[bool, typer.Option(help="A program that uses only a key needs none.")] = True,
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
-    from chat_app.desk.accounts import installation, members
+    from chat_app.desk.accounts import members
 
     async def make(desk: Desk) -> None:
         given = members.membership(role, group or [])
         places = {await _workspace_id(desk, each): given for each in workspace}
         members.new_account(username, name, email)  # A slip here is reported before a password is typed.
         chosen = _read_password() if password and not link else None
-        account = await installation.add(desk, username, chosen, places, name, email)
+        account = await desk.installation.add(username, chosen, places, name, email)
         print(f"{account.id} is {given.role} in {', '.join(places)}.")
         if link:
             await _print_link(desk, account.id)
@@ -55,9 +55,7 @@ def add(
 @users.command("list")
 def list_accounts(as_json: Annotated[bool, typer.Option("--json", help="One a line.")] = False) -> None:
     """Show every account, and the roles that were given to it."""
-    from chat_app.store import accounts
-
-    found = _at_desk(lambda desk: desk.db.read(accounts.everyone))
+    found = _at_desk(lambda desk: desk.installation.everyone())
     for account in found:
         if as_json:
             names = ("id", "name", "email", "disabled", "claimed_groups")
@@ -81,11 +79,11 @@ def grant(
     group: Groups = None,
 ) -> None:
     """Set someone's role or groups in a workspace. What you leave out stays; --group "" leaves no groups."""
-    from chat_app.desk.accounts import installation, members, names
+    from chat_app.desk.accounts import names
 
     async def change(desk: Desk) -> None:
-        id, account = await _workspace_id(desk, workspace), await installation.find(desk, username)
-        given = await members.grant(desk, id, username, role, group)
+        id, account = await _workspace_id(desk, workspace), await desk.installation.find(username)
+        given = await desk.members.grant(id, username, role, group)
         groups = f" Groups: {names.join_groups(given.groups)}." if given.groups else ""
         print(f"{account.id} is {given.role} in {id}.{groups}")
         if account.made_in not in (None, id):
@@ -102,12 +100,11 @@ def grant(
 def revoke(username: Username, workspace: Workspace) -> None:
     """Take back the role and groups that someone was given in a workspace."""
     from chat_app.desk.access import OWNER
-    from chat_app.desk.accounts import installation, members
 
     async def change(desk: Desk) -> None:
-        account = await installation.find(desk, username)
+        account = await desk.installation.find(username)
         id = workspace if workspace in account.memberships else await _workspace_id(desk, workspace)
-        await members.set_membership(desk, OWNER, id, username, None)
+        await desk.members.set_membership(OWNER, id, username, None)
         print(f"{account.id} has no role given in {id}.")
 
     _at_desk(change)
@@ -116,14 +113,13 @@ def revoke(username: Username, workspace: Workspace) -> None:
 @users.command("password")
 def set_password(username: Username, link: Link = False) -> None:
     """Set a new password, which ends their logins and API keys, and lifts a lock-out."""
-    from chat_app.desk.accounts import installation
 
     async def change(desk: Desk) -> None:
-        account = await installation.find(desk, username)
+        account = await desk.installation.find(username)
         if link:
             await _print_link(desk, account.id)
             return
-        await installation.set_password(desk, account.id, _read_password())
+        await desk.installation.set_password(account.id, _read_password())
         print(f"{account.id} has a new password. Their logins and API keys no longer work.")
 
     _at_desk(change)
@@ -132,45 +128,40 @@ def set_password(username: Username, link: Link = False) -> None:
 @users.command("sign-out")
 def sign_out(username: Username) -> None:
     """End all of someone's logins, on every replica."""
-    from chat_app.desk.accounts import installation
 
-    _at_desk(lambda desk: installation.sign_out(desk, username))
+    _at_desk(lambda desk: desk.installation.sign_out(username))
     print(f"{username} is signed out everywhere. Their API keys still work.")
 
 
 @users.command()
 def disable(username: Username) -> None:
     """Stop someone signing in, and end their logins and API keys."""
-    from chat_app.desk.accounts import installation
 
-    _at_desk(lambda desk: installation.set_disabled(desk, username, True))
+    _at_desk(lambda desk: desk.installation.set_disabled(username, True))
     print(f"{username} is disabled.")
 
 
 @users.command()
 def enable(username: Username) -> None:
     """Let a disabled account sign in again."""
-    from chat_app.desk.accounts import installation
 
-    _at_desk(lambda desk: installation.set_disabled(desk, username, False))
+    _at_desk(lambda desk: desk.installation.set_disabled(username, False))
     print(f"{username} is enabled.")
 
 
 @users.command()
 def remove(username: Username) -> None:
     """Erase an account's name, email, password and roles. Its username is never given out again."""
-    from chat_app.desk.accounts import installation
 
-    _at_desk(lambda desk: installation.remove(desk, username))
+    _at_desk(lambda desk: desk.installation.remove(username))
     print(f"{username} is removed. Their conversations are kept.")
 
 
 @users.command()
 def key(username: Username, label: Annotated[str, typer.Option(help="What it is for.")] = "") -> None:
     """Make an API key and print it, this once."""
-    from chat_app.desk.accounts import installation
 
-    print(_at_desk(lambda desk: installation.make_key(desk, username, label)))
+    print(_at_desk(lambda desk: desk.installation.make_key(username, label)))
 
 
 @users.command()
@@ -180,13 +171,11 @@ def keys(
     """List someone's API keys, or revoke one."""
     from datetime import datetime
 
-    from chat_app.desk.accounts import installation
-
     if revoke is not None:
-        _at_desk(lambda desk: installation.revoke_key(desk, username, revoke))
+        _at_desk(lambda desk: desk.installation.revoke_key(username, revoke))
         print(f"The key {revoke} no longer works.")
         return
-    found = _at_desk(lambda desk: installation.keys_of(desk, username))
+    found = _at_desk(lambda desk: desk.installation.keys_of(username))
     lines = (f"{key.id}  {datetime.fromtimestamp(key.created_at):%Y-%m-%d}  {key.label}" for key in found)
     print("\n".join(lines) or f"{username} has no API keys.")
 
@@ -194,10 +183,11 @@ def keys(
 def _at_desk(work: Callable[[Desk], Awaitable[T]]) -> T:
     import asyncio
 
+    from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk
 
     async def run() -> T:
-        async with Desk.open() as desk:
+        async with Desk.open(mode=Mode(local=True)) as desk:
             return await work(desk)
 
     return asyncio.run(run())
@@ -205,11 +195,10 @@ def _at_desk(work: Callable[[Desk], Awaitable[T]]) -> T:
 
 async def _workspace_id(desk: Desk, name_or_folder: str) -> str:
     from chat_app.desk.errors import Refused
-    from chat_app.desk.workspaces import definitions
     from chat_app.workspace.folders import find_workspace
 
     try:
-        await definitions.folder_of(desk.db, name_or_folder)
+        await desk.definitions.folder_of(name_or_folder)
     except Refused:
         return find_workspace(name_or_folder).name
     return name_or_folder
@@ -218,18 +207,18 @@ async def _workspace_id(desk: Desk, name_or_folder: str) -> str:
 def _read_password() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
-    from chat_app.text.encoding import decode
 
     try:
-        return decode(sys.stdin.buffer.read()).partition("\n")[0].removesuffix("\r")
+        return sys.stdin.buffer.read().decode("utf-8-sig").partition("\n")[0].removesuffix("\r")
     except UnicodeDecodeError:
-        raise typer.BadParameter("Standard input is not text. Give the password on one line.") from None
+        raise typer.BadParameter(
+            "Standard input is not UTF-8 text. Give the password on one line, in UTF-8."
+        ) from None
 
 
 async def _print_link(desk: Desk, username: str) -> None:
-    from chat_app.desk.accounts import installation, members
-    from chat_app.desk.accounts.settings import settings_of
+    from chat_app.desk.accounts import members
 
-    address = str(settings_of(desk).public_url or "http://127.0.0.1:8000").rstrip("/")
-    secret = await installation.invite(desk, username)
+    address = str(desk.callers.settings.public_url or "http://127.0.0.1:8000").rstrip("/")
+    secret = await desk.installation.invite(username)
     print(f"This link works once, for {members.INVITATION_DAYS} days: {address}/invitation?code={secret}")

@@ -1,15 +1,17 @@
 """From a login or an API key to a person in a workspace."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlalchemy import Connection
 
 from chat_app.desk.access import Member
 from chat_app.desk.accounts import names, role_map
-from chat_app.desk.accounts.settings import settings_of
-from chat_app.desk.desk import Desk
+from chat_app.desk.accounts.settings import SignInSettings
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import accounts, audit, tokens
 from chat_app.store.accounts import Account, Membership
+from chat_app.store.database import Database
 from chat_app.store.tokens import Kind, Token
 from chat_app.text.catalogue import t
 
@@ -20,19 +22,30 @@ class Caller:
     account: Account | None
     """None for a guest."""
 
-    def member(self, desk: Desk, workspace_id: str) -> Member | None:
+
+@dataclass
+class Callers:
+    _db: Database
+    _definitions: Definitions
+
+    @cached_property
+    def settings(self) -> SignInSettings:
+        """Read on first use, so that a bad sign-in variable does not stop unrelated commands."""
+        return SignInSettings()
+
+    def member(self, caller: Caller, workspace_id: str) -> Member | None:
         """Who they are in that workspace, or None if it is closed to them."""
-        if workspace_id not in desk.workspaces:
+        if workspace_id not in self._definitions.workspaces:
             return None
-        settings, account = desk.workspaces[workspace_id].settings, self.account
-        membership = account and membership_of(desk, account, workspace_id)
+        settings, account = self._definitions.workspaces[workspace_id].settings, caller.account
+        membership = account and self.membership_of(account, workspace_id)
         if membership is None and not settings.guests:
             return None
         # An administrator may hold the password of an account that they made, so elsewhere it has no name.
         if account is None or (membership is None and account.made_in):
             name = t("accounts.guest", settings.language)
-            guest = Member(workspace=workspace_id, id=names.GUEST + self.token.id, name=name, guest=True)
-            return guest if self.token.kind == "login" else None
+            guest = Member(workspace=workspace_id, id=names.GUEST + caller.token.id, name=name, guest=True)
+            return guest if caller.token.kind == "login" else None
         has_no_role = membership is None
         membership = membership or Membership()
         return Member(
@@ -45,53 +58,54 @@ class Caller:
             guest=has_no_role,
         )
 
+    async def authenticate(self, kind: Kind, secret: str) -> Caller | None:
+        def look_up(connection: Connection) -> Caller | None:
+            if not (token := tokens.find(connection, kind, secret)):
+                return None
+            if token.account is None:
+                return Caller(token, None)
+            account = accounts.get(connection, token.account)
+            if account is None or account.disabled:
+                return None
+            if (
+                kind == "invitation"
+                and token.label
+                and not self._may_invite(connection, token.label, account)
+            ):
+                return None
+            return Caller(token, account)
 
-async def recognise(desk: Desk, kind: Kind, secret: str) -> Caller | None:
-    def look_up(connection: Connection) -> Caller | None:
-        if not (token := tokens.find(connection, kind, secret)):
+        return await self._db.read(look_up) if secret else None
+
+    def membership_of(self, account: Account, workspace_id: str) -> Membership | None:
+        """A role that was given by hand wins over one that a claimed group gives. Groups add up."""
+        if given := account.memberships.get(workspace_id):
+            return Membership(
+                given.role, names.distinct_groups(given.groups + (account.claimed_groups or ()))
+            )
+        return self.claimed_membership(account, workspace_id)
+
+    def claimed_membership(self, account: Account, workspace_id: str) -> Membership | None:
+        if (claimed := account.claimed_groups) is None:
             return None
-        if token.account is None:
-            return Caller(token, None)
-        account = accounts.get(connection, token.account)
-        if account is None or account.disabled:
-            return None
-        if kind == "invitation" and token.label and not _may_invite(connection, desk, token.label, account):
-            return None
-        return Caller(token, account)
+        settings = self.settings
+        issuer_host = settings.oidc_issuer.host if settings.oidc_issuer else None
+        role = role_map.role_of(settings.oidc_roles.get(workspace_id, {}), account, issuer_host)
+        return Membership(role, claimed) if role else None
 
-    return await desk.db.read(look_up) if secret else None
+    def record(
+        self, connection: Connection, account: Account, actor: str, action: str, **details: object
+    ) -> None:
+        """In the audit log of each of the account's workspaces, so that administrators see only their own."""
+        possible = {*account.memberships, *self.settings.oidc_roles}
+        theirs: list[str | None] = [each for each in sorted(possible) if self.membership_of(account, each)]
+        for workspace in theirs or [None]:
+            audit.record(connection, workspace, actor, action, account.id, **details)
 
-
-def membership_of(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
-    """A role that was given by hand wins over one that a claimed group gives. Groups add up."""
-    if given := account.memberships.get(workspace_id):
-        return Membership(given.role, names.distinct_groups(given.groups + (account.claimed_groups or ())))
-    return claimed_membership(desk, account, workspace_id)
-
-
-def claimed_membership(desk: Desk, account: Account, workspace_id: str) -> Membership | None:
-    if (claimed := account.claimed_groups) is None:
-        return None
-    settings = settings_of(desk)
-    issuer_host = settings.oidc_issuer.host if settings.oidc_issuer else None
-    role = role_map.role_of(settings.oidc_roles.get(workspace_id, {}), account, issuer_host)
-    return Membership(role, claimed) if role else None
-
-
-def record(
-    connection: Connection, desk: Desk, account: Account, actor: str, action: str, **details: object
-) -> None:
-    """In the audit log of each of the account's workspaces, so that administrators see only their own."""
-    possible = {*account.memberships, *settings_of(desk).oidc_roles}
-    theirs: list[str | None] = [each for each in sorted(possible) if membership_of(desk, account, each)]
-    for workspace in theirs or [None]:
-        audit.record(connection, workspace, actor, action, account.id, **details)
-
-
-def _may_invite(connection: Connection, desk: Desk, inviter_id: str, invited: Account) -> bool:
-    """Asked when the link is used, since a role that a provider gives can end without our being told."""
-    inviter = accounts.get(connection, inviter_id)
-    if inviter is None or inviter.disabled or invited.made_in is None:
-        return False
-    membership = membership_of(desk, inviter, invited.made_in)
-    return membership is not None and membership.role == "admin"
+    def _may_invite(self, connection: Connection, inviter_id: str, invited: Account) -> bool:
+        """Asked when the link is used, since a role that a provider gives can end without our being told."""
+        inviter = accounts.get(connection, inviter_id)
+        if inviter is None or inviter.disabled or invited.made_in is None:
+            return False
+        membership = self.membership_of(inviter, invited.made_in)
+        return membership is not None and membership.role == "admin"

@@ -10,12 +10,12 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from chat_app.desk.access import OWNER, require_role
-from chat_app.desk.accounts import callers, names
-from chat_app.desk.accounts.settings import settings_of
-from chat_app.desk.desk import Desk
+from chat_app.desk.accounts import names
+from chat_app.desk.accounts.callers import Callers
 from chat_app.desk.errors import Refused
 from chat_app.store import accounts, audit, tokens
 from chat_app.store.accounts import Account, Membership
+from chat_app.store.database import Database
 from chat_app.workspace.definitions import ROLES, Person
 
 INVITATION_DAYS = 3
@@ -38,124 +38,124 @@ class Listed:
     manageable: bool
 
 
+@dataclass
+class Members:
+    _db: Database
+    _callers: Callers
+
+    async def list_in(self, admin: Person, workspace_id: str) -> list[Listed]:
+        require_role(admin, workspace_id, "admin")
+        return [
+            Listed(
+                account.id,
+                account.name,
+                account.email,
+                effective,
+                account.memberships.get(workspace_id),
+                self._callers.claimed_membership(account, workspace_id) is not None,
+                account.single_sign_on,
+                account.disabled,
+                invited=not (account.password_hash or account.single_sign_on),
+                manageable=_is_kept_by(account, workspace_id),
+            )
+            for account in await self._db.read(accounts.candidates, workspace_id)
+            if (effective := self._callers.membership_of(account, workspace_id))
+        ]
+
+    async def invite(
+        self, admin: Person, workspace_id: str, username: str, name: str, email: str, given: Membership
+    ) -> str:
+        """Makes an account, and gives the secret with which its owner chooses a password."""
+        require_role(admin, workspace_id, "admin")
+        account = new_account(username, name, email, made_in=workspace_id)
+
+        def make(connection: Connection) -> str:
+            add_account(connection, admin, account, {workspace_id: given})
+            return issue_invitation(connection, admin, account)
+
+        return await self._db.write(make)
+
+    async def add(self, admin: Person, workspace_id: str, username: str, given: Membership) -> None:
+        """Someone who is a member already, by a role or by a provider's claim, is left as they are."""
+        require_role(admin, workspace_id, "admin")
+
+        def add(connection: Connection) -> None:
+            account = _locked_for(connection, admin, workspace_id, username)
+            if self._callers.membership_of(account, workspace_id):
+                raise Refused("conflict", "accounts.already_member", name=account.id)
+            _set(connection, admin, account, workspace_id, given)
+
+        await self._db.write(add)
+
+    async def grant(
+        self, workspace_id: str, username: str, role: str | None, groups: list[str] | None
+    ) -> Membership:
+        """For whoever runs the server. What is None stays as it is."""
+
+        def change(connection: Connection) -> Membership:
+            account = locked(connection, username)
+            before = account.memberships.get(workspace_id)
+            # A role chosen for them would either demote them, or outlast the provider's word. A shell that
+            # lacks the server's role map cannot tell whether the provider gives them one.
+            may_have_one = (
+                self._callers.claimed_membership(account, workspace_id)
+                or not self._callers.settings.oidc_roles
+            )
+            if role is None and before is None and account.single_sign_on and may_have_one:
+                raise Refused("invalid", "accounts.role_needed", name=account.id)
+            before = before or Membership()
+            asked = membership(before.role if role is None else role, groups or [])
+            given = Membership(asked.role, before.groups if groups is None else asked.groups)
+            _set(connection, OWNER, account, workspace_id, given)
+            return given
+
+        return await self._db.write(change)
+
+    async def set_membership(
+        self, admin: Person, workspace_id: str, username: str, given: Membership | None, *, add: bool = True
+    ) -> None:
+        """Changes, removes (with None) or may `add`. It counts from their next request or turn."""
+        require_role(admin, workspace_id, "admin")
+
+        def change(connection: Connection) -> None:
+            administrators = accounts.lock_administrators(connection, workspace_id)
+            account = _locked_for(connection, admin, workspace_id, username)
+            if given and not add and not self._callers.membership_of(account, workspace_id):
+                raise Refused("conflict", "accounts.no_longer_member", name=account.id)
+            if admin is not OWNER and administrators == [account.id] and (not given or given.role != "admin"):
+                raise Refused("conflict", "accounts.last_administrator", name=account.name)
+            _set(connection, admin, account, workspace_id, given)
+
+        await self._db.write(change)
+
+    async def invite_again(self, admin: Person, workspace_id: str, username: str) -> str:
+        """For a forgotten password. The old one works until the link is used."""
+        require_role(admin, workspace_id, "admin")
+
+        def renew(connection: Connection) -> str:
+            account = _kept(connection, workspace_id, username)
+            self._callers.record(connection, account, admin.id, "invited")
+            return issue_invitation(connection, admin, account)
+
+        return await self._db.write(renew)
+
+    async def revoke_access(self, admin: Person, workspace_id: str, username: str) -> None:
+        require_role(admin, workspace_id, "admin")
+
+        def revoke(connection: Connection) -> None:
+            account = _kept(connection, workspace_id, username)
+            tokens.revoke_all(connection, account.id, *tokens.KINDS)
+            tokens.revoke_invitations_by(connection, account.id)
+            self._callers.record(connection, account, admin.id, "access_revoked")
+
+        await self._db.write(revoke)
+
+
 def membership(role: str, groups: list[str]) -> Membership:
     for known in ROLES:
         if known == names.username(role):
             return Membership(known, names.groups(groups))
     raise Refused("invalid", "accounts.bad_role", role=role[: names.LONGEST], roles=", ".join(ROLES))
-
-
-async def list_members(desk: Desk, admin: Person, workspace_id: str) -> list[Listed]:
-    require_role(admin, workspace_id, "admin")
-    return [
-        Listed(
-            account.id,
-            account.name,
-            account.email,
-            effective,
-            account.memberships.get(workspace_id),
-            callers.claimed_membership(desk, account, workspace_id) is not None,
-            account.single_sign_on,
-            account.disabled,
-            invited=not (account.password_hash or account.single_sign_on),
-            manageable=_is_kept_by(account, workspace_id),
-        )
-        for account in await desk.db.read(accounts.candidates, workspace_id)
-        if (effective := callers.membership_of(desk, account, workspace_id))
-    ]
-
-
-async def invite(
-    desk: Desk, admin: Person, workspace_id: str, username: str, name: str, email: str, given: Membership
-) -> str:
-    """Makes an account, and gives the secret with which its owner chooses a password."""
-    require_role(admin, workspace_id, "admin")
-    account = new_account(username, name, email, made_in=workspace_id)
-
-    def make(connection: Connection) -> str:
-        add_account(connection, admin, account, {workspace_id: given})
-        return issue_invitation(connection, admin, account)
-
-    return await desk.db.write(make)
-
-
-async def add_member(desk: Desk, admin: Person, workspace_id: str, username: str, given: Membership) -> None:
-    """Someone who is a member already, by a role or by a provider's claim, is left as they are."""
-    require_role(admin, workspace_id, "admin")
-
-    def add(connection: Connection) -> None:
-        account = _locked_for(connection, admin, workspace_id, username)
-        if callers.membership_of(desk, account, workspace_id):
-            raise Refused("conflict", "accounts.already_member", name=account.id)
-        _set(connection, admin, account, workspace_id, given)
-
-    await desk.db.write(add)
-
-
-async def grant(
-    desk: Desk, workspace_id: str, username: str, role: str | None, groups: list[str] | None
-) -> Membership:
-    """For whoever runs the server. What is None stays as it is."""
-
-    def change(connection: Connection) -> Membership:
-        account = locked(connection, username)
-        before = account.memberships.get(workspace_id)
-        # A role chosen for them would either demote them, or outlast the provider's word. A shell that
-        # lacks the server's role map cannot tell whether the provider gives them one.
-        may_have_one = (
-            callers.claimed_membership(desk, account, workspace_id) or not settings_of(desk).oidc_roles
-        )
-        if role is None and before is None and account.single_sign_on and may_have_one:
-            raise Refused("invalid", "accounts.role_needed", name=account.id)
-        before = before or Membership()
-        asked = membership(before.role if role is None else role, groups or [])
-        given = Membership(asked.role, before.groups if groups is None else asked.groups)
-        _set(connection, OWNER, account, workspace_id, given)
-        return given
-
-    return await desk.db.write(change)
-
-
-async def set_membership(
-    desk: Desk, admin: Person, workspace_id: str, username: str, given: Membership | None, *, add: bool = True
-) -> None:
-    """Changes, removes (with None) or may `add`. It counts from their next request or turn."""
-    require_role(admin, workspace_id, "admin")
-
-    def change(connection: Connection) -> None:
-        administrators = accounts.lock_administrators(connection, workspace_id)
-        account = _locked_for(connection, admin, workspace_id, username)
-        if given and not add and not callers.membership_of(desk, account, workspace_id):
-            raise Refused("conflict", "accounts.no_longer_member", name=account.id)
-        if admin is not OWNER and administrators == [account.id] and (not given or given.role != "admin"):
-            raise Refused("conflict", "accounts.last_administrator", name=account.name)
-        _set(connection, admin, account, workspace_id, given)
-
-    await desk.db.write(change)
-
-
-async def invite_again(desk: Desk, admin: Person, workspace_id: str, username: str) -> str:
-    """For a forgotten password. The old one works until the link is used."""
-    require_role(admin, workspace_id, "admin")
-
-    def renew(connection: Connection) -> str:
-        account = _kept(connection, workspace_id, username)
-        callers.record(connection, desk, account, admin.id, "invited")
-        return issue_invitation(connection, admin, account)
-
-    return await desk.db.write(renew)
-
-
-async def shut_out(desk: Desk, admin: Person, workspace_id: str, username: str) -> None:
-    require_role(admin, workspace_id, "admin")
-
-    def revoke(connection: Connection) -> None:
-        account = _kept(connection, workspace_id, username)
-        tokens.revoke_all(connection, account.id, *tokens.KINDS)
-        tokens.revoke_invitations_by(connection, account.id)
-        callers.record(connection, desk, account, admin.id, "access_revoked")
-
-    await desk.db.write(revoke)
 
 
 def new_account(username: str, name: str, email: str, made_in: str | None = None) -> Account:

@@ -4,60 +4,67 @@ import logging
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from chat_app.desk.accounts import logins, names
-from chat_app.desk.accounts.settings import SignInSettings, settings_of
-from chat_app.desk.desk import Desk
+from chat_app.desk.accounts import names
+from chat_app.desk.accounts.callers import Callers
+from chat_app.desk.accounts.logins import Logins
+from chat_app.desk.accounts.settings import SignInSettings
 from chat_app.desk.errors import Refused
 from chat_app.store.tokens import digest
 
 log = logging.getLogger(__name__)
 
 
-async def begin(desk: Desk, redirect_uri: str) -> tuple[str, str]:
-    """Where to send the browser, and a secret for it to keep, so that any replica can finish."""
-    client, secret = _client(settings_of(desk)), secrets.token_hex(32)
-    with _explained():
-        started = await client.create_authorization_url(redirect_uri, **_derived(secret))
-    return started["url"], secret
+@dataclass
+class SingleSignOn:
+    _callers: Callers
+    _logins: Logins
 
+    async def begin(self, redirect_uri: str) -> tuple[str, str]:
+        """Where to send the browser, and a secret for it to keep, so that any replica can finish."""
+        client, secret = _client(self._callers.settings), secrets.token_hex(32)
+        with _explained():
+            started = await client.create_authorization_url(redirect_uri, **_derived(secret))
+        return started["url"], secret
 
-async def finish(desk: Desk, redirect_uri: str, secret: str, reply: Mapping[str, str], address: str) -> str:
-    """Gives the secret of a new login."""
-    settings = settings_of(desk)
-    client, expected = _client(settings), _derived(secret)
-    with _explained():
-        if "code" not in reply:
-            raise ValueError(f"the provider said {reply.get('error')}: {reply.get('error_description')}")
-        if not secret or reply.get("state") != expected["state"]:
-            raise ValueError("this browser did not start it, took too long, or came back by another name")
-        token = await client.fetch_access_token(
-            redirect_uri, code=reply["code"], code_verifier=expected["code_verifier"]
+    async def finish(self, redirect_uri: str, secret: str, reply: Mapping[str, str], address: str) -> str:
+        """Gives the secret of a new login."""
+        settings = self._callers.settings
+        client, expected = _client(settings), _derived(secret)
+        with _explained():
+            if "code" not in reply:
+                raise ValueError(f"the provider said {reply.get('error')}: {reply.get('error_description')}")
+            if not secret or reply.get("state") != expected["state"]:
+                raise ValueError("this browser did not start it, took too long, or came back by another name")
+            token = await client.fetch_access_token(
+                redirect_uri, code=reply["code"], code_verifier=expected["code_verifier"]
+            )
+            if not (claims := await client.parse_id_token(token, nonce=expected["nonce"])):
+                raise ValueError("there was no ID token: FRONTDESK_OIDC_SCOPES must include openid")
+            is_brief = any(
+                _claim(claims, name) is None for name in (settings.oidc_groups_claim, "name", "email")
+            )
+            if is_brief and "userinfo_endpoint" in client.server_metadata:
+                more = dict(await client.userinfo(token={**token, "userinfo": claims}))
+                if claims.get("email", more.get("email")) != more.get("email"):
+                    more.pop("email_verified", None)  # It speaks of another address.
+                claims = {**more, **claims}
+        groups = _claim(claims, settings.oidc_groups_claim) or []
+        # Tools may look a customer up by `ctx.user.email`, so an address that anyone could type is dropped.
+        is_verified = claims.get("email") and claims.get("email_verified") in (True, "true")
+        return await self._logins.with_provider(
+            claims["iss"],
+            str(claims["sub"]),
+            str(claims.get("name") or claims.get("preferred_username") or claims.get("email") or ""),
+            str(claims["email"]) if is_verified else None,
+            # A list's items stay whole, or whoever can name a group "x, it" would be in "it".
+            list(map(str, groups)) if isinstance(groups, list) else names.split_groups(str(groups)),
+            address,
+            domain=str(claims.get("hd") or ""),
+            tenant=str(_claim(claims, settings.oidc_tenant_claim) or ""),
         )
-        if not (claims := await client.parse_id_token(token, nonce=expected["nonce"])):
-            raise ValueError("there was no ID token: FRONTDESK_OIDC_SCOPES must include openid")
-        is_brief = any(_claim(claims, name) is None for name in (settings.oidc_groups_claim, "name", "email"))
-        if is_brief and "userinfo_endpoint" in client.server_metadata:
-            more = dict(await client.userinfo(token={**token, "userinfo": claims}))
-            if claims.get("email", more.get("email")) != more.get("email"):
-                more.pop("email_verified", None)  # It speaks of another address.
-            claims = {**more, **claims}
-    groups = _claim(claims, settings.oidc_groups_claim) or []
-    # Tools may look a customer up by `ctx.user.email`, so an address that anyone could type is dropped.
-    is_verified = claims.get("email") and claims.get("email_verified") in (True, "true")
-    return await logins.with_provider(
-        desk,
-        claims["iss"],
-        str(claims["sub"]),
-        str(claims.get("name") or claims.get("preferred_username") or claims.get("email") or ""),
-        str(claims["email"]) if is_verified else None,
-        # A list's items stay whole, or whoever can name a group "x, it" would be in "it".
-        list(map(str, groups)) if isinstance(groups, list) else names.split_groups(str(groups)),
-        address,
-        domain=str(claims.get("hd") or ""),
-        tenant=str(_claim(claims, settings.oidc_tenant_claim) or ""),
-    )
 
 
 def _client(settings: SignInSettings) -> Any:

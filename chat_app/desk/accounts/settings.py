@@ -1,7 +1,6 @@
 """How people sign in to this installation, from FRONTDESK_* variables."""
 
-from typing import TYPE_CHECKING, Annotated, Self
-from weakref import WeakKeyDictionary
+from typing import Annotated, Self
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_core import from_json
@@ -10,9 +9,6 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from chat_app.desk.accounts.role_map import read_rules
 from chat_app.desk.errors import Refused
 from chat_app.workspace.definitions import Role
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 
 class SignInSettings(BaseSettings):
@@ -66,12 +62,3 @@ class SignInSettings(BaseSettings):
         if bool(self.oidc_issuer) != bool(self.oidc_client_id):
             raise Refused("invalid", "accounts.half_a_provider")
         return self
-
-
-_read: WeakKeyDictionary["Desk", SignInSettings] = WeakKeyDictionary()
-
-
-def settings_of(desk: "Desk") -> SignInSettings:
-    if desk not in _read:
-        _read[desk] = SignInSettings()
-    return _read[desk]

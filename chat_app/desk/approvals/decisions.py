@@ -1,21 +1,24 @@
 """Approving or rejecting a call that waits. Of any number of clicks, in any processes, one counts."""
 
-from __future__ import annotations
-
+import asyncio
 import time
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from chat_app.abilities.guardrails.stored_text import screen
 from chat_app.desk import access
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations import transactions
-from chat_app.desk.conversations.messages import workspace_for
+from chat_app.desk.conversations.agent_factory import AgentFactories
+from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.conversations.transactions import Paused
-from chat_app.desk.conversations.turn_host import TurnHost
+from chat_app.desk.conversations.turn_host import NewHost
+from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
+from chat_app.desk.hub import Hub
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine import parked_turns, runner
-from chat_app.engine.guardrail import Matcher
 from chat_app.engine.steps import (
     Decision,
     cards_in,
@@ -25,12 +28,10 @@ from chat_app.engine.turn import Approval, Turn
 from chat_app.store import approvals, audit, signals, threads, turns
 from chat_app.store.approvals import Card
 from chat_app.store.base import storable
+from chat_app.store.database import Database
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import ROLES, Person
 from chat_app.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 REASON_LIMIT = 2000
 
@@ -46,67 +47,98 @@ class Request:
     expires_at: float
 
 
-async def requests_for(desk: Desk, person: Person, workspace_id: str) -> list[Request]:
-    roles = [role for role in ROLES if role != "user" and access.has_role(person, workspace_id, role)]
+@dataclass
+class Approvals:
+    _config: Config
+    _mode: Mode
+    _db: Database
+    _hub: Hub
+    _definitions: Definitions
+    _agent_factory: AgentFactories
+    _running: RunningTurns
+    _new_host: NewHost
+    _visibility: Visibility
 
-    def load(connection: Connection) -> list[Request]:
-        found = []
-        for card in approvals.open_for(connection, workspace_id, roles, with_tours=desk.local):
-            if (turn := turns.get(connection, card.turn_id)) and turn.person.id != person.id:
-                title = next(step.title for step, _ in cards_in(turn.steps) if step.id == card.id)
-                theirs = (approval for approval in turn.approvals if approval.id == card.id)
-                found += [
-                    Request(each, turn.person.name, title, turn.thread, card.expires_at) for each in theirs
-                ]
-        return found
+    async def requests_for(self, person: Person, workspace_id: str) -> list[Request]:
+        held_roles = [
+            role for role in ROLES if role != "user" and access.has_role(person, workspace_id, role)
+        ]
 
-    return await desk.db.read(load)
+        def load(connection: Connection) -> list[Request]:
+            found = []
+            for card in approvals.open_for(connection, workspace_id, held_roles, with_tours=self._mode.local):
+                if (turn := turns.get(connection, card.turn_id)) and turn.person.id != person.id:
+                    title = next(step.title for step, _ in cards_in(turn.steps) if step.id == card.id)
+                    theirs = (approval for approval in turn.approvals if approval.id == card.id)
+                    found += [
+                        Request(each, turn.person.name, title, turn.thread, card.expires_at)
+                        for each in theirs
+                    ]
+            return found
 
+        return await self._db.read(load)
 
-async def find_card(desk: Desk, approval_id: str) -> Card:
-    """To learn its workspace, and so who is deciding. It says nothing of the call."""
-    if not (card := await desk.db.read(approvals.get, approval_id)):
-        raise Refused("not_found", "desk.no_approval", approval=approval_id)
-    return card
+    async def find_card(self, approval_id: str) -> Card:
+        """To learn its workspace, and so who is deciding. It says nothing of the call."""
+        if not (card := await self._db.read(approvals.get, approval_id)):
+            raise Refused("not_found", "desk.no_approval", approval=approval_id)
+        return card
 
+    async def decide(
+        self, person: Person, approval_id: str, approve: bool, reason: str | None = None
+    ) -> Turn:
+        """The card's turn, once it has ended or paused again. Cancelling this call does not stop it."""
+        work = self._running.spawn(self._decide(person, approval_id, approve, reason))
+        return self._visibility.visible(person, await asyncio.shield(work))
 
-async def decide(desk: Desk, person: Person, approval_id: str, approve: bool, reason: str | None) -> Turn:
-    if reason and len(reason) > REASON_LIMIT:
-        raise Refused("invalid", "desk.too_long", length=len(reason), limit=REASON_LIMIT)
-    card = await find_card(desk, approval_id)
-    thread = await desk.db.read(threads.get, card.thread_id)
-    _require_approver(person, card, thread)
-    assert thread
-    workspace = await workspace_for(desk, thread)
-    if reason:
-        reason = _without_guarded_text(desk, workspace, thread, storable(reason).strip())
-    decision = Decision(approve, person.name, reason or None)
-    with desk.running.claiming(card.turn_id):
-        claimed = await transactions.when_idle(desk.db, _claim, desk.process, person, card, decision)
-        desk.hub.publish(transactions.inbox_topic(card.workspace))
-        if claimed is None:
-            await transactions.announce_closed(desk, card.turn_id)
-            raise Refused("conflict", "desk.approval_expired")
-        thread, checkpoint, turn, paused = claimed
-        host = TurnHost(desk, thread, turn, paused.as_it_began(workspace), desk.config.model or paused.model)
-        if own := paused.checkpoint:
-            parked_turns.prepare_to_resume(turn, own, checkpoint)
-        return await desk.running.perform(host, own or checkpoint, runner.resume_turn, parked=bool(own))
+    async def _decide(self, person: Person, approval_id: str, approve: bool, reason: str | None) -> Turn:
+        if reason and len(reason) > REASON_LIMIT:
+            raise Refused("invalid", "desk.too_long", length=len(reason), limit=REASON_LIMIT)
+        card = await self.find_card(approval_id)
+        thread = await self._db.read(threads.get, card.thread_id)
+        _require_approver(person, card, thread)
+        assert thread
+        workspace = self._definitions.for_thread(thread)
+        if reason:
+            reason = self._without_guarded_text(workspace, thread, storable(reason).strip())
+        decision = Decision(approve, person.name, reason or None)
+        with self._running.claiming(card.turn_id):
+            claimed = await transactions.when_idle(
+                self._db, _claim, self._hub.process, person, card, decision
+            )
+            self._hub.publish(transactions.inbox_topic(card.workspace))
+            if claimed is None:
+                await self._running.announce_closed(card.turn_id)
+                raise Refused("conflict", "desk.approval_expired")
+            thread, checkpoint, turn, paused = claimed
+            host = self._new_host(
+                thread, turn, paused.as_it_began(workspace), self._config.model or paused.model
+            )
+            if own := paused.checkpoint:
+                parked_turns.prepare_to_resume(turn, own, checkpoint)
+            return await self._running.perform(host, own or checkpoint, runner.resume_turn, parked=bool(own))
 
+    async def withdraw(self, person: Person, approval_id: str) -> None:
+        """The person no longer wants what waits for staff. It ends the card's turn, with any other cards."""
+        card = await self.find_card(approval_id)
+        thread = await self._db.read(threads.get, card.thread_id)
+        if not thread or not access.owns(person, thread):
+            raise Refused("not_found", "desk.no_approval", approval=card.id)
 
-async def withdraw(desk: Desk, person: Person, approval_id: str) -> None:
-    """The person no longer wants what waits for staff. It ends the card's turn, with any other cards."""
-    card = await find_card(desk, approval_id)
-    thread = await desk.db.read(threads.get, card.thread_id)
-    if not thread or not access.owns(person, thread):
-        raise Refused("not_found", "desk.no_approval", approval=card.id)
+        def end(connection: Connection) -> None:
+            locked, checkpoint = _lock_open_card(connection, card)
+            transactions.close_turn(
+                connection, self._hub.process, locked, checkpoint, card.turn_id, "taken_back"
+            )
 
-    def end(connection: Connection) -> None:
-        locked, checkpoint = _lock_open_card(connection, card)
-        transactions.close_turn(connection, desk.process, locked, checkpoint, card.turn_id, "taken_back")
+        await transactions.when_idle(self._db, end)
+        await self._running.announce_closed(card.turn_id)
 
-    await transactions.when_idle(desk.db, end)
-    await transactions.announce_closed(desk, card.turn_id)
+    def _without_guarded_text(self, workspace: Workspace, thread: Thread, reason: str) -> str:
+        """A reason is typed by a person, stored, and read by a model, just as a message is."""
+        agent = workspace.agents.get(thread.agent)
+        guardrails = self._agent_factory(workspace).guardrails(agent) if agent else ()
+        return screen(reason, guardrails, "input", may_refuse=False)
 
 
 def _require_approver(person: Person, card: Card, thread: Thread | None) -> None:
@@ -118,19 +150,6 @@ def _require_approver(person: Person, card: Card, thread: Thread | None) -> None
     if theirs:
         raise Refused("forbidden", "desk.needs_role", role=card.approver)
     raise Refused("not_found", "desk.no_approval", approval=card.id)
-
-
-def _without_guarded_text(desk: Desk, workspace: Workspace, thread: Thread, reason: str) -> str:
-    """A reason is typed by a person, stored, and read by a model, just as a message is."""
-    agent = workspace.agents.get(thread.agent)
-    for guardrail in desk.agent_factory(workspace).guardrails(agent) if agent else ():
-        if (
-            isinstance(guardrail, Matcher)
-            and "input" in guardrail.spec.at
-            and guardrail.spec.action != "warn"
-        ):
-            reason = guardrail.mask(reason)
-    return reason
 
 
 def _claim(

@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from chat_app.abilities.guardrails.build import build_guardrails
+from chat_app.abilities.knowledge.library import Library
+from chat_app.desk.config import Mode
 from chat_app.engine.guardrail import Guardrail
 from chat_app.models.protocol import Model
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
+    from chat_app.models.providers import Providers
 
 
 class AgentFactory:
-    def __init__(self, desk: Desk, workspace: Workspace) -> None:
-        self._desk = desk
+    """`providers` is a function, so that the HTTP client is imported only when an agent needs it."""
+
+    def __init__(
+        self,
+        mode: Mode,
+        providers: Callable[[], Providers],
+        library: Library,
+        workspace: Workspace,
+    ) -> None:
+        self._mode = mode
+        self._providers = providers
+        self._library = library
         self._workspace = workspace
         self._models: dict[tuple[str, str], Model] = {}
         self._guardrails: dict[str, list[Guardrail]] = {}
@@ -32,10 +45,13 @@ class AgentFactory:
         return self._guardrails[agent.id]
 
     def _build(self, agent: Agent, name: str) -> Model:
-        desk, workspace = self._desk, self._workspace
+        workspace = self._workspace
         if name != "offline":
-            return desk.providers.model(name, workspace)
+            return self._providers().model(name, workspace)
         from chat_app.offline.model import OfflineModel
 
-        embedder = desk.toolset.library.embedder(workspace) if workspace.settings.embeddings else None
-        return OfflineModel(workspace, agent, pace=desk.pace, embedder=embedder)
+        embedder = self._library.embedder(workspace) if workspace.settings.embeddings else None
+        return OfflineModel(workspace, agent, pace=self._mode.pace, embedder=embedder)
+
+
+AgentFactories = Callable[[Workspace], AgentFactory]

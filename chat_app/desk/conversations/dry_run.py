@@ -7,6 +7,7 @@ from typing import Any
 
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
+from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
@@ -33,3 +34,11 @@ class DryRun:
     def for_turn(self, turn: Turn) -> "DryRun":
         """A tour treats the audience's turns otherwise than its own."""
         return self
+
+
+class DryRuns(dict[str, DryRun]):
+    """The dry runs that this process started, by thread id."""
+
+    def of(self, thread: Thread) -> DryRun | None:
+        # After a restart its stubs and script are gone, but it must still change nothing real.
+        return self.get(thread.id, DryRun()) if thread.dry_run else None

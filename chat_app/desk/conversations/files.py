@@ -1,23 +1,22 @@
 """A conversation's files: attaching, listing and downloading them."""
 
-from __future__ import annotations
-
 import asyncio
 import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from chat_app.abilities.files.folder import MOST_FILES, MOST_MEGABYTES, Listed, plain_name
 from chat_app.abilities.files.uploads import MOST_AT_ONCE, Received, Upload, receive
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.desk import access
-from chat_app.desk.conversations.messages import workspace_for
+from chat_app.desk.config import Config
+from chat_app.desk.conversations.agent_factory import AgentFactories
+from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.runner import Incoming
 from chat_app.models.choosing import model_of
 from chat_app.models.protocol import Image
@@ -26,9 +25,6 @@ from chat_app.store import threads
 from chat_app.store.database import Database
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 
 @dataclass(frozen=True)
@@ -47,55 +43,61 @@ class StoredFiles:
         return await self.db.write(_put_written, self.thread_id, name, data, text)
 
 
+@dataclass
+class Files:
+    _config: Config
+    _db: Database
+    _definitions: Definitions
+    _agent_factory: AgentFactories
+    _visibility: Visibility
+
+    async def attach(
+        self, person: Person, thread_id: str, text: str, uploads: Sequence[Upload], language: str = "en"
+    ) -> Incoming:
+        """Stores all the uploads or, with Refused, none. Returns the message to send."""
+        if not uploads:
+            return Incoming(text)
+        thread = await self._visibility.own_thread(person, thread_id)
+        workspace = self._definitions.for_thread(thread)
+        agent = workspace.agents.get(thread.agent)
+        if agent is None or not takes_uploads(workspace, person):
+            raise Refused("invalid", "files.no_reader")
+        if len(uploads) > MOST_AT_ONCE:
+            raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
+        is_offline = model_of(agent, workspace, self._config.model) == "offline"
+        received = []
+        for upload in uploads:
+            try:
+                received.append(
+                    await asyncio.to_thread(receive, upload, self._agent_factory(workspace).guardrails(agent))
+                )
+                if received[-1].picture_type and is_offline:
+                    raise Unreadable("files.no_pictures")
+            except Unreadable as why:
+                name = plain_name(upload.name)
+                raise Refused("invalid", "files.not_taken", name=name, why=why.sentence(language)) from None
+        names = await self._db.write(_put_uploads, thread.id, received)
+        pictures = [
+            Image(each.picture_type, base64.b64encode(each.data).decode())
+            for each in received
+            if each.picture_type
+        ]
+        return Incoming(text, names, pictures)
+
+    async def list_in(self, person: Person, thread_id: str) -> list[Listed]:
+        """Uploads and each revision of a written file. The workspace's own are for its agents."""
+        thread = await self._visibility.readable_thread(person, thread_id, logged=False)
+        return [Listed(*row) for row in await self._db.read(stored.listing, thread.id)]
+
+    async def download(self, person: Person, thread_id: str, name: str) -> bytes:
+        thread = await self._visibility.readable_thread(person, thread_id)
+        if (data := await self._db.read(stored.data_of, thread.id, name)) is None:
+            raise Refused("not_found", "files.not_found", name=name)
+        return data
+
+
 def takes_uploads(workspace: Workspace, person: Person) -> bool:
     return any(agent.files and agent.admits(person) for agent in workspace.agents.values())
-
-
-async def attach(
-    desk: Desk, person: Person, thread_id: str, text: str, uploads: Sequence[Upload], language: str = "en"
-) -> Incoming:
-    """Stores all the uploads or, with Refused, none. Returns the message to send."""
-    if not uploads:
-        return Incoming(text)
-    thread = await access.own_thread(desk, person, thread_id)
-    workspace = await workspace_for(desk, thread)
-    agent = workspace.agents.get(thread.agent)
-    if agent is None or not takes_uploads(workspace, person):
-        raise Refused("invalid", "files.no_reader")
-    if len(uploads) > MOST_AT_ONCE:
-        raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
-    is_offline = model_of(agent, workspace, desk.config.model) == "offline"
-    received = []
-    for upload in uploads:
-        try:
-            received.append(
-                await asyncio.to_thread(receive, upload, desk.agent_factory(workspace).guardrails(agent))
-            )
-            if received[-1].picture_type and is_offline:
-                raise Unreadable("files.no_pictures")
-        except Unreadable as why:
-            name = plain_name(upload.name)
-            raise Refused("invalid", "files.not_taken", name=name, why=why.sentence(language)) from None
-    names = await desk.db.write(_put_uploads, thread.id, received)
-    pictures = [
-        Image(each.picture_type, base64.b64encode(each.data).decode())
-        for each in received
-        if each.picture_type
-    ]
-    return Incoming(text, names, pictures)
-
-
-async def list_files(desk: Desk, person: Person, thread_id: str) -> list[Listed]:
-    """Uploads and each revision of a written file. The workspace's own are for its agents."""
-    thread = await access.readable_thread(desk, person, thread_id, logged=False)
-    return [Listed(*row) for row in await desk.db.read(stored.listing, thread.id)]
-
-
-async def download(desk: Desk, person: Person, thread_id: str, name: str) -> bytes:
-    thread = await access.readable_thread(desk, person, thread_id)
-    if (data := await desk.db.read(stored.data_of, thread.id, name)) is None:
-        raise Refused("not_found", "files.not_found", name=name)
-    return data
 
 
 def _put_written(connection: Connection, thread_id: str, name: str, data: bytes, text: str) -> str | None:

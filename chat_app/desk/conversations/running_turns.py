@@ -8,27 +8,26 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
+from chat_app.desk.config import Config
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.transactions import Paused
 from chat_app.desk.conversations.turn_host import TurnHost
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs import creation
+from chat_app.desk.hub import Hub
 from chat_app.desk.logs import CURRENT_TURN
 from chat_app.engine.host import NotSaved
 from chat_app.engine.run import TurnContext
 from chat_app.engine.steps import Failure, walk
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Turn
-from chat_app.store import signals, threads, turns
-from chat_app.store.database import StoreUnavailable, with_retries
+from chat_app.store import signals, spending, threads, turns
+from chat_app.store.database import Database, StoreUnavailable, with_retries
 from chat_app.text.catalogue import t
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -38,17 +37,21 @@ STOP = "stop"
 
 
 class RunningTurns:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, config: Config, db: Database, hub: Hub) -> None:
+        self._config = config
+        self._db = db
+        self._hub = hub
         self._tasks: set[asyncio.Task[Any]] = set()
         self._claims: list[str] = []
         self._stop_early: set[str] = set()
         self.hosts: dict[str, TurnHost] = {}
         self.draining = False
+        self.observers: list[Callable[[Turn], None]] = []
+        """Called with each turn as it ends or pauses."""
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Refuses at once when this process is full or leaving."""
-        if self.draining or len(self._tasks) >= self._desk.config.max_turns:
+        if self.draining or len(self._tasks) >= self._config.max_turns:
             work.close()
             raise Refused("busy", "desk.busy")
         task = asyncio.create_task(work)
@@ -93,8 +96,8 @@ class RunningTurns:
         parked: bool = False,
     ) -> Turn:
         """The checkpoint is the conversation's, unless the turn is `parked`."""
-        desk, turn = self._desk, host.turn
-        context = TurnContext(turn, host.workspace, checkpoint, host, host.rules)
+        turn = host.turn
+        context = TurnContext(turn, host.workspace, checkpoint, host, host.run_config)
 
         async def work() -> None:
             # From inside, since a task that is cancelled before it starts would not get to end its turn.
@@ -105,7 +108,7 @@ class RunningTurns:
 
         self.hosts[turn.id] = host
         CURRENT_TURN.set(turn.id)
-        desk.hub.publish(transactions.thread_topic(turn.thread), turn.id)
+        self._hub.publish(transactions.thread_topic(turn.thread), turn.id)
         try:
             await asyncio.create_task(work())
             await self._finish(host, context, parked)
@@ -116,18 +119,40 @@ class RunningTurns:
             del self.hosts[turn.id]
         self.announce(turn)
         if parked:
-            desk.hub.publish(transactions.thread_topic(turn.thread))  # A notice follows it.
+            self._hub.publish(transactions.thread_topic(turn.thread))  # A notice follows it.
         return turn
 
     def announce(self, turn: Turn) -> None:
         """It has ended or paused."""
-        self._desk.hub.publish(transactions.thread_topic(turn.thread), turn.id, turn)
+        self._hub.publish(transactions.thread_topic(turn.thread), turn.id, turn)
         _log_ending(turn)
-        for observe in self._desk.observers:
+        for observe in self.observers:
             observe(turn)
 
+    async def end_waiting_turn(self, thread_id: str, turn_id: str, code: str) -> bool:
+        """False if a decision came first, or if another turn is running in the conversation."""
+
+        def end(connection: Connection) -> bool:
+            thread, checkpoint = transactions.lock_thread(connection, thread_id)
+            turn = turns.get(connection, turn_id)
+            if thread.running_turn or not turn or turn.status != "waiting":
+                return False
+            transactions.close_turn(connection, self._hub.process, thread, checkpoint, turn_id, code)
+            return True
+
+        if ended := await self._db.write(end):
+            await self.announce_closed(turn_id)
+        return ended
+
+    async def announce_closed(self, turn_id: str) -> None:
+        """Call it after `close_turn` or `move_on` has committed."""
+        if turn := await self._db.read(turns.get, turn_id):
+            self.announce(turn)
+            self._hub.publish(transactions.thread_topic(turn.thread))  # A notice may follow it.
+            self._hub.publish(transactions.inbox_topic(turn.workspace))
+
     async def _finish(self, host: TurnHost, context: TurnContext, parked: bool) -> None:
-        desk, turn = self._desk, host.turn
+        turn = host.turn
         paused = None
         if turn.status == "waiting":
             turn.answer = t(
@@ -135,30 +160,30 @@ class RunningTurns:
             )
             paused = Paused.of(host.workspace, host.model_override, context.checkpoint if parked else None)
         opening = turn.status == "handed_off" and bool(turn.answer) and not host.thread.hand_off
-        hand_off = await with_retries(lambda: creation.prepare_hand_off(host)) if opening else None
+        hand_off = await with_retries(lambda: creation.prepare_hand_off(self._db, turn)) if opening else None
 
         def save(connection: Connection) -> None:
-            transactions.bill(connection, host.thread, turn, walk(turn.steps))
+            spending.record(connection, turn, walk(turn.steps), dry_run=host.thread.dry_run)
             turns.save(connection, turn, process=None, began_with=paused and paused.encoded())
             checkpoint, waiting = context.checkpoint, turn.id if paused else None
             if parked:
                 thread, checkpoint = transactions.lock_thread(connection, turn.thread)
                 if hand_off and thread.waiting_turn:
-                    transactions.move_on(connection, desk.process, thread, checkpoint)
+                    transactions.move_on(connection, self._hub.process, thread, checkpoint)
                 transactions.report_back(
-                    connection, desk.process, thread, checkpoint, turn, context.checkpoint
+                    connection, self._hub.process, thread, checkpoint, turn, context.checkpoint
                 )
                 waiting = None if hand_off else thread.waiting_turn
             ended = {"running_turn": None, "waiting_turn": waiting, "updated_at": time.time()}
             threads.change(connection, turn.thread, checkpoint, **ended)
             if hand_off:
-                creation.open_hand_off(connection, host, hand_off)
-            signals.emit(connection, desk.process, transactions.thread_topic(turn.thread), turn.id)
+                creation.open_hand_off(connection, self._hub.process, host.thread, hand_off)
+            signals.emit(connection, self._hub.process, transactions.thread_topic(turn.thread), turn.id)
 
         host.step_writer.also(save, vital=True)
         await host.step_writer.stored()
         if hand_off:
-            await creation.announce_hand_off(host, context, hand_off)
+            await creation.announce_hand_off(self._hub, host, context, hand_off)
 
 
 def _log_ending(turn: Turn) -> None:

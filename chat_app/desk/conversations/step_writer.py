@@ -6,11 +6,11 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from chat_app.desk.conversations import transactions
+from chat_app.desk.hub import Hub
 from chat_app.engine.host import NotSaved
 from chat_app.engine.steps import (
     Step,
@@ -20,10 +20,7 @@ from chat_app.engine.steps import (
 )
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
-from chat_app.store.database import with_retries
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
+from chat_app.store.database import Database, with_retries
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +30,9 @@ _BATCH_SECONDS = 0.03
 
 
 class StepWriter:
-    def __init__(self, desk: Desk, turn: Turn) -> None:
-        self._desk = desk
+    def __init__(self, db: Database, hub: Hub, turn: Turn) -> None:
+        self._db = db
+        self._hub = hub
         self._turn = turn
         self._topic = transactions.thread_topic(turn.thread)
         self._saved = {step.id: step.alone() for step in walk(turn.steps)}
@@ -63,7 +61,7 @@ class StepWriter:
             self._streams[step_id] = text
         else:
             self._streams.pop(step_id, None)
-        self._desk.hub.publish(self._topic, self._turn.id)
+        self._hub.publish(self._topic, self._turn.id)
 
     async def try_to_store(self) -> bool:
         self._start_flush()
@@ -103,9 +101,9 @@ class StepWriter:
                 in_inbox = await self._save(list(steps.values()), changes)
                 self._saved |= steps
                 self._saved_turn.message, self._saved_turn.attachments = message, self._turn.attachments
-                self._desk.hub.publish(self._topic, self._turn.id)
+                self._hub.publish(self._topic, self._turn.id)
                 if in_inbox:
-                    self._desk.hub.publish(transactions.inbox_topic(self._turn.workspace))
+                    self._hub.publish(transactions.inbox_topic(self._turn.workspace))
         except Exception as error:
             log.error("A turn could not be saved", exc_info=error, extra={"turn": self._turn.id})
             self._failed = True
@@ -113,12 +111,12 @@ class StepWriter:
             self._flush = None
 
     async def _save(self, steps: list[Step], changes: list[Change]) -> bool:
-        write = self._desk.db.write if self._vital else self._desk.db.write_unsynced
+        write = self._db.write if self._vital else self._db.write_unsynced
         self._vital = False
         return await with_retries(lambda: write(self._write, steps, changes))
 
     def _write(self, connection: Connection, steps: list[Step], changes: list[Change]) -> bool:
-        process = self._desk.process
+        process = self._hub.process
         if not turns.hold(connection, self._turn.id, process):
             raise NotSaved
         in_inbox = transactions.save_steps(connection, process, self._turn, steps)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
@@ -14,7 +14,6 @@ from chat_app.desk.errors import Refused
 from chat_app.engine import parked_turns
 from chat_app.engine.interruption import abandon
 from chat_app.engine.steps import (
-    ModelStep,
     Step,
     walk,
 )
@@ -27,9 +26,6 @@ from chat_app.store.threads import Thread
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 
 @dataclass(frozen=True)
@@ -106,14 +102,6 @@ def save_steps(connection: Connection, process: str, turn: Turn, steps: Sequence
     return in_inbox
 
 
-def bill(connection: Connection, thread: Thread, turn: Turn, steps: Iterable[Step]) -> None:
-    """Enters their model calls in the ledger, once each. A rehearsal's count only if they cost money."""
-    billed = [step for step in steps if isinstance(step, ModelStep)]
-    if thread.dry_run:
-        billed = [s for s in billed if s.totals.cost_basis != "simulated" and not s.source]
-    spending.record(connection, turn, billed)
-
-
 def close_turn(
     connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn_id: str, code: str
 ) -> None:
@@ -125,7 +113,7 @@ def close_turn(
         parked_turns.prepare_to_resume(turn, own, checkpoint)
     changed = abandon(turn, own or checkpoint, code, remembered=paused is not None)
     save_steps(connection, process, turn, changed)
-    bill(connection, thread, turn, walk(turn.steps))
+    spending.record(connection, turn, walk(turn.steps), dry_run=thread.dry_run)
     turns.save(connection, turn, process=None, began_with=None)
     if own:
         report_back(connection, process, thread, checkpoint, turn, own)
@@ -166,27 +154,3 @@ def add_notice(connection: Connection, process: str, thread: Thread, language: s
     turns.add(connection, replace(notice, status="completed"), None)
     threads.change(connection, thread.id, turn_count=number, updated_at=time.time())
     signals.emit(connection, process, thread_topic(thread.id), notice.id)
-
-
-async def end_waiting_turn(desk: Desk, thread_id: str, turn_id: str, code: str) -> bool:
-    """False if a decision has got there first, or if another turn is using the conversation."""
-
-    def end(connection: Connection) -> bool:
-        thread, checkpoint = lock_thread(connection, thread_id)
-        turn = turns.get(connection, turn_id)
-        if thread.running_turn or not turn or turn.status != "waiting":
-            return False
-        close_turn(connection, desk.process, thread, checkpoint, turn_id, code)
-        return True
-
-    if ended := await desk.db.write(end):
-        await announce_closed(desk, turn_id)
-    return ended
-
-
-async def announce_closed(desk: Desk, turn_id: str) -> None:
-    """Follows the commit of `close_turn` or `move_on`."""
-    if turn := await desk.db.read(turns.get, turn_id):
-        desk.running.announce(turn)
-        desk.hub.publish(thread_topic(turn.thread))  # A notice may follow it.
-        desk.hub.publish(inbox_topic(turn.workspace))

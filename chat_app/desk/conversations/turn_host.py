@@ -4,41 +4,38 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
-from decimal import Decimal
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from chat_app.desk.conversations import transactions
-from chat_app.desk.conversations.dry_run import DryRun
+from chat_app.desk.config import Config
+from chat_app.desk.conversations.agent_factory import AgentFactories
+from chat_app.desk.conversations.data_store import DataStore
+from chat_app.desk.conversations.dry_run import DryRun, DryRuns
 from chat_app.desk.conversations.step_writer import StepWriter
-from chat_app.desk.spending import caps
+from chat_app.desk.conversations.toolset import ToolSources
+from chat_app.desk.hub import Hub
+from chat_app.desk.spending.limits import turn_limits
 from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail
-from chat_app.engine.host import Ability, NotSaved
+from chat_app.engine.host import NotSaved
 from chat_app.engine.run import RunConfig
-from chat_app.engine.spending import Claim, Grant
+from chat_app.engine.spending import SpendLimit
 from chat_app.engine.steps import (
-    ModelStep,
     Step,
 )
+from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.engine.turn import Turn
 from chat_app.models.choosing import model_of
 from chat_app.models.protocol import Model
-from chat_app.store import spending, threads, turns
+from chat_app.store import threads, turns
 from chat_app.store.base import storable
-from chat_app.store.database import StoreUnavailable, with_retries
+from chat_app.store.database import Database, StoreUnavailable, with_retries
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 log = logging.getLogger(__name__)
 
@@ -56,27 +53,43 @@ def _needing_the_store() -> Iterator[None]:
 
 class TurnHost:
     def __init__(
-        self, desk: Desk, thread: Thread, turn: Turn, workspace: Workspace, model_override: str | None
+        self,
+        config: Config,
+        db: Database,
+        hub: Hub,
+        dry_runs: DryRuns,
+        agent_factory: AgentFactories,
+        toolset: ToolSources,
+        data_store: DataStore,
+        thread: Thread,
+        turn: Turn,
+        workspace: Workspace,
+        model_override: str | None,
     ) -> None:
-        self.desk = desk
+        self._config = config
+        self._toolset = toolset
+        self._data_store = data_store
         self.thread = thread
         self.turn = turn
         self.workspace = workspace
         self.model_override = model_override
-        dry_run = desk.dry_run_of(thread)
+        dry_run = dry_runs.of(thread)
         self.dry_run: DryRun | None = dry_run and dry_run.for_turn(turn)
-        self.step_writer = StepWriter(desk, turn)
+        self.step_writer = StepWriter(db, hub, turn)
+        self._limits = (
+            []
+            if config.scratch
+            else turn_limits(db, workspace, turn, self.step_writer.also, dry_run=thread.dry_run)
+        )
         self.accepted = asyncio.Event()
         self.task: asyncio.Task[None] | None = None
         """The engine's work, which Stop cancels."""
-        self._agent_factory = desk.agent_factory(workspace)
+        self._agent_factory = agent_factory(workspace)
         self._stand_ins: dict[tuple[str, str], Model] = {}
-        self._shortened: dict[str, Claim] = {}
-        """By step, the calls that a cap gave less than they claimed."""
 
     @property
-    def rules(self) -> RunConfig:
-        retries, dry_run = self.desk.config.retries, self.dry_run
+    def run_config(self) -> RunConfig:
+        retries, dry_run = self._config.retries, self.dry_run
         if dry_run is None:
             return RunConfig(retries)
         return RunConfig(retries, dry_run.now, dry_run.stubs, dry_run.live_writes, dry_run.user)
@@ -95,32 +108,19 @@ class TurnHost:
     def guardrails(self, agent: Agent) -> Sequence[Guardrail]:
         return self._agent_factory.guardrails(agent)
 
-    async def abilities(self, agent: Agent) -> Sequence[Ability]:
+    async def list_tools(self, agent: Agent) -> Sequence[ToolListing]:
+        scope = ToolScope(self.workspace, agent, self.turn, self.guardrails, bool(self.thread.dry_run))
         with _needing_the_store():
-            return await with_retries(lambda: self.desk.toolset.abilities(self, agent))
+            return await with_retries(lambda: self._toolset.list_tools(scope))
 
-    @cached_property
-    def _caps(self) -> list[caps.Allowance]:
-        person = self.turn.person
-        return (
-            [] if self.desk.config.scratch else caps.allowances(self.workspace, person.id, guest=person.guest)
-        )
+    abilities = list_tools
 
-    def cap_sizes(self) -> Sequence[Decimal]:
-        return [cap.usd for cap in self._caps]
-
-    async def allow(self, step_id: str, claim: Claim) -> Grant:
-        if not (self._caps and claim.most):
-            return Grant(claim.most)
-        with _needing_the_store():
-            grant = await caps.reserve(self.desk, self._caps, self.turn, step_id, claim)
-        if grant.limited_by:
-            self._shortened[step_id] = claim
-        return grant
+    def spend_limits(self) -> Sequence[SpendLimit]:
+        return self._limits
 
     @asynccontextmanager
     async def data(self, *, writing: bool = False) -> AsyncIterator[Data]:
-        data_store = self.desk.data_store
+        data_store = self._data_store
         with _needing_the_store():
             if writing:
                 async with data_store.held(self.thread, self.turn.id, self.step_writer):
@@ -143,19 +143,14 @@ class TurnHost:
     def report(self, step: Step, changed: Data | None = None) -> None:
         self.step_writer.report(step)
         if changed is not None:
-            self.desk.data_store.commit(self.thread, self.step_writer, changed)
-        if self._caps and step.kind == "model" and step.status != "running":
-            self.step_writer.also(partial(self._settle, step.alone()))
-
-    def _settle(self, step: Step, connection: Connection) -> None:
-        """Without a cap, the ledger can wait for the end of the turn."""
-        transactions.bill(connection, self.thread, self.turn, [step])
-        spending.release(connection, [step.id])
-        if isinstance(step, ModelStep) and step.cut_off and (claim := self._shortened.get(step.id)):
-            spending.refuse(connection, self.turn, claim.least, time.time())
+            self._data_store.commit(self.thread, self.step_writer, changed)
 
     async def stored(self) -> None:
         await self.step_writer.stored()
 
     def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
         self.step_writer.stream(step_id, text)
+
+
+NewHost = Callable[[Thread, Turn, Workspace, str | None], TurnHost]
+"""TurnHost, with the arguments that are the same for every turn already given."""

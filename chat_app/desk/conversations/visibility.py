@@ -1,27 +1,20 @@
-"""Removes from a Turn the fields that the viewer's role may not see."""
-
-from __future__ import annotations
+"""Which conversations and agents a person may reach, and which fields of a turn they may see."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
-from chat_app.desk.access import OWNER, has_role
-from chat_app.engine.steps import (
-    AgentStep,
-    Failure,
-    GuardrailStep,
-    ModelStep,
-    Step,
-    ToolStep,
-    cards_in,
-)
+from chat_app.desk.access import OWNER, agents_in_service, belongs, has_role, owns
+from chat_app.desk.config import Mode
+from chat_app.desk.errors import Refused
+from chat_app.desk.workspaces.definitions import Definitions
+from chat_app.engine.steps import AgentStep, Failure, GuardrailStep, ModelStep, Step, ToolStep, cards_in
 from chat_app.engine.turn import Turn
+from chat_app.store import audit, handoffs, threads
+from chat_app.store.database import Database
+from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person, Sight
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
-
+from chat_app.workspace.workspace import Workspace
 
 _SHOWN_OF_ANY_STEP = (
     "name",
@@ -36,27 +29,70 @@ _SHOWN_OF_ANY_STEP = (
 )
 
 
-def sight_of(desk: Desk, person: Person, workspace_id: str) -> Sight:
-    if person is OWNER:
-        return "details"
-    return desk.workspace(workspace_id).settings.sees.get(person.role, "details")
+@dataclass
+class Visibility:
+    _mode: Mode
+    _db: Database
+    _definitions: Definitions
 
+    def reviews(self, person: Person, workspace_id: str) -> bool:
+        return (
+            belongs(person, workspace_id)
+            and person.role == self._definitions.workspace(workspace_id).settings.reviewer
+        )
 
-def visible(desk: Desk, person: Person, turn: Turn) -> Turn:
-    sight = sight_of(desk, person, turn.workspace)
-    prompts = desk.local or person.role in ("builder", "admin")
-    if sight == "details" and prompts:
-        return turn
-    simulated = turn.totals.cost_basis == "simulated"
-    steps = _filter(turn.steps, sight)
-    for step, asked in cards_in(steps) if sight != "details" else ():
-        if asked.approver and not has_role(person, turn.workspace, asked.approver):
-            step.approval = replace(asked, arguments={})
-    points_to = [
-        card if sight == "details" or not card.approver else replace(card, input={})
-        for card in turn.points_to
-    ]
-    return replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
+    async def own_thread(self, person: Person, thread_id: str) -> Thread:
+        """Someone else's conversation reads as missing, so that ids cannot be probed."""
+        thread = await self._db.read(threads.get, thread_id)
+        if thread is None or not owns(person, thread):
+            raise Refused("not_found", "desk.no_thread", thread=thread_id)
+        return thread
+
+    async def readable_thread(self, person: Person, thread_id: str, *, logged: bool = True) -> Thread:
+        """Their own, one that is handed to them, or any if they are the reviewer, which is `logged`."""
+        thread = await self._db.read(threads.get, thread_id)
+        if thread and owns(person, thread):
+            return thread
+        if thread and thread.workspace in self._definitions.workspaces:
+            if thread.hand_off and has_role(person, thread.workspace, "operator"):
+                hand_off = await self._db.read(handoffs.get, thread.hand_off)
+                if hand_off and hand_off.operator in (None, person.id):
+                    return thread
+            if self.reviews(person, thread.workspace):
+                if logged:
+                    await self._db.write(audit.record, thread.workspace, person.id, "reviewed", thread.id)
+                return thread
+        raise Refused("not_found", "desk.no_thread", thread=thread_id)
+
+    def require_agent(self, workspace: Workspace, thread: Thread, person: Person) -> None:
+        """An agent that is not for this person is not found. Authors also reach unpublished agents."""
+        if self._mode.run_by_author or thread.draft or thread.dry_run:
+            offered = [id for id, agent in workspace.agents.items() if agent.admits(person)]
+        else:
+            offered = agents_in_service(workspace, person)
+        if thread.agent not in offered:
+            raise Refused("not_found", "desk.no_agent", agents=", ".join(offered) or "—")
+
+    def sight_of(self, person: Person, workspace_id: str) -> Sight:
+        if person is OWNER:
+            return "details"
+        return self._definitions.workspace(workspace_id).settings.sees.get(person.role, "details")
+
+    def visible(self, person: Person, turn: Turn) -> Turn:
+        sight = self.sight_of(person, turn.workspace)
+        prompts = self._mode.local or person.role in ("builder", "admin")
+        if sight == "details" and prompts:
+            return turn
+        simulated = turn.totals.cost_basis == "simulated"
+        steps = _filter(turn.steps, sight)
+        for step, asked in cards_in(steps) if sight != "details" else ():
+            if asked.approver and not has_role(person, turn.workspace, asked.approver):
+                step.approval = replace(asked, arguments={})
+        points_to = [
+            card if sight == "details" or not card.approver else replace(card, input={})
+            for card in turn.points_to
+        ]
+        return replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
 
 
 def _filter(steps: Iterable[Step], sight: Sight) -> list[Step]:

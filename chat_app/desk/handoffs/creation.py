@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from chat_app.desk.conversations.turn_host import TurnHost
 from chat_app.desk.handoffs import handoffs
+from chat_app.desk.hub import Hub
 from chat_app.engine.run import TurnContext
 from chat_app.engine.steps import (
     ToolStep,
@@ -15,7 +16,9 @@ from chat_app.engine.steps import (
 from chat_app.engine.turn import Turn
 from chat_app.store import handoffs as stored
 from chat_app.store import threads, turns
+from chat_app.store.database import Database
 from chat_app.store.handoffs import HandOff
+from chat_app.store.threads import Thread
 from chat_app.text.catalogue import t
 from chat_app.workspace.tools.calls import bind_hook, call_read_only
 from chat_app.workspace.tools.names import HAND_OFF
@@ -27,10 +30,9 @@ _SUMMARY_TURNS = 6
 _SUMMARY_LINE = 200
 
 
-async def prepare_hand_off(host: TurnHost) -> HandOff:
-    desk, turn = host.desk, host.turn
-    earlier = await desk.db.read(turns.of_thread, turn.thread, turn.number - _SUMMARY_TURNS)
-    if not await handoffs.anyone_present(desk, turn.workspace):
+async def prepare_hand_off(db: Database, turn: Turn) -> HandOff:
+    earlier = await db.read(turns.of_thread, turn.thread, turn.number - _SUMMARY_TURNS)
+    if not await db.read(handoffs.any_operator_present, turn.workspace):
         turn.answer += " " + t("desk.nobody_present", turn.language)
     summary = _summary([*(each for each in earlier if each.id != turn.id), turn])
     asked = next(step for step in turn.steps if step.name == HAND_OFF and step.status == "completed")
@@ -40,17 +42,17 @@ async def prepare_hand_off(host: TurnHost) -> HandOff:
     )
 
 
-def open_hand_off(connection: Connection, host: TurnHost, hand_off: HandOff) -> None:
+def open_hand_off(connection: Connection, process: str, thread: Thread, hand_off: HandOff) -> None:
     stored.add(connection, hand_off)
     threads.change(connection, hand_off.thread_id, hand_off=hand_off.id)
-    handoffs.record(connection, host.desk.process, host.thread, hand_off.person, "handed_off")
+    handoffs.record(connection, process, thread, hand_off.person, "handed_off")
 
 
-async def announce_hand_off(host: TurnHost, context: TurnContext, hand_off: HandOff) -> None:
+async def announce_hand_off(hub: Hub, host: TurnHost, context: TurnContext, hand_off: HandOff) -> None:
     """Wakes the inbox and calls the workspace's `on_hand_off`. If that fails, the hand-off still stands."""
-    handoffs.wake(host.desk, host.thread)
+    handoffs.wake(hub, host.thread)
     hook = host.workspace.functions.get("on_hand_off")
-    if hook is None or not host.rules.live_writes:
+    if hook is None or not host.run_config.live_writes:
         return
     try:
         async with asyncio.timeout(HOOK_SECONDS), host.data() as data:

@@ -1,98 +1,122 @@
 """Passing a conversation to a person: the inbox, claiming, replying, and handing it back."""
 
-from __future__ import annotations
-
 import time
+from dataclasses import dataclass
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from chat_app.desk import access
+from chat_app.desk.config import Mode
 from chat_app.desk.conversations import transactions
+from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
+from chat_app.desk.hub import Hub
 from chat_app.engine.transcript import note
 from chat_app.engine.turn import MESSAGE_LIMIT, Turn
 from chat_app.models.protocol import Message
 from chat_app.store import audit, signals, threads, turns
 from chat_app.store import handoffs as stored
 from chat_app.store.base import storable
+from chat_app.store.database import Database
 from chat_app.store.handoffs import HandOff
 from chat_app.store.threads import Thread
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Person
 
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
-
 PRESENT_SECONDS = 45
 """An operator counts as present for this long after `mark_present`."""
 
 
-async def inbox(desk: Desk, operator: Person, workspace_id: str) -> list[HandOff]:
-    """Oldest first: those that wait, and those that this operator has claimed."""
-    access.require_role(operator, workspace_id, "operator")
-    found = await desk.db.read(stored.still_open, workspace_id, with_tours=desk.local)
-    return [each for each in found if each.operator in (None, operator.id)]
+@dataclass
+class HandOffs:
+    _mode: Mode
+    _db: Database
+    _hub: Hub
+    _visibility: Visibility
 
+    async def open_to(self, operator: Person, workspace_id: str) -> list[HandOff]:
+        """Oldest first: those that wait, and those that this operator has claimed."""
+        access.require_role(operator, workspace_id, "operator")
+        found = await self._db.read(stored.still_open, workspace_id, with_tours=self._mode.local)
+        return [each for each in found if each.operator in (None, operator.id)]
 
-async def mark_present(desk: Desk, operator: Person, workspace_id: str) -> None:
-    access.require_role(operator, workspace_id, "operator")
-    await desk.db.write(stored.mark_present, workspace_id, operator.id)
+    async def mark_present(self, operator: Person, workspace_id: str) -> None:
+        access.require_role(operator, workspace_id, "operator")
+        await self._db.write(stored.mark_present, workspace_id, operator.id)
 
+    async def anyone_present(self, workspace_id: str) -> bool:
+        return await self._db.read(any_operator_present, workspace_id)
 
-async def anyone_present(desk: Desk, workspace_id: str) -> bool:
-    return await desk.db.read(stored.anyone_present, workspace_id, time.time() - PRESENT_SECONDS)
+    async def current(self, person: Person, thread_id: str) -> HandOff | None:
+        thread = await self._visibility.readable_thread(person, thread_id, logged=False)
+        return await self._db.read(stored.get, thread.hand_off) if thread.hand_off else None
 
+    async def claim(self, operator: Person, thread_id: str) -> None:
+        def change(connection: Connection) -> Thread:
+            thread, _ = transactions.lock_thread(connection, thread_id)
+            hand_off = _for_operator(connection, operator, thread)
+            if hand_off.operator is None:
+                stored.assign(connection, hand_off.id, operator.id, operator.name)
+                record(connection, self._hub.process, thread, operator.id, "claimed")
+            return thread
 
-async def current(desk: Desk, person: Person, thread_id: str) -> HandOff | None:
-    thread = await access.readable_thread(desk, person, thread_id, logged=False)
-    return await desk.db.read(stored.get, thread.hand_off) if thread.hand_off else None
+        wake(self._hub, await self._db.write(change))
 
+    async def reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
+        """It waits in the conversation if the person has left. The operator must have claimed it.
 
-async def claim(desk: Desk, operator: Person, thread_id: str) -> None:
-    def change(connection: Connection) -> Thread:
-        thread, _ = transactions.lock_thread(connection, thread_id)
-        hand_off = _for_operator(connection, operator, thread)
-        if hand_off.operator is None:
-            stored.assign(connection, hand_off.id, operator.id, operator.name)
-            record(connection, desk.process, thread, operator.id, "claimed")
-        return thread
+        The same text under the same `key` is one reply. With no key, so is a repeat of the last message.
+        """
+        if not text.strip():
+            raise Refused("invalid", "desk.empty_message")
+        if len(text) > MESSAGE_LIMIT:
+            raise Refused("invalid", "desk.too_long", length=len(text), limit=MESSAGE_LIMIT)
 
-    wake(desk, await desk.db.write(change))
+        def change(connection: Connection) -> Turn:
+            thread, checkpoint = transactions.lock_idle_thread(connection, thread_id)
+            if (hand_off := _for_operator(connection, operator, thread)).operator is None:
+                raise Refused("conflict", "desk.claim_first")
+            turn = Turn(thread.id, thread.workspace, operator, thread.agent, number=thread.turn_count + 1)
+            turn.status, turn.answer, turn.operator = "handed_off", storable(text), operator.name
+            if key:
+                turn.id = sha256(ascii((thread.id, operator.id, key, text)).encode()).hexdigest()[:24]
+            if sent := _sent_before(connection, turn, bool(key)):
+                return sent
+            turns.add(connection, turn, None)
+            stored.change(connection, hand_off.id, attended_at=time.time())
+            said = note(f"{operator.name}, a human operator, told the person: {turn.answer}")
+            checkpoint.transcript(thread.agent).messages.append(said)
+            threads.change(connection, thread.id, checkpoint, turn_count=turn.number, updated_at=time.time())
+            signals.emit(connection, self._hub.process, transactions.thread_topic(thread.id), turn.id)
+            return turn
 
-
-async def reply(desk: Desk, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
-    """It waits in the conversation if the person has left. The operator must have claimed it.
-
-    The same text under the same `key` is one reply. With no key, so is a repeat of the last message.
-    """
-    if not text.strip():
-        raise Refused("invalid", "desk.empty_message")
-    if len(text) > MESSAGE_LIMIT:
-        raise Refused("invalid", "desk.too_long", length=len(text), limit=MESSAGE_LIMIT)
-
-    def change(connection: Connection) -> Turn:
-        thread, checkpoint = transactions.lock_idle_thread(connection, thread_id)
-        if (hand_off := _for_operator(connection, operator, thread)).operator is None:
-            raise Refused("conflict", "desk.claim_first")
-        turn = Turn(thread.id, thread.workspace, operator, thread.agent, number=thread.turn_count + 1)
-        turn.status, turn.answer, turn.operator = "handed_off", storable(text), operator.name
-        if key:
-            turn.id = sha256(ascii((thread.id, operator.id, key, text)).encode()).hexdigest()[:24]
-        if sent := _sent_before(connection, turn, bool(key)):
-            return sent
-        turns.add(connection, turn, None)
-        stored.change(connection, hand_off.id, attended_at=time.time())
-        said = note(f"{operator.name}, a human operator, told the person: {turn.answer}")
-        checkpoint.transcript(thread.agent).messages.append(said)
-        threads.change(connection, thread.id, checkpoint, turn_count=turn.number, updated_at=time.time())
-        signals.emit(connection, desk.process, transactions.thread_topic(thread.id), turn.id)
+        turn = await transactions.when_idle(self._db, change)
+        self._hub.publish(transactions.thread_topic(thread_id), turn.id, turn)
         return turn
 
-    turn = await transactions.when_idle(desk.db, change)
-    desk.hub.publish(transactions.thread_topic(thread_id), turn.id, turn)
-    return turn
+    async def hand_back(self, operator: Person, thread_id: str) -> None:
+        def change(connection: Connection) -> Thread:
+            _for_operator(connection, operator, transactions.lock_thread(connection, thread_id)[0])
+            thread = _close(connection, self._hub.process, thread_id, operator, "handed_back")
+            asked = turns.last_by(connection, thread.id, thread.owner)
+            language = asked.language if asked else "en"
+            transactions.add_notice(
+                connection, self._hub.process, thread, language, answer=t("desk.handed_back", language)
+            )
+            return thread
+
+        wake(self._hub, await transactions.when_idle(self._db, change))
+
+    async def take_back(self, person: Person, thread_id: str) -> None:
+        """The person would rather go on with the assistant."""
+        await self._visibility.own_thread(person, thread_id)
+        wake(
+            self._hub,
+            await transactions.when_idle(
+                self._db, _close, self._hub.process, thread_id, person, "taken_back"
+            ),
+        )
 
 
 def _sent_before(connection: Connection, reply: Turn, keyed: bool) -> Turn | None:
@@ -100,26 +124,6 @@ def _sent_before(connection: Connection, reply: Turn, keyed: bool) -> Turn | Non
         return turns.get(connection, reply.id)
     last = turns.of_thread(connection, reply.thread, reply.number - 1)[-1]
     return last if (last.person.id, last.answer) == (reply.person.id, reply.answer) else None
-
-
-async def hand_back(desk: Desk, operator: Person, thread_id: str) -> None:
-    def change(connection: Connection) -> Thread:
-        _for_operator(connection, operator, transactions.lock_thread(connection, thread_id)[0])
-        thread = _close(connection, desk.process, thread_id, operator, "handed_back")
-        asked = turns.last_by(connection, thread.id, thread.owner)
-        language = asked.language if asked else "en"
-        transactions.add_notice(
-            connection, desk.process, thread, language, answer=t("desk.handed_back", language)
-        )
-        return thread
-
-    wake(desk, await transactions.when_idle(desk.db, change))
-
-
-async def take_back(desk: Desk, person: Person, thread_id: str) -> None:
-    """The person would rather go on with the assistant."""
-    await access.own_thread(desk, person, thread_id)
-    wake(desk, await transactions.when_idle(desk.db, _close, desk.process, thread_id, person, "taken_back"))
 
 
 def _close(connection: Connection, process: str, thread_id: str, actor: Person, state: str) -> Thread:
@@ -151,6 +155,10 @@ def record(connection: Connection, process: str, thread: Thread, actor: str, act
     signals.emit(connection, process, transactions.thread_topic(thread.id))
 
 
-def wake(desk: Desk, thread: Thread) -> None:
-    desk.hub.publish(transactions.inbox_topic(thread.workspace))
-    desk.hub.publish(transactions.thread_topic(thread.id))
+def wake(hub: Hub, thread: Thread) -> None:
+    hub.publish(transactions.inbox_topic(thread.workspace))
+    hub.publish(transactions.thread_topic(thread.id))
+
+
+def any_operator_present(connection: Connection, workspace_id: str) -> bool:
+    return stored.anyone_present(connection, workspace_id, time.time() - PRESENT_SECONDS)

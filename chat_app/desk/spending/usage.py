@@ -1,26 +1,23 @@
 """What a workspace has used: the usage report, the caps' meters, and each agent's recent cost."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, func, select
 
 from chat_app.desk import access
 from chat_app.desk.spending import caps
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.models.money import Basis, weakest
 from chat_app.store import spending
 from chat_app.store import usage as stored
+from chat_app.store.database import Database
 from chat_app.store.spending import NANO, charges
 from chat_app.store.usage import Calls, Figures, Grouping
 from chat_app.workspace.definitions import Person
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 
 @dataclass(frozen=True)
@@ -63,56 +60,6 @@ class CapUse:
         return self.cap.usd > 0 and (self.refused or 0) <= self.cap.usd
 
 
-async def report(desk: Desk, person: Person, workspace_id: str, by: Grouping, days: int) -> Report:
-    """The last `days` days, today included, by the workspace's clock."""
-    access.require_role(person, workspace_id, "admin")
-    name = desk.workspace(workspace_id).settings.timezone
-    zone = ZoneInfo(name) if name else None
-    today = datetime.now(zone).date()
-    dates = [today - timedelta(days=days - 1 - index) for index in range(days + 1)]
-    edges = [datetime.combine(day, time(), zone).timestamp() for day in dates]
-
-    def load(connection: Connection) -> Report:
-        rows = stored.figures(connection, workspace_id, edges, by)
-        if by == "day":
-            rows = {day.isoformat(): rows.get(str(index), Figures()) for index, day in enumerate(dates[:-1])}
-        total = stored.figures(connection, workspace_id, (edges[0], edges[-1]), "day").get("0", Figures())
-        return Report(by, dates[:-1], dict(sorted(rows.items())), total)
-
-    return await desk.db.read(load)
-
-
-async def cap_use(desk: Desk, person: Person, workspace_id: str, *, people: int = 5) -> list[CapUse]:
-    """Each of the workspace's caps, and each personal cap for the `people` who are nearest to it."""
-    access.require_role(person, workspace_id, "admin")
-    workspace = desk.workspace(workspace_id)
-
-    def use_of(connection: Connection, cap: caps.Allowance, figures: Figures) -> CapUse:
-        who = cap.spenders(workspace_id)
-        refused = spending.last_refused(connection, who, cap.since.timestamp())
-        return CapUse(cap, figures, spending.reserved(connection, who), refused)
-
-    def load(connection: Connection) -> list[CapUse]:
-        found = []
-        for cap in caps.allowances(workspace, person.id, guest=workspace.settings.guests):
-            period = (cap.since.timestamp(), cap.until.timestamp())
-            by: Grouping = "person" if cap.person else "day"
-            rows = stored.spending(connection, workspace_id, period, by, cap.guests)
-            if not cap.person:
-                found.append(use_of(connection, cap, rows.get("0", Figures())))
-                continue
-            nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people]
-            for who in nearest or ([] if cap.guests else [person.id]):
-                found.append(use_of(connection, replace(cap, person=who), rows.get(who, Figures())))
-        return found
-
-    return await desk.db.read(load)
-
-
-def _counted(figures: Figures) -> Decimal:
-    return sum((calls.counted_usd for calls in figures.calls.values()), Decimal(0))
-
-
 RECENT_DAYS = 7
 
 
@@ -122,9 +69,64 @@ class Cost(NamedTuple):
     basis: Basis
 
 
-async def recent_costs(desk: Desk, person: Person, workspace_id: str) -> dict[str, Cost]:
-    access.require_role(person, workspace_id, "builder")
-    return await desk.db.read(_by_agent, workspace_id, datetime.now().timestamp() - RECENT_DAYS * 86400)
+@dataclass
+class UsageReports:
+    _db: Database
+    _definitions: Definitions
+
+    async def report(self, person: Person, workspace_id: str, by: Grouping, days: int) -> Report:
+        """The last `days` days, today included, by the workspace's clock."""
+        access.require_role(person, workspace_id, "admin")
+        name = self._definitions.workspace(workspace_id).settings.timezone
+        zone = ZoneInfo(name) if name else None
+        today = datetime.now(zone).date()
+        dates = [today - timedelta(days=days - 1 - index) for index in range(days + 1)]
+        edges = [datetime.combine(day, time(), zone).timestamp() for day in dates]
+
+        def load(connection: Connection) -> Report:
+            rows = stored.figures(connection, workspace_id, edges, by)
+            if by == "day":
+                rows = {
+                    day.isoformat(): rows.get(str(index), Figures()) for index, day in enumerate(dates[:-1])
+                }
+            total = stored.figures(connection, workspace_id, (edges[0], edges[-1]), "day").get("0", Figures())
+            return Report(by, dates[:-1], dict(sorted(rows.items())), total)
+
+        return await self._db.read(load)
+
+    async def cap_use(self, person: Person, workspace_id: str, *, people: int = 5) -> list[CapUse]:
+        """Each of the workspace's caps, and each personal cap for the `people` who are nearest to it."""
+        access.require_role(person, workspace_id, "admin")
+        workspace = self._definitions.workspace(workspace_id)
+
+        def use_of(connection: Connection, cap: caps.Allowance, figures: Figures) -> CapUse:
+            who = cap.spenders(workspace_id)
+            refused = spending.last_refused(connection, who, cap.since.timestamp())
+            return CapUse(cap, figures, spending.reserved(connection, who), refused)
+
+        def load(connection: Connection) -> list[CapUse]:
+            found = []
+            for cap in caps.allowances(workspace, person.id, guest=workspace.settings.guests):
+                period = (cap.since.timestamp(), cap.until.timestamp())
+                by: Grouping = "person" if cap.person else "day"
+                rows = stored.spending(connection, workspace_id, period, by, cap.guests)
+                if not cap.person:
+                    found.append(use_of(connection, cap, rows.get("0", Figures())))
+                    continue
+                nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people]
+                for who in nearest or ([] if cap.guests else [person.id]):
+                    found.append(use_of(connection, replace(cap, person=who), rows.get(who, Figures())))
+            return found
+
+        return await self._db.read(load)
+
+    async def recent_costs(self, person: Person, workspace_id: str) -> dict[str, Cost]:
+        access.require_role(person, workspace_id, "builder")
+        return await self._db.read(_by_agent, workspace_id, datetime.now().timestamp() - RECENT_DAYS * 86400)
+
+
+def _counted(figures: Figures) -> Decimal:
+    return sum((calls.counted_usd for calls in figures.calls.values()), Decimal(0))
 
 
 def _by_agent(connection: Connection, workspace_id: str, since: float) -> dict[str, Cost]:

@@ -8,29 +8,78 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from chat_app.abilities.knowledge.blocks import Unreadable
+from chat_app.abilities.knowledge.library import Library
 from chat_app.abilities.knowledge.readers import read_blocks
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent
 from chat_app.desk.workspaces.upload_mirror import digest_of
 from chat_app.store import audit, edits, versions
+from chat_app.store.database import Database
 from chat_app.store.edits import DocumentEdit
 from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
-
 MAX_NAME_BYTES = 200
 
 _UNSAFE = re.compile(r'[<>:"|?*]')
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\.", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Uploads:
+    """Documents that can be read, on their way into one base."""
+
+    base: str
+    is_new: bool
+    """Whether the base is made by this upload, and so must not exist."""
+    contents: Mapping[str, bytes]
+    """By name."""
+    seen: Collection[str] | None = None
+    """The digests of the earlier uploads that the person was shown. No other is replaced."""
+
+
+@dataclass
+class Documents:
+    _db: Database
+    _definitions: Definitions
+    _library: Library
+
+    async def new_base_name(self, workspace_id: str, agent_id: str) -> str:
+        """Like the agent's id, and unlike any base that exists or that an agent has ever named."""
+        taken = await self._db.read(_taken_names, self._definitions.of(workspace_id))
+        return free_name(agent_id, taken)
+
+    async def upload(self, person: Person, workspace_id: str, uploads: Uploads) -> None:
+        access.require_role(person, workspace_id, "builder")
+        await self._definitions.change(workspace_id, partial(store_uploads, person=person, uploads=uploads))
+
+    async def remove(self, person: Person, workspace_id: str, base: str, name: str) -> None:
+        """A file in the workspace's folder is only hidden, until `frontdesk pull` deletes it."""
+        access.require_role(person, workspace_id, "builder")
+        drafts = self._definitions.of(workspace_id).drafts
+        _check_base(drafts, base)
+        if name not in [report.document for report in await self._library.documents(drafts, base)]:
+            raise Refused("not_found", "studio.no_document", name=name)
+        await self._definitions.change(workspace_id, partial(_store, person=person, base=base, name=name))
+
+    async def restore(self, person: Person, workspace_id: str, base: str, name: str) -> None:
+        """Brings back a file of the workspace's own that the Studio removed or replaced."""
+        access.require_role(person, workspace_id, "builder")
+
+        def store(connection: Connection, latest: WorkspaceState) -> None:
+            if (base, name) not in [(edit.base, edit.name) for edit in latest.documents if edit.original]:
+                raise Refused("not_found", "studio.no_document", name=name)
+            edits.drop_document(connection, workspace_id, base, name)
+            audit.record(connection, workspace_id, person.id, "restore_document", f"{base}/{name}")
+
+        await self._definitions.change(workspace_id, store)
 
 
 def file_name(sent: str) -> str:
@@ -51,19 +100,6 @@ def digest_on_disk(workspace: Workspace, base: str, name: str) -> str | None:
     return digest_of(path.read_bytes()) if path.is_file() else None
 
 
-@dataclass(frozen=True)
-class Uploads:
-    """Documents that can be read, on their way into one base."""
-
-    base: str
-    is_new: bool
-    """Whether the base is made by this upload, and so must not exist."""
-    contents: Mapping[str, bytes]
-    """By name."""
-    seen: Collection[str] | None = None
-    """The digests of the earlier uploads that the person was shown. No other is replaced."""
-
-
 async def checked_name(sent: str, content: bytes) -> str:
     """The name that the document gets. Refuses one that cannot be read."""
     name = file_name(sent)
@@ -80,21 +116,10 @@ def readers_of(state: WorkspaceState, base: str) -> list[Agent]:
     return list({agent.id: agent for agent in agents if base in agent.knowledge}.values())
 
 
-async def new_base_name(desk: "Desk", workspace_id: str, agent_id: str) -> str:
-    """Like the agent's id, and unlike any base that exists or that an agent has ever named."""
-    taken = await desk.db.read(_taken_names, desk.definitions.of(workspace_id))
-    return free_name(agent_id, taken)
-
-
 def free_name(stem: str, taken: Collection[str]) -> str:
     """`taken` is folded, since some file systems ignore case and accents."""
     names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
     return next(name for name in names if fold(name) not in taken)
-
-
-async def upload(desk: "Desk", person: Person, workspace_id: str, uploads: Uploads) -> None:
-    access.require_role(person, workspace_id, "builder")
-    await desk.definitions.change(workspace_id, partial(store_uploads, person=person, uploads=uploads))
 
 
 def check_uploads(connection: Connection, state: WorkspaceState, uploads: Uploads) -> None:
@@ -116,29 +141,6 @@ def store_uploads(connection: Connection, state: WorkspaceState, person: Person,
     check_uploads(connection, state, uploads)
     for name, content in uploads.contents.items():
         _store(connection, state, person, uploads.base, name, content)
-
-
-async def remove(desk: "Desk", person: Person, workspace_id: str, base: str, name: str) -> None:
-    """A file in the workspace's folder is only hidden, until `frontdesk pull` deletes it."""
-    access.require_role(person, workspace_id, "builder")
-    drafts = desk.definitions.of(workspace_id).drafts
-    _check_base(drafts, base)
-    if name not in [report.document for report in await desk.toolset.library.documents(drafts, base)]:
-        raise Refused("not_found", "studio.no_document", name=name)
-    await desk.definitions.change(workspace_id, partial(_store, person=person, base=base, name=name))
-
-
-async def restore(desk: "Desk", person: Person, workspace_id: str, base: str, name: str) -> None:
-    """Brings back a file of the workspace's own that the Studio removed or replaced."""
-    access.require_role(person, workspace_id, "builder")
-
-    def store(connection: Connection, latest: WorkspaceState) -> None:
-        if (base, name) not in [(edit.base, edit.name) for edit in latest.documents if edit.original]:
-            raise Refused("not_found", "studio.no_document", name=name)
-        edits.drop_document(connection, workspace_id, base, name)
-        audit.record(connection, workspace_id, person.id, "restore_document", f"{base}/{name}")
-
-    await desk.definitions.change(workspace_id, store)
 
 
 def _check_base(workspace: Workspace, base: str) -> None:

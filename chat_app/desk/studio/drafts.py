@@ -6,16 +6,19 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Connection
 
 from chat_app.desk import access
+from chat_app.desk.config import Config
 from chat_app.desk.errors import Refused
 from chat_app.desk.studio.documents import Uploads, check_uploads, free_name, store_uploads
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent, encode_agent
 from chat_app.models.checks import model_problems
 from chat_app.store import audit, edits
+from chat_app.store.database import Database
 from chat_app.text.normalize import fold
 from chat_app.workspace.changes import content
 from chat_app.workspace.definitions import Agent, Person
@@ -25,9 +28,6 @@ from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.team_checks import agent_mistakes, team_warnings
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import parse_yaml
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 
 class EditConflict(Exception):
@@ -50,16 +50,135 @@ class Proposal:
     warnings: list[Mistake]
 
 
+@dataclass
+class Drafts:
+    _config: Config
+    _db: Database
+    _definitions: Definitions
+
+    async def propose(self, state: WorkspaceState, agent_id: str, fields: Mapping[str, Any]) -> Proposal:
+        """`fields` are keys of an agent's file. The others stay as they are in the draft."""
+        # In a thread, since the first look at a model's price loads the price list.
+        return await asyncio.to_thread(_propose, state, agent_id, fields, self._config.model)
+
+    async def save(
+        self,
+        person: Person,
+        workspace_id: str,
+        seen: Agent,
+        fields: Mapping[str, Any],
+        uploads: Uploads | None = None,
+    ) -> None:
+        """`seen` is the draft that the person was editing. Raises WorkspaceError or Overtaken."""
+        store = await self.prepare_save(person, workspace_id, seen, fields, uploads)
+        await self._definitions.change(workspace_id, store)
+
+    async def prepare_save(
+        self,
+        person: Person,
+        workspace_id: str,
+        seen: Agent,
+        fields: Mapping[str, Any],
+        uploads: Uploads | None = None,
+    ) -> Callable[[Connection, WorkspaceState], None]:
+        """Checks a save, and returns what stores the draft and its documents together."""
+        access.require_role(person, workspace_id, "builder")
+        state = await self._definitions.refresh(workspace_id)
+        if uploads:
+            await self._db.read(check_uploads, state, uploads)
+            fields = {
+                **fields,
+                "knowledge": [*dict.fromkeys([*fields.get("knowledge", seen.knowledge), uploads.base])],
+            }
+        proposal = await self.propose(state, seen.id, fields)
+        current = draft_of(state, seen.id)
+        if content(current) != content(seen) and _only_its_file_changed(state, seen):
+            merged, clashes = merge_agents(seen, proposal.agent, current)
+            if not clashes and not _mistakes(proposal, uploads):
+                seen, fields = current, merged.model_dump(exclude=set(Agent.unwritten))
+                proposal = await self.propose(state, seen.id, fields)
+        agent, mistakes = proposal.agent, _mistakes(proposal, uploads)
+
+        def check(latest: WorkspaceState) -> None:
+            is_repeat = not uploads and not mistakes and content(draft_of(latest, seen.id)) == content(agent)
+            if not is_repeat:
+                _check_unchanged(latest, seen)
+            if mistakes:
+                raise WorkspaceError(mistakes)
+            if agent.archived and not seen.archived:
+                _check_unused(latest, agent)
+            if fold(agent.name) != fold(seen.name):
+                _check_name(latest, agent)
+
+        def store(connection: Connection, latest: WorkspaceState) -> None:
+            check(latest)
+            if uploads:
+                store_uploads(connection, latest, person, uploads)
+            _store(connection, latest, person, agent)
+
+        check(state)
+        return store
+
+    async def create(self, person: Person, workspace_id: str, fields: Mapping[str, Any]) -> str:
+        """The new agent's id. Raises WorkspaceError."""
+        access.require_role(person, workspace_id, "builder")
+        state = await self._definitions.refresh(workspace_id)
+        name = str(fields.get("name", ""))
+        proposal = await self.propose(state, _free_id(state, name), fields)
+        if proposal.mistakes:
+            raise WorkspaceError(proposal.mistakes)
+
+        def store(connection: Connection, latest: WorkspaceState) -> str:
+            agent = proposal.agent.model_copy(update={"id": _free_id(latest, name)})
+            _check_name(latest, agent)
+            _store(connection, latest, person, agent)
+            return agent.id
+
+        return await self._definitions.change(workspace_id, store)
+
+    async def duplicate(
+        self, person: Person, workspace_id: str, agent_id: str, rename: Callable[[str], str]
+    ) -> str:
+        state = self._definitions.of(workspace_id)
+        original = state.drafts.agents[draft_of(state, agent_id).id]
+        stem, taken = (
+            rename(original.name[:80]),
+            {_plain_name(agent.name) for agent in state.written.values()},
+        )
+        names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+        name = next(name for name in names if _plain_name(name) not in taken)
+        return await self.create(person, workspace_id, content(original) | {"name": name, "archived": False})
+
+    async def set_archived(self, person: Person, workspace_id: str, agent_id: str, archived: bool) -> None:
+        access.require_role(person, workspace_id, "builder")
+
+        def store(connection: Connection, latest: WorkspaceState) -> None:
+            agent = draft_of(latest, agent_id)
+            if archived:
+                _check_unused(latest, agent)
+            _store(connection, latest, person, agent.model_copy(update={"archived": archived}))
+
+        await self._definitions.change(workspace_id, store)
+
+    async def discard(self, person: Person, workspace_id: str, seen: Agent) -> None:
+        """Give the agent back to its file. The audit log keeps what the edit said. Raises Overtaken."""
+        access.require_role(person, workspace_id, "builder")
+
+        def store(connection: Connection, latest: WorkspaceState) -> None:
+            _check_unchanged(latest, seen)
+            if seen.id in latest.files.agents and seen.id in latest.edits:
+                edits.drop_agent(connection, workspace_id, seen.id)
+                audit.record(
+                    connection, workspace_id, person.id, "discard_edit", seen.id, definition=content(seen)
+                )
+
+        await self._definitions.change(workspace_id, store)
+
+
 def draft_of(state: WorkspaceState, agent_id: str) -> Agent:
     if agent_id not in state.written:
         raise Refused("not_found", "studio.no_agent", agent=agent_id)
     return state.written[agent_id]
-
-
-async def propose(desk: "Desk", state: WorkspaceState, agent_id: str, fields: Mapping[str, Any]) -> Proposal:
-    """`fields` are keys of an agent's file. The others stay as they are in the draft."""
-    # In a thread, since the first look at a model's price loads the price list.
-    return await asyncio.to_thread(_propose, state, agent_id, fields, desk.config.model)
 
 
 def _propose(state: WorkspaceState, agent_id: str, fields: Mapping[str, Any], model: str | None) -> Proposal:
@@ -78,124 +197,6 @@ def _propose(state: WorkspaceState, agent_id: str, fields: Mapping[str, Any], mo
     warnings = [] if model else warnings
     warnings += [warning for warning in team_warnings(whole) if warning.file == file.name]
     return Proposal(agent, state.serving(agents), mistakes, warnings)
-
-
-async def save(
-    desk: "Desk",
-    person: Person,
-    workspace_id: str,
-    seen: Agent,
-    fields: Mapping[str, Any],
-    uploads: Uploads | None = None,
-) -> None:
-    """`seen` is the draft that the person was editing. Raises WorkspaceError or Overtaken."""
-    store = await prepare_save(desk, person, workspace_id, seen, fields, uploads)
-    await desk.definitions.change(workspace_id, store)
-
-
-async def prepare_save(
-    desk: "Desk",
-    person: Person,
-    workspace_id: str,
-    seen: Agent,
-    fields: Mapping[str, Any],
-    uploads: Uploads | None = None,
-) -> Callable[[Connection, WorkspaceState], None]:
-    """Checks a save, and returns what stores the draft and its documents together."""
-    access.require_role(person, workspace_id, "builder")
-    state = await desk.definitions.refresh(workspace_id)
-    if uploads:
-        await desk.db.read(check_uploads, state, uploads)
-        fields = {
-            **fields,
-            "knowledge": [*dict.fromkeys([*fields.get("knowledge", seen.knowledge), uploads.base])],
-        }
-    proposal = await propose(desk, state, seen.id, fields)
-    current = draft_of(state, seen.id)
-    if content(current) != content(seen) and _only_its_file_changed(state, seen):
-        merged, clashes = merge_agents(seen, proposal.agent, current)
-        if not clashes and not _mistakes(proposal, uploads):
-            seen, fields = current, merged.model_dump(exclude=set(Agent.unwritten))
-            proposal = await propose(desk, state, seen.id, fields)
-    agent, mistakes = proposal.agent, _mistakes(proposal, uploads)
-
-    def check(latest: WorkspaceState) -> None:
-        is_repeat = not uploads and not mistakes and content(draft_of(latest, seen.id)) == content(agent)
-        if not is_repeat:
-            _check_unchanged(latest, seen)
-        if mistakes:
-            raise WorkspaceError(mistakes)
-        if agent.archived and not seen.archived:
-            _check_unused(latest, agent)
-        if fold(agent.name) != fold(seen.name):
-            _check_name(latest, agent)
-
-    def store(connection: Connection, latest: WorkspaceState) -> None:
-        check(latest)
-        if uploads:
-            store_uploads(connection, latest, person, uploads)
-        _store(connection, latest, person, agent)
-
-    check(state)
-    return store
-
-
-async def create(desk: "Desk", person: Person, workspace_id: str, fields: Mapping[str, Any]) -> str:
-    """The new agent's id. Raises WorkspaceError."""
-    access.require_role(person, workspace_id, "builder")
-    state = await desk.definitions.refresh(workspace_id)
-    name = str(fields.get("name", ""))
-    proposal = await propose(desk, state, _free_id(state, name), fields)
-    if proposal.mistakes:
-        raise WorkspaceError(proposal.mistakes)
-
-    def store(connection: Connection, latest: WorkspaceState) -> str:
-        agent = proposal.agent.model_copy(update={"id": _free_id(latest, name)})
-        _check_name(latest, agent)
-        _store(connection, latest, person, agent)
-        return agent.id
-
-    return await desk.definitions.change(workspace_id, store)
-
-
-async def duplicate(
-    desk: "Desk", person: Person, workspace_id: str, agent_id: str, rename: Callable[[str], str]
-) -> str:
-    state = desk.definitions.of(workspace_id)
-    original = state.drafts.agents[draft_of(state, agent_id).id]
-    stem, taken = rename(original.name[:80]), {_plain_name(agent.name) for agent in state.written.values()}
-    names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
-    name = next(name for name in names if _plain_name(name) not in taken)
-    return await create(desk, person, workspace_id, content(original) | {"name": name, "archived": False})
-
-
-async def set_archived(
-    desk: "Desk", person: Person, workspace_id: str, agent_id: str, archived: bool
-) -> None:
-    access.require_role(person, workspace_id, "builder")
-
-    def store(connection: Connection, latest: WorkspaceState) -> None:
-        agent = draft_of(latest, agent_id)
-        if archived:
-            _check_unused(latest, agent)
-        _store(connection, latest, person, agent.model_copy(update={"archived": archived}))
-
-    await desk.definitions.change(workspace_id, store)
-
-
-async def discard(desk: "Desk", person: Person, workspace_id: str, seen: Agent) -> None:
-    """Give the agent back to its file. The audit log keeps what the edit said. Raises Overtaken."""
-    access.require_role(person, workspace_id, "builder")
-
-    def store(connection: Connection, latest: WorkspaceState) -> None:
-        _check_unchanged(latest, seen)
-        if seen.id in latest.files.agents and seen.id in latest.edits:
-            edits.drop_agent(connection, workspace_id, seen.id)
-            audit.record(
-                connection, workspace_id, person.id, "discard_edit", seen.id, definition=content(seen)
-            )
-
-    await desk.definitions.change(workspace_id, store)
 
 
 def _mistakes(proposal: Proposal, uploads: Uploads | None) -> list[Mistake]:

@@ -2,15 +2,17 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from chat_app.desk import access
 from chat_app.desk.studio.documents import digest_on_disk, path_of
 from chat_app.desk.studio.releases import Stopped
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent
 from chat_app.desk.workspaces.upload_mirror import write_whole
 from chat_app.store import audit, edits
@@ -21,50 +23,57 @@ from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.team_checks import agent_mistakes
 from chat_app.workspace.yaml.rewrite import new_file, rewrite, saved_like
 
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
-
 _FORCE = "To write the Studio's all the same, and keep the file as a copy, add --force."
 
 
-async def pull(desk: "Desk", person: Person, workspace_id: str, *, force: bool = False) -> list[str]:
-    """A line for each file touched. Raises Stopped, with nothing written, if a file's change clashes."""
-    access.require_role(person, workspace_id, "builder")
+class _NewText(NamedTuple):
+    name: str
+    text: str
+    loses_a_change: bool = False
 
-    def write(connection: Connection, state: WorkspaceState) -> list[str]:
-        conflicts = [*_agent_conflicts(state), *_document_conflicts(state)]
-        whole = state.holding(state.written)
-        mistakes = [each for id in state.edits for each in agent_mistakes(whole, state.written[id])]
-        mistakes += desk.definitions.broken(workspace_id)
-        if mistakes or (conflicts and not force):
-            raise Stopped([*mistakes, *conflicts])
-        texts = [each for agent_id in state.edits for each in _agent_texts(state, agent_id)]
-        folder = state.files.folder
-        copied = [conflict.file for conflict in conflicts]
-        copied += [text.name for text in texts if text.loses_a_change]
-        told = [line for name in copied for line in _keep_copy(folder, name)]
-        for edit in state.documents:
-            told += _write_document(state, edit, edits.content_of(connection, edit))
-            edits.drop_document(connection, workspace_id, edit.base, edit.name)
-        for text in texts:
-            path = (folder / text.name).resolve()
-            write_whole(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
-            told.append(f"Wrote {text.name}")
-        for agent_id in state.edits:
-            edits.drop_agent(connection, workspace_id, agent_id)
-        if told:
-            audit.record(connection, workspace_id, person.id, "pull", files=told)
-        return told
 
-    # Files are written before the edits are dropped, and writing them again changes nothing.
-    try:
-        return await desk.definitions.change(workspace_id, write)
-    except WorkspaceError as error:
-        raise Stopped(error.mistakes) from error
-    except OSError as error:
-        problem = f"this cannot be written: {error.strerror}."
-        fix = "The Studio still has every edit. Make the folder writable, and pull again."
-        raise Stopped([Mistake(str(error.filename), None, problem, fix)]) from error
+@dataclass
+class WriteBack:
+    _definitions: Definitions
+
+    async def pull(self, person: Person, workspace_id: str, *, force: bool = False) -> list[str]:
+        """A line for each file touched. Raises Stopped, with nothing written, if a file's change clashes."""
+        access.require_role(person, workspace_id, "builder")
+
+        def write(connection: Connection, state: WorkspaceState) -> list[str]:
+            conflicts = [*_agent_conflicts(state), *_document_conflicts(state)]
+            whole = state.holding(state.written)
+            mistakes = [each for id in state.edits for each in agent_mistakes(whole, state.written[id])]
+            mistakes += self._definitions.broken(workspace_id)
+            if mistakes or (conflicts and not force):
+                raise Stopped([*mistakes, *conflicts])
+            texts = [each for agent_id in state.edits for each in _agent_texts(state, agent_id)]
+            folder = state.files.folder
+            copied = [conflict.file for conflict in conflicts]
+            copied += [text.name for text in texts if text.loses_a_change]
+            told = [line for name in copied for line in _keep_copy(folder, name)]
+            for edit in state.documents:
+                told += _write_document(state, edit, edits.content_of(connection, edit))
+                edits.drop_document(connection, workspace_id, edit.base, edit.name)
+            for text in texts:
+                path = (folder / text.name).resolve()
+                write_whole(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
+                told.append(f"Wrote {text.name}")
+            for agent_id in state.edits:
+                edits.drop_agent(connection, workspace_id, agent_id)
+            if told:
+                audit.record(connection, workspace_id, person.id, "pull", files=told)
+            return told
+
+        # Files are written before the edits are dropped, and writing them again changes nothing.
+        try:
+            return await self._definitions.change(workspace_id, write)
+        except WorkspaceError as error:
+            raise Stopped(error.mistakes) from error
+        except OSError as error:
+            problem = f"this cannot be written: {error.strerror}."
+            fix = "The Studio still has every edit. Make the folder writable, and pull again."
+            raise Stopped([Mistake(str(error.filename), None, problem, fix)]) from error
 
 
 def _agent_conflicts(state: WorkspaceState) -> Iterator[Mistake]:
@@ -110,12 +119,6 @@ def _write_document(state: WorkspaceState, edit: DocumentEdit, content: bytes | 
     elif edit.hides_a_file and path.exists():
         path.unlink()
         yield f"Deleted {name}"
-
-
-class _NewText(NamedTuple):
-    name: str
-    text: str
-    loses_a_change: bool = False
 
 
 def _agent_texts(state: WorkspaceState, agent_id: str) -> Iterator[_NewText]:

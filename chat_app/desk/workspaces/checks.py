@@ -3,20 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from chat_app.desk.accounts.settings import SignInSettings
-from chat_app.desk.config import Config
 from chat_app.models.checks import model_problems
-from chat_app.store import accounts
-from chat_app.store.database import database_url
 from chat_app.workspace.definitions import group_key
 from chat_app.workspace.loader import read_workspace
 from chat_app.workspace.mistakes import Mistake, WorkspaceError, in_reading_order, lines, suggest
 from chat_app.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 
 def check_workspace(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mistake]]:
@@ -39,21 +31,8 @@ def examine(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mis
     return replace(workspace, warnings=in_reading_order(warnings)), [*mistakes, *model_mistakes]
 
 
-async def empty_audiences(workspace: Workspace, config: Config) -> list[Mistake]:
-    """With single sign-on there are none to tell of: the provider may name any group tomorrow."""
-    if not any(agent.audience for agent in workspace.agents.values()) or SignInSettings().oidc_issuer:
-        return []
-    groups: list[str] = []
-    if config.database_url or Path(str(database_url(None, config.home).database)).exists():
-        async with Desk.open(config) as desk:
-            for account in await desk.db.read(accounts.candidates, workspace.id):
-                membership = account.memberships.get(workspace.id, accounts.Membership())
-                groups += [*membership.groups, *(account.claimed_groups or ())]
-    return list(_warnings(workspace, groups))
-
-
-def _warnings(workspace: Workspace, account_groups: Iterable[str]) -> Iterator[Mistake]:
-    """One for each group in an audience that neither `people` nor any account is in."""
+def empty_audiences(workspace: Workspace, account_groups: Iterable[str]) -> Iterator[Mistake]:
+    """A warning for each group in an audience that neither `people` nor any account is in."""
     written = (group for person in workspace.settings.people.values() for group in person.groups)
     known = {group_key(group): group for group in (*written, *account_groups)}
     for agent in workspace.agents.values():

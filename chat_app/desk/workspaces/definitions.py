@@ -7,34 +7,33 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from chat_app.desk.access import Member
+from chat_app.desk.config import Config
+from chat_app.desk.conversations.dry_run import DryRuns
 from chat_app.desk.errors import Refused
+from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.checks import check_workspace
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.desk.workspaces.upload_mirror import mirror
 from chat_app.store import data, edits, signals, versions, workspaces
 from chat_app.store.database import Database, StoreUnavailable
+from chat_app.store.threads import Thread
+from chat_app.workspace.definitions import Person
 from chat_app.workspace.folders import bundled
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.watching import Stamp, stamp, touches
 from chat_app.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from chat_app.desk.desk import Desk
 
 T = TypeVar("T")
 log = logging.getLogger("frontdesk")
 
 TOPIC = "definitions"
 LOOK_SECONDS = 1.0
-
-
-async def in_force(desk: Desk, workspace_id: str, *, draft: bool = False) -> Workspace:
-    """The same object while nothing changes, since it keys caches."""
-    return desk.definitions.of(workspace_id).drafts if draft else desk.workspace(workspace_id)
+_DEMO = "(demo)"
 
 
 @dataclass
@@ -47,37 +46,69 @@ class _Served:
 
 
 class Definitions:
-    """Keeps `desk.workspaces` at what is in production."""
+    """Loads workspaces, and keeps them in step with their files and the store."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, config: Config, db: Database, hub: Hub, dry_runs: DryRuns) -> None:
+        self._config = config
+        self._db = db
+        self._hub = hub
+        self._dry_runs = dry_runs
         self._served: dict[str, _Served] = {}
+        self.workspaces: dict[str, Workspace] = {}
+        """What is in production, by id."""
+        self.changed_seeds: dict[str, list[str]] = {}
+        """By workspace, the files in data/ that have changed since they seeded `ctx.data`."""
+
+    def workspace(self, workspace_id: str) -> Workspace:
+        if workspace_id not in self.workspaces:
+            raise Refused("not_found", "desk.no_workspace", workspace=workspace_id)
+        return self.workspaces[workspace_id]
+
+    def person(self, workspace_id: str, person_id: str | None = None) -> Person:
+        """One of the workspace's `people`; by default, the first."""
+        workspace = self.workspace(workspace_id)
+        people = workspace.settings.people
+        if person_id is not None and person_id not in people:
+            raise Refused("not_found", "desk.no_person", person=person_id, people=", ".join(people))
+        person = workspace.default_person if person_id is None else people[person_id]
+        return Member(workspace=workspace_id, **vars(person))
+
+    def in_force(self, workspace_id: str, *, draft: bool) -> Workspace:
+        """The same object while nothing changes, since it keys caches."""
+        return self.of(workspace_id).drafts if draft else self.workspace(workspace_id)
+
+    def for_thread(self, thread: Thread) -> Workspace:
+        dry_run = self._dry_runs.of(thread)
+        return (dry_run and dry_run.workspace) or self.in_force(thread.workspace, draft=thread.draft)
+
+    async def open(self, workspace_id: str) -> Workspace:
+        """From its registered folder, for a command that was given only a thread or an approval."""
+        return self.workspaces.get(workspace_id) or await self.add(await self.folder_of(workspace_id))
 
     async def add(self, source: Path | Workspace) -> Workspace:
         """What is in production, with warnings. Raises WorkspaceError with every mistake in a folder."""
-        desk = self._desk
         seen = None if isinstance(source, Workspace) else stamp(source.resolve())
         files = source if isinstance(source, Workspace) else self._load(source)
-        await register(desk.db, files.id, files.folder)
+        await self.register(files.id, files.folder)
         await self._seed(files)
         state = WorkspaceState(files)
-        if not desk.config.scratch:
-            state = await desk.db.read(self._read, state, files)
+        if not self._config.scratch:
+            state = await self._db.read(self._read, state, files)
         self._served[files.id] = _Served(state, seen)
-        production = desk.workspaces[files.id] = state.production
+        production = self.workspaces[files.id] = state.production
         notes = state.notes()
         return replace(production, warnings=[*production.warnings, *notes]) if notes else production
 
     async def peek(self, files: Workspace) -> WorkspaceState:
         """How a workspace stands, without serving it or putting it on record."""
-        known = await self._desk.db.read(workspaces.folder_of, files.id)
-        if not known or await folder_of(self._desk.db, files.id) != files.folder:
+        known = await self._db.read(workspaces.folder_of, files.id)
+        if not known or await self.folder_of(files.id) != files.folder:
             return WorkspaceState(files)
         files = self._with_uploads(files)
-        return await self._desk.db.read(self._read, WorkspaceState(files), files)
+        return await self._db.read(self._read, WorkspaceState(files), files)
 
     def of(self, workspace_id: str) -> WorkspaceState:
-        return self._served[self._desk.workspace(workspace_id).id].state
+        return self._served[self.workspace(workspace_id).id].state
 
     def broken(self, workspace_id: str) -> list[Mistake]:
         """Why its files, as they are now, are not the ones being served."""
@@ -85,7 +116,7 @@ class Definitions:
 
     async def refresh(self, workspace_id: str, *, store_changed: bool = True) -> WorkspaceState:
         """Reads the files again if they have changed, and then the store."""
-        served = self._served[self._desk.workspace(workspace_id).id]
+        served = self._served[self.workspace(workspace_id).id]
         async with served.lock:
             files = served.state.files
             seen, broken = served.stamp, served.broken
@@ -95,29 +126,29 @@ class Definitions:
                     files, broken = await self._reload(files)
             lost = served.state.documents and files.uploads and not files.uploads.exists()
             if store_changed or lost or files is not served.state.files:
-                served.state = await self._desk.db.read(self._read, served.state, files)
-                self._desk.workspaces[workspace_id] = served.state.production
+                served.state = await self._db.read(self._read, served.state, files)
+                self.workspaces[workspace_id] = served.state.production
             served.stamp, served.broken = seen, broken
             return served.state
 
     async def change(self, workspace_id: str, work: Callable[[Connection, WorkspaceState], T]) -> T:
         """`work` gets the latest standing, and no other process changes it until `work` is committed."""
-        desk, before = self._desk, await self.refresh(workspace_id)
+        before = await self.refresh(workspace_id)
 
         def locked(connection: Connection) -> T:
             workspaces.lock(connection, workspace_id)
-            signals.emit(connection, desk.process, TOPIC, workspace_id)
+            signals.emit(connection, self._hub.process, TOPIC, workspace_id)
             return work(connection, _stored(connection, before.files))
 
-        result = await desk.db.write(locked)
+        result = await self._db.write(locked)
         await self.refresh(workspace_id)
         return result
 
     async def keep_current(self) -> None:
         """For as long as the desk is open."""
         behind: set[str] = set()
-        with self._desk.hub.subscribe(TOPIC) as changes:
-            while not self._desk.config.scratch:
+        with self._hub.subscribe(TOPIC) as changes:
+            while not self._config.scratch:
                 news = await changes.next(LOOK_SECONDS)
                 behind.update(self._served if "" in news else news)
                 for workspace_id in list(self._served):
@@ -129,11 +160,24 @@ class Definitions:
                     except Exception:
                         log.exception("Could not bring %s up to date; trying again.", workspace_id)
 
+    async def register(self, workspace_id: str, folder: Path, *, move: bool = False) -> None:
+        known = await self._db.write(workspaces.register, workspace_id, _on_record(folder), move=move)
+        if known != _on_record(folder):
+            theirs = await self.folder_of(workspace_id)
+            raise Refused(
+                "conflict", "desk.other_folder", workspace=workspace_id, theirs=theirs, folder=folder
+            )
+
+    async def folder_of(self, workspace_id: str) -> Path:
+        if not (known := await self._db.read(workspaces.folder_of, workspace_id)):
+            raise Refused("not_found", "desk.no_workspace", workspace=workspace_id)
+        return bundled("agents") / workspace_id if known == _DEMO else Path(known)
+
     def _load(self, folder: Path) -> Workspace:
-        return self._with_uploads(check_workspace(folder, self._desk.config.model)[0])
+        return self._with_uploads(check_workspace(folder, self._config.model)[0])
 
     def _with_uploads(self, files: Workspace) -> Workspace:
-        return replace(files, uploads=self._desk.config.home / "cache" / "uploads" / files.id)
+        return replace(files, uploads=self._config.home / "cache" / "uploads" / files.id)
 
     async def _reload(self, last_good: Workspace) -> tuple[Workspace, list[Mistake]]:
         try:
@@ -145,12 +189,12 @@ class Definitions:
         return files, []
 
     async def _seed(self, files: Workspace) -> None:
-        self._desk.changed_seeds[files.id] = await self._desk.db.write(data.seed, files.id, files.seeds)
+        self.changed_seeds[files.id] = await self._db.write(data.seed, files.id, files.seeds)
 
     def _read(self, connection: Connection, before: WorkspaceState, files: Workspace) -> WorkspaceState:
         """`before` itself, if nothing has changed."""
         now = _stored(connection, files)
-        if files.uploads and files.uploads.is_relative_to(self._desk.config.home):
+        if files.uploads and files.uploads.is_relative_to(self._config.home):
             mirror(connection, files.id, files.uploads)
         if now.documents != before.documents:
             return replace(now, files=replace(files))  # A Workspace lists its knowledge bases only once.
@@ -167,22 +211,6 @@ def _stored(connection: Connection, files: Workspace) -> WorkspaceState:
     )
 
 
-_DEMO = "(demo)"
-
-
 def _on_record(folder: Path) -> str:
     # The demos move with the installation, and are the same demos wherever it is.
     return _DEMO if folder.resolve().parent == bundled("agents").resolve() else str(folder.resolve())
-
-
-async def register(db: Database, workspace_id: str, folder: Path, *, move: bool = False) -> None:
-    known = await db.write(workspaces.register, workspace_id, _on_record(folder), move=move)
-    if known != _on_record(folder):
-        theirs = await folder_of(db, workspace_id)
-        raise Refused("conflict", "desk.other_folder", workspace=workspace_id, theirs=theirs, folder=folder)
-
-
-async def folder_of(db: Database, workspace_id: str) -> Path:
-    if not (known := await db.read(workspaces.folder_of, workspace_id)):
-        raise Refused("not_found", "desk.no_workspace", workspace=workspace_id)
-    return bundled("agents") / workspace_id if known == _DEMO else Path(known)

@@ -21,7 +21,7 @@ Shelf = tuple[list[Scenario], list[Mistake]]
 
 def is_author(desk: Desk, person: Person, workspace: Workspace) -> bool:
     """They may present any scenario, as any of its people, and read why one does not hold."""
-    return desk.local or has_role(person, workspace.id, "builder")
+    return desk.mode.local or has_role(person, workspace.id, "builder")
 
 
 def may_present(desk: Desk, person: Person, workspace: Workspace, scenario: Scenario) -> bool:

@@ -7,8 +7,7 @@ from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.recording import BadRecording
 from chat_app.scenarios.tours.offers import may_present, on_offer, sources_for
-from chat_app.scenarios.tours.roles import TourDryRun
-from chat_app.scenarios.tours.tour import Tour
+from chat_app.scenarios.tours.tour import Tour, TourDryRun
 from chat_app.workspace.definitions import Person
 
 KEPT_PER_PRESENTER = 10
@@ -40,7 +39,7 @@ async def begin(
 
 async def find(desk: Desk, person: Person, thread_id: str) -> TourDryRun | None:
     """Their part in the tour that this conversation of theirs belongs to, if it is still going."""
-    await access.own_thread(desk, person, thread_id)
+    await desk.visibility.own_thread(person, thread_id)
     part = desk.dry_runs.get(thread_id)
     if isinstance(part, TourDryRun) and may_present(desk, person, part.tour.workspace, part.tour.scenario):
         return part

@@ -1,26 +1,31 @@
 """One presenter's way through a scenario. It lives in the server, so a page may come and go."""
 
+from __future__ import annotations
+
 import asyncio
 import logging
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.conversations import threads
+from chat_app.desk.conversations.bookmarks import Bookmark
+from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.engine.steps import (
     cards_in,
     walk,
 )
 from chat_app.engine.turn import Turn
+from chat_app.models.checks import OFFLINE
+from chat_app.models.protocol import Model
 from chat_app.scenarios.options import Options, Source
 from chat_app.scenarios.play import Play
+from chat_app.scenarios.players import RoleAssignment
 from chat_app.scenarios.results import Played
 from chat_app.scenarios.scenario import Move, Scenario
-from chat_app.scenarios.tours.bookmarks import Bookmark, bookmark, go_back_to
-from chat_app.scenarios.tours.roles import TourRoles
-from chat_app.workspace.definitions import Person
+from chat_app.scenarios.tours.offers import is_author
+from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -85,7 +90,7 @@ class Tour:
         if not self.busy and self.coming:
             thread = await self.play.players.sit(self.coming)
             if thread.id not in self._left:
-                self._left[thread.id] = await bookmark(self.desk, self.workspace, thread.id)
+                self._left[thread.id] = await self.desk.bookmarks.take(OWNER, self.workspace, thread.id)
 
     def go_on(self) -> None:
         if self.coming:
@@ -100,7 +105,7 @@ class Tour:
         move, begun = self.coming, self.begun
         if self.busy or not (move and move.decide and (awaited := self.play.players.awaited(move))):
             return
-        cards = _cards(await threads.read_turn(self.desk, OWNER, awaited[-1][1]))
+        cards = _cards(await self.desk.threads.read_turn(OWNER, awaited[-1][1]))
         states = {cards.get(approval.id) for approval, _ in awaited}
         if self.busy or self.begun != begun or "open" in states:
             return
@@ -153,14 +158,56 @@ class Tour:
         thread_id = (await play.players.sit(move)).id
         if move.user:
             if left := self._left.get(thread_id):
-                await go_back_to(desk, workspace, left)
-            mark = await bookmark(desk, workspace, thread_id)
+                await desk.bookmarks.go_back_to(OWNER, workspace, left)
+            mark = await desk.bookmarks.take(OWNER, workspace, thread_id)
             self._cue = _Cue(self.begun - 1, mark, set(play.reply_sources.script.said))
         awaited = [approval.id for approval, _ in play.players.awaited(move)] if move.decide else []
         played = await play.step()
         play.reply_sources.move_on()
-        self._left[thread_id] = await bookmark(desk, workspace, thread_id)
+        self._left[thread_id] = await desk.bookmarks.take(OWNER, workspace, thread_id)
         self.trouble = _trouble_in(move, played, awaited)
+
+
+class TourRoles(RoleAssignment):
+    """Where people sign in, the conversation and its cost are the presenter's. Only the scenario's own
+    messages are said with the name, role and groups of its people."""
+
+    def __init__(self, tour: Tour) -> None:
+        self._tour = tour
+        self.lends_roles = is_author(tour.desk, tour.presenter, tour.workspace)
+
+    def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
+        tour = self._tour
+        actor = person if tour.desk.mode.local else person.model_copy(update={"id": tour.presenter.id})
+        scripted = replace(dry_run, user=person, draft=False)
+        return actor, TourDryRun(
+            draft=False, workspace=tour.workspace, tour=tour, actor=actor, scripted=scripted
+        )
+
+
+@dataclass(kw_only=True)
+class TourDryRun(DryRun):
+    """One person's conversation in a tour."""
+
+    tour: Tour
+    actor: Person
+    scripted: DryRun
+    own_turns: set[str] = field(default_factory=set)
+
+    def for_turn(self, turn: Turn) -> DryRun:
+        """No script or recording foresees the audience's questions, or a decision against the scenario."""
+        if turn.person is self.actor:
+            self.own_turns.add(turn.id)
+        dry_run = replace(self.scripted, now=self.tour.play.reply_sources.now)
+        if turn.id not in self.own_turns:
+            return replace(dry_run, models=self._improvising, user=None)
+        if turn.steps and not self.tour.foresees(turn):
+            return replace(dry_run, models=self._improvising)
+        return dry_run
+
+    def _improvising(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
+        tour = self.tour
+        return build() if tour.is_live else tour.desk.agent_factory(tour.workspace).model(agent, OFFLINE)
 
 
 def _cards(turn: Turn) -> dict[str, str]:

@@ -1,10 +1,8 @@
 """`/readyz`, for a load balancer: it fails while the store is away or the server is leaving."""
 
 from fastapi import APIRouter, Request
-from sqlalchemy import select
 
 from chat_app.desk.desk import Desk
-from chat_app.desk.errors import Refused
 
 router = APIRouter()
 
@@ -12,7 +10,5 @@ router = APIRouter()
 @router.get("/readyz")
 async def readyz(request: Request) -> dict[str, str]:
     desk: Desk = request.app.state.desk
-    if desk.running.draining:
-        raise Refused("busy", "desk.busy")
-    await desk.db.read(lambda connection: connection.scalar(select(1)))
+    await desk.require_ready()
     return {"status": "ready"}

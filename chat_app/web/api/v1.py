@@ -11,9 +11,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from chat_app.desk import access
-from chat_app.desk.approvals import decisions
-from chat_app.desk.conversations import messages, threads
+from chat_app.desk.conversations import messages
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
@@ -98,7 +96,7 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     if not asked.stream:
         return _json(protocol.completion(turn))
     include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-    updates = threads.watch(desk, person, turn.thread, turn.number, who=who)
+    updates = desk.threads.watch(person, turn.thread, turn.number, who=who)
     events = streaming.events(turn, updates, include_usage)
     return StreamingResponse(events, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
 
@@ -106,24 +104,24 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
 @router.get("/turns/{turn_id}")
 async def get_turn(caller: Caller, turn_id: str) -> Response:
     turn_id = turn_id.removeprefix("chatcmpl-")
-    person = caller.person(await threads.workspace_of_turn(caller.desk, turn_id))
+    person = caller.person(await caller.desk.threads.workspace_of_turn(turn_id))
     if person is None:
         raise Refused("not_found", "desk.no_turn", turn=turn_id)
-    return _json((await threads.read_turn(caller.desk, person, turn_id)).to_json())
+    return _json((await caller.desk.threads.read_turn(person, turn_id)).to_json())
 
 
 @router.post("/approvals/{approval_id}")
 async def decide(request: Request, caller: Caller, approval_id: str, body: Decision) -> Response:
     """Gives the whole turn to whoever may read it. Any other approver learns only its status."""
     desk = caller.desk
-    workspace = (await decisions.find_card(desk, approval_id)).workspace
+    workspace = (await desk.approvals.find_card(approval_id)).workspace
     person = caller.person(workspace)
     if person is None:
         raise Refused("not_found", "desk.no_approval", approval=approval_id)
     turn = await desk.decide(person, approval_id, body.decision == "approve", body.reason)
     person = (await api_visitor_of(request)).require(workspace)
     try:
-        await access.readable_thread(desk, person, turn.thread)
+        await desk.visibility.readable_thread(person, turn.thread)
     except Refused:
         return _json({"format": 1, "id": turn.id, "status": turn.status})
     return _json(turn.to_json())

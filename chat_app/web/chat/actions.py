@@ -5,10 +5,8 @@ from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
 
 from chat_app.desk.access import has_role
-from chat_app.desk.approvals import decisions
 from chat_app.desk.conversations.files import takes_uploads
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
 from chat_app.views import html
 from chat_app.web.chat.chat_user import ChatUser, CurrentUser
 from chat_app.web.chat.html import render
@@ -32,7 +30,7 @@ async def decide(chat_user: CurrentUser, approval_id: str, decision: Decision) -
 
 @router.post("/approvals/{approval_id}/withdraw")
 async def withdraw(chat_user: CurrentUser, approval_id: str) -> None:
-    await decisions.withdraw(chat_user.desk, chat_user.person, approval_id)
+    await chat_user.desk.approvals.withdraw(chat_user.person, approval_id)
 
 
 @router.post("/project/file")
@@ -44,7 +42,7 @@ async def attach(chat_user: CurrentUser, session_id: str, file: UploadFile) -> d
 
 @router.post("/thread/{thread_id}/take-back")
 async def take_back(chat_user: CurrentUser, thread_id: str) -> None:
-    await handoffs.take_back(chat_user.desk, chat_user.person, thread_id)
+    await chat_user.desk.hand_offs.take_back(chat_user.person, thread_id)
 
 
 @router.get("/thread/{thread_id}/summary")

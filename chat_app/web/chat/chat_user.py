@@ -7,7 +7,6 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from chat_app.desk.conversations import threads
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
@@ -60,14 +59,14 @@ class ChatUser:
 
     async def own_thread(self, thread_id: str) -> Thread:
         """The chat shows a person their own conversations, even if they may read others elsewhere."""
-        thread = await threads.get_thread(self.desk, self.person, thread_id)
+        thread = await self.desk.threads.get(self.person, thread_id)
         if (thread.workspace, thread.owner) != (self.workspace.id, self.person.id):
             raise Refused("not_found", "chat.no_conversation")
         return thread
 
     async def own_turns(self, thread_id: str) -> list[Turn]:
         await self.own_thread(thread_id)
-        return await threads.read_turns(self.desk, self.person, thread_id)
+        return await self.desk.threads.read_turns(self.person, thread_id)
 
 
 async def user_of(connection: HTTPConnection) -> ChatUser:

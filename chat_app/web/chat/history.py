@@ -10,7 +10,6 @@ from chainlit.user import PersistedUser
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
-from chat_app.desk.conversations import threads
 from chat_app.web.chat.chat_user import ChatUser, CurrentUser
 from chat_app.web.chat.projection import timestamp
 
@@ -46,8 +45,7 @@ class History(BaseDataLayer):
         self, pagination: Pagination, filters: ThreadFilter
     ) -> PaginatedResponse[ThreadDict]:
         chat_user, limit = _chat_user.get(), min(max(pagination.first, 1), _MAX_PAGE)
-        found = await threads.list_threads(
-            chat_user.desk,
+        found = await chat_user.desk.threads.list_own(
             chat_user.person,
             chat_user.workspace.id,
             search=filters.search or "",
@@ -76,20 +74,20 @@ class History(BaseDataLayer):
 
     async def update_thread(self, thread_id: str, name: str | None = None, *_: Any, **__: Any) -> None:
         chat_user = _chat_user.get()
-        await threads.rename(chat_user.desk, chat_user.person, thread_id, name or "")
+        await chat_user.desk.threads.rename(chat_user.person, thread_id, name or "")
 
     async def delete_thread(self, thread_id: str) -> None:
         chat_user = _chat_user.get()
-        await threads.delete(chat_user.desk, chat_user.person, thread_id)
+        await chat_user.desk.threads.delete(chat_user.person, thread_id)
 
     async def upsert_feedback(self, feedback: Feedback) -> str:
         chat_user = _chat_user.get()
-        await threads.rate(chat_user.desk, chat_user.person, feedback.forId, feedback.value, feedback.comment)
+        await chat_user.desk.threads.rate(chat_user.person, feedback.forId, feedback.value, feedback.comment)
         return feedback.forId
 
     async def delete_feedback(self, feedback_id: str) -> bool:
         chat_user = _chat_user.get()
-        await threads.rate(chat_user.desk, chat_user.person, feedback_id, None)
+        await chat_user.desk.threads.rate(chat_user.person, feedback_id, None)
         return True
 
     async def _unreachable(self, *_: Any, **__: Any) -> NoReturn:

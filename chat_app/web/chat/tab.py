@@ -14,12 +14,9 @@ from typing import Any
 from starlette.requests import HTTPConnection
 
 from chat_app.abilities.files.uploads import Upload
-from chat_app.desk.conversations import files, threads
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
-from chat_app.store import thread_lists
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
 from chat_app.web.chat.attachments import Attachments
@@ -152,9 +149,7 @@ class Tab:
 
     async def _follow_list(self) -> None:
         chat_user = self.chat_user
-        with chat_user.desk.hub.subscribe(
-            thread_lists.topic(chat_user.workspace.id, chat_user.person.id)
-        ) as changes:
+        with chat_user.desk.threads.list_changes(chat_user.person, chat_user.workspace.id) as changes:
             while await changes.next():
                 try:
                     await self.show_threads()
@@ -228,7 +223,7 @@ class Tab:
 
     async def _show_changes(self, screen: Screen) -> None:
         desk, person = screen.chat_user.desk, screen.chat_user.person
-        watching = threads.watch(desk, person, screen.thread_id, screen.unsettled_from, who=self._same_person)
+        watching = desk.threads.watch(person, screen.thread_id, screen.unsettled_from, who=self._same_person)
         async with aclosing(watching) as changes:
             async for turn in changes:
                 # First, or the page would take the thread in its address for another one, and resume it.
@@ -236,7 +231,7 @@ class Tab:
                 await self._send(screen.update(turn))
                 # During a hand-off, a message ends either as handed off or as blocked.
                 if turn.status in ("handed_off", "blocked") or turn.is_notice:
-                    await self._send(screen.hand_off(await handoffs.current(desk, person, turn.thread)))
+                    await self._send(screen.hand_off(await desk.hand_offs.current(person, turn.thread)))
 
     async def _list(self, turn: Turn) -> None:
         """Chainlit offers Stop once it hears of the thread, and lists threads again when `interaction`
@@ -275,18 +270,18 @@ class TypedMessage:
 
     async def send(self, thread_id: str, text: str, uploads: Sequence[Upload]) -> None:
         desk, person, language = self._chat_user.desk, self._chat_user.person, self._chat_user.reader.language
-        incoming = await files.attach(desk, person, thread_id, text, uploads, language)
+        incoming = await desk.files.attach(person, thread_id, text, uploads, language)
         await desk.send(person, thread_id, replace(incoming, turn_id=self._turn_id), language=language)
 
     async def earlier_turn(self) -> Turn | None:
         """The turn that an earlier copy began, once it has stored the message or has ended without."""
         desk, person = self._chat_user.desk, self._chat_user.person
         try:
-            await threads.workspace_of_turn(desk, self._turn_id)
+            await desk.threads.workspace_of_turn(self._turn_id)
         except Refused:
             return None
-        turn = await threads.read_turn(desk, person, self._turn_id)
-        async with aclosing(threads.watch(desk, person, turn.thread, turn.number)) as changes:
+        turn = await desk.threads.read_turn(person, self._turn_id)
+        async with aclosing(desk.threads.watch(person, turn.thread, turn.number)) as changes:
             while turn.status == "running" and not turn.message:
                 turn = latest if (latest := await anext(changes)).id == turn.id else turn
         return turn

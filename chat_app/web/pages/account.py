@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from fastapi.responses import Response
 
-from chat_app.desk.accounts import own_account, passwords
+from chat_app.desk.accounts import passwords
 from chat_app.desk.accounts.callers import Caller
 from chat_app.desk.errors import Refused
 from chat_app.web.identity import CurrentVisitor, Visitor
@@ -44,8 +44,8 @@ async def change_password(
     page: AnyFrame, visitor: CurrentVisitor, caller: SignedIn, address: Address
 ) -> Response:
     try:
-        await own_account.change_password(
-            visitor.desk, caller, posted(page, "current"), new_password(page), address
+        await visitor.desk.own_account.change_password(
+            caller, posted(page, "current"), new_password(page), address
         )
     except Refused as refusal:
         return await _show(page, visitor, caller, refusal)
@@ -55,7 +55,7 @@ async def change_password(
 @router.post("/keys")
 async def make_key(page: AnyFrame, visitor: CurrentVisitor, caller: SignedIn) -> Response:
     try:
-        key = await own_account.make_key(visitor.desk, caller, page.typed("label"))
+        key = await visitor.desk.own_account.make_key(caller, page.typed("label"))
     except Refused as refusal:
         return await _show(page, visitor, caller, refusal)
     return await _show(page, visitor, caller, new_key=key)
@@ -63,7 +63,7 @@ async def make_key(page: AnyFrame, visitor: CurrentVisitor, caller: SignedIn) ->
 
 @router.post("/revoke")
 async def revoke(page: AnyFrame, visitor: CurrentVisitor, caller: SignedIn) -> Response:
-    await own_account.revoke(visitor.desk, caller, page.typed("token"))
+    await visitor.desk.own_account.revoke(caller, page.typed("token"))
     return page.redirect("/account", page.reader.t("accounts.revoked"))
 
 
@@ -78,8 +78,8 @@ async def _show(
         error=refusal and refusal.sentence(visitor.language),
         account=account,
         places=[(desk.workspaces[id], person, chat_path(id, person)) for id, person in people.items()],
-        logins=account and await own_account.tokens_of(desk, caller, "login"),
-        keys=account and await own_account.tokens_of(desk, caller, "key"),
+        logins=account and await desk.own_account.tokens_of(caller, "login"),
+        keys=account and await desk.own_account.tokens_of(caller, "key"),
         this_login=caller.token.id,
         new_key=new_key,
         shortest=passwords.SHORTEST,

@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Response
 
-from chat_app.desk.review import audit_log
 from chat_app.text.catalogue import messages
 from chat_app.views.people import name_of
 from chat_app.views.tables import as_table
@@ -17,9 +16,9 @@ _PAGE = 50
 
 @router.get("/audit")
 async def show(page: CurrentPage, actor: str = "", action: str = "", before: str = "") -> Response:
-    asking, reader = (page.visitor.desk, page.person, page.workspace.id), page.reader
-    found = await audit_log.entries(*asking, actor=actor, action=action, before=before, limit=_PAGE + 1)
-    names = await audit_log.names(*asking)
+    desk, asking, reader = page.visitor.desk, (page.person, page.workspace.id), page.reader
+    found = await desk.audit_log.entries(*asking, actor=actor, action=action, before=before, limit=_PAGE + 1)
+    names = await desk.audit_log.names(*asking)
     known = [key.removeprefix("action_") for key in messages("audit") if key.startswith("action_")]
     people = sorted({*names, *(entry.actor for entry in found), actor} - {""})
     return page.render(

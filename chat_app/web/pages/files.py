@@ -4,7 +4,6 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 
-from chat_app.desk.conversations import files, threads
 from chat_app.web.identity import CurrentVisitor
 
 router = APIRouter()
@@ -12,8 +11,8 @@ router = APIRouter()
 
 @router.get("/files/{thread_id}/{name}")
 async def download(visitor: CurrentVisitor, thread_id: str, name: str) -> Response:
-    person = visitor.require(await threads.workspace_of(visitor.desk, thread_id))
-    data = await files.download(visitor.desk, person, thread_id, name)
+    person = visitor.require(await visitor.desk.threads.workspace_of(thread_id))
+    data = await visitor.desk.files.download(person, thread_id, name)
     # A model or a stranger wrote it, so no browser may run it as a page of ours.
     headers = {
         "content-disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",

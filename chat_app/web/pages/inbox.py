@@ -12,7 +12,6 @@ from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import claims, handoffs, inbox
 from chat_app.engine.steps import new_id, walk
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.html import turn_html
@@ -30,8 +29,8 @@ links = [Link("inbox.title", "/inbox", roles=("operator", "builder", "admin"))]
 @router.get("/inbox")
 async def show(page: CurrentPage, thread: str = "", whole: str = "") -> Response:
     desk = page.visitor.desk
-    found = await inbox.contents(desk, page.person, page.workspace.id)
-    opened = await inbox.open_conversation(desk, page.person, thread, whole=bool(whole))
+    found = await desk.inbox.contents(page.person, page.workspace.id)
+    opened = await desk.inbox.open_conversation(page.person, thread, whole=bool(whole))
     return await run_in_threadpool(
         page.render,
         "inbox.html",
@@ -47,18 +46,18 @@ async def show(page: CurrentPage, thread: str = "", whole: str = "") -> Response
 
 @router.post("/inbox/hand-offs/{thread}")
 async def attend(page: CurrentPage, thread: str) -> dict[str, str]:
-    theirs = (page.visitor.desk, page.person, thread)
+    desk, theirs = page.visitor.desk, (page.person, thread)
     match action := page.typed("do"):
         case "claim":
-            await handoffs.claim(*theirs)
+            await desk.hand_offs.claim(*theirs)
         case "reply":
-            await inbox.claim_and_reply(*theirs, page.typed("text"), page.typed("key"))
+            await desk.inbox.claim_and_reply(*theirs, page.typed("text"), page.typed("key"))
         case "release":
-            await claims.pass_on(*theirs)
+            await desk.claims.pass_on(*theirs)
         case "reassign" if page.typed("to"):
-            await claims.pass_on(*theirs, page.typed("to"))
+            await desk.claims.pass_on(*theirs, page.typed("to"))
         case "hand_back":
-            await handoffs.hand_back(*theirs)
+            await desk.hand_offs.hand_back(*theirs)
         case _:
             raise Refused("invalid", "inbox.no_action")
     return {"done": page.reader.t(f"inbox.done_{action}")}
@@ -82,7 +81,7 @@ async def news(socket: WebSocket, workspace: str = "") -> None:
         return (await visitor_of(socket)).require(workspace)
 
     try:
-        async with aclosing(inbox.watch(socket.app.state.desk, who, workspace)) as changes:
+        async with aclosing(socket.app.state.desk.inbox.watch(who, workspace)) as changes:
             await anext(changes)
             await socket.accept()
             await _relay(changes, socket)

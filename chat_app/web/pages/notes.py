@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Response
 
 from chat_app.abilities.memory import MOST_CHARACTERS, MOST_NOTES
-from chat_app.desk.conversations import notes
 from chat_app.desk.errors import Refused
 from chat_app.store.notes import Note
 from chat_app.web.links import Link
@@ -29,18 +28,18 @@ async def show(page: CurrentPage) -> Response:
 
 @router.post("/notes")
 async def delete_all(page: CurrentPage) -> Response:
-    await notes.delete_notes(page.visitor.desk, page.person, page.workspace.id)
+    await page.visitor.desk.notes.delete_all(page.person, page.workspace.id)
     return page.redirect("/notes", page.reader.t("notes.all_deleted"))
 
 
 @router.post("/notes/{note_id}")
 async def change(page: CurrentPage, note_id: str) -> Response:
-    theirs = (page.visitor.desk, page.person, page.workspace.id)
+    notes, theirs = page.visitor.desk.notes, (page.person, page.workspace.id)
     if page.typed("do") == "delete":
-        await notes.delete_note(*theirs, note_id)
+        await notes.delete(*theirs, note_id)
         return page.redirect("/notes", page.reader.t("notes.deleted"))
     try:
-        await notes.correct_note(*theirs, note_id, page.typed("text"))
+        await notes.correct(*theirs, note_id, page.typed("text"))
     except Refused as refusal:
         if refusal.reason != "invalid":
             raise
@@ -52,7 +51,7 @@ async def _render(page: Page, refused: str = "", error: str = "") -> Response:
     desk, agents = page.visitor.desk, page.workspace.agents
     names = {agent.id: agent.name for agent in agents.values() if agent.admits(page.person)}
     by_agent: dict[str, list[Note]] = {}
-    for note in await notes.list_notes(desk, page.person, page.workspace.id):
+    for note in await desk.notes.list_own(page.person, page.workspace.id):
         by_agent.setdefault(note.agent, []).append(note)
     return page.render(
         "notes.html",

@@ -29,7 +29,7 @@ async def people(page: CurrentPage) -> Response:
 async def invite(page: CurrentPage) -> Response:
     typed = (page.typed("username"), page.typed("name"), page.typed("email"))
     try:
-        secret = await members.invite(page.visitor.desk, page.person, page.workspace.id, *typed, _given(page))
+        secret = await page.visitor.desk.members.invite(page.person, page.workspace.id, *typed, _given(page))
     except Refused as refusal:
         return await _show(page, refusal, "invite")
     return await _show(page, invitation=secret)
@@ -41,11 +41,11 @@ async def set_membership(page: CurrentPage) -> Response:
     try:
         given = None if page.typed("do") == "remove" else _given(page)
         if given and page.typed("form") == "add":
-            await members.add_member(desk, page.person, page.workspace.id, username, given)
+            await desk.members.add(page.person, page.workspace.id, username, given)
         else:
             is_a_row = bool(page.typed("form"))  # It may have been drawn before they were removed.
-            await members.set_membership(
-                desk, page.person, page.workspace.id, username, given, add=not is_a_row
+            await desk.members.set_membership(
+                page.person, page.workspace.id, username, given, add=not is_a_row
             )
     except Refused as refusal:
         return await _show(page, refusal, page.typed("form"))
@@ -57,13 +57,13 @@ async def set_membership(page: CurrentPage) -> Response:
 async def invite_again(page: CurrentPage) -> Response:
     desk, username = page.visitor.desk, page.typed("username")
     return await _show(
-        page, invitation=await members.invite_again(desk, page.person, page.workspace.id, username)
+        page, invitation=await desk.members.invite_again(page.person, page.workspace.id, username)
     )
 
 
 @router.post("/shut-out")
 async def shut_out(page: CurrentPage) -> Response:
-    await members.shut_out(page.visitor.desk, page.person, page.workspace.id, page.typed("username"))
+    await page.visitor.desk.members.revoke_access(page.person, page.workspace.id, page.typed("username"))
     return page.redirect("/people", page.reader.t("accounts.were_shut_out"))
 
 
@@ -76,7 +76,7 @@ async def _show(page: Page, refusal: Refused | None = None, form: str = "", invi
     sought = fold(page.typed("find").strip())
     found = [
         each
-        for each in await members.list_members(page.visitor.desk, page.person, page.workspace.id)
+        for each in await page.visitor.desk.members.list_in(page.person, page.workspace.id)
         if sought in fold(" ".join((each.id, each.name, each.email or "", *each.membership.groups)))
     ]
     audiences = {group for agent in page.workspace.agents.values() for group in agent.audience}

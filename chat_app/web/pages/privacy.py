@@ -7,7 +7,6 @@ from tempfile import TemporaryFile
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from chat_app.desk.review import privacy
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page
 
@@ -26,7 +25,7 @@ async def show(page: CurrentPage) -> Response:
 async def export(page: CurrentPage) -> Response:
     with ExitStack() as stack:
         file = stack.enter_context(TemporaryFile())
-        await privacy.export(page.visitor.desk, page.person, page.workspace.id, file)
+        await page.visitor.desk.privacy.export(page.person, page.workspace.id, file)
         closing = stack.pop_all()
 
     def chunks() -> Iterator[bytes]:
@@ -43,10 +42,10 @@ async def export(page: CurrentPage) -> Response:
 async def erase(page: CurrentPage) -> Response:
     if not page.typed("sure"):
         return await _render(page, page.reader.t("privacy.not_sure"))
-    await privacy.erase(page.visitor.desk, page.person, page.workspace.id)
+    await page.visitor.desk.privacy.erase(page.person, page.workspace.id)
     return page.redirect("/privacy", page.reader.t("privacy.erased"))
 
 
 async def _render(page: Page, error: str = "") -> Response:
-    held = await privacy.personal_data(page.visitor.desk, page.person, page.workspace.id)
+    held = await page.visitor.desk.privacy.personal_data(page.person, page.workspace.id)
     return page.render("privacy.html", 400 if error else 200, held=held, error=error)

@@ -4,7 +4,6 @@ from fastapi import APIRouter
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.views.estimate import read_count
@@ -49,5 +48,5 @@ async def monthly_cost(frame: CurrentFrame, thread: str) -> HTMLResponse:
 
 async def _conversation(frame: Frame, thread: str) -> tuple[Page, list[Turn]]:
     desk = frame.request.app.state.desk
-    page = await page_in(frame, await threads.workspace_of(desk, thread))
-    return page, await threads.read_turns(desk, page.person, thread)
+    page = await page_in(frame, await desk.threads.workspace_of(thread))
+    return page, await desk.threads.read_turns(page.person, thread)

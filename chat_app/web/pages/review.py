@@ -3,8 +3,6 @@
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
-from chat_app.desk.conversations import threads
-from chat_app.desk.review import audit_log
 from chat_app.views.html import turn_html
 from chat_app.views.people import name_of
 from chat_app.web.links import Link
@@ -18,9 +16,9 @@ _PAGE = 50
 
 @router.get("/review")
 async def show(page: CurrentPage, before: str = "") -> Response:
-    asking = (page.visitor.desk, page.person, page.workspace.id)
-    found = await threads.list_for_review(*asking, before=before, limit=_PAGE + 1)
-    names = await audit_log.names(*asking)
+    desk, asking = page.visitor.desk, (page.person, page.workspace.id)
+    found = await desk.threads.list_for_review(*asking, before=before, limit=_PAGE + 1)
+    names = await desk.audit_log.names(*asking)
     rows = [(thread, name_of(thread.owner, names, page.reader)) for thread in found[:_PAGE]]
     return page.render("review.html", rows=rows, more=len(found) > _PAGE)
 
@@ -28,8 +26,8 @@ async def show(page: CurrentPage, before: str = "") -> Response:
 @router.get("/review/{thread}")
 async def read(frame: CurrentFrame, thread: str) -> Response:
     desk = frame.request.app.state.desk
-    page = await page_in(frame, await threads.workspace_of(desk, thread))
-    found, turns = await audit_log.review(desk, page.person, thread)
+    page = await page_in(frame, await desk.threads.workspace_of(thread))
+    found, turns = await desk.audit_log.review(page.person, thread)
     return await run_in_threadpool(
         page.render, "review_conversation.html", thread=found, turns=turns, turn_html=turn_html
     )

@@ -7,8 +7,7 @@ from urllib.parse import quote, unquote
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import RedirectResponse, Response
 
-from chat_app.desk.accounts import logins, oidc, passwords
-from chat_app.desk.accounts.settings import settings_of
+from chat_app.desk.accounts import passwords
 from chat_app.desk.errors import Refused
 from chat_app.web.identity import CurrentVisitor, Visitor, is_secure, login_cookie, public_address
 from chat_app.web.pages.layout import CurrentFrame, Frame
@@ -19,7 +18,7 @@ _PROVIDER_SECONDS = 600
 
 
 def with_accounts(request: Request) -> None:
-    if request.app.state.desk.local:
+    if request.app.state.desk.mode.local:
         raise Refused("not_found", "accounts.local_mode")
 
 
@@ -45,7 +44,7 @@ async def sign_in_form(page: CurrentFrame, visitor: CurrentVisitor) -> Response:
 async def sign_in(page: CurrentFrame, visitor: CurrentVisitor, address: Address) -> Response:
     username, password = posted(page, "username"), posted(page, "password")
     try:
-        secret = await logins.with_password(visitor.desk, username, password, address)
+        secret = await visitor.desk.logins.with_password(username, password, address)
     except Refused as refusal:
         return _form(page, visitor, refusal)
     return await _enter(page, visitor, secret, page.typed("next"))
@@ -55,13 +54,13 @@ async def sign_in(page: CurrentFrame, visitor: CurrentVisitor, address: Address)
 async def enter_as_guest(page: CurrentFrame, visitor: CurrentVisitor, address: Address) -> Response:
     if visitor.workspaces:
         return page.redirect("/")
-    return await _enter(page, visitor, await logins.as_guest(visitor.desk, address), page.typed("next"))
+    return await _enter(page, visitor, await visitor.desk.logins.as_guest(address), page.typed("next"))
 
 
 @router.get("/sign-in/provider")
 async def go_to_provider(page: CurrentFrame, visitor: CurrentVisitor) -> Response:
     try:
-        address, secret = await oidc.begin(visitor.desk, public_address(page.request) + _RETURN_PATH)
+        address, secret = await visitor.desk.single_sign_on.begin(public_address(page.request) + _RETURN_PATH)
     except Refused as refusal:
         return _form(page, visitor, refusal)
     response = RedirectResponse(address, 303)
@@ -76,7 +75,7 @@ async def back_from_provider(page: CurrentFrame, visitor: CurrentVisitor, addres
     kept, _, wanted = request.cookies.get(_provider_cookie(page), "").partition(".")
     redirect_uri = public_address(request) + _RETURN_PATH
     try:
-        secret = await oidc.finish(visitor.desk, redirect_uri, kept, request.query_params, address)
+        secret = await visitor.desk.single_sign_on.finish(redirect_uri, kept, request.query_params, address)
     except Refused as refusal:
         return _form(page, visitor, refusal)
     response = await _enter(page, visitor, secret, unquote(wanted))
@@ -92,7 +91,7 @@ async def invitation_form(page: CurrentFrame, visitor: CurrentVisitor) -> Respon
 @router.post("/invitation")
 async def accept_invitation(page: CurrentFrame, visitor: CurrentVisitor, address: Address) -> Response:
     try:
-        secret = await logins.with_invitation(visitor.desk, page.typed("code"), new_password(page), address)
+        secret = await visitor.desk.logins.with_invitation(page.typed("code"), new_password(page), address)
     except Refused as refusal:
         return await _invitation(page, visitor, refusal.sentence(visitor.language))
     return await _enter(page, visitor, secret, "/")
@@ -101,7 +100,7 @@ async def accept_invitation(page: CurrentFrame, visitor: CurrentVisitor, address
 @router.post("/sign-out")
 async def sign_out(page: CurrentFrame, visitor: CurrentVisitor) -> Response:
     if visitor.caller:
-        await logins.sign_out(visitor.desk, visitor.caller)
+        await visitor.desk.logins.sign_out(visitor.caller)
     response = page.redirect("/sign-in", page.reader.t("accounts.signed_out"))
     _set_cookie(response, page, login_cookie(page.request), "", 0)
     return response
@@ -124,22 +123,22 @@ def _form(page: Frame, visitor: Visitor, refusal: Refused | None = None) -> Resp
         STATUS[refusal.reason] if refusal else 200,
         error=refusal and refusal.sentence(visitor.language),
         next=_within_site(page.typed("next")),
-        provider=settings_of(visitor.desk).oidc_issuer is not None,
+        provider=visitor.desk.callers.settings.oidc_issuer is not None,
         guests=any(workspace.settings.guests for workspace in visitor.desk.workspaces.values()),
     )
 
 
 async def _invitation(page: Frame, visitor: Visitor, error: str | None = None) -> Response:
-    invited = await logins.invited(visitor.desk, page.typed("code"))
+    invited = await visitor.desk.logins.invited(page.typed("code"))
     values = {"username": invited.token.account, "error": error, "shortest": passwords.SHORTEST}
     return page.render("sign_in_invitation.html", 400 if error else 200, **values)
 
 
 async def _enter(page: Frame, visitor: Visitor, secret: str, wanted: str) -> Response:
     if visitor.caller:
-        await logins.sign_out(visitor.desk, visitor.caller)
+        await visitor.desk.logins.sign_out(visitor.caller)
     response = RedirectResponse(_within_site(wanted), 303)
-    seconds = int(settings_of(visitor.desk).login_hours * 3600)
+    seconds = int(visitor.desk.callers.settings.login_hours * 3600)
     _set_cookie(response, page, login_cookie(page.request), secret, seconds)
     return response
 

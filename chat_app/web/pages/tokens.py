@@ -5,7 +5,6 @@ from dataclasses import replace
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from chat_app.desk.conversations.visibility import sight_of
 from chat_app.views.costs import exchange_note
 from chat_app.views.projection import CONVERSATIONS, prices_note
 from chat_app.views.tokens import Tokenizers, models_on_offer, price_text
@@ -53,7 +52,7 @@ def tokens(page: CurrentPage) -> HTMLResponse:
 def _as_seen(page: Page) -> Workspace:
     """A role that is not shown costs is not told which models the workspace uses, or what it pays."""
     workspace = page.workspace
-    if sight_of(page.visitor.desk, page.person, workspace.id) == "details":
+    if page.visitor.desk.visibility.sight_of(page.person, workspace.id) == "details":
         return workspace
     settings = workspace.settings.model_copy(update={"model": "offline", "prices": {}})
     return replace(workspace, settings=settings, agents={})

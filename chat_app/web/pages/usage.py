@@ -5,7 +5,6 @@ from typing import cast, get_args
 from fastapi import APIRouter, Response
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review import audit_log
 from chat_app.desk.spending import usage
 from chat_app.store.usage import Grouping
 from chat_app.views import usage as views
@@ -32,7 +31,7 @@ async def show(page: CurrentPage) -> Response:
         report=report,
         labels=labels,
         charts=[views.chart(measure, report, labels, reader) for measure in views.MEASURES],
-        caps=await usage.cap_use(page.visitor.desk, page.person, page.workspace.id),
+        caps=await page.visitor.desk.usage.cap_use(page.person, page.workspace.id),
         name_of=lambda person: name_of(person, names, reader),
         most_rows=_MOST_ROWS,
         periods=PERIODS,
@@ -56,5 +55,7 @@ async def _report(page: Page) -> tuple[usage.Report, dict[str, str]]:
     by, days = page.typed("by", "day"), page.typed("days", "30")
     if by not in GROUPINGS or days not in PERIODS:
         raise Refused("invalid", "usage.bad_choice", by=", ".join(GROUPINGS), days=", ".join(PERIODS))
-    asking = (page.visitor.desk, page.person, page.workspace.id)
-    return await usage.report(*asking, cast(Grouping, by), int(days)), await audit_log.names(*asking)
+    desk, asking = page.visitor.desk, (page.person, page.workspace.id)
+    return await desk.usage.report(*asking, cast(Grouping, by), int(days)), await desk.audit_log.names(
+        *asking
+    )

@@ -6,7 +6,7 @@ from chat_app.abilities.files.contents import without_formulas
 from chat_app.abilities.files.folder import MOST_FILES
 from chat_app.abilities.files.uploads import Upload
 from chat_app.abilities.helpers import paginate
-from chat_app.desk.conversations import files, threads
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
@@ -39,7 +39,7 @@ def work(desk, folder):
     async def one_turn(*lines, uploads=(), **others):
         with FakeModel(lead=[*lines, says("Done.")], **others) as model:
             chat = await converse(desk, folder, model, live_writes=False)
-            turn = await chat.ask(await files.attach(desk, chat.person, chat.thread, "Go", uploads))
+            turn = await chat.ask(await desk.files.attach(chat.person, chat.thread, "Go", uploads))
         return turn, steps_of(turn, "tool"), model
 
     return one_turn
@@ -79,14 +79,14 @@ async def test_no_path_or_link_leads_outside_the_folder(folder, work):
 async def test_a_written_file_is_offered_and_any_replica_has_it_for_its_owner_alone(desk, folder, work):
     turn, _, _ = await work(calls("write_file", name="résumé.md", content="# Año"))
     assert turn.shown == [{"file": "résumé.md"}]
-    async with Desk.open() as replica:
+    async with Desk.open(mode=Mode(local=True)) as replica:
         await replica.add_workspace(folder)
-        assert await files.download(replica, turn.person, turn.thread, "résumé.md") == "# Año".encode()
+        assert await replica.files.download(turn.person, turn.thread, "résumé.md") == "# Año".encode()
         with pytest.raises(Refused):
-            await files.download(replica, replica.person("ship", "root"), turn.thread, "résumé.md")
+            await replica.files.download(replica.person("ship", "root"), turn.thread, "résumé.md")
     _, [other_conversation], _ = await work(calls("read_file", name="résumé.md"))
     assert other_conversation.error.code == "not_found"
-    await threads.delete(desk, turn.person, turn.thread)
+    await desk.threads.delete(turn.person, turn.thread)
     assert await desk.db.read(stored.listing, turn.thread) == []
 
 
@@ -95,7 +95,7 @@ async def test_a_file_needs_a_plain_name_and_cannot_replace_an_upload(desk, work
     writes = (calls("write_file", name=name, content="x") for name in names)
     turn, steps, _ = await work(*writes, uploads=[Upload("mine.txt", b"Mine.")])
     assert [step.error.code for step in steps] == ["invalid_name"] * 5
-    assert await files.download(desk, turn.person, turn.thread, "mine.txt") == b"Mine."
+    assert await desk.files.download(turn.person, turn.thread, "mine.txt") == b"Mine."
 
 
 async def test_a_reader_cannot_write_and_a_writer_is_held_to_the_entry_agents_guardrails(desk, work):
@@ -103,7 +103,7 @@ async def test_a_reader_cannot_write_and_a_writer_is_held_to_the_entry_agents_gu
     both = calls("ask_reader", question="Write") + calls("ask_writer", question="Write")
     turn, steps, _ = await work(both, reader=attempt, writer=attempt)
     assert [step.error.code for step in steps] == ["unknown_tool", "blocked"]
-    assert await files.list_files(desk, turn.person, turn.thread) == []
+    assert await desk.files.list_in(turn.person, turn.thread) == []
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ async def test_what_is_masked_in_a_message_is_masked_in_an_upload(desk, work):
     turn, _, model = await work(calls("read_file", name="bill.pdf.txt"), uploads=[upload])
     assert "Paid with" in model.seen_by("lead")
     assert "1111 1111" not in model.seen_by("lead")
-    assert b"1111 1111" not in await files.download(desk, turn.person, turn.thread, "bill.pdf.txt")
+    assert b"1111 1111" not in await desk.files.download(turn.person, turn.thread, "bill.pdf.txt")
 
 
 async def test_a_picture_goes_to_a_model_with_the_message(folder, work):
@@ -156,10 +156,10 @@ async def test_a_picture_goes_to_a_model_with_the_message(folder, work):
 async def test_a_bad_upload_is_named_with_the_reason_and_none_is_kept(desk, folder, name, make, told):
     chat = await converse(desk, folder)
     with pytest.raises(Refused, match=f"“{name}” was not attached.*{told}"):
-        await files.attach(
-            desk, chat.person, chat.thread, "Look", [Upload("a.md", b"Fine."), Upload(name, make())]
+        await desk.files.attach(
+            chat.person, chat.thread, "Look", [Upload("a.md", b"Fine."), Upload(name, make())]
         )
-    assert await files.list_files(desk, chat.person, chat.thread) == []
+    assert await desk.files.list_in(chat.person, chat.thread) == []
     assert (await chat.ask("Hello")).status == "completed"
 
 
@@ -168,14 +168,14 @@ async def test_a_full_folder_takes_none_of_a_messages_files(desk, folder):
     for number in range(MOST_FILES - 1):
         await desk.db.write(stored.put, chat.thread, f"{number}.md", "upload", b"x", "x")
     with pytest.raises(Refused, match="50 files"):
-        await files.attach(desk, chat.person, chat.thread, "", [Upload("a.md", b"A."), Upload("b.md", b"B.")])
-    assert len(await files.list_files(desk, chat.person, chat.thread)) == MOST_FILES - 1
+        await desk.files.attach(chat.person, chat.thread, "", [Upload("a.md", b"A."), Upload("b.md", b"B.")])
+    assert len(await desk.files.list_in(chat.person, chat.thread)) == MOST_FILES - 1
 
 
 async def test_an_assistant_without_files_says_so(desk, tmp_path):
     chat = await converse(desk, write_workspace(tmp_path / "kiosk", {"clerk": {}}))
     with pytest.raises(Refused, match="does not read files"):
-        await files.attach(desk, chat.person, chat.thread, "Look", [Upload("a.md", b"Fine.")])
+        await desk.files.attach(chat.person, chat.thread, "Look", [Upload("a.md", b"Fine.")])
 
 
 async def test_each_answer_keeps_its_own_file_and_agents_read_the_latest(desk, folder):
@@ -190,10 +190,10 @@ async def test_each_answer_keeps_its_own_file_and_agents_read_the_latest(desk, f
     with FakeModel(lead=[*lines, reads + calls("list_files"), says("Read.")]) as model:
         chat = await converse(desk, folder, model)
         links = [(await chat.ask("Write")).shown[0]["file"] for _ in writes]
-        sent = await files.attach(desk, chat.person, chat.thread, "Read", [Upload("summary.md", b"Second")])
+        sent = await desk.files.attach(chat.person, chat.thread, "Read", [Upload("summary.md", b"Second")])
         summary, other, listed = steps_of(await chat.ask(sent), "tool")
 
-    downloads = [await files.download(desk, chat.person, chat.thread, link) for link in links]
+    downloads = [await desk.files.download(chat.person, chat.thread, link) for link in links]
     assert downloads == [text.encode() for _, text in writes]
     assert (links[0], links[3]) == ("summary.md", links[4])
     assert (summary.output["text"], other.output["text"]) == ("First", "Other")
@@ -215,4 +215,4 @@ async def test_a_file_from_before_revisions_keeps_its_link_and_can_be_rewritten_
             await desk.db.write(stored.put, chat.thread, f"{number}.md", "agent", b"Old", "Old")
         _, read, more = steps_of(await chat.ask("Write"), "tool")
     assert (read.output["text"], more.error.code) == ("New", "folder_full")
-    assert await files.download(desk, chat.person, chat.thread, "0.md") == b"Old"
+    assert await desk.files.download(chat.person, chat.thread, "0.md") == b"Old"

@@ -8,6 +8,7 @@ import pytest
 import uvicorn
 from mcp.server.fastmcp import Context, FastMCP
 
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.model_server import Answer, ModelServer, refuses
@@ -129,7 +130,7 @@ async def test_a_write_that_was_cut_off_has_an_unknown_outcome(desk, workspace):
 
 
 async def test_one_process_serves_every_turn_with_its_latest_tools_and_ends_with_the_desk(workspace):
-    async with Desk.open() as desk:
+    async with Desk.open(mode=Mode(local=True)) as desk:
         _, [first, _], _ = await one_turn(desk, folder := workspace(), calls("pid"), calls("grow"))
         _, [second], offered = await one_turn(desk, folder, calls("pid"))
     assert first.output == second.output

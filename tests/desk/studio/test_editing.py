@@ -4,7 +4,6 @@ import pytest
 
 from chat_app.desk.errors import Refused
 from chat_app.desk.studio import documents
-from chat_app.desk.studio import drafts as editing
 from chat_app.desk.studio.drafts import EditConflict
 from chat_app.desk.studio.overlap import overlaps
 from chat_app.workspace.mistakes import WorkspaceError
@@ -16,13 +15,13 @@ async def test_an_edit_overrides_the_file_without_touching_it_until_it_is_discar
     assert (folder / "billing.yaml").read_text() == BILLING
     state = desk.definitions.of("shop")
     assert "frontdesk pull shop" in str(state.notes()[0])
-    await editing.discard(desk, bea, "shop", state.written["billing"])
+    await desk.drafts.discard(bea, "shop", state.written["billing"])
     assert desk.workspaces["shop"].agents["billing"].name == "Billing"
 
 
 async def test_of_two_saves_from_one_draft_one_is_refused(desk, folder, bea):
     seen = desk.definitions.of("shop").written["billing"]
-    saves = (editing.save(desk, bea, "shop", seen, {"name": name}) for name in ("One", "Two"))
+    saves = (desk.drafts.save(bea, "shop", seen, {"name": name}) for name in ("One", "Two"))
     (refused,) = filter(None, await asyncio.gather(*saves, return_exceptions=True))
     assert isinstance(refused, EditConflict) and refused.author == "Bea"
     assert refused.current == desk.workspaces["shop"].agents["billing"]
@@ -41,19 +40,19 @@ async def test_a_form_cannot_make_an_agent_read_a_file(desk, folder):
 
 async def test_archiving_names_who_uses_the_agent_in_a_draft_or_in_production(desk, folder, bea):
     with pytest.raises(Refused, match="people talk to"):
-        await editing.set_archived(desk, bea, "shop", "front", True)
+        await desk.drafts.set_archived(bea, "shop", "front", True)
     await publish(desk, "front")
     await edit(desk, "front", collaborators=[])
     with pytest.raises(Refused, match="consulted by: Front"):
-        await editing.set_archived(desk, bea, "shop", "billing", True)
+        await desk.drafts.set_archived(bea, "shop", "billing", True)
     await publish(desk, "front")
-    await editing.set_archived(desk, bea, "shop", "billing", True)
+    await desk.drafts.set_archived(bea, "shop", "billing", True)
     assert desk.workspaces["shop"].agents["billing"].archived
 
 
 async def test_a_new_agent_gets_a_free_id_whatever_its_name(desk, folder, bea):
     names = ["Billing!", "Grúas & más", "库存", "退货", "Workspace", "../x"]
-    made = [await editing.create(desk, bea, "shop", {"name": name, "description": "D"}) for name in names]
+    made = [await desk.drafts.create(bea, "shop", {"name": name, "description": "D"}) for name in names]
     assert made == ["billing_2", "gruas_mas", "agent", "agent_2", "agent_3", "x"]
 
 
@@ -93,5 +92,5 @@ async def test_documents_go_only_into_a_base_and_only_if_they_can_be_read(desk, 
         with pytest.raises(Refused):
             await upload(desk, base, name, content)
     with pytest.raises(Refused):
-        await documents.remove(desk, bea, "shop", "rules", "../../tools.py")
+        await desk.documents.remove(bea, "shop", "rules", "../../tools.py")
     assert not desk.definitions.of("shop").documents

@@ -1,8 +1,6 @@
 import pytest
 
-from chat_app.desk.studio import drafts
 from chat_app.desk.studio.releases import Stopped
-from chat_app.desk.studio.write_back import pull
 from chat_app.workspace.changes import content
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.merge import merge_agents
@@ -83,7 +81,7 @@ async def test_the_file_and_the_studio_are_merged_in_what_is_served_and_in_a_pul
         ["find_invoice"],
         ["File?", "Studio?"],
     )
-    assert await pull(desk, bea, "shop") == ["Wrote billing.yaml"]
+    assert await desk.write_back.pull(bea, "shop") == ["Wrote billing.yaml"]
     assert (folder / "billing.yaml").read_text() == in_file.replace("Billing", "Accounts") + "- Studio?\n"
     assert content(await served(desk)) == content(merged)
 
@@ -98,7 +96,7 @@ async def test_the_studio_can_undo_a_change_that_came_from_the_file(desk, folder
 async def test_a_save_takes_in_what_the_file_changed_while_the_form_was_open(desk, folder, bea):
     seen = await served(desk)
     (folder / "billing.yaml").write_text(BILLING + "memory: true\n")
-    await drafts.save(desk, bea, "shop", seen, {"name": "Accounts", "memory": False})
+    await desk.drafts.save(bea, "shop", seen, {"name": "Accounts", "memory": False})
     assert ((await served(desk)).name, (await served(desk)).memory) == ("Accounts", True)
 
 
@@ -107,8 +105,8 @@ async def test_a_clash_outlives_later_saves_and_force_gives_up_only_what_clashes
     (folder / "billing.yaml").write_text(BILLING.replace("Billing", "Money") + "examples: [A, B]\n")
     await edit(desk, "billing", examples=["B"], memory=True)
     with pytest.raises(Stopped, match=r"both changed name\."):
-        await pull(desk, bea, "shop")
-    await pull(desk, bea, "shop", force=True)
+        await desk.write_back.pull(bea, "shop")
+    await desk.write_back.pull(bea, "shop", force=True)
     wanted = BILLING.replace("Billing", "Accounts") + "examples: [B]\nmemory: true\n"
     assert (folder / "billing.yaml").read_text() == wanted
 
@@ -117,12 +115,12 @@ async def test_a_clash_ends_when_the_studio_agrees_with_the_file(desk, folder, b
     await edit(desk, "billing", name="Accounts", memory=True)
     (folder / "billing.yaml").write_text(BILLING.replace("Billing", "Money"))
     await edit(desk, "billing", name="Money")
-    assert await pull(desk, bea, "shop") == ["Wrote billing.yaml"]
+    assert await desk.write_back.pull(bea, "shop") == ["Wrote billing.yaml"]
 
 
 async def test_a_file_that_is_being_mended_is_not_written_over(desk, folder, bea):
     await edit(desk, "billing", name="Accounts")
     (folder / "billing.yaml").write_text(BILLING + "memori: true\n")
     with pytest.raises(Stopped, match="memori"):
-        await pull(desk, bea, "shop", force=True)
+        await desk.write_back.pull(bea, "shop", force=True)
     assert (folder / "billing.yaml").read_text().endswith("memori: true\n")

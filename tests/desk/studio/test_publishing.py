@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio.releases import Stopped, candidate_digest, history, roll_back
+from chat_app.desk.studio.releases import Stopped, candidate_digest
 from chat_app.store import audit
 from tests.support.studio import BILLING, edit, publish
 from tests.support.workspaces import converse, steps_of
@@ -26,7 +26,7 @@ async def test_a_collaborator_answers_with_its_draft_until_it_has_a_version(desk
     assert await consulted(desk, folder) == [("One", 1)]
     assert await publish(desk, "billing") == {"billing": 2}
     assert await consulted(desk, folder) == [("Two", 2)]
-    assert await roll_back(desk, bea, "shop", "billing") == 1
+    assert await desk.releases.roll_back(bea, "shop", "billing") == 1
     assert await consulted(desk, folder) == [("One", 1)]
     assert desk.definitions.of("shop").drafts.agents["billing"].name == "Two"
 
@@ -77,18 +77,18 @@ async def test_what_is_published_is_what_was_reviewed_and_tested(desk, folder):
 
 async def test_two_clicks_make_one_version(desk, folder, bea):
     await asyncio.gather(publish(desk, "billing"), publish(desk, "billing"))
-    assert [version.number for version in await history(desk, bea, "shop", "billing")] == [1]
+    assert [version.number for version in await desk.releases.history(bea, "shop", "billing")] == [1]
 
 
 async def test_a_rollback_skips_a_version_that_was_itself_rolled_back(desk, folder, bea):
     await publish(desk, "billing")
     with pytest.raises(Refused, match="no earlier"):
-        await roll_back(desk, bea, "shop", "billing")
+        await desk.releases.roll_back(bea, "shop", "billing")
     for name in ("Bad", "Also bad"):
         await edit(desk, "billing", name=name)
         await publish(desk, "billing")
-        assert await roll_back(desk, bea, "shop", "billing") == 1
-    assert await roll_back(desk, bea, "shop", "billing", 2) == 2
+        assert await desk.releases.roll_back(bea, "shop", "billing") == 1
+    assert await desk.releases.roll_back(bea, "shop", "billing", 2) == 2
 
 
 async def test_a_version_whose_tool_is_gone_goes_on_without_it_and_cannot_come_back(desk, folder, bea):
@@ -101,7 +101,7 @@ async def test_a_version_whose_tool_is_gone_goes_on_without_it_and_cannot_come_b
     assert any("billing (version 1)" in str(note) and "refund_invoice" in str(note) for note in state.notes())
     await publish(desk, "billing")
     with pytest.raises(Stopped, match="refund_invoice"):
-        await roll_back(desk, bea, "shop", "billing")
+        await desk.releases.roll_back(bea, "shop", "billing")
     assert desk.workspaces["shop"].agents["billing"].version == 2
 
 

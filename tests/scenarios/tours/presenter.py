@@ -1,7 +1,6 @@
 """What a presenter and an audience do in a tour."""
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.conversations import threads
 
 
 async def go_on(tour, moves=1):
@@ -24,5 +23,5 @@ async def use_card(tour, turn, approve):
 
 
 async def invoices(tour):
-    data = await threads.read_data(tour.desk, OWNER, tour.play.thread.id)
+    data = await tour.desk.threads.read_data(OWNER, tour.play.thread.id)
     return {number: invoice["state"] for number, invoice in data["invoices"].items()}

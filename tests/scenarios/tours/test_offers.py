@@ -3,7 +3,6 @@
 import pytest
 
 from chat_app.desk.access import Member
-from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.tours import sessions
 from chat_app.scenarios.tours.offers import on_offer
@@ -17,7 +16,7 @@ AS_STAFF = "tour: true\nas: noor\nturns: [{user: 'Where is my payslip?', expect:
 
 @pytest.fixture(autouse=True)
 def accounts(desk):
-    desk.local = False
+    desk.mode.local = False
 
 
 @pytest.mark.parametrize(
@@ -80,4 +79,4 @@ async def test_a_presenters_oldest_tours_make_way(begin, desk):
     tours = [await begin(presenter=USER) for _ in range(sessions.KEPT_PER_PRESENTER + 1)]
     assert len(desk.dry_runs) == sessions.KEPT_PER_PRESENTER
     with pytest.raises(Refused):
-        await threads.get_thread(desk, USER, tours[0].play.thread.id)
+        await desk.threads.get(USER, tours[0].play.thread.id)

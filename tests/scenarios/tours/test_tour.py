@@ -3,9 +3,7 @@ import asyncio
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.conversations import threads
 from chat_app.desk.errors import Refused
-from chat_app.desk.handoffs import handoffs
 from chat_app.scenarios.tours import sessions
 from tests.scenarios.shop import ASKS_BILLING
 from tests.scenarios.tours.presenter import go_on, interrupt, invoices, use_card
@@ -36,7 +34,7 @@ async def test_a_tour_changes_its_own_copy_of_the_data_and_restarts_with_a_fresh
 
     fresh = await sessions.restart(tour, tour.presenter)
     assert (fresh.begun, (await invoices(fresh))["88"]) == (0, "paid")
-    assert [thread.id for thread in await threads.list_threads(desk, tour.presenter)] == [real.thread]
+    assert [thread.id for thread in await desk.threads.list_own(tour.presenter)] == [real.thread]
 
 
 async def test_a_tour_never_makes_a_real_write(begin, shop):
@@ -92,7 +90,7 @@ async def test_the_tour_goes_on_from_where_it_was_whatever_the_audience_did(begi
     assert (await interrupt(tour, "I want to talk to a person.")).status == "handed_off"
     await go_on(tour, 2)
     assert (tour.trouble, await invoices(tour)) == (None, {"88": "refunded", "89": "open"})
-    assert await handoffs.inbox(desk, OWNER, "shop") == []
+    assert await desk.hand_offs.open_to(OWNER, "shop") == []
 
 
 async def test_the_audience_does_not_use_up_the_script(begin, shop):

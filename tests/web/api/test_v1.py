@@ -6,7 +6,7 @@ import httpx
 import openai
 import pytest
 
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from tests.support.model_server import MODEL, Answer, ModelServer, calls, refuses
 from tests.support.serving import serving
@@ -46,7 +46,7 @@ async def client(model, tmp_path, settings):
     folder = write_workspace(
         tmp_path / "bank", agents, TOOLS, model=MODEL, prices=prices, people=PEOPLE, **settings
     )
-    async with Desk.open(Config(retries=0)) as desk, serving(desk) as address:
+    async with Desk.open(Config(retries=0), Mode(local=True)) as desk, serving(desk) as address:
         await desk.add_workspace(folder)
         async with openai.AsyncOpenAI(base_url=f"{address}/v1", api_key="unused") as opened:
             yield opened

@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 from sqlalchemy import update
 
 from chat_app.desk.access import Member
-from chat_app.desk.review import privacy
 from chat_app.store import accounts, threads, tokens, turns
 from chat_app.store.accounts import Membership
 from tests.support.accounts import ACCOUNTS_ON, add_accounts, on_store
@@ -304,7 +303,7 @@ def test_a_tab_drops_what_another_process_has_erased_or_let_expire(new_page, off
 
     async def erase(desk):
         await desk.open_workspace("shop")
-        await privacy.erase(desk, Member(workspace="shop", id=name, name=name), "shop")
+        await desk.privacy.erase(Member(workspace="shop", id=name, name=name), "shop")
 
     if cause == "erasure":
         on_store(office.home, erase)

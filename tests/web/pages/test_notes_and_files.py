@@ -1,4 +1,3 @@
-from chat_app.desk.conversations import notes
 from chat_app.store import files as stored_files
 from chat_app.store import notes as stored_notes
 from tests.support.workspaces import write_workspace
@@ -10,7 +9,7 @@ async def note_about(shop, person, text):
 
 
 async def kept(shop, person="ana"):
-    return await notes.list_notes(shop.desk, shop.desk.person("shop", person), "shop")
+    return await shop.desk.notes.list_own(shop.desk.person("shop", person), "shop")
 
 
 async def post(shop, path, **form):

@@ -4,8 +4,6 @@ import re
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import installation, members
-from chat_app.desk.accounts.callers import recognise
 from chat_app.store import accounts, audit
 from chat_app.store.accounts import Membership
 from chat_app.web.app import create_app
@@ -17,7 +15,7 @@ from tests.support.workspaces import write_workspace
 async def app(desk, tmp_path):
     for name in ("shop", "bank"):
         await desk.add_workspace(write_workspace(tmp_path / name, {"clerk": {}}))
-    desk.local = False
+    desk.mode.local = False
     return create_app(desk)
 
 
@@ -43,8 +41,8 @@ async def accept(app, link):
 
 
 async def who(desk, client, workspace="shop"):
-    caller = await recognise(desk, "login", client.cookies.get("frontdesk_login", ""))
-    return caller and caller.member(desk, workspace)
+    caller = await desk.callers.authenticate("login", client.cookies.get("frontdesk_login", ""))
+    return caller and desk.callers.member(caller, workspace)
 
 
 async def test_an_invitation_lets_one_person_in_once_with_their_role_and_groups(app, desk, admin):
@@ -122,8 +120,8 @@ async def test_an_account_that_one_administrator_made_cannot_be_passed_off_to_an
 async def test_an_account_that_joins_a_second_workspace_leaves_its_makers_hands_for_good(app, desk, admin):
     link = link_in(await post(admin, "invite", "carol"))
 
-    await members.set_membership(desk, OWNER, "bank", "carol", Membership("admin"))
-    await members.set_membership(desk, OWNER, "bank", "carol", None)
+    await desk.members.set_membership(OWNER, "bank", "carol", Membership("admin"))
+    await desk.members.set_membership(OWNER, "bank", "carol", None)
 
     assert await who(desk, await accept(app, link)) is None
     assert (await post(admin, "link", "carol")).status_code == 403
@@ -160,10 +158,8 @@ async def test_adding_someone_who_is_here_already_changes_nothing_and_says_so(de
     await post(admin, "membership", "cy", form="add", groups="Staff, nights; STAFF")
 
     assert reply.status_code == 409 and "is here already" in reply.text
-    assert (await installation.find(desk, "ben")).memberships["shop"] == Membership("builder", ("nights",))
-    assert (await installation.find(desk, "cy")).memberships["shop"] == Membership(
-        "user", ("Staff", "nights")
-    )
+    assert (await desk.installation.find("ben")).memberships["shop"] == Membership("builder", ("nights",))
+    assert (await desk.installation.find("cy")).memberships["shop"] == Membership("user", ("Staff", "nights"))
 
 
 async def test_a_directorys_group_names_survive_being_shown_and_saved(desk, admin):
@@ -172,26 +168,30 @@ async def test_a_directorys_group_names_survive_being_shown_and_saved(desk, admi
 
     await post(admin, "membership", "ben", groups=shown)
 
-    assert (await installation.find(desk, "ben")).memberships["shop"].groups == ("CN=IT,DC=example", "nights")
+    assert (await desk.installation.find("ben")).memberships["shop"].groups == ("CN=IT,DC=example", "nights")
+
+
+async def removed(desk, username):
+    await desk.installation.remove(username)
 
 
 async def removed_and_added_back(desk, name):
-    await members.set_membership(desk, OWNER, "shop", name, None)
-    await members.set_membership(desk, OWNER, "shop", name, Membership("admin"))
+    await desk.members.set_membership(OWNER, "shop", name, None)
+    await desk.members.set_membership(OWNER, "shop", name, Membership("admin"))
 
 
 async def demoted_and_promoted(desk, name):
-    await members.grant(desk, "shop", name, "builder", None)
-    await members.grant(desk, "shop", name, "admin", None)
+    await desk.members.grant("shop", name, "builder", None)
+    await desk.members.grant("shop", name, "admin", None)
 
 
 async def disabled_and_enabled(desk, name):
-    await installation.set_disabled(desk, name, True)
-    await installation.set_disabled(desk, name, False)
+    await desk.installation.set_disabled(name, True)
+    await desk.installation.set_disabled(name, False)
 
 
 async def given_a_password(desk, name):
-    await installation.set_password(desk, name, "a new long password")
+    await desk.installation.set_password(name, "a new long password")
 
 
 @pytest.mark.parametrize("action", ["invite", "link"])
@@ -200,7 +200,7 @@ async def given_a_password(desk, name):
     [
         *(("carol", each) for each in (removed_and_added_back, disabled_and_enabled, given_a_password)),
         *(("ada", each) for each in (removed_and_added_back, disabled_and_enabled, demoted_and_promoted)),
-        *((whom, installation.remove) for whom in ("carol", "ada")),
+        *((whom, removed) for whom in ("carol", "ada")),
     ],
 )
 async def test_a_link_ends_for_good_with_its_holders_access_or_its_makers(
@@ -216,10 +216,10 @@ async def test_a_link_ends_for_good_with_its_holders_access_or_its_makers(
 
 
 async def test_a_link_outlives_changes_that_do_not_concern_it(app, desk, admin):
-    await members.grant(desk, "bank", "ada", "admin", None)
+    await desk.members.grant("bank", "ada", "admin", None)
     link = link_in(await post(admin, "invite", "carol"))
 
-    await members.set_membership(desk, OWNER, "bank", "ada", None)
+    await desk.members.set_membership(OWNER, "bank", "ada", None)
     await post(admin, "membership", "carol", role="operator")
 
     assert (await who(desk, await accept(app, link))).role == "operator"

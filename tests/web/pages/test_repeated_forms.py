@@ -11,8 +11,7 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy import select, update
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import installation, members
-from chat_app.desk.accounts.callers import recognise
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.store import submissions
 from chat_app.store.schema import all_tables
@@ -28,7 +27,7 @@ CHOSEN = {"password": PASSWORD, "again": PASSWORD}
 @pytest.fixture
 async def app(desk, tmp_path):
     await desk.add_workspace(write_workspace(tmp_path / "shop", {"clerk": {}}))
-    desk.local = False
+    desk.mode.local = False
     return create_app(desk)
 
 
@@ -49,7 +48,7 @@ def secret_in(reply):
 
 
 async def keys(desk):
-    return [key.label for key in await installation.keys_of(desk, "ada") if key.label]
+    return [key.label for key in await desk.installation.keys_of("ada") if key.label]
 
 
 async def invitation(ada):
@@ -91,16 +90,16 @@ async def test_a_reload_shows_the_same_key_and_a_fresh_page_makes_another(desk, 
 
 async def test_clicks_that_reach_two_replicas_at_once_show_one_link_that_works(desk, ada, tmp_path):
     invite = await form_on(ada, "/people", "/people/invite", username="noor", role="user")
-    async with Desk.open() as replica:
+    async with Desk.open(mode=Mode(local=True)) as replica:
         await replica.add_workspace(tmp_path / "shop")
-        replica.local = False
+        replica.mode.local = False
         there = client_of(create_app(replica))
         there.cookies.update(ada.cookies)
 
         replies = await asyncio.gather(*(invite(by) for by in (ada, there) * 3))
 
     (link,) = set(map(secret_in, replies))
-    assert await recognise(desk, "invitation", link)
+    assert await desk.callers.authenticate("invitation", link)
 
 
 async def test_a_double_click_creates_one_agent_and_leads_to_it(desk, ada):
@@ -119,13 +118,13 @@ async def test_accepting_an_invitation_twice_signs_in_whichever_reply_arrives(ap
     replies = [*await asyncio.gather(accept(), accept()), await accept(), await accept(client_of(app))]
 
     (login,) = {reply.cookies["frontdesk_login"] for reply in replies}
-    assert (await recognise(desk, "login", login)).account.id == "noor"
+    assert (await desk.callers.authenticate("login", login)).account.id == "noor"
 
 
 async def test_resending_an_invitation_after_its_login_has_ended_signs_nobody_in(app, desk, ada):
     accept = await form_on(client_of(app), await invitation(ada), "/invitation", **CHOSEN)
     await accept()
-    await installation.sign_out(desk, "noor")
+    await desk.installation.sign_out("noor")
 
     reply = await accept()
 
@@ -161,7 +160,7 @@ async def test_a_refused_form_works_once_it_or_the_cause_is_mended(desk, ada):
 
 async def test_a_form_that_led_to_signing_in_works_afterwards(desk, ada):
     make = await form_on(ada, "/account", "/account/keys", label="reports")
-    await installation.sign_out(desk, "ada")
+    await desk.installation.sign_out("ada")
     assert (await make()).headers["location"].startswith("/sign-in")
 
     ada.cookies.delete("frontdesk_login")
@@ -179,7 +178,7 @@ async def test_an_old_form_undoes_no_later_one_and_says_so(desk, ada):
     page = await ada.get((await save(role="admin")).headers["location"])
 
     assert "had already been sent" in page.text
-    assert (await installation.find(desk, "ben")).memberships["shop"].role == "operator"
+    assert (await desk.installation.find("ben")).memberships["shop"].role == "operator"
 
 
 @pytest.mark.parametrize("since", ["signed out", "an hour", "another form"])
@@ -187,7 +186,7 @@ async def test_a_key_is_not_shown_again_later(desk, ada, monkeypatch, since):
     make = await form_on(ada, "/account", "/account/keys", label="reports")
     key = secret_in(await make())
     if since == "signed out":
-        await installation.sign_out(desk, "ada")
+        await desk.installation.sign_out("ada")
     elif since == "an hour":
         monkeypatch.setattr(submissions, "time", lambda: time.time() + 3601)
     else:
@@ -247,7 +246,7 @@ async def test_a_form_whose_outcome_is_unknown_is_not_run_again(app, desk, ada, 
 async def test_an_old_row_does_not_bring_back_someone_who_was_removed(desk, ada):
     await add_account(desk, "ben", shop="user")
     save = await form_on(ada, "/people", "/people/membership", username="ben")
-    await members.set_membership(desk, OWNER, "shop", "ben", None)
+    await desk.members.set_membership(OWNER, "shop", "ben", None)
     reply = await save(role="admin")
     assert (reply.status_code, "has been removed" in reply.text) == (409, True)
-    assert (await installation.find(desk, "ben")).memberships == {}
+    assert (await desk.installation.find("ben")).memberships == {}

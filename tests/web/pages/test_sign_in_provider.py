@@ -6,8 +6,7 @@ import httpx
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import installation, members
-from chat_app.desk.accounts.callers import recognise
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store.accounts import Membership
@@ -35,7 +34,7 @@ async def app(desk, provider, tmp_path, monkeypatch):
     monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_SECRET", CLIENT_SECRET)
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", json.dumps({"shop": {"staff": "user", "it": "admin"}}))
     await desk.add_workspace(write_workspace(tmp_path / "shop", {"clerk": {}}))
-    desk.local = False
+    desk.mode.local = False
     return create_app(desk)
 
 
@@ -47,7 +46,7 @@ async def visit_provider(client, provider, subject="1", changed=None, userinfo=N
 
 
 async def caller_of(desk, client):
-    return await recognise(desk, "login", client.cookies.get("frontdesk_login", ""))
+    return await desk.callers.authenticate("login", client.cookies.get("frontdesk_login", ""))
 
 
 async def signed_in(desk, app, provider, **claims):
@@ -58,8 +57,8 @@ async def signed_in(desk, app, provider, **claims):
 
 async def test_claimed_groups_give_a_role_and_groups_at_each_sign_in(desk, app, provider):
     email = {"email": "noor@example.com", "email_verified": True}
-    noor = (await signed_in(desk, app, provider, name="Noor", groups=["staff", "it"], **email)).member(
-        desk, "shop"
+    noor = desk.callers.member(
+        (await signed_in(desk, app, provider, name="Noor", groups=["staff", "it"], **email)), "shop"
     )
     assert (noor.name, noor.email, noor.role, noor.groups) == (
         "Noor",
@@ -68,9 +67,9 @@ async def test_claimed_groups_give_a_role_and_groups_at_each_sign_in(desk, app, 
         ["it", "staff"],
     )
 
-    later = (await signed_in(desk, app, provider, name="Noor H", groups="staff")).member(desk, "shop")
+    later = desk.callers.member((await signed_in(desk, app, provider, name="Noor H", groups="staff")), "shop")
     assert (later.id, later.name, later.role) == (noor.id, "Noor H", "user")
-    assert (await signed_in(desk, app, provider, groups=["sales"])).member(desk, "shop") is None
+    assert desk.callers.member((await signed_in(desk, app, provider, groups=["sales"])), "shop") is None
 
 
 async def test_groups_may_be_in_a_nested_claim_and_a_name_at_the_userinfo_endpoint(
@@ -78,17 +77,17 @@ async def test_groups_may_be_in_a_nested_claim_and_a_name_at_the_userinfo_endpoi
 ):
     monkeypatch.setenv("FRONTDESK_OIDC_GROUPS_CLAIM", "realm_access.roles")
     caller = await signed_in(desk, app, provider, realm_access={"roles": ["it"]}, userinfo={"name": "Noor"})
-    assert (caller.member(desk, "shop").role, caller.account.name) == ("admin", "Noor")
+    assert (desk.callers.member(caller, "shop").role, caller.account.name) == ("admin", "Noor")
 
 
 async def test_a_role_given_by_hand_wins_and_a_disabled_account_stays_out(desk, app, provider):
     id = (await signed_in(desk, app, provider, groups=["it"])).account.id
-    await members.set_membership(desk, OWNER, "shop", id, Membership("operator", ("nights",)))
+    await desk.members.set_membership(OWNER, "shop", id, Membership("operator", ("nights",)))
 
-    member = (await signed_in(desk, app, provider, groups=["it"])).member(desk, "shop")
+    member = desk.callers.member((await signed_in(desk, app, provider, groups=["it"])), "shop")
     assert (member.role, member.groups) == ("operator", ["nights", "it"])
 
-    await installation.set_disabled(desk, id, True)
+    await desk.installation.set_disabled(id, True)
     assert await signed_in(desk, app, provider, groups=["it"]) is None
 
 
@@ -96,7 +95,7 @@ async def test_a_provider_cannot_name_a_password_account_or_an_unverified_addres
     await add_account(desk, "ada", shop="admin")
     alike = {"subject": "ada", "name": "Ada", "preferred_username": "ada", "email": "ada@example.com"}
 
-    member = (await signed_in(desk, app, provider, groups=["staff"], **alike)).member(desk, "shop")
+    member = desk.callers.member((await signed_in(desk, app, provider, groups=["staff"], **alike)), "shop")
 
     assert member.id.startswith("sso-") and (member.role, member.email) == ("user", None)
 
@@ -104,12 +103,12 @@ async def test_a_provider_cannot_name_a_password_account_or_an_unverified_addres
 async def test_another_replica_finishes_what_one_began(desk, app, provider):
     client = client_of(app)
     back = await visit_provider(client, provider, groups=["staff"])
-    async with Desk.open() as replica:
-        replica.local = False
+    async with Desk.open(mode=Mode(local=True)) as replica:
+        replica.mode.local = False
         there = client_of(create_app(replica))
         there.cookies.update(client.cookies)
         assert (await there.get(back)).headers["location"] == "/tokens"
-    assert (await caller_of(desk, there)).member(desk, "shop")
+    assert desk.callers.member((await caller_of(desk, there)), "shop")
 
 
 @pytest.mark.parametrize(
@@ -172,11 +171,11 @@ def verified(email):
 async def test_a_rule_admits_only_whom_it_names(desk, app, provider, monkeypatch, rule, admitted, refused):
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", json.dumps({"shop": {rule: "operator"}}))
     for claims in admitted:
-        assert (await signed_in(desk, app, provider, **claims)).member(desk, "shop").role == "operator", (
-            claims
-        )
+        assert (
+            desk.callers.member((await signed_in(desk, app, provider, **claims)), "shop").role == "operator"
+        ), claims
     for claims in refused:
-        assert (await signed_in(desk, app, provider, **claims)).member(desk, "shop") is None, claims
+        assert desk.callers.member((await signed_in(desk, app, provider, **claims)), "shop") is None, claims
 
 
 async def test_closing_a_workspace_to_the_world_shuts_out_logins_and_keys_that_exist(
@@ -185,15 +184,15 @@ async def test_closing_a_workspace_to_the_world_shuts_out_logins_and_keys_that_e
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", '{"shop": {"anyone-in-the-world": "user"}}')
     client = client_of(app)
     await client.get(await visit_provider(client, provider, **verified("a@mail.invalid")))
-    key = await installation.make_key(desk, (await caller_of(desk, client)).account.id)
+    key = await desk.installation.make_key((await caller_of(desk, client)).account.id)
     assert (await client.get("/privacy")).status_code == 200
 
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", '{"shop": {"domain:example.com": "user"}}')
-    async with Desk.open() as restarted:
+    async with Desk.open(mode=Mode(local=True)) as restarted:
         await restarted.add_workspace(tmp_path / "shop")
-        restarted.local = False
-        assert (await caller_of(restarted, client)).member(restarted, "shop") is None
-        assert (await recognise(restarted, "key", key)).member(restarted, "shop") is None
+        restarted.mode.local = False
+        assert restarted.callers.member((await caller_of(restarted, client)), "shop") is None
+        assert restarted.callers.member((await restarted.callers.authenticate("key", key)), "shop") is None
 
 
 async def test_a_role_that_the_provider_gives_is_not_lowered_by_adding_or_granting(desk, app, provider):
@@ -202,16 +201,16 @@ async def test_a_role_that_the_provider_gives_is_not_lowered_by_adding_or_granti
 
     reply = await ada.post("/people/membership", data={"form": "add", "username": id, "role": "user"})
     with pytest.raises(Refused, match="--role"):
-        await members.grant(desk, "shop", id, None, ["nights"])
+        await desk.members.grant("shop", id, None, ["nights"])
 
-    assert reply.status_code == 409 and (await installation.find(desk, id)).memberships == {}
+    assert reply.status_code == 409 and (await desk.installation.find(id)).memberships == {}
 
 
 async def test_a_link_ends_when_the_provider_takes_its_makers_role(desk, app, provider):
-    admin = (await signed_in(desk, app, provider, groups=["it"])).member(desk, "shop")
-    link = await members.invite(desk, admin, "shop", "noor", "", "", Membership("admin"))
-    assert await recognise(desk, "invitation", link)
+    admin = desk.callers.member((await signed_in(desk, app, provider, groups=["it"])), "shop")
+    link = await desk.members.invite(admin, "shop", "noor", "", "", Membership("admin"))
+    assert await desk.callers.authenticate("invitation", link)
 
     await signed_in(desk, app, provider, groups=["staff"])
 
-    assert await recognise(desk, "invitation", link) is None
+    assert await desk.callers.authenticate("invitation", link) is None

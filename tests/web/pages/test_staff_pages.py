@@ -7,8 +7,6 @@ from zipfile import ZipFile
 
 import pytest
 
-from chat_app.desk.conversations import threads
-from chat_app.desk.handoffs import handoffs
 from chat_app.store import audit
 from chat_app.web.app import create_app
 from tests.support.accounts import client_of
@@ -38,7 +36,7 @@ async def test_the_inbox_shows_a_hand_off_as_text_until_a_colleague_claims_it(de
 
     address = f"/inbox/hand-offs/{chat.thread}"
     assert (await web.post(f"{address}?as=omar", data={"do": "reply", "text": " "})).status_code == 400
-    assert (await handoffs.current(desk, chat.person, chat.thread)).state == "waiting"
+    assert (await desk.hand_offs.current(chat.person, chat.thread)).state == "waiting"
     assert (await web.post(f"{address}?as=omar", data={"do": "reply", "text": "Hi"})).status_code == 200
     late = await web.post(f"{address}?as=olga", data={"do": "reply", "text": "Hello"})
     assert (late.status_code, "Omar has already claimed" in late.text) == (409, True)
@@ -119,4 +117,4 @@ async def test_erasing_needs_a_confirmation_and_a_copy_can_be_taken_first(desk, 
     with ZipFile(io.BytesIO((await web.get("/privacy/export?as=ada")).content)) as archive:
         assert archive.namelist() == ["me.json", "conversations/1/conversation.json"]
     assert (await web.post("/privacy/erase?as=ada", data={"sure": "on"})).status_code == 303
-    assert await threads.list_threads(desk, chat.person) == []
+    assert await desk.threads.list_own(chat.person) == []

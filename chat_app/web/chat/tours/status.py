@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from chat_app.desk.conversations import threads
 from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.recording import recording_path
 from chat_app.scenarios.scenario import Move
 from chat_app.scenarios.suite import models_used
 from chat_app.scenarios.tours.offers import is_author
-from chat_app.scenarios.tours.roles import TourDryRun
-from chat_app.scenarios.tours.tour import Tour
+from chat_app.scenarios.tours.tour import Tour, TourDryRun
 from chat_app.views.reader import Reader
 from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.links import chat_path
@@ -26,7 +24,7 @@ def over(chat_user: ChatUser) -> dict[str, Any]:
 
 async def progress(part: TourDryRun, chat_user: ChatUser, thread_id: str) -> dict[str, Any]:
     count = (await chat_user.own_thread(thread_id)).turn_count
-    turns = await threads.read_turns(chat_user.desk, chat_user.person, thread_id, from_number=count)
+    turns = await chat_user.desk.threads.read_turns(chat_user.person, thread_id, from_number=count)
     interrupted = any(not (turn.id in part.own_turns or turn.operator or turn.is_notice) for turn in turns)
     tour, reader = part.tour, chat_user.reader
     scenario, coming = tour.scenario, None if tour.busy else tour.coming

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio import documents, drafts, releases, trials
+from chat_app.desk.studio import documents, drafts
 from chat_app.desk.studio.documents import Uploads
 from chat_app.desk.studio.drafts import EditConflict
 from chat_app.desk.studio.releases import Stopped
@@ -70,11 +70,11 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
     if editor.errors:
         editor.problems.append(studio.t("studio.not_saved"))
         return None
-    store = await drafts.prepare_save(desk, person, studio.id, editor.seen, editor.fields, uploads)
+    store = await desk.drafts.prepare_save(person, studio.id, editor.seen, editor.fields, uploads)
     if publish_first and agent_id not in studio.state.released:
         try:
-            await releases.publish(
-                desk, person, studio.id, [agent_id], partial(failures_now, studio), then=store
+            await desk.releases.publish(
+                person, studio.id, [agent_id], partial(failures_now, studio), then=store
             )
         except Stopped as stopped:
             editor.report = str(stopped)
@@ -88,7 +88,7 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
 
 async def _discard(editor: Editor, _: str) -> Response:
     studio = editor.studio
-    await drafts.discard(studio.desk, studio.page.person, studio.id, editor.seen)
+    await studio.desk.drafts.discard(studio.page.person, studio.id, editor.seen)
     return studio.page.redirect(studio.path(editor.seen.id), studio.t("studio.discarded"))
 
 
@@ -111,7 +111,7 @@ async def _chosen_documents(editor: Editor) -> Uploads | None:
     if not contents:
         return None
     chosen = editor.upload_target()
-    base = chosen or await documents.new_base_name(studio.desk, studio.id, editor.seen.id)
+    base = chosen or await studio.desk.documents.new_base_name(studio.id, editor.seen.id)
     return Uploads(base, not chosen, contents, page.typed("seen_uploads").split())
 
 
@@ -119,7 +119,7 @@ async def _upload(editor: Editor, _: str) -> None:
     studio = editor.studio
     if (uploads := await _chosen_documents(editor)) is None:
         return
-    await documents.upload(studio.desk, studio.page.person, studio.id, uploads)
+    await studio.desk.documents.upload(studio.page.person, studio.id, uploads)
     told = "studio.uploaded" if uploads.base in editor.seen.knowledge else "studio.uploaded_unused"
     editor.done["upload"] = [studio.t(told, name=name) for name in uploads.contents]
     editor.upload_to = uploads.base
@@ -129,13 +129,13 @@ async def _upload(editor: Editor, _: str) -> None:
 
 async def _remove_document(editor: Editor, document: str) -> None:
     base, _, name = document.partition("/")
-    await documents.remove(editor.studio.desk, editor.studio.page.person, editor.studio.id, base, name)
+    await editor.studio.desk.documents.remove(editor.studio.page.person, editor.studio.id, base, name)
     editor.done["upload"] = [editor.studio.t("studio.removed", name=name)]
 
 
 async def _restore_document(editor: Editor, document: str) -> None:
     base, _, name = document.partition("/")
-    await documents.restore(editor.studio.desk, editor.studio.page.person, editor.studio.id, base, name)
+    await editor.studio.desk.documents.restore(editor.studio.page.person, editor.studio.id, base, name)
 
 
 async def _search(editor: Editor, _: str) -> None:
@@ -152,17 +152,17 @@ async def _try(editor: Editor, _: str) -> None:
         editor.errors["question"] = told
         return
     agent_id, person_id = page.typed("try_agent", editor.seen.id), page.typed("try_as") or None
-    editor.trial = await trials.begin_or_continue(
-        desk, page.person, editor.trial, proposal.workspace, agent_id, person_id
+    editor.trial = await desk.trials.begin_or_continue(
+        page.person, editor.trial, proposal.workspace, agent_id, person_id
     )
-    await trials.say(desk, page.person, editor.trial, editor.question, page.reader.language)
+    await desk.trials.say(page.person, editor.trial, editor.question, page.reader.language)
     editor.question = ""
 
 
 async def _decide(editor: Editor, decision: str) -> None:
     verdict, _, approval_id = decision.partition(":")
-    await trials.decide(
-        editor.studio.desk, editor.studio.page.person, editor.trial, approval_id, verdict == "approve"
+    await editor.studio.desk.trials.decide(
+        editor.studio.page.person, editor.trial, approval_id, verdict == "approve"
     )
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi.responses import HTMLResponse
 
-from chat_app.desk.studio import drafts, trials
 from chat_app.desk.studio.documents import readers_of
 from chat_app.desk.studio.drafts import EditConflict, Proposal
 from chat_app.desk.studio.overlap import overlaps
@@ -17,7 +16,6 @@ from chat_app.web.pages.studio.base import Studio
 from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged
 from chat_app.workspace.changes import Change, content
 from chat_app.workspace.definitions import Agent
-from chat_app.workspace.guardrail_kinds import KINDS, NATIONAL_IDS, PERSONAL_DATA
 from chat_app.workspace.team_checks import levels
 
 
@@ -72,7 +70,7 @@ class Editor:
         return ", ".join(agent.name for agent in readers if agent.id != self.seen.id)
 
     async def proposal(self) -> Proposal:
-        return await drafts.propose(self.studio.desk, self.studio.state, self.seen.id, self.fields)
+        return await self.studio.desk.drafts.propose(self.studio.state, self.seen.id, self.fields)
 
     async def render(self, status: int = 200) -> HTMLResponse:
         studio, proposal = self.studio, await self.proposal()
@@ -124,8 +122,6 @@ class Editor:
             "reachable": self.seen.id in levels(workspace),
             "models": dict.fromkeys([*models, *workspace.settings.prices, *COMPARED_MODELS, "offline"]),
             "groups": sorted({group for each in workspace.settings.people.values() for group in each.groups}),
-            "kinds": KINDS,
-            "personal_data": [kind for kind in PERSONAL_DATA if kind not in NATIONAL_IDS],
             "functions": [name for name in workspace.functions if name[0] != "_" and name != "tool"],
         }
 
@@ -142,8 +138,8 @@ class Editor:
     async def _trial(self, proposal: Proposal) -> dict[str, Any]:
         studio = self.studio
         reader = Reader.of(proposal.workspace, studio.page.reader.tag, "detailed")
-        turns = await trials.read(studio.desk, studio.page.person, self.trial)
-        trial = trials.find(studio.desk, studio.page.person, self.trial)
+        turns = await studio.desk.trials.read(studio.page.person, self.trial)
+        trial = studio.desk.trials.find(studio.page.person, self.trial)
         people = proposal.workspace.settings.people
         admitted = next(
             (id for id, person in people.items() if proposal.agent.admits(person)), next(iter(people))

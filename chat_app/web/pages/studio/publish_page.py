@@ -29,8 +29,8 @@ async def publish(studio: CurrentStudio) -> Response:
         return _render(studio, chosen, await review(studio, chosen))
     override = page.typed("reason") if page.typed("do") == "override" else None
     try:
-        numbers = await releases.publish(
-            studio.desk, page.person, studio.id, chosen, reviewed_gate(studio, chosen),
+        numbers = await studio.desk.releases.publish(
+             page.person, studio.id, chosen, reviewed_gate(studio, chosen),
             override=override, reviewed=page.typed("reviewed"),
         )  # fmt: skip
     except Stopped as stopped:

@@ -5,8 +5,8 @@ from fastapi.responses import HTMLResponse, Response
 
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.spending.usage import RECENT_DAYS, recent_costs
-from chat_app.desk.studio import drafts, releases
+from chat_app.desk.spending.usage import RECENT_DAYS
+from chat_app.desk.studio import releases
 from chat_app.views.html import team_html
 from chat_app.views.team import team
 from chat_app.web.pages.layout import CurrentPage, Page
@@ -35,7 +35,7 @@ async def create(studio: CurrentStudio) -> Response:
     page = studio.page
     fields = {key: page.typed(key) for key in ("name", "description")}
     try:
-        agent_id = await drafts.create(studio.desk, page.person, studio.id, fields)
+        agent_id = await studio.desk.drafts.create(page.person, studio.id, fields)
     except WorkspaceError as error:
         errors = {field_name(mistake): studio.words.mistake(mistake) for mistake in error.mistakes}
         others = [sentence for name, sentence in errors.items() if name not in fields]
@@ -48,8 +48,7 @@ async def create(studio: CurrentStudio) -> Response:
 @router.post("/studio/agents/{agent_id}/duplicate")
 async def duplicate(studio: CurrentStudio, agent_id: str) -> Response:
     try:
-        copy_id = await drafts.duplicate(
-            studio.desk,
+        copy_id = await studio.desk.drafts.duplicate(
             studio.page.person,
             studio.id,
             agent_id,
@@ -64,7 +63,7 @@ async def duplicate(studio: CurrentStudio, agent_id: str) -> Response:
 async def archive(studio: CurrentStudio, agent_id: str) -> Response:
     page, archived = studio.page, studio.page.typed("do") != "restore"
     try:
-        await drafts.set_archived(studio.desk, page.person, studio.id, agent_id, archived)
+        await studio.desk.drafts.set_archived(page.person, studio.id, agent_id, archived)
     except Refused as refusal:
         return await _render(studio, [refusal.sentence(page.reader.language)])
     key = "studio.was_archived" if archived else "studio.was_restored"
@@ -90,7 +89,7 @@ async def _render(studio: Studio, problems: list[str] | None = None) -> HTMLResp
         waiting=releases.unpublished(state),
         moved_on=[words.agent(id) for id in state.written if state.status(id) == "moved_on"],
         gone=list(dict.fromkeys(f"{each.file}: {words.mistake(each)}" for each in state.stored_mistakes())),
-        costs=await recent_costs(studio.desk, studio.page.person, studio.id),
+        costs=await studio.desk.usage.recent_costs(studio.page.person, studio.id),
         days=RECENT_DAYS,
         problems=problems or [],
     )

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio import drafts, releases
+from chat_app.desk.studio import drafts
 from chat_app.desk.studio.releases import Stopped
 from chat_app.desk.workspaces.state import decode_agent
 from chat_app.web.pages.studio.base import CurrentStudio, Studio
@@ -22,7 +22,7 @@ async def roll_back(studio: CurrentStudio, agent_id: str) -> Response:
     page, wanted = studio.page, studio.page.typed("number")
     number = int(wanted[:9]) if wanted.isdecimal() else None
     try:
-        number = await releases.roll_back(studio.desk, page.person, studio.id, agent_id, number)
+        number = await studio.desk.releases.roll_back(page.person, studio.id, agent_id, number)
     except Stopped as stopped:
         reasons = map(studio.words.mistake, stopped.mistakes)
         return await _render(studio, agent_id, [studio.t("studio.cannot_roll_back"), *reasons])
@@ -33,7 +33,7 @@ async def roll_back(studio: CurrentStudio, agent_id: str) -> Response:
 
 async def _render(studio: Studio, agent_id: str, problems: list[str]) -> HTMLResponse:
     agent = drafts.draft_of(studio.state, agent_id)
-    history = await releases.history(studio.desk, studio.page.person, studio.id, agent_id)
+    history = await studio.desk.releases.history(studio.page.person, studio.id, agent_id)
     frozen = {version.number: decode_agent(version.definition) for version in history}
     rows = [
         (each, studio.words.changes(frozen.get(each.replaced or 0), frozen[each.number])) for each in history

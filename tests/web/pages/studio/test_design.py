@@ -1,6 +1,5 @@
 import pytest
 
-from chat_app.desk.conversations import threads
 from chat_app.desk.studio.trials import KEPT_PER_BUILDER
 from chat_app.web.pages import studio
 from chat_app.workspace.folders import demo_folders
@@ -17,7 +16,7 @@ def agent(desk, agent_id):
 @pytest.mark.parametrize("person", ["ana", "omar"])
 async def test_every_address_is_closed_to_those_who_are_not_builders(visit, person):
     token = (await visit("/new")).value("csrf")
-    modules = (studio.team, studio.design, studio.documents, studio.publishing, studio.versions)
+    modules = (studio.team, studio.design, studio.documents, studio.publish_page, studio.versions)
     for route in (route for module in modules for route in module.router.routes):
         address = f"{route.path.format(agent_id='billing')}?as={person}"
         response = await visit.client.request(*route.methods, address, data={"csrf": token})
@@ -119,7 +118,7 @@ async def test_a_trial_runs_what_is_typed_shows_every_step_and_changes_nothing_r
     screen = await (await screen.press("Approve")).press("Send", {"question": "Is invoice 88 paid?"})
     turns = screen.soup.select(".fd-turn")
     assert "88 is refunded to ana" in turns[1].get_text() and "find_invoice" in turns[1].get_text()
-    assert [await threads.list_threads(desk, desk.person("shop", id)) for id in ("ana", "bea")] == [[], []]
+    assert [await desk.threads.list_own(desk.person("shop", id)) for id in ("ana", "bea")] == [[], []]
     real = await converse(desk, folder)
     assert "Invoice 88 is paid" in (await real.ask("Is invoice 88 paid?")).answer
     assert not (await visit("/agents/billing", trial=real.thread)).soup.select(".fd-turn")

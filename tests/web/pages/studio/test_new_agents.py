@@ -103,5 +103,5 @@ async def test_an_author_still_reaches_an_agent_that_is_not_in_service(folder, v
 async def test_a_tour_is_no_way_to_an_agent_that_is_not_in_service(desk, folder, agent, offered):
     tour = {"title": "Hello", "tour": True, "agent": agent, "turns": [{"user": "Hello."}]}
     (folder / "scenarios" / "hello.yaml").write_text(json.dumps(tour))
-    desk.local = False
+    desk.mode.local = False
     assert len(on_offer(desk, desk.person("shop", "ana"), desk.workspace("shop"))[0]) == offered

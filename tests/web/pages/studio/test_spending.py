@@ -5,7 +5,6 @@ from decimal import Decimal
 import pytest
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.spending import usage
 from chat_app.scenarios import gate
 from chat_app.views.reader import Reader
 from tests.support.model_server import MODEL, Answer, ModelServer, refuses
@@ -38,7 +37,7 @@ async def folder(desk, tmp_path, server, caps):
 
 
 async def spent(desk):
-    report = await usage.report(desk, desk.person("shop", "adam"), "shop", "person", 7)
+    report = await desk.usage.report(desk.person("shop", "adam"), "shop", "person", 7)
     return {
         who: {kind: (calls.count, calls.usd) for kind, calls in row.calls.items()}
         for who, row in report.rows.items()

@@ -1,7 +1,6 @@
 import pytest
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.accounts import members
 from chat_app.store import audit
 from chat_app.store.accounts import Membership
 from chat_app.web.app import create_app
@@ -48,7 +47,7 @@ async def test_neither_the_address_nor_a_role_elsewhere_makes_a_builder(desk, tm
 
 async def test_an_open_form_stops_working_when_the_role_is_taken_away(desk, sign_in):
     screen = await (await sign_in("noor", shop="builder"))("/agents/billing")
-    await members.set_membership(desk, OWNER, "shop", "noor", Membership("user"))
+    await desk.members.set_membership(OWNER, "shop", "noor", Membership("user"))
     assert (await screen.press("Save", {"name": "Late"})).status == 403
     assert desk.definitions.of("shop").edits == {}
 
