@@ -49,7 +49,7 @@ def marks_of(item):
 
 @cache
 def used_by(function):
-    """The libraries and `chat_app` packages that it reaches, and `sys.executable` if it names that."""
+    """The libraries and `chat_app` packages that it reaches, and `sys.executable` if it names Python."""
     used, seen, waiting = set(), set(), [function]
     while waiting:
         value = waiting.pop()
@@ -67,7 +67,7 @@ def used_by(function):
         elif type(value := inspect.unwrap(value)) is FunctionType:
             names = _names_in(value.__code__)
             waiting += _look_up(names, value.__globals__)
-            if {"sys", "executable"} <= names:
+            if {"sys", "executable"} <= names or "python" in value.__code__.co_consts:
                 used.add("sys.executable")
     return used
 

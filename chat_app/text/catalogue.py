@@ -30,9 +30,23 @@ def messages(area: str) -> dict[str, dict[str, Any]]:
 
 
 def t(key: str, language: str, /, **values: object) -> str:
+    """The message in the nearest language, with its placeholders filled."""
     area, _, name = key.partition(".")
-    forms = messages(area)[name]
-    template = forms.get(language) or forms[nearest_language(language)]
+    language = nearest_language(language)
+    template = messages(area)[name][language]
     if isinstance(template, dict):
-        template = template["one" if values["count"] == 1 else "other"]
+        template = template.get(_locale(language).plural_form(values["count"]), template["other"])
     return str(template).format_map(values)
+
+
+@cache
+def language_names() -> dict[str, str]:
+    """Each language's name for itself, for menus."""
+    return {language: _locale(language).display_name.title() for language in LANGUAGES}
+
+
+@cache
+def _locale(language: str) -> Any:
+    from babel import Locale
+
+    return Locale.parse(language)

@@ -6,9 +6,10 @@ from pathlib import Path
 from string import Formatter
 
 import pytest
+from babel import Locale
 
 import chat_app
-from chat_app.text.catalogue import LANGUAGES, MESSAGES, messages, nearest_language, t
+from chat_app.text.catalogue import LANGUAGES, MESSAGES, language_names, messages, nearest_language, t
 
 SOURCE = Path(chat_app.__file__).parent
 AREAS = sorted(file.stem for file in MESSAGES.glob("*.toml"))
@@ -22,13 +23,18 @@ def placeholders(template):
     return {name for _, name, _, _ in Formatter().parse(template) if name is not None}
 
 
+def plural_forms(language):
+    """A form that only millions take, as Spanish has, is left to `other`."""
+    return {"other", *map(Locale.parse(language).plural_form, range(200))}
+
+
 def faults_of(forms):
     if set(forms) != set(LANGUAGES):
         return [f"has {sorted(forms)}, not {sorted(LANGUAGES)}"]
     faults, names = [], {}
     for language, form in forms.items():
-        if isinstance(form, dict) and set(form) != {"one", "other"}:
-            faults.append(f"{language} needs the forms one and other")
+        if isinstance(form, dict) and set(form) != plural_forms(language):
+            faults.append(f"{language} needs the forms {sorted(plural_forms(language))}")
         texts = list(form.values()) if isinstance(form, dict) else [form]
         if not all(text.strip() for text in texts):
             faults.append(f"{language} is empty")
@@ -125,3 +131,8 @@ def test_a_regional_variant_finds_the_nearest_language(wanted, language):
 def test_a_count_chooses_the_singular_or_the_plural():
     assert t("step.more_rows", "en", count=1) == "1 more row is not shown."
     assert t("step.more_rows", "es-AR", count=2) == "No se muestran 2 filas más."
+    assert t("step.more_rows", "es", count=1_000_000) == "No se muestran 1000000 filas más."
+
+
+def test_each_language_is_named_in_its_own_words():
+    assert language_names().items() >= {"en": "English", "es": "Español", "zh": "中文"}.items()
