@@ -160,11 +160,11 @@ def read_yaml(path: Path, name: str | None = None, max_bytes: int = MAX_FILE_BYT
 
 def parse_yaml(text: str, name: str) -> YamlFile:
     file = YamlFile(name, text)
-    _TreeBuilder(file).build()
+    TreeBuilder(file).build()
     return file
 
 
-class _TreeBuilder:
+class TreeBuilder:
     def __init__(self, file: YamlFile) -> None:
         self.file = file
         self.anchors: dict[str, Node] = {}
