@@ -12,8 +12,6 @@ from chat_app.engine.tool_source import ToolListing
 from chat_app.models.protocol import Model
 from chat_app.workspace.definitions import Agent
 
-Ability = ToolListing
-
 
 class NotSaved(Exception):
     """The store stayed down, or another process judged this one dead and ended the turn."""
@@ -25,7 +23,8 @@ class Host(Protocol):
 
     def guardrails(self, agent: Agent) -> Sequence[Guardrail]: ...
 
-    async def abilities(self, agent: Agent) -> Sequence[ToolListing]: ...
+    async def list_tools(self, agent: Agent) -> Sequence[ToolListing]:
+        """What each tool source gives the agent, in the order that its model is shown."""
 
     def spend_limits(self) -> Sequence[SpendLimit]:
         """The limits on this turn's model calls, besides its own budget."""

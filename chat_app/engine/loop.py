@@ -81,7 +81,7 @@ def _final_result(run: AgentRun, finished: list[PendingCall]) -> RunResult | Dra
 
 
 async def _list_tools(run: AgentRun) -> None:
-    run.listings = await run.context.host.abilities(run.agent)
+    run.listings = await run.context.host.list_tools(run.agent)
     if run.transcript.pending and run.transcript.decisions:
         return  # Resuming after an approval: these steps already exist.
     for listing in run.listings:

@@ -1,12 +1,8 @@
 """Builds every tool source. To add one, write a `ToolSource` and put it in the list here."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from chat_app.abilities.files.folder import FileStore
 from chat_app.abilities.files.tools import FileTools
@@ -17,11 +13,6 @@ from chat_app.abilities.skills.tools import SkillTools
 from chat_app.engine.tool_source import PythonTools, ToolListing, ToolScope, ToolSource, list_all
 from chat_app.models.embedding_calls import WorkspacePayer
 from chat_app.store.notes import Whose
-from chat_app.workspace.definitions import Agent
-
-if TYPE_CHECKING:
-    from chat_app.desk.conversations.turn_host import TurnHost
-    from chat_app.desk.desk import Desk
 
 
 class ToolSources:
@@ -57,21 +48,3 @@ def _notes_owner(scope: ToolScope) -> Whose:
     """A dry run's notes belong to its thread, so that they never reach a real conversation."""
     turn = scope.turn
     return Whose(turn.workspace, turn.person.id, scope.agent.id, turn.thread if scope.dry_run else None)
-
-
-class Toolset(ToolSources):
-    def __init__(self, desk: Desk) -> None:
-        from chat_app.desk.conversations.files import StoredFiles
-        from chat_app.desk.conversations.notes import StoredNotebook
-        from chat_app.desk.spending.limits import pay_for_indexing
-
-        super().__init__(
-            desk.config.cache or desk.config.home / "cache",
-            partial(pay_for_indexing, desk.db, capped=not desk.config.scratch),
-            partial(StoredFiles, desk.db),
-            partial(StoredNotebook, desk.db),
-        )
-
-    async def abilities(self, host: TurnHost, agent: Agent) -> list[ToolListing]:
-        scope = ToolScope(host.workspace, agent, host.turn, host.guardrails, bool(host.thread.dry_run))
-        return await self.list_tools(scope)
