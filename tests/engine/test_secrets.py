@@ -69,7 +69,7 @@ def test_a_process_that_never_read_a_secret_masks_it(tmp_path, reading):
     folder = write_workspace(tmp_path / "shop", {"clerk": {}}, KEPT % reading, files)
     program = (
         "import sys, pathlib; from chat_app.engine.secrets import Secrets;"
-        "from chat_app.workspace.loading import load_workspace;"
+        "from chat_app.workspace.loader import load_workspace;"
         "print(Secrets(load_workspace(pathlib.Path(sys.argv[1])), []).mask('sesame in Lisbon'))"
     )
     assert (

@@ -1,7 +1,6 @@
 import pytest
 
 from chat_app.abilities.memory import MOST_NOTES, notes_in
-from chat_app.desk.conversations import notes, threads
 from chat_app.desk.conversations.agent_factory import AgentFactory
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
@@ -34,7 +33,7 @@ def talk(desk, folder, monkeypatch):
 
 
 async def kept(desk, person="ana"):
-    return [note.text for note in await notes.list_notes(desk, desk.person("office", person), "office")]
+    return [note.text for note in await desk.notes.list_own(desk.person("office", person), "office")]
 
 
 def remembered(model, agent="lead"):
@@ -45,7 +44,7 @@ async def test_a_note_is_a_step_and_outlasts_its_conversation(desk, talk):
     turn, _ = await talk(
         calls("remember", note=" Prefers\ntables. "), calls("remember", note="prefers tables.")
     )
-    await threads.delete(desk, turn.person, turn.thread)
+    await desk.threads.delete(turn.person, turn.thread)
     _, model = await talk()
     assert steps_of(turn, "tool")[0].output == {"saved": "Prefers tables."}
     assert remembered(model) == ["Prefers tables."]
@@ -105,15 +104,15 @@ async def test_a_note_cannot_break_out_of_its_place_in_the_prompt(talk):
 
 async def test_not_even_an_administrator_changes_anothers_note(desk, talk):
     await talk(calls("remember", note="Likes tea."))
-    [note] = await notes.list_notes(desk, desk.person("office", "ana"), "office")
+    [note] = await desk.notes.list_own(desk.person("office", "ana"), "office")
     root = desk.person("office", "root")
     for attempt in (
-        notes.correct_note(desk, root, "office", note.id, "No."),
-        notes.delete_note(desk, root, "office", note.id),
+        desk.notes.correct(root, "office", note.id, "No."),
+        desk.notes.delete(root, "office", note.id),
     ):
         with pytest.raises(Refused, match="no such note"):
             await attempt
-    await notes.delete_notes(desk, root, "office")
+    await desk.notes.delete_all(root, "office")
     assert await kept(desk) == ["Likes tea."]
 
 
@@ -129,7 +128,7 @@ async def test_a_correction_is_no_way_round_an_input_guardrail(desk, tmp_path, g
     lead = {"memory": True, "guardrails": [guardrail | {"at": "input", "action": "block"}]}
     await desk.add_workspace(write_workspace(tmp_path / "office", {"lead": lead}, people=PEOPLE))
     await desk.db.write(stored.add, stored.Whose("office", "ana", "lead"), "Likes tea.", 1)
-    [note] = await notes.list_notes(desk, ana := desk.person("office", "ana"), "office")
+    [note] = await desk.notes.list_own(ana := desk.person("office", "ana"), "office")
     with pytest.raises(Refused, match=told):
-        await notes.correct_note(desk, ana, "office", note.id, "Playing poker for money.")
+        await desk.notes.correct(ana, "office", note.id, "Playing poker for money.")
     assert await kept(desk) == ["Likes tea."]
