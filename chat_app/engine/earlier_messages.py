@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from types import SimpleNamespace
-from typing import Any
 
 from chat_app.engine.guardrail import Guardrail
-from chat_app.engine.run import AgentRun, TurnContext
-from chat_app.engine.spending import Claim, Grant, SpendLimit
+from chat_app.engine.run import AgentRun
 from chat_app.engine.token_counts import message_tokens
 from chat_app.engine.transcript import NOTE, note
 from chat_app.models.assumed_prices import counted_rates
-from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, tokens_for
+from chat_app.models.money import tokens_for
 from chat_app.models.protocol import Message
 
 SUMMARY = "Summary of the earlier conversation: "
@@ -57,25 +54,7 @@ def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
 
 def history_share(run: AgentRun) -> Decimal:
     """Dollars for the earlier conversation, over all of a turn's calls. The other half is for its work."""
-    return min(limit.usd for limit in spend_limits(run.context)) / 2
-
-
-def spend_limits(context: TurnContext) -> list[SpendLimit]:
-    host: Any = context.host
-    return [context.budget, *(host.spend_limits() if hasattr(host, "spend_limits") else [_HostCaps(host)])]
-
-
-class _HostCaps:
-    def __init__(self, host: Any) -> None:
-        self.host = host
-        self.usd = min(host.cap_sizes(), default=Decimal("Infinity"))
-
-    async def reserve(self, claim: Claim) -> Any:
-        asked = SimpleNamespace(**vars(claim), least=claim.least(SHORTEST_REPLY_AT_A_CAP))
-        return await self.host.allow(claim.step.id, asked)
-
-    async def settle(self, claim: Claim, grant: Grant) -> None:
-        """The host settles when the step is reported."""
+    return min(limit.usd for limit in (run.context.budget, *run.context.host.spend_limits())) / 2
 
 
 def history_budget_left(run: AgentRun, needed: Decimal) -> Decimal:

@@ -12,16 +12,10 @@ from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
-from chat_app.engine.earlier_messages import (
-    earlier_tokens,
-    flag_shortened,
-    history_budget_left,
-    shortened,
-    spend_limits,
-)
+from chat_app.engine.earlier_messages import earlier_tokens, flag_shortened, history_budget_left, shortened
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import AgentRun
-from chat_app.engine.spending import Claim, Grant, OverBudget, embedding_claim, reservation
+from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_claim, reservation
 from chat_app.engine.steps import Failure, ModelStep, Step
 from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.token_counts import message_sizes, request_tokens
@@ -117,7 +111,7 @@ class ModelCall:
         history_estimate = cost_of(claim.rates, earlier_tokens(self._with_history(history_tokens).messages))
         budget.spent_on_history += history_estimate
         try:
-            async with reservation(spend_limits(run.context), claim) as grant:
+            async with reservation(_spend_limits(run), claim) as grant:
                 self.sent = self._fitted(claim, grant, history_tokens)
                 self._sent_tokens = request_tokens(self.sent)
                 await self._start(model, step)
@@ -220,6 +214,11 @@ class ModelCall:
         self.run.context.end(step, "failed", Failure(error.code, self.run.redactor(error.detail)))
 
 
+def _spend_limits(run: AgentRun) -> list[SpendLimit]:
+    """The turn's own budget comes first, so that a call which it refuses costs no database write."""
+    return [run.context.budget, *run.context.host.spend_limits()]
+
+
 def _is_retryable(error: BaseException) -> bool:
     if not isinstance(error, ModelError):
         return False
@@ -253,7 +252,7 @@ async def _embedding_step(
 ) -> AsyncIterator[None]:
     context = run.context
     claim = embedding_claim(call, run.agent.id, optional=True, waits=waits)
-    async with reservation(spend_limits(context), claim):
+    async with reservation(_spend_limits(run), claim):
         step = run.add_step(claim.step, parent)
         step.charge = call.charge()
         context.host.report(step)

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from decimal import Decimal
 
 from chat_app.models.assumed_prices import assumed_rates
-from chat_app.models.money import Charge, Rates, Usage, charge_for, cost_of
+from chat_app.models.money import Charge, Rates, Usage, charge_for
 from chat_app.workspace.workspace import Workspace
 
 
@@ -23,10 +22,6 @@ class EmbeddingCall:
     @property
     def counted_rates(self) -> Rates:
         return self.rates or assumed_rates(self.model, embedding=True)
-
-    @property
-    def estimated_usd(self) -> Decimal:
-        return cost_of(self.rates or assumed_rates(self.model, embedding=True), self.tokens)
 
     def charge(self) -> Charge:
         return charge_for(self.usage or Usage(self.tokens), self.rates, estimated=self.usage is None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal
 
 from chat_app.engine.spending import Claim, Grant, InMemoryLimit, OverBudget, SpendLimit, reservation
 from chat_app.engine.steps import ModelStep
@@ -45,15 +44,11 @@ class MaxCost(InMemoryLimit):
 class RunBudget:
     """Makes a run's model calls within a limit, and remembers when that has run out."""
 
-    def __init__(self, limit: SpendLimit | Decimal, *, counts_simulated: bool = True) -> None:
+    def __init__(self, limit: SpendLimit, *, counts_simulated: bool = True) -> None:
         self.empty = False
-        self._why_empty = ""
-        self._limit = MaxCost(limit) if isinstance(limit, Decimal) else limit
+        self.why_empty = ""
+        self._limit = limit
         self._counts_simulated = counts_simulated
-
-    @property
-    def why_empty(self) -> str:
-        return self._why_empty
 
     async def pay_for(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
         """The model's reply. Raises CapReached if the limit refuses the call, or cuts its reply off."""
@@ -81,5 +76,5 @@ class RunBudget:
         return reply
 
     def _run_out(self, over: OverBudget, partial: Reply | None = None) -> CapReached:
-        self.empty, self._why_empty = True, str(over)
+        self.empty, self.why_empty = True, str(over)
         return CapReached(self.why_empty, partial)

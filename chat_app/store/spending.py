@@ -1,6 +1,6 @@
 """The ledger, reservations and rate-limit counts. The ledger holds no text, and outlives conversations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 
@@ -160,9 +160,8 @@ def last_refused(connection: Connection, who: Spenders, since: float) -> Decimal
     return last.nano_usd * NANO if last and not spent(connection, who, last.at) else None
 
 
-def release(connection: Connection, step_ids: Sequence[str]) -> None:
-    step_ids = [step_ids] if isinstance(step_ids, str) else step_ids
-    connection.execute(delete(reservations).where(reservations.c.step_id.in_(step_ids)))
+def release(connection: Connection, step_id: str) -> None:
+    connection.execute(delete(reservations).where(reservations.c.step_id == step_id))
 
 
 def arrive(connection: Connection, workspace: str, person: str, now: float, per_minute: int) -> float | None:

@@ -41,7 +41,7 @@ def server(monkeypatch):
 @pytest.fixture
 def ask_within(desk, tmp_path, server, monkeypatch):
     async def ask(*limits):
-        monkeypatch.setattr(TurnHost, "spend_limits", lambda _: limits, raising=False)
+        monkeypatch.setattr(TurnHost, "spend_limits", lambda _: limits)
         prices = {MODEL: {"input": 0, "output": 10}}
         folder = write_workspace(tmp_path / "solo", {"solo": {}}, model=MODEL, prices=prices)
         return await (await converse(desk, folder)).ask("Hi")
