@@ -121,9 +121,10 @@ def test_processes_that_share_a_cache_each_get_the_whole_index(tmp_path):
     folder = write_workspace(tmp_path / "port", {"clerk": {"knowledge": ["base"]}}, files=files)
     script = f"""
 from pathlib import Path
-from chat_app.abilities.knowledge.documents import Holdings
-from chat_app.abilities.knowledge.indexing import Indexer
-indexer = Indexer(Holdings(Path({str(folder / "knowledge" / "base")!r})), Path({str(tmp_path / "cache")!r}))
+from chat_app.abilities.knowledge.documents import DocumentSet
+from chat_app.abilities.knowledge.indexer import Indexer
+documents = DocumentSet(Path({str(folder / "knowledge" / "base")!r}))
+indexer = Indexer(documents, Path({str(tmp_path / "cache")!r}))
 print(len(indexer.refresh().snapshot))"""
     started = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) for _ in range(3)]
     assert [int(process.communicate()[0]) for process in started] == [200] * 3
