@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from tests.quick_migrations import replaying_upgrade
 from tests.support import postgres
@@ -38,5 +39,5 @@ def _quick_migrations(request, monkeypatch):
 
 @pytest.fixture
 async def desk():
-    async with Desk.open() as opened:
+    async with Desk.open(mode=Mode(local=True)) as opened:
         yield opened
