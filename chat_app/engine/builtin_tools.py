@@ -11,7 +11,7 @@ from chat_app.workspace.tools.tool import Tool
 
 
 class BuiltinTool(Tool):
-    """Checks its own arguments. Its result holds nothing new, so `tool_output` guardrails skip it."""
+    """Checks its own arguments. It reaches nothing outside, so stubs and `tool_output` guardrails skip it."""
 
     def read_arguments(self, sent: Mapping[str, Any]) -> dict[str, Any]:
         return dict(sent)

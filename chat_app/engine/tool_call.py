@@ -127,7 +127,7 @@ async def _execute(
     invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]
 ) -> tuple[CallResult, list[dict[str, Any]]]:
     context, step = invocation.run.context, invocation.step
-    if tool.name in context.config.stubs:
+    if tool.name in context.config.stubs and not isinstance(tool, BuiltinTool):
         step.stubbed = True
         if isinstance(stub := context.config.stubs[tool.name], ToolError):
             raise stub

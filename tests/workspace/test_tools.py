@@ -35,7 +35,7 @@ async def test_hung_tools_do_not_starve_the_next_one(ctx):
 def test_a_hung_tool_does_not_keep_the_process_alive():
     program = """
 import asyncio, threading
-from chat_app.workspace.calling import call
+from chat_app.workspace.tools.calls import call
 try:
     asyncio.run(asyncio.wait_for(call(threading.Event().wait), 0.01))
 except TimeoutError:
