@@ -46,13 +46,8 @@ class _Unstored:
     async def abilities(self, agent):
         return self._tools[agent.id]
 
-    def cap_sizes(self):
+    def spend_limits(self):
         return ()
-
-    async def allow(self, step_id, claim):
-        from chat_app.engine.spending import Grant
-
-        return Grant(claim.most)
 
     async def stored(self):
         pass
