@@ -10,9 +10,8 @@ import ssl
 import time
 import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, suppress
-from functools import cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from contextlib import aclosing, asynccontextmanager, suppress
+from functools import cache, lru_cache
 
 import httpx
 from httpx_aiohttp import AiohttpTransport
@@ -24,6 +23,8 @@ from chat_app.models.wire.events import DONE, Event, EventReader
 LARGEST_ERROR = 64 * 2**10
 CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 15
+_HEADERS = {"user-agent": "frontdesk", "accept-encoding": "gzip, deflate"}
+_parse_url = lru_cache(maxsize=256)(httpx.URL)
 
 # At INFO, httpx logs each request's whole URL, which may hold a key.
 logging.getLogger("httpx").setLevel(logging.WARNING)
@@ -40,7 +41,7 @@ class Connections:
     ) -> AsyncGenerator[list[Event], None]:
         """Posts `body`, and yields the reply's events in the batches they arrive in. Use `aclosing`."""
         response = await self._send(url, headers, body)
-        async with aclosing(response):
+        async with _closing(response):
             chunks = response.aiter_bytes()
             if response.status_code != 200:
                 raise http_error(response.status_code, response.headers, await self._error_body(chunks))
@@ -72,7 +73,7 @@ class Connections:
     async def _send(self, url: str, headers: Mapping[str, str], body: bytes) -> httpx.Response:
         host = "the provider"
         try:
-            target = httpx.URL(url)
+            target = _parse_url(url)
             host = f"{target.scheme}://{target.netloc.decode()}"
             if url not in self._pools:
                 self._pools[url] = _Pool(target, self._timeout)
@@ -125,8 +126,9 @@ class _Pool:
         self._fresh_client = self._new_client(0)
 
     async def send(self, url: httpx.URL, headers: Mapping[str, str], body: bytes) -> httpx.Response:
-        encoded = httpx.Headers(headers, encoding="utf-8")
-        request = self._client.build_request("POST", url, headers=encoded, content=body)
+        encoded = httpx.Headers({**_HEADERS, **headers}, encoding="utf-8")
+        # Not `build_request`, which would send back cookies that were set on other people's calls.
+        request = httpx.Request("POST", url, headers=encoded, content=body)
         if self.idle_since and time.monotonic() - self.idle_since.pop() < _KEEP_ALIVE_SECONDS:
             # The server may just have closed the idle connection, as llama.cpp does after each stream.
             with suppress(httpx.ConnectError):
@@ -148,9 +150,18 @@ class _Pool:
             transport=transport,
             auth=httpx.Auth(),  # The transport sends a URL's password itself, and refuses a second copy.
             timeout=httpx.Timeout(self._timeout, connect=CONNECT_SECONDS),
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # Everyone's calls share the client.
             follow_redirects=False,  # A key goes only to the address that it was set for.
         )
+
+
+@asynccontextmanager
+async def _closing(response: httpx.Response) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        await response.aclose()
+        # A response and its stream refer to each other, which would leave both to the garbage collector.
+        response.stream = httpx.ByteStream(b"")
 
 
 def _connection_error(host: str, error: Exception) -> ModelError:
