@@ -43,7 +43,7 @@ class _Unstored:
     def guardrails(self, agent):
         return ()
 
-    async def abilities(self, agent):
+    async def list_tools(self, agent):
         return self._tools[agent.id]
 
     def spend_limits(self):
@@ -86,12 +86,12 @@ async def engine(url, cleanup):
 
 
 async def stored(url, cleanup):
-    from chat_app.desk.config import Config
+    from chat_app.desk.config import Config, Mode
     from chat_app.desk.desk import Desk
 
     home = Path(cleanup.enter_context(TemporaryDirectory()))
     config = Config(home=home / "home", database_url=None, model=None, max_turns=1000)
-    desk = await cleanup.enter_async_context(Desk.open(config))
+    desk = await cleanup.enter_async_context(Desk.open(config, Mode(local=True)))
     workspace = await desk.add_workspace(write_workspace(home, url))
     person = desk.person(workspace.id, None)
 
