@@ -8,7 +8,10 @@ from chat_app.workspace.workspace import Workspace
 
 def build_guardrails(workspace: Workspace, agent: Agent) -> list[Guardrail]:
     """In the order that they run."""
-    built = (kind_class(spec.kind, Guardrail)(spec, workspace, agent) for spec in agent.guardrails)
+    built = []
+    for spec in agent.guardrails:
+        check: type[Guardrail] = kind_class(spec.kind, Guardrail)
+        built.append(check(spec, workspace, agent))
     return sorted(built, key=_run_order)
 
 
