@@ -16,9 +16,6 @@ _FOLDER = Path(__file__).parents[2].joinpath(*_PACKAGE.split("."))
 
 KINDS = tuple(module.name for module in pkgutil.iter_modules([str(_FOLDER)]))
 
-NATIONAL_IDS: tuple[str, ...] = ()
-PERSONAL_DATA: tuple[str, ...] = ()
-
 Class = TypeVar("Class", bound=type)
 
 

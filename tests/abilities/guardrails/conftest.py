@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from tests.support import workspaces
 
@@ -50,5 +50,5 @@ async def converse(tmp_path, home):
         return await workspaces.converse(desk, folder, model)
 
     # Always SQLite, so that a test can read every byte that was stored.
-    async with Desk.open(Config(home=home, database_url=None, scratch=True)) as desk:
+    async with Desk.open(Config(home=home, database_url=None, scratch=True), Mode(local=True)) as desk:
         yield start

@@ -106,13 +106,13 @@ def test_a_builder_adds_the_new_kind_in_the_studio_and_it_stops_a_long_message(p
 
 
 async def add_it_in_the_studio_and_ask(folder):
-    from chat_app.desk.config import Config
+    from chat_app.desk.config import Config, Mode
     from chat_app.desk.desk import Desk
     from chat_app.scenarios.fake_model import FakeModel, says
     from chat_app.web.app import create_app
     from tests.support.studio import Screen, publish
 
-    async with Desk.open(Config(home=folder.parent / "home", database_url=None)) as desk:
+    async with Desk.open(Config(home=folder.parent / "home", database_url=None), Mode(local=True)) as desk:
         await desk.add_workspace(folder)
         async with httpx.AsyncClient(
             transport=httpx.ASGITransport(create_app(desk)),

@@ -103,5 +103,4 @@ def _described(written: str, trace: Trace, language: str) -> dict[str, Any]:
 
 
 def _in_words(value: Decimal, language: str) -> str:
-    digits = f"{value.normalize():f}"
-    return digits.replace(".", ",") if language == "es" else digits
+    return f"{value.normalize():f}".replace(".", t("guardrails.decimal_mark", language))

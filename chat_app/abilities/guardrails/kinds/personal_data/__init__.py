@@ -93,7 +93,9 @@ class PersonalData(Matcher):
         if not counts:
             return None
         language = evidence.ctx.language
-        names = ("、" if language == "zh" else ", ").join(t(_NAMES[family], language) for family in counts)
+        names = t("guardrails.list_separator", language).join(
+            t(_NAMES[family], language) for family in counts
+        )
         return Finding(
             t("guardrails.personal_data", language, kinds=names),
             masked=masked,
