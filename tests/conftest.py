@@ -1,8 +1,10 @@
 """Every test gets its own home and database, and no way to reach a real provider."""
 
+import gc
 import os
 
 import pytest
+from argon2 import PasswordHasher, profiles
 
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
@@ -10,6 +12,17 @@ from tests.quick_migrations import replaying_upgrade
 from tests.support import postgres
 
 pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.server", "tests.tiers"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported lasts the whole run, so the garbage collector need not keep scanning it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,6 +48,12 @@ def home(_no_real_settings, tmp_path_factory, monkeypatch):
 def _quick_migrations(request, monkeypatch):
     if request.path.parent.name != "store":  # Those tests are about the migrations themselves.
         monkeypatch.setattr("alembic.command.upgrade", replaying_upgrade)
+
+
+@pytest.fixture(autouse=True)
+def _quick_password_hashes(monkeypatch):
+    cheapest = PasswordHasher.from_parameters(profiles.CHEAPEST)
+    monkeypatch.setattr("chat_app.desk.accounts.passwords.hasher", cheapest)
 
 
 @pytest.fixture

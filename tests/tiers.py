@@ -39,7 +39,8 @@ def marks_of(item):
         if definition.func.__module__ != "tests.conftest" or definition.argname == "desk"
     )
     used = set().union(*map(used_by, (item.function, *fixtures)))
-    marks = set() if used & _STARTS_A_PROCESS else {"quick"}
+    tries_many_inputs = hasattr(item.function, "hypothesis")
+    marks = set() if used & _STARTS_A_PROCESS or tries_many_inputs else {"quick"}
     in_store_folder = any(item.path.is_relative_to(_TESTS / folder) for folder in _STORE_FOLDERS)
     asks_which_database = vars(item.module).keys() & {"SERVER", "needs_postgres"}
     if asks_which_database or (in_store_folder and used & _OPENS_THE_STORE and "playwright" not in used):
