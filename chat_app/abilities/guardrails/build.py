@@ -8,10 +8,11 @@ from chat_app.workspace.workspace import Workspace
 
 def build_guardrails(workspace: Workspace, agent: Agent) -> list[Guardrail]:
     """In the order that they run."""
-    built = []
-    for spec in agent.guardrails:
-        check: type[Guardrail] = kind_class(spec.kind, Guardrail)
-        built.append(check(spec, workspace, agent))
+    built = [
+        # mypy takes the subclass that is found for the abstract class itself.
+        kind_class(spec.kind, Guardrail)(spec, workspace, agent)  # type: ignore[abstract]
+        for spec in agent.guardrails
+    ]
     return sorted(built, key=_run_order)
 
 
