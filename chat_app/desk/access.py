@@ -29,6 +29,11 @@ def require_role(person: Person, workspace_id: str, role: str) -> None:
         raise Refused("forbidden", "desk.needs_role", role=role)
 
 
+def require_owner(person: Person) -> None:
+    if person is not OWNER:
+        raise Refused("forbidden", "page.not_for_you")
+
+
 def owns(person: Person, thread: Thread) -> bool:
     return person is OWNER or (person.id == thread.owner and belongs(person, thread.workspace))
 

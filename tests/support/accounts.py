@@ -36,7 +36,7 @@ async def add_account(desk, username, **places):
     account = Account(username, username.title(), password_hash=_cheap_hash())
     await desk.db.write(members.add_account, OWNER, account, given)
     _, login = await desk.db.write(tokens.issue, "login", username, 3600)
-    key = await desk.installation.make_key(username)
+    key = await desk.installation.make_key(OWNER, username)
     return SimpleNamespace(
         id=username, cookies={"frontdesk_login": login}, key=key, headers={"authorization": f"Bearer {key}"}
     )

@@ -81,6 +81,7 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
 
 async def _empty_audiences(workspace: "Workspace", config: "Config") -> list["Mistake"]:
     """None with single sign-on, since the provider may name any group tomorrow."""
+    from chat_app.desk.access import OWNER
     from chat_app.desk.accounts.settings import SignInSettings
     from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk, store_exists
@@ -91,7 +92,7 @@ async def _empty_audiences(workspace: "Workspace", config: "Config") -> list["Mi
     groups: list[str] = []
     if store_exists(config):
         async with Desk.open(config, Mode(local=True)) as desk:
-            groups = await desk.installation.groups_in(workspace.id)
+            groups = await desk.installation.groups_in(OWNER, workspace.id)
     return list(empty_audiences(workspace, groups))
 
 

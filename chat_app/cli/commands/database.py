@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from sqlalchemy import URL
+    from chat_app.desk.config import Config
 
 commands = typer.Typer()
 
@@ -16,20 +16,20 @@ commands = typer.Typer()
 @commands.command()
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     """Write everything stored, as of one instant, to a file. The server may keep running."""
-    from chat_app.store import backups
+    from chat_app.desk import backups
 
-    with _store() as url:
-        print(f"Backed up to {file}. Conversations: {backups.back_up(url, file)}.")
+    with _settings() as config:
+        print(f"Backed up to {file}. Conversations: {backups.back_up(config, file)}.")
 
 
 @commands.command()
 def restore(file: Annotated[Path, typer.Argument(help="A file that `frontdesk backup` wrote.")]) -> None:
     """Fill an empty database from a backup."""
-    from chat_app.store import backups
+    from chat_app.desk import backups
 
-    with _store() as url:
+    with _settings() as config:
         print(
-            f"Restored. Conversations: {backups.restore(file, url)}. Approvals that were open have expired."
+            f"Restored. Conversations: {backups.restore(config, file)}. Approvals that were open have expired."
         )
 
 
@@ -38,26 +38,23 @@ def move(
     address: Annotated[str, typer.Argument(help="postgresql://user:password@host/name, empty.")],
 ) -> None:
     """Copy everything stored to PostgreSQL. Stop the server first; the old database is left as it is."""
-    from chat_app.store import backups
-    from chat_app.store.database import database_url
+    from chat_app.desk import backups
 
-    with _store() as url:
-        moved = backups.copy(url, database_url(address, Path()))
+    with _settings() as config:
+        moved = backups.move(config, address)
     print(
         f"Copied. Conversations: {moved}. Set FRONTDESK_DATABASE_URL to that address, and start the server."
     )
 
 
 @contextmanager
-def _store() -> Iterator["URL"]:
+def _settings() -> Iterator["Config"]:
+    """Also turns a refused copy into a message and exit code 2."""
     from chat_app.desk.config import Config
     from chat_app.store.backups import CopyRefused
-    from chat_app.store.database import database_url
 
-    config = Config()
-    config.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        yield database_url(config.database_url, config.home)
+        yield Config()
     except CopyRefused as refusal:
         typer.echo(refusal, err=True)
         raise typer.Exit(2) from None

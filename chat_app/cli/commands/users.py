@@ -11,6 +11,7 @@ import typer
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
+    from chat_app.workspace.definitions import Person
 
 T = TypeVar("T")
 
@@ -39,23 +40,23 @@ def add(
     """Make an account. The password is asked for, or read from standard input."""
     from chat_app.desk.accounts import members
 
-    async def make(desk: Desk) -> None:
+    async def make(desk: Desk, owner: Person) -> None:
         given = members.membership(role, group or [])
         places = {await _workspace_id(desk, each): given for each in workspace}
-        members.new_account(username, name, email)  # A slip here is reported before a password is typed.
+        members.new_account(username, name, email)  # A mistake here is reported before a password is typed.
         chosen = _read_password() if password and not link else None
-        account = await desk.installation.add(username, chosen, places, name, email)
+        account = await desk.installation.add(owner, username, chosen, places, name, email)
         print(f"{account.id} is {given.role} in {', '.join(places)}.")
         if link:
-            await _print_link(desk, account.id)
+            await _print_link(desk, owner, account.id)
 
-    _at_desk(make)
+    _as_owner(make)
 
 
 @users.command("list")
 def list_accounts(as_json: Annotated[bool, typer.Option("--json", help="One a line.")] = False) -> None:
     """Show every account, and the roles that were given to it."""
-    found = _at_desk(lambda desk: desk.installation.everyone())
+    found = _as_owner(lambda desk, owner: desk.installation.everyone(owner))
     for account in found:
         if as_json:
             names = ("id", "name", "email", "disabled", "claimed_groups")
@@ -81,9 +82,9 @@ def grant(
     """Set someone's role or groups in a workspace. What you leave out stays; --group "" leaves no groups."""
     from chat_app.desk.accounts import names
 
-    async def change(desk: Desk) -> None:
-        id, account = await _workspace_id(desk, workspace), await desk.installation.find(username)
-        given = await desk.members.grant(id, username, role, group)
+    async def change(desk: Desk, owner: Person) -> None:
+        id, account = await _workspace_id(desk, workspace), await desk.installation.find(owner, username)
+        given = await desk.members.grant(owner, id, username, role, group)
         groups = f" Groups: {names.join_groups(given.groups)}." if given.groups else ""
         print(f"{account.id} is {given.role} in {id}.{groups}")
         if account.made_in not in (None, id):
@@ -93,43 +94,42 @@ def grant(
                 file=sys.stderr,
             )
 
-    _at_desk(change)
+    _as_owner(change)
 
 
 @users.command()
 def revoke(username: Username, workspace: Workspace) -> None:
     """Take back the role and groups that someone was given in a workspace."""
-    from chat_app.desk.access import OWNER
 
-    async def change(desk: Desk) -> None:
-        account = await desk.installation.find(username)
+    async def change(desk: Desk, owner: Person) -> None:
+        account = await desk.installation.find(owner, username)
         id = workspace if workspace in account.memberships else await _workspace_id(desk, workspace)
-        await desk.members.set_membership(OWNER, id, username, None)
+        await desk.members.set_membership(owner, id, username, None)
         print(f"{account.id} has no role given in {id}.")
 
-    _at_desk(change)
+    _as_owner(change)
 
 
 @users.command("password")
 def set_password(username: Username, link: Link = False) -> None:
     """Set a new password, which ends their logins and API keys, and lifts a lock-out."""
 
-    async def change(desk: Desk) -> None:
-        account = await desk.installation.find(username)
+    async def change(desk: Desk, owner: Person) -> None:
+        account = await desk.installation.find(owner, username)
         if link:
-            await _print_link(desk, account.id)
+            await _print_link(desk, owner, account.id)
             return
-        await desk.installation.set_password(account.id, _read_password())
+        await desk.installation.set_password(owner, account.id, _read_password())
         print(f"{account.id} has a new password. Their logins and API keys no longer work.")
 
-    _at_desk(change)
+    _as_owner(change)
 
 
 @users.command("sign-out")
 def sign_out(username: Username) -> None:
     """End all of someone's logins, on every replica."""
 
-    _at_desk(lambda desk: desk.installation.sign_out(username))
+    _as_owner(lambda desk, owner: desk.installation.sign_out(owner, username))
     print(f"{username} is signed out everywhere. Their API keys still work.")
 
 
@@ -137,7 +137,7 @@ def sign_out(username: Username) -> None:
 def disable(username: Username) -> None:
     """Stop someone signing in, and end their logins and API keys."""
 
-    _at_desk(lambda desk: desk.installation.set_disabled(username, True))
+    _as_owner(lambda desk, owner: desk.installation.set_disabled(owner, username, True))
     print(f"{username} is disabled.")
 
 
@@ -145,7 +145,7 @@ def disable(username: Username) -> None:
 def enable(username: Username) -> None:
     """Let a disabled account sign in again."""
 
-    _at_desk(lambda desk: desk.installation.set_disabled(username, False))
+    _as_owner(lambda desk, owner: desk.installation.set_disabled(owner, username, False))
     print(f"{username} is enabled.")
 
 
@@ -153,7 +153,7 @@ def enable(username: Username) -> None:
 def remove(username: Username) -> None:
     """Erase an account's name, email, password and roles. Its username is never given out again."""
 
-    _at_desk(lambda desk: desk.installation.remove(username))
+    _as_owner(lambda desk, owner: desk.installation.remove(owner, username))
     print(f"{username} is removed. Their conversations are kept.")
 
 
@@ -161,7 +161,7 @@ def remove(username: Username) -> None:
 def key(username: Username, label: Annotated[str, typer.Option(help="What it is for.")] = "") -> None:
     """Make an API key and print it, this once."""
 
-    print(_at_desk(lambda desk: desk.installation.make_key(username, label)))
+    print(_as_owner(lambda desk, owner: desk.installation.make_key(owner, username, label)))
 
 
 @users.command()
@@ -172,23 +172,24 @@ def keys(
     from datetime import datetime
 
     if revoke is not None:
-        _at_desk(lambda desk: desk.installation.revoke_key(username, revoke))
+        _as_owner(lambda desk, owner: desk.installation.revoke_key(owner, username, revoke))
         print(f"The key {revoke} no longer works.")
         return
-    found = _at_desk(lambda desk: desk.installation.keys_of(username))
+    found = _as_owner(lambda desk, owner: desk.installation.keys_of(owner, username))
     lines = (f"{key.id}  {datetime.fromtimestamp(key.created_at):%Y-%m-%d}  {key.label}" for key in found)
     print("\n".join(lines) or f"{username} has no API keys.")
 
 
-def _at_desk(work: Callable[[Desk], Awaitable[T]]) -> T:
+def _as_owner(work: Callable[[Desk, Person], Awaitable[T]]) -> T:
     import asyncio
 
+    from chat_app.desk.access import OWNER
     from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk
 
     async def run() -> T:
         async with Desk.open(mode=Mode(local=True)) as desk:
-            return await work(desk)
+            return await work(desk, OWNER)
 
     return asyncio.run(run())
 
@@ -216,9 +217,9 @@ def _read_password() -> str:
         ) from None
 
 
-async def _print_link(desk: Desk, username: str) -> None:
+async def _print_link(desk: Desk, owner: Person, username: str) -> None:
     from chat_app.desk.accounts import members
 
     address = str(desk.callers.settings.public_url or "http://127.0.0.1:8000").rstrip("/")
-    secret = await desk.installation.invite(username)
+    secret = await desk.installation.invite(owner, username)
     print(f"This link works once, for {members.INVITATION_DAYS} days: {address}/invitation?code={secret}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from chat_app.desk.access import OWNER
+from chat_app.desk.access import require_owner
 from chat_app.desk.accounts import members, passwords
 from chat_app.desk.accounts.callers import Callers
 from chat_app.desk.accounts.logins import Logins
@@ -15,6 +15,7 @@ from chat_app.store.accounts import Account, Membership
 from chat_app.store.database import Database
 from chat_app.store.sqlite_scrubber import mark_erased
 from chat_app.store.tokens import Token
+from chat_app.workspace.definitions import Person
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Installation:
 
     async def add(
         self,
+        person: Person,
         username: str,
         password: str | None,
         places: dict[str, Membership],
@@ -33,17 +35,20 @@ class Installation:
         email: str = "",
     ) -> Account:
         """With no password, it opens only by an invitation or an API key."""
+        require_owner(person)
         account = members.new_account(username, name, email)
         if password is not None:
             account = replace(account, password_hash=await passwords.hash_new(password, account.id))
-        await self._db.write(members.add_account, OWNER, account, places)
+        await self._db.write(members.add_account, person, account, places)
         return account
 
-    async def everyone(self) -> list[Account]:
+    async def everyone(self, person: Person) -> list[Account]:
+        require_owner(person)
         return await self._db.read(accounts.everyone)
 
-    async def groups_in(self, workspace_id: str) -> list[str]:
+    async def groups_in(self, person: Person, workspace_id: str) -> list[str]:
         """Every group that an account has there, given or claimed."""
+        require_owner(person)
         return [
             group
             for account in await self._db.read(accounts.candidates, workspace_id)
@@ -53,36 +58,41 @@ class Installation:
             )
         ]
 
-    async def find(self, username: str) -> Account:
+    async def find(self, person: Person, username: str) -> Account:
+        require_owner(person)
         return await self._db.read(members.locked, username)
 
-    async def set_password(self, username: str, password: str) -> None:
-        password_hash = await passwords.hash_new(password, (await self._with_password(username)).id)
+    async def set_password(self, person: Person, username: str, password: str) -> None:
+        password_hash = await passwords.hash_new(password, (await self._with_password(person, username)).id)
 
         def change(connection: Connection) -> None:
             account = members.locked(connection, username)
-            self._logins.replace_password(connection, account, OWNER.id, password_hash)
+            self._logins.replace_password(connection, account, person.id, password_hash)
 
         await self._db.write(change)
 
-    async def invite(self, username: str) -> str:
-        account = await self._with_password(username)
+    async def invite(self, person: Person, username: str) -> str:
+        account = await self._with_password(person, username)
 
         def issue(connection: Connection) -> str:
-            self._callers.record(connection, account, OWNER.id, "invited")
-            return members.issue_invitation(connection, OWNER, members.locked(connection, account.id))
+            self._callers.record(connection, account, person.id, "invited")
+            return members.issue_invitation(connection, person, members.locked(connection, account.id))
 
         return await self._db.write(issue)
 
-    async def sign_out(self, username: str) -> None:
+    async def sign_out(self, person: Person, username: str) -> None:
+        require_owner(person)
+
         def end(connection: Connection) -> None:
             account = members.locked(connection, username)
             tokens.revoke_all(connection, account.id, "login")
-            self._callers.record(connection, account, OWNER.id, "signed_out")
+            self._callers.record(connection, account, person.id, "signed_out")
 
         await self._db.write(end)
 
-    async def set_disabled(self, username: str, disabled: bool) -> None:
+    async def set_disabled(self, person: Person, username: str, disabled: bool) -> None:
+        require_owner(person)
+
         def change(connection: Connection) -> None:
             account = members.locked(connection, username)
             accounts.change(connection, account.id, disabled=disabled)
@@ -90,17 +100,18 @@ class Installation:
                 tokens.revoke_all(connection, account.id, *tokens.KINDS)
                 tokens.revoke_invitations_by(connection, account.id)
             self._callers.record(
-                connection, account, OWNER.id, "account_disabled" if disabled else "account_enabled"
+                connection, account, person.id, "account_disabled" if disabled else "account_enabled"
             )
 
         await self._db.write(change)
 
-    async def remove(self, username: str) -> None:
+    async def remove(self, person: Person, username: str) -> None:
         """Only the username stays, so that nobody can take it and inherit its conversations."""
+        require_owner(person)
 
         def erase(connection: Connection) -> None:
             account = members.locked(connection, username)
-            self._callers.record(connection, account, OWNER.id, "account_removed")
+            self._callers.record(connection, account, person.id, "account_removed")
             tokens.revoke_all(connection, account.id, *tokens.KINDS)
             tokens.revoke_invitations_by(connection, account.id)
             for workspace_id in account.memberships:
@@ -114,20 +125,22 @@ class Installation:
 
         await self._db.write(erase)
 
-    async def make_key(self, username: str, label: str = "") -> str:
-        account = await self.find(username)
+    async def make_key(self, person: Person, username: str, label: str = "") -> str:
+        account = await self.find(person, username)
         if account.disabled:
             raise Refused("conflict", "accounts.disabled")
-        return await self._db.write(self._own_account.issue_key, account, OWNER.id, label)
+        return await self._db.write(self._own_account.issue_key, account, person.id, label)
 
-    async def keys_of(self, username: str) -> list[Token]:
-        return await self._db.read(tokens.of_account, "key", (await self.find(username)).id)
+    async def keys_of(self, person: Person, username: str) -> list[Token]:
+        return await self._db.read(tokens.of_account, "key", (await self.find(person, username)).id)
 
-    async def revoke_key(self, username: str, key_id: str) -> None:
-        await self._db.write(self._own_account.revoke_token, await self.find(username), OWNER.id, key_id)
+    async def revoke_key(self, person: Person, username: str, key_id: str) -> None:
+        await self._db.write(
+            self._own_account.revoke_token, await self.find(person, username), person.id, key_id
+        )
 
-    async def _with_password(self, username: str) -> Account:
-        account = await self.find(username)
+    async def _with_password(self, person: Person, username: str) -> Account:
+        account = await self.find(person, username)
         if account.single_sign_on:
             raise Refused("invalid", "accounts.has_no_password", name=account.id)
         return account

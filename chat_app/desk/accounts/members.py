@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
-from chat_app.desk.access import OWNER, require_role
+from chat_app.desk.access import OWNER, require_owner, require_role
 from chat_app.desk.accounts import names
 from chat_app.desk.accounts.callers import Callers
 from chat_app.desk.errors import Refused
@@ -88,9 +88,10 @@ class Members:
         await self._db.write(add)
 
     async def grant(
-        self, workspace_id: str, username: str, role: str | None, groups: list[str] | None
+        self, person: Person, workspace_id: str, username: str, role: str | None, groups: list[str] | None
     ) -> Membership:
         """For whoever runs the server. What is None stays as it is."""
+        require_owner(person)
 
         def change(connection: Connection) -> Membership:
             account = locked(connection, username)
@@ -106,7 +107,7 @@ class Members:
             before = before or Membership()
             asked = membership(before.role if role is None else role, groups or [])
             given = Membership(asked.role, before.groups if groups is None else asked.groups)
-            _set(connection, OWNER, account, workspace_id, given)
+            _set(connection, person, account, workspace_id, given)
             return given
 
         return await self._db.write(change)

@@ -158,8 +158,12 @@ async def test_adding_someone_who_is_here_already_changes_nothing_and_says_so(de
     await post(admin, "membership", "cy", form="add", groups="Staff, nights; STAFF")
 
     assert reply.status_code == 409 and "is here already" in reply.text
-    assert (await desk.installation.find("ben")).memberships["shop"] == Membership("builder", ("nights",))
-    assert (await desk.installation.find("cy")).memberships["shop"] == Membership("user", ("Staff", "nights"))
+    assert (await desk.installation.find(OWNER, "ben")).memberships["shop"] == Membership(
+        "builder", ("nights",)
+    )
+    assert (await desk.installation.find(OWNER, "cy")).memberships["shop"] == Membership(
+        "user", ("Staff", "nights")
+    )
 
 
 async def test_a_directorys_group_names_survive_being_shown_and_saved(desk, admin):
@@ -168,11 +172,14 @@ async def test_a_directorys_group_names_survive_being_shown_and_saved(desk, admi
 
     await post(admin, "membership", "ben", groups=shown)
 
-    assert (await desk.installation.find("ben")).memberships["shop"].groups == ("CN=IT,DC=example", "nights")
+    assert (await desk.installation.find(OWNER, "ben")).memberships["shop"].groups == (
+        "CN=IT,DC=example",
+        "nights",
+    )
 
 
 async def removed(desk, username):
-    await desk.installation.remove(username)
+    await desk.installation.remove(OWNER, username)
 
 
 async def removed_and_added_back(desk, name):
@@ -181,17 +188,17 @@ async def removed_and_added_back(desk, name):
 
 
 async def demoted_and_promoted(desk, name):
-    await desk.members.grant("shop", name, "builder", None)
-    await desk.members.grant("shop", name, "admin", None)
+    await desk.members.grant(OWNER, "shop", name, "builder", None)
+    await desk.members.grant(OWNER, "shop", name, "admin", None)
 
 
 async def disabled_and_enabled(desk, name):
-    await desk.installation.set_disabled(name, True)
-    await desk.installation.set_disabled(name, False)
+    await desk.installation.set_disabled(OWNER, name, True)
+    await desk.installation.set_disabled(OWNER, name, False)
 
 
 async def given_a_password(desk, name):
-    await desk.installation.set_password(name, "a new long password")
+    await desk.installation.set_password(OWNER, name, "a new long password")
 
 
 @pytest.mark.parametrize("action", ["invite", "link"])
@@ -216,7 +223,7 @@ async def test_a_link_ends_for_good_with_its_holders_access_or_its_makers(
 
 
 async def test_a_link_outlives_changes_that_do_not_concern_it(app, desk, admin):
-    await desk.members.grant("bank", "ada", "admin", None)
+    await desk.members.grant(OWNER, "bank", "ada", "admin", None)
     link = link_in(await post(admin, "invite", "carol"))
 
     await desk.members.set_membership(OWNER, "bank", "ada", None)

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from chat_app.desk.access import OWNER
 from chat_app.store.data import entries
 from chat_app.text.catalogue import t
 from tests.support.accessibility import assert_accessible
@@ -117,7 +118,7 @@ def test_a_card_arrives_live_and_a_lost_login_keeps_the_reason(new_page, server)
     expect(card).to_contain_text("1044")
     reason.fill("El chofer sí fue")
 
-    on_store(server.home, lambda desk: desk.installation.sign_out("noor"))
+    on_store(server.home, lambda desk: desk.installation.sign_out(OWNER, "noor"))
     card.get_by_role("button", name="Rechazar").click()
     expect(operator.locator("#outcome")).to_contain_text("sesión")
     sign_in(operator, server, "noor")

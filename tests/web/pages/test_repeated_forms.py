@@ -48,7 +48,7 @@ def secret_in(reply):
 
 
 async def keys(desk):
-    return [key.label for key in await desk.installation.keys_of("ada") if key.label]
+    return [key.label for key in await desk.installation.keys_of(OWNER, "ada") if key.label]
 
 
 async def invitation(ada):
@@ -124,7 +124,7 @@ async def test_accepting_an_invitation_twice_signs_in_whichever_reply_arrives(ap
 async def test_resending_an_invitation_after_its_login_has_ended_signs_nobody_in(app, desk, ada):
     accept = await form_on(client_of(app), await invitation(ada), "/invitation", **CHOSEN)
     await accept()
-    await desk.installation.sign_out("noor")
+    await desk.installation.sign_out(OWNER, "noor")
 
     reply = await accept()
 
@@ -160,7 +160,7 @@ async def test_a_refused_form_works_once_it_or_the_cause_is_mended(desk, ada):
 
 async def test_a_form_that_led_to_signing_in_works_afterwards(desk, ada):
     make = await form_on(ada, "/account", "/account/keys", label="reports")
-    await desk.installation.sign_out("ada")
+    await desk.installation.sign_out(OWNER, "ada")
     assert (await make()).headers["location"].startswith("/sign-in")
 
     ada.cookies.delete("frontdesk_login")
@@ -178,7 +178,7 @@ async def test_an_old_form_undoes_no_later_one_and_says_so(desk, ada):
     page = await ada.get((await save(role="admin")).headers["location"])
 
     assert "had already been sent" in page.text
-    assert (await desk.installation.find("ben")).memberships["shop"].role == "operator"
+    assert (await desk.installation.find(OWNER, "ben")).memberships["shop"].role == "operator"
 
 
 @pytest.mark.parametrize("since", ["signed out", "an hour", "another form"])
@@ -186,7 +186,7 @@ async def test_a_key_is_not_shown_again_later(desk, ada, monkeypatch, since):
     make = await form_on(ada, "/account", "/account/keys", label="reports")
     key = secret_in(await make())
     if since == "signed out":
-        await desk.installation.sign_out("ada")
+        await desk.installation.sign_out(OWNER, "ada")
     elif since == "an hour":
         monkeypatch.setattr(submissions, "time", lambda: time.time() + 3601)
     else:
@@ -249,4 +249,4 @@ async def test_an_old_row_does_not_bring_back_someone_who_was_removed(desk, ada)
     await desk.members.set_membership(OWNER, "shop", "ben", None)
     reply = await save(role="admin")
     assert (reply.status_code, "has been removed" in reply.text) == (409, True)
-    assert (await desk.installation.find("ben")).memberships == {}
+    assert (await desk.installation.find(OWNER, "ben")).memberships == {}

@@ -5,6 +5,7 @@ import time
 import pytest
 from sqlalchemy import select
 
+from chat_app.desk.access import OWNER
 from chat_app.desk.accounts import throttle
 from chat_app.store import audit, tokens
 from chat_app.store.accounts import Membership
@@ -57,7 +58,7 @@ async def test_signing_in_never_leads_to_another_site(app, ana, wanted):
 
 async def test_a_wrong_password_an_unknown_name_and_a_disabled_account_read_alike(app, desk, ana):
     await add_account(desk, "ben", shop="user")
-    await desk.installation.set_disabled("ben", True)
+    await desk.installation.set_disabled(OWNER, "ben", True)
     client = client_of(app)
     replies = [
         await sign_in(client, "ana", "wrong"),
@@ -87,7 +88,7 @@ async def test_guesses_from_many_addresses_are_throttled_until_the_password_is_r
     clients = [client_of(app, client=(f"127.0.0.{n}", 1)) for n in range(1, 5)]
 
     assert [(await sign_in(each, password="guess")).status_code for each in clients] == [400, 400, 400, 429]
-    await desk.installation.set_password("ana", "a new long password")
+    await desk.installation.set_password(OWNER, "ana", "a new long password")
     assert (await sign_in(clients[-1], password="a new long password")).status_code == 303
 
 
@@ -120,11 +121,11 @@ async def test_a_login_expires(app, ana, monkeypatch):
 
 
 async def test_the_store_holds_no_password_login_or_key(app, desk):
-    await desk.installation.add("ana", PASSWORD, {"shop": Membership()})
+    await desk.installation.add(OWNER, "ana", PASSWORD, {"shop": Membership()})
     client = client_of(app)
     await sign_in(client, PASSWORD, "typed into the wrong field")
     await sign_in(client)
-    secrets = [PASSWORD, client.cookies["frontdesk_login"], await desk.installation.make_key("ana")]
+    secrets = [PASSWORD, client.cookies["frontdesk_login"], await desk.installation.make_key(OWNER, "ana")]
 
     tables = all_tables().sorted_tables
     stored = await desk.db.read(lambda connection: str([connection.execute(select(t)).all() for t in tables]))

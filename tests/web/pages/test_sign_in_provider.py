@@ -87,7 +87,7 @@ async def test_a_role_given_by_hand_wins_and_a_disabled_account_stays_out(desk, 
     member = desk.callers.member((await signed_in(desk, app, provider, groups=["it"])), "shop")
     assert (member.role, member.groups) == ("operator", ["nights", "it"])
 
-    await desk.installation.set_disabled(id, True)
+    await desk.installation.set_disabled(OWNER, id, True)
     assert await signed_in(desk, app, provider, groups=["it"]) is None
 
 
@@ -184,7 +184,7 @@ async def test_closing_a_workspace_to_the_world_shuts_out_logins_and_keys_that_e
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", '{"shop": {"anyone-in-the-world": "user"}}')
     client = client_of(app)
     await client.get(await visit_provider(client, provider, **verified("a@mail.invalid")))
-    key = await desk.installation.make_key((await caller_of(desk, client)).account.id)
+    key = await desk.installation.make_key(OWNER, (await caller_of(desk, client)).account.id)
     assert (await client.get("/privacy")).status_code == 200
 
     monkeypatch.setenv("FRONTDESK_OIDC_ROLES", '{"shop": {"domain:example.com": "user"}}')
@@ -201,9 +201,9 @@ async def test_a_role_that_the_provider_gives_is_not_lowered_by_adding_or_granti
 
     reply = await ada.post("/people/membership", data={"form": "add", "username": id, "role": "user"})
     with pytest.raises(Refused, match="--role"):
-        await desk.members.grant("shop", id, None, ["nights"])
+        await desk.members.grant(OWNER, "shop", id, None, ["nights"])
 
-    assert reply.status_code == 409 and (await desk.installation.find(id)).memberships == {}
+    assert reply.status_code == 409 and (await desk.installation.find(OWNER, id)).memberships == {}
 
 
 async def test_a_link_ends_when_the_provider_takes_its_makers_role(desk, app, provider):
