@@ -1,4 +1,4 @@
-"""What an author should know before a workspace answers anyone."""
+"""Warnings and hints that are printed before a workspace starts answering."""
 
 import sys
 
@@ -25,7 +25,7 @@ async def get_ready(desk: Desk, workspace: Workspace) -> None:
 
 
 def mention_key(desk: Desk, workspace: Workspace) -> None:
-    """Nothing spends money unasked, so a key that is lying about only earns a hint."""
+    """A provider's key is never used unless a model is named, so finding one only prints a hint."""
     chosen = desk.config.model or any(agent.model for agent in workspace.agents.values())
     if not chosen and workspace.settings.model == "offline" and (flag := key_hint(workspace.env)):
         print(

@@ -1,4 +1,4 @@
-"""What `test` and `compare` both take."""
+"""The options that `test` and `compare` share."""
 
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation

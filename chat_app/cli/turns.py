@@ -66,7 +66,7 @@ class Printer:
 
 @contextmanager
 def printer(as_json: bool) -> Iterator[Printer]:
-    """Whatever an author's tools print goes to standard error meanwhile."""
+    """While it is open, whatever an author's tools print goes to standard error."""
     out = sys.stdout
     with redirect_stdout(sys.stderr):
         yield Printer(out, as_json)

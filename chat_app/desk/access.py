@@ -6,7 +6,7 @@ from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
 OWNER = Person(id="(terminal)", name="Administrator", role="admin")
-"""Whoever runs a command on the server. They hold the database, so nothing is kept from them."""
+"""Whoever runs a command on the server. They can read the database anyway, so they may do everything."""
 
 
 class Member(Person):
@@ -39,7 +39,7 @@ def owns(person: Person, thread: Thread) -> bool:
 
 
 def agents_in_service(workspace: Workspace, person: Person) -> list[str]:
-    """Of those that admit the person: the entry agent, the published ones, and all that these consult."""
+    """The agents that the person may use: the entry agent, the published ones, and all that these consult."""
     admitted = {id: agent for id, agent in workspace.agents.items() if agent.admits(person)}
     queue = [id for id, agent in admitted.items() if id == workspace.settings.entry or agent.version]
     found = set(queue)

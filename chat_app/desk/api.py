@@ -49,7 +49,7 @@ class Team:
         thread: str | None = None,
         draft: bool = False,
     ) -> tuple[Person, str]:
-        """Who speaks, and the id of the conversation that they speak in."""
+        """The person, and the id of the conversation to send their message in."""
         desk, workspace_id = self.desk, self.workspace.id
         speaker = desk.person(workspace_id, person)
         if thread is None:

@@ -18,7 +18,7 @@ class Config(BaseSettings):
     """Overrides every agent's model."""
     retries: int = Field(default=2, ge=0)
     model_timeout: float = Field(default=60, gt=0)
-    """Seconds that a provider may stay silent."""
+    """Seconds to wait for a provider's next bytes."""
     max_turns: int = Field(default=500, gt=0)
     """Turns that one process runs at once; more are told to try again."""
     offline_pace: float = Field(default=1, ge=0)

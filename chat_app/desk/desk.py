@@ -146,7 +146,7 @@ class Desk:
     @classmethod
     @asynccontextmanager
     async def open(cls, config: Config | None = None, mode: Mode | None = None) -> AsyncIterator[Desk]:
-        """Leaving it lets running turns finish; leaving it by an exception stops them."""
+        """On a normal exit, waits for running turns. On an exception, stops them."""
         config = config or Config()
         try:
             config.home.mkdir(mode=0o700, parents=True, exist_ok=True)

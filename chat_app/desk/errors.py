@@ -1,4 +1,4 @@
-"""Why the desk said no, in a sentence for the person who asked."""
+"""The error that a use case raises when it refuses a request."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ Reason = Literal["invalid", "unknown", "not_found", "forbidden", "conflict", "li
 
 
 class Refused(Exception):
-    """`key` names a catalogue message, so that each surface can word it in its reader's language."""
+    """`key` names a catalogue message, so that it can be shown in the reader's language."""
 
     def __init__(self, reason: Reason, key: str, /, **values: object) -> None:
         self.reason = reason

@@ -1,6 +1,7 @@
-"""Waking whoever watches a topic, in this process and the others.
+"""Publish and subscribe, within this process and across processes.
 
-A subscriber holds only the latest news about each key, so a slow reader delays and bloats nothing.
+A subscriber keeps only the latest value for each key, so a slow reader blocks nobody and its backlog stays
+small.
 """
 
 import asyncio
@@ -57,7 +58,7 @@ class Hub:
             yield subscription
 
     def publish(self, topic: str, key: str = "", value: Any = None) -> None:
-        """To this process. The others hear of it through `signals.emit`, with no value."""
+        """Notifies this process only. Others are notified by `signals.emit`, which carries no value."""
         for listener in self._listeners.get(topic, ()):
             listener(key, value)
 
@@ -74,6 +75,6 @@ class Hub:
             self.publish(topic, key)
 
     def _wake_everyone(self) -> None:
-        """With the empty key, which means that anything may have changed while we were not listening."""
+        """Publishes the empty key, which means that anything may have changed while we were not listening."""
         for topic in list(self._listeners):
             self.publish(topic)

@@ -1,4 +1,4 @@
-"""Holding a turn against its expectations."""
+"""Checks a turn against its expectations."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -33,7 +33,7 @@ def task_success(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 
 def refused(wanted: Expectation, seen: ObservedTurn) -> Found:
-    """A move that was refused leaves no turn to check, so this one was not."""
+    """Always fails: a refused move has no turn, so having one means that it was not refused."""
     if wanted.value:
         yield departure(wanted, "a refusal", f"it was accepted, and the turn is {seen.turn.status}")
 

@@ -81,7 +81,7 @@ def comparable(scenarios: Sequence[Scenario]) -> list[Scenario]:
 
 
 def merged(workspace: Workspace) -> Workspace:
-    """The entry agent, holding everything that its team holds but their guardrails and audiences."""
+    """A single agent with all of the team's abilities, but not the specialists' guardrails and audiences."""
     entry, *specialists = team = _team(workspace)
 
     def gathered(field: str) -> list[Any]:

@@ -41,7 +41,7 @@ def expectations(expect: Expect, path: KeyPath, names: Names) -> Iterator[Expect
 
 
 def notice_slips(expect: Node, path: KeyPath, names: Names) -> None:
-    """What YAML accepts, but would check something else or nothing."""
+    """Reports YAML that is valid, but would check something else or nothing."""
     for inner, node in expect.walk(path):
         below = inner[len(path) :]
         exact = "with" in below or "returns" in below or (below[:1] == ("data",) and len(below) > 1)

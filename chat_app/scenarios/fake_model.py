@@ -1,4 +1,4 @@
-"""A model that says its lines. Each agent has its own, so parallel specialists cannot take each other's."""
+"""A scripted model for tests. Each agent has its own script, so parallel specialists never mix lines."""
 
 import json
 import re
@@ -26,7 +26,7 @@ class Line:
     when: str | None = None
     """Words that the agent's question must hold, to tell parallel consultations of one agent apart."""
     repeats: bool = False
-    """It is said every time from here on."""
+    """Whether it is the reply to every later call too."""
     wait: Callable[[], Awaitable[object]] | None = None
     """Awaited after the text has streamed and before the reply ends, to hold a turn open."""
 
@@ -81,7 +81,7 @@ class FakeModel:
             raise AssertionError("\n".join(complaints))
 
     def for_agent(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
-        """Fits `Rehearsal.models`: every agent gets this model."""
+        """For `DryRun.models`: every agent gets this model."""
         return self
 
     def rates(self, input_tokens: int) -> Rates | None:

@@ -25,7 +25,7 @@ async def try_out(desk: Desk, builder: Person, candidate: Workspace, reader: Rea
 async def baseline(
     desk: Desk, builder: Person, production: Workspace, tried: Report, reader: Reader
 ) -> Report:
-    """The same scenarios on production. That it cannot run them is no reason to keep it."""
+    """The same scenarios on production. If production cannot run them, publishing is still allowed."""
     scenarios = [result.scenario for result in tried.results]
     try:
         return await _run(desk, builder, production, scenarios, reader)

@@ -1,4 +1,4 @@
-"""Whether what happened is what the author wrote."""
+"""Compares actual values with the ones that a scenario expects."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _SHORT_WORD = 3
 
 @dataclass(frozen=True)
 class Written:
-    """A value as it stands in the file. What it means depends on what it meets: 02134 may be text."""
+    """A value with its text as written, since 02134 may be compared with either text or a number."""
 
     text: str
     value: Any
@@ -68,7 +68,7 @@ def mentions(text: str, phrase: str, *, anywhere: bool = False) -> bool:
 
 
 def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
-    """Where `actual` departs. It may hold more keys or items, unless none at all are expected."""
+    """How `actual` differs. Extra keys or items are allowed, unless none at all are expected."""
     name = path or "it"
     if isinstance(expected, dict) and expected and isinstance(actual, dict | list):
         for key, value in expected.items():

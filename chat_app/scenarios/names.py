@@ -20,7 +20,7 @@ class Known:
         self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE]
         self.tools += [ask_tool(agent.id) for agent in agents]
         self.has_more_tools = any(each.memory or each.skills or each.files or each.mcp for each in agents)
-        """Abilities name their tools only once they have started."""
+        """Tool sources such as MCP servers list their tools only once they have started."""
 
     @cached_property
     def documents(self) -> list[str]:
@@ -36,7 +36,7 @@ class Names:
         self.file = file
         self.mistakes: list[Mistake] = []
         self.unconfirmed: list[Mistake] = []
-        """Mistakes unless an ability turns out to have a tool of that name, their `subject`."""
+        """Mistakes, unless a tool source turns out to have a tool named as their `subject`."""
 
     def add(self, path: KeyPath, problem: str, fix: str = "") -> None:
         self.mistakes.append(self.file.mistake(path, problem, fix))

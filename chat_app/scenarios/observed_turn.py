@@ -27,7 +27,7 @@ class ObservedTurn:
     workspace: Workspace
     move: Move
     turn: Turn
-    """Whole, whatever the person's role may see."""
+    """Unfiltered, whatever the person's role may see."""
     as_shown: Turn
     requests: Sequence[Request]
     data: Mapping[str, Any]
@@ -155,5 +155,5 @@ def fired(step: Step) -> TypeGuard[GuardrailStep]:
 
 
 def _intervened(step: Step) -> bool:
-    """Warnings, and masking what a person typed, are routine: they would be a false lead."""
+    """Ignores warnings and masked input, which are routine and rarely explain a failure."""
     return fired(step) and step.action != "warn" and (step.at, step.action) != ("input", "mask")

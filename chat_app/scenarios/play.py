@@ -1,4 +1,4 @@
-"""One scenario on a desk, a turn at a time. It knows no screen: tests, gates and tours all drive it."""
+"""Plays one scenario on a desk, a turn at a time, for tests, publishing and tours."""
 
 from dataclasses import replace
 
@@ -82,7 +82,7 @@ class Play:
         return played
 
     async def run(self) -> Result:
-        """Up to the first turn that departs, since the later ones build on it."""
+        """Stops at the first turn that fails a check, since the later ones build on it."""
         while self.upcoming and not self.result.departures and not self.result.stopped:
             await self.step()
         return self.result

@@ -1,4 +1,4 @@
-"""The people in a scenario, making their moves at the desk as they would in the chat."""
+"""Makes each move of a scenario through the desk, as its person would in the chat."""
 
 from contextlib import aclosing, suppress
 
@@ -17,7 +17,7 @@ from chat_app.workspace.workspace import Workspace
 
 
 class CannotMove(Exception):
-    """The conversation is not where this move needs it to be."""
+    """The conversation's state does not allow this move."""
 
     def __init__(self, departure: Departure, turn: Turn | None) -> None:
         super().__init__(str(departure))
@@ -29,7 +29,7 @@ class RoleAssignment:
     """Who plays a scenario's people. In a test, they play themselves."""
 
     lends_roles = True
-    """Whether someone else steps in where a move takes a role."""
+    """Whether a move that needs a role may be made as another person who has it."""
 
     def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
         return person, dry_run
@@ -62,7 +62,7 @@ class Players:
         return (move.user and move.person) or self._speaker
 
     async def sit(self, move: Move) -> Thread:
-        """Turns to this move's conversation, and opens it if it is new."""
+        """Switches to this move's conversation, and starts it if it is new."""
         speaker, workspace = self.speaker_for(move), self._workspace.id
         if speaker not in self._speakers:
             person, dry_run = self._roles.speaker(self.desk.person(workspace, speaker), self._dry_run)
@@ -77,7 +77,7 @@ class Players:
         return [(each, turn_id) for each, turn_id in self._asked.values() if move.tool in (None, each.tool)]
 
     async def make(self, move: Move) -> Turn:
-        """The whole turn that came of it, whatever the person may see. Raises CannotMove or Refused."""
+        """The resulting turn, unfiltered. Raises CannotMove or Refused."""
         await self.sit(move)
         if move.user:
             turn = await self.desk.ask(

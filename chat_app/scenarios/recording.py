@@ -40,12 +40,12 @@ class Prompt(_Part):
 
 
 class Heard(_Part):
-    """Enough to tell a call from every other, in whatever order they come."""
+    """What identifies a model call, whatever order the calls come in."""
 
     question: list[str]
     replies_since: int = 0
     read: list[Any] = []
-    """What else has arrived since the model last spoke."""
+    """The other messages that arrived since the model's last reply."""
 
     @classmethod
     def of(cls, request: Request) -> "Heard":

@@ -58,7 +58,7 @@ class Replay:
         return self._play(call)
 
     def nearest(self, turn: int, request: Request) -> Reply | None:
-        """The likeliest line, for taking over a live conversation that went its own way."""
+        """The closest recorded line, for a live conversation that no longer matches the recording."""
         heard = Heard.of(request)
         candidates = self._candidates(turn, request)
         return self._play(_closest(candidates, heard)) if candidates else None

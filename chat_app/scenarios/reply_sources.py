@@ -56,7 +56,7 @@ class ReplySources:
             self._load(scenario)
 
     def take_over(self, scenario: Scenario) -> None:
-        """From here on, the recording's likeliest lines stand in for the provider's."""
+        """From here on, uses the recording's closest lines in place of the provider."""
         self._load(scenario)
         self.source, self.replaying = "live_then_replay", True
 
@@ -64,7 +64,7 @@ class ReplySources:
         self.source, self.replaying, self.replay = "offline", False, None
 
     def move_on(self) -> None:
-        """Forgets what went astray, so that a tour's next move is judged by itself."""
+        """Clears the mismatches so far, so that a tour's next move is checked by itself."""
         self.stale = None
         self.script.unexpected.clear()
         if self.replay:
@@ -72,7 +72,7 @@ class ReplySources:
         self.turn += 1
 
     def go_back(self, turn: int, said: Set[tuple[str, int]]) -> None:
-        """To the start of that turn, when the script had `said` these lines."""
+        """Rewinds to the start of that turn, when the script had `said` these lines."""
         self.turn, self.script.said = turn, set(said)
         if self.replay:
             self.replay.unplayed = [call for call in self.replay.recording.calls if call.turn >= turn]
@@ -117,7 +117,7 @@ class ReplySources:
         return await self._live(model, request, on_text)
 
     def astray(self, scenario: Scenario, move: Move) -> Departure | None:
-        """A model call that the script or the recording did not foresee."""
+        """Records a model call that is not in the script or the recording."""
         if self.script.unexpected:
             request = self.script.unexpected[0]
             name = script_name(request)

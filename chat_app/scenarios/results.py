@@ -1,4 +1,4 @@
-"""What came of running scenarios."""
+"""The results of running scenarios."""
 
 import statistics
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ Outcome = Literal["passed", "failed", "skipped"]
 
 @dataclass(frozen=True)
 class Departure:
-    """Where a conversation left its scenario."""
+    """A failed check: where a conversation differs from its scenario."""
 
     key: str
     line: int
@@ -47,7 +47,7 @@ class Played:
 
     @property
     def marked(self) -> str | None:
-        """The step where it first departed."""
+        """The step where it first failed a check."""
         return next((departure.step_id for departure in self.departures if departure.step_id), None)
 
 
@@ -73,7 +73,7 @@ class Result:
 
     @property
     def turns(self) -> list[Turn]:
-        """Each in its last state: a decision carries on the turn that asked for it."""
+        """Each in its last state, since a decision resumes the turn that asked for it."""
         return list({played.turn.id: played.turn for played in self.played if played.turn}.values())
 
     @property

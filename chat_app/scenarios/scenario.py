@@ -94,10 +94,10 @@ class Scenario:
     script_lines: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """Where in the file each script begins, and then where each of its lines is."""
     varies: Sequence[str] = ()
-    """Fields of tool results that differ from run to run, which replay must not hold against it."""
+    """Fields of tool results that differ from run to run, which replay ignores."""
     warnings: Sequence[Mistake] = ()
     unconfirmed: Sequence[Mistake] = ()
-    """Tool names that only a running ability could vouch for, each as the mistake that it is otherwise."""
+    """A mistake for each tool name that is unknown unless a running tool source has it."""
 
     def where(self, line: int) -> str:
         inside = self.file.is_relative_to(Path.cwd())

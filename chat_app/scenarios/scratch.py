@@ -25,7 +25,7 @@ async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[De
 
 
 async def tools_on_offer(desk: Desk, workspace: Workspace) -> set[str]:
-    """Asks each agent one scripted question, since abilities name their tools only as they start."""
+    """Asks each agent one scripted question, since some tool sources list their tools only when started."""
     bare: dict[str, list[str]] = {"guardrails": [], "collaborators": [], "audience": []}
     agents = {
         name: agent.model_copy(update=bare) for name, agent in workspace.agents.items() if not agent.archived

@@ -187,7 +187,7 @@ _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 @contextmanager
 def crashes_into(notes: list[str]) -> Iterator[None]:
-    """Takes those of turns begun within it out of the log. Other turns of this process are left alone."""
+    """Collects crashes of the turns started inside it, in place of logging them. Other turns still log."""
     log.addFilter(_divert)
     token = _notes.set(notes)
     try:

@@ -78,7 +78,7 @@ async def apologise(request: Request, _: StoreUnavailable) -> Response:
 
 
 async def name_the_field(_: Request, invalid: RequestValidationError) -> Response:
-    """FastAPI's own repeats the input, which may be huge, or a NaN or bytes that JSON cannot hold."""
+    """FastAPI's own handler echoes the input, which may be huge, or a NaN or bytes that JSON cannot hold."""
     faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in invalid.errors()[:10]]
     return JSONResponse({"detail": faults}, 422)
 

@@ -1,4 +1,4 @@
-"""What every request passes first: its Host, Origin, size and JSON. And the headers of every reply."""
+"""Middleware that checks each request's Host, Origin, size and JSON, and sets each response's headers."""
 
 import asyncio
 import json
@@ -173,7 +173,7 @@ def has_too_many_values(text: str) -> bool:
 
 
 def without_lone_surrogates(text: str) -> str:
-    """Half an emoji, as a client leaves it that cuts text short, becomes U+FFFD. UTF-8 cannot hold it."""
+    """Replaces half an emoji, left by a client that truncates text, with U+FFFD. UTF-8 cannot encode it."""
     if not re.search(_HALF, text):
         return text
     return _UP_TO_HALF.sub(lambda found: found[1] + ("\\ufffd" if found[2] else ""), text)

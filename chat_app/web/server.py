@@ -1,4 +1,4 @@
-"""The server's port, and its life from the first request to the last."""
+"""Listens on the port, runs the server, and shuts it down gracefully."""
 
 import asyncio
 import ctypes

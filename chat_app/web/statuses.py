@@ -1,4 +1,4 @@
-"""The HTTP status for each reason that the desk may give."""
+"""The HTTP status for each reason in `Refused`."""
 
 from chat_app.desk.errors import Reason
 

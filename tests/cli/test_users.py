@@ -96,7 +96,7 @@ def test_a_removed_account_leaves_only_a_username_that_nobody_can_take():
 def test_a_password_that_is_not_text_is_explained():
     line = ["users", "add", "noor", "--workspace", "hotel"]
     done = CliRunner().invoke(commands, line, input=bytes(range(256)) * 4)
-    assert done.exit_code == 2 and "not text" in done.output
+    assert done.exit_code == 2 and "not UTF-8 text" in done.output
 
 
 def test_what_is_left_out_of_a_grant_stays_as_it_was():

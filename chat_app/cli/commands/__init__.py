@@ -1,1 +1,1 @@
-"""One module per group of commands. Each has a `commands` Typer and imports heavy things late."""
+"""One module per group of commands. Each has a `commands` Typer, and defers its heavy imports."""

@@ -69,7 +69,7 @@ async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list
             mistakes += error.mistakes
     async with AsyncExitStack() as stack:
         if workspace.settings.embeddings:
-            # They may cost money, which belongs in the ledger and under the caps.
+            # Embeddings may cost money, so they go through the desk's ledger and caps.
             library = (await stack.enter_async_context(Desk.open(config, Mode(local=True)))).toolset.library
         else:
             cache = config.cache or config.home / "cache"

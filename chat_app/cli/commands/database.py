@@ -28,9 +28,8 @@ def restore(file: Annotated[Path, typer.Argument(help="A file that `frontdesk ba
     from chat_app.desk import backups
 
     with _settings() as config:
-        print(
-            f"Restored. Conversations: {backups.restore(config, file)}. Approvals that were open have expired."
-        )
+        restored = backups.restore(config, file)
+    print(f"Restored. Conversations: {restored}. Approvals that were open have expired.")
 
 
 @commands.command()

@@ -40,7 +40,7 @@ async def _search(files: "Workspace", base: str, queries: Sequence[str], as_json
     from chat_app.workspace.mistakes import Mistake, WorkspaceError, suggest
 
     async with Desk.open(mode=Mode(local=True)) as desk:
-        # As it stands in the store, with what the Studio has added or removed.
+        # Includes the documents that the Studio has added or removed.
         workspace, library = (await desk.definitions.peek(files)).drafts, desk.toolset.library
         if base not in (known := workspace.folders_in("knowledge")):
             fix = suggest(base, known, "Its bases are") or f"Put documents in knowledge/{base}/."

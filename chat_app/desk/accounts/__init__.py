@@ -1,1 +1,1 @@
-"""Who is asking, once people sign in: accounts, logins, keys, and who may manage them."""
+"""Accounts, logins and API keys, and who may manage them."""

@@ -1,4 +1,4 @@
-"""From a login or an API key to a person in a workspace."""
+"""Authentication: turns a login or an API key into a person in a workspace."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,7 +41,7 @@ class Callers:
         membership = account and self.membership_of(account, workspace_id)
         if membership is None and not settings.guests:
             return None
-        # An administrator may hold the password of an account that they made, so elsewhere it has no name.
+        # The admin who made an account may know its password, so elsewhere it is an anonymous guest.
         if account is None or (membership is None and account.made_in):
             name = t("accounts.guest", settings.language)
             guest = Member(workspace=workspace_id, id=names.GUEST + caller.token.id, name=name, guest=True)
@@ -78,7 +78,7 @@ class Callers:
         return await self._db.read(look_up) if secret else None
 
     def membership_of(self, account: Account, workspace_id: str) -> Membership | None:
-        """A role that was given by hand wins over one that a claimed group gives. Groups add up."""
+        """An assigned role wins over one from the SSO provider's claims. Groups from both are combined."""
         if given := account.memberships.get(workspace_id):
             return Membership(
                 given.role, names.distinct_groups(given.groups + (account.claimed_groups or ()))
@@ -96,14 +96,14 @@ class Callers:
     def record(
         self, connection: Connection, account: Account, actor: str, action: str, **details: object
     ) -> None:
-        """In the audit log of each of the account's workspaces, so that administrators see only their own."""
+        """Writes to the audit log of each of the account's workspaces, since admins see only their own."""
         possible = {*account.memberships, *self.settings.oidc_roles}
         theirs: list[str | None] = [each for each in sorted(possible) if self.membership_of(account, each)]
         for workspace in theirs or [None]:
             audit.record(connection, workspace, actor, action, account.id, **details)
 
     def _may_invite(self, connection: Connection, inviter_id: str, invited: Account) -> bool:
-        """Asked when the link is used, since a role that a provider gives can end without our being told."""
+        """Checked when the link is used, since an SSO provider can remove a role without telling us."""
         inviter = accounts.get(connection, inviter_id)
         if inviter is None or inviter.disabled or invited.made_in is None:
             return False

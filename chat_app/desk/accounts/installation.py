@@ -1,4 +1,4 @@
-"""What only whoever runs the server may do with accounts. No page leads here."""
+"""Account management for whoever runs the server (`frontdesk users`). No web page calls it."""
 
 from dataclasses import dataclass, replace
 
@@ -34,7 +34,7 @@ class Installation:
         name: str = "",
         email: str = "",
     ) -> Account:
-        """With no password, it opens only by an invitation or an API key."""
+        """With no password, the account is usable only through an invitation or an API key."""
         require_owner(person)
         account = members.new_account(username, name, email)
         if password is not None:

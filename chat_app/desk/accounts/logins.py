@@ -1,4 +1,4 @@
-"""The ways in: a password, an invitation, a provider's word, or as a guest. Each gives a login's secret."""
+"""Signing in by password, invitation or SSO, or as a guest. Each returns the new login's secret."""
 
 from dataclasses import dataclass
 
@@ -77,7 +77,7 @@ class Logins:
         domain: str = "",
         tenant: str = "",
     ) -> str:
-        """The account is named by the issuer and the subject alone: a name or an address proves nothing."""
+        """The account is identified by issuer and subject alone, since a name or an email can be forged."""
         account_id = names.SINGLE_SIGN_ON + tokens.digest(f"{issuer} {subject}")[:24]
         claimed = Account(
             account_id,
@@ -120,7 +120,7 @@ class Logins:
     def replace_password(
         self, connection: Connection, account: Account, actor: str, password_hash: str, keep_login: str = ""
     ) -> None:
-        """Whatever was opened with the old one closes, API keys too."""
+        """Also revokes the account's logins, invitations and API keys."""
         accounts.change(connection, account.id, password_hash=password_hash)
         tokens.revoke_all(connection, account.id, *tokens.KINDS, but=keep_login)
         throttle.unlock(connection, account.id)

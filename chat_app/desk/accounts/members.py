@@ -1,7 +1,7 @@
-"""What a workspace's administrator does with its people.
+"""A workspace's members, as its administrator manages them.
 
-They set roles and groups in their own workspace. An account itself, which may open other workspaces,
-is in their hands only if it was made in theirs and has never joined another.
+Administrators set roles and groups in their own workspace. They manage the account itself (its password link
+and logins) only if it was made in their workspace and has never joined another.
 """
 
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Listed:
     email: str | None
     membership: Membership
     given: Membership | None
-    """None if only their claimed groups let them in."""
+    """The assigned role and groups. None if they are a member only through SSO claims."""
     claim_admits: bool
     single_sign_on: bool
     disabled: bool
@@ -76,7 +76,7 @@ class Members:
         return await self._db.write(make)
 
     async def add(self, admin: Person, workspace_id: str, username: str, given: Membership) -> None:
-        """Someone who is a member already, by a role or by a provider's claim, is left as they are."""
+        """Refuses someone who is already a member, by an assigned role or through SSO claims."""
         require_role(admin, workspace_id, "admin")
 
         def add(connection: Connection) -> None:
@@ -96,8 +96,8 @@ class Members:
         def change(connection: Connection) -> Membership:
             account = locked(connection, username)
             before = account.memberships.get(workspace_id)
-            # A role chosen for them would either demote them, or outlast the provider's word. A shell that
-            # lacks the server's role map cannot tell whether the provider gives them one.
+            # A default role would demote them, or remain after the provider removes theirs. Without the
+            # server's role map, a command cannot tell whether the provider gives them a role.
             may_have_one = (
                 self._callers.claimed_membership(account, workspace_id)
                 or not self._callers.settings.oidc_roles
@@ -115,7 +115,7 @@ class Members:
     async def set_membership(
         self, admin: Person, workspace_id: str, username: str, given: Membership | None, *, add: bool = True
     ) -> None:
-        """Changes, removes (with None) or may `add`. It counts from their next request or turn."""
+        """Changes a membership, removes it (None) or, if `add`, creates it. Applies from their next request."""
         require_role(admin, workspace_id, "admin")
 
         def change(connection: Connection) -> None:
@@ -203,7 +203,7 @@ def _set(
         return
     accounts.set_membership(connection, account.id, workspace_id, given)
     if before is None and account.made_in not in (None, workspace_id):
-        # It leaves its first administrator's hands for good, and any link that they hold stops working.
+        # Its first admin can no longer manage it, and any invitation link that they hold is revoked.
         accounts.change(connection, account.id, made_in=None)
         tokens.revoke_all(connection, account.id, "invitation")
     if given is None:

@@ -23,7 +23,7 @@ class SingleSignOn:
     _logins: Logins
 
     async def begin(self, redirect_uri: str) -> tuple[str, str]:
-        """Where to send the browser, and a secret for it to keep, so that any replica can finish."""
+        """The provider's URL, and a secret to store in the browser so that any replica can finish."""
         client, secret = _client(self._callers.settings), secrets.token_hex(32)
         with _explained():
             started = await client.create_authorization_url(redirect_uri, **_derived(secret))
@@ -49,7 +49,7 @@ class SingleSignOn:
             if is_brief and "userinfo_endpoint" in client.server_metadata:
                 more = dict(await client.userinfo(token={**token, "userinfo": claims}))
                 if claims.get("email", more.get("email")) != more.get("email"):
-                    more.pop("email_verified", None)  # It speaks of another address.
+                    more.pop("email_verified", None)  # It refers to a different address.
                 claims = {**more, **claims}
         groups = _claim(claims, settings.oidc_groups_claim) or []
         # Tools may look a customer up by `ctx.user.email`, so an address that anyone could type is dropped.

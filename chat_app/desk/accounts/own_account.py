@@ -44,7 +44,7 @@ class OwnAccount:
 
     async def make_key(self, caller: Caller, label: str) -> str:
         account = account_of(caller)
-        # A key would outlive the provider's word that this person still works here.
+        # A key would keep working after the provider has removed this person.
         if account.single_sign_on:
             raise Refused("forbidden", "accounts.no_keys_for_sso")
 
@@ -79,7 +79,7 @@ def account_of(caller: Caller) -> Account:
 
 
 def _hold_login(connection: Connection, caller: Caller) -> None:
-    """A request that was under way when its login was revoked must not open another door."""
+    """Refuses if the login was revoked while this request was running."""
     account_id = account_of(caller).id
     accounts.lock(connection, account_id)
     if caller.token not in tokens.of_account(connection, "login", account_id):

@@ -12,7 +12,7 @@ from chat_app.desk.errors import Refused
 SHORTEST, LONGEST = 10, 256
 
 hasher = PasswordHasher()
-# Each hash takes 64 MB, so a crowd at the door must queue.
+# Each hash takes 64 MB, so only two run at once.
 _threads = ThreadPoolExecutor(2, "passwords")
 
 

@@ -27,7 +27,7 @@ class SignInSettings(BaseSettings):
     oidc_roles: Annotated[dict[str, dict[str, Role]], NoDecode] = {}
     """By workspace, the role that each domain, tenant or group gives. See `role_map`."""
     oidc_login_hours: float = Field(default=12, gt=0)
-    """Short, because the provider's word on someone is heard only when they sign in."""
+    """Short, because roles are read from the provider only at sign-in."""
 
     @field_validator("public_url")
     @classmethod

@@ -1,4 +1,4 @@
-"""Limits on guessing. An attempt counts before it is checked, so sending many at once gains nothing."""
+"""Rate limits on signing in. An attempt counts before it is checked, so parallel guesses gain nothing."""
 
 from contextlib import suppress
 from ipaddress import IPv6Address, IPv6Network

@@ -1,1 +1,1 @@
-"""Cards that wait for a person's decision."""
+"""Approvals: tool calls that wait for a person's decision, shown as cards."""

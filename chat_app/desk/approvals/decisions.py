@@ -1,4 +1,4 @@
-"""Approving or rejecting a call that waits. Of any number of clicks, in any processes, one counts."""
+"""Approving or rejecting a waiting tool call. Only the first decision counts, across all processes."""
 
 import asyncio
 import time
@@ -79,7 +79,7 @@ class Approvals:
         return await self._db.read(load)
 
     async def find_card(self, approval_id: str) -> Card:
-        """To learn its workspace, and so who is deciding. It says nothing of the call."""
+        """Lets a caller find the workspace, and so the decider's role. It holds none of the call's arguments."""
         if not (card := await self._db.read(approvals.get, approval_id)):
             raise Refused("not_found", "desk.no_approval", approval=approval_id)
         return card
@@ -119,7 +119,7 @@ class Approvals:
             return await self._running.perform(host, own or checkpoint, runner.resume_turn, parked=bool(own))
 
     async def withdraw(self, person: Person, approval_id: str) -> None:
-        """The person no longer wants what waits for staff. It ends the card's turn, with any other cards."""
+        """Cancels the person's own request to staff. That ends its turn, and the turn's other cards."""
         card = await self.find_card(approval_id)
         thread = await self._db.read(threads.get, card.thread_id)
         if not thread or not access.owns(person, thread):
@@ -135,7 +135,7 @@ class Approvals:
         await self._running.announce_closed(card.turn_id)
 
     def _without_guarded_text(self, workspace: Workspace, thread: Thread, reason: str) -> str:
-        """A reason is typed by a person, stored, and read by a model, just as a message is."""
+        """Masks the reason, since it is stored and read by a model just as a message is."""
         agent = workspace.agents.get(thread.agent)
         guardrails = self._agent_factory(workspace).guardrails(agent) if agent else ()
         return screen(reason, guardrails, "input", may_refuse=False)
@@ -193,5 +193,5 @@ def _lock_open_card(connection: Connection, card: Card) -> tuple[Thread, Checkpo
     if state != "open":
         raise Refused("conflict", f"desk.approval_{state}")
     if thread.running_turn:
-        raise transactions.Busy  # A sibling or a later turn is at work, or another card is being settled.
+        raise transactions.Busy  # Another turn is running in the thread, or another card is being decided.
     return thread, checkpoint

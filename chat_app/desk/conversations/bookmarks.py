@@ -42,7 +42,7 @@ class Bookmarks:
         return Bookmark(thread, checkpoint, await self._data_store.texts(workspace, thread))
 
     async def go_back_to(self, person: Person, workspace: Workspace, mark: Bookmark) -> None:
-        """A card or a hand-off that was open then cannot be opened again, so such a mark changes nothing."""
+        """Does nothing if a card or hand-off was open at the bookmark, since those cannot be reopened."""
         assert mark.thread.dry_run
         if mark.thread.waiting_turn or mark.thread.hand_off:
             return

@@ -19,7 +19,7 @@ class DryRun:
     models: Callable[[Agent, str, Callable[[], Model]], Model] | None = None
     """Given an agent, a model's name and a way to build that model, returns the model to use instead."""
     stubs: Mapping[str, Any] = field(default_factory=dict)
-    """By tool, the result that stands in for running it, or a ToolError to raise."""
+    """By tool name, the result to return in place of running it, or a ToolError to raise."""
     live_writes: bool = False
     now: datetime | None = None
     """Fixes the clock. Without a time zone, it is in the workspace's."""
@@ -27,12 +27,12 @@ class DryRun:
     workspace: Workspace | None = None
     """Definitions to use in place of the desk's own."""
     user: Person | None = None
-    """Whom tools take the speaker for, in place of whoever owns the thread."""
+    """The `ctx.user` that tools see, in place of the thread's owner."""
     listed: bool = True
     """False keeps it out of conversation lists and inboxes."""
 
     def for_turn(self, turn: Turn) -> "DryRun":
-        """A tour treats the audience's turns otherwise than its own."""
+        """Overridden by tours, which script their own turns but not the audience's."""
         return self
 
 

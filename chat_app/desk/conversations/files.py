@@ -85,7 +85,7 @@ class Files:
         return Incoming(text, names, pictures)
 
     async def list_in(self, person: Person, thread_id: str) -> list[Listed]:
-        """Uploads and each revision of a written file. The workspace's own are for its agents."""
+        """Uploads and each revision of a written file, but not the workspace's own files."""
         thread = await self._visibility.readable_thread(person, thread_id, logged=False)
         return [Listed(*row) for row in await self._db.read(stored.listing, thread.id)]
 

@@ -40,7 +40,7 @@ _REQUEST_LENGTH = 2000
 
 @dataclass
 class Sent:
-    """A turn on its way. `host` is set once this process has claimed the thread."""
+    """A message that is being handled. `host` is set once this process has claimed the thread."""
 
     ended: asyncio.Task[Turn]
     host: asyncio.Future[TurnHost]
@@ -169,7 +169,7 @@ def _asks_for_a_person(text: str) -> bool:
 
 
 def _only_agrees(text: str) -> bool:
-    """ "Yes, go ahead" and its like. Typed words approve nothing, but they are no change of subject."""
+    """Whether it is only "yes, go ahead" or similar. That approves nothing, but keeps the cards open."""
     if len(text) > 120:
         return False
     assent, filler = (

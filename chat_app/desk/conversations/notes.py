@@ -63,7 +63,7 @@ class Notes:
         await self._db.write(stored.remove, _whose(person, workspace_id))
 
     async def guarded(self, person: Person, workspace_id: str, keeper: str, text: str) -> str:
-        """The text as they leave it, or Refused. `keeper` is the agent whose note it is."""
+        """The text after the input guardrails of the entry agent and of `agent_id`. Raises Refused."""
         workspace = self._definitions.workspace(workspace_id)
         # What a person tells a specialist goes through the entry agent.
         keepers = [workspace.agents.get(each) for each in dict.fromkeys([workspace.settings.entry, keeper])]

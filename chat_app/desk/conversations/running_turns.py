@@ -1,4 +1,4 @@
-"""The turns that this process is running. They belong to it, not to whoever asked or is watching."""
+"""Runs this process's turns. A turn continues even if the caller that started it disconnects."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 STOP = "stop"
-"""The topic on which a turn's id asks whichever process runs it to stop it."""
+"""Publishing a turn's id on this topic stops the turn, in whichever process runs it."""
 
 
 class RunningTurns:
@@ -50,7 +50,7 @@ class RunningTurns:
         """Called with each turn as it ends or pauses."""
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Refuses at once when this process is full or leaving."""
+        """Refuses at once when this process has too many turns, or is shutting down."""
         if self.draining or len(self._tasks) >= self._config.max_turns:
             work.close()
             raise Refused("busy", "desk.busy")
@@ -61,7 +61,7 @@ class RunningTurns:
 
     @contextmanager
     def claiming(self, turn_id: str) -> Iterator[None]:
-        """Held from before the store says that a turn is ours until after it says so no longer."""
+        """Marks a turn as ours around its whole time in the store, so that it is never taken for an orphan."""
         self._claims.append(turn_id)
         try:
             yield
@@ -95,12 +95,16 @@ class RunningTurns:
         *,
         parked: bool = False,
     ) -> Turn:
-        """The checkpoint is the conversation's, unless the turn is `parked`."""
+        """Runs `act`, then stores how the turn ended.
+
+        The checkpoint is the conversation's, unless the turn is `parked`: it waited for staff while the
+        conversation went on, and has its own.
+        """
         turn = host.turn
         context = TurnContext(turn, host.workspace, checkpoint, host, host.run_config)
 
         async def work() -> None:
-            # From inside, since a task that is cancelled before it starts would not get to end its turn.
+            # Set here, since a task that is cancelled before it starts could not end its turn.
             host.task = asyncio.current_task()
             if turn.id in self._stop_early:
                 self.stop(turn.id)
@@ -123,7 +127,7 @@ class RunningTurns:
         return turn
 
     def announce(self, turn: Turn) -> None:
-        """It has ended or paused."""
+        """Tells watchers and observers that the turn has ended or paused."""
         self._hub.publish(transactions.thread_topic(turn.thread), turn.id, turn)
         _log_ending(turn)
         for observe in self.observers:

@@ -1,4 +1,4 @@
-"""Save, then show: a running turn's steps go to the store in batches, and only then to its watchers."""
+"""Writes a running turn's steps to the store in batches. Watchers see a step only once it is stored."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class StepWriter:
         self._schedule()
 
     def also(self, change: Change, *, vital: bool = False) -> None:
-        """Goes in the same transaction as the steps so far. What is `vital` must outlive a power cut."""
+        """Adds a change to the next batch's transaction. A `durable` batch is synced to disk."""
         self._vital |= vital
         self._changes.append(change)
         self._schedule()
@@ -74,7 +74,7 @@ class StepWriter:
             raise NotSaved
 
     def shown(self) -> Turn:
-        """The turn as it is stored, with the text that is passing through."""
+        """The turn as it is stored, plus the text that is still streaming."""
         steps = [step.alone() for step in self._saved.values()]
         for step in steps:
             if step.status == "running" and (text := self._streams.get(step.id)):

@@ -124,7 +124,7 @@ class Threads:
         return await self._db.read(stored.recent, None, workspace_id, "", before, limit)
 
     async def workspace_of(self, thread_id: str) -> str:
-        """To learn who is asking, since roles are per workspace."""
+        """Lets a caller find the person's role, which depends on the workspace."""
         if not (thread := await self._db.read(stored.get, thread_id)):
             raise Refused("not_found", "desk.no_thread", thread=thread_id)
         return thread.workspace
@@ -152,7 +152,7 @@ class Threads:
         return self._visibility.visible(person, turn)
 
     async def read_data(self, person: Person, thread_id: str) -> dict[str, Any]:
-        """`ctx.data` as a rehearsal has left its copy."""
+        """The thread's `ctx.data`. Only an admin may read the real data; a dry run has its own copy."""
         thread = await self._visibility.own_thread(person, thread_id)
         if not thread.dry_run:
             access.require_role(person, thread.workspace, "admin")
@@ -166,9 +166,9 @@ class Threads:
         *,
         who: Callable[[], Awaitable[Person]] | None = None,
     ) -> AsyncGenerator[Turn]:
-        """The last turn, then each that changes. When a hand-off changes hands, the last turn comes again.
+        """Yields the last turn, then each that changes. A change of operator yields the last turn again.
 
-        `who` checks the watcher's login or key again, and raises Refused if it no longer holds. It is asked
+        `who` checks the watcher's login or key again, and raises Refused if it was revoked. It is called
         after each change is read, so nothing written after a revocation is shown.
         """
         with self._hub.subscribe(transactions.thread_topic(thread_id)) as changes:

@@ -1,4 +1,4 @@
-"""The transactions that change a turn. Each runs on a store thread, and tells the other processes."""
+"""The transactions that change a turn. Each runs on a database thread, and signals other processes."""
 
 from __future__ import annotations
 
@@ -31,10 +31,10 @@ from chat_app.workspace.workspace import Workspace
 @dataclass(frozen=True)
 class Paused:
     model: str | None
-    """The model that overrode every agent's when it began."""
+    """The model override when the turn began."""
     agents: list[dict[str, Any]]
     checkpoint: Checkpoint | None = None
-    """Its own, once it is parked. Until then it has the conversation's."""
+    """The turn's own checkpoint once it is parked. Until then it uses the conversation's."""
     format: Literal[1] = 1
 
     @staticmethod
@@ -73,7 +73,7 @@ def inbox_topic(workspace_id: str) -> str:
 async def when_idle(
     db: Database, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
 ) -> T:
-    """Tries again for as long as the change finds its thread Busy, which a turn's time limit bounds."""
+    """Retries while the change raises Busy. A turn's time limit bounds the wait."""
     while True:
         try:
             return await db.write(change, *args, **kw)
@@ -95,7 +95,7 @@ def lock_idle_thread(connection: Connection, thread_id: str) -> tuple[Thread, Ch
 
 
 def save_steps(connection: Connection, process: str, turn: Turn, steps: Sequence[Step]) -> bool:
-    """Whether an inbox has changed."""
+    """Returns whether an inbox has changed."""
     turns.save_steps(connection, turn.id, steps)
     if in_inbox := approvals.index(connection, turn, steps):
         signals.emit(connection, process, inbox_topic(turn.workspace))
@@ -123,7 +123,7 @@ def close_turn(
 
 
 def move_on(connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint) -> None:
-    """Frees the locked thread of its waiting turn. Cards for staff stay open; the person's own do not."""
+    """Lets a new message in: parks the waiting turn if it has cards for staff, or else withdraws it."""
     assert thread.waiting_turn
     turn, paused = turns.get(connection, thread.waiting_turn), Paused.load(connection, thread.waiting_turn)
     assert turn and paused
@@ -140,7 +140,7 @@ def move_on(connection: Connection, process: str, thread: Thread, checkpoint: Ch
 def report_back(
     connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn: Turn, own: Checkpoint
 ) -> None:
-    """Brings what came of a parked turn to the end of its conversation, where the person is reading."""
+    """Posts a parked turn's outcome at the end of its conversation, where the person will see it."""
     parked_turns.report_back(turn, own, checkpoint)
     if not (turn.status == "waiting" and turn.waits_for_staff):
         answer = f"{t('desk.about_earlier', turn.language)}\n\n{turn.answer}"

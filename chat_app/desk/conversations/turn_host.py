@@ -1,4 +1,4 @@
-"""The desk's side of a running turn: everything that the engine is handed."""
+"""The engine's `Host` for one turn: gives it models, tools, data and limits, and stores its steps."""
 
 from __future__ import annotations
 
@@ -112,8 +112,6 @@ class TurnHost:
         scope = ToolScope(self.workspace, agent, self.turn, self.guardrails, bool(self.thread.dry_run))
         with _needing_the_store():
             return await with_retries(lambda: self._toolset.list_tools(scope))
-
-    abilities = list_tools
 
     def spend_limits(self) -> Sequence[SpendLimit]:
         return self._limits

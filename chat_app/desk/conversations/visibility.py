@@ -42,14 +42,14 @@ class Visibility:
         )
 
     async def own_thread(self, person: Person, thread_id: str) -> Thread:
-        """Someone else's conversation reads as missing, so that ids cannot be probed."""
+        """Someone else's conversation is reported as not found, so that ids cannot be probed."""
         thread = await self._db.read(threads.get, thread_id)
         if thread is None or not owns(person, thread):
             raise Refused("not_found", "desk.no_thread", thread=thread_id)
         return thread
 
     async def readable_thread(self, person: Person, thread_id: str, *, logged: bool = True) -> Thread:
-        """Their own, one that is handed to them, or any if they are the reviewer, which is `logged`."""
+        """Their own, one handed off to them, or any for a reviewer, whose reading is audited if `logged`."""
         thread = await self._db.read(threads.get, thread_id)
         if thread and owns(person, thread):
             return thread

@@ -1,4 +1,4 @@
-"""An operator's claim on a conversation: giving it up, passing it on, and letting it lapse."""
+"""An operator's claim on a conversation: releasing, reassigning and expiring it."""
 
 import time
 from dataclasses import dataclass
@@ -76,7 +76,7 @@ class Claims:
         if not (claimed := await self._db.read(stored.claimed, workspace_id)):
             return
         cutoff = time.time() - 60 * self._definitions.workspace(workspace_id).settings.claim_minutes
-        # A command, which runs in local mode beside a server with accounts, cannot tell who has the role.
+        # A command runs in local mode even beside a server with accounts, so it cannot check roles.
         able = None if self._mode.local else await self.operators(workspace_id)
 
         def has_lapsed(connection: Connection, hand_off: HandOff) -> bool:

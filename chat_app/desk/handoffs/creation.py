@@ -25,7 +25,7 @@ from chat_app.workspace.tools.names import HAND_OFF
 
 HOOK_SECONDS = 30
 TOOL_LINE = "→ "
-"""Opens a line of a summary that tells what a tool did."""
+"""The prefix of a summary line that says what a tool did."""
 _SUMMARY_TURNS = 6
 _SUMMARY_LINE = 200
 
@@ -49,7 +49,7 @@ def open_hand_off(connection: Connection, process: str, thread: Thread, hand_off
 
 
 async def announce_hand_off(hub: Hub, host: TurnHost, context: TurnContext, hand_off: HandOff) -> None:
-    """Wakes the inbox and calls the workspace's `on_hand_off`. If that fails, the hand-off still stands."""
+    """Notifies the inbox and calls the workspace's `on_hand_off`. If that fails, the hand-off stays."""
     handoffs.wake(hub, host.thread)
     hook = host.workspace.functions.get("on_hand_off")
     if hook is None or not host.run_config.live_writes:
@@ -65,7 +65,7 @@ async def announce_hand_off(hub: Hub, host: TurnHost, context: TurnContext, hand
 
 
 def _summary(recent: list[Turn]) -> str:
-    """What the person asked and what the tools did, in their own words: no model, so it cannot be wrong."""
+    """Quotes the recent messages and tool results. No model writes it, so it invents nothing."""
     lines = []
     for turn in recent:
         if turn.message:

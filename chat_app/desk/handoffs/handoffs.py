@@ -64,9 +64,10 @@ class HandOffs:
         wake(self._hub, await self._db.write(change))
 
     async def reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
-        """It waits in the conversation if the person has left. The operator must have claimed it.
+        """Adds an operator's message to a conversation that they have claimed.
 
-        The same text under the same `key` is one reply. With no key, so is a repeat of the last message.
+        Safe to repeat: the same text with the same `key` is stored once. With no key, a repeat of the last
+        message is ignored.
         """
         if not text.strip():
             raise Refused("invalid", "desk.empty_message")
@@ -109,7 +110,7 @@ class HandOffs:
         wake(self._hub, await transactions.when_idle(self._db, change))
 
     async def take_back(self, person: Person, thread_id: str) -> None:
-        """The person would rather go on with the assistant."""
+        """The person leaves the hand-off and returns to the assistant."""
         await self._visibility.own_thread(person, thread_id)
         wake(
             self._hub,

@@ -1,4 +1,4 @@
-"""All that waits for one member of staff, and news of it."""
+"""A staff member's inbox of hand-offs and approvals, and notifications when it changes."""
 
 import asyncio
 import time
@@ -70,7 +70,7 @@ class Inboxes:
         return Inbox(operates, waiting, unanswered, requests, colleagues, held)
 
     async def _enter(self, person: Person, workspace_id: str) -> tuple[bool, list[HandOff]]:
-        """Whether they take hand-offs, and those open to them. Users get in only while a card is theirs."""
+        """Whether they are an operator, and their hand-offs. Refuses a user who has no card to decide."""
         if access.has_role(person, workspace_id, "operator"):
             return True, await self._hand_offs.open_to(person, workspace_id)
         if access.has_role(person, workspace_id, "builder") or await self._approvals.requests_for(
@@ -105,9 +105,9 @@ class Inboxes:
         await self._hand_offs.reply(operator, thread_id, text, key)
 
     async def watch(self, who: Callable[[], Awaitable[Person]], workspace_id: str) -> AsyncGenerator[None]:
-        """Yields at once, whenever the inbox may have changed, and at each beat.
+        """Yields at once, whenever the inbox may have changed, and at each heartbeat.
 
-        An operator counts as present meanwhile. `who` is asked each time, so a lost role or login ends it.
+        An operator counts as present meanwhile. `who` is called each time, so a lost role or login ends it.
         """
         marked = -_BEAT_SECONDS
         with self._hub.subscribe(transactions.inbox_topic(workspace_id)) as changes:

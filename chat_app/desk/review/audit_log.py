@@ -1,4 +1,4 @@
-"""Oversight: reading the audit log, and reviewing conversations, which it records."""
+"""Reading the audit log, and reviewing conversations, which the log records."""
 
 from dataclasses import dataclass
 
@@ -55,7 +55,7 @@ class AuditLog:
         return await self._db.read(audit.recent, workspace_id, before, limit, actor=actor, action=action)
 
     async def review(self, person: Person, thread_id: str) -> tuple[Thread, list[Turn]]:
-        """Logged whatever other right the reviewer has to read it."""
+        """Always audited, even if the reviewer could read it for another reason."""
         thread = await self._threads.get(person, thread_id)
         if not self._visibility.reviews(person, thread.workspace):
             raise Refused("forbidden", "desk.not_a_reviewer")

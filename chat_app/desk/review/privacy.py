@@ -32,7 +32,7 @@ class PersonalData:
     conversations: int
     notes: int
     counted_until: datetime | None
-    """When the last of their spending caps starts afresh. Until then, what they spent stays theirs."""
+    """When their last spending cap resets. Until then, their spending stays under their id."""
     accountable: bool
     """Staff stay named in the audit log while they hold their role, or erasing would hide what they did."""
 
@@ -90,7 +90,7 @@ class Privacy:
             await asyncio.to_thread(archive.writestr, f"{folder}/files/{name}", data or b"")
 
     async def erase(self, person: Person, workspace_id: str) -> None:
-        """If it is cut short, doing it again finishes it."""
+        """Safe to repeat if it was interrupted."""
         async with self._db.scrubbing_once():
             await self._erase(person, workspace_id)
 

@@ -34,13 +34,13 @@ class CapUse:
     cap: caps.Allowance
     figures: Figures
     held: Decimal
-    """By calls that are running."""
+    """Reserved by calls that are running."""
     refused: Decimal | None
     """The least that the last refused call needed, if none has been let through since."""
 
     @property
     def usd(self) -> Decimal:
-        """All that counts towards the cap, which estimated, simulated and assumed amounts do too."""
+        """All that counts towards the cap, including estimated, simulated and assumed amounts."""
         return _counted(self.figures)
 
     @property

@@ -34,7 +34,7 @@ _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)\.", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Uploads:
-    """Documents that can be read, on their way into one base."""
+    """Readable documents that are to be added to one knowledge base."""
 
     base: str
     is_new: bool
@@ -42,7 +42,7 @@ class Uploads:
     contents: Mapping[str, bytes]
     """By name."""
     seen: Collection[str] | None = None
-    """The digests of the earlier uploads that the person was shown. No other is replaced."""
+    """The digests of the earlier uploads that the person saw. Replacing any other is a conflict."""
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Documents:
 
 
 def file_name(sent: str) -> str:
-    """A name that is one plain file on every system, as near as may be to what the browser sent."""
+    """The browser's file name, made safe on every operating system."""
     last = re.split(r"[/\\]", unicodedata.normalize("NFC", sent))[-1]
     name = _UNSAFE.sub("_", "".join(filter(str.isprintable, last))).lstrip(". ~").rstrip(". ")
     if not name or len(name.encode()) > MAX_NAME_BYTES:
@@ -149,7 +149,7 @@ def _check_base(workspace: Workspace, base: str) -> None:
 
 
 def _taken_names(connection: Connection, state: WorkspaceState) -> set[str]:
-    """An earlier version can be put back, and would read a new base that had the name of its own."""
+    """Includes names in old versions, since after a rollback they would read a new base of that name."""
     workspace = state.files
     frozen = (each for id in state.released for each in versions.history(connection, workspace.id, id))
     agents = (

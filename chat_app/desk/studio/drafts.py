@@ -69,7 +69,7 @@ class Drafts:
         fields: Mapping[str, Any],
         uploads: Uploads | None = None,
     ) -> None:
-        """`seen` is the draft that the person was editing. Raises WorkspaceError or Overtaken."""
+        """`seen` is the draft that the person was editing. Raises WorkspaceError or EditConflict."""
         store = await self.prepare_save(person, workspace_id, seen, fields, uploads)
         await self._definitions.change(workspace_id, store)
 
@@ -81,7 +81,7 @@ class Drafts:
         fields: Mapping[str, Any],
         uploads: Uploads | None = None,
     ) -> Callable[[Connection, WorkspaceState], None]:
-        """Checks a save, and returns what stores the draft and its documents together."""
+        """Validates a save, and returns a transaction that stores the draft with its documents."""
         access.require_role(person, workspace_id, "builder")
         state = await self._definitions.refresh(workspace_id)
         if uploads:
@@ -161,7 +161,7 @@ class Drafts:
         await self._definitions.change(workspace_id, store)
 
     async def discard(self, person: Person, workspace_id: str, seen: Agent) -> None:
-        """Give the agent back to its file. The audit log keeps what the edit said. Raises Overtaken."""
+        """Drops the Studio's edit, so the file applies again. The audit log keeps it. Raises EditConflict."""
         access.require_role(person, workspace_id, "builder")
 
         def store(connection: Connection, latest: WorkspaceState) -> None:

@@ -1,4 +1,4 @@
-"""Freezing drafts as versions, and going back to an earlier one."""
+"""Publishing drafts as versions, and rolling back."""
 
 import asyncio
 import hashlib
@@ -152,7 +152,7 @@ def candidate_digest(state: WorkspaceState, agent_ids: Collection[str]) -> str:
 
 
 async def _check_fit(state: WorkspaceState, agents: Mapping[str, Agent], changed: Collection[str]) -> None:
-    """The changed agents must have all that they name, and must take nothing from the others."""
+    """Raises Stopped if a changed agent names something missing, or is archived while others use it."""
     whole = state.holding(agents)
     mistakes = [
         mistake

@@ -22,7 +22,7 @@ KEPT_PER_BUILDER = 5
 class Trial(DryRun):
     user: Person
     speaker: Person
-    """The person tried, under the builder's id: the thread and its cost are the builder's."""
+    """The person being simulated, with the builder's id, so that the builder owns the thread and its cost."""
     agent: str
     listed: bool = False
 
@@ -70,7 +70,7 @@ class Trials:
         )
 
     async def decide(self, builder: Person, thread_id: str, approval_id: str, approve: bool) -> None:
-        """The builder stands in for whoever would approve."""
+        """The builder decides in place of whoever would approve."""
         self._require(builder, thread_id)
         cards = {card.id: card for turn in await self.read(builder, thread_id) for card in turn.approvals}
         if approval_id not in cards:
@@ -81,7 +81,7 @@ class Trials:
         await self._approvals.decide(approver, approval_id, approve)
 
     async def read(self, builder: Person, thread_id: str) -> list[Turn]:
-        """With all their steps, whatever the person tried may see."""
+        """The turns with all their steps, whatever the simulated person's role may see."""
         return await self._db.read(turns.of_thread, thread_id) if self.find(builder, thread_id) else []
 
     def _require(self, builder: Person, thread_id: str) -> Trial:

@@ -1,4 +1,4 @@
-"""The workspaces that a process serves: their folders on record, and the definitions now in force."""
+"""The workspaces that a process serves: their registered folders, and their current definitions."""
 
 from __future__ import annotations
 
@@ -100,7 +100,7 @@ class Definitions:
         return replace(production, warnings=[*production.warnings, *notes]) if notes else production
 
     async def peek(self, files: Workspace) -> WorkspaceState:
-        """How a workspace stands, without serving it or putting it on record."""
+        """A workspace's state, without serving or registering it."""
         known = await self._db.read(workspaces.folder_of, files.id)
         if not known or await self.folder_of(files.id) != files.folder:
             return WorkspaceState(files)
@@ -111,7 +111,7 @@ class Definitions:
         return self._served[self.workspace(workspace_id).id].state
 
     def broken(self, workspace_id: str) -> list[Mistake]:
-        """Why its files, as they are now, are not the ones being served."""
+        """The mistakes that keep its current files from being served."""
         return self._served[workspace_id].broken
 
     async def refresh(self, workspace_id: str, *, store_changed: bool = True) -> WorkspaceState:
@@ -132,7 +132,7 @@ class Definitions:
             return served.state
 
     async def change(self, workspace_id: str, work: Callable[[Connection, WorkspaceState], T]) -> T:
-        """`work` gets the latest standing, and no other process changes it until `work` is committed."""
+        """Runs `work` in a transaction with the latest state, locked against other processes."""
         before = await self.refresh(workspace_id)
 
         def locked(connection: Connection) -> T:
@@ -145,7 +145,7 @@ class Definitions:
         return result
 
     async def keep_current(self) -> None:
-        """For as long as the desk is open."""
+        """Reloads changed workspaces until it is cancelled."""
         behind: set[str] = set()
         with self._hub.subscribe(TOPIC) as changes:
             while not self._config.scratch:
@@ -192,7 +192,7 @@ class Definitions:
         self.changed_seeds[files.id] = await self._db.write(data.seed, files.id, files.seeds)
 
     def _read(self, connection: Connection, before: WorkspaceState, files: Workspace) -> WorkspaceState:
-        """`before` itself, if nothing has changed."""
+        """Returns `before` itself if nothing has changed."""
         now = _stored(connection, files)
         if files.uploads and files.uploads.is_relative_to(self._config.home):
             mirror(connection, files.id, files.uploads)

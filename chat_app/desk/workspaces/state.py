@@ -1,4 +1,4 @@
-"""A workspace as it stands: its files, the Studio's edits over them, and its published versions."""
+"""A workspace's state: its files, the Studio's edits to them, and its published versions."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -41,7 +41,7 @@ class WorkspaceState:
 
     @cached_property
     def written(self) -> dict[str, Agent]:
-        """The drafts: each file with the Studio's changes to it. Where the two clash, the Studio's holds."""
+        """The drafts: each file with the Studio's changes applied. In a conflict, the Studio's change wins."""
         return {**self.files.agents, **{id: agent for id, (agent, _) in self._merged.items()}}
 
     @cached_property
@@ -61,7 +61,7 @@ class WorkspaceState:
         return self.serving(self.live()) if self.released else self.drafts
 
     def live(self, drafts_of: Collection[str] = ()) -> dict[str, Agent]:
-        """What answers people; or what would, once those agents' drafts were published."""
+        """The agents in production; with `drafts_of`, as they would be once those drafts are published."""
         agents = {
             id: draft if id in drafts_of else self.published.get(id, draft)
             for id, draft in self.written.items()
@@ -85,7 +85,7 @@ class WorkspaceState:
         return replace(self.files, agents=agents, sources=sources)
 
     def serving(self, agents: Mapping[str, Agent]) -> Workspace:
-        """A stored agent goes on without what has since left the workspace."""
+        """The workspace with these agents, less their references to tools or agents that no longer exist."""
         if not self.edits and all(agent is self.files.agents.get(id) for id, agent in agents.items()):
             return self.files
         whole = self.holding(agents)
@@ -111,7 +111,7 @@ class WorkspaceState:
         return self._merged[agent_id][1] if agent_id in self.edits else []
 
     def original(self, agent_id: str) -> Agent | None:
-        """What a new edit starts from: the file, but for its changes that clash, so that they still do."""
+        """The merge base for a new edit: the file without its conflicting changes, so conflicts stay visible."""
         in_file, edit = self.files.agents.get(agent_id), self.edits.get(agent_id)
         if edit is None or not self.clashes(agent_id):
             return in_file

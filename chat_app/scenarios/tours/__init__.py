@@ -1,1 +1,1 @@
-"""A scenario played for an audience, a move at a time. It knows no screen."""
+"""Tours: a scenario played for an audience, a move at a time. The UI is in web/chat/tours."""

@@ -64,7 +64,7 @@ def _read(workspace: Workspace, files: tuple[tuple[Path, int], ...]) -> Shelf:
 
 
 def _borrows(workspace: Workspace, scenario: Scenario) -> bool:
-    """Whether it takes anyone but one person with no role and no group."""
+    """Whether it needs more than one person, or a person with a role or a group."""
     first, *later = scenario.turns
     person = workspace.settings.people[first.person or scenario.person or workspace.default_person.id]
     others = any(move.person not in (None, person.id) or move.operator or move.hand_back for move in later)

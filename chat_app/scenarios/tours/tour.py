@@ -1,4 +1,4 @@
-"""One presenter's way through a scenario. It lives in the server, so a page may come and go."""
+"""A running tour and its roles. Its state is on the server, so it survives a page reload."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _CARD_STATES = {"approve": "approved", "reject": "rejected"}
 
 @dataclass(frozen=True)
 class _Cue:
-    """How things stood just before a message was sent."""
+    """The state just before a message was sent, for trying it again."""
 
     place: int
     mark: Bookmark
@@ -101,7 +101,7 @@ class Tour:
         self._start(again=True)
 
     async def catch_up(self) -> None:
-        """Notices that the card on which it waits was used, or withdrawn by the audience's question."""
+        """Updates the tour if the card it waits on was decided, or withdrawn by an audience question."""
         move, begun = self.coming, self.begun
         if self.busy or not (move and move.decide and (awaited := self.play.players.awaited(move))):
             return
@@ -195,7 +195,7 @@ class TourDryRun(DryRun):
     own_turns: set[str] = field(default_factory=set)
 
     def for_turn(self, turn: Turn) -> DryRun:
-        """No script or recording foresees the audience's questions, or a decision against the scenario."""
+        """The audience's questions, and decisions that differ from the scenario, get unscripted models."""
         if turn.person is self.actor:
             self.own_turns.add(turn.id)
         dry_run = replace(self.scripted, now=self.tour.play.reply_sources.now)

@@ -1,4 +1,4 @@
-"""OpenAI's clients send a request again when it times out. The retry gets the first one's turn."""
+"""OpenAI's clients resend a request that times out. The retry gets the first request's turn."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable

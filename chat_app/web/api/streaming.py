@@ -14,7 +14,7 @@ from chat_app.text.catalogue import t
 from chat_app.web.api import protocol
 from chat_app.web.statuses import STATUS
 
-# What was sent cannot be taken back, and a model's "Let me check…" before a tool call soon is. So an
+# Sent text cannot be retracted, but a model's "Let me check…" before a tool call is soon replaced. So an
 # answer is held until it is this long or this old.
 _SURE_CHARACTERS = 120
 _SURE_SECONDS = 0.5
@@ -66,7 +66,7 @@ async def _events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool
 
 
 async def _ticking(turn: Turn, updates: AsyncGenerator[Turn]) -> AsyncGenerator[Turn]:
-    """The turn whenever it changes, and again whenever it has not for a while."""
+    """Yields the turn when it changes, and again at intervals while it does not."""
     yield turn
     coming = asyncio.ensure_future(anext(updates))
     try:

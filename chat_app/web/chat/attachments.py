@@ -16,7 +16,7 @@ _ENOUGH_TO_REFUSE = DOCUMENT_MEGABYTES * 2**20 + 1
 
 
 class Attachments:
-    """No guardrail has seen these yet, so they lie in files without a name, which go with the process."""
+    """Kept in unnamed temporary files that vanish with the process, since no guardrail has seen them yet."""
 
     def __init__(self) -> None:
         self._held: dict[str, tuple[str, IO[bytes]]] = {}

@@ -1,4 +1,4 @@
-"""One person in one workspace's chat, as the address and the cookies of a connection say."""
+"""The person and workspace of a chat connection, from its address and cookies."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -45,13 +45,13 @@ class ChatUser:
         return self.address(f"/files/{thread_id}/{quote(name, safe='')}")
 
     def someone_with(self, roles: tuple[Role, ...]) -> "ChatUser | None":
-        """This seat if it has one of the roles, or else that of a person whom the visitor may switch to."""
+        """This user if they have one of the roles, or else a person whom the visitor may switch to."""
         if not roles or self.person.role in roles:
             return self
         return self.someone_else_with(roles)
 
     def someone_else_with(self, roles: tuple[Role, ...]) -> "ChatUser | None":
-        """The seat of another person, whom the visitor may switch to, with one of the roles."""
+        """Another person with one of the roles, whom the visitor may switch to."""
         others = [each for each in self.visitor.people(self.workspace.id) if each.id != self.person.id]
         return next(
             (replace(self, person=each) for role in roles for each in others if each.role == role), None

@@ -19,7 +19,7 @@ _chat_user: ContextVar[ChatUser] = ContextVar("chat_user")
 
 
 async def signed_in_user(chat_user: CurrentUser) -> PersistedUser:
-    """Stands in for Chainlit's own sign-in."""
+    """Replaces Chainlit's own sign-in."""
     _chat_user.set(chat_user)
     person = chat_user.person
     return PersistedUser(id=person.id, identifier=person.id, display_name=person.name, createdAt="")

@@ -5,13 +5,16 @@ from typing import Any
 
 from jinja2 import PackageLoader
 
+from chat_app.text.catalogue import language_names
 from chat_app.views import html
 from chat_app.views.citations import source_label
 from chat_app.views.reader import Reader
 from chat_app.views.tables import as_table, raw
 
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
-_templates.globals.update(html=html, source_label=source_label, as_table=as_table, raw=raw)
+_templates.globals.update(
+    html=html, source_label=source_label, as_table=as_table, raw=raw, language_names=language_names
+)
 
 
 def render(template: str, reader: Reader, /, **values: Any) -> str:

@@ -1,4 +1,4 @@
-"""What Chainlit's page is made of, and the fewest socket events that turn one picture into the next."""
+"""Chainlit's steps and messages as a tree, and the fewest socket events that turn one tree into another."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field

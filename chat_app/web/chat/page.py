@@ -1,4 +1,4 @@
-"""The chat's page: Chainlit's script and styles in a frame of our own, which names no other host."""
+"""The chat's page: Chainlit's script and styles in our own HTML, which loads nothing from other hosts."""
 
 from dataclasses import dataclass
 from urllib.parse import quote

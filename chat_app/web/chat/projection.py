@@ -1,4 +1,4 @@
-"""The one way from a turn to what the browser shows, live or resumed."""
+"""Turns a Turn into the nodes that the browser shows, whether it is live or resumed."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -27,7 +27,7 @@ _WENT_WRONG = ("failed", "budget_exhausted")
 
 
 class Projection:
-    """Draws the states of one turn for one seat. A step that has ended is worded only once."""
+    """Renders the states of one turn for one user. A step that has ended is rendered only once."""
 
     def __init__(self, chat_user: ChatUser, trails: dict[str, str], message_id: str) -> None:
         self.chat_user = chat_user
@@ -97,7 +97,7 @@ class Projection:
         return view.title if never_ran else self.reader.t("chat.used", title=view.title)
 
     def _consultation(self, view: StepView, turn: Turn) -> dict[str, Any]:
-        """What it was asked stands above the specialist's steps, and its answer streams in below them."""
+        """The question is shown above the specialist's steps, and its answer streams in below them."""
         asked, answered, citations = [], "", []
         for part in view.parts:
             if part.prose:

@@ -41,7 +41,7 @@ class Screen:
         self._running: str | None = None
         self._latest = 0
         self._stage: object = None
-        """All that the status depends on while a turn runs, so that tokens alone do not reword it."""
+        """What the status line depends on, so that it is not rendered again for every token."""
         self._has_card = False
         self._busy: bool | None = None
         self._state: dict[str, Any] = {}
@@ -52,7 +52,7 @@ class Screen:
         return min([*self._unsettled.values(), self._latest]) or None
 
     def whole(self, turns: Sequence[Turn]) -> Iterator[Event]:
-        """Draws a conversation from nothing."""
+        """Renders a whole conversation."""
         for turn in turns:
             self._note(turn)
         for turn in turns[: -self.window]:
@@ -71,7 +71,7 @@ class Screen:
             self._costs[turn.id] = turn.totals
         else:
             yield from self._redraw(turn)
-        # An approval may set an earlier turn going again.
+        # An approval may resume an earlier turn.
         if turn.id == self._running or (not self._running and (was_running or turn.number == self._latest)):
             stage = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
             if stage != self._stage or turn.status != "running":

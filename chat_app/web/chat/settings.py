@@ -1,4 +1,4 @@
-"""What Chainlit's page asks for as it starts: its settings and its own words."""
+"""What Chainlit's page requests as it starts: its settings and its translations."""
 
 import json
 from functools import cache
@@ -16,12 +16,11 @@ from chat_app.web.chat.html import literal
 from chat_app.web.chat.page import offline_note
 
 router = APIRouter()
-_CHAINLIT_LANGUAGES = {"en": "en-US", "es": "es", "zh": "zh-CN"}
 
 
 @router.get("/auth/config")
 async def sign_in_settings() -> dict[str, Any]:
-    """Chainlit lists conversations only for someone who is signed in, which the page's address settles."""
+    """Says that login is required, since Chainlit lists conversations only then. The address names the user."""
     return {"requireLogin": True, "oauthProviders": []}
 
 
@@ -71,4 +70,5 @@ async def translations(chat_user: CurrentUser) -> dict[str, Any]:
 
 @cache
 def _chainlits_words(language: str) -> str:
-    return Path(TRANSLATIONS_DIR, f"{_CHAINLIT_LANGUAGES[language]}.json").read_text(encoding="utf-8")
+    folder = Path(TRANSLATIONS_DIR)  # Its files are named like es.json and zh-CN.json.
+    return min(folder.glob(f"{language}[-.]*json"), default=folder / "en-US.json").read_text(encoding="utf-8")

@@ -115,7 +115,7 @@ def _is_behind(engine_sid: str) -> bool:
 
 
 async def _hang_up(sid: str) -> None:
-    """The page connects again by itself. `sio.disconnect` would leave the socket open."""
+    """Closes the socket, which `sio.disconnect` would leave open. The page reconnects by itself."""
     if socket := sio.eio.sockets.get(sio.manager.eio_sid_from_sid(sid, "/")):
         await socket.close(wait=False)
         socket.queue.put_nowait(None)  # Ends its writer, which closes the connection.
@@ -130,7 +130,7 @@ async def _handle(handler: Handler, sid: str, payload: object = None, *_: object
     if not (tab := _tabs.get(sid)):
         return None
     if tab.unanswered >= _MOST_UNANSWERED:
-        # No page asks so much without reading, and each event that waits holds memory.
+        # A real page never has so many events pending, and each one holds memory.
         return await _hang_up(sid)
     tab.unanswered += 1
     try:

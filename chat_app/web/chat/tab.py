@@ -33,7 +33,7 @@ _RETRY_SECONDS = 1
 
 
 class Tab:
-    """The conversation is in the store, so a tab goes with its socket and a new one carries on."""
+    """It lives as long as its socket. The conversation is in the store, so a new tab can continue it."""
 
     def __init__(
         self,
@@ -109,7 +109,7 @@ class Tab:
                 raise
 
     async def _was_sent(self, message: TypedMessage) -> bool:
-        """If so, the tab shows the conversation that has it."""
+        """Whether the message is already stored. If so, the tab shows its conversation."""
         if not (turn := await message.earlier_turn()):
             return False
         self._screen.thread_id = turn.thread
@@ -162,7 +162,7 @@ class Tab:
         await self._emit("resume_thread_error", self.chat_user.reader.t("chat.no_conversation"))
 
     async def _persist(self, attempt: Callable[[], Awaitable[None]]) -> None:
-        """For as long as the database is away and the tab is open."""
+        """Retries while the database is unavailable and the tab is open."""
         while not self._closed:
             with suppress(StoreUnavailable):
                 await attempt()
@@ -170,10 +170,10 @@ class Tab:
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def explain(self, error: Exception) -> None:
-        """One plain sentence. What went wrong unexpectedly goes to the log alone."""
+        """Shows the error as one plain sentence. Details of unexpected errors go only to the log."""
         reader = self.chat_user.reader
         if isinstance(error, Refused) and error.reason == "unknown":
-            await self._emit("reload", {})  # Which leads to signing in.
+            await self._emit("reload", {})  # The reload leads to the sign-in page.
         if isinstance(error, Refused):
             sentence = error.sentence(reader.language)
         elif isinstance(error, StoreUnavailable):
@@ -199,7 +199,7 @@ class Tab:
         self._stop_following()
         self._screen = Screen(chat_user, thread_id, self._screen.window)
         self._listed = any(turn.message for turn in turns)
-        # A long conversation takes long enough to draw to hold up other people.
+        # Rendering a long conversation on the event loop would delay other people.
         await self._send(await asyncio.to_thread(list, self._screen.whole(turns)))
         if thread_id:
             await self._emit("first_interaction", {"interaction": "opened", "thread_id": thread_id})
@@ -250,7 +250,7 @@ _ID_LENGTH = len(new_id())
 
 
 class TypedMessage:
-    """Its turn's id, and that of a thread which it starts, follow from the id that the browser gave it."""
+    """Its turn id, and the id of a thread that it starts, derive from the browser's id, so a resend is found."""
 
     def __init__(self, chat_user: ChatUser, typed_id: str) -> None:
         self._chat_user = chat_user

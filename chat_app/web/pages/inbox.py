@@ -95,7 +95,7 @@ async def _relay(changes: AsyncIterator[None], socket: WebSocket) -> None:
             await socket.send_text("changed")
             await anext(changes)
 
-    # The page sends nothing, so whatever arrives is its goodbye.
+    # The page sends nothing, so any message means that it has disconnected.
     telling, leaving = asyncio.create_task(tell()), asyncio.create_task(socket.receive())
     leaving.add_done_callback(lambda _: telling.cancel())
     try:

@@ -13,6 +13,7 @@ from jinja2 import PackageLoader
 from starlette.datastructures import FormData
 
 from chat_app.desk.errors import Refused
+from chat_app.text.catalogue import language_names
 from chat_app.views.brand import look_of
 from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
@@ -28,6 +29,7 @@ REPEATABLE_PATHS = ("/inbox/", "/tokens")
 """These post many times from one page. The desk makes the inbox's actions idempotent; /tokens only reads."""
 
 templates = new_environment(PackageLoader("chat_app.web.pages"))
+templates.globals.update(language_names=language_names)
 
 
 @dataclass
@@ -139,7 +141,7 @@ class Page(Frame):
 
 
 async def frame_of(request: Request) -> AsyncIterator[Frame]:
-    """Every route that takes a form comes through here, so none is forged and none runs twice."""
+    """Checks CSRF and repeats. Every route that takes a form comes through here."""
     if request.method in ("GET", "HEAD"):
         yield Frame(request)
         return
@@ -152,7 +154,7 @@ async def frame_of(request: Request) -> AsyncIterator[Frame]:
         async with run_once(request, frame.form, frame.csrf_token):
             yield frame
     except Repeated as repeated:
-        # Later forms may have undone it, so its reply can no longer be shown as news.
+        # Later forms may have undone it, so its stored reply would mislead.
         if not repeated.is_latest:
             if "location" not in repeated.response.headers:
                 raise Refused("conflict", "forms.already_sent") from None

@@ -1,4 +1,4 @@
-"""What a person takes home from a conversation: its receipt, and what many like it would cost."""
+"""A conversation's receipt, and what many conversations like it would cost."""
 
 from fastapi import APIRouter
 from fastapi.concurrency import run_in_threadpool

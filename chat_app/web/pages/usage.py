@@ -56,6 +56,5 @@ async def _report(page: Page) -> tuple[usage.Report, dict[str, str]]:
     if by not in GROUPINGS or days not in PERIODS:
         raise Refused("invalid", "usage.bad_choice", by=", ".join(GROUPINGS), days=", ".join(PERIODS))
     desk, asking = page.visitor.desk, (page.person, page.workspace.id)
-    return await desk.usage.report(*asking, cast(Grouping, by), int(days)), await desk.audit_log.names(
-        *asking
-    )
+    report = await desk.usage.report(*asking, cast(Grouping, by), int(days))
+    return report, await desk.audit_log.names(*asking)

@@ -1,4 +1,4 @@
-"""Where a tour stands, in the presenter's language. The page shows all of it as plain text."""
+"""A tour's status, in the presenter's language. The page shows all of it as plain text."""
 
 from typing import Any
 

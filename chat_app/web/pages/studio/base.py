@@ -1,4 +1,4 @@
-"""What every Studio page starts from: a builder, and the workspace as it stands."""
+"""What every Studio page needs: the builder, and the workspace's state."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any

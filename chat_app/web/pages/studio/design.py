@@ -99,7 +99,7 @@ async def _remove_row(editor: Editor, row: str) -> None:
 
 
 async def _chosen_documents(editor: Editor) -> Uploads | None:
-    """Those that can be read. The others are told beside the field."""
+    """The readable ones. The others are reported beside the field."""
     studio, page, contents = editor.studio, editor.studio.page, {}
     for file in page.form.getlist("upload"):
         if isinstance(file, UploadFile) and file.filename:

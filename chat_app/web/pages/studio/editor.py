@@ -1,4 +1,4 @@
-"""The Design view while it is being filled in. Whatever a button does, what was typed comes back."""
+"""The state of the Design form. Whichever button is pressed, what was typed is kept."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -100,7 +100,7 @@ class Editor:
         )
 
     def _file_changes(self) -> list[Change]:
-        """Those that clash with the Studio's, and so are not in force."""
+        """The file's changes that conflict with the Studio's, and so do not apply."""
         state, id = self.studio.state, self.seen.id
         if not state.clashes(id):
             return []

@@ -13,7 +13,7 @@ from chat_app.web.pages.studio.base import Studio
 from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
 
-# What a review found, so that publishing does not pay for the scenarios again. It goes with the files.
+# A review's results, so that publishing does not pay for the scenarios again. Dropped with the files.
 _FAILURES: WeakKeyDictionary[Workspace, dict[str, list[str]]] = WeakKeyDictionary()
 
 

@@ -96,7 +96,7 @@ async def _render(studio: Studio, problems: list[str] | None = None) -> HTMLResp
 
 
 def _offer_builders(page: Page) -> HTMLResponse:
-    """In local mode anyone may be anyone, so say who can come in."""
+    """In local mode a visitor can switch person, so this lists the builders."""
     people = page.visitor.people(page.workspace.id)
     builders = [person for person in people if access.has_role(person, page.workspace.id, "builder")]
     return page.render("studio/closed.html", 403, builders=builders)
