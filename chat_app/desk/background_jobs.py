@@ -19,7 +19,7 @@ from chat_app.store.database import Database
 
 log = logging.getLogger(__name__)
 
-_ROUND_SECONDS = 3
+_INTERVAL_SECONDS = 3
 _DAY = 24 * 3600
 
 
@@ -34,23 +34,23 @@ class BackgroundJobs:
     async def run_forever(
         self,
     ) -> None:
-        in_touch_since = time.monotonic()
+        connected_since = time.monotonic()
         while True:
-            await asyncio.sleep(_ROUND_SECONDS)
+            await asyncio.sleep(_INTERVAL_SECONDS)
             began = time.monotonic()
             try:
-                await self.run_once(trust_silence=began - in_touch_since > 3 * _ROUND_SECONDS)
+                await self.run_once(trust_silence=began - connected_since > 3 * _INTERVAL_SECONDS)
             except Exception as error:
                 log.warning("Housekeeping failed; it will run again: %s", error)
-                in_touch_since = time.monotonic()
-            if time.monotonic() - began > _ROUND_SECONDS:
-                in_touch_since = time.monotonic()
+                connected_since = time.monotonic()
+            if time.monotonic() - began > _INTERVAL_SECONDS:
+                connected_since = time.monotonic()
 
     async def run_once(self, *, trust_silence: bool = True) -> None:
         keep = {
             w.id: w.settings.keep_days for w in self._definitions.workspaces.values() if w.settings.keep_days
         }
-        await self._db.write_unsynced(_beat_and_prune, self._hub.process, keep)
+        await self._db.write_unsynced(_heartbeat_and_prune, self._hub.process, keep)
         alive: dict[str, bool] = {}
         for turn_id, thread_id, process in await self._db.read(turns.running):
             if process not in alive:
@@ -78,7 +78,7 @@ class BackgroundJobs:
             await self._running.announce_closed(turn_id)
 
 
-def _beat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:
+def _heartbeat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:
     now = time.time()
     processes.beat(connection, process)
     signals.prune(connection, now)

@@ -18,11 +18,11 @@ log = logging.getLogger(__name__)
 
 class Subscription:
     def __init__(self) -> None:
-        self._news: dict[str, Any] = {}
+        self._updates: dict[str, Any] = {}
         self._arrived = asyncio.Event()
 
     def put(self, key: str, value: Any) -> None:
-        self._news[key] = value
+        self._updates[key] = value
         self._arrived.set()
 
     async def next(self, timeout: float | None = None) -> dict[str, Any]:
@@ -31,8 +31,8 @@ class Subscription:
             async with asyncio.timeout(timeout):
                 await self._arrived.wait()
         self._arrived.clear()
-        news, self._news = self._news, {}
-        return news
+        updates, self._updates = self._updates, {}
+        return updates
 
 
 class Hub:
@@ -65,16 +65,16 @@ class Hub:
     async def relay(self, db: Database) -> None:
         while True:
             try:
-                await signals.listen(db, self._wake_everyone, self._heard)
+                await signals.listen(db, self._notify_all, self._on_signal)
             except Exception as error:
                 log.warning("Lost touch with the other processes; trying again: %s", error)
             await asyncio.sleep(1)
 
-    def _heard(self, origin: str, topic: str, key: str) -> None:
+    def _on_signal(self, origin: str, topic: str, key: str) -> None:
         if origin != self.process:
             self.publish(topic, key)
 
-    def _wake_everyone(self) -> None:
+    def _notify_all(self) -> None:
         """Publishes the empty key, which means that anything may have changed while we were not listening."""
         for topic in list(self._listeners):
             self.publish(topic)

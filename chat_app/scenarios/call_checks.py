@@ -11,7 +11,7 @@ from chat_app.engine.steps import (
     card_of,
     find_steps,
 )
-from chat_app.scenarios.matchers import each_has_its_own, shown
+from chat_app.scenarios.matchers import can_pair_up, shown
 from chat_app.scenarios.observed_turn import ObservedTurn, called_as, describe, fired, mismatches
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import CallPattern, Expectation, GuardrailPattern
@@ -86,7 +86,7 @@ def in_parallel(wanted: Expectation, seen: ObservedTurn) -> Found:
     for step in find_steps(seen.turn.steps, CallStep):
         batches.setdefault((step.parent_id, step.batch or step.id), []).append(step)
     made = [{step.id for step in _matching(pattern, seen)} for pattern in patterns]
-    if any(each_has_its_own([[s.id in ids for s in batch] for ids in made]) for batch in batches.values()):
+    if any(can_pair_up([[s.id in ids for s in batch] for ids in made]) for batch in batches.values()):
         return
     expected = ", ".join(map(str, patterns)) + " at once, from one model reply"
     actual = ", then ".join(" + ".join(step.name for step in batch) for batch in batches.values())

@@ -40,7 +40,7 @@ def expectations(expect: Expect, path: KeyPath, names: Names) -> Iterator[Expect
             yield Expectation(key, line, value)
 
 
-def notice_slips(expect: Node, path: KeyPath, names: Names) -> None:
+def report_likely_typos(expect: Node, path: KeyPath, names: Names) -> None:
     """Reports YAML that is valid, but would check something else or nothing."""
     for inner, node in expect.walk(path):
         below = inner[len(path) :]

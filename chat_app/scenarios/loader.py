@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from chat_app.models.protocol import ModelError
-from chat_app.scenarios.expectations import expectations, notice_slips
+from chat_app.scenarios.expectations import expectations, report_likely_typos
 from chat_app.scenarios.fake_model import Line
 from chat_app.scenarios.file_format import ScriptedCall, WrittenLine, WrittenMove, WrittenScenario
 from chat_app.scenarios.names import Known, Names
@@ -101,7 +101,7 @@ def read_scenario(path: Path, known: Known) -> Scenario:
     names = Names(known, file)
     for at, node in file.root.walk():
         if at[:1] == ("turns",) and at[-1] == "expect" and len(at) <= 3:
-            notice_slips(node, at, names)
+            report_likely_typos(node, at, names)
     # After "order #W12" nobody meant a comment. After "paid #for now" they may have.
     cut_short = [warning for warning in file.warnings if re.search(r'"#\S*\d', warning.problem)]
     written, misfits = validate(file, WrittenScenario, {"turns": []})

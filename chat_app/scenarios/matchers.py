@@ -81,7 +81,7 @@ def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
             else:
                 yield from differences(value, found, inner)
     elif isinstance(expected, list) and expected and isinstance(actual, list):
-        if not each_has_its_own([[fits(item, other) for other in actual] for item in expected]):
+        if not can_pair_up([[fits(item, other) for other in actual] for item in expected]):
             lacking = [item for item in expected if not any(fits(item, other) for other in actual)]
             yield f"{name} lacks {shown(lacking or expected)}, and is {shown(actual)}"
     elif not (expected.means(actual) if isinstance(expected, Written) else expected == actual):
@@ -92,7 +92,7 @@ def fits(expected: Any, actual: Any) -> bool:
     return next(differences(expected, actual), None) is None
 
 
-def each_has_its_own(suits: list[list[bool]]) -> bool:
+def can_pair_up(suits: list[list[bool]]) -> bool:
     """Whether every row can be paired with a column that suits it, no column being used twice."""
     holders: dict[int, int] = {}
 

@@ -61,7 +61,7 @@ class Players:
         """Whose conversation this move belongs in, if it comes next."""
         return (move.user and move.person) or self._speaker
 
-    async def sit(self, move: Move) -> Thread:
+    async def open_thread_for(self, move: Move) -> Thread:
         """Switches to this move's conversation, and starts it if it is new."""
         speaker, workspace = self.speaker_for(move), self._workspace.id
         if speaker not in self._speakers:
@@ -78,7 +78,7 @@ class Players:
 
     async def make(self, move: Move) -> Turn:
         """The resulting turn, unfiltered. Raises CannotMove or Refused."""
-        await self.sit(move)
+        await self.open_thread_for(move)
         if move.user:
             turn = await self.desk.ask(
                 self.person, self.thread.id, move.user, language=self._scenario.language

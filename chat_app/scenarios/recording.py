@@ -39,7 +39,7 @@ class Prompt(_Part):
         return cls(instructions=request.instructions.splitlines(), tools=json.loads(json.dumps(tools)))
 
 
-class Heard(_Part):
+class CallKey(_Part):
     """What identifies a model call, whatever order the calls come in."""
 
     question: list[str]
@@ -99,7 +99,7 @@ class Call(_Part):
     agent: str
     purpose: str = "answer"
     prompt: str
-    heard: Heard
+    heard: CallKey
     said: Said
 
 
@@ -129,7 +129,7 @@ class Recording(_Part):
             agent=request.agent,
             purpose=request.purpose,
             prompt=self._name_for(request),
-            heard=Heard.of(request),
+            heard=CallKey.of(request),
             said=Said.of(reply),
         )
         self.calls.append(call)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from chat_app.models.protocol import ModelError, Reply, Request
-from chat_app.scenarios.recording import Call, Heard, Prompt, Recording
+from chat_app.scenarios.recording import Call, CallKey, Prompt, Recording
 
 # Ids of steps and threads, and UUIDs, are new in every run.
 _FRESH_ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
@@ -33,7 +33,7 @@ class Replay:
 
     def exact(self, turn: int, request: Request) -> Reply:
         who = f'"{request.agent}"'
-        heard = Heard.of(request)
+        heard = CallKey.of(request)
         candidates = self._candidates(turn, request)
         if not candidates:
             raise Stale(f"No recording holds this turn's next model call by {who}.")
@@ -59,7 +59,7 @@ class Replay:
 
     def nearest(self, turn: int, request: Request) -> Reply | None:
         """The closest recorded line, for a live conversation that no longer matches the recording."""
-        heard = Heard.of(request)
+        heard = CallKey.of(request)
         candidates = self._candidates(turn, request)
         return self._play(_closest(candidates, heard)) if candidates else None
 
@@ -67,7 +67,7 @@ class Replay:
         wanted = (turn, request.agent, request.purpose)
         return [call for call in self.unplayed if (call.turn, call.agent, call.purpose) == wanted]
 
-    def _fits(self, call: Call, heard: Heard) -> bool:
+    def _fits(self, call: Call, heard: CallKey) -> bool:
         now = heard.model_dump()
         then = self._as_now(call.heard.model_dump(), self._renamed)
         varied = dict(self._varied(then, now))
@@ -111,7 +111,7 @@ class Replay:
         return int(new) if (new := renamed.get(str(value), "")).isdecimal() else value
 
 
-def _closest(candidates: Sequence[Call], heard: Heard) -> Call:
+def _closest(candidates: Sequence[Call], heard: CallKey) -> Call:
     def distance(call: Call) -> tuple[int, float]:
         then, now = (" ".join(each.question).split() for each in (call.heard, heard))
         likeness = difflib.SequenceMatcher(None, then, now).ratio()

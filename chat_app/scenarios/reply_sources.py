@@ -42,7 +42,7 @@ class ReplySources:
         self.requests: list[Request] = []
         """Those of the turn being played."""
         self.now = scenario.now
-        self.tape: Recording | None = None
+        self.new_recording: Recording | None = None
         self.replay: Replay | None = None
         self.replaying = source == "replay"
         self.stale: Stale | None = None
@@ -51,7 +51,7 @@ class ReplySources:
         self._desk = desk
         if source == "record":
             self.now = self.now or _wall_clock(workspace)
-            self.tape = Recording(format=1, now=self.now)
+            self.new_recording = Recording(format=1, now=self.now)
         elif source in ("replay", "live_then_replay"):
             self._load(scenario)
 
@@ -103,8 +103,8 @@ class ReplySources:
     async def reply(self, model: Model, request: Request, on_text: OnText) -> Reply:
         self.requests.append(request)
         if self.script.has_script(request):
-            if self.tape:
-                self.tape.note(request.agent, model)
+            if self.new_recording:
+                self.new_recording.note(request.agent, model)
             return await self._spoken(await self.script.reply(request, _unheard), on_text)
         if self.replay and self.source == "replay":
             try:
@@ -116,7 +116,7 @@ class ReplySources:
             return await self._live_or_recorded(self.replay, model, request, on_text)
         return await self._live(model, request, on_text)
 
-    def astray(self, scenario: Scenario, move: Move) -> Departure | None:
+    def record_mismatch(self, scenario: Scenario, move: Move) -> Departure | None:
         """Records a model call that is not in the script or the recording."""
         if self.script.unexpected:
             request = self.script.unexpected[0]
@@ -130,7 +130,7 @@ class ReplySources:
             )
         return None
 
-    def left_over(self, scenario: Scenario, move: Move, *, ended: bool) -> Iterator[Departure]:
+    def unused_lines(self, scenario: Scenario, move: Move, *, ended: bool) -> Iterator[Departure]:
         """Lines that should have been said by the end of this move."""
         if self.replay and self.source == "replay":
             for call in self.replay.unplayed:
@@ -154,8 +154,8 @@ class ReplySources:
         except CapReached as reached:
             self.capped = self.capped or reached
             raise
-        if self.tape:
-            self.tape.add(self.turn, model, request, reply)
+        if self.new_recording:
+            self.new_recording.add(self.turn, model, request, reply)
         return reply
 
     async def _live_or_recorded(

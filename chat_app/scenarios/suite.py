@@ -103,7 +103,7 @@ class _Run:
         with crashes_into(play.result.notes):
             result = await play.run()
         await play.players.leave()
-        if play.reply_sources.tape:
+        if play.reply_sources.new_recording:
             _keep_recording(play)
         return result
 
@@ -116,9 +116,9 @@ def _keep_recording(play: Play) -> None:
         result.notes.append("Not recorded, since a model did not answer.")
     elif result.departures and path.exists():
         result.notes.append(f"Not recorded, since it failed. To replace {path} all the same, delete it.")
-    elif play.reply_sources.tape:
+    elif play.reply_sources.new_recording:
         try:
-            play.reply_sources.tape.save(path)
+            play.reply_sources.new_recording.save(path)
         except OSError as error:
             result.stopped = f"The recording cannot be written to {path}: {error.strerror}."
 

@@ -47,7 +47,7 @@ class TrialTeam:
             self._last = await self._thread(person, agent)
             return await self._desk.ask(speaker, self._last, message)
 
-        return await self._at_the_desk(ask)
+        return await self._on_desk_loop(ask)
 
     async def decide(
         self,
@@ -60,7 +60,7 @@ class TrialTeam:
         """As an administrator, and by default with the model of the last message."""
         self._model = model or self._model
         card = approval if isinstance(approval, str) else approval.id
-        return await self._at_the_desk(lambda: self._desk.decide(OWNER, card, approve, reason))
+        return await self._on_desk_loop(lambda: self._desk.decide(OWNER, card, approve, reason))
 
     async def data(self) -> dict[str, Any]:
         """`ctx.data` as the last conversation has left its copy."""
@@ -68,7 +68,7 @@ class TrialTeam:
         async def read() -> dict[str, Any]:
             return await self._desk.threads.read_data(OWNER, self._last or await self._thread(None, None))
 
-        return await self._at_the_desk(read)
+        return await self._on_desk_loop(read)
 
     async def _thread(self, person: str | None, agent: str | None) -> str:
         speaker = self._desk.person(self.workspace.id, person)
@@ -83,7 +83,7 @@ class TrialTeam:
             agent, self._desk.config.model or name
         )
 
-    async def _at_the_desk(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _on_desk_loop(self, work: Callable[[], Awaitable[T]]) -> T:
         return await run_sync(self._portal.call, work)
 
 

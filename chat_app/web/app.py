@@ -42,8 +42,8 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
         openapi_url=None,
         exception_handlers={
             Refused: explain,
-            StoreUnavailable: apologise,
-            RequestValidationError: name_the_field,
+            StoreUnavailable: explain_store_down,
+            RequestValidationError: explain_invalid_request,
         },
     )
     app.state.desk = desk
@@ -73,11 +73,11 @@ async def explain(request: Request, refusal: Refused) -> Response:
     return refusal_page(request, sentence, status)
 
 
-async def apologise(request: Request, _: StoreUnavailable) -> Response:
+async def explain_store_down(request: Request, _: StoreUnavailable) -> Response:
     return await explain(request, Refused("unavailable", "desk.unavailable"))
 
 
-async def name_the_field(_: Request, invalid: RequestValidationError) -> Response:
+async def explain_invalid_request(_: Request, invalid: RequestValidationError) -> Response:
     """FastAPI's own handler echoes the input, which may be huge, or a NaN or bytes that JSON cannot hold."""
     faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in invalid.errors()[:10]]
     return JSONResponse({"detail": faults}, 422)

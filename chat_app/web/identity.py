@@ -59,7 +59,7 @@ class Visitor:
 
     @property
     def _is_settled(self) -> bool:
-        """False for a guest, or someone whom no workspace admits: they are better served by the sign-in page."""
+        """False for a guest, or someone whom no workspace admits: they should get the sign-in page."""
         return bool(self.caller and self.caller.account and self.workspaces)
 
     def people(self, workspace_id: str) -> list[Person]:

@@ -17,8 +17,8 @@ from chat_app.desk.errors import Refused
 from chat_app.web.app import create_app
 from chat_app.web.guard import BODY_LIMIT
 
-_LAST_WORDS_SECONDS = 0.2
-_GOODBYE_SECONDS = 5
+_FLUSH_SECONDS = 0.2
+_SHUTDOWN_SECONDS = 5
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
@@ -46,13 +46,13 @@ async def run(
     # What has been loaded lives as long as the process, so the collector need not look at it again.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    _give_back_freed_memory()
+    _release_freed_memory()
     settings = uvicorn.Config(
         app,
         log_level="warning",
         ws_max_size=BODY_LIMIT,
         ws_per_message_deflate=False,
-        timeout_graceful_shutdown=_GOODBYE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     ready(_address(listener))
     await _Server(settings, desk).serve([listener])
@@ -76,12 +76,12 @@ class _Server(uvicorn.Server):
         while not finishing.done():
             if self._interrupted:
                 await self._desk.running.drain(stop=True)
-            await asyncio.sleep(_LAST_WORDS_SECONDS)
-        await asyncio.sleep(_LAST_WORDS_SECONDS)
+            await asyncio.sleep(_FLUSH_SECONDS)
+        await asyncio.sleep(_FLUSH_SECONDS)
         await super().shutdown(sockets)
 
 
-def _give_back_freed_memory() -> None:
+def _release_freed_memory() -> None:
     """Indexing documents frees tens of megabytes, which glibc keeps until it is asked."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

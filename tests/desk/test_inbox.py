@@ -18,7 +18,7 @@ def watching(desk, people):
 
 
 async def test_an_inbox_hears_of_a_hand_off_and_a_message_in_another_process(desk, firm, monkeypatch):
-    monkeypatch.setattr(inbox, "_BEAT_SECONDS", 3600)
+    monkeypatch.setattr(inbox, "_HEARTBEAT_SECONDS", 3600)
     await desk.add_workspace(firm())
     olga = desk.person("firm", "olga")
 

@@ -34,7 +34,7 @@ class Logins:
         known = await self._db.read(accounts.get, username)
         is_right = await passwords.matches(known.password_hash if known else None, password)
 
-        def let_in(connection: Connection) -> str | None:
+        def sign_in(connection: Connection) -> str | None:
             if not (known and (account := accounts.lock(connection, username))):
                 return None
             if not is_right or account.disabled or account.password_hash != known.password_hash:
@@ -43,7 +43,7 @@ class Logins:
             throttle.was_right(connection, username, address)
             return self._log_in(connection, account, "password", address)
 
-        if not (secret := await self._db.write(let_in)):
+        if not (secret := await self._db.write(sign_in)):
             raise Refused("invalid", "accounts.wrong_password")
         return secret
 
@@ -88,7 +88,7 @@ class Logins:
             claimed_tenant=names.tidy(tenant) or None,
         )
 
-        def let_in(connection: Connection) -> str:
+        def sign_in(connection: Connection) -> str:
             before = accounts.lock(connection, account_id)
             if before and before.disabled:
                 raise Refused("forbidden", "accounts.disabled")
@@ -98,17 +98,17 @@ class Logins:
                 self._callers.record(connection, before, account_id, "groups_claimed", groups=groups)
             return self._log_in(connection, account, "sso", address)
 
-        return await self._db.write(let_in)
+        return await self._db.write(sign_in)
 
     async def as_guest(self, address: str) -> str:
         if not any(workspace.settings.guests for workspace in self._definitions.workspaces.values()):
             raise Refused("forbidden", "accounts.no_guests")
 
-        def let_in(connection: Connection) -> str:
+        def sign_in(connection: Connection) -> str:
             throttle.count_guest(connection, address)
             return tokens.issue(connection, "login", None, self._callers.settings.login_hours * _HOUR)[1]
 
-        return await self._db.write(let_in)
+        return await self._db.write(sign_in)
 
     async def sign_out(self, caller: Caller) -> None:
         def end(connection: Connection) -> None:

@@ -56,7 +56,7 @@ class Members:
                 account.single_sign_on,
                 account.disabled,
                 invited=not (account.password_hash or account.single_sign_on),
-                manageable=_is_kept_by(account, workspace_id),
+                manageable=_is_managed_by(account, workspace_id),
             )
             for account in await self._db.read(accounts.candidates, workspace_id)
             if (effective := self._callers.membership_of(account, workspace_id))
@@ -115,7 +115,7 @@ class Members:
     async def set_membership(
         self, admin: Person, workspace_id: str, username: str, given: Membership | None, *, add: bool = True
     ) -> None:
-        """Changes a membership, removes it (None) or, if `add`, creates it. Applies from their next request."""
+        """Changes, removes (None) or, if `add`, creates a membership, from their next request on."""
         require_role(admin, workspace_id, "admin")
 
         def change(connection: Connection) -> None:
@@ -134,7 +134,7 @@ class Members:
         require_role(admin, workspace_id, "admin")
 
         def renew(connection: Connection) -> str:
-            account = _kept(connection, workspace_id, username)
+            account = _lock_managed(connection, workspace_id, username)
             self._callers.record(connection, account, admin.id, "invited")
             return issue_invitation(connection, admin, account)
 
@@ -144,7 +144,7 @@ class Members:
         require_role(admin, workspace_id, "admin")
 
         def revoke(connection: Connection) -> None:
-            account = _kept(connection, workspace_id, username)
+            account = _lock_managed(connection, workspace_id, username)
             tokens.revoke_all(connection, account.id, *tokens.KINDS)
             tokens.revoke_invitations_by(connection, account.id)
             self._callers.record(connection, account, admin.id, "access_revoked")
@@ -214,12 +214,12 @@ def _set(
     audit.record(connection, workspace_id, by.id, "role_changed", account.id, **details)
 
 
-def _is_kept_by(account: Account, workspace_id: str) -> bool:
+def _is_managed_by(account: Account, workspace_id: str) -> bool:
     return account.made_in == workspace_id and workspace_id in account.memberships
 
 
-def _kept(connection: Connection, workspace_id: str, username: str) -> Account:
+def _lock_managed(connection: Connection, workspace_id: str, username: str) -> Account:
     account = accounts.lock(connection, names.username(username))
-    if not (account and _is_kept_by(account, workspace_id)):
+    if not (account and _is_managed_by(account, workspace_id)):
         raise Refused("forbidden", "accounts.not_yours_to_manage")
     return account

@@ -34,7 +34,7 @@ class OwnAccount:
         password_hash = await passwords.hash_new(new, account.id)
 
         def change(connection: Connection) -> None:
-            _hold_login(connection, caller)
+            _require_live_login(connection, caller)
             self._logins.replace_password(connection, account, account.id, password_hash, caller.token.id)
 
         await self._db.write(change)
@@ -49,7 +49,7 @@ class OwnAccount:
             raise Refused("forbidden", "accounts.no_keys_for_sso")
 
         def make(connection: Connection) -> str:
-            _hold_login(connection, caller)
+            _require_live_login(connection, caller)
             return self.issue_key(connection, account, account.id, label)
 
         return await self._db.write(make)
@@ -78,7 +78,7 @@ def account_of(caller: Caller) -> Account:
     return caller.account
 
 
-def _hold_login(connection: Connection, caller: Caller) -> None:
+def _require_live_login(connection: Connection, caller: Caller) -> None:
     """Refuses if the login was revoked while this request was running."""
     account_id = account_of(caller).id
     accounts.lock(connection, account_id)

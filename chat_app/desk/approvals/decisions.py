@@ -79,7 +79,7 @@ class Approvals:
         return await self._db.read(load)
 
     async def find_card(self, approval_id: str) -> Card:
-        """Lets a caller find the workspace, and so the decider's role. It holds none of the call's arguments."""
+        """Lets a caller find the workspace, and so the decider's role. It reveals nothing of the call."""
         if not (card := await self._db.read(approvals.get, approval_id)):
             raise Refused("not_found", "desk.no_approval", approval=approval_id)
         return card

@@ -51,11 +51,11 @@ class Sent:
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if self.host.done():
             host = self.host.result()
-            heard = asyncio.ensure_future(host.accepted.wait())
+            accepted = asyncio.ensure_future(host.accepted.wait())
             try:
-                await asyncio.wait([self.ended, heard], return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait([self.ended, accepted], return_when=asyncio.FIRST_COMPLETED)
             finally:
-                heard.cancel()
+                accepted.cancel()
             if not self.ended.done() and await host.step_writer.try_to_store():
                 return host.step_writer.shown()
         return await asyncio.shield(self.ended)
@@ -144,7 +144,7 @@ class Messages:
             threads.change(connection, thread.id, None, **counted)
             return thread, checkpoint, replace(turn, status="waiting", points_to=waiting.approvals)
         if thread.waiting_turn:
-            transactions.move_on(connection, self._hub.process, thread, checkpoint)
+            transactions.park_or_withdraw(connection, self._hub.process, thread, checkpoint)
         turns.add(connection, turn, self._hub.process)
         threads.change(connection, thread.id, None, running_turn=turn.id, **counted)
         return thread, checkpoint, turn

@@ -62,13 +62,13 @@ class Notes:
     async def delete_all(self, person: Person, workspace_id: str) -> None:
         await self._db.write(stored.remove, _whose(person, workspace_id))
 
-    async def guarded(self, person: Person, workspace_id: str, keeper: str, text: str) -> str:
+    async def guarded(self, person: Person, workspace_id: str, agent_id: str, text: str) -> str:
         """The text after the input guardrails of the entry agent and of `agent_id`. Raises Refused."""
         workspace = self._definitions.workspace(workspace_id)
         # What a person tells a specialist goes through the entry agent.
-        keepers = [workspace.agents.get(each) for each in dict.fromkeys([workspace.settings.entry, keeper])]
+        agents = [workspace.agents.get(each) for each in dict.fromkeys([workspace.settings.entry, agent_id])]
         guardrails = [
-            each for agent in keepers if agent for each in self._agent_factory(workspace).guardrails(agent)
+            each for agent in agents if agent for each in self._agent_factory(workspace).guardrails(agent)
         ]
         secrets = Secrets(workspace, [])
         data = Data(workspace.seeds)

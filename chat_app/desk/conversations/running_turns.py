@@ -61,7 +61,7 @@ class RunningTurns:
 
     @contextmanager
     def claiming(self, turn_id: str) -> Iterator[None]:
-        """Marks a turn as ours around its whole time in the store, so that it is never taken for an orphan."""
+        """Hold it for as long as the store may list the turn as ours, or it is ended as an orphan."""
         self._claims.append(turn_id)
         try:
             yield
@@ -149,7 +149,7 @@ class RunningTurns:
         return ended
 
     async def announce_closed(self, turn_id: str) -> None:
-        """Call it after `close_turn` or `move_on` has committed."""
+        """Call it after `close_turn` or `park_or_withdraw` has committed."""
         if turn := await self._db.read(turns.get, turn_id):
             self.announce(turn)
             self._hub.publish(transactions.thread_topic(turn.thread))  # A notice may follow it.
@@ -173,7 +173,7 @@ class RunningTurns:
             if parked:
                 thread, checkpoint = transactions.lock_thread(connection, turn.thread)
                 if hand_off and thread.waiting_turn:
-                    transactions.move_on(connection, self._hub.process, thread, checkpoint)
+                    transactions.park_or_withdraw(connection, self._hub.process, thread, checkpoint)
                 transactions.report_back(
                     connection, self._hub.process, thread, checkpoint, turn, context.checkpoint
                 )
@@ -184,7 +184,7 @@ class RunningTurns:
                 creation.open_hand_off(connection, self._hub.process, host.thread, hand_off)
             signals.emit(connection, self._hub.process, transactions.thread_topic(turn.thread), turn.id)
 
-        host.step_writer.also(save, vital=True)
+        host.step_writer.also(save, durable=True)
         await host.step_writer.stored()
         if hand_off:
             await creation.announce_hand_off(self._hub, host, context, hand_off)

@@ -42,17 +42,17 @@ class StepWriter:
         self._streams: dict[str | None, Callable[[], str]] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._flush: asyncio.Task[None] | None = None
-        self._vital = False
+        self._durable = False
         self._failed = False
 
     def report(self, step: Step) -> None:
         self._unsaved[step.id] = step.alone()
-        self._vital |= isinstance(step, ToolStep) and step.write is not None
+        self._durable |= isinstance(step, ToolStep) and step.write is not None
         self._schedule()
 
-    def also(self, change: Change, *, vital: bool = False) -> None:
+    def also(self, change: Change, *, durable: bool = False) -> None:
         """Adds a change to the next batch's transaction. A `durable` batch is synced to disk."""
-        self._vital |= vital
+        self._durable |= durable
         self._changes.append(change)
         self._schedule()
 
@@ -111,8 +111,8 @@ class StepWriter:
             self._flush = None
 
     async def _save(self, steps: list[Step], changes: list[Change]) -> bool:
-        write = self._db.write if self._vital else self._db.write_unsynced
-        self._vital = False
+        write = self._db.write if self._durable else self._db.write_unsynced
+        self._durable = False
         return await with_retries(lambda: write(self._write, steps, changes))
 
     def _write(self, connection: Connection, steps: list[Step], changes: list[Change]) -> bool:

@@ -174,10 +174,10 @@ class Threads:
         with self._hub.subscribe(transactions.thread_topic(thread_id)) as changes:
             thread = await self._visibility.readable_thread(person, thread_id)
             seen = from_number or thread.turn_count
-            news: dict[str, Turn | None] = {"": None} if thread.turn_count else {}
+            updates: dict[str, Turn | None] = {"": None} if thread.turn_count else {}
             elsewhere: set[str] = set()
             while True:
-                changed = await with_retries(partial(self._changed, thread_id, news, seen))
+                changed = await with_retries(partial(self._changed, thread_id, updates, seen))
                 if changed and who and (current := await with_retries(who)) != person:
                     person = current
                     await self._visibility.readable_thread(person, thread_id, logged=False)
@@ -187,10 +187,10 @@ class Threads:
                     (elsewhere.add if remote else elsewhere.discard)(turn.id)
                     yield self._visibility.visible(person, turn)
                 await asyncio.sleep(self._batch_seconds(changed))
-                news = dict.fromkeys(elsewhere) | await changes.next(
+                updates = dict.fromkeys(elsewhere) | await changes.next(
                     _REMOTE_POLL_SECONDS if elsewhere else None
                 )
-                if "" in news or not access.owns(person, thread):
+                if "" in updates or not access.owns(person, thread):
                     await with_retries(
                         partial(self._visibility.readable_thread, person, thread_id, logged=False)
                     )
@@ -205,16 +205,16 @@ class Threads:
         fair_share = len(self._running.hosts) / _TEXT_BATCHES_A_SECOND if flowing else 0
         return min(max(fair_share, _BATCH_SECONDS), _LONGEST_BATCH_SECONDS)
 
-    async def _changed(self, thread_id: str, news: dict[str, Turn | None], seen: int) -> list[Turn]:
+    async def _changed(self, thread_id: str, updates: dict[str, Turn | None], seen: int) -> list[Turn]:
         known = (
             {turn.id: turn for turn in await self._db.read(turns.of_thread, thread_id, seen)}
-            if "" in news
+            if "" in updates
             else {}
         )
-        for turn_id, ended in news.items():
+        for turn_id, ended in updates.items():
             if turn := turn_id and (self._live(turn_id) or ended or await self._db.read(turns.get, turn_id)):
                 known[turn_id] = turn
-        latest = (turn if turn.id in news else self._live(turn.id) or turn for turn in known.values())
+        latest = (turn if turn.id in updates else self._live(turn.id) or turn for turn in known.values())
         return sorted(latest, key=lambda turn: turn.number)
 
     def _live(self, turn_id: str) -> Turn | None:

@@ -122,7 +122,7 @@ def close_turn(
     signals.emit(connection, process, thread_topic(thread.id), turn_id)
 
 
-def move_on(connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint) -> None:
+def park_or_withdraw(connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint) -> None:
     """Lets a new message in: parks the waiting turn if it has cards for staff, or else withdraws it."""
     assert thread.waiting_turn
     turn, paused = turns.get(connection, thread.waiting_turn), Paused.load(connection, thread.waiting_turn)

@@ -85,7 +85,7 @@ class TurnHost:
         self.task: asyncio.Task[None] | None = None
         """The engine's work, which Stop cancels."""
         self._agent_factory = agent_factory(workspace)
-        self._stand_ins: dict[tuple[str, str], Model] = {}
+        self._dry_run_models: dict[tuple[str, str], Model] = {}
 
     @property
     def run_config(self) -> RunConfig:
@@ -99,11 +99,11 @@ class TurnHost:
             name = model_of(agent, self.workspace, self.model_override)
         if not (self.dry_run and self.dry_run.models):
             return self._agent_factory.model(agent, name)
-        if (key := (agent.id, name)) not in self._stand_ins:
-            self._stand_ins[key] = self.dry_run.models(
+        if (key := (agent.id, name)) not in self._dry_run_models:
+            self._dry_run_models[key] = self.dry_run.models(
                 agent, name, lambda: self._agent_factory.model(agent, key[1])
             )
-        return self._stand_ins[key]
+        return self._dry_run_models[key]
 
     def guardrails(self, agent: Agent) -> Sequence[Guardrail]:
         return self._agent_factory.guardrails(agent)
@@ -127,13 +127,13 @@ class TurnHost:
                 yield Data(await data_store.texts(self.workspace, self.thread))
 
     def accept(self) -> None:
-        heard = replace(self.turn, steps=[], shown=[])
+        accepted = replace(self.turn, steps=[], shown=[])
 
         def save(connection: Connection) -> None:
             if not self.thread.title:
-                title = " ".join(storable(heard.message).split())[:TITLE_LENGTH]
+                title = " ".join(storable(accepted.message).split())[:TITLE_LENGTH]
                 threads.change(connection, self.thread.id, title=title)
-            turns.save(connection, heard)
+            turns.save(connection, accepted)
 
         self.step_writer.also(save)
         self.accepted.set()

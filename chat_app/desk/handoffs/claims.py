@@ -69,7 +69,7 @@ class Claims:
             )
             return thread
 
-        handoffs.wake(self._hub, await self._db.write(change))
+        handoffs.notify(self._hub, await self._db.write(change))
 
     async def release_lapsed(self, workspace_id: str) -> None:
         """Requeues each conversation whose operator is gone, is away, or has left it unanswered."""
@@ -100,4 +100,4 @@ class Claims:
             if await self._db.read(has_lapsed, hand_off) and (
                 thread := await self._db.write(release, hand_off)
             ):
-                handoffs.wake(self._hub, thread)
+                handoffs.notify(self._hub, thread)

@@ -50,7 +50,7 @@ def open_hand_off(connection: Connection, process: str, thread: Thread, hand_off
 
 async def announce_hand_off(hub: Hub, host: TurnHost, context: TurnContext, hand_off: HandOff) -> None:
     """Notifies the inbox and calls the workspace's `on_hand_off`. If that fails, the hand-off stays."""
-    handoffs.wake(hub, host.thread)
+    handoffs.notify(hub, host.thread)
     hook = host.workspace.functions.get("on_hand_off")
     if hook is None or not host.run_config.live_writes:
         return

@@ -61,7 +61,7 @@ class HandOffs:
                 record(connection, self._hub.process, thread, operator.id, "claimed")
             return thread
 
-        wake(self._hub, await self._db.write(change))
+        notify(self._hub, await self._db.write(change))
 
     async def reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
         """Adds an operator's message to a conversation that they have claimed.
@@ -107,12 +107,12 @@ class HandOffs:
             )
             return thread
 
-        wake(self._hub, await transactions.when_idle(self._db, change))
+        notify(self._hub, await transactions.when_idle(self._db, change))
 
     async def take_back(self, person: Person, thread_id: str) -> None:
         """The person leaves the hand-off and returns to the assistant."""
         await self._visibility.own_thread(person, thread_id)
-        wake(
+        notify(
             self._hub,
             await transactions.when_idle(
                 self._db, _close, self._hub.process, thread_id, person, "taken_back"
@@ -156,7 +156,7 @@ def record(connection: Connection, process: str, thread: Thread, actor: str, act
     signals.emit(connection, process, transactions.thread_topic(thread.id))
 
 
-def wake(hub: Hub, thread: Thread) -> None:
+def notify(hub: Hub, thread: Thread) -> None:
     hub.publish(transactions.inbox_topic(thread.workspace))
     hub.publish(transactions.thread_topic(thread.id))
 

@@ -25,13 +25,13 @@ from chat_app.store.handoffs import HandOff
 from chat_app.workspace.definitions import Person
 
 RECENT_TURNS = 25
-_BEAT_SECONDS = handoffs.PRESENT_SECONDS / 3
+_HEARTBEAT_SECONDS = handoffs.PRESENT_SECONDS / 3
 _BATCH_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
 class Inbox:
-    operates: bool
+    is_operator: bool
     """Whether this person takes hand-offs, as well as approvals."""
     hand_offs: list[HandOff]
     unanswered: set[str]
@@ -61,13 +61,13 @@ class Inboxes:
 
     async def contents(self, person: Person, workspace_id: str) -> Inbox:
         await self._claims.release_lapsed(workspace_id)
-        operates, waiting = await self._enter(person, workspace_id)
+        is_operator, waiting = await self._enter(person, workspace_id)
         requests = await self._approvals.requests_for(person, workspace_id)
         unanswered = await self._db.read(stored.unanswered, [each.thread_id for each in waiting])
-        colleagues = await self._claims.operators(workspace_id) if operates else {}
+        colleagues = await self._claims.operators(workspace_id) if is_operator else {}
         colleagues.pop(person.id, None)
         held = await self._claims.of_colleagues(person, workspace_id) if person.role == "admin" else []
-        return Inbox(operates, waiting, unanswered, requests, colleagues, held)
+        return Inbox(is_operator, waiting, unanswered, requests, colleagues, held)
 
     async def _enter(self, person: Person, workspace_id: str) -> tuple[bool, list[HandOff]]:
         """Whether they are an operator, and their hand-offs. Refuses a user who has no card to decide."""
@@ -109,12 +109,12 @@ class Inboxes:
 
         An operator counts as present meanwhile. `who` is called each time, so a lost role or login ends it.
         """
-        marked = -_BEAT_SECONDS
+        marked = -_HEARTBEAT_SECONDS
         with self._hub.subscribe(transactions.inbox_topic(workspace_id)) as changes:
             while True:
                 person = await who()
-                operates, waiting = await self._enter(person, workspace_id)
-                if operates and time.monotonic() - marked >= _BEAT_SECONDS:
+                is_operator, waiting = await self._enter(person, workspace_id)
+                if is_operator and time.monotonic() - marked >= _HEARTBEAT_SECONDS:
                     marked = time.monotonic()
                     await self._hand_offs.mark_present(person, workspace_id)
                 with ExitStack() as listening:
@@ -122,5 +122,5 @@ class Inboxes:
                         topic = transactions.thread_topic(hand_off.thread_id)
                         listening.enter_context(self._hub.listening(topic, changes.put))
                     yield
-                    await changes.next(_BEAT_SECONDS)
+                    await changes.next(_HEARTBEAT_SECONDS)
                 await asyncio.sleep(_BATCH_SECONDS)

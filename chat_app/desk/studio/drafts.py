@@ -191,8 +191,8 @@ def _propose(state: WorkspaceState, agent_id: str, fields: Mapping[str, Any], mo
     agent, mistakes = read_agent(file, agent_id, state.files.folder)
     agent = agent.model_copy(update={"instructions_file": current and current.instructions_file})
     agents = {**state.written, agent_id: agent}
-    whole = state.holding(agents)
-    found, warnings = model_problems(state.holding({agent_id: agent}), None)
+    whole = state.with_agents(agents)
+    found, warnings = model_problems(state.with_agents({agent_id: agent}), None)
     mistakes += [*agent_mistakes(whole, agent), *found]
     warnings = [] if model else warnings
     warnings += [warning for warning in team_warnings(whole) if warning.file == file.name]

@@ -67,7 +67,7 @@ class Releases:
         if reviewed not in (None, tested):
             raise Refused("conflict", "studio.changed_meanwhile")
         candidate = state.live(chosen)
-        await _check_fit(state, candidate, chosen)
+        await _check_references(state, candidate, chosen)
         failures = await gate(state.serving(candidate))
         if failures and not override:
             raise Stopped(failures=failures)
@@ -115,7 +115,7 @@ class Releases:
             raise Refused("not_found", "studio.no_version", agent=name, number=number)
         if wanted == current:
             return wanted.number
-        await _check_fit(
+        await _check_references(
             state, state.live() | {agent_id: decode_agent(wanted.definition, wanted.number)}, [agent_id]
         )
 
@@ -151,16 +151,18 @@ def candidate_digest(state: WorkspaceState, agent_ids: Collection[str]) -> str:
     return hashlib.sha256("".join(encode_agent(agents[id]) for id in sorted(agents)).encode()).hexdigest()
 
 
-async def _check_fit(state: WorkspaceState, agents: Mapping[str, Agent], changed: Collection[str]) -> None:
+async def _check_references(
+    state: WorkspaceState, agents: Mapping[str, Agent], changed: Collection[str]
+) -> None:
     """Raises Stopped if a changed agent names something missing, or is archived while others use it."""
-    whole = state.holding(agents)
+    whole = state.with_agents(agents)
     mistakes = [
         mistake
         for id, agent in agents.items()
         for mistake in agent_mistakes(whole, agent)
         if id in changed or (mistake.code == "archived_agent" and mistake.subject in changed)
     ]
-    alone = state.holding({id: agents[id] for id in changed})
+    alone = state.with_agents({id: agents[id] for id in changed})
     mistakes += (await asyncio.to_thread(model_problems, alone, None))[0]
     if mistakes:
         raise Stopped(mistakes)

@@ -14,7 +14,7 @@ from chat_app.desk.studio.documents import digest_on_disk, path_of
 from chat_app.desk.studio.releases import Stopped
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent
-from chat_app.desk.workspaces.upload_mirror import write_whole
+from chat_app.desk.workspaces.upload_mirror import write_atomically
 from chat_app.store import audit, edits
 from chat_app.store.edits import DocumentEdit
 from chat_app.workspace.changes import changes
@@ -42,7 +42,7 @@ class WriteBack:
 
         def write(connection: Connection, state: WorkspaceState) -> list[str]:
             conflicts = [*_agent_conflicts(state), *_document_conflicts(state)]
-            whole = state.holding(state.written)
+            whole = state.with_agents(state.written)
             mistakes = [each for id in state.edits for each in agent_mistakes(whole, state.written[id])]
             mistakes += self._definitions.broken(workspace_id)
             if mistakes or (conflicts and not force):
@@ -57,7 +57,7 @@ class WriteBack:
                 edits.drop_document(connection, workspace_id, edit.base, edit.name)
             for text in texts:
                 path = (folder / text.name).resolve()
-                write_whole(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
+                write_atomically(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
                 told.append(f"Wrote {text.name}")
             for agent_id in state.edits:
                 edits.drop_agent(connection, workspace_id, agent_id)
@@ -114,7 +114,7 @@ def _write_document(state: WorkspaceState, edit: DocumentEdit, content: bytes | 
     path, name = path_of(state.files, edit.base, edit.name), f"knowledge/{edit.base}/{edit.name}"
     path_of(state.files, edit.base, "").mkdir(parents=True, exist_ok=True)
     if content is not None:
-        write_whole(path, content)
+        write_atomically(path, content)
         yield f"Wrote {name}"
     elif edit.hides_a_file and path.exists():
         path.unlink()

@@ -149,8 +149,8 @@ class Definitions:
         behind: set[str] = set()
         with self._hub.subscribe(TOPIC) as changes:
             while not self._config.scratch:
-                news = await changes.next(LOOK_SECONDS)
-                behind.update(self._served if "" in news else news)
+                updates = await changes.next(LOOK_SECONDS)
+                behind.update(self._served if "" in updates else updates)
                 for workspace_id in list(self._served):
                     try:
                         await self.refresh(workspace_id, store_changed=workspace_id in behind)
@@ -161,8 +161,8 @@ class Definitions:
                         log.exception("Could not bring %s up to date; trying again.", workspace_id)
 
     async def register(self, workspace_id: str, folder: Path, *, move: bool = False) -> None:
-        known = await self._db.write(workspaces.register, workspace_id, _on_record(folder), move=move)
-        if known != _on_record(folder):
+        known = await self._db.write(workspaces.register, workspace_id, _registered_as(folder), move=move)
+        if known != _registered_as(folder):
             theirs = await self.folder_of(workspace_id)
             raise Refused(
                 "conflict", "desk.other_folder", workspace=workspace_id, theirs=theirs, folder=folder
@@ -211,6 +211,6 @@ def _stored(connection: Connection, files: Workspace) -> WorkspaceState:
     )
 
 
-def _on_record(folder: Path) -> str:
+def _registered_as(folder: Path) -> str:
     # The demos move with the installation, and are the same demos wherever it is.
     return _DEMO if folder.resolve().parent == bundled("agents").resolve() else str(folder.resolve())

@@ -16,7 +16,7 @@ from chat_app.workspace.workspace import Workspace
 
 State = Literal["unpublished", "published", "moved_on"]
 
-_GONE = (
+_MISSING = (
     *("unknown_agent", "archived_agent", "unknown_tool"),
     *("unknown_knowledge", "unknown_skills", "unknown_mcp"),
 )
@@ -41,7 +41,7 @@ class WorkspaceState:
 
     @cached_property
     def written(self) -> dict[str, Agent]:
-        """The drafts: each file with the Studio's changes applied. In a conflict, the Studio's change wins."""
+        """The drafts: each file with the Studio's changes applied. In a conflict, the Studio wins."""
         return {**self.files.agents, **{id: agent for id, (agent, _) in self._merged.items()}}
 
     @cached_property
@@ -75,7 +75,7 @@ class WorkspaceState:
                     queue.append(agents[link.agent])
         return agents
 
-    def holding(self, agents: Mapping[str, Agent]) -> Workspace:
+    def with_agents(self, agents: Mapping[str, Agent]) -> Workspace:
         """The workspace with these agents, whether or not all that they name exists."""
         sources = {
             id: file
@@ -88,8 +88,8 @@ class WorkspaceState:
         """The workspace with these agents, less their references to tools or agents that no longer exist."""
         if not self.edits and all(agent is self.files.agents.get(id) for id, agent in agents.items()):
             return self.files
-        whole = self.holding(agents)
-        return replace(whole, agents={id: _without_gone(whole, agent) for id, agent in agents.items()})
+        whole = self.with_agents(agents)
+        return replace(whole, agents={id: _without_missing(whole, agent) for id, agent in agents.items()})
 
     def status(self, agent_id: str) -> State:
         if agent_id not in self.published:
@@ -111,7 +111,7 @@ class WorkspaceState:
         return self._merged[agent_id][1] if agent_id in self.edits else []
 
     def original(self, agent_id: str) -> Agent | None:
-        """The merge base for a new edit: the file without its conflicting changes, so conflicts stay visible."""
+        """The merge base for a new edit: the file less its conflicting changes, so that they still show."""
         in_file, edit = self.files.agents.get(agent_id), self.edits.get(agent_id)
         if edit is None or not self.clashes(agent_id):
             return in_file
@@ -125,7 +125,7 @@ class WorkspaceState:
     def stored_mistakes(self) -> Iterator[Mistake]:
         """What has gone wrong in Studio edits and published versions since they were stored."""
         for agents in (self.written, self.live()) if self.edits or self.released else ():
-            whole = self.holding(agents)
+            whole = self.with_agents(agents)
             for id, agent in agents.items():
                 for mistake in agent_mistakes(whole, agent):
                     where = f"version {agent.version}" if agent.version else "draft"
@@ -170,8 +170,8 @@ def _over_file(edit: AgentEdit, in_file: Agent | None) -> tuple[Agent, list[str]
     return edited, [change.key for change in changes(in_file, edited)] if original or in_file else []
 
 
-def _without_gone(workspace: Workspace, agent: Agent) -> Agent:
-    gone = {mistake.path[:2] for mistake in agent_mistakes(workspace, agent) if mistake.code in _GONE}
+def _without_missing(workspace: Workspace, agent: Agent) -> Agent:
+    gone = {mistake.path[:2] for mistake in agent_mistakes(workspace, agent) if mistake.code in _MISSING}
     kept = {
         str(key): [item for index, item in enumerate(getattr(agent, str(key))) if (key, index) not in gone]
         for key, _ in gone

@@ -16,7 +16,7 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Writes atomically: a reader sees the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
@@ -40,12 +40,12 @@ def mirror(connection: Connection, workspace_id: str, folder: Path) -> None:
         for name, edit in wanted.items():
             stale = held.get(name) != edit.digest or not (folder / name).exists()
             if stale and (content := edits.content_of(connection, edit)) is not None:
-                write_whole(folder / name, content)
+                write_atomically(folder / name, content)
         bases = {edit.base for edit in changes}
         for base in bases:
             removed = "".join(f"{edit.name}\n" for edit in changes if edit.base == base and edit.hides_a_file)
-            write_whole(folder / base / REMOVED_LIST, removed.encode())
+            write_atomically(folder / base / REMOVED_LIST, removed.encode())
         for path in folder.iterdir():
             if path.is_dir() and path.name not in bases:
                 shutil.rmtree(path)
-        write_whole(manifest, json.dumps({name: edit.digest for name, edit in wanted.items()}).encode())
+        write_atomically(manifest, json.dumps({name: edit.digest for name, edit in wanted.items()}).encode())

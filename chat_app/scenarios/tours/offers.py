@@ -28,7 +28,7 @@ def may_present(desk: Desk, person: Person, workspace: Workspace, scenario: Scen
     if is_author(desk, person, workspace):
         return True
     in_service = scenario.agent is None or scenario.agent in agents_in_service(workspace, person)
-    return scenario.tour and in_service and not _borrows(workspace, scenario)
+    return scenario.tour and in_service and not _needs_other_people(workspace, scenario)
 
 
 def on_offer(desk: Desk, person: Person, workspace: Workspace) -> Shelf:
@@ -63,7 +63,7 @@ def _read(workspace: Workspace, files: tuple[tuple[Path, int], ...]) -> Shelf:
     return sorted(scenarios, key=lambda each: not each.tour), mistakes
 
 
-def _borrows(workspace: Workspace, scenario: Scenario) -> bool:
+def _needs_other_people(workspace: Workspace, scenario: Scenario) -> bool:
     """Whether it needs more than one person, or a person with a role or a group."""
     first, *later = scenario.turns
     person = workspace.settings.people[first.person or scenario.person or workspace.default_person.id]

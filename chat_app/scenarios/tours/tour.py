@@ -37,7 +37,7 @@ _CARD_STATES = {"approve": "approved", "reject": "rejected"}
 
 
 @dataclass(frozen=True)
-class _Cue:
+class _RetryPoint:
     """The state just before a message was sent, for trying it again."""
 
     place: int
@@ -61,7 +61,7 @@ class Tour:
         self.begun = 0
         """The number of the move that is playing, or was played last."""
         self._moving: asyncio.Task[None] | None = None
-        self._cue: _Cue | None = None
+        self._retry_point: _RetryPoint | None = None
         self._left: dict[str, Bookmark] = {}
         """By thread, where the tour left off."""
 
@@ -81,14 +81,14 @@ class Tour:
     @property
     def coming(self) -> Move | None:
         """What `go_on` would play."""
-        if self._cue and self.trouble in _SAID_AGAIN:
-            return self.scenario.turns[self._cue.place]
+        if self._retry_point and self.trouble in _SAID_AGAIN:
+            return self.scenario.turns[self._retry_point.place]
         return self.play.upcoming
 
     async def turn_to_speaker(self) -> None:
         """Opens the conversation in which the coming move is made."""
         if not self.busy and self.coming:
-            thread = await self.play.players.sit(self.coming)
+            thread = await self.play.players.open_thread_for(self.coming)
             if thread.id not in self._left:
                 self._left[thread.id] = await self.desk.bookmarks.take(OWNER, self.workspace, thread.id)
 
@@ -137,11 +137,11 @@ class Tour:
     def _start(self, *, again: bool) -> None:
         if self.busy:
             return
-        cue = self._cue if again else None
-        if cue:
-            del self.play.result.played[cue.place :]
-            self.play.reply_sources.go_back(cue.place + 1, cue.said)
-            self._left[cue.mark.thread.id] = cue.mark
+        retry_point = self._retry_point if again else None
+        if retry_point:
+            del self.play.result.played[retry_point.place :]
+            self.play.reply_sources.go_back(retry_point.place + 1, retry_point.said)
+            self._left[retry_point.mark.thread.id] = retry_point.mark
         if move := self.play.upcoming:
             self.begun, self.trouble = len(self.play.result.played) + 1, None
             self._moving = asyncio.create_task(self._try(move))
@@ -155,12 +155,12 @@ class Tour:
 
     async def _make(self, move: Move) -> None:
         desk, workspace, play = self.desk, self.workspace, self.play
-        thread_id = (await play.players.sit(move)).id
+        thread_id = (await play.players.open_thread_for(move)).id
         if move.user:
             if left := self._left.get(thread_id):
                 await desk.bookmarks.go_back_to(OWNER, workspace, left)
             mark = await desk.bookmarks.take(OWNER, workspace, thread_id)
-            self._cue = _Cue(self.begun - 1, mark, set(play.reply_sources.script.said))
+            self._retry_point = _RetryPoint(self.begun - 1, mark, set(play.reply_sources.script.said))
         awaited = [approval.id for approval, _ in play.players.awaited(move)] if move.decide else []
         played = await play.step()
         play.reply_sources.move_on()
@@ -200,12 +200,12 @@ class TourDryRun(DryRun):
             self.own_turns.add(turn.id)
         dry_run = replace(self.scripted, now=self.tour.play.reply_sources.now)
         if turn.id not in self.own_turns:
-            return replace(dry_run, models=self._improvising, user=None)
+            return replace(dry_run, models=self._unscripted_model, user=None)
         if turn.steps and not self.tour.foresees(turn):
-            return replace(dry_run, models=self._improvising)
+            return replace(dry_run, models=self._unscripted_model)
         return dry_run
 
-    def _improvising(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
+    def _unscripted_model(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
         tour = self.tour
         return build() if tour.is_live else tour.desk.agent_factory(tour.workspace).model(agent, OFFLINE)
 

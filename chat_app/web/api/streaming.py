@@ -39,7 +39,7 @@ async def events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool)
 async def _events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool) -> AsyncGenerator[str]:
     yield _event(protocol.chunk(turn, {"role": "assistant", "content": ""}))
     sent, began, last_word = "", None, time.monotonic()
-    async with aclosing(_ticking(turn, updates)) as states:
+    async with aclosing(_with_heartbeats(turn, updates)) as states:
         async for turn in states:
             now = time.monotonic()
             if turn.status != "running":
@@ -65,7 +65,7 @@ async def _events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool
     yield "data: [DONE]\n\n"
 
 
-async def _ticking(turn: Turn, updates: AsyncGenerator[Turn]) -> AsyncGenerator[Turn]:
+async def _with_heartbeats(turn: Turn, updates: AsyncGenerator[Turn]) -> AsyncGenerator[Turn]:
     """Yields the turn when it changes, and again at intervals while it does not."""
     yield turn
     coming = asyncio.ensure_future(anext(updates))

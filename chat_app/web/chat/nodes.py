@@ -26,17 +26,17 @@ def changes(before: Sequence[Node], after: Sequence[Node]) -> Iterator[Event]:
     """The nodes at the top may be added to, but keep their order."""
     old, new = _html(before), _html(after)
     if changed := {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}:
-        yield for_our_script(views={"html": changed})
+        yield page_event(views={"html": changed})
     yield from _steps(before, after, None)
 
 
-def afresh(thread_id: str, nodes: Sequence[Node]) -> Iterator[Event]:
+def replace_all(thread_id: str, nodes: Sequence[Node]) -> Iterator[Event]:
     """Replaces all that the page shows. Steps that stay are left open or closed."""
-    yield for_our_script(views={"html": _html(nodes), "all": True})
+    yield page_event(views={"html": _html(nodes), "all": True})
     yield "resume_thread", {"id": thread_id, "steps": [node.nested() for node in nodes]}
 
 
-def for_our_script(**message: object) -> Event:
+def page_event(**message: object) -> Event:
     """Chainlit hands it to `onMessage` in public/chat/page.js."""
     return "window_message", {"frontdesk": message}
 

@@ -44,7 +44,7 @@ async def favicon() -> FileResponse:
 
 
 @entrance.get("/chainlit.js")
-def chainlits_script() -> Response:
+def chainlit_script() -> Response:
     return Response(script.edited(), media_type="text/javascript", headers={"cache-control": KEEP_FOR_GOOD})
 
 

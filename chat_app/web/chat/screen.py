@@ -11,7 +11,7 @@ from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
 from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.chat.html import render
-from chat_app.web.chat.nodes import Event, Node, afresh, changes, for_our_script
+from chat_app.web.chat.nodes import Event, Node, changes, page_event, replace_all
 from chat_app.web.chat.projection import Projection, notice
 
 RECENT_TURNS = 6
@@ -40,7 +40,7 @@ class Screen:
         """The numbers of the turns that are running or waiting."""
         self._running: str | None = None
         self._latest = 0
-        self._stage: object = None
+        self._status_key: object = None
         """What the status line depends on, so that it is not rendered again for every token."""
         self._has_card = False
         self._busy: bool | None = None
@@ -73,9 +73,9 @@ class Screen:
             yield from self._redraw(turn)
         # An approval may resume an earlier turn.
         if turn.id == self._running or (not self._running and (was_running or turn.number == self._latest)):
-            stage = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
-            if stage != self._stage or turn.status != "running":
-                self._stage = stage
+            status_key = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
+            if status_key != self._status_key or turn.status != "running":
+                self._status_key = status_key
                 yield from self._status(turn)
 
     def _note(self, turn: Turn) -> None:
@@ -132,7 +132,7 @@ class Screen:
             nodes.insert(
                 0, notice("earlier", "", html=render("earlier.html", self.chat_user.reader, count=hidden))
             )
-        return afresh(self.thread_id, nodes)
+        return replace_all(self.thread_id, nodes)
 
     def _status(self, turn: Turn | None, opened: bool = False) -> Iterator[Event]:
         """Whether the composer offers Stop, and what the page's own script needs to know."""
@@ -140,7 +140,7 @@ class Screen:
         state = {"thread": self.thread_id, "opened": opened, **(self._progress(turn) if turn else {})}
         if state != self._state:
             self._state = state
-            yield for_our_script(state=state)
+            yield page_event(state=state)
         if busy != self._busy:
             self._busy = busy
             yield "task_start" if busy else "task_end", {}

@@ -20,7 +20,7 @@ router = APIRouter()
 
 @router.get("/auth/config")
 async def sign_in_settings() -> dict[str, Any]:
-    """Says that login is required, since Chainlit lists conversations only then. The address names the user."""
+    """Chainlit lists conversations only if login is required. The page's address names the user."""
     return {"requireLogin": True, "oauthProviders": []}
 
 
@@ -59,7 +59,7 @@ async def settings(chat_user: CurrentUser) -> dict[str, Any]:
 @router.get("/project/translations")
 async def translations(chat_user: CurrentUser) -> dict[str, Any]:
     language = chat_user.reader.language
-    words = json.loads(_chainlits_words(language))
+    words = json.loads(_chainlit_translations(language))
     # A step's name holds its whole heading, so that "Cost" need not follow "Used".
     words["chat"]["messages"]["status"] = {"using": "", "used": ""}
     words["chat"]["input"]["placeholder"] = t("chat.placeholder", language)
@@ -69,6 +69,6 @@ async def translations(chat_user: CurrentUser) -> dict[str, Any]:
 
 
 @cache
-def _chainlits_words(language: str) -> str:
+def _chainlit_translations(language: str) -> str:
     folder = Path(TRANSLATIONS_DIR)  # Its files are named like es.json and zh-CN.json.
     return min(folder.glob(f"{language}[-.]*json"), default=folder / "en-US.json").read_text(encoding="utf-8")

@@ -114,7 +114,7 @@ def _is_behind(engine_sid: str) -> bool:
     return bool(socket and not socket.closed and socket.queue.qsize() >= _MOST_QUEUED)
 
 
-async def _hang_up(sid: str) -> None:
+async def _close_socket(sid: str) -> None:
     """Closes the socket, which `sio.disconnect` would leave open. The page reconnects by itself."""
     if socket := sio.eio.sockets.get(sio.manager.eio_sid_from_sid(sid, "/")):
         await socket.close(wait=False)
@@ -131,7 +131,7 @@ async def _handle(handler: Handler, sid: str, payload: object = None, *_: object
         return None
     if tab.unanswered >= _MOST_UNANSWERED:
         # A real page never has so many events pending, and each one holds memory.
-        return await _hang_up(sid)
+        return await _close_socket(sid)
     tab.unanswered += 1
     try:
         await handler(tab, payload if isinstance(payload, dict) else {})

@@ -21,7 +21,7 @@ from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
 from chat_app.web.chat.attachments import Attachments
 from chat_app.web.chat.chat_user import ChatUser, user_at
-from chat_app.web.chat.nodes import Event, for_our_script
+from chat_app.web.chat.nodes import Event, page_event
 from chat_app.web.chat.projection import notice
 from chat_app.web.chat.screen import Screen
 from chat_app.web.identity import visitor_of
@@ -62,7 +62,7 @@ class Tab:
         async with self._one_at_a_time:
             if not (self._closed or self._following_list):
                 self._following_list = asyncio.create_task(self._follow_list())
-            await self._persist(self._open)
+            await self._keep_retrying(self._open)
 
     async def _open(self) -> None:
         chat_user = await self._chat_user()
@@ -85,9 +85,9 @@ class Tab:
                 await self._say(typed_id, text, file_ids)
             except Exception:
                 self._screen.typed_id = None
-                await self._emit(*for_our_script(unsent=typed_id))
+                await self._emit(*page_event(unsent=typed_id))
                 raise
-            await self._emit(*for_our_script(sent=typed_id))
+            await self._emit(*page_event(sent=typed_id))
 
     async def _say(self, typed_id: str, text: str, file_ids: Sequence[str]) -> None:
         chat_user = await self._chat_user()
@@ -135,7 +135,7 @@ class Tab:
     async def show_threads(self) -> None:
         """Has the page list the conversations again, and leave this one if it is gone."""
         async with self._one_at_a_time:
-            await self._persist(self._show_threads)
+            await self._keep_retrying(self._show_threads)
 
     async def _show_threads(self) -> None:
         chat_user, thread_id = await self._chat_user(), self._screen.thread_id
@@ -161,7 +161,7 @@ class Tab:
         self._stop_following()
         await self._emit("resume_thread_error", self.chat_user.reader.t("chat.no_conversation"))
 
-    async def _persist(self, attempt: Callable[[], Awaitable[None]]) -> None:
+    async def _keep_retrying(self, attempt: Callable[[], Awaitable[None]]) -> None:
         """Retries while the database is unavailable and the tab is open."""
         while not self._closed:
             with suppress(StoreUnavailable):
@@ -216,7 +216,7 @@ class Tab:
 
     async def _keep_following(self, screen: Screen) -> None:
         try:
-            await self._persist(lambda: self._show_changes(screen))
+            await self._keep_retrying(lambda: self._show_changes(screen))
         except Exception as error:
             await self.explain(error)
             await self._emit("task_end", {})
@@ -250,7 +250,7 @@ _ID_LENGTH = len(new_id())
 
 
 class TypedMessage:
-    """Its turn id, and the id of a thread that it starts, derive from the browser's id, so a resend is found."""
+    """Its turn and thread ids derive from the browser's message id, so that a resend is recognised."""
 
     def __init__(self, chat_user: ChatUser, typed_id: str) -> None:
         self._chat_user = chat_user

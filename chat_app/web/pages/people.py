@@ -62,7 +62,7 @@ async def invite_again(page: CurrentPage) -> Response:
 
 
 @router.post("/shut-out")
-async def shut_out(page: CurrentPage) -> Response:
+async def revoke_access(page: CurrentPage) -> Response:
     await page.visitor.desk.members.revoke_access(page.person, page.workspace.id, page.typed("username"))
     return page.redirect("/people", page.reader.t("accounts.were_shut_out"))
 

@@ -3,7 +3,7 @@ import copy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat_app.web.chat.nodes import Node, afresh, changes
+from chat_app.web.chat.nodes import Node, changes, replace_all
 
 
 def node(id, output="", children=(), html="", **fields):
@@ -75,6 +75,6 @@ def test_a_page_that_followed_every_change_shows_what_a_fresh_one_would(pictures
         page.apply(changes(before, picture))
         before = picture
 
-    views, resumed = (payload for _, payload in afresh("thread", before))
+    views, resumed = (payload for _, payload in replace_all("thread", before))
     assert page.steps == resumed["steps"]
     assert page.html == views["frontdesk"]["views"]["html"]

@@ -73,7 +73,7 @@ async def archive(studio: CurrentStudio, agent_id: str) -> Response:
 async def _render(studio: Studio, problems: list[str] | None = None) -> HTMLResponse:
     state, words = studio.state, studio.words
     active = {id: agent for id, agent in state.drafts.agents.items() if not agent.archived}
-    drawn = team(state.holding(active), None)
+    drawn = team(state.with_agents(active), None)
     links = {id: studio.url(id) for id in active}
     captions = {id: words.status(id) for id in active}
     return studio.render(
