@@ -33,7 +33,7 @@ def task_success(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 
 def refused(wanted: Expectation, seen: ObservedTurn) -> Found:
-    """Always fails: a refused move has no turn, so having one means that it was not refused."""
+    """Fails if a refusal was expected: a refused move would have left no turn to check."""
     if wanted.value:
         yield departure(wanted, "a refusal", f"it was accepted, and the turn is {seen.turn.status}")
 

@@ -89,9 +89,9 @@ class Play:
 
     async def _checked(self, move: Move, turn: Turn) -> Played:
         steps = list(walk(turn.steps))
-        if record_mismatch := self.reply_sources.record_mismatch(self.scenario, move):
+        if mismatch := self.reply_sources.mismatch(self.scenario, move):
             lost = next((step.id for step in steps if step.error and step.error.code == "off_script"), None)
-            return Played(move, turn, [replace(record_mismatch, step_id=lost)])
+            return Played(move, turn, [replace(mismatch, step_id=lost)])
         desk = self.players.desk
         wants_data = any(expectation.key == "data" for expectation in move.expect)
         data = await desk.threads.read_data(OWNER, turn.thread) if wants_data else {}

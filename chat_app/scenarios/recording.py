@@ -48,7 +48,7 @@ class CallKey(_Part):
     """The other messages that arrived since the model's last reply."""
 
     @classmethod
-    def of(cls, request: Request) -> "Heard":
+    def of(cls, request: Request) -> "CallKey":
         newest_first = request.messages[::-1]
         question = next((message for message in newest_first if message.role == "user"), None)
         since = takewhile(lambda message: message is not question, newest_first)

@@ -116,8 +116,8 @@ class ReplySources:
             return await self._live_or_recorded(self.replay, model, request, on_text)
         return await self._live(model, request, on_text)
 
-    def record_mismatch(self, scenario: Scenario, move: Move) -> Departure | None:
-        """Records a model call that is not in the script or the recording."""
+    def mismatch(self, scenario: Scenario, move: Move) -> Departure | None:
+        """The failure for a model call that is not in the script or the recording, if any."""
         if self.script.unexpected:
             request = self.script.unexpected[0]
             name = script_name(request)
