@@ -18,7 +18,7 @@ from chat_app.engine.run import AgentRun
 from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_claim, reservation
 from chat_app.engine.steps import Failure, ModelStep, Step
 from chat_app.engine.stream_filter import StreamFilter
-from chat_app.engine.token_counts import message_sizes, request_tokens
+from chat_app.engine.token_counts import message_sizes, message_tokens, request_tokens
 from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.charging import charge_of, charge_of_failure
 from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall
@@ -56,6 +56,7 @@ class ModelCall:
 
     def __post_init__(self) -> None:
         self.sent = self.request
+        self._prompt_tokens = request_tokens(replace(self.request, messages=()))
 
     async def make(self) -> tuple[Reply, ModelStep]:
         """The step has ended, but holds no text yet: the caller adds that once guardrails have passed it."""
@@ -113,7 +114,7 @@ class ModelCall:
         try:
             async with reservation(_spend_limits(run), claim) as grant:
                 self.sent = self._fitted(claim, grant, history_tokens)
-                self._sent_tokens = request_tokens(self.sent)
+                self._sent_tokens = self._tokens(self.sent)
                 await self._start(model, step)
                 try:
                     yield step
@@ -133,26 +134,31 @@ class ModelCall:
         """What to reserve, and how many tokens of the earlier conversation that includes."""
         request = self.request
         rates = self._rates(model)
-        shortest = request_tokens(self._with_history(0))
+        shortest = self._tokens(self._with_history(0))
         needed = cost_of(rates, shortest, min(SHORTEST_REPLY, request.output_tokens))
         # Only half of what is left for history, so that there is some for every later call.
         affordable = tokens_for(history_budget_left(self.run, needed) / 2, rates.input)
         history_tokens = min(self.earlier_limit, affordable)
         if step.fallback_for and model.window:
             history_tokens = min(history_tokens, int(model.window * WINDOW_SHARE) - shortest)
-        most = cost_of(rates, request_tokens(self._with_history(history_tokens)), request.output_tokens)
+        most = cost_of(rates, self._tokens(self._with_history(history_tokens)), request.output_tokens)
         priced, optional = model.rates(shortest) is not None, request.purpose == "summary"
         return Claim(step, rates, shortest, request.output_tokens, most, priced, optional), history_tokens
 
     def _rates(self, model: Model) -> Rates:
         """Per estimated token: the provider's last count shows how far our estimate falls short."""
-        rates = counted_rates(model, request_tokens(self.request))
+        rates = counted_rates(model, self._tokens(self.request))
         if self.request.purpose != "answer":
             return rates
         return replace(rates, input=rates.input * Decimal(f"{self.run.transcript.density:.2f}"))
 
+    def _tokens(self, request: Request) -> int:
+        """Its instructions and tools never change, so they are counted only once."""
+        return self._prompt_tokens + message_tokens(request.messages)
+
     def _with_history(self, tokens: int) -> Request:
-        return replace(self.request, messages=shortened(self.request.messages, tokens))
+        messages = shortened(self.request.messages, tokens)
+        return self.request if messages is self.request.messages else replace(self.request, messages=messages)
 
     def _fitted(self, claim: Claim, grant: Grant, history_tokens: int) -> Request:
         """To fit a grant, cuts the reply to SHORTEST_REPLY, then the history, then the reply again."""
@@ -160,7 +166,7 @@ class ModelCall:
             return self._with_history(history_tokens)
         affordable = tokens_for(grant.usd - claim.least(SHORTEST_REPLY), claim.rates.input)
         request = self._with_history(min(history_tokens, affordable))
-        return replace(request, output_tokens=claim.output_tokens_within(grant.usd, request_tokens(request)))
+        return replace(request, output_tokens=claim.output_tokens_within(grant.usd, self._tokens(request)))
 
     def _history_cost(self, step: Step) -> Decimal:
         """The part of the call's cost that was for the earlier conversation, after any cache discount."""
