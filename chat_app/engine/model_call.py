@@ -3,12 +3,12 @@
 import asyncio
 import random
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
@@ -24,6 +24,8 @@ from chat_app.models.charging import charge_of, charge_of_failure
 from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall
 from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, tokens_for
 from chat_app.models.protocol import Model, ModelError, Reply, Request
+
+T = TypeVar("T")
 
 WINDOW_SHARE = 0.75
 """How much of a context window a request may fill. The rest is for the reply and our estimate's error."""
@@ -78,27 +80,23 @@ class ModelCall:
 
     async def _call_with_retries(self, model: Model, fallback_for: str | None) -> tuple[Reply, ModelStep]:
         """Attempts that the provider turned away share a step; one that it may bill ends its step."""
-        attempts = AsyncRetrying(
-            retry=retry_if_exception(_is_retryable),
-            stop=stop_after_attempt(self.run.context.config.retries + 1),
-            wait=_retry_delay,
-            reraise=True,
-        )
         step: ModelStep | None = None
+
+        async def attempt(number: int) -> tuple[Reply, ModelStep]:
+            nonlocal step
+            step = step or await open_step.enter_async_context(self._paid_step(model, fallback_for))
+            step.attempt = number
+            try:
+                return await self._send(model, step), step
+            except ModelError as error:
+                if error.partial:
+                    self._fail(step, error)
+                    await open_step.aclose()
+                    step = None
+                raise
+
         async with AsyncExitStack() as open_step:
-            async for attempt in attempts:
-                with attempt:
-                    step = step or await open_step.enter_async_context(self._paid_step(model, fallback_for))
-                    step.attempt = attempt.retry_state.attempt_number
-                    try:
-                        return await self._send(model, step), step
-                    except ModelError as error:
-                        if error.partial:
-                            self._fail(step, error)
-                            await open_step.aclose()
-                            step = None
-                        raise
-        raise AssertionError("The last attempt returns or raises.")
+            return await _with_retries(attempt, self.run.context.config.retries)
 
     @asynccontextmanager
     async def _paid_step(self, model: Model, fallback_for: str | None) -> AsyncIterator[ModelStep]:
@@ -223,6 +221,21 @@ class ModelCall:
 def _spend_limits(run: AgentRun) -> list[SpendLimit]:
     """The turn's own budget comes first, so that a call which it refuses costs no database write."""
     return [run.context.budget, *run.context.host.spend_limits()]
+
+
+async def _with_retries(attempt: Callable[[int], Awaitable[T]], retries: int) -> T:
+    """Nearly every call succeeds at once, so tenacity's cost in CPU is paid only after a failure."""
+    try:
+        return await attempt(1)
+    except ModelError as error:
+        first_error = error
+    retry, stop = retry_if_exception(_is_retryable), stop_after_attempt(retries + 1)
+    async for each in AsyncRetrying(retry=retry, stop=stop, wait=_retry_delay, reraise=True):
+        with each:
+            if (number := each.retry_state.attempt_number) == 1:
+                raise first_error
+            result = await attempt(number)
+    return result
 
 
 def _is_retryable(error: BaseException) -> bool:
