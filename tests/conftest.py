@@ -8,7 +8,7 @@ from argon2 import PasswordHasher, profiles
 
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
-from tests.quick_migrations import replaying_upgrade
+from tests.quick_store import create_engine_sharing_cache, replaying_upgrade
 from tests.support import postgres
 
 pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.server", "tests.tiers"]
@@ -45,9 +45,10 @@ def home(_no_real_settings, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _quick_migrations(request, monkeypatch):
-    if request.path.parent.name != "store":  # Those tests are about the migrations themselves.
+def _quick_store(request, monkeypatch):
+    if request.path.parent.name != "store":  # Those tests are about the migrations and engines themselves.
         monkeypatch.setattr("alembic.command.upgrade", replaying_upgrade)
+        monkeypatch.setattr("chat_app.store.database.create_engine", create_engine_sharing_cache)
 
 
 @pytest.fixture(autouse=True)

@@ -1,13 +1,30 @@
-"""Makes an empty database quickly, by replaying the SQL that Alembic ran for the first one."""
+"""Each test has a new database. These spare it the migrations and SQL compilation that earlier tests did."""
+
+from functools import partial
 
 from alembic.command import upgrade
-from sqlalchemy import event, inspect
+from sqlalchemy import create_engine, event, inspect
 
 _statements_by_dialect = {}
 
 
+class _SharedCompiledCache(dict):
+    """SQLAlchemy's keys start with an engine's own dialect object. Keyed by its name, engines can share."""
+
+    def get(self, key, default=None):
+        return super().get((key[0].name, *key[1:]), default)
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+create_engine_sharing_cache = partial(
+    create_engine, execution_options={"compiled_cache": _SharedCompiledCache()}
+)
+
+
 def replaying_upgrade(config, revision):
-    """Stands in for `alembic.command.upgrade`. A database that already has tables gets the real one."""
+    """`alembic.command.upgrade`, but an empty database replays the SQL that the first empty one ran."""
     connection = config.attributes["connection"]
     if revision != "head" or inspect(connection).get_table_names():
         upgrade(config, revision)
