@@ -154,7 +154,7 @@ class Desk:
             raise Refused("invalid", "desk.bad_home", home=config.home, cause=error.strerror) from None
         desk = cls(
             config,
-            mode or Mode(local=True),
+            mode or Mode(),
             Database(database_url(config.database_url, config.home), durable=not config.scratch),
         )
         async with desk._closing as closing:

@@ -9,8 +9,10 @@ import pytest
 
 import chat_app
 from chat_app.desk.access import OWNER, Member
+from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from tests.support.accounts import add_account
+from tests.support.workspaces import converse, write_workspace
 
 
 def store_uses(source):
@@ -54,3 +56,14 @@ async def test_a_workspaces_administrator_cannot_manage_the_installations_accoun
             await attempt
         assert refusal.value.reason == "forbidden"
     assert (await desk.installation.find(OWNER, "noor")).memberships["shop"].role == "user"
+
+
+async def test_a_desk_that_is_given_no_mode_shows_a_user_no_prompt(desk, tmp_path):
+    folder = write_workspace(
+        tmp_path / "shop", {"clerk": {}}, people={"ana": {"name": "Ana"}}, sees={"user": "details"}
+    )
+    turn = await (await converse(desk, folder, person="ana")).ask("Hello")
+    async with Desk.open() as default:
+        await default.add_workspace(folder)
+        read = await default.threads.read_turn(turn.person, turn.id)
+    assert turn.steps[0].prompt and read.steps[0].prompt is None
