@@ -14,6 +14,8 @@ import pytest
 _TESTS = Path(__file__).parent
 _HELPERS = ("tests.", "benchmarks.")
 _STARTS_A_PROCESS = {"subprocess", "sys.executable", "playwright"}
+_END_TO_END_FOLDERS = ("web", "cli", "scenarios")
+"""Even with no process to start, these would double the quick tier's time."""
 _STORE_FOLDERS = ("store", "desk", "web", "cli", "formats", "abilities/memory", "abilities/files")
 """Tests elsewhere open a database only to run a turn, by queries that these cover."""
 _OPENS_THE_STORE = {"chat_app.store", "chat_app.desk", "chat_app.cli", "subprocess"}
@@ -25,13 +27,13 @@ def pytest_collection_modifyitems(items):
         for mark in marks_of(item):
             item.add_marker(mark)
     # The slow files go first, so that no worker is left running one alone at the end.
-    slow_files = {item.path for item in items if not item.get_closest_marker("quick")}
+    slow_files = {item.path for item in items if item.get_closest_marker("process")}
     items.sort(key=lambda item: item.path not in slow_files)
 
 
 def marks_of(item):
     if not isinstance(item, pytest.Function):
-        return {"quick"}  # A scenario file, which runs in this process on a scratch SQLite database.
+        return set()  # A demo's scenario file: end to end, and always on a scratch SQLite database.
     fixtures = (
         definition.func
         for definitions in item._fixtureinfo.name2fixturedefs.values()
@@ -39,13 +41,21 @@ def marks_of(item):
         if definition.func.__module__ != "tests.conftest" or definition.argname == "desk"
     )
     used = set().union(*map(used_by, (item.function, *fixtures)))
-    tries_many_inputs = hasattr(item.function, "hypothesis")
-    marks = set() if used & _STARTS_A_PROCESS or tries_many_inputs else {"quick"}
-    in_store_folder = any(item.path.is_relative_to(_TESTS / folder) for folder in _STORE_FOLDERS)
+    marks = set()
+    if used & _STARTS_A_PROCESS:
+        marks.add("process")
+    elif not hasattr(item.function, "hypothesis") and not _is_in(item, _END_TO_END_FOLDERS):
+        marks.add("quick")
     asks_which_database = vars(item.module).keys() & {"SERVER", "needs_postgres"}
-    if asks_which_database or (in_store_folder and used & _OPENS_THE_STORE and "playwright" not in used):
+    if asks_which_database or (
+        _is_in(item, _STORE_FOLDERS) and used & _OPENS_THE_STORE and "playwright" not in used
+    ):
         marks.add("store")
     return marks
+
+
+def _is_in(item, folders):
+    return any(item.path.is_relative_to(_TESTS / folder) for folder in folders)
 
 
 @cache
