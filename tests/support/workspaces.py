@@ -49,7 +49,7 @@ class Conversation:
 
 
 async def converse(desk, folder, model=None, person=None, agent=None, **dry_run):
-    """With a FakeModel it is a rehearsal whose writes are live; without one, a real conversation."""
+    """With a FakeModel it is a dry run whose writes are live; without one, a real conversation."""
     workspace = desk.workspaces.get(folder.name) or await desk.add_workspace(folder)
     speaker = desk.person(workspace.id, person)
     desk.mode.run_by_author |= bool(agent)  # As with `frontdesk ask --agent`.
