@@ -77,7 +77,7 @@ def test_the_table_gives_the_limits_in_the_code():
                 "tools.MOST_WRITTEN",
             )
         ),
-        *(constant(f"abilities.memory.ability.MOST_{name}") for name in ("NOTES", "CHARACTERS")),
+        *(constant(f"abilities.memory.MOST_{name}") for name in ("NOTES", "CHARACTERS")),
     ]
 
 

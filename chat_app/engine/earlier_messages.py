@@ -38,7 +38,9 @@ def earlier_tokens(messages: Sequence[Message]) -> int:
 def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
     """Drops the oldest exchanges, until those before the current question fit in `tokens`."""
     start = question_index(messages)
-    if message_tokens(messages[:start]) <= max(tokens, message_tokens(placeholder(DROPPED))):
+    if (earlier := message_tokens(messages[:start])) <= tokens or earlier <= message_tokens(
+        placeholder(DROPPED)
+    ):
         return messages
     summary = placeholder_in(messages)
     first = summary if summary and message_tokens(summary) <= tokens else placeholder(DROPPED)

@@ -44,8 +44,7 @@ class CompatibleClient:
             try:
                 async with aclosing(self._connections.events(self._url, self._headers, body)) as batches:
                     async for batch in batches:
-                        for event in batch:
-                            reader.read(event)
+                        reader.read_all(batch)
             except ModelError as error:
                 # A stream that breaks after the reply's end has lost only the token counts.
                 if not (reader.finish and error.code in ("cut_stream", "silent")):

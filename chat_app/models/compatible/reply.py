@@ -1,7 +1,7 @@
 """Assembles Chat Completions chunks into a Reply. Any field may be missing or of the wrong type."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,15 @@ class _PartialCall:
             return False
 
 
+def _only_text(event: Event) -> str:
+    """The event's text, or nothing if it carries anything else that is read."""
+    match event:
+        case {"choices": [{"delta": {"content": str(text)} as delta} as choice]} if len(delta) == 1:
+            has_more = event.get("usage") or "x_groq" in event or "error" in event or "error" in choice
+            return "" if has_more or choice.get("finish_reason") else text
+    return ""
+
+
 class ReplyReader:
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self.finish = ""
@@ -38,6 +47,14 @@ class ReplyReader:
         self._usage: Usage | None = None
         self._reasoning_content: list[str] | None = None
         self._reasoning_details: list[Event] = []
+
+    def read_all(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if text := _only_text(event):  # Most events, which need none of the other checks.
+                self._started = True
+                self._text.add(text)
+            else:
+                self.read(event)
 
     def read(self, event: Event) -> None:
         if event is DONE:
@@ -59,8 +76,6 @@ class ReplyReader:
         content = delta.get("content") or delta.get("refusal")
         if isinstance(content, str):
             self._text.add(content)
-            if len(delta) == 1:
-                return  # Most chunks.
         for part in objects_at(delta, "content"):  # Mistral
             self._text.add(text_at(part, "text"))
             self._text.think("".join(text_at(p, "text") for p in objects_at(part, "thinking")))

@@ -5,12 +5,11 @@ aiohttp's exceptions through untranslated, which is why the handlers here catch 
 """
 
 import asyncio
-import logging
 import ssl
 import time
 import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, suppress
 from functools import cache, lru_cache
 
 import httpx
@@ -26,9 +25,6 @@ _KEEP_ALIVE_SECONDS = 15
 _HEADERS = {"user-agent": "frontdesk", "accept-encoding": "gzip, deflate"}
 _parse_url = lru_cache(maxsize=256)(httpx.URL)
 
-# At INFO, httpx logs each request's whole URL, which may hold a key.
-logging.getLogger("httpx").setLevel(logging.WARNING)
-
 
 class Connections:
     def __init__(self, timeout: float) -> None:
@@ -41,7 +37,7 @@ class Connections:
     ) -> AsyncGenerator[list[Event], None]:
         """Posts `body`, and yields the reply's events in the batches they arrive in. Use `aclosing`."""
         response = await self._send(url, headers, body)
-        async with _closing(response):
+        async with aclosing(response):
             chunks = response.aiter_bytes()
             if response.status_code != 200:
                 raise http_error(response.status_code, response.headers, await self._error_body(chunks))
@@ -114,54 +110,41 @@ class Connections:
 
 
 class _Pool:
-    """The connections to one URL."""
+    """The connections to one URL.
+
+    Requests go straight to httpx's transport. All that an AsyncClient adds is unwanted here: it would follow
+    redirects with a key, keep one person's cookies for another's call, and log URLs.
+    """
 
     def __init__(self, url: httpx.URL, timeout: float) -> None:
         self.idle_since: list[float] = []
         """When each reusable connection fell idle. The transport does not say when it reuses one."""
-        self._timeout = timeout
+        self._timeouts = {"timeout": httpx.Timeout(timeout, connect=CONNECT_SECONDS).as_dict()}
         self._proxy = _proxy_for(url)
         self._uses_tls = url.scheme == "https" or self._proxy is not None
-        self._client = self._new_client(_KEEP_ALIVE_SECONDS)
-        self._fresh_client = self._new_client(0)
+        self._reusing = self._transport(_KEEP_ALIVE_SECONDS)
+        self._fresh = self._transport(0)
 
     async def send(self, url: httpx.URL, headers: Mapping[str, str], body: bytes) -> httpx.Response:
         encoded = httpx.Headers({**_HEADERS, **headers}, encoding="utf-8")
-        # Not `build_request`, which would send back cookies that were set on other people's calls.
-        request = httpx.Request("POST", url, headers=encoded, content=body)
+        request = httpx.Request("POST", url, headers=encoded, content=body, extensions=self._timeouts)
         if self.idle_since and time.monotonic() - self.idle_since.pop() < _KEEP_ALIVE_SECONDS:
             # The server may just have closed the idle connection, as llama.cpp does after each stream.
             with suppress(httpx.ConnectError):
-                return await self._client.send(request, stream=True)
-            return await self._fresh_client.send(request, stream=True)
-        return await self._client.send(request, stream=True)
+                return await self._reusing.handle_async_request(request)
+            return await self._fresh.handle_async_request(request)
+        return await self._reusing.handle_async_request(request)
 
     async def aclose(self) -> None:
-        await self._client.aclose()
-        await self._fresh_client.aclose()
+        await self._reusing.aclose()
+        await self._fresh.aclose()
 
-    def _new_client(self, keep_alive: float) -> httpx.AsyncClient:
-        transport = AiohttpTransport(
+    def _transport(self, keep_alive: float) -> httpx.AsyncBaseTransport:
+        return AiohttpTransport(
             verify=_certificates() if self._uses_tls else False,  # Plain HTTP need not load them.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=keep_alive),
             proxy=self._proxy,
         )
-        return httpx.AsyncClient(
-            transport=transport,
-            auth=httpx.Auth(),  # The transport sends a URL's password itself, and refuses a second copy.
-            timeout=httpx.Timeout(self._timeout, connect=CONNECT_SECONDS),
-            follow_redirects=False,  # A key goes only to the address that it was set for.
-        )
-
-
-@asynccontextmanager
-async def _closing(response: httpx.Response) -> AsyncIterator[None]:
-    try:
-        yield
-    finally:
-        await response.aclose()
-        # A response and its stream refer to each other, which would leave both to the garbage collector.
-        response.stream = httpx.ByteStream(b"")
 
 
 def _connection_error(host: str, error: Exception) -> ModelError:
