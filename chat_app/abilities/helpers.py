@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from chat_app.abilities.knowledge.documents import Found, find_documents
+from chat_app.abilities.knowledge.documents import DocumentFile, find_documents
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.tools.context import ToolError
@@ -53,7 +53,7 @@ def one_page(text: str, number: int, tokens: int) -> dict[str, Any]:
     return {"page": number, "pages": len(pages), "text": pages[number - 1]}
 
 
-def files_inside(folder: Path) -> dict[str, Found]:
+def files_inside(folder: Path) -> dict[str, DocumentFile]:
     """By relative path. Models choose among these names and never give a path, so none leads outside."""
     root = folder.resolve()
     return find_documents(folder, lambda link: Path(link).resolve().is_relative_to(root))

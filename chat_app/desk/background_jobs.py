@@ -80,7 +80,7 @@ class BackgroundJobs:
 
 def _heartbeat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:
     now = time.time()
-    processes.beat(connection, process)
+    processes.heartbeat(connection, process)
     signals.prune(connection, now)
     spending.prune(connection, now)
     privacy.finish_erasures(connection, now)

@@ -210,7 +210,7 @@ class Desk:
 
     async def _leave(self) -> None:
         with suppress(StoreUnavailable):
-            await self.db.write(processes.leave, self.process)
+            await self.db.write(processes.unregister, self.process)
 
 
 def store_exists(config: Config) -> bool:

@@ -18,8 +18,8 @@ from chat_app.engine.run import AgentRun
 from chat_app.engine.spending import OverBudget
 from chat_app.engine.steps import GuardrailStep, Step
 from chat_app.engine.token_counts import message_tokens, tool_tokens
-from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import SHORTEST_REPLY, cost_of, tokens_for
+from chat_app.models.prices import counted_rates
 from chat_app.models.protocol import Message, Request
 from chat_app.text.tokens import estimate_tokens
 

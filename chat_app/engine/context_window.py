@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chat_app.engine.compaction import compact
-from chat_app.engine.earlier_messages import earlier_tokens, history_share
+from chat_app.engine.earlier_messages import earlier_tokens, history_budget
 from chat_app.engine.long_results import window_of
 from chat_app.engine.model_call import WINDOW_SHARE, ModelCall, ModelFailed
 from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import AgentRun
 from chat_app.engine.steps import Step
 from chat_app.engine.token_counts import context_parts, message_tokens, request_tokens
-from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import tokens_for
+from chat_app.models.prices import counted_rates
 from chat_app.models.protocol import Message, Reply, Request
 
 _LEAST_ROOM = 200
@@ -53,7 +53,7 @@ async def _make_room(run: AgentRun, sizes: dict[str, int]) -> bool:
     overflows = said > room
     if transcript.decisions == 1:
         rates = counted_rates(run.context.host.model(run.agent), sum(sizes.values()))
-        affordable = int(tokens_for(history_share(run) / 3, rates.input) / transcript.density)
+        affordable = int(tokens_for(history_budget(run) / 3, rates.input) / transcript.density)
         room = min(room, said - earlier_tokens(transcript.messages) + max(_LEAST_ROOM, affordable))
     if said > room:
         await compact(run, room, may_drop=overflows)

@@ -7,8 +7,8 @@ from chat_app.engine.guardrail import Guardrail
 from chat_app.engine.run import AgentRun
 from chat_app.engine.token_counts import message_tokens
 from chat_app.engine.transcript import NOTE, note
-from chat_app.models.assumed_prices import counted_rates
 from chat_app.models.money import tokens_for
+from chat_app.models.prices import counted_rates
 from chat_app.models.protocol import Message
 
 SUMMARY = "Summary of the earlier conversation: "
@@ -54,7 +54,7 @@ def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
     return [*first, *messages[start:]]
 
 
-def history_share(run: AgentRun) -> Decimal:
+def history_budget(run: AgentRun) -> Decimal:
     """Dollars for the earlier conversation, over all of a turn's calls. The other half is for its work."""
     return min(limit.usd for limit in (run.context.budget, *run.context.host.spend_limits())) / 2
 
@@ -62,7 +62,7 @@ def history_share(run: AgentRun) -> Decimal:
 def history_budget_left(run: AgentRun, needed: Decimal) -> Decimal:
     """Dollars still free for history, keeping back what is `needed` for a short reply without it."""
     budget = run.context.budget
-    return max(Decimal(0), min(history_share(run) - budget.spent_on_history, budget.left - needed))
+    return max(Decimal(0), min(history_budget(run) - budget.spent_on_history, budget.left - needed))
 
 
 def flag_shortened(run: AgentRun) -> None:
@@ -70,12 +70,12 @@ def flag_shortened(run: AgentRun) -> None:
         run.flag("context", run.context.say("turn.trimmed"), action="trim")
 
 
-def checkable(run: AgentRun, history: list[Message], checks: Sequence[Guardrail]) -> list[Message]:
+def history_to_check(run: AgentRun, history: list[Message], checks: Sequence[Guardrail]) -> list[Message]:
     """The newest part of a client's history that fits the budget and window of every model check."""
     models = [run.context.host.model(run.agent, c.spec.model) for c in checks if c.spec.calls_model]
     size = most = message_tokens(history)
     for model in models:
-        affordable = tokens_for(history_share(run) / 3 / len(models), counted_rates(model, size).input)
+        affordable = tokens_for(history_budget(run) / 3 / len(models), counted_rates(model, size).input)
         window = run.agent.limits.context_tokens or model.window
         most = min(most, affordable, window // 2 if window else most)
     start = 0

@@ -19,10 +19,8 @@ from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embed
 from chat_app.engine.steps import Failure, ModelStep, Step
 from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.token_counts import message_sizes, message_tokens, request_tokens
-from chat_app.models.assumed_prices import counted_rates
-from chat_app.models.charging import charge_of, charge_of_failure
-from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall
 from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, tokens_for
+from chat_app.models.prices import TURN_PAYER, EmbeddingCall, charge_of, charge_of_failure, counted_rates
 from chat_app.models.protocol import Model, ModelError, Reply, Request
 
 T = TypeVar("T")

@@ -18,7 +18,7 @@ from chat_app.engine.host import Host
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.secrets import Secrets
 from chat_app.engine.specialist import Specialist
-from chat_app.engine.spending import Budget
+from chat_app.engine.spending import TurnBudget
 from chat_app.engine.steps import AgentStep, Failure, GuardrailStep, S, Source, Status, Step, walk
 from chat_app.engine.tool_source import ToolListing
 from chat_app.engine.transcript import Checkpoint, Transcript
@@ -61,7 +61,7 @@ class TurnContext:
         self.checkpoint = checkpoint
         self.host = host
         self.config = config
-        self.budget = Budget(workspace.settings.limits, turn.steps, turn.language)
+        self.budget = TurnBudget(workspace.settings.limits, turn.steps, turn.language)
         self.secrets = Secrets(workspace, checkpoint.secret_names)
         self.steps = {step.id: step for step in walk(turn.steps)}
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

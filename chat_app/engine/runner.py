@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from chat_app.engine import interruption
 from chat_app.engine.dispatch import request_calls
-from chat_app.engine.earlier_messages import checkable
+from chat_app.engine.earlier_messages import history_to_check
 from chat_app.engine.guardrail import Matcher
 from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.host import NotSaved
@@ -169,7 +169,7 @@ async def checked_history(run: AgentRun, earlier: Sequence[Message]) -> list[Mes
         else:
             kept = [Message(message.role, text) for message, text in zip(kept, verdict.value, strict=True)]
     kept = [Message(message.role, not_a_note(message.text)) for message in kept]
-    kept = checkable(run, kept, judges)
+    kept = history_to_check(run, kept, judges)
     # Judged as a whole, since a judge may be a model call.
     whole = "\n\n".join(message.text for message in kept)
     verdict = await guard(run, "input", whole, checks=judges if kept else ())

@@ -13,8 +13,8 @@ from decimal import Decimal
 from typing import Protocol
 
 from chat_app.engine.steps import Failure, ModelStep, Step, find_steps
-from chat_app.models.embedding_calls import EmbeddingCall
 from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, plain, tokens_for
+from chat_app.models.prices import EmbeddingCall
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import TurnLimits
 
@@ -138,7 +138,7 @@ class InMemoryLimit(ABC):
     def _out_of_money(self) -> OverBudget: ...
 
 
-class Budget(InMemoryLimit):
+class TurnBudget(InMemoryLimit):
     """A turn's `limits.cost_usd` and `limits.model_calls`, shared by all its agents."""
 
     def __init__(self, limits: TurnLimits, earlier_steps: list[Step], language: str) -> None:

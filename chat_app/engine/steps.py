@@ -8,8 +8,8 @@ from decimal import Decimal
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
-from chat_app.models.assumed_prices import assumed_rates
 from chat_app.models.money import Basis, Charge, cost_of, plain, weakest
+from chat_app.models.prices import assumed_rates
 
 Kind = Literal["model", "tool", "agent", "guardrail"]
 Status = Literal[

@@ -7,10 +7,19 @@ from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
 
-from chat_app.models.assumed_prices import ASSUMED, ASSUMED_FOR_EMBEDDINGS, assumed_rates, is_self_hosted
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
 from chat_app.models.money import SHORTEST_REPLY, SHORTEST_REPLY_AT_A_CAP, Rates, cost_of, plain
-from chat_app.models.prices import SIMULATED_AS, embedding_rates_for, is_listed, price_list_of, rates_for
+from chat_app.models.prices import (
+    ASSUMED,
+    ASSUMED_FOR_EMBEDDINGS,
+    SIMULATED_AS,
+    assumed_rates,
+    embedding_rates_for,
+    is_listed,
+    is_self_hosted,
+    price_list_of,
+    rates_for,
+)
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import KeyPath, Mistake

@@ -1,4 +1,4 @@
-"""Resolves a model's name to its protocol, address and key."""
+"""Chooses an agent's model, and resolves its name to a protocol, address and key."""
 
 import re
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from chat_app.models.protocol import ModelError
+from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
 
 Protocol = Literal["chat", "responses", "anthropic", "google"]
@@ -166,3 +167,7 @@ def key_hint(env: Mapping[str, str]) -> str | None:
         if service.suggested and service.key_in(env):
             return f"--model {provider}:{service.suggested}"
     return None
+
+
+def model_of(agent: Agent, workspace: Workspace, override: str | None) -> str:
+    return override or agent.model or workspace.settings.model

@@ -1,16 +1,19 @@
-"""What a model costs: the workspace's `prices`, else the list in genai-prices.
-
-That list is slow to import, so it is opened only for a model that may be on it.
-"""
+"""What a call costs: a model's prices, the prices assumed when it has none, and the resulting charge."""
 
 import re
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
-from chat_app.models.money import Rates
+from chat_app.models.money import Charge, Rates, Usage, charge_for
+from chat_app.models.protocol import Model, ModelError, Reply
+from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -131,3 +134,66 @@ def _price_lists() -> "dict[str, Provider]":
     from genai_prices.data_snapshot import get_snapshot
 
     return {provider.id: provider for provider in get_snapshot().providers}
+
+
+ASSUMED = Rates(input=Decimal(3), output=Decimal(15))
+"""What an unpriced model counts for against limits and caps. It is never shown as a cost."""
+ASSUMED_FOR_EMBEDDINGS = Rates(input=Decimal("0.2"), output=Decimal(0))
+_FREE = Rates(input=Decimal(0), output=Decimal(0))
+
+
+def is_self_hosted(name: str) -> bool:
+    """Ollama's `cloud` models run on its makers' servers, whatever the address."""
+    service = SERVICES.get(name.partition(":")[0])
+    return service is not None and service.price_list is None and not name.endswith("cloud")
+
+
+def assumed_rates(name: str, *, embedding: bool = False) -> Rates:
+    return _FREE if is_self_hosted(name) else ASSUMED_FOR_EMBEDDINGS if embedding else ASSUMED
+
+
+def counted_rates(model: Model, input_tokens: int) -> Rates:
+    """The rates that count towards limits: the real ones, or else assumed ones."""
+    return model.rates(input_tokens) or assumed_rates(model.name)
+
+
+def charge_of(model: Model, reply: Reply, size: int, *, whole: bool = True) -> Charge:
+    """What a call cost. Without the provider's counts it is estimated, with `size` as the input tokens."""
+    usage = reply.usage or Usage(size)
+    # A stream that broke may have given its input count, and nothing about what it wrote since.
+    estimated = reply.usage is None or not whole
+    if estimated:
+        written = reply.text + reply.reasoning + "".join(call.name + call.arguments for call in reply.calls)
+        usage = replace(usage, output_tokens=max(usage.output_tokens, estimate_tokens(written)))
+    rates = model.rates(usage.input_tokens)
+    return charge_for(usage, rates, estimated=estimated, simulated_as=model.simulated_as)
+
+
+def charge_of_failure(model: Model, error: ModelError, size: int) -> Charge | None:
+    """None if the provider turned the call away before it began any work."""
+    return charge_of(model, error.partial, size, whole=False) if error.partial else None
+
+
+@dataclass
+class EmbeddingCall:
+    model: str
+    rates: Rates | None
+    tokens: int
+    """Our estimate."""
+    usage: Usage | None = None
+    """The provider's count, once it has answered."""
+
+    @property
+    def counted_rates(self) -> Rates:
+        return self.rates or assumed_rates(self.model, embedding=True)
+
+    def charge(self) -> Charge:
+        return charge_for(self.usage or Usage(self.tokens), self.rates, estimated=self.usage is None)
+
+
+Payer = Callable[[EmbeddingCall], AbstractAsyncContextManager[None]]
+"""Surrounds the request. It raises OverBudget in place of one that a limit forbids."""
+WorkspacePayer = Callable[[Workspace, EmbeddingCall], AbstractAsyncContextManager[None]]
+
+TURN_PAYER: ContextVar[Payer | None] = ContextVar("turn_payer", default=None)
+"""Set while a turn runs a tool or a model, either of which may embed a query."""

@@ -65,7 +65,7 @@ class OfflineModel:
         else:
             reply = Reply("UNSURE: the offline stand-in is not a language model, and cannot judge.")
         reply.usage = _usage(request, reply)
-        await speak(reply.text, on_text, self._pace)
+        await stream_text(reply.text, on_text, self._pace)
         return reply
 
     async def _answer(self, request: Request) -> Reply:
@@ -124,7 +124,7 @@ def _usage(request: Request, reply: Reply) -> Usage:
     return Usage(sum(map(estimate_tokens, sent)), estimate_tokens(written))
 
 
-async def speak(text: str, on_text: Callable[[str], None], pace: float) -> None:
+async def stream_text(text: str, on_text: Callable[[str], None], pace: float) -> None:
     if not pace:
         if text:
             on_text(text)

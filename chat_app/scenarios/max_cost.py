@@ -6,9 +6,8 @@ from dataclasses import replace
 from chat_app.engine.spending import Claim, Grant, InMemoryLimit, OverBudget, SpendLimit, reservation
 from chat_app.engine.steps import ModelStep
 from chat_app.engine.token_counts import request_tokens
-from chat_app.models.assumed_prices import counted_rates
-from chat_app.models.charging import charge_of, charge_of_failure
 from chat_app.models.money import cost_of, plain
+from chat_app.models.prices import charge_of, charge_of_failure, counted_rates
 from chat_app.models.protocol import Model, ModelError, Reply, Request
 
 

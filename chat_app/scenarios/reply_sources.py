@@ -8,7 +8,7 @@ from chat_app.desk.desk import Desk
 from chat_app.models.checks import OFFLINE
 from chat_app.models.money import Rates
 from chat_app.models.protocol import Model, ModelError, Reply, Request
-from chat_app.offline.model import speak
+from chat_app.offline.model import stream_text
 from chat_app.scenarios.fake_model import FakeModel, script_name
 from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.max_cost import CapReached, RunBudget
@@ -172,7 +172,7 @@ class ReplySources:
         raise Stale(f'The provider failed, and the recording holds no line for "{request.agent}" here.')
 
     async def _spoken(self, reply: Reply, on_text: OnText) -> Reply:
-        await speak(reply.text, on_text, self._desk.mode.pace)
+        await stream_text(reply.text, on_text, self._desk.mode.pace)
         return reply
 
 

@@ -12,7 +12,7 @@ from chat_app.desk.desk import Desk
 from chat_app.engine.run import log
 from chat_app.engine.steps import walk
 from chat_app.models.checks import OFFLINE, model_problems
-from chat_app.models.choosing import model_of
+from chat_app.models.endpoints import model_of
 from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers

@@ -105,7 +105,7 @@ def lock(connection: Connection, account_id: str) -> Account | None:
     return get(connection, account_id)
 
 
-def everyone(connection: Connection) -> list[Account]:
+def list_all(connection: Connection) -> list[Account]:
     return _load(connection, _ALL)
 
 

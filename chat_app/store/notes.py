@@ -47,7 +47,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Whose:
+class NoteFilter:
     """The filter that every query requires, so that none can reach another person's notes."""
 
     workspace: str
@@ -62,12 +62,12 @@ class Whose:
         return and_(*(notes.c[name] == value for name, value in wanted.items()))
 
 
-def read(connection: Connection, whose: Whose) -> list[Note]:
+def read(connection: Connection, whose: NoteFilter) -> list[Note]:
     query = select(notes.c.id, notes.c.agent, notes.c.text, notes.c.created_at).where(whose.rows())
     return [Note(*row) for row in connection.execute(query.order_by(notes.c.created_at, notes.c.id))]
 
 
-def add(connection: Connection, whose: Whose, text: str, most: int) -> bool:
+def add(connection: Connection, whose: NoteFilter, text: str, most: int) -> bool:
     """Adds a note unless it is a duplicate. Returns False if there are `most` notes already."""
     if connection.dialect.name == "postgresql":  # A first note has no row to lock. SQLite has one writer.
         connection.execute(select(func.pg_advisory_xact_lock(crc32(repr(whose).encode()))))
@@ -82,11 +82,11 @@ def add(connection: Connection, whose: Whose, text: str, most: int) -> bool:
     return True
 
 
-def change(connection: Connection, whose: Whose, note_id: str, text: str) -> None:
+def change(connection: Connection, whose: NoteFilter, note_id: str, text: str) -> None:
     connection.execute(update(notes).where(whose.rows(), notes.c.id == note_id).values(text=text))
 
 
-def remove(connection: Connection, whose: Whose, /, **filters: str) -> int:
+def remove(connection: Connection, whose: NoteFilter, /, **filters: str) -> int:
     """Deletes the notes with the given `id` or `text`, or all with no filter. Returns how many."""
     chosen = [notes.c[name] == storable(value) for name, value in filters.items()]
     return connection.execute(delete(notes).where(whose.rows(), *chosen)).rowcount

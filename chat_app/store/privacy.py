@@ -55,7 +55,7 @@ def attended_threads(connection: Connection, workspace: str, person: str) -> set
     return set(connection.scalars(claimed.union(decided)))
 
 
-def unname_in_thread(
+def anonymize_in_thread(
     connection: Connection, thread: threads.Thread, checkpoint: Checkpoint, person: str, alias: Person
 ) -> None:
     """Anonymizes a staff member's replies and decisions in someone else's conversation. Lock it first."""
@@ -83,7 +83,7 @@ def unname_in_thread(
     threads.change(connection, thread.id, checkpoint)
 
 
-def unname_as_staff(connection: Connection, workspace: str, person: str, name: str) -> None:
+def anonymize_authorship(connection: Connection, workspace: str, person: str, name: str) -> None:
     """Anonymizes authorship. Authors are stored by name, which is not unique, so the audit log finds them."""
     connection.execute(delete(handoffs.presence).filter_by(workspace=workspace, operator=person))
     entries = audit.about(connection, workspace, person)
@@ -98,19 +98,21 @@ def unname_as_staff(connection: Connection, workspace: str, person: str, name: s
             )
 
 
-def unname_in_audit(connection: Connection, workspace: str, person: str, alias: str) -> None:
+def anonymize_in_audit(connection: Connection, workspace: str, person: str, alias: str) -> None:
     for entry in audit.about(connection, workspace, person):
         named = {name: alias for name in ("actor", "subject") if getattr(entry, name) == person}
         details = json.dumps({name: value for name, value in entry.details.items() if name != "address"})
         connection.execute(update(audit_log).filter_by(id=entry.id).values(**named, details=details))
 
 
-def unname_spending(connection: Connection, workspace: str, person: str, alias: str, before: float) -> None:
+def anonymize_spending(
+    connection: Connection, workspace: str, person: str, alias: str, before: float
+) -> None:
     theirs = update(charges).filter_by(workspace=workspace, person=person).where(charges.c.at < before)
     connection.execute(theirs.values(person=alias))
 
 
-def unname_spending_later(
+def anonymize_spending_later(
     connection: Connection, workspace: str, person: str, alias: str, now: float, due_at: float
 ) -> None:
     row = {"alias": alias, "workspace": workspace, "person": person, "asked_at": now, "due_at": due_at}
@@ -119,7 +121,7 @@ def unname_spending_later(
 
 def finish_erasures(connection: Connection, now: float) -> None:
     for due in connection.execute(select(erasures).where(erasures.c.due_at <= now)).all():
-        unname_spending(connection, due.workspace, due.person, due.alias, due.asked_at)
+        anonymize_spending(connection, due.workspace, due.person, due.alias, due.asked_at)
         connection.execute(delete(erasures).filter_by(alias=due.alias))
         mark_erased(connection)
 

@@ -27,12 +27,12 @@ def _host() -> str:
     return socket.gethostname() + (str(namespace.readlink()) if namespace.exists() else "")
 
 
-def beat(connection: Connection, process: str) -> None:
+def heartbeat(connection: Connection, process: str) -> None:
     upsert(connection, processes, [{"id": process, "host": _host(), "pid": os.getpid(), "seen_at": time()}])
     connection.execute(delete(processes).where(processes.c.seen_at < time() - 24 * 3600))
 
 
-def leave(connection: Connection, process: str) -> None:
+def unregister(connection: Connection, process: str) -> None:
     connection.execute(delete(processes).where(processes.c.id == process))
 
 

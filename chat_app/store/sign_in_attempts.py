@@ -26,9 +26,9 @@ def count(connection: Connection, key: str, until: float) -> tuple[int, float]:
     return row.made, row.until
 
 
-def take_back(connection: Connection, key: str) -> None:
+def uncount(connection: Connection, key: str) -> None:
     connection.execute(update(attempts).where(attempts.c.key == key).values(made=attempts.c.made - 1))
 
 
-def forget(connection: Connection, prefix: str) -> None:
+def clear(connection: Connection, prefix: str) -> None:
     connection.execute(delete(attempts).where(attempts.c.key.startswith(prefix, autoescape=True)))

@@ -10,10 +10,10 @@ from chat_app.store import signals
 _NO_PROCESS = ""  # An origin that matches no process, so that the sender receives the signal too.
 
 
-def topic(workspace: str, owner: str) -> str:
+def thread_list_topic(workspace: str, owner: str) -> str:
     """Hashed, because signals are stored for a minute and must not name an erased person."""
     return "threads:" + sha256(json.dumps([workspace, owner]).encode()).hexdigest()
 
 
-def announce_change(connection: Connection, workspace: str, owner: str) -> None:
-    signals.emit(connection, _NO_PROCESS, topic(workspace, owner))
+def announce_thread_list(connection: Connection, workspace: str, owner: str) -> None:
+    signals.emit(connection, _NO_PROCESS, thread_list_topic(workspace, owner))

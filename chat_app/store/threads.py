@@ -135,4 +135,4 @@ def remove_idle(connection: Connection, workspace: str, since: float) -> None:
     if owners := connection.scalars(select(threads.c.owner).where(idle).distinct()).all():
         connection.execute(delete(threads).where(idle))
     for owner in owners:
-        thread_lists.announce_change(connection, workspace, owner)
+        thread_lists.announce_thread_list(connection, workspace, owner)

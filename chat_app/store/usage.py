@@ -20,7 +20,7 @@ KINDS: tuple[Kind, ...] = ("real", "estimated", "simulated", "unpriced")
 
 
 @dataclass(frozen=True)
-class Calls:
+class CallTotals:
     """Model calls of one kind."""
 
     count: int = 0
@@ -46,8 +46,8 @@ class Calls:
 
 
 @dataclass
-class Figures:
-    calls: dict[Kind, Calls] = field(default_factory=dict)
+class UsageStats:
+    calls: dict[Kind, CallTotals] = field(default_factory=dict)
     conversations: int = 0
     messages: int = 0
     failed: int = 0
@@ -60,14 +60,14 @@ class Figures:
 
 def figures(
     connection: Connection, workspace: str, edges: Sequence[float], by: Grouping
-) -> dict[str, Figures]:
+) -> dict[str, UsageStats]:
     """Statistics by group. `edges` are the period's day boundaries; a day's key is its index, as text.
 
     A message counts for every agent and model that worked on it.
     """
     found = spending(connection, workspace, edges, by)
     for key, *counts in connection.execute(_message_totals(_user_messages(workspace, edges, by))):
-        row = found[key] = Figures(found.get(key, Figures()).calls, *counts)
+        row = found[key] = UsageStats(found.get(key, UsageStats()).calls, *counts)
         # Rounded, since the databases add floats in different orders.
         row.seconds = row.seconds and round(row.seconds, 3)
     return found
@@ -75,11 +75,11 @@ def figures(
 
 def spending(
     connection: Connection, workspace: str, edges: Sequence[float], by: Grouping, guests: bool = False
-) -> dict[str, Figures]:
+) -> dict[str, UsageStats]:
     """Like `figures`, but fills in only the model calls."""
-    found: defaultdict[str, Figures] = defaultdict(Figures)
+    found: defaultdict[str, UsageStats] = defaultdict(UsageStats)
     for key, kind, *sums in connection.execute(_call_totals(workspace, edges, by, guests)):
-        found[key].calls[kind] = Calls(*(int(each or 0) for each in sums))
+        found[key].calls[kind] = CallTotals(*(int(each or 0) for each in sums))
     return dict(found)
 
 

@@ -11,7 +11,7 @@ from chat_app.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Look:
+class Branding:
     name: str
     logo: str
     """A `data:` URL."""
@@ -19,7 +19,7 @@ class Look:
     """For the `style` attribute of <html>."""
 
 
-def look_of(workspace: Workspace | None) -> Look:
+def branding_of(workspace: Workspace | None) -> Branding:
     name, logo, colour = "Frontdesk", bundled("public") / "mark.svg", ""
     if workspace:
         brand = workspace.settings.brand
@@ -27,7 +27,7 @@ def look_of(workspace: Workspace | None) -> Look:
         if brand.logo and (workspace.folder / brand.logo).is_file():
             logo = workspace.folder / brand.logo
     url = _data_url(logo, logo.stat().st_mtime_ns)
-    return Look(name, url, f"--fd-brand: {colour}" if re.fullmatch(r"#?\w+", colour) else "")
+    return Branding(name, url, f"--fd-brand: {colour}" if re.fullmatch(r"#?\w+", colour) else "")
 
 
 @lru_cache(maxsize=32)

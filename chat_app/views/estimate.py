@@ -117,26 +117,26 @@ class Estimate:
         return [sum(pieces.values()) for pieces in self.team_pieces]
 
 
-def read_count(typed: str, least: int = 0) -> int:
+def parse_count(typed: str, least: int = 0) -> int:
     digits = unicodedata.normalize("NFKC", typed).strip()
     if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) < least:
         raise Refused("invalid", "estimate.not_a_count", typed=shortened(typed.strip(), 40), least=least)
     return int(digits)
 
 
-def read_parts(typed: str) -> list[int]:
+def parse_parts(typed: str) -> list[int]:
     pieces = re.split(r"\s*[,;、\n]\s*", unicodedata.normalize("NFKC", typed).strip().removesuffix(","))
     if pieces == [""] or len(pieces) > MAX_PARTS:
         raise Refused("invalid", "estimate.how_many_parts", most=MAX_PARTS)
     # Nobody writes a size as 000: it is the tail of a number such as 2,000.
     if any(re.fullmatch(r"0\d\d", piece) for piece in pieces):
         raise Refused("invalid", "estimate.thousands")
-    return [read_count(piece) for piece in pieces]
+    return [parse_count(piece) for piece in pieces]
 
 
-READERS: Mapping[str, Callable[[str], Any]] = {
-    "shared": read_count,
-    "parts": read_parts,
-    "window": lambda typed: read_count(typed, least=1),
+PARSERS: Mapping[str, Callable[[str], Any]] = {
+    "shared": parse_count,
+    "parts": parse_parts,
+    "window": lambda typed: parse_count(typed, least=1),
 }
 """The parser of typed text for each numeric field of an Estimate."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from chat_app.engine.turn import Turn
 from chat_app.views import html
-from chat_app.views.brand import look_of
+from chat_app.views.brand import branding_of
+from chat_app.views.cost_projection import projection
 from chat_app.views.costs import breakdown_of
-from chat_app.views.projection import projection
 from chat_app.views.reader import Reader
 from chat_app.workspace.workspace import Workspace
 
@@ -21,7 +21,7 @@ def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whol
     consulted = dict.fromkeys(agent for turn in turns for agent in turn.consulted)
     return html.templates.get_template("receipt.html").render(
         reader=reader,
-        look=look_of(workspace),
+        look=branding_of(workspace),
         stylesheet=html.stylesheet(),
         turns=turns,
         rendered=[html.turn_html(turn, reader, opened=True) for turn in turns],

@@ -8,7 +8,7 @@ from chat_app.engine.steps import AgentStep, GuardrailStep, Kind, ModelStep, Sta
 from chat_app.engine.turn import Turn
 from chat_app.views import sentences
 from chat_app.views.citations import as_turn_citations, turn_number
-from chat_app.views.context import ContextBar, context_bar
+from chat_app.views.context_bar import ContextBar, context_bar
 from chat_app.views.reader import Reader
 from chat_app.views.tables import MAX_CELL, Table, as_table, cell, raw, shortened
 

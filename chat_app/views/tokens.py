@@ -77,7 +77,7 @@ def rough_split(text: str) -> Split:
     return Split([(piece, 1) for piece in _ROUGH_TOKEN.findall(text)])
 
 
-def models_on_offer(workspace: Workspace, tokenizers: Tokenizers) -> list[str]:
+def available_models(workspace: Workspace, tokenizers: Tokenizers) -> list[str]:
     own = [workspace.settings.model, *(agent.model for agent in workspace.agents.values() if agent.model)]
     names = [*tokenizers.models(), *own, *workspace.settings.prices, *prices.COMPARED_MODELS]
     return [name for name in dict.fromkeys(names) if name != "offline"]

@@ -13,7 +13,7 @@ from babel.dates import format_skeleton
 
 from chat_app.desk.spending.usage import Report
 from chat_app.models.money import plain
-from chat_app.store.usage import KINDS, Calls, Figures
+from chat_app.store.usage import KINDS, CallTotals, UsageStats
 from chat_app.views.people import name_of
 from chat_app.views.reader import Reader
 
@@ -24,14 +24,14 @@ _PRICED = KINDS[:-1]
 @dataclass(frozen=True)
 class Measure:
     name: str
-    parts: Callable[[Figures], Mapping[str, Any]]
+    parts: Callable[[UsageStats], Mapping[str, Any]]
     """The amount of each series."""
     worded: Callable[[Reader, Any], str]
 
-    def amounts(self, figures: Figures) -> dict[str, Any]:
+    def amounts(self, figures: UsageStats) -> dict[str, Any]:
         return {series: amount for series, amount in self.parts(figures).items() if amount}
 
-    def lines(self, figures: Figures, reader: Reader) -> list[tuple[str, str]]:
+    def lines(self, figures: UsageStats, reader: Reader) -> list[tuple[str, str]]:
         """Each amount in words, with its label. A series that needs no label has the measure's name."""
         lines = [
             (self.worded(reader, amount), "" if series == self.name else reader.t(f"usage.series_{series}"))
@@ -45,9 +45,13 @@ class Measure:
 
 
 MEASURES = (
-    Measure("cost", lambda row: {kind: row.calls.get(kind, Calls()).usd for kind in _PRICED}, Reader.money),
     Measure(
-        "tokens", lambda row: {kind: row.calls.get(kind, Calls()).tokens for kind in KINDS}, Reader.number
+        "cost", lambda row: {kind: row.calls.get(kind, CallTotals()).usd for kind in _PRICED}, Reader.money
+    ),
+    Measure(
+        "tokens",
+        lambda row: {kind: row.calls.get(kind, CallTotals()).tokens for kind in KINDS},
+        Reader.number,
     ),
     Measure(
         "latency", lambda row: {_latency_series(row): row.seconds}, lambda reader, s: reader.seconds(float(s))
@@ -113,19 +117,19 @@ def as_csv(report: Report, labelled: Mapping[str, str]) -> bytes:
     named = report.by in ("agent", "person")
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow([report.by, *["name"] * named, *_cells(Figures())])
+    writer.writerow([report.by, *["name"] * named, *_cells(UsageStats())])
     for key, row in report.rows.items():
         names = [key if report.by == "day" else _escape_cell(key), *[_escape_cell(labelled[key])] * named]
         writer.writerow([*names, *_cells(row).values()])
     return out.getvalue().encode("utf-8-sig")
 
 
-def _cells(row: Figures) -> dict[str, int | float | str | None]:
+def _cells(row: UsageStats) -> dict[str, int | float | str | None]:
     counts = ("conversations", "messages", "helpful", "unhelpful", "hand_offs")
     cells = {name: getattr(row, name) for name in counts}
     cells |= {"failed_answers": row.failed, "mean_answer_seconds": row.seconds}
     for kind in KINDS:
-        calls = row.calls.get(kind, Calls())
+        calls = row.calls.get(kind, CallTotals())
         if kind in _PRICED:
             cells[f"{kind}_usd"] = plain(calls.usd)
         cells |= {f"{kind}_calls": calls.count, f"{kind}_failed_calls": calls.failed}
@@ -147,7 +151,7 @@ def _scale_maximum(amount: float | Decimal) -> Decimal:
     return exact and next(step for step in steps if step >= exact)
 
 
-def _latency_series(row: Figures) -> str:
+def _latency_series(row: UsageStats) -> str:
     """Keeps simulated latency in its own series, since the stand-in's speed says nothing of a model's."""
     if "simulated" not in row.calls:
         return "latency"

@@ -26,7 +26,7 @@ async def leave_traces(desk, folder, who):
     chat = await converse(desk, folder, person=who)
     await desk.threads.rate(chat.person, (await chat.ask(f"Hi from {who}")).id, 1, f"{who} liked it")
     await desk.db.write(files.put, chat.thread, "año.txt", "upload", f"{who} wrote".encode(), f"{who} wrote")
-    await desk.db.write(notes.add, notes.Whose("firm", who, "clerk"), f"{who} likes tea", 10)
+    await desk.db.write(notes.add, notes.NoteFilter("firm", who, "clerk"), f"{who} likes tea", 10)
     await desk.db.write(audit.record, "firm", who, "signed_in", who, address=f"{who}.example")
     await desk.decide(desk.person("firm", "olga"), (await chat.ask("A refund")).approvals[0].id, True)
     await chat.ask("A human")

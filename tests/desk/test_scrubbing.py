@@ -22,7 +22,7 @@ def book(city: str) -> str:
     """Book."""
     return city
 '''
-ADA = stored_notes.Whose("shop", "ada", "front")
+ADA = stored_notes.NoteFilter("shop", "ada", "front")
 
 
 @pytest.fixture(autouse=True)
@@ -76,14 +76,14 @@ async def test_no_copy_stays_where_a_row_has_moved_from(desk, home, shop):
 
     def fill(connection):
         for number in range(1500):
-            whose = stored_notes.Whose("shop", f"p{number % 50}", "front")
+            whose = stored_notes.NoteFilter("shop", f"p{number % 50}", "front")
             stored_notes.add(connection, whose, f"<{whose.owner}>" * chance.randint(1, 60) + str(number), 99)
             note = chance.choice(stored_notes.read(connection, whose))
             stored_notes.change(connection, whose, note.id, f"<{whose.owner}>" * chance.randint(1, 200))
 
     await desk.db.write(fill)
     for number in range(40):
-        await desk.db.write(stored_notes.remove, stored_notes.Whose("shop", f"p{number}"))
+        await desk.db.write(stored_notes.remove, stored_notes.NoteFilter("shop", f"p{number}"))
         assert holding(home, f"<p{number}>") == []
 
 

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 from chat_app.models import prices
-from chat_app.views.projection import projection
+from chat_app.views.cost_projection import projection
 from chat_app.views.reader import Reader
 from chat_app.workspace.definitions import Currency, Price
 from tests.support.turns import consulting_turn, model_call, turn, workspace

@@ -8,7 +8,7 @@ import pytest
 from chat_app.workspace.changes import written
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.yaml.document import parse_yaml
-from chat_app.workspace.yaml.rewrite import new_file, rewrite, saved_like
+from chat_app.workspace.yaml.rewrite import encode_like, new_file, rewrite
 from chat_app.workspace.yaml.validation import validate
 
 BLOCKS = """\
@@ -229,8 +229,8 @@ def test_a_row_is_changed_in_place_and_its_comments_stay_beside_it():
 )
 def test_a_file_is_saved_as_it_was_before(save):
     text = "name: {}\n# Facturación y devolución de artículos, también en España.\n"
-    assert saved_like(save(text.format("A")), text.format("B")) == save(text.format("B"))
+    assert encode_like(save(text.format("A")), text.format("B")) == save(text.format("B"))
 
 
 def test_text_that_the_old_encoding_cannot_hold_is_saved_as_utf_8():
-    assert saved_like("name: Facturación\n".encode("cp1252"), "name: 账单\n") == "name: 账单\n".encode()
+    assert encode_like("name: Facturación\n".encode("cp1252"), "name: 账单\n") == "name: 账单\n".encode()

@@ -22,7 +22,7 @@ OnProgress = Callable[[str, int, int], None]
 _BATCH = 128
 
 
-class Base:
+class KnowledgeBase:
     def __init__(self, documents: DocumentSet, cache_folder: Path, embedder: Embedder | None) -> None:
         self._indexer = Indexer(documents, cache_folder)
         self._embedder = embedder

@@ -41,13 +41,15 @@ class DocumentReport:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class DocumentFile:
     path: str
     stamp: Stamp
     """The size, mtime and ctime, used to detect changes."""
 
 
-def find_documents(folder: Path, may_follow: Callable[[str], bool] = lambda link: True) -> dict[str, Found]:
+def find_documents(
+    folder: Path, may_follow: Callable[[str], bool] = lambda link: True
+) -> dict[str, DocumentFile]:
     return dict(sorted(_walk(str(folder), "", {os.path.realpath(folder)}, may_follow), key=itemgetter(0)))
 
 
@@ -58,7 +60,7 @@ class DocumentSet:
     folder: Path
     uploads: Path | None = None
 
-    def documents(self) -> dict[str, Found]:
+    def documents(self) -> dict[str, DocumentFile]:
         found = find_documents(self.folder)
         if self.uploads is None:
             return found
@@ -95,7 +97,7 @@ def read_passages(report: DocumentReport, data: bytes) -> list[Passage]:
 
 def _walk(
     folder: str, prefix: str, above: set[str], may_follow: Callable[[str], bool]
-) -> Iterator[tuple[str, Found]]:
+) -> Iterator[tuple[str, DocumentFile]]:
     try:
         entries = list(os.scandir(folder))
     except OSError:
@@ -114,11 +116,11 @@ def _walk(
                 continue
             if entry.is_file():
                 stat = entry.stat()
-                yield name, Found(entry.path, [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+                yield name, DocumentFile(entry.path, [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
             elif entry.is_dir():
                 if (real := os.path.realpath(entry.path)) not in above:
                     yield from _walk(entry.path, f"{name}/", above | {real}, may_follow)
             elif entry.is_symlink() and not Path(entry.path).exists():
-                yield name, Found(entry.path, [0])
+                yield name, DocumentFile(entry.path, [0])
         except (OSError, RuntimeError):  # It went while we looked, or is a link to itself.
             continue

@@ -14,10 +14,14 @@ from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.abilities.knowledge.local_model import LocalModel
 from chat_app.abilities.knowledge.remote_model import RemoteModel
 from chat_app.engine.spending import OverBudget
-from chat_app.models.assumed_prices import is_self_hosted
-from chat_app.models.embedding_calls import TURN_PAYER, EmbeddingCall, WorkspacePayer
 from chat_app.models.endpoints import find_endpoint
-from chat_app.models.prices import embedding_rates_for
+from chat_app.models.prices import (
+    TURN_PAYER,
+    EmbeddingCall,
+    WorkspacePayer,
+    embedding_rates_for,
+    is_self_hosted,
+)
 from chat_app.workspace.workspace import Workspace
 
 Source = LocalModel | RemoteModel

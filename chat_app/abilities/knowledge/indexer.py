@@ -20,7 +20,13 @@ import tantivy
 from filelock import FileLock
 
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.documents import DocumentReport, DocumentSet, Found, load, read_passages
+from chat_app.abilities.knowledge.documents import (
+    DocumentFile,
+    DocumentReport,
+    DocumentSet,
+    load,
+    read_passages,
+)
 from chat_app.abilities.knowledge.index import Snapshot, add_passages, schema
 
 OnDocument = Callable[[int, int], None]
@@ -62,7 +68,7 @@ class Indexer:
                 self._indexed = self._update(self._document_set.documents(), on_document)
         return self._indexed
 
-    def _update(self, found: dict[str, Found], on_document: OnDocument | None) -> Indexed:
+    def _update(self, found: dict[str, DocumentFile], on_document: OnDocument | None) -> Indexed:
         index, reports = self._open()
         changed = [name for name in found if name not in reports or reports[name].stamp != found[name].stamp]
         gone = reports.keys() - found.keys()
@@ -108,7 +114,7 @@ class Indexer:
 
 
 def _index_document(
-    writer: tantivy.IndexWriter, name: str, found: Found, before: DocumentReport | None
+    writer: tantivy.IndexWriter, name: str, found: DocumentFile, before: DocumentReport | None
 ) -> DocumentReport:
     report = DocumentReport(name, size=found.stamp[0], stamp=found.stamp)
     try:
@@ -126,7 +132,7 @@ def _index_document(
     return report
 
 
-def _stamps(documents: dict[str, Found] | dict[str, DocumentReport]) -> dict[str, list[int]]:
+def _stamps(documents: dict[str, DocumentFile] | dict[str, DocumentReport]) -> dict[str, list[int]]:
     return {name: document.stamp for name, document in documents.items()}
 
 

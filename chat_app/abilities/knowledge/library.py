@@ -13,13 +13,13 @@ from chat_app.abilities.knowledge.ranking import Hit, best_of
 from chat_app.engine.steps import Source
 from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.engine.turn import Passages
-from chat_app.models.embedding_calls import WorkspacePayer
+from chat_app.models.prices import WorkspacePayer
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from chat_app.abilities.knowledge.base import Base
+    from chat_app.abilities.knowledge.base import KnowledgeBase
     from chat_app.abilities.knowledge.embedders import CachingEmbedder
 
 Progress = Callable[[str, int, int], None]
@@ -41,7 +41,7 @@ class Library:
     def __init__(self, cache_folder: Path, pay: WorkspacePayer | None = None) -> None:
         self._pay = pay
         self._cache_folder = cache_folder
-        self._bases: dict[tuple[DocumentSet, Embedder | None], Base] = {}
+        self._bases: dict[tuple[DocumentSet, Embedder | None], KnowledgeBase] = {}
         self._embedders: dict[object, CachingEmbedder] = {}
 
     async def list_tools(self, scope: ToolScope) -> ToolListing:
@@ -118,13 +118,13 @@ class Library:
         for embedder in self._embedders.values():
             await embedder.aclose()
 
-    def _base(self, workspace: Workspace, name: str) -> "Base":
-        from chat_app.abilities.knowledge.base import Base
+    def _base(self, workspace: Workspace, name: str) -> "KnowledgeBase":
+        from chat_app.abilities.knowledge.base import KnowledgeBase
 
         documents = DocumentSet(
             workspace.folder / "knowledge" / name, workspace.uploads and workspace.uploads / name
         )
         key = (documents, self.embedder(workspace))
         if key not in self._bases:
-            self._bases[key] = Base(key[0], self._cache_folder, key[1])
+            self._bases[key] = KnowledgeBase(key[0], self._cache_folder, key[1])
         return self._bases[key]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chat_app.abilities.helpers import files_inside
 from chat_app.abilities.knowledge.blocks import Unreadable, tidy
-from chat_app.abilities.knowledge.documents import Found
+from chat_app.abilities.knowledge.documents import DocumentFile
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.workspace import Workspace
@@ -26,7 +26,7 @@ class Skill:
     description: str
     body: str
     warnings: tuple[Mistake, ...]
-    files: dict[str, Found]
+    files: dict[str, DocumentFile]
     """Those beside SKILL.md."""
 
 
@@ -44,7 +44,7 @@ def read_skill(workspace: Workspace, name: str) -> Skill:
         raise WorkspaceError([Mistake(f"skills/{name}/{main}", None, str(why))]) from None
 
 
-def read_text(found: Found) -> str:
+def read_text(found: DocumentFile) -> str:
     """Raises Unreadable."""
     if found.stamp[0] > MOST_MEGABYTES * 2**20:
         raise Unreadable("knowledge.too_large", limit=MOST_MEGABYTES)

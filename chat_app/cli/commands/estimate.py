@@ -19,13 +19,13 @@ def estimate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Estimate whether a job is better done by one agent or by a team."""
-    from chat_app.views.estimate import READERS, Estimate
+    from chat_app.views.estimate import PARSERS, Estimate
     from chat_app.views.reader import Reader
 
     numbers = {}
     for name, typed in {"shared": shared, "parts": parts, "window": window}.items():
         try:
-            numbers[name] = READERS[name](typed)
+            numbers[name] = PARSERS[name](typed)
         except Refused as refusal:
             typer.echo(f"--{name}: {refusal}", err=True)
             raise typer.Exit(2) from None

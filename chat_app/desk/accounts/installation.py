@@ -44,7 +44,7 @@ class Installation:
 
     async def everyone(self, person: Person) -> list[Account]:
         require_owner(person)
-        return await self._db.read(accounts.everyone)
+        return await self._db.read(accounts.list_all)
 
     async def groups_in(self, person: Person, workspace_id: str) -> list[str]:
         """Every group that an account has there, given or claimed."""

@@ -30,12 +30,12 @@ def count_guest(connection: Connection, address: str) -> None:
 def was_right(connection: Connection, username: str, address: str) -> None:
     *shared, own = _limits(username, address)
     for key in shared:
-        attempts.take_back(connection, key)
-    attempts.forget(connection, own)
+        attempts.uncount(connection, key)
+    attempts.clear(connection, own)
 
 
 def unlock(connection: Connection, username: str) -> None:
-    attempts.forget(connection, _account(username))
+    attempts.clear(connection, _account(username))
 
 
 def _count(connection: Connection, limits: dict[str, int]) -> None:

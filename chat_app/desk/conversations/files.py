@@ -18,7 +18,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.runner import Incoming
-from chat_app.models.choosing import model_of
+from chat_app.models.endpoints import model_of
 from chat_app.models.protocol import Image
 from chat_app.store import files as stored
 from chat_app.store import threads

@@ -16,7 +16,7 @@ from chat_app.engine.steps import new_id
 from chat_app.engine.worker_threads import off_loop
 from chat_app.store import notes as stored
 from chat_app.store.database import Database
-from chat_app.store.notes import Note, Whose
+from chat_app.store.notes import Note, NoteFilter
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.tools.context import Context
 
@@ -24,7 +24,7 @@ from chat_app.workspace.tools.context import Context
 @dataclass(frozen=True)
 class StoredNotebook:
     db: Database
-    whose: Whose
+    whose: NoteFilter
 
     async def read(self) -> list[str]:
         return [note.text for note in await self.db.read(stored.read, self.whose)]
@@ -81,7 +81,7 @@ class Notes:
             raise Refused("invalid", "notes.only_in_chat") from None
 
 
-def _whose(person: Person, workspace_id: str) -> Whose:
+def _whose(person: Person, workspace_id: str) -> NoteFilter:
     if not access.belongs(person, workspace_id):
         raise Refused("not_found", "desk.no_workspace", workspace=workspace_id)
-    return Whose(workspace_id, person.id)
+    return NoteFilter(workspace_id, person.id)

@@ -238,13 +238,13 @@ class Threads:
 
         def retitle(connection: Connection) -> None:
             stored.change(connection, thread_id, title=title[: 3 * TITLE_LENGTH])
-            thread_lists.announce_change(connection, thread.workspace, thread.owner)
+            thread_lists.announce_thread_list(connection, thread.workspace, thread.owner)
 
         await self._db.write(retitle)
 
     def list_changes(self, person: Person, workspace_id: str) -> AbstractContextManager[Subscription]:
         """Notifies when one of the person's conversations is renamed or deleted, in any process."""
-        return self._hub.subscribe(thread_lists.topic(workspace_id, person.id))
+        return self._hub.subscribe(thread_lists.thread_list_topic(workspace_id, person.id))
 
     async def rate(
         self, person: Person, turn_id: str, rating: int | None, comment: str | None = None
@@ -262,7 +262,7 @@ class Threads:
         def remove(connection: Connection) -> Thread:
             thread, _ = transactions.lock_idle_thread(connection, thread_id)
             stored.remove(connection, thread_id)
-            thread_lists.announce_change(connection, thread.workspace, thread.owner)
+            thread_lists.announce_thread_list(connection, thread.workspace, thread.owner)
             signals.emit(connection, self._hub.process, transactions.inbox_topic(thread.workspace))
             return thread
 

@@ -11,8 +11,8 @@ from chat_app.abilities.mcp.servers import McpServers
 from chat_app.abilities.memory import MemoryTools, Notebook
 from chat_app.abilities.skills.tools import SkillTools
 from chat_app.engine.tool_source import PythonTools, ToolListing, ToolScope, ToolSource, list_all
-from chat_app.models.embedding_calls import WorkspacePayer
-from chat_app.store.notes import Whose
+from chat_app.models.prices import WorkspacePayer
+from chat_app.store.notes import NoteFilter
 
 
 class ToolSources:
@@ -23,7 +23,7 @@ class ToolSources:
         cache_folder: Path,
         pay_for_indexing: WorkspacePayer,
         files: Callable[[str], FileStore],
-        notebook: Callable[[Whose], Notebook],
+        notebook: Callable[[NoteFilter], Notebook],
     ) -> None:
         self.library = Library(cache_folder, pay_for_indexing)
         self._mcp = McpServers()
@@ -44,7 +44,7 @@ class ToolSources:
         await asyncio.gather(self.library.aclose(), self._mcp.aclose())
 
 
-def _notes_owner(scope: ToolScope) -> Whose:
+def _notes_owner(scope: ToolScope) -> NoteFilter:
     """A dry run's notes belong to its thread, so that they never reach a real conversation."""
     turn = scope.turn
-    return Whose(turn.workspace, turn.person.id, scope.agent.id, turn.thread if scope.dry_run else None)
+    return NoteFilter(turn.workspace, turn.person.id, scope.agent.id, turn.thread if scope.dry_run else None)

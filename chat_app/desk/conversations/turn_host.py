@@ -28,7 +28,7 @@ from chat_app.engine.steps import (
 )
 from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.engine.turn import Turn
-from chat_app.models.choosing import model_of
+from chat_app.models.endpoints import model_of
 from chat_app.models.protocol import Model
 from chat_app.store import threads, turns
 from chat_app.store.base import storable

@@ -113,29 +113,31 @@ class Privacy:
         def unname(connection: Connection) -> None:
             now = time.time()
             counted_since = min((cap.since.timestamp() for cap in limits), default=now)
-            stored.unname_spending(connection, workspace_id, person.id, alias.id, counted_since)
+            stored.anonymize_spending(connection, workspace_id, person.id, alias.id, counted_since)
             if limits:
                 due = max(cap.until.timestamp() for cap in limits)
-                stored.unname_spending_later(connection, workspace_id, person.id, alias.id, now, due)
-            stored.unname_as_staff(connection, workspace_id, person.id, alias.name)
+                stored.anonymize_spending_later(connection, workspace_id, person.id, alias.id, now, due)
+            stored.anonymize_authorship(connection, workspace_id, person.id, alias.name)
             audit.record(connection, workspace_id, person.id, "erased")
             if not accountable:
-                stored.unname_in_audit(connection, workspace_id, person.id, alias.id)
+                stored.anonymize_in_audit(connection, workspace_id, person.id, alias.id)
             signals.emit(connection, self._hub.process, transactions.inbox_topic(workspace_id))
             mark_erased(connection)
 
         await self._db.write(unname)
         self._hub.publish(transactions.inbox_topic(workspace_id))
 
-    def _personal_caps(self, person: Person, workspace_id: str) -> list[caps.Allowance]:
-        allowances = caps.allowances(self._definitions.workspace(workspace_id), person.id, guest=person.guest)
+    def _personal_caps(self, person: Person, workspace_id: str) -> list[caps.ActiveCap]:
+        allowances = caps.active_caps(
+            self._definitions.workspace(workspace_id), person.id, guest=person.guest
+        )
         return [cap for cap in allowances if cap.person]
 
 
 def _leave_thread(
     connection: Connection, process: str, thread_id: str, person: Person, alias: Person
 ) -> None:
-    stored.unname_in_thread(
+    stored.anonymize_in_thread(
         connection, *transactions.lock_idle_thread(connection, thread_id), person.id, alias
     )
     signals.emit(connection, process, transactions.thread_topic(thread_id))

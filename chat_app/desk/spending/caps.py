@@ -16,7 +16,7 @@ from chat_app.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ActiveCap:
     """A daily or monthly cap, in its current period."""
 
     person: str | None
@@ -31,7 +31,7 @@ class Allowance:
         return Spenders(workspace_id, self.person, self.guests)
 
 
-def allowances(workspace: Workspace, person: str, *, guest: bool = False) -> list[Allowance]:
+def active_caps(workspace: Workspace, person: str, *, guest: bool = False) -> list[ActiveCap]:
     """Monthly caps come first: someone who has reached both needs to be told the later date."""
     settings = workspace.settings
     zone = ZoneInfo(settings.timezone) if settings.timezone else None
@@ -42,7 +42,7 @@ def allowances(workspace: Workspace, person: str, *, guest: bool = False) -> lis
         "daily_usd": (day, day + timedelta(days=1)),
     }
     return [
-        Allowance(
+        ActiveCap(
             person if scope in ("person", "each_guest") else None, usd, *period, guests="guest" in scope
         )
         for name, period in periods.items()

@@ -10,12 +10,12 @@ from decimal import Decimal
 from sqlalchemy import Connection
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError
-from chat_app.desk.spending.caps import Allowance, allowances
+from chat_app.desk.spending.caps import ActiveCap, active_caps
 from chat_app.engine.host import NotSaved
 from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_claim, reservation
 from chat_app.engine.turn import Turn
-from chat_app.models.embedding_calls import EmbeddingCall
 from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, Usage, charge_for, plain
+from chat_app.models.prices import EmbeddingCall
 from chat_app.store import spending, workspaces
 from chat_app.store.database import Database, StoreUnavailable, with_retries
 from chat_app.text.catalogue import t
@@ -37,7 +37,7 @@ def turn_limits(
     db: Database, workspace: Workspace, turn: Turn, queue_write: QueueWrite, *, dry_run: bool
 ) -> list[SpendLimit]:
     """The limits on a turn besides its own budget. With none, its calls are billed when it ends."""
-    caps = allowances(workspace, turn.person.id, guest=turn.person.guest)
+    caps = active_caps(workspace, turn.person.id, guest=turn.person.guest)
     return [TurnCaps(db, caps, turn, queue_write, dry_run)] if caps else []
 
 
@@ -45,7 +45,7 @@ class TurnCaps:
     """The caps on a stored turn. `queue_write` adds a write to the transaction that saves its next steps."""
 
     def __init__(
-        self, db: Database, caps: Sequence[Allowance], turn: Turn, queue_write: QueueWrite, dry_run: bool
+        self, db: Database, caps: Sequence[ActiveCap], turn: Turn, queue_write: QueueWrite, dry_run: bool
     ) -> None:
         self.usd = min(cap.usd for cap in caps)
         self._db = db
@@ -100,12 +100,12 @@ class LedgerCaps:
         workspace: Workspace,
         payer: Person,
         language: str,
-        caps: Sequence[Allowance] | None = None,
+        caps: Sequence[ActiveCap] | None = None,
         *,
         durable: bool = True,
     ) -> None:
         """`caps` defaults to all that apply to the payer."""
-        self._caps = allowances(workspace, payer.id) if caps is None else caps
+        self._caps = active_caps(workspace, payer.id) if caps is None else caps
         self.usd = min((cap.usd for cap in self._caps), default=Decimal("Infinity"))
         self._write = db.write if durable else db.write_unsynced
         self._turn = Turn("", workspace.id, payer, workspace.settings.entry, language=language)
@@ -144,7 +144,7 @@ async def pay_for_indexing(
     db: Database, workspace: Workspace, call: EmbeddingCall, *, capped: bool
 ) -> AsyncIterator[None]:
     """Bills the workspace for embeddings that no turn asked for, such as a knowledge base's passages."""
-    caps = [cap for cap in allowances(workspace, INDEXING.id) if capped and not cap.person]
+    caps = [cap for cap in active_caps(workspace, INDEXING.id) if capped and not cap.person]
     # It never waits: the turn that holds the money may be waiting for this index.
     claim = embedding_claim(call, workspace.settings.entry, optional=False, waits=False)
     step = claim.step
@@ -166,7 +166,7 @@ async def _poll(decide: Callable[[], Awaitable[Decision]]) -> Grant:
     return decision
 
 
-def _decide(connection: Connection, caps: Sequence[Allowance], turn: Turn, claim: Claim) -> Decision:
+def _decide(connection: Connection, caps: Sequence[ActiveCap], turn: Turn, claim: Claim) -> Decision:
     """What the caps leave for a call. Locks the workspace until the transaction ends."""
     workspaces.lock(connection, turn.workspace)
     least = claim.least(SHORTEST_REPLY_AT_A_CAP)
@@ -186,7 +186,7 @@ def _decide(connection: Connection, caps: Sequence[Allowance], turn: Turn, claim
     return None if must_wait else Grant(usd, _cap_reached(tightest, turn.language) if tightest else None)
 
 
-def _cap_reached(cap: Allowance, language: str) -> OverBudget:
+def _cap_reached(cap: ActiveCap, language: str) -> OverBudget:
     from babel.dates import format_date
 
     until = cap.until if cap.until.tzinfo else cap.until.astimezone()

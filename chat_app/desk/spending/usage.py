@@ -16,7 +16,7 @@ from chat_app.store import spending
 from chat_app.store import usage as stored
 from chat_app.store.database import Database
 from chat_app.store.spending import NANO, charges
-from chat_app.store.usage import Calls, Figures, Grouping
+from chat_app.store.usage import CallTotals, Grouping, UsageStats
 from chat_app.workspace.definitions import Person
 
 
@@ -24,15 +24,15 @@ from chat_app.workspace.definitions import Person
 class Report:
     by: Grouping
     days: list[date]
-    rows: dict[str, Figures]
+    rows: dict[str, UsageStats]
     """By ISO date, with every day of the period; or by id."""
-    total: Figures
+    total: UsageStats
 
 
 @dataclass(frozen=True)
 class CapUse:
-    cap: caps.Allowance
-    figures: Figures
+    cap: caps.ActiveCap
+    figures: UsageStats
     held: Decimal
     """Reserved by calls that are running."""
     refused: Decimal | None
@@ -45,7 +45,7 @@ class CapUse:
 
     @property
     def assumed(self) -> Decimal:
-        return self.figures.calls.get("unpriced", Calls()).counted_usd
+        return self.figures.calls.get("unpriced", CallTotals()).counted_usd
 
     @property
     def left(self) -> Decimal:
@@ -87,9 +87,12 @@ class UsageReports:
             rows = stored.figures(connection, workspace_id, edges, by)
             if by == "day":
                 rows = {
-                    day.isoformat(): rows.get(str(index), Figures()) for index, day in enumerate(dates[:-1])
+                    day.isoformat(): rows.get(str(index), UsageStats())
+                    for index, day in enumerate(dates[:-1])
                 }
-            total = stored.figures(connection, workspace_id, (edges[0], edges[-1]), "day").get("0", Figures())
+            total = stored.figures(connection, workspace_id, (edges[0], edges[-1]), "day").get(
+                "0", UsageStats()
+            )
             return Report(by, dates[:-1], dict(sorted(rows.items())), total)
 
         return await self._db.read(load)
@@ -99,23 +102,23 @@ class UsageReports:
         access.require_role(person, workspace_id, "admin")
         workspace = self._definitions.workspace(workspace_id)
 
-        def use_of(connection: Connection, cap: caps.Allowance, figures: Figures) -> CapUse:
+        def use_of(connection: Connection, cap: caps.ActiveCap, figures: UsageStats) -> CapUse:
             who = cap.spenders(workspace_id)
             refused = spending.last_refused(connection, who, cap.since.timestamp())
             return CapUse(cap, figures, spending.reserved(connection, who), refused)
 
         def load(connection: Connection) -> list[CapUse]:
             found = []
-            for cap in caps.allowances(workspace, person.id, guest=workspace.settings.guests):
+            for cap in caps.active_caps(workspace, person.id, guest=workspace.settings.guests):
                 period = (cap.since.timestamp(), cap.until.timestamp())
                 by: Grouping = "person" if cap.person else "day"
                 rows = stored.spending(connection, workspace_id, period, by, cap.guests)
                 if not cap.person:
-                    found.append(use_of(connection, cap, rows.get("0", Figures())))
+                    found.append(use_of(connection, cap, rows.get("0", UsageStats())))
                     continue
                 nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people]
                 for who in nearest or ([] if cap.guests else [person.id]):
-                    found.append(use_of(connection, replace(cap, person=who), rows.get(who, Figures())))
+                    found.append(use_of(connection, replace(cap, person=who), rows.get(who, UsageStats())))
             return found
 
         return await self._db.read(load)
@@ -125,7 +128,7 @@ class UsageReports:
         return await self._db.read(_by_agent, workspace_id, datetime.now().timestamp() - RECENT_DAYS * 86400)
 
 
-def _counted(figures: Figures) -> Decimal:
+def _counted(figures: UsageStats) -> Decimal:
     return sum((calls.counted_usd for calls in figures.calls.values()), Decimal(0))
 
 

@@ -21,7 +21,7 @@ from chat_app.workspace.changes import changes
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.team_checks import agent_mistakes
-from chat_app.workspace.yaml.rewrite import new_file, rewrite, saved_like
+from chat_app.workspace.yaml.rewrite import encode_like, new_file, rewrite
 
 _FORCE = "To write the Studio's all the same, and keep the file as a copy, add --force."
 
@@ -57,7 +57,7 @@ class WriteBack:
                 edits.drop_document(connection, workspace_id, edit.base, edit.name)
             for text in texts:
                 path = (folder / text.name).resolve()
-                write_atomically(path, saved_like(path.read_bytes() if path.exists() else b"", text.text))
+                write_atomically(path, encode_like(path.read_bytes() if path.exists() else b"", text.text))
                 told.append(f"Wrote {text.name}")
             for agent_id in state.edits:
                 edits.drop_agent(connection, workspace_id, agent_id)

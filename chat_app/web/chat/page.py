@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 
 from chat_app.scenarios.suite import models_used
-from chat_app.views.brand import look_of
+from chat_app.views.brand import branding_of
 from chat_app.views.team import team
 from chat_app.web.chat import script
 from chat_app.web.chat.chat_user import ChatUser, CurrentUser
@@ -63,7 +63,7 @@ async def page(request: Request, chat_user: CurrentUser) -> Response:
         chat_user=chat_user,
         script=script.ADDRESS,
         styles=_STYLES,
-        look=look_of(workspace),
+        look=branding_of(workspace),
         workspaces=[
             (visitor.desk.workspaces[id], chat_path(id, visitor.require(id))) for id in visitor.workspaces
         ],

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from chat_app.desk.errors import Refused
-from chat_app.views.estimate import READERS, WINDOW, Estimate
+from chat_app.views.estimate import PARSERS, WINDOW, Estimate
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage
 
@@ -21,7 +21,7 @@ async def estimate(page: CurrentPage) -> HTMLResponse:
     numbers, errors = {}, {}
     for name, text in typed.items():
         try:
-            numbers[name] = READERS[name](text)
+            numbers[name] = PARSERS[name](text)
         except Refused as refusal:
             errors[name] = refusal.sentence(page.reader.language)
     found = None if errors else Estimate(**numbers, coupled=coupled)

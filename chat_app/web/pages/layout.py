@@ -14,7 +14,7 @@ from starlette.datastructures import FormData
 
 from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import language_names
-from chat_app.views.brand import look_of
+from chat_app.views.brand import branding_of
 from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
 from chat_app.web.identity import Visitor, is_secure, locale_of, visitor_of
@@ -85,7 +85,7 @@ class Frame:
         return response
 
     def _header(self) -> dict[str, Any]:
-        return {"look": look_of(None), "home": "/", "navigation": [], "person": None}
+        return {"look": branding_of(None), "home": "/", "navigation": [], "person": None}
 
 
 @dataclass(kw_only=True)
@@ -132,7 +132,7 @@ class Page(Frame):
                 (self.reader.t(link.label), self.url(link.path), current)
             )
         return {
-            "look": look_of(self.workspace),
+            "look": branding_of(self.workspace),
             "home": home,
             "navigation": navigation,
             "more_pages": more,

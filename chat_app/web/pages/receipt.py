@@ -6,9 +6,9 @@ from fastapi.responses import HTMLResponse
 
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
-from chat_app.views.estimate import read_count
+from chat_app.views.cost_projection import CONVERSATIONS, projection
+from chat_app.views.estimate import parse_count
 from chat_app.views.html import cost_chart_html
-from chat_app.views.projection import CONVERSATIONS, projection
 from chat_app.views.receipt import receipt
 from chat_app.web.pages.layout import CurrentFrame, Frame, Page, page_in
 
@@ -34,7 +34,7 @@ async def monthly_cost(frame: CurrentFrame, thread: str) -> HTMLResponse:
     page, turns = await _conversation(frame, thread)
     typed, count, error = page.typed("conversations", str(CONVERSATIONS)), CONVERSATIONS, ""
     try:
-        count = read_count(typed, least=1)
+        count = parse_count(typed, least=1)
     except Refused as refusal:
         error = refusal.sentence(page.reader.language)
     found = await run_in_threadpool(projection, turns, page.workspace, page.reader, count)

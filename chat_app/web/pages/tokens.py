@@ -5,9 +5,9 @@ from dataclasses import replace
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from chat_app.views.cost_projection import CONVERSATIONS, prices_note
 from chat_app.views.costs import exchange_note
-from chat_app.views.projection import CONVERSATIONS, prices_note
-from chat_app.views.tokens import Tokenizers, models_on_offer, price_text
+from chat_app.views.tokens import Tokenizers, available_models, price_text
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page
 from chat_app.workspace.workspace import Workspace
@@ -24,7 +24,7 @@ _SHOWN_PIECES = 2000
 def tokens(page: CurrentPage) -> HTMLResponse:
     reader, workspace = page.reader, _as_seen(page)
     tokenizers = Tokenizers(page.visitor.desk.config.home)
-    models = models_on_offer(workspace, tokenizers)
+    models = available_models(workspace, tokenizers)
     posted = page.request.method == "POST"
     chosen = [model for model in models if not posted or model in page.form.getlist("model")]
     text = page.typed("text", reader.t("tokens.example"))

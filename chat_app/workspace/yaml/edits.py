@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from chat_app.workspace.merge import name_of
-from chat_app.workspace.yaml.positions import Outline, Span
+from chat_app.workspace.yaml.positions import Positions, Span
 from chat_app.workspace.yaml.style import Style, folded, literal, suits_a_block
 
 _CUT = "\0"
@@ -18,10 +18,10 @@ Added = dict[int, list[tuple[str | None, Any]]]
 """New keys and values, or items, by the index of the child that they follow. -1 is the beginning."""
 
 
-class Splicer:
+class YamlEditor:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._outline = Outline(text)
+        self._outline = Positions(text)
         self._style = Style.of(self._outline)
         self._splices: list[tuple[int, int, str]] = []
 

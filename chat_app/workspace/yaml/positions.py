@@ -37,7 +37,7 @@ class Span:
         return {child.key.text: child for child in self.children if child.key}
 
 
-class Outline:
+class Positions:
     def __init__(self, text: str) -> None:
         self.text = text
         self.comments: dict[int, str] = {}

@@ -11,8 +11,8 @@ from chat_app.workspace.changes import written
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.yaml.document import parse_yaml
-from chat_app.workspace.yaml.edits import Splicer
-from chat_app.workspace.yaml.positions import Outline
+from chat_app.workspace.yaml.edits import YamlEditor
+from chat_app.workspace.yaml.positions import Positions
 from chat_app.workspace.yaml.style import Style
 from chat_app.workspace.yaml.validation import validate
 
@@ -33,9 +33,9 @@ def rewrite(name: str, text: str, before: Agent, after: Agent) -> str:
     """Edits only the values that differ, and keeps every comment. Raises WorkspaceError if it cannot."""
     old, new = _file_values(before), _file_values(after)
     whole = text.removesuffix("\n") + "\n"
-    changed = Splicer(whole).change(old, new)
+    changed = YamlEditor(whole).change(old, new)
     if not _parses_to(changed, new):
-        changed = Splicer(Splicer(whole).without_aliases()).change(old, new)
+        changed = YamlEditor(YamlEditor(whole).without_aliases()).change(old, new)
     if not _parses_to(changed, new) or _comments(whole) - _comments(changed):
         problem = "the Studio's edit cannot be written into this file as it is laid out."
         fix = f"Give the file these values yourself, and pull again:\n\n{new_file(after)}"
@@ -59,10 +59,10 @@ def _parses_to(text: str, wanted: dict[str, Any]) -> bool:
 
 
 def _comments(text: str) -> Counter[str]:
-    return Counter(comment.rstrip() for comment in Outline(text).comments.values())
+    return Counter(comment.rstrip() for comment in Positions(text).comments.values())
 
 
-def saved_like(before: bytes, text: str) -> bytes:
+def encode_like(before: bytes, text: str) -> bytes:
     """Encodes `text` with the encoding, BOM and line endings of `before`. Unchanged lines stay identical."""
     if not before:
         return text.encode()

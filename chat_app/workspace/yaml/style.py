@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from chat_app.workspace.yaml.positions import Outline
+from chat_app.workspace.yaml.positions import Positions
 
 _SHORT_LIST = 70
 _WIDTH = 100
@@ -24,7 +24,7 @@ class Style:
     is_json: bool = False
 
     @classmethod
-    def of(cls, outline: Outline) -> "Style":
+    def of(cls, outline: Positions) -> "Style":
         """Takes the indentation from the file's first nested mapping and first list."""
         steps = {
             span.kind: outline.column(span.children[0].opening) - outline.column(span.opening)

@@ -83,7 +83,9 @@ async def test_notes_pass_the_agents_guardrails(desk, talk):
 
 async def test_notes_are_bounded_in_length_and_number(desk, talk):
     for number in range(MOST_NOTES):
-        await desk.db.write(stored.add, stored.Whose("office", "ana", "lead"), f"Fact {number}.", MOST_NOTES)
+        await desk.db.write(
+            stored.add, stored.NoteFilter("office", "ana", "lead"), f"Fact {number}.", MOST_NOTES
+        )
     turn, _ = await talk(calls("remember", note="long " * 100), calls("remember", note="One more."))
     assert [step.error.code for step in steps_of(turn, "tool")] == ["invalid_note", "memory_full"]
     assert await kept(desk) == [f"Fact {number}." for number in range(MOST_NOTES)]
@@ -127,7 +129,7 @@ async def test_not_even_an_administrator_changes_anothers_note(desk, talk):
 async def test_a_correction_is_no_way_round_an_input_guardrail(desk, tmp_path, guardrail, told):
     lead = {"memory": True, "guardrails": [guardrail | {"at": "input", "action": "block"}]}
     await desk.add_workspace(write_workspace(tmp_path / "office", {"lead": lead}, people=PEOPLE))
-    await desk.db.write(stored.add, stored.Whose("office", "ana", "lead"), "Likes tea.", 1)
+    await desk.db.write(stored.add, stored.NoteFilter("office", "ana", "lead"), "Likes tea.", 1)
     [note] = await desk.notes.list_own(ana := desk.person("office", "ana"), "office")
     with pytest.raises(Refused, match=told):
         await desk.notes.correct(ana, "office", note.id, "Playing poker for money.")

@@ -72,7 +72,7 @@ class Things:
 
     @cached_property
     def note(self):
-        whose = notes.Whose("shop", "owner", "front")
+        whose = notes.NoteFilter("shop", "owner", "front")
         self.site.store(notes.add, whose, PRIVATE, 10)
         return self.site.store(notes.read, whose)[0].id
 

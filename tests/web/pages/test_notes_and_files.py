@@ -4,7 +4,7 @@ from tests.support.workspaces import write_workspace
 
 
 async def note_about(shop, person, text):
-    await shop.desk.db.write(stored_notes.add, stored_notes.Whose("shop", person, "clerk"), text, 10)
+    await shop.desk.db.write(stored_notes.add, stored_notes.NoteFilter("shop", person, "clerk"), text, 10)
     return (await kept(shop, person))[-1].id
 
 

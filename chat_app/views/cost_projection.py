@@ -16,7 +16,7 @@ CONVERSATIONS = 10_000
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModelCost:
     model: str
     used: bool
     """The conversation ran on it, or was simulated at its prices."""
@@ -31,7 +31,7 @@ class Projection:
     question: str
     warning: str
     """Set when the counts were simulated."""
-    offers: list[Offer]
+    offers: list[ModelCost]
     assumptions: list[str]
 
 
@@ -57,7 +57,7 @@ def projection(
         costs.append((reader.listed([reader.model(model) for model in used]), True, actual))
     highest = max((usd for *_, usd in costs if usd), default=Decimal(1))
     offers = [
-        Offer(
+        ModelCost(
             model=name,
             used=is_used,
             each=reader.money(usd),
