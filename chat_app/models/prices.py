@@ -33,6 +33,11 @@ COMPARED_MODELS = (
 )
 """Well-known priced models to compare costs across, roughly from cheap to dear."""
 
+ASSUMED = Rates(input=Decimal(3), output=Decimal(15))
+"""What an unpriced model counts for against limits and caps. It is never shown as a cost."""
+ASSUMED_FOR_EMBEDDINGS = Rates(input=Decimal("0.2"), output=Decimal(0))
+_FREE = Rates(input=Decimal(0), output=Decimal(0))
+
 _OLLAMA_WINDOW = 4096
 
 # Nobody can run these at home, so another address for one of them is a proxy in front of its maker.
@@ -134,12 +139,6 @@ def _price_lists() -> "dict[str, Provider]":
     from genai_prices.data_snapshot import get_snapshot
 
     return {provider.id: provider for provider in get_snapshot().providers}
-
-
-ASSUMED = Rates(input=Decimal(3), output=Decimal(15))
-"""What an unpriced model counts for against limits and caps. It is never shown as a cost."""
-ASSUMED_FOR_EMBEDDINGS = Rates(input=Decimal("0.2"), output=Decimal(0))
-_FREE = Rates(input=Decimal(0), output=Decimal(0))
 
 
 def is_self_hosted(name: str) -> bool:

@@ -1,7 +1,7 @@
-"""Every sentence that people read, in English, Spanish and Chinese.
+"""Every sentence that people read. To add a language, translate `messages/en.toml` into a file beside it.
 
-The key `turn.stopped` is the table `[stopped]` in `messages/turn.toml`. A message with plural forms
-gives a table per language, such as `en = {one = "…", other = "…"}`, and is filled with `count`.
+The key `turn.stopped` is `stopped` in the table `[turn]`. A message that is filled with `count` may give a
+text for each of its language's CLDR plural forms, such as `rows.one` and `rows.other`.
 """
 
 import re
@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-LANGUAGES = ("en", "es", "zh")
 MESSAGES = Path(__file__).parent / "messages"
+LANGUAGES = tuple(sorted(file.stem for file in MESSAGES.glob("*.toml")))
 
 
 @lru_cache(maxsize=256)
@@ -25,15 +25,20 @@ def nearest_language(wanted: str | None, default: str = "en") -> str:
 
 
 @cache
-def messages(area: str) -> dict[str, dict[str, Any]]:
-    return tomllib.loads((MESSAGES / f"{area}.toml").read_text(encoding="utf-8"))
+def catalogue(language: str) -> dict[str, dict[str, Any]]:
+    return tomllib.loads((MESSAGES / f"{language}.toml").read_text(encoding="utf-8"))
+
+
+def messages(area: str) -> dict[str, Any]:
+    """One table's messages in English, by name. Every language has the same names."""
+    return catalogue("en")[area]
 
 
 def t(key: str, language: str, /, **values: object) -> str:
     """The message in the nearest language, with its placeholders filled."""
     area, _, name = key.partition(".")
     language = nearest_language(language)
-    template = messages(area)[name][language]
+    template = catalogue(language)[area][name]
     if isinstance(template, dict):
         template = template.get(_locale(language).plural_form(values["count"]), template["other"])
     return str(template).format_map(values)

@@ -9,10 +9,10 @@ import pytest
 from babel import Locale
 
 import chat_app
-from chat_app.text.catalogue import LANGUAGES, MESSAGES, language_names, messages, nearest_language, t
+from chat_app.text.catalogue import LANGUAGES, catalogue, language_names, messages, nearest_language, t
 
 SOURCE = Path(chat_app.__file__).parent
-AREAS = sorted(file.stem for file in MESSAGES.glob("*.toml"))
+AREAS = sorted({area for language in LANGUAGES for area in catalogue(language)})
 KEYS = {f"{area}.{name}" for area in AREAS for name in messages(area)}
 KEY = re.compile(r"[a-z_]+\.\w*")
 KEY_POSITION = {"t": 0, "Link": 0, "Refused": 1}
@@ -82,13 +82,17 @@ def exists(key, whole):
 
 def needed_by(key):
     area, _, name = key.partition(".")
-    english = messages(area)[name]["en"]
+    english = messages(area)[name]
     return placeholders(english["other"]) | {"count"} if isinstance(english, dict) else placeholders(english)
 
 
 @pytest.mark.parametrize("area", AREAS)
 def test_every_message_has_every_language_with_the_same_placeholders(area):
-    assert [f"{name} {fault}" for name, forms in messages(area).items() for fault in faults_of(forms)] == []
+    by_name = {}
+    for language in LANGUAGES:
+        for name, form in catalogue(language).get(area, {}).items():
+            by_name.setdefault(name, {})[language] = form
+    assert [f"{name} {fault}" for name, forms in by_name.items() for fault in faults_of(forms)] == []
 
 
 def test_every_key_in_the_code_exists_and_is_given_its_values():

@@ -51,10 +51,13 @@ def python(tmp_path_factory):
     package = shutil.copytree(Path(chat_app.__file__).parent, copy / "chat_app")
     shutil.copytree(bundled("public"), copy / "public")
     (package / "abilities/guardrails/kinds/max_length.py").write_text(MAX_LENGTH, encoding="utf-8")
+    catalogue = package / "text/messages/en.toml"
     for key, english in CATALOGUE_LINES.items():
         area, name = key.split(".")
-        with (package / f"text/messages/{area}.toml").open("a", encoding="utf-8") as catalogue:
-            catalogue.write(f'\n[{name}]\nen = "{english}"\n')
+        text = catalogue.read_text(encoding="utf-8")
+        catalogue.write_text(
+            text.replace(f"[{area}]\n", f'[{area}]\n{name} = "{english}"\n'), encoding="utf-8"
+        )
 
     def run(*arguments):
         path = os.pathsep.join(map(str, (copy, Path(__file__).parents[3])))
