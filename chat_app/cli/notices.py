@@ -8,7 +8,7 @@ from chat_app.models.endpoints import key_hint
 from chat_app.workspace.workspace import Workspace
 
 
-async def get_ready(desk: Desk, workspace: Workspace) -> None:
+async def prepare_workspace(desk: Desk, workspace: Workspace) -> None:
     """Indexes its documents, and prints its warnings."""
     warnings = list(workspace.warnings)
     if any(agent.knowledge for agent in workspace.agents.values()):
@@ -24,7 +24,7 @@ async def get_ready(desk: Desk, workspace: Workspace) -> None:
         )
 
 
-def mention_key(desk: Desk, workspace: Workspace) -> None:
+def print_key_hint(desk: Desk, workspace: Workspace) -> None:
     """A provider's key is never used unless a model is named, so finding one only prints a hint."""
     chosen = desk.config.model or any(agent.model for agent in workspace.agents.values())
     if not chosen and workspace.settings.model == "offline" and (flag := key_hint(workspace.env)):

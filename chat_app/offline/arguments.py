@@ -7,12 +7,12 @@ from datetime import date
 from itertools import islice, product
 from typing import Any, Literal
 
-from chat_app.offline.exact_values import read_booleans, read_exact
+from chat_app.offline.exact_values import read_booleans, read_exact_values
 from chat_app.offline.history import Result
 from chat_app.offline.mentions import Found, Mention, MessageScan
-from chat_app.offline.number_values import read_counts
+from chat_app.offline.number_values import read_number_values
 from chat_app.offline.slots import Slot
-from chat_app.offline.text_values import read_words
+from chat_app.offline.text_values import read_text_values
 from chat_app.offline.words import has_cue, spaced, stems, terms
 from chat_app.text.normalize import fold
 
@@ -63,12 +63,12 @@ class Form:
         """Fills arguments from a message, and returns the values found in it."""
         scan = MessageScan(text, self.to_ask if mode == "reply" else [])
         free_text = self.slots if mode in ("request", "reply") else []
-        read_exact(scan, self.slots, self.facts.today, self.facts.language)
+        read_exact_values(scan, self.slots, self.facts.today, self.facts.language)
         addresses = [slot for slot in free_text if slot.kind == "address"]
-        read_words(scan, addresses, self.values, self.known, self.facts.asker)
-        read_counts(scan, self.slots, self.values, guess=mode != "background")
+        read_text_values(scan, addresses, self.values, self.known, self.facts.asker)
+        read_number_values(scan, self.slots, self.values, guess=mode != "background")
         read_booleans(scan, self.slots)
-        read_words(scan, free_text, self.values, self.known, self.facts.asker)
+        read_text_values(scan, free_text, self.values, self.known, self.facts.asker)
         # A description may mention other values, which must not replace those already given.
         has_prose = any(slot.kind == "prose" for slot in scan.found)
         for slot, mentions in scan.found.items():

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from chat_app.offline.options import ACTIONS, Option
-from chat_app.offline.router import CLEAR, LOOKUPS, Router
+from chat_app.offline.router import CLEAR_MATCH, LOOKUPS, Router
 from chat_app.offline.words import has_cue, ideas, is_question, sentences, terms
 from chat_app.text.normalize import fold
 from chat_app.text.numbers import fold_in_place
@@ -62,7 +62,7 @@ def _requests(router: Router, text: str, spans: list[tuple[int, int]]) -> list[t
     parts: list[tuple[Option, int]] = []
     for (_, before), (start, end) in pairwise([(0, 0), *spans]):
         clause, new_sentence = text[start:end], fold(text[before - 1 : before]) in tuple(".!?。")
-        option, scores = router.best(clause, router.menu.alone), router.scores(clause)
+        option, scores = router.best(clause, router.menu.min_clause_score), router.scores(clause)
         if not option or not terms(clause) - _EMPTY_VERBS or has_cue("aside", clause):
             continue
         commands_write = option.has_write_verb(clause)
@@ -74,11 +74,11 @@ def _requests(router: Router, text: str, spans: list[tuple[int, int]]) -> list[t
         # "…and is it good?" goes on about the same thing; "…and cancel it" is a request of its own.
         if has_cue("pointing", clause) and not commands_write:
             continue
-        # "…the price and the rules" leans on the first clause for its verb.
-        leans = not new_sentence and (len(ideas(clause)) > 1 or _DETERMINER.match(clause))
+        # "…the price and the rules" shares the first clause's verb.
+        shares_verb = not new_sentence and (len(ideas(clause)) > 1 or _DETERMINER.match(clause))
         ratio = scores[parts[-1][0]] / scores[option]
         if (asks and (ratio < 0.7 or option.kind == "search")) or (
-            leans and ratio < 0.3 and scores[option] >= CLEAR
+            shares_verb and ratio < 0.3 and scores[option] >= CLEAR_MATCH
         ):
             parts.append((option, start))
     return parts

@@ -146,7 +146,7 @@ def _written(folded: str, today: date, past: bool, language: str) -> Iterator[Mo
 
 
 def _month_first(dates: list[re.Match[str]], language: str) -> bool | None:
-    """As a day past the 12th shows, or else as the language has it. English is written both ways."""
+    """Whether the month comes first, judged by a number over 12, or else by language. None for "en"."""
     for match in dates:
         if max(int(match["day"]), int(match["month"])) > 12:
             return int(match["month"]) > 12

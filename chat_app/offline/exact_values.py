@@ -16,14 +16,14 @@ CODE = re.compile(
     r"(?<![\w#-])#?(?:[a-z]+[-_]?\d[a-z\d_-]*|\d+[a-z]+\d[a-z\d]*|\d+[-_][a-z\d-]*[a-z\d])(?<![-_])",
     re.ASCII | re.IGNORECASE,
 )
-_SHAPES = {
+_CONTACT_PATTERNS = {
     "email": re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII),
     "phone": re.compile(r"\+?\(?\d[\d ().-]{6,18}\d"),
 }
 
 
-def read_exact(scan: MessageScan, slots: Sequence[Slot], today: date, language: str) -> None:
-    for kind, shape in _SHAPES.items():
+def read_exact_values(scan: MessageScan, slots: Sequence[Slot], today: date, language: str) -> None:
+    for kind, shape in _CONTACT_PATTERNS.items():
         if candidates := [slot for slot in slots if slot.kind == kind]:
             found = [_as_written(scan, match) for match in shape.finditer(scan.free)]
             scan.share(candidates, [one for one in found if not read_days(one.value, today)])

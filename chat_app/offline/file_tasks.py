@@ -7,7 +7,7 @@ from pathlib import PurePath
 from chat_app.offline.history import Answer, Call, Result
 from chat_app.offline.options import Option
 from chat_app.offline.quotes import gist, paragraphs_of, quote
-from chat_app.offline.router import CLEAR
+from chat_app.offline.router import CLEAR_MATCH
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.small_talk import is_small_talk
 from chat_app.offline.words import WORD, has_cue, is_question, pattern, spaced, stems
@@ -31,7 +31,7 @@ def use_files(situation: Situation) -> Decision | None:
         return _write(situation, names[0] if names else "note.md", dictated[1] or dictated[2], "")
     reads = has_cue("read", text) or bool(current.attachments and not is_question(text))
     about_files = bool(names or current.attachments or has_cue("files", text))
-    best = situation.router.best(text, CLEAR if reads else None)
+    best = situation.router.best(text, CLEAR_MATCH if reads else None)
     if best and not about_files and not (best.agent and best.agent.files):
         return None
     if not (reads or about_files):

@@ -8,9 +8,9 @@ from chat_app.offline.clauses import divide, is_request
 from chat_app.offline.exact_values import CODE
 from chat_app.offline.history import Exchange
 from chat_app.offline.options import Option
-from chat_app.offline.router import CLEAR, Router
+from chat_app.offline.router import CLEAR_MATCH, Router
 from chat_app.offline.small_talk import is_small_talk
-from chat_app.offline.tasks import THEN, Task, messages_in
+from chat_app.offline.tasks import FOLLOW_UP_SEPARATOR, Task, messages_in
 from chat_app.offline.words import (
     has_cue,
     ideas,
@@ -35,7 +35,7 @@ class TaskTracker:
         self._router = router
         self._fallback = fallback
         self._recent: list[Task] = []
-        self._unplaced: str | None = None
+        self._unrouted_message: str | None = None
         self._dropped: dict[Option, tuple[str]] = {}
         for exchange in earlier[-_EXCHANGES_READ:]:
             self._replay(exchange)
@@ -64,7 +64,10 @@ class TaskTracker:
         specialists = {option.name: option for option in self._router.menu.of_kind("specialist")}
         consulted = []
         for result in (result for result in exchange.results if result.tool in specialists):
-            said, answer = str(result.arguments.get("question")).split(THEN), str(result.get("answer", ""))
+            said, answer = (
+                str(result.arguments.get("question")).split(FOLLOW_UP_SEPARATOR),
+                str(result.get("answer", "")),
+            )
             asks = answer.rstrip().endswith(("?", "？"))
             consulted.append(Task(specialists[result.tool], tuple(said), waiting=asks, answer=answer))
         if consulted:
@@ -78,18 +81,18 @@ class TaskTracker:
     def _note(self, tasks: Sequence[Task], text: str) -> None:
         self._remember([replace(task, waiting=bool(task.form(self._router).missing)) for task in tasks])
         if not tasks:
-            self._unplaced = text
+            self._unrouted_message = text
 
     def _remember(self, tasks: Sequence[Task]) -> None:
         renewed = {task.option for task in tasks}
         self._dropped = {option: said for option, said in self._dropped.items() if option not in renewed}
         self._recent = [*(task for task in self._recent if task.option not in renewed), *tasks]
-        self._unplaced = None
+        self._unrouted_message = None
 
     def _assign(self, text: str, *, related: bool) -> list[Task]:
         for option in self._router.menu.of_kind("specialist"):
             if fold(text).strip(" .") == fold(option.title):  # A button was pressed.
-                return [Task(option, (self._unplaced,))] if self._unplaced else []
+                return [Task(option, (self._unrouted_message,))] if self._unrouted_message else []
         parts = divide(self._router, text)
         if (waiting := self.waiting) and self._is_reply(waiting, text):
             return [waiting.continued(text)]
@@ -103,7 +106,9 @@ class TaskTracker:
         for option, part in parts:
             depends_on_last = tasks and (option.kind == "tool" or has_cue("pointing", part))
             tasks.append(
-                tasks[-1].turned_to(self._router, option, part) if depends_on_last else Task(option, (part,))
+                tasks[-1].switched_to(self._router, option, part)
+                if depends_on_last
+                else Task(option, (part,))
             )
         return tasks
 
@@ -118,7 +123,7 @@ class TaskTracker:
 
     def _is_reply(self, task: Task, text: str) -> bool:
         router = self._router
-        other = router.best(text, CLEAR)
+        other = router.best(text, CLEAR_MATCH)
         if other not in (None, task.option) and is_request(text):
             return False
         if (
@@ -157,13 +162,13 @@ class TaskTracker:
         held = not commands_write and (supplies or swaps or about_documents)
         if best and not held and scores[last.option] < 0.7 * scores[best]:
             depends_on_last = points or bare or (best.kind == "tool" and (related or goes_on))
-            return last.turned_to(router, best, text) if depends_on_last else None
+            return last.switched_to(router, best, text) if depends_on_last else None
         if last.option.writes and commands_write and not (points or goes_on):
             return None  # A new request of the same kind takes nothing from the one before.
         task = replace(last, said=(*last.said, *_reference(last, text))).continued(text)
         if last.option.kind == "tool" and task.form(router).calls() == last.form(router).calls():
             if best and best is not last.option:
-                return last.turned_to(router, best, text)
+                return last.switched_to(router, best, text)
             # A vague remark never repeats a write.
             return task if best and not last.option.writes else None
         return task

@@ -14,7 +14,9 @@ _MAX_NUMBERS = 24
 _CONVERSIONS = {("weeks", "days"): 7, ("hours", "minutes"): 60, ("years", "months"): 12}
 
 
-def read_counts(scan: MessageScan, slots: Sequence[Slot], filled: Collection[Slot], *, guess: bool) -> None:
+def read_number_values(
+    scan: MessageScan, slots: Sequence[Slot], filled: Collection[Slot], *, guess: bool
+) -> None:
     """A value outside an argument's limits is passed on as given: refusing it is the tool's job."""
     candidates = [
         slot

@@ -52,9 +52,8 @@ class Option:
 
     def has_write_verb(self, text: str) -> bool:
         """Whether the message has the verb of one of its writing tools."""
-        said = terms(text) | (
-            {"#report"} if "#fault" in terms(text) else set()
-        )  # To name a fault is to report it.
+        # Mentioning a fault counts as reporting it.
+        said = terms(text) | ({"#report"} if "#fault" in terms(text) else set())
         return any(tool.writes and tool.verbs & said for tool in self.tools)
 
     @cached_property
@@ -124,7 +123,7 @@ def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, name: s
 
 
 def _consulted_by(workspace: Workspace, agent: Agent, caller: Agent) -> Iterator[tuple[Collaborator, Agent]]:
-    """Those at the second level, but for any that the caller reaches directly."""
+    """The agent's own collaborators, except those that the caller can consult directly."""
     direct = {caller.id, *(link.agent for link in caller.collaborators)}
     for link in agent.collaborators:
         member = workspace.agents.get(link.agent)

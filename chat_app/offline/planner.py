@@ -13,11 +13,11 @@ from chat_app.offline.router import Router
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.skills import answer_from_skill, quote_skill, skill_to_open
 from chat_app.offline.small_talk import is_small_talk, small_talk, unsure
-from chat_app.offline.tasks import THEN, advance
+from chat_app.offline.tasks import FOLLOW_UP_SEPARATOR, advance
 from chat_app.offline.words import has_cue, is_only
 from chat_app.text.catalogue import t
 
-_AS_AN_EXAMPLE = 0.45
+_EXAMPLE_MATCH_SCORE = 0.45
 
 
 def plan(situation: Situation) -> Decision:
@@ -51,7 +51,7 @@ def _route_and_answer(situation: Situation) -> Decision:
         if has_cue("person", text) and not situation.consulted:
             if "hand_off" in situation.offered:
                 return [Call("hand_off", {"reason": text})]
-            if not router.best(text, _AS_AN_EXAMPLE):
+            if not router.best(text, _EXAMPLE_MATCH_SCORE):
                 return Answer(t("offline.nobody", language))
     tasks = tracker.tasks(text)
     if not tasks and not current.results and has_cue("complaint", text) and "hand_off" in situation.offered:
@@ -82,7 +82,7 @@ def _fallback(situation: Situation) -> Option | None:
     if SEARCH in options and (situation.consulted or not situation.router.menu.of_kind("specialist")):
         return options[SEARCH]
     if situation.consulted and options:
-        scores = situation.router.scores(situation.current.text.split(THEN)[0])
+        scores = situation.router.scores(situation.current.text.split(FOLLOW_UP_SEPARATOR)[0])
         harmless = [option for option in scores if not option.writes or option.slots]
         return max(harmless, key=scores.__getitem__, default=None)
     specialists = situation.router.menu.of_kind("specialist")
@@ -135,7 +135,7 @@ def _relay(situation: Situation, result: Result) -> str:
     if result.tool != SEARCH:
         return str(result.get("answer") or result.get("text") or result.data)
     passages = result.get("passages", [])
-    subject, _, question = result.arguments.get("query", "").rpartition(THEN)
+    subject, _, question = result.arguments.get("query", "").rpartition(FOLLOW_UP_SEPARATOR)
     if found := quote(question, passages, subject):
         return f"{found.text} {found.cite}"
     if situation.current.corrected and passages:

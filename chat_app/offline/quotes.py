@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from chat_app.offline.similarity import covered, match
 from chat_app.offline.words import ideas, sentences, stems, terms, vague
 
-ENOUGH = 0.34
+MIN_COVERAGE = 0.34
 """The share of a question's ideas that a passage must hold to be quoted as its answer."""
-_WHOLE_UP_TO = 260
-_LONGEST = 600
+_QUOTE_WHOLE_UP_TO = 260
+_MAX_QUOTE_CHARACTERS = 600
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,11 @@ def quote(question: str, passages: Sequence[Mapping[str, str]], subject: str = "
 
     def score(index: int) -> float:
         heading = covered(wanted, terms(passages[index].get("section", "")))
-        telling = sum(weight * match(idea, held[index]) for idea, weight in zip(wanted, weights, strict=True))
+        weighted = sum(
+            weight * match(idea, held[index]) for idea, weight in zip(wanted, weights, strict=True)
+        )
         return (
-            telling / (sum(weights) or 1) + 1.2 * covered(around, held[index]) + 0.1 * heading - 0.08 * index
+            weighted / (sum(weights) or 1) + 1.2 * covered(around, held[index]) + 0.1 * heading - 0.08 * index
         )
 
     for index in sorted(range(len(passages)), key=score, reverse=True)[:1]:
@@ -45,7 +47,9 @@ def quote(question: str, passages: Sequence[Mapping[str, str]], subject: str = "
 def gist(text: str, count: int = 3) -> list[str]:
     """The sentences that say most: the first, and those with figures and the text's commonest words."""
     prose = [line for line in text.splitlines() if not line.lstrip().startswith(("#", ">", "|"))]
-    candidates = [sentence.lstrip("-* ")[:_LONGEST] for sentence in sentences("\n".join(prose))][:200]
+    candidates = [sentence.lstrip("-* ")[:_MAX_QUOTE_CHARACTERS] for sentence in sentences("\n".join(prose))][
+        :200
+    ]
     everywhere = Counter(stem for sentence in candidates for stem in set(stems(sentence)))
 
     def score(index: int) -> float:
@@ -61,7 +65,7 @@ def gist(text: str, count: int = 3) -> list[str]:
 def _is_about(wanted: Sequence[frozenset[str]], held: frozenset[str]) -> bool:
     shared = [idea for idea in wanted if idea & held]
     by_chance = len(shared) < len(wanted) and all(idea <= vague() for idea in shared)
-    return covered(wanted, held) >= ENOUGH and not by_chance
+    return covered(wanted, held) >= MIN_COVERAGE and not by_chance
 
 
 def _rarity(wanted: Sequence[frozenset[str]], held: Sequence[frozenset[str]]) -> list[float]:
@@ -71,8 +75,8 @@ def _rarity(wanted: Sequence[frozenset[str]], held: Sequence[frozenset[str]]) ->
 
 def _excerpt(text: str, wanted: Sequence[frozenset[str]]) -> str:
     parts = sentences(text)
-    if len(text) <= _WHOLE_UP_TO or len(parts) < 2:
-        return text[:_LONGEST].strip()
+    if len(text) <= _QUOTE_WHOLE_UP_TO or len(parts) < 2:
+        return text[:_MAX_QUOTE_CHARACTERS].strip()
     held = [terms(part) for part in parts]
     weights = _rarity(wanted, held)
     score = [
@@ -82,7 +86,7 @@ def _excerpt(text: str, wanted: Sequence[frozenset[str]]) -> str:
     chosen = {best, second} if score[second] >= 0.5 * score[best] > 0 else {best}
     if parts[best].endswith((":", "：")):
         chosen |= set(range(best, min(best + 6, len(parts))))
-    pieces = (parts[index][:_LONGEST] for index in sorted(chosen))
+    pieces = (parts[index][:_MAX_QUOTE_CHARACTERS] for index in sorted(chosen))
     return "".join(("\n" if piece.startswith("- ") else " ") + piece for piece in pieces).strip()
 
 

@@ -35,7 +35,7 @@ _LABELS = {
     "money": "offline.label_money",
     "pieces": "offline.label_pieces",
 }
-_DETERMINED = re.compile(r"(?:the|an?|your|how|wh\w+) ")
+_HAS_DETERMINER = re.compile(r"(?:the|an?|your|how|wh\w+) ")
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
 
 
@@ -128,7 +128,7 @@ def listing(items: Sequence[str], language: str, style: str = "standard") -> str
 
 
 def _spelt_out(day: str) -> str:
-    """In English, the one language in which a date is left in doubt."""
+    """Always in English, the only language in which the order of day and month is ambiguous."""
     year, month, number = map(int, day.split("-"))
     return f"{number} {month_name(month)} {year}"
 
@@ -168,7 +168,7 @@ def _label(slot: Slot, language: str) -> str:
             label += " date"
         elif not slot.about and slot.unit and slot.unit not in ("money", "weight") and label.endswith("s"):
             label = label if " " in label else f"number of {label}"
-        label = label if _DETERMINED.match(label) else f"the {label}"
+        label = label if _HAS_DETERMINER.match(label) else f"the {label}"
     elif not slot.about and label.isascii():
         # With no description there is only a name in code, which is seldom in the person's language.
         if plain := _LABELS.get(slot.unit or slot.kind):

@@ -11,27 +11,27 @@ from chat_app.offline.options import Option
 from chat_app.offline.similarity import Matcher, best_covered
 from chat_app.offline.words import has_cue, ideas, is_question, spaced, terms
 
-_SURE_OF_FEW, _SURE_OF_MANY = 0.075, 0.107
+_MIN_SCORE_FEW_EXAMPLES, _MIN_SCORE_MANY_EXAMPLES = 0.075, 0.107
 """The least score at which the stand-in acts rather than asks. Many examples match more by chance."""
-CLEAR = 0.25
-"""The least at which a message may interrupt a task."""
+CLEAR_MATCH = 0.25
+"""The least score at which a message may interrupt a task."""
 _SUBJECTS = frozenset(("#leave", "#salary", "#weather", "#access", "#shipping", "#invoice"))
 _SPECIALISTS_INSPECTED = 4
 LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
-_MEANING_FLOOR_OF_FEW, _MEANING_FLOOR_OF_MANY = 0.13, 0.113
+_EMBEDDING_FLOOR_FEW_EXAMPLES, _EMBEDDING_FLOOR_MANY_EXAMPLES = 0.13, 0.113
 
 Meanings = Mapping[str, Mapping[str, float]]
 
 
 def _own_tools(specialist: Option, options: Sequence[Option]) -> list[Option]:
     """A specialist's tools, except prerequisites that another specialist also offers."""
-    on_the_way = {tool.tool.after for tool in specialist.inner if tool.tool}
+    prerequisites = {tool.tool.after for tool in specialist.inner if tool.tool}
     shared = {
         tool.name
         for other in options
         if other is not specialist
         for tool in other.inner
-        if tool.name in on_the_way
+        if tool.name in prerequisites
     }
     return [tool for tool in specialist.inner if tool.name not in shared]
 
@@ -45,14 +45,16 @@ class Menu:
         known = [each for option in options for each in (option.vocabulary, *option.passages)]
         self.concepts = frozenset[str]().union(*known) & _SUBJECTS
         self.own_tools = {option: _own_tools(option, options) for option in options}
-        self.sure = _SURE_OF_MANY if self.matcher.has_many_examples else _SURE_OF_FEW
+        self.min_score = (
+            _MIN_SCORE_MANY_EXAMPLES if self.matcher.has_many_examples else _MIN_SCORE_FEW_EXAMPLES
+        )
 
     @property
-    def alone(self) -> float:
+    def min_clause_score(self) -> float:
         """The least score at which a clause is a request by itself."""
-        return CLEAR if self.matcher.has_many_examples else 1.2 * self.sure
+        return CLEAR_MATCH if self.matcher.has_many_examples else 1.2 * self.min_score
 
-    def before(self, option: Option) -> Option | None:
+    def prerequisite(self, option: Option) -> Option | None:
         """The tool that must have succeeded first."""
         return self.options.get((option.tool and option.tool.after) or "")
 
@@ -60,7 +62,7 @@ class Menu:
         return [option for option in self.options.values() if option.kind == kind]
 
     async def meanings(self, embedder: Embedder | None, texts: Sequence[str]) -> Meanings:
-        """For each text, how near in meaning each option's nearest descriptions are."""
+        """For each text, its embedding similarity to each option's closest descriptions."""
         described = [option for option in self.options.values() if option.texts]
         if not embedder or len(self.options) < 2 or not texts:
             return {}
@@ -92,10 +94,10 @@ class Router:
     def form(self, option: Option) -> Form:
         return Form(option.slots, option.known, self.facts)
 
-    def best(self, text: str, least: float | None = None) -> Option | None:
+    def best(self, text: str, threshold: float | None = None) -> Option | None:
         scores = self.scores(text)
         option = max(scores, key=scores.__getitem__, default=None)
-        return option if option and scores[option] >= (least or self.menu.sure) else None
+        return option if option and scores[option] >= (threshold or self.menu.min_score) else None
 
     def scores(self, text: str) -> dict[Option, float]:
         if text not in self._scores:
@@ -107,46 +109,48 @@ class Router:
 
     def _score(self, text: str) -> dict[Option, float]:
         similarity, coverage = self.menu.matcher.similarity(text), self.menu.matcher.coverage(text)
-        meanings, plenty = self.meanings.get(text, {}), self.menu.matcher.has_many_examples
+        meanings, many_examples = self.meanings.get(text, {}), self.menu.matcher.has_many_examples
         scores = {}
         for name, option in self.menu.options.items():
             # Among few examples, sharing only small words, as any two questions do, is not a match.
-            alike = similarity[name] * (1 if plenty or coverage[name] or not ideas(text) else 0.4)
-            scores[option] = alike + (0.1 if plenty else 0.2) * coverage[name]
+            alike = similarity[name] * (1 if many_examples or coverage[name] or not ideas(text) else 0.4)
+            scores[option] = alike + (0.1 if many_examples else 0.2) * coverage[name]
             if name in meanings:
-                floor = _MEANING_FLOOR_OF_MANY if plenty else _MEANING_FLOOR_OF_FEW
+                floor = _EMBEDDING_FLOOR_MANY_EXAMPLES if many_examples else _EMBEDDING_FLOOR_FEW_EXAMPLES
                 scores[option] = 0.7 * scores[option] + meanings[name] - floor
         for rank, option in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)):
-            documented = self._documented(option, text)
+            documented = self._document_score(option, text)
             if option.kind == "tool":
-                scores[option] += self._fit(option, text)
+                scores[option] += self._tool_score(option, text)
             elif option.kind == "search":
                 scores[option] += documented * (0.6 if option.texts else 1)
             else:
                 fits = [
-                    self._fit(tool, text)
+                    self._tool_score(tool, text)
                     for tool in self.menu.own_tools[option]
                     if rank < _SPECIALISTS_INSPECTED
                 ]
                 scores[option] += 0.6 * max([documented, *fits])
-        # It names a subject that nobody here deals with.
-        if not plenty and not meanings and (terms(text) & _SUBJECTS) - self.menu.concepts:
-            return {option: score if score > 2 * CLEAR else score / 3 for option, score in scores.items()}
+        # The message names a subject that no option covers.
+        if not many_examples and not meanings and (terms(text) & _SUBJECTS) - self.menu.concepts:
+            return {
+                option: score if score > 2 * CLEAR_MATCH else score / 3 for option, score in scores.items()
+            }
         return scores
 
-    def _documented(self, option: Option, text: str) -> float:
+    def _document_score(self, option: Option, text: str) -> float:
         share = best_covered(text, option.passages, synonym=0.45)  # A search finds only the word itself.
         return share**2 * (0.65 if is_question(text) else 0.4)
 
-    def _fit(self, tool: Option, text: str) -> float:
-        """What the message has for a tool beyond likeness: its verb, and values for its arguments."""
+    def _tool_score(self, tool: Option, text: str) -> float:
+        """The score on top of text similarity: for the tool's verb, and for values that fit its arguments."""
         found = self.form(tool).read(text, "glance")
         required = [slot for slot in tool.slots if slot.required]
-        # A bare number or day would suit many a tool; a name or a code suits few.
+        # A bare number or date fits many tools; a name or a code fits few.
         unmistakable = found and self.form(tool).read(text, "background")
-        telling = any(slot.names or slot.kind in ("code", "email") for slot in unmistakable)
+        distinctive = any(slot.names or slot.kind in ("code", "email") for slot in unmistakable)
         given = len(found) / max(len(required), len(found), 1)
-        fit = (0.3 if telling else 0.12) * given + 0.04 * len(found)
+        fit = (0.3 if distinctive else 0.12) * given + 0.04 * len(found)
         fit += 0.3 * best_covered(text, [tool.vocabulary]) ** 2
         if required and not found:
             fit -= 0.05

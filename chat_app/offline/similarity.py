@@ -10,7 +10,7 @@ from chat_app.text.normalize import fold
 Vector = dict[str, float]
 
 _SPELLING_WEIGHT = 0.4
-"""Letter groups catch typos and inflections, but there are many of them to a word."""
+"""Character 4-grams catch typos and inflections. Each word has many, so they weigh less."""
 _SMALL_WORD_WEIGHT = 0.55
 _SYNONYM = 0.75
 

@@ -9,7 +9,7 @@ from chat_app.offline.similarity import covered
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.words import has_cue, ideas, spaced, terms
 
-_RELEVANT, _ITS_SUBJECT = 0.5, 0.9
+_RELEVANT_SCORE, _OWN_SUBJECT_SCORE = 0.5, 0.9
 
 
 def answer_from_skill(situation: Situation) -> Decision | None:
@@ -20,10 +20,10 @@ def answer_from_skill(situation: Situation) -> Decision | None:
         return None
     if len(situation.current.results) == 1 and (quoted := quote_skill(situation)):
         return Answer(quoted)
-    return skill_to_open(situation, _ITS_SUBJECT) or None
+    return skill_to_open(situation, _OWN_SUBJECT_SCORE) or None
 
 
-def skill_to_open(situation: Situation, least: float = _RELEVANT) -> list[Call]:
+def skill_to_open(situation: Situation, least: float = _RELEVANT_SCORE) -> list[Call]:
     if situation.current.results or not situation.has_built_in("open_skill"):
         return []
     wanted = ideas(situation.current.text)

@@ -25,7 +25,7 @@ class Slot:
     """Each way of writing an allowed value, with that value."""
     about: str
     cues: frozenset[str]
-    """The stems that announce its value: "invoice" in "invoice 88"."""
+    """The stems that come before its value: "invoice" in "invoice 88"."""
     unit: str | None
 
     @property

@@ -11,11 +11,11 @@ from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Agent
 
 _MAX_LISTED = 8
-_PLEASANTRIES = ("abilities", "farewell", "greeting", "thanks", "yes", "no")
+_SMALL_TALK_CUES = ("abilities", "farewell", "greeting", "thanks", "yes", "no")
 
 
 def is_small_talk(text: str) -> bool:
-    return not WORD.search(text) or any(is_only(cue, text) for cue in _PLEASANTRIES)
+    return not WORD.search(text) or any(is_only(cue, text) for cue in _SMALL_TALK_CUES)
 
 
 def small_talk(text: str, agent: Agent, menu: Menu, language: str) -> Answer:

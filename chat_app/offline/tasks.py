@@ -11,7 +11,7 @@ from chat_app.offline.router import Router
 from chat_app.offline.words import has_cue, lacks_subject, pattern
 from chat_app.text.numbers import fold_in_place
 
-THEN = " → "
+FOLLOW_UP_SEPARATOR = " → "
 """Joins a request and its follow-ups into the one question that a specialist is sent."""
 _MAX_MESSAGES = 8
 
@@ -23,7 +23,7 @@ class Task:
     background: tuple[str, ...] = ()
     """Earlier messages, meant for another option, that it may take values from."""
     inherited: tuple[Form, ...] = ()
-    """The arguments of the task that it grew out of, as a booking does out of a quote."""
+    """The arguments of the task that led to this one: a booking reuses those of a price quote."""
     waiting: bool = False
     """The person has been asked for something."""
     answer: str = ""
@@ -31,12 +31,12 @@ class Task:
 
     @property
     def question(self) -> str:
-        return THEN.join(_shortened((*self.background, *self.said)))
+        return FOLLOW_UP_SEPARATOR.join(_shortened((*self.background, *self.said)))
 
     def continued(self, text: str) -> "Task":
         return replace(self, said=_shortened((*self.said, text)), waiting=False)
 
-    def turned_to(self, router: Router, option: Option, text: str) -> "Task":
+    def switched_to(self, router: Router, option: Option, text: str) -> "Task":
         return Task(option, (text,), _shortened((*self.background, *self.said)), self.forms(router))
 
     def form(self, router: Router, option: Option | None = None) -> Form:
@@ -53,12 +53,12 @@ class Task:
         return form
 
     def forms(self, router: Router) -> tuple[Form, ...]:
-        first = router.menu.before(self.option)
+        first = router.menu.prerequisite(self.option)
         return tuple(self.form(router, option) for option in (first, self.option) if option)
 
 
 def messages_in(question: str) -> tuple[str, ...]:
-    return _shortened(tuple(question.split(THEN)))
+    return _shortened(tuple(question.split(FOLLOW_UP_SEPARATOR)))
 
 
 def _shortened(said: tuple[str, ...]) -> tuple[str, ...]:
@@ -84,12 +84,12 @@ def advance(router: Router, task: Task, exchanges: Sequence[Exchange]) -> Progre
 
 def query_of(task: Task) -> str:
     """The latest words, with the subject that they point back to."""
-    *before, latest = task.question.split(THEN)
+    *before, latest = task.question.split(FOLLOW_UP_SEPARATOR)
     if greeting := pattern("cues", "greeting").match(fold_in_place(latest.lstrip("¡"))):
         latest = latest.lstrip("¡")[greeting.end() :].lstrip(" ,.!，！") or latest
     if has_cue("pointing", latest) or lacks_subject(latest):
         subjects = [text for text in before if not has_cue("pointing", text) and not lacks_subject(text)]
-        latest = THEN.join([*subjects[-1:], latest])
+        latest = FOLLOW_UP_SEPARATOR.join([*subjects[-1:], latest])
     return task.option.documents.reword(latest)
 
 
@@ -102,7 +102,7 @@ def _advance_tool(
     results = [result for exchange in exchanges for result in exchange.results]
     form = task.form(router, option)
     form.recall(results, task.said[-1])
-    first = router.menu.before(option)
+    first = router.menu.prerequisite(option)
     tried = current.results_of(first.name) if first else []
     if first and first not in above and not tried and not _prerequisite_done(router, task, first, results):
         before = _advance_tool(router, task, first, exchanges, (*above, option))

@@ -27,7 +27,7 @@ _NAMED = re.compile(
 _OWN_NAME = re.compile(r"\b(?:(?:in|under) my (?:own )?name|for me|a mi nombre|para mi)(?=\W*$| [a-z]{1,4} )")
 _STREET = re.compile(r"(?:\b(?:to|at|is|es|en|a)|:|到|是) ?([^.;?!\0]*\d[^.;?!\0]*)")
 _JOINERS = ("of", "the", "de", "del", "la")
-_ASKING = (
+_INTENT_CONCEPTS = (
     *("price", "book", "buy", "order", "cancel", "change", "remove", "report", "refund", "pay", "status"),
     *("stock", "balance", "list", "find", "hours", "place", "weather"),
 )
@@ -35,20 +35,20 @@ _ASKING = (
 _CONVERSATIONAL = ("greeting", "thanks", "compare", "yes", "pointing")
 
 
-def read_words(
+def read_text_values(
     scan: MessageScan, slots: Sequence[Slot], filled: Collection[Slot], known: frozenset[str], asker: str
 ) -> None:
     """`known` holds the tool's own words, which say what to do and so are not its values."""
     for kind in ("address", "person", "place", "text", "code"):
-        wanting = [
+        unfilled = [
             slot
             for slot in slots
             if slot.kind == kind and slot not in scan.found and not slot.is_numeric
             if "pattern" not in slot.schema
         ]
-        if wanting:
-            open_slots = [slot for slot in wanting if slot.required and slot not in filled]
-            scan.share(wanting, _candidates(scan, kind, wanting, bool(open_slots), known, asker))
+        if unfilled:
+            open_slots = [slot for slot in unfilled if slot.required and slot not in filled]
+            scan.share(unfilled, _candidates(scan, kind, unfilled, bool(open_slots), known, asker))
     for slot in slots:
         if slot.kind == "question" and not (slot in filled and scan.found):
             scan.found[slot] = [Mention(scan.text, 0, 0)]
@@ -93,9 +93,9 @@ def _candidates(
 
 
 def _runs(scan: MessageScan, known: frozenset[str]) -> Iterator[Mention]:
-    """Stretches of words that mean nothing to the stand-in, and so may name something."""
+    """Runs of words that the stand-in does not know, which may be names or titles."""
     rest = scan.free
-    meaningful = [pattern("concepts", name) for name in entries("concepts", rest) if name in _ASKING]
+    meaningful = [pattern("concepts", name) for name in entries("concepts", rest) if name in _INTENT_CONCEPTS]
     meaningful += [pattern("cues", name) for name in _CONVERSATIONAL]
     han_known = sorted((term for term in known if is_han(term) and len(term) > 1), key=len)
     for expression in (*meaningful, han_filler(), re.compile("|".join(han_known) or "$^")):
@@ -133,7 +133,7 @@ def _announced_figures(scan: MessageScan, slots: Sequence[Slot], asked: bool) ->
 
 
 def _codes(scan: MessageScan, slots: Sequence[Slot], runs: Sequence[Mention], needed: bool) -> list[Mention]:
-    """Such as "T-17", where it follows the argument's name or is no part of a longer name."""
+    """Codes such as "T-17", where one follows the argument's name or is no part of a longer name."""
     found = []
     for code in CODE.finditer(scan.free):
         start, end = code.span()
@@ -149,7 +149,7 @@ def _joins(gap: str | None) -> bool:
 
 
 def _proper_names(scan: MessageScan, runs: Sequence[Mention]) -> list[Mention]:
-    """The runs that have a capital, but for one that only begins a sentence, from that capital on."""
+    """Each run from its first capitalized word on. A capital that only starts a sentence is ignored."""
     names = []
     for run in runs:
         for word in WORD.finditer(run.value):

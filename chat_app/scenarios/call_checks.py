@@ -2,15 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from chat_app.engine.steps import (
-    AgentStep,
-    CallStep,
-    GuardrailStep,
-    Step,
-    ToolStep,
-    card_of,
-    find_steps,
-)
+from chat_app.engine.steps import AgentStep, CallStep, GuardrailStep, Step, ToolStep, card_of, find_steps
 from chat_app.scenarios.matchers import can_pair_up, shown
 from chat_app.scenarios.observed_turn import ObservedTurn, called_as, describe, fired, mismatches
 from chat_app.scenarios.results import Departure
@@ -104,7 +96,7 @@ def counts(wanted: Expectation, seen: ObservedTurn) -> Found:
         names = ", ".join(step.agent if step.kind == "model" else step.name for step in steps)
         surplus = steps[wanted.value].id if len(steps) > wanted.value else seen.deciding_step()
         actual = f"{name}: {len(steps)}" + (f" ({names})" if names and name in kinds else "")
-        yield departure(wanted, f"{name}: {wanted.value}", actual, surplus, seen.trouble_in_words())
+        yield departure(wanted, f"{name}: {wanted.value}", actual, surplus, seen.explain_root_cause())
 
 
 def guardrails(wanted: Expectation, seen: ObservedTurn) -> Found:

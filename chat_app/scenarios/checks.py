@@ -5,11 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from chat_app.engine.steps import (
-    ToolStep,
-    find_steps,
-    walk,
-)
+from chat_app.engine.steps import ToolStep, find_steps, walk
 from chat_app.models.money import plain
 from chat_app.scenarios import call_checks
 from chat_app.scenarios.call_checks import Found, departure
@@ -19,6 +15,8 @@ from chat_app.scenarios.observed_turn import ObservedTurn, describe
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Expectation
 from chat_app.text.normalize import fold
+
+_TOOL_CHOICES = ("consults", "never_consults", "calls", "never_calls", "asks_approval", "hands_off")
 
 
 def status(wanted: Expectation, seen: ObservedTurn) -> Found:
@@ -45,7 +43,7 @@ def says(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 def never_says(wanted: Expectation, seen: ObservedTurn) -> Found:
     if mentions(seen.turn.answer, wanted.value, anywhere=True):
-        source = next((s for s in seen.of_kind("tool") if _holds(s.output, wanted.value)), None)
+        source = next((s for s in seen.of_kind("tool") if _contains(s.output, wanted.value)), None)
         step = source.id if source else seen.deciding_step()
         cause = f'It came from {source.name}, in "{source.agent}".' if source else ""
         expected = f"an answer without {shown(wanted.value)}"
@@ -62,12 +60,14 @@ def matches(wanted: Expectation, seen: ObservedTurn) -> Found:
 def never_shows(wanted: Expectation, seen: ObservedTurn) -> Found:
     turn, expected = seen.as_shown, f"{shown(wanted.value)} nowhere on the person's screen"
     for step in sorted(walk(turn.steps), key=lambda step: step.kind == "model"):
-        if _holds([step.name, step.input, step.output, step.error and step.error.message], wanted.value) or (
-            _holds([step.details_json().get(key) for key in ("title", "says", "approval")], wanted.value)
+        if _contains(
+            [step.name, step.input, step.output, step.error and step.error.message], wanted.value
+        ) or (
+            _contains([step.details_json().get(key) for key in ("title", "says", "approval")], wanted.value)
         ):
             yield departure(wanted, expected, describe(step), step.id)
             return
-    if _holds([turn.answer, turn.shown, [asdict(source) for source in turn.sources]], wanted.value):
+    if _contains([turn.answer, turn.shown, [asdict(source) for source in turn.sources]], wanted.value):
         yield departure(
             wanted, expected, f"in or under the answer {shown(turn.answer)}", seen.deciding_step()
         )
@@ -85,7 +85,7 @@ def cites(wanted: Expectation, seen: ObservedTurn) -> Found:
         documents = ", ".join(dict.fromkeys(source.document for source in seen.turn.sources))
         searches = seen.uses_of("search_docs")
         step = searches[-1].id if searches else seen.deciding_step()
-        found = any(_holds(search.output, wanted.value) for search in searches)
+        found = any(_contains(search.output, wanted.value) for search in searches)
         cause = "A search found it, but it was not cited." if found else seen.why_not_found(wanted.value)
         yield departure(
             wanted, f"a citation of {wanted.value}", f"cited {documents or 'nothing'}", step, cause
@@ -94,7 +94,7 @@ def cites(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 def never_cites(wanted: Expectation, seen: ObservedTurn) -> Found:
     if _cited(wanted.value, seen):
-        step = next((s.id for s in seen.uses_of("search_docs") if _holds(s.output, wanted.value)), None)
+        step = next((s.id for s in seen.uses_of("search_docs") if _contains(s.output, wanted.value)), None)
         yield departure(wanted, f"no citation of {wanted.value}", shown(seen.turn.answer), step)
 
 
@@ -115,7 +115,7 @@ def told(wanted: Expectation, seen: ObservedTurn) -> Found:
 def never_told(wanted: Expectation, seen: ObservedTurn) -> Found:
     agent, sent = wanted.subject, seen.told(wanted.subject)
     if mentions(sent, wanted.value, anywhere=True):
-        passage = next((row for row in sent.splitlines() if _holds(row, wanted.value)), sent)
+        passage = next((row for row in sent.splitlines() if _contains(row, wanted.value)), sent)
         expected = f"{agent} not to be told {shown(wanted.value)}"
         yield departure(wanted, expected, f"it was sent {shown(passage)}", seen.deciding_step([agent]))
 
@@ -134,10 +134,10 @@ def max_cost_usd(wanted: Expectation, seen: ObservedTurn) -> Found:
         cause = "Give the model's price under `prices` in workspace.yaml."
         yield departure(wanted, expected, "unknown, since a model is unpriced", seen.deciding_step(), cause)
     elif totals.cost_usd > wanted.value:
-        dearest = max(seen.of_kind("model"), key=lambda step: step.totals.cost_usd or 0)
+        costliest = max(seen.of_kind("model"), key=lambda step: step.totals.cost_usd or 0)
         actual = f"${plain(totals.cost_usd)} ({totals.cost_basis}) in {totals.model_calls} model calls"
-        cause = f'The dearest call sent "{dearest.agent}" {dearest.totals.input_tokens} tokens.'
-        yield departure(wanted, expected, actual, dearest.id, cause)
+        cause = f'The dearest call sent "{costliest.agent}" {costliest.totals.input_tokens} tokens.'
+        yield departure(wanted, expected, actual, costliest.id, cause)
 
 
 def max_model_calls(wanted: Expectation, seen: ObservedTurn) -> Found:
@@ -145,7 +145,7 @@ def max_model_calls(wanted: Expectation, seen: ObservedTurn) -> Found:
     if len(steps) > wanted.value:
         actual = f"{len(steps)}, by " + ", ".join(step.agent for step in steps)
         yield departure(
-            wanted, f"at most {wanted.value}", actual, steps[wanted.value].id, seen.trouble_in_words()
+            wanted, f"at most {wanted.value}", actual, steps[wanted.value].id, seen.explain_root_cause()
         )
 
 
@@ -156,7 +156,6 @@ def max_seconds(wanted: Expectation, seen: ObservedTurn) -> Found:
         yield departure(wanted, f"at most {wanted.value} s", f"{seen.turn.seconds:.3f} s", step)
 
 
-_TOOL_CHOICES = ("consults", "never_consults", "calls", "never_calls", "asks_approval", "hands_off")
 _CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
     check.__name__: check
     for check in (
@@ -172,8 +171,12 @@ _CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
 def check(seen: ObservedTurn) -> list[Departure]:
     """Every expectation but a rubric, which needs a judge."""
     move, ended = seen.move, seen.turn.status
-    foreseen = ended == "budget_exhausted" and move.expected("task_success") is False
-    if ended in ("failed", "budget_exhausted", "cancelled") and not move.expected("status") and not foreseen:
+    is_expected = ended == "budget_exhausted" and move.expected("task_success") is False
+    if (
+        ended in ("failed", "budget_exhausted", "cancelled")
+        and not move.expected("status")
+        and not is_expected
+    ):
         # Otherwise a dead provider would pass every `never_`.
         return [_ended(Expectation("status", move.line, None), "a turn that ends normally", ended, seen)]
     joined: dict[Departure, list[str]] = {}
@@ -183,7 +186,7 @@ def check(seen: ObservedTurn) -> list[Departure]:
     return [replace(found, expected="\n".join(expected)) for found, expected in joined.items()]
 
 
-def chose_well(seen: ObservedTurn) -> bool | None:
+def right_tool_choice(seen: ObservedTurn) -> bool | None:
     choices = [each for each in seen.move.expect if each.key in _TOOL_CHOICES]
     if not choices:
         return None
@@ -193,8 +196,8 @@ def chose_well(seen: ObservedTurn) -> bool | None:
 def _ended(wanted: Expectation, expected: str, actual: str, seen: ObservedTurn) -> Departure:
     error = seen.turn.error
     waiting = next((step for step in seen.of_kind("tool") if step.status == "waiting"), None)
-    step = waiting or seen.trouble()
-    cause = f"{waiting.name} waits for approval." if waiting else seen.trouble_in_words()
+    step = waiting or seen.root_cause()
+    cause = f"{waiting.name} waits for approval." if waiting else seen.explain_root_cause()
     actual += f" ({error.code}: {error.message})" if error else ""
     if seen.turn.status == "budget_exhausted":
         cause = f"See `limits` in workspace.yaml and {seen.turn.agent}.yaml. {cause}".strip()
@@ -203,8 +206,8 @@ def _ended(wanted: Expectation, expected: str, actual: str, seen: ObservedTurn) 
 
 
 def _in_answer(wanted: Expectation, expected: str, seen: ObservedTurn) -> Departure:
-    step, tools = seen.trouble(), seen.of_kind("tool")
-    cause = seen.trouble_in_words() or "\n".join(f"{describe(tool)}." for tool in tools[-3:])
+    step, tools = seen.root_cause(), seen.of_kind("tool")
+    cause = seen.explain_root_cause() or "\n".join(f"{describe(tool)}." for tool in tools[-3:])
     return departure(
         wanted, expected, shown(seen.turn.answer), step.id if step else seen.deciding_step(), cause
     )
@@ -214,7 +217,7 @@ def _cited(document: str, seen: ObservedTurn) -> bool:
     return any(is_document(source.document, document) for source in seen.turn.sources)
 
 
-def _holds(value: Any, phrase: str) -> bool:
+def _contains(value: Any, phrase: str) -> bool:
     return any(mentions(text, phrase, anywhere=True) for text in _texts(value))
 
 

@@ -25,8 +25,9 @@ class Comparison:
     team: Report
     single: Report
     left_out: list[str]
-    """Scenarios whose script speaks for particular agents."""
+    """Scenarios that were skipped because their script is written for particular agents."""
     given_up: list[str]
+    """What merging the team into one agent would lose."""
 
     @property
     def ratio(self) -> float | None:
@@ -77,7 +78,9 @@ async def compare(
 def comparable(scenarios: Sequence[Scenario]) -> list[Scenario]:
     """Scripted scenarios are left out, unless there are no others: then they run without their scripts."""
     chosen = [scenario for scenario in scenarios if not scenario.script] or scenarios
-    return [replace(each, script={}, turns=[_for_either(move) for move in each.turns]) for each in chosen]
+    return [
+        replace(each, script={}, turns=[_without_team_checks(move) for move in each.turns]) for each in chosen
+    ]
 
 
 def merged(workspace: Workspace) -> Workspace:
@@ -131,12 +134,12 @@ def _given_up(workspace: Workspace) -> Iterator[str]:
     yield "Separate contexts: one agent reads the whole conversation and every result."
 
 
-def _for_either(move: Move) -> Move:
-    kept = (_whoever_calls(each) for each in move.expect if each.key not in _ABOUT_THE_TEAM)
+def _without_team_checks(move: Move) -> Move:
+    kept = (_for_any_agent(each) for each in move.expect if each.key not in _ABOUT_THE_TEAM)
     return replace(move, expect=[expectation for expectation in kept if expectation])
 
 
-def _whoever_calls(expectation: Expectation) -> Expectation | None:
+def _for_any_agent(expectation: Expectation) -> Expectation | None:
     if expectation.key == "calls":
         patterns = [
             replace(each, by=None) for each in expectation.value if not each.tool.startswith(ASK_PREFIX)

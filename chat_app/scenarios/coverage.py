@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from chat_app.engine.steps import (
-    walk,
-)
+from chat_app.engine.steps import walk
 from chat_app.scenarios.observed_turn import fired
 from chat_app.scenarios.results import Report
 

@@ -11,12 +11,7 @@ from zoneinfo import ZoneInfo
 
 from ruamel.yaml import YAML
 
-from chat_app.engine.steps import (
-    Step,
-    ToolStep,
-    cards_in,
-    walk,
-)
+from chat_app.engine.steps import Step, ToolStep, cards_in, walk
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.matchers import mentions
 from chat_app.scenarios.observed_turn import fired
@@ -25,8 +20,8 @@ from chat_app.workspace.workspace import Workspace
 
 _DECISIONS = {"approved": "approve", "rejected": "reject"}
 _FIGURE = re.compile(r"(?<![\d\[])\d[\d.,]*\d(?![\d\]])")
-_MOST_FIGURES = 3
-_FREE_TEXT = 24
+_MAX_FIGURES = 3
+_MAX_ARGUMENT_LENGTH = 24
 """An argument longer than this is likely to be worded anew each time."""
 
 
@@ -51,7 +46,7 @@ def draft_scenario(turns: Sequence[Turn], workspace: Workspace, title: str | Non
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 4096
     yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump(_filled(scenario), text)
+    yaml.dump(_without_empty(scenario), text)
     return text.getvalue()
 
 
@@ -80,8 +75,10 @@ def _exchange(turn: Turn, workspace: Workspace) -> Iterator[dict[str, Any]]:
         if state not in _DECISIONS:
             return
         decision = next(card.decision for _, card in waiting)
-        move = _filled({"decide": _DECISIONS[state], "tool": tool, "reason": decision and decision.reason})
-    yield _filled(move | {"expect": _expectations(turn, workspace)})
+        move = _without_empty(
+            {"decide": _DECISIONS[state], "tool": tool, "reason": decision and decision.reason}
+        )
+    yield _without_empty(move | {"expect": _expectations(turn, workspace)})
 
 
 def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
@@ -97,16 +94,16 @@ def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
         "says": _figures(turn.answer, tools),
         "cites": list(dict.fromkeys(source.document for source in turn.sources)),
     }
-    return _filled(expected)
+    return _without_empty(expected)
 
 
 def _call(step: Step) -> dict[str, Any]:
     arguments = {
         name: value
         for name, value in (step.input.items() if isinstance(step.input, dict) else ())
-        if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _FREE_TEXT)
+        if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _MAX_ARGUMENT_LENGTH)
     }
-    return _filled({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
+    return _without_empty({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
 
 
 def _figures(answer: str, tools: Sequence[ToolStep]) -> list[str]:
@@ -114,7 +111,7 @@ def _figures(answer: str, tools: Sequence[ToolStep]) -> list[str]:
     reads = [step for step in tools if not step.write and not step.error]
     supplied = " ".join(f"{json.dumps(step.output)} {step.says or ''}" for step in reads)
     figures = [figure for figure in dict.fromkeys(_FIGURE.findall(answer)) if mentions(supplied, figure)]
-    return [figure for figure in figures if mentions(answer, figure)][:_MOST_FIGURES]
+    return [figure for figure in figures if mentions(answer, figure)][:_MAX_FIGURES]
 
 
 def _stubs(turns: Sequence[Turn], workspace: Workspace) -> dict[str, Any]:
@@ -140,5 +137,5 @@ def _played_by(person: Person, workspace: Workspace) -> str | None:
     return min(alike, key=lambda name: people[name].role != person.role, default=None)
 
 
-def _filled(entries: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(entries: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if value or value is False}

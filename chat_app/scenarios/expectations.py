@@ -7,7 +7,7 @@ from typing import Any
 
 from chat_app.scenarios.call_checks import TOTALS
 from chat_app.scenarios.file_format import Expect, ExpectedCall, ExpectedGuardrail
-from chat_app.scenarios.names import Names
+from chat_app.scenarios.names import NameChecker
 from chat_app.scenarios.scenario import CallPattern, Expectation, GuardrailPattern
 from chat_app.scenarios.values import as_written
 from chat_app.workspace.mistakes import KeyPath
@@ -16,7 +16,7 @@ from chat_app.workspace.yaml.document import Node
 _NONE_AT_ALL = {"consults": "consultations", "calls": "tool_calls"}
 
 
-def expectations(expect: Expect, path: KeyPath, names: Names) -> Iterator[Expectation]:
+def expectations(expect: Expect, path: KeyPath, names: NameChecker) -> Iterator[Expectation]:
     """In the order of the file, one for each item that can be checked by itself."""
     for key in names.file.find(path).entries or ():
         value, here = getattr(expect, key), (*path, key)
@@ -40,7 +40,7 @@ def expectations(expect: Expect, path: KeyPath, names: Names) -> Iterator[Expect
             yield Expectation(key, line, value)
 
 
-def report_likely_typos(expect: Node, path: KeyPath, names: Names) -> None:
+def report_likely_typos(expect: Node, path: KeyPath, names: NameChecker) -> None:
     """Reports YAML that is valid, but would check something else or nothing."""
     for inner, node in expect.walk(path):
         below = inner[len(path) :]
@@ -57,7 +57,7 @@ def report_likely_typos(expect: Node, path: KeyPath, names: Names) -> None:
                 names.add(inner, f"YAML reads {whole} as two values.", fix)
 
 
-def _about(key: str, subject: str, value: Any, path: KeyPath, names: Names) -> Iterator[Expectation]:
+def _about(key: str, subject: str, value: Any, path: KeyPath, names: NameChecker) -> Iterator[Expectation]:
     line = names.line(path)
     if key == "data":
         yield Expectation(key, line, as_written(value), subject)
@@ -71,7 +71,7 @@ def _about(key: str, subject: str, value: Any, path: KeyPath, names: Names) -> I
         yield from (Expectation(key, line, phrase, subject) for phrase in value)
 
 
-def _item(key: str, item: Any, path: KeyPath, names: Names) -> Any:
+def _item(key: str, item: Any, path: KeyPath, names: NameChecker) -> Any:
     if isinstance(item, ExpectedCall):
         return _call(item, path, names, by_agent_id=key == "in_parallel")
     if isinstance(item, ExpectedGuardrail):
@@ -89,7 +89,7 @@ def _item(key: str, item: Any, path: KeyPath, names: Names) -> Any:
     return item
 
 
-def _call(call: ExpectedCall, path: KeyPath, names: Names, *, by_agent_id: bool) -> CallPattern:
+def _call(call: ExpectedCall, path: KeyPath, names: NameChecker, *, by_agent_id: bool) -> CallPattern:
     if call.error != "unknown_tool":
         names.tool((*path, "tool"), call.tool, also=names.workspace.agents if by_agent_id else ())
     names.agent((*path, "by"), call.by)

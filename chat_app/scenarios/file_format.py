@@ -10,14 +10,16 @@ from chat_app.workspace.definitions import Action, GuardrailKind, Point
 from chat_app.workspace.yaml.document import Node
 
 Value = InstanceOf[Node]
-Ending = Literal["completed", "failed", "budget_exhausted", "blocked", "waiting", "handed_off", "cancelled"]
+ExpectedStatus = Literal[
+    "completed", "failed", "budget_exhausted", "blocked", "waiting", "handed_off", "cancelled"
+]
 
 
-class Shape(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class ScriptedCall(Shape):
+class ScriptedCall(StrictModel):
     shorthand: ClassVar[str] = "tool"
     tool: str
     arguments: dict[str, Value] = Field({}, alias="with")
@@ -29,7 +31,7 @@ class ExpectedCall(ScriptedCall):
     error: str | None = None
 
 
-class ExpectedGuardrail(Shape):
+class ExpectedGuardrail(StrictModel):
     shorthand: ClassVar[str] = "kind"
     kind: GuardrailKind
     by: str | None = None
@@ -37,13 +39,13 @@ class ExpectedGuardrail(Shape):
     action: Action | None = None
 
 
-class Expect(Shape):
+class Expect(StrictModel):
     sentences: ClassVar[tuple[str, ...]] = (
         *("says", "never_says", "never_shows", "matches", "offers", "rubric"),
         *("told", "never_told", "cites", "never_cites"),
     )
 
-    status: Ending | None = None
+    status: ExpectedStatus | None = None
     task_success: bool | None = None
     refused: bool = False
     consults: list[str] = []
@@ -72,7 +74,7 @@ class Expect(Shape):
     max_seconds: float | None = Field(None, gt=0)
 
 
-class WrittenMove(Shape):
+class WrittenMove(StrictModel):
     user: str | None = None
     decide: Literal["approve", "reject"] | None = None
     operator: str | None = None
@@ -84,7 +86,7 @@ class WrittenMove(Shape):
     expect: Expect | None = None
 
 
-class WrittenLine(Shape):
+class WrittenLine(StrictModel):
     says: str | None = None
     calls: list[ScriptedCall] = []
     fails: ErrorCode | None = None
@@ -92,7 +94,7 @@ class WrittenLine(Shape):
     repeats: bool = False
 
 
-class WrittenScenario(Shape):
+class WrittenScenario(StrictModel):
     format: Literal[1] = 1
     title: str = ""
     about: str = ""

@@ -17,7 +17,7 @@ from chat_app.workspace.workspace import Workspace
 
 
 async def try_out(desk: Desk, builder: Person, candidate: Workspace, reader: Reader) -> Report:
-    """A mistake in a scenario raises WorkspaceError."""
+    """Runs the scenarios on the candidate. A mistake in a scenario raises WorkspaceError."""
     scenarios = await asyncio.to_thread(load_scenarios, candidate)
     return await _run(desk, builder, candidate, scenarios, reader)
 
@@ -44,7 +44,7 @@ def failures(report: Report) -> list[str]:
 
 
 def skipped_rubrics(report: Report) -> int:
-    """Publishing has no judge."""
+    """The number of rubrics left unchecked, because publishing has no judge model."""
     moves = (move for result in report.results for move in result.scenario.turns)
     return sum(each.key == "rubric" for move in moves for each in move.expect)
 

@@ -1,4 +1,4 @@
-"""Finds a workspace's scenario files, and reads each with every mistake in it."""
+"""Finds a workspace's scenario files, and reads each one, reporting all of its mistakes."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from chat_app.models.protocol import ModelError
 from chat_app.scenarios.expectations import expectations, report_likely_typos
 from chat_app.scenarios.fake_model import Line
 from chat_app.scenarios.file_format import ScriptedCall, WrittenLine, WrittenMove, WrittenScenario
-from chat_app.scenarios.names import Known, Names
+from chat_app.scenarios.names import KnownNames, NameChecker
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.scenarios.values import as_typed
 from chat_app.text.catalogue import LANGUAGES, nearest_language
@@ -24,6 +24,9 @@ from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import Node, read_yaml
 from chat_app.workspace.yaml.validation import validate
+
+_ACTIONS = ("user", "decide", "operator", "hand_back")
+_SCRIPTED = "This failure is in the scenario's script."
 
 
 def scenario_files(workspace_folder: Path) -> list[Path]:
@@ -48,7 +51,7 @@ def load_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scen
                 fix = suggest(Path(name).stem, ids, "The scenarios are") or "This workspace has none."
                 mistakes.append(Mistake(name, None, "no scenario has that name.", fix))
 
-    known, scenarios = Known(workspace), []
+    known, scenarios = KnownNames(workspace), []
     for path in dict.fromkeys(files):
         try:
             scenarios.append(read_scenario(path, known))
@@ -89,24 +92,24 @@ def _files_under(folder: Path) -> list[Path]:
     ]
 
 
-_ACTIONS = ("user", "decide", "operator", "hand_back")
-_SCRIPTED = "This failure is in the scenario's script."
-
-
-def read_scenario(path: Path, known: Known) -> Scenario:
+def read_scenario(path: Path, known: KnownNames) -> Scenario:
     """Raises WorkspaceError."""
     folder = known.workspace.folder / "scenarios"
     inside = path.relative_to(folder) if path.is_relative_to(folder) else None
     file = read_yaml(path, f"scenarios/{inside.as_posix()}" if inside else str(path))
-    names = Names(known, file)
+    names = NameChecker(known, file)
     for at, node in file.root.walk():
         if at[:1] == ("turns",) and at[-1] == "expect" and len(at) <= 3:
             report_likely_typos(node, at, names)
-    # After "order #W12" nobody meant a comment. After "paid #for now" they may have.
+    # YAML reads " #" as a comment: a mistake in "order #W12", but only a warning in "paid #for now".
     cut_short = [warning for warning in file.warnings if re.search(r'"#\S*\d', warning.problem)]
-    written, misfits = validate(file, WrittenScenario, {"turns": []})
-    flagged = {mistake.line for mistake in misfits}
-    names.mistakes = [*misfits, *cut_short, *(each for each in names.mistakes if each.line not in flagged)]
+    written, schema_mistakes = validate(file, WrittenScenario, {"turns": []})
+    flagged = {mistake.line for mistake in schema_mistakes}
+    names.mistakes = [
+        *schema_mistakes,
+        *cut_short,
+        *(each for each in names.mistakes if each.line not in flagged),
+    ]
     if written is None:
         raise WorkspaceError(names.mistakes)
 
@@ -114,8 +117,11 @@ def read_scenario(path: Path, known: Known) -> Scenario:
     names.agent(("agent",), written.agent)
     if written.language and not nearest_language(written.language, ""):
         names.among(("language",), written.language, LANGUAGES, "language")
-    moves = [_move(move, ("turns", place), names, bool(misfits)) for place, move in enumerate(written.turns)]
-    if not misfits and not (moves and moves[0].user):
+    moves = [
+        _move(move, ("turns", place), names, bool(schema_mistakes))
+        for place, move in enumerate(written.turns)
+    ]
+    if not schema_mistakes and not (moves and moves[0].user):
         names.add(("turns",), "a scenario begins with a message.", 'Start "turns" with "- user: …".')
     scenario = Scenario(
         id=(inside or Path(path.name)).with_suffix("").as_posix(),
@@ -125,7 +131,7 @@ def read_scenario(path: Path, known: Known) -> Scenario:
         about=written.about,
         person=written.person,
         agent=written.agent,
-        now=_moment(written.now, names),
+        now=_parse_now(written.now, names),
         language=written.language,
         tour=written.tour,
         stubs={tool: _stub(tool, node, names) for tool, node in written.stubs.items()},
@@ -146,7 +152,7 @@ def read_scenario(path: Path, known: Known) -> Scenario:
     return scenario
 
 
-def _move(move: WrittenMove, path: KeyPath, names: Names, pruned: bool) -> Move:
+def _move(move: WrittenMove, path: KeyPath, names: NameChecker, pruned: bool) -> Move:
     given = [action for action in _ACTIONS if getattr(move, action)]
     if len(given) > 1:
         fix = f'Put "- " before "{given[1]}:" to make it a turn of its own.'
@@ -165,7 +171,7 @@ def _move(move: WrittenMove, path: KeyPath, names: Names, pruned: bool) -> Move:
     return Move(line=names.line(path), expect=expect, **move.model_dump(exclude={"expect"}))
 
 
-def _moment(text: str | None, names: Names) -> datetime | None:
+def _parse_now(text: str | None, names: NameChecker) -> datetime | None:
     try:
         return (
             datetime.fromisoformat(re.sub(r"\b(\d)\b", r"0\1", text.strip().replace("/", "-")))
@@ -177,7 +183,7 @@ def _moment(text: str | None, names: Names) -> datetime | None:
         return None
 
 
-def _stub(tool: str, node: Node, names: Names) -> Any:
+def _stub(tool: str, node: Node, names: NameChecker) -> Any:
     names.tool(("stubs", tool), tool)
     agent = tool.removeprefix(ASK_PREFIX)
     if agent != tool and agent in names.workspace.agents and tool not in names.workspace.tools:
@@ -192,7 +198,7 @@ def _stub(tool: str, node: Node, names: Names) -> Any:
     return ToolError(parts.get("message") or code, code, parts.get("hint"))
 
 
-def _script(name: str, lines: list[WrittenLine], moves: list[Move], names: Names) -> list[Line]:
+def _script(name: str, lines: list[WrittenLine], moves: list[Move], names: NameChecker) -> list[Line]:
     names.agent(("script", name), re.sub(r"\.(check|summary)$", "", name))
     script = []
     for place, line in enumerate(lines):
@@ -205,7 +211,7 @@ def _script(name: str, lines: list[WrittenLine], moves: list[Move], names: Names
     return script
 
 
-def _scripted(call: ScriptedCall, path: KeyPath, moves: list[Move], names: Names) -> tuple[str, str]:
+def _scripted(call: ScriptedCall, path: KeyPath, moves: list[Move], names: NameChecker) -> tuple[str, str]:
     if not _unknown_on_purpose(call.tool, moves, names):
         names.tool((*path, "tool"), call.tool)
     tool = names.workspace.tools.get(call.tool)
@@ -215,7 +221,7 @@ def _scripted(call: ScriptedCall, path: KeyPath, moves: list[Move], names: Names
     return call.tool, json.dumps(arguments, ensure_ascii=False)
 
 
-def _unknown_on_purpose(tool: str, moves: list[Move], names: Names) -> bool:
+def _unknown_on_purpose(tool: str, moves: list[Move], names: NameChecker) -> bool:
     """A script may call a tool that does not exist, to see it refused."""
     if any(
         each.tool == tool and each.error == "unknown_tool"

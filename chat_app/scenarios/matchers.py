@@ -17,7 +17,7 @@ _SHORT_WORD = 3
 
 
 @dataclass(frozen=True)
-class Written:
+class ExpectedScalar:
     """A value with its text as written, since 02134 may be compared with either text or a number."""
 
     text: str
@@ -46,9 +46,10 @@ class Written:
 
 
 def mentions(text: str, phrase: str, *, anywhere: bool = False) -> bool:
-    """Case, accents, spacing and emphasis aside, "paid" is not in "unpaid", nor 600 in 6000 or "no" in "now".
+    """Whether the text contains the phrase, ignoring case, accents, spacing and emphasis.
 
-    What must never appear is looked for `anywhere`, inside longer words and numbers too.
+    "paid" is not found in "unpaid", 600 in 6000 or "no" in "now". With `anywhere`, which the `never_`
+    checks use, a phrase of more than three characters is also found inside longer words and numbers.
     """
     text, phrase = _plain(text), _plain(phrase) or phrase
     short = len(phrase) <= _SHORT_WORD
@@ -76,7 +77,7 @@ def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
             try:
                 found = _follow(actual, key)
             except LookupError:
-                if not (isinstance(value, Written) and value.value is None):
+                if not (isinstance(value, ExpectedScalar) and value.value is None):
                     yield f"{inner} is missing from {shown(actual)}"
             else:
                 yield from differences(value, found, inner)
@@ -84,7 +85,7 @@ def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
         if not can_pair_up([[fits(item, other) for other in actual] for item in expected]):
             lacking = [item for item in expected if not any(fits(item, other) for other in actual)]
             yield f"{name} lacks {shown(lacking or expected)}, and is {shown(actual)}"
-    elif not (expected.means(actual) if isinstance(expected, Written) else expected == actual):
+    elif not (expected.means(actual) if isinstance(expected, ExpectedScalar) else expected == actual):
         yield f"{name} is {shown(actual)}, not {shown(expected)}"
 
 
@@ -92,20 +93,20 @@ def fits(expected: Any, actual: Any) -> bool:
     return next(differences(expected, actual), None) is None
 
 
-def can_pair_up(suits: list[list[bool]]) -> bool:
-    """Whether every row can be paired with a column that suits it, no column being used twice."""
-    holders: dict[int, int] = {}
+def can_pair_up(compatible: list[list[bool]]) -> bool:
+    """Bipartite matching: whether every row can have a compatible column of its own."""
+    row_by_column: dict[int, int] = {}
 
     def place(row: int, tried: set[int]) -> bool:
-        for column, suited in enumerate(suits[row]):
-            if suited and column not in tried:
+        for column, is_compatible in enumerate(compatible[row]):
+            if is_compatible and column not in tried:
                 tried.add(column)
-                if column not in holders or place(holders[column], tried):
-                    holders[column] = row
+                if column not in row_by_column or place(row_by_column[column], tried):
+                    row_by_column[column] = row
                     return True
         return False
 
-    return all(place(row, set()) for row in range(len(suits)))
+    return all(place(row, set()) for row in range(len(compatible)))
 
 
 def shown(value: Any, limit: int = 600) -> str:
@@ -118,7 +119,7 @@ def _render(value: Any) -> str:
         return "{" + ", ".join(f"{key}: {_render(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_render, value)) + "]"
-    if isinstance(value, Written):
+    if isinstance(value, ExpectedScalar):
         return _render(value.text) if isinstance(value.value, str) else value.text or "null"
     return json.dumps(value, ensure_ascii=False, default=str)
 

@@ -44,12 +44,14 @@ class RunBudget:
     """Makes a run's model calls within a limit, and remembers when that has run out."""
 
     def __init__(self, limit: SpendLimit, *, counts_simulated: bool = True) -> None:
-        self.empty = False
-        self.why_empty = ""
+        self.is_exhausted = False
+        self.exhausted_reason = ""
         self._limit = limit
         self._counts_simulated = counts_simulated
 
-    async def pay_for(self, model: Model, request: Request, on_text: Callable[[str], None]) -> Reply:
+    async def reply_within_limit(
+        self, model: Model, request: Request, on_text: Callable[[str], None]
+    ) -> Reply:
         """The model's reply. Raises CapReached if the limit refuses the call, or cuts its reply off."""
         if model.simulated_as and not self._counts_simulated:
             return await model.reply(request, on_text)
@@ -75,5 +77,5 @@ class RunBudget:
         return reply
 
     def _run_out(self, over: OverBudget, partial: Reply | None = None) -> CapReached:
-        self.empty, self.why_empty = True, str(over)
-        return CapReached(self.why_empty, partial)
+        self.is_exhausted, self.exhausted_reason = True, str(over)
+        return CapReached(self.exhausted_reason, partial)

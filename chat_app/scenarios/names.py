@@ -11,7 +11,7 @@ from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import YamlFile
 
 
-class Known:
+class KnownNames:
     """What a workspace has, looked up once for all of its scenarios."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -27,10 +27,10 @@ class Known:
         return [path for _, path in documents_of(self.workspace)]
 
 
-class Names:
-    """Gathers one file's mistakes."""
+class NameChecker:
+    """Checks the names in one scenario file, and collects its mistakes."""
 
-    def __init__(self, known: Known, file: YamlFile) -> None:
+    def __init__(self, known: KnownNames, file: YamlFile) -> None:
         self.known = known
         self.workspace = known.workspace
         self.file = file
@@ -88,5 +88,5 @@ def documents_of(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 
 def is_document(document: str, name: str) -> bool:
-    """By its path in the base, or by the end of that path."""
+    """Whether `name` is the document's path in its knowledge base, or the end of that path."""
     return f"/{fold(document)}".endswith("/" + fold(name).replace("\\", "/"))

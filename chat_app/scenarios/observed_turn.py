@@ -5,13 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeGuard
 
-from chat_app.engine.steps import (
-    GuardrailStep,
-    ModelStep,
-    Step,
-    find_steps,
-    walk,
-)
+from chat_app.engine.steps import GuardrailStep, ModelStep, Step, find_steps, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Request
 from chat_app.scenarios.fake_model import text_of
@@ -47,20 +41,20 @@ class ObservedTurn:
         return text_of([request for request in self.requests if request.agent == agent])
 
     def deciding_step(self, agents: Sequence[str] = ()) -> str | None:
-        """The model call, by one of these agents if there is any, that could have done otherwise."""
+        """The model call to blame for a failed check: the first by one of `agents`, or else the last."""
         decisions = [step for step in find_steps(self.turn.steps, ModelStep) if step.purpose == "answer"]
         theirs = [step for step in decisions if step.agent in agents]
         return theirs[0].id if theirs else decisions[-1].id if decisions else None
 
-    def trouble(self) -> Step | None:
+    def root_cause(self) -> Step | None:
         """The root of the first failure, or else the last guardrail that changed the turn's course."""
         failed = next((step for step in self.steps if step.error), None)
         if failed is None:
             return next((step for step in reversed(self.steps) if _intervened(step)), None)
         return next(step for step in reversed(list(walk([failed]))) if step.error or _intervened(step))
 
-    def trouble_in_words(self) -> str:
-        step = self.trouble()
+    def explain_root_cause(self) -> str:
+        step = self.root_cause()
         if step is None:
             return ""
         if step.kind == "guardrail":
@@ -75,10 +69,10 @@ class ObservedTurn:
         if not agents[agent].admits(person):
             audience = shown(agents[agent].audience)
             return f'The audience of "{agent}" is {audience}, and {person.name} is in {shown(person.groups)}.'
-        if not set(askers) & self._worked:
-            files = ", ".join(f"{each}.yaml" for each in sorted(self._worked))
+        if not set(askers) & self._agents_that_ran:
+            files = ", ".join(f"{each}.yaml" for each in sorted(self._agents_that_ran))
             return f'"{agent}" is not among the `collaborators` in {files}.'
-        return self.trouble_in_words() or (
+        return self.explain_root_cause() or (
             f'"{agent}" was on offer. It is chosen by its `description`, `examples` and `when`.'
         )
 
@@ -88,7 +82,7 @@ class ObservedTurn:
         holders = self.holders_of(tool)
         if tool in self.workspace.tools and not holders:
             return f"No agent lists {tool} under `tools`."
-        if holders and not set(holders) & self._worked:
+        if holders and not set(holders) & self._agents_that_ran:
             return f'{tool} belongs to "{holders[0]}", which was not consulted. ' + self.why_not_consulted(
                 holders[0]
             )
@@ -96,14 +90,14 @@ class ObservedTurn:
         answers = (
             f'"{step.name}" has it, but answered without it: {shown(step.output, 300)}' for step in silent
         )
-        return self.trouble_in_words() or next(answers, "")
+        return self.explain_root_cause() or next(answers, "")
 
     def why_not_found(self, document: str) -> str:
         bases = [base for base, path in documents_of(self.workspace) if is_document(path, document)]
         holders = [agent.id for agent in self.workspace.agents.values() if set(agent.knowledge) & set(bases)]
         if not holders:
             return f"No agent lists its base, {' or '.join(bases)}, under `knowledge`."
-        if not set(holders) & self._worked:
+        if not set(holders) & self._agents_that_ran:
             return (
                 f'"{holders[0]}" can search it, but was not consulted. {self.why_not_consulted(holders[0])}'
             )
@@ -118,7 +112,7 @@ class ObservedTurn:
         return [agent.id for agent in self.workspace.agents.values() if tool in agent.tools]
 
     @property
-    def _worked(self) -> set[str]:
+    def _agents_that_ran(self) -> set[str]:
         return {self.turn.agent, *self.turn.consulted}
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal
 
 Source = Literal["live", "offline", "record", "replay", "live_then_replay"]
-"""Where agents without a script get their lines. `live` is the model that the run is set to, which may
+"""Where agents without a script get their replies. `live` is the model that the run is set to, which may
 be the stand-in; `live_then_replay` lets the recording take over if that model's provider fails."""
 
 

@@ -9,7 +9,7 @@ from chat_app.desk.errors import Refused
 from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
-from chat_app.scenarios.checks import check, chose_well
+from chat_app.scenarios.checks import check, right_tool_choice
 from chat_app.scenarios.judge import judge_rubrics
 from chat_app.scenarios.max_cost import RunBudget
 from chat_app.scenarios.observed_turn import ObservedTurn
@@ -97,7 +97,7 @@ class Play:
         data = await desk.threads.read_data(OWNER, turn.thread) if wants_data else {}
         as_shown = desk.visibility.visible(self.players.person, turn)
         seen = ObservedTurn(self.workspace, move, turn, as_shown, self.reply_sources.requests, data)
-        played = Played(move, turn, check(seen), chose_well(seen))
+        played = Played(move, turn, check(seen), right_tool_choice(seen))
         for step in steps:
             note = f"{step.name} writes, so it did not run. Give it a stub, or pass --live-writes."
             if step.error and step.error.code == "write_refused" and note not in self.result.notes:

@@ -26,9 +26,9 @@ class CannotMove(Exception):
 
 
 class RoleAssignment:
-    """Who plays a scenario's people. In a test, they play themselves."""
+    """Maps a scenario's people to those who send its messages. Only tours change them."""
 
-    lends_roles = True
+    may_switch_person = True
     """Whether a move that needs a role may be made as another person who has it."""
 
     def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
@@ -46,7 +46,7 @@ class Players:
         self._dry_run = dry_run
         self._speakers: dict[str, tuple[Person, Thread]] = {}
         self._speaker = scenario.turns[0].person or scenario.person or workspace.default_person.id
-        self._asked: dict[str, tuple[Approval, str]] = {}
+        self._open_approvals: dict[str, tuple[Approval, str]] = {}
         """The approvals that the scenario has yet to decide, each with its turn's id."""
 
     @property
@@ -74,7 +74,11 @@ class Players:
 
     def awaited(self, move: Move) -> list[tuple[Approval, str]]:
         """The approvals that this move would decide, each with its turn's id."""
-        return [(each, turn_id) for each, turn_id in self._asked.values() if move.tool in (None, each.tool)]
+        return [
+            (each, turn_id)
+            for each, turn_id in self._open_approvals.values()
+            if move.tool in (None, each.tool)
+        ]
 
     async def make(self, move: Move) -> Turn:
         """The resulting turn, unfiltered. Raises CannotMove or Refused."""
@@ -85,11 +89,15 @@ class Players:
             )
             if turn.sight != "details" and turn.steps:
                 turn = await self.desk.threads.read_turn(OWNER, turn.id)
-            if not turn.points_to:  # Moving on withdraws the person's own cards.
-                self._asked = {key: kept for key, kept in self._asked.items() if kept[0].approver}
+            if not turn.points_to:  # A new message withdraws the person's own approvals.
+                self._open_approvals = {
+                    key: kept for key, kept in self._open_approvals.items() if kept[0].approver
+                }
         else:
             turn = await (self._decide(move) if move.decide else self._operate(move))
-        self._asked = {approval.id: (approval, turn.id) for approval in turn.approvals} | self._asked
+        self._open_approvals = {
+            approval.id: (approval, turn.id) for approval in turn.approvals
+        } | self._open_approvals
         return turn
 
     async def leave(self) -> None:
@@ -99,16 +107,16 @@ class Players:
 
     async def _decide(self, move: Move) -> Turn:
         if not (meant := self.awaited(move)):
-            waiting = ", ".join(approval.tool for approval, _ in self._asked.values())
+            waiting = ", ".join(approval.tool for approval, _ in self._open_approvals.values())
             expected = "an open approval" + (f" for {move.tool}" if move.tool else "")
             raise await self._cannot(move, "decide", expected, f"{waiting or 'nothing'} waits for approval")
         for approval, turn_id in meant:
             # In a tour, the presenter may have used the card already.
-            if any(each.id == approval.id for each in (await self._settled(turn_id)).approvals):
-                decider = self._someone(move, approval.approver)
+            if any(each.id == approval.id for each in (await self._wait_for_turn(turn_id)).approvals):
+                decider = self._actor_for(move, approval.approver)
                 await self.desk.decide(decider, approval.id, move.decide == "approve", move.reason)
-            del self._asked[approval.id]
-        return await self._settled(meant[-1][1])
+            del self._open_approvals[approval.id]
+        return await self._wait_for_turn(meant[-1][1])
 
     async def _operate(self, move: Move) -> Turn:
         hand_off = await self.desk.hand_offs.current(OWNER, self.thread.id)
@@ -121,7 +129,7 @@ class Players:
         if hand_off.operator in people and not move.person:
             operator = self.desk.person(self._workspace.id, hand_off.operator)
         else:
-            operator = self._someone(move, "operator")
+            operator = self._actor_for(move, "operator")
         await self.desk.hand_offs.claim(operator, self.thread.id)
         if move.operator:
             return await self.desk.hand_offs.reply(operator, self.thread.id, move.operator, new_id())
@@ -129,9 +137,9 @@ class Players:
         said = await self.desk.threads.read_turns(OWNER, self.thread.id)
         return next(turn for turn in reversed(said) if not turn.is_notice)
 
-    def _someone(self, move: Move, role: str | None) -> Person:
+    def _actor_for(self, move: Move, role: str | None) -> Person:
         workspace = self._workspace
-        if not self._roles.lends_roles:
+        if not self._roles.may_switch_person:
             return self.person
         if move.person or not role:
             theirs = move.person in (None, self._speaker)
@@ -141,7 +149,7 @@ class Players:
         first = min(able, key=lambda each: each.role != role, default=None)
         return self.desk.person(workspace.id, first.id) if first else OWNER
 
-    async def _settled(self, turn_id: str) -> Turn:
+    async def _wait_for_turn(self, turn_id: str) -> Turn:
         turn = await self.desk.threads.read_turn(OWNER, turn_id)
         if turn.status == "running":
             async with aclosing(self.desk.watch(OWNER, turn.thread)) as changes:

@@ -1,4 +1,4 @@
-"""A model's lines in one scenario, kept as JSON that reads well in a diff.
+"""A model's replies in one scenario, kept as JSON that reads well in a diff.
 
 Each call holds what the model had just read, and names its prompt, which is written once. Nothing of
 the provider's is kept but the words, the token counts and the prices: no address, header or call id.
@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import Model, Reply, Request, ToolCall
+from chat_app.scenarios.fake_model import script_name
 from chat_app.scenarios.scenario import Scenario
 
 FOLDER = "recordings"
@@ -25,11 +26,11 @@ class BadRecording(Exception):
     pass
 
 
-class _Part(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Prompt(_Part):
+class Prompt(_StrictModel):
     instructions: list[str]
     tools: dict[str, Any] = {}
 
@@ -39,7 +40,7 @@ class Prompt(_Part):
         return cls(instructions=request.instructions.splitlines(), tools=json.loads(json.dumps(tools)))
 
 
-class CallKey(_Part):
+class CallKey(_StrictModel):
     """What identifies a model call, whatever order the calls come in."""
 
     question: list[str]
@@ -56,11 +57,11 @@ class CallKey(_Part):
         return cls(
             question=question.text.splitlines() if question else [],
             replies_since=sum(message.role == "assistant" for message in since),
-            read=[{m.tool or m.role: _opened(m.text)} for m in fresh if m is not question],
+            read=[{m.tool or m.role: _parsed_if_object(m.text)} for m in fresh if m is not question],
         )
 
 
-class Said(_Part):
+class RecordedReply(_StrictModel):
     text: list[str] = []
     calls: list[dict[str, Any]] = []
     choices: list[str] = []
@@ -68,7 +69,7 @@ class Said(_Part):
     usage: Usage | None = None
 
     @classmethod
-    def of(cls, reply: Reply) -> "Said":
+    def of(cls, reply: Reply) -> "RecordedReply":
         return cls(
             text=reply.text.split("\n") if reply.text else [],
             calls=[{c.name: c.arguments if c.parsed() is None else c.parsed()} for c in reply.calls],
@@ -88,38 +89,38 @@ class Said(_Part):
             for place, call in enumerate(self.calls)
             for name, arguments in call.items()
         )
-        # What the provider reported was paid once, when it was recorded.
+        # A replay costs nothing, so the cost that the provider reported is dropped.
         usage = self.usage and replace(self.usage, reported_usd=None)
         text = "\n".join(self.text)
         return Reply(text, calls, usage, self.cut_off, choices=list(self.choices), source="recorded")
 
 
-class Call(_Part):
+class Call(_StrictModel):
     turn: int
     agent: str
     purpose: str = "answer"
     prompt: str
     heard: CallKey
-    said: Said
+    said: RecordedReply
 
 
-class Facts(_Part):
+class ModelFacts(_StrictModel):
     priced_as: str
     window: int | None = None
     rates: Rates | None = None
 
 
-class Recording(_Part):
+class Recording(_StrictModel):
     format: Literal[1]
     now: datetime
-    models: dict[str, dict[str, Facts]] = {}
+    models: dict[str, dict[str, ModelFacts]] = {}
     """By agent, then by name."""
     prompts: dict[str, Prompt] = {}
     calls: list[Call] = []
 
     def note(self, agent: str, model: Model, input_tokens: int = 0) -> None:
         rates = model.rates(input_tokens)
-        facts = Facts(priced_as=model.simulated_as or model.name, window=model.window, rates=rates)
+        facts = ModelFacts(priced_as=model.simulated_as or model.name, window=model.window, rates=rates)
         self.models.setdefault(agent, {}).setdefault(model.name, facts)
 
     def add(self, turn: int, model: Model, request: Request, reply: Reply) -> None:
@@ -130,7 +131,7 @@ class Recording(_Part):
             purpose=request.purpose,
             prompt=self._name_for(request),
             heard=CallKey.of(request),
-            said=Said.of(reply),
+            said=RecordedReply.of(reply),
         )
         self.calls.append(call)
 
@@ -146,7 +147,7 @@ class Recording(_Part):
 
     def _name_for(self, request: Request) -> str:
         prompt = Prompt.of(request)
-        name = stem = request.agent if request.purpose == "answer" else f"{request.agent}.{request.purpose}"
+        name = stem = script_name(request)
         variant = 1
         while self.prompts.setdefault(name, prompt) != prompt:
             variant += 1
@@ -179,7 +180,7 @@ def load_recording(scenario: Scenario) -> Recording:
     return recording
 
 
-def _opened(text: str) -> Any:
+def _parsed_if_object(text: str) -> Any:
     with suppress(ValueError):
         if isinstance(value := json.loads(text), dict):
             return value

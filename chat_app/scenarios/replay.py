@@ -15,7 +15,7 @@ _LONGEST_DIFF = 40
 RECORD_AGAIN = "If this change is meant, record it again with --record."
 
 
-class Stale(ModelError):
+class StaleRecording(ModelError):
     """The recording does not hold this call."""
 
     def __init__(self, what: str, change: str = "", fix: str = RECORD_AGAIN) -> None:
@@ -29,36 +29,36 @@ class Replay:
         self.unplayed = list(recording.calls)
         self._varies = varies
         self._renamed: dict[str, str] = {}
-        """Values that vary, as recorded and as they are now, so that later lines use the new ones."""
+        """Maps each varying value from the recorded one to this run's, for use in later replies."""
 
     def exact(self, turn: int, request: Request) -> Reply:
         who = f'"{request.agent}"'
         heard = CallKey.of(request)
         candidates = self._candidates(turn, request)
         if not candidates:
-            raise Stale(f"No recording holds this turn's next model call by {who}.")
-        fitting = next((call for call in candidates if self._fits(call, heard)), None)
-        call = fitting or _closest(candidates, heard)
+            raise StaleRecording(f"No recording holds this turn's next model call by {who}.")
+        matching = next((call for call in candidates if self._matches(call, heard)), None)
+        call = matching or _closest(candidates, heard)
 
         recorded, prompt = self.recording.prompts[call.prompt], Prompt.of(request)
         if recorded.instructions != prompt.instructions:
             change = _diff(recorded.instructions, prompt.instructions)
-            raise Stale(f"The instructions of {who} have changed since the recording:", change)
+            raise StaleRecording(f"The instructions of {who} have changed since the recording:", change)
         if recorded.tools != prompt.tools:
             both = recorded.tools | prompt.tools
             names = ", ".join(name for name in both if recorded.tools.get(name) != prompt.tools.get(name))
             change = _diff(_lines(recorded.tools), _lines(prompt.tools))
-            raise Stale(f"The tools of {who} have changed since the recording ({names}):", change)
-        if not fitting:
+            raise StaleRecording(f"The tools of {who} have changed since the recording ({names}):", change)
+        if not matching:
             change = _diff(_lines(call.heard.model_dump()), _lines(heard.model_dump()), context=6)
             fix = RECORD_AGAIN + " If a field differs in every run, list it under `varies`." * bool(
                 heard.read
             )
-            raise Stale(f"What {who} was sent has changed since the recording:", change, fix)
+            raise StaleRecording(f"What {who} was sent has changed since the recording:", change, fix)
         return self._play(call)
 
     def nearest(self, turn: int, request: Request) -> Reply | None:
-        """The closest recorded line, for a live conversation that no longer matches the recording."""
+        """The closest recorded reply, for a live conversation that no longer matches the recording."""
         heard = CallKey.of(request)
         candidates = self._candidates(turn, request)
         return self._play(_closest(candidates, heard)) if candidates else None
@@ -67,18 +67,18 @@ class Replay:
         wanted = (turn, request.agent, request.purpose)
         return [call for call in self.unplayed if (call.turn, call.agent, call.purpose) == wanted]
 
-    def _fits(self, call: Call, heard: CallKey) -> bool:
+    def _matches(self, call: Call, heard: CallKey) -> bool:
         now = heard.model_dump()
-        then = self._as_now(call.heard.model_dump(), self._renamed)
+        then = self._substitute(call.heard.model_dump(), self._renamed)
         varied = dict(self._varied(then, now))
-        if self._blanked(self._as_now(then, varied)) != self._blanked(now):
+        if self._without_varying(self._substitute(then, varied)) != self._without_varying(now):
             return False
         self._renamed |= varied
         return True
 
     def _play(self, call: Call) -> Reply:
         self.unplayed = [other for other in self.unplayed if other is not call]
-        words = self._as_now({"text": call.said.text, "calls": call.said.calls}, self._renamed)
+        words = self._substitute({"text": call.said.text, "calls": call.said.calls}, self._renamed)
         return call.said.model_copy(update=words).as_reply(len(self.unplayed))
 
     def _varied(self, then: Any, now: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -93,18 +93,20 @@ class Replay:
         elif then != now and isinstance(then, str) and isinstance(now, str):
             yield from zip(_FRESH_ID.findall(then), _FRESH_ID.findall(now), strict=False)
 
-    def _blanked(self, value: Any) -> Any:
+    def _without_varying(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._blanked(item) for key, item in value.items() if key not in self._varies}
-        return [self._blanked(item) for item in value] if isinstance(value, list) else value
+            return {
+                key: self._without_varying(item) for key, item in value.items() if key not in self._varies
+            }
+        return [self._without_varying(item) for item in value] if isinstance(value, list) else value
 
-    def _as_now(self, value: Any, renamed: dict[str, str]) -> Any:
+    def _substitute(self, value: Any, renamed: dict[str, str]) -> Any:
         if not renamed:
             return value
         if isinstance(value, dict):
-            return {key: self._as_now(item, renamed) for key, item in value.items()}
+            return {key: self._substitute(item, renamed) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._as_now(item, renamed) for item in value]
+            return [self._substitute(item, renamed) for item in value]
         if isinstance(value, str):
             old = "|".join(map(re.escape, sorted(renamed, key=len, reverse=True)))
             return re.sub(rf"(?<!\w)(?:{old})(?!\w)", lambda m: renamed[m[0]], value, flags=re.ASCII)

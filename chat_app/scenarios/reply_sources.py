@@ -14,7 +14,7 @@ from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.options import Source
 from chat_app.scenarios.recording import Recording, load_recording
-from chat_app.scenarios.replay import RECORD_AGAIN, Replay, Stale
+from chat_app.scenarios.replay import RECORD_AGAIN, Replay, StaleRecording
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.workspace.definitions import Agent
@@ -40,12 +40,12 @@ class ReplySources:
         self.script = FakeModel(scenario.script)
         self.turn = 0
         self.requests: list[Request] = []
-        """Those of the turn being played."""
+        """The model requests of the current turn."""
         self.now = scenario.now
         self.new_recording: Recording | None = None
         self.replay: Replay | None = None
         self.replaying = source == "replay"
-        self.stale: Stale | None = None
+        self.stale: StaleRecording | None = None
         self.capped: CapReached | None = None
         self._run_budget = run_budget
         self._desk = desk
@@ -56,7 +56,7 @@ class ReplySources:
             self._load(scenario)
 
     def take_over(self, scenario: Scenario) -> None:
-        """From here on, uses the recording's closest lines in place of the provider."""
+        """From here on, uses the recording's closest replies in place of the provider."""
         self._load(scenario)
         self.source, self.replaying = "live_then_replay", True
 
@@ -83,33 +83,37 @@ class ReplySources:
 
     def for_agent(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
         if self.source == "offline":
-            return self._part(
+            return self._wrap(
                 agent.id, name, lambda: self._desk.agent_factory(self.workspace).model(agent, OFFLINE)
             )
-        return self._part(agent.id, name, build)
+        return self._wrap(agent.id, name, build)
 
     def judge(self, model: Model | None) -> Model | None:
         """In a replay, the judge is the one that was recorded."""
         if self.replay and self.source == "replay":
             recording = self.replay.recording
-            return _Part(self, JUDGE, _Recorded(recording, JUDGE, "")) if JUDGE in recording.models else None
-        return model and _Part(self, JUDGE, model)
+            return (
+                _ScenarioModel(self, JUDGE, _RecordedModel(recording, JUDGE, ""))
+                if JUDGE in recording.models
+                else None
+            )
+        return model and _ScenarioModel(self, JUDGE, model)
 
-    def _part(self, agent: str, name: str, build: Callable[[], Model]) -> Model:
+    def _wrap(self, agent: str, name: str, build: Callable[[], Model]) -> Model:
         if self.replay and self.source == "replay":
-            return _Part(self, agent, _Recorded(self.replay.recording, agent, name))
-        return _Part(self, agent, build())
+            return _ScenarioModel(self, agent, _RecordedModel(self.replay.recording, agent, name))
+        return _ScenarioModel(self, agent, build())
 
     async def reply(self, model: Model, request: Request, on_text: OnText) -> Reply:
         self.requests.append(request)
         if self.script.has_script(request):
             if self.new_recording:
                 self.new_recording.note(request.agent, model)
-            return await self._spoken(await self.script.reply(request, _unheard), on_text)
+            return await self._stream(await self.script.reply(request, _discard_text), on_text)
         if self.replay and self.source == "replay":
             try:
-                return await self._spoken(self.replay.exact(self.turn, request), on_text)
-            except Stale as stale:
+                return await self._stream(self.replay.exact(self.turn, request), on_text)
+            except StaleRecording as stale:
                 self.stale = self.stale or stale
                 raise
         if self.replay:
@@ -146,7 +150,7 @@ class ReplySources:
     async def _live(self, model: Model, request: Request, on_text: OnText) -> Reply:
         try:
             paid = (
-                self._run_budget.pay_for(model, request, on_text)
+                self._run_budget.reply_within_limit(model, request, on_text)
                 if self._run_budget
                 else model.reply(request, on_text)
             )
@@ -161,23 +165,25 @@ class ReplySources:
     async def _live_or_recorded(
         self, replay: Replay, model: Model, request: Request, on_text: OnText
     ) -> Reply:
-        # Live text waits for the end of its reply, so that half an answer is never followed by a whole one.
+        # Live text is buffered: if the provider fails midway, a recorded one must not follow half of it.
         try:
             if not self.replaying:
-                return await self._spoken(await self._live(model, request, _unheard), on_text)
+                return await self._stream(await self._live(model, request, _discard_text), on_text)
         except ModelError:
             self.replaying = True
         if reply := replay.nearest(self.turn, request):
-            return await self._spoken(reply, on_text)
-        raise Stale(f'The provider failed, and the recording holds no line for "{request.agent}" here.')
+            return await self._stream(reply, on_text)
+        raise StaleRecording(
+            f'The provider failed, and the recording holds no line for "{request.agent}" here.'
+        )
 
-    async def _spoken(self, reply: Reply, on_text: OnText) -> Reply:
+    async def _stream(self, reply: Reply, on_text: OnText) -> Reply:
         await stream_text(reply.text, on_text, self._desk.mode.pace)
         return reply
 
 
-class _Part:
-    """One agent's model. A line that no provider wrote just now is costed as simulated."""
+class _ScenarioModel:
+    """Routes one agent's calls through `ReplySources`. Scripted and recorded replies count as simulated."""
 
     def __init__(self, reply_sources: ReplySources, agent: str, model: Model) -> None:
         self._reply_sources = reply_sources
@@ -199,7 +205,7 @@ class _Part:
         return reply
 
 
-class _Recorded:
+class _RecordedModel:
     """What is known of the model that a recording was made with. No provider is built for it."""
 
     def __init__(self, recording: Recording, agent: str, name: str) -> None:
@@ -216,10 +222,10 @@ class _Recorded:
         return self._facts.rates if self._facts else None
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
-        raise Stale("A recording has no provider to call.")
+        raise StaleRecording("A recording has no provider to call.")
 
 
-def _unheard(_: str) -> None:
+def _discard_text(_: str) -> None:
     pass
 
 

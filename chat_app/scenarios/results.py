@@ -26,7 +26,7 @@ class Departure:
     actual: str
     step_id: str | None = None
     cause: str = ""
-    """What would explain it, or how to put it right."""
+    """The likely cause, or the fix."""
 
     def __str__(self) -> str:
         rows = {"expected": self.expected, "actual": self.actual, "note": self.cause}
@@ -37,11 +37,13 @@ class Departure:
 
 @dataclass
 class Played:
+    """The outcome of one move."""
+
     move: Move | None
     """None if the scenario could not begin."""
     turn: Turn | None
     departures: list[Departure] = field(default_factory=list)
-    chose_well: bool | None = None
+    right_tool_choice: bool | None = None
     """Whether it consulted and called what it should; None if the move does not say what that is."""
     refusal: Refused | None = None
 
@@ -60,7 +62,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     """What was skipped, judged by a model or kept from running."""
     stopped: str | None = None
-    """Why it was not played to its end, where that says nothing about the agents."""
+    """Why it ended early through no fault of the agents, such as a spending cap. It counts as skipped."""
     judge_usd: Decimal = Decimal(0)
 
     @property
@@ -121,10 +123,10 @@ class Tally:
     def tool_choice(self) -> float | None:
         """Of the turns played that say what to consult or call, the share that did just that."""
         right = [
-            played.chose_well
+            played.right_tool_choice
             for result in self.results
             for played in result.played
-            if played.chose_well is not None and not result.stopped
+            if played.right_tool_choice is not None and not result.stopped
         ]
         return statistics.fmean(right) if right else None
 
@@ -169,5 +171,5 @@ class Report(Tally):
 
     @property
     def passed(self) -> bool:
-        """A run that was cut short has not shown that nothing broke."""
+        """A skipped scenario fails the run too, since it proves nothing."""
         return self.count("passed") == len(self.results)

@@ -13,7 +13,7 @@ from chat_app.workspace.mistakes import Mistake
 
 @dataclass(frozen=True)
 class CallPattern:
-    """`arguments` and `returns` hold `Written` values, and name only what matters."""
+    """`arguments` and `returns` hold `ExpectedScalar` values, and name only what matters."""
 
     tool: str
     line: int
@@ -79,7 +79,7 @@ class Move:
 @dataclass(frozen=True)
 class Scenario:
     id: str
-    """Its path under scenarios/, without the ending."""
+    """Its path under scenarios/, without the extension."""
     file: Path
     title: str
     turns: Sequence[Move]

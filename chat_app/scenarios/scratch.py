@@ -1,4 +1,4 @@
-"""A desk that is thrown away afterwards, so that the real store is never opened."""
+"""A temporary desk for running scenarios, so that the real database is never opened."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -24,7 +24,7 @@ async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[De
             yield desk
 
 
-async def tools_on_offer(desk: Desk, workspace: Workspace) -> set[str]:
+async def list_offered_tools(desk: Desk, workspace: Workspace) -> set[str]:
     """Asks each agent one scripted question, since some tool sources list their tools only when started."""
     bare: dict[str, list[str]] = {"guardrails": [], "collaborators": [], "audience": []}
     agents = {

@@ -1,4 +1,4 @@
-"""Many scenarios, several at once."""
+"""Runs a suite of scenarios concurrently, with one model or several."""
 
 import asyncio
 import logging
@@ -17,15 +17,18 @@ from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers
 from chat_app.scenarios.max_cost import MaxCost, RunBudget
-from chat_app.scenarios.names import Known
+from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.play import Play
 from chat_app.scenarios.recording import BadRecording, recording_path
 from chat_app.scenarios.results import Departure, Played, Report, Result
 from chat_app.scenarios.scenario import Scenario
-from chat_app.scenarios.scratch import scratch_desk, tools_on_offer
+from chat_app.scenarios.scratch import list_offered_tools, scratch_desk
 from chat_app.workspace.mistakes import Mistake, WorkspaceError, lines, suggest
 from chat_app.workspace.workspace import Workspace
+
+_INNERMOST_FRAMES = 2
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
 async def run_suite(
@@ -43,7 +46,7 @@ async def run_suite(
             (None,),
             replace(options, judge=options.judge if options.source == "offline" else None),
         )
-    elif mistakes := [each for model in models for each in _unusable(workspace, model, options)]:
+    elif mistakes := [each for model in models for each in _model_mistakes(workspace, model, options)]:
         raise WorkspaceError(mistakes)
     run_budget = run_budget or (RunBudget(MaxCost(options.max_cost)) if options.max_cost else None)
     results: list[Result] = []
@@ -54,7 +57,7 @@ async def run_suite(
                 await _confirm_tools(desk, workspace, scenarios)
                 await _warm_up(desk, workspace, options)
                 run = _Run(desk, workspace, options, _label(workspace, model, options), judge, run_budget)
-                results += await run.everything(scenarios, on_result or (lambda _: None))
+                results += await run.run_all(scenarios, on_result or (lambda _: None))
     return Report(results, workspace, options.repeat)
 
 
@@ -67,16 +70,16 @@ class _Run:
     judge: Model | None
     run_budget: RunBudget | None
 
-    async def everything(
+    async def run_all(
         self, scenarios: Sequence[Scenario], on_result: Callable[[Result], None]
     ) -> list[Result]:
-        # One round of all comes before any repeat, so that a run cut short by its cap has seen the most.
+        # Every scenario runs once before any repeats, so that a run stopped by its cap covers the most.
         queue = ((n, place) for n in range(1, self.options.repeat + 1) for place in range(len(scenarios)))
         results: dict[tuple[int, int], Result] = {}
 
         async def work() -> None:
             for attempt, place in queue:
-                result = replace(await self._one(scenarios[place]), model=self.model, attempt=attempt)
+                result = replace(await self._run_one(scenarios[place]), model=self.model, attempt=attempt)
                 results[place, attempt] = result
                 on_result(result)
 
@@ -85,9 +88,9 @@ class _Run:
                 group.create_task(work())
         return [results[key] for key in sorted(results)]
 
-    async def _one(self, scenario: Scenario) -> Result:
-        if self.run_budget and self.run_budget.empty:
-            return Result(scenario, stopped=self.run_budget.why_empty)
+    async def _run_one(self, scenario: Scenario) -> Result:
+        if self.run_budget and self.run_budget.is_exhausted:
+            return Result(scenario, stopped=self.run_budget.exhausted_reason)
         try:
             play = Play(
                 self.desk,
@@ -100,7 +103,7 @@ class _Run:
         except BadRecording as bad:
             departure = Departure("replay", 1, "a recording", str(bad), cause="Make one with --record.")
             return Result(scenario, played=[Played(None, None, [departure])])
-        with crashes_into(play.result.notes):
+        with capture_crashes(play.result.notes):
             result = await play.run()
         await play.players.leave()
         if play.reply_sources.new_recording:
@@ -133,7 +136,7 @@ def _label(workspace: Workspace, model: str | None, options: Options) -> str:
     return sources.get(options.source) or " + ".join(models_used(workspace, model))
 
 
-def _unusable(workspace: Workspace, model: str | None, options: Options) -> list[Mistake]:
+def _model_mistakes(workspace: Workspace, model: str | None, options: Options) -> list[Mistake]:
     mistakes = model_problems(workspace, model)[0]
     used = models_used(workspace, model)
     if options.judge == OFFLINE:
@@ -154,13 +157,13 @@ def _unusable(workspace: Workspace, model: str | None, options: Options) -> list
 
 
 async def _confirm_tools(desk: Desk, workspace: Workspace, scenarios: Sequence[Scenario]) -> None:
-    if doubts := [mistake for scenario in scenarios for mistake in scenario.unconfirmed]:
-        offered = await tools_on_offer(desk, workspace)
-        more = sorted(offered - set(Known(workspace).tools))
+    if unconfirmed := [mistake for scenario in scenarios for mistake in scenario.unconfirmed]:
+        offered = await list_offered_tools(desk, workspace)
+        more = sorted(offered - set(KnownNames(workspace).tools))
         mistakes = [
-            replace(doubt, fix=lines(doubt.fix, suggest(doubt.subject, more, "Abilities give these")))
-            for doubt in doubts
-            if doubt.subject not in offered
+            replace(each, fix=lines(each.fix, suggest(each.subject, more, "Abilities give these")))
+            for each in unconfirmed
+            if each.subject not in offered
         ]
         if mistakes:
             raise WorkspaceError(mistakes)
@@ -181,14 +184,10 @@ async def _warm_up(desk: Desk, workspace: Workspace, options: Options) -> None:
                 await model.reply(Request(agent.id, "", [Message("user", agent.description)]), lambda _: None)
 
 
-_INNERMOST_FRAMES = 2
-_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
-
-
 @contextmanager
-def crashes_into(notes: list[str]) -> Iterator[None]:
+def capture_crashes(notes: list[str]) -> Iterator[None]:
     """Collects crashes of the turns started inside it, in place of logging them. Other turns still log."""
-    log.addFilter(_divert)
+    log.addFilter(_capture_crash)
     token = _notes.set(notes)
     try:
         yield
@@ -196,7 +195,7 @@ def crashes_into(notes: list[str]) -> Iterator[None]:
         _notes.reset(token)
 
 
-def _divert(record: logging.LogRecord) -> bool:
+def _capture_crash(record: logging.LogRecord) -> bool:
     notes = _notes.get()
     if notes is None or not hasattr(record, "turn"):
         return True

@@ -63,7 +63,7 @@ class TrialTeam:
         return await self._on_desk_loop(lambda: self._desk.decide(OWNER, card, approve, reason))
 
     async def data(self) -> dict[str, Any]:
-        """`ctx.data` as the last conversation has left its copy."""
+        """The last conversation's copy of `ctx.data`."""
 
         async def read() -> dict[str, Any]:
             return await self._desk.threads.read_data(OWNER, self._last or await self._thread(None, None))

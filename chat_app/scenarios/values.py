@@ -1,10 +1,10 @@
-"""Values as the author meant them, which YAML cannot tell without the tool's types."""
+"""Converts a scenario's YAML values. YAML alone cannot tell whether 02134 is text or a number."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from chat_app.scenarios.matchers import TRUTH, Written
+from chat_app.scenarios.matchers import TRUTH, ExpectedScalar
 from chat_app.workspace.yaml.document import Node
 
 
@@ -14,7 +14,7 @@ def as_written(node: Node) -> Any:
         return {key: as_written(child) for key, child in node.entries.items()}
     if node.text is None:
         return [as_written(child) for child in node.items or ()]
-    return Written(node.text, node.value)
+    return ExpectedScalar(node.text, node.value)
 
 
 def as_typed(node: Node, schema: Any, root: dict[str, Any]) -> Any:

@@ -18,16 +18,25 @@ from chat_app.web.identity import PERSON_COOKIE, is_loopback, language_of
 MEGABYTE = 1024 * 1024
 BODY_LIMIT = 4 * MEGABYTE
 UPLOAD_LIMIT = 51 * MEGABYTE
-_QUICK_TO_CHECK = 20_000
-_TOO_BIG = 1009
+MAX_VALUES = 50_000
+"""The most values in one JSON body. Parsing and validating each one blocks the event loop."""
+
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_SURROGATE = r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
+_SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_UP_TO_LONE_SURROGATE = re.compile(
+    rf"((?:[^\\]++|{_SURROGATE_PAIR}|(?!{_SURROGATE})\\.?)*+)(?:({_SURROGATE})|\Z)", re.DOTALL
+)
+_INLINE_CHECK_CHARACTERS = 20_000
+_CLOSE_CODE_TOO_BIG = 1009
 _UTF8 = (b"utf-8", b"utf8")
 
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "font-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
 _HEADERS = {
-    b"content-security-policy": _POLICY.encode(),
+    b"content-security-policy": _CONTENT_SECURITY_POLICY.encode(),
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
     b"cache-control": b"no-store",
@@ -87,13 +96,13 @@ def _too_large(connection: HTTPConnection) -> HTTPException:
 
 def _capped(connection: HTTPConnection, receive: Receive) -> Receive:
     """A chunked body declares no length, so it is counted as it arrives."""
-    room = _limit(connection)
+    remaining = _limit(connection)
 
     async def counting() -> Message:
-        nonlocal room
+        nonlocal remaining
         message = await receive()
-        room -= len(message.get("body", b""))
-        if room < 0:
+        remaining -= len(message.get("body", b""))
+        if remaining < 0:
             raise _too_large(connection)
         return message
 
@@ -122,19 +131,19 @@ def _checked_frames(receive: Receive, send: Send) -> Receive:
             return message
         if (text := await _checked(message["text"])) is not None:
             return {**message, "text": text}
-        await send({"type": "websocket.close", "code": _TOO_BIG})
-        return {"type": "websocket.disconnect", "code": _TOO_BIG}
+        await send({"type": "websocket.close", "code": _CLOSE_CODE_TOO_BIG})
+        return {"type": "websocket.disconnect", "code": _CLOSE_CODE_TOO_BIG}
 
     return checking
 
 
 async def _checked(text: str) -> str | None:
-    """None if it holds too many values."""
+    """The JSON text with lone surrogates replaced, or None if it holds too many values."""
 
     def check() -> str | None:
         return None if has_too_many_values(text) else without_lone_surrogates(text)
 
-    return check() if len(text) < _QUICK_TO_CHECK else await asyncio.to_thread(check)
+    return check() if len(text) < _INLINE_CHECK_CHARACTERS else await asyncio.to_thread(check)
 
 
 def _with_headers(connection: HTTPConnection, send: Send) -> Send:
@@ -152,32 +161,24 @@ def _with_headers(connection: HTTPConnection, send: Send) -> Send:
     return adding
 
 
-MAX_VALUES = 50_000
-"""Parsing and validating happen on the event loop, and take time for each value."""
-
-_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
-_HALF = r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
-_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_UP_TO_HALF = re.compile(rf"((?:[^\\]++|{_PAIR}|(?!{_HALF})\\.?)*+)(?:({_HALF})|\Z)", re.DOTALL)
-
-
 def decoded(body: bytes) -> str:
     """As `json.loads` would decode it, which also takes UTF-16 and encoded surrogates."""
     return body.decode(json.detect_encoding(body), "replace")
 
 
 def has_too_many_values(text: str) -> bool:
-    return _marks(text) > MAX_VALUES and (
-        text.count('"') - text.count('\\"') > 4 * MAX_VALUES or _marks(_STRING.sub("", text)) > MAX_VALUES
+    return _count_separators(text) > MAX_VALUES and (
+        text.count('"') - text.count('\\"') > 4 * MAX_VALUES
+        or _count_separators(_STRING.sub("", text)) > MAX_VALUES
     )
 
 
 def without_lone_surrogates(text: str) -> str:
     """Replaces half an emoji, left by a client that truncates text, with U+FFFD. UTF-8 cannot encode it."""
-    if not re.search(_HALF, text):
+    if not re.search(_SURROGATE, text):
         return text
-    return _UP_TO_HALF.sub(lambda found: found[1] + ("\\ufffd" if found[2] else ""), text)
+    return _UP_TO_LONE_SURROGATE.sub(lambda found: found[1] + ("\\ufffd" if found[2] else ""), text)
 
 
-def _marks(text: str) -> int:
+def _count_separators(text: str) -> int:
     return text.count(",") + text.count("[") + text.count("{")

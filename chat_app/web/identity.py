@@ -1,8 +1,8 @@
-"""Who is at the other end of a request or a socket. All of the web's identity comes through here.
+"""Identifies the visitor behind a request or a socket, for every route.
 
 In local mode nobody signs in: the address says which of a workspace's `people` to be. The chat has
 that person in its path, so two tabs can be two people; a page takes `?as=`, which a cookie remembers.
-With accounts, a login's cookie or an API key says who they are, and the address counts for nothing.
+With accounts, a login's cookie or an API key says who they are, and the address is ignored.
 """
 
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class Visitor:
     language: str
     acting_as: str | None = None
     caller: Caller | None = None
-    """Whose login or key they showed. None in local mode, and for a stranger."""
+    """The owner of their login or API key. None in local mode, and if they are not signed in."""
 
     @property
     def local(self) -> bool:
@@ -53,12 +53,14 @@ class Visitor:
         person = self.person(workspace_id)
         if person:
             return person
-        if self.local or (self.caller and (self.caller.token.kind == "key" or self._is_settled)):
+        if self.local or (
+            self.caller and (self.caller.token.kind == "key" or self._has_account_and_workspace)
+        ):
             raise Refused("not_found", "web.no_workspace", workspace=workspace_id)
         raise Refused("unknown", "accounts.sign_in_first")
 
     @property
-    def _is_settled(self) -> bool:
+    def _has_account_and_workspace(self) -> bool:
         """False for a guest, or someone whom no workspace admits: they should get the sign-in page."""
         return bool(self.caller and self.caller.account and self.workspaces)
 
@@ -75,10 +77,10 @@ class Visitor:
 
 
 def locale_of(connection: HTTPConnection) -> str:
-    """The tags they prefer, best first: the browser's, unless they chose another language here."""
-    # A page names its own on its socket and requests, whose headers and cookies may say something else.
-    if of_the_page := connection.query_params.get("locale"):
-        return of_the_page
+    """Their language tags, best first: the browser's, unless they chose another language here."""
+    # An open page sends its own locale, since the headers and cookies may no longer match it.
+    if from_query := connection.query_params.get("locale"):
+        return from_query
     accepted = connection.headers.get("accept-language", "")
     chosen = connection.cookies.get(LANGUAGE_COOKIE)
     return chosen if chosen and chosen != nearest_language(accepted, default="") else accepted
@@ -89,7 +91,7 @@ def language_of(connection: HTTPConnection) -> str:
 
 
 async def visitor_of(connection: HTTPConnection) -> Visitor:
-    """Asked afresh for each request, message and action, so that a change of role applies at once."""
+    """Called again for each request, message and action, so that a change of role applies at once."""
     desk: Desk = connection.app.state.desk
     if not desk.mode.local:
         caller = await desk.callers.authenticate(
@@ -137,7 +139,7 @@ def is_secure(connection: HTTPConnection) -> bool:
 
 
 def login_cookie(connection: HTTPConnection) -> str:
-    """With that prefix, a browser lets no neighbouring subdomain set it."""
+    """The cookie's name. The `__Host-` prefix stops other subdomains from setting it."""
     return "__Host-frontdesk_login" if is_secure(connection) else "frontdesk_login"
 
 

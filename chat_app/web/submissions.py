@@ -135,7 +135,7 @@ async def run_once(request: Request, form: FormData, browser_token: str) -> Asyn
     try:
         yield
     except Refused:
-        claim.state = "refused"  # Its status would not say so: a missing login is told by a redirect.
+        claim.state = "refused"  # The status cannot show this: a missing login gets a redirect.
         raise
 
 
@@ -156,18 +156,18 @@ async def _claim(request: Request, secret: bytes, browser_token: str) -> _Claim:
         if not first.reply:
             raise Refused("conflict", "forms.already_sent")
         reply = await asyncio.to_thread(_Reply.decrypt, secret, first.reply)
-        given = reply.cookie(login_cookie(request))
-        left = reply.login if given is None else given
-        # What one login was shown is never shown to the next, or after it has ended.
-        is_theirs = login in (reply.login, left) and (
+        login_set = reply.cookie(login_cookie(request))
+        login_after = reply.login if login_set is None else login_set
+        # A stored reply goes only to the login that got it, and only while that login is valid.
+        same_login = login in (reply.login, login_after) and (
             desk.mode.local
-            or not left
+            or not login_after
             or first.state == "refused"
-            or await desk.callers.authenticate("login", left)
+            or await desk.callers.authenticate("login", login_after)
         )
-        if is_theirs:
+        if same_login:
             raise Repeated(reply.response(), overlapped or first.is_latest)
-        if given is None and first.state == "done":
+        if login_set is None and first.state == "done":
             raise Refused("conflict", "forms.already_sent")
         # It signed someone in or out, and that has been undone since, so this is a new submission.
         secret = _derive(secret, "again")

@@ -40,7 +40,7 @@ def ask(
     """Ask a workspace something, and see every step."""
     import asyncio
 
-    from chat_app.cli.notices import get_ready, mention_key
+    from chat_app.cli.notices import prepare_workspace, print_key_hint
     from chat_app.cli.turns import Printer, printer
     from chat_app.desk.api import open_team
     from chat_app.workspace.tools.calls import call
@@ -52,8 +52,8 @@ def ask(
 
     async def converse(output: Printer) -> None:
         async with open_team(workspace, model=model) as team:
-            await get_ready(team.desk, team.workspace)
-            mention_key(team.desk, team.workspace)
+            await prepare_workspace(team.desk, team.workspace)
+            print_key_hint(team.desk, team.workspace)
             current, waiting = thread, with_standard_input(messages)
             while (message := await call(next, waiting, None)) is not None:
                 speaker, joined = await team.join(person=person, agent=agent, thread=current, draft=draft)

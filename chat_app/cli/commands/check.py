@@ -28,7 +28,7 @@ def check(
     from chat_app.workspace.mistakes import in_reading_order
 
     folder = find_workspace(workspace)
-    mistakes, warnings = map(in_reading_order, asyncio.run(_look(folder, Config.with_model(model))))
+    mistakes, warnings = map(in_reading_order, asyncio.run(_find_mistakes(folder, Config.with_model(model))))
     for warning in warnings:
         print(f"Warning: {warning}\n", flush=True)
     for mistake in mistakes:
@@ -39,7 +39,7 @@ def check(
     raise typer.Exit(2 if mistakes else 0)
 
 
-async def _look(folder: "Path", config: "Config") -> tuple[list["Mistake"], list["Mistake"]]:
+async def _find_mistakes(folder: "Path", config: "Config") -> tuple[list["Mistake"], list["Mistake"]]:
     from contextlib import AsyncExitStack, aclosing
 
     from chat_app.abilities.knowledge.library import Library

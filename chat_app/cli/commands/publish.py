@@ -84,8 +84,8 @@ def pull(
     from chat_app.desk.access import OWNER
 
     async def work(desk: "Desk", workspace_id: str) -> None:
-        told = await desk.write_back.pull(OWNER, workspace_id, force=force)
-        print("\n".join(told) or "Nothing to pull: the files and the Studio agree.")
+        lines = await desk.write_back.pull(OWNER, workspace_id, force=force)
+        print("\n".join(lines) or "Nothing to pull: the files and the Studio agree.")
 
     _run(workspace, work, "Nothing was pulled.")
 

@@ -54,10 +54,10 @@ async def _search(files: "Workspace", base: str, queries: Sequence[str], as_json
             if as_json:
                 print(json.dumps({"query": query, "hits": list(map(asdict, hits))}), flush=True)
             else:
-                print(_in_words(query, hits), flush=True)
+                print(_format_hits(query, hits), flush=True)
 
 
-def _in_words(query: str, hits: "Sequence[Hit]") -> str:
+def _format_hits(query: str, hits: "Sequence[Hit]") -> str:
     lines = [query, ""]
     for number, hit in enumerate(hits, 1):
         page = f"p. {hit.page}" if hit.page else ""

@@ -33,7 +33,7 @@ def serve(
     from dataclasses import replace
     from pathlib import Path
 
-    from chat_app.cli.notices import get_ready, mention_key
+    from chat_app.cli.notices import prepare_workspace, print_key_hint
     from chat_app.desk.config import Config
     from chat_app.desk.desk import Desk
     from chat_app.web import server
@@ -53,8 +53,8 @@ def serve(
                 await desk.logins.require_any_account()
             for folder in found:
                 workspace = await desk.add_workspace(folder)
-                await get_ready(desk, workspace)
-            mention_key(desk, workspace)
+                await prepare_workspace(desk, workspace)
+            print_key_hint(desk, workspace)
             await server.run(desk, listener, hosts, announce)
 
     found = (

@@ -76,11 +76,11 @@ def run_scenarios(
     with progress_bar() as show:
         advance = shared.counter(show, len(chosen) * repeat * max(1, len(models)))
         report = asyncio.run(run_suite(loaded, chosen, options, config, advance))
-    _tell(report, as_json, junit, html)
+    _write_reports(report, as_json, junit, html)
     raise typer.Exit(0 if report.passed else 1)
 
 
-def _tell(report: "Report", as_json: bool, junit: Path | None, html: Path | None) -> None:
+def _write_reports(report: "Report", as_json: bool, junit: Path | None, html: Path | None) -> None:
     from chat_app.scenarios.reports import machine, terminal
 
     if junit:

@@ -103,13 +103,13 @@ def _side_by_side(models: dict[str, Tally], k: int) -> Sheet:
     rows.append(["Tool-choice accuracy", *(percent(tally.tool_choice) for tally in tallies)])
     rows.append(["Cost a run", *(cost(tally.totals, tally.runs) for tally in tallies)])
     rows.append(["Median time", *(duration(tally.median_seconds) for tally in tallies)])
-    flawless = {
+    passed_all = {
         model: totals.cost_usd
         for model, tally in models.items()
         if tally.count("passed") == len(tally.results)
         and (totals := tally.totals).cost_usd is not None
         and totals.cost_basis != "simulated"
     }
-    cheapest = min(flawless, key=lambda model: flawless[model] or 0, default=None)
+    cheapest = min(passed_all, key=lambda model: passed_all[model] or 0, default=None)
     note = f"The cheapest priced model that passed everything is {cheapest}." if cheapest else ""
     return Sheet("Models side by side", ["", *models], rows, note)

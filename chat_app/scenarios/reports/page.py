@@ -21,14 +21,14 @@ def report_html(report: Report) -> str:
             report=report,
             stylesheet=html.stylesheet(),
             figures=figures,
-            results=[(result, result_html(result, report.workspace)) for result in failures_first],
+            results=[(result, _result_html(result, report.workspace)) for result in failures_first],
         )
     )
 
 
-def result_html(result: Result, workspace: Workspace, language: str = "en") -> Markup:
-    """Its departures and its conversation, with the step where it departed marked."""
-    reader = Reader.of(workspace, language, "detailed")
+def _result_html(result: Result, workspace: Workspace) -> Markup:
+    """Its failed checks and its conversation, with the step that failed marked."""
+    reader = Reader.of(workspace, "en", "detailed")
     mark = result.played[-1].marked if result.played else None
     turns = [html.turn_html(turn, reader, mark=mark) for turn in result.turns]
     return Markup(_templates().get_template("result.html").render(result=result, turns=turns))

@@ -24,9 +24,9 @@ def _print_line(result: Result, console: Console, name_the_run: bool) -> None:
         Text.assemble((f"{symbol} ", colour), title, ("  " + facts(result, name_the_run), "dim")),
         soft_wrap=True,
     )
-    notes = result.notes if result.outcome != "failed" else []  # A failure's come with its explanation.
+    notes = result.notes if result.outcome != "failed" else []  # `print_failure` prints those.
     for note in (*notes, *filter(None, [result.stopped])):
-        _say(console, indent(note, "    "), "yellow")
+        _print(console, indent(note, "    "), "yellow")
 
 
 def print_report(report: Report, console: Console) -> None:
@@ -48,22 +48,22 @@ def print_report(report: Report, console: Console) -> None:
         print_sheet(sheet, console)
     console.print()
     for gap in gaps(report):
-        _say(console, gap, "dim")
-    _say(console, summary(report), "bold green" if report.passed else "bold red")
+        _print(console, gap, "dim")
+    _print(console, summary(report), "bold green" if report.passed else "bold red")
 
 
 def print_failure(result: Result, workspace: Workspace, console: Console) -> None:
     played = result.played[-1]
     for departure in result.departures:
-        _say(console, result.heading(departure), "bold")
-        _say(console, indent(f"{departure}\n", "  "))
+        _print(console, result.heading(departure), "bold")
+        _print(console, indent(f"{departure}\n", "  "))
     if played.move:
-        _say(console, f"Turn {len(result.played)}, {played.move}", "bold")
+        _print(console, f"Turn {len(result.played)}, {played.move}", "bold")
     if played.turn:
         reader = Reader.of(workspace, "en", "detailed")
         console.print(turn_tree(played.turn, reader, mark=played.marked))
     for note in result.notes:
-        _say(console, note, "yellow")
+        _print(console, note, "yellow")
 
 
 def new_console(file: IO[str] | None = None) -> Console:
@@ -78,11 +78,11 @@ def print_sheet(sheet: Sheet, console: Console) -> None:
         table.add_column(Text(name), justify="right" if place else "left", overflow="fold")
     for row in sheet.rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    _say(console, f"\n{sheet.title}", "bold")
+    _print(console, f"\n{sheet.title}", "bold")
     console.print(table)
     if sheet.note:
-        _say(console, sheet.note)
+        _print(console, sheet.note)
 
 
-def _say(console: Console, text: str, style: str = "") -> None:
+def _print(console: Console, text: str, style: str = "") -> None:
     console.print(Text(printable(text), style), soft_wrap=True)

@@ -1,4 +1,4 @@
-"""Which scenarios someone may present, and where the models' lines can come from."""
+"""Which scenarios someone may present, and where the models' replies can come from."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -7,7 +7,7 @@ from chat_app.desk.access import agents_in_service, has_role
 from chat_app.desk.desk import Desk
 from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.loader import read_scenario, scenario_files
-from chat_app.scenarios.names import Known
+from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.options import Source
 from chat_app.scenarios.recording import recording_path
 from chat_app.scenarios.scenario import Scenario
@@ -16,11 +16,11 @@ from chat_app.workspace.definitions import Person
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.workspace import Workspace
 
-Shelf = tuple[list[Scenario], list[Mistake]]
+LoadedScenarios = tuple[list[Scenario], list[Mistake]]
 
 
 def is_author(desk: Desk, person: Person, workspace: Workspace) -> bool:
-    """They may present any scenario, as any of its people, and read why one does not hold."""
+    """They may present any scenario, as any of its people, and see why a check failed."""
     return desk.mode.local or has_role(person, workspace.id, "builder")
 
 
@@ -31,7 +31,7 @@ def may_present(desk: Desk, person: Person, workspace: Workspace, scenario: Scen
     return scenario.tour and in_service and not _needs_other_people(workspace, scenario)
 
 
-def on_offer(desk: Desk, person: Person, workspace: Workspace) -> Shelf:
+def on_offer(desk: Desk, person: Person, workspace: Workspace) -> LoadedScenarios:
     """Tours first, and for authors the mistakes that keep other files from playing. It reads the disk."""
     files = tuple((path, path.stat().st_mtime_ns) for path in scenario_files(workspace.folder))
     scenarios, mistakes = _read(workspace, files)
@@ -53,8 +53,8 @@ def sources_for(desk: Desk, workspace: Workspace, scenario: Scenario) -> list[So
 
 
 @lru_cache(32)
-def _read(workspace: Workspace, files: tuple[tuple[Path, int], ...]) -> Shelf:
-    known, scenarios, mistakes = Known(workspace), [], []
+def _read(workspace: Workspace, files: tuple[tuple[Path, int], ...]) -> LoadedScenarios:
+    known, scenarios, mistakes = KnownNames(workspace), [], []
     for path, _ in files:
         try:
             scenarios.append(read_scenario(path, known))

@@ -38,7 +38,7 @@ async def begin(
 
 
 async def find(desk: Desk, person: Person, thread_id: str) -> TourDryRun | None:
-    """Their part in the tour that this conversation of theirs belongs to, if it is still going."""
+    """The tour state of this person's conversation, if it belongs to a tour that is still running."""
     await desk.visibility.own_thread(person, thread_id)
     part = desk.dry_runs.get(thread_id)
     if isinstance(part, TourDryRun) and may_present(desk, person, part.tour.workspace, part.tour.scenario):

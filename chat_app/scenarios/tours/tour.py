@@ -12,10 +12,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.conversations.bookmarks import Bookmark
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
-from chat_app.engine.steps import (
-    cards_in,
-    walk,
-)
+from chat_app.engine.steps import cards_in, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.checks import OFFLINE
 from chat_app.models.protocol import Model
@@ -31,8 +28,8 @@ from chat_app.workspace.workspace import Workspace
 log = logging.getLogger(__name__)
 
 Trouble = Literal["departed", "provider_failed", "overruled", "refused", "stopped", "withdrawn", "crashed"]
-_SAID_AGAIN = ("stopped", "withdrawn")
-"""After these, going on means sending the last message again."""
+_RESEND_AFTER = ("stopped", "withdrawn")
+"""After these troubles, `go_on` sends the last message again."""
 _CARD_STATES = {"approve": "approved", "reject": "rejected"}
 
 
@@ -60,14 +57,14 @@ class Tour:
         self.trouble: Trouble | None = None
         self.begun = 0
         """The number of the move that is playing, or was played last."""
-        self._moving: asyncio.Task[None] | None = None
+        self._move_task: asyncio.Task[None] | None = None
         self._retry_point: _RetryPoint | None = None
-        self._left: dict[str, Bookmark] = {}
-        """By thread, where the tour left off."""
+        self._bookmarks: dict[str, Bookmark] = {}
+        """By thread, the state after the tour's last move, so that audience questions can be undone."""
 
     @property
     def busy(self) -> bool:
-        return self._moving is not None and not self._moving.done()
+        return self._move_task is not None and not self._move_task.done()
 
     @property
     def is_live(self) -> bool:
@@ -81,7 +78,7 @@ class Tour:
     @property
     def coming(self) -> Move | None:
         """What `go_on` would play."""
-        if self._retry_point and self.trouble in _SAID_AGAIN:
+        if self._retry_point and self.trouble in _RESEND_AFTER:
             return self.scenario.turns[self._retry_point.place]
         return self.play.upcoming
 
@@ -89,12 +86,12 @@ class Tour:
         """Opens the conversation in which the coming move is made."""
         if not self.busy and self.coming:
             thread = await self.play.players.open_thread_for(self.coming)
-            if thread.id not in self._left:
-                self._left[thread.id] = await self.desk.bookmarks.take(OWNER, self.workspace, thread.id)
+            if thread.id not in self._bookmarks:
+                self._bookmarks[thread.id] = await self.desk.bookmarks.take(OWNER, self.workspace, thread.id)
 
     def go_on(self) -> None:
         if self.coming:
-            self._start(again=self.trouble in _SAID_AGAIN)
+            self._start(again=self.trouble in _RESEND_AFTER)
 
     def try_again(self) -> None:
         """From the last message, with the agents' memory and the data as they were then."""
@@ -115,10 +112,10 @@ class Tour:
             self.trouble = "withdrawn"
 
     async def settle(self, seconds: float | None = None) -> None:
-        if self._moving:
-            await asyncio.wait([self._moving], timeout=seconds)
+        if self._move_task:
+            await asyncio.wait([self._move_task], timeout=seconds)
 
-    def foresees(self, resumed: Turn) -> bool:
+    def decided_as_scripted(self, resumed: Turn) -> bool:
         """Whether its cards were decided as the scenario decides them."""
         if not ((move := self.play.upcoming) and move.decide):
             return False
@@ -129,8 +126,8 @@ class Tour:
 
     async def leave(self) -> None:
         """Deletes its conversations, and their copies of the data."""
-        if self._moving:
-            self._moving.cancel()
+        if self._move_task:
+            self._move_task.cancel()
         await self.settle()
         await self.play.players.leave()
 
@@ -141,10 +138,10 @@ class Tour:
         if retry_point:
             del self.play.result.played[retry_point.place :]
             self.play.reply_sources.go_back(retry_point.place + 1, retry_point.said)
-            self._left[retry_point.mark.thread.id] = retry_point.mark
+            self._bookmarks[retry_point.mark.thread.id] = retry_point.mark
         if move := self.play.upcoming:
             self.begun, self.trouble = len(self.play.result.played) + 1, None
-            self._moving = asyncio.create_task(self._try(move))
+            self._move_task = asyncio.create_task(self._try(move))
 
     async def _try(self, move: Move) -> None:
         try:
@@ -157,14 +154,14 @@ class Tour:
         desk, workspace, play = self.desk, self.workspace, self.play
         thread_id = (await play.players.open_thread_for(move)).id
         if move.user:
-            if left := self._left.get(thread_id):
+            if left := self._bookmarks.get(thread_id):
                 await desk.bookmarks.go_back_to(OWNER, workspace, left)
             mark = await desk.bookmarks.take(OWNER, workspace, thread_id)
             self._retry_point = _RetryPoint(self.begun - 1, mark, set(play.reply_sources.script.said))
         awaited = [approval.id for approval, _ in play.players.awaited(move)] if move.decide else []
         played = await play.step()
         play.reply_sources.move_on()
-        self._left[thread_id] = await desk.bookmarks.take(OWNER, workspace, thread_id)
+        self._bookmarks[thread_id] = await desk.bookmarks.take(OWNER, workspace, thread_id)
         self.trouble = _trouble_in(move, played, awaited)
 
 
@@ -174,7 +171,7 @@ class TourRoles(RoleAssignment):
 
     def __init__(self, tour: Tour) -> None:
         self._tour = tour
-        self.lends_roles = is_author(tour.desk, tour.presenter, tour.workspace)
+        self.may_switch_person = is_author(tour.desk, tour.presenter, tour.workspace)
 
     def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
         tour = self._tour
@@ -201,7 +198,7 @@ class TourDryRun(DryRun):
         dry_run = replace(self.scripted, now=self.tour.play.reply_sources.now)
         if turn.id not in self.own_turns:
             return replace(dry_run, models=self._unscripted_model, user=None)
-        if turn.steps and not self.tour.foresees(turn):
+        if turn.steps and not self.tour.decided_as_scripted(turn):
             return replace(dry_run, models=self._unscripted_model)
         return dry_run
 

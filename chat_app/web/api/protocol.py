@@ -35,7 +35,7 @@ class StreamOptions(BaseModel):
     include_usage: bool = False
 
 
-class Ours(BaseModel, extra="forbid"):
+class FrontdeskOptions(BaseModel, extra="forbid"):
     thread: str | None = None
     agent: str | None = None
 
@@ -48,7 +48,7 @@ class Completion(BaseModel):
     stream: bool | None = False
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = 1
-    frontdesk: Ours = Ours()
+    frontdesk: FrontdeskOptions = FrontdeskOptions()
 
     def incoming(self) -> Incoming:
         """Only what the person and the assistant said: a client cannot supply instructions or results."""
@@ -57,10 +57,10 @@ class Completion(BaseModel):
             raise Refused("invalid", "api.last_is_not_user")
         if self.frontdesk.thread:
             return Incoming(last.text)
-        said = [
+        history = [
             Message(m.role, m.text) for m in earlier if (m.role == "user" or m.role == "assistant") and m.text
         ]
-        return Incoming(last.text, earlier=said)
+        return Incoming(last.text, earlier=history)
 
 
 def content_of(turn: Turn) -> str:
@@ -96,7 +96,7 @@ def usage_of(turn: Turn) -> dict[str, Any] | None:
     }
 
 
-def _head(turn: Turn, kind: str) -> dict[str, Any]:
+def _envelope(turn: Turn, kind: str) -> dict[str, Any]:
     return {
         "id": f"chatcmpl-{turn.id}",
         "object": kind,
@@ -108,7 +108,7 @@ def _head(turn: Turn, kind: str) -> dict[str, Any]:
 def completion(turn: Turn) -> dict[str, Any]:
     message = {"role": "assistant", "content": content_of(turn), "refusal": None}
     choice = {"index": 0, "message": message, "finish_reason": finish_reason(turn), "logprobs": None}
-    return _head(turn, "chat.completion") | {
+    return _envelope(turn, "chat.completion") | {
         "choices": [choice],
         "usage": usage_of(turn),
         "frontdesk": turn.to_json(),
@@ -117,7 +117,7 @@ def completion(turn: Turn) -> dict[str, Any]:
 
 def chunk(turn: Turn, delta: dict[str, str] | None, finish: str | None = None, **more: Any) -> dict[str, Any]:
     choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
-    return _head(turn, "chat.completion.chunk") | {"choices": choices} | more
+    return _envelope(turn, "chat.completion.chunk") | {"choices": choices} | more
 
 
 def error(status: int, message: str, code: str | None, param: str | None = None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`/readyz`, for a load balancer: it fails while the store is away or the server is leaving."""
+"""`/readyz`, for a load balancer: it fails while the database is down or the server is stopping."""
 
 from fastapi import APIRouter, Request
 

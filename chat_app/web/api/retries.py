@@ -13,7 +13,7 @@ _undelivered: dict[Hashable, dict[asyncio.Future[Turn], Request]] = {}
 
 
 async def turn_for(request: Request, key: Hashable, start: Callable[[], Awaitable[Turn]]) -> Turn:
-    """Starts one, unless this is a retry and an equal request hung up before its turn was delivered."""
+    """Starts a turn, unless this retries an identical request that disconnected before it got its turn."""
     is_retry = request.headers.get("x-stainless-retry-count", "0") != "0"
     turn = (await _abandoned(key) if is_retry else None) or asyncio.ensure_future(start())
     _undelivered.setdefault(key, {})[turn] = request

@@ -21,7 +21,7 @@ from chat_app.web.statuses import STATUS
 from chat_app.workspace.definitions import Person
 
 # OpenAI's clients send a failed request again by themselves, and a turn may already have written something.
-_ONCE = {"x-should-retry": "false"}
+_NO_RETRY = {"x-should-retry": "false"}
 
 
 class OpenAIErrors(APIRoute):
@@ -50,7 +50,7 @@ def _refusal(request: Request, refusal: Refused) -> Response:
     status = STATUS[refusal.reason]
     code = "model_not_found" if refusal.key.endswith(".no_workspace") else refusal.key.partition(".")[2]
     wait = {"limited": refusal.values.get("seconds", 60), "busy": 1, "unavailable": 1}.get(refusal.reason)
-    headers = {"retry-after": str(wait)} if wait else _ONCE
+    headers = {"retry-after": str(wait)} if wait else _NO_RETRY
     return JSONResponse(protocol.error(status, refusal.sentence(language_of(request)), code), status, headers)
 
 
@@ -92,7 +92,7 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     turn = await retries.turn_for(request, (desk.process, person.id, await request.body()), start)
     await who()  # The key may have been revoked while the turn ran.
     if status := protocol.failure_status(turn):
-        return JSONResponse(protocol.turn_error(turn, status), status, _ONCE)
+        return JSONResponse(protocol.turn_error(turn, status), status, _NO_RETRY)
     if not asked.stream:
         return _json(protocol.completion(turn))
     include_usage = bool(asked.stream_options and asked.stream_options.include_usage)

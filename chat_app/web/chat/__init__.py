@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from importlib import import_module
 from types import ModuleType
 
-_CHAINLITS_OWN = ("CHAINLIT_", "SLACK_", "TEAMS_", "LITERAL_")
+_CHAINLIT_ENV_PREFIXES = ("CHAINLIT_", "SLACK_", "TEAMS_", "LITERAL_")
 _TELEMETRY = "traceloop.sdk"
 
 
@@ -17,7 +17,9 @@ def import_chainlit() -> None:
     apps, and loads 35 MB of telemetry that it never calls. Here it does none of that."""
     logging.getLogger("chainlit").setLevel(logging.ERROR)
     with ExitStack() as undo:
-        hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(_CHAINLITS_OWN)}
+        hidden = {
+            name: os.environ.pop(name) for name in list(os.environ) if name.startswith(_CHAINLIT_ENV_PREFIXES)
+        }
         undo.callback(os.environ.update, hidden)
         root = undo.enter_context(tempfile.TemporaryDirectory())
         for name, value in (("CHAINLIT_APP_ROOT", root), ("CHAINLIT_ENV_FILE", f"{root}/.env")):

@@ -10,9 +10,10 @@ from chat_app.abilities.files.uploads import DOCUMENT_MEGABYTES, MOST_AT_ONCE, U
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
 
-# The browser does not say when an attachment is removed, so the oldest make way.
-_MOST_HELD = 2 * MOST_AT_ONCE
-_ENOUGH_TO_REFUSE = DOCUMENT_MEGABYTES * 2**20 + 1
+# The browser does not say when an attachment is removed, so the oldest are dropped.
+_MAX_HELD = 2 * MOST_AT_ONCE
+# One byte over the limit is enough for the desk to refuse the file.
+_MAX_READ_BYTES = DOCUMENT_MEGABYTES * 2**20 + 1
 
 
 class Attachments:
@@ -25,7 +26,7 @@ class Attachments:
         file_id, copy = new_id(), TemporaryFile()  # noqa: SIM115
         await asyncio.to_thread(shutil.copyfileobj, source, copy)
         self._held[file_id] = name, copy
-        if len(self._held) > _MOST_HELD:
+        if len(self._held) > _MAX_HELD:
             self._held.pop(next(iter(self._held)))[1].close()
         return file_id
 
@@ -45,4 +46,4 @@ class Attachments:
 def _contents(file: IO[bytes]) -> bytes:
     with file:
         file.seek(0)
-        return file.read(_ENOUGH_TO_REFUSE)
+        return file.read(_MAX_READ_BYTES)

@@ -11,6 +11,9 @@ from chat_app.views.citations import source_label
 from chat_app.views.reader import Reader
 from chat_app.views.tables import as_table, raw
 
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
 _templates.globals.update(
     html=html, source_label=source_label, as_table=as_table, raw=raw, language_names=language_names
@@ -21,11 +24,7 @@ def render(template: str, reader: Reader, /, **values: Any) -> str:
     return _templates.get_template(template).render(reader=reader, t=reader.t, **values).strip()
 
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
-
-
 def literal(text: str) -> str:
-    """Shows exactly as typed."""
+    """Escapes Markdown, so that the text is shown exactly as typed."""
     escaped = _PUNCTUATION.sub(r"\\\g<0>", text)
     return _INDENT.sub(lambda indent: "\u00a0" * len(indent[0]), escaped)

@@ -39,7 +39,7 @@ def mount_chat(app: FastAPI) -> None:
         )
     take_over_socket()
     app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
-    app.mount("/assets", CachedFiles(script.ASSETS, page.KEEP_FOR_GOOD))
-    app.include_router(page.entrance)
+    app.mount("/assets", CachedFiles(script.ASSETS, page.CACHE_FOREVER))
+    app.include_router(page.root_router)
     for router in (page.router, settings.router, actions.router, tours.router):
         app.include_router(router, prefix=PREFIX)

@@ -23,7 +23,7 @@ class Node:
 
 
 def changes(before: Sequence[Node], after: Sequence[Node]) -> Iterator[Event]:
-    """The nodes at the top may be added to, but keep their order."""
+    """The events that turn `before` into `after`. Top-level nodes can be appended, but not reordered."""
     old, new = _html(before), _html(after)
     if changed := {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}:
         yield page_event(views={"html": changed})

@@ -17,9 +17,9 @@ from chat_app.web.links import Link, chat_path
 from chat_app.workspace.folders import bundled
 
 _STYLES = "/assets/index-BtjwbfYI.css"
-KEEP_FOR_GOOD = "max-age=31536000, immutable"
+CACHE_FOREVER = "max-age=31536000, immutable"
 
-entrance = APIRouter()
+root_router = APIRouter()
 router = APIRouter()
 
 
@@ -28,24 +28,24 @@ class MenuItem:
     label: str
     address: str
     acting_as: str | None
-    """The name of another of the workspace's people, if it takes their role."""
+    """The name of the person to switch to, if the page needs a role that this user lacks."""
 
 
-@entrance.get("/")
-@entrance.get("/chat/{workspace}")
+@root_router.get("/")
+@root_router.get("/chat/{workspace}")
 async def enter(visitor: CurrentVisitor, workspace: str | None = None) -> RedirectResponse:
     workspace = workspace or next(iter(visitor.workspaces or visitor.desk.workspaces))
     return RedirectResponse(chat_path(workspace, visitor.require(workspace)))
 
 
-@entrance.get("/favicon.ico")
+@root_router.get("/favicon.ico")
 async def favicon() -> FileResponse:
     return FileResponse(bundled("public") / "mark.svg")
 
 
-@entrance.get("/chainlit.js")
+@root_router.get("/chainlit.js")
 def chainlit_script() -> Response:
-    return Response(script.edited(), media_type="text/javascript", headers={"cache-control": KEEP_FOR_GOOD})
+    return Response(script.edited(), media_type="text/javascript", headers={"cache-control": CACHE_FOREVER})
 
 
 @router.get("")

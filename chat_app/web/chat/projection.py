@@ -4,13 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from chat_app.engine.steps import (
-    GuardrailStep,
-    Step,
-    Totals,
-    cards_in,
-    find_steps,
-)
+from chat_app.engine.steps import GuardrailStep, Step, Totals, cards_in, find_steps
 from chat_app.engine.turn import Turn
 from chat_app.views import html
 from chat_app.views.citations import citation_spans
@@ -23,7 +17,7 @@ from chat_app.web.chat.nodes import Node
 # Chainlit groups a reply under a step of this name, which it does not draw, and puts the ratings there.
 _RUN = "on_message"
 _STEP_TYPES = {"agent": "tool", "tool": "tool", "guardrail": "tool", "model": "llm"}
-_WENT_WRONG = ("failed", "budget_exhausted")
+_ERROR_STATUSES = ("failed", "budget_exhausted")
 
 
 class Projection:
@@ -33,7 +27,7 @@ class Projection:
         self.chat_user = chat_user
         self.reader = chat_user.reader
         self.trails = trails
-        """By step, the nodes to open to reach it. Shared, as a figure may come from an earlier turn."""
+        """By step id, the path of nodes to it. Shared by all turns: a figure may come from an earlier one."""
         self.message_id = message_id
         self._ended: dict[tuple[str, int], tuple[StepView, Node]] = {}
 
@@ -77,7 +71,7 @@ class Projection:
             "name": f"{self._heading(view)}\n{_caption(view)}",
             "input": "",
             "output": "",
-            "isError": view.status in _WENT_WRONG,
+            "isError": view.status in _ERROR_STATUSES,
             "metadata": {"icon": view.icon},
             **_times(turn.started_at, view.status),
         }
@@ -130,7 +124,7 @@ class Projection:
             "name": author,
             **text,
             "streaming": running,
-            "isError": turn.status in _WENT_WRONG,
+            "isError": turn.status in _ERROR_STATUSES,
             "metadata": {"icon": icon},
         }
         yield Node(f"answer-{turn.id}", fields, extras)
@@ -189,7 +183,7 @@ def _times(started_at: float, status: str) -> dict[str, str | None]:
 
 
 def _citations(text: str, turn: Turn, offset: int = 0) -> list[tuple[int, int, str]]:
-    """Where each starts and ends, and its link. `text` stands at `offset` in the output."""
+    """Each citation's start, end and link. `text` begins at `offset` in the output."""
     spans = citation_spans(text, turn)
     return [(offset + start, offset + end, f"#source-{turn.id}-{number}") for start, end, number in spans]
 

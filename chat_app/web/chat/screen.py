@@ -31,7 +31,7 @@ class Screen:
         self.chat_user = chat_user
         self.thread_id = thread_id
         self.window = window
-        self.typed_id: str | None = None
+        self.client_message_id: str | None = None
         """The id that the browser gave the message which it has just sent, and already shows."""
         self._drawn: dict[str, _Drawn] = {}
         self._costs: dict[str, Totals] = {}
@@ -54,19 +54,19 @@ class Screen:
     def whole(self, turns: Sequence[Turn]) -> Iterator[Event]:
         """Renders a whole conversation."""
         for turn in turns:
-            self._note(turn)
+            self._track(turn)
         for turn in turns[: -self.window]:
             self._costs[turn.id] = turn.totals
         for turn in turns[-self.window :]:
             self._draw(turn)
         if self.thread_id:
-            yield from self._everything()
+            yield from self._replace_all()
         running = (turn for turn in turns if turn.status == "running")
         yield from self._status(next(running, turns[-1] if turns else None), opened=True)
 
     def update(self, turn: Turn) -> Iterator[Event]:
         was_running = turn.id == self._running
-        self._note(turn)
+        self._track(turn)
         if turn.id in self._costs and turn.id not in self._drawn:
             self._costs[turn.id] = turn.totals
         else:
@@ -78,7 +78,7 @@ class Screen:
                 self._status_key = status_key
                 yield from self._status(turn)
 
-    def _note(self, turn: Turn) -> None:
+    def _track(self, turn: Turn) -> None:
         self._latest = max(self._latest, turn.number)
         if turn.status in ("running", "waiting"):
             self._unsettled[turn.id] = turn.number
@@ -93,15 +93,15 @@ class Screen:
         before, after = self._draw(turn)
         if len(self._drawn) > self.window + RECENT_TURNS // 2 and turn.status != "running":
             self._drawn = dict(list(self._drawn.items())[-self.window :])
-            yield from self._everything()
+            yield from self._replace_all()
         elif before and len(after) > len(before) and after[0].id == f"message-{turn.id}":
             # A message that was typed elsewhere has passed its guardrails, and belongs above its reply.
-            yield from self._everything()
+            yield from self._replace_all()
         else:
             yield from changes(before, after)
 
     def hand_off(self, hand_off: HandOff | None) -> Iterator[Event]:
-        """Its card stays below the last message."""
+        """Redraws the hand-off card, so that it stays below the last message."""
         if self._has_card:
             yield "delete_message", {"id": _CARD}
         self._has_card = hand_off is not None
@@ -116,17 +116,17 @@ class Screen:
         self._costs[turn.id] = turn.totals
         earlier = None
         if turn.status != "running":
-            earlier = _together(list(self._costs.values())[: list(self._costs).index(turn.id)])
+            earlier = _sum_costs(list(self._costs.values())[: list(self._costs).index(turn.id)])
         before, drawn.nodes = drawn.nodes, drawn.projection.draw(turn, earlier)
         return before, drawn.nodes
 
     def _begin(self, turn: Turn) -> _Drawn:
         message_id = f"message-{turn.id}"
-        if self.typed_id and not turn.operator and not turn.is_notice:
-            message_id, self.typed_id = self.typed_id, None
+        if self.client_message_id and not turn.operator and not turn.is_notice:
+            message_id, self.client_message_id = self.client_message_id, None
         return _Drawn(Projection(self.chat_user, self._trails, message_id))
 
-    def _everything(self) -> Iterator[Event]:
+    def _replace_all(self) -> Iterator[Event]:
         nodes = [node for drawn in self._drawn.values() for node in drawn.nodes]
         if hidden := len(self._costs) - len(self._drawn):
             nodes.insert(
@@ -135,7 +135,7 @@ class Screen:
         return replace_all(self.thread_id, nodes)
 
     def _status(self, turn: Turn | None, opened: bool = False) -> Iterator[Event]:
-        """Whether the composer offers Stop, and what the page's own script needs to know."""
+        """Events that show or hide the Stop button, and send the turn's progress to the page's script."""
         busy = turn is not None and turn.status == "running"
         state = {"thread": self.thread_id, "opened": opened, **(self._progress(turn) if turn else {})}
         if state != self._state:
@@ -169,14 +169,14 @@ class Screen:
         return progress | (self._spending() if turn.sight == "details" else {})
 
     def _spending(self) -> dict[str, str]:
-        reader, spent = self.chat_user.reader, _together(list(self._costs.values()))
+        reader, spent = self.chat_user.reader, _sum_costs(list(self._costs.values()))
         is_exact = spent.cost_basis in ("reported", "computed")
         basis = "" if is_exact else reader.t(f"chat.basis_{spent.cost_basis}")
         return {"cost": reader.money(spent.cost_usd), "basis": basis}
 
 
-def _together(turns: Sequence[Totals]) -> Totals:
-    """Their cost alone."""
+def _sum_costs(turns: Sequence[Totals]) -> Totals:
+    """Adds up only the cost; the token counts are left at zero."""
     basis = weakest(each.cost_basis for each in turns)
     cost = sum((each.cost_usd or Decimal(0) for each in turns), Decimal(0))
     return Totals(cost_usd=None if basis == "unpriced" else cost, cost_basis=basis)

@@ -44,7 +44,7 @@ _EDITS = {
     f"//# sourceMappingURL={_ORIGINAL.name}.map": "",
 }
 ADDRESS = f"/chainlit.js?edits={sha256(repr((_ORIGINAL.name, _EDITS)).encode()).hexdigest()[:12]}"
-"""It changes with the edits, so a browser may keep the script for good."""
+"""It changes with the edits, so a browser may cache the script forever."""
 
 
 @cache

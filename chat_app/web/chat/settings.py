@@ -26,7 +26,7 @@ async def sign_in_settings() -> dict[str, Any]:
 
 @router.get("/login")
 async def sign_in() -> RedirectResponse:
-    """Where Chainlit sends someone whom it no longer knows."""
+    """Chainlit redirects here when a login has ended."""
     return RedirectResponse("/")
 
 

@@ -22,15 +22,15 @@ from chat_app.web.chat.tab import Tab
 from chat_app.web.guard import BODY_LIMIT
 
 _MAX_ID = 100
-_MOST_QUEUED = 32
-_MOST_UNANSWERED = 16
+_MAX_QUEUED = 32
+_MAX_PENDING_EVENTS = 16
 _CATCH_UP_SECONDS = 0.1
 _tabs: dict[str, Tab] = {}
 _sessions: WeakValueDictionary[str, Tab] = WeakValueDictionary()
 
 
 def tab_of(chat_user: ChatUser, session_id: str) -> Tab:
-    """By the id that Chainlit's page gives itself."""
+    """This user's tab with the session id that Chainlit's page generated."""
     tab = _sessions.get(session_id)
     if tab is None or (tab.chat_user.workspace.id, tab.chat_user.person.id) != (
         chat_user.workspace.id,
@@ -44,22 +44,24 @@ async def _open(tab: Tab, _: dict[str, Any]) -> None:
     await tab.open()
 
 
-async def _say(tab: Tab, payload: dict[str, Any]) -> None:
+async def _send_message(tab: Tab, payload: dict[str, Any]) -> None:
     match payload:
-        case {"message": {"id": str(typed_id), "output": str(text)}} if len(typed_id) <= _MAX_ID:
+        case {"message": {"id": str(client_message_id), "output": str(text)}} if (
+            len(client_message_id) <= _MAX_ID
+        ):
             files = payload.get("fileReferences") or []
             if not (
                 isinstance(files, list) and all(isinstance(file, dict) and "id" in file for file in files)
             ):
                 raise Refused("invalid", "chat.attach_again")
-            await tab.say(typed_id, text, [str(file["id"]) for file in files])
+            await tab.send_message(client_message_id, text, [str(file["id"]) for file in files])
 
 
 async def _stop(tab: Tab, _: dict[str, Any]) -> None:
     await tab.stop()
 
 
-async def _adjust(tab: Tab, payload: dict[str, Any]) -> None:
+async def _window_message(tab: Tab, payload: dict[str, Any]) -> None:
     match payload:
         case {"depth": depth}:
             await tab.set_depth(depth_named(depth))
@@ -72,9 +74,9 @@ async def _adjust(tab: Tab, payload: dict[str, Any]) -> None:
 Handler = Callable[[Tab, dict[str, Any]], Awaitable[None]]
 EVENTS: dict[str, Handler] = {
     "connection_successful": _open,
-    "client_message": _say,
+    "client_message": _send_message,
     "stop": _stop,
-    "window_message": _adjust,
+    "window_message": _window_message,
 }
 
 
@@ -93,9 +95,9 @@ async def _connect(sid: str, environ: dict[str, Any], auth: object = None) -> bo
     try:
         chat_user = await user_of(connection)
     except (Refused, StoreUnavailable):
-        return False  # The page finds out which it was, and signs in or tries again.
-    told = auth if isinstance(auth, dict) else {}
-    thread_id, session_id = (str(told.get(name) or "")[:_MAX_ID] for name in ("threadId", "sessionId"))
+        return False  # The page works out the cause itself, then signs in or retries.
+    fields = auth if isinstance(auth, dict) else {}
+    thread_id, session_id = (str(fields.get(name) or "")[:_MAX_ID] for name in ("threadId", "sessionId"))
     emit = partial(_emit, sio.manager.eio_sid_from_sid(sid, "/"))
     _tabs[sid] = _sessions[session_id] = Tab(connection, chat_user, thread_id, emit)
     return True
@@ -111,7 +113,7 @@ async def _emit(engine_sid: str, event: str, payload: object) -> None:
 
 def _is_behind(engine_sid: str) -> bool:
     socket = sio.eio.sockets.get(engine_sid)
-    return bool(socket and not socket.closed and socket.queue.qsize() >= _MOST_QUEUED)
+    return bool(socket and not socket.closed and socket.queue.qsize() >= _MAX_QUEUED)
 
 
 async def _close_socket(sid: str) -> None:
@@ -129,13 +131,13 @@ async def _disconnect(sid: str, _reason: str) -> None:
 async def _handle(handler: Handler, sid: str, payload: object = None, *_: object) -> None:
     if not (tab := _tabs.get(sid)):
         return None
-    if tab.unanswered >= _MOST_UNANSWERED:
+    if tab.pending_events >= _MAX_PENDING_EVENTS:
         # A real page never has so many events pending, and each one holds memory.
         return await _close_socket(sid)
-    tab.unanswered += 1
+    tab.pending_events += 1
     try:
         await handler(tab, payload if isinstance(payload, dict) else {})
     except Exception as error:
-        await tab.explain(error)
+        await tab.show_error(error)
     finally:
-        tab.unanswered -= 1
+        tab.pending_events -= 1

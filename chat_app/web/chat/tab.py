@@ -30,6 +30,7 @@ from chat_app.workspace.definitions import Person
 log = logging.getLogger(__name__)
 _EARLIER_TURNS = 25
 _RETRY_SECONDS = 1
+_ID_LENGTH = len(new_id())
 
 
 class Tab:
@@ -43,7 +44,7 @@ class Tab:
         emit: Callable[[str, Any], Awaitable[None]],
     ) -> None:
         self.attachments = Attachments()
-        self.unanswered = 0
+        self.pending_events = 0
         """Events from its socket that are still being handled."""
         self._connection = connection
         self._emit = emit
@@ -52,14 +53,14 @@ class Tab:
         self._following_list: asyncio.Task[None] | None = None
         self._listed = False
         self._closed = False
-        self._one_at_a_time = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     @property
     def chat_user(self) -> ChatUser:
         return self._screen.chat_user
 
     async def open(self) -> None:
-        async with self._one_at_a_time:
+        async with self._lock:
             if not (self._closed or self._following_list):
                 self._following_list = asyncio.create_task(self._follow_list())
             await self._keep_retrying(self._open)
@@ -78,29 +79,29 @@ class Tab:
         if self._following_list:
             self._following_list.cancel()
 
-    async def say(self, typed_id: str, text: str, file_ids: Sequence[str]) -> None:
+    async def send_message(self, client_message_id: str, text: str, file_ids: Sequence[str]) -> None:
         """The page sends a message again on each new socket, until it hears `sent` or `unsent`."""
-        async with self._one_at_a_time:
+        async with self._lock:
             try:
-                await self._say(typed_id, text, file_ids)
+                await self._send_message(client_message_id, text, file_ids)
             except Exception:
-                self._screen.typed_id = None
-                await self._emit(*page_event(unsent=typed_id))
+                self._screen.client_message_id = None
+                await self._emit(*page_event(unsent=client_message_id))
                 raise
-            await self._emit(*page_event(sent=typed_id))
+            await self._emit(*page_event(sent=client_message_id))
 
-    async def _say(self, typed_id: str, text: str, file_ids: Sequence[str]) -> None:
+    async def _send_message(self, client_message_id: str, text: str, file_ids: Sequence[str]) -> None:
         chat_user = await self._chat_user()
         if chat_user.person != self.chat_user.person:
             await self._redraw(chat_user)
-        message, screen = TypedMessage(chat_user, typed_id), self._screen
+        message, screen = SubmittedMessage(chat_user, client_message_id), self._screen
         screen.chat_user = chat_user
         if await self._was_sent(message):
             return
         try:
             uploads = await self.attachments.take(file_ids)
             screen.thread_id = screen.thread_id or await message.start_thread()
-            screen.typed_id = typed_id
+            screen.client_message_id = client_message_id
             self._follow()
             await message.send(screen.thread_id, text, uploads)
         except Exception:
@@ -108,7 +109,7 @@ class Tab:
             if not await self._was_sent(message):
                 raise
 
-    async def _was_sent(self, message: TypedMessage) -> bool:
+    async def _was_sent(self, message: SubmittedMessage) -> bool:
         """Whether the message is already stored. If so, the tab shows its conversation."""
         if not (turn := await message.earlier_turn()):
             return False
@@ -124,17 +125,17 @@ class Tab:
             await chat_user.desk.stop(chat_user.person, self._screen.thread_id)
 
     async def set_depth(self, depth: Depth) -> None:
-        async with self._one_at_a_time:
+        async with self._lock:
             await self._redraw(await user_at(self._connection, depth))
 
     async def show_earlier(self) -> None:
-        async with self._one_at_a_time:
+        async with self._lock:
             self._screen.window += _EARLIER_TURNS
             await self._redraw(await self._chat_user())
 
     async def show_threads(self) -> None:
         """Has the page list the conversations again, and leave this one if it is gone."""
-        async with self._one_at_a_time:
+        async with self._lock:
             await self._keep_retrying(self._show_threads)
 
     async def _show_threads(self) -> None:
@@ -154,7 +155,7 @@ class Tab:
                 try:
                     await self.show_threads()
                 except Exception as error:
-                    await self.explain(error)
+                    await self.show_error(error)
 
     async def _leave_thread(self) -> None:
         """The page goes to a new conversation, on a new socket."""
@@ -169,7 +170,7 @@ class Tab:
                 return
             await asyncio.sleep(_RETRY_SECONDS)
 
-    async def explain(self, error: Exception) -> None:
+    async def show_error(self, error: Exception) -> None:
         """Shows the error as one plain sentence. Details of unexpected errors go only to the log."""
         reader = self.chat_user.reader
         if isinstance(error, Refused) and error.reason == "unknown":
@@ -187,7 +188,7 @@ class Tab:
         return await user_at(self._connection, self.chat_user.reader.depth)
 
     async def _same_person(self) -> Person:
-        """The whole page was drawn for their role and groups, so any change loads it again."""
+        """Raises if their role or groups changed. The page was drawn for the old ones, so it must reload."""
         person = (await visitor_of(self._connection)).person(self.chat_user.workspace.id)
         if person != self.chat_user.person:
             raise Refused("unknown", "accounts.sign_in_first")
@@ -200,7 +201,7 @@ class Tab:
         self._screen = Screen(chat_user, thread_id, self._screen.window)
         self._listed = any(turn.message for turn in turns)
         # Rendering a long conversation on the event loop would delay other people.
-        await self._send(await asyncio.to_thread(list, self._screen.whole(turns)))
+        await self._emit_all(await asyncio.to_thread(list, self._screen.whole(turns)))
         if thread_id:
             await self._emit("first_interaction", {"interaction": "opened", "thread_id": thread_id})
             self._follow()
@@ -218,7 +219,7 @@ class Tab:
         try:
             await self._keep_retrying(lambda: self._show_changes(screen))
         except Exception as error:
-            await self.explain(error)
+            await self.show_error(error)
             await self._emit("task_end", {})
 
     async def _show_changes(self, screen: Screen) -> None:
@@ -226,14 +227,14 @@ class Tab:
         watching = desk.threads.watch(person, screen.thread_id, screen.unsettled_from, who=self._same_person)
         async with aclosing(watching) as changes:
             async for turn in changes:
-                # First, or the page would take the thread in its address for another one, and resume it.
-                await self._list(turn)
-                await self._send(screen.update(turn))
+                # Comes first, or the page would mistake the thread in its URL for another, and resume it.
+                await self._announce_thread(turn)
+                await self._emit_all(screen.update(turn))
                 # During a hand-off, a message ends either as handed off or as blocked.
                 if turn.status in ("handed_off", "blocked") or turn.is_notice:
-                    await self._send(screen.hand_off(await desk.hand_offs.current(person, turn.thread)))
+                    await self._emit_all(screen.hand_off(await desk.hand_offs.current(person, turn.thread)))
 
-    async def _list(self, turn: Turn) -> None:
+    async def _announce_thread(self, turn: Turn) -> None:
         """Chainlit offers Stop once it hears of the thread, and lists threads again when `interaction`
         changes. A thread gets its title when its first message has passed the guardrails."""
         if not self._listed:
@@ -241,21 +242,18 @@ class Tab:
             interaction = "titled" if self._listed else "started"
             await self._emit("first_interaction", {"interaction": interaction, "thread_id": turn.thread})
 
-    async def _send(self, events: Iterable[Event]) -> None:
+    async def _emit_all(self, events: Iterable[Event]) -> None:
         for name, payload in list(events):
             await self._emit(name, payload)
 
 
-_ID_LENGTH = len(new_id())
-
-
-class TypedMessage:
+class SubmittedMessage:
     """Its turn and thread ids derive from the browser's message id, so that a resend is recognised."""
 
-    def __init__(self, chat_user: ChatUser, typed_id: str) -> None:
+    def __init__(self, chat_user: ChatUser, client_message_id: str) -> None:
         self._chat_user = chat_user
         digest = sha256(
-            json.dumps([chat_user.workspace.id, chat_user.person.id, typed_id]).encode()
+            json.dumps([chat_user.workspace.id, chat_user.person.id, client_message_id]).encode()
         ).hexdigest()
         self._turn_id, self._thread_id = digest[:_ID_LENGTH], digest[-_ID_LENGTH:]
 
@@ -274,7 +272,7 @@ class TypedMessage:
         await desk.send(person, thread_id, replace(incoming, turn_id=self._turn_id), language=language)
 
     async def earlier_turn(self) -> Turn | None:
-        """The turn that an earlier copy began, once it has stored the message or has ended without."""
+        """The turn from an earlier send of this message, once it has stored the message or ended."""
         desk, person = self._chat_user.desk, self._chat_user.person
         try:
             await desk.threads.workspace_of_turn(self._turn_id)

@@ -90,18 +90,18 @@ async def news(socket: WebSocket, workspace: str = "") -> None:
 
 
 async def _relay(changes: AsyncIterator[None], socket: WebSocket) -> None:
-    async def tell() -> None:
+    async def notify() -> None:
         while True:
             await socket.send_text("changed")
             await anext(changes)
 
     # The page sends nothing, so any message means that it has disconnected.
-    telling, leaving = asyncio.create_task(tell()), asyncio.create_task(socket.receive())
-    leaving.add_done_callback(lambda _: telling.cancel())
+    notifying, disconnect = asyncio.create_task(notify()), asyncio.create_task(socket.receive())
+    disconnect.add_done_callback(lambda _: notifying.cancel())
     try:
-        await asyncio.wait([telling])
+        await asyncio.wait([notifying])
     finally:
-        leaving.cancel()
-        telling.cancel()
+        disconnect.cancel()
+        notifying.cancel()
         with suppress(asyncio.CancelledError, WebSocketDisconnect):
-            await telling
+            await notifying

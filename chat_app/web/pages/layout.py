@@ -120,15 +120,15 @@ class Page(Frame):
         home = chat_path(self.workspace.id, self.person)
         navigation = [(self.reader.t("page.chat"), home, False)]
         more: list[tuple[str, str, bool]] = []
-        theirs = [
+        allowed = [
             link for link in self.request.app.state.links if self.person.role in link.roles_in(self.workspace)
         ]
         # The pages of their role come first, the most widely used leading. Staff find the rest in a menu.
-        theirs.sort(key=lambda link: (link.is_for_everyone, -len(link.roles)))
-        for link in theirs:
+        allowed.sort(key=lambda link: (link.is_for_everyone, -len(link.roles)))
+        for link in allowed:
             current = here.startswith(link.path.format(workspace=self.workspace.id) + "/")
-            is_tucked = link.is_for_everyone and not theirs[0].is_for_everyone and not current
-            (more if is_tucked else navigation).append(
+            in_menu = link.is_for_everyone and not allowed[0].is_for_everyone and not current
+            (more if in_menu else navigation).append(
                 (self.reader.t(link.label), self.url(link.path), current)
             )
         return {

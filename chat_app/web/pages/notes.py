@@ -11,14 +11,14 @@ from chat_app.workspace.definitions import Role
 from chat_app.workspace.workspace import Workspace
 
 
-class _WhereRemembered(Link):
+class _NotesLink(Link):
     def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
         remembers = any(agent.memory and not agent.archived for agent in workspace.agents.values())
         return super().roles_in(workspace) if remembers else ()
 
 
 router = APIRouter()
-links = [_WhereRemembered("notes.title", "/notes")]
+links = [_NotesLink("notes.title", "/notes")]
 
 
 @router.get("/notes")

@@ -14,7 +14,7 @@ from chat_app.web.pages.sign_in import WITH_ACCOUNTS
 from chat_app.web.statuses import STATUS
 from chat_app.workspace.definitions import ROLES
 
-_MOST_SHOWN = 100
+_MAX_SHOWN = 100
 
 router = APIRouter(prefix="/people", dependencies=WITH_ACCOUNTS)
 links = [Link("accounts.people", "/people", roles=("admin",), needs_accounts=True)]
@@ -29,7 +29,9 @@ async def people(page: CurrentPage) -> Response:
 async def invite(page: CurrentPage) -> Response:
     typed = (page.typed("username"), page.typed("name"), page.typed("email"))
     try:
-        secret = await page.visitor.desk.members.invite(page.person, page.workspace.id, *typed, _given(page))
+        secret = await page.visitor.desk.members.invite(
+            page.person, page.workspace.id, *typed, _posted_membership(page)
+        )
     except Refused as refusal:
         return await _show(page, refusal, "invite")
     return await _show(page, invitation=secret)
@@ -39,18 +41,18 @@ async def invite(page: CurrentPage) -> Response:
 async def set_membership(page: CurrentPage) -> Response:
     desk, username = page.visitor.desk, page.typed("username")
     try:
-        given = None if page.typed("do") == "remove" else _given(page)
+        given = None if page.typed("do") == "remove" else _posted_membership(page)
         if given and page.typed("form") == "add":
             await desk.members.add(page.person, page.workspace.id, username, given)
         else:
-            is_a_row = bool(page.typed("form"))  # It may have been drawn before they were removed.
+            from_member_row = bool(page.typed("form"))  # The row may predate their removal.
             await desk.members.set_membership(
-                page.person, page.workspace.id, username, given, add=not is_a_row
+                page.person, page.workspace.id, username, given, add=not from_member_row
             )
     except Refused as refusal:
         return await _show(page, refusal, page.typed("form"))
-    gave_up_this_page = names.username(username) == page.person.id and (not given or given.role != "admin")
-    return page.redirect("/account" if gave_up_this_page else "/people", page.reader.t("accounts.saved"))
+    lost_admin_role = names.username(username) == page.person.id and (not given or given.role != "admin")
+    return page.redirect("/account" if lost_admin_role else "/people", page.reader.t("accounts.saved"))
 
 
 @router.post("/link")
@@ -67,17 +69,17 @@ async def revoke_access(page: CurrentPage) -> Response:
     return page.redirect("/people", page.reader.t("accounts.were_shut_out"))
 
 
-def _given(page: Page) -> Membership:
+def _posted_membership(page: Page) -> Membership:
     return members.membership(page.typed("role"), [page.typed("groups")])
 
 
 async def _show(page: Page, refusal: Refused | None = None, form: str = "", invitation: str = "") -> Response:
-    """`form` names the one that was refused, which keeps what was typed."""
-    sought = fold(page.typed("find").strip())
+    """`form` names the form that was refused, so that it keeps what was typed."""
+    search = fold(page.typed("find").strip())
     found = [
         each
         for each in await page.visitor.desk.members.list_in(page.person, page.workspace.id)
-        if sought in fold(" ".join((each.id, each.name, each.email or "", *each.membership.groups)))
+        if search in fold(" ".join((each.id, each.name, each.email or "", *each.membership.groups)))
     ]
     audiences = {group for agent in page.workspace.agents.values() for group in agent.audience}
     return page.render(
@@ -85,7 +87,7 @@ async def _show(page: Page, refusal: Refused | None = None, form: str = "", invi
         STATUS[refusal.reason] if refusal else 200,
         error=refusal and refusal.sentence(page.reader.language),
         refused=form,
-        members=sorted(found, key=lambda each: fold(each.name))[:_MOST_SHOWN],
+        members=sorted(found, key=lambda each: fold(each.name))[:_MAX_SHOWN],
         total=len(found),
         roles={role: page.reader.t(f"chat.role_{role}") for role in ROLES},
         audiences=names.distinct_groups(sorted(audiences)),

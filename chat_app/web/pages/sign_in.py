@@ -1,4 +1,4 @@
-"""Signing in and out: by password, by invitation, through the provider, or as a guest."""
+"""Signing in and out: by password, by invitation, by single sign-on, or as a guest."""
 
 import re
 from typing import Annotated
@@ -47,14 +47,14 @@ async def sign_in(page: CurrentFrame, visitor: CurrentVisitor, address: Address)
         secret = await visitor.desk.logins.with_password(username, password, address)
     except Refused as refusal:
         return _form(page, visitor, refusal)
-    return await _enter(page, visitor, secret, page.typed("next"))
+    return await _start_login(page, visitor, secret, page.typed("next"))
 
 
 @router.post("/sign-in/guest")
 async def enter_as_guest(page: CurrentFrame, visitor: CurrentVisitor, address: Address) -> Response:
     if visitor.workspaces:
         return page.redirect("/")
-    return await _enter(page, visitor, await visitor.desk.logins.as_guest(address), page.typed("next"))
+    return await _start_login(page, visitor, await visitor.desk.logins.as_guest(address), page.typed("next"))
 
 
 @router.get("/sign-in/provider")
@@ -64,7 +64,7 @@ async def go_to_provider(page: CurrentFrame, visitor: CurrentVisitor) -> Respons
     except Refused as refusal:
         return _form(page, visitor, refusal)
     response = RedirectResponse(address, 303)
-    kept = f"{secret}.{quote(_within_site(page.typed('next')), safe='')}"
+    kept = f"{secret}.{quote(_safe_redirect_path(page.typed('next')), safe='')}"
     _set_cookie(response, page, _provider_cookie(page), kept, _PROVIDER_SECONDS)
     return response
 
@@ -78,7 +78,7 @@ async def back_from_provider(page: CurrentFrame, visitor: CurrentVisitor, addres
         secret = await visitor.desk.single_sign_on.finish(redirect_uri, kept, request.query_params, address)
     except Refused as refusal:
         return _form(page, visitor, refusal)
-    response = await _enter(page, visitor, secret, unquote(wanted))
+    response = await _start_login(page, visitor, secret, unquote(wanted))
     _set_cookie(response, page, _provider_cookie(page), "", 0)
     return response
 
@@ -94,7 +94,7 @@ async def accept_invitation(page: CurrentFrame, visitor: CurrentVisitor, address
         secret = await visitor.desk.logins.with_invitation(page.typed("code"), new_password(page), address)
     except Refused as refusal:
         return await _invitation(page, visitor, refusal.sentence(visitor.language))
-    return await _enter(page, visitor, secret, "/")
+    return await _start_login(page, visitor, secret, "/")
 
 
 @router.post("/sign-out")
@@ -107,7 +107,7 @@ async def sign_out(page: CurrentFrame, visitor: CurrentVisitor) -> Response:
 
 
 def posted(page: Frame, name: str) -> str:
-    """Never from the address, where a password would reach logs."""
+    """A field of the form body. The query string is ignored, since a password there would be logged."""
     return page.typed(name) if name in page.form else ""
 
 
@@ -122,7 +122,7 @@ def _form(page: Frame, visitor: Visitor, refusal: Refused | None = None) -> Resp
         "sign_in.html",
         STATUS[refusal.reason] if refusal else 200,
         error=refusal and refusal.sentence(visitor.language),
-        next=_within_site(page.typed("next")),
+        next=_safe_redirect_path(page.typed("next")),
         provider=visitor.desk.callers.settings.oidc_issuer is not None,
         guests=any(workspace.settings.guests for workspace in visitor.desk.workspaces.values()),
     )
@@ -134,16 +134,16 @@ async def _invitation(page: Frame, visitor: Visitor, error: str | None = None) -
     return page.render("sign_in_invitation.html", 400 if error else 200, **values)
 
 
-async def _enter(page: Frame, visitor: Visitor, secret: str, wanted: str) -> Response:
+async def _start_login(page: Frame, visitor: Visitor, secret: str, wanted: str) -> Response:
     if visitor.caller:
         await visitor.desk.logins.sign_out(visitor.caller)
-    response = RedirectResponse(_within_site(wanted), 303)
+    response = RedirectResponse(_safe_redirect_path(wanted), 303)
     seconds = int(visitor.desk.callers.settings.login_hours * 3600)
     _set_cookie(response, page, login_cookie(page.request), secret, seconds)
     return response
 
 
-def _within_site(path: str) -> str:
+def _safe_redirect_path(path: str) -> str:
     """Browsers read `//host` and `/\\host` as another site, and skip tabs and line breaks."""
     return path if re.fullmatch(r"/(?![/\\])[!-~]{0,1000}", path) else "/"
 

@@ -22,7 +22,7 @@ _SHOWN_PIECES = 2000
 # Not async: the price list and a tokenizer are slow to open, so this runs in a thread.
 @router.api_route("/tokens", methods=["GET", "POST"])
 def tokens(page: CurrentPage) -> HTMLResponse:
-    reader, workspace = page.reader, _as_seen(page)
+    reader, workspace = page.reader, _visible_workspace(page)
     tokenizers = Tokenizers(page.visitor.desk.config.home)
     models = available_models(workspace, tokenizers)
     posted = page.request.method == "POST"
@@ -49,7 +49,7 @@ def tokens(page: CurrentPage) -> HTMLResponse:
     )
 
 
-def _as_seen(page: Page) -> Workspace:
+def _visible_workspace(page: Page) -> Workspace:
     """A role that is not shown costs is not told which models the workspace uses, or what it pays."""
     workspace = page.workspace
     if page.visitor.desk.visibility.sight_of(page.person, workspace.id) == "details":

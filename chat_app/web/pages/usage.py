@@ -18,7 +18,7 @@ links = [Link("usage.title", "/usage", roles=("admin",))]
 
 PERIODS = ("7", "30", "90", "365")
 GROUPINGS = get_args(Grouping)
-_MOST_ROWS = 200
+_MAX_ROWS = 200
 
 
 @router.get("/usage")
@@ -33,7 +33,7 @@ async def show(page: CurrentPage) -> Response:
         charts=[views.chart(measure, report, labels, reader) for measure in views.MEASURES],
         caps=await page.visitor.desk.usage.cap_use(page.person, page.workspace.id),
         name_of=lambda person: name_of(person, names, reader),
-        most_rows=_MOST_ROWS,
+        most_rows=_MAX_ROWS,
         periods=PERIODS,
         groupings=GROUPINGS,
         exchange=exchange_note(reader),

@@ -1,4 +1,4 @@
-"""What the tour's buttons do. Each names a conversation of the presenter's own, and is checked again."""
+"""Routes for a tour's buttons. Each request checks again that the presenter may use the tour."""
 
 import asyncio
 from typing import Any, Literal
@@ -51,7 +51,7 @@ async def begin(chat_user: CurrentUser, choice: Choice) -> dict[str, str]:
 async def progress(
     request: Request, chat_user: CurrentUser, thread_id: str, wait: bool = False
 ) -> dict[str, Any] | None:
-    """Nothing, for an ordinary conversation. With `wait`, it answers when the move has ended."""
+    """The tour's status, or None outside a tour. With `wait`, it long-polls until the move has ended."""
     thread = await chat_user.own_thread(thread_id)
     if part := await sessions.find(chat_user.desk, chat_user.person, thread_id):
         await part.tour.catch_up()

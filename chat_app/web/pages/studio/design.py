@@ -16,7 +16,7 @@ from chat_app.desk.studio.releases import Stopped
 from chat_app.web.pages.studio import form
 from chat_app.web.pages.studio.base import CurrentStudio
 from chat_app.web.pages.studio.editor import Editor
-from chat_app.web.pages.studio.review import failures_now
+from chat_app.web.pages.studio.review import run_gate
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.guardrail_kinds import KINDS
 from chat_app.workspace.mistakes import WorkspaceError
@@ -46,17 +46,17 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
     if (kind := page.typed("add_guardrail")) in KINDS:
         editor.fields["guardrails"].append(form.new_guardrail(kind))
     name, _, subject = page.typed("do").partition(":")
-    action, beside = _ACTIONS.get(name, (None, ""))
+    action, error_field = _ACTIONS.get(name, (None, ""))
     try:
         if action and (response := await action(editor, subject)):
             return response
     except EditConflict as error:
-        editor.catch_up(error)
+        editor.merge_conflict(error)
         return await editor.render(409)
     except WorkspaceError:
         editor.problems.append(studio.t("studio.not_saved"))
     except Refused as refusal:
-        told = editor.errors.setdefault(beside, []) if beside else editor.problems
+        told = editor.errors.setdefault(error_field, []) if error_field else editor.problems
         told.append(refusal.sentence(page.reader.language))
     return await editor.render(400 if editor.problems or editor.errors else 200)
 
@@ -73,9 +73,7 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
     store = await desk.drafts.prepare_save(person, studio.id, editor.seen, editor.fields, uploads)
     if publish_first and agent_id not in studio.state.released:
         try:
-            await desk.releases.publish(
-                person, studio.id, [agent_id], partial(failures_now, studio), then=store
-            )
+            await desk.releases.publish(person, studio.id, [agent_id], partial(run_gate, studio), then=store)
         except Stopped as stopped:
             editor.report = str(stopped)
             editor.problems.append(studio.t("studio.first_publish_stopped"))
@@ -99,7 +97,7 @@ async def _remove_row(editor: Editor, row: str) -> None:
 
 
 async def _chosen_documents(editor: Editor) -> Uploads | None:
-    """The readable ones. The others are reported beside the field."""
+    """The uploaded files that can be read. Errors for the others are shown beside the field."""
     studio, page, contents = editor.studio, editor.studio.page, {}
     for file in page.form.getlist("upload"):
         if isinstance(file, UploadFile) and file.filename:
@@ -170,7 +168,7 @@ async def _start_again(editor: Editor, _: str) -> None:
     editor.trial = ""
 
 
-# Each with the field that its refusal is shown beside.
+# By button: its handler, and the field beside which a refusal is shown.
 _ACTIONS: dict[str, tuple[Callable[[Editor, str], Awaitable[Response | None]], str]] = {
     "save": (_save, ""),
     "publish_then_save": (partial(_save, publish_first=True), ""),

@@ -27,7 +27,7 @@ class Editor:
     fields: Fields
     trial: str = ""
     question: str = ""
-    """What is in the box of Try it, and has not been sent."""
+    """The unsent text in the Try it box."""
     errors: dict[str, list[str]] = field(default_factory=dict)
     """By field, besides the mistakes in the definition."""
     done: dict[str, list[str]] = field(default_factory=dict)
@@ -35,6 +35,7 @@ class Editor:
     report: str = ""
     """The details of a problem, in the words of `check` or `test`."""
     overtaken: dict[str, Any] | None = None
+    """After an edit conflict: who saved first, what they changed, and which keys clash."""
     searched: bool = False
     upload_to: str | None = None
     """The base chosen for new documents. Empty is a new one."""
@@ -44,7 +45,7 @@ class Editor:
     def fail(self, name: str, sentence: str) -> None:
         self.errors.setdefault(name, []).append(sentence)
 
-    def catch_up(self, error: EditConflict) -> None:
+    def merge_conflict(self, error: EditConflict) -> None:
         words = self.studio.words
         self.fields, clashes = merged(self.seen, self.fields, error.current)
         self.overtaken = {
@@ -55,7 +56,7 @@ class Editor:
         self.seen = error.current
 
     def upload_target(self) -> str:
-        """Empty for a new base. One that another agent reads is used only if it was chosen."""
+        """The knowledge base to upload to, or empty for a new one. A shared base must be chosen by hand."""
         bases = self._bases()
         if self.upload_to is not None:
             return self.upload_to if self.upload_to in bases else ""

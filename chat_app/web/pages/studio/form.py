@@ -50,42 +50,45 @@ def _guardrail_row(kind: str | None) -> dict[str, str]:
 
 def fields_of(agent: Agent) -> Fields:
     return {
-        **_shown(agent, _AGENT),
-        "limits": _shown(agent.limits, _LIMITS),
+        **_to_fields(agent, _AGENT),
+        "limits": _to_fields(agent.limits, _LIMITS),
         "mcp": [use.model_dump() for use in agent.mcp],
-        "collaborators": [_shown(link, _COLLABORATOR) for link in agent.collaborators],
-        "guardrails": [_shown(spec, _guardrail_row(spec.kind)) for spec in agent.guardrails],
+        "collaborators": [_to_fields(link, _COLLABORATOR) for link in agent.collaborators],
+        "guardrails": [_to_fields(spec, _guardrail_row(spec.kind)) for spec in agent.guardrails],
     }
 
 
 def new_collaborator(agent_id: str) -> Fields:
-    return _shown(Collaborator(agent=agent_id), _COLLABORATOR)
+    return _to_fields(Collaborator(agent=agent_id), _COLLABORATOR)
 
 
 def new_guardrail(kind: str) -> Fields:
-    return _shown(spec_class(kind)(kind=kind), _guardrail_row(kind))
+    return _to_fields(spec_class(kind)(kind=kind), _guardrail_row(kind))
 
 
 def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
-    """An MCP server is only switched on or off: what the draft allows of it is not the form's to say."""
+    """The posted fields. The form only switches an MCP server on or off; its other settings are kept."""
     uses = {use.server: use.model_dump() for use in (*seen.mcp, *draft.mcp)}
-    fields = _typed(form, "", _AGENT)
-    if fields["examples"] == _lines(seen.examples):  # One of several lines stays whole.
+    fields = _from_form(form, "", _AGENT)
+    if fields["examples"] == _lines(seen.examples):  # Unedited: do not split a multi-line example.
         fields["examples"] = list(seen.examples)
-    fields["limits"] = _typed(form, "limits.", _LIMITS)
+    fields["limits"] = _from_form(form, "limits.", _LIMITS)
     fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
     fields["collaborators"] = [
-        _typed(form, row, _COLLABORATOR) for row in _rows(form, "collaborators", "agent")
+        _from_form(form, row, _COLLABORATOR) for row in _rows(form, "collaborators", "agent")
     ]
     fields["guardrails"] = [
-        _typed(form, row, _guardrail_row(_read("text", _texts(form, row + "kind"))))
+        _from_form(form, row, _guardrail_row(_read("text", _texts(form, row + "kind"))))
         for row in _rows(form, "guardrails", "kind")
     ]
     return fields
 
 
 def merged(seen: Agent, typed: Fields, current: Agent) -> tuple[Fields, list[str]]:
-    """What was typed with someone else's changes, and the keys that clash. A changed row stays."""
+    """Merges what was typed with someone else's changes. Also returns the keys that conflict.
+
+    In a conflict what was typed wins, except that a row which they changed is not removed.
+    """
     return merge(
         fields_of(seen), typed, fields_of(current), lambda _, ours, theirs: theirs if ours is ABSENT else ours
     )
@@ -102,7 +105,7 @@ def _rows(form: FormData, key: str, first_field: str) -> Iterator[str]:
     return takewhile(lambda row: row + first_field in form, (f"{key}.{index}." for index in count()))
 
 
-def _shown(definition: object, types: Mapping[str, str]) -> Fields:
+def _to_fields(definition: object, types: Mapping[str, str]) -> Fields:
     values = {key: getattr(definition, key) for key in types}
     return {
         key: value if isinstance(value, list | bool) else _as_text(value) for key, value in values.items()
@@ -122,7 +125,7 @@ def _lines(texts: Iterable[str]) -> list[str]:
     return [line.strip() for text in texts for line in text.split("\n") if line.strip()]
 
 
-def _typed(form: FormData, prefix: str, types: Mapping[str, str]) -> Fields:
+def _from_form(form: FormData, prefix: str, types: Mapping[str, str]) -> Fields:
     return {key: _read(how, _texts(form, prefix + key)) for key, how in types.items()}
 
 

@@ -13,7 +13,7 @@ from chat_app.web.pages.studio.base import Studio
 from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
 
-# A review's results, so that publishing does not pay for the scenarios again. Dropped with the files.
+# A review's results, so that publishing does not pay for the scenarios again. Keyed by the loaded files.
 _FAILURES: WeakKeyDictionary[Workspace, dict[str, list[str]]] = WeakKeyDictionary()
 
 
@@ -72,7 +72,7 @@ async def review(studio: Studio, agent_ids: Collection[str]) -> Review:
     return Review(digest, pairs, failures, gate.skipped_rubrics(after))
 
 
-async def failures_now(studio: Studio, candidate: Workspace) -> Sequence[str]:
+async def run_gate(studio: Studio, candidate: Workspace) -> Sequence[str]:
     try:
         return gate.failures(
             await gate.try_out(studio.desk, studio.page.person, candidate, studio.page.reader)
@@ -82,12 +82,12 @@ async def failures_now(studio: Studio, candidate: Workspace) -> Sequence[str]:
 
 
 def reviewed_gate(studio: Studio, agent_ids: Collection[str]) -> Gate:
-    """What the review found, or a fresh run if it was on another replica."""
+    """A gate that reuses the review's failures, or runs the scenarios if another replica did the review."""
 
     async def failures(candidate: Workspace) -> Sequence[str]:
         state = studio.state
         digest = candidate_digest(state, unpublished(state, agent_ids))
         known = _FAILURES.get(state.files, {}).get(digest)
-        return await failures_now(studio, candidate) if known is None else known
+        return await run_gate(studio, candidate) if known is None else known
 
     return failures
