@@ -31,9 +31,7 @@ class BackgroundJobs:
     _running: RunningTurns
     _claims: Claims
 
-    async def run_forever(
-        self,
-    ) -> None:
+    async def run_forever(self) -> None:
         connected_since = time.monotonic()
         while True:
             await asyncio.sleep(_INTERVAL_SECONDS)

@@ -36,18 +36,20 @@ def park(turn: Turn, conversation: Checkpoint) -> tuple[Checkpoint, list[Step]]:
                 continue
             interruption.mark_ended(step, failure)
             withdrawn.append(step)
-    own = copy.deepcopy(conversation)
-    conversation.awaiting[turn.id] = _awaited(turn, own)
+    parked_checkpoint = copy.deepcopy(conversation)
+    conversation.awaiting[turn.id] = _awaited(turn, parked_checkpoint)
     turn.answer = t("desk.waiting_for_role", turn.language)
     interruption.close_transcripts(turn, conversation, Failure("waiting_for_approval", turn.answer))
-    return own, withdrawn
+    return parked_checkpoint, withdrawn
 
 
-def prepare_to_resume(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
+def prepare_to_resume(turn: Turn, parked_checkpoint: Checkpoint, conversation: Checkpoint) -> None:
     """Before a parked turn resumes: its tools must see what later turns have left."""
-    own.state, own.secret_names = conversation.state, conversation.secret_names
-    own.awaiting = {other: calls for other, calls in conversation.awaiting.items() if other != turn.id}
-    own.awaiting[_NOT_PARKED] = [
+    parked_checkpoint.state, parked_checkpoint.secret_names = conversation.state, conversation.secret_names
+    parked_checkpoint.awaiting = {
+        other: calls for other, calls in conversation.awaiting.items() if other != turn.id
+    }
+    parked_checkpoint.awaiting[_NOT_PARKED] = [
         Write(call.step_id, call.call.name, call.arguments)
         for transcript in conversation.transcripts.values()
         for call in transcript.pending
@@ -55,20 +57,20 @@ def prepare_to_resume(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> 
     ]
 
 
-def add_later_writes(own: Checkpoint, later: list[Turn]) -> None:
+def add_later_writes(parked_checkpoint: Checkpoint, later: list[Turn]) -> None:
     """Tells a parked turn's agents of the writes made since, so that they do not repeat them."""
     if writes := interruption.attempted_writes(step for each in later for step in each.steps):
-        for transcript in own.transcripts.values():
+        for transcript in parked_checkpoint.transcripts.values():
             transcript.news = [f"While you waited, these changes were attempted: {as_text(writes)}"]
 
 
-def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
+def merge_into_conversation(turn: Turn, parked_checkpoint: Checkpoint, conversation: Checkpoint) -> None:
     """After a parked turn has paused again or ended: tells the agents that remember it waiting."""
-    conversation.state, conversation.secret_names = own.state, own.secret_names
+    conversation.state, conversation.secret_names = parked_checkpoint.state, parked_checkpoint.secret_names
     conversation.awaiting.pop(turn.id, None)
     if turn.status == "waiting":
-        conversation.awaiting[turn.id] = _awaited(turn, own)
-    for key, theirs in own.transcripts.items():
+        conversation.awaiting[turn.id] = _awaited(turn, parked_checkpoint)
+    for key, theirs in parked_checkpoint.transcripts.items():
         if ours := conversation.transcripts.get(key):
             ours.succeeded += [name for name in theirs.succeeded if name not in ours.succeeded]
     for key, steps in _by_transcript(turn.agent, turn.steps):
@@ -81,14 +83,14 @@ def report_back(turn: Turn, own: Checkpoint, conversation: Checkpoint) -> None:
             transcript.news.append(news)
 
 
-def _awaited(turn: Turn, own: Checkpoint) -> list[Write]:
+def _awaited(turn: Turn, parked_checkpoint: Checkpoint) -> list[Write]:
     waiting = {
         step.id for step in find_steps(turn.steps, ToolStep) if step.status == "waiting" and step.write
     }
     waiting |= {card.id for card in turn.approvals}
     return [
         Write(call.step_id, call.call.name, call.arguments or {})
-        for transcript in own.transcripts.values()
+        for transcript in parked_checkpoint.transcripts.values()
         for call in transcript.pending
         if call.step_id in waiting
     ]

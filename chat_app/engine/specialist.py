@@ -28,7 +28,10 @@ class Answer:
     sources: Sequence[Source] = ()
     """In the text, [n] is `sources[n - 1]`."""
     charge: Charge | None = None
-    """What it cost, unless its model calls are already steps of this turn."""
+    """What it cost, unless its model calls are already steps of this turn.
+
+    It is billed when the turn ends. No `SpendLimit` reserves it, so it can take a turn past a limit or cap.
+    """
     checked: bool = False
     """It has passed the specialist's output guardrails, which a local agent runs so that it can retry."""
 

@@ -1,6 +1,6 @@
 """Spending limits: reserve money before each model call, and settle after it.
 
-A new limit is one class with the shape of `SpendLimit`. The turn's own limit, `Budget`, is here too.
+A new limit is one class with the shape of `SpendLimit`. The turn's own limit, `TurnBudget`, is here too.
 """
 
 import asyncio

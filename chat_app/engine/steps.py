@@ -250,7 +250,7 @@ class AgentStep(CallStep):
 
     @classmethod
     def from_details(cls, details: dict[str, Any], **common: Any) -> Self:
-        sources = [Source(**source) for source in details.get("sources", ())]
+        sources = [_source_from(source) for source in details.get("sources", ())]
         return replace(cls(**common, **details), sources=sources)
 
 
@@ -302,6 +302,15 @@ def _card_json(step_id: str, card: ApprovalCard) -> dict[str, Any]:
         "by": decision and decision.by,
         "reason": decision and decision.reason,
     }
+
+
+def _source_from(stored: dict[str, Any]) -> Source:
+    """The first release masked these keys too, so a blocked term such as "quote" may have replaced one."""
+    if len(stored) == len(fields(Source)):
+        return Source(*stored.values())
+    # Two keys got the same mask, and became one.
+    texts = {key: stored.get(key, "") for key in ("document", "section", "quote", "agent")}
+    return Source(**texts, page=stored.get("page"))
 
 
 def _card_from(stored: dict[str, Any]) -> ApprovalCard:

@@ -11,6 +11,7 @@ from sqlalchemy import URL
 
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
+from chat_app.engine.steps import AgentStep, Source
 from chat_app.store import backups
 from chat_app.store.database import database_url
 from tests.support.accounts import PASSWORD
@@ -68,3 +69,20 @@ async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, versi
 def test_its_workspace_loads_and_its_recording_replays(version):
     done = frontdesk("test", version / "shop", "--replay")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("stored", "source"),
+    [
+        (
+            {"document": "a.md", "section": "Dogs", "███": "Yes.", "agent": "pets", "page": 2},
+            Source("a.md", "Dogs", "Yes.", "pets", 2),
+        ),
+        (
+            {"document": "a.md", "section": "Dogs", "███": "pets", "page": 2},
+            Source("a.md", "Dogs", "", "", 2),
+        ),
+    ],
+)
+def test_a_consultations_sources_open_though_the_first_release_masked_their_keys(stored, source):
+    assert AgentStep.from_details({"sources": [stored]}, name="pets", agent="front").sources == [source]

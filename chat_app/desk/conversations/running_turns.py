@@ -174,7 +174,7 @@ class RunningTurns:
                 thread, checkpoint = transactions.lock_thread(connection, turn.thread)
                 if hand_off and thread.waiting_turn:
                     transactions.park_or_withdraw(connection, self._hub.process, thread, checkpoint)
-                transactions.report_back(
+                transactions.deliver_parked_result(
                     connection, self._hub.process, thread, checkpoint, turn, context.checkpoint
                 )
                 waiting = None if hand_off else thread.waiting_turn

@@ -116,7 +116,7 @@ def close_turn(
     spending.record(connection, turn, walk(turn.steps), dry_run=thread.dry_run)
     turns.save(connection, turn, process=None, began_with=None)
     if own:
-        report_back(connection, process, thread, checkpoint, turn, own)
+        deliver_parked_result(connection, process, thread, checkpoint, turn, own)
     waiting = None if thread.waiting_turn == turn_id else thread.waiting_turn
     threads.change(connection, thread.id, checkpoint, running_turn=None, waiting_turn=waiting)
     signals.emit(connection, process, thread_topic(thread.id), turn_id)
@@ -137,11 +137,11 @@ def park_or_withdraw(connection: Connection, process: str, thread: Thread, check
     signals.emit(connection, process, thread_topic(thread.id), turn.id)
 
 
-def report_back(
+def deliver_parked_result(
     connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint, turn: Turn, own: Checkpoint
 ) -> None:
     """Posts a parked turn's outcome at the end of its conversation, where the person will see it."""
-    parked_turns.report_back(turn, own, checkpoint)
+    parked_turns.merge_into_conversation(turn, own, checkpoint)
     if not (turn.status == "waiting" and turn.waits_for_staff):
         answer = f"{t('desk.about_earlier', turn.language)}\n\n{turn.answer}"
         said = {"answer": answer, "sources": turn.sources, "shown": turn.shown}

@@ -58,7 +58,7 @@ router = APIRouter(prefix="/v1", route_class=OpenAIErrors)
 Caller = Annotated[Visitor, Depends(api_visitor_of)]
 
 
-class Decision(BaseModel, extra="forbid"):
+class DecisionBody(BaseModel, extra="forbid"):
     decision: Literal["approve", "reject"]
     reason: str | None = None
 
@@ -111,7 +111,7 @@ async def get_turn(caller: Caller, turn_id: str) -> Response:
 
 
 @router.post("/approvals/{approval_id}")
-async def decide(request: Request, caller: Caller, approval_id: str, body: Decision) -> Response:
+async def decide(request: Request, caller: Caller, approval_id: str, body: DecisionBody) -> Response:
     """Gives the whole turn to whoever may read it. Any other approver learns only its status."""
     desk = caller.desk
     workspace = (await desk.approvals.find_card(approval_id)).workspace

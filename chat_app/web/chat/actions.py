@@ -15,13 +15,13 @@ from chat_app.web.chat.socket import tab_of
 router = APIRouter()
 
 
-class Decision(BaseModel):
+class DecisionBody(BaseModel):
     approve: bool
     reason: str | None = Field(None, max_length=500)
 
 
 @router.post("/approvals/{approval_id}")
-async def decide(chat_user: CurrentUser, approval_id: str, decision: Decision) -> dict[str, str]:
+async def decide(chat_user: CurrentUser, approval_id: str, decision: DecisionBody) -> dict[str, str]:
     turn = await chat_user.desk.decide(
         chat_user.person, approval_id, approve=decision.approve, reason=decision.reason
     )

@@ -23,6 +23,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import chat_app.web
+from chat_app.desk.config import Mode
 from chat_app.web.app import create_app
 from chat_app.web.chat.mount import mount_chat
 from chat_app.web.guard import MAX_VALUES, has_too_many_values, without_lone_surrogates
@@ -99,7 +100,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def declared():
     """By route: its query's names, and its JSON body's fields."""
-    app = create_app(SimpleNamespace(local=False))
+    app = create_app(SimpleNamespace(mode=Mode()))
     mount_chat(app)
     found = {}
     for route in iter_route_contexts(app.routes):
