@@ -8,6 +8,7 @@ Contenders take turns, round after round, so that a busy spell on the machine fa
 
 import argparse
 import asyncio
+import gc
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack, ExitStack
@@ -43,10 +44,13 @@ async def milliseconds_per_turn(turn, at_once):
     return (time.process_time() - began) * 1000 / (each * at_once)
 
 
-def contend(pipe, name, url):
+def contend(pipe, name, url, tune_gc):
     async def serve():
         async with AsyncExitStack() as cleanup:
             turn = await CONTENDERS[name][0](url, cleanup)
+            if tune_gc:
+                gc.freeze()
+                gc.set_threshold(10_000)
             while at_once := await asyncio.to_thread(pipe.recv):
                 pipe.send(await milliseconds_per_turn(turn, at_once))
         pipe.send(None)
@@ -54,14 +58,14 @@ def contend(pipe, name, url):
     asyncio.run(serve())
 
 
-def measure(names, rounds, pace):
+def measure(names, rounds, pace, tune_gc):
     def ask(name, at_once):
         pipes[name].send(at_once)
         return pipes[name].recv()
 
     samples = defaultdict(list)
     with model_server(pace) as url, ExitStack() as running:
-        pipes = {name: running.enter_context(in_process(contend, name, url)) for name in names}
+        pipes = {name: running.enter_context(in_process(contend, name, url, tune_gc)) for name in names}
         for name in names:
             ask(name, 20)  # Warms it up.
         for at_once in OURS * rounds:
@@ -102,11 +106,14 @@ def main():
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pace", type=float, default=0, help="seconds between the server's chunks")
+    parser.add_argument(
+        "--tune-gc", action="store_true", help="give all the server's garbage collector settings"
+    )
     options = parser.parse_args()
     names = [name for name in options.only if is_installed(CONTENDERS[name][1])]
     if missing := [name for name in options.only if name not in names]:
         print(f"Not installed, so left out: {', '.join(missing)}. Run this with `uv run --group peers`.\n")
-    report(names, measure(names, options.rounds, options.pace))
+    report(names, measure(names, options.rounds, options.pace, options.tune_gc))
 
 
 if __name__ == "__main__":

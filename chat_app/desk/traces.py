@@ -11,11 +11,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from chat_app.engine.steps import (
-    GuardrailStep,
-    Step,
-    walk,
-)
+from chat_app.engine.steps import GuardrailStep, Step, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import plain
 

@@ -124,6 +124,7 @@ async def _run_to_the_end(context: TurnContext, act: Callable[[AgentRun], Awaita
             result = _end_early(
                 context, RunResult("failed", error=Failure(code, context.say(f"turn.{code}")))
             )
+    context.answer_so_far = None  # It refers back to the context, which only the collector could then free.
     turn.seconds += time.perf_counter() - began
     turn.status, turn.answer, turn.error = result.status, result.answer, result.error
     turn.sources = result.sources

@@ -50,6 +50,8 @@ class StoreUnavailable(Exception):
 
 async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
     """Retries while the database restarts. `attempt` must be safe to repeat."""
+    with suppress(StoreUnavailable):  # Nearly every call succeeds at once, and so need not pay for tenacity.
+        return await attempt()
     retrying = AsyncRetrying(
         retry=retry_if_exception_type(StoreUnavailable),
         stop=stop_after_delay(_RETRY_SECONDS),

@@ -3,18 +3,7 @@
 from dataclasses import dataclass
 from time import time
 
-from sqlalchemy import (
-    Boolean,
-    Column,
-    Connection,
-    Double,
-    LargeBinary,
-    Table,
-    Text,
-    delete,
-    select,
-    update,
-)
+from sqlalchemy import Boolean, Column, Connection, Double, LargeBinary, Table, Text, delete, select, update
 
 from chat_app.store.base import metadata, upsert
 

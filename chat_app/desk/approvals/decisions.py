@@ -19,10 +19,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine import parked_turns, runner
-from chat_app.engine.steps import (
-    Decision,
-    cards_in,
-)
+from chat_app.engine.steps import Decision, cards_in
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Approval, Turn
 from chat_app.store import approvals, audit, signals, threads, turns

@@ -121,6 +121,7 @@ class RunningTurns:
             turn = replace(turn, status="failed", answer=failure.message, error=failure)
         finally:
             del self.hosts[turn.id]
+            host.step_writer.end_streams()
         self.announce(turn)
         if parked:
             self._hub.publish(transactions.thread_topic(turn.thread))  # A notice follows it.

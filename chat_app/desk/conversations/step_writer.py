@@ -12,12 +12,7 @@ from sqlalchemy import Connection
 from chat_app.desk.conversations import transactions
 from chat_app.desk.hub import Hub
 from chat_app.engine.host import NotSaved
-from chat_app.engine.steps import (
-    Step,
-    ToolStep,
-    as_tree,
-    walk,
-)
+from chat_app.engine.steps import Step, ToolStep, as_tree, walk
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
 from chat_app.store.database import Database, with_retries
@@ -62,6 +57,10 @@ class StepWriter:
         else:
             self._streams.pop(step_id, None)
         self._hub.publish(self._topic, self._turn.id)
+
+    def end_streams(self) -> None:
+        """They refer back to the turn's host, which only the garbage collector could then free."""
+        self._streams.clear()
 
     async def try_to_store(self) -> bool:
         self._start_flush()

@@ -13,10 +13,7 @@ from sqlalchemy import Connection
 from chat_app.desk.errors import Refused
 from chat_app.engine import parked_turns
 from chat_app.engine.interruption import abandon
-from chat_app.engine.steps import (
-    Step,
-    walk,
-)
+from chat_app.engine.steps import Step, walk
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import NOTICES, Turn
 from chat_app.store import approvals, signals, spending, threads, turns

@@ -23,9 +23,7 @@ from chat_app.engine.guardrail import Guardrail
 from chat_app.engine.host import NotSaved
 from chat_app.engine.run import RunConfig
 from chat_app.engine.spending import SpendLimit
-from chat_app.engine.steps import (
-    Step,
-)
+from chat_app.engine.steps import Step
 from chat_app.engine.tool_source import ToolListing, ToolScope
 from chat_app.engine.turn import Turn
 from chat_app.models.endpoints import model_of

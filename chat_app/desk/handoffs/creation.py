@@ -8,11 +8,7 @@ from chat_app.desk.conversations.turn_host import TurnHost
 from chat_app.desk.handoffs import handoffs
 from chat_app.desk.hub import Hub
 from chat_app.engine.run import TurnContext
-from chat_app.engine.steps import (
-    ToolStep,
-    find_steps,
-    new_id,
-)
+from chat_app.engine.steps import ToolStep, find_steps, new_id
 from chat_app.engine.turn import Turn
 from chat_app.store import handoffs as stored
 from chat_app.store import threads, turns
