@@ -60,7 +60,7 @@ function settle(card) {
 
 function showLatest() {
   const messages = document.getElementById("messages");
-  messages?.scrollTo(0, messages.scrollHeight);
+  for (const pane of [messages, document.querySelector("#brief details p")]) pane?.scrollTo(0, pane.scrollHeight);
 }
 
 async function fetchAndUpdate() {

@@ -77,6 +77,9 @@
 
   form.addEventListener("input", (event) => {
     if (!event.target.closest("#trial, .st-upload, .st-inline")) form.dataset.unsaved = "";
+    // An error speaks of what the field held before.
+    event.target.removeAttribute("aria-invalid");
+    document.getElementById(`${event.target.id}-error`)?.remove();
   });
 
   window.addEventListener("beforeunload", (event) => {

@@ -91,6 +91,11 @@ class WorkspaceState:
         whole = self.with_agents(agents)
         return replace(whole, agents={id: _without_missing(whole, agent) for id, agent in agents.items()})
 
+    def is_in_use(self, agent_id: str) -> bool:
+        """Whether people can meet it: it is the entry agent, is published, or is consulted in production."""
+        links = (link.agent for agent in self.production.agents.values() for link in agent.collaborators)
+        return agent_id in (self.files.settings.entry, *self.released, *links)
+
     def status(self, agent_id: str) -> State:
         if agent_id not in self.published:
             return "unpublished"

@@ -50,6 +50,10 @@ class ChatUser:
             return self
         return self.someone_else_with(roles)
 
+    def switched_to(self, person_id: str) -> "ChatUser | None":
+        people = self.visitor.people(self.workspace.id)
+        return next((replace(self, person=each) for each in people if each.id == person_id), None)
+
     def someone_else_with(self, roles: tuple[Role, ...]) -> "ChatUser | None":
         """Another person with one of the roles, whom the visitor may switch to."""
         others = [each for each in self.visitor.people(self.workspace.id) if each.id != self.person.id]

@@ -80,7 +80,8 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
             return None
     else:
         await desk.definitions.change(studio.id, store)
-    notice = studio.t("studio.saved_draft" if agent_id in studio.state.released else "studio.saved_live")
+    unpublished = "studio.saved_live" if studio.state.is_in_use(agent_id) else "studio.saved_unused"
+    notice = studio.t("studio.saved_draft" if agent_id in studio.state.released else unpublished)
     return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial or None)
 
 

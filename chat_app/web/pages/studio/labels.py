@@ -58,8 +58,10 @@ class Labels:
         return self.reader.t(f"studio.hint_{key}") if f"hint_{key}" in messages("studio") else None
 
     def status(self, agent_id: str) -> str:
-        version = self.state.released.get(agent_id)
-        return self.reader.t(f"studio.state_{self.state.status(agent_id)}", number=version and version.number)
+        version, status = self.state.released.get(agent_id), self.state.status(agent_id)
+        if status == "unpublished" and not self.state.is_in_use(agent_id):
+            status = "unused"
+        return self.reader.t(f"studio.state_{status}", number=version and version.number)
 
     def basis(self, basis: Basis) -> str:
         """Nothing, for a cost that rests on the provider's own figures."""

@@ -105,3 +105,9 @@ async def test_a_tour_is_no_way_to_an_agent_that_is_not_in_service(desk, folder,
     (folder / "scenarios" / "hello.yaml").write_text(json.dumps(tour))
     desk.mode.local = False
     assert len(on_offer(desk, desk.person("shop", "ana"), desk.workspace("shop"))[0]) == offered
+
+
+async def test_a_new_agent_says_that_it_is_not_in_use_and_cannot_be_published_empty_by_saving(visit):
+    screen = await create(visit, "Spa")
+    assert "Not in use yet" in screen.text and "Publish first" not in screen.text
+    assert "Nobody meets this agent" in (await screen.press("Save", {"instructions": "Be calm."})).text

@@ -27,7 +27,7 @@ async def press_thrice(screen, *press):
         ("/new", ("Create agent", {"name": "Tours", "description": "Walks."}), "edit_agent"),
         ("/agents/rules", ("Duplicate",), "edit_agent"),
         ("/agents/rules", ("Save", {"add_guardrail": "personal_data"}), "edit_agent"),
-        ("/agents/rules", ("Publish first, then save",), "publish"),
+        ("/agents/billing", ("Publish first, then save",), "publish"),
         ("/agents/billing", ("Upload", {}, NOTE), "upload_document"),
         ("/agents/rules", ("Remove: returns.md",), "remove_document"),
         ("/agents/rules", ("Archive",), "edit_agent"),

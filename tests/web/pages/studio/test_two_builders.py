@@ -40,6 +40,7 @@ async def test_a_row_that_one_removed_and_the_other_changed_stays_and_is_pointed
 @pytest.mark.parametrize("button", ["Save", "Publish first, then save"])
 @pytest.mark.parametrize("cause", ["overtaken", "mistake", "unreadable", "name"])
 async def test_a_refused_save_changes_nothing(desk, visit, button, cause):
+    await edit(desk, "front", collaborators=["billing", "rules"])
     screen = await visit("/agents/rules")
     if cause == "overtaken":
         await edit(desk, "rules", instructions="Theirs.")
