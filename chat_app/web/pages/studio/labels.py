@@ -58,9 +58,8 @@ class Labels:
         return self.reader.t(f"studio.hint_{key}") if f"hint_{key}" in messages("studio") else None
 
     def status(self, agent_id: str) -> str:
-        version, status = self.state.released.get(agent_id), self.state.status(agent_id)
-        if status == "unpublished" and not self.state.is_in_use(agent_id):
-            status = "unused"
+        version = self.state.released.get(agent_id)
+        status = self.state.status(agent_id) if self.state.is_in_use(agent_id) else "unused"
         return self.reader.t(f"studio.state_{status}", number=version and version.number)
 
     def basis(self, basis: Basis) -> str:
