@@ -16,6 +16,7 @@ from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.turn import NOTICES
 from chat_app.store import accounts, threads
 from chat_app.store import handoffs as stored
+from chat_app.store.accounts import Account
 from chat_app.store.database import Database
 from chat_app.store.handoffs import HandOff, unanswered_since
 from chat_app.store.threads import Thread
@@ -37,9 +38,14 @@ class Claims:
         if self._mode.local:
             people = self._definitions.workspace(workspace_id).settings.people.values()
             return {each.id: each.name for each in people if each.role in _OPERATING}
-        found = [each for each in await self._db.read(accounts.candidates, workspace_id) if not each.disabled]
-        places = ((each, self._callers.membership_of(each, workspace_id)) for each in found)
-        return {each.id: each.name for each, place in places if place and place.role in _OPERATING}
+        found = await self._db.read(accounts.candidates, workspace_id)
+        return {each.id: each.name for each in found if self._may_operate(each, workspace_id)}
+
+    def _may_operate(self, account: Account | None, workspace_id: str) -> bool:
+        if account is None or account.disabled:
+            return False
+        membership = self._callers.membership_of(account, workspace_id)
+        return membership is not None and membership.role in _OPERATING
 
     async def of_colleagues(self, admin: Person, workspace_id: str) -> list[HandOff]:
         access.require_role(admin, workspace_id, "admin")
@@ -76,12 +82,13 @@ class Claims:
         if not (claimed := await self._db.read(stored.claimed, workspace_id)):
             return
         cutoff = time.time() - 60 * self._definitions.workspace(workspace_id).settings.claim_minutes
-        # A command runs in local mode even beside a server with accounts, so it cannot check roles.
-        able = None if self._mode.local else await self.operators(workspace_id)
 
         def has_lapsed(connection: Connection, hand_off: HandOff) -> bool:
-            if able is not None and hand_off.operator not in able:
-                return True
+            # A command runs in local mode even beside a server with accounts, so it cannot check roles.
+            if not self._mode.local:
+                holder = accounts.get(connection, hand_off.operator or "")
+                if not self._may_operate(holder, workspace_id):
+                    return True
             if (hand_off.attended_at or 0) >= cutoff:
                 return False
             if not stored.anyone_present(connection, workspace_id, cutoff, hand_off.operator):
