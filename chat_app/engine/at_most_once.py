@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from chat_app.engine.invocation import ToolInvocation
-from chat_app.engine.steps import CallStep, Step, ToolStep
+from chat_app.engine.steps import Step, ToolStep, in_one_reply
 from chat_app.engine.transcript import NO_RETRY, Write
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.tool import Tool
@@ -43,7 +43,7 @@ def _from_one_reply(invocation: ToolInvocation[ToolStep], ours: Step, theirs: St
     """One reply made both calls, or sent the same question twice to the specialist that made them."""
     if ours.name != theirs.name or (ours.kind == "agent" and ours.input != theirs.input):
         return False
-    if isinstance(ours, CallStep) and isinstance(theirs, CallStep) and ours.batch == theirs.batch:
+    if in_one_reply(ours, theirs):
         return True
     if not ours.parent_id or not theirs.parent_id or ours.parent_id == theirs.parent_id:
         return False

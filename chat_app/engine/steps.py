@@ -334,6 +334,11 @@ def find_steps(steps: Iterable[Step], step_type: type[S]) -> Iterator[S]:
     return (step for step in walk(steps) if isinstance(step, step_type))
 
 
+def in_one_reply(step: Step, other: Step) -> bool:
+    """Whether one model reply made both calls."""
+    return isinstance(step, CallStep) and isinstance(other, CallStep) and step.batch == other.batch
+
+
 def card_of(step: Step) -> ApprovalCard | None:
     return step.approval if isinstance(step, ToolStep) else None
 

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from chat_app.engine.steps import (
-    CallStep,
     Failure,
     Source,
     Status,
     Step,
     Totals,
     cards_in,
+    in_one_reply,
     new_id,
     total,
     walk,
@@ -148,5 +148,4 @@ def _is_successful_retry(path: tuple[Step, ...], failed: tuple[Step, ...]) -> bo
     # Compare the first steps that differ. Calls from one reply ran in parallel, so neither is a retry.
     differing = ((ours, theirs) for ours, theirs in zip(path, failed, strict=False) if ours is not theirs)
     ours, theirs = next(differing, (path[-1], path[-1]))
-    together = isinstance(ours, CallStep) and isinstance(theirs, CallStep) and ours.batch == theirs.batch
-    return ours.position > theirs.position and not together
+    return ours.position > theirs.position and not in_one_reply(ours, theirs)
