@@ -1,4 +1,4 @@
-"""Every test gets its own home and database, and no way to reach a real provider."""
+"""Every test gets its own home and database, and no way to reach a real provider or model hub."""
 
 import gc
 import os
@@ -31,6 +31,8 @@ def _no_real_settings():
         for name in list(os.environ):
             if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("FRONTDESK_", "OTEL_")):
                 patch.delenv(name)
+        # No model is downloaded, here or in a child process, unless a test asks for one.
+        patch.setenv("FRONTDESK_EMBEDDINGS", "off")
         yield
 
 
