@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
@@ -27,6 +27,8 @@ class Usage:
     """Includes the one-hour writes."""
     cache_write_1h_tokens: int = 0
     reported_usd: Decimal | None = None
+    reasoning_tokens: int = field(default=0, compare=False)
+    """The part of the output that was thinking, where the provider says. It changes no price."""
 
 
 @dataclass(frozen=True, slots=True)

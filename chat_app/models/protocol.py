@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from chat_app.models.money import Rates, Usage
+from chat_app.workspace.definitions import Effort
 
 NESTING_LIMIT = 60
 
@@ -73,7 +74,10 @@ class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSchema] = ()
     output_tokens: int = 4096
+    """The most that the model may write, thinking included."""
     purpose: Literal["answer", "check", "summary", "judge"] = "answer"
+    effort: Effort | None = None
+    """None leaves it to the model."""
 
 
 @dataclass(slots=True)
@@ -90,6 +94,8 @@ class Reply:
     """Reply buttons to offer under the text."""
     source: str | None = None
     """`scripted` or `recorded` where no model wrote this just now, so that views can say so."""
+    finish_reason: str = ""
+    """The provider's own word for why it ended."""
 
 
 ErrorCode = Literal[
@@ -104,6 +110,7 @@ ErrorCode = Literal[
     "unknown_model",
     "bad_request",
     "provider_error",
+    "tool_call_as_text",
     "off_script",
 ]
 

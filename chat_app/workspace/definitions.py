@@ -30,6 +30,9 @@ Sight = Literal["agents", "steps", "details"]
 """How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
+"""How hard a reasoning model thinks."""
+
 Point = Literal["input", "output", "tool_input", "tool_output"]
 Action = Literal["block", "mask", "retry", "warn"]
 if TYPE_CHECKING:
@@ -208,6 +211,7 @@ class Agent(Definition):
     examples: list[str] = []
     model: str | None = None
     fallback_models: list[str] = []
+    reasoning_effort: Effort | None = None
     tools: list[str] = []
     knowledge: list[str] = []
     collaborators: list[Collaborator] = []
@@ -322,7 +326,12 @@ class WorkspaceSettings(Definition):
     language: str = "en"
     timezone: str | None = None
     model: str = "offline"
+    reasoning_effort: Effort | None = None
+    """For agents that set none. None leaves it to the model."""
     embeddings: str | None = None
+    """The model for search by meaning, or `off`. By default, the installation's."""
+    links: dict[str, str] = {}
+    """For each knowledge base, the pattern of its documents' public addresses."""
     starters: list[str] = []
     people: dict[str, Person] = {}
     providers: dict[str, Provider] = {}

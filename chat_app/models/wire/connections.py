@@ -10,11 +10,12 @@ import time
 import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
+from chat_app.models.certificates import ssl_context
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.errors import cut_stream, http_error
 from chat_app.models.wire.events import DONE, Event, EventReader
@@ -141,7 +142,7 @@ class _Pool:
 
     def _transport(self, keep_alive: float) -> httpx.AsyncBaseTransport:
         return AiohttpTransport(
-            verify=_certificates() if self._uses_tls else False,  # Plain HTTP need not load them.
+            verify=ssl_context() if self._uses_tls else False,  # Plain HTTP need not load them.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=keep_alive),
             proxy=self._proxy,
         )
@@ -150,7 +151,7 @@ class _Pool:
 def _connection_error(host: str, error: Exception) -> ModelError:
     cause = error.__cause__ if isinstance(error, httpx.HTTPError) and error.__cause__ else error
     if isinstance(cause, ssl.SSLError):
-        advice = "For a private certificate authority, set SSL_CERT_FILE."
+        advice = "Add a private certificate authority to the system's store, or set SSL_CERT_FILE."
         return ModelError("unreachable", f"No secure connection to {host}: {cause}. {advice}")
     # Not the error's own text, which may hold a proxy's password.
     reason = getattr(cause, "strerror", None) or type(cause).__name__
@@ -165,9 +166,3 @@ def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     return httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    """From SSL_CERT_FILE or SSL_CERT_DIR, else certifi. Cached because loading them is slow."""
-    return httpx.create_ssl_context()

@@ -5,6 +5,7 @@ import gzip
 import ipaddress
 import logging
 import ssl
+import sys
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +14,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from chat_app.models.wire import connections
+from chat_app.models.certificates import ssl_context
 from tests.support.model_server import DONE, Answer, ModelServer, delta
 
 BASIC = f"Basic {b64encode(b'noor:open-sesame').decode()}"
@@ -42,10 +43,10 @@ def tls_server(tmp_path):
     context.load_cert_chain(file)
     server = ModelServer("Secure.")
     server.socket = context.wrap_socket(server.socket, server_side=True)
-    connections._certificates.cache_clear()
+    ssl_context.cache_clear()
     with server:
         yield server.url.replace("http:", "https:"), file
-    connections._certificates.cache_clear()
+    ssl_context.cache_clear()
 
 
 async def test_an_unknown_certificate_is_refused_with_the_fix(call, tls_server):
@@ -58,6 +59,16 @@ async def test_an_unknown_certificate_is_refused_with_the_fix(call, tls_server):
 async def test_a_certificate_in_ssl_cert_file_is_trusted(call, tls_server, monkeypatch):
     call.env["OPENAI_BASE_URL"], file = tls_server
     monkeypatch.setenv("SSL_CERT_FILE", str(file))
+    assert (await call()).text == "Secure."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the store is not a file.")
+async def test_a_certificate_in_the_systems_store_is_trusted(call, tls_server, monkeypatch):
+    call.env["OPENAI_BASE_URL"], file = tls_server
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    store = ssl.get_default_verify_paths()._replace(openssl_cafile=str(file))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: store)
     assert (await call()).text == "Secure."
 
 
