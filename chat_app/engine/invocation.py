@@ -70,11 +70,12 @@ class ToolInvocation(Generic[C]):
         """The result as the `tool_output` guardrails leave it."""
         if not self.run.checks("tool_output"):
             return outcome
-        quotes = [source.quote for source in outcome.sources]
+        # The model never reads a link, so it is checked only when it is shown.
+        passages = [replace(source, link=None).texts() for source in outcome.sources]
         subject = (
             outcome.error["message"]
             if outcome.error
-            else quotes
+            else passages
             if outcome.kind == "passages"
             else outcome.data
         )
@@ -85,7 +86,8 @@ class ToolInvocation(Generic[C]):
             return replace(outcome, error=outcome.error | {"message": verdict.value})
         if outcome.kind == "passages":
             masked = zip(outcome.sources, verdict.value, strict=True)
-            return replace(outcome, sources=[replace(source, quote=quote) for source, quote in masked])
+            sources = [replace(source.with_texts(texts), link=source.link) for source, texts in masked]
+            return replace(outcome, sources=sources)
         return replace(outcome, data=verdict.value)
 
     def succeed(self, outcome: CallResult) -> None:

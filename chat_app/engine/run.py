@@ -6,7 +6,7 @@ import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -194,11 +194,8 @@ class AgentRun:
         return self.redactor.only(lambda matcher: {"output", "tool_output"} & set(matcher.spec.at))
 
     def shown_sources(self, sources: Sequence[Source]) -> list[Source]:
-        texts = self.answer_redactor([[source.document, source.section, source.quote] for source in sources])
-        return [
-            replace(source, document=document, section=section, quote=quote)
-            for source, (document, section, quote) in zip(sources, texts, strict=True)
-        ]
+        texts = self.answer_redactor([source.texts() for source in sources])
+        return list(map(Source.with_texts, sources, texts))
 
     def add_step(self, step: S, parent: Step | None = None) -> S:
         if not isinstance(step, AgentStep):

@@ -1,11 +1,13 @@
 """A turn is a tree of steps. Everything else is a view of that tree."""
 
+import re
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from decimal import Decimal
 from operator import attrgetter
+from pathlib import PurePosixPath
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from chat_app.models.money import Basis, Charge, cost_of, plain, weakest
@@ -15,6 +17,8 @@ Kind = Literal["model", "tool", "agent", "guardrail"]
 Status = Literal[
     "running", "completed", "failed", "budget_exhausted", "blocked", "waiting", "handed_off", "cancelled"
 ]
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s/\\?#@]+(?:[/?#][^\s\x00-\x1f\x7f]*)?", re.IGNORECASE)
 
 
 def new_id() -> str:
@@ -47,11 +51,51 @@ class Totals:
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A passage that an answer can cite."""
+
     document: str
+    """The file's path within its knowledge base."""
     section: str
+    """The nearest heading, else the page or the row."""
     quote: str
     agent: str = ""
     page: int | None = None
+    title: str = ""
+    headings: tuple[str, ...] = ()
+    """From the top of the document."""
+    link: str | None = None
+    """The public page. Documents supply it, so anything but an http(s) address is dropped."""
+    ocr: bool = False
+    """The quote was read from a picture, and may hold misread characters."""
+
+    def __post_init__(self) -> None:
+        if self.link is not None and not _WEB_ADDRESS.fullmatch(self.link):
+            object.__setattr__(self, "link", None)
+
+    @property
+    def name(self) -> str:
+        """The title, else the file's name as words."""
+        return self.title or " ".join(re.split(r"[_\s]+", PurePosixPath(self.document).stem)).strip()
+
+    @property
+    def path(self) -> list[str]:
+        """The headings and the section, without what the name or the page number already says."""
+        said = (self.name.casefold(), f"p. {self.page}", "")
+        return [each for each in dict.fromkeys([*self.headings, self.section]) if each.casefold() not in said]
+
+    def texts(self) -> list[str]:
+        """All that came from the document, for masking."""
+        return [self.quote, self.document, self.section, self.title, self.link or "", *self.headings]
+
+    def with_texts(self, texts: Sequence[str]) -> "Source":
+        """With `texts()` as they were masked. A masked link would lead nowhere, so it is dropped."""
+        quote, document, section, title, link, *headings = texts
+        kept = link if link == self.link else None
+        place = replace(self, document=document, section=section, title=title, headings=tuple(headings))
+        return replace(place, quote=quote, link=kept)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"headings": list(self.headings)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -244,7 +288,7 @@ class AgentStep(CallStep):
     """In its answer, [n] is `sources[n - 1]`."""
 
     def details_json(self) -> dict[str, Any]:
-        sources = [asdict(source) for source in self.sources]
+        sources = [source.to_json() for source in self.sources]
         called = _filled(batch=self.batch, keyword=self.keyword, relayed=self.relayed, sources=sources)
         return called | {"title": self.title, "icon": self.icon}
 
@@ -305,8 +349,10 @@ def _card_json(step_id: str, card: ApprovalCard) -> dict[str, Any]:
 
 
 def _source_from(stored: dict[str, Any]) -> Source:
-    """The first release masked these keys too, so a blocked term such as "quote" may have replaced one."""
-    if len(stored) == len(fields(Source)):
+    if "headings" in stored:
+        return Source(**stored | {"headings": tuple(stored["headings"])})
+    # The first release stored five fields and masked their keys, so a blocked term may have replaced one.
+    if len(stored) == 5:
         return Source(*stored.values())
     # Two keys got the same mask, and became one.
     texts = {key: stored.get(key, "") for key in ("document", "section", "quote", "agent")}

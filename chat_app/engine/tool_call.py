@@ -252,10 +252,10 @@ async def _call_result(invocation: ToolInvocation[ToolStep], result: Any) -> Cal
     redactor = Redactor(invocation.run.context.secrets)
     if not isinstance(result, Passages):
         return CallResult(await off_loop(result, _as_data, result, redactor))
-    texts = await redactor.off_loop([[s.document, s.section, s.quote] for s in result.found])
+    texts = await redactor.off_loop([source.texts() for source in result.found])
     found = [
-        replace(source, agent=invocation.run.agent.id, document=document, section=section, quote=quote)
-        for source, (document, section, quote) in zip(result.found, texts, strict=True)
+        replace(source.with_texts(masked), agent=invocation.run.agent.id)
+        for source, masked in zip(result.found, texts, strict=True)
     ]
     return CallResult(kind="passages", sources=found)
 
@@ -263,7 +263,10 @@ async def _call_result(invocation: ToolInvocation[ToolStep], result: Any) -> Cal
 async def _step_output(invocation: ToolInvocation[ToolStep], outcome: CallResult) -> Any:
     if outcome.kind != "passages":
         return await invocation.run.redactor.off_loop(outcome.data)
-    found = [{"document": s.document, "section": s.section, "text": s.quote} for s in outcome.sources]
+    found = [
+        {"document": s.document, "title": s.name, "headings": s.path, "section": s.section, "text": s.quote}
+        for s in outcome.sources
+    ]
     return await invocation.run.redactor.off_loop({"passages": found})
 
 

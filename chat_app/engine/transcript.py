@@ -56,6 +56,17 @@ class Write:
     arguments: dict[str, Any]
 
 
+def _label(number: int, source: Source) -> dict[str, str]:
+    """Where a passage stands: its headings and folders tell which plan or country it is about."""
+    return {
+        "cite": f"[{number}]",
+        **({"title": source.title} if source.title else {}),
+        "document": source.document,
+        "section": " › ".join(source.path) or source.section,
+        **({"note": "Read from a scan by OCR: characters may be wrong."} if source.ocr else {}),
+    }
+
+
 @dataclass(slots=True)
 class Transcript:
     messages: list[Message] = field(default_factory=list)
@@ -101,10 +112,7 @@ class Transcript:
             return {"data": outcome.data}
         self.retrieved |= bool(outcome.sources)
         numbers = [self.number(source) for source in outcome.sources]
-        labels = [
-            {"cite": f"[{number}]", "document": source.document, "section": source.section}
-            for number, source in zip(numbers, outcome.sources, strict=True)
-        ]
+        labels = list(map(_label, numbers, outcome.sources))
         if outcome.kind == "passages":
             found = zip(labels, outcome.sources, strict=True)
             return {"data": {"passages": [label | {"text": source.quote} for label, source in found]}}

@@ -29,7 +29,8 @@ NOTICES = Person(id="(frontdesk)", name="Frontdesk")
 class Passages:
     """What a tool returns so that its findings can be cited.
 
-    The model reads `{"passages": [{"cite": "[1]", "document", "section", "text"}]}`.
+    The model reads `{"passages": [{"cite": "[1]", "title", "document", "section", "text"}]}`, where
+    `section` is the whole heading path.
     """
 
     found: list[Source]
@@ -127,7 +128,7 @@ class Turn:
             "task_success": self.task_success,
             "answer": self.answer,
             "error": self.error and self.error.to_json(),
-            "sources": [asdict(source) for source in self.sources],
+            "sources": [source.to_json() for source in self.sources],
             "approvals": [asdict(approval) for approval in self.approvals],
             "shown": self.shown,
             "totals": self.totals.to_json() if self.sight == "details" else None,
