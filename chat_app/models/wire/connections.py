@@ -53,8 +53,15 @@ class Connections:
                         pass
                 self._note_idle(url)
 
+    async def get(self, url: str, headers: Mapping[str, str]) -> httpx.Response:
+        """The whole response, whatever its status."""
+        return await self._fetch(url, headers, None)
+
     async def post(self, url: str, headers: Mapping[str, str], body: bytes) -> httpx.Response:
         """Posts `body`, and returns the whole response, whatever its status."""
+        return await self._fetch(url, headers, body)
+
+    async def _fetch(self, url: str, headers: Mapping[str, str], body: bytes | None) -> httpx.Response:
         async with aclosing(await self._send(url, headers, body)) as response:
             try:
                 await response.aread()
@@ -67,7 +74,7 @@ class Connections:
         while self._pools:
             await self._pools.popitem()[1].aclose()
 
-    async def _send(self, url: str, headers: Mapping[str, str], body: bytes) -> httpx.Response:
+    async def _send(self, url: str, headers: Mapping[str, str], body: bytes | None) -> httpx.Response:
         host = "the provider"
         try:
             target = _parse_url(url)
@@ -126,9 +133,10 @@ class _Pool:
         self._reusing = self._transport(_KEEP_ALIVE_SECONDS)
         self._fresh = self._transport(0)
 
-    async def send(self, url: httpx.URL, headers: Mapping[str, str], body: bytes) -> httpx.Response:
+    async def send(self, url: httpx.URL, headers: Mapping[str, str], body: bytes | None) -> httpx.Response:
         encoded = httpx.Headers({**_HEADERS, **headers}, encoding="utf-8")
-        request = httpx.Request("POST", url, headers=encoded, content=body, extensions=self._timeouts)
+        method = "GET" if body is None else "POST"
+        request = httpx.Request(method, url, headers=encoded, content=body, extensions=self._timeouts)
         if self.idle_since and time.monotonic() - self.idle_since.pop() < _KEEP_ALIVE_SECONDS:
             # The server may just have closed the idle connection, as llama.cpp does after each stream.
             with suppress(httpx.ConnectError):
