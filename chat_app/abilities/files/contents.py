@@ -8,7 +8,7 @@ from pathlib import PurePath
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.sheets import separator_of
-from chat_app.abilities.knowledge.readers import as_text, read_blocks
+from chat_app.abilities.knowledge.readers import as_text, read_document
 
 AS_WRITTEN = (".md", ".markdown", ".txt", ".csv", ".tsv", ".json")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -28,7 +28,7 @@ def suffix_of(name: str) -> str:
 def text_in(name: str, data: bytes) -> str:
     """Raises Unreadable."""
     if suffix_of(name) not in AS_WRITTEN:
-        return as_text(read_blocks(name, data))
+        return as_text(read_document(name, data))
     if not (text := text_of(data)).strip():
         raise Unreadable("knowledge.empty")
     return text

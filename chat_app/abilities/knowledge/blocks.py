@@ -1,8 +1,10 @@
-"""The blocks that every document format is parsed into, and the error for an unreadable file."""
+"""The neutral document that every format is read into, and the error for an unreadable file."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, repeat
 
 from chat_app.text.catalogue import t
 
@@ -14,6 +16,8 @@ _BREAK_IN_CHINESE = re.compile(f"(?<=[{WIDE}])\n(?=[{WIDE}])")
 
 @dataclass(frozen=True, slots=True)
 class Heading:
+    """With no text, it only ends the sections at its level and below."""
+
     text: str
     level: int = 1
 
@@ -25,12 +29,30 @@ class Paragraph:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
-    """A spreadsheet's row, which is a passage by itself."""
+class Table:
+    """Cells are as they are shown, and a merged one is repeated in each place that it covers."""
 
-    text: str
-    section: str
+    header: Sequence[str]
+    """Empty where the columns have no names."""
+    rows: Sequence[Sequence[str]]
     caption: str = ""
+    page: int | None = None
+    is_records: bool = False
+    """Each row is a passage by itself, as in a spreadsheet."""
+
+    def line(self, row: Sequence[str]) -> str:
+        """A row as text that stands alone: each value beside the name of its column."""
+        values = [cell for cell in row if cell]
+        if not any(self.header):
+            if len(values) == 2 and all(row[:2]):
+                return f"{values[0].rstrip(':： ')}: {values[1]}"
+            # Empty cells keep their places, so that no value slides to another column.
+            return " | ".join(row).rstrip(" |").lstrip() if len(values) > 1 else "".join(values)
+        # A note, or the title of the rows below.
+        if len(self.header) > 2 and len(set(values)) == 1 and row[0]:
+            return row[0]
+        named = dict.fromkeys(zip(chain(self.header, repeat("")), row, strict=False))
+        return "; ".join(f"{name}: {value}" if name else value for name, value in named if value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +62,43 @@ class BlankPage:
     page: int
 
 
-Block = Heading | Paragraph | Record | BlankPage
+@dataclass(frozen=True, slots=True)
+class OcrPage:
+    """Says that the blocks of this page, which follow it, were read from a picture."""
+
+    page: int
+
+
+@dataclass(frozen=True, slots=True)
+class Omission:
+    """A part that could not be read. `key` names a catalogue message that gives the cause and the fix."""
+
+    key: str
+    values: dict[str, object] = field(default_factory=dict)
+
+
+Block = Heading | Paragraph | Table | BlankPage | OcrPage | Omission
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What a file says about itself. A reader may yield one among its blocks."""
+
+    title: str = ""
+    link: str | None = None
+    description: str = ""
+    keywords: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str
+    """From the metadata, else from a sole top heading that opens the document, else empty."""
+    link: str | None
+    """Its public address, always http or https."""
+    description: str
+    keywords: tuple[str, ...]
+    blocks: Sequence[Block]
 
 
 class Unreadable(Exception):

@@ -8,9 +8,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from chat_app.abilities.knowledge.blocks import BlankPage, Unreadable, visible
+from chat_app.abilities.knowledge.blocks import BlankPage, Omission, Unreadable, visible
 from chat_app.abilities.knowledge.passages import Passage, split
-from chat_app.abilities.knowledge.readers import check_size, format_of, read_blocks
+from chat_app.abilities.knowledge.readers import check_size, format_of, read_document
 from chat_app.text.catalogue import t
 from chat_app.workspace.workspace import REMOVED_LIST
 
@@ -31,6 +31,10 @@ class DocumentReport:
     problem_values: dict[str, Any] = field(default_factory=dict)
     digest: str = ""
     stamp: Stamp = field(default_factory=list)
+    title: str = ""
+    link: str | None = None
+    description: str = ""
+    keywords: list[str] = field(default_factory=list)
 
     def problem(self, language: str = "en") -> str | None:
         """Why it, or a part of it, could not be read, and what to do."""
@@ -80,17 +84,21 @@ def load(path: Path, size: int) -> bytes:
 
 
 def read_passages(report: DocumentReport, data: bytes) -> list[Passage]:
-    """Splits a document into passages, and records the outcome in `report`."""
+    """Splits a document into passages, and records its metadata and the outcome in `report`."""
     report.format = format_of(report.document).name
     try:
-        blocks = read_blocks(report.document, data)
+        document = read_document(report.document, data)
     except Unreadable as why:
         report.refuse(why)
         return []
-    if blank := [str(block.page) for block in blocks if isinstance(block, BlankPage)]:
+    report.title, report.link = document.title, document.link
+    report.description, report.keywords = document.description, list(document.keywords)
+    if omission := next((block for block in document.blocks if isinstance(block, Omission)), None):
+        report.refuse(Unreadable(omission.key, **omission.values))
+    elif blank := [str(block.page) for block in document.blocks if isinstance(block, BlankPage)]:
         pages = ", ".join(blank[:12]) + ("…" if blank[12:] else "")
         report.refuse(Unreadable("knowledge.partly_scanned", pages=pages, count=len(blank)))
-    passages = list(split(blocks))
+    passages = list(split(document.blocks, document.title))
     report.passages = len(passages)
     return passages
 

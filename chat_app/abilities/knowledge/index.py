@@ -83,9 +83,9 @@ def add_passages(writer: tantivy.IndexWriter, document: str, passages: Sequence[
             position,
             entry.languages,
             passage.text,
+            passage.headings,
             passage.section,
             passage.page,
-            passage.trail,
         ]
         record = tantivy.Document()
         record.add_text("document", document)
@@ -145,8 +145,8 @@ class Snapshot:
 
     def entry(self, address: Address) -> Entry:
         stored = self._searcher.doc(DocAddress(*address))["entry"][0]
-        document, position, languages, *passage = json.loads(stored)
-        return Entry(document, position, Passage(*passage), tuple(languages))
+        document, position, languages, text, headings, section, page = json.loads(stored)
+        return Entry(document, position, Passage(text, tuple(headings), section, page), tuple(languages))
 
     def _passages_with(self, term: str) -> int:
         return self._searcher.doc_freq("terms", term)

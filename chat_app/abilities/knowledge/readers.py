@@ -1,14 +1,26 @@
-"""Reads a file's bytes into blocks of text, with the reader for its format and within size limits."""
+"""Reads a file's bytes into a document, with the reader for its format and within size limits."""
 
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
+from urllib.parse import urlsplit
 
-from chat_app.abilities.knowledge.blocks import BlankPage, Block, Heading, Record, Unreadable
+from chat_app.abilities.knowledge.blocks import (
+    Block,
+    Document,
+    Heading,
+    Metadata,
+    Omission,
+    Paragraph,
+    Table,
+    Unreadable,
+    tidy,
+)
 from chat_app.abilities.knowledge.child_process import ChildLost, call_in_child
+from chat_app.abilities.knowledge.formats import Format
+from chat_app.abilities.knowledge.formats.office import OFFICE_FORMATS
 
 MAX_MEGABYTES = 50
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
@@ -19,41 +31,29 @@ _CHARACTERS_ALWAYS_ALLOWED = 5_000_000
 _READ_IN_PROCESS_BYTES = 100_000
 """A larger text is read in a child too: a thread would hold the GIL and stall the server."""
 _TIMEOUT_MINUTES = 5
+_LONGEST_TITLE, _LONGEST_DESCRIPTION, _MOST_KEYWORDS = 300, 2000, 100
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    module: str
-    reader: str
-    is_text: bool = True
-    zipped: bool = False
 
 
 _MARKDOWN = Format("Markdown", "markup", "read_markdown")
 _HTML = Format("HTML", "markup", "read_html")
-_CSV = Format("CSV", "sheets", "read_csv")
 FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
     ".txt": Format("text", "plain", "read_text"),
     ".pdf": Format("PDF", "pdf", "read_pdf", is_text=False),
-    ".docx": Format("Word", "word", "read_docx", is_text=False, zipped=True),
     ".html": _HTML,
     ".htm": _HTML,
-    ".csv": _CSV,
-    ".tsv": _CSV,
-    ".xlsx": Format("Excel", "sheets", "read_xlsx", is_text=False, zipped=True),
+    **OFFICE_FORMATS,
 }
 
 
 def format_of(name: str) -> Format:
     suffix = PurePath(name).suffix.lower()
-    if suffix in (".doc", ".xls"):
-        raise Unreadable("knowledge.old_office")
     if suffix not in FORMATS:
-        raise Unreadable("knowledge.unsupported")
+        raise Unreadable(
+            "knowledge.old_office" if suffix in (".doc", ".xls", ".ppt") else "knowledge.unsupported"
+        )
     return FORMATS[suffix]
 
 
@@ -67,7 +67,7 @@ def check_unpacked(size: int) -> None:
         raise Unreadable("knowledge.too_large_unpacked", limit=MAX_MEGABYTES)
 
 
-def read_blocks(name: str, data: bytes) -> list[Block]:
+def read_document(name: str, data: bytes) -> Document:
     """Raises Unreadable, and nothing else, whatever the bytes are."""
     form = format_of(name)
     check_size(len(data))
@@ -75,46 +75,98 @@ def read_blocks(name: str, data: bytes) -> list[Block]:
         raise Unreadable("knowledge.empty")
     is_quick = form.is_text and len(data) <= _READ_IN_PROCESS_BYTES
     try:
-        blocks = _parse(form, data) if is_quick else call_in_child(60 * _TIMEOUT_MINUTES, _parse, form, data)
+        read = _parse(form, data) if is_quick else call_in_child(60 * _TIMEOUT_MINUTES, _parse, form, data)
     except ChildLost:
         raise Unreadable("knowledge.gave_up", minutes=_TIMEOUT_MINUTES) from None
-    if isinstance(blocks, tuple):
-        raise Unreadable(blocks[0], **blocks[1])
-    if all(isinstance(block, BlankPage) for block in blocks):
-        raise Unreadable("knowledge.scanned" if blocks else "knowledge.empty")
-    return blocks
+    if isinstance(read, tuple):
+        raise Unreadable(read[0], **read[1])
+    if not any(isinstance(block, Heading | Paragraph | Table) for block in read.blocks):
+        if omission := next((block for block in read.blocks if isinstance(block, Omission)), None):
+            raise Unreadable(omission.key, **omission.values)
+        raise Unreadable("knowledge.scanned" if read.blocks else "knowledge.empty")
+    return read
 
 
-def as_text(blocks: list[Block]) -> str:
+read_blocks = read_document  # Until the Studio uses the new name.
+
+
+def as_text(document: Document) -> str:
     """The whole document as one text, with Markdown headings."""
-    return "\n\n".join(
-        f"{'#' * min(block.level, 6)} {block.text}" if isinstance(block, Heading) else block.text
-        for block in blocks
-        if not isinstance(block, BlankPage)
-    )
+    parts = []
+    for block in document.blocks:
+        if isinstance(block, Heading) and block.text:
+            parts.append(f"{'#' * min(block.level, 6)} {block.text}")
+        elif isinstance(block, Paragraph):
+            parts.append(block.text)
+        elif isinstance(block, Table):
+            parts += [block.caption, *map(block.line, block.rows)]
+    return "\n\n".join(filter(None, parts))
 
 
-def _parse(form: Format, data: bytes) -> list[Block] | tuple[str, dict[str, object]]:
-    """The blocks, or the message key and values of an Unreadable, which cannot be pickled."""
+def _parse(form: Format, data: bytes) -> Document | tuple[str, dict[str, object]]:
+    """The document, or the message key and values of an Unreadable, which cannot be pickled."""
     read = getattr(import_module(f"chat_app.abilities.knowledge.formats.{form.module}"), form.reader)
     try:
         size = _unpacked_size(data) if form.zipped else len(data)
         allowance = min(MOST_CHARACTERS, _CHARACTERS_ALWAYS_ALLOWED + MOST_CHARACTERS_PER_BYTE * size)
-        return list(_limited(allowance, read(data)))
+        return _assemble(list(_limited(allowance, read(data))))
     except Unreadable as error:
         return error.key, error.values
     except Exception:  # Parsers raise anything at all on a damaged file.
         return "knowledge.corrupt", {"format": form.name}
 
 
-def _limited(allowance: int, blocks: Iterable[Block]) -> Iterator[Block]:
+def _assemble(parts: list[Block | Metadata]) -> Document:
+    about = next((part for part in parts if isinstance(part, Metadata)), Metadata())
+    blocks = [
+        part
+        for part in parts
+        if not isinstance(part, Metadata) and not (isinstance(part, Table) and not part.rows)
+    ]
+    return Document(
+        (tidy(about.title) or _top_heading(blocks))[:_LONGEST_TITLE],
+        _public_link(about.link),
+        tidy(about.description)[:_LONGEST_DESCRIPTION],
+        tuple(
+            dict.fromkeys(
+                tidy(word)[:_LONGEST_TITLE] for word in about.keywords[:_MOST_KEYWORDS] if tidy(word)
+            )
+        ),
+        blocks,
+    )
+
+
+def _top_heading(blocks: list[Block]) -> str:
+    first, *rest = [block for block in blocks if isinstance(block, Heading | Paragraph | Table)] or [None]
+    if not isinstance(first, Heading):
+        return ""
+    is_sole = not any(isinstance(block, Heading) and block.level <= first.level for block in rest)
+    return first.text if is_sole else ""
+
+
+def _public_link(link: str | None) -> str | None:
+    link = (link or "").strip()
+    try:
+        parts = urlsplit(link)
+    except ValueError:
+        return None
+    is_public = parts.scheme in ("http", "https") and parts.hostname and parts.username is None
+    return link.replace(" ", "%20") if is_public and link.isprintable() else None
+
+
+def _limited(allowance: int, blocks: Iterable[Block | Metadata]) -> Iterator[Block | Metadata]:
     above: dict[int, int] = {}  # By level, the length of each heading that passages will repeat.
     for block in blocks:
         if isinstance(block, Heading):
             above = {level: length for level, length in above.items() if level < block.level}
             above[block.level] = len(block.text)
-        elif not isinstance(block, BlankPage):
-            allowance -= len(block.text) + (len(block.caption) if isinstance(block, Record) else 0)
+        elif isinstance(block, Paragraph):
+            allowance -= len(block.text)
+        elif isinstance(block, Table):
+            repeated = len(block.caption) + sum(above.values())
+            for row in block.rows:
+                if (allowance := allowance - repeated - len(block.line(row))) < 0:
+                    break
         if (allowance := allowance - sum(above.values())) < 0:
             raise Unreadable("knowledge.too_repetitive")
         yield block

@@ -1,11 +1,11 @@
 import pytest
 
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.readers import read_blocks
+from chat_app.abilities.knowledge.readers import as_text, read_document
 
 
 def texts(name, text):
-    return [block.text for block in read_blocks(name, text.encode())]
+    return as_text(read_document(name, text.encode())).split("\n\n")
 
 
 def test_a_long_list_is_numbered_to_its_end_around_the_lists_inside_it():

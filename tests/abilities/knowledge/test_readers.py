@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from chat_app.abilities.knowledge.blocks import Paragraph, Unreadable
 from chat_app.abilities.knowledge.passages import MOST_TOKENS, split
-from chat_app.abilities.knowledge.readers import FORMATS, read_blocks
+from chat_app.abilities.knowledge.readers import FORMATS, read_document
 from chat_app.text.tokens import estimate_tokens
 from tests.support.documents import PICTURE, excel, pdf, saved, word
 
@@ -31,7 +31,8 @@ RATE_ROWS = [
 
 def passages(name, content):
     data = content.encode() if isinstance(content, str) else content
-    return [(passage.section, passage.text) for passage in split(read_blocks(name, data))]
+    document = read_document(name, data)
+    return [(passage.section, passage.text) for passage in split(document.blocks, document.title)]
 
 
 def test_markdown_is_split_at_headings_and_loses_its_markup():
@@ -100,7 +101,7 @@ def test_a_pdf_gives_pages_and_headings_without_its_running_footer():
         [("Daños", 16), "El granizo está cubierto."],
         ["Floods are not."],
     ]
-    found = list(split(read_blocks("policy.pdf", pdf(*pages, footer="- {} -"))))
+    found = list(split(read_document("policy.pdf", pdf(*pages, footer="- {} -")).blocks))
     assert [(each.section, each.page, each.text) for each in found] == [
         ("p. 1", 1, "Read this before you sign."),
         ("Daños", 2, "El granizo está cubierto."),
@@ -199,7 +200,7 @@ def _zip(size):
 )
 def test_a_file_that_cannot_be_read_says_why(name, make, reason):
     with pytest.raises(Unreadable, match=reason):
-        read_blocks(name, make())
+        read_document(name, make())
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Paragraph, Unreadable, tidy, visible
 from chat_app.abilities.knowledge.formats.plain import text_of
-from chat_app.abilities.knowledge.formats.tables import MOST_CELLS, table_paragraphs
+from chat_app.abilities.knowledge.formats.tables import MOST_CELLS, find_table
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*\n", re.DOTALL)
@@ -23,14 +23,14 @@ _NOT_CONTENT = {"script", "style", "nav", "template", "noscript", "svg", "select
 
 
 def read_markdown(data: bytes) -> Iterator[Block]:
-    return _read(_MARKDOWN.render(_FRONT_MATTER.sub("", text_of(data))))
+    return html_blocks(_MARKDOWN.render(_FRONT_MATTER.sub("", text_of(data))))
 
 
 def read_html(data: bytes) -> Iterator[Block]:
-    return _read(text_of(data))
+    return html_blocks(text_of(data))
 
 
-def _read(markup: str) -> Iterator[Block]:
+def html_blocks(markup: str) -> Iterator[Block]:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     page = etree.fromstring(markup.encode(), parser)
     if page is None or (body := page.find("body")) is None:
@@ -87,7 +87,7 @@ def _whole(element: html.HtmlElement) -> Iterable[Block] | None:
     # A table that holds headings or other tables only lays the page out.
     if element.tag == "table" and next(element.iterdescendants("table", "h1", "h2", "h3"), None) is None:
         captions = [[caption.text_content()] for caption in element.iter("caption")]
-        return table_paragraphs(chain(captions, _grid(element)))
+        return [find_table(chain(captions, _grid(element)))]
     return None
 
 

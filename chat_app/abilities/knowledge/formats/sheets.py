@@ -6,13 +6,14 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
 
-from chat_app.abilities.knowledge.blocks import Record
+from chat_app.abilities.knowledge.blocks import Block, Heading
 from chat_app.abilities.knowledge.formats.plain import text_of
-from chat_app.abilities.knowledge.formats.tables import Table, find_table
+from chat_app.abilities.knowledge.formats.tables import find_table
 from chat_app.abilities.knowledge.readers import MAX_BYTES
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
@@ -21,16 +22,16 @@ _UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil|tabelle|planilha|工作表)\s*\d
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥￥元])")
 
 
-def read_csv(data: bytes) -> Iterator[Record]:
+def read_csv(data: bytes) -> Iterator[Block]:
     text = text_of(data)
     if declared := _DECLARED_SEPARATOR.match(text):
         rows = _rows(text[declared.end() :], declared[1])
     else:
         rows = _rows(text, separator_of(text))
-    return _records(find_table(rows), sheet="")
+    yield replace(find_table(rows), is_records=True)
 
 
-def read_xlsx(data: bytes) -> Iterator[Record]:
+def read_xlsx(data: bytes) -> Iterator[Block]:
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no text
@@ -39,7 +40,9 @@ def read_xlsx(data: bytes) -> Iterator[Record]:
         if sheet.sheet_state == "visible":
             sheet.reset_dimensions()  # Some programs declare a wrong size.
             table = find_table(map(_as_shown, row) for row in sheet.iter_rows())
-            yield from _records(table, "" if _UNNAMED_SHEET.fullmatch(sheet.title) else sheet.title)
+            if table.rows:
+                yield Heading("" if _UNNAMED_SHEET.fullmatch(sheet.title) else sheet.title)
+                yield replace(table, is_records=True)
 
 
 def separator_of(text: str) -> str:
@@ -55,14 +58,6 @@ def _evenness(text: str, separator: str) -> tuple[int, bool]:
     rows = [row for row in islice(_rows(text[:100_000], separator), 200) if len(row) > 1]
     count = max(Counter(map(len, rows)).values(), default=0)
     return count, not any('"' in cell for row in rows for cell in row)
-
-
-def _records(table: Table, sheet: str) -> Iterator[Record]:
-    caption = " ".join(table.titles)
-    for row in table.rows:
-        label = next((cell for cell in row if any(map(str.isalpha, cell))), "")
-        section = sheet or (label if len(label) <= 80 else "")
-        yield Record(table.line(row), section, caption)
 
 
 def _as_shown(cell: Any) -> str:

@@ -1,11 +1,8 @@
-"""A table's rows as text that stands alone: each value beside the name of its column."""
+"""Finds the header in a grid of cells, where the format does not mark one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, repeat
 
-from chat_app.abilities.knowledge.blocks import Paragraph, Unreadable, tidy
+from chat_app.abilities.knowledge.blocks import Table, Unreadable, tidy
 from chat_app.abilities.knowledge.readers import MAX_BYTES, MOST_CHARACTERS
 
 MOST_CELLS = MAX_BYTES
@@ -13,43 +10,18 @@ MOST_CELLS = MAX_BYTES
 _ROWS_ABOVE_A_HEADER = 12
 
 
-@dataclass(frozen=True)
-class Table:
-    titles: list[str]
-    """What was written above the header."""
-    header: list[str]
-    rows: list[list[str]]
-
-    @cached_property
-    def _named_columns(self) -> int:
-        return _filled(self.header)
-
-    def line(self, row: Sequence[str]) -> str:
-        if _filled(row) == 1 and self._named_columns > 2:  # a note, or the title of the rows below
-            return "".join(row)
-        cells = zip(chain(self.header, repeat("")), row, strict=False)
-        return "; ".join(f"{name}: {value}" if name else value for name, value in cells if value)
-
-
 def find_table(cells: Iterable[Iterable[str]]) -> Table:
     """The header is the first row about as wide as the table."""
     rows = [row for row in _tidied(cells) if any(map(str.isalnum, "".join(row)))]
     top = [_filled(row) for row in rows[: 2 * _ROWS_ABOVE_A_HEADER]]
     if len(rows) < 2 or max(top) < 2:
-        return Table([], [], rows)
+        return Table([], rows)
     start = next(n for n in range(len(top)) if _spans(rows[n], rows[n + 1 :][:1], max(top)))
     titles = [" ".join(filter(None, row)) for row in rows[:start]]
     header = rows[start]
     if start > _ROWS_ABOVE_A_HEADER or start == len(rows) - 1 or _is_data(header):
-        return Table([], [], rows)
-    return Table(titles, header, [row for row in rows[start + 1 :] if row != header])
-
-
-def table_paragraphs(cells: Iterable[Iterable[str]]) -> Iterator[Paragraph]:
-    """For a table inside a document."""
-    table = find_table(cells)
-    yield from map(Paragraph, table.titles)
-    yield from (Paragraph(table.line(row)) for row in table.rows)
+        return Table([], rows)
+    return Table(header, [row for row in rows[start + 1 :] if row != header], " ".join(titles))
 
 
 def _tidied(rows: Iterable[Iterable[str]]) -> Iterator[list[str]]:

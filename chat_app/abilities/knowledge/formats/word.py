@@ -10,7 +10,7 @@ from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph as WordParagraph
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Paragraph, reads_as_heading, tidy
-from chat_app.abilities.knowledge.formats.tables import table_paragraphs
+from chat_app.abilities.knowledge.formats.tables import find_table
 
 _BOLD_LINE_LEVEL = 11
 _MARKS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
@@ -28,7 +28,7 @@ def read_docx(data: bytes) -> Iterator[Block]:
     levels = {name: _style_level(style, styles) for name, style in styles.items()}
     for element in _contents(body):
         if element.tag == qn("w:tbl"):
-            yield from table_paragraphs(_grid(element))
+            yield find_table(_grid(element))
         elif text := tidy(_text(element)):
             yield from _paragraph(WordParagraph(element, document), text, levels)
 
