@@ -62,6 +62,8 @@ class TurnContext:
         self.host = host
         self.config = config
         self.budget = TurnBudget(workspace.settings.limits, turn.steps, turn.language)
+        self.deadline = time.monotonic() + workspace.settings.limits.seconds - turn.seconds
+        """When the turn runs out of time, by `time.monotonic`."""
         self.secrets = Secrets(workspace, checkpoint.secret_names)
         self.steps = {step.id: step for step in walk(turn.steps)}
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

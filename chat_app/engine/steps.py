@@ -213,6 +213,8 @@ class ModelStep(Step):
     source: str | None = None
     """`scripted` or `recorded`, where no model really answered."""
     cut_off: bool = False
+    finish_reason: str | None = None
+    """The provider's own word for why the reply ended."""
     context: dict[str, Any] | None = None
     """Tokens of `instructions`, `tools`, `skills`, `memory`, `history` and `results`, and the `window`."""
     prompt: str | None = None
@@ -225,6 +227,7 @@ class ModelStep(Step):
             attempt=self.attempt > 1 and self.attempt,
             source=self.source,
             cut_off=self.cut_off,
+            finish_reason=self.finish_reason,
             context=self.context,
         )
 

@@ -81,6 +81,8 @@ class Transcript:
     """The full text of results that were cut, for `read_more`."""
     density: float = 1.0
     """The provider's last token count divided by our estimate."""
+    thinks: bool = False
+    """Its model has been seen to think, so its replies need room for that."""
     news: list[str] = field(default_factory=list)
     """Events to report with the next question or result: providers allow no message before a result."""
     # The fields below are reset with each question.
