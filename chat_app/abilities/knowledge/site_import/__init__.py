@@ -1,0 +1,1 @@
+"""Copies a help site into a knowledge base: `frontdesk import`."""
