@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.library import Library
-from chat_app.abilities.knowledge.readers import read_blocks
+from chat_app.abilities.knowledge.readers import read_document
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.definitions import Definitions
@@ -104,7 +104,7 @@ async def checked_name(sent: str, content: bytes) -> str:
     """The name that the document gets. Refuses one that cannot be read."""
     name = file_name(sent)
     try:
-        await asyncio.to_thread(read_blocks, name, content)
+        await asyncio.to_thread(read_document, name, content)
     except Unreadable as why:
         raise Refused("invalid", why.key, **why.values) from why
     return name
