@@ -11,11 +11,13 @@ from chat_app.models.protocol import Message
 from chat_app.text.catalogue import t
 
 MESSAGES_LIMIT = 1000
+_TEXT_PARTS = ("text", "refusal")
+_LEFT_OUT = "[An attachment that could not be passed on.]"
 
 
 class Part(BaseModel):
     type: str
-    text: str = ""
+    text: str | None = None
 
 
 class ClientMessage(BaseModel):
@@ -26,9 +28,12 @@ class ClientMessage(BaseModel):
     def text(self) -> str:
         if not isinstance(self.content, list):
             return self.content or ""
-        if other := next((part.type for part in self.content if part.type not in ("text", "refusal")), None):
-            raise Refused("invalid", "api.text_only", kind=other)
-        return "\n".join(part.text for part in self.content)
+        return "\n".join(part.text or "" if part.type in _TEXT_PARTS else _LEFT_OUT for part in self.content)
+
+    def require_text(self) -> None:
+        for part in self.content if isinstance(self.content, list) else ():
+            if part.type not in _TEXT_PARTS:
+                raise Refused("invalid", "api.text_only", kind=part.type)
 
 
 class StreamOptions(BaseModel):
@@ -55,6 +60,7 @@ class Completion(BaseModel):
         *earlier, last = [m for m in self.messages if m.role not in ("system", "developer")] or self.messages
         if last.role != "user":
             raise Refused("invalid", "api.last_is_not_user")
+        last.require_text()  # Not the earlier ones: clients send a refused message again as history.
         if self.frontdesk.thread:
             return Incoming(last.text)
         history = [

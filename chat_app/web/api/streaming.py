@@ -19,6 +19,7 @@ from chat_app.web.statuses import STATUS
 _HOLD_CHARACTERS = 120
 _HOLD_SECONDS = 0.5
 _KEEP_ALIVE_SECONDS = 10
+_DONE = "data: [DONE]\n\n"
 
 
 async def events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool) -> AsyncIterator[str]:
@@ -63,7 +64,11 @@ async def _events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool
     yield _event(protocol.chunk(turn, {}, protocol.finish_reason(turn), frontdesk=turn.to_json()))
     if include_usage:
         yield _event(protocol.chunk(turn, None, usage=protocol.usage_of(turn)))
-    yield "data: [DONE]\n\n"
+    yield _DONE
+
+
+def whole(only_chunk: dict[str, Any]) -> str:
+    return _event(only_chunk) + _DONE
 
 
 async def _with_heartbeats(turn: Turn, updates: AsyncGenerator[Turn]) -> AsyncGenerator[Turn]:

@@ -15,7 +15,7 @@ from chat_app.desk.conversations import messages
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
-from chat_app.web.api import protocol, retries, streaming
+from chat_app.web.api import chores, protocol, retries, streaming
 from chat_app.web.identity import Visitor, api_visitor_of, language_of
 from chat_app.web.statuses import STATUS
 from chat_app.workspace.definitions import Person
@@ -77,6 +77,11 @@ async def get_model(caller: Caller, workspace: str) -> dict[str, Any]:
 @router.post("/chat/completions")
 async def complete(request: Request, caller: Caller, asked: protocol.Completion) -> Response:
     desk, person, incoming = caller.desk, caller.require(asked.model), asked.incoming()
+    if (answer := chores.answer_to(asked)) is not None:
+        done = chores.completion(asked, answer)
+        return (
+            Response(streaming.whole(done), media_type="text/event-stream") if asked.stream else _json(done)
+        )
 
     async def who() -> Person:
         return (await api_visitor_of(request)).require(asked.model)
