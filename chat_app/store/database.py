@@ -87,9 +87,10 @@ def make_engine(url: URL) -> Engine:
 
 def _engine(url: URL) -> Engine:
     if url.get_backend_name() != "sqlite":
-        options = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=60s"}
-        arguments = {name: value for name, value in options.items() if name not in url.query}
-        return create_engine(url, pool_size=_THREADS, hide_parameters=True, connect_args=arguments)
+        arguments = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+        engine = create_engine(url, pool_size=_THREADS, hide_parameters=True, connect_args=arguments)
+        event.listen(engine, "do_connect", _connect_to_postgres)
+        return engine
     engine = create_engine(url, pool_size=_THREADS + 1, hide_parameters=True, connect_args={"timeout": 30})
 
     @event.listens_for(engine, "connect")
@@ -99,6 +100,24 @@ def _engine(url: URL) -> Engine:
         connection.execute("PRAGMA secure_delete=ON")
 
     return engine
+
+
+def _connect_to_postgres(dialect: Any, _: object, args: list[Any], options: dict[str, Any]) -> Any:
+    connection = dialect.connect(*args, **options)
+    # A frozen process must not hold row locks for ever. Not a start-up option, which PgBouncer refuses.
+    connection.execute(
+        "SELECT set_config(name, '60s', false) FROM pg_settings "
+        "WHERE name = 'idle_in_transaction_session_timeout' AND source = 'default'"
+    )
+    if is_pooled(connection):
+        connection.prepare_threshold = None  # The next transaction may run on another server connection.
+    connection.commit()
+    return connection
+
+
+def is_pooled(connection: Any) -> bool:
+    """Whether a psycopg connection is to a pooler, which makes up the process id that it announces."""
+    return bool(connection.execute("SELECT pg_backend_pid()").fetchone()[0] != connection.info.backend_pid)
 
 
 def _driver(connection: Connection) -> sqlite3.Connection:

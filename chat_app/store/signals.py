@@ -2,17 +2,23 @@
 
 import asyncio
 import json
+import logging
 import threading
 from collections.abc import Callable
 from time import time
+from typing import Any
 
 from sqlalchemy import Column, Connection, Double, Integer, Table, Text, delete, func, insert, select, text
 
 from chat_app.store.base import metadata
-from chat_app.store.database import Database
+from chat_app.store.database import Database, is_pooled
+
+log = logging.getLogger(__name__)
 
 _CHANNEL = "frontdesk"
 _POLL_SECONDS = 0.25
+_PROBE_SECONDS = 2
+_REREAD_SECONDS = 1
 
 signals = Table(
     "signals",
@@ -42,7 +48,10 @@ def prune(connection: Connection, now: float) -> None:
 async def listen(
     db: Database, on_ready: Callable[[], None], on_signal: Callable[[str, str, str], None]
 ) -> None:
-    """Calls `on_signal` with each signal's origin, topic and key, until the connection fails."""
+    """Calls `on_signal` with each signal's origin, topic and key, until the connection fails.
+
+    `on_ready` is called whenever signals may have been missed.
+    """
     await (_poll_sqlite if db.is_sqlite else _listen_postgres)(
         db, on_ready, lambda payload: on_signal(*json.loads(payload))
     )
@@ -72,9 +81,20 @@ async def _listen_postgres(
     loop, stop = asyncio.get_running_loop(), threading.Event()
     address = db.url.set(drivername="postgresql").render_as_string(hide_password=False)
 
+    def connect() -> Any:
+        return psycopg.connect(address, autocommit=True, connect_timeout=10, keepalives_idle=30)
+
+    def hears_others(connection: Any) -> bool:
+        with connect() as other:
+            other.execute("SELECT pg_notify(%s, %s)", [_CHANNEL, json.dumps(["", "probe", ""])])
+        return bool(list(connection.notifies(timeout=_PROBE_SECONDS, stop_after=1)))
+
     def relay() -> None:
-        with psycopg.connect(address, autocommit=True, connect_timeout=10, keepalives_idle=30) as connection:
+        with connect() as connection:
             connection.execute(f"LISTEN {_CHANNEL}")
+            if is_pooled(connection) and not hears_others(connection):
+                connection.execute(f"UNLISTEN {_CHANNEL}")
+                return
             loop.call_soon_threadsafe(on_ready)
             while not stop.is_set():
                 for notice in connection.notifies(timeout=_POLL_SECONDS):
@@ -84,3 +104,7 @@ async def _listen_postgres(
         await asyncio.to_thread(relay)
     finally:
         stop.set()
+    log.warning("The database's pooler does not carry LISTEN, so changes are polled. Prefer session mode.")
+    while True:
+        on_ready()
+        await asyncio.sleep(_REREAD_SECONDS)
