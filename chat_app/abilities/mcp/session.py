@@ -8,7 +8,7 @@ import logging
 import sys
 import tempfile
 from collections.abc import Awaitable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -17,10 +17,12 @@ from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, ty
 from mcp.client.streamable_http import streamable_http_client
 
 from chat_app.abilities.mcp.errors import ServerError, without_secrets
+from chat_app.models.certificates import ssl_context
 from chat_app.workspace.definitions import McpServer
 
 T = TypeVar("T")
 _MOST_PAGES = 200
+_CANCEL_SECONDS = 2
 _SESSION_ENDED = (types.CONNECTION_CLOSED, 32600)
 """The second is the SDK's code for an HTTP server that no longer knows the session."""
 
@@ -65,7 +67,21 @@ class Session:
     async def call(self, tool: str, arguments: dict[str, object]) -> types.CallToolResult:
         """Raises ServerError, or McpError if the server refuses the request."""
         assert self._session
-        return await self._while_open(self._session.call_tool(tool, arguments))
+        return await self._while_open(self._call_or_cancel(self._session, tool, arguments))
+
+    async def _call_or_cancel(
+        self, session: ClientSession, tool: str, arguments: dict[str, object]
+    ) -> types.CallToolResult:
+        # The SDK neither tells a server of a cancelled request nor reveals the request's id.
+        request_id = session._request_id
+        try:
+            return await session.call_tool(tool, arguments)
+        except asyncio.CancelledError:
+            params = types.CancelledNotificationParams(requestId=request_id, reason="Stopped or timed out.")
+            cancelled = types.ClientNotification(types.CancelledNotification(params=params))
+            with suppress(Exception):  # The server may have gone.
+                await asyncio.wait_for(session.send_notification(cancelled), _CANCEL_SECONDS)
+            raise
 
     async def refresh_tools(self) -> None:
         assert self._session
@@ -134,7 +150,7 @@ class Session:
         else:
             # No limit on reading, since the stream of notifications is quiet. Each request has its own.
             client = httpx.AsyncClient(
-                headers=server.headers, timeout=httpx.Timeout(server.timeout, read=None)
+                headers=server.headers, timeout=httpx.Timeout(server.timeout, read=None), verify=ssl_context()
             )
             await stack.enter_async_context(client)
             transport = streamable_http_client(server.url or "", http_client=client)

@@ -5,9 +5,15 @@ from typing import Any
 
 Schema = dict[str, Any]
 
-_ONE_SCHEMA = ("items", "additionalProperties")
-_SEVERAL_SCHEMAS = ("anyOf", "allOf", "prefixItems")
-_NOISE = ("title", "$defs", "definitions", "$schema", "discriminator")
+# The keywords that hold schemas: one or a list of them, or some by name.
+_HOLD_SCHEMAS = (
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+    *("anyOf", "allOf", "not", "if", "then", "else"),
+)
+_HOLD_NAMED_SCHEMAS = ("patternProperties", "dependentSchemas", "dependencies")
+_MOST_HOPS = 20
+_NOISE = ("title", "$defs", "definitions", "$schema", "$id", "$anchor", "discriminator")
 
 
 def portable(schema: Schema) -> Schema:
@@ -16,17 +22,31 @@ def portable(schema: Schema) -> Schema:
 
 
 def resolve(part: Any, root: Schema) -> Schema:
-    """What a part of a schema says, with its `$ref` followed."""
-    if not isinstance(part, dict):
+    """What a part of a schema says, with its `$ref`s followed. One that leads nowhere allows anything."""
+    schema = part if isinstance(part, dict) else {}
+    for _ in range(_MOST_HOPS):
+        if not isinstance(reference := schema.get("$ref"), str):
+            return schema
+        schema = _target(reference, root) | _without_reference(schema)
+    return _without_reference(schema)
+
+
+def _without_reference(schema: Schema) -> Schema:
+    return {key: value for key, value in schema.items() if key != "$ref"}
+
+
+def _target(reference: str, root: Schema) -> Schema:
+    """Looks only inside `root`: the registry has no way to fetch anything."""
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    resolver = Registry[Any]().resolver_with_root(DRAFT202012.create_resource(root))
+    try:
+        target = resolver.lookup(reference).contents
+    except (Unresolvable, ValueError, TypeError):
         return {}
-    reference = part.get("$ref")
-    if not isinstance(reference, str) or not reference.startswith("#"):
-        return part
-    target: Any = root
-    for key in reference.split("/")[1:]:
-        target = target.get(key, {}) if isinstance(target, dict) else {}
-    siblings = {key: value for key, value in part.items() if key != "$ref"}
-    return (target if isinstance(target, dict) else {}) | siblings
+    return target if isinstance(target, dict) else {}
 
 
 def branches(part: Any, root: Schema) -> list[Schema]:
@@ -52,12 +72,16 @@ def _simplify(part: Any, root: Schema, inside: tuple[str, ...], optional: bool =
         schema["enum"] = [schema.pop("const")]
     if schema.get("default", ...) is None:
         del schema["default"]
-    for key in _ONE_SCHEMA:
-        if isinstance(schema.get(key), dict):
+    for key in schema.keys() & _HOLD_SCHEMAS:
+        if isinstance(schema[key], dict):
             schema[key] = _simplify(schema[key], root, inside)
-    for key in _SEVERAL_SCHEMAS:
-        if key in schema:
+        elif isinstance(schema[key], list):
             schema[key] = [_simplify(option, root, inside) for option in schema[key]]
+    for key in schema.keys() & _HOLD_NAMED_SCHEMAS:
+        schema[key] = {
+            name: _simplify(value, root, inside) if isinstance(value, dict) else value
+            for name, value in schema[key].items()
+        }
     if "properties" in schema:
         required = schema.get("required", ())
         schema["properties"] = {
