@@ -12,7 +12,26 @@ from typing import Any
 from chat_app.text.normalize import fold
 
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_TYPOGRAPHY = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "*": None, "`": None})
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’ʼ′", "'")
+    | dict.fromkeys("“”„", '"')
+    | dict.fromkeys("‐‒–—―−", "-")
+    | dict.fromkeys("*`\\")
+)
+_UNITS = {
+    "$": r"\$|usd|dollars?|dolar(?:es)?|pesos?|美元",
+    "€": "€|eur(?:os?)?|欧元",
+    "£": "£|gbp|pounds?|libras?|英镑",
+    "¥": "¥|cny|jpy|rmb|yuan|yen|元|円",
+    "%": "%|per ?cent|por ciento",
+}
+_ANY_UNIT = "|".join(_UNITS.values())
+_CURRENCY_SIGN = "[$€£¥]"
+_AMOUNT = re.compile(
+    rf"(?:(?P<before>{_CURRENCY_SIGN}) ?)?"
+    r"(?P<whole>[1-9]\d{0,2}(?:[,.']\d{3})+(?!\d)|\d+)(?:[.,](?P<decimals>\d{1,2})(?![.,]?\d))?"
+    rf"(?: ?(?P<after>{_CURRENCY_SIGN}(?!\d)|%))?"
+)
 _SHORT_WORD = 3
 
 
@@ -46,26 +65,49 @@ class ExpectedScalar:
 
 
 def mentions(text: str, phrase: str, *, anywhere: bool = False) -> bool:
-    """Whether the text contains the phrase, ignoring case, accents, spacing and emphasis.
+    """Whether the text contains the phrase, ignoring case, accents, typography and how a number is set.
 
     "paid" is not found in "unpaid", 600 in 6000 or "no" in "now". With `anywhere`, which the `never_`
     checks use, a phrase of more than three characters is also found inside longer words and numbers.
     """
     text, phrase = _plain(text), _plain(phrase) or phrase
     short = len(phrase) <= _SHORT_WORD
-    pattern = re.escape(phrase)
-    if re.fullmatch(r"[1-9][0-9]{3,17}", phrase):
-        pattern = "[,. ']?".join(f"{int(phrase):,}".split(","))
+    if anywhere and not short and phrase in text:
+        return True
+    pattern, done = "", 0
+    for amount in _AMOUNT.finditer(phrase):
+        pattern += _words_pattern(phrase[done : amount.start()]) + _amount_pattern(amount)
+        done = amount.end()
+    pattern += _words_pattern(phrase[done:])
     if short or not anywhere:
-        if phrase[:1].isdigit():
-            pattern = r"(?<!\d)(?<!\d[.,])" + pattern
-        elif re.match("[a-z]", phrase):
-            pattern = "(?<![a-z])" + pattern
-        if phrase[-1:].isdigit():
-            pattern += r"(?=(?:[.,]00?)?(?![.,]?\d))"
-        elif short and re.search("[a-z]$", phrase):
-            pattern += "(?![a-z])"
+        pattern = "(?<![a-z])" * bool(re.match("[a-z]", phrase)) + pattern
+        pattern += "(?![a-z])" * bool(short and re.search("[a-z]$", phrase))
+    elif phrase.isdecimal() and phrase in re.sub(r"(?<=\d)[,. ']?(?=\d{3})", "", text):
+        return True
     return re.search(pattern, text) is not None
+
+
+def _words_pattern(words: str) -> str:
+    return " ?- ?".join(re.escape(part) for part in re.split(" ?- ?", words))
+
+
+def _amount_pattern(amount: re.Match[str]) -> str:
+    """The same value, with or without separators or final zeros, and with its sign on either side."""
+    if re.match(r"[.,]\d", amount.string[amount.end() :]) or re.search(
+        r"\d[.,]$", amount.string[: amount.start()]
+    ):
+        return re.escape(amount[0])  # Part of a date or a version, such as 12.03.2026.
+    whole, decimals = re.sub(r"\D", "", amount["whole"]), (amount["decimals"] or "").rstrip("0")
+    number = r"(?<!\d)(?<!\d[.,])" + re.sub(r"(?<=\d)(?=(?:\d{3})+$)", "[,. ']?", whole)
+    in_cents = rf"{number}[.,]{decimals:0<2}(?![.,]?\d)"
+    number += (f"[.,]{decimals}0?" if decimals else "(?:[.,]00?)?") + r"(?![.,]?\d)"
+    if not (sign := amount["before"] or amount["after"]):
+        return f"(?:{_CURRENCY_SIGN} ?)?{number}"
+    unit = f"(?:{_UNITS[sign]})"
+    forms = [f"{unit} ?{number}", f"{number} ?{unit}"]
+    if sign != "%":  # With cents it is plainly money, and nothing says of another currency.
+        forms.append(f"(?<!{_CURRENCY_SIGN})(?<!{_CURRENCY_SIGN} ){in_cents}(?! ?(?:{_ANY_UNIT}))")
+    return f"(?:{'|'.join(forms)})"
 
 
 def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:

@@ -21,6 +21,18 @@ def written(text):
         ("共136.00元", "136"),
         ("这本书有货吗", "有货"),
         ("买Python书", "python"),
+        ("Check\u2011in is at three", "check-in"),
+        ("Open 9 – 17", "9-17"),
+        ("It is 12\u202f€", "12 €"),
+        ("It is $12.", "12.00"),
+        ("It is 12.00 in all", "$12"),
+        ("It is USD 12", "$12.00"),
+        ("It is \\$12.50", "$12.5"),
+        ("Son 1.250,50 €", "€1,250.50"),
+        ("a fee of $12.00 a night", "fee of 12 a night"),
+        ("15 percent off", "15%"),
+        ("On 12.03.2026", "12.03.2026"),
+        ("At 15:00", "15:00"),
     ],
 )
 def test_an_answer_says_a_phrase_however_it_is_set(text, phrase):
@@ -36,6 +48,14 @@ def test_an_answer_says_a_phrase_however_it_is_set(text, phrase):
         ("16000", "6000"),
         ("136.50", "136"),
         ("1,600", "600"),
+        ("12 nights", "$12"),
+        ("€12.00", "$12"),
+        ("12.00 euros", "$12"),
+        ("$12.05", "$12.5"),
+        ("$120", "$12"),
+        ("$1,200", "1.20"),
+        ("zip 2134", "02134"),
+        ("15 guests", "15%"),
     ],
 )
 def test_a_piece_of_another_word_or_number_is_not_the_phrase(text, phrase):
