@@ -51,6 +51,7 @@ from chat_app.desk.submissions import Submissions
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.engine.steps import new_id
+from chat_app.models import price_list
 from chat_app.store import processes
 from chat_app.store.database import Database, StoreUnavailable, database_url
 from chat_app.store.schema import migrate
@@ -170,6 +171,7 @@ class Desk:
             desk.in_background(desk.hub.relay(desk.db))
             desk.in_background(desk.definitions.keep_current())
             if not config.scratch:
+                closing.enter_context(price_list.kept_in(config.home))
                 desk._export_traces()
             try:
                 yield desk

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
 
+from chat_app.models import price_list
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
 from chat_app.models.money import SHORTEST_REPLY, SHORTEST_REPLY_AT_A_CAP, Rates, cost_of, plain
 from chat_app.models.prices import (
@@ -14,18 +15,21 @@ from chat_app.models.prices import (
     ASSUMED_FOR_EMBEDDINGS,
     SIMULATED_AS,
     assumed_rates,
+    billed_by,
     embedding_rates_for,
-    is_listed,
+    is_direct,
     is_self_hosted,
-    price_list_of,
+    listing_of,
     rates_for,
 )
+from chat_app.models.retirements import retirement_of
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import KeyPath, Mistake
 from chat_app.workspace.workspace import Workspace
 
 OFFLINE = "offline"
+RETIRED = "retired_model"
 _PROMPT_TOKENS = 300
 """About what the engine's own instructions and a short question add to a request."""
 
@@ -73,6 +77,12 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
             continue
         for problem, fix in _tools_refused(endpoint, setting.answers_for):
             mistakes.append(setting.mistake(workspace, "no_tool_calls", problem, fix))
+        if ending := _end_of_life(endpoint):
+            code, problem, fix = ending
+            if code == RETIRED:
+                mistakes.append(setting.mistake(workspace, code, problem, fix))
+            else:
+                warnings.setdefault(problem, setting.mistake(workspace, code, problem, fix))
         if error := endpoint.config_error():
             fix = "Set it in the environment, or in .env beside workspace.yaml."
             warnings.setdefault(error.detail, setting.mistake(workspace, error.code, error.detail, fix))
@@ -133,6 +143,22 @@ def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tupl
                 f'{endpoint.name} cannot call tools, which "{agent.id}" needs for its {given}.',
                 f"Choose a model that calls tools, or remove {given} from that agent.",
             )
+
+
+def _end_of_life(endpoint: Endpoint) -> tuple[str, str, str] | None:
+    """A code, problem and fix if its provider has retired the model, or means to."""
+    if retirement := retirement_of(endpoint):
+        fix = f'Use a current model, such as "{endpoint.provider}:{retirement.replacement}".'
+        if not retirement.has_happened:
+            return "retiring_model", f"{endpoint.name} will be retired on {retirement.day}.", fix
+        problem = f"{endpoint.name} was retired by its provider"
+        problem += f" on {retirement.day}." if retirement.day else "."
+        # A gateway may answer to the old name with another model.
+        return (RETIRED if is_direct(endpoint) else "retiring_model"), problem, fix
+    if (listed := listing_of(endpoint)) and listed.deprecated:
+        problem = f"{endpoint.name} is deprecated by its provider, and may be retired already."
+        return "retiring_model", problem, f"To try it, run: frontdesk doctor --model {endpoint.name}"
+    return None
 
 
 def _call_cost(workspace: Workspace, agent: Agent, rates: Rates, reply_tokens: int) -> Decimal:
@@ -207,7 +233,8 @@ def _unpriced_embeddings(workspace: Workspace) -> Iterator[Mistake]:
 
 
 def _price_fix(name: str) -> str:
-    return (
+    refresh = "" if is_self_hosted(name) else f"If it is a new model, run: {price_list.REFRESH_COMMAND}\n"
+    return refresh + (
         "Give its price, in USD per million tokens, under `prices` in workspace.yaml (0 if it is free):\n"
         f'  "{name}": {{input: 0, output: 0}}'
     )
@@ -215,11 +242,13 @@ def _price_fix(name: str) -> str:
 
 def _unpriced(endpoint: Endpoint) -> tuple[str, str, str]:
     fix = _price_fix(endpoint.name)
-    price_list = price_list_of(endpoint)
-    if price_list is None or is_listed(endpoint):
+    billed = billed_by(endpoint)
+    if billed is None or listing_of(endpoint):
         return "unpriced_model", f"The price of {endpoint.name} is not known.", fix
-    prefix = endpoint.name.removesuffix(endpoint.model)
-    guess = _did_you_mean(endpoint.model, [model.id for model in price_list.models], prefix)
+    provider, model = billed
+    listed = [each.id for each in price_list.current().providers[provider].models]
+    # A deployment's or a profile's name is its owner's choice, and no misspelling.
+    guess = "" if provider in ("azure", "aws") else _did_you_mean(model, listed, f"{endpoint.provider}:")
     return (
         "unknown_model",
         f"{endpoint.name} is not a model that we know, so neither is its price.",

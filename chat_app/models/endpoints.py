@@ -78,6 +78,10 @@ class Endpoint:
     """None for one of the workspace's own `providers`."""
 
     @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
     def model(self) -> str:
         return self.name.partition(":")[2]
 

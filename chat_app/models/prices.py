@@ -7,17 +7,19 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from chat_app.models import price_list
 from chat_app.models.endpoints import SERVICES, Endpoint, find_endpoint
 from chat_app.models.money import Charge, Rates, Usage, charge_for
+from chat_app.models.price_list import PriceList
 from chat_app.models.protocol import Model, ModelError, Reply
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+    from genai_prices.types import ModelInfo
 
 SIMULATED_AS = "anthropic:claude-haiku-4-5"
 """The model whose prices simulated costs use. Its rates are repeated here, to keep the list closed."""
@@ -46,6 +48,10 @@ _HOSTED_ONLY = {
     "anthropic": re.compile("claude-", re.IGNORECASE),
     "google": re.compile("gemini-", re.IGNORECASE),
 }
+# What gateways put before a model's name, and what workspaces call these providers.
+_CLOUDS = {"azure": "azure", "azure_ai": "azure", "bedrock": "aws", "bedrock_converse": "aws", "aws": "aws"}
+# An ARN, or `maker.model` after an optional region. A file's name, such as llama3.gguf, has no dash there.
+_BEDROCK_NAME = re.compile(r"arn:aws[a-z-]*:bedrock:|([a-z-]+\.)?[a-z]+(21)?\.[a-z][a-z0-9]*-")
 
 
 def rates_for(name: str, workspace: Workspace, input_tokens: int) -> Rates | None:
@@ -53,14 +59,14 @@ def rates_for(name: str, workspace: Workspace, input_tokens: int) -> Rates | Non
         return Rates(price.input, price.output, price.cached_input)
     if name == SIMULATED_AS:
         return _SIMULATED_RATES
-    listed = _listing(find_endpoint(name, workspace))
+    listed = listing_of(find_endpoint(name, workspace))
     return _listed_rates(listed, input_tokens) if listed else None
 
 
 def embedding_rates_for(name: str, workspace: Workspace) -> Rates | None:
     if price := workspace.settings.prices.get(name):
         return Rates(price.input, Decimal(0))
-    listed = _listing(find_endpoint(name, workspace))
+    listed = listing_of(find_endpoint(name, workspace))
     rate = listed and vars(listed.get_prices(datetime.now(UTC))).get("input_mtok")
     return Rates(rate, Decimal(0)) if isinstance(rate, Decimal) else None
 
@@ -72,19 +78,12 @@ def window_for(name: str, workspace: Workspace) -> int | None:
         # Ollama refuses nothing as too long: past its window it silently drops text.
         length = workspace.env.get("OLLAMA_CONTEXT_LENGTH", "").strip()
         return (int(length) if length.isdecimal() else 0) or _OLLAMA_WINDOW
-    listed = _listing(endpoint)
+    listed = listing_of(endpoint)
     return listed.context_window if listed else None
 
 
-def is_listed(endpoint: Endpoint) -> bool:
-    return _listing(endpoint) is not None
-
-
-@cache
 def prices_date() -> date:
-    """The latest day on which the list says that one of its prices was checked."""
-    notes = " ".join(m.price_comments or "" for p in _price_lists().values() for m in p.models)
-    return date.fromisoformat(max(re.findall(r"(?i)(?:verified|checked) on (\d{4}-\d\d-\d\d)", notes)))
+    return price_list.current().day
 
 
 def _listed_rates(listed: "ModelInfo", input_tokens: int) -> Rates | None:
@@ -104,41 +103,59 @@ def _listed_rates(listed: "ModelInfo", input_tokens: int) -> Rates | None:
     return Rates(fresh, output, rate("cache_read"), rate("cache_write"), rate("cache_write_1h"))
 
 
+def billed_by(endpoint: Endpoint) -> tuple[str, str] | None:
+    """Who bills for it and the model's name there, as genai-prices has them. None for one's own server."""
+    service, model = endpoint.service, endpoint.model.lower()
+    maker = service.price_list if service else None
+    if service and maker and endpoint.base_url == service.url:
+        return maker, model
+    provider = _provider_at(endpoint.base_url)
+    may_be_cloud = provider in (None, "azure", "aws") and not is_self_hosted(endpoint.name)
+    if may_be_cloud and (on_cloud := _cloud_model(endpoint, provider)):
+        return on_cloud
+    if provider:
+        return provider, model
+    if maker and (maker not in _HOSTED_ONLY or _HOSTED_ONLY[maker].match(model)):
+        return maker, model
+    return None
+
+
+def is_direct(endpoint: Endpoint) -> bool:
+    """Whether its address is a hosted provider's own, with no gateway between."""
+    return _provider_at(endpoint.base_url) is not None
+
+
+def _cloud_model(endpoint: Endpoint, provider_at_address: str | None) -> tuple[str, str] | None:
+    """A gateway hides the address, but a name still tells Azure or Bedrock: by its route, ARN or form."""
+    alias, _, model = endpoint.name.lower().partition(":")
+    route, _, routed = model.partition("/")
+    cloud = _CLOUDS.get(route) if routed else None
+    model = routed if cloud else model
+    cloud = cloud or provider_at_address or _CLOUDS.get(alias)
+    if cloud == "azure":
+        return cloud, model.replace("gpt-35-", "gpt-3.5-")
+    if cloud == "aws" or _BEDROCK_NAME.match(model):
+        return "aws", model.rpartition("/")[2]
+    return None
+
+
+def _provider_at(url: str) -> str | None:
+    return _provider_in(price_list.current(), url) if url.startswith("https://") else None
+
+
 @lru_cache(maxsize=256)
-def price_list_of(endpoint: Endpoint) -> "Provider | None":
-    """The prices of whoever bills for this endpoint. A server of one's own has none."""
-    service = endpoint.service
-    if service and service.price_list:
-        if endpoint.base_url == service.url:
-            return _price_lists()[service.price_list]
-        if found := _price_list_at(endpoint.base_url):
-            return found
-        hosted_only = _HOSTED_ONLY.get(service.price_list)
-        if hosted_only is None or hosted_only.match(endpoint.model):
-            return _price_lists()[service.price_list]
-        return None
-    return _price_list_at(endpoint.base_url)
+def _provider_in(prices: PriceList, url: str) -> str | None:
+    return next((p.id for p in prices.providers.values() if re.match(p.api_pattern, url)), None)
 
 
-def _price_list_at(url: str) -> "Provider | None":
-    if not url.startswith("https://"):
-        return None
-    return next((p for p in _price_lists().values() if re.match(p.api_pattern, url)), None)
+def listing_of(endpoint: Endpoint | None) -> "ModelInfo | None":
+    billed = endpoint and billed_by(endpoint)
+    return _listing_in(price_list.current(), *billed) if billed else None
 
 
 @lru_cache(maxsize=256)
-def _listing(endpoint: Endpoint | None) -> "ModelInfo | None":
-    if endpoint is None or (price_list := price_list_of(endpoint)) is None:
-        return None
-    return price_list.find_model(endpoint.model.lower(), all_providers=list(_price_lists().values()))
-
-
-@cache
-def _price_lists() -> "dict[str, Provider]":
-    """genai-prices is slow to import, so it is loaded only for a model that may be listed."""
-    from genai_prices.data_snapshot import get_snapshot
-
-    return {provider.id: provider for provider in get_snapshot().providers}
+def _listing_in(prices: PriceList, provider: str, model: str) -> "ModelInfo | None":
+    return prices.providers[provider].find_model(model, all_providers=list(prices.providers.values()))
 
 
 def is_self_hosted(name: str) -> bool:

@@ -46,7 +46,9 @@ def test_an_unknown_name_is_a_warning_with_a_suggestion(problems):
     assert 'Did you mean "anthropic:claude-sonnet-5"?' in warning.fix
 
 
-@pytest.mark.parametrize("name", ["openai:o1-mini", "ollama:gemma2:9b", "openrouter:perplexity/sonar"])
+@pytest.mark.parametrize(
+    "name", ["openai:gpt-5-search-api", "ollama:gemma2:9b", "openrouter:perplexity/sonar"]
+)
 def test_a_model_that_calls_no_tools_cannot_consult(problems, name):
     [mistake], _ = problems(f"model: {name}\ncollaborators: [back]")
     assert (mistake.code, mistake.line) == ("no_tool_calls", 3)

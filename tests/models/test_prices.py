@@ -74,3 +74,53 @@ assert prices.rates_for(prices.SIMULATED_AS, workspace, 0)
 print(*{{"genai_prices", "aiohttp", "pydantic_ai", "openai"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+HAIKU = "anthropic.claude-haiku-4-5-20251001-v1:0"
+GATEWAYS = {
+    "gateway": {"base_url": "http://127.0.0.1:9/v1"},
+    "azure": {"base_url": "https://models.example/v1"},
+    "east": {"base_url": "https://shop.openai.azure.com/openai/v1"},
+    "west": {"base_url": "https://bedrock-runtime.us-west-2.amazonaws.com/openai/v1"},
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "provider", "model"),
+    [
+        ("gateway:azure/gpt-4o-mini", "azure", "gpt-4o-mini"),
+        ("openai-chat:azure/o3-mini", "azure", "o3-mini"),
+        ("gateway:azure_ai/Phi-4", "azure", "phi-4"),
+        ("azure:gpt-35-turbo", "azure", "gpt-3.5-turbo"),
+        ("east:gpt-5.6-luna", "azure", "gpt-5.6-luna"),
+        (f"gateway:us.{HAIKU}", "aws", f"us.{HAIKU}"),
+        (f"gateway:global.{HAIKU}", "aws", f"global.{HAIKU}"),
+        (f"openai-chat:bedrock/converse/eu.{HAIKU}", "aws", f"eu.{HAIKU}"),
+        (
+            f"gateway:bedrock/arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.{HAIKU}",
+            "aws",
+            HAIKU,
+        ),
+        (f"gateway:arn:aws:bedrock:us-east-1::foundation-model/{HAIKU}", "aws", HAIKU),
+        ("gateway:amazon.nova-pro-v1:0", "aws", "amazon.nova-pro-v1:0"),
+        ("west:openai.gpt-oss-120b-1:0", "aws", "openai.gpt-oss-120b-1:0"),
+    ],
+)
+def test_azure_and_bedrock_names_take_those_clouds_prices(workspace_with, name, provider, model):
+    rates = rates_for(name, workspace_with(LOCAL, providers=GATEWAYS), 1000)
+    theirs = genai_prices.Usage(input_tokens=1000, output_tokens=100)
+    expected = genai_prices.calc_price(theirs, model, provider_id=provider).total_price
+    assert charge_for(Usage(1000, 100), rates).usd == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "gateway:azure/support-bot",
+        "gateway:arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1b2c3",
+        "vllm:amazon.nova-pro-v1:0",
+        "gateway:mistral.gguf",
+    ],
+)
+def test_a_name_that_does_not_say_its_hosted_model_stays_unpriced(workspace_with, name):
+    assert rates_for(name, workspace_with(providers=GATEWAYS), 0) is None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from chat_app.models.checks import model_problems
+from chat_app.models.checks import RETIRED, model_problems
 from chat_app.workspace.definitions import group_key
 from chat_app.workspace.loader import read_workspace
 from chat_app.workspace.mistakes import Mistake, WorkspaceError, in_reading_order, lines, suggest
@@ -14,8 +14,11 @@ from chat_app.workspace.workspace import Workspace
 def check_workspace(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mistake]]:
     """The workspace and its warnings. `model` overrides every agent's. Raises WorkspaceError."""
     workspace, mistakes = examine(folder, model)
-    if mistakes:
+    # A date that passes must not stop a server from starting: its other models and fallbacks still answer.
+    retired = [mistake for mistake in mistakes if mistake.code == RETIRED]
+    if len(mistakes) > len(retired):
         raise WorkspaceError(mistakes)
+    workspace = replace(workspace, warnings=[*retired, *workspace.warnings])
     return workspace, list(workspace.warnings)
 
 
