@@ -1,53 +1,221 @@
-"""Finds the header in a grid of cells, where the format does not mark one."""
+"""Turns rows of cells into tables, for every format: merged cells, titles, headers and groups of rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 
-from chat_app.abilities.knowledge.blocks import Table, Unreadable, tidy
+from chat_app.abilities.knowledge.blocks import Block, Paragraph, Table, Unreadable, tidy
+from chat_app.abilities.knowledge.formats.table_headers import (
+    EMPTY,
+    SAMPLE_ROWS,
+    Cell,
+    Row,
+    filled,
+    header_depth,
+    holds_figures,
+    is_figure,
+    is_label,
+    is_set_apart,
+    names_groups,
+)
 from chat_app.abilities.knowledge.readers import MAX_BYTES, MOST_CHARACTERS
+
+__all__ = ["Allowance", "Cell", "grid_blocks", "table_blocks", "title_rows"]
 
 MOST_CELLS = MAX_BYTES
 """No CSV file holds more. A merged or far-off cell can stand for thousands."""
-_ROWS_ABOVE_A_HEADER = 12
+_WIDEST_MERGE = 1000
+_MOST_TITLE_ROWS = 12
+_LONGEST_CAPTION = 200
+_RULES = "-–—=_:`+* "
+
+
+class Allowance:
+    """Refuses a table whose merged, repeated or far-off cells stand for too much."""
+
+    def __init__(self) -> None:
+        self._cells, self._characters = MOST_CELLS, MOST_CHARACTERS
+
+    def spend(self, cells: int, characters: int = 0) -> None:
+        self._cells -= cells
+        self._characters -= characters
+        if self._cells < 0 or self._characters < 0:
+            raise Unreadable("knowledge.too_repetitive")
+
+
+def table_blocks(
+    rows: Iterable[Iterable[Cell | str]],
+    *,
+    header_rows: int | None = None,
+    caption: str = "",
+    page: int | None = None,
+) -> Iterator[Block]:
+    """A table in a document. As in HTML, rows leave out the places that a merged cell covers.
+
+    `header_rows` is what the format says, if it does.
+    """
+    return grid_blocks(_grid(rows), header_rows=header_rows, caption=caption, page=page)
+
+
+def grid_blocks(
+    grid: Sequence[Row],
+    *,
+    header_rows: int | None = None,
+    caption: str = "",
+    page: int | None = None,
+    is_sheet: bool = False,
+) -> Iterator[Block]:
+    """The same for rows of one length, in which merged cells are filled in."""
+    if header_rows:
+        header_rows = len(_shown_rows(grid[:header_rows]))
+    rows = _shown_columns(_shown_rows(grid))
+    if not rows:
+        yield from [Paragraph(tidy(caption), page)] if tidy(caption) else []
+        return
+    start = 0 if header_rows is not None else title_rows(rows, is_sheet=is_sheet)
+    titles = [tidy(caption), *(" ".join(cell.text for cell in filled(row)) for row in rows[:start])]
+    if len(caption := " ".join(filter(None, titles))) > _LONGEST_CAPTION:
+        yield from (Paragraph(title, page) for title in titles if title)
+        caption = next((title for title in titles if 0 < len(title) <= _LONGEST_CAPTION / 2), "")
+    rows = _shown_columns(rows[start:]) if start else rows
+    if not header_rows:
+        rows = _in_pairs(rows)
+    if len(rows) > 2 and header_rows != 0 and names_groups(rows[0], rows[1]):
+        rows[0], header_rows = list(accumulate(rows[0], lambda left, cell: cell if cell.text else left)), 2
+    if header_rows is None:
+        header_rows = header_depth(rows, is_expected=is_sheet) if len(rows[0]) > 1 else 0
+    depth = header_rows if header_rows < len(rows) else 0
+    header = [" ".join(cell.text for cell in filled(column)) for column in zip(*rows[:depth], strict=True)]
+    # Without a header, a short table stays together: its first row may still explain the others.
+    is_records = is_sheet and (depth > 0 or len(rows) > SAMPLE_ROWS)
+    repeats = [[cell.text for cell in row] for row in rows[:depth]]
+    for group, members in _groups(rows[depth:]):
+        lines = [line for row in members if (line := _texts(row, is_named=depth > 0)) not in repeats]
+        yield Table(header, lines, " › ".join(filter(None, (caption, group))), page, is_records)
+
+
+def title_rows(rows: Sequence[Row], *, is_sheet: bool) -> int:
+    """How many rows stand above the table proper, which starts at the first row about as wide as it."""
+    width = max(sum(bool(cell.text) for cell in row) for row in rows[:SAMPLE_ROWS] if row)
+    if width < 2:
+        return 0
+    for n, row in enumerate(rows[: min(_MOST_TITLE_ROWS + 1, len(rows) - 1)]):
+        cells = filled(row)
+        if len(cells) == 1:
+            is_group_name = (
+                not row[0].text and len(filled(rows[n + 1])) > 1 and row.count(cells[0]) == width - 1
+            )
+            if is_group_name or not (is_sheet or cells[0].bold or row.count(cells[0]) > 1):
+                return n
+        elif not is_sheet or _starts_table(rows[n : n + SAMPLE_ROWS], width):
+            return n
+    return 0
+
+
+def _starts_table(rows: Sequence[Row], width: int) -> bool:
+    """A header may leave a column unnamed. A title with a comma, or a date and its label, is narrower."""
+    row, following, *body = rows
+    count = sum(bool(cell.text) for cell in row)
+    if count == width or names_groups(row, following):
+        return True
+    if is_set_apart(following, body or [row]) and not is_set_apart(row, body):
+        return False
+    if is_set_apart(row, rows[1:]) and len(filled(following)) <= count:
+        return True
+    # Unless the next row could be a header, this one is part of the table, however sparse.
+    has_figures = any(is_figure(cell.text) and holds_figures(rows[1:], n) for n, cell in enumerate(following))
+    if len(filled(following)) > 1 and has_figures and not header_depth(rows[1:], is_expected=True):
+        return not row[0].text.endswith((":", "："))
+    return count > 0.6 * width and any(cell.text for cell in row[width - 1 :])
+
+
+def _grid(rows: Iterable[Iterable[Cell | str]]) -> list[Row]:
+    allowance = Allowance()
+    grid: list[list[Cell]] = []
+    reaching: dict[int, tuple[Cell, int]] = {}  # By column: a cell from above, and the row where it ends.
+    for number, row in enumerate(rows):
+        reaching = {column: merged for column, merged in reaching.items() if merged[1] > number}
+        places = {column: cell for column, (cell, _) in reaching.items()}
+        column = 0
+        for given in row:
+            given = Cell(given) if isinstance(given, str) else given
+            cell = Cell(tidy(given.text), header=given.header, bold=given.bold)
+            while column in places:
+                column += 1
+            span = range(column, column + min(max(given.columns, 1), _WIDEST_MERGE))
+            allowance.spend(len(span))
+            places.update(dict.fromkeys(span, cell))
+            if given.rows > 1:
+                reaching.update(dict.fromkeys(span, (cell, number + given.rows)))
+        grid.append([places.get(column, EMPTY) for column in range(max(places, default=-1) + 1)])
+        allowance.spend(len(reaching), sum(len(cell.text) for cell in grid[-1]))
+    width = max(map(len, grid), default=0)
+    allowance.spend(sum(width - len(row) for row in grid))
+    return [row + [EMPTY] * (width - len(row)) for row in grid]
+
+
+def _shown_rows(rows: Sequence[Row]) -> list[Row]:
+    """Without empty rows, drawn rules, and rows that only continue merged cells."""
+    return [
+        row
+        for above, row in zip([None, *rows], rows, strict=False)
+        if any(
+            cell.text.strip(_RULES) and (above is None or cell is not above[n]) for n, cell in enumerate(row)
+        )
+    ]
+
+
+def _shown_columns(rows: list[Row]) -> list[Row]:
+    """Without empty columns, and columns that only continue merged cells."""
+    width = len(rows[0]) if rows else 0
+    kept = [n for n in range(width) if any(row[n].text and not (n and row[n] is row[n - 1]) for row in rows)]
+    return rows if len(kept) == width else [[row[n] for n in kept] for row in rows]
+
+
+def _in_pairs(rows: list[Row]) -> list[Row]:
+    """A form with several labels and values on each line becomes one pair a row."""
+    width = len(rows[0])
+    if width < 4 or width % 2:
+        return rows
+    if all(is_label(cell) == (n % 2 == 0) for row in rows for n, cell in enumerate(row) if cell.text):
+        pairs: list[Row] = [row[n : n + 2] for row in rows for n in range(0, width, 2)]
+        if all(label.text or not value.text for label, value in pairs):
+            return _shown_rows(pairs)
+    return rows
+
+
+def _groups(rows: Sequence[Row]) -> Iterator[tuple[str, list[Row]]]:
+    """The rows under each title that stands alone in the table, such as a season."""
+    runs = [(is_lone, list(run)) for is_lone, run in groupby(rows, _is_lone)]
+    # A lone cell in plain type may be an item with no values, unless the whole table is laid out so.
+    is_grouped = len(runs) > 3 and runs[0][0] and len(rows[0]) > 2
+    title, held = "", list[Row]()
+    for number, (is_lone, run) in enumerate(runs, 1):
+        last = run[-1]
+        is_title = is_lone and number < len(runs) and (is_grouped or _stands_out(last, runs[number][1][0]))
+        held += run[:-1] if is_title else run
+        if is_title:
+            yield from [(title, held)] if held else []
+            title, held = last[0].text, []
+    yield title, held
+
+
+def _is_lone(row: Row) -> bool:
+    first = row[0]
+    is_alone = len(row) > 1 and all(cell is first or not cell.text for cell in row)
+    return is_alone and 0 < len(first.text) <= 80 and not first.text.endswith((".", "。"))
+
+
+def _stands_out(title: Row, following: Row) -> bool:
+    return title[0] is title[-1] or (is_label(title[0]) and not is_label(following[0]))
+
+
+def _texts(row: Row, *, is_named: bool) -> list[str]:
+    """A cell that is merged across columns counts for each one that has a name."""
+    return [cell.text if is_named or not n or cell is not row[n - 1] else "" for n, cell in enumerate(row)]
 
 
 def find_table(cells: Iterable[Iterable[str]]) -> Table:
-    """The header is the first row about as wide as the table."""
-    rows = [row for row in _tidied(cells) if any(map(str.isalnum, "".join(row)))]
-    top = [_filled(row) for row in rows[: 2 * _ROWS_ABOVE_A_HEADER]]
-    if len(rows) < 2 or max(top) < 2:
-        return Table([], rows)
-    start = next(n for n in range(len(top)) if _spans(rows[n], rows[n + 1 :][:1], max(top)))
-    titles = [" ".join(filter(None, row)) for row in rows[:start]]
-    header = rows[start]
-    if start > _ROWS_ABOVE_A_HEADER or start == len(rows) - 1 or _is_data(header):
-        return Table([], rows)
-    return Table(header, [row for row in rows[start + 1 :] if row != header], " ".join(titles))
-
-
-def _tidied(rows: Iterable[Iterable[str]]) -> Iterator[list[str]]:
-    count = characters = 0
-    for row in map(list, rows):
-        count, characters = count + len(row), characters + sum(map(len, row))
-        if count > MOST_CELLS or characters > MOST_CHARACTERS:
-            raise Unreadable("knowledge.too_repetitive")
-        yield [cell and tidy(cell) for cell in row]
-
-
-def _filled(row: Sequence[str]) -> int:
-    return sum(map(bool, row))
-
-
-def _spans(row: list[str], following: list[list[str]], width: int) -> bool:
-    """A header reaches the last column, though it may leave one unnamed. A title with a comma does not."""
-    if _filled(row) == width:
-        return True
-    return _filled(row) > 0.6 * width and (any(row[width - 1 :]) or any(map(_is_data, following)))
-
-
-def _is_data(row: Sequence[str]) -> bool:
-    """Columns are named by words, or by years."""
-    return any(cell[:1].isdigit() and not any(map(str.isalpha, cell)) and not _is_year(cell) for cell in row)
-
-
-def _is_year(cell: str) -> bool:
-    return cell.startswith(("19", "20")) and len(cell) in (4, 7, 9)
+    """Until every reader uses table_blocks."""
+    tables = [block for block in grid_blocks(_grid(cells), is_sheet=True) if isinstance(block, Table)]
+    rows = [row for table in tables for row in table.rows]
+    return Table(tables[0].header, rows, tables[0].caption) if tables else Table([], [])

@@ -1,0 +1,229 @@
+"""Tells whether a row names the columns below it: by its formatting, else by the shapes of its values.
+
+A header read as a row loses little, but a row read as a header gives every value a wrong name.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+SAMPLE_ROWS = 40
+"""How many rows below are enough to judge by."""
+_MOST_HEADER_ROWS = 4
+_LONGEST_NAME = 60
+_NUMBER = re.compile(r"[-−]?\d+(?:[.,'\s]\d+)*")
+_YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?")
+
+
+@dataclass(slots=True, eq=False)
+class Cell:
+    """In a grid, a merged cell is the same object in each place that it covers."""
+
+    text: str
+    columns: int = 1
+    rows: int = 1
+    header: bool = False
+    """The format calls it one, as HTML does with th."""
+    bold: bool = False
+
+
+Row = Sequence[Cell]
+EMPTY = Cell("")
+
+
+def filled(row: Row) -> list[Cell]:
+    """The cells with text, a merged one once."""
+    return [cell for cell in dict.fromkeys(row) if cell.text]
+
+
+def is_figure(text: str) -> bool:
+    """A number, price, date or measure, rather than words that mention one."""
+    return len(text) <= 30 and any(map(str.isdigit, text)) and len(_NUMBER.sub("", text).split()) <= 3
+
+
+def holds_figures(rows: Sequence[Row], column: int) -> bool:
+    texts = _column(rows, column)
+    return 2 * sum(map(is_figure, texts)) > len(texts)
+
+
+def header_depth(rows: Sequence[Row], *, is_expected: bool) -> int:
+    """How many of the first rows are the header. A spreadsheet is expected to have one."""
+    top, body = rows[0], rows[1 : SAMPLE_ROWS + 1]
+    if not body:
+        return 0
+    depth = 1
+    while depth < min(_MOST_HEADER_ROWS, len(rows) - 1) and (
+        _divides(rows[depth - 1], rows[depth]) or _is_marked(rows[depth])
+    ):
+        depth += 1
+    if depth > 1 and _is_marked(rows[depth]):  # Every cell is marked, which says nothing.
+        depth = 1
+    return depth if depth > 1 or is_set_apart(top, body) or _reads_as_header(top, body, is_expected) else 0
+
+
+def is_set_apart(row: Row, others: Sequence[Row]) -> bool:
+    """Whether it is marked as a header, or bold, while the other rows are not."""
+    values = filled(row[1:])
+    if not values or values[0] is row[0]:
+        return False
+    if _is_marked(row):
+        return not all(map(_is_marked, others))
+    below = [cell for other in others for cell in filled(other[1:])]
+    is_bold = all(cell.bold for cell in values) and (row[0].bold or not row[0].text)
+    return is_bold and 2 * sum(cell.bold for cell in below) < len(below)
+
+
+def names_over_figures(row: Row, body: Sequence[Row]) -> bool:
+    """Whether it has words wherever the body has figures, and the body has some."""
+    texts = [cell.text for n, cell in enumerate(row) if cell.text and holds_figures(body, n)]
+    return bool(texts) and all(
+        not _is_like(cell.text, _column(body, n)) and (any(map(str.isalpha, cell.text)) or len(texts) > 1)
+        for n, cell in enumerate(row)
+        if cell.text and holds_figures(body, n)
+    )
+
+
+def is_label(cell: Cell) -> bool:
+    return cell.header or cell.bold or cell.text.endswith((":", "："))
+
+
+def names_groups(upper: Row, lower: Row) -> bool:
+    """Whether `upper` names groups of columns without merging them: Summer, , Winter, over Adult, Child…"""
+    starts = [n for n, cell in enumerate(upper) if cell.text and not (n == 0 and lower[0].text == "")]
+    groups = [[cell.text for cell in lower[a:b]] for a, b in pairwise([*starts, len(lower)])]
+    wide = [group for group in groups if len(group) > 1]
+    return (
+        len(wide) > 1
+        and all(group == wide[0] and all(group) for group in wide)
+        and len(set(wide[0])) > 1
+        and all(any(map(str.isalpha, name)) or _YEAR.fullmatch(name) for name in wide[0])
+    )
+
+
+def _is_marked(row: Row) -> bool:
+    cells = filled(row)
+    return len(cells) > 1 and all(cell.header for cell in cells)
+
+
+def _divides(upper: Row, lower: Row) -> bool:
+    """Whether `lower` names the columns of the merged cells in `upper`."""
+    groups: dict[Cell, list[Cell]] = {}
+    for above, below in zip(upper, lower, strict=True):
+        if above.text and below.text and above is not below:
+            groups.setdefault(above, []).append(below)
+    split = [cells for cells in groups.values() if len(set(cells)) > 1]
+    if not split:
+        return False
+    if len(split) == len(groups) and (upper[0] is lower[0] or not upper[0].text or not lower[0].text):
+        return not upper[0].text or not lower[0].text or len(filled(upper)) > 1
+    names = [cell for cells in groups.values() for cell in cells]
+    is_styled = all(cell.bold or cell.header for cell in names)
+    return is_styled or (len(split) == len(groups) and not any(is_figure(cell.text) for cell in names))
+
+
+def _reads_as_header(top: Row, body: Sequence[Row], is_expected: bool) -> bool:
+    labels = [row[0] for row in (top, *body) if len(filled(row)) > 1]
+    if labels and all(cell.header for cell in labels) and not _is_marked(top):
+        return False
+    if len(top) == 2:
+        return _names_two_columns(top, body, labels, is_expected)
+    if not top[0].text and all(cell.text for cell in top[1:]) and all(row[0].text for row in body):
+        return True
+    if top[0].text.endswith((":", "：")) and not top[1].text.endswith((":", "：")):
+        return False
+    alike = [n for n, cell in enumerate(top) if _is_like(cell.text, _column(body, n))]
+    if alike:
+        named = sum(bool(top[n].text) and holds_figures(body, n) for n in range(len(top)) if n not in alike)
+        return (named > len(alike) and 0 not in alike) or _is_scale(top, body, alike)
+    if names_over_figures(top, body):
+        return True
+    # Only words. A name does not come again among its own values.
+    repeats = sum(cell.text in _column(body, n) for n, cell in enumerate(top))
+    is_repeated = any([cell.text for cell in row] == [cell.text for cell in top] for row in body)
+    return (is_repeated or not repeats) and (is_expected or all(map(_is_name, top)))
+
+
+def _names_two_columns(top: Row, body: Sequence[Row], labels: Sequence[Cell], is_expected: bool) -> bool:
+    """Labels beside their values have no header, and are as common as two named columns."""
+    name, values = top[1].text, _column(body, 1)
+    if not top[0].text:
+        return True
+    if all(map(is_label, labels)) and not is_label(top[1]):
+        return False
+    if (
+        not name
+        or not values
+        or name in values
+        or _is_sentence(name)
+        or not (is_expected or all(map(_is_name, top)))
+    ):
+        return False
+    if _is_like(top[0].text, _column(body, 0)) or is_figure(name):
+        return False
+    if holds_figures(body, 0) and not any(map(str.isdigit, top[0].text)):
+        return True
+    figures = [_shape(text) for text in values if is_figure(text)]
+    # Values of several kinds, such as a time, a price and a name, belong to labels.
+    is_one_kind = max(map(figures.count, figures), default=0) >= 0.75 * len(values)
+    if is_expected:
+        return is_one_kind or len(figures) <= 0.25 * len(values)
+    return is_one_kind and not any(map(str.isalpha, "".join(figures)))
+
+
+def _is_name(cell: Cell) -> bool:
+    return len(cell.text) <= _LONGEST_NAME and not _is_sentence(cell.text)
+
+
+def _is_sentence(text: str) -> bool:
+    return text.endswith("。") or (text.endswith(".") and text.count(" ") > 2)
+
+
+def _is_scale(top: Row, body: Sequence[Row], columns: Sequence[int]) -> bool:
+    """Whether figures name the columns, as years, nights or sizes do."""
+    texts = [top[n].text for n in columns]
+    if 0 in columns:
+        return False
+    if all(map(_YEAR.fullmatch, texts)) and len(set(texts)) == len(texts):
+        return not any(all(map(_YEAR.fullmatch, _column(body, n))) for n in columns)
+    scale = [_value(text) for text in texts]
+    rows = [[_value(row[n].text) for n in columns] for row in body if all(row[n].text for n in columns)]
+    if len(scale) < 2 or not rows or not _ascends(scale):
+        return False
+    if all(2 * scale[n] <= min(row[n] for row in rows) for n in range(len(scale))) and scale[0] <= 10:
+        return True
+    if len(scale) < 3:
+        return False
+    if _is_even(scale) and not any(map(_is_even, rows)):
+        return True
+    is_far = all(
+        not min(column) / 2 < value < 2 * max(column) for value, *column in zip(scale, *rows, strict=True)
+    )
+    return (is_far or scale[0] == 1) and not any(map(_ascends, rows))
+
+
+def _ascends(values: Sequence[float]) -> bool:
+    return all(a < b for a, b in pairwise(values))
+
+
+def _is_even(values: Sequence[float]) -> bool:
+    return len({b - a for a, b in pairwise(values)}) == 1
+
+
+def _value(text: str) -> float:
+    """Roughly: it is only compared with others of its table."""
+    number = re.search(r"\d{1,15}(?:\.\d+)?", re.sub(r"[,.\s](?=\d{3}\b)", "", text).replace(",", "."))
+    return float(number[0]) if number else 0
+
+
+def _is_like(text: str, column: Sequence[str]) -> bool:
+    """Whether it is a figure of the same shape as one below it."""
+    return is_figure(text) and _shape(text) in map(_shape, filter(is_figure, column))
+
+
+def _shape(text: str) -> str:
+    return _NUMBER.sub("9", text).rstrip("s")
+
+
+def _column(rows: Sequence[Row], column: int) -> list[str]:
+    return [row[column].text for row in rows if row[column].text]
