@@ -65,7 +65,7 @@ async def _numbered(run: AgentRun, draft: Draft, text: str) -> tuple[str, list[S
         return (relayed.data if relayed.sources else text), relayed.sources
     if not run.may_cite and not known:
         return text, []
-    numbering = Numbering(known)
+    numbering = Numbering(known, run.transcript.latest)
     answer = await off_loop(text, numbering.apply, text)
     if numbering.unknown and not relayed:
         run.flag("citations", run.context.say("citations.unknown"), at="output", unknown=numbering.unknown)

@@ -73,6 +73,8 @@ class Transcript:
     pending: list[PendingCall] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     """In these messages, [n] is `sources[n - 1]`."""
+    latest: list[int] = field(default_factory=list)
+    """The numbers of the sources in the last result that had any."""
     result_steps: list[str] = field(default_factory=list)
     """The step behind each tool message."""
     succeeded: list[str] = field(default_factory=list)
@@ -114,6 +116,7 @@ class Transcript:
             return {"data": outcome.data}
         self.retrieved |= bool(outcome.sources)
         numbers = [self.number(source) for source in outcome.sources]
+        self.latest = numbers or self.latest
         labels = list(map(_label, numbers, outcome.sources))
         if outcome.kind == "passages":
             found = zip(labels, outcome.sources, strict=True)

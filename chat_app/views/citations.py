@@ -1,6 +1,5 @@
 """Renumbers citations: each agent numbers its own sources, but readers see the turn's numbering."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -9,8 +8,6 @@ from chat_app.engine.citations import find_marks, rewrite_marks
 from chat_app.engine.steps import AgentStep, Source, Step
 from chat_app.engine.turn import Turn
 from chat_app.views.reader import Reader
-
-_NUMBER = re.compile(r"\d+")
 
 
 def as_turn_citations(text: str, step: Step, turn: Turn) -> str:
@@ -26,9 +23,7 @@ def citation_spans(text: str, turn: Turn) -> list[tuple[int, int, int]]:
         if len(mark.numbers) == 1:
             spans.append((mark.start, mark.end, mark.numbers[0]))
         else:
-            spans += [
-                (*number.span(), int(number[0])) for number in _NUMBER.finditer(text, mark.start, mark.end)
-            ]
+            spans += [(start, end, int(text[start:end])) for start, end in mark.digits]
     return spans
 
 
