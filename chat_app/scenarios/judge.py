@@ -8,6 +8,7 @@ from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import Usage, charge_for
 from chat_app.models.protocol import Message, Model, ModelError, Request
+from chat_app.models.thinking import thinking_tokens
 from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.observed_turn import ObservedTurn, describe
 from chat_app.scenarios.reply_sources import JUDGE, ReplySources
@@ -62,7 +63,9 @@ def _request(rubric: str, turns: Sequence[Turn]) -> Request:
         "tools": [describe(step) for step in walk(turns[-1].steps) if step.kind == "tool"],
     }
     message = Message("user", json.dumps(material, ensure_ascii=False, indent=1))
-    return Request(JUDGE, _INSTRUCTIONS, [message], output_tokens=1024, purpose="judge")
+    return Request(
+        JUDGE, _INSTRUCTIONS, [message], output_tokens=1024 + thinking_tokens(None), purpose="judge"
+    )
 
 
 def _passed(verdict: str) -> bool | None:

@@ -39,10 +39,13 @@ class Play:
         options = options or Options()
         self.workspace = workspace
         self.scenario = scenario
-        self.reply_sources = ReplySources(desk, workspace, scenario, options.source, run_budget)
+        self.reply_sources = ReplySources(
+            desk, workspace, scenario, options.source, run_budget, lambda: self.players.person
+        )
         self.result = Result(scenario, notes=[warning.headline for warning in scenario.warnings])
         dry_run = DryRun(
             models=self.reply_sources.for_agent,
+            tools=self.reply_sources.for_tool,
             stubs=scenario.stubs,
             live_writes=options.live_writes,
             now=self.reply_sources.now,

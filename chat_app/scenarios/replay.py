@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from chat_app.models.protocol import ModelError, Reply, Request
-from chat_app.scenarios.recording import Call, CallKey, Prompt, Recording
+from chat_app.scenarios.recording import Call, Recording
+from chat_app.scenarios.recording_keys import CallKey, Prompt
 
 # Ids of steps and threads, and UUIDs, are new in every run.
 _FRESH_ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
@@ -31,18 +32,21 @@ class Replay:
         self._renamed: dict[str, str] = {}
         """Maps each varying value from the recorded one to this run's, for use in later replies."""
 
-    def exact(self, turn: int, request: Request) -> Reply:
+    def exact(self, turn: int, request: Request, prompt: Prompt) -> Reply:
+        if request.purpose == "summary":
+            return self._summary(turn, request.agent)
         who = f'"{request.agent}"'
         heard = CallKey.of(request)
         candidates = self._candidates(turn, request)
         if not candidates:
             raise StaleRecording(f"No recording holds this turn's next model call by {who}.")
+        candidates.sort(key=lambda call: self.recording.prompts[call.prompt] != prompt)
         matching = next((call for call in candidates if self._matches(call, heard)), None)
         call = matching or _closest(candidates, heard)
 
-        recorded, prompt = self.recording.prompts[call.prompt], Prompt.of(request)
-        if recorded.instructions != prompt.instructions:
-            change = _diff(recorded.instructions, prompt.instructions)
+        recorded = self.recording.prompts[call.prompt]
+        if recorded.lines() != prompt.lines():
+            change = _diff(recorded.lines(), prompt.lines())
             raise StaleRecording(f"The instructions of {who} have changed since the recording:", change)
         if recorded.tools != prompt.tools:
             both = recorded.tools | prompt.tools
@@ -62,6 +66,13 @@ class Replay:
         heard = CallKey.of(request)
         candidates = self._candidates(turn, request)
         return self._play(_closest(candidates, heard)) if candidates else None
+
+    def _summary(self, turn: int, agent: str) -> Reply:
+        """When a summary is due depends on the length of Frontdesk's own prompt, so any will do."""
+        made = [call for call in self.recording.calls if (call.agent, call.purpose) == (agent, "summary")]
+        if not made:
+            return Reply("(The recording holds no summary.)", source="recorded")
+        return self._play(min(made, key=lambda call: abs(call.turn - turn)))
 
     def _candidates(self, turn: int, request: Request) -> list[Call]:
         wanted = (turn, request.agent, request.purpose)

@@ -1,10 +1,13 @@
 """Where each model call of a scenario gets its reply: the script, a recording, the stand-in or a provider."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Set
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from chat_app.desk.desk import Desk
+from chat_app.engine.turn import Passages
 from chat_app.models.checks import OFFLINE
 from chat_app.models.money import Rates
 from chat_app.models.protocol import Model, ModelError, Reply, Request
@@ -13,11 +16,15 @@ from chat_app.scenarios.fake_model import FakeModel, script_name
 from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.options import Source
+from chat_app.scenarios.recorded_searches import Search, digests_of, first_changed
 from chat_app.scenarios.recording import Recording, load_recording
+from chat_app.scenarios.recording_keys import SEARCH, Prompt
 from chat_app.scenarios.replay import RECORD_AGAIN, Replay, StaleRecording
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Move, Scenario
-from chat_app.workspace.definitions import Agent
+from chat_app.workspace.definitions import Agent, Person
+from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 OnText = Callable[[str], None]
@@ -34,6 +41,7 @@ class ReplySources:
         scenario: Scenario,
         source: Source,
         run_budget: RunBudget | None,
+        speaker: Callable[[], Person],
     ) -> None:
         self.workspace = workspace
         self.source = source
@@ -49,9 +57,10 @@ class ReplySources:
         self.capped: CapReached | None = None
         self._run_budget = run_budget
         self._desk = desk
+        self._speaker = speaker
         if source == "record":
             self.now = self.now or _wall_clock(workspace)
-            self.new_recording = Recording(format=1, now=self.now)
+            self.new_recording = Recording(format=2, now=self.now)
         elif source in ("replay", "live_then_replay"):
             self._load(scenario)
 
@@ -79,32 +88,62 @@ class ReplySources:
 
     def _load(self, scenario: Scenario) -> None:
         self.replay = self.replay or Replay(load_recording(scenario), scenario.varies)
-        self.now = self.now or self.replay.recording.now
+        then = self.replay.recording.now
+        self.now = self.now or then
+        if self.source == "replay" and self.replay.recording.calls and self.now.date() != then.date():
+            self.stale = StaleRecording(f"It was recorded on {then.date()}, and `now` is {self.now.date()}.")
+
+    def for_tool(self, agent: Agent, tool: Tool) -> Tool:
+        if tool.name != SEARCH or not agent.knowledge or not (self.new_recording or self.replay):
+            return tool
+
+        async def search(query: str) -> Passages:
+            recorded = await self._recorded_search(agent, query)
+            passages: Passages = Passages(recorded.found) if recorded else await tool.function(query)
+            if self.new_recording:
+                digests = await asyncio.to_thread(digests_of, passages.found, self.workspace, agent.knowledge)
+                self.new_recording.searches.append(
+                    Search(turn=self.turn, agent=agent.id, query=query, found=passages.found, digests=digests)
+                )
+            return passages
+
+        return replace(tool, function=search)
+
+    async def _recorded_search(self, agent: Agent, query: str) -> Search | None:
+        searches = self.replay.recording.searches if self.replay and self.replaying else []
+        wanted = (self.turn, agent.id, query)
+        search = next((each for each in searches if (each.turn, each.agent, each.query) == wanted), None)
+        changed = search and await asyncio.to_thread(first_changed, search, self.workspace, agent.knowledge)
+        if changed and self.source == "replay":
+            problem = f'{changed.document} has changed since the recording. "{agent.id}" had read in it:'
+            self.stale = self.stale or StaleRecording(problem, changed.quote)
+            raise ToolError(problem, "off_script")
+        return None if changed else search
 
     def for_agent(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
         if self.source == "offline":
             return self._wrap(
-                agent.id, name, lambda: self._desk.agent_factory(self.workspace).model(agent, OFFLINE)
+                agent, name, lambda: self._desk.agent_factory(self.workspace).model(agent, OFFLINE)
             )
-        return self._wrap(agent.id, name, build)
+        return self._wrap(agent, name, build)
 
     def judge(self, model: Model | None) -> Model | None:
         """In a replay, the judge is the one that was recorded."""
         if self.replay and self.source == "replay":
             recording = self.replay.recording
             return (
-                _ScenarioModel(self, JUDGE, _RecordedModel(recording, JUDGE, ""))
+                _ScenarioModel(self, None, _RecordedModel(recording, JUDGE, ""))
                 if JUDGE in recording.models
                 else None
             )
-        return model and _ScenarioModel(self, JUDGE, model)
+        return model and _ScenarioModel(self, None, model)
 
-    def _wrap(self, agent: str, name: str, build: Callable[[], Model]) -> Model:
+    def _wrap(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
         if self.replay and self.source == "replay":
-            return _ScenarioModel(self, agent, _RecordedModel(self.replay.recording, agent, name))
+            return _ScenarioModel(self, agent, _RecordedModel(self.replay.recording, agent.id, name))
         return _ScenarioModel(self, agent, build())
 
-    async def reply(self, model: Model, request: Request, on_text: OnText) -> Reply:
+    async def reply(self, agent: Agent | None, model: Model, request: Request, on_text: OnText) -> Reply:
         self.requests.append(request)
         if self.script.has_script(request):
             if self.new_recording:
@@ -112,13 +151,19 @@ class ReplySources:
             return await self._stream(await self.script.reply(request, _discard_text), on_text)
         if self.replay and self.source == "replay":
             try:
-                return await self._stream(self.replay.exact(self.turn, request), on_text)
+                prompt = Prompt.of(request, agent, self._speaker())
+                return await self._stream(self.replay.exact(self.turn, request, prompt), on_text)
             except StaleRecording as stale:
                 self.stale = self.stale or stale
                 raise
         if self.replay:
             return await self._live_or_recorded(self.replay, model, request, on_text)
-        return await self._live(model, request, on_text)
+        reply = await self._live(model, request, on_text)
+        if self.new_recording:
+            self.new_recording.add(
+                self.turn, model, request, Prompt.of(request, agent, self._speaker()), reply
+            )
+        return reply
 
     def mismatch(self, scenario: Scenario, move: Move) -> Departure | None:
         """The failure for a model call that is not in the script or the recording, if any."""
@@ -138,7 +183,7 @@ class ReplySources:
         """Lines that should have been said by the end of this move."""
         if self.replay and self.source == "replay":
             for call in self.replay.unplayed:
-                if call.purpose != "judge" and (call.turn <= self.turn or ended):
+                if call.purpose not in ("judge", "summary") and (call.turn <= self.turn or ended):
                     expected = f'a model call by "{call.agent}" in turn {call.turn}, as recorded'
                     yield Departure("replay", move.line, expected, "it was not made", cause=RECORD_AGAIN)
                     return
@@ -154,13 +199,10 @@ class ReplySources:
                 if self._run_budget
                 else model.reply(request, on_text)
             )
-            reply = await paid
+            return await paid
         except CapReached as reached:
             self.capped = self.capped or reached
             raise
-        if self.new_recording:
-            self.new_recording.add(self.turn, model, request, reply)
-        return reply
 
     async def _live_or_recorded(
         self, replay: Replay, model: Model, request: Request, on_text: OnText
@@ -185,10 +227,12 @@ class ReplySources:
 class _ScenarioModel:
     """Routes one agent's calls through `ReplySources`. Scripted and recorded replies count as simulated."""
 
-    def __init__(self, reply_sources: ReplySources, agent: str, model: Model) -> None:
+    def __init__(self, reply_sources: ReplySources, agent: Agent | None, model: Model) -> None:
+        """`agent` is None for the judge."""
+        self._agent = agent
         self._reply_sources = reply_sources
         self._model = model
-        self._scripted = reply_sources.script.has_script(Request(agent, "", ()))
+        self._scripted = reply_sources.script.has_script(Request(agent.id if agent else JUDGE, "", ()))
         self.name = reply_sources.script.name if self._scripted else model.name
         self.simulated_as = model.simulated_as
 
@@ -200,7 +244,7 @@ class _ScenarioModel:
         return self._model.rates(input_tokens)
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
-        reply = await self._reply_sources.reply(self._model, request, on_text)
+        reply = await self._reply_sources.reply(self._agent, self._model, request, on_text)
         self.simulated_as = self._model.simulated_as or (self._model.name if reply.source else None)
         return reply
 

@@ -37,8 +37,8 @@ async def test_a_replay_gives_the_same_turn_with_no_provider_and_says_so(shop, s
 async def test_a_recording_is_readable_and_holds_no_key_or_address(shop, server):
     await record(shop)
     text = (shop.folder / RECORDING).read_text(encoding="utf-8")
-    assert json.loads(text)["format"] == 1
-    assert '        "Answer briefly.",\n' in text
+    assert json.loads(text)["format"] == 2
+    assert '        "Answer briefly."\n' in text
     assert not any(value in text for value in server.env.values())
 
 
@@ -65,7 +65,9 @@ async def test_a_recording_plays_on_the_day_that_it_was_made(shop, server):
         ("front.yaml", "handbook, ", "", "(ask_handbook)"),
         ("data/invoices.json", "6000", "7000", '"cents": 7000'),
         ("scenarios/case.yaml", "Is invoice", "Was invoice", "Was invoice 88"),
-        (RECORDING, '"format": 1', '"format": 2', "not in format 1"),
+        (RECORDING, '"format": 2', '"format": 3', "a newer Frontdesk"),
+        ("workspace.yaml", "name: Guest", "name: Gil", "+Asked by Gil (user)"),
+        ("scenarios/case.yaml", "turns:", "now: 2020-01-06\nturns:", "`now` is 2020-01-06"),
         (RECORDING, '"calls": [', "<<<<<<<", "is damaged"),
     ],
 )

@@ -9,6 +9,7 @@ from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Agent, Person
+from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 
@@ -18,6 +19,8 @@ class DryRun:
 
     models: Callable[[Agent, str, Callable[[], Model]], Model] | None = None
     """Given an agent, a model's name and a way to build that model, returns the model to use instead."""
+    tools: Callable[[Agent, Tool], Tool] | None = None
+    """Given an agent and one of its tools, returns the tool to use instead."""
     stubs: Mapping[str, Any] = field(default_factory=dict)
     """By tool name, the result to return in place of running it, or a ToolError to raise."""
     live_writes: bool = False

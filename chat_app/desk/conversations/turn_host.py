@@ -109,7 +109,10 @@ class TurnHost:
     async def list_tools(self, agent: Agent) -> Sequence[ToolListing]:
         scope = ToolScope(self.workspace, agent, self.turn, self.guardrails, bool(self.thread.dry_run))
         with _needing_the_store():
-            return await with_retries(lambda: self._toolset.list_tools(scope))
+            listings = await with_retries(lambda: self._toolset.list_tools(scope))
+        if not (self.dry_run and (instead := self.dry_run.tools)):
+            return listings
+        return [replace(each, tools=[instead(agent, tool) for tool in each.tools]) for each in listings]
 
     def spend_limits(self) -> Sequence[SpendLimit]:
         return self._limits

@@ -197,9 +197,9 @@ class TourDryRun(DryRun):
             self.own_turns.add(turn.id)
         dry_run = replace(self.scripted, now=self.tour.play.reply_sources.now)
         if turn.id not in self.own_turns:
-            return replace(dry_run, models=self._unscripted_model, user=None)
+            return replace(dry_run, models=self._unscripted_model, tools=None, user=None)
         if turn.steps and not self.tour.decided_as_scripted(turn):
-            return replace(dry_run, models=self._unscripted_model)
+            return replace(dry_run, models=self._unscripted_model, tools=None)
         return dry_run
 
     def _unscripted_model(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:

@@ -79,9 +79,9 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     desk, person, incoming = caller.desk, caller.require(asked.model), asked.incoming()
     if (answer := chores.answer_to(asked)) is not None:
         done = chores.completion(asked, answer)
-        return (
-            Response(streaming.whole(done), media_type="text/event-stream") if asked.stream else _json(done)
-        )
+        if not asked.stream:
+            return _json(done)
+        return Response(streaming.whole(done), media_type="text/event-stream")
 
     async def who() -> Person:
         return (await api_visitor_of(request)).require(asked.model)
