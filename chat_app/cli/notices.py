@@ -1,7 +1,9 @@
 """Warnings and hints that are printed before a workspace starts answering."""
 
 import sys
+from collections.abc import Sequence
 
+from chat_app.abilities.knowledge.library import bases_in_use
 from chat_app.cli.progress import progress_bar
 from chat_app.desk.desk import Desk
 from chat_app.models.endpoints import key_hint
@@ -9,19 +11,35 @@ from chat_app.workspace.workspace import Workspace
 
 
 async def prepare_workspace(desk: Desk, workspace: Workspace) -> None:
-    """Indexes its documents, and prints its warnings."""
-    warnings = list(workspace.warnings)
-    if any(agent.knowledge for agent in workspace.agents.values()):
+    """Indexes its documents and prints its warnings. A server leaves embedding to `prepare_meaning`."""
+    library, warnings = desk.toolset.library, list(workspace.warnings)
+    if bases_in_use(workspace):
         with progress_bar() as progress:
-            warnings += await desk.toolset.library.prepare(workspace, progress)
+            warnings += await library.read(workspace, progress)
     for warning in warnings:
         print(f"{workspace.id}: {warning.headline}", file=sys.stderr)
+    if library.waits:
+        await prepare_meaning(desk, [workspace])
     for name in desk.definitions.changed_seeds[workspace.id]:
         print(
             f"{workspace.id}: data/{name}.json has changed since it seeded ctx.data. "
             f"To seed it again, run: frontdesk reset {workspace.id}",
             file=sys.stderr,
         )
+
+
+async def prepare_meaning(desk: Desk, workspaces: Sequence[Workspace]) -> None:
+    """Shows the download and the embedding until they end, and says once why search uses words alone."""
+    library, said = desk.toolset.library, set()
+    for workspace in workspaces:
+        with progress_bar() as progress:
+            warnings = await library.embed(workspace, progress, bases_in_use(workspace))
+            if library.matches_messages(workspace):
+                warnings += await library.load_model(workspace, progress)
+        for warning in warnings:
+            if warning.problem not in said:
+                said.add(warning.problem)
+                print(f"{workspace.id}: {warning.problem} {warning.fix}", file=sys.stderr)
 
 
 def print_key_hint(desk: Desk, workspace: Workspace) -> None:

@@ -32,6 +32,7 @@ class Team:
     ) -> Turn:
         """One turn, in a new conversation unless `thread` names an earlier turn's."""
         speaker, thread = await self.join(person=person, agent=agent, thread=thread, draft=draft)
+        await self.desk.toolset.library.prepare_once(self.workspace)
         return await self.desk.ask(speaker, thread, message)
 
     async def decide(

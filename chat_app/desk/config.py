@@ -8,6 +8,8 @@ from platformdirs import user_data_path
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
+
 
 class Config(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FRONTDESK_", env_ignore_empty=True)
@@ -16,6 +18,8 @@ class Config(BaseSettings):
     database_url: str | None = None
     model: str | None = None
     """Overrides every agent's model."""
+    embeddings: str = DEFAULT_MODEL
+    """The model for search by meaning, or `off`, in the workspaces that name none."""
     retries: int = Field(default=2, ge=0)
     model_timeout: float = Field(default=60, gt=0)
     """Seconds to wait for a provider's next bytes."""

@@ -54,6 +54,7 @@ def read_settings(
     settings, mistakes = validate(file, WorkspaceSettings, {"entry": ""})
     settings = settings or WorkspaceSettings(entry="")
     mistakes += [*_check_locale(file, settings), *_check_providers_and_servers(file, settings)]
+    mistakes += _check_links(file, settings, folder)
     if settings.brand.logo and (fault := _logo_problem(folder, settings.brand.logo)):
         fix = "Put a PNG, JPEG, WebP, GIF or SVG file of at most 1 MB in the workspace, and give its name."
         mistakes.append(file.mistake(("brand", "logo"), f'the logo "{settings.brand.logo}" {fault}.', fix))
@@ -146,6 +147,19 @@ def _check_providers_and_servers(file: YamlFile, settings: WorkspaceSettings) ->
             yield file.mistake(
                 where, f'"{where[-1]}" is not a web address.', "Start it with http:// or https://."
             )
+
+
+def _check_links(file: YamlFile, settings: WorkspaceSettings, folder: Path) -> Iterator[Mistake]:
+    bases = sorted(path.name for path in folder.glob("knowledge/*") if path.is_dir())
+    for base, pattern in settings.links.items():
+        # The host is fixed, so that no file's name can choose it.
+        if not re.fullmatch(r"https?://[^\s/?#{}]+([/?#]([^\s{}]|\{(path|name|file)\})*)?", pattern):
+            problem = f'the link for "{base}" is not a pattern for web addresses.'
+            fix = 'Write it as in "https://help.example.com/{path}". It may hold {path}, {name} and {file}.'
+            yield file.mistake(("links", base), problem, fix)
+        elif base not in bases:
+            fix = suggest(base, bases, "Its bases are") or f"Put documents in knowledge/{base}/."
+            file.warnings.append(file.mistake(("links", base), f'knowledge/ has no folder "{base}".', fix))
 
 
 def _logo_problem(folder: Path, logo: str) -> str | None:

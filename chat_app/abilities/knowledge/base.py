@@ -2,126 +2,128 @@
 
 import asyncio
 import logging
-import threading
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from chat_app.abilities.knowledge.documents import DocumentSet
-from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError, Vectors
-from chat_app.abilities.knowledge.index import Address, Match, Snapshot
-from chat_app.abilities.knowledge.indexer import Indexed, Indexer
+from chat_app.abilities.knowledge.documents import DocumentReport, DocumentSet
+from chat_app.abilities.knowledge.embedders import CachingEmbedder
+from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
+from chat_app.abilities.knowledge.indexer import Indexed, Indexer, OnDocument
+from chat_app.abilities.knowledge.meaning import MeaningIndex, embed_documents
 from chat_app.abilities.knowledge.ranking import CANDIDATES, Hit, rank
+from chat_app.abilities.knowledge.state import BaseState, Stage
 
 log = logging.getLogger(__name__)
-OnProgress = Callable[[str, int, int], None]
-"""Called with the phase (`reading` or `embedding`), the number done and the total."""
-_BATCH = 128
 
 
 class KnowledgeBase:
-    def __init__(self, documents: DocumentSet, cache_folder: Path, embedder: Embedder | None) -> None:
+    """`languages` are those of the documents to embed, or None for all. Bases share the lock."""
+
+    def __init__(
+        self,
+        documents: DocumentSet,
+        cache_folder: Path,
+        embedder: CachingEmbedder | None,
+        languages: frozenset[str] | None,
+        one_at_a_time: asyncio.Lock,
+    ) -> None:
         self._indexer = Indexer(documents, cache_folder)
-        self._embedder = embedder
-        self._vectors: PassageVectors | None = None
-        self._refreshing: asyncio.Task[Indexed] | None = None
-        self.embedding_problem: str | None = None
+        self._embedder, self._languages, self._one_at_a_time = embedder, languages, one_at_a_time
+        self._reading: asyncio.Task[Indexed] | None = None
+        self._indexed: Indexed | None = None
+        self._embedding: asyncio.Task[None] | None = None
+        self._embedded: Indexed | None = None
+        self._meaning: MeaningIndex | None = None
+        self._state = BaseState("starting" if embedder else "off")
 
-    async def refresh(self, on_progress: OnProgress | None = None, *, force: bool = False) -> Indexed:
-        """Callers share one refresh, which goes on if they are cancelled."""
-        if force and self._refreshing:
-            await asyncio.wait([self._refreshing])
-        if not self._refreshing or self._refreshing.done():
-            self._refreshing = asyncio.create_task(self._refresh(on_progress, force))
-        return await asyncio.shield(self._refreshing)
+    @property
+    def state(self) -> BaseState:
+        if self._embedding and self._state.is_busy and self._embedder:
+            return self._embedder.download_state() or self._state
+        return self._state
 
-    async def search(self, question: str) -> list[Hit]:
-        snapshot = (await self.refresh()).snapshot
-        matches = await asyncio.to_thread(snapshot.matches, question, CANDIDATES)
-        closeness: dict[Address, float] = {}
-        if self._vectors and self._vectors.snapshot is snapshot and question.strip():
+    async def refresh(self, on_document: OnDocument | None = None, *, force: bool = False) -> Indexed:
+        """Reads what has changed, and starts to embed it. Callers share one reading, cancelled or not."""
+        if force and self._reading:
+            await asyncio.wait([self._reading])
+        if not self._reading or self._reading.done():
+            self._reading = asyncio.create_task(self._read(on_document, force))
+        return await asyncio.shield(self._reading)
+
+    async def last_read(self) -> Indexed:
+        return self._indexed or await self.refresh()
+
+    async def embedded(self) -> None:
+        """Waits until all that was read has been embedded, or that has failed."""
+        if self._embedding:
+            await asyncio.shield(self._embedding)
+
+    async def search(self, question: str, *, waits: bool) -> list[Hit]:
+        indexed = await self.refresh()
+        if waits:
+            await self.embedded()
+        if self._embedder and self._meaning and question.strip():
             try:
-                closeness = await self._vectors.closeness(question, matches.keys(), CANDIDATES)
+                [vector] = await self._embedder.embed([question])
+                return await asyncio.to_thread(_by_meaning, indexed, question, self._meaning, vector)
             except EmbeddingError as error:
-                self._fall_back_to_keywords(error)
-            matches |= await asyncio.to_thread(_unmatched, snapshot, closeness.keys() - matches.keys())
-        return rank(matches, closeness)
+                log.warning("Searching by words alone. %s", error)
+        return await asyncio.to_thread(_by_words, indexed, question)
 
     async def aclose(self) -> None:
         self._indexer.stopping.set()
-        if self._refreshing:
-            await asyncio.gather(self._refreshing, return_exceptions=True)
+        if self._reading:
+            await asyncio.gather(self._reading, return_exceptions=True)
+        if self._embedding:
+            self._embedding.cancel()
+            await asyncio.gather(self._embedding, return_exceptions=True)
 
-    async def _refresh(self, on_progress: OnProgress | None, force: bool) -> Indexed:
-        report = on_progress or (lambda *_: None)
-        indexed = await asyncio.to_thread(self._indexer.refresh, partial(report, "reading"), force=force)
-        if self._embedder and not (self._vectors and self._vectors.snapshot is indexed.snapshot):
-            try:
-                self._vectors = await embed_passages(
-                    indexed.snapshot, self._embedder, partial(report, "embedding"), self._indexer.stopping
-                )
-                self.embedding_problem = None
-            except EmbeddingError as error:
-                self._fall_back_to_keywords(error)
+    async def _read(self, on_document: OnDocument | None, force: bool) -> Indexed:
+        self._indexed = indexed = await asyncio.to_thread(self._indexer.refresh, on_document, force=force)
+        is_idle = not self._embedding or self._embedding.done()
+        if self._embedder and is_idle and self._embedded is not indexed:
+            if not self._state.is_fault:
+                self._state = BaseState("starting" if self._to_embed(indexed) else self._idle_stage(indexed))
+            self._embedding = asyncio.create_task(self._embed(self._embedder))
         return indexed
 
-    def _fall_back_to_keywords(self, error: EmbeddingError) -> None:
-        if self.embedding_problem != str(error):
-            log.warning("Searching by words alone. %s", error)
-        self.embedding_problem = str(error)
+    async def _embed(self, embedder: CachingEmbedder) -> None:
+        try:
+            while (indexed := self._indexed) and indexed is not self._embedded:
+                if reports := self._to_embed(indexed):
+                    await embedder.load()
+                    async with self._one_at_a_time:
+                        self._meaning = await embed_documents(
+                            reports, indexed.snapshot, embedder, self._meaning, self._note_progress
+                        )
+                else:
+                    self._meaning = None
+                self._embedded, self._state = indexed, BaseState(self._idle_stage(indexed))
+        except EmbeddingError as error:
+            if self._embedded and not self._state.is_fault:  # At start-up, the command prints it.
+                log.warning("Searching by words alone. %s", error)
+            self._state = BaseState("failed", problem=str(error))
+
+    def _to_embed(self, indexed: Indexed) -> list[DocumentReport]:
+        return [
+            report
+            for report in indexed.reports.values()
+            if report.passages and (self._languages is None or report.language in self._languages)
+        ]
+
+    def _idle_stage(self, indexed: Indexed) -> Stage:
+        embedded = sum(report.passages for report in self._to_embed(indexed))
+        return "other_language" if 2 * embedded < len(indexed.snapshot) else "ready"
+
+    def _note_progress(self, done: int, total: int) -> None:
+        if done or not self._state.is_fault:
+            self._state = BaseState("embedding", done, total)
 
 
-def _unmatched(snapshot: Snapshot, addresses: set[Address]) -> dict[Address, Match]:
-    return {address: Match(snapshot.entry(address), 0, 0) for address in addresses}
+def _by_words(indexed: Indexed, question: str) -> list[Hit]:
+    return rank(indexed.snapshot.matches(question, CANDIDATES), {}, indexed)
 
 
-@dataclass(frozen=True)
-class PassageVectors:
-    snapshot: Snapshot
-    embedder: Embedder
-    addresses: list[Address]
-    rows: dict[Address, int]
-    vectors: Vectors
-    baseline: float
-
-    async def closeness(self, question: str, also: Collection[Address], limit: int) -> dict[Address, float]:
-        """Similarity of the nearest passages and those in `also`, scaled from 0 (unrelated) to 1."""
-        asked = (await self.embedder.embed([question]))[0]
-        if len(asked) != self.vectors.shape[1]:
-            raise EmbeddingError(f"{self.embedder.name} now gives vectors of another size. Delete the cache.")
-        return await asyncio.to_thread(self._closeness, asked, also, limit)
-
-    def _closeness(self, asked: Vectors, also: Collection[Address], limit: int) -> dict[Address, float]:
-        scaled = (self.vectors @ asked - self.baseline) / (1 - self.baseline)
-        nearest = np.argpartition(-scaled, min(limit, len(scaled)) - 1)[:limit]
-        rows = {*nearest.tolist(), *(self.rows[address] for address in also)}
-        return {self.addresses[row]: max(float(scaled[row]), 0) for row in rows}
-
-
-async def embed_passages(
-    snapshot: Snapshot, embedder: Embedder, on_batch: Callable[[int, int], None], stopping: threading.Event
-) -> PassageVectors | None:
-    """The embedder's cache answers for every passage that it has seen before."""
-    addresses = await asyncio.to_thread(snapshot.addresses)
-    vectors = None
-    for start in range(0, len(addresses), _BATCH):
-        if stopping.is_set():
-            return None
-        texts = await asyncio.to_thread(_texts, snapshot, addresses[start : start + _BATCH])
-        batch = await embedder.embed(texts, keep=True)
-        if vectors is None:
-            vectors = np.empty((len(addresses), batch.shape[1]), np.float32)
-        vectors[start : start + _BATCH] = batch
-        on_batch(start + len(texts), len(addresses))
-    if vectors is None:
-        return None
-    rows = {address: row for row, address in enumerate(addresses)}
-    return PassageVectors(snapshot, embedder, addresses, rows, vectors, await embedder.baseline())
-
-
-def _texts(snapshot: Snapshot, addresses: Sequence[Address]) -> list[str]:
-    passages = (snapshot.entry(address).passage for address in addresses)
-    return [f"{passage.trail}\n{passage.text}".strip() for passage in passages]
+def _by_meaning(indexed: Indexed, question: str, meaning: MeaningIndex, vector: Vectors) -> list[Hit]:
+    similarity = meaning.compare(vector)
+    matches = indexed.snapshot.matches(question, CANDIDATES, meaning.nearest(similarity, CANDIDATES))
+    return rank(matches, meaning.closeness(similarity, matches, indexed.reports), indexed)

@@ -13,6 +13,7 @@ import numpy as np
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.abilities.knowledge.local_model import LocalModel
 from chat_app.abilities.knowledge.remote_model import RemoteModel
+from chat_app.abilities.knowledge.state import BaseState
 from chat_app.engine.spending import OverBudget
 from chat_app.models.endpoints import find_endpoint
 from chat_app.models.prices import (
@@ -49,15 +50,24 @@ def source_for(name: str, workspace: Workspace) -> Source:
 
 class CachingEmbedder:
     def __init__(
-        self, name: str, source: Source, cache_folder: Path, workspace: Workspace, pay: WorkspacePayer | None
+        self,
+        name: str,
+        source: Source,
+        cache_folder: Path,
+        workspace: Workspace,
+        pay: WorkspacePayer | None,
+        *,
+        waits: bool,
     ) -> None:
+        """Unless it `waits`, it raises EmbeddingError while a local model is on its way."""
         self.name = name
+        self._waits = waits
         self.workspace = workspace
         """Whose prices and caps apply."""
         self._pay = pay
         self._source = source
         self._cache_folder = cache_folder
-        self._baseline: float | None = None
+        self._unrelated: Vectors | None = None
         self._failure = ""
         self._cooldown_until = 0.0
 
@@ -70,21 +80,42 @@ class CachingEmbedder:
             known |= fresh
             if keep:
                 await asyncio.to_thread(self._write_cache, fresh)
-        if len({len(vector) for vector in known.values()}) > 1:
+        if (
+            len({*map(len, known.values()), *map(len, () if self._unrelated is None else self._unrelated)})
+            > 1
+        ):
             raise EmbeddingError(f"{self.name} now gives vectors of another size. Delete {self._file()}.")
         return np.array([known[text] for text in texts], np.float32)
 
     async def baseline(self) -> float:
-        if self._baseline is None:
-            vectors = await self.embed(_UNRELATED, keep=True)
-            self._baseline = min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.95)
-        return self._baseline
+        vectors = await self._unrelated_vectors()
+        return min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.95)
+
+    async def dimensions(self) -> int:
+        return int((await self._unrelated_vectors()).shape[1])
+
+    async def load(self) -> None:
+        """Waits for a local model to be downloaded and opened. Raises EmbeddingError."""
+        if isinstance(self._source, LocalModel):
+            await self._source.load()
+
+    def download_state(self) -> BaseState | None:
+        if isinstance(self._source, LocalModel) and (progress := self._source.downloaded()):
+            return BaseState("downloading", *progress)
+        return None
 
     async def aclose(self) -> None:
         if isinstance(self._source, RemoteModel):
             await self._source.aclose()
 
+    async def _unrelated_vectors(self) -> Vectors:
+        if self._unrelated is None:
+            self._unrelated = await self.embed(_UNRELATED, keep=True)
+        return self._unrelated
+
     async def _compute(self, texts: Sequence[str], keep: bool) -> Vectors:
+        if not self._waits and isinstance(self._source, LocalModel) and self._source.is_loading():
+            raise EmbeddingError(f"{self.name} is not ready yet.")
         if time.monotonic() < self._cooldown_until:
             raise EmbeddingError(self._failure)
         try:
@@ -95,7 +126,8 @@ class CachingEmbedder:
         except OverBudget as over:
             raise EmbeddingError(f"{self.name} was not called. {over}") from None
         except EmbeddingError as error:
-            self._failure, self._cooldown_until = str(error), time.monotonic() + _COOLDOWN_SECONDS
+            if isinstance(self._source, RemoteModel):
+                self._failure, self._cooldown_until = str(error), time.monotonic() + _COOLDOWN_SECONDS
             raise
         unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
         return unit

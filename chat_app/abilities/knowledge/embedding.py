@@ -1,4 +1,4 @@
-"""The protocol for embedding models."""
+"""The protocol for embedding models, and the names of the two that Frontdesk knows."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Vectors: TypeAlias = "NDArray[np.float32]"
+OFF = "off"
+DEFAULT_MODEL = "local:Xenova/all-MiniLM-L6-v2"
+"""It reads English alone."""
+MULTILINGUAL_MODEL = "local:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class EmbeddingError(Exception):

@@ -4,20 +4,24 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 
 import tantivy
 from tantivy import DocAddress, Occur, Query
 
 from chat_app.abilities.knowledge import search_terms
+from chat_app.abilities.knowledge.codes import is_code
+from chat_app.abilities.knowledge.documents import DocumentReport
 from chat_app.abilities.knowledge.passages import Passage
 from chat_app.abilities.knowledge.relevance import relevance
 
-Address = tuple[int, int]
+Place = tuple[str, int]
+"""A document's name, and a passage's position in it."""
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _TOGETHER_WEIGHT, _TITLED_WEIGHT = 1.2, 1.0
 _COMMON_SHARE, _COMMON_WEIGHT = 0.18, 0.35
@@ -25,77 +29,78 @@ _SPELT_ALIKE, _GUESS_CERTAINTY = 0.85, 0.7
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    document: str
-    position: int
-    passage: Passage
-    languages: tuple[str, ...]
+class Terms:
+    """A passage's terms, stored with it so that a search need not stem it again."""
 
-    def text(self) -> list[str]:
-        return self._terms(self.passage.text)
-
-    def sentences(self) -> list[list[str]]:
-        return list(map(self._terms, _SENTENCE_END.split(self.passage.text)))
-
-    def headings(self) -> list[str]:
-        return self._terms(self.passage.trail)
-
-    def section(self) -> list[str]:
-        """Its own heading, where it has one below the document's title."""
-        return self._terms(self.passage.section) if self.passage.trail != self.passage.section else []
-
-    def name(self) -> list[str]:
-        return self._terms(self.document.rpartition(".")[0])
-
-    def _terms(self, text: str) -> list[str]:
-        return search_terms.terms(
-            search_terms.words_of(text) + search_terms.compounds_of(text), self.languages
-        )
+    sentences: list[list[str]]
+    title: list[str]
+    headings: list[str]
+    """Of its heading path, and its document's title."""
+    section: list[str]
+    """Of its own heading, where it has one below the title."""
+    labels: list[str]
+    """Of its document's file name and keywords and, in the first passage, description."""
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    entry: Entry
+    passage: Passage
     score: float
     relevance: float
+    has_code: bool
+    """It holds a code that the question names, and that few passages hold."""
+    f: tuple = ()
 
 
 @cache
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("document", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("place", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
     builder.add_bytes_field("entry", stored=True)
     return builder.build()
 
 
-def add_passages(writer: tantivy.IndexWriter, document: str, passages: Sequence[Passage]) -> dict[str, int]:
+def add_passages(
+    writer: tantivy.IndexWriter, report: DocumentReport, passages: Sequence[Passage]
+) -> dict[str, int]:
     """Returns how many passages were stemmed in each language."""
     votes = [search_terms.language_votes(search_terms.words_of(passage.text)) for passage in passages]
     usual = search_terms.languages_of(sum(votes[:200], Counter()))
     counts: Counter[str] = Counter()
     for position, (passage, own) in enumerate(zip(passages, votes, strict=True)):
-        entry = Entry(document, position, passage, search_terms.languages_of(own, usual))
-        counts.update(entry.languages)
-        headings = entry.headings()
-        stored = [
-            document,
-            position,
-            entry.languages,
-            passage.text,
-            passage.headings,
-            passage.section,
-            passage.page,
-        ]
+        languages = search_terms.languages_of(own, usual)
+        counts.update(languages)
+        terms = _terms_of(report, passage, position, languages)
+        labels = sorted(set(terms.labels) - set(terms.headings))
+        stored = [report.document, position, *map(_values, (passage, terms))]
         record = tantivy.Document()
-        record.add_text("document", document)
-        record.add_text(
-            "terms",
-            " ".join([*entry.text(), *headings, *entry.section(), *(set(entry.name()) - set(headings))]),
-        )
+        record.add_text("document", report.document)
+        record.add_text("place", _key((report.document, position)))
+        record.add_text("terms", " ".join(chain(*terms.sentences, terms.headings, terms.section, labels)))
         record.add_bytes("entry", json.dumps(stored, ensure_ascii=False).encode())
         writer.add_document(record)
     return dict(counts)
+
+
+def _terms_of(report: DocumentReport, passage: Passage, position: int, languages: tuple[str, ...]) -> Terms:
+    def terms(*texts: str) -> list[str]:
+        return search_terms.text_terms("\n".join(texts), languages)
+
+    path = passage.headings if report.title in passage.headings else (report.title, *passage.headings)
+    name = report.document.rpartition(".")[0].replace("-", ", ")  # Its hyphens stand for spaces.
+    return Terms(
+        sentences=list(map(terms, _SENTENCE_END.split(passage.text))),
+        title=terms(report.title),
+        headings=terms(*path),
+        section=terms(passage.section) if passage.section not in (report.title, f"p. {passage.page}") else [],
+        labels=terms(name, *report.keywords, report.description if position == 0 else ""),
+    )
+
+
+def _values(record: Passage | Terms) -> list[object]:
+    return [getattr(record, field.name) for field in fields(record)]
 
 
 class Snapshot:
@@ -110,43 +115,67 @@ class Snapshot:
     def __len__(self) -> int:
         return self._searcher.num_docs
 
-    def matches(self, question: str, limit: int) -> dict[Address, Match]:
-        """The best by BM25, whether or not they are relevant."""
-        words = list(map(self._adjust_to_corpus, search_terms.question_words(question, self._languages)))
+    def matches(self, question: str, limit: int, also: Collection[Place] = ()) -> dict[Place, Match]:
+        """The best by BM25, and the passages at `also`, whether or not they are relevant."""
+        asked = search_terms.question_words(question, self._languages, lambda t: self._passages_with(t) > 0)
+        words = list(map(self._adjust_to_corpus, asked))
         pairs = sorted({pair for word in words for pair in word.pairs or ()})
-        # One flat union of terms lets tantivy skip the blocks that cannot win.
         wanted = dict.fromkeys([*(form for word in words for form in sorted(word.forms)), *pairs])
-        if not wanted:
-            return {}
-        query = Query.boolean_query([(Occur.Should, _term("terms", term)) for term in wanted])
         rarity = {term: math.log(1 + len(self) / n) for term in wanted if (n := self._passages_with(term))}
-        hits = self._searcher.search(query, limit, count=False).hits
+        codes = self._rare_codes(rarity, limit)
+        # One flat union of terms lets tantivy skip the blocks that cannot win.
+        any_word = _any("terms", rarity)
+        hits = self._hits(any_word, limit)
+        if also or codes:
+            chosen = [_any("place", map(_key, also)), _any("terms", codes)]
+            either = Query.boolean_query([(Occur.Should, query) for query in chosen])
+            scored = [(Occur.Must, Query.const_score_query(either, 0)), (Occur.Should, any_word)]
+            hits |= self._hits(Query.boolean_query(scored), len(also) + limit)
+        best, total = max(hits.values(), default=0) or 1, sum(rarity.values()) or 1
+
+        def share(terms: Iterable[str]) -> float:
+            return sum(rarity[term] for term in sorted(rarity.keys() & terms)) / total
+
         found = {}
-        for score, at in hits:
-            entry = self.entry((at.segment_ord, at.doc))
-            sentences, headings = entry.sentences(), set(entry.headings())
+        for address, score in hits.items():
+            place, passage, terms = self._entry(address)
+            held = set(chain(*terms.sentences, terms.labels))
             # BM25 cannot tell words that stand together from words scattered over a passage.
-            together = max(
-                sum(rarity[term] for term in rarity.keys() & {*own, *headings}) for own in sentences
-            )
-            titled = sum(rarity[term] for term in rarity.keys() & entry.section())
-            found[at.segment_ord, at.doc] = Match(
-                entry,
-                score / hits[0][0]
-                + (_TOGETHER_WEIGHT * together + _TITLED_WEIGHT * titled) / sum(rarity.values()),
-                relevance(words, set(chain(*sentences, entry.name())), headings, len(self)),
+            together = max(share(own + terms.headings) for own in terms.sentences)
+            found[place] = Match(
+                passage,
+                score / best + _TOGETHER_WEIGHT * together + _TITLED_WEIGHT * share(terms.section),
+                relevance(words, held, set(terms.headings), len(self)),
+                not codes.isdisjoint([*held, *terms.headings]),
+                (
+                    score / best,
+                    together,
+                    share(terms.section),
+                    share(terms.title),
+                    share([*held, *terms.headings]),
+                ),
             )
         return found
 
-    def addresses(self, document: str | None = None) -> list[Address]:
-        query = Query.all_query() if document is None else _term("document", document)
-        hits = self._searcher.search(query, max(len(self), 1), count=False).hits
-        return sorted((at.segment_ord, at.doc) for _, at in hits)
+    def passages(self, document: str, count: int) -> list[Passage]:
+        """All `count` of a document's passages, in order."""
+        entries = map(self._entry, self._hits(_term("document", document), max(count, 1)))
+        return [passage for _, passage, _ in sorted(entries, key=itemgetter(0))]
 
-    def entry(self, address: Address) -> Entry:
+    def _hits(self, query: Query, limit: int) -> dict[tuple[int, int], float]:
+        hits = self._searcher.search(query, limit, count=False).hits
+        return {(at.segment_ord, at.doc): score for score, at in hits}
+
+    def _entry(self, address: tuple[int, int]) -> tuple[Place, Passage, Terms]:
         stored = self._searcher.doc(DocAddress(*address))["entry"][0]
-        document, position, languages, text, headings, section, page = json.loads(stored)
-        return Entry(document, position, Passage(text, tuple(headings), section, page), tuple(languages))
+        document, position, (text, headings, *rest), terms = json.loads(stored)
+        return (document, position), Passage(text, tuple(headings), *rest), Terms(*terms)
+
+    def _rare_codes(self, terms: Iterable[str], most_passages: int) -> set[str]:
+        """Without those that are only a part of another: AB-12, where the question has AB-12-C."""
+        codes = [term for term in terms if is_code(term)]
+        whole = (code for code in codes if not any(code in other and code != other for other in codes))
+        return {code for code in whole if self._passages_with(code) <= most_passages}
 
     def _passages_with(self, term: str) -> int:
         return self._searcher.doc_freq("terms", term)
@@ -166,3 +195,11 @@ class Snapshot:
 
 def _term(field: str, term: str) -> Query:
     return Query.term_query(schema(), field, term, "freq" if field == "terms" else "basic")
+
+
+def _any(field: str, terms: Iterable[str]) -> Query:
+    return Query.boolean_query([(Occur.Should, _term(field, term)) for term in terms])
+
+
+def _key(place: Place) -> str:
+    return f"{place[1]} {place[0]}"

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,6 +20,7 @@ import tantivy
 from filelock import FileLock
 
 from chat_app.abilities.knowledge.blocks import Unreadable
+from chat_app.abilities.knowledge.document_language import language_of
 from chat_app.abilities.knowledge.documents import (
     DocumentFile,
     DocumentReport,
@@ -28,6 +29,7 @@ from chat_app.abilities.knowledge.documents import (
     read_passages,
 )
 from chat_app.abilities.knowledge.index import Snapshot, add_passages, schema
+from chat_app.abilities.knowledge.site_import.record import imported_links
 
 OnDocument = Callable[[int, int], None]
 _WRITER_BYTES = 64_000_000
@@ -36,10 +38,25 @@ _SCAN_TIME_SHARE = 0.02
 _QUICK_SCAN_SECONDS = 0.002
 
 
+@dataclass
+class IndexedDocument(DocumentReport):
+    language: str = ""
+    """As `language_of` gives it."""
+
+
 @dataclass(frozen=True)
 class Indexed:
     snapshot: Snapshot
-    reports: dict[str, DocumentReport]
+    reports: dict[str, IndexedDocument]
+    imported_links: dict[str, str]
+
+    @cached_property
+    def languages(self) -> Counter[str]:
+        """How many passages are in each language."""
+        counts: Counter[str] = Counter()
+        for report in self.reports.values():
+            counts[report.language] += report.passages
+        return counts
 
 
 class Indexer:
@@ -96,12 +113,12 @@ class Indexer:
         for report in reports.values():
             languages.update(report.languages)
         snapshot = Snapshot(index, [language for language, _ in languages.most_common()])
-        return Indexed(snapshot, dict(sorted(reports.items())))
+        return Indexed(snapshot, dict(sorted(reports.items())), imported_links(self._document_set.folder))
 
-    def _open(self) -> tuple[tantivy.Index, dict[str, DocumentReport]]:
+    def _open(self) -> tuple[tantivy.Index, dict[str, IndexedDocument]]:
         try:
             manifest = json.loads(self._manifest.read_bytes())
-            reports = {fields["document"]: DocumentReport(**fields) for fields in manifest["documents"]}
+            reports = {fields["document"]: IndexedDocument(**fields) for fields in manifest["documents"]}
             index = tantivy.Index.open(str(self._home))
             passages = sum(report.passages for report in reports.values())
             if manifest["recipe"] == _code_version() and index.searcher().num_docs == passages:
@@ -114,9 +131,9 @@ class Indexer:
 
 
 def _index_document(
-    writer: tantivy.IndexWriter, name: str, found: DocumentFile, before: DocumentReport | None
-) -> DocumentReport:
-    report = DocumentReport(name, size=found.stamp[0], stamp=found.stamp)
+    writer: tantivy.IndexWriter, name: str, found: DocumentFile, before: IndexedDocument | None
+) -> IndexedDocument:
+    report = IndexedDocument(name, size=found.stamp[0], stamp=found.stamp)
     try:
         data = load(Path(found.path), report.size)
     except Unreadable as why:
@@ -128,11 +145,12 @@ def _index_document(
     if before:
         writer.delete_documents_by_term("document", name)
     if report.digest:
-        report.languages = add_passages(writer, name, read_passages(report, data))
+        passages = read_passages(report, data)
+        report.language, report.languages = language_of(passages), add_passages(writer, report, passages)
     return report
 
 
-def _stamps(documents: dict[str, DocumentFile] | dict[str, DocumentReport]) -> dict[str, list[int]]:
+def _stamps(documents: dict[str, DocumentFile] | dict[str, IndexedDocument]) -> dict[str, list[int]]:
     return {name: document.stamp for name, document in documents.items()}
 
 

@@ -1,21 +1,53 @@
-"""Embeddings from an ONNX sentence encoder on this machine. Needs the `embeddings` extra."""
+"""Embeddings from a sentence encoder that ONNX Runtime runs on this machine."""
 
 import asyncio
+import os
+import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
+from chat_app.abilities.knowledge.model_files import PINS, ModelFiles, model_files
 
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+Encoder = Callable[[str], Vectors]
 _MOST_TOKENS = 256
-_worker = ThreadPoolExecutor(1, "embeddings")
+_MOST_CHARACTERS = 20 * _MOST_TOKENS
+_RETRY_SECONDS = 300
+# Bases are embedded one at a time, so a question never queues behind passages.
+_workers = ThreadPoolExecutor(2, "embeddings")
+
+
+class _Loading:
+    """One attempt to download and open a model."""
+
+    def __init__(self, model: str) -> None:
+        self.encoder: Future[Encoder] = Future()
+        self.encoder.set_running_or_notify_cancel()
+        self.downloaded: tuple[int, int] | None = None
+        self.retry_at = float("inf")
+        # A daemon, so that a download never holds up the program's exit.
+        threading.Thread(target=self._load, args=[model], name="model download", daemon=True).start()
+
+    def _load(self, model: str) -> None:
+        try:
+            files = model_files(model, lambda *progress: setattr(self, "downloaded", progress))
+            self.downloaded = None
+            self.encoder.set_result(_workers.submit(_open, files).result())
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+            self.retry_at = time.monotonic() + _RETRY_SECONDS
+            self.encoder.set_exception(
+                error if isinstance(error, EmbeddingError) else _unusable(model, error)
+            )
+
+
+_loadings: dict[str, _Loading] = {}
+"""A process holds each model once, whatever the number of workspaces."""
 
 
 @dataclass(frozen=True)
@@ -25,62 +57,75 @@ class LocalModel:
     folder: Path
 
     def identity(self) -> str:
-        return str(self.folder.resolve()) if self.folder.is_dir() else self.name
+        model = self._model()
+        return f"{model}@{PINS[model].revision}" if model in PINS else model
+
+    def is_loading(self) -> bool:
+        """Starts to load it, if nothing has."""
+        return not self._loading().encoder.done()
+
+    def downloaded(self) -> tuple[int, int] | None:
+        """During a download, the megabytes of the present file that have come, and its size."""
+        return self._loading().downloaded if self.is_loading() else None
+
+    async def load(self) -> Encoder:
+        return await asyncio.wrap_future(self._loading().encoder)
 
     async def vectors(self, texts: Sequence[str]) -> Vectors:
-        return await asyncio.get_running_loop().run_in_executor(_worker, self._vectors, texts)
-
-    def _vectors(self, texts: Sequence[str]) -> Vectors:
-        if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-            raise EmbeddingError(
-                'Local embeddings need the "embeddings" extra. '
-                "In Frontdesk's checkout, run: uv sync --extra embeddings"
-            )
+        encode = await self.load()
         try:
             # One at a time: a quantised model's vectors vary with what else is in the batch.
-            return np.array(list(map(_encoder(self.identity()), texts)), np.float32)
-        except Exception as error:  # ONNX Runtime's errors have no base class of their own.
-            raise EmbeddingError(
-                f'The embedding model "{self.name}" could not be used: {str(error).splitlines()[0]} '
-                "Name a folder, or a model on Hugging Face, that has tokenizer.json and model.onnx."
-            ) from error
+            return await asyncio.wrap_future(_workers.submit(lambda: np.array(list(map(encode, texts)))))
+        except Exception as error:
+            raise _unusable(self.name, error) from error
+
+    def _model(self) -> str:
+        return str(self.folder.resolve()) if self.folder.is_dir() else self.name
+
+    def _loading(self) -> _Loading:
+        model = self._model()
+        if model not in _loadings or time.monotonic() > _loadings[model].retry_at:
+            _loadings[model] = _Loading(model)
+        return _loadings[model]
 
 
-@cache
-def _encoder(model: str) -> Callable[[str], Vectors]:
+def _open(files: ModelFiles) -> Encoder:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Otherwise it reports its use to Microsoft.
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
-    tokenizer = Tokenizer.from_file(str(_find(model, ["tokenizer.json"]))).compile()
-    weights = _find(model, _WEIGHTS)
+    tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+    options.enable_cpu_mem_arena = False
+    graph: Path | bytes = files.weights
+    inputs: Callable[[Sequence[int]], dict[str, Any]] = _token_inputs
+    if files.config:
+        from chat_app.abilities.knowledge.bert import Bert
+
+        bert = Bert(files.config, files.weights)
+        graph, inputs = bert.graph(), bert.inputs
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     wanted = [given.name for given in session.get_inputs()]
 
     def encode(text: str) -> Vectors:
-        encoding = tokenizer.encode(text, padding=None, truncation=Truncation(_MOST_TOKENS))
-        ids = np.array([encoding.ids], np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = session.run(None, {name: given[name] for name in wanted})[0][0]
-        vector: Vectors = output if output.ndim == 1 else output.mean(axis=0)
+        valid = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        given = inputs(tokenizer.encode(valid, padding=None, truncation=Truncation(_MOST_TOKENS)).ids)
+        output = session.run(None, {name: given[name] for name in wanted})[0]
+        vector: Vectors = output.reshape(-1, output.shape[-1]).mean(axis=0, dtype=np.float32)
         return vector
 
     return encode
 
 
-def _find(model: str, names: Sequence[str]) -> Path:
-    """The first of these files that the model has. What is on disk is used without asking the network."""
-    if Path(model).is_absolute():
-        for path in (Path(model) / name for name in names):
-            if path.is_file():
-                return path
-    else:
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import EntryNotFoundError
+def _token_inputs(tokens: Sequence[int]) -> dict[str, Any]:
+    ids = np.array([tokens], np.int64)
+    return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
 
-        for on_disk in (True, False):
-            for name in names:
-                with suppress(EntryNotFoundError):
-                    return Path(hf_hub_download(model, name, local_files_only=on_disk))
-    raise FileNotFoundError(f"{names[0]} was not found, or could not be downloaded.")
+
+def _unusable(model: str, error: Exception) -> EmbeddingError:
+    cause = str(error).partition("\n")[0]
+    return EmbeddingError(
+        f'The embedding model "{model}" could not be used: {cause} '
+        "Name a folder, or a model on Hugging Face, that has tokenizer.json and model.onnx."
+    )

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise, product
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from chat_app.abilities.knowledge.codes import has_digit, solid_forms
 from chat_app.abilities.knowledge.stop_words import CHINESE_EVERYDAY, CHINESE_GRAMMAR, EVERYDAY, GRAMMAR
 from chat_app.text.normalize import fold
 
@@ -22,7 +23,8 @@ MOST_QUERY_WORDS = 64
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
-_HYPHENATED = re.compile(r"\b[^\W_]{1,12}[-‐‑][^\W_]{1,12}\b")
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]").search
+_RAISED_OR_LOWERED = re.compile("(?<=[0-9])(?=[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞])")
 _THOUSANDS = re.compile(r"(?<=\d)[.,](?=\d{3}(?!\d))")
 _CHINESE_GRAMMAR = re.compile("|".join(CHINESE_GRAMMAR))
 _EVERYDAY = {language: frozenset(words.split()) for language, words in EVERYDAY.items()}
@@ -43,13 +45,21 @@ class Word:
 
 
 def words_of(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKC", text).lower().replace("\u200b", "").replace("\xad", "")
-    return _WORD.findall(_THOUSANDS.sub("", plain))
+    return _WORD.findall(_plain(text).lower())
 
 
-def compounds_of(text: str) -> list[str]:
-    """Hyphenated words without the hyphen, so that "wifi" finds "Wi-Fi"."""
-    return ["".join(words_of(word)) for word in _HYPHENATED.findall(text)]
+def text_terms(text: str, languages: tuple[str, ...]) -> list[str]:
+    """The terms of its words, and of its codes and hyphenated words written solid."""
+    words = list(_WORD.finditer(_plain(text)))
+    solid = [form for _, form in solid_forms(words) if not _HAS_UNSPACED(form)]
+    return terms([*(word[0].lower() for word in words), *solid], languages)
+
+
+def _plain(text: str) -> str:
+    if not text.isascii():
+        text = _RAISED_OR_LOWERED.sub(" ", text)  # Or 19⁹⁹ would become 1999.
+        text = unicodedata.normalize("NFKC", text).replace("\u200b", "").replace("\xad", "")
+    return _THOUSANDS.sub("", text)
 
 
 def language_votes(words: Iterable[str]) -> Counter[str]:
@@ -66,23 +76,26 @@ def terms(words: Iterable[str], languages: tuple[str, ...]) -> list[str]:
     return [term for word in words for term in _terms(word, languages)]
 
 
-def question_words(question: str, languages: Sequence[str]) -> list[Word]:
-    """What a question asks about. `languages` are the base's, the commonest first."""
-    words = words_of(question)
+def question_words(question: str, languages: Sequence[str], occurs: Callable[[str], bool]) -> list[Word]:
+    """What a question asks about. `languages` are the base's, the commonest first, and `occurs` its terms."""
+    typed = list(islice(_WORD.finditer(_plain(question)), 8 * MOST_QUERY_WORDS))
+    words = [word[0].lower() for word in typed]
     votes = language_votes(words)
     spoken = max([*languages, *UNKNOWN], key=votes.__getitem__)
-    solid = {
-        part: terms(compounds_of(word), tuple(languages))
-        for word in _HYPHENATED.findall(question)
-        for part in words_of(word)
-    }
+    solid: defaultdict[int, set[str]] = defaultdict(set)
+    for places, form in solid_forms(typed, any_spaced=True):
+        if not _HAS_UNSPACED(form):
+            for place, term in product(places, filter(occurs, _terms(form, tuple(languages)))):
+                solid[place].add(term)
     found: list[Word] = []
-    for word in words:
+    for place, word in enumerate(words):
         if _IS_UNSPACED(word):
             found += (character for run in _CHINESE_GRAMMAR.split(word) for character in _characters(run))
         elif spoken not in _stop_word_languages(word):
-            forms = frozenset(_terms(word, tuple(languages))).union(solid.get(word, ()))
+            forms = frozenset(_terms(word, tuple(languages))).union(solid[place])
             found.append(Word(forms, EVERYDAY_WEIGHT if _is_everyday(word, spoken) else 1))
+        elif solid[place]:
+            found.append(Word(frozenset(solid[place]), EVERYDAY_WEIGHT))
     return list(dict.fromkeys(found))[:MOST_QUERY_WORDS]
 
 
@@ -104,6 +117,8 @@ def _terms(word: str, languages: tuple[str, ...]) -> Sequence[str]:
 def _stems(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
     # Folded first, so that a word typed without its accents has the same stem.
     folded = fold(word)[:40]
+    if has_digit(folded):  # The last letter of a code is no ending.
+        return (folded,)
     stems = (stem for language in languages for stem in _stemmer(language).analyze(folded))
     return tuple(dict.fromkeys(stems)) or (word,)
 

@@ -42,6 +42,7 @@ def check(
 async def _find_mistakes(folder: "Path", config: "Config") -> tuple[list["Mistake"], list["Mistake"]]:
     from contextlib import AsyncExitStack, aclosing
 
+    from chat_app.abilities.knowledge.embedding import OFF
     from chat_app.abilities.knowledge.library import Library
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Mode
@@ -68,14 +69,23 @@ async def _find_mistakes(folder: "Path", config: "Config") -> tuple[list["Mistak
         if not any(mistake.code == "unreadable" for mistake in mistakes):
             mistakes += error.mistakes
     async with AsyncExitStack() as stack:
-        if workspace.settings.embeddings:
+        embeddings = workspace.settings.embeddings or config.embeddings
+        if is_remote := embeddings != OFF and not embeddings.startswith("local:"):
             # Embeddings may cost money, so they go through the desk's ledger and caps.
             library = (await stack.enter_async_context(Desk.open(config, Mode(local=True)))).toolset.library
         else:
             cache = config.cache or config.home / "cache"
-            library = await stack.enter_async_context(aclosing(Library(cache)))
+            library = await stack.enter_async_context(aclosing(Library(cache, None, config.embeddings)))
         with progress_bar() as progress:
-            warnings += await library.prepare(workspace, progress)
+            warnings += await library.read(workspace, progress)
+            states = [library.state(workspace, base) for base in workspace.folders_in("knowledge")]
+            # A local model that opens will work, so a large base need not be embedded to check it.
+            if is_remote:
+                warnings += await library.embed(workspace, progress)
+            elif library.matches_messages(workspace) or any(
+                state.stage != "other_language" for state in states
+            ):
+                warnings += await library.load_model(workspace, progress)
     return mistakes, warnings
 
 

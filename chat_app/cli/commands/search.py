@@ -49,6 +49,8 @@ async def _search(files: "Workspace", base: str, queries: Sequence[str], as_json
             warnings = await library.prepare(workspace, progress, [base])
         for warning in warnings:
             print(f"Warning: {warning}", file=sys.stderr)
+        if (state := library.state(workspace, base)).stage == "other_language":
+            print(state.sentence(), file=sys.stderr)
         for query in with_standard_input(queries):
             hits = await library.search(workspace, [base], query)
             if as_json:
@@ -61,9 +63,12 @@ def _format_hits(query: str, hits: "Sequence[Hit]") -> str:
     lines = [query, ""]
     for number, hit in enumerate(hits, 1):
         page = f"p. {hit.page}" if hit.page else ""
-        place = " › ".join(filter(None, dict.fromkeys([hit.document, hit.section, page])))
+        path = [hit.title or hit.document, *hit.headings, hit.section, page]
+        place = " › ".join(filter(None, dict.fromkeys(path)))
+        origin = hit.link or (hit.document if hit.title else None)
         lines += [
             f"{number}. {place} ({hit.score:.2f})",
+            *([f"   {origin}"] if origin else []),
             *(f"   {line}" for line in hit.text.split("\n")),
             "",
         ]

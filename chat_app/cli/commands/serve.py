@@ -33,17 +33,25 @@ def serve(
     from dataclasses import replace
     from pathlib import Path
 
-    from chat_app.cli.notices import prepare_workspace, print_key_hint
+    from chat_app.cli.notices import prepare_meaning, prepare_workspace, print_key_hint
     from chat_app.desk.config import Config
     from chat_app.desk.desk import Desk
     from chat_app.web import server
     from chat_app.web.identity import choose_mode
     from chat_app.workspace.folders import demo_folders, find_workspace, workspaces_in
+    from chat_app.workspace.workspace import Workspace
+
+    is_serving = asyncio.Event()
 
     def announce(address: str) -> None:
         print(f"Frontdesk is at {address} until you press Ctrl+C.", flush=True)
+        is_serving.set()
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    async def show_embedding(desk: Desk, workspaces: list[Workspace]) -> None:
+        await is_serving.wait()
+        await prepare_meaning(desk, workspaces)
 
     async def run(listener: socket.socket) -> None:
         config = Config.with_model(model)
@@ -51,11 +59,17 @@ def serve(
         async with Desk.open(config, replace(mode, pace=config.offline_pace)) as desk:
             if not mode.local:
                 await desk.logins.require_any_account()
+            desk.toolset.library.waits = False
+            workspaces = []
             for folder in found:
-                workspace = await desk.add_workspace(folder)
-                await prepare_workspace(desk, workspace)
-            print_key_hint(desk, workspace)
-            await server.run(desk, listener, hosts, announce)
+                workspaces.append(await desk.add_workspace(folder))
+                await prepare_workspace(desk, workspaces[-1])
+            print_key_hint(desk, workspaces[-1])
+            showing = asyncio.create_task(show_embedding(desk, workspaces))
+            try:
+                await server.run(desk, listener, hosts, announce)
+            finally:
+                showing.cancel()
 
     found = (
         [find_workspace(name) for name in folders or ()] or workspaces_in(Path("agents")) or demo_folders()

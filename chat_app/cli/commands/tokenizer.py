@@ -14,17 +14,12 @@ def tokenizer(
     source: Annotated[str, typer.Argument(help="Its tokenizer.json, or its Hugging Face repository.")],
 ) -> None:
     """Keep a model's tokenizer, so that the tokens page is exact for it, offline too."""
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
     from chat_app.desk.config import Config
     from chat_app.views.tokens import Tokenizers
 
-    try:
-        from huggingface_hub import hf_hub_download
-        from tokenizers import Tokenizer
-    except ImportError:
-        _refuse(
-            'Tokenizers need the "embeddings" extra. '
-            "In Frontdesk's checkout, run: uv sync --extra embeddings"
-        )
     is_file = Path(source).exists() or source.lower().endswith(".json")
     try:
         content = Path(source if is_file else hf_hub_download(source, "tokenizer.json")).read_bytes()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from chat_app.abilities.files.folder import FileStore
 from chat_app.abilities.files.tools import FileTools
+from chat_app.abilities.knowledge.embedding import OFF
 from chat_app.abilities.knowledge.library import Library
 from chat_app.abilities.mcp.servers import McpServers
 from chat_app.abilities.memory import MemoryTools, Notebook
@@ -24,8 +25,9 @@ class ToolSources:
         pay_for_indexing: WorkspacePayer,
         files: Callable[[str], FileStore],
         notebook: Callable[[NoteFilter], Notebook],
+        default_embeddings: str = OFF,
     ) -> None:
-        self.library = Library(cache_folder, pay_for_indexing)
+        self.library = Library(cache_folder, pay_for_indexing, default_embeddings)
         self._mcp = McpServers()
         # Of those with a prompt, memory is last: it changes most, and providers cache a prompt's start.
         self._sources: list[ToolSource] = [

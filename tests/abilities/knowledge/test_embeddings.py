@@ -42,7 +42,11 @@ async def test_a_passage_is_embedded_once_and_a_question_is_never_kept(shelf):
         shelf.restart()
         shelf.put("rules.md", RULES + "## Pool\nIt opens in May.")
         await shelf.search("my puppy")
-    assert embedded(server) == ["Pool\nIt opens in May.", "my puppy"]
+    assert embedded(server) == [
+        "rules\nDogs are welcome. The garage is behind the inn. It opens in May.",
+        "Pool\nIt opens in May.",
+        "my puppy",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +73,7 @@ async def test_when_the_endpoint_fails_words_still_search_and_the_author_is_told
     [
         ("minilm", "names no source"),
         ("openai:small", "OPENAI_API_KEY"),
-        ("local:knowledge", "tokenizer.json|extra"),
+        ("local:knowledge", "tokenizer.json"),
     ],
 )
 async def test_a_setting_that_cannot_work_is_explained(shelf, setting, told):

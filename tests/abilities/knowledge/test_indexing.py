@@ -15,14 +15,14 @@ from tests.support.workspaces import write_workspace
 @pytest.fixture
 def read(monkeypatch):
     """The names of the documents that get parsed, which must happen off the event loop."""
-    names, read_blocks = [], documents.read_blocks
+    names, read_document = [], documents.read_document
 
     def noting(name, data):
         assert threading.current_thread() is not threading.main_thread()
         names.append(name)
-        return read_blocks(name, data)
+        return read_document(name, data)
 
-    monkeypatch.setattr(documents, "read_blocks", noting)
+    monkeypatch.setattr(documents, "read_document", noting)
     return names
 
 
