@@ -41,8 +41,8 @@ def document(name: str) -> Callable[[str | bytes], object]:
     def read(content: str | bytes) -> object:
         # In this process, whose CPU time is what is measured.
         data = content.encode() if isinstance(content, str) else content
-        blocks = readers._parse(readers.format_of(name), data)
-        return list(split(blocks)) if isinstance(blocks, list) else blocks
+        read = readers._parse(readers.format_of(name), data)
+        return read if isinstance(read, tuple) else list(split(read.blocks))
 
     return read
 

@@ -48,8 +48,8 @@ class Table:
                 return f"{values[0].rstrip(':： ')}: {values[1]}"
             # Empty cells keep their places, so that no value slides to another column.
             return " | ".join(row).rstrip(" |").lstrip() if len(values) > 1 else "".join(values)
-        # A note, or the title of the rows below.
-        if len(self.header) > 2 and len(set(values)) == 1 and row[0]:
+        # A note, alone or merged across the row.
+        if len(self.header) > 2 and len(set(values)) == 1 and row[0] and (len(values) == 1 or " " in row[0]):
             return row[0]
         named = dict.fromkeys(zip(chain(self.header, repeat("")), row, strict=False))
         return "; ".join(f"{name}: {value}" if name else value for name, value in named if value)
@@ -99,6 +99,18 @@ class Document:
     description: str
     keywords: tuple[str, ...]
     blocks: Sequence[Block]
+
+
+def lines_of(block: Block) -> list[str]:
+    if isinstance(block, Table):
+        return list(filter(None, [block.caption, *map(block.line, block.rows)]))
+    return [block.text] if isinstance(block, Heading | Paragraph) and block.text else []
+
+
+def left_out(key: str, names: Sequence[str]) -> list[Omission]:
+    """One omission that lists the first few names, if there are any."""
+    distinct = [tidy(name)[:80] for name in dict.fromkeys(names)]
+    return [Omission(key, {"names": ", ".join(distinct[:8]) + "…" * (len(distinct) > 8)})] if names else []
 
 
 class Unreadable(Exception):

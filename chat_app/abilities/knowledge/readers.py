@@ -8,19 +8,23 @@ from pathlib import PurePath
 from urllib.parse import urlsplit
 
 from chat_app.abilities.knowledge.blocks import (
+    BlankPage,
     Block,
     Document,
     Heading,
     Metadata,
+    OcrPage,
     Omission,
     Paragraph,
     Table,
     Unreadable,
+    lines_of,
     tidy,
 )
 from chat_app.abilities.knowledge.child_process import ChildLost, call_in_child
 from chat_app.abilities.knowledge.formats import Format
 from chat_app.abilities.knowledge.formats.office import OFFICE_FORMATS
+from chat_app.text.catalogue import t
 
 MAX_MEGABYTES = 50
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
@@ -35,15 +39,22 @@ _LONGEST_TITLE, _LONGEST_DESCRIPTION, _MOST_KEYWORDS = 300, 2000, 100
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-_MARKDOWN = Format("Markdown", "markup", "read_markdown")
-_HTML = Format("HTML", "markup", "read_html")
+_MARKDOWN = Format("Markdown", "markdown", "read_markdown")
+_HTML = Format("HTML", "html", "read_html")
 FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
+    ".mdx": Format("MDX", "markdown", "read_mdx"),
+    # Always in a child, since docutils keeps a document's roles in global state.
+    ".rst": Format("reStructuredText", "rst", "read_rst", is_text=False),
     ".txt": Format("text", "plain", "read_text"),
     ".pdf": Format("PDF", "pdf", "read_pdf", is_text=False),
     ".html": _HTML,
     ".htm": _HTML,
+    ".xhtml": _HTML,
+    ".epub": Format("EPUB", "epub", "read_epub", is_text=False, zipped=True),
+    ".eml": Format("e-mail", "mail", "read_eml"),
+    ".json": Format("JSON", "json_data", "read_json"),
     **OFFICE_FORMATS,
 }
 
@@ -80,27 +91,27 @@ def read_document(name: str, data: bytes) -> Document:
         raise Unreadable("knowledge.gave_up", minutes=_TIMEOUT_MINUTES) from None
     if isinstance(read, tuple):
         raise Unreadable(read[0], **read[1])
-    if not any(isinstance(block, Heading | Paragraph | Table) for block in read.blocks):
+    if not any(isinstance(block, Table) or lines_of(block) for block in read.blocks):
         if omission := next((block for block in read.blocks if isinstance(block, Omission)), None):
             raise Unreadable(omission.key, **omission.values)
-        raise Unreadable("knowledge.scanned" if read.blocks else "knowledge.empty")
+        has_pictures = any(isinstance(block, BlankPage | OcrPage) for block in read.blocks)
+        raise Unreadable("knowledge.scanned" if has_pictures else "knowledge.empty")
     return read
 
 
-read_blocks = read_document  # Until the Studio uses the new name.
-
-
 def as_text(document: Document) -> str:
-    """The whole document as one text, with Markdown headings."""
+    """The whole document as one text, with Markdown headings and a note of what was not read as text."""
     parts = []
     for block in document.blocks:
         if isinstance(block, Heading) and block.text:
-            parts.append(f"{'#' * min(block.level, 6)} {block.text}")
-        elif isinstance(block, Paragraph):
-            parts.append(block.text)
-        elif isinstance(block, Table):
-            parts += [block.caption, *map(block.line, block.rows)]
-    return "\n\n".join(filter(None, parts))
+            parts.append(f"{'#' * min(max(block.level, 1), 6)} {block.text}")
+        elif isinstance(block, Omission):
+            parts.append(f"({t(block.key, 'en', **block.values)})")
+        elif isinstance(block, OcrPage):
+            parts.append(f"(Page {block.page} was read by OCR, and may hold mistakes.)")
+        else:
+            parts += lines_of(block)
+    return "\n\n".join(parts)
 
 
 def _parse(form: Format, data: bytes) -> Document | tuple[str, dict[str, object]]:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from chat_app.abilities.knowledge.blocks import (
     SENTENCE_ENDS,
+    WIDE,
     Block,
     Heading,
     Paragraph,
@@ -13,11 +15,15 @@ from chat_app.abilities.knowledge.blocks import (
     tidy,
     visible,
 )
+from chat_app.abilities.knowledge.formats.tables import table_blocks
 from chat_app.text.encoding import decode
 
 _ITEM = re.compile(r"(?:[-*•·▪◦]|\d{1,3}[.)])\s|\d{1,3}、")
 _RULE = re.compile(r"([=\-~^*_#])\1{2,}")
 _MARKED_HEADING = re.compile(r"(#{1,6})\s+(.+)")
+_GAP = re.compile(r"[ \u3000]{2}")
+_WIDE = re.compile(f"[{WIDE}]")
+_NARROWEST_MARGIN, _WIDEST_TABLE = 40, 300
 _UNDERLINES = "=-~^*_#"
 
 
@@ -32,16 +38,55 @@ def text_of(data: bytes) -> str:
 
 
 def read_text(data: bytes) -> Iterator[Block]:
+    return text_blocks(text_of(data))
+
+
+def text_blocks(text: str) -> Iterator[Block]:
     groups = [
         lines
-        for group in re.split(r"\n\s*\n", text_of(data))
-        if (lines := [line for line in map(tidy, group.split("\n")) if line])
+        for group in re.split(r"\n\s*?\n", text)
+        if (lines := list(filter(str.strip, group.split("\n"))))
     ]
-    for lines, following in zip(groups, [*groups[1:], []], strict=False):
-        heading, rest = _opening_heading(lines, following)
+    for written, following in zip(groups, [*groups[1:], []], strict=False):
+        lines = list(map(tidy, written))
+        heading, rest = (None, lines) if _columns(written) else _opening_heading(lines, following)
         if heading:
             yield heading
-        yield from map(Paragraph, unwrap([line for line in rest if not _RULE.fullmatch(line)]))
+        yield from _body(written[len(lines) - len(rest) :])
+
+
+def _body(written: list[str]) -> Iterator[Block]:
+    for start in (0, 1):  # A line may introduce a table.
+        if rows := _columns(written[start:]):
+            yield from (Paragraph(tidy(line)) for line in written[:start])
+            yield from table_blocks(rows)
+            return
+    lines = [line for line in map(tidy, written) if not _RULE.fullmatch(line)]
+    # No margin is so narrow: these are an address, or opening hours.
+    if lines and max(map(len, lines)) < _NARROWEST_MARGIN and not any(map(_WIDE.search, lines)):
+        yield Paragraph("\n".join(lines))
+    else:
+        yield from map(Paragraph, unwrap(lines))
+
+
+def _columns(written: list[str]) -> list[list[str]]:
+    """The cells of lines that are laid out with tabs, bars or spaces. Run together, a value would slide."""
+    lines = [line for line in written if line.strip(" \t-=+|:_")]
+    if len(lines) < 2 or any(_ITEM.match(line.lstrip()) for line in lines):
+        return []
+    for separator in "|\t":
+        rows = [line.split(separator) for line in lines]
+        if len(set(map(len, rows))) == 1 and any(separator in line.strip() for line in lines):
+            return rows
+    if not _GAP.search(lines[0].strip().replace("\t", "  ")) or max(map(len, lines)) > _WIDEST_TABLE:
+        return []
+    # A Chinese character takes two places.
+    spread = [_WIDE.sub("\\g<0>\0", line.replace("\u3000", "  ")).expandtabs() for line in lines]
+    solid = [re.sub(r"(?<=\S) (?=\S)", "x", line) for line in spread]
+    inked = "".join(" " if set(place) == {" "} else "x" for place in zip_longest(*solid, fillvalue=" "))
+    spans = [found.span() for found in re.finditer("x+", inked)]
+    rows = [[line[start:end].strip() for start, end in spans] for line in spread]
+    return rows if 2 * sum(sum(map(bool, row)) > 1 for row in rows) > len(rows) else []
 
 
 def unwrap(lines: Sequence[str]) -> Iterator[str]:
