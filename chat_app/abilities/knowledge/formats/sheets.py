@@ -1,79 +1,234 @@
-"""CSV and Excel: a passage for each row."""
+"""Finds the tables on a sheet, which may stand one under or beside another."""
 
 import csv
 import io
 import re
-import warnings
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from datetime import datetime, time
-from itertools import islice
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, islice, pairwise
 
-from chat_app.abilities.knowledge.blocks import Block, Heading
-from chat_app.abilities.knowledge.formats.plain import text_of
-from chat_app.abilities.knowledge.formats.tables import find_table
-from chat_app.abilities.knowledge.readers import MAX_BYTES
+from chat_app.abilities.knowledge.blocks import Block, Heading, Omission
+from chat_app.abilities.knowledge.formats.table_headers import (
+    EMPTY,
+    SAMPLE_ROWS,
+    Cell,
+    Row,
+    filled,
+    header_depth,
+    holds_figures,
+    is_figure,
+    is_set_apart,
+    names_over_figures,
+)
+from chat_app.abilities.knowledge.formats.tables import Allowance, grid_blocks, title_rows
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-_DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
-_UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil|tabelle|planilha|工作表)\s*\d*", re.IGNORECASE)
-_CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥￥元])")
-
-
-def read_csv(data: bytes) -> Iterator[Block]:
-    text = text_of(data)
-    if declared := _DECLARED_SEPARATOR.match(text):
-        rows = _rows(text[declared.end() :], declared[1])
-    else:
-        rows = _rows(text, separator_of(text))
-    yield replace(find_table(rows), is_records=True)
+_UNNAMED = re.compile(
+    r"(sheet|hoja|feuil|feuille|tabelle|planilha|foglio|blad|лист|工作表)\s*\d*", re.IGNORECASE
+)
+_CELLS_NAMED = 3
 
 
-def read_xlsx(data: bytes) -> Iterator[Block]:
-    import openpyxl
+@dataclass
+class Sheet:
+    """Rows and columns count from 0."""
 
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no text
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            sheet.reset_dimensions()  # Some programs declare a wrong size.
-            table = find_table(map(_as_shown, row) for row in sheet.iter_rows())
-            if table.rows:
-                yield Heading("" if _UNNAMED_SHEET.fullmatch(sheet.title) else sheet.title)
-                yield replace(table, is_records=True)
+    name: str
+    cells: defaultdict[int, dict[int, Cell]] = field(default_factory=lambda: defaultdict(dict))
+    """By row and column, those with text."""
+    merges: list[tuple[range, range]] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    without_value: list[tuple[int, int]] = field(default_factory=list)
+    """Formulas that were never calculated, or that gave an error."""
+
+    def blocks(self, allowance: Allowance) -> Iterator[Block]:
+        yield Heading("" if _UNNAMED.fullmatch(self.name) else self.name)
+        yield from sheet_blocks(self._grid(allowance))
+
+    def _grid(self, allowance: Allowance) -> list[Row]:
+        """The visible cells. Any number of empty rows or columns in a run becomes one."""
+        used = {column for cells in self.cells.values() for column in cells}
+        height, width = max(self.cells, default=0) + 1, max(used, default=0) + 1
+        for rows, columns in self.merges:
+            if cell := self.cells.get(rows.start, {}).get(columns.start):
+                rows, columns = rows[: height - rows.start], columns[: width - columns.start]
+                allowance.spend(len(rows) * len(columns))
+                used.update(columns)
+                for row in rows:
+                    self.cells[row].update(dict.fromkeys(columns, cell))
+        shown_rows = _with_gaps(set(self.cells), self.hidden_rows)
+        shown_columns = _with_gaps(used, self.hidden_columns)
+        allowance.spend(len(shown_rows) * len(shown_columns))
+        return [[self.cells[row].get(column, EMPTY) for column in shown_columns] for row in shown_rows]
+
+
+def missing_values(sheets: Sequence[Sheet]) -> Iterator[Omission]:
+    places = [
+        f"{sheet.name}!{column_name(column)}{row + 1}"
+        for sheet in sheets
+        for row, column in sheet.without_value
+        if row not in sheet.hidden_rows and column not in sheet.hidden_columns
+    ]
+    if places:
+        named = ", ".join(places[:_CELLS_NAMED]) + "…" * (len(places) > _CELLS_NAMED)
+        yield Omission("knowledge.formulas_without_values", {"count": len(places), "cells": named})
+
+
+def column_name(column: int) -> str:
+    return (column_name(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def sheet_blocks(grid: Sequence[Row]) -> Iterator[Block]:
+    """The rows are of one length."""
+    for side in _side_by_side(grid):
+        for table in _stacked(side):
+            for part in _side_by_side(table):
+                yield from grid_blocks(part, is_sheet=True)
+
+
+def _with_gaps(used: set[int], hidden: set[int]) -> list[int]:
+    """The visible ones in order, with -1 where empty ones lie between."""
+    shown = sorted(used - hidden)
+    places = shown[:1]
+    for before, number in pairwise(shown):
+        places += [-1] * any(n not in hidden for n in range(before + 1, number)) + [number]
+    return places
+
+
+def _side_by_side(grid: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """Cuts at an empty column, unless it only spaces out one table."""
+    width = len(grid[0]) if grid else 0
+    start = 0
+    if width > 4:
+        # A title may be merged across both tables.
+        rows = [row for row in grid if len(filled(row)) > 1]
+        runs = [
+            list(run) for used, run in groupby(range(width), lambda n: any(r[n].text for r in rows)) if used
+        ]
+        for left, right in pairwise(runs):
+            sides = [[row[run[0] : run[-1] + 1] for row in rows[:SAMPLE_ROWS]] for run in (left, right)]
+            if len(left) > 1 and len(right) > 1 and _is_another_table(*sides):
+                yield [row[start : right[0]] for row in grid]
+                start = right[0]
+    yield [row[start:] for row in grid] if start else grid
+
+
+def _is_another_table(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    """Whether the right side has labels of its own, rather than more values for the left's."""
+    used = [[n for n, row in enumerate(side) if len(filled(row)) > 1] for side in (left, right)]
+    if min(map(len, used)) < 2:
+        return False
+    (left_top, *_), (top, *body) = [left[n] for n in used[0]], [right[n] for n in used[1]]
+    if top[0].text and top[0].text == left_top[0].text:
+        return True
+    if holds_figures(body, 0):
+        return not set(used[1]) <= set(used[0])
+    labels = [row[0].text for row in body]
+    has_labels = all(labels) and len(set(labels)) == len(labels)
+    has_figures = any(holds_figures(body, n) for n in range(len(top)))
+    return (
+        (has_labels and has_figures)
+        or not set(used[1]) <= set(used[0])
+        or (has_labels and used[0] != used[1])
+    )
+
+
+def _stacked(grid: Sequence[Row]) -> Iterator[list[Row]]:
+    """Cuts where another table starts. An empty row alone does not end one."""
+    table: list[Row] = []
+    titles: list[Row] = []  # Lone cells, which may turn out to name the next table.
+    sample: list[Row] = []
+    after_gap = False
+    for number, row in enumerate(grid):
+        count = len(filled(row))
+        if count == 0:
+            after_gap = True
+            if sample and titles and filled(grid[number - len(titles) - 1]):  # Notes right under the table.
+                table, titles = table + titles, []
+        elif count == 1 and (after_gap or not any(is_figure(cell.text) for cell in row[1:])):
+            titles.append(row)
+        else:
+            is_candidate = after_gap or titles or row[0].bold or row[0].header
+            if sample and is_candidate and _starts_anew(sample, _band(grid, number), after_gap):
+                yield table
+                table, sample = [], []
+            table += [*titles, row]
+            sample += [row] * (len(sample) < SAMPLE_ROWS)
+            titles, after_gap = [], False
+    yield table + titles
+
+
+def _band(grid: Sequence[Row], start: int) -> list[Row]:
+    """The rows from `start` to the next empty one."""
+    rows = grid[start : start + SAMPLE_ROWS]
+    return list(rows[: next((n for n, row in enumerate(rows) if not filled(row)), None)])
+
+
+def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> bool:
+    start = title_rows(above, is_sheet=True)
+    depth = header_depth(above[start:], is_expected=True)
+    header, body = above[start], above[start + depth :]
+    top, rest = band[0], band[1:]
+    if len(above) == 1:  # A title or a header may have an empty row under it.
+        return False
+    if _is_still_header(above[-1], top, after_gap):
+        return False
+    if rest and is_set_apart(top, rest) and not _continues_figures(top, body, rest):
+        return True
+    if not after_gap:
+        return bool(rest) and names_over_figures(top, body) and names_over_figures(top, rest)
+    before, now = _used_columns(above[start:]), _used_columns(band)
+    if not depth:
+        return before != now or header_depth(band, is_expected=False) > 0
+    if rest and (names_over_figures(top, rest) or _has_own_scale(top, rest)):
+        return True
+    if not now <= before and (len(now - before) > 1 or all(top[n].text for n in now - before)):
+        return True
+    figures = [n for n in before if holds_figures(body, n)]
+    if figures:
+        return not any(is_figure(row[n].text) for row in band for n in figures) or (
+            len(now) == 2 < len(before) and not all(holds_figures(band, n) == (n in figures) for n in now)
+        )
+    shares_a_name = any(cell.text and cell.text == name.text for cell, name in zip(top, header, strict=True))
+    return bool(rest) and (shares_a_name or before != now or 2 * _length([top]) < _length(rest))
+
+
+def _is_still_header(previous: Row, row: Row, after_gap: bool) -> bool:
+    return not after_gap and all(cell.bold or cell.header for cell in filled(previous))
+
+
+def _continues_figures(top: Row, body: Sequence[Row], rest: Sequence[Row]) -> bool:
+    """A bold row of totals is no header."""
+    has_figures = any(is_figure(cell.text) and holds_figures(body, n) for n, cell in enumerate(top) if n)
+    return (
+        has_figures
+        and not top[0].header
+        and not names_over_figures(top, rest)
+        and not _has_own_scale(top, rest)
+    )
+
+
+def _has_own_scale(top: Row, rest: Sequence[Row]) -> bool:
+    plain = [[Cell(cell.text) for cell in row] for row in (top, *rest)]
+    return len(top) > 2 and is_figure(top[2].text) and header_depth(plain, is_expected=False) > 0
+
+
+def _used_columns(rows: Sequence[Row]) -> set[int]:
+    return {n for row in rows if len(filled(row)) > 1 for n, cell in enumerate(row) if cell.text}
+
+
+def _length(rows: Sequence[Row]) -> float:
+    return sum(len(cell.text) for row in rows for cell in row) / len(rows)
 
 
 def separator_of(text: str) -> str:
     return max("\t;,|", key=lambda separator: _evenness(text, separator))
 
 
-def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-
-
 def _evenness(text: str, separator: str) -> tuple[int, bool]:
     """How many rows it cuts into one same number of columns. csv.Sniffer is misled by a title."""
-    rows = [row for row in islice(_rows(text[:100_000], separator), 200) if len(row) > 1]
+    reader = csv.reader(io.StringIO(text[:100_000], newline=None), delimiter=separator, skipinitialspace=True)
+    rows = [row for row in islice(reader, 200) if len(row) > 1]
     count = max(Counter(map(len, rows)).values(), default=0)
     return count, not any('"' in cell for row in rows for cell in row)
-
-
-def _as_shown(cell: Any) -> str:
-    """A cell as Excel shows it: 15%, not 0.15."""
-    value = cell.value
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "minutes")
-    if isinstance(value, time):
-        return value.isoformat("minutes")
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(value)
-    pattern = (cell.number_format or "").split(";")[0]
-    if re.fullmatch("0{2,}", pattern):  # a postcode
-        return f"{value:0{len(pattern)}.0f}"
-    value, unit = (value * 100, "%") if "%" in pattern else (value, "")
-    if currency := _CURRENCY.search(pattern):
-        unit = f" {currency[1] or currency[2]}"
-    decimals = re.search(r"0\.(0+)(?![0#E])", pattern)
-    return (f"{value:.{len(decimals[1])}f}" if decimals else f"{value:.15g}") + unit

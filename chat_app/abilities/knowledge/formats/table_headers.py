@@ -11,6 +11,7 @@ from itertools import pairwise
 SAMPLE_ROWS = 40
 """How many rows below are enough to judge by."""
 _MOST_HEADER_ROWS = 4
+_FEW_ROWS = 10
 _LONGEST_NAME = 60
 _NUMBER = re.compile(r"[-−]?\d+(?:[.,'\s]\d+)*")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?")
@@ -166,9 +167,12 @@ def _names_two_columns(top: Row, body: Sequence[Row], labels: Sequence[Cell], is
     figures = [_shape(text) for text in values if is_figure(text)]
     # Values of several kinds, such as a time, a price and a name, belong to labels.
     is_one_kind = max(map(figures.count, figures), default=0) >= 0.75 * len(values)
-    if is_expected:
+    if is_expected and len(values) > _FEW_ROWS:
         return is_one_kind or len(figures) <= 0.25 * len(values)
-    return is_one_kind and not any(map(str.isalpha, "".join(figures)))
+    if figures:  # "12 euros" is clear without a name, and the first value may be "Free".
+        return is_one_kind and not any(map(str.isalpha, "".join(figures)))
+    is_brief = " " not in top[0].text + name or 2 * len(name) * len(values) < sum(map(len, values))
+    return is_expected and is_brief
 
 
 def _is_name(cell: Cell) -> bool:

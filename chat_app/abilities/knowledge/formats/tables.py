@@ -48,12 +48,15 @@ def table_blocks(
     header_rows: int | None = None,
     caption: str = "",
     page: int | None = None,
+    expects_header: bool = False,
 ) -> Iterator[Block]:
     """A table in a document. As in HTML, rows leave out the places that a merged cell covers.
 
-    `header_rows` is what the format says, if it does.
+    `header_rows` is what the format says, if it does. `expects_header` is a weaker sign, such as a style.
     """
-    return grid_blocks(_grid(rows), header_rows=header_rows, caption=caption, page=page)
+    return grid_blocks(
+        _grid(rows), header_rows=header_rows, caption=caption, page=page, expects_header=expects_header
+    )
 
 
 def grid_blocks(
@@ -62,6 +65,7 @@ def grid_blocks(
     header_rows: int | None = None,
     caption: str = "",
     page: int | None = None,
+    expects_header: bool = False,
     is_sheet: bool = False,
 ) -> Iterator[Block]:
     """The same for rows of one length, in which merged cells are filled in."""
@@ -82,7 +86,7 @@ def grid_blocks(
     if len(rows) > 2 and header_rows != 0 and names_groups(rows[0], rows[1]):
         rows[0], header_rows = list(accumulate(rows[0], lambda left, cell: cell if cell.text else left)), 2
     if header_rows is None:
-        header_rows = header_depth(rows, is_expected=is_sheet) if len(rows[0]) > 1 else 0
+        header_rows = header_depth(rows, is_expected=is_sheet or expects_header) if len(rows[0]) > 1 else 0
     depth = header_rows if header_rows < len(rows) else 0
     header = [" ".join(cell.text for cell in filled(column)) for column in zip(*rows[:depth], strict=True)]
     # Without a header, a short table stays together: its first row may still explain the others.
