@@ -21,6 +21,7 @@ from chat_app.desk.accounts.own_account import OwnAccount
 from chat_app.desk.approvals.decisions import Approvals
 from chat_app.desk.background_jobs import BackgroundJobs
 from chat_app.desk.config import Config, Mode
+from chat_app.desk.connect.connector import Connector
 from chat_app.desk.conversations.agent_factory import AgentFactory
 from chat_app.desk.conversations.bookmarks import Bookmarks
 from chat_app.desk.conversations.data_store import DataStore
@@ -75,7 +76,7 @@ class Desk:
         # Shared parts.
         self.hub = hub = Hub(self.process)
         self.dry_runs = dry_runs = DryRuns()
-        self.definitions = definitions = Definitions(config, db, hub, dry_runs)
+        self.definitions = definitions = Definitions(config, mode, db, hub, dry_runs)
         self.visibility = visibility = Visibility(mode, db, definitions)
         self.data_store = data_store = DataStore(db)
         self.toolset = toolset = ToolSources(
@@ -121,6 +122,9 @@ class Desk:
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
         self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims)
+
+        # Connecting a model.
+        self.connector = Connector(config, mode, db, definitions)
 
         # Reports and privacy.
         self.usage = UsageReports(db, definitions)

@@ -37,7 +37,8 @@ _PROMPT_TOKENS = 300
 _NO_TOOLS = re.compile(
     r"(o1-(mini|preview)|chatgpt-4o|gpt-3\.5-turbo-instruct|gpt-4-vision|gpt-4o(-mini)?-search|gpt-5-search"
     r"|(text-)?(davinci|babbage|curie)|text-embedding|gemini-embedding|whisper|tts-1|dall-e|gpt-image"
-    r"|claude-(2|instant|v1)|sonar($|-(pro|reasoning|deep))|nomic-embed)"
+    r"|claude-(2|instant|v1)|sonar($|-(pro|reasoning|deep))|nomic-embed"
+    r"|gpt-[\w.-]*(realtime|transcribe|tts)|(omni|text)-moderation|sora-|chatgpt-image)"
 )
 # Models for which Ollama refuses tools.
 _NO_TOOLS_IN_OLLAMA = re.compile(r"(llama[23]|codellama|gemma[23]?|gemma3n|phi[34]?|llava|tinyllama)(:|$)")
@@ -100,12 +101,22 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
     return mistakes, [*warnings.values(), *_small_caps(workspace, priced), *_unpriced_embeddings(workspace)]
 
 
+def models_named(workspace: Workspace, override: str | None) -> list[str]:
+    """Every model that a turn may call: agents' own, their fallbacks, and their guardrails'."""
+    return list(dict.fromkeys(setting.model for setting in _model_settings(workspace, override)))
+
+
+def takes_no_tools(model: str) -> bool:
+    """Whether the name, without its provider, is that of a model known to call no tools anywhere."""
+    return bool(_NO_TOOLS.match(model.lower().rpartition("/")[2]))
+
+
 def _model_settings(workspace: Workspace, override: str | None) -> Iterator[_ModelSetting]:
     agents = tuple(agent for agent in workspace.agents.values() if not agent.archived)
     if override:
         yield _ModelSetting(override, None, (), agents)
     elif inheriting := tuple(agent for agent in agents if not agent.model):
-        yield _ModelSetting(workspace.settings.model, None, ("model",), inheriting)
+        yield _ModelSetting(workspace.default_model, None, ("model",), inheriting)
     for agent in agents:
         if agent.model and not override:
             yield _ModelSetting(agent.model, agent.id, ("model",), (agent,))
@@ -133,7 +144,7 @@ def _no_such_provider(name: str, workspace: Workspace) -> tuple[str, str]:
 def _tools_refused(endpoint: Endpoint, agents: Iterable[Agent]) -> Iterator[tuple[str, str]]:
     model = endpoint.model.lower().rpartition("/")[2]
     if not (
-        _NO_TOOLS.match(model) or (endpoint.name.startswith("ollama:") and _NO_TOOLS_IN_OLLAMA.match(model))
+        takes_no_tools(model) or (endpoint.name.startswith("ollama:") and _NO_TOOLS_IN_OLLAMA.match(model))
     ):
         return
     for agent in agents:

@@ -10,13 +10,10 @@ from chat_app.models.money import Rates
 from chat_app.models.portable import portable, portable_name
 from chat_app.models.prices import rates_for, window_for
 from chat_app.models.protocol import Model, ModelError, Reply, Request
-from chat_app.models.wire.output import fix_surrogates
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from chat_app.models.wire.connections import Connections
-
-LONGEST_DETAIL = 1000
 
 
 class Client(Protocol):
@@ -24,16 +21,19 @@ class Client(Protocol):
 
 
 class Providers:
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, connections: "Connections | None" = None) -> None:
         """`timeout` is how many seconds a provider may stay silent."""
         self._timeout = timeout
-        self._connections: Connections | None = None
+        self._connections = connections
         self._clients: dict[Endpoint, Client] = {}
 
     def model(self, name: str, workspace: Workspace) -> Model:
         endpoint = find_endpoint(name, workspace)
         if endpoint is None:
             raise ModelError("unknown_model", f'"{name}" is not provider:model with a provider that we know.')
+        return self.model_at(endpoint, workspace)
+
+    def model_at(self, endpoint: Endpoint, workspace: Workspace) -> Model:
         if endpoint not in self._clients:
             self._clients[endpoint] = self._client(endpoint)
         return RemoteModel(endpoint, workspace, self._clients[endpoint])
@@ -76,8 +76,7 @@ class RemoteModel:
         try:
             reply = await self._client.reply(portable(request, self.name), on_text)
         except ModelError as error:
-            # Servers quote the request. Secrets go before truncating, which could leave half a key.
-            error.detail = fix_surrogates(self._endpoint.without_secrets(error.detail)[:LONGEST_DETAIL])
+            error.detail = self._endpoint.safe_detail(error.detail)
             error.args = (error.detail,)
             if error.code in ("silent", "cut_stream"):
                 error.partial = error.partial or Reply()  # It took the request, and may bill for reading it.

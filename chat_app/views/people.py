@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from chat_app.desk.access import OWNER
+from chat_app.desk.connect.connector import MODEL_CHECKS
 from chat_app.desk.spending.limits import INDEXING
 from chat_app.engine.turn import NOTICES
 from chat_app.store.privacy import ERASED
@@ -16,6 +17,8 @@ def name_of(person_id: str, names: Mapping[str, str], reader: Reader) -> str:
         return NOTICES.name
     if person_id == INDEXING.id:
         return reader.t("usage.indexing")
+    if person_id == MODEL_CHECKS.id:
+        return reader.t("usage.model_checks")
     if person_id.startswith(ERASED):
         return reader.t("audit.erased_person", mark=person_id.removeprefix(ERASED))
     return names.get(person_id, person_id)

@@ -56,7 +56,7 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
         if hasattr(module, "router"):
             app.include_router(module.router)
             app.state.links += getattr(module, "links", [])
-    app.state.links = [link for link in app.state.links if not (link.needs_accounts and desk.mode.local)]
+    app.state.links = [link for link in app.state.links if link.is_offered(local=desk.mode.local)]
     return app
 
 

@@ -21,11 +21,15 @@ class Link:
     """Who is shown it; everyone by default. The page itself still checks."""
     needs_accounts: bool = False
     """It is left out in local mode."""
+    local_only: bool = False
     for_reviewers: bool = False
 
     @property
     def is_for_everyone(self) -> bool:
         return not (self.roles or self.for_reviewers)
+
+    def is_offered(self, *, local: bool) -> bool:
+        return not (self.needs_accounts if local else self.local_only)
 
     def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
         if not self.for_reviewers:

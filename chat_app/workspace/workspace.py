@@ -1,10 +1,11 @@
 """A loaded workspace."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from chat_app.workspace.connected_model import ConnectedModel
 from chat_app.workspace.definitions import Agent, Person, WorkspaceSettings
 from chat_app.workspace.mistakes import KeyPath, Mistake
 from chat_app.workspace.tools.tool import Tool
@@ -33,11 +34,25 @@ class Workspace:
     """Each agent's file by its id, and workspace.yaml under None."""
     uploads: Path | None = None
     """The local copy of the Studio's documents: a folder for each base, which overrides `knowledge/`."""
+    connected: ConnectedModel | None = None
+    """The model that was connected in the chat. Always None where people sign in."""
     _folder_cache: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def default_person(self) -> Person:
         return next(iter(self.settings.people.values()))
+
+    @property
+    def default_model(self) -> str:
+        """For the agents that name none."""
+        connected = self.connected
+        return connected.name if connected and connected.replaces_stand_in else self.settings.model
+
+    def with_named_models_only(self) -> "Workspace":
+        """With the stand-in where a connected model replaced it, so that nothing is spent unasked."""
+        if not (self.connected and self.connected.replaces_stand_in):
+            return self
+        return replace(self, connected=replace(self.connected, replaces_stand_in=False))
 
     def mistake(
         self,

@@ -39,6 +39,16 @@ onState(({ thread }) => {
   if (thread && location.pathname.replace(/\/$/, "") === base) visit(`/thread/${thread}`, { replace: true });
 });
 
+// "Connect a model" leads back to this conversation.
+const connectLinks = document.querySelectorAll('a[href^="/connect?"]');
+onState(({ thread }) => {
+  for (const link of connectLinks) {
+    const address = new URL(link.href);
+    address.searchParams.set("thread", thread ?? "");
+    link.href = address;
+  }
+});
+
 onAction("depth", ({ value }) => {
   document.cookie = `frontdesk_depth=${value}; path=/; max-age=31536000; samesite=lax`;
   document.documentElement.dataset.depth = value;

@@ -5,15 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from chat_app.models.checks import RETIRED, model_problems
+from chat_app.workspace.connected_model import ConnectedModel
 from chat_app.workspace.definitions import group_key
 from chat_app.workspace.loader import read_workspace
 from chat_app.workspace.mistakes import Mistake, WorkspaceError, in_reading_order, lines, suggest
 from chat_app.workspace.workspace import Workspace
 
 
-def check_workspace(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mistake]]:
+def check_workspace(
+    folder: Path, model: str | None = None, connected: ConnectedModel | None = None
+) -> tuple[Workspace, list[Mistake]]:
     """The workspace and its warnings. `model` overrides every agent's. Raises WorkspaceError."""
-    workspace, mistakes = examine(folder, model)
+    workspace, mistakes = examine(folder, model, connected)
     # A date that passes must not stop a server from starting: its other models and fallbacks still answer.
     retired = [mistake for mistake in mistakes if mistake.code == RETIRED]
     if len(mistakes) > len(retired):
@@ -22,9 +25,12 @@ def check_workspace(folder: Path, model: str | None = None) -> tuple[Workspace, 
     return workspace, list(workspace.warnings)
 
 
-def examine(folder: Path, model: str | None = None) -> tuple[Workspace, list[Mistake]]:
+def examine(
+    folder: Path, model: str | None = None, connected: ConnectedModel | None = None
+) -> tuple[Workspace, list[Mistake]]:
     """As much of the workspace as can be read, and its mistakes."""
     workspace, mistakes = read_workspace(folder)
+    workspace = replace(workspace, connected=connected)
     model_mistakes, model_warnings = model_problems(workspace, model)
     warnings = [*workspace.warnings, *model_warnings]
     if workspace.folders_in("skills"):

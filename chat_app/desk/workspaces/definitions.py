@@ -12,16 +12,18 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from chat_app.desk.access import Member
-from chat_app.desk.config import Config
+from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations.dry_run import DryRuns
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.checks import check_workspace
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.desk.workspaces.upload_mirror import mirror
+from chat_app.models.checks import OFFLINE
 from chat_app.store import data, edits, signals, versions, workspaces
 from chat_app.store.database import Database, StoreUnavailable
 from chat_app.store.threads import Thread
+from chat_app.workspace.connected_model import ConnectedModel, read_connected
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.folders import bundled
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
@@ -48,8 +50,9 @@ class _Served:
 class Definitions:
     """Loads workspaces, and keeps them in step with their files and the store."""
 
-    def __init__(self, config: Config, db: Database, hub: Hub, dry_runs: DryRuns) -> None:
+    def __init__(self, config: Config, mode: Mode, db: Database, hub: Hub, dry_runs: DryRuns) -> None:
         self._config = config
+        self._mode = mode
         self._db = db
         self._hub = hub
         self._dry_runs = dry_runs
@@ -88,7 +91,7 @@ class Definitions:
     async def add(self, source: Path | Workspace) -> Workspace:
         """What is in production, with warnings. Raises WorkspaceError with every mistake in a folder."""
         seen = None if isinstance(source, Workspace) else stamp(source.resolve())
-        files = source if isinstance(source, Workspace) else self._load(source)
+        files = self._with_connected(source if isinstance(source, Workspace) else self._load(source))
         await self.register(files.id, files.folder)
         await self._seed(files)
         state = WorkspaceState(files)
@@ -99,8 +102,13 @@ class Definitions:
         notes = state.notes()
         return replace(production, warnings=[*production.warnings, *notes]) if notes else production
 
-    async def peek(self, files: Workspace) -> WorkspaceState:
-        """A workspace's state, without serving or registering it."""
+    async def peek(self, files: Workspace, *, as_served: bool = False) -> WorkspaceState:
+        """A workspace's state, without serving or registering it.
+
+        A connected model lends its key, but replaces the stand-in only `as_served`.
+        """
+        files = self._with_connected(files)
+        files = files if as_served else files.with_named_models_only()
         known = await self._db.read(workspaces.folder_of, files.id)
         if not known or await self.folder_of(files.id) != files.folder:
             return WorkspaceState(files)
@@ -124,6 +132,7 @@ class Definitions:
                 seen = await asyncio.to_thread(stamp, files.folder)
                 if seen != served.stamp and (broken or touches(files, served.stamp, seen)):
                     files, broken = await self._reload(files)
+            files = self._with_connected(files)
             lost = served.state.documents and files.uploads and not files.uploads.exists()
             if store_changed or lost or files is not served.state.files:
                 served.state = await self._db.read(self._read, served.state, files)
@@ -174,7 +183,19 @@ class Definitions:
         return bundled("agents") / workspace_id if known == _DEMO else Path(known)
 
     def _load(self, folder: Path) -> Workspace:
-        return self._with_uploads(check_workspace(folder, self._config.model)[0])
+        return self._with_uploads(check_workspace(folder, self._config.model, self._connected())[0])
+
+    def _connected(self) -> ConnectedModel | None:
+        return read_connected(self._config.home) if self._mode.local else None
+
+    def _with_connected(self, files: Workspace) -> Workspace:
+        """Returns `files` itself if it is up to date. A scratch desk keeps what it was given."""
+        if self._config.scratch:
+            return files
+        replaces = not self._config.model and files.settings.model == OFFLINE
+        connected = self._connected()
+        connected = connected and replace(connected, replaces_stand_in=replaces)
+        return files if connected == files.connected else replace(files, connected=connected)
 
     def _with_uploads(self, files: Workspace) -> Workspace:
         return replace(files, uploads=self._config.home / "cache" / "uploads" / files.id)

@@ -70,6 +70,7 @@ async def page(request: Request, chat_user: CurrentUser) -> Response:
         people=[(person, chat_path(workspace.id, person)) for person in visitor.people(workspace.id)],
         menu=[item for link in request.app.state.links if (item := menu_item(link, chat_user))],
         offline=offline_note(chat_user),
+        connected=connected_model(chat_user),
         team=team(workspace, chat_user.person),
     )
     return HTMLResponse(text)
@@ -80,6 +81,13 @@ def offline_note(chat_user: ChatUser) -> str:
     if "offline" not in models:
         return ""
     return chat_user.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")
+
+
+def connected_model(chat_user: ChatUser) -> str:
+    """The name of the model that was connected here, if it is answering."""
+    connected = chat_user.workspace.connected
+    in_use = connected and connected.name in models_used(chat_user.workspace, chat_user.desk.config.model)
+    return connected.name if connected and in_use else ""
 
 
 def menu_item(link: Link, chat_user: ChatUser) -> MenuItem | None:

@@ -100,6 +100,10 @@ ROWS = [
     Row("GET /files/{thread_id}/{name}", READERS),
     Row("GET /tokens", VISITORS),
     Row("POST /tokens", VISITORS, form={"text": "Hello"}),
+    Row("GET /connect", set()),  # These four are for local mode.
+    Row("POST /connect/models", set(), form={"stored": "on"}),
+    Row("POST /connect/check", set(), form={"model": "house"}),
+    Row("POST /connect/disconnect", set()),
     Row("GET /estimate", VISITORS),
     Row("GET /notes", VISITORS),
     Row("POST /notes", VISITORS),

@@ -1,0 +1,1 @@
+"""Connecting a model in the chat, and the checks that `frontdesk doctor` shares with it."""
