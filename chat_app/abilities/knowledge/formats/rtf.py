@@ -119,7 +119,7 @@ class _Story:
     def __init__(self, is_margin: bool) -> None:
         self.is_margin = is_margin
         self.runs: list[Run] = []
-        self.marker = ""
+        self.marker = self._latest_marker = ""
         self.anchored: list[Part] = []
         self._parts: list[Part] = []
         self._cell: list[Part] = []
@@ -130,7 +130,10 @@ class _Story:
     def end_paragraph(self, state: _State, in_table: bool) -> None:
         if not in_table:
             self._end_table()
-        marker = self.marker or BULLET * state.is_listed
+        # Writers give each item's number as text; a few give only the first.
+        number = re.fullmatch(r"(\d{1,9})(\D*)", self._latest_marker) if state.is_listed else None
+        marker = self.marker or (f"{int(number[1]) + 1}{number[2]}" if number else BULLET * state.is_listed)
+        self._latest_marker = marker
         (self._cell if in_table else self._parts).extend(
             [*paragraph(self.runs, marker, state.level), *self.anchored]
         )

@@ -122,6 +122,12 @@ def _is_another_table(left: Sequence[Row], right: Sequence[Row]) -> bool:
     (left_top, *_), (top, *body) = [left[n] for n in used[0]], [right[n] for n in used[1]]
     if top[0].text and top[0].text == left_top[0].text:
         return True
+    named = [
+        header_depth([side[n] for n in rows], is_expected=True) > 0
+        for side, rows in zip((left, right), used, strict=True)
+    ]
+    if named == [True, False] or used[0][0] != used[1][0]:
+        return True
     if holds_figures(body, 0):
         return not set(used[1]) <= set(used[0])
     labels = [row[0].text for row in body]
@@ -149,7 +155,8 @@ def _stacked(grid: Sequence[Row]) -> Iterator[list[Row]]:
         elif count == 1 and (after_gap or not any(is_figure(cell.text) for cell in row[1:])):
             titles.append(row)
         else:
-            is_candidate = after_gap or titles or row[0].bold or row[0].header
+            is_styled = _is_styled(row) and not _is_styled(grid[number - 1])
+            is_candidate = after_gap or titles or is_styled
             if sample and is_candidate and _starts_anew(sample, _band(grid, number), after_gap):
                 yield table
                 table, sample = [], []
@@ -170,10 +177,10 @@ def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> 
     depth = header_depth(above[start:], is_expected=True)
     header, body = above[start], above[start + depth :]
     top, rest = band[0], band[1:]
-    if len(above) == 1:  # A title or a header may have an empty row under it.
-        return False
-    if _is_still_header(above[-1], top, after_gap):
-        return False
+    if len(above) == 1:  # A header may have an empty row under it, and so may a title, which is narrower.
+        return after_gap and len(filled(top)) <= len(filled(header)) and names_over_figures(top, rest)
+    if not after_gap and header_depth([*above[start:], *band], is_expected=True) > len(above) - start:
+        return False  # It is the header's second row.
     if rest and is_set_apart(top, rest) and not _continues_figures(top, body, rest):
         return True
     if not after_gap:
@@ -194,8 +201,9 @@ def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> 
     return bool(rest) and (shares_a_name or before != now or 2 * _length([top]) < _length(rest))
 
 
-def _is_still_header(previous: Row, row: Row, after_gap: bool) -> bool:
-    return not after_gap and all(cell.bold or cell.header for cell in filled(previous))
+def _is_styled(row: Row) -> bool:
+    cells = filled(row)
+    return len(cells) > 1 and all(cell.bold or cell.header for cell in cells)
 
 
 def _continues_figures(top: Row, body: Sequence[Row], rest: Sequence[Row]) -> bool:

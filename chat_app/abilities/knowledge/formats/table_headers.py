@@ -55,7 +55,7 @@ def header_depth(rows: Sequence[Row], *, is_expected: bool) -> int:
         return 0
     depth = 1
     while depth < min(_MOST_HEADER_ROWS, len(rows) - 1) and (
-        _divides(rows[depth - 1], rows[depth]) or _is_marked(rows[depth])
+        _divides(rows[depth - 1], rows[depth : depth + SAMPLE_ROWS]) or _is_marked(rows[depth])
     ):
         depth += 1
     if depth > 1 and _is_marked(rows[depth]):  # Every cell is marked, which says nothing.
@@ -107,8 +107,9 @@ def _is_marked(row: Row) -> bool:
     return len(cells) > 1 and all(cell.header for cell in cells)
 
 
-def _divides(upper: Row, lower: Row) -> bool:
-    """Whether `lower` names the columns of the merged cells in `upper`."""
+def _divides(upper: Row, rows: Sequence[Row]) -> bool:
+    """Whether the first of `rows` names the columns of the merged cells in `upper`."""
+    lower, *body = rows
     groups: dict[Cell, list[Cell]] = {}
     for above, below in zip(upper, lower, strict=True):
         if above.text and below.text and above is not below:
@@ -120,12 +121,22 @@ def _divides(upper: Row, lower: Row) -> bool:
         return not upper[0].text or not lower[0].text or len(filled(upper)) > 1
     names = [cell for cells in groups.values() for cell in cells]
     is_styled = all(cell.bold or cell.header for cell in names)
-    return is_styled or (len(split) == len(groups) and not any(is_figure(cell.text) for cell in names))
+    if is_styled or (len(lower) > 2 and names_over_figures(lower, body)):
+        return True
+    years = [cell.text for cells in split for cell in cells]
+    return all(map(_YEAR.fullmatch, years)) or (
+        len(split) == len(groups) and not any(is_figure(cell.text) for cell in names)
+    )
 
 
 def _reads_as_header(top: Row, body: Sequence[Row], is_expected: bool) -> bool:
     labels = [row[0] for row in (top, *body) if len(filled(row)) > 1]
     if labels and all(cell.header for cell in labels) and not _is_marked(top):
+        return False
+    # Names do not run on into the values, nor stand mostly over several columns each.
+    if any(cell.text and cell is below for cell, below in zip(top, body[0], strict=True)):
+        return False
+    if 2 * len(filled(top)) <= sum(bool(cell.text) for cell in top):
         return False
     if len(top) == 2:
         return _names_two_columns(top, body, labels, is_expected)

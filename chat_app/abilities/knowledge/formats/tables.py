@@ -77,7 +77,7 @@ def grid_blocks(
         return
     start = 0 if header_rows is not None else title_rows(rows, is_sheet=is_sheet)
     titles = [tidy(caption), *(" ".join(cell.text for cell in filled(row)) for row in rows[:start])]
-    if len(caption := " ".join(filter(None, titles))) > _LONGEST_CAPTION:
+    if len(caption := " · ".join(filter(None, titles))) > _LONGEST_CAPTION:
         yield from (Paragraph(title, page) for title in titles if title)
         caption = next((title for title in titles if 0 < len(title) <= _LONGEST_CAPTION / 2), "")
     rows = _shown_columns(rows[start:]) if start else rows
@@ -87,14 +87,22 @@ def grid_blocks(
         rows[0], header_rows = list(accumulate(rows[0], lambda left, cell: cell if cell.text else left)), 2
     if header_rows is None:
         header_rows = header_depth(rows, is_expected=is_sheet or expects_header) if len(rows[0]) > 1 else 0
-    depth = header_rows if header_rows < len(rows) else 0
-    header = [" ".join(cell.text for cell in filled(column)) for column in zip(*rows[:depth], strict=True)]
+    # A header with no values to name is kept as a row.
+    has_values = any(cell.text for row in rows[header_rows:] for cell in row[1:] or row)
+    depth = header_rows if has_values else 0
+    header = [
+        " ".join(cell.text for cell in filled(column) if cell is not below)
+        for *column, below in zip(*rows[: depth + 1], strict=True)
+        if depth
+    ]
     # Without a header, a short table stays together: its first row may still explain the others.
     is_records = is_sheet and (depth > 0 or len(rows) > SAMPLE_ROWS)
     repeats = [[cell.text for cell in row] for row in rows[:depth]]
     for group, members in _groups(rows[depth:]):
         lines = [line for row in members if (line := _texts(row, is_named=depth > 0)) not in repeats]
-        yield Table(header, lines, " › ".join(filter(None, (caption, group))), page, is_records)
+        # With no header between them, the title above was only the first group's.
+        path = (caption, group) if depth or not group or not start else (group,)
+        yield Table(header, lines, " › ".join(filter(None, path)), page, is_records)
 
 
 def title_rows(rows: Sequence[Row], *, is_sheet: bool) -> int:
@@ -119,6 +127,8 @@ def _starts_table(rows: Sequence[Row], width: int) -> bool:
     """A header may leave a column unnamed. A title with a comma, or a date and its label, is narrower."""
     row, following, *body = rows
     count = sum(bool(cell.text) for cell in row)
+    if row[0].text.endswith((":", "：")) and body and header_depth(rows[1:], is_expected=False):
+        return following[0].text.endswith((":", "："))
     if count == width or names_groups(row, following):
         return True
     if is_set_apart(following, body or [row]) and not is_set_apart(row, body):
@@ -169,10 +179,21 @@ def _shown_rows(rows: Sequence[Row]) -> list[Row]:
 
 
 def _shown_columns(rows: list[Row]) -> list[Row]:
-    """Without empty columns, and columns that only continue merged cells."""
-    width = len(rows[0]) if rows else 0
-    kept = [n for n in range(width) if any(row[n].text and not (n and row[n] is row[n - 1]) for row in rows)]
-    return rows if len(kept) == width else [[row[n] for n in kept] for row in rows]
+    """Without empty columns. Neighbours that only ever share merged cells are one column."""
+    columns: list[Row] = []
+    for column in zip(*rows, strict=True):
+        if columns and _only_widens(columns[-1], column):
+            columns[-1] = [
+                left if left.text else right for left, right in zip(columns[-1], column, strict=True)
+            ]
+        elif any(cell.text for cell in column):
+            columns.append(column)
+    return rows if not rows or len(columns) == len(rows[0]) else list(zip(*columns, strict=True))
+
+
+def _only_widens(left: Row, right: Row) -> bool:
+    both = (a is b for a, b in zip(left, right, strict=True) if a.text and b.text)
+    return next(both, False) and all(both)
 
 
 def _in_pairs(rows: list[Row]) -> list[Row]:
@@ -214,7 +235,8 @@ def _stands_out(title: Row, following: Row) -> bool:
 
 
 def _texts(row: Row, *, is_named: bool) -> list[str]:
-    """A cell that is merged across columns counts for each one that has a name."""
+    """A cell that is merged across columns counts for each one that has a name, unless it is a note."""
+    is_named = is_named and row[0] is not row[-1]
     return [cell.text if is_named or not n or cell is not row[n - 1] else "" for n, cell in enumerate(row)]
 
 

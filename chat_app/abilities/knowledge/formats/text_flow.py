@@ -14,6 +14,7 @@ from chat_app.abilities.knowledge.blocks import (
     reads_as_heading,
 )
 from chat_app.abilities.knowledge.formats.runs import Font, Run, is_bold, joined, shown
+from chat_app.abilities.knowledge.formats.table_headers import is_figure
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell, table_blocks
 
 TITLE_LEVEL = 1
@@ -76,6 +77,7 @@ def footnote(parts: Iterable[Part]) -> Run:
 def table(
     rows: Sequence[Sequence[Box]], header_rows: int = 0, expects_header: bool = False
 ) -> Iterator[Part]:
+    rows = list(_one_line_a_row(rows))
     boxes = [box for row in rows for box in row]
     lines = [part for box in boxes for part in box.parts if isinstance(part, Line)]
     has_tables = any(isinstance(part, Table) for box in boxes for part in box.parts)
@@ -132,6 +134,22 @@ def metadata(parts: Iterable[Part], title: str, keywords: Iterable[str] = ()) ->
     written = next((line.text for line in opening if line.level == TITLE_LEVEL), "")
     stored = "" if _DEFAULT_TITLE.fullmatch(title.strip()) else title
     return Metadata(written or stored, keywords=tuple(keywords))
+
+
+def _one_line_a_row(rows: Sequence[Sequence[Box]]) -> Iterator[Sequence[Box]]:
+    """Some authors type several rows into one, a line for each in every cell."""
+    has_tall_cells = any(box.rows > 1 for row in rows for box in row)
+    for row in rows:
+        used = [box.parts for box in row if box.parts]
+        count = len(used[0]) if used else 0
+        is_even = len(used) > 1 and count > 1 and all(len(parts) == count for parts in used)
+        has_figures = is_even and any(
+            all(isinstance(p, Line) and is_figure(p.text) for p in parts) for parts in used
+        )
+        if has_figures and not has_tall_cells and (count > 2 or row is not rows[0]):
+            yield from ([Box(box.parts[n : n + 1], box.columns) for box in row] for n in range(count))
+        else:
+            yield row
 
 
 def _lines(parts: Iterable[Part]) -> Iterator[str]:
