@@ -185,11 +185,11 @@ def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> 
         return True
     if not after_gap:
         return bool(rest) and names_over_figures(top, body) and names_over_figures(top, rest)
+    if rest and (names_over_figures(top, rest) or _has_own_scale(top, rest)):
+        return True
     before, now = _used_columns(above[start:]), _used_columns(band)
     if not depth:
         return before != now or header_depth(band, is_expected=False) > 0
-    if rest and (names_over_figures(top, rest) or _has_own_scale(top, rest)):
-        return True
     if not now <= before and (len(now - before) > 1 or all(top[n].text for n in now - before)):
         return True
     figures = [n for n in before if holds_figures(body, n)]

@@ -55,12 +55,15 @@ def header_depth(rows: Sequence[Row], *, is_expected: bool) -> int:
         return 0
     depth = 1
     while depth < min(_MOST_HEADER_ROWS, len(rows) - 1) and (
-        _divides(rows[depth - 1], rows[depth : depth + SAMPLE_ROWS]) or _is_marked(rows[depth])
+        _divides(rows[depth - 1], rows[depth : depth + SAMPLE_ROWS])
+        or all(map(_is_marked, (top, rows[depth])))
     ):
         depth += 1
     if depth > 1 and _is_marked(rows[depth]):  # Every cell is marked, which says nothing.
         depth = 1
-    return depth if depth > 1 or is_set_apart(top, body) or _reads_as_header(top, body, is_expected) else 0
+    if depth == 1 and not is_set_apart(top, body) and not _reads_as_header(top, body, is_expected):
+        return 0
+    return depth + _gives_units(rows[depth], rows[depth + 1 : depth + SAMPLE_ROWS])
 
 
 def is_set_apart(row: Row, others: Sequence[Row]) -> bool:
@@ -107,6 +110,15 @@ def _is_marked(row: Row) -> bool:
     return len(cells) > 1 and all(cell.header for cell in cells)
 
 
+def _gives_units(row: Row, body: Sequence[Row]) -> bool:
+    """Whether it has no label, and only such as € or kg, over columns of figures."""
+    texts = {n: cell.text for n, cell in enumerate(row) if cell.text}
+    return 0 not in texts and all(
+        len(text) <= 12 and not any(map(str.isdigit, text)) and holds_figures(body, n)
+        for n, text in texts.items()
+    )
+
+
 def _divides(upper: Row, rows: Sequence[Row]) -> bool:
     """Whether the first of `rows` names the columns of the merged cells in `upper`."""
     lower, *body = rows
@@ -135,7 +147,7 @@ def _reads_as_header(top: Row, body: Sequence[Row], is_expected: bool) -> bool:
         return False
     # Names do not run on into the values, nor stand mostly over several columns each.
     if any(cell.text and cell is below for cell, below in zip(top, body[0], strict=True)):
-        return False
+        return len(top) > 2 and names_over_figures(top, body) and top[0].bold
     if 2 * len(filled(top)) <= sum(bool(cell.text) for cell in top):
         return False
     if len(top) == 2:
@@ -160,6 +172,8 @@ def _names_two_columns(top: Row, body: Sequence[Row], labels: Sequence[Cell], is
     """Labels beside their values have no header, and are as common as two named columns."""
     name, values = top[1].text, _column(body, 1)
     if not top[0].text:
+        return True
+    if all(cell.text.endswith((":", "：")) for cell in top):
         return True
     if all(map(is_label, labels)) and not is_label(top[1]):
         return False

@@ -91,7 +91,7 @@ def grid_blocks(
     has_values = any(cell.text for row in rows[header_rows:] for cell in row[1:] or row)
     depth = header_rows if has_values else 0
     header = [
-        " ".join(cell.text for cell in filled(column) if cell is not below)
+        " ".join(cell.text.rstrip(":：") for cell in filled(column) if cell is not below and cell.text != "-")
         for *column, below in zip(*rows[: depth + 1], strict=True)
         if depth
     ]
@@ -113,9 +113,8 @@ def title_rows(rows: Sequence[Row], *, is_sheet: bool) -> int:
     for n, row in enumerate(rows[: min(_MOST_TITLE_ROWS + 1, len(rows) - 1)]):
         cells = filled(row)
         if len(cells) == 1:
-            is_group_name = (
-                not row[0].text and len(filled(rows[n + 1])) > 1 and row.count(cells[0]) == width - 1
-            )
+            is_over_values = not row[0].text and row.count(cells[0]) == width - 1 > 1
+            is_group_name = is_over_values and header_depth(rows[n + 1 : n + SAMPLE_ROWS], is_expected=True)
             if is_group_name or not (is_sheet or cells[0].bold or row.count(cells[0]) > 1):
                 return n
         elif not is_sheet or _starts_table(rows[n : n + SAMPLE_ROWS], width):
@@ -238,10 +237,3 @@ def _texts(row: Row, *, is_named: bool) -> list[str]:
     """A cell that is merged across columns counts for each one that has a name, unless it is a note."""
     is_named = is_named and row[0] is not row[-1]
     return [cell.text if is_named or not n or cell is not row[n - 1] else "" for n, cell in enumerate(row)]
-
-
-def find_table(cells: Iterable[Iterable[str]]) -> Table:
-    """Until every reader uses table_blocks."""
-    tables = [block for block in grid_blocks(_grid(cells), is_sheet=True) if isinstance(block, Table)]
-    rows = [row for table in tables for row in table.rows]
-    return Table(tables[0].header, rows, tables[0].caption) if tables else Table([], [])

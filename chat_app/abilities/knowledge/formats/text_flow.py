@@ -140,14 +140,19 @@ def _one_line_a_row(rows: Sequence[Sequence[Box]]) -> Iterator[Sequence[Box]]:
     """Some authors type several rows into one, a line for each in every cell."""
     has_tall_cells = any(box.rows > 1 for row in rows for box in row)
     for row in rows:
-        used = [box.parts for box in row if box.parts]
-        count = len(used[0]) if used else 0
-        is_even = len(used) > 1 and count > 1 and all(len(parts) == count for parts in used)
-        has_figures = is_even and any(
-            all(isinstance(p, Line) and is_figure(p.text) for p in parts) for parts in used
+        columns = [[_text([part]) for part in box.parts] for box in row if box.parts]
+        count = min(map(len, columns), default=0) if len(columns) > 1 else 0
+        figures = [lines for lines in columns if all(map(is_figure, lines[-count:]))]
+        # A column of figures may open with its unit.
+        is_even = all(
+            len(lines) == count or (lines in figures and not is_figure(lines[-count - 1]))
+            for lines in columns
         )
-        if has_figures and not has_tall_cells and (count > 2 or row is not rows[0]):
-            yield from ([Box(box.parts[n : n + 1], box.columns) for box in row] for n in range(count))
+        if count > (2 if row is rows[0] else 1) and figures and is_even and not has_tall_cells:
+            yield [Box(box.parts[:-count], box.columns) for box in row]
+            yield from (
+                [Box(box.parts[-count:][n : n + 1], box.columns) for box in row] for n in range(count)
+            )
         else:
             yield row
 
