@@ -1,0 +1,173 @@
+"""The columns of an unruled table, and their names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from chat_app.abilities.knowledge.formats.pdf.page import Box, Word, edges
+from chat_app.abilities.knowledge.formats.pdf.phrases import Phrase, Row, is_figure
+
+_MOST_HEADER_LINES = 8
+
+
+@dataclass(slots=True, eq=False)
+class Placed(Box):
+    """A cell's lines."""
+
+    lines: list[Phrase]
+    first: int
+    last: int
+    """The columns that it covers."""
+
+
+def header_lines(region: list[Row], rules: Sequence[Box]) -> int:
+    """How many lines the first row takes up. More than one makes it a header."""
+    whole = Box(*edges(phrase for row in region for phrase in row))
+    margin = min(row[0].right for row in region)
+    labelled = [row[0].left < margin for row in region]
+    values = (
+        n for n in range(1, len(region)) if labelled[n] and any(is_figure(p.text) for p in region[n][1:])
+    )
+    end = min(next(values, len(region) - 1), _MOST_HEADER_LINES)
+    starts = [n for n in range(1, end + 1) if labelled[n] and any(labelled[:n])]
+    for at in starts:
+        above, row = region[at - 1], region[at]
+        between = (rule for rule in rules if above[0].baseline < rule.y < row[0].baseline)
+        was_bold = all(phrase.bold for each in region[:at] for phrase in each)
+        is_ruled = sum(max(0, rule.x_overlap(whole)) for rule in between) > 0.8 * whole.width
+        if is_ruled or (was_bold and (len(row) == 1 or not all(phrase.bold for phrase in row))):
+            return at
+    # With no rule or type to go by, it ends before the second label in the first column.
+    second_label = (at for at in starts if not region[at][0].text[0].islower())
+    return next(second_label, end if labelled[end] and not any(labelled[:end]) else 1)
+
+
+def find_columns(region: list[Row], head: int) -> list[Box]:
+    """The fullest rows set the columns. A phrase that bridges two is a merged cell, and moves neither."""
+    columns: list[Box] = []
+    for row in sorted(region[head:], key=len, reverse=True):
+        _add(row, columns)
+    for row in reversed(region[:head]):
+        columns.sort(key=lambda column: column.left)
+        _add_names(row, columns, is_lowest=row is region[head - 1])
+    return sorted(columns, key=lambda column: column.left)
+
+
+def _add(row: Row, columns: list[Box]) -> None:
+    for phrase in row:
+        under = [column for column in columns if phrase.x_overlap(column) > 0]
+        if not under:
+            columns.append(Box(*edges([phrase])))
+        elif len(under) == 1:
+            under[0].include(phrase)
+
+
+def _add_names(row: Row, columns: list[Box], *, is_lowest: bool) -> None:
+    """A name may miss its column's values, as when it is set left and they are set right."""
+    for phrase in row:
+        under = [column for column in columns if phrase.x_overlap(column) > 0]
+        if len(under) == 1 and is_lowest:
+            under[0].include(phrase)
+        elif not under and is_lowest:
+            before = [column for column in columns if column.x < phrase.x][-1:]
+            beside = before + [column for column in columns if column.x > phrase.x][:1]
+            unnamed = [each for each in beside if not any(each.x_overlap(other) > 0 for other in row)]
+            # The first column often has no name.
+            if unnamed := [
+                each for each in unnamed if each is not columns[0] or phrase.x_overlap(each) > -phrase.size
+            ]:
+                max(unnamed, key=phrase.x_overlap).include(phrase)
+            else:
+                columns.append(Box(*edges([phrase])))
+                columns.sort(key=lambda column: column.left)
+
+
+def place(row: Row, columns: list[Box], *, by_word: bool = False) -> list[Placed]:
+    cells: list[Placed] = []
+    for phrase in (part for each in row for part in _parted(each, columns, by_word)):
+        under = [n for n, column in enumerate(columns) if phrase.x_overlap(column) > 0]
+        under = under or [max(range(len(columns)), key=lambda n: phrase.x_overlap(columns[n]))]
+        if cells and under[0] <= cells[-1].last < under[-1]:
+            under = [n for n in under if n > cells[-1].last]
+        if cells and under[0] <= cells[-1].last:
+            cells[-1].lines = [Phrase.of(cells[-1].lines[0].words + phrase.words)]
+            cells[-1].include(phrase)
+        else:
+            cells.append(Placed(*edges([phrase]), [phrase], under[0], under[-1]))
+    return cells
+
+
+def _parted(phrase: Phrase, columns: list[Box], always: bool) -> Iterator[Phrase]:
+    """Parts neighbours that nearly touch, where the second lines up with its column."""
+    words = [phrase.words[0]]
+    for last, word in pairwise(phrase.words):
+        column = next((each for each in columns if each.x_overlap(word) > 0), None)
+        if column and column.x_overlap(last) <= 0 and any(each.x_overlap(last) > 0 for each in columns):
+            is_flush = min(abs(word.left - column.left), abs(word.right - column.right)) < 0.5
+            if always or word.left - last.right > 0.4 * word.size or (is_flush and is_figure(word.text)):
+                yield Phrase.of(words)
+                words = []
+        words.append(word)
+    yield phrase if len(words) == len(phrase.words) else Phrase.of(words)
+
+
+def column_names(header: list[Row], columns: list[Box], rules: Sequence[Box]) -> list[list[Word]]:
+    """Each column's words from a header of several lines, with those of the group that it belongs to."""
+    stacks: list[list[Phrase]] = [[] for _ in columns]
+    for row in reversed(header):
+        is_lowest = row is header[-1]
+        cells = place(row, columns, by_word=is_lowest)
+        for at, cell in enumerate(cells):
+            line, below = cell.lines[0], stacks[cell.first][:1]
+            is_wrapped = (
+                below
+                and below[0].top - line.bottom < 0.35 * line.size
+                and is_aligned(line, below[0], 0.4 * line.size)
+            )
+            if is_lowest or not cell.first:
+                continue
+            if span := _underlined(cell, cells, columns, rules):
+                cell.first, cell.last = span
+            elif below and not is_wrapped and len(cells) <= (len(columns) + 1) / 2:
+                cell.first, cell.last = _centred(cells, at, columns)
+        for cell in cells:
+            for stack in stacks[cell.first : cell.last + 1]:
+                stack.insert(0, cell.lines[0])
+    return [[word for line in stack for word in line.words] for stack in stacks]
+
+
+def is_aligned(a: Box, b: Box, tolerance: float) -> bool:
+    return min(abs(a.left - b.left), abs(a.right - b.right), abs(a.x - b.x)) < tolerance
+
+
+def _underlined(
+    cell: Placed, row: list[Placed], columns: list[Box], rules: Sequence[Box]
+) -> tuple[int, int] | None:
+    """The columns of a group, where a short rule under its name shows them."""
+    line = cell.lines[0]
+    for rule in rules:
+        if 0 < rule.y - line.baseline < line.size and [each for each in row if each.x_overlap(rule) > 0] == [
+            cell
+        ]:
+            under = [n for n, column in enumerate(columns) if rule.left < column.x < rule.right]
+            if len(under) > 1 and under[0] and abs(rule.x - line.x) < 0.15 * rule.width:
+                return under[0], under[-1]
+    return None
+
+
+def _centred(row: list[Placed], at: int, columns: list[Box]) -> tuple[int, int]:
+    """The most columns that a group's name is centred over, though it may touch only the middle one."""
+    cell = row[at]
+    has_left, has_right = at > 0 and row[at - 1].first > 0, at + 1 < len(row)
+    left = (row[at - 1].x + cell.x) / 2 if has_left else columns[0].right
+    right = (row[at + 1].x + cell.x) / 2 if has_right else float("inf")
+    slack = 0.3 * columns[cell.first].width + 0.7 * cell.lines[0].size
+    spans = [
+        (first, last)
+        for first in range(row[at - 1].last + 1 if at else 1, cell.first + 1)
+        for last in range(cell.last, row[at + 1].first if has_right else len(columns))
+        if left < columns[first].x
+        and columns[last].x < right
+        and abs((columns[first].left + columns[last].right) / 2 - cell.x) < slack
+    ]
+    return max(spans, key=lambda span: span[1] - span[0], default=(cell.first, cell.last))

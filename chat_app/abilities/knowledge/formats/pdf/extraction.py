@@ -1,0 +1,110 @@
+"""Reads one page with PDFium into the words that it shows."""
+
+import pypdfium2 as pdfium
+
+from chat_app.abilities.knowledge.formats.inline import lowered, raised
+from chat_app.abilities.knowledge.formats.pdf.annotations import place_among, read_annotations
+from chat_app.abilities.knowledge.formats.pdf.drawings import Drawings, read_drawings
+from chat_app.abilities.knowledge.formats.pdf.glyphs import (
+    UNKNOWN,
+    Glyph,
+    as_word,
+    find_frame,
+    into_words,
+    read_glyphs,
+)
+from chat_app.abilities.knowledge.formats.pdf.page import Frame, Page, Word
+from chat_app.abilities.knowledge.formats.pdf.tags import read_tags
+from chat_app.abilities.knowledge.formats.pdf.visibility import shown, without_struck
+
+_MOST_UNKNOWN = 0.3
+_LONGEST_STAMP = 120
+"""A scanner may type a date or a page number on its picture."""
+_CURVES_OF_A_TEXT = 100
+"""Print shops turn letters into outlines."""
+
+
+def read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, Frame]:
+    text = source.get_textpage()
+    frame = find_frame(text, source.get_rotation())
+    page = Page(number, frame.box(*source.get_bbox()))
+    drawings = read_drawings(source, frame)
+    every = list(read_glyphs(text, frame))
+    texts, strikes = read_annotations(source, frame)
+    glyphs = shown(every, source, frame, drawings)
+    if _is_scan(page, glyphs, drawings):
+        # Scanners lay their own OCR over the picture, or under it, unseen.
+        page.is_ocr = bool(drawings.pictures) and len(every) > 2 * len(glyphs)
+        page.problem = "" if page.is_ocr else "scanned"
+        glyphs = every if page.is_ocr else glyphs
+    if not page.is_ocr:
+        glyphs = without_struck(glyphs, [*drawings.rules, *drawings.slashes, *strikes])
+    words = [as_word(word) for word in into_words(glyphs)]
+    unknown = sum(word.text.count(UNKNOWN) for word in words)
+    if unknown > _MOST_UNKNOWN * len(glyphs):
+        page.problem, words = "unmapped", []
+    elif any(UNKNOWN * 2 in word.text for word in words):
+        page.problem = "unmapped"
+    # An unknown glyph by itself is an icon or a bullet.
+    page.words = _with_shifts_written([word for word in words if word.text != UNKNOWN])
+    place_among(page.words, texts)
+    page.rules = drawings.rules
+    read_tags(source, page)
+    return page, frame
+
+
+def _is_scan(page: Page, glyphs: list[Glyph], drawings: Drawings) -> bool:
+    if not glyphs:
+        return bool(drawings.pictures) or drawings.curves > _CURVES_OF_A_TEXT
+    pictured = sum(picture.width * picture.height for picture in drawings.pictures)
+    margin = 0.12 * page.box.height
+    return (
+        pictured > 0.5 * page.box.width * page.box.height
+        and len(glyphs) <= _LONGEST_STAMP
+        and not any(
+            page.box.top + margin < g.y < page.box.bottom - margin for g in glyphs if not g.style.degrees
+        )
+    )
+
+
+def _with_shifts_written(words: list[Word]) -> list[Word]:
+    """Joins the pieces of a word again, writing those that are raised or lowered as such."""
+    joined: list[Word] = []
+    for word in words:
+        last = joined[-1] if joined else None
+        if last is None or not _touches(last, word):
+            word.space_before = word.space_before or "gap"
+            joined.append(word)
+            continue
+        rise, is_smaller = (last.baseline - word.baseline) / last.size, word.size < 0.92 * last.size
+        if rise > (0.12 if is_smaller else 0.25) and word.size < 1.1 * last.size:
+            last.text += raised(word.text, last.text)
+        elif rise < -0.07 and is_smaller:
+            last.text += lowered(word.text)
+        elif rise < -0.15 and last.size < 0.92 * word.size and len(last.text) <= 3:  # A footnote's number.
+            last.text = raised(last.text) + (" " if last.text.isalnum() else "") + word.text
+            last.size, last.baseline, last.top, last.bottom = word.size, word.baseline, word.top, word.bottom
+        elif word.space_before or abs(rise) > 0.25 or _are_two_numbers(last, word):
+            word.space_before = word.space_before or "gap"
+            joined.append(word)
+            continue
+        else:
+            last.text += word.text
+        last.left, last.right = min(last.left, word.left), max(last.right, word.right)
+    return joined
+
+
+def _are_two_numbers(last: Word, word: Word) -> bool:
+    """Such as a price with its cents in small type."""
+    return (
+        last.text[-1].isdigit() and word.text[0].isdigit() and abs(last.size - word.size) > 0.15 * last.size
+    )
+
+
+def _touches(last: Word, word: Word) -> bool:
+    return (
+        word.space_before != "typed"
+        and not (last.is_turned or word.is_turned)
+        and last.y_overlap(word) > 0.2 * min(last.size, word.size)
+        and -0.2 * max(last.size, word.size) < last.x_overlap(word) < 0.5 * max(last.size, word.size)
+    )
