@@ -57,7 +57,9 @@ class Message:
     tool: str = ""
     images: tuple[Image, ...] = ()
     echo: dict[str, Any] | None = None
-    """JSON that the provider needs back. Only the model that wrote it reads it."""
+    """JSON that the provider needs back. Only the model that wrote it reads it, except for two keys:
+    `tokens`, what it adds to a request, and `thinking`, which is useful only until the question is answered.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +134,8 @@ class ModelError(Exception):
         self.detail = detail
         self.retryable = retryable
         self.retry_after = retry_after
+        self.excess_tokens = 0
+        """By how much the request alone exceeds a limit on tokens a minute, which no wait would help."""
         self.partial = partial
         """What had arrived, if the provider had begun work that it may bill."""
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.models.endpoints import Endpoint
 from chat_app.models.money import Usage
+from chat_app.models.prices import TURN_PAYER
 from chat_app.models.protocol import ModelError
+from chat_app.models.retries import with_retries
+from chat_app.models.wire.errors import http_error
 from chat_app.models.wire.events import count_at, object_at
 from chat_app.models.wire.usage import openai_usage
 from chat_app.text.tokens import estimate_tokens
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
     from chat_app.models.wire.connections import Connections
 
 _TIMEOUT_SECONDS = 20
-_ATTEMPTS = 3
+_RETRIES = 2
+_LONGEST_WAIT = 120
+_LONGEST_WAIT_IN_A_TURN = 10
 _MAX_CHARACTERS = 4000
 
 
@@ -48,9 +52,6 @@ class RemoteModel:
         if error := endpoint.config_error():
             raise EmbeddingError(error.detail)
         response = await self._post(endpoint, [text[:_MAX_CHARACTERS] or " " for text in texts])
-        if not response.is_success:
-            detail = " ".join(endpoint.without_secrets(response.text).split())[:300]
-            raise EmbeddingError(f"{self.name} refused to embed (HTTP {response.status_code}): {detail}")
         try:
             body = response.json()
             items = sorted(body["data"], key=lambda item: item.get("index") or 0)
@@ -76,20 +77,26 @@ class RemoteModel:
     async def _post(self, endpoint: Endpoint, texts: list[str]) -> "httpx.Response":
         from chat_app.models.wire.connections import Connections  # Slow to import, and unused offline.
 
-        self._connections = self._connections or Connections(_TIMEOUT_SECONDS)
-        body = json.dumps({"model": endpoint.model, "input": texts}).encode()
-        # The engine retries model calls, but indexing runs outside it.
-        retrying = AsyncRetrying(
-            retry=retry_if_result(lambda response: response.status_code == 429 or response.is_server_error),
-            wait=wait_exponential(multiplier=0.25, exp_base=4),
-            stop=stop_after_attempt(_ATTEMPTS),
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )
+        connections = self._connections = self._connections or Connections(_TIMEOUT_SECONDS)
         url = endpoint.url("/embeddings")
+        body = json.dumps({"model": endpoint.model, "input": texts}).encode()
+
+        async def attempt(number: int) -> "httpx.Response":
+            try:
+                response = await connections.post(url, endpoint.json_headers(), body)
+            except ModelError as error:
+                raise EmbeddingError(
+                    f"{self.name} did not answer at {endpoint.address} ({error.code}). "
+                    f"Check that it is running, and {endpoint.url_setting}."
+                ) from error
+            if not response.is_success:
+                raise http_error(response.status_code, response.headers, response.content)
+            return response
+
+        # A turn can search by words instead, so it does not wait as long as indexing does.
+        longest = _LONGEST_WAIT_IN_A_TURN if TURN_PAYER.get() else _LONGEST_WAIT
         try:
-            return await retrying(self._connections.post, url, endpoint.json_headers(), body)
+            return await with_retries(attempt, _RETRIES, lambda: longest)
         except ModelError as error:
-            raise EmbeddingError(
-                f"{self.name} did not answer at {endpoint.address} ({error.code}). "
-                f"Check that it is running, and {endpoint.url_setting}."
-            ) from error
+            detail = endpoint.without_secrets(error.detail)[:300]
+            raise EmbeddingError(f"{self.name} refused to embed ({detail})") from None

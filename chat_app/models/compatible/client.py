@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from contextlib import aclosing
 
+from chat_app.models.compatible.dialect import Dialect
 from chat_app.models.compatible.reply import ReplyReader
-from chat_app.models.compatible.request import Dialect, write_body
+from chat_app.models.compatible.request import write_body
 from chat_app.models.endpoints import Endpoint
 from chat_app.models.protocol import ModelError, Reply, Request
 from chat_app.models.wire.connections import Connections
@@ -25,12 +26,12 @@ class CompatibleClient:
         body = write_body(request, self._model, dialect)
         while True:
             try:
-                reply = await self._call(body, on_text)
+                reply = await self._call(body, ReplyReader(on_text, always_echo=bool(dialect.reasoning_content)))
             except ModelError as error:
-                if error.code not in ("bad_request", "context_overflow") or error.partial:
+                if error.partial:
                     raise
                 refused.append(body)
-                dialect = dialect.adapted_to(error.detail)
+                dialect = dialect.adapted_to(error, request)
                 if (body := write_body(request, self._model, dialect)) in refused:
                     raise
             else:
@@ -38,8 +39,7 @@ class CompatibleClient:
                     self._dialect = dialect.for_later_requests()
                 return reply
 
-    async def _call(self, body: bytes, on_text: Callable[[str], None]) -> Reply:
-        reader = ReplyReader(on_text)
+    async def _call(self, body: bytes, reader: ReplyReader) -> Reply:
         try:
             try:
                 async with aclosing(self._connections.events(self._url, self._headers, body)) as batches:

@@ -11,6 +11,7 @@ from chat_app.models.wire.errors import cut_stream, finish_error, stream_error
 from chat_app.models.wire.events import DONE, Event, object_at, objects_at, text_at
 from chat_app.models.wire.output import VisibleText, finalize_calls, fix_surrogates
 from chat_app.models.wire.usage import openai_usage
+from chat_app.text.tokens import estimate_tokens
 
 
 @dataclass(slots=True)
@@ -38,8 +39,10 @@ def _only_text(event: Event) -> str:
 
 
 class ReplyReader:
-    def __init__(self, on_text: Callable[[str], None]) -> None:
+    def __init__(self, on_text: Callable[[str], None], *, always_echo: bool = False) -> None:
+        """`always_echo` is for a server that wants the reasoning of answers back, and not only of calls."""
         self.finish = ""
+        self._always_echo = always_echo
         self._done = False
         self._started = False
         self._text = VisibleText(on_text)
@@ -71,6 +74,9 @@ class ReplyReader:
             self._started = True
             self._read_delta(object_at(choice, "delta") or object_at(choice, "message"))
             self.finish = text_at(choice, "finish_reason") or self.finish
+            # OpenRouter reports some of Gemini's failures as "stop".
+            if finish_error(native := text_at(choice, "native_finish_reason")):
+                self.finish = native
 
     def _read_delta(self, delta: Event) -> None:
         content = delta.get("content") or delta.get("refusal")
@@ -155,19 +161,23 @@ class ReplyReader:
 
     def _so_far(self, *, cut_off: bool) -> Reply:
         calls = finalize_calls([(c.id, c.name, "".join(c.arguments)) for c in self._calls], cut_off=cut_off)
-        return Reply(self._text.text, calls, self._usage, cut_off, self._text.reasoning)
+        return Reply(self._text.text, calls, self._usage, cut_off, self._text.reasoning, finish_reason=self.finish)
 
     def _echo(self) -> dict[str, Any] | None:
-        """The reasoning to send back. Providers need it only with the tool calls that it led to."""
-        if not self._calls:
+        """The reasoning to send back. Most servers need it only with the tool calls that it led to."""
+        if not (self._calls or self._always_echo):
             return None
         fields: dict[str, Any] = {}
         if self._reasoning_content is not None:
             fields["reasoning_content"] = "".join(self._reasoning_content)
         if self._reasoning_details:
             fields["reasoning_details"] = self._reasoning_details
-        extras = [call.extra for call in self._calls]
-        if not (fields or any(extras)):
+        extras, thinking = [call.extra for call in self._calls], self._text.reasoning
+        echo: dict[str, Any] = {"fields": fields, "extras": extras}
+        if thinking and self._calls and not fields:
+            echo |= {"thinking": thinking, "tokens": estimate_tokens(thinking)}
+        elif not (fields or any(extras)):
             return None
-        written = json.dumps({"fields": fields, "extras": extras}, ensure_ascii=False)
-        return dict(json.loads(fix_surrogates(written)))
+        elif self._always_echo:
+            echo["tokens"] = estimate_tokens(thinking)
+        return dict(json.loads(fix_surrogates(json.dumps(echo, ensure_ascii=False))))

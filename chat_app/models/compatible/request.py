@@ -1,80 +1,11 @@
 """Builds the body of a Chat Completions request, in the dialect that the server accepts."""
 
 import json
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
-from chat_app.models.endpoints import Endpoint
+from chat_app.models.compatible.dialect import Dialect
 from chat_app.models.protocol import Image, Message, Request
-
-
-@dataclass(frozen=True, slots=True)
-class Dialect:
-    """The ways in which compatible servers differ, learned from the requests that they reject."""
-
-    limit_field: str = "max_tokens"
-    asks_for_usage: bool = True
-    no_effort_with_tools: bool = False
-    """GPT-5.6 takes tools here only with `reasoning_effort: none`."""
-    reasoning_content: bool | None = None
-    """True: wanted on every assistant message, even if empty. False: refused. None: sent as it came."""
-    signs_calls: bool = False
-    """Gemini 3 wants a signature on calls, even on those that another model made."""
-    answers_after_tools: bool = False
-    """Mistral refuses a user's message straight after a tool's, as when a turn was stopped."""
-    # These two apply to one request only, and are not remembered for the server.
-    reasoning_details: bool = True
-    sends_limit: bool = True
-    """False where the server has less room for the reply than we would allow it anyway."""
-
-    @classmethod
-    def for_endpoint(cls, endpoint: Endpoint) -> "Dialect":
-        model, address = endpoint.model.lower(), endpoint.address
-        return cls(
-            limit_field="max_completion_tokens" if re.match(r"gpt-[5-9]|o\d", model) else "max_tokens",
-            no_effort_with_tools=model.startswith("gpt-5.6"),
-            reasoning_content=True
-            if "deepseek" in address or endpoint.name.startswith("deepseek:")
-            else None,
-            signs_calls=address.endswith(".googleapis.com"),
-        )
-
-    def for_later_requests(self) -> "Dialect":
-        return replace(self, reasoning_details=True, sends_limit=True)
-
-    def adapted_to(self, error_message: str) -> "Dialect":
-        """The dialect that the server's error message calls for, or this one if it calls for no change."""
-        text = error_message.lower()
-        unwanted = re.search(
-            r"unsupported|not (support|permit|allow)|unrecognized|unknown|extra|unexpected", text
-        )
-        if _only_the_limit_is_too_large(text):
-            return replace(self, sends_limit=False)
-        if "reasoning_effort" in text:
-            return replace(self, no_effort_with_tools=not self.no_effort_with_tools)
-        if unwanted and self.limit_field in text:
-            other = "max_completion_tokens" if self.limit_field == "max_tokens" else "max_tokens"
-            return replace(self, limit_field=other)
-        if "stream_options" in text or "include_usage" in text:
-            return replace(self, asks_for_usage=False)
-        if "reasoning_content" in text:
-            return replace(self, reasoning_content=not unwanted)
-        if "thought_signature" in text:
-            return replace(self, signs_calls=True)
-        if "role 'user' after role 'tool'" in text:
-            return replace(self, answers_after_tools=True)
-        if "signature" in text or "thinking" in text:
-            return replace(self, reasoning_details=False)
-        return self
-
-
-def _only_the_limit_is_too_large(text: str) -> bool:
-    if sizes := re.search(r"context length is (\d{1,9}) .{0,99}\((\d{1,9}) in the messages", text):
-        return int(sizes[2]) < int(sizes[1])
-    return bool(re.search(r"max_(completion_)?tokens\W* (is too large|must be less than)", text))
-
 
 # What Google documents for calls that Gemini did not make.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -89,7 +20,7 @@ def write_body(request: Request, model: str, dialect: Dialect) -> bytes:
         "stream": True,
     }
     if dialect.sends_limit:
-        body[dialect.limit_field] = request.output_tokens
+        body[dialect.limit_field] = request.output_tokens - dialect.limit_lowered_by
     if dialect.asks_for_usage:
         body["stream_options"] = {"include_usage": True}
     if request.tools:
@@ -104,9 +35,18 @@ def write_body(request: Request, model: str, dialect: Dialect) -> bytes:
             }
             for tool in request.tools
         ]
-        if dialect.no_effort_with_tools:
-            body["reasoning_effort"] = "none"
-    return _encode(body).encode()
+    if dialect.marks_cache:
+        _mark_for_cache(body["messages"], request)
+    return _encode(body | dialect.effort_fields(request)).encode()
+
+
+def _mark_for_cache(messages: list[dict[str, Any]], request: Request) -> None:
+    """Claude caches up to each mark: the tools and instructions, and a conversation that will go on."""
+    marked = messages[:1] if request.instructions else []
+    for message in marked + (messages[-1:] if request.purpose == "answer" else []):
+        if content := message["content"]:
+            parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+            message["content"] = [*parts[:-1], {**parts[-1], "cache_control": {"type": "ephemeral"}}]
 
 
 def _messages(request: Request, dialect: Dialect) -> list[dict[str, Any]]:
@@ -145,11 +85,16 @@ def _assistant(message: Message, dialect: Dialect) -> dict[str, Any]:
     echo = message.echo or {}
     written: dict[str, Any] = {"role": "assistant", "content": message.text or None, **echo.get("fields", {})}
     if dialect.reasoning_content:
-        written.setdefault("reasoning_content", "")
+        written["reasoning_content"] = written.get("reasoning_content") or dialect.blank_reasoning
     elif dialect.reasoning_content is False:
         written.pop("reasoning_content", None)
     if not dialect.reasoning_details:
         written.pop("reasoning_details", None)
+    if thinking := echo.get("thinking"):
+        if dialect.thinking_as == "tags":
+            written["content"] = f"<think>\n{thinking}\n</think>\n\n{message.text}"
+        elif dialect.thinking_as == "field":
+            written["reasoning"] = thinking
     if message.calls:
         calls: list[dict[str, Any]] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}

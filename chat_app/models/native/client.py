@@ -23,7 +23,9 @@ from chat_app.models.wire.output import VisibleText, finalize_calls
 
 pydantic_ai.BANNER_ENABLED = False  # Its check for a newer version runs only with the banner.
 log = logging.getLogger(__name__)
-_TOKEN_LIMIT_REASONS = ("max_tokens", "max_output_tokens", "model_context_window_exceeded")
+_TOKEN_LIMIT_REASONS = ("max_tokens", "max_output_tokens", "model_context_window_exceeded", "continuation")
+_LEAST_THINKING = 1024
+"""Tokens. Claude refuses to think within a limit that is no higher."""
 
 
 class NativeClient:
@@ -36,6 +38,10 @@ class NativeClient:
     async def reply(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         history = History(request, self._model.system)
         settings = cast(ModelSettings, {**self._settings, "max_tokens": request.output_tokens})
+        if request.effort:
+            # pydantic-ai maps it to what the model takes, and sends nothing to a model that cannot think.
+            thinks = request.output_tokens > _LEAST_THINKING
+            settings["thinking"] = request.effort if request.effort != "none" and thinks else False
         # Not strict: that would rewrite a schema, and the engine checks arguments itself.
         tools = [
             ToolDefinition(
@@ -113,7 +119,8 @@ def _reply(response: ai.ModelResponse, text: VisibleText, monitor: StreamMonitor
     if isinstance(refusal, str) and not text.text:
         text.add(refusal)
     calls = finalize_calls(raw_calls, cut_off=cut_off)
-    return Reply(text.text, calls, monitor.usage, cut_off, response.thinking or text.reasoning)
+    reasoning = response.thinking or text.reasoning
+    return Reply(text.text, calls, monitor.usage, cut_off, reasoning, finish_reason=monitor.finish)
 
 
 def _unexpected(error: Exception) -> ModelError:

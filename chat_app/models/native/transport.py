@@ -15,11 +15,12 @@ from chat_app.models.endpoints import Protocol
 from chat_app.models.money import Usage
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.connections import Connections
-from chat_app.models.wire.errors import cut_stream, stream_error
+from chat_app.models.wire.errors import abandoned, cut_stream, filtered, finish_error, stream_error
 from chat_app.models.wire.events import DONE, Event, object_at, objects_at, text_at
 from chat_app.models.wire.usage import anthropic_usage, google_usage, openai_usage
 
 _SET_BY_THE_CONNECTION = ("host", "connection", "content-length", "accept-encoding")
+_GOOGLE_SUCCESSES = ("STOP", "MAX_TOKENS", "CONTINUATION")
 
 
 class StreamMonitor:
@@ -74,8 +75,12 @@ class StreamMonitor:
     def _google(self, event: Event) -> None:
         self.usage = google_usage(object_at(event, "usageMetadata")) or self.usage
         for candidate in objects_at(event, "candidates"):
-            self.finish = text_at(candidate, "finishReason") or self.finish
-        self.finish = text_at(object_at(event, "promptFeedback"), "blockReason") or self.finish
+            if (reason := text_at(candidate, "finishReason")) not in ("", "FINISH_REASON_UNSPECIFIED"):
+                self.finish = reason
+                if reason not in _GOOGLE_SUCCESSES:  # Google keeps adding reasons, each a kind of failure.
+                    self.failure = finish_error(reason) or abandoned(reason)
+        if reason := text_at(object_at(event, "promptFeedback"), "blockReason"):
+            self.finish, self.failure = reason, filtered(reason)
 
 
 current_monitor: ContextVar[StreamMonitor] = ContextVar("current_monitor")

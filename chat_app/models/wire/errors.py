@@ -19,12 +19,23 @@ _NO_CREDIT = re.compile(
 _OVERFLOW = re.compile(
     r"context[_ ](length|window|size|limit)|prompt is too long|maximum prompt length|input is too long"
     r"|exceeds the maximum number of tokens|maximum model length|reduce the length of the messages"
-    r"|request_too_large|too many (input )?tokens(?! per)|`inputs` tokens \+"
+    r"|request_too_large|too many (input )?tokens(?! per|, please wait)|`inputs` tokens \+"
+    r"|max_model_len|tokens\) is too long|longer than the (maximum|model)|maximum (allowed|input) length"
+    r"|max_(completion_)?tokens must be at least 1, got [-0]"  # vLLM subtracts the prompt from the window.
 )
+_TOKEN_RATE = re.compile(r"tokens per (min|hour|day)|rate_limit_exceeded")
+_ASKED_FOR = re.compile(r"limit:? (\d{1,9}), requested:? ~?(\d{1,9})")
+_DAILY_QUOTA = re.compile(r"quota(id|_limit)\W+[\w-]{0,99}perday")
+_WAIT = re.compile(r"(?:retry_?delay\W+|(?:retry|try again) in )(\d{1,9}(?:\.\d+)?)(ms|s)\b")
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](invalid|not valid|expired)|(invalid|incorrect)[_ ]api[_ ]key")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid)[_ ]model|model not exist")
-_FILTERED = ("content_filter", "refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii")
-_ABANDONED = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
+_FILTERED = re.compile(
+    r"content_filter|refusal|safety|recitation|blocklist|prohibited|spii|language|escalation|model_armor|pup_"
+)
+_ABANDONED = re.compile(
+    r"error|abort|insufficient_system_resource|malformed|unexpected_tool_call|too_many_tool_calls"
+    r"|missing_thought_signature|schema_enforcement_failed|^other$"
+)
 # An error inside a stream has no status of its own.
 _STATUS_BY_WORD = {
     "rate_limit": 429,
@@ -45,7 +56,8 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> ModelErr
         "context_overflow",
     ):
         error.retryable = should_retry == "true"
-    error.retry_after = _retry_after(headers)
+    if (seconds := _retry_after(headers)) is not None:
+        error.retry_after = seconds
     return error
 
 
@@ -61,11 +73,17 @@ def stream_error(error: Any) -> ModelError:
 
 def finish_error(finish: str) -> ModelError | None:
     """The error for a finish reason that means failure, else None."""
-    if finish.lower() in _FILTERED:
-        return ModelError("bad_request", f"The provider's content filter stopped the reply: {finish}.")
-    if finish.lower() in _ABANDONED:
-        return ModelError("provider_error", f"The provider gave up on the reply: {finish}.", retryable=True)
-    return None
+    if _FILTERED.search(finish.lower()):
+        return filtered(finish)
+    return abandoned(finish) if _ABANDONED.search(finish.lower()) else None
+
+
+def filtered(reason: str) -> ModelError:
+    return ModelError("bad_request", f"The provider's content filter stopped the reply: {reason}.")
+
+
+def abandoned(reason: str) -> ModelError:
+    return ModelError("provider_error", f"The provider gave up on the reply: {reason}.", retryable=True)
 
 
 def cut_stream() -> ModelError:
@@ -73,14 +91,25 @@ def cut_stream() -> ModelError:
 
 
 def _classify(status: int, payload: Any, prefix: str) -> ModelError:
-    code = _code(status, str(payload).lower())
-    retryable = code == "rate_limited" or (code == "provider_error" and status >= 400)
-    return ModelError(code, prefix + (_message(payload) or "no explanation given"), retryable=retryable)
+    text = str(payload).lower()
+    code = _code(status, text)
+    error = ModelError(code, prefix + (_message(payload) or "no explanation given"))
+    error.retryable = code == "provider_error" and status >= 400
+    # Gemini gives the wait in its body twice, and rounds `retryDelay` down.
+    waits = [float(number) / (1000 if unit == "ms" else 1) for number, unit in _WAIT.findall(text)]
+    error.retry_after = max(waits, default=None)
+    if code == "rate_limited":
+        error.retryable = not _DAILY_QUOTA.search(text)  # Gemini names a wait of seconds for these too.
+        if sizes := _ASKED_FOR.search(text):
+            error.excess_tokens = max(0, int(sizes[2]) - int(sizes[1]))
+    return error
 
 
 def _code(status: int, text: str) -> ErrorCode:
     if status == 402 or _NO_CREDIT.search(text):
         return "no_credit"
+    if status == 413 and _TOKEN_RATE.search(text):  # Groq
+        return "rate_limited"
     if status == 413 or _OVERFLOW.search(text):
         return "context_overflow"
     if status == 429:

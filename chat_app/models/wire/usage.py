@@ -20,14 +20,18 @@ def openai_usage(usage: Event) -> Usage | None:
         or count_at(usage, "cached_tokens")
     )
     # xAI and Gemini count reasoning in the total alone; Vercel's gateway, only among the details.
-    output_tokens = max(output_tokens, count_at(usage, "total_tokens") - input_tokens)
-    reasoning = count_at(object_at(usage, "completion_tokens_details"), "reasoning_tokens")
+    unlisted = max(0, count_at(usage, "total_tokens") - input_tokens - output_tokens)
+    output_tokens += unlisted
+    written = object_at(usage, "completion_tokens_details") or object_at(usage, "output_tokens_details")
+    reasoning = count_at(written, "reasoning_tokens")
     return Usage(
         input_tokens=input_tokens,
         output_tokens=output_tokens + reasoning if reasoning > output_tokens else output_tokens,
         cached_tokens=min(cached, input_tokens),
-        cache_write_tokens=count_at(details, "cache_write_tokens"),
+        cache_write_tokens=count_at(details, "cache_write_tokens")
+        or count_at(usage, "cache_creation_input_tokens"),
         reported_usd=cost,
+        reasoning_tokens=reasoning or unlisted,
     )
 
 
@@ -64,6 +68,7 @@ def anthropic_usage(usage: Event) -> Usage | None:
         cached,
         writes,
         min(one_hour_writes, writes),
+        reasoning_tokens=count_at(object_at(usage, "output_tokens_details"), "thinking_tokens"),
     )
     return counted if counted != Usage() else None
 
@@ -73,5 +78,6 @@ def google_usage(usage: Event) -> Usage | None:
         count_at(usage, "promptTokenCount") + count_at(usage, "toolUsePromptTokenCount"),
         count_at(usage, "candidatesTokenCount") + count_at(usage, "thoughtsTokenCount"),
         count_at(usage, "cachedContentTokenCount"),
+        reasoning_tokens=count_at(usage, "thoughtsTokenCount"),
     )
     return counted if counted != Usage() else None

@@ -1,0 +1,170 @@
+"""Finds a tool call that a model wrote into its text, because the server did not parse it as one.
+
+Nothing here reads a call in order to run it. Servers' parsers each know one family's form and need its
+tokenizer, so this looks for what the forms share: markup that opens a call, or an offered tool's name in
+the place of a callee.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from chat_app.models.portable import portable_name
+from chat_app.models.protocol import ToolSchema
+
+_CALL_WORD = r"(?:tool|function)s?[_▁ -]?(?:calls?|use|request|code)"
+_MARKUP = (
+    rf"<[^<>\s/]{{0,20}}?(?:{_CALL_WORD}|python_(?:tag|start)|action_start|start_action|tools_prefix|use_mcp_tool)"
+    r"[^<>\n]{0,80}>"
+    r"|<(?:[^<>\s/]{0,20}[:｜])?(?:function|invoke|tool)(?:=|\s+name\s*=)\s*"
+    rf"|\[{_CALL_WORD}\]|```{_CALL_WORD}|\bfunctools(?=\[)"
+    r"|(?:<\|\w+\|>\w*\s*){0,3}(?:(?:assistant)?(?:commentary|analysis) )?\bto=functions\."
+)
+_PAYLOAD = re.compile(
+    r"""\s*(?:<(?!/)[^<>\n]{1,80}>\s*){0,4}(?:```\w*\s*)?(?:[{\[]|[\w.:-]+["']?\s*[({\[<>]|["']\w)|\s*\w+\n"""
+)
+_NAMESPACE = r"(?:(?:functions?|tools?|default_api|call)[.:])?"
+_NAME_KEYS = ("name", "tool", "function", "action", "tool_name", "function_name", "recipient_name")
+_ARGUMENT_KEYS = {"arguments", "parameters", "args", "params", "input", "kwargs", "action_input", "tool_input"}
+_ENVELOPE_KEYS = {*_NAME_KEYS, "type", "id"}
+
+_LEAD_IN = re.compile(r"(?:`+\w*\s*|>>>|<[^<>\n]{1,40}>\s*|\w+\((?=\w*\.?\Z)|[\[\s])*\Z")
+"""What belongs to a call, though it comes before the part that shows it to be one."""
+_UNFINISHED = re.compile(r"(?:<[^<>\n]{0,100}|\[[A-Za-z_ ]{0,20}|\{\s*|>{1,3}|`+\w*|\bAction:[^\n]{0,80})\Z")
+_STARTS_A_STATEMENT = re.compile(r"(?:\A|[\n.!?。！？>])[ \t]*\Z")
+_LOOK_BACK = 120
+_LOOK_AHEAD = 20_000
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@lru_cache(maxsize=256)
+def _patterns(names: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str], frozenset[str]]:
+    """Any of the names; anything that may open a call; and the beginnings of the words among those."""
+    name = f"{_NAMESPACE}(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\\w-])"
+    opening = (
+        rf"(?P<markup>(?i:{_MARKUP}))|(?P<json>\{{\s*[\"'])"
+        rf"|(?P<tagged>(?:<|>>>|\bAction:\s*){name})"
+        rf"|(?<![\w.-])(?P<callee>{name})(?=\(|\[ARGS\]|\s*[{{<]|\s*```)"
+    )
+    spaces = ("", "function.", "functions.", "tool.", "tools.", "default_api.", "call:")
+    words = [space + each for each in names for space in spaces]
+    words += ["print(", "functools", "Action:", "to=functions.", "assistantcommentary", "commentary"]
+    prefixes = frozenset(word[:end] for word in words for end in range(1, len(word) + 1))
+    return re.compile(rf"(?<![\w-]){name}"), re.compile(opening), prefixes
+
+
+class WrittenCalls:
+    def __init__(self, tools: Sequence[ToolSchema]) -> None:
+        self._tools = {name: tool for tool in tools for name in (tool.name, portable_name(tool.name))}
+        self._name, self._opening, self._prefixes = _patterns(tuple(self._tools))
+
+    def find(self, text: str) -> int | None:
+        """Where the first written call begins in a whole reply, if there is one."""
+        for opening in self._opening.finditer(text):
+            if not _is_quoted(text, opening.start()) and self._is_call(text, opening):
+                return _with_lead_in(text, opening.start())
+        return None
+
+    def clear_length(self, text: str) -> tuple[int, bool]:
+        """How much of a reply that is still arriving can be no part of a call, and whether one may follow."""
+        if opening := self._opening.search(text):
+            return _with_lead_in(text, opening.start()), True
+        end = len(text)
+        while (earlier := self._without_last_piece(text, end)) < end and len(text) - end < _LOOK_BACK:
+            end = earlier
+        return end, False
+
+    def _without_last_piece(self, text: str, end: int) -> int:
+        start = max(0, end - _LOOK_BACK)
+        if unfinished := _UNFINISHED.search(text, start, end):
+            return unfinished.start()
+        tail = text[start:end]
+        word = re.search(r"[\w.:=-]+\(?(?=\s*\Z)", tail, re.ASCII)
+        if word and (word[0] in self._tools or word[0] == "commentary" or tail[word.start() :] in self._prefixes):
+            return start + word.start()
+        return _with_lead_in(text, end) if tail.rstrip().endswith((">", "[")) or "```" in tail else end
+
+    def _is_call(self, text: str, opening: re.Match[str]) -> bool:
+        before = text[max(0, opening.start() - _LOOK_BACK) : opening.start()]
+        after = text[opening.end() : opening.end() + _LOOK_AHEAD]
+        if opening["json"]:
+            return self._is_json_call(opening[0] + after)
+        if opening["tagged"]:
+            return bool(re.match(r"\s*(?:/>|>\s*[<{]|\{|Action Input:|\w+=[\"'])", after))
+        if opening["callee"]:
+            lead = text[: _with_lead_in(text, opening.start())][-_LOOK_BACK:]
+            stands_alone = before.endswith("[") or re.search(r"(?:\A|[\n.!?:：。！？>\]])\W*\Z", lead)
+            return bool(stands_alone) and self._has_arguments(opening["callee"], after)
+        alone = bool(_STARTS_A_STATEMENT.search(before)) and text.count("```", 0, opening.start()) % 2 == 0
+        if not after.strip():
+            return alone  # The reply ended where the call would have begun.
+        if self._name.match(after.lstrip(" \n\"'")) and not re.match(r"\s*[\w.]+ +\w+ +\w", after):
+            return True
+        # A model may invent a tool, so markup that no sentence or code block holds needs no known name.
+        return bool(_PAYLOAD.match(after) and (alone or self._name.search(after[:200])))
+
+    def _has_arguments(self, callee: str, after: str) -> bool:
+        """Whether what follows the name is the tool's own arguments, and not a remark in brackets."""
+        if not after.startswith("("):
+            return bool(re.match(r"\[ARGS\]|\s*(?:```\w*\s*)?\{\s*[\"'}]|\s*<(?:arg|param|[|｜])", after))
+        tool = self._tools.get(callee) or self._tools[re.split("[.:]", callee, maxsplit=1)[1]]
+        if keyword := re.match(r"\(\s*(\w+)\s*[=:]", after):
+            return keyword[1] in tool.parameters.get("properties", {}) or "_" in callee
+        return bool(re.match(r"""\(\s*(?:[{"'\d][^\n]*)?\)[\])`;]*[ \t]*(?:\n|\Z|<|,\s*\w+\()|\(\s*\{""", after))
+
+    def _is_json_call(self, text: str) -> bool:
+        if not self._name.search(text):
+            return False
+        if (value := _leading_object(text)) is not None:
+            return any(self._is_call_object(each) for each in _envelopes(value))
+        # Broken or cut off. Any object inside it that is whole is judged by itself.
+        head = text[:400]
+        named = re.search(rf"[\"'](?:{'|'.join(_NAME_KEYS)})[\"']\s*:\s*[\"']", head)
+        return bool(named and self._name.match(head, named.end()) and "description" not in head)
+
+    def _is_call_object(self, value: dict[Any, Any]) -> bool:
+        for key in _NAME_KEYS:
+            name = value.get(key)
+            if isinstance(name, str) and self._name.fullmatch(name):
+                tool = self._tools.get(name) or self._tools[re.split("[.:]", name, maxsplit=1)[1]]
+                others = value.keys() - _ENVELOPE_KEYS
+                if others & _ARGUMENT_KEYS:
+                    return "description" not in others  # With one, it describes the tool.
+                # With no key for its arguments, `{"name": "search"}` may be anything that has that name.
+                fits = others <= tool.parameters.get("properties", {}).keys()
+                return fits and (key != "name" or "_" in name or bool(others))
+        return len(value) == 1 and any(
+            isinstance(arguments, dict) and arguments.keys() <= tool.parameters.get("properties", {}).keys()
+            for name, arguments in value.items()
+            if (tool := self._tools.get(name))
+        )
+
+
+def _leading_object(text: str) -> Any:
+    """The JSON object or Python dictionary that the text starts with, if it is whole."""
+    with suppress(ValueError, RecursionError):
+        return _DECODER.raw_decode(text)[0]
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(text[: text.rindex("}") + 1])
+    return None
+
+
+def _envelopes(value: Any) -> Iterator[dict[Any, Any]]:
+    if isinstance(value, dict):
+        yield value
+
+
+def _is_quoted(text: str, position: int) -> bool:
+    """Whether it is in inline code within a sentence."""
+    line = text[max(0, position - _LOOK_AHEAD) : position].rpartition("\n")[2]
+    before, _, _ = line.rpartition("`")
+    return "```" not in line and line.count("`") % 2 == 1 and bool(before.strip())
+
+
+def _with_lead_in(text: str, position: int) -> int:
+    lead_in = _LEAD_IN.search(text, max(0, position - _LOOK_BACK), position)
+    return lead_in.start() if lead_in else position
