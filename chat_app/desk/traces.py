@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 from typing import Any
 
 from opentelemetry import trace
@@ -11,19 +12,22 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from chat_app.engine.steps import GuardrailStep, Step, walk
+from chat_app.engine.steps import GuardrailStep, ModelStep, Step, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import plain
 
 _PROVIDERS = {"openai-chat": "openai", "google": "gcp.gemini", "mistral": "mistral_ai", "xai": "x_ai"}
 _WITH_TEXT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_OWN_CERTIFICATES = ("OTEL_EXPORTER_OTLP_TRACES_CERTIFICATE", "OTEL_EXPORTER_OTLP_CERTIFICATE")
 
 
 class Traces:
     def __init__(self) -> None:
         resource = Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME") or "frontdesk"})
         self._provider = TracerProvider(resource=resource)
-        self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+        self._provider.add_span_processor(
+            BatchSpanProcessor(OTLPSpanExporter(certificate_file=_authorities()))
+        )
         self._tracer = self._provider.get_tracer("frontdesk")
         self._with_text = os.environ.get(_WITH_TEXT, "").lower() in ("true", "span_only", "span_and_event")
 
@@ -68,6 +72,12 @@ class Traces:
         span.end(_nanoseconds(max(each.started_at + each.seconds for each in (node, *walk(node.steps)))))
 
 
+def _authorities() -> str | None:
+    """The exporter takes a path and no SSL context. Given None, it reads its settings, else certifi."""
+    paths = ssl.get_default_verify_paths()
+    return None if any(map(os.environ.get, _OWN_CERTIFICATES)) else paths.cafile or paths.capath
+
+
 def _describe(step: Step, with_text: bool) -> tuple[str, dict[str, Any]]:
     if step.kind == "agent":
         question = step.input.get("question") if isinstance(step.input, dict) else None
@@ -88,17 +98,34 @@ def _describe(step: Step, with_text: bool) -> tuple[str, dict[str, Any]]:
     provider, _, model = step.name.partition(":")
     totals = step.totals
     operation = "embeddings" if step.is_embedding else "chat"
+    lines = step.charge.lines if step.charge else ()
+    written = sum(line.tokens for line in lines if line.kind.startswith("cache_write"))
+    reason = _finish_reason(step)
     return f"{operation} {model or provider}", {
         "gen_ai.operation.name": operation,
         "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
         "gen_ai.request.model": model or provider,
         "gen_ai.usage.input_tokens": totals.input_tokens,
         "gen_ai.usage.cache_read.input_tokens": totals.cached_tokens,
+        "gen_ai.usage.cache_write.input_tokens": written,
+        "gen_ai.usage.cache_creation.input_tokens": written,  # Its earlier name, which most backends read.
         "gen_ai.usage.output_tokens": totals.output_tokens,
-        "gen_ai.output.messages": _messages("assistant", step.output["text"])
+        "gen_ai.response.finish_reasons": reason and [reason],
+        "gen_ai.output.messages": _messages("assistant", step.output["text"], finish_reason=reason)
         if with_text and step.output
         else None,
     }
+
+
+def _finish_reason(step: Step) -> str | None:
+    """The provider's own word. Where no provider gave one, the conventions' word for what happened."""
+    if not isinstance(step, ModelStep) or step.is_embedding:
+        return None
+    if step.finish_reason or step.cut_off:
+        return step.finish_reason or "length"
+    if step.status != "completed":
+        return "error"
+    return "tool_call" if step.output and step.output["tool_calls"] else "stop"
 
 
 def _agent(agent: str, question: object, answer: object, with_text: bool) -> dict[str, Any]:
@@ -112,8 +139,10 @@ def _agent(agent: str, question: object, answer: object, with_text: bool) -> dic
     }
 
 
-def _messages(role: str, text: object) -> str | None:
-    return json.dumps([{"role": role, "parts": [{"type": "text", "content": text}]}]) if text else None
+def _messages(role: str, text: object, **more: object) -> str | None:
+    return (
+        json.dumps([{"role": role, "parts": [{"type": "text", "content": text}], **more}]) if text else None
+    )
 
 
 def _nanoseconds(epoch: float) -> int:

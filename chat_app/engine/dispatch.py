@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NoReturn
 
 from chat_app.engine import long_results
@@ -31,11 +32,21 @@ def request_calls(run: AgentRun, reply: Reply, asked_in: Step | None, keyword: s
         asked = [{"name": run.redactor(call.name), "arguments": None} for call in calls]
         asked_in.output = {"text": run.redactor(reply.text), "tool_calls": asked}
         run.context.host.report(asked_in)
-    run.transcript.pending = [PendingCall(call, _step_for(run, call, batch, keyword).id) for call in calls]
+    run.transcript.pending = [
+        PendingCall(_decoded(run, call), _step_for(run, call, batch, keyword).id) for call in calls
+    ]
     run.transcript.pending += _refuse_excess(run, excess, batch)
     # Providers refuse a history that holds broken JSON.
     kept = tuple(ToolCall(c.id, c.name, "{}") if c.parsed() is None else c for c in reply.calls)
     run.transcript.messages.append(Message("assistant", reply.text, kept, echo=reply.echo))
+
+
+def _decoded(run: AgentRun, call: ToolCall) -> ToolCall:
+    """Done first, so that guardrails, approvals and at-most-once all see the arguments that the tool gets."""
+    tool, sent = run.tools.get(call.name), call.parsed()
+    if not (tool and sent) or (decoded := tool.decode_json_strings(sent)) == sent:
+        return call
+    return replace(call, arguments=json.dumps(decoded))
 
 
 def _refuse_excess(run: AgentRun, excess: Sequence[ToolCall], batch: str) -> Iterator[PendingCall]:

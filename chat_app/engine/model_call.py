@@ -1,16 +1,14 @@
 """Calling a model: fallbacks, retries, and a step with a cost for each call."""
 
 import asyncio
-import random
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
-from typing import Any, TypeVar
-
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
+from typing import Any
 
 from chat_app.engine.earlier_messages import earlier_tokens, flag_shortened, history_budget_left, shortened
 from chat_app.engine.redaction import Redactor
@@ -18,25 +16,34 @@ from chat_app.engine.run import AgentRun
 from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_claim, reservation
 from chat_app.engine.steps import Failure, ModelStep, Step
 from chat_app.engine.stream_filter import StreamFilter
+from chat_app.engine.thinking import after_thinking_too_long, has_thought, with_room_to_think
 from chat_app.engine.token_counts import message_sizes, message_tokens, request_tokens
+from chat_app.engine.transcript import note
+from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, tokens_for
 from chat_app.models.prices import TURN_PAYER, EmbeddingCall, charge_of, charge_of_failure, counted_rates
-from chat_app.models.protocol import Model, ModelError, Reply, Request
-
-T = TypeVar("T")
+from chat_app.models.protocol import Message, Model, ModelError, Reply, Request
+from chat_app.models.retries import with_retries
+from chat_app.models.written_calls import WrittenCalls
 
 WINDOW_SHARE = 0.75
 """How much of a context window a request may fill. The rest is for the reply and our estimate's error."""
-_MAX_RETRY_AFTER_SECONDS = 30.0
-_BACKOFF = wait_exponential(multiplier=0.5, max=8)
+_SHORT_WAIT_SECONDS = 30.0
+"""The longest wait for a provider while a fallback model could answer, or while a check's own clock runs."""
+_TIMES_ASKED_AGAIN = 2
+_CALL_IT = (
+    "That reply wrote a tool call as text, so nothing ran and nobody saw it. To use a tool, make a real "
+    "function call to one that you were given. Otherwise answer in plain words."
+)
 
 
 class ModelFailed(Exception):
     """No model could answer. The step holds the detail, and this the sentence for the person."""
 
-    def __init__(self, failure: Failure) -> None:
+    def __init__(self, failure: Failure, cause: ModelError) -> None:
         super().__init__(failure.message)
         self.failure = failure
+        self.cause = cause
 
 
 @dataclass
@@ -45,17 +52,23 @@ class ModelCall:
 
     run: AgentRun
     request: Request
+    """Its `output_tokens` are for the reply alone. Room for thinking is added."""
     parent: Step | None = None
     model_name: str | None = None
     context: dict[str, Any] | None = None
     earlier_limit: int = sys.maxsize
     """The most tokens of the earlier conversation to send."""
+    thinking_limit: int = sys.maxsize
+    """The most tokens to add for thinking."""
+    _asking: Request = field(init=False)
+    """The request as the current model is to get it."""
     sent: Request = field(init=False)
     """The request as it was last sent, shortened to fit the spending limits."""
     _sent_tokens: int = field(init=False, default=0)
+    _stream: StreamFilter | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
-        self.sent = self.request
+        self.sent = self._asking = self.request
         self._prompt_tokens = request_tokens(replace(self.request, messages=()))
 
     async def make(self) -> tuple[Reply, ModelStep]:
@@ -65,8 +78,9 @@ class ModelCall:
         failures: list[tuple[str, ModelError]] = []
         for name in names:
             model = run.context.host.model(run.agent, name)
+            patient = name == names[-1] and self.request.purpose != "check"
             try:
-                reply, step = await self._call_with_retries(model, failures[0][0] if failures else None)
+                reply, step = await self._usable_reply(model, failures[0][0] if failures else None, patient)
             except ModelError as error:
                 failures.append((model.name, error))
                 if error.code == "off_script":
@@ -74,9 +88,46 @@ class ModelCall:
             else:
                 return replace(reply, text=await Redactor(run.context.secrets).off_loop(reply.text)), step
         name, cause = failures[0]
-        raise ModelFailed(Failure(cause.code, run.context.say(f"turn.model_{cause.code}", model=name)))
+        raise ModelFailed(Failure(cause.code, run.context.say(f"turn.model_{cause.code}", model=name)), cause)
 
-    async def _call_with_retries(self, model: Model, fallback_for: str | None) -> tuple[Reply, ModelStep]:
+    def discard(self, step: Step, code: str, key: str = "turn.asked_again") -> None:
+        """Marks a reply that was paid for as unused, and takes back what had streamed of it."""
+        if self._stream:
+            self._stream.take_back()
+        self.run.context.end(step, "failed", Failure(code, self.run.context.say(key)))
+
+    async def _usable_reply(
+        self, model: Model, fallback_for: str | None, patient: bool
+    ) -> tuple[Reply, ModelStep]:
+        """Asks again, in a new step, after a tool call written as text or a reply that thinking cut off."""
+        run, request = self.run, self.request
+        self._asking = with_room_to_think(run, model, request, self.thinking_limit)
+        for last in [*[False] * _TIMES_ASKED_AGAIN, True]:
+            reply, step = await self._call_with_retries(model, fallback_for, patient)
+            if not (self.model_name or fallback_for) and has_thought(reply):
+                run.transcript.thinks = True
+            if (start := await self._written_call_in(reply)) is not None:
+                if reply.calls:
+                    return replace(reply, text=reply.text[:start]), step
+                self.discard(step, "tool_call_as_text", "turn.tool_call_as_text")
+                correction = (Message("assistant", reply.text[: start + 1000]), note(_CALL_IT))
+                self._asking = replace(self._asking, messages=(*request.messages, *correction))
+                continue
+            again = after_thinking_too_long(request, self._asking, reply, self.thinking_limit)
+            if last or not again or model.simulated_as or run.context.budget.exhausted:
+                return reply, step
+            self.discard(step, "cut_off")
+            self._asking = again
+        raise ModelError("tool_call_as_text", "The model kept writing its tool call as text.")
+
+    async def _written_call_in(self, reply: Reply) -> int | None:
+        if self.request.purpose != "answer":
+            return None
+        return await off_loop(reply.text, WrittenCalls(self.request.tools).find, reply.text)
+
+    async def _call_with_retries(
+        self, model: Model, fallback_for: str | None, patient: bool
+    ) -> tuple[Reply, ModelStep]:
         """Attempts that the provider turned away share a step; one that it may bill ends its step."""
         step: ModelStep | None = None
 
@@ -93,13 +144,17 @@ class ModelCall:
                     step = None
                 raise
 
+        def longest_wait() -> float:
+            seconds = max(0, self.run.context.deadline - time.monotonic()) * 0.9  # The reply takes time too.
+            return seconds if patient else min(seconds, _SHORT_WAIT_SECONDS)
+
         async with AsyncExitStack() as open_step:
-            return await _with_retries(attempt, self.run.context.config.retries)
+            return await with_retries(attempt, self.run.context.config.retries, longest_wait)
 
     @asynccontextmanager
     async def _paid_step(self, model: Model, fallback_for: str | None) -> AsyncIterator[ModelStep]:
         """A stored, running step with money reserved for it. Sets `sent` to what that money buys."""
-        run, request, budget = self.run, self.request, self.run.context.budget
+        run, request, budget = self.run, self._asking, self.run.context.budget
         step = ModelStep(model.name, run.agent.id, purpose=request.purpose, fallback_for=fallback_for)
         if request.purpose == "answer" and run.transcript.decisions == 1:
             step.prompt = await run.redactor.off_loop(request.instructions)
@@ -128,7 +183,7 @@ class ModelCall:
 
     def _claim(self, model: Model, step: ModelStep) -> tuple[Claim, int]:
         """What to reserve, and how many tokens of the earlier conversation that includes."""
-        request = self.request
+        request = self._asking
         rates = self._rates(model)
         shortest = self._tokens(self._with_history(0))
         needed = cost_of(rates, shortest, min(SHORTEST_REPLY, request.output_tokens))
@@ -143,8 +198,8 @@ class ModelCall:
 
     def _rates(self, model: Model) -> Rates:
         """Per estimated token: the provider's last count shows how far our estimate falls short."""
-        rates = counted_rates(model, self._tokens(self.request))
-        if self.request.purpose != "answer":
+        rates = counted_rates(model, self._tokens(self._asking))
+        if self._asking.purpose != "answer":
             return rates
         return replace(rates, input=rates.input * Decimal(f"{self.run.transcript.density:.2f}"))
 
@@ -153,8 +208,8 @@ class ModelCall:
         return self._prompt_tokens + message_tokens(request.messages)
 
     def _with_history(self, tokens: int) -> Request:
-        messages = shortened(self.request.messages, tokens)
-        return self.request if messages is self.request.messages else replace(self.request, messages=messages)
+        messages = shortened(self._asking.messages, tokens)
+        return self._asking if messages is self._asking.messages else replace(self._asking, messages=messages)
 
     def _fitted(self, claim: Claim, grant: Grant, history_tokens: int) -> Request:
         """To fit a grant, cuts the reply to SHORTEST_REPLY, then the history, then the reply again."""
@@ -173,7 +228,7 @@ class ModelCall:
 
     async def _start(self, model: Model, step: ModelStep) -> None:
         run = self.run
-        if self.sent.messages is not self.request.messages:
+        if self.sent.messages is not self._asking.messages:
             flag_shortened(run)
         run.add_step(step, self.parent)
         if self.context:
@@ -186,7 +241,7 @@ class ModelCall:
     async def _send(self, model: Model, step: ModelStep) -> Reply:
         """One attempt. However it ends, `step.charge` is what the provider may bill for it."""
         run, size = self.run, self._sent_tokens
-        stream = StreamFilter(run) if self.request.purpose == "answer" else None
+        stream = self._stream = StreamFilter(run, self.sent.tools) if self.sent.purpose == "answer" else None
         try:
             with paying_for_embeddings(run, self.parent, waits=False):
                 reply = await model.reply(self.sent, stream.feed if stream else lambda _: None)
@@ -199,6 +254,7 @@ class ModelCall:
             if error is not crash:
                 run.context.log_crash(f"The model {model.name}")
             step.charge = charge_of_failure(model, error, size)
+            step.finish_reason = (error.partial and error.partial.finish_reason) or None
             if stream and error.partial:
                 step.output = {"text": run.redactor(stream.text()), "tool_calls": []}
             if stream:
@@ -209,6 +265,7 @@ class ModelCall:
         step.charge = charge_of(model, reply, size)
         step.output = {"text": "", "tool_calls": []}
         step.source, step.cut_off = reply.source, reply.cut_off
+        step.finish_reason = reply.finish_reason or None
         run.context.end(step, "completed")
         return reply
 
@@ -219,35 +276,6 @@ class ModelCall:
 def _spend_limits(run: AgentRun) -> list[SpendLimit]:
     """The turn's own budget comes first, so that a call which it refuses costs no database write."""
     return [run.context.budget, *run.context.host.spend_limits()]
-
-
-async def _with_retries(attempt: Callable[[int], Awaitable[T]], retries: int) -> T:
-    """Nearly every call succeeds at once, so tenacity's cost in CPU is paid only after a failure."""
-    try:
-        return await attempt(1)
-    except ModelError as error:
-        first_error = error
-    retry, stop = retry_if_exception(_is_retryable), stop_after_attempt(retries + 1)
-    async for each in AsyncRetrying(retry=retry, stop=stop, wait=_retry_delay, reraise=True):
-        with each:
-            if (number := each.retry_state.attempt_number) == 1:
-                raise first_error
-            result = await attempt(number)
-    return result
-
-
-def _is_retryable(error: BaseException) -> bool:
-    if not isinstance(error, ModelError):
-        return False
-    return error.retryable and (error.retry_after or 0) <= _MAX_RETRY_AFTER_SECONDS
-
-
-def _retry_delay(state: RetryCallState) -> float:
-    """The provider's Retry-After, or else exponential backoff with jitter."""
-    error = state.outcome and state.outcome.exception()
-    if isinstance(error, ModelError) and error.retry_after is not None:
-        return error.retry_after
-    return _BACKOFF(state) * random.uniform(0.75, 1)
 
 
 @contextmanager

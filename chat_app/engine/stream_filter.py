@@ -1,6 +1,10 @@
-"""Streams an answer to the screen, holding back each part until no guardrail can object to it."""
+"""Streams an answer to the screen, holding back each part until no guardrail can object to it.
+
+From the first sign of a tool call written as text, the rest waits for the whole reply.
+"""
 
 import re
+from collections.abc import Sequence
 from functools import reduce
 
 from chat_app.engine.citations import Numbering
@@ -8,6 +12,8 @@ from chat_app.engine.guardrail import Matcher
 from chat_app.engine.run import AgentRun
 from chat_app.engine.secrets import SecretStream
 from chat_app.engine.steps import Source
+from chat_app.models.protocol import ToolSchema
+from chat_app.models.written_calls import WrittenCalls
 
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")
 _CUTS_TRIED = 3
@@ -16,7 +22,7 @@ _MOST_AT_ONCE = 10_000
 
 
 class StreamFilter:
-    def __init__(self, run: AgentRun) -> None:
+    def __init__(self, run: AgentRun, tools: Sequence[ToolSchema] = ()) -> None:
         acting = [check for check in run.checks("output") if check.enforced()]
         self._run = run
         self._step_id = run.step.id if run.step else None
@@ -26,8 +32,12 @@ class StreamFilter:
         self._arrived: list[str] = []
         self._taken = 0
         self._unread = ""
+        self._written_calls = WrittenCalls(tools)
+        self._doubtful = ""
         self._secrets = SecretStream(run.context.secrets)
-        self._numbering = Numbering(run.transcript.sources) if run.transcript.sources else None
+        self._numbering = (
+            Numbering(run.transcript.sources, run.transcript.latest) if run.transcript.sources else None
+        )
         self._held = ""
         self._shown = ""
 
@@ -54,7 +64,11 @@ class StreamFilter:
             self._taken = len(self._arrived)
         if not self._closed and self._unread:
             new, self._unread = self._unread[:_MOST_AT_ONCE], self._unread[_MOST_AT_ONCE:]
-            self._release(self._secrets.feed(new))
+            new = self._doubtful + new
+            clear, may_be_a_call = self._written_calls.clear_length(new)
+            self._doubtful = new[clear:]
+            self._release(self._secrets.feed(new[:clear]))
+            self._closed |= may_be_a_call
         return self._numbering.apply(self._shown, whole=False) if self._numbering else self._shown
 
     def _so_far(self) -> tuple[str, list[Source]]:

@@ -49,7 +49,10 @@ def summary_call(run: AgentRun, old: list[Message], room: int) -> ModelCall | No
     )
     text = _clipped(text, min(readable, room))
     request = Request(run.agent.id, instructions, [Message("user", text)], (), most, "summary")
-    spare = left - cost_of(rates, estimate_tokens(instructions + text), most)
+    # Thinking must leave the turn enough for a tool call and an answer.
+    spare = min(left, run.context.budget.left - 2 * needed) - cost_of(
+        rates, estimate_tokens(instructions + text), most
+    )
     return ModelCall(run, request, thinking_limit=tokens_for(spare, rates.output))
 
 
@@ -75,7 +78,8 @@ def excerpts(old: list[Message], tokens: int) -> str:
     if len(lines) * _SHORTEST_EXCERPT > tokens:  # The facts that matter most are the person's own.
         lines = [line for line in lines if line.startswith("user")]
     earlier = _clipped(
-        earlier.replace(_EXCERPTS, "").strip(), max(tokens * 2 // 3, tokens - sum(map(estimate_tokens, lines)))
+        earlier.replace(_EXCERPTS, "").strip(),
+        max(tokens * 2 // 3, tokens - sum(map(estimate_tokens, lines))),
     )
     tokens -= estimate_tokens(earlier)
     if (fitting := max(0, tokens // _SHORTEST_EXCERPT)) < len(lines):

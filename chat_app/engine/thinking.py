@@ -20,6 +20,8 @@ def with_room_to_think(run: AgentRun, model: Model, request: Request, most: int)
     """
     effort = run.agent.reasoning_effort or run.context.workspace.settings.reasoning_effort
     thinks, is_answer = run.transcript.thinks, request.purpose == "answer"
+    if not is_answer and effort in ("medium", "high", "xhigh"):
+        effort = "low"  # A summary or a check holds up the answer, and a check has a time limit.
     if model.simulated_as or (is_answer and not effort and not thinks):
         return replace(request, effort=effort) if effort else request
     # Some models think even when told not to.
@@ -47,7 +49,8 @@ def after_thinking_too_long(wanted: Request, asked: Request, reply: Reply, most:
     room = asked.output_tokens - wanted.output_tokens
     effort = "none" if room or filled_the_window(asked, reply) or not most else asked.effort
     again = replace(asked, effort=effort, output_tokens=wanted.output_tokens + min(most, room + _MORE_ROOM))
-    return None if again == asked or asked.effort == "none" and room >= _MORE_ROOM else again
+    tried_both = asked.effort == "none" and room >= _MORE_ROOM
+    return None if tried_both or again == asked else again
 
 
 def filled_the_window(asked: Request, reply: Reply) -> bool:

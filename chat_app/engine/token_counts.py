@@ -16,6 +16,7 @@ def message_tokens(messages: Iterable[Message]) -> int:
         _TOKENS_PER_MESSAGE
         + estimate_tokens(message.text)
         + _TOKENS_PER_IMAGE * len(message.images)
+        + (message.echo.get("tokens", 0) if message.echo else 0)
         + sum(_TOKENS_PER_MESSAGE + estimate_tokens(call.name + call.arguments) for call in message.calls)
         for message in messages
     )

@@ -23,7 +23,9 @@ async def with_retries(
         first_error = error
 
     def is_retryable(error: BaseException) -> bool:
-        return isinstance(error, ModelError) and error.retryable and (error.retry_after or 0) <= longest_wait()
+        return (
+            isinstance(error, ModelError) and error.retryable and (error.retry_after or 0) <= longest_wait()
+        )
 
     retry, stop = retry_if_exception(is_retryable), stop_after_attempt(retries + 1)
     async for each in AsyncRetrying(retry=retry, stop=stop, wait=_delay, reraise=True):

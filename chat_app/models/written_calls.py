@@ -8,9 +8,11 @@ the place of a callee.
 import ast
 import json
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from chat_app.models.portable import portable_name
@@ -29,15 +31,29 @@ _PAYLOAD = re.compile(
 )
 _NAMESPACE = r"(?:(?:functions?|tools?|default_api|call)[.:])?"
 _NAME_KEYS = ("name", "tool", "function", "action", "tool_name", "function_name", "recipient_name")
-_ARGUMENT_KEYS = {"arguments", "parameters", "args", "params", "input", "kwargs", "action_input", "tool_input"}
+_ARGUMENT_KEYS = {
+    "arguments",
+    "parameters",
+    "args",
+    "params",
+    "input",
+    "kwargs",
+    "action_input",
+    "tool_input",
+}
 _ENVELOPE_KEYS = {*_NAME_KEYS, "type", "id"}
 
-_LEAD_IN = re.compile(r"(?:`+\w*\s*|>>>|<[^<>\n]{1,40}>\s*|\w+\((?=\w*\.?\Z)|[\[\s])*\Z")
+_LEAD_IN = re.compile(r"(?:`++\w*+|>>>|<[^<>\n]{1,40}>|\w+\(\Z|[\[\s])*+\Z")
 """What belongs to a call, though it comes before the part that shows it to be one."""
-_UNFINISHED = re.compile(r"(?:<[^<>\n]{0,100}|\[[A-Za-z_ ]{0,20}|\{\s*|>{1,3}|`+\w*|\bAction:[^\n]{0,80})\Z")
+_UNFINISHED = re.compile(
+    r"(?:<(?! )[^<>\n]{0,100}|\[[A-Za-z_ ]{0,20}|\{\s*|>{1,3}|`+\w*|\bAction:[^\n]{0,80})\Z"
+)
 _STARTS_A_STATEMENT = re.compile(r"(?:\A|[\n.!?。！？>])[ \t]*\Z")
 _LOOK_BACK = 120
 _LOOK_AHEAD = 20_000
+_DEEPEST_WRAPPER = 4
+_MOST_OPENINGS = 200
+_SIGNS = ("<", "{", "[T", "[t", "[F", "[f", "```", "functools", "to=")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -47,10 +63,11 @@ def _patterns(names: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str],
     name = f"{_NAMESPACE}(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\\w-])"
     opening = (
         rf"(?P<markup>(?i:{_MARKUP}))|(?P<json>\{{\s*[\"'])"
-        rf"|(?P<tagged>(?:<|>>>|\bAction:\s*){name})"
-        rf"|(?<![\w.-])(?P<callee>{name})(?=\(|\[ARGS\]|\s*[{{<]|\s*```)"
+        rf"|(?P<tagged>(?:<|>>>|\bAction:\s*|\bto=){name})"
+        rf"|(?<![\w.-])(?P<callee>{name})(?=\(|\[(?i:args)\]|\s*[{{<]|\s*```)"
+        r"|(?P<token><[|｜]\w+[|｜]>)"
     )
-    spaces = ("", "function.", "functions.", "tool.", "tools.", "default_api.", "call:")
+    spaces = ("", "function.", "functions.", "tool.", "tools.", "default_api.", "call:", "to=")
     words = [space + each for each in names for space in spaces]
     words += ["print(", "functools", "Action:", "to=functions.", "assistantcommentary", "commentary"]
     prefixes = frozenset(word[:end] for word in words for end in range(1, len(word) + 1))
@@ -64,19 +81,31 @@ class WrittenCalls:
 
     def find(self, text: str) -> int | None:
         """Where the first written call begins in a whole reply, if there is one."""
-        for opening in self._opening.finditer(text):
+        if not self._may_hold_one(text):
+            return None
+        names = [name.start() for name in self._name.finditer(text)]
+
+        def could_name_a_tool(opening: re.Match[str]) -> bool:
+            following = bisect_left(names, opening.start())
+            return not opening["json"] or (following < len(names) and names[following] - opening.end() < 4000)
+
+        for opening in islice(filter(could_name_a_tool, self._opening.finditer(text)), _MOST_OPENINGS):
             if not _is_quoted(text, opening.start()) and self._is_call(text, opening):
                 return _with_lead_in(text, opening.start())
         return None
 
     def clear_length(self, text: str) -> tuple[int, bool]:
         """How much of a reply that is still arriving can be no part of a call, and whether one may follow."""
-        if opening := self._opening.search(text):
+        if opening := self._may_hold_one(text) and self._opening.search(text):
             return _with_lead_in(text, opening.start()), True
         end = len(text)
         while (earlier := self._without_last_piece(text, end)) < end and len(text) - end < _LOOK_BACK:
             end = earlier
         return end, False
+
+    def _may_hold_one(self, text: str) -> bool:
+        """A quick test, which most answers fail."""
+        return any(sign in text for sign in (*_SIGNS, *self._tools))
 
     def _without_last_piece(self, text: str, end: int) -> int:
         start = max(0, end - _LOOK_BACK)
@@ -84,20 +113,24 @@ class WrittenCalls:
             return unfinished.start()
         tail = text[start:end]
         word = re.search(r"[\w.:=-]+\(?(?=\s*\Z)", tail, re.ASCII)
-        if word and (word[0] in self._tools or word[0] == "commentary" or tail[word.start() :] in self._prefixes):
+        if word and (
+            word[0] in self._tools or word[0].endswith("commentary") or tail[word.start() :] in self._prefixes
+        ):
             return start + word.start()
         return _with_lead_in(text, end) if tail.rstrip().endswith((">", "[")) or "```" in tail else end
 
     def _is_call(self, text: str, opening: re.Match[str]) -> bool:
         before = text[max(0, opening.start() - _LOOK_BACK) : opening.start()]
         after = text[opening.end() : opening.end() + _LOOK_AHEAD]
+        if opening["token"]:
+            return False  # It shows that the server is not parsing, so it is enough to stop the stream.
         if opening["json"]:
             return self._is_json_call(opening[0] + after)
         if opening["tagged"]:
-            return bool(re.match(r"\s*(?:/>|>\s*[<{]|\{|Action Input:|\w+=[\"'])", after))
+            return bool(re.match(r"\s*(?:/>|>\s*[<{]|\{|<\||Action Input:|\w+=[\"'])", after))
         if opening["callee"]:
             lead = text[: _with_lead_in(text, opening.start())][-_LOOK_BACK:]
-            stands_alone = before.endswith("[") or re.search(r"(?:\A|[\n.!?:：。！？>\]])\W*\Z", lead)
+            stands_alone = before.endswith(("[", ">")) or re.search(r"(?:\A|[\n.!?:：。！？>\]])\W*\Z", lead)
             return bool(stands_alone) and self._has_arguments(opening["callee"], after)
         alone = bool(_STARTS_A_STATEMENT.search(before)) and text.count("```", 0, opening.start()) % 2 == 0
         if not after.strip():
@@ -110,38 +143,47 @@ class WrittenCalls:
     def _has_arguments(self, callee: str, after: str) -> bool:
         """Whether what follows the name is the tool's own arguments, and not a remark in brackets."""
         if not after.startswith("("):
-            return bool(re.match(r"\[ARGS\]|\s*(?:```\w*\s*)?\{\s*[\"'}]|\s*<(?:arg|param|[|｜])", after))
-        tool = self._tools.get(callee) or self._tools[re.split("[.:]", callee, maxsplit=1)[1]]
+            return bool(
+                re.match(r"\[(?i:args)\]|\s*(?:```\w*\s*)?\{\s*[\"'}]|\s*<(?:arg|param|[|｜])", after)
+            )
         if keyword := re.match(r"\(\s*(\w+)\s*[=:]", after):
-            return keyword[1] in tool.parameters.get("properties", {}) or "_" in callee
-        return bool(re.match(r"""\(\s*(?:[{"'\d][^\n]*)?\)[\])`;]*[ \t]*(?:\n|\Z|<|,\s*\w+\()|\(\s*\{""", after))
+            return keyword[1] in self._parameters(callee) or "_" in callee
+        return bool(
+            re.match(r"""\(\s*(?:[{"'\d][^\n]*)?\)[\])`;]*[ \t]*(?:\n|\Z|<|,\s*\w+\()|\(\s*\{""", after)
+        )
 
     def _is_json_call(self, text: str) -> bool:
-        if not self._name.search(text):
-            return False
         if (value := _leading_object(text)) is not None:
-            return any(self._is_call_object(each) for each in _envelopes(value))
+            return self._holds_a_call(value, _DEEPEST_WRAPPER)
         # Broken or cut off. Any object inside it that is whole is judged by itself.
         head = text[:400]
         named = re.search(rf"[\"'](?:{'|'.join(_NAME_KEYS)})[\"']\s*:\s*[\"']", head)
         return bool(named and self._name.match(head, named.end()) and "description" not in head)
 
+    def _holds_a_call(self, value: Any, depth: int) -> bool:
+        if isinstance(value, dict) and self._is_call_object(value):
+            return True
+        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return depth > 0 and any(self._holds_a_call(each, depth - 1) for each in inner)
+
     def _is_call_object(self, value: dict[Any, Any]) -> bool:
         for key in _NAME_KEYS:
             name = value.get(key)
             if isinstance(name, str) and self._name.fullmatch(name):
-                tool = self._tools.get(name) or self._tools[re.split("[.:]", name, maxsplit=1)[1]]
                 others = value.keys() - _ENVELOPE_KEYS
                 if others & _ARGUMENT_KEYS:
                     return "description" not in others  # With one, it describes the tool.
                 # With no key for its arguments, `{"name": "search"}` may be anything that has that name.
-                fits = others <= tool.parameters.get("properties", {}).keys()
+                fits = others <= self._parameters(name)
                 return fits and (key != "name" or "_" in name or bool(others))
         return len(value) == 1 and any(
-            isinstance(arguments, dict) and arguments.keys() <= tool.parameters.get("properties", {}).keys()
+            name in self._tools and isinstance(arguments, dict) and arguments.keys() <= self._parameters(name)
             for name, arguments in value.items()
-            if (tool := self._tools.get(name))
         )
+
+    def _parameters(self, name: str) -> set[str]:
+        tool = self._tools.get(name) or self._tools[re.sub(_NAMESPACE, "", name, count=1)]
+        return set(tool.parameters.get("properties", ()))
 
 
 def _leading_object(text: str) -> Any:
@@ -149,13 +191,8 @@ def _leading_object(text: str) -> Any:
     with suppress(ValueError, RecursionError):
         return _DECODER.raw_decode(text)[0]
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return ast.literal_eval(text[: text.rindex("}") + 1])
+        return ast.literal_eval(text[: text.rindex("}", 0, 2000) + 1])
     return None
-
-
-def _envelopes(value: Any) -> Iterator[dict[Any, Any]]:
-    if isinstance(value, dict):
-        yield value
 
 
 def _is_quoted(text: str, position: int) -> bool:

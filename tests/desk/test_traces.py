@@ -9,7 +9,7 @@ from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.command import frontdesk
-from tests.support.model_server import MODEL, ModelServer
+from tests.support.model_server import MODEL, Answer, ModelServer
 from tests.support.model_server import calls as served_call
 from tests.support.workspaces import converse, write_workspace
 
@@ -76,6 +76,24 @@ async def test_a_turn_that_paused_is_one_trace_with_a_span_a_step(spans, folder,
     counted = [a.value.int_value for s in spans for a in s.attributes if a.key == "gen_ai.usage.input_tokens"]
     assert sum(counted) == turn.totals.input_tokens
     assert ("PRIVATE" in str(spans)) == with_text
+
+
+async def test_a_models_span_has_its_finish_reason_and_cache_writes(spans, folder, monkeypatch):
+    usage = {
+        "prompt_tokens": 100,
+        "completion_tokens": 9,
+        "prompt_tokens_details": {"cache_write_tokens": 70},
+    }
+    with ModelServer(served_call("crash"), Answer("Sorry", usage=usage, finish="length")) as server:
+        for name, value in (server.env | {"FRONTDESK_MODEL": MODEL}).items():
+            monkeypatch.setenv(name, value)
+        async with Desk.open(mode=Mode(local=True)) as desk:
+            await (await converse(desk, folder)).ask("Hi")
+
+    chats = [{a.key: a.value for a in span.attributes} for span in spans if span.name == "chat house"]
+    reasons = [chat["gen_ai.response.finish_reasons"].array_value.values[0].string_value for chat in chats]
+    assert reasons == ["tool_calls", "length"]
+    assert [chat["gen_ai.usage.cache_write.input_tokens"].int_value for chat in chats] == [0, 70]
 
 
 def test_json_logs_carry_the_turns_id_and_the_traceback(folder):

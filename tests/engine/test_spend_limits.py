@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 
 from chat_app.desk.conversations.turn_host import TurnHost
-from chat_app.engine import model_call
 from chat_app.engine.spending import Grant, OverBudget
+from chat_app.models import retries
 from tests.support.model_server import MODEL, Answer, ModelServer, refuses
 from tests.support.workspaces import converse, write_workspace
 
@@ -52,13 +52,13 @@ def ask_within(desk, tmp_path, server, monkeypatch):
 @pytest.fixture
 def waits(monkeypatch):
     """The delays between attempts, which are skipped."""
-    seconds, retrying = [], model_call.AsyncRetrying
+    seconds, retrying = [], retries.AsyncRetrying
 
     async def sleep(delay):
         seconds.append(delay)
         await asyncio.sleep(0)
 
-    monkeypatch.setattr(model_call, "AsyncRetrying", lambda **rules: retrying(sleep=sleep, **rules))
+    monkeypatch.setattr(retries, "AsyncRetrying", lambda **rules: retrying(sleep=sleep, **rules))
     return seconds
 
 
@@ -87,7 +87,7 @@ async def test_each_billable_attempt_is_reserved_and_settled_once(server, ask_wi
     assert 0.375 <= waits[0] <= 0.5 and 0.75 <= waits[1] <= 1
 
 
-async def test_retry_after_is_honoured_unless_it_is_too_long(server, ask_within, waits):
-    server.script(refuses(429, "wait", {"retry-after": "7"}), refuses(429, "wait", {"retry-after": "31"}))
+async def test_retry_after_is_honoured_while_the_turn_has_time(server, ask_within, waits):
+    server.script(refuses(429, "wait", {"retry-after": "59"}), refuses(429, "wait", {"retry-after": "179"}))
     turn = await ask_within()
-    assert (waits, len(server.requests), turn.error.code) == ([7], 2, "rate_limited")
+    assert (waits, len(server.requests), turn.error.code) == ([59], 2, "rate_limited")

@@ -64,6 +64,11 @@ def delta(finish=None, **fields):
 DONE = b"data: [DONE]\n\n"
 
 
+def _text(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
 @dataclass
 class Seen:
     """One request, as the server received it."""
@@ -78,7 +83,7 @@ class Seen:
 
     @property
     def system(self):
-        return "\n".join(m["content"] for m in self.messages if m["role"] == "system")
+        return "\n".join(_text(m) for m in self.messages if m["role"] == "system")
 
     @property
     def question(self):
@@ -92,7 +97,7 @@ class Seen:
     def tool_results(self):
         """The results that came back since the last user message."""
         asked = max(at for at, m in enumerate(self.messages) if m["role"] == "user")
-        return [json.loads(m["content"]) for m in self.messages[asked:] if m["role"] == "tool"]
+        return [json.loads(_text(m)) for m in self.messages[asked:] if m["role"] == "tool"]
 
     def __contains__(self, text):
         return text in json.dumps(self.body, ensure_ascii=False)

@@ -26,7 +26,9 @@ class CompatibleClient:
         body = write_body(request, self._model, dialect)
         while True:
             try:
-                reply = await self._call(body, ReplyReader(on_text, always_echo=bool(dialect.reasoning_content)))
+                reply = await self._call(
+                    body, ReplyReader(on_text, always_echo=bool(dialect.reasoning_content))
+                )
             except ModelError as error:
                 if error.partial:
                     raise

@@ -14,7 +14,8 @@ _LOWEST_LIMIT = 512
 _UNWANTED = re.compile(r"unsupported|not (support|permit|allow)|unrecognized|unknown|extra|unexpected")
 _BLAMES_THE_LIMIT = re.compile(
     r"max_(completion_)?tokens\W*(=\d+ )?(is too large|must be less than|cannot be greater than)"
-    r"|range of max_tokens|requested [1-9]\d* output tokens|[1-9]\d* (tokens )?(in|for) the (output|completion)"
+    r"|range of max_tokens|requested [1-9]\d* output tokens"
+    r"|[1-9]\d* (tokens )?(in|for) the (output|completion)"
 )
 
 

@@ -161,7 +161,9 @@ class ReplyReader:
 
     def _so_far(self, *, cut_off: bool) -> Reply:
         calls = finalize_calls([(c.id, c.name, "".join(c.arguments)) for c in self._calls], cut_off=cut_off)
-        return Reply(self._text.text, calls, self._usage, cut_off, self._text.reasoning, finish_reason=self.finish)
+        return Reply(
+            self._text.text, calls, self._usage, cut_off, self._text.reasoning, finish_reason=self.finish
+        )
 
     def _echo(self) -> dict[str, Any] | None:
         """The reasoning to send back. Most servers need it only with the tool calls that it led to."""

@@ -1,8 +1,10 @@
 """Cleans up a model's output, whatever the protocol: its text and its tool calls."""
 
+import json
 import re
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from chat_app.models.protocol import ToolCall
@@ -79,12 +81,20 @@ def finalize_calls(raw_calls: Sequence[tuple[str, str, str]], *, cut_off: bool) 
     for number, (call_id, name, arguments) in enumerate(raw_calls, 1):
         if not (call_id and call_id.isprintable()) or call_id in calls:
             call_id = secrets.token_hex(5)[:9]
-        call = ToolCall(call_id, fix_surrogates(name), fix_surrogates(arguments))
+        call = ToolCall(call_id, fix_surrogates(name), fix_surrogates(_unquoted(arguments)))
         # No arguments mean {}, unless the reply stopped just where they would have begun.
         if cut_off and (call.parsed() is None or (number == len(raw_calls) and not arguments.strip())):
             call = replace(call, cut_off=True)
         calls[call_id] = call
     return tuple(calls.values())
+
+
+def _unquoted(arguments: str) -> str:
+    """Arguments are always an object, so a JSON string that holds one was encoded twice."""
+    if re.match(r'\s*"\s*\{', arguments):
+        with suppress(ValueError):
+            return str(json.loads(arguments))
+    return arguments
 
 
 def fix_surrogates(text: str) -> str:

@@ -14,6 +14,7 @@ from referencing import Registry
 from chat_app.text.normalize import fold
 from chat_app.workspace.mistakes import shorten, suggest
 from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.json_strings import decode_json_strings
 from chat_app.workspace.tools.schemas import Schema, branches, types_of
 from chat_app.workspace.tools.signatures import Signature
 
@@ -62,7 +63,7 @@ def alias_key(name: object) -> str:
 class ArgumentReader:
     def __init__(self, schema: Schema, signature: Signature | None, aliases: Aliases) -> None:
         self.signature = signature
-        self.schema = signature.schema if signature else schema
+        self.schema = schema
         self.names: Mapping[str, Any] = self.schema.get("properties", {})
         unlisted = "properties" not in self.schema or "patternProperties" in self.schema
         self.is_open = self.schema.get("additionalProperties", unlisted) is not False
@@ -78,7 +79,8 @@ class ArgumentReader:
         if not isinstance(sent, Mapping):
             raise ToolError("The arguments are not a JSON object.", "invalid_fields", self._usage())
         self._check_names(sent)
-        values = {name: self._unalias(name, value) for name, value in sent.items()}
+        decoded = decode_json_strings(dict(sent), self.schema)
+        values = {name: self._unalias(name, value) for name, value in decoded.items()}
         values = self._normalize(values, self.schema, ())
         if errors := list(self.validator.iter_errors(values)):
             raise self._invalid([_describe_error(error) for error in errors[:_MOST_PROBLEMS_REPORTED]])

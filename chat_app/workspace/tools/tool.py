@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 from chat_app.workspace.definitions import ROLES
 from chat_app.workspace.tools.calls import bind_hook, call_and_read, call_read_only
 from chat_app.workspace.tools.context import Context
+from chat_app.workspace.tools.json_strings import decode_json_strings
 from chat_app.workspace.tools.json_values import JsonReader
 from chat_app.workspace.tools.options import Declaration
 from chat_app.workspace.tools.says import fill
@@ -55,8 +56,17 @@ class Tool:
 
         if self.flaws:
             raise TypeError(f'The tool "{self.name}" {self.flaws[0]}')
+        return ArgumentReader(self._schema, self.signature, self.aliases)
+
+    @property
+    def _schema(self) -> dict[str, Any]:
+        """As it was written, with the references that `parameters` leaves out."""
         written = self.declaration and self.declaration.options.get("parameters")
-        return ArgumentReader(written or self.parameters, self.signature, self.aliases)
+        return self.signature.schema if self.signature else written or self.parameters
+
+    def decode_json_strings(self, sent: dict[str, Any]) -> dict[str, Any]:
+        """The arguments, with each list or object that came as a JSON string read as one."""
+        return decode_json_strings(sent, self._schema)
 
     def read_arguments(self, sent: Mapping[str, Any]) -> dict[str, Any]:
         """The function's keyword arguments, or ToolError `invalid_fields` or `invalid_<argument>`."""

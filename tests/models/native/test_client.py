@@ -218,3 +218,40 @@ async def test_events_that_an_sdk_cannot_read_are_a_model_error(server, call, mo
     error = await call.fails(model=model)
     assert error.code in ("provider_error", "cut_stream")
     assert error.partial is not None
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "sent"),
+    [
+        (CLAUDE, "low", '"budget_tokens": 2048'),
+        ("anthropic:claude-sonnet-5", "low", '"effort": "low"'),
+        ("anthropic:claude-sonnet-5", "none", '"type": "disabled"'),
+        (GPT, "high", '"effort": "high"'),
+        (GPT, "none", '"effort": "none"'),
+        (GEMINI, "low", '"LOW"'),
+    ],
+)
+async def test_an_effort_is_sent_in_each_protocols_own_words(server, call, model, effort, sent):
+    server.script(Answer(raw=TRAFFIC.get(model, claude())))
+    await call(model=model, effort=effort, output_tokens=8192)
+    assert sent in server.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("reason", "retryable"),
+    [
+        *((reason, True) for reason in ("OTHER", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE", "NEXT_YEARS")),
+        *((reason, False) for reason in ("LANGUAGE", "SAFETY", "ESCALATION")),
+    ],
+)
+async def test_no_ending_of_geminis_but_stop_is_complete(server, call, reason, retryable):
+    candidate = {"content": {"role": "model", "parts": [{"text": "It is"}]}, "finishReason": reason}
+    server.script(Answer(raw=event({"candidates": [candidate]})))
+    error = await call.fails(model=GEMINI)
+    assert (error.retryable, error.partial.text, reason in error.detail) == (retryable, "It is", True)
+
+
+async def test_a_prompt_that_gemini_blocks_is_not_sent_again(server, call):
+    server.script(Answer(raw=event({"promptFeedback": {"blockReason": "OTHER"}})))
+    error = await call.fails(model=GEMINI)
+    assert (error.code, error.retryable) == ("bad_request", False)

@@ -184,3 +184,37 @@ async def test_the_environments_proxy_is_used_except_for_loopback(server, call, 
         call.env["OPENAI_BASE_URL"] = remote
         assert (await call()).text == "By proxy."
     assert proxy.requests[0].path.startswith("http://[::ffff:")
+
+
+@pytest.mark.parametrize("model", ["google:house", "openai-chat:house"])
+@pytest.mark.parametrize(("period", "retryable"), [("Minute", True), ("Day", False)])
+async def test_geminis_wait_is_read_from_its_body(server, call, model, period, retryable):
+    details = [
+        {"violations": [{"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}]},
+        {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "38s"},
+    ]
+    server.script(refuses(429, "You exceeded your current quota.", details=details))
+    error = await call.fails(model=model)
+    assert (error.code, error.retry_after, error.retryable) == ("rate_limited", 38, retryable)
+
+
+async def test_a_413_for_tokens_a_minute_is_a_rate_limit(server, call):
+    message = "Request too large on tokens per minute (TPM): Limit 6000, Requested 14368, please reduce"
+    server.script(refuses(413, message, code="rate_limit_exceeded"))
+    error = await call.fails()
+    assert (error.code, error.excess_tokens) == ("rate_limited", 8368)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The decoder prompt (length 9000) is longer than the maximum model length of 8192.",
+        "Input prompt (9762 tokens) is too long and exceeds limit of 8192",
+        "max_tokens must be at least 1, got -2119.",
+        "Prompt length 9000 exceeds max_model_len 8192",
+        "This model's maximum context length is 8192 tokens. However, your request has 9000 input tokens.",
+    ],
+)
+async def test_vllms_wordings_of_an_overflow(server, call, message):
+    server.script(refuses(400, message))
+    assert (await call.fails()).code == "context_overflow"
