@@ -6,8 +6,8 @@ import re
 from pathlib import PurePath
 
 from chat_app.abilities.knowledge.blocks import Unreadable
+from chat_app.abilities.knowledge.formats.delimited import separator_of
 from chat_app.abilities.knowledge.formats.plain import text_of
-from chat_app.abilities.knowledge.formats.sheets import separator_of
 from chat_app.abilities.knowledge.readers import as_text, read_document
 
 AS_WRITTEN = (".md", ".markdown", ".txt", ".csv", ".tsv", ".json")

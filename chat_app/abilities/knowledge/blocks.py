@@ -48,10 +48,9 @@ class Table:
                 return f"{values[0].rstrip(':： ')}: {values[1]}"
             # Empty cells keep their places, so that no value slides to another column.
             return " | ".join(row).rstrip(" |").lstrip() if len(values) > 1 else "".join(values)
-        # A note, alone or merged across the row.
-        if len(self.header) > 2 and len(set(values)) == 1 and row[0] and (len(values) == 1 or " " in row[0]):
+        if len(self.header) > 2 and len(values) == 1 and row[0]:  # A note.
             return row[0]
-        named = dict.fromkeys(zip(chain(self.header, repeat("")), row, strict=False))
+        named = zip(chain(self.header, repeat("")), row, strict=False)
         return "; ".join(f"{name}: {value}" if name else value for name, value in named if value)
 
 

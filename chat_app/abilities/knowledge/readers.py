@@ -53,7 +53,7 @@ FORMATS = {
     ".htm": _HTML,
     ".xhtml": _HTML,
     ".epub": Format("EPUB", "epub", "read_epub", is_text=False, zipped=True),
-    ".eml": Format("e-mail", "mail", "read_eml"),
+    ".eml": Format("EML", "mail", "read_eml"),
     ".json": Format("JSON", "json_data", "read_json"),
     **OFFICE_FORMATS,
 }

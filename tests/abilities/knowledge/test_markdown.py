@@ -59,6 +59,7 @@ def test_what_only_looks_like_markup_stays_text_and_swallows_nothing(name, text)
         ("```{note}\nBring a *coat*.\n```", "Note: Bring a coat."),
         ('{% hint style="danger" %}\nIt is hot.\n{% endhint %}', "Danger: It is hot."),
         ("{{< note >}}\nBring a coat.\n{{< /note >}}", "Note: Bring a coat."),
+        ("| A | B | C |\n|-|-|-|\n| No fee | No fee | No fee |", "A: No fee; B: No fee; C: No fee"),
         ('See [fees]({{< ref "fees.md" >}}).', "See fees."),
         ("{% comment %}\n\nCost: 2\n\n{% endcomment %}\n\nHello", "Hello"),
         ("## Fees {#fees}\n\nSee [fees](a.md){.big} now\n{: .note }", "## Fees\n\nSee fees now"),
@@ -141,6 +142,12 @@ def test_front_matter_names_and_links_the_document(front):
 )
 def test_a_link_is_a_public_web_address_or_nothing(link):
     assert read(f"---\npermalink: {link}\n---\nHello").link is None
+
+
+def test_a_shortcode_whose_text_is_elsewhere_leaves_a_gap_and_is_named():
+    document = read("Call {{< param phone >}} today.\n\n{% include fees.md %}")
+    assert [passage.text for passage in split(document.blocks)] == ["Call … today."]
+    assert document.blocks[-1] == Omission("knowledge.not_included", {"names": "param, fees.md"})
 
 
 def test_broken_front_matter_is_reported_and_the_rest_is_read():

@@ -122,6 +122,11 @@ def test_a_book_opens_nothing_outside_itself(tmp_path):
         read("a.epub", epub({"a.xhtml": "Hello"}, doctype=f'<!DOCTYPE p [<!ENTITY a SYSTEM "{other}">]>'))
 
 
+def test_a_book_of_pictures_says_that_they_were_left_out():
+    book = epub({"a.xhtml": "Hello", **{f"{n}.xhtml": '<img src="a.png"/>' for n in range(4)}})
+    assert read("a.epub", book).blocks[-1] == Omission("knowledge.mostly_pictures")
+
+
 def test_a_book_with_drm_is_refused():
     lock = {"META-INF/encryption.xml": '<encryption><CipherReference URI="b/a.xhtml"/></encryption>'}
     with pytest.raises(Unreadable, match="encrypted"):

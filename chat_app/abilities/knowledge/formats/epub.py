@@ -4,12 +4,13 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
 
-from chat_app.abilities.knowledge.blocks import Block, Heading, Metadata, Unreadable, left_out
+from chat_app.abilities.knowledge.blocks import Block, Heading, Metadata, Omission, Unreadable, left_out
 from chat_app.abilities.knowledge.formats.html import html_blocks
 from chat_app.abilities.knowledge.formats.html_tree import parse, text_in
 from chat_app.abilities.knowledge.formats.plain import text_of
@@ -39,9 +40,13 @@ def read_epub(data: bytes) -> Iterator[Block | Metadata]:
             "nav" in item.get("properties", "").split() or paths[name].endswith(".ncx")
         ):
             titles |= _contents(book, paths[name])
-    for path in spine:
-        if path in inside and not path.endswith((".jpg", ".jpeg", ".png", ".gif")):
-            yield from _chapter(book, path, titles.get(path, ""))
+    pages = [
+        path for path in spine if path in inside and not path.endswith((".jpg", ".jpeg", ".png", ".gif"))
+    ]
+    chapters = [list(_chapter(book, path, titles.get(path, ""))) for path in pages]
+    yield from chain.from_iterable(chapters)
+    if len(inside.intersection(spine)) > 2 * sum(map(bool, chapters)) + 1:  # One may be the cover.
+        yield Omission("knowledge.mostly_pictures")
     yield from left_out("knowledge.not_included", [path for path in spine if path not in inside])
 
 

@@ -1,25 +1,28 @@
 """Tells a page's content from the site around it: menus, banners, sidebars and footers.
 
-Not by an article extractor such as trafilatura, which also drops short answers, lists and headings.
+Not by an article extractor such as trafilatura, which drops part of the content too and reads hidden text.
 """
 
 import re
 from collections import Counter
 
-from chat_app.abilities.knowledge.formats.html_tree import Element, replace
+from chat_app.abilities.knowledge.formats.html_tree import HEADINGS, Element, replace
 
 _ROLES = {"navigation", "search", "menu", "menubar", "toolbar", "dialog", "alertdialog", "contentinfo"}
 _SECTIONING = ("article", "main", "section", "blockquote", "figure", "details")
+_WITHIN_TEXT = {"a", "span", "code", "b", "strong", "em", "td", "th", "tr", *HEADINGS}
 # A name alone is never enough: a restaurant has a menu, and a help page may be about cookies.
 _LINKS_NAME = re.compile(
-    r"nav|menu|breadcrumb|sidebar|header|footer|\btoc\b|share|sharing|social|related|recent|pagina|pager|skip"
-    r"|widget|\btags\b|topbar"
+    r"\b(?:nav|(?:main|sub|top)?(?:menu|nav)|breadcrumb|header|toc\b|shar|social|pagina|pager|skip|tags\b|topbar)"
 )
-_CONSENT_NAME = re.compile(r"cookie|consent|gdpr|onetrust|\bcc-(?:window|banner)")
-_FOOTER_NAME = re.compile(
-    r"(?:^| )(?:(?:site|page|global|main)[-_]?)?footer(?:[-_]?(?:wrap\w*|container))?(?: |$)"
+_MARGIN_NAME = re.compile(r"\b(?:sidebar|aside|complementary|footer|related|recent|widget)")
+_CONSENT_NAME = re.compile(r"cookie|consent|gdpr|onetrust|\bcc (?:window|banner)")
+_BANNER_NAME = re.compile(r"banner|\bbar\b|notice|popup")
+_FOOTER_NAME = re.compile(r"(?:(?:site|page|global|main)[-_]?)?footer(?:[-_]?(?:wrap\w*|container))?")
+_COMMENTS_NAME = re.compile(
+    r"(?:article-|post-)?(?:comments(?:-area|-section)?|comment-?list|comment-respond)"
 )
-_WIDGET_NAME = re.compile(r"feedback|vote|rating|helpful|newsletter|subscri|comment-?(?:form|respond)")
+_WIDGET_NAME = re.compile(r"\b(?:feedback|votes?|rating|helpful|newsletter)\b")
 _LONGEST_WIDGET = 400
 
 
@@ -74,35 +77,35 @@ def _is_marked(element: Element, sizes: _Sizes, *, in_main: bool) -> bool:
         return False
     if role in _ROLES or role == "banner" or element.tag in ("nav", "dialog", "search"):
         return True
-    is_outside = (
-        element.tag in ("header", "footer")
-        and not in_main
-        and next(element.iterancestors(*_SECTIONING), None) is None
-    )
+    is_outside = element.tag in ("header", "footer") and not in_main and not _is_in_a_section(element)
     # A header with no links is a document's own.
     return is_outside and (element.tag == "footer" or sizes.linked[element] > 0)
 
 
 def _is_named(element: Element, sizes: _Sizes) -> bool:
-    name = f"{element.get('id', '')} {element.get('class', '')} {element.get('aria-label', '')}".lower()
-    if element.tag in ("aside", "footer") or element.get("role") == "complementary":
-        name += " sidebar"
-    if name.isspace():
-        return False
-    text, linked = sizes.text[element], sizes.linked[element]
-    is_inline = (
-        element.tag in ("a", "span", "code", "b", "strong", "em", "td", "th", "tr")
-        or element.tag[1:].isdigit()
-    )
-    if is_inline:
-        return element.tag == "a" and "skip" in name and element.get("href", "").startswith("#")
+    """What is named as a part of the site, and is built like one."""
+    names = f"{element.get('id', '')} {element.get('class', '')}".lower().split()
+    words = re.sub("[-_]", " ", " ".join([*names, element.tag, element.get("role", "")]))
+    if element.tag in _WITHIN_TEXT:
+        return "skip" in words and element.get("href", "").startswith("#")
+    text, linked, controls = sizes.text[element], sizes.linked[element], sizes.controls[element]
+    is_outside = any(map(_FOOTER_NAME.fullmatch, names)) and not _is_in_a_section(element)
+    is_margin = _MARGIN_NAME.search(words) and linked > text / (2 if _is_in_a_section(element) else 4)
+    asks_consent = _CONSENT_NAME.search(words) and (controls or _BANNER_NAME.search(words))
     return bool(
-        (_LINKS_NAME.search(name) and 2 * linked > text)
-        or (_FOOTER_NAME.search(name) and next(element.iterancestors(*_SECTIONING), None) is None)
+        is_outside
+        or is_margin
+        or (_LINKS_NAME.search(words) and linked > text / 2)
+        or (asks_consent and element.tag != "section" and element.find(".//table") is None)
         or (
-            _CONSENT_NAME.search(name)
-            and (sizes.controls[element] or re.search(r"banner|\bbar\b|notice|popup", name))
-            and element.tag != "section"
+            any(map(_COMMENTS_NAME.fullmatch, names))
+            and (controls or linked)
+            and element.tag != "p"
+            and element.find(".//pre") is None
         )
-        or (_WIDGET_NAME.search(name) and sizes.controls[element] and text < _LONGEST_WIDGET)
+        or (_WIDGET_NAME.search(words) and controls and text < _LONGEST_WIDGET)
     )
+
+
+def _is_in_a_section(element: Element) -> bool:
+    return next(element.iterancestors(*_SECTIONING), None) is not None

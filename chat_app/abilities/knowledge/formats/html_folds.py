@@ -9,7 +9,7 @@ LABEL = "data-section-label"
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "popovertarget")
 _TOGGLES = ("aria-expanded", "data-toggle", "data-bs-toggle", "onclick")
 _PANEL_NAME = re.compile(
-    r"accordion|collaps|tab-?(?:pane|content)|tabs?_+(?:panel|content)|faq[-_]*(?:answer|content|body|a\b)"
+    r"(?:accordion|collapsible)\S*?(?:panel|content|body|answer|inner)|collapse\b|tab-?(?:pane|content)|tabs?_+(?:panel|content)|faq[-_]*(?:answer|content|body|a\b)"
     r"|(?<![\w-])answer(?![\w-])|toggle-?content|spoiler",
     re.IGNORECASE,
 )
@@ -28,7 +28,7 @@ def find_folds(page: Element) -> dict[Element, Element | None]:
         if _is_toggle(element) and not _targets(element):
             head = parent if (parent := element.getparent()).tag in (*HEADINGS, "dt") else element
             if (panel := head.getnext()) is not None and not _is_toggle(panel):
-                folds[panel] = element if _names_its_panel(element) else None
+                folds[panel] = element if _names_its_panel(element) and panel.tag != "p" else None
     for element in page.iter():
         for name in _targets(element):
             # Some sites keep one panel for all their tabs.
@@ -40,7 +40,9 @@ def find_folds(page: Element) -> dict[Element, Element | None]:
 def label_folds(folds: dict[Element, Element | None]) -> None:
     """Moves each control's text to its panel. A control that is a heading is in the right place already."""
     for panel, control in folds.items():
-        if control is None or panel in control.iterancestors() or control in panel.iterancestors():
+        if control is None or {control.tag, panel.tag} & {"tr", "td", "th", "tbody"}:
+            continue
+        if panel in control.iterancestors() or control in panel.iterancestors():
             continue
         in_heading = next(control.iterancestors(*HEADINGS), None) is not None
         if in_heading or next(control.iter(*HEADINGS), None) is not None or not text_in(panel):

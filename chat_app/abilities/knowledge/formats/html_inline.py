@@ -109,9 +109,7 @@ def _kinds(element: Element) -> set[str]:
 def write_formulas(page: Element) -> None:
     """MathML's parts would run together: one half is not 12."""
     for formula in list(page.iter("math")):
-        if source := formula.get("alttext") or formula.findtext(
-            ".//annotation[@encoding='application/x-tex']"
-        ):
+        if source := formula.findtext(".//annotation[@encoding='application/x-tex']"):
             replace(formula, f" {tidy(source)} ")
     for drawn in page.find_class("katex-html"):
         replace(drawn)

@@ -30,7 +30,7 @@ def read_eml(data: bytes) -> Iterator[Block | Metadata]:
         data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default
     )
     if not any(name in message for name in ("From", "Subject", "Content-Type")):
-        raise Unreadable("knowledge.corrupt", format="e-mail")
+        raise Unreadable("knowledge.corrupt", format="EML")
     attachments: list[str] = []
     yield Metadata(str(message.get("Subject", "")))
     yield from _message(message, attachments)
@@ -60,7 +60,7 @@ def _content(part: Message, attachments: list[str]) -> Iterator[Block]:
             for each in parts:
                 yield from (_message if kind == "message/rfc822" else _content)(each, attachments)
     elif part.get_content_maintype() == "multipart":
-        raise Unreadable("knowledge.corrupt", format="e-mail")
+        raise Unreadable("knowledge.corrupt", format="EML")
     elif kind in ("text/plain", "text/html") and part.get_content_disposition() != "attachment":
         yield from html_blocks(_text(part)) if kind == "text/html" else text_blocks(_text(part))
     elif not kind.endswith("-signature") and not (kind.startswith("image/") and "Content-ID" in part):

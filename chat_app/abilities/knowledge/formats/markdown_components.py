@@ -36,6 +36,10 @@ _LOOKS = re.compile(
     r"|align|alt|img|image|cols|type|lang\w*|slot|target|file|path|\w+id|\w+key"
 )
 _INCLUDES = {"include", "include_relative", "include_cached", "render", "partial", "readfile", "snippet"}
+_TEXTS = {"title", "text", "label", "caption", "description"}
+_PICTURE_OR_SETTING = re.compile(
+    "icon|image|img|figure|video|youtube|spacer|divider|toc|assign", re.IGNORECASE
+)
 _LOGIC = {"if", "elsif", "elif", "else", "unless", "for", "case", "when", "ifversion"}
 
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
@@ -153,11 +157,19 @@ def _as_html(page: Page, tag: re.Match[str]) -> str:
         return f"</{_tag(name)}>"
     if not name or (not is_empty and name in page.closed):
         return component(name, arguments)
-    shown = "" if name.lower() in _INCLUDES else _shown(arguments)
-    is_drawn_by_code = re.search(r"=\{\s*\[", source) or not (shown or arguments or "icon" in name.lower())
-    if name.lower() in _INCLUDES or is_drawn_by_code:
-        page.left_out.append(arguments.get("0") or arguments.get("file") or name)
-    return f" {shown} " if is_jsx else shown
+    return _stand_in(page, name, arguments, is_jsx=is_jsx, has_data=bool(re.search(r"=\{\s*\[", source)))
+
+
+def _stand_in(page: Page, name: str, arguments: dict[str, str], *, is_jsx: bool, has_data: bool) -> str:
+    """For a component with no content: the text that it is given, or a gap where only its code knows."""
+    # A shortcode's arguments mostly name something: {{< param phone >}} does not show "phone".
+    shown = _shown({key: value for key, value in arguments.items() if is_jsx or key in _TEXTS})
+    if not (name.lower() in _INCLUDES or has_data) and (shown or _PICTURE_OR_SETTING.search(name)):
+        return f" {shown} " if shown else ""
+    page.left_out.append(
+        arguments.get("file") or arguments.get("0", name) if name.lower() in _INCLUDES else name
+    )
+    return '<img alt="…">'
 
 
 def _html_attributes(source: str) -> str:
@@ -174,9 +186,10 @@ def _html_attributes(source: str) -> str:
 
 
 def _comment_end(source: str, at: int) -> int | None:
-    if not _COMMENT.match(source, at):
+    if not (start := _COMMENT.match(source, at)):
         return None
-    end = _COMMENT_END.search(source, at)
+    following = _COMMENT.search(source, start.end())
+    end = _COMMENT_END.search(source, start.end(), following.start() if following else len(source))
     return end.end() if end else None
 
 
