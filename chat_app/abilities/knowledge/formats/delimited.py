@@ -9,7 +9,7 @@ from chat_app.abilities.knowledge.blocks import Block, Unreadable, tidy
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.sheets import separator_of, sheet_blocks
 from chat_app.abilities.knowledge.formats.table_headers import EMPTY, Cell
-from chat_app.abilities.knowledge.formats.tables import Allowance
+from chat_app.abilities.knowledge.formats.tables import check_spread
 from chat_app.abilities.knowledge.readers import MAX_BYTES
 
 __all__ = ["read_csv", "separator_of"]
@@ -29,7 +29,7 @@ def read_csv(data: bytes) -> Iterator[Block]:
     }
     _check_widths(rows, separator)
     width = max(map(len, rows.values()), default=0)
-    Allowance().spend(width * len(rows))
+    check_spread(width * len(rows), sum(map(len, rows.values())))
     for row in rows.values():
         row += [EMPTY] * (width - len(row))
     return sheet_blocks(list(rows.values()))

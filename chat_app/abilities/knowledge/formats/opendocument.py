@@ -184,7 +184,8 @@ class Text:
             boxes: list[Box] = []
             for cell in row.iterfind("table-cell"):
                 spans = int(cell.get("number-columns-spanned", 1)), int(cell.get("number-rows-spanned", 1))
-                self._allowance.spend(repeats := int(cell.get("number-columns-repeated", 1)))
+                repeats = int(cell.get("number-columns-repeated", 1))
+                self._allowance.spend(repeats - 1)
                 boxes += [Box(list(self.parts(cell)), *spans)] * repeats
             repeats = int(row.get("number-rows-repeated", 1))
             self._allowance.spend((len(boxes) + 1) * (repeats - 1))

@@ -70,7 +70,8 @@ class _Reader:
         if cell.get("formula") and (_ERROR.fullmatch(text) or not (runs or text or cell.get("value-type"))):
             sheet.without_value.append((rows.start, columns.start))
         elif text:
-            self._allowance.spend(count := len(rows) * len(columns), count * len(text))
+            copies = len(rows) * len(columns) - 1
+            self._allowance.spend(copies, copies * len(text))
             bold = is_bold(runs)
             for row in rows:
                 sheet.cells[row].update((column, Cell(text, bold=bold)) for column in columns)

@@ -21,7 +21,7 @@ from chat_app.abilities.knowledge.formats.table_headers import (
     is_set_apart,
     names_over_figures,
 )
-from chat_app.abilities.knowledge.formats.tables import Allowance, grid_blocks, title_rows
+from chat_app.abilities.knowledge.formats.tables import Allowance, check_spread, grid_blocks, title_rows
 
 _UNNAMED = re.compile(
     r"(sheet|hoja|feuil|feuille|tabelle|planilha|foglio|blad|лист|工作表)\s*\d*", re.IGNORECASE
@@ -49,6 +49,7 @@ class Sheet:
     def _grid(self, allowance: Allowance) -> list[Row]:
         """The visible cells. Any number of empty rows or columns in a run becomes one."""
         used = {column for cells in self.cells.values() for column in cells}
+        count = sum(map(len, self.cells.values()))
         height, width = max(self.cells, default=0) + 1, max(used, default=0) + 1
         for rows, columns in self.merges:
             if cell := self.cells.get(rows.start, {}).get(columns.start):
@@ -59,7 +60,7 @@ class Sheet:
                     self.cells[row].update(dict.fromkeys(columns, cell))
         shown_rows = _with_gaps(set(self.cells), self.hidden_rows)
         shown_columns = _with_gaps(used, self.hidden_columns)
-        allowance.spend(len(shown_rows) * len(shown_columns))
+        check_spread(len(shown_rows) * len(shown_columns), count)
         return [[self.cells[row].get(column, EMPTY) for column in shown_columns] for row in shown_rows]
 
 
@@ -173,6 +174,8 @@ def _band(grid: Sequence[Row], start: int) -> list[Row]:
 
 
 def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> bool:
+    if len(band) == 1 and _kinds(band[0]) == _kinds(above[-1]):  # Rows that are only spaced out.
+        return False
     start = title_rows(above, is_sheet=True)
     depth = header_depth(above[start:], is_expected=True)
     header, body = above[start], above[start + depth :]
@@ -199,6 +202,10 @@ def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> 
         )
     shares_a_name = any(cell.text and cell.text == name.text for cell, name in zip(top, header, strict=True))
     return bool(rest) and (shares_a_name or before != now or 2 * _length([top]) < _length(rest))
+
+
+def _kinds(row: Row) -> list[tuple[bool, bool]]:
+    return [(bool(cell.text), is_figure(cell.text)) for cell in row]
 
 
 def _is_styled(row: Row) -> bool:

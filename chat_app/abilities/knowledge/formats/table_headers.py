@@ -40,7 +40,7 @@ def filled(row: Row) -> list[Cell]:
 
 def is_figure(text: str) -> bool:
     """A number, price, date or measure, rather than words that mention one."""
-    return len(text) <= 30 and any(map(str.isdigit, text)) and len(_NUMBER.sub("", text).split()) <= 3
+    return len(text) <= 30 and any(map(str.isdecimal, text)) and len(_NUMBER.sub("", text).split()) <= 3
 
 
 def holds_figures(rows: Sequence[Row], column: int) -> bool:
@@ -114,7 +114,7 @@ def _gives_units(row: Row, body: Sequence[Row]) -> bool:
     """Whether it has no label, and only such as € or kg, over columns of figures."""
     texts = {n: cell.text for n, cell in enumerate(row) if cell.text}
     return 0 not in texts and all(
-        len(text) <= 12 and not any(map(str.isdigit, text)) and holds_figures(body, n)
+        len(text) <= 12 and not any(map(str.isdecimal, text)) and holds_figures(body, n)
         for n, text in texts.items()
     )
 
@@ -187,7 +187,7 @@ def _names_two_columns(top: Row, body: Sequence[Row], labels: Sequence[Cell], is
         return False
     if _is_like(top[0].text, _column(body, 0)) or is_figure(name):
         return False
-    if holds_figures(body, 0) and not any(map(str.isdigit, top[0].text)):
+    if holds_figures(body, 0) and not any(map(str.isdecimal, top[0].text)):
         return True
     figures = [_shape(text) for text in values if is_figure(text)]
     # Values of several kinds, such as a time, a price and a name, belong to labels.

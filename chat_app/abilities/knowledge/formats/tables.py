@@ -19,10 +19,12 @@ from chat_app.abilities.knowledge.formats.table_headers import (
 )
 from chat_app.abilities.knowledge.readers import MAX_BYTES, MOST_CHARACTERS
 
-__all__ = ["Allowance", "Cell", "grid_blocks", "table_blocks", "title_rows"]
+__all__ = ["Allowance", "Cell", "check_spread", "grid_blocks", "table_blocks", "title_rows"]
 
 MOST_CELLS = MAX_BYTES
 """No CSV file holds more. A merged or far-off cell can stand for thousands."""
+_MOST_COPIES = 5_000_000
+_PLACES_ALWAYS_ALLOWED, _PLACES_PER_CELL = 500_000, 100
 _WIDEST_MERGE = 1000
 _MOST_TITLE_ROWS = 12
 _LONGEST_CAPTION = 200
@@ -30,16 +32,22 @@ _RULES = "-–—=_:`+* "
 
 
 class Allowance:
-    """Refuses a table whose merged, repeated or far-off cells stand for too much."""
+    """Refuses a table whose merged or repeated cells stand for too much."""
 
     def __init__(self) -> None:
-        self._cells, self._characters = MOST_CELLS, MOST_CHARACTERS
+        self._cells, self._characters = _MOST_COPIES, MOST_CHARACTERS
 
     def spend(self, cells: int, characters: int = 0) -> None:
         self._cells -= cells
         self._characters -= characters
         if self._cells < 0 or self._characters < 0:
             raise Unreadable("knowledge.too_repetitive")
+
+
+def check_spread(places: int, cells: int) -> None:
+    """Refuses a grid that is far larger than the cells which the file gives for it."""
+    if places > min(MOST_CELLS, _PLACES_ALWAYS_ALLOWED + _PLACES_PER_CELL * cells):
+        raise Unreadable("knowledge.too_repetitive")
 
 
 def table_blocks(
@@ -144,6 +152,7 @@ def _starts_table(rows: Sequence[Row], width: int) -> bool:
 def _grid(rows: Iterable[Iterable[Cell | str]]) -> list[Row]:
     allowance = Allowance()
     grid: list[list[Cell]] = []
+    count = width = 0
     reaching: dict[int, tuple[Cell, int]] = {}  # By column: a cell from above, and the row where it ends.
     for number, row in enumerate(rows):
         reaching = {column: merged for column, merged in reaching.items() if merged[1] > number}
@@ -155,14 +164,14 @@ def _grid(rows: Iterable[Iterable[Cell | str]]) -> list[Row]:
             while column in places:
                 column += 1
             span = range(column, column + min(max(given.columns, 1), _WIDEST_MERGE))
-            allowance.spend(len(span))
+            count, width = count + 1, max(width, span.stop)
+            check_spread(width * (number + 1), count)
             places.update(dict.fromkeys(span, cell))
             if given.rows > 1:
                 reaching.update(dict.fromkeys(span, (cell, number + given.rows)))
         grid.append([places.get(column, EMPTY) for column in range(max(places, default=-1) + 1)])
-        allowance.spend(len(reaching), sum(len(cell.text) for cell in grid[-1]))
-    width = max(map(len, grid), default=0)
-    allowance.spend(sum(width - len(row) for row in grid))
+        check_spread(width * len(grid), count)
+        allowance.spend(0, sum(len(cell.text) for cell in grid[-1]))
     return [row + [EMPTY] * (width - len(row)) for row in grid]
 
 
