@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from chat_app.abilities.knowledge.embedding import OFF
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
@@ -15,8 +16,9 @@ from chat_app.workspace.workspace import Workspace
 
 @asynccontextmanager
 async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[Desk]:
-    # An index is quick to build again. Embeddings may cost money, so they share the real cache.
-    cache = config.cache or (config.home / "cache" if workspace.settings.embeddings else None)
+    # An index is quick to build again. Embeddings cost time or money, so they share the real cache.
+    embeds = (workspace.settings.embeddings or config.embeddings) != OFF
+    cache = config.cache or (config.home / "cache" if embeds else None)
     with TemporaryDirectory(prefix="frontdesk-", ignore_cleanup_errors=True) as home:
         changes = {"home": Path(home), "database_url": None, "cache": cache, "scratch": True}
         async with Desk.open(config.model_copy(update=changes), Mode(local=True)) as desk:

@@ -40,6 +40,7 @@ async def run_suite(
     run_budget: RunBudget | None = None,
 ) -> Report:
     """Results come in the order of the models, then of the scenarios. Raises WorkspaceError."""
+    workspace = workspace.with_named_models_only()
     models = options.models or (config.model,)
     if options.source in ("replay", "offline"):
         models, options = (

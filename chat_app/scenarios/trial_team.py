@@ -93,4 +93,5 @@ def trial_team(name_or_folder: str, model: str | None = None) -> Iterator[TrialT
     workspace = load_workspace(find_workspace(name_or_folder))
     opening = scratch_desk(workspace, Config(model=model or "offline"))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(opening) as desk:
+        portal.call(desk.toolset.library.prepare_once, workspace)
         yield TrialTeam(workspace, desk, portal)

@@ -49,7 +49,11 @@ def sources_for(desk: Desk, workspace: Workspace, scenario: Scenario) -> list[So
         "replay": recorded,
         "offline": True,
     }
-    return [source for source, can in possible.items() if can]
+    sources = [source for source, can in possible.items() if can]
+    # Connecting a model for the chat is no request to pay for a tour, so the free sources lead.
+    if models_used(workspace.with_named_models_only(), desk.config.model) == [OFFLINE]:
+        sources.sort(key=lambda source: source in ("live", "live_then_replay"))
+    return sources
 
 
 @lru_cache(32)
