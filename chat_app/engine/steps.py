@@ -18,7 +18,7 @@ Status = Literal[
     "running", "completed", "failed", "budget_exhausted", "blocked", "waiting", "handed_off", "cancelled"
 ]
 
-_WEB_ADDRESS = re.compile(r"https?://[^\s/\\?#@]+(?:[/?#][^\s\x00-\x1f\x7f]*)?", re.IGNORECASE)
+_WEB_ADDRESS = re.compile(r"https?://[^\s/\\?#@]+(?:[/?#]\S*)?", re.IGNORECASE)
 
 
 def new_id() -> str:
@@ -49,6 +49,14 @@ class Totals:
         return {name: getattr(self, name) for name in self.__slots__} | {"cost_usd": plain(self.cost_usd)}
 
 
+def name_of_file(path: str) -> str:
+    """What to call a document that has no title: `rules/pet-policy.md` is "Pet policy"."""
+    file = PurePosixPath(path)
+    stem = file.parent.name if file.stem.lower() in ("index", "readme") else ""
+    words = re.sub(r"_+|(?<=[^\W\d]{2})-(?=[^\W\d])", " ", stem or file.stem).strip() or path
+    return words.capitalize() if words.islower() else words
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """A passage that an answer can cite."""
@@ -69,13 +77,13 @@ class Source:
     """The quote was read from a picture, and may hold misread characters."""
 
     def __post_init__(self) -> None:
-        if self.link is not None and not _WEB_ADDRESS.fullmatch(self.link):
+        if self.link is not None and not (_WEB_ADDRESS.fullmatch(self.link) and self.link.isprintable()):
             object.__setattr__(self, "link", None)
 
     @property
     def name(self) -> str:
         """The title, else the file's name as words."""
-        return self.title or " ".join(re.split(r"[_\s]+", PurePosixPath(self.document).stem)).strip()
+        return self.title or name_of_file(self.document)
 
     @property
     def path(self) -> list[str]:

@@ -40,6 +40,14 @@ def turn_number(passage: Mapping[str, Any], turn: Turn) -> int | None:
 
 
 def source_label(source: Source, reader: Reader) -> str:
+    """Such as "House rules › Pets · page 3"."""
     page = reader.t("step.page", number=source.page) if source.page else ""
-    section = "" if source.section == f"p. {source.page}" else source.section
-    return " · ".join(part for part in (source.document, section, page) if part)
+    ocr = reader.t("step.read_by_ocr") if source.ocr else ""
+    return " · ".join(filter(None, (" › ".join([source.name, *source.path]), page, ocr)))
+
+
+def passage_label(passage: Mapping[str, Any]) -> str:
+    """The same for a passage in a search's result. Those of the first release have no title or headings."""
+    title, headings = passage.get("title") or "", passage.get("headings")
+    source = Source(str(passage["document"]), str(passage.get("section") or ""), "", title=str(title))
+    return " › ".join(map(str, [source.name, *(headings if isinstance(headings, list) else source.path)]))

@@ -7,7 +7,7 @@ from typing import Any
 from chat_app.engine.steps import AgentStep, GuardrailStep, Kind, ModelStep, Status, Step, card_of, walk
 from chat_app.engine.turn import Turn
 from chat_app.views import sentences
-from chat_app.views.citations import as_turn_citations, turn_number
+from chat_app.views.citations import as_turn_citations, passage_label, turn_number
 from chat_app.views.context_bar import ContextBar, context_bar
 from chat_app.views.reader import Reader
 from chat_app.views.tables import MAX_CELL, Table, as_table, cell, raw, shortened
@@ -141,7 +141,7 @@ def _tool_parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
 
 def _passage_row(passage: dict[str, Any], turn: Turn) -> list[str]:
     number = turn_number(passage, turn)
-    place = " · ".join(str(passage[key]) for key in ("document", "section") if passage.get(key))
+    place = passage_label(passage)
     return [f"[{number}] {place}" if number else place, shortened(str(passage.get("text", "")), MAX_CELL)]
 
 

@@ -79,6 +79,8 @@ def _answer_lines(turn: Turn, reader: Reader) -> Iterator[Text]:
             yield _text(reader.t("step.file", name=shown["file"]))
     for number, source in enumerate(turn.sources, 1):
         yield _text(f"[{number}] {source_label(source, reader)}", "dim")
+        if source.link:
+            yield _text(f"    {source.link}", "dim")
     if turn.status != "running":
         facts = [reader.t(f"step.status_{turn.status}"), reader.seconds(turn.seconds)]
         if calls := charged_calls([turn]):

@@ -30,7 +30,8 @@ function keepText(parent, source, isStreaming) {
         return isStreaming ? { ...node, value: node.value.replace(new RegExp(`${CURSOR}(?!$)`, "g"), "") } : node;
       case "footnoteDefinition": // It would vanish if nothing referred to it.
         return { type: "paragraph", children: [text(source.slice(start, end))] };
-      case "footnoteReference":
+      case "footnoteReference": // With its place, as it may be a citation.
+        return { ...text(source.slice(start, end)), position: node.position };
       case "image":
         return text(source.slice(start, end));
       case "link":

@@ -1,11 +1,11 @@
 // The panel beside the chat: the team as it works, or a passage that an answer cites.
-import { address, base, onAction, onState, state } from "./page.js";
+import { address, base, onAction, onDraw, onState, state } from "./page.js";
 
 const [panel, team, source, summary, cost, toggle] = ["panel", "team", "source", "summary", "running-cost", "team-button"]
   .map((name) => document.getElementById(`chat-${name}`));
 const hasRoom = matchMedia("(min-width: 1200px)");
 let wantsTeam = hasRoom.matches && localStorage.getItem("frontdesk-team") !== "false";
-let citation = null;
+let citation = null; // {id, link}: the passage's template, and what opened it.
 let summarised = "";
 
 function draw() {
@@ -27,13 +27,14 @@ function showTeam(wanted) {
 export function showSource(template, link) {
   if (!template) return;
   source.replaceChildren(template.content.cloneNode(true));
-  citation = link;
+  citation = { id: template.id, link };
   draw();
   source.focus();
 }
 
 function close() {
-  const opener = citation ?? toggle;
+  // An answer that was drawn again has new links.
+  const opener = citation?.link.isConnected ? citation.link : document.querySelector(`a[href="#${citation?.id}"]`) ?? toggle;
   if (citation) {
     citation = null;
     draw();
@@ -52,7 +53,7 @@ async function summarise() {
   if (wanted === summarised) summary.innerHTML = html;
 }
 
-onState(({ thread, agents = {}, consulted = [], cost: amount, basis, status }, before) => {
+onState(({ thread, turn, agents = {}, consulted = [], cost: amount, basis, status }, before) => {
   for (const part of team.querySelectorAll("[data-agent]")) {
     const { agent, from } = part.dataset;
     const used = from ? consulted.some(([asker, asked]) => asker === from && asked === agent) : Object.hasOwn(agents, agent);
@@ -63,7 +64,19 @@ onState(({ thread, agents = {}, consulted = [], cost: amount, basis, status }, b
   cost.querySelector("strong").textContent = amount ?? "";
   cost.querySelector("small").textContent = basis ?? "";
   summary.toggleAttribute("data-stale", status === "running");
-  if (thread !== before.thread) citation = null;
+  if (thread !== before.thread) {
+    summary.replaceChildren();
+    summarised = "";
+  }
+  // The next answer has a "Source 1" of its own.
+  if (thread !== before.thread || turn !== before.turn) citation = null;
+  draw();
+});
+
+// The page shows another conversation before the server says so, and for good if it cannot be reached.
+onDraw(() => {
+  if (!citation || citation.link.isConnected || document.querySelector(`a[href="#${citation.id}"]`)) return;
+  citation = null;
   draw();
 });
 

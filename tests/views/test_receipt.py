@@ -22,7 +22,7 @@ def test_it_holds_the_question_answer_specialists_tools_sources_checks_and_cost(
     for words in (asked.message, "small dogs are welcome [2]", "Billing and Rules", "Invoice 88 is paid."):
         assert words in text
     for words in (
-        "rules.pdf · Pets · page 3",
+        "Rules › Pets · page 3",
         "A card number was masked.",
         "$0.0149",
         "10,000 conversations",

@@ -30,7 +30,7 @@ def test_a_consultation_names_the_collaborator_its_question_and_its_answer():
 def test_a_specialists_citations_become_the_turns():
     rules = outline(consulting_turn(), SIMPLE)[1]
     assert rules.parts[-1].text == "Small dogs are [2]."
-    assert rules.steps[0].parts[0].table.rows == [["[2] rules.pdf · Pets", PETS.quote]]
+    assert rules.steps[0].parts[0].table.rows == [["[2] Rules › Pets", PETS.quote]]
 
 
 def test_a_source_that_the_answer_left_out_loses_its_mark():

@@ -16,7 +16,7 @@ def printed(shown, **options):
 def test_it_nests_the_steps_and_ends_with_the_answer_its_sources_and_its_cost():
     text = printed(consulting_turn())
     assert "│   ├── ✓ Tool · Find invoice" in text
-    assert "[2] rules.pdf · Pets · page 3" in text
+    assert "[2] Rules › Pets · page 3" in text
     assert "Done · 2.6 s · $0.0149" in text
 
 

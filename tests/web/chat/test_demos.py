@@ -32,9 +32,7 @@ def test_the_first_starter_consults_two_specialists_and_every_step_can_be_opened
     expect(page.locator("#chat-summary .fd-timeline")).to_contain_text("House rules")
 
     page.locator('[id^="step-answer-"] .prose a[href^="#source-"]').first.click()
-    expect(page.locator("#chat-source")).to_contain_text(
-        re.compile("house-rules.md.*House rules.*Dogs", re.S)
-    )
+    expect(page.locator("#chat-source")).to_contain_text(re.compile("House rules.*Pets.*Dogs", re.S))
     page.keyboard.press("Escape")
     expect(page.locator("#chat-team")).to_be_visible()
 
