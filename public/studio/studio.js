@@ -86,5 +86,19 @@
     if (form.hasAttribute("data-unsaved") && !leaving) event.preventDefault();
   });
 
+  // While a base is being indexed. Nothing else is replaced, so typing and chosen files stay.
+  async function followIndexing() {
+    for (const shown of document.hidden ? [] : form.querySelectorAll("[data-poll]")) {
+      const reply = await fetch(shown.dataset.poll).catch(() => null);
+      const html = reply?.ok ? await reply.text().catch(() => "") : "";
+      const fresh = new DOMParser().parseFromString(html, "text/html").querySelector(".st-index");
+      if (!fresh || !shown.isConnected) continue;
+      shown.replaceWith(fresh);
+      if (!fresh.dataset.poll) status.textContent = fresh.textContent;
+    }
+    setTimeout(followIndexing, 2000);
+  }
+
+  setTimeout(followIndexing, 1000);
   showLastTurn();
 })();

@@ -1,18 +1,20 @@
-"""Adding documents to a knowledge base and taking them out. Both apply at once, on every replica."""
+"""Reading, adding and removing the documents of a knowledge base. Changes apply at once, on every replica."""
 
 import asyncio
 import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from chat_app.abilities.knowledge.blocks import Unreadable
+from chat_app.abilities.knowledge.blocks import Document, Unreadable
+from chat_app.abilities.knowledge.documents import DocumentReport, DocumentSet, load
 from chat_app.abilities.knowledge.library import Library
+from chat_app.abilities.knowledge.links import link_from
 from chat_app.abilities.knowledge.readers import read_document
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
@@ -45,11 +47,36 @@ class Uploads:
     """The digests of the earlier uploads that the person saw. Replacing any other is a conflict."""
 
 
+@dataclass(frozen=True)
+class ReadDocument:
+    report: DocumentReport
+    document: Document | None
+    """None if it cannot be read. The report says why."""
+    link: str | None
+
+
 @dataclass
 class Documents:
     _db: Database
     _definitions: Definitions
     _library: Library
+    _last_read: dict[tuple[str, str], Document] = field(default_factory=dict)
+    """One document, by name and digest, so that paging through a long one reads it once."""
+
+    async def read(self, person: Person, workspace_id: str, base: str, name: str) -> ReadDocument:
+        access.require_role(person, workspace_id, "builder")
+        drafts = self._definitions.of(workspace_id).drafts
+        reports = (
+            await self._library.documents(drafts, base) if base in drafts.folders_in("knowledge") else []
+        )
+        if not (report := next((each for each in reports if each.document == name), None)):
+            raise Refused("not_found", "studio.no_document", name=name)
+        document = self._last_read.get(key := (name, report.digest))
+        if not document and report.passages:
+            document = await asyncio.to_thread(_read_file, drafts, base, name)
+            self._last_read = {key: document}
+        pattern = drafts.settings.links.get(base)
+        return ReadDocument(report, document, report.link or (link_from(pattern, name) if pattern else None))
 
     async def new_base_name(self, workspace_id: str, agent_id: str) -> str:
         """Like the agent's id, and unlike any base that exists or that an agent has ever named."""
@@ -80,6 +107,17 @@ class Documents:
             audit.record(connection, workspace_id, person.id, "restore_document", f"{base}/{name}")
 
         await self._definitions.change(workspace_id, store)
+
+
+def _read_file(workspace: Workspace, base: str, name: str) -> Document:
+    """It was read when it was indexed, so this fails only if it has just changed."""
+    files = DocumentSet(workspace.folder / "knowledge" / base, workspace.uploads and workspace.uploads / base)
+    if not (file := files.documents().get(name)):
+        raise Refused("not_found", "studio.no_document", name=name)
+    try:
+        return read_document(name, load(Path(file.path), file.stamp[0]))
+    except Unreadable as why:
+        raise Refused("invalid", why.key, **why.values) from why
 
 
 def file_name(sent: str) -> str:

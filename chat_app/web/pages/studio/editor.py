@@ -1,22 +1,27 @@
 """The state of the Design form. Whichever button is pressed, what was typed is kept."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from fastapi.responses import HTMLResponse
 
+from chat_app.abilities.knowledge.ranking import best_of
+from chat_app.abilities.knowledge.readers import FORMATS, MAX_MEGABYTES
 from chat_app.desk.studio.documents import readers_of
 from chat_app.desk.studio.drafts import EditConflict, Proposal
 from chat_app.desk.studio.overlap import overlaps
 from chat_app.desk.workspaces.state import encode_agent
+from chat_app.engine.steps import Source
 from chat_app.models.prices import COMPARED_MODELS
+from chat_app.views.citations import source_label
 from chat_app.views.html import turn_html
 from chat_app.views.reader import Reader
 from chat_app.web.pages.studio.base import Studio
 from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged
 from chat_app.workspace.changes import Change, content
-from chat_app.workspace.definitions import Agent
+from chat_app.workspace.definitions import Agent, Effort
 from chat_app.workspace.team_checks import levels
+from chat_app.workspace.workspace import Workspace
 
 
 @dataclass
@@ -111,7 +116,7 @@ class Editor:
         workspace, fields = proposal.workspace, self.fields
         taken = {self.seen.id, *(row["agent"] for row in fields["collaborators"])}
         models = [
-            workspace.settings.model,
+            workspace.default_model,
             *filter(None, (agent.model for agent in workspace.agents.values())),
         ]
         return {
@@ -122,6 +127,8 @@ class Editor:
             },
             "reachable": self.seen.id in levels(workspace),
             "models": dict.fromkeys([*models, *workspace.settings.prices, *COMPARED_MODELS, "offline"]),
+            "efforts": {"": self.studio.t("studio.effort_default")}
+            | {each: each for each in get_args(Effort)},
             "groups": sorted({group for each in workspace.settings.people.values() for group in each.groups}),
             "functions": [name for name in workspace.functions if name[0] != "_" and name != "tool"],
         }
@@ -129,12 +136,24 @@ class Editor:
     async def _knowledge(self, proposal: Proposal) -> dict[str, Any]:
         workspace, library = proposal.workspace, self.studio.desk.toolset.library
         bases, query = self._bases(), self.studio.page.typed("query").strip()
+        documents = {base: await library.documents(workspace, base) for base in bases}
+        found = await self._found(workspace, bases, query) if self.searched and query else None
         return {
             "other_readers": {base: self._other_readers(base) for base in bases},
             "seen_uploads": [edit.digest for edit in self.studio.state.documents if edit.digest],
-            "documents": {base: await library.documents(workspace, base) for base in bases},
-            "hits": await library.search(workspace, bases, query) if self.searched and query else None,
+            "documents": documents,
+            "indexes": {base: library.state(workspace, base) for base in bases},
+            "found": found,
+            "upload_types": {"endings": ", ".join(sorted(FORMATS)), "limit": MAX_MEGABYTES},
         }
+
+    async def _found(
+        self, workspace: Workspace, bases: list[str], query: str
+    ) -> list[tuple[str, str, Source]]:
+        """What the agent's search would find, best first: each passage with its base and its label."""
+        library, reader = self.studio.desk.toolset.library, self.studio.page.reader
+        base_of = {hit: base for base in bases for hit in await library.search(workspace, [base], query)}
+        return [(base_of[hit], source_label(hit.source(), reader), hit.source()) for hit in best_of(base_of)]
 
     async def _trial(self, proposal: Proposal) -> dict[str, Any]:
         studio = self.studio

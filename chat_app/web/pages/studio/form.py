@@ -16,7 +16,7 @@ Fields = dict[str, Any]
 
 # How each key is typed: as text, a sentence a line, items between lines or commas, or checkboxes.
 _AGENT = {
-    **dict.fromkeys(("name", "description", "instructions", "model", "files"), "text"),
+    **dict.fromkeys(("name", "description", "instructions", "model", "reasoning_effort", "files"), "text"),
     "examples": "lines",
     **dict.fromkeys(("audience", "fallback_models"), "items"),
     **dict.fromkeys(("knowledge", "tools", "skills"), "checkboxes"),
