@@ -84,6 +84,7 @@ class Desk:
             partial(pay_for_indexing, db, capped=not config.scratch),
             files=partial(StoredFiles, db),
             notebook=partial(StoredNotebook, db),
+            default_embeddings=config.embeddings,
         )
         self.agent_factory = agent_factory = lru_cache(64)(
             partial(AgentFactory, mode, lambda: self.providers, toolset.library)

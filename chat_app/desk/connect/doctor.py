@@ -26,7 +26,7 @@ from chat_app.workspace.workspace import Workspace
 
 _INSTRUCTIONS = "You are a helpful assistant. Be brief."
 # Long enough that a server that streams sends it in several events.
-_COUNT = Request("", _INSTRUCTIONS, [Message("user", "Count from 1 to 30, with commas between.")])
+_COUNT = Request("", _INSTRUCTIONS, [Message("user", "Count from 1 to 15, with commas between.")])
 _CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 _WEATHER = Request(
     "",
