@@ -56,7 +56,8 @@ def strict(data, *subjects):
 
 def opendocument(kind, body, styles=""):
     content = (
-        f"<office:document-content {_ODF_NAMESPACES}><office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:document-content {_ODF_NAMESPACES}>"
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
         f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
     )
     return zipped({"content.xml": content})

@@ -21,6 +21,15 @@ ROOMS = "Room,Night\nLoft,90\nCabin,60\n"
             ",Low,,High,\nRoom,Adult,Child,Adult,Child\nLoft,9,4,,6",
             "Room: Loft; Low Adult: 9; Low Child: 4; High Child: 6",
         ),
+        (
+            "Year,Beds,,Low,High\n,,,from,from\n2029,2,,90,120\n2030,4,,60,80",
+            "Year: 2030; Beds: 4; Low from: 60; High from: 80",
+        ),
+        (
+            "Town,Ana,,Li,\n,Votes,%,Votes,Share\nVigo,60,60,40,40",
+            "Town: Vigo; Ana Votes: 60; Ana %: 60; Li Votes: 40; Li Share: 40",
+        ),
+        ("Made,today\nBy,Ana\nRoom,Beds,Night\nLoft,2,90", "Room: Loft; Beds: 2; Night: 90"),
         ("Arrival,from 15:00\nParking,12 euros", "Parking: 12 euros"),
         (
             'Room,Notes\nLoft,"Two\nfloors"\nHut,A TV of 32" and a desk',
@@ -39,9 +48,10 @@ def test_an_unclosed_quote_names_its_line(after):
         lines("a.csv", f'Room,Notes\nBarn,"Two\nfloors"\nLoft,"Bright\n{after}'.encode())
 
 
-def test_an_unquoted_separator_that_would_move_values_names_its_line():
+@pytest.mark.parametrize("row", ["Loft,1,200,2", "Loft,Dear, in May,Two"])
+def test_an_unquoted_separator_that_would_move_values_names_its_line(row):
     with pytest.raises(Unreadable, match="Line 2 has 4 values, but the lines above it have 3"):
-        lines("a.csv", b"Room,Price,Beds\nLoft,1,200,2\nHut,60,4\n")
+        lines("a.csv", f"Room,Price,Beds\n{row}\nHut,60,4\n".encode())
 
 
 def test_a_header_far_wider_than_its_many_rows_is_refused():

@@ -10,8 +10,10 @@ STYLES = (
     + text_style("gone", 'style:text-line-through-style="solid"', "table-cell")
     + '<style:style style:name="secret" style:family="table"><style:table-properties table:display="false"/>'
     '</style:style><text:list-style style:name="clauses">'
-    '<text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="." text:start-value="3"/>'
-    '<text:list-level-style-number text:level="2" style:num-format="a" text:display-levels="2"/></text:list-style>'
+    '<text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="." '
+    'text:start-value="3"/>'
+    '<text:list-level-style-number text:level="2" style:num-format="a" text:display-levels="2"/>'
+    "</text:list-style>"
 )
 
 
@@ -38,13 +40,12 @@ def table(*contents, attributes=""):
 
 def test_text_reads_as_it_is_shown():
     note = f"<text:note><text:note-citation>1</text:note-citation><text:note-body>{p('Not in May')}"
+    comment = f"<office:annotation>{p('Too low?')}</office:annotation>"
     body = (
         f"<text:tracked-changes><text:deletion>{p('Deleted')}</text:deletion></text:tracked-changes>"
         '<text:h text:outline-level="1">Prices</text:h>'
         + p(f"Pass {span('old', 25)}15, plan 19{span('up', 99)}{span('hidden', ', cost 7')}")
-        + p(
-            f"Entry 40{note}</text:note-body></text:note><office:annotation>{p('Too low?')}</office:annotation>"
-        )
+        + p(f"Entry 40{note}</text:note-body></text:note>{comment}")
         + f'<text:section text:display="none">{p("Draft")}</text:section>'
         + p(f"<draw:frame><draw:text-box>{p('Free on Sundays')}</draw:text-box></draw:frame>")
     )

@@ -19,6 +19,7 @@ from tests.support.office import lines, rtf
         (r'{\field{\*\fldinst HYPERLINK "x"}{\fldrslt Book}} now{\*\annotation Too soon?}', "Book now"),
         (r"{\pict\bin3 }}}}A map", "A map"),
         (r"{\shp{\*\shpinst{\sp{\sn x}}{\shptxt Free}}{\shprslt Free}}", "Free"),
+        (r"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres1}}}} Pets", "☒ Pets"),
         (r"\s1 Prices\par", "## Prices"),
     ],
 )

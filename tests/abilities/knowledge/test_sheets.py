@@ -34,6 +34,7 @@ def workbook(rows):
         (1500, "0.0E+00", "1.5E+03"),
         (8001, "00000", "08001"),
         (8412345678905, "General", "8412345678905"),
+        (0.058499999999999996, "0.0%", "5.9%"),
         (0.1 + 0.2, "General", "0.3"),
         (1.5, "[h]:mm", "36:00"),
         (47604, "d mmm yyyy", "1 May 2030"),
@@ -149,3 +150,20 @@ def test_an_old_workbook_is_read_like_a_new_one():
         "Zone: Isles; Price: 15",
         "Zone: Isles; Price: 1,200.50; Off: 15%",
     ]
+
+
+def test_a_plain_row_of_words_after_a_gap_stays_under_a_bold_header():
+    book, sheet = workbook([["Room", "Night"], ["Loft", 90], [], ["Suite", "On request"], ["Hut", 60]])
+    for cell in sheet[1]:
+        cell.font = Font(bold=True)
+
+    assert lines("a.xlsx", saved(book.save))[-1] == "Room: Hut; Night: 60"
+
+
+def test_an_old_workbook_that_was_never_calculated_says_so():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet1")
+    sheet.write(0, 0, 90)
+    sheet.write(0, 1, xlwt.Formula("A1*2"))
+
+    assert omissions("a.xls", saved(book.save))[0].startswith("The formula in B1 has no saved value")

@@ -3,6 +3,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+from chat_app.abilities.knowledge.blocks import Unreadable
 from chat_app.abilities.knowledge.readers import read_document
 from tests.support.documents import word
 from tests.support.office import edited, lines, omissions, strict
@@ -116,7 +117,8 @@ def test_automatic_numbers_count_by_level_and_restart_where_told():
 
 
 def test_a_text_box_is_read_once_after_its_paragraph():
-    both = f"<mc:AlternateContent><mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback></mc:AlternateContent>"
+    both = f"<mc:AlternateContent><mc:Choice>{BOX}</mc:Choice><mc:Fallback>{BOX}</mc:Fallback>"
+    both += "</mc:AlternateContent>"
     assert lines("a.docx", with_paragraphs(f"<w:r>{both}</w:r>{run('Entry is 5.')}")) == [
         "Entry is 5.",
         "Free on Sundays",
@@ -125,12 +127,12 @@ def test_a_text_box_is_read_once_after_its_paragraph():
 
 def test_a_footnote_stays_with_what_it_qualifies():
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/footnotes"
-    note = f'<w:footnotes {NAMESPACES}><w:footnote w:id="2"><w:p>{run("Not in May")}</w:p></w:footnote></w:footnotes>'
+    note = f'<w:footnotes {NAMESPACES}><w:footnote w:id="2"><w:p>{run("Not in May")}</w:p>'
+    note += "</w:footnote></w:footnotes>"
+    link = f'<Relationship Id="n" Type="{kind}" Target="notes.xml"/>'
     data = edited(
         with_paragraphs(run("Entry is 40") + '<w:r><w:footnoteReference w:id="2"/></w:r>'),
-        {
-            'Target="styles.xml"/>': f'Target="styles.xml"/><Relationship Id="n" Type="{kind}" Target="notes.xml"/>'
-        },
+        {'Target="styles.xml"/>': f'Target="styles.xml"/>{link}'},
         {"word/notes.xml": note},
     )
     assert lines("a.docx", data) == ["Entry is 40 (Not in May)"]
@@ -196,3 +198,11 @@ def test_a_strict_file_is_read():
 def test_an_embedded_file_is_reported():
     data = with_paragraphs(run("See:") + "<w:r><w:object><v:OLEObject/></w:object></w:r>")
     assert "embedded file" in omissions("a.docx", data)[0]
+
+
+def test_a_field_that_would_hide_the_rest_of_the_file_is_refused():
+    with pytest.raises(Unreadable, match="corrupt"):
+        lines(
+            "a.docx",
+            with_paragraphs(run("Read") + '<w:r><w:fldChar w:fldCharType="begin"/></w:r>', run("Lost")),
+        )

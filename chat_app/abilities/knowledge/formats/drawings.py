@@ -64,7 +64,9 @@ def graphic_parts(graphic: Element, package: Package, part: str) -> Iterator[Par
                 for t in chart_tables(package.optional_xml(package.target(part, content.get("rel-id"))))
                 if t.rows
             ]
-            yield from tables or [EMBEDDED_OBJECT]
+            yield from tables
+            if not tables:
+                yield EMBEDDED_OBJECT
         elif content.tag == "relIds":
             yield from _smart_art(package.optional_xml(package.target(part, content.get("rel-dm"))))
         elif content.tag == "oleObj":

@@ -12,11 +12,12 @@ from xlrd.compdoc import SIGNATURE, CompDoc
 from chat_app.abilities.knowledge.blocks import Block, Omission, Unreadable
 from chat_app.abilities.knowledge.formats.number_formats import BUILT_IN, as_shown, text_as_shown
 from chat_app.abilities.knowledge.formats.runs import Font, is_bold, shown
-from chat_app.abilities.knowledge.formats.sheets import Sheet, missing_values
+from chat_app.abilities.knowledge.formats.sheets import Sheet, column_name, missing_values, without_values
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell
 
 _LOCAL_DATES = {14, 22, *range(27, 37), *range(50, 59)}
-_OBJECT_RECORD, _TEXT_RECORD = 0x5D, 0x1B6
+_FORMULA_RECORD, _OBJECT_RECORD, _TEXT_RECORD = 0x06, 0x5D, 0x1B6
+_EMPTY_RESULT = [3, 0, 0, 0xFFFF]
 _DRAWN_SHAPES = {2, 3, 6, 9, 30}
 """Rectangle, oval, text box, polygon and any other drawing; not a comment or a button."""
 
@@ -37,8 +38,7 @@ def read_xls(data: bytes) -> Iterator[Block]:
     for sheet in sheets:
         yield from sheet.blocks(allowance)
     yield from missing_values(sheets)
-    if _has_text_boxes(data):
-        yield Omission("knowledge.old_text_boxes")
+    yield from _omissions(data)
 
 
 def _sheet(book: Any, source: Any) -> Sheet:
@@ -87,15 +87,23 @@ def _font(book: Any, number: int) -> Font:
     )
 
 
-def _has_text_boxes(data: bytes) -> bool:
-    """xlrd passes over them without a word."""
+def _omissions(data: bytes) -> Iterator[Omission]:
+    """What xlrd passes over without a word: text boxes, and formulas that were never calculated."""
     records = data.startswith(SIGNATURE) and CompDoc(data, logfile=io.StringIO()).get_named_stream("Workbook")
     position = shape = 0
-    while records and position + 16 <= len(records):
-        kind, length, _, _, shape_kind, _, _, characters = struct.unpack_from("<8H", records, position)
+    has_text_boxes = has_results = False
+    formulas = []
+    while records and position + 18 <= len(records):
+        kind, length, *fields = struct.unpack_from("<9H", records, position)
         if kind == _OBJECT_RECORD:
-            shape = shape_kind
-        elif kind == _TEXT_RECORD and shape in _DRAWN_SHAPES and characters:
-            return True
+            shape = fields[2]
+        elif kind == _TEXT_RECORD:
+            has_text_boxes |= shape in _DRAWN_SHAPES and fields[5] > 0
+        elif kind == _FORMULA_RECORD:
+            formulas.append(f"{column_name(fields[1])}{fields[0] + 1}")
+            has_results |= fields[3:] != _EMPTY_RESULT
         position += 4 + length
-    return False
+    if formulas and not has_results:
+        yield without_values(formulas)
+    if has_text_boxes:
+        yield Omission("knowledge.old_text_boxes")

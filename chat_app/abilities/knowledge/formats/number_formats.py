@@ -26,7 +26,8 @@ def as_shown(number: float, pattern: str, from_1904: bool = False) -> str:
     if pattern.lower() in (f"{_DATE} h:mm:ss", f"{_DATE} hh:mm:ss") and number % 1 == 0:
         pattern = _DATE  # Programs that export a plain date give it this format.
     try:
-        text = format_value(number, pattern, date1904=from_1904)
+        # Excel rounds from 15 digits.
+        text = format_value(float(f"{number:.15g}"), pattern, date1904=from_1904)
     except (ArithmeticError, ValueError):
         return f"{number:.15g}"
     if text.startswith("###"):

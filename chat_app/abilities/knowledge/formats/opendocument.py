@@ -6,7 +6,7 @@ from itertools import chain
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata, Table, Unreadable
 from chat_app.abilities.knowledge.formats.opendocument_styles import Styles, next_marker
-from chat_app.abilities.knowledge.formats.package import Element, Package, is_true
+from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
 from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run
 from chat_app.abilities.knowledge.formats.tables import Allowance
 from chat_app.abilities.knowledge.formats.text_flow import (
@@ -122,6 +122,9 @@ class Text:
                 yield _MARKS[child.tag], font
             elif child.tag == "note":
                 yield from [footnote(self.parts(body)) for body in child.iterfind("note-body") if is_seen]
+            elif child.tag == "fieldmark" and child.get("type", "").endswith("FORMCHECKBOX"):
+                is_checked = is_true(value(child, "param[@name='Checkbox_Checked']", "value"))
+                yield "☒" if is_checked else "☐", font
             elif child.tag in SHAPES:
                 anchored += self.parts(child) if is_seen else []
             elif child.tag in ("page-number", "page-count") and self._is_margin:

@@ -67,7 +67,9 @@ class _Reader:
         for line in cell.iterfind("p"):
             runs += [*self._text.runs(line, font, []), ("\n", PLAIN)]
         text = shown(runs or [(_unformatted(cell), font)])
-        if cell.get("formula") and (_ERROR.fullmatch(text) or not (runs or text or cell.get("value-type"))):
+        if cell.get("formula") and (
+            _ERROR.fullmatch(text) or not (runs or text or cell.get("value-type") == "string")
+        ):
             sheet.without_value.append((rows.start, columns.start))
         elif text:
             copies = len(rows) * len(columns) - 1

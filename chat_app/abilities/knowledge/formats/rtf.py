@@ -67,6 +67,7 @@ _LEFT_OUT = {
 _WRAPPERS = {"shpinst", "do", "ud"}
 """Optional groups that hold something to read."""
 _MARGINS = {"header", "headerr", "headerl", "headerf", "footer", "footerr", "footerl", "footerf"}
+_NO_CHOICE = 25
 _LEAST_SHIFT = 5
 _SAME_EDGE = 60
 """In twentieths of a point."""
@@ -306,8 +307,20 @@ class _Reader:
             story.runs.append(PAGE_NUMBER)
         elif symbol := re.match(r'SYMBOL (\d{1,4}) \\f "([^"]*)"', code):
             _write(chr(int(symbol[1])), replace(state, font=state.font._replace(name=symbol[2])), story)
+        elif kind in ("FORMCHECKBOX", "FORMDROPDOWN"):
+            _write(self._form_value(group), state, story)
         elif kind not in INDEX_FIELDS:
             self._read(group, replace(state), story)
+
+    def _form_value(self, group: Group) -> str:
+        """What a check box or drop-down list shows, which is stored with its field and not as text."""
+        inside = list(group.descendants())
+        words = {name: number for each in inside for name, number in each.words().items()}
+        chosen = words.get("ffres")
+        chosen = (words.get("ffdefres") if chosen in (None, _NO_CHOICE) else chosen) or 0
+        if words.get("fftype") == 1:
+            return "☒" if chosen else "☐"
+        return "".join([self.text(each) for each in inside if each.name == "ffl"][chosen : chosen + 1])
 
     def _word(self, word: Word, state: _State, story: _Story) -> None:
         match word.name:

@@ -34,6 +34,11 @@ class Group(list["Group | Word | bytearray"]):
     def groups(self, name: str | None = None) -> Iterator["Group"]:
         return (item for item in self if isinstance(item, Group) and name in (None, item.name))
 
+    def descendants(self) -> Iterator["Group"]:
+        for group in self.groups():
+            yield group
+            yield from group.descendants()
+
     def words(self) -> dict[str, int | None]:
         return {item.name: item.number for item in self if isinstance(item, Word)}
 

@@ -1,12 +1,10 @@
 """Finds the tables on a sheet, which may stand one under or beside another."""
 
-import csv
-import io
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice, pairwise
+from itertools import groupby, pairwise
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Omission
 from chat_app.abilities.knowledge.formats.table_headers import (
@@ -72,8 +70,12 @@ def missing_values(sheets: Sequence[Sheet]) -> Iterator[Omission]:
         if row not in sheet.hidden_rows and column not in sheet.hidden_columns
     ]
     if places:
-        named = ", ".join(places[:_CELLS_NAMED]) + "…" * (len(places) > _CELLS_NAMED)
-        yield Omission("knowledge.formulas_without_values", {"count": len(places), "cells": named})
+        yield without_values(places)
+
+
+def without_values(places: Sequence[str]) -> Omission:
+    named = ", ".join(places[:_CELLS_NAMED]) + "…" * (len(places) > _CELLS_NAMED)
+    return Omission("knowledge.formulas_without_values", {"count": len(places), "cells": named})
 
 
 def column_name(column: int) -> str:
@@ -121,16 +123,10 @@ def _is_another_table(left: Sequence[Row], right: Sequence[Row]) -> bool:
     if min(map(len, used)) < 2:
         return False
     (left_top, *_), (top, *body) = [left[n] for n in used[0]], [right[n] for n in used[1]]
-    if top[0].text and top[0].text == left_top[0].text:
-        return True
-    named = [
-        header_depth([side[n] for n in rows], is_expected=True) > 0
-        for side, rows in zip((left, right), used, strict=True)
-    ]
-    if named == [True, False] or used[0][0] != used[1][0]:
-        return True
     if holds_figures(body, 0):
-        return not set(used[1]) <= set(used[0])
+        return len(set(used[0]) & set(used[1])) < 0.6 * len({*used[0], *used[1]})
+    if used[0][0] != used[1][0] or (top[0].text and top[0].text == left_top[0].text):
+        return True
     labels = [row[0].text for row in body]
     has_labels = all(labels) and len(set(labels)) == len(labels)
     has_figures = any(holds_figures(body, n) for n in range(len(top)))
@@ -174,34 +170,45 @@ def _band(grid: Sequence[Row], start: int) -> list[Row]:
 
 
 def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> bool:
-    if len(band) == 1 and _kinds(band[0]) == _kinds(above[-1]):  # Rows that are only spaced out.
+    top, *rest = band
+    if not rest and _kinds(top) == _kinds(above[-1]):  # Rows that are only spaced out.
         return False
-    start = title_rows(above, is_sheet=True)
-    depth = header_depth(above[start:], is_expected=True)
-    header, body = above[start], above[start + depth :]
-    top, rest = band[0], band[1:]
     if len(above) == 1:  # A header may have an empty row under it, and so may a title, which is narrower.
-        return after_gap and len(filled(top)) <= len(filled(header)) and names_over_figures(top, rest)
-    if not after_gap and header_depth([*above[start:], *band], is_expected=True) > len(above) - start:
+        return after_gap and len(filled(top)) <= len(filled(above[0])) and names_over_figures(top, rest)
+    table = above[title_rows(above, is_sheet=True) :]
+    if not after_gap and header_depth([*table, *band], is_expected=True) > len(table):
         return False  # It is the header's second row.
+    depth = header_depth(table, is_expected=True)
+    header, body = table[0], table[depth:]
     if rest and is_set_apart(top, rest) and not _continues_figures(top, body, rest):
         return True
+    # Under a bold header, a plain row of words is data, such as "On request".
+    is_plainer = depth and _is_styled(header) and not any(cell.bold or cell.header for cell in top)
+    if is_plainer and _used_columns(table) == _used_columns(band):
+        return False
     if not after_gap:
-        return bool(rest) and names_over_figures(top, body) and names_over_figures(top, rest)
+        return names_over_figures(top, body) and names_over_figures(top, rest)
     if rest and (names_over_figures(top, rest) or _has_own_scale(top, rest)):
         return True
-    before, now = _used_columns(above[start:]), _used_columns(band)
     if not depth:
-        return before != now or header_depth(band, is_expected=False) > 0
-    if not now <= before and (len(now - before) > 1 or all(top[n].text for n in now - before)):
-        return True
-    figures = [n for n in before if holds_figures(body, n)]
-    if figures:
-        return not any(is_figure(row[n].text) for row in band for n in figures) or (
-            len(now) == 2 < len(before) and not all(holds_figures(band, n) == (n in figures) for n in now)
+        return _used_columns(table) != _used_columns(band) or header_depth(band, is_expected=False) > 0
+    return not _fits_under(header, body, band)
+
+
+def _fits_under(header: Row, body: Sequence[Row], band: Sequence[Row]) -> bool:
+    """Whether the band uses the same columns as the body, for the same kinds of value."""
+    top, *rest = band
+    before, now = _used_columns([header, *body]), _used_columns(band)
+    if (added := now - before) and (len(added) > 1 or all(top[n].text for n in added)):
+        return False
+    if figures := [n for n in before if holds_figures(body, n)]:
+        are_labels = len(now) == 2 < len(before) and any(
+            holds_figures(band, n) != (n in figures) for n in now
         )
+        return not are_labels and any(is_figure(row[n].text) for row in band for n in figures)
+    # Only words: a header shares a name with the one above, or is much shorter than its rows.
     shares_a_name = any(cell.text and cell.text == name.text for cell, name in zip(top, header, strict=True))
-    return bool(rest) and (shares_a_name or before != now or 2 * _length([top]) < _length(rest))
+    return not rest or not (shares_a_name or before != now or 2 * _length([top]) < _length(rest))
 
 
 def _kinds(row: Row) -> list[tuple[bool, bool]]:
@@ -235,15 +242,3 @@ def _used_columns(rows: Sequence[Row]) -> set[int]:
 
 def _length(rows: Sequence[Row]) -> float:
     return sum(len(cell.text) for row in rows for cell in row) / len(rows)
-
-
-def separator_of(text: str) -> str:
-    return max("\t;,|", key=lambda separator: _evenness(text, separator))
-
-
-def _evenness(text: str, separator: str) -> tuple[int, bool]:
-    """How many rows it cuts into one same number of columns. csv.Sniffer is misled by a title."""
-    reader = csv.reader(io.StringIO(text[:100_000], newline=None), delimiter=separator, skipinitialspace=True)
-    rows = [row for row in islice(reader, 200) if len(row) > 1]
-    count = max(Counter(map(len, rows)).values(), default=0)
-    return count, not any('"' in cell for row in rows for cell in row)

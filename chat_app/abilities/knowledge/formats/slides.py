@@ -143,7 +143,7 @@ def _in_reading_order(shapes: Sequence[_Shape]) -> list[_Shape]:
     cuts = []
     for axis in (0, 1):
         ordered = sorted(shapes, key=lambda shape: shape.spans[axis][0])
-        reach, gaps = -math.inf, []
+        reach, gaps = -math.inf, list[float]()
         for shape in ordered:
             start, end = shape.spans[axis]
             gaps.append(start - reach if gaps else -math.inf)

@@ -92,17 +92,17 @@ def is_label(cell: Cell) -> bool:
     return cell.header or cell.bold or cell.text.endswith((":", "："))
 
 
-def names_groups(upper: Row, lower: Row) -> bool:
-    """Whether `upper` names groups of columns without merging them: Summer, , Winter, over Adult, Child…"""
-    starts = [n for n, cell in enumerate(upper) if cell.text and not (n == 0 and lower[0].text == "")]
-    groups = [[cell.text for cell in lower[a:b]] for a, b in pairwise([*starts, len(lower)])]
-    wide = [group for group in groups if len(group) > 1]
-    return (
-        len(wide) > 1
-        and all(group == wide[0] and all(group) for group in wide)
-        and len(set(wide[0])) > 1
-        and all(any(map(str.isalpha, name)) or _YEAR.fullmatch(name) for name in wide[0])
-    )
+def names_groups(rows: Sequence[Row]) -> bool:
+    """Whether the first row names groups of the second's columns without merging them: Low, , High, ."""
+    upper, lower, *body = rows[:SAMPLE_ROWS]
+    starts = [n for n, cell in enumerate(upper) if cell.text]
+    # A title starts at the left and has no gaps.
+    if len(filled(upper)) < max(len(starts), 2) or starts[-1] < len(starts):
+        return False
+    if any(is_figure(upper[n].text) and not _YEAR.fullmatch(upper[n].text) for n in starts):
+        return False
+    unnamed = [n for n in range(starts[0], len(upper)) if not upper[n].text and lower[n].text]
+    return any(holds_figures(body, n) for n in unnamed) and names_over_figures(lower, body)
 
 
 def _is_marked(row: Row) -> bool:

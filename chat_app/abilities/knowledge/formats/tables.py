@@ -1,7 +1,7 @@
 """Turns rows of cells into tables, for every format: merged cells, titles, headers and groups of rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import groupby
 
 from chat_app.abilities.knowledge.blocks import Block, Paragraph, Table, Unreadable, tidy
 from chat_app.abilities.knowledge.formats.table_headers import (
@@ -91,8 +91,8 @@ def grid_blocks(
     rows = _shown_columns(rows[start:]) if start else rows
     if not header_rows:
         rows = _in_pairs(rows)
-    if len(rows) > 2 and header_rows != 0 and names_groups(rows[0], rows[1]):
-        rows[0], header_rows = list(accumulate(rows[0], lambda left, cell: cell if cell.text else left)), 2
+    if len(rows) > 2 and header_rows != 0 and names_groups(rows):
+        rows[0], header_rows = _filled_rightwards(rows[0]), 2
     if header_rows is None:
         header_rows = header_depth(rows, is_expected=is_sheet or expects_header) if len(rows[0]) > 1 else 0
     # A header with no values to name is kept as a row.
@@ -136,7 +136,7 @@ def _starts_table(rows: Sequence[Row], width: int) -> bool:
     count = sum(bool(cell.text) for cell in row)
     if row[0].text.endswith((":", "：")) and body and header_depth(rows[1:], is_expected=False):
         return following[0].text.endswith((":", "："))
-    if count == width or names_groups(row, following):
+    if count == width or names_groups(rows):
         return True
     if is_set_apart(following, body or [row]) and not is_set_apart(row, body):
         return False
@@ -204,6 +204,13 @@ def _only_widens(left: Row, right: Row) -> bool:
     return next(both, False) and all(both)
 
 
+def _filled_rightwards(row: Row) -> Row:
+    cells = [row[0]]
+    for cell in row[1:]:
+        cells.append(cell if cell.text else cells[-1])
+    return cells
+
+
 def _in_pairs(rows: list[Row]) -> list[Row]:
     """A form with several labels and values on each line becomes one pair a row."""
     width = len(rows[0])
@@ -244,5 +251,6 @@ def _stands_out(title: Row, following: Row) -> bool:
 
 def _texts(row: Row, *, is_named: bool) -> list[str]:
     """A cell that is merged across columns counts for each one that has a name, unless it is a note."""
-    is_named = is_named and row[0] is not row[-1]
+    if len(cells := filled(row)) == 1 and (row[0] is row[-1] or len(cells[0].text) > _LONGEST_CAPTION / 2):
+        return [cells[0].text] + [""] * (len(row) - 1)
     return [cell.text if is_named or not n or cell is not row[n - 1] else "" for n, cell in enumerate(row)]

@@ -33,7 +33,10 @@ def read_docx(data: bytes) -> Iterator[Block | Metadata]:
     root = document.package.xml(document.main)
     if root.tag != "document":
         raise ValueError("not a Word document")
-    parts = list(_Story(document, document.main).parts(root))
+    body = _Story(document, document.main)
+    parts = list(body.parts(root))
+    if not body.is_reading():
+        raise ValueError("a field is never closed, and hides the text after it")
     yield metadata(parts, *document.package.properties())
     yield from blocks_of(parts)
     yield from margin_blocks(
@@ -115,7 +118,7 @@ class _Story:
                 for content in element:
                     if content.tag in ("fldChar", "instrText"):
                         yield from self._field(content, font)
-                    elif self._is_reading() and not font.hidden and not font.struck:
+                    elif self.is_reading() and not font.hidden and not font.struck:
                         yield from self._content(content, font, style, anchored)
                     elif content.tag == "t" and font.hidden:
                         yield "", font
@@ -123,7 +126,7 @@ class _Story:
                 self._fields.append(_Field(element.get("instr", ""), in_result=True))
                 yield from self._runs(element, style, anchored)
                 yield from self._end_field()
-            elif self._is_reading():
+            elif self.is_reading():
                 yield equation(element), PLAIN
 
     def _content(
@@ -160,14 +163,14 @@ class _Story:
         for child in element:
             yield from self._drawing(child)
 
-    def _is_reading(self) -> bool:
+    def is_reading(self) -> bool:
         left_out = INDEX_FIELDS + PAGE_FIELDS * self._is_margin
         return all(field.in_result and field.kind not in left_out for field in self._fields)
 
     def _field(self, mark: Element, font: Font) -> Iterator[Run]:
         step = mark.get("fldCharType")
         if step == "begin":
-            if self._is_reading():
+            if self.is_reading():
                 yield _form_value(mark.find("ffData")), font
             self._fields.append(_Field())
         elif step == "end":
