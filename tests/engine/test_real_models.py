@@ -149,6 +149,14 @@ async def test_a_thinking_model_in_ollamas_default_window_remembers(server, chat
     assert any(map(is_summary, server.requests))
 
 
+async def test_a_summary_reads_more_than_a_long_prompt_leaves_room_for(server, chat_with):
+    server.script(remembers)
+    chat = await chat_with({"instructions": "Be kind. " * 1150}, model="ollama:qwen3")
+    for text in [f"{PAGE} My booking is BK-7731. {PAGE}", PAGE]:
+        await chat.ask(text)
+    assert "BK-7731" in next(filter(is_summary, server.requests)).question.partition("assistant:")[0]
+
+
 @pytest.mark.parametrize("summary", ["", Answer("They hold", finish="length"), refuses(400)])
 async def test_an_empty_cut_or_failed_summary_does_not_lose_the_conversation(server, chat_with, summary):
     server.script(lambda seen: summary if is_summary(seen) else "Noted.")

@@ -47,7 +47,7 @@ def _alternatives(part: Any, root: Schema, depth: int) -> list[Schema]:
     found = [option for member in members for option in _alternatives(member, root, depth + 1)]
     if "type" in schema or "allOf" in schema:
         # These all apply at once, so a type that one gives holds for the others.
-        kind = next((each["type"] for each in (schema, *found) if "type" in each), [])
+        kind: Any = next((each["type"] for each in (schema, *found) if "type" in each), [])
         return [{"type": kind} | each for each in (schema, *found)]
     return found
 
