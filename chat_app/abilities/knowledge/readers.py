@@ -148,10 +148,10 @@ def _assemble(parts: list[Block | Metadata]) -> Document:
 
 
 def _top_heading(blocks: list[Block]) -> str:
-    first, *rest = [block for block in blocks if isinstance(block, Heading | Paragraph | Table)] or [None]
-    if not isinstance(first, Heading):
+    shown = [block for block in blocks if isinstance(block, Heading | Paragraph | Table)]
+    if not shown or not isinstance(first := shown[0], Heading):
         return ""
-    is_sole = not any(isinstance(block, Heading) and block.level <= first.level for block in rest)
+    is_sole = not any(isinstance(block, Heading) and block.level <= first.level for block in shown[1:])
     return first.text if is_sole else ""
 
 

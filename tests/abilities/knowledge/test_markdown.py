@@ -52,6 +52,7 @@ def test_what_only_looks_like_markup_stays_text_and_swallows_nothing(name, text)
         ("Press <kbd>Esc</kbd>", "Press Esc"),
         ("<script>\ntrack()\n\nmore()\n</script>\n\nHello", "Hello"),
         ("> [!NOTE]\n> Bring a coat.", "Note: Bring a coat."),
+        ("> [!TIP]\n> - Coat\n> - Hat", "Tip:\n\n- Coat\n\n- Hat"),
         ("> [!info] Bring a coat.", "Info: Bring a coat."),
         (":::warning\nIt is **hot**.\n:::\nAfter", "Warning: It is hot.\n\nAfter"),
         (":::tip[Save time]\n\nBook early.\n\n:::", "Save time: Book early."),

@@ -14,12 +14,14 @@ from chat_app.abilities.knowledge.formats import html_inline
 from chat_app.abilities.knowledge.formats.html_chrome import content_of
 from chat_app.abilities.knowledge.formats.html_folds import LABEL, find_folds, label_folds
 from chat_app.abilities.knowledge.formats.html_inline import PICTURE
+from chat_app.abilities.knowledge.formats.html_lists import Markers
 from chat_app.abilities.knowledge.formats.html_styles import apply_styles
 from chat_app.abilities.knowledge.formats.html_tree import (
     BLOCKS,
     HEADINGS,
     Element,
     classes,
+    number_of,
     parse,
     replace,
     text_in,
@@ -34,16 +36,20 @@ _NOT_TEXT = (
 )
 _ROLE_TAGS = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"}
 _ROLE_TAGS |= {"columnheader": "th", "rowheader": "th"}
+_OPENS = {"aria-expanded", "aria-controls", "data-target", "data-bs-target"}
 _LEAD_INS = {"admonition-title", "markdown-alert-title"}
 _LEVELS_PER_FOLD = 10
 """The headings within an accordion or a tab rank below its label, and that below every heading outside."""
 _BREAK = "\u2028"
-_ROMAN = {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def read_html(data: bytes) -> Iterator[Block | Metadata]:
     page = parse(text_of(data))
     about = _metadata(page)
+    # Some sites put the whole page there, for readers that run no scripts.
+    for fallback in list(page.iter("noscript")):
+        if len(fallback.findall(".//p")) > 2:
+            fallback.tag = "div"
     _prepare(page, (), about.link or "")
     blocks = [block for part in content_of(page) for block in _Walk().blocks(part)]
     yield _titled(about, blocks)
@@ -96,7 +102,7 @@ def _prepare(page: Element, sheets: Iterable[str], link: str) -> None:
         replace(element)
     for element in page.iter("div", "span"):
         if element.get("role") == "heading":
-            element.tag = f"h{min(6, max(1, _number(element, 'aria-level', 2)))}"
+            element.tag = f"h{min(6, max(1, number_of(element, 'aria-level', 2)))}"
         else:
             element.tag = _ROLE_TAGS.get(element.get("role"), element.tag)
     html_inline.write_addresses(page, link)
@@ -114,7 +120,7 @@ class _Walk:
         self._lead_in = ""
         """A term or an admonition's title, which opens the next paragraph."""
         self._folds = 0
-        self._next_numbers: dict[Element, int] = {}
+        self._markers = Markers()
 
     def blocks(self, root: Element, *, is_part: bool = False) -> Iterator[Block]:
         """With `is_part`, reads what is inside a heading, a cell or the like."""
@@ -152,11 +158,16 @@ class _Walk:
             return [*self._release_lead_in(), Paragraph(text)] if text else []
         if tag == "table" and _holds_data(element):
             return [*self._release_lead_in(), *_table(element)]
-        if tag == "li":
-            self._bullet = self._marker(element)
+        if tag in ("ul", "ol") and self._lead_in:  # It introduces every item.
+            self._held, self._has_words = [self._lead_in.rstrip(":：") + ":"], True
+            self._lead_in = ""
+        elif tag == "li":
+            self._bullet = self._markers.of(element)
         elif tag == "br":
             self._held.append(_BREAK)
-        elif tag in ("sup", "sub", PICTURE, "button"):
+        elif tag in ("sup", "sub", PICTURE) or (
+            tag == "button" and BLOCKS.isdisjoint(each.tag for each in element.iter())
+        ):
             self._add_inline(element)
             return []
         return None
@@ -168,7 +179,7 @@ class _Walk:
         elif element.tag == "button":  # Alone, it is something to press and not to read.
             self._held.append(f" {(label := _line(element, pictures=False))}")
             self._has_words |= (
-                label.endswith(("?", "？")) or len(label) > 40 or "aria-expanded" in element.attrib
+                label.endswith(("?", "？")) or len(label) > 40 or not _OPENS.isdisjoint(element.attrib)
             )
         else:
             text = re.sub(r"\s+", " ", "".join(element.itertext()))
@@ -211,39 +222,6 @@ class _Walk:
     def _level(self, level: int) -> int:
         return level + _LEVELS_PER_FOLD * (self._folds or not level)
 
-    def _marker(self, item: Element) -> str:
-        parent = item.getparent()
-        if parent.tag != "ol":
-            return "- "
-        step = -1 if "reversed" in parent.attrib else 1
-        if parent not in self._next_numbers:
-            self._next_numbers[parent] = _number(
-                parent, "start", 1 if step > 0 else len(parent.findall("li"))
-            )
-        number = _number(item, "value", self._next_numbers[parent])
-        self._next_numbers[parent] = number + step
-        kind = item.get("type") or parent.get("type") or _class_numbering(parent)
-        return f"{_numeral(number, kind)}. "
-
-
-def _class_numbering(items: Element) -> str:
-    """As docutils writes it."""
-    kinds = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
-    return next((kinds[name] for name in classes(items) & kinds.keys()), "1")
-
-
-def _numeral(number: int, kind: str) -> str:
-    text = ""
-    if kind in ("a", "A") and number > 0:
-        while number:
-            number, letter = divmod(number - 1, 26)
-            text = chr(ord("a") + letter) + text
-    elif kind in ("i", "I") and 0 < number < 40:
-        for letters, value in _ROMAN.items():
-            count, number = divmod(number, value)
-            text += letters * count
-    return (text.upper() if kind.isupper() else text) or str(number)
-
 
 def _line(element: Element, *, pictures: bool = True) -> str:
     """All that is in an element, as one line."""
@@ -272,6 +250,8 @@ def _line(element: Element, *, pictures: bool = True) -> str:
 def _preformatted(element: Element) -> str:
     for each in list(element.iter("button", PICTURE)):
         replace(each)
+    for each in element.findall("code")[:-1]:  # Two versions of one example.
+        each.tail = each.tail or "\n"
     for each in element.iter("br", "div"):  # Highlighters put each line in one.
         if each.tag == "br" or (
             each.find(".//br") is None and each.find("div") is None and not each.text_content().endswith("\n")
@@ -331,13 +311,8 @@ def _cell(cell: Element, most_rows: int) -> Cell:
     bold = "".join(map(text_in, cell.iter("b", "strong")))
     return Cell(
         text := _line(cell),
-        columns=min(1000, max(1, _number(cell, "colspan", 1))),
-        rows=min(_number(cell, "rowspan", 1) or most_rows, most_rows),
+        columns=min(1000, max(1, number_of(cell, "colspan", 1))),
+        rows=min(number_of(cell, "rowspan", 1) or most_rows, most_rows),
         header=cell.tag == "th",
         bold=bool(text) and bold == text,
     )
-
-
-def _number(element: Element, attribute: str, default: int) -> int:
-    value = element.get(attribute, "").strip()
-    return int(value) if re.fullmatch("[0-9]{1,9}", value) else default

@@ -27,7 +27,11 @@ def find_folds(page: Element) -> dict[Element, Element | None]:
             folds.setdefault(element, ids.get(element.get("aria-labelledby")))
         if _is_toggle(element) and not _targets(element):
             head = parent if (parent := element.getparent()).tag in (*HEADINGS, "dt") else element
-            if (panel := head.getnext()) is not None and not _is_toggle(panel):
+            if (
+                (panel := head.getnext()) is not None
+                and not (head.tail or "").strip()
+                and not _is_toggle(panel)
+            ):
                 folds[panel] = element if _names_its_panel(element) and panel.tag != "p" else None
     for element in page.iter():
         for name in _targets(element):
@@ -40,7 +44,7 @@ def find_folds(page: Element) -> dict[Element, Element | None]:
 def label_folds(folds: dict[Element, Element | None]) -> None:
     """Moves each control's text to its panel. A control that is a heading is in the right place already."""
     for panel, control in folds.items():
-        if control is None or {control.tag, panel.tag} & {"tr", "td", "th", "tbody"}:
+        if control is None or {control.tag, panel.tag} & {"tr", "td", "th", "tbody"} or panel.tag == "span":
             continue
         if panel in control.iterancestors() or control in panel.iterancestors():
             continue

@@ -1,13 +1,14 @@
 """Parses HTML into a tree, and edits the tree."""
 
 import re
+from typing import TypeAlias
 
 from lxml import etree, html
 from lxml.html import defs
 
 from chat_app.abilities.knowledge.blocks import tidy
 
-Element = html.HtmlElement
+Element: TypeAlias = html.HtmlElement
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 TAGS = defs.tags | {
     *("main", "template", "dialog", "picture", "search", "data", "bdi", "slot", "nobr", "noframes"),
@@ -52,6 +53,11 @@ def text_in(element: Element) -> str:
 
 def classes(element: Element) -> set[str]:
     return set(element.get("class", "").split())
+
+
+def number_of(element: Element, attribute: str, default: int) -> int:
+    value = element.get(attribute, "").strip()
+    return int(value) if re.fullmatch("[0-9]{1,9}", value) else default
 
 
 def by_id(page: Element) -> dict[str, Element]:

@@ -113,8 +113,8 @@ def _opening_heading(lines: list[str], following: list[str]) -> tuple[Heading | 
         return Heading(marked[2], len(marked[1])), rest
     if rest and _RULE.fullmatch(rest[0]) and len(first) <= 120:
         return Heading(first, _UNDERLINES.index(rest[0][0]) + 1), rest
-    # "Phone: 555 0100" is short too, but it is something to be found.
-    if not reads_as_heading(first) or re.search(r"[:：]|\d{3}|\d$", first):
+    # "Phone: 555 0100" is short too, but it is something to be found, as two sentences are.
+    if not reads_as_heading(first) or re.search(r"[:：。]|\d{3}|\d$|[a-zà-ÿ]{3}[.!] ", first):
         return None, lines
     if rest:
         is_title = first.isupper() or (len(first) < 0.5 * len(rest[0]) and not rest[0][0].islower())
