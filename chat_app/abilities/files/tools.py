@@ -134,7 +134,8 @@ def find_lines(texts: Mapping[str, str], query: str, page_tokens: int) -> list[d
     from chat_app.abilities.knowledge import search_terms  # These load the search engine.
     from chat_app.abilities.knowledge.relevance import relevance
 
-    words, exact = search_terms.question_words(query, search_terms.UNKNOWN), fold(query.strip())
+    words = search_terms.question_words(query, search_terms.UNKNOWN, occurs=lambda term: False)
+    exact = fold(query.strip())
 
     def matches() -> Iterator[tuple[float, dict[str, Any]]]:
         for name, content in texts.items():
