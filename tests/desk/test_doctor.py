@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from chat_app.models.endpoints import find_endpoint
 from chat_app.store.spending import charges
+from tests.models.native.test_client import TRAFFIC
 from tests.support.model_server import Answer, refuses
 from tests.support.provider_server import KEY, ProviderServer, capable
 from tests.support.workspaces import write_workspace
@@ -66,7 +67,7 @@ async def test_a_good_model_passes_every_check_and_its_cost_is_recorded(diagnose
         ([Answer("1, 2, 3", cut_after=1)], "streams", "failed", "No whole reply"),
         (["1, 2", "It is sunny."], "tools", "failed", "--jinja"),
         (["1, 2", refuses(400, "house does not support tools")], "tools", "failed", "made for tool calling"),
-        (["1, 2", '<tool_call>{"name": "get_weather"}</tool_call>'], "tools", "failed", "--tool-call-parser"),
+        (["1, 2", '<tool_call>{"name": "get_weather"}</tool_call>'], "tools", "failed", "call as text"),
         (["1, 2", Answer(calls=[("get_weather", "{city")])], "tools", "failed", "made for tool calling"),
         ([Answer("1, 2", usage=None), capable], "usage", "warning", "include_usage"),
     ],
@@ -123,3 +124,15 @@ async def test_the_workspaces_cap_binds_the_checks(diagnose, provider):
     diagnosis = await diagnose(caps={"workspace": {"daily_usd": "0.0001"}})
     assert "spending cap" in problems(diagnosis)["streams"][1]
     assert provider.requests == []
+
+
+@pytest.mark.parametrize("name", TRAFFIC)
+async def test_a_providers_own_protocol_passes_and_connects(desk, provider, tmp_path, name):
+    traffic = b"".join(TRAFFIC[name]).replace(b'"find"', b'"get_weather"')
+    provider.script(Answer(raw=traffic.replace(b'"n"', b'"city"').replace(b'"n\\"', b'"city\\"')))
+    workspace = await desk.add_workspace(write_workspace(tmp_path / "shop", {"front": {}}))
+    service, _, model = name.partition(":")
+    attempt = await desk.connector.begin(workspace, service, provider.origin, KEY)
+    await desk.connector.check_and_connect(workspace, attempt.id, model)
+    assert (problems(attempt.diagnosis), attempt.diagnosis.basis) == ({}, "computed")
+    assert desk.workspace("shop").default_model == name

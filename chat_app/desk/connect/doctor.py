@@ -19,6 +19,7 @@ from chat_app.models.providers import Providers
 from chat_app.models.retirements import retirement_of
 from chat_app.models.wire.connections import Connections
 from chat_app.models.wire.events import DONE, Event
+from chat_app.models.written_calls import WrittenCalls
 from chat_app.store.database import Database
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Person
@@ -146,12 +147,16 @@ class _Examination:
             reply = await self._call(_WEATHER)
         except ModelError as error:
             # Only the tool is new in this request, so it is what a server refuses or fails on.
-            refused = error.code in ("bad_request", "unknown_model", "provider_error", "tool_call_as_text")
+            refused = error.code in ("bad_request", "unknown_model", "provider_error")
             _, other = failure_of(error, self._endpoint)
             self._found["tools"] = replace(not_called, detail=error.detail) if refused else other
             return
-        called = any(call.name == "get_weather" and "city" in (call.parsed() or ()) for call in reply.calls)
-        self._found["tools"] = _PASSED if called else not_called
+        if any(call.name == "get_weather" and "city" in (call.parsed() or ()) for call in reply.calls):
+            self._found["tools"] = _PASSED
+        elif WrittenCalls(_WEATHER.tools).find(reply.text) is not None:
+            self._found["tools"] = Finding("failed", "connect.fix_call_as_text")
+        else:
+            self._found["tools"] = not_called
 
     async def _call(self, request: Request) -> Reply:
         model, size = self._model, estimate_tokens(f"{request.instructions}{request.messages}{request.tools}")

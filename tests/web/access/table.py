@@ -124,6 +124,7 @@ ROWS = [
     Row("GET /audit", ADMIN),
     Row("GET /studio", BUILDERS),
     Row("GET /studio/document", BUILDERS, "base=pay&name=rates.md"),
+    Row("GET /studio/index-state", BUILDERS, "base=pay"),
     Row("GET /studio/new", BUILDERS),
     Row("POST /studio/new", BUILDERS, form={"name": "$unused", "description": "New."}),
     Row("GET /studio/publish", BUILDERS),
