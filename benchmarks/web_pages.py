@@ -34,9 +34,8 @@ def main(folder: str, first: str = "4") -> None:
         for kind in ("with", "without"):
             kept[kind] += sum(squeezed(phrase) in text for phrase in page[kind])
     for kind, name in (("with", "Content"), ("without", "Outside the article")):
-        print(
-            f"{name}: {kept[kind]} of {sum(len(page[kind]) for page in pages)} phrases kept, on {len(pages)} pages"
-        )
+        listed = sum(len(page[kind]) for page in pages)
+        print(f"{name}: {kept[kind]} of {listed} phrases kept, on {len(pages)} pages")
 
 
 if __name__ == "__main__":
