@@ -7,6 +7,7 @@ again in each child and keep idle children alive.
 
 import atexit
 import signal
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from queue import LifoQueue
@@ -44,6 +45,8 @@ def call_in_child(seconds: float, function: Callable[..., T], *arguments: Any) -
 def _new_pool() -> Any:
     from loky import ProcessPoolExecutor
 
+    # OCR grows a child, which loky then replaces, as it should.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
     pool = ProcessPoolExecutor(
         max_workers=1,
         timeout=_IDLE_SECONDS,
