@@ -1,6 +1,6 @@
 """How often the first passage holds the answer, and how often an off-topic question finds nothing.
 
-    uv run python -m benchmarks.retrieval DATA [--embeddings local:Xenova/all-MiniLM-L6-v2] [--languages en]
+    uv run python -m benchmarks.retrieval DATA [--embeddings MODEL|off] [--languages en] [--cache FOLDER]
 
 DATA holds retrieval.{en,es,zh}.json: XQuAD articles as [{title, paragraphs: [{text, questions: [{text,
 answer}]}]}]. Every workspace here says that it is English, whatever its documents are.
@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
 from chat_app.abilities.knowledge.library import Library
 from chat_app.workspace.definitions import WorkspaceSettings
 from chat_app.workspace.workspace import Workspace
@@ -68,10 +69,11 @@ async def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--embeddings")
     parser.add_argument("--languages", nargs="+", default=["en", "es", "zh"])
+    parser.add_argument("--cache", type=Path, help="Keep vectors here between runs.")
     options = parser.parse_args()
     settings = WorkspaceSettings(entry="reader", embeddings=options.embeddings)
     with tempfile.TemporaryDirectory() as scratch:
-        library = Library(Path(scratch, "cache"))
+        library = Library(options.cache or Path(scratch, "cache"), None, DEFAULT_MODEL)
         for language in options.languages:
             articles = json.loads((options.data / f"retrieval.{language}.json").read_bytes())
             shares = await measure(

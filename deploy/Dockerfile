@@ -10,10 +10,15 @@ COPY public public
 RUN python -m pip install --no-cache-dir uv
 RUN python -m venv --without-pip /opt/frontdesk
 RUN python -m uv pip install --python /opt/frontdesk --no-cache --compile-bytecode .
+# So that search by meaning needs no network. For another model: --build-arg EMBEDDINGS=local:OWNER/NAME
+ARG EMBEDDINGS
+RUN HF_HUB_CACHE=/opt/models /opt/frontdesk/bin/frontdesk fetch-model $EMBEDDINGS
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --create-home --home-dir /var/lib/frontdesk frontdesk
 COPY --from=build /opt/frontdesk /opt/frontdesk
+COPY --from=build --chown=frontdesk /opt/models /opt/models
+ENV HF_HUB_CACHE=/opt/models
 ENV PATH=/opt/frontdesk/bin:$PATH FRONTDESK_HOME=/var/lib/frontdesk FRONTDESK_LOG=json
 USER frontdesk
 # It serves the workspaces in /srv/agents, or else the demos.

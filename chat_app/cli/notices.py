@@ -44,6 +44,10 @@ async def prepare_meaning(desk: Desk, workspaces: Sequence[Workspace]) -> None:
 
 def print_key_hint(desk: Desk, workspace: Workspace) -> None:
     """A provider's key is never used unless a model is named, so finding one only prints a hint."""
+    if workspace.connected and workspace.connected.replaces_stand_in:
+        advice = "For the stand-in, add: --model offline"
+        print(f"The connected model, {workspace.default_model}, is answering. {advice}", file=sys.stderr)
+        return
     chosen = desk.config.model or any(agent.model for agent in workspace.agents.values())
     if not chosen and workspace.settings.model == "offline" and (flag := key_hint(workspace.env)):
         print(

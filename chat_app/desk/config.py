@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from platformdirs import user_data_path
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
+from chat_app.workspace.home import default_home
 
 
 class Config(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FRONTDESK_", env_ignore_empty=True)
 
-    home: Path = Field(default_factory=lambda: user_data_path("frontdesk", appauthor=False))
+    home: Path = Field(default_factory=default_home)
     database_url: str | None = None
     model: str | None = None
     """Overrides every agent's model."""

@@ -23,7 +23,7 @@ from chat_app.abilities.knowledge.relevance import relevance
 Place = tuple[str, int]
 """A document's name, and a passage's position in it."""
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_TOGETHER_WEIGHT, _TITLED_WEIGHT = 1.2, 1.0
+_TOGETHER_WEIGHT = 1.2
 _COMMON_SHARE, _COMMON_WEIGHT = 0.18, 0.35
 _SPELT_ALIKE, _GUESS_CERTAINTY = 0.85, 0.7
 
@@ -47,9 +47,12 @@ class Match:
     passage: Passage
     score: float
     relevance: float
+    coverage: float
+    """The share of the question's words that it holds, each weighed by its rarity."""
+    surprise: float
+    """0 while some passage of the base would hold as much of the question by chance, and more beyond that."""
     has_code: bool
     """It holds a code that the question names, and that few passages hold."""
-    f: tuple = ()
 
 
 @cache
@@ -132,9 +135,14 @@ class Snapshot:
             scored = [(Occur.Must, Query.const_score_query(either, 0)), (Occur.Should, any_word)]
             hits |= self._hits(Query.boolean_query(scored), len(also) + limit)
         best, total = max(hits.values(), default=0) or 1, sum(rarity.values()) or 1
+        rarest = math.log(1 + len(self))
+        unknown = rarest * sum(word.weight for word in words if rarity.keys().isdisjoint(word.forms))
 
         def share(terms: Iterable[str]) -> float:
-            return sum(rarity[term] for term in sorted(rarity.keys() & terms)) / total
+            held = rarity.keys() & terms
+            # A code written solid holds its parts too, or one that shares most of them would do better.
+            held.update(*(word.forms for word in words if word.forms & codes & held))
+            return sum(rarity.get(term, 0) for term in sorted(held)) / total
 
         found = {}
         for address, score in hits.items():
@@ -142,18 +150,14 @@ class Snapshot:
             held = set(chain(*terms.sentences, terms.labels))
             # BM25 cannot tell words that stand together from words scattered over a passage.
             together = max(share(own + terms.headings) for own in terms.sentences)
+            matched = share([*held, *terms.headings]) * total
             found[place] = Match(
                 passage,
-                score / best + _TOGETHER_WEIGHT * together + _TITLED_WEIGHT * share(terms.section),
+                score / best + _TOGETHER_WEIGHT * together + share(terms.section) + share(terms.title),
                 relevance(words, held, set(terms.headings), len(self)),
-                not codes.isdisjoint([*held, *terms.headings]),
-                (
-                    score / best,
-                    together,
-                    share(terms.section),
-                    share(terms.title),
-                    share([*held, *terms.headings]),
-                ),
+                coverage=matched / (total + unknown),
+                surprise=max(matched / rarest - 1, 0) * matched / (total + unknown),
+                has_code=not codes.isdisjoint([*held, *terms.headings]),
             )
         return found
 

@@ -28,6 +28,7 @@ from chat_app.abilities.knowledge.documents import (
     load,
     read_passages,
 )
+from chat_app.abilities.knowledge.formats import ocr
 from chat_app.abilities.knowledge.index import Snapshot, add_passages, schema
 from chat_app.abilities.knowledge.site_import.record import imported_links
 
@@ -158,4 +159,7 @@ def _stamps(documents: dict[str, DocumentFile] | dict[str, IndexedDocument]) -> 
 def _code_version() -> str:
     """Changes with the code that reads and analyses documents, so that an upgrade rebuilds the index."""
     sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + version("tantivy").encode()).hexdigest()
+    installed = (
+        f"{version('tantivy')} {ocr.is_installed()}"  # With OCR, refused scans are worth reading again.
+    )
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + installed.encode()).hexdigest()

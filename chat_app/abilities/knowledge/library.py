@@ -126,7 +126,7 @@ class Library:
     def matches_messages(self, workspace: Workspace) -> bool:
         """Whether the stand-in or a guardrail will use the workspace's model, apart from any search."""
         return bool(self.embedder(workspace)) and any(
-            (agent.model or workspace.settings.model) == "offline"
+            (agent.model or workspace.default_model) == "offline"
             or any(guardrail.kind == "topics" for guardrail in agent.guardrails)
             for agent in workspace.agents.values()
         )

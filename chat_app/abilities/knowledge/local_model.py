@@ -1,6 +1,7 @@
 """Embeddings from a sentence encoder that ONNX Runtime runs on this machine."""
 
 import asyncio
+import math
 import os
 import threading
 import time
@@ -19,8 +20,10 @@ Encoder = Callable[[str], Vectors]
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 20 * _MOST_TOKENS
 _RETRY_SECONDS = 300
-# Bases are embedded one at a time, so a question never queues behind passages.
-_workers = ThreadPoolExecutor(2, "embeddings")
+_LANES = min(os.cpu_count() or 1, 4)
+"""How many texts are encoded at once, each on one thread. Threads that share a text wait for each other."""
+# Bases are embedded one at a time, so the extra worker is free for questions.
+_workers = ThreadPoolExecutor(_LANES + 1, "embeddings")
 
 
 class _Loading:
@@ -73,11 +76,14 @@ class LocalModel:
 
     async def vectors(self, texts: Sequence[str]) -> Vectors:
         encode = await self.load()
+        share = math.ceil(len(texts) / _LANES)
+        # Not as a batch: a quantised model's vectors vary with what else is in it.
+        lanes = (map(encode, texts[start : start + share]) for start in range(0, len(texts), share))
         try:
-            # One at a time: a quantised model's vectors vary with what else is in the batch.
-            return await asyncio.wrap_future(_workers.submit(lambda: np.array(list(map(encode, texts)))))
+            done = await asyncio.gather(*(asyncio.wrap_future(_workers.submit(list, lane)) for lane in lanes))
         except Exception as error:
             raise _unusable(self.name, error) from error
+        return np.concatenate(done)
 
     def _model(self) -> str:
         return str(self.folder.resolve()) if self.folder.is_dir() else self.name
@@ -96,7 +102,7 @@ def _open(files: ModelFiles) -> Encoder:
 
     tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
     options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
     graph: Path | bytes = files.weights
     inputs: Callable[[Sequence[int]], dict[str, Any]] = _token_inputs

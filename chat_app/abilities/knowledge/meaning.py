@@ -12,7 +12,7 @@ from chat_app.abilities.knowledge.embedders import CachingEmbedder
 from chat_app.abilities.knowledge.embedding import Vectors
 from chat_app.abilities.knowledge.index import Place, Snapshot
 from chat_app.abilities.knowledge.passages import Passage
-from chat_app.abilities.knowledge.ranking import Closeness, blend
+from chat_app.abilities.knowledge.ranking import PAGE_WEIGHT, Closeness
 
 _BATCH = 64
 _LEAD_CHARACTERS = 400
@@ -55,7 +55,7 @@ class MeaningIndex:
         pages = (similarity[self._starts] + similarity[self._starts + 1]) / 2
         alone = similarity.copy()
         alone[self._starts] = alone[self._starts + 1] = -np.inf
-        blended = blend(alone, pages[self._document_of_row])
+        blended = PAGE_WEIGHT * pages[self._document_of_row] + (1 - PAGE_WEIGHT) * alone
         best_of_page = blended == np.maximum.reduceat(blended, self._starts)[self._document_of_row]
         places = set()
         for scores in (alone, np.where(best_of_page, blended, -np.inf)):

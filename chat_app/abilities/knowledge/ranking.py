@@ -1,8 +1,9 @@
-"""Combines keyword and embedding matches into ranked hits."""
+"""Combines matches by words and by meaning into ranked hits."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from chat_app.abilities.knowledge.passages import OCR_LABEL
 from chat_app.engine.steps import Source
@@ -12,12 +13,21 @@ if TYPE_CHECKING:
     from chat_app.abilities.knowledge.indexer import Indexed
 
 MOST_HITS = 5
-CANDIDATES = 15
-_CLOSE_ENOUGH = 0.36
+CANDIDATES = 20
+PAGE_WEIGHT = 0.65
+"""A page's title and lead say what it is for, in words like a customer's."""
+_DEEP_ANSWER = 0.75
+"""The share of its own closeness that a passage keeps in a page about something else."""
+_WORDS_WEIGHT, _SURPRISE_WEIGHT = 0.05, 0.3
+"""Some passage always shares a word or two, so words count for little until they exceed chance."""
+_CLOSE_ENOUGH = 0.3
+"""The closeness at which a base covers a question. Relevance by words is put on this scale too."""
+_ALL_THE_WORDS = 0.9
 _ONCE_COVERED = 0.7
-"""Once one passage shows that the base covers the question, the others need less relevance."""
-_MEANING_WEIGHT = 1.5
+"""Once one passage shows that the base covers the question, the others need less evidence."""
 _SHARE_OF_BEST = 0.4
+_SAME_PAGE = 0.7
+"""What a hit keeps of its score, for each better one from its document."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,29 +58,28 @@ class Closeness:
     """Of its document's title and lead."""
 
 
-def blend(passage: Any, page: Any) -> Any:
-    return passage
-
-
 def rank(
-    matches: "Mapping[Place, Match]", near: "Mapping[Place, Closeness]", indexed: "Indexed"
+    matches: "Mapping[Place, Match]", closeness: "Mapping[Place, Closeness]", indexed: "Indexed"
 ) -> list[Hit]:
-    """One base's relevant passages, best first. `closeness` is empty without embeddings."""
-    closeness = {at: each.passage for at, each in near.items()}
-    best = max((match.score for match in matches.values()), default=0) or 1
-    if not any(
-        match.relevance >= 1 or closeness.get(at, 0) >= _CLOSE_ENOUGH for at, match in matches.items()
-    ):
+    """One base's relevant passages, best first. Those that have no vector are not in `closeness`."""
+    nearest = {place: near.passage for place, near in closeness.items()}
+    # A close page vouches for its closest passage, and not for all that it holds.
+    closest_of_page = {
+        place[0]: place for place in sorted(sorted(nearest, reverse=True), key=nearest.__getitem__)
+    }
+    nearest |= {place: max(nearest[place], closeness[place].page) for place in closest_of_page.values()}
+    evidence = {place: _evidence(match, nearest.get(place)) for place, match in matches.items()}
+    if max(evidence.values(), default=0) < 1:
         return []
-    kept = [
-        (match.score / best + _MEANING_WEIGHT * closeness.get(at, 0), match, at)
-        for at, match in matches.items()
-        if max(match.relevance, closeness.get(at, 0) / _CLOSE_ENOUGH) >= _ONCE_COVERED
-    ]
-    kept.sort(key=lambda pair: (-pair[0], pair[2]))
+    kept = {place: matches[place] for place in sorted(matches) if evidence[place] >= _ONCE_COVERED}
     # BM25's scale differs from base to base. Relevance does not, so it weighs one base against another.
-    weight = max(kept[0][1].relevance, 1)
-    return [_hit(indexed, at[0], match, score * weight) for score, match, at in kept]
+    best = max(kept.values(), key=lambda match: match.score)
+    words_scale = _CLOSE_ENOUGH * max(best.relevance, 1) / (best.score or 1)
+    hits = []
+    for place, match in kept.items():
+        score = _with_meaning(match, closeness[place]) if place in closeness else words_scale * match.score
+        hits.append(_hit(indexed, place[0], match, score + _CLOSE_ENOUGH * match.has_code))
+    return sorted(hits, key=lambda hit: -hit.score)
 
 
 def best_of(hits: Iterable[Hit]) -> list[Hit]:
@@ -78,20 +87,32 @@ def best_of(hits: Iterable[Hit]) -> list[Hit]:
     distinct: dict[tuple[str, str], Hit] = {}
     for hit in sorted(hits, key=lambda hit: -hit.score):
         distinct.setdefault((hit.section, hit.text), hit)
-    top = list(distinct.values())[:MOST_HITS]
-    return [hit for hit in top if hit.score >= _SHARE_OF_BEST * top[0].score]
+    least = _SHARE_OF_BEST * max((hit.score for hit in distinct.values()), default=0)
+    varied, seen = [], Counter[str]()
+    for hit in distinct.values():
+        if hit.score >= least:
+            varied.append(replace(hit, score=round(hit.score * _SAME_PAGE ** seen[hit.document], 4)))
+            seen[hit.document] += 1
+    return sorted(varied, key=lambda hit: -hit.score)[:MOST_HITS]
+
+
+def _evidence(match: "Match", closeness: float | None) -> float:
+    """1 or more shows that the base covers the question."""
+    if closeness is None:
+        return max(match.relevance, match.has_code)
+    is_exact = match.has_code or (match.coverage >= _ALL_THE_WORDS and match.relevance >= 1)
+    return max((closeness + _SURPRISE_WEIGHT * match.surprise) / _CLOSE_ENOUGH, is_exact)
+
+
+def _with_meaning(match: "Match", closeness: Closeness) -> float:
+    blended = PAGE_WEIGHT * closeness.page + (1 - PAGE_WEIGHT) * closeness.passage
+    meaning = max(blended, _DEEP_ANSWER * closeness.passage, 0)
+    return meaning + _WORDS_WEIGHT * match.score + _SURPRISE_WEIGHT * match.surprise * match.coverage
 
 
 def _hit(indexed: "Indexed", document: str, match: "Match", score: float) -> Hit:
     report, passage = indexed.reports[document], match.passage
     link = report.link or indexed.imported_links.get(document)
     return Hit(
-        document,
-        report.title,
-        passage.headings,
-        passage.section,
-        link,
-        passage.text,
-        round(score, 4),
-        passage.page,
+        document, report.title, passage.headings, passage.section, link, passage.text, score, passage.page
     )

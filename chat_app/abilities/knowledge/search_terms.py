@@ -10,7 +10,7 @@ from itertools import islice, pairwise, product
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from chat_app.abilities.knowledge.codes import has_digit, solid_forms
+from chat_app.abilities.knowledge.codes import has_digit, parts_of, solid_forms
 from chat_app.abilities.knowledge.stop_words import CHINESE_EVERYDAY, CHINESE_GRAMMAR, EVERYDAY, GRAMMAR
 from chat_app.text.normalize import fold
 
@@ -51,8 +51,12 @@ def words_of(text: str) -> list[str]:
 def text_terms(text: str, languages: tuple[str, ...]) -> list[str]:
     """The terms of its words, and of its codes and hyphenated words written solid."""
     words = list(_WORD.finditer(_plain(text)))
-    solid = [form for _, form in solid_forms(words) if not _HAS_UNSPACED(form)]
+    solid = [form for _, form in solid_forms(words, _is_part_of_code) if not _HAS_UNSPACED(form)]
     return terms([*(word[0].lower() for word in words), *solid], languages)
+
+
+def _is_part_of_code(word: str) -> bool:
+    return word.isupper() or has_digit(word) or (len(word) <= 3 and not _stop_word_languages(word.lower()))
 
 
 def _plain(text: str) -> str:
@@ -76,14 +80,16 @@ def terms(words: Iterable[str], languages: tuple[str, ...]) -> list[str]:
     return [term for word in words for term in _terms(word, languages)]
 
 
-def question_words(question: str, languages: Sequence[str], occurs: Callable[[str], bool]) -> list[Word]:
+def question_words(
+    question: str, languages: Sequence[str], occurs: Callable[[str], bool] = lambda term: True
+) -> list[Word]:
     """What a question asks about. `languages` are the base's, the commonest first, and `occurs` its terms."""
     typed = list(islice(_WORD.finditer(_plain(question)), 8 * MOST_QUERY_WORDS))
     words = [word[0].lower() for word in typed]
     votes = language_votes(words)
     spoken = max([*languages, *UNKNOWN], key=votes.__getitem__)
     solid: defaultdict[int, set[str]] = defaultdict(set)
-    for places, form in solid_forms(typed, any_spaced=True):
+    for places, form in solid_forms(typed, lambda _: True):
         if not _HAS_UNSPACED(form):
             for place, term in product(places, filter(occurs, _terms(form, tuple(languages)))):
                 solid[place].add(term)
@@ -91,12 +97,20 @@ def question_words(question: str, languages: Sequence[str], occurs: Callable[[st
     for place, word in enumerate(words):
         if _IS_UNSPACED(word):
             found += (character for run in _CHINESE_GRAMMAR.split(word) for character in _characters(run))
+        elif not solid[place] and (parts := _written_apart(word, tuple(languages), occurs)):
+            found += parts
         elif spoken not in _stop_word_languages(word):
             forms = frozenset(_terms(word, tuple(languages))).union(solid[place])
             found.append(Word(forms, EVERYDAY_WEIGHT if _is_everyday(word, spoken) else 1))
-        elif solid[place]:
-            found.append(Word(frozenset(solid[place]), EVERYDAY_WEIGHT))
     return list(dict.fromkeys(found))[:MOST_QUERY_WORDS]
+
+
+def _written_apart(word: str, languages: tuple[str, ...], occurs: Callable[[str], bool]) -> list[Word]:
+    """For falcon900, where the documents have only Falcon 900."""
+    if not has_digit(word) or any(map(occurs, _terms(word, languages))):
+        return []
+    parts = [frozenset(_terms(part, languages)) for part in parts_of(word)]
+    return [Word(forms, 1) for forms in parts] if all(any(map(occurs, forms)) for forms in parts) else []
 
 
 def _characters(run: str) -> Iterable[Word]:

@@ -19,8 +19,8 @@ class Shelf:
         settings = WorkspaceSettings(entry="clerk", **settings)
         self.workspace = Workspace("shop", self.root, settings, {}, env=env or {}, uploads=uploads)
 
-    def restart(self):
-        self.library = Library(self.cache)
+    def restart(self, default_embeddings="off"):
+        self.library = Library(self.cache, None, default_embeddings)
         self.libraries.append(self.library)
 
     def put(self, name, content):
