@@ -15,7 +15,7 @@ _FIELD_SIZE = 9
 
 def read_annotations(page: pdfium.PdfPage, frame: Frame) -> tuple[list[Word], list[Box]]:
     """The texts, and the strike-out lines."""
-    texts, strikes = [], []
+    texts, strikes = list[Word](), list[Box]()
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, number)
         kind, text = raw.FPDFAnnot_GetSubtype(annotation), ""

@@ -1,5 +1,6 @@
 """The columns of an unruled table, and their names."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,6 +9,7 @@ from chat_app.abilities.knowledge.formats.pdf.page import Box, Word, edges
 from chat_app.abilities.knowledge.formats.pdf.phrases import Phrase, Row, is_figure
 
 _MOST_HEADER_LINES = 8
+_YEAR_OR_NOTE = re.compile(r"(19|20)\d\d\b|\(")
 
 
 @dataclass(slots=True, eq=False)
@@ -25,9 +27,7 @@ def header_lines(region: list[Row], rules: Sequence[Box]) -> int:
     whole = Box(*edges(phrase for row in region for phrase in row))
     margin = min(row[0].right for row in region)
     labelled = [row[0].left < margin for row in region]
-    values = (
-        n for n in range(1, len(region)) if labelled[n] and any(is_figure(p.text) for p in region[n][1:])
-    )
+    values = (n for n in range(1, len(region)) if _holds_values(region[n], is_labelled=labelled[n]))
     end = min(next(values, len(region) - 1), _MOST_HEADER_LINES)
     starts = [n for n in range(1, end + 1) if labelled[n] and any(labelled[:n])]
     for at in starts:
@@ -39,7 +39,15 @@ def header_lines(region: list[Row], rules: Sequence[Box]) -> int:
             return at
     # With no rule or type to go by, it ends before the second label in the first column.
     second_label = (at for at in starts if not region[at][0].text[0].islower())
-    return next(second_label, end if labelled[end] and not any(labelled[:end]) else 1)
+    return next(
+        second_label,
+        end if _holds_values(region[end], is_labelled=labelled[end]) or not any(labelled[:end]) else 1,
+    )
+
+
+def _holds_values(row: Row, *, is_labelled: bool) -> bool:
+    figures = [phrase for phrase in row[is_labelled:] if is_figure(phrase.text)]
+    return any(is_labelled or not (phrase.bold or _YEAR_OR_NOTE.match(phrase.text)) for phrase in figures)
 
 
 def find_columns(region: list[Row], head: int) -> list[Box]:
@@ -72,10 +80,7 @@ def _add_names(row: Row, columns: list[Box], *, is_lowest: bool) -> None:
             before = [column for column in columns if column.x < phrase.x][-1:]
             beside = before + [column for column in columns if column.x > phrase.x][:1]
             unnamed = [each for each in beside if not any(each.x_overlap(other) > 0 for other in row)]
-            # The first column often has no name.
-            if unnamed := [
-                each for each in unnamed if each is not columns[0] or phrase.x_overlap(each) > -phrase.size
-            ]:
+            if unnamed:
                 max(unnamed, key=phrase.x_overlap).include(phrase)
             else:
                 columns.append(Box(*edges([phrase])))
@@ -119,21 +124,21 @@ def column_names(header: list[Row], columns: list[Box], rules: Sequence[Box]) ->
         cells = place(row, columns, by_word=is_lowest)
         for at, cell in enumerate(cells):
             line, below = cell.lines[0], stacks[cell.first][:1]
-            is_wrapped = (
-                below
-                and below[0].top - line.bottom < 0.35 * line.size
-                and is_aligned(line, below[0], 0.4 * line.size)
-            )
             if is_lowest or not cell.first:
                 continue
             if span := _underlined(cell, cells, columns, rules):
                 cell.first, cell.last = span
-            elif below and not is_wrapped and len(cells) <= (len(columns) + 1) / 2:
-                cell.first, cell.last = _centred(cells, at, columns)
+            elif below and not _wraps_onto(line, below[0]) and len(cells) <= (len(columns) + 1) / 2:
+                cell.first, cell.last = _group_span(cells, at, columns)
         for cell in cells:
             for stack in stacks[cell.first : cell.last + 1]:
                 stack.insert(0, cell.lines[0])
     return [[word for line in stack for word in line.words] for stack in stacks]
+
+
+def _wraps_onto(line: Phrase, below: Phrase) -> bool:
+    is_close = below.top - line.bottom < 0.35 * line.size or not below.text[0].isupper()
+    return is_close and is_aligned(line, below, 0.4 * line.size)
 
 
 def is_aligned(a: Box, b: Box, tolerance: float) -> bool:
@@ -155,13 +160,16 @@ def _underlined(
     return None
 
 
-def _centred(row: list[Placed], at: int, columns: list[Box]) -> tuple[int, int]:
-    """The most columns that a group's name is centred over, though it may touch only the middle one."""
+def _group_span(row: list[Placed], at: int, columns: list[Box]) -> tuple[int, int]:
+    """The most columns that a group's name starts or is centred over, though it may touch only one."""
     cell = row[at]
     has_left, has_right = at > 0 and row[at - 1].first > 0, at + 1 < len(row)
+    own = columns[cell.first]
+    if abs(cell.left - own.left) < 1 < abs(cell.x - own.x):
+        return cell.first, (row[at + 1].first if has_right else len(columns)) - 1
     left = (row[at - 1].x + cell.x) / 2 if has_left else columns[0].right
     right = (row[at + 1].x + cell.x) / 2 if has_right else float("inf")
-    slack = 0.3 * columns[cell.first].width + 0.7 * cell.lines[0].size
+    slack = 0.3 * own.width + 0.7 * cell.lines[0].size
     spans = [
         (first, last)
         for first in range(row[at - 1].last + 1 if at else 1, cell.first + 1)

@@ -12,6 +12,7 @@ from pypdfium2 import raw
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Frame, edges
 
 _THICKEST_RULE = 3
+_LARGEST_TICK_BOX = 15
 _MOST_SEGMENTS = 100_000
 """A page with more is a map or a chart."""
 
@@ -23,9 +24,15 @@ class Drawings:
     """Lone slanting lines, as are drawn through an old price."""
     covers: list[tuple[int, Box]] = field(default_factory=list)
     """Opaque boxes, each with its layer."""
+    squares: list[Box] = field(default_factory=list)
+    """Outlines the size of a tick box."""
+    small_shapes: list[Box] = field(default_factory=list)
+    """Slanting or curved ones, the size of a tick."""
     pictures: list[Box] = field(default_factory=list)
     layers: dict[int, int] = field(default_factory=dict)
     """By a text object's address. A higher layer is painted later."""
+    clips: dict[int, Box] = field(default_factory=dict)
+    """By the same: the box outside which it is cut off, as a spreadsheet's overlong cell is."""
     curves: int = 0
 
 
@@ -34,11 +41,13 @@ def address(handle: Any) -> int:
 
 
 def read_drawings(page: pdfium.PdfPage, frame: Frame) -> Drawings:
-    found, segments = Drawings(), 0
+    found, segments, whole_page = Drawings(), 0, pdfium.PdfMatrix()
     objects = (raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page)))
-    for layer, (handle, kind, outer) in enumerate(_flattened(objects, pdfium.PdfMatrix())):
+    for layer, (handle, kind, outer) in enumerate(_flattened(objects, whole_page)):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             found.layers[address(handle)] = layer
+            if outer is whole_page and (clip := _clip(handle, frame)):
+                found.clips[address(handle)] = clip
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
             found.pictures.append(frame.box(*_matrix(handle, outer).on_rect(0, 0, 1, 1)))
         elif kind == raw.FPDF_PAGEOBJ_PATH:
@@ -66,12 +75,33 @@ def _matrix(handle: Any, outer: pdfium.PdfMatrix) -> pdfium.PdfMatrix:
     return pdfium.PdfMatrix.from_raw(own).multiply(outer)
 
 
+def _clip(handle: Any, frame: Frame) -> Box | None:
+    """The innermost clip, if it is a plain box."""
+    clip = raw.FPDFPageObj_GetClipPath(handle)
+    last = raw.FPDFClipPath_CountPaths(clip) - 1
+    if last < 0 or raw.FPDFClipPath_CountPathSegments(clip, last) not in (4, 5):
+        return None
+    x, y, corners = ctypes.c_float(), ctypes.c_float(), []
+    for number in range(4):
+        raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, last, number), x, y)
+        corners.append(frame.box(x.value, y.value, x.value, y.value))
+    return Box(*edges(corners))
+
+
 def _add_path(found: Drawings, path: Any, layer: int, matrix: pdfium.PdfMatrix, frame: Frame) -> None:
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)
     for points, is_curved in _subpaths(path, matrix, frame):
         whole = Box(*edges(point for point, _ in points))
         found.curves += is_curved
+        if 3 < min(whole.width, whole.height) <= max(whole.width, whole.height) < _LARGEST_TICK_BOX:
+            if is_curved or any(abs(a.x - b.x) > 1 < abs(a.y - b.y) for (a, _), (b, _) in pairwise(points)):
+                found.small_shapes.append(whole)
+            elif (
+                stroked.value and len(points) > 3 and abs(whole.width - whole.height) < 1 and whole.width > 6
+            ):
+                found.squares.append(whole)
+                continue
         if stroked.value:
             for (start, _), (end, is_straight) in pairwise(points):
                 side = Box(*edges((start, end)))

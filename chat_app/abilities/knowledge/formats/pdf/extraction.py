@@ -1,5 +1,8 @@
 """Reads one page with PDFium into the words that it shows."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import pypdfium2 as pdfium
 
 from chat_app.abilities.knowledge.formats.inline import lowered, raised
@@ -18,6 +21,8 @@ from chat_app.abilities.knowledge.formats.pdf.tags import read_tags
 from chat_app.abilities.knowledge.formats.pdf.visibility import shown, without_struck
 
 _MOST_UNKNOWN = 0.3
+_FEW_JUMPS = 40
+_MOST_TICK_BOXES = 300
 _LONGEST_STAMP = 120
 """A scanner may type a date or a page number on its picture."""
 _CURVES_OF_A_TEXT = 100
@@ -47,10 +52,30 @@ def read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, Frame]:
         page.problem = "unmapped"
     # An unknown glyph by itself is an icon or a bullet.
     page.words = _with_shifts_written([word for word in words if word.text != UNKNOWN])
-    place_among(page.words, texts)
+    _settle_jumps(page.words)
+    place_among(page.words, [*texts, *_tick_boxes(drawings, [*page.words, *texts])])
     page.rules = drawings.rules
     read_tags(source, page)
     return page, frame
+
+
+def _settle_jumps(words: list[Word]) -> None:
+    """Some programs start a new run of text for every word. A jump then says nothing about cells."""
+    near = [b for a, b in pairwise(words) if a.y_overlap(b) > 0 and a.x_overlap(b) > -0.7 * a.size]
+    jumps = [word for word in near if word.space_before == "jump"]
+    if len(jumps) > max(_FEW_JUMPS, len(near) / 2):
+        for word in jumps:
+            word.space_before = "gap"
+
+
+def _tick_boxes(drawings: Drawings, words: list[Word]) -> Iterator[Word]:
+    """Those that are drawn just before a word. Without them, a form says both "Yes" and "No"."""
+    for box in drawings.squares[:_MOST_TICK_BOXES]:
+        level = [word for word in words if word.top < box.y < word.bottom]
+        is_free = not any(box.x_overlap(word) > 1 for word in level)
+        if is_free and any(0 < word.left - box.right < 1.5 * word.size for word in level):
+            text = "☑" if any(map(box.holds, drawings.small_shapes)) else "☐"
+            yield Word(box.left, box.top, box.right, box.bottom, text, box.height, box.bottom)
 
 
 def _is_scan(page: Page, glyphs: list[Glyph], drawings: Drawings) -> bool:
@@ -103,7 +128,7 @@ def _are_two_numbers(last: Word, word: Word) -> bool:
 
 def _touches(last: Word, word: Word) -> bool:
     return (
-        word.space_before != "typed"
+        word.space_before not in ("typed", "bridge")
         and not (last.is_turned or word.is_turned)
         and last.y_overlap(word) > 0.2 * min(last.size, word.size)
         and -0.2 * max(last.size, word.size) < last.x_overlap(word) < 0.5 * max(last.size, word.size)

@@ -4,15 +4,15 @@ import ctypes
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from chat_app.abilities.knowledge.formats.pdf.drawings import address
-from chat_app.abilities.knowledge.formats.pdf.page import Box, Frame, Word
+from chat_app.abilities.knowledge.formats.pdf.page import Box, Frame, Space, Word
 
 UNKNOWN = "\ufffd"
 _HYPHEN_AT_LINE_END = "\x02\ufffe\xad"
@@ -42,7 +42,7 @@ class Glyph(Box):
     text: str
     baseline: float
     style: Style
-    space_before: Literal["", "typed", "gap"]
+    space_before: Space
 
 
 def find_frame(text: pdfium.PdfTextPage, rotation: int) -> Frame:
@@ -56,8 +56,8 @@ def find_frame(text: pdfium.PdfTextPage, rotation: int) -> Frame:
 def read_glyphs(text: pdfium.PdfTextPage, frame: Frame) -> Iterator[Glyph]:
     page, styles = text.raw, dict[int, Style]()
     rect, x, y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
-    space: Literal["", "typed", "gap"] = "gap"
-    high_surrogate = typed = 0
+    space: Space = "gap"
+    high_surrogate = typed = last_key = 0
     last = Box(0, 0, 0, 0)
     for number in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(page, number)
@@ -91,10 +91,29 @@ def read_glyphs(text: pdfium.PdfTextPage, frame: Frame) -> Iterator[Glyph]:
             and not style.degrees
         ):
             space = "" if last.y_overlap(box) > 0 else space
-        last, typed = box, 0
+        if space == "gap" and not typed and key != last_key:
+            space = "jump"
+        last, last_key, typed = box, key, 0
         if char != " ":
             yield Glyph(box.left, box.top, box.right, box.bottom, char, baseline, style, space)
         space = "typed" if char == " " else ""
+
+
+def without(glyphs: list[Glyph], removed: Container[Glyph]) -> list[Glyph]:
+    """The others. The hole left in a line of text must not look like the gap between two cells."""
+    kept: list[Glyph] = []
+    is_unbroken = False
+    for last, glyph in zip([None, *glyphs], glyphs, strict=False):
+        adjoins = (
+            last is not None and last.y_overlap(glyph) > 0 and last.x_overlap(glyph) > -0.7 * glyph.style.size
+        )
+        is_unbroken = is_unbroken and adjoins
+        if glyph not in removed:
+            if last is not None and last in removed:
+                glyph.space_before = "bridge" if is_unbroken else "gap"
+            kept.append(glyph)
+            is_unbroken = True
+    return kept
 
 
 def into_words(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from chat_app.abilities.knowledge.formats.pdf.grids import Grid, ruled_grids, tagged_grids
+from chat_app.abilities.knowledge.formats.pdf.grids import Grid, tagged_grids
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Page, Word, edges
 from chat_app.abilities.knowledge.formats.pdf.phrases import Phrase, into_lines, into_phrases
+from chat_app.abilities.knowledge.formats.pdf.ruled import ruled_grids
 from chat_app.abilities.knowledge.formats.pdf.unruled import unruled_grids
 
 _LINES_OF_A_COLUMN = 5

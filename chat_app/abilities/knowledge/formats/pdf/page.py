@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+Space = Literal["", "typed", "gap", "jump", "bridge"]
+"""What parts a glyph from the one before: nothing, a space character, distance, distance and a new run of
+text (as between cells), or text that was left out."""
+
 
 @dataclass(slots=True, eq=False)
 class Box:
@@ -56,7 +60,7 @@ class Word(Box):
     size: float
     baseline: float
     bold: bool = False
-    space_before: Literal["", "typed", "gap"] = "gap"
+    space_before: Space = "gap"
     is_turned: bool = False
     """It runs in another direction than most of the page."""
     mark: int = -1

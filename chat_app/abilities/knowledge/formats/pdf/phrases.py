@@ -12,6 +12,7 @@ from chat_app.abilities.knowledge.formats.pdf.page import Box, Word, edges
 LIST_MARKER = re.compile(r"[•◦▪■●○‣·*☐☑☒–-]|\(?(\d{1,3}(\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{2,4})[.)]")
 _PREFIX = re.compile(r"[•◦▪■●○‣·☐☑☒$€£¥]")
 _FIGURE = re.compile(r"\W*\d[\d\W⁰¹²³⁴-⁹]*")
+_THOUSANDS = re.compile(r"\d{3}\b")
 _WIDE = re.compile(f"[{WIDE}]")
 _LINE_END_HYPHEN = re.compile(r"\b(\w+)-\n(\w+)")
 _BREAK_WITHOUT_SPACE = re.compile(rf"(?<=[{WIDE}])\n(?=[{WIDE}])|(?<=\S[–/@])\n")
@@ -68,6 +69,16 @@ def _continues(group: list[Word], word: Word) -> bool:
     gap = -last.x_overlap(word) / size
     if len(group) == 1 and _PREFIX.fullmatch(last.text):  # Accountants set $ at the far left of its cell.
         return word.left > last.left and gap < (3 if last.text in "•◦▪■●○‣·☐☑☒" else 8)
+    if word.space_before == "bridge":
+        return True
+    if (
+        word.space_before == "jump"
+        and (last.size, last.bold) == (word.size, word.bold)
+        and not word.text[0].islower()
+    ):
+        is_thousands = last.text.isdecimal() and _THOUSANDS.match(word.text) and gap < 0.42
+        is_range = gap < 0.42 and (last.text in "-–" or word.text in "-–")
+        return gap < 0.13 or last.text.endswith(",") or bool(is_thousands) or is_range
     if word.space_before == "typed":
         return gap < 0.7 or (gap < 1.1 and not is_figure(word.text) and not is_figure(last.text))
     return gap < (0.42 if is_figure(last.text) and is_figure(word.text) else 0.7)
@@ -108,7 +119,8 @@ def _joined(phrases: list[Phrase]) -> Phrase:
     for last, phrase in pairwise(phrases):
         are_figures = is_figure(last.words[-1].text) and is_figure(phrase.words[0].text)
         is_label = last.text.endswith(":") or (last is phrases[0] and len(last.text) <= 6)
-        is_apart = are_figures or (not is_label and last.x_overlap(phrase) < -3 * line.size)
+        gap = -last.x_overlap(phrase) / line.size
+        is_apart = (are_figures and gap > 0.42) or (not is_label and gap > 3)
         line.text += f" | {phrase.text}" if is_apart else f" {phrase.text}"
     return line
 

@@ -20,11 +20,11 @@ class Prose:
         letters: Counter[tuple[float, bool]] = Counter()
         for word in (word for page in pages for word in page.words):
             letters[_rounded(word.size), word.bold] += sum(map(str.isalpha, word.text))
-        self.body_size, self._body_is_bold = max(letters, key=letters.__getitem__, default=(0, False))
+        usual_size, self._body_is_bold = max(letters, key=letters.__getitem__, default=(0, False))
         # Large tables and notes may outweigh the prose, which is not all headings for that.
         plenty = max(_LETTERS_OF_A_BODY, letters.total() / 8)
-        self.body_size = max(
-            [self.body_size, *(size for (size, bold), n in letters.items() if n > plenty and not bold)]
+        self.body_size: float = max(
+            [usual_size, *(size for (size, bold), n in letters.items() if n > plenty and not bold)]
         )
         self._sizes = sorted({size for size, _ in letters}, reverse=True)
         self.spelling = Spelling(word for page in pages for word in page.words)
@@ -39,7 +39,7 @@ class Prose:
             title = tidy(self.spelling.join([line.text for line in alike]))
             is_sentence = title.endswith((".", "。")) and len(title) > 60
             if level and len(title) <= _LONGEST_HEADING and not is_sentence:
-                yield Heading(title, level)
+                yield Heading(title.replace(" | ", " "), level)
                 continue
             for paragraph in _paragraphs(alike, right):
                 if text := tidy(self.spelling.join([line.text for line in paragraph])):
@@ -49,7 +49,11 @@ class Prose:
         """0 for a line that is no heading. Sizes rank the levels, as many files tag only some headings."""
         size = _rounded(min(line.size, max(line.words[0].size, line.words[-1].size)))
         letters = sum(map(str.isalpha, line.text))
-        if line.words[0].is_turned or " | " in line.text or letters < max(2, len(line.text) / 3):
+        if (
+            line.words[0].is_turned
+            or (" | " in line.text and size < 1.4 * self.body_size)
+            or letters < max(2, len(line.text) / 3)
+        ):
             return 0
         is_tagged = all(word.mark in page.tagged_headings for word in line.words)
         is_larger = size > (1.3 if page.is_ocr else 1.12) * self.body_size
@@ -89,14 +93,15 @@ def _paragraphs(lines: list[Phrase], right: float) -> Iterator[list[Phrase]]:
             or line.left < last.left - 1
             or LIST_MARKER.fullmatch(last.words[0].text)
         )
-        carries_on = not is_ended and line.text[0].islower()
+        is_hyphenated = last.text.endswith("-") and last.text[-2:-1].isalpha()
+        carries_on = is_hyphenated or (not is_ended and line.text[0].islower())
         is_narrow = right - last.left < 14 * last.size
         is_short = is_narrow or not wraps(last, line, right) or re.search(r" \| |\.{4}|(\. ){4}", last.text)
         is_apart = (
             line.baseline - last.baseline > 1.25 * spacing or abs(line.size - last.size) > 0.25 * line.size
         )
         is_indented = is_ended and line.left > last.left + 0.8 * line.size and len(paragraph) > 1
-        if is_item or (not carries_on and (is_short or is_apart or is_indented)):
+        if (is_item and not is_hyphenated) or (not carries_on and (is_short or is_apart or is_indented)):
             yield paragraph
             paragraph = []
         paragraph.append(line)

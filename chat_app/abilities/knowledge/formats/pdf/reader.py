@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from statistics import median
 
 import pypdfium2 as pdfium
 from pypdf import PdfReader
@@ -31,18 +30,17 @@ from chat_app.abilities.knowledge.formats.pdf.extraction import read_page
 from chat_app.abilities.knowledge.formats.pdf.grids import Grid
 from chat_app.abilities.knowledge.formats.pdf.layout import lay_out
 from chat_app.abilities.knowledge.formats.pdf.margins import take_running_lines
-from chat_app.abilities.knowledge.formats.pdf.page import Box, Frame, Page, Word
-from chat_app.abilities.knowledge.formats.pdf.phrases import Phrase, into_lines, into_phrases, into_rows
+from chat_app.abilities.knowledge.formats.pdf.page import Page
+from chat_app.abilities.knowledge.formats.pdf.phrases import into_lines, into_phrases
 from chat_app.abilities.knowledge.formats.pdf.prose import Prose
+from chat_app.abilities.knowledge.formats.pdf.scans import recognized
 from chat_app.abilities.knowledge.formats.pdf.tables import OpenTable, read_grid
-from chat_app.abilities.knowledge.formats.pdf.visibility import render
 from chat_app.abilities.knowledge.readers import check_unpacked
 
 # pypdf logs every flaw that it works around. What it cannot, it raises.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")
 _FILE_NAME = re.compile(r"\.[a-z]{2,4}$|^untitled|[\\_]|^about:|://", re.IGNORECASE)
-_OCR_PIXELS = 2000
 _OCR_SECONDS = 200
 """Within the time that a file may take, so that the pages read so far are kept."""
 _PAGES_NAMED = 12
@@ -86,40 +84,10 @@ def _pages(document: pdfium.PdfDocument) -> Iterator[Page]:
             page, frame = read_page(source, number)
             if page.problem and ocr.is_installed():
                 if time.monotonic() < deadline:
-                    page = _recognized(source, frame, page)
+                    page = recognized(source, frame, page)
                 else:
                     page.problem = "ocr_time"
         yield page
-
-
-def _recognized(source: pdfium.PdfPage, frame: Frame, page: Page) -> Page:
-    bitmap, scale = render(source, frame, _OCR_PIXELS, grey=False)
-    lines = ocr.recognize(bitmap.to_numpy()[:, :, :3])
-    if not lines:
-        page.problem = "no_text" if page.problem == "scanned" else page.problem
-        return page
-    usual = median(line.bottom - line.top for line in lines)
-    words = []
-    for line in lines:
-        # A box's height varies with the letters in it, so only a clear difference counts.
-        height = line.bottom - line.top
-        size = 0.8 * (height if height > 1.35 * usual else usual) / scale
-        y = (line.top + line.bottom) / 2 / scale
-        words.append(
-            Word(
-                line.left / scale,
-                y - size / 2,
-                line.right / scale,
-                y + size / 2,
-                line.text,
-                size,
-                y + 0.3 * size,
-            )
-        )
-    words = [
-        word for row in into_rows(Phrase.of([word]) for word in words) for each in row for word in each.words
-    ]
-    return Page(page.number, Box(0, 0, page.box.width, page.box.height), words, is_ocr=True)
 
 
 def _blocks(pages: list[Page]) -> Iterator[Block]:

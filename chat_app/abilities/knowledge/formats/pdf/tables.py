@@ -37,12 +37,19 @@ def read_grid(
             blocks = table_blocks(named + rows[repeated:], header_rows=len(named), caption=caption, page=page)
             return list(blocks), earlier
     rows = list(_rows(grid, grid.width, spelling))
-    found = list(table_blocks(rows, page=page))
+    found = list(table_blocks(rows, header_rows=0 if _has_no_header(rows) else None, page=page))
     tables, columns = [each for each in found if isinstance(each, Table)], grid.column_boxes()
     if not tables or len(columns) < grid.width:
         return found, None
     above = min(len(rows) - len(tables[-1].rows), _MOST_HEADER_ROWS)
     return found, OpenTable(list(columns.values()), rows[:above], tables[-1])
+
+
+def _has_no_header(rows: list[list[Cell]]) -> bool:
+    """Tick boxes name no columns, and two plain lines of words may be only a letterhead."""
+    cells = [cell for row in rows for cell in row]
+    is_plain = not any(cell.bold or cell.header or any(map(str.isdigit, cell.text[:2])) for cell in cells)
+    return any(cell.text.startswith(("☐", "☑", "☒")) for cell in rows[0]) or (len(rows) == 2 and is_plain)
 
 
 def _in_columns(grid: Grid, columns: list[Box]) -> Grid | None:
@@ -98,7 +105,7 @@ def _rows(grid: Grid, width: int, spelling: Spelling) -> Iterator[list[Cell]]:
                 at, places = GridCell(row, column, at.words), {(row, column)}
             covered |= places
             text = spelling.join([line.text for line in into_lines(into_phrases(at.words))])
-            text = _DOT_LEADER.sub("", text) or text
+            text = _DOT_LEADER.sub(" ", text).strip() or text
             is_bold = bool(at.words) and all(word.bold for word in at.words)
             cells.append(Cell(text, at.columns, at.rows, header=at.is_header, bold=is_bold))
         yield cells

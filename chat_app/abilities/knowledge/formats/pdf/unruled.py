@@ -1,5 +1,6 @@
 """Finds tables that only the alignment of their text marks out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,7 +15,7 @@ from chat_app.abilities.knowledge.formats.pdf.columns import (
     place,
 )
 from chat_app.abilities.knowledge.formats.pdf.grids import Grid, GridCell
-from chat_app.abilities.knowledge.formats.pdf.page import Box, edges
+from chat_app.abilities.knowledge.formats.pdf.page import Box, Word, edges
 from chat_app.abilities.knowledge.formats.pdf.phrases import (
     LIST_MARKER,
     Phrase,
@@ -24,6 +25,7 @@ from chat_app.abilities.knowledge.formats.pdf.phrases import (
     wraps,
 )
 
+_FIELD = re.compile(r"[^\d:：]+[:：]")
 _WIDEST_ROW_GAP = 2.6
 """In font sizes."""
 
@@ -42,9 +44,17 @@ def unruled_grids(
         columns = [Box(*edges([each])) for each in earlier] if continues else find_columns(region, head)
         if len(columns) < 2:
             continue
-        cells = _cells(region, columns)
+        cells = _cells(
+            region,
+            columns,
+            names_on_top=head == 1 and not any(p.is_prose or ":" in p.text for p in region[0]),
+        )
         if _are_text_columns(cells, columns):
             _read_down(cells)
+            continue
+        if prose := _prose_beside(cells, len(columns)):
+            others = [phrase for row in region for phrase in row if phrase.words[0] not in prose]
+            yield from unruled_grids(others, rules, body_size, ())
             continue
         grid = _grid(_into_table_rows(cells))
         if not continues and not _is_table(grid, region, columns):
@@ -74,11 +84,19 @@ def _without_titles(region: list[Row]) -> list[Row]:
     size, width = median(phrase.size for row in region for phrase in row), max(map(len, region))
     start = 0
     for at, (row, below) in enumerate(pairwise(region[:7]), 1):
+        if width > 2 and _is_fields(row) and sum(map(_is_fields, region)) < len(region) / 2:
+            start = at
+            continue
         if len(row) > width / 2 or sum(is_figure(phrase.text) for phrase in row) > 1:
             break
         if max(phrase.size for phrase in row) > 1.12 * size or _gap(row, below) > 1.5 * size:
             start = at
     return region[start:]
+
+
+def _is_fields(row: Row) -> bool:
+    """Such as "Date: 3 May", above an invoice's table."""
+    return sum(bool(_FIELD.match(phrase.text)) for phrase in row) >= len(row) / 2
 
 
 def _is_header(lines: list[Row], below: Row) -> bool:
@@ -160,7 +178,8 @@ def _leads(phrase: Phrase, below: Row, wide: list[Row]) -> bool:
     """Whether a lone phrase at the top is a cell's first line, or names a group of columns."""
     gap = _gap([phrase], below)
     is_over_values = phrase.left > min(row[0].right for row in wide) and phrase.size <= 1.1 * below[0].size
-    return gap < 0 or (is_over_values and gap < phrase.size and len(phrase.words) <= 6)
+    is_fitting = len(phrase.words) <= 6 or all(each.is_prose for each in below)
+    return gap < 0 or (is_over_values and gap < 1.5 * phrase.size and is_fitting)
 
 
 def _fits(region: list[Row], columns: Sequence[Box]) -> bool:
@@ -172,7 +191,7 @@ def _fits(region: list[Row], columns: Sequence[Box]) -> bool:
     return True
 
 
-def _cells(region: list[Row], columns: list[Box]) -> list[Placed]:
+def _cells(region: list[Row], columns: list[Box], *, names_on_top: bool = False) -> list[Placed]:
     """One for each phrase, with the lines of a wrapped cell joined."""
     cells: list[Placed] = []
     latest: dict[int, Placed] = {}
@@ -186,7 +205,7 @@ def _cells(region: list[Row], columns: list[Box]) -> list[Placed]:
         if len(b) > 1 and b[0].left < columns[0].right
     ]
     for row in region:
-        for cell in place(row, columns):
+        for cell in place(row, columns, by_word=names_on_top and row is region[0] and len(row) > 1):
             above, line = latest.get(cell.first), cell.lines[0]
             if above and above.last == cell.last and _may_wrap(above.lines[-1], line):
                 last = above.lines[-1]
@@ -222,7 +241,7 @@ def _are_text_columns(cells: list[Placed], columns: list[Box]) -> bool:
     """Prose set side by side: each column is as wide as the others, and most lines carry on a sentence."""
     lines = [line for cell in cells for line in cell.lines]
     widths = [column.width for column in columns]
-    by_column = defaultdict(list)
+    by_column = defaultdict[int, list[Phrase]](list)
     for cell in cells:
         by_column[cell.first] += cell.lines
     return (
@@ -233,6 +252,21 @@ def _are_text_columns(cells: list[Placed], columns: list[Box]) -> bool:
         )
         and max(map(len, by_column.values())) > 2
     )
+
+
+def _prose_beside(cells: list[Placed], width: int) -> set[Word]:
+    """The words of an outer column that is running text, drawn all at once, and no part of the table."""
+    for column in (0, width - 1):
+        lines = [line for cell in cells if cell.first == column for line in cell.lines]
+        others = [line.order for cell in cells if cell.first != column for line in cell.lines]
+        if (
+            len(lines) >= 4
+            and sum(line.is_prose and not line.text[0].isupper() for line in lines) > len(lines) / 4
+        ):
+            first, last = min(line.order for line in lines), max(line.order for line in lines)
+            if not any(first < order < last for order in others):
+                return {word for line in lines for word in line.words}
+    return set()
 
 
 def _read_down(cells: list[Placed]) -> None:
@@ -263,7 +297,21 @@ def _into_table_rows(cells: list[Placed]) -> list[list[Placed]]:
                 if overlap >= max(overlaps) - 0.15 * cell.lines[0].size:
                     part.append(cell)
         rows += parts
-    return rows
+    return _with_straddlers_shared(rows)
+
+
+def _with_straddlers_shared(rows: list[list[Placed]]) -> list[list[Placed]]:
+    """A cell merged over two rows is centred between them, and looks like a row of its own."""
+    levels = [median(cell.y for cell in row) for row in rows]
+    usual = max((b - a for a, b in pairwise(levels)), default=0)
+    for at in range(1, len(rows) - 1):
+        above, row, below = rows[at - 1 : at + 2]
+        is_free = not any(a.first <= b.last and b.first <= a.last for a in row for b in above + below)
+        if above and is_free and levels[at + 1] - levels[at - 1] < max(1.4 * usual, 2 * row[0].lines[0].size):
+            above += row
+            below += row
+            row.clear()
+    return [row for row in rows if row]
 
 
 def _grid(rows: list[list[Placed]]) -> Grid:
@@ -278,7 +326,7 @@ def _grid(rows: list[list[Placed]]) -> Grid:
 
 def _is_table(grid: Grid, region: list[Row], columns: list[Box]) -> bool:
     """The gaps in justified prose, a letterhead or a chart's labels do not line up row after row."""
-    per_row = defaultdict(list)
+    per_row = defaultdict[int, list[GridCell]](list)
     for cell in grid.cells:
         per_row[cell.row] += [cell] if cell.columns == 1 else []
     full = [row for row in per_row.values() if len(row) > 1]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pypdfium2 as pdfium
 
 from chat_app.abilities.knowledge.formats.pdf.drawings import Drawings
-from chat_app.abilities.knowledge.formats.pdf.glyphs import Glyph, into_words
+from chat_app.abilities.knowledge.formats.pdf.glyphs import Glyph, into_words, without
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Frame, edges
 
 _SMALLEST_SIZE = 1.5
@@ -25,8 +25,15 @@ def render(page: pdfium.PdfPage, frame: Frame, pixels: int, *, grey: bool) -> tu
 def shown(glyphs: list[Glyph], page: pdfium.PdfPage, frame: Frame, drawings: Drawings) -> list[Glyph]:
     """Looks at the rendered page: text may be white, covered, clipped or in a layer that is off."""
     box = frame.box(*page.get_bbox())
-    glyphs = [g for g in glyphs if g.style.is_painted and g.style.size >= _SMALLEST_SIZE and box.holds(g)]
-    if not glyphs:
+    painted = [
+        glyph
+        for glyph in glyphs
+        if glyph.style.is_painted
+        and glyph.style.size >= _SMALLEST_SIZE
+        and box.holds(glyph)
+        and drawings.clips.get(glyph.style.handle, box).x_overlap(glyph) >= 0.4 * glyph.width
+    ]
+    if not painted:
         return []
     bitmap, scale = render(page, frame, _LONGEST_SIDE_PIXELS, grey=True)
     pixels = bitmap.to_numpy()
@@ -48,8 +55,8 @@ def shown(glyphs: list[Glyph], page: pdfium.PdfPage, frame: Frame, drawings: Dra
         patch = pixels[rows, columns]
         return patch.size < 6 or int(patch.max()) - int(patch.min()) >= _LEAST_CONTRAST
 
-    inked = [word for word in into_words(_without_overwritten(glyphs, drawings)) if leaves_ink(word)]
-    return [glyph for word in inked for glyph in word]
+    inked = filter(leaves_ink, into_words(_without_overwritten(painted, drawings)))
+    return without(glyphs, set(glyphs).difference(*inked))
 
 
 def _without_overwritten(glyphs: list[Glyph], drawings: Drawings) -> list[Glyph]:
@@ -88,10 +95,4 @@ def without_struck(glyphs: list[Glyph], lines: Sequence[Box]) -> list[Glyph]:
             text, size = Box(*edges(crossed)), crossed[0].style.size
             if line.width - text.width < 1.5 * size and sum(g.width for g in crossed) > 0.4 * line.width:
                 struck.update(crossed)
-    kept, follows_struck = [], False
-    for glyph in glyphs:
-        if glyph not in struck:
-            glyph.space_before = "gap" if follows_struck else glyph.space_before
-            kept.append(glyph)
-        follows_struck = glyph in struck
-    return kept
+    return without(glyphs, struck)
