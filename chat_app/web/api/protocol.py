@@ -9,6 +9,8 @@ from chat_app.engine.runner import Incoming
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Message
 from chat_app.text.catalogue import t
+from chat_app.views.citations import citation_spans, source_label
+from chat_app.views.reader import Reader
 
 MESSAGES_LIMIT = 1000
 _TEXT_PARTS = ("text", "refusal")
@@ -76,6 +78,21 @@ def content_of(turn: Turn) -> str:
     return "\n".join([turn.answer, "", t("api.waiting", turn.language), *cards])
 
 
+def annotations_of(turn: Turn) -> dict[str, Any]:
+    """The sources that have a public page, as OpenAI gives those of a web search. Indexes are in `answer`."""
+    if not any(source.link for source in turn.sources):
+        return {}
+    spans = citation_spans(turn.answer, turn)
+    spans = spans or [(0, len(turn.answer), number) for number in range(1, len(turn.sources) + 1)]
+    reader = Reader(turn.language)
+    cited = [
+        {"start_index": start, "end_index": end, "url": source.link, "title": source_label(source, reader)}
+        for start, end, number in spans
+        if (source := turn.sources[number - 1]).link
+    ]
+    return {"annotations": [{"type": "url_citation", "url_citation": each} for each in cited]}
+
+
 def finish_reason(turn: Turn) -> str:
     if turn.status == "blocked":
         return "content_filter"
@@ -112,7 +129,7 @@ def _envelope(turn: Turn, kind: str) -> dict[str, Any]:
 
 
 def completion(turn: Turn) -> dict[str, Any]:
-    message = {"role": "assistant", "content": content_of(turn), "refusal": None}
+    message = {"role": "assistant", "content": content_of(turn), "refusal": None, **annotations_of(turn)}
     choice = {"index": 0, "message": message, "finish_reason": finish_reason(turn), "logprobs": None}
     return _envelope(turn, "chat.completion") | {
         "choices": [choice],
@@ -121,7 +138,7 @@ def completion(turn: Turn) -> dict[str, Any]:
     }
 
 
-def chunk(turn: Turn, delta: dict[str, str] | None, finish: str | None = None, **more: Any) -> dict[str, Any]:
+def chunk(turn: Turn, delta: dict[str, Any] | None, finish: str | None = None, **more: Any) -> dict[str, Any]:
     choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
     return _envelope(turn, "chat.completion.chunk") | {"choices": choices} | more
 

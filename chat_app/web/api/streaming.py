@@ -61,6 +61,8 @@ async def _events(turn: Turn, updates: AsyncGenerator[Turn], include_usage: bool
         return
     if rest := _delta(sent, protocol.content_of(turn)):
         yield _event(protocol.chunk(turn, {"content": rest}))
+    if annotations := protocol.annotations_of(turn):
+        yield _event(protocol.chunk(turn, annotations))
     yield _event(protocol.chunk(turn, {}, protocol.finish_reason(turn), frontdesk=turn.to_json()))
     if include_usage:
         yield _event(protocol.chunk(turn, None, usage=protocol.usage_of(turn)))
