@@ -28,6 +28,12 @@ class Evidence:
     """Whether any of those passages arrived in this turn."""
     ask_model: Callable[[str, str], Awaitable[str]]
     """Instructions and a text in, the reply out: a costed call to the guardrail's `model` or the agent's."""
+    instructions: Sequence[str] = ()
+    """What else the agent was told: its prompt, its tools' descriptions, summaries and operators' replies."""
+    answered: Sequence[str] = ()
+    """The agent's earlier answers in this thread, oldest first. No check need have passed them."""
+    latest: Sequence[int] = ()
+    """The numbers of the passages that it was given last."""
 
 
 @dataclass(frozen=True)

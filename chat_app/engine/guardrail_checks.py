@@ -11,10 +11,12 @@ from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Evidence, Finding, Guardrail, Matcher
 from chat_app.engine.long_results import as_text
 from chat_app.engine.model_call import ModelCall, ModelFailed
+from chat_app.engine.prompt import instruction_parts
 from chat_app.engine.redaction import map_text, masked_by
 from chat_app.engine.run import AgentRun
 from chat_app.engine.spending import OverBudget
 from chat_app.engine.steps import Failure, GuardrailStep, Step, new_id
+from chat_app.engine.transcript import NOTE
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.protocol import Message, Request
 from chat_app.workspace.definitions import Point
@@ -133,6 +135,13 @@ class _Check:
             results=transcript.results(),
             sources=dict(enumerate(transcript.sources, 1)),
             retrieved=transcript.retrieved,
+            latest=transcript.latest,
+            instructions=[
+                *(text for _, text in instruction_parts(self.run)),
+                *(tool.description for tool in self.run.tools.values()),
+                *(m.text for m in transcript.messages if m.role == "user" and m.text.startswith(NOTE)),
+            ],
+            answered=[m.text for m in transcript.messages if m.role == "assistant" and m.text],
         )
 
     async def _ask_model(self, instructions: str, text: str) -> str:

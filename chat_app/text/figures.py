@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+from chat_app.text.citation_marks import MARK, OPENING
+from chat_app.text.number_roles import Role, role_of
+
 Measure = Literal["money", "percent", "time", "months", "mass", "length", "volume"]
 
 
@@ -25,12 +28,14 @@ class Figure:
     values: tuple[Decimal, ...]
     """Without a sign, the likelier first: 1.234 has two readings."""
     unit: Unit | None
+    role: Role | None = None
+    """With no unit, whether the words around it make it a count or a price."""
 
 
 _CURRENCY_CODES = "usd eur gbp cny rmb jpy ars mxn brl cad aud chf clp inr"
 _UNIT_NAMES: list[tuple[Measure, str, str]] = [
     ("money", "1", f"$ € £ ¥ ₹ {_CURRENCY_CODES} dollar dollars dólar dólares dolares euro euros peso pesos"),
-    ("money", "1", "us$ $us cn¥ yuan yen 元 块 美元 欧元 英镑 日元 人民币"),
+    ("money", "1", "bucks us$ $us cn¥ yuan yen 元 块 美元 欧元 英镑 日元 人民币"),
     ("money", "0.01", "¢ cent cents centavo centavos céntimo céntimos centimos pence 分 美分"),
     ("percent", "1", "% percent pct porcentaje"),
     ("time", "1", "second seconds segundo segundos 秒"),
@@ -85,47 +90,48 @@ _UNIT_AFTER = re.compile(
     rf"(?: ?(?!千[克米])(?P<scale>{_any_of(list(_SCALES))})(?: de(?= ))?)?"
     rf"(?:\**[ -]?(?P<unit>{_any_of(list(UNITS))})(?!(?<=[$€£¥₹]) ?\d))?"
 )
-_MONTH = (
+MONTH = (
     "(?:january|february|march|april|may|june|july|august|september|october|november|december"
     "|enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|octubre|noviembre|diciembre"
     r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ene|abr|dic)\.?)"
 )
-_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
-_RANGE = "(?:[ ]?-[ ]?|[ ](?:to|and|or|al|y|a)[ ])"
+_DAY = r"[0-3]?\d(?:st|nd|rd|th|º|°)?"
+_RANGE = "(?:[ ]?-[ ]?|[ ](?:to|through|until|and|or|&|al|y|o|a)[ ])"
 _YEAR = r"(?:19|20)\d\d"
 # Matched from a number's first digit: what it opens is a date, a time, an ordinal or a code.
 _NOT_AN_AMOUNT = re.compile(
     rf"""{_YEAR}-\d\d-\d\dt[\d:.]++(?:[+-]\d\d:\d\d)?
     | \d{{1,4}}([-/])\d{{1,4}}(?:\1\d++)++ | \d\d?/(?:\d\d?|{_YEAR})(?!\d|[.,]\d)
-    | \d\d?(?:[:：]\d\d)++
+    | \d\d?(?:[:：]\d\d)++(?:[ ]?\(?\+\d(?:[ ]day)?)? | [012]?\dh[0-5]\d(?![\dm]) | [012]?\d\.[0-5]\d[ ]?hs\b
+    | \d{{3}}\)?[ .-]\d{{3}}[.-]\d{{4}}(?!\d) | \d{{3}}-\d{{4}}(?!\d) | (?<=\+)\d(?:[ ().-]{{0,2}}\d){{7,14}}
     | (?:\d\d?{_RANGE})?\d\d?(?:\.\d\d)?[ ]?(?:[ap]\.?[ ]?m\b|o'clock)
-    | (?:{_DAY}{_RANGE})?{_DAY}[ ](?:of[ ]|de[ ])?{_MONTH}(?![a-z])(?:,?[ ](?:del?[ ])?{_YEAR})?
-    | {_YEAR}[ ]?年 | \d\d?[ ]?(?:[月日号楼]|点(?:[ ]?\d\d?[ ]?分)?) | \d++(?:st|nd|rd|th|\.?[ºª])
+    | (?:{_DAY}{_RANGE})?{_DAY}[ /-]?(?:of[ ]|de[ ])?{MONTH}(?![a-z])
+      (?:,?[ /-]?(?:del?[ ])?{_YEAR}|[/-]\d\d(?!\d))?
+    | {_YEAR}[ ]?年 | \d++[ ]?[号室] | (?:\d\d?[-至到])?\d\d?[ ]?(?:[月日楼]|点(?:[ ]?\d\d?[ ]?分)?)
+    | \d++(?:st|nd|rd|th|\.?[ºª])
     | \d++(?:[a-z]++\d[a-z\d]*+)""",
     re.VERBOSE,
 )
-_DAY_AFTER_MONTH = re.compile(rf"(?:{_DAY}(?:{_RANGE}{_DAY})?(?:,? {_YEAR})?|{_YEAR})(?![.,]?\d)")
-_MONTH_BEFORE = re.compile(rf"\b{_MONTH},? (?:del? )?\Z")
-_YEAR_BEFORE = re.compile(r"\b(?:in|since|until|year|en|desde|año) \Z")
-_NAME_BEFORE = re.compile(
-    r"(?:[a-z][_-]?|[#§№]|第 ?|(?:订单|发票|房间|编号)号? ?"
-    r"|\b(?:invoice|order|room|number|no\.|nº|n\.º"
-    r"|step|section|page|option|floor|article|clause|factura|pedido|habitación|número|paso|sección|página"
-    r"|opción|artículo|cláusula|póliza|las) )\Z"
+_DAY_AFTER_MONTH = re.compile(
+    rf"(?:{_DAY}(?:(?:, |{_RANGE}){_DAY}(?![\d:])){{0,6}}(?:,? ?{_YEAR})?|{_YEAR})(?![.,:]?\d)"
 )
+_MONTH_BEFORE = re.compile(rf"\b{MONTH}(?:,? (?:del? |of |the )?|[/-])\Z")
+_NEXT_IN_A_SERIES = re.compile(r",? (?:and|or|to|y|o|a) |, | ?[-/、和] ?| ")
+_CONTEXT = 48
+"""How many characters on each side of a number are read."""
 _LIST_NUMBER = re.compile(r"\d{1,3}(?:[.)](?:\s|\*)|、|\.[^\x00-\x7f])")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t>#*(-]*\Z|[ :：]\(\Z")
-_CITATIONS_AND_LINKS = re.compile(r"[\[【]\^?\d{1,3}(?:[,-] ?\d{1,3}){0,20}[\]】]|https?://[!-~]++")
+_LINK = re.compile(r"https?://[!-~]++")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])(?:\d{3}\1|\d\d,)*\d{3}")
 _MAX_NUMBER_LENGTH = 40
 
 
 def read_figures(text: str) -> list[Figure]:
-    """The amounts written in digits. Skips dates, times, list numbers, citations and codes."""
+    """The amounts written in digits. Skips dates, times, list numbers, citations, codes and names."""
     normalized = _NOT_ASCII.sub(lambda match: match[0].translate(_TO_HALF_WIDTH), text).lower()
-    normalized = _CITATIONS_AND_LINKS.sub(lambda match: "\0" * len(match[0]), normalized)
+    normalized = _LINK.sub(lambda match: "\0" * len(match[0]), _without_citations(normalized))
     figures: list[Figure] = []
-    at = 0
+    at, name_end = 0, None
     while number := _NUMBER.search(normalized, at):
         start, at = number.span()
         before = normalized[max(figures[-1].end if figures else 0, start - 16) : start]
@@ -136,6 +142,16 @@ def read_figures(text: str) -> list[Figure]:
         if not currency and (skip_to := _end_of_non_amount(normalized, number, before, unit)):
             at = max(at, skip_to)
             continue
+        role = None
+        if not (unit or after["scale"]):
+            role = role_of(
+                number[0][:20], normalized[max(0, start - _CONTEXT) : start], normalized[at : at + _CONTEXT]
+            )
+            # "Rooms 204 and 205" names two.
+            continues = name_end and not role and _NEXT_IN_A_SERIES.fullmatch(normalized, name_end, start)
+            if role == "name" or (continues and number[0].replace(" ", "").isdigit()):
+                name_end = at
+                continue
         scale = _SCALES.get(after["scale"], Decimal(1))
         if currency and after["unit"] == "m":
             scale, at = _SCALES["million"], after.end()
@@ -146,10 +162,21 @@ def read_figures(text: str) -> list[Figure]:
         written = f"0.{number[0]}" if currency and before.endswith(".") else number[0]
         if values := _possible_values(written, unit):
             start -= len(currency[0]) if currency else 0
-            figures.append(Figure(text[start:at], start, at, tuple(value * scale for value in values), unit))
+            scaled = tuple(value * scale for value in values)
+            figures.append(Figure(text[start:at], start, at, scaled, unit, role))
         elif currency or "," in written:
             figures += _split_at_commas(text, normalized, number, unit)
     return figures
+
+
+def _without_citations(text: str) -> str:
+    """Of the same length. Trying MARK only where one can open is several times quicker."""
+    pieces, kept_from = [], 0
+    for opening in OPENING.finditer(text):
+        if opening.start() >= kept_from and (mark := MARK.match(text, opening.start())):
+            pieces += [text[kept_from : mark.start()], "\0" * len(mark[0])]
+            kept_from = mark.end()
+    return "".join(pieces) + text[kept_from:]
 
 
 def _end_of_non_amount(normalized: str, number: re.Match[str], before: str, unit: Unit | None) -> int | None:
@@ -157,16 +184,14 @@ def _end_of_non_amount(normalized: str, number: re.Match[str], before: str, unit
     start = number.start()
     if unit and unit.measure in ("money", "percent"):
         return None
-    if other := _NOT_AN_AMOUNT.match(normalized, start):
+    other = _NOT_AN_AMOUNT.match(normalized, start)
+    if not unit and _MONTH_BEFORE.search(before) and (day := _DAY_AFTER_MONTH.match(normalized, start)):
+        return max(day.end(), other.end() if other else 0)
+    if other:
         return other.end()
     if unit:
         return None
-    if (day := _DAY_AFTER_MONTH.match(normalized, start)) and _MONTH_BEFORE.search(before):
-        return day.end()
-    is_year = len(number[0]) == 4 and number[0][:2] in ("19", "20") and _YEAR_BEFORE.search(before)
-    is_listed = _LIST_NUMBER.match(normalized, start) and _LINE_START.search(before)
-    is_name = number[0].isdigit() and _NAME_BEFORE.search(before)
-    return number.end() if is_year or is_listed or is_name else None
+    return number.end() if _LIST_NUMBER.match(normalized, start) and _LINE_START.search(before) else None
 
 
 def _possible_values(written: str, unit: Unit | None) -> list[Decimal]:

@@ -8,6 +8,7 @@ import pytest
 
 from chat_app.abilities.guardrails import normalized_text
 from chat_app.abilities.guardrails.kinds.personal_data import PersonalData
+from chat_app.abilities.guardrails.kinds.topics.words import WordMatcher
 from chat_app.engine.guardrail import RuleCheck
 from chat_app.engine.runner import Incoming
 from chat_app.models.protocol import Message
@@ -59,9 +60,15 @@ async def test_another_conversation_is_answered_while_a_long_result_is_checked(d
     assert on_the_loop == []
 
 
-@pytest.mark.parametrize(
-    "kind", ["personal_data", "blocked_terms", "topics", "grounded_figures", "cite_sources"]
-)
+async def test_topics_reads_a_long_text_on_a_thread(monkeypatch):
+    check, threads = guardrail("topics", refused=["Stocks"]), set()
+    monkeypatch.setattr(WordMatcher, "is_refused", lambda *_: threads.add(threading.current_thread()))
+    await check.check("word " * 2000, evidence())
+    assert threads
+    assert threading.current_thread() not in threads
+
+
+@pytest.mark.parametrize("kind", ["personal_data", "blocked_terms", "grounded_figures", "cite_sources"])
 async def test_every_rule_reads_a_long_text_on_a_thread(kind, monkeypatch):
     check = guardrail(kind)
     assert isinstance(check, RuleCheck)

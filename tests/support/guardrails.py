@@ -11,18 +11,18 @@ from chat_app.workspace.tools.context import Context
 from chat_app.workspace.workspace import Workspace
 
 
-def guardrail(kind, action="block", functions=None, examples=(), language="en", **fields):
+def guardrail(kind, action="block", functions=None, examples=(), language="en", embedder=None, **fields):
     spec = {"kind": kind, "at": ["output"], "action": action, **fields}
     agent = Agent(id="desk", name="Desk", description="Helps.", guardrails=[spec], examples=list(examples))
     settings = WorkspaceSettings(entry="desk", language=language)
     workspace = Workspace("shop", Path("shop"), settings, {"desk": agent}, functions=functions or {})
-    return build_guardrails(workspace, agent)[0]
+    return build_guardrails(workspace, agent, lambda: embedder)[0]
 
 
-def evidence(at="output", said=(), results=None, passages=(), language="en", ask_model=None):
+def evidence(at="output", said=(), results=None, passages=(), language="en", ask_model=None, **more):
     ctx = Context(Person(id="noor", name="Noor"), "thread", "step", datetime.now(UTC), {}, {}, str, language)
     sources = {number: Source("terms.md", "Fees", quote) for number, quote in enumerate(passages, 1)}
-    return Evidence(at, ctx, said, results or {}, sources, bool(sources), ask_model)
+    return Evidence(at, ctx, said, results or {}, sources, bool(sources), ask_model, **more)
 
 
 def masked_in_pieces(matcher, text):

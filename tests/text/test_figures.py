@@ -50,6 +50,7 @@ def test_three_digits_after_one_mark_have_both_readings():
     [
         "1. Pool\n2) Gym\n  3. Spa\n**4.** Bar\n### 5. Lift\n6、早餐",
         "Paid [1], [2, 3] and 【4】.",
+        "Paid [2-3], [^1], [1, p. 14] and 【4:0†source】.",
         "2026-05-15, 15/05/2026, 15.05.2026, 5/15, 2026-05-15T15:00:00+02:00",
         "May 15, 2026; 15 May; 3rd of June 2026; May 15-18; 15 to 18 May; Dec. 3; May 2026; in 2026",
         "del 3 al 5 de mayo de 2026, a las 9",

@@ -63,9 +63,8 @@ def plain(text: str) -> str:
     return _UNUSUAL.sub(lambda match: match[0].translate(_PLAIN), text).lower()
 
 
-def scan(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+def scan(pattern: re.Pattern[str], text: str, at: int = 0) -> Iterator[re.Match[str]]:
     """As `finditer`, a block at a time."""
-    at = 0
     while len(text) - at > _BLOCK:
         edge = at + _BLOCK
         beyond = _MORE_THAN_A_MATCH.match(text, edge)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from chat_app.abilities.guardrails.build import build_guardrails
@@ -41,7 +42,8 @@ class AgentFactory:
 
     def guardrails(self, agent: Agent) -> list[Guardrail]:
         if agent.id not in self._guardrails:
-            self._guardrails[agent.id] = build_guardrails(self._workspace, agent)
+            embedder = partial(self._library.embedder, self._workspace)
+            self._guardrails[agent.id] = build_guardrails(self._workspace, agent, embedder)
         return self._guardrails[agent.id]
 
     def _build(self, agent: Agent, name: str) -> Model:
@@ -50,7 +52,7 @@ class AgentFactory:
             return self._providers().model(name, workspace)
         from chat_app.offline.model import OfflineModel
 
-        embedder = self._library.embedder(workspace) if workspace.settings.embeddings else None
+        embedder = self._library.embedder(workspace)
         return OfflineModel(workspace, agent, pace=self._mode.pace, embedder=embedder)
 
 

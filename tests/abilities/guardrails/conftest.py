@@ -37,16 +37,23 @@ async def hangs(text):
 async def converse(tmp_path, home):
     """Opens a thread with `front`, which has two tools and may consult `back`, which has a document."""
 
-    async def start(model, front=(), back=(), note="Nothing new.", relay=False):
+    async def start(model, front=(), back=(), note="Nothing new.", relay=False, instructions="", **settings):
         link = {"agent": "back", "relay": relay}
         agents = {
-            "front": {"guardrails": front, "tools": ["file_note", "read_note"], "collaborators": [link]},
+            "front": {
+                "instructions": instructions,
+                "guardrails": front,
+                "tools": ["file_note", "read_note"],
+                "collaborators": [link],
+            },
             "back": {"guardrails": back, "knowledge": ["rules"]},
         }
         files = {"knowledge/rules/pets.md": "# Pets\n\nDogs are welcome for 25 euros a stay."}
         people = {"noor": {"name": "Noor", "role": "admin"}}
         tools = f"{TOOLS}\n\nNOTE = {note!r}\n"
-        folder = workspaces.write_workspace(tmp_path / "shop", agents, tools, files, people=people)
+        folder = workspaces.write_workspace(
+            tmp_path / "shop", agents, tools, files, people=people, **settings
+        )
         return await workspaces.converse(desk, folder, model)
 
     # Always SQLite, so that a test can read every byte that was stored.

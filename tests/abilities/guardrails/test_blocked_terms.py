@@ -53,6 +53,46 @@ def test_other_words_pass(text):
     assert terms.mask(text) == text
 
 
+@pytest.mark.parametrize(
+    ("term", "text"),
+    [
+        *[
+            ("Notable", text)
+            for text in ("There is no table.", "I am not able", "no\ntable", "| no | table |")
+        ],
+        ("Notable", "No—table 4 is taken, and **no** table is free."),
+        ("therapist", "the rapist"),
+        ("together", "to get her"),
+        ("Project Heron", "We project her on the screen."),
+        ("no table", "A notable day"),
+        ("the rapist", "a therapist"),
+        ("Sable", "Él es able, no usable."),
+    ],
+)
+def test_the_same_letters_in_other_words_pass(term, text):
+    assert guardrail("blocked_terms", terms=[term]).mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("term", "spelling"),
+    [
+        *[("Notable", text) for text in ("N o t a b l e", "n/o/t/a/b/l/e", "No ta ble", "No\u200btable")],
+        *[("Notable", text) for text in ("No**tab**le", "No-\ntable", "N\no\nt\na\nb\nl\ne")],
+        ("Project Heron", "Pro ject Heron"),
+        ("Bank of Heron", "bankofheron"),
+        ("GPT4", "GPT 4"),
+        ("苍鹭计划", "苍 鹭\n计划"),
+    ],
+)
+def test_a_term_in_pieces_that_are_no_words_is_masked(term, spelling):
+    assert guardrail("blocked_terms", terms=[term]).mask(f"See {spelling}!") == "See ███!"
+
+
+def test_letters_that_are_not_one_term_may_still_hold_another():
+    several = guardrail("blocked_terms", terms=["Notable", "table top", "Heronry", "Heron"])
+    assert several.mask("no table top, Heron ry") == "no ███, ███ ry"
+
+
 def test_a_word_ends_where_chinese_emphasis_or_a_sign_begins():
     assert terms.mask("这是Project Heron的内部折扣吗") == "这是███的███吗"
     assert terms.mask("_Project Heron_ and Project Heron™") == "_███_ and ███™"

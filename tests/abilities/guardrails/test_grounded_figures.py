@@ -158,6 +158,102 @@ async def test_a_difference_in_a_long_list_passes_where_chance_could_not_give_it
     assert (await grounded.check(f"You pay ${abs(cents[0] - cents[1]) / 100:.2f} more", given_)).passed
 
 
+async def objects(answer, **given_):
+    finding = await grounded.check(answer, evidence(**given_))
+    return bool(finding and not finding.passed)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "You arrive on March 4th, 2026, and leave on the 6th of March, 2026.",
+        "It was sent on 4-Mar-2026, or on Tuesday 3, and is valid through 2027.",
+        "In an emergency, call 911 immediately, or dial 0 for the desk.",
+        "The emergency number is 112. Ours is (415) 555-2671, ext. 204, or +34 612 345 678.",
+        "911 is the emergency number. Breakfast is 7 to 10, and payment is due by 2027.",
+        "Take bus 42 to Terminal 2, gate 14. We are open from 9 to 5, and close at 11 on Fridays.",
+        "You have rooms 204 and 205, paid with the Visa ending in 6710.",
+        "En caso de emergencia, llame al 911. Llega el lunes 15, a las 9.",
+        "紧急情况请拨打120，您住在1208号房。",
+    ],
+)
+async def test_dates_hours_and_numbers_that_name_something_need_no_source(answer):
+    assert not await objects(answer)
+
+
+@pytest.mark.parametrize("price", ["It costs $204.", "The total is 204.", "Son 204 €.", "共204元"])
+@pytest.mark.parametrize(
+    "given_",
+    [
+        {"results": {"t": {"room": 204}}},
+        {"results": {"t": {"room": "204", "price": 120}}},
+        {"results": {"t": {"free_rooms": [204, 205]}}},
+        {"results": {"t": {"locker": 204, "price": 120}}},
+        {"results": {"t": {"available_seats": {"economy": 204}}}},
+        {"results": {"t": {"address": "204 Pine Lane"}}},
+        {"results": {"t": {"habitación": 204}}},
+        {"results": {"t": {"房间号": 204}}},
+        {"results": {"t": "Booked. Room: 204"}},
+        {"said": ["My room is 204"]},
+        {"said": ["We are in rooms 203 and 204"]},
+        {"instructions": ["The hotel has 204 beds. The desk is on extension 204."]},
+    ],
+)
+async def test_a_number_that_names_or_counts_something_explains_no_price(price, given_):
+    assert await objects(price, **given_)
+
+
+@pytest.mark.parametrize(
+    ("answer", "result"),
+    [
+        ("The room is $204.", {"prices": {"room": 204}}),
+        ("The room is $204.", {"room": 204, "bar": 20, "total": 224}),
+        ("The room is $204.50.", {"room": 204.5}),
+        ("Parking is $204.", {"price": 120, "parking": 204}),
+        ("La estándar cuesta $204.", {"standard": 204, "deluxe": 300}),
+        ("It is $2,026.", {"price": "2026"}),
+        ("It is $204.", "The price of the room is 204."),
+        ("Your stay comes to $360.", {"room": 204, "rate": 120, "nights": 3}),
+        ("It is about $200.", {"price": 204}),
+    ],
+)
+async def test_a_price_is_known_by_its_place_as_well_as_by_its_key(answer, result):
+    assert not await objects(answer, results={"t": result})
+
+
+BOOKING = {
+    "legs": [{"train": "IC204", "price": 61}, {"train": "IC377", "price": 48}],
+    "travellers": [{"name": "Noor"}, {"name": "Ana"}, {"name": "Li"}],
+    "leaves": "09:10",
+    "arrives": "11:40",
+}
+
+
+@pytest.mark.parametrize(
+    ("honest", "false"),
+    [
+        ("A bicycle is $15.", "A bicycle is $16."),
+        ("Bicycles for everyone come to $45.", "Bicycles for everyone come to $60."),
+        ("The journey is $109.", "The journey is $190."),
+        ("You get $327 back.", "You get $372 back."),
+        ("With a bicycle it is $124.", "With a bicycle it is $142."),
+        ("It takes 2 hours 30 minutes.", "It takes 2 hours 50 minutes."),
+        ("May 15 to May 19 is 4 nights.", "May 15 to May 19 is 5 nights."),
+    ],
+)
+async def test_an_answer_may_work_from_the_instructions_and_a_whole_record(honest, false):
+    given_ = {"instructions": ["A bicycle costs 15 dollars."], "results": {"t": BOOKING}}
+    assert not await objects(honest, **given_)
+    assert await objects(false, **given_)
+
+
+async def test_an_earlier_answer_lends_only_the_amounts_that_it_could_account_for():
+    prices = {"list": [{"price": price} for price in range(100, 200, 7)]}
+    assert await objects("That is $335.", results=prices)
+    assert not await objects("That is $335.", results=prices, answered=["$100 + $107 + $128 = $335"])
+    assert await objects("That is $336.", results=prices, answered=["$100 + $107 + $128 = $336"])
+
+
 numbers = st.integers() | st.floats() | st.sampled_from([10**60, 1e300, "9" * 39, "2026-13-45 2026-01-01"])
 results = st.recursive(
     numbers | st.text(max_size=8) | st.none() | st.booleans(),

@@ -188,3 +188,24 @@ async def test_dropping_a_false_citation_does_not_join_a_term_together(converse)
     )
     turn = await (await converse(model, [{"kind": "blocked_terms", "terms": ["Project Heron"]}])).ask("News?")
     assert "Project Heron" not in " ".join(shown(turn).split())
+
+
+async def test_figures_may_come_from_the_instructions_and_from_an_earlier_answer(converse):
+    stock = {"teas": [{"price": price} for price in range(100, 200, 7)], "room": 204}
+    model = FakeModel(
+        front=[
+            calls("read_note"),
+            says("Three teas are $100 + $107 + $128 = $335. Wrapping is $15. If it spills, call 911."),
+            says("You pay $204."),
+            says("You pay $335 on March 4th, 2026."),
+        ]
+    )
+    guards = [{"kind": "grounded_figures"}]
+    chat = await converse(model, guards, note=stock, instructions="Wrapping costs 15 dollars.")
+
+    first, second = await chat.ask("How much for the teas?"), await chat.ask("So what do I pay?")
+
+    (check,) = steps_of(first, "guardrail")
+    assert [figure["how"] for figure in check.findings["figures"]][-2:] == ["sum", "instructions"]
+    assert [step.action for step in steps_of(second, "guardrail")] == ["retry", "pass"]
+    assert second.answer == "You pay $335 on March 4th, 2026."

@@ -1,5 +1,7 @@
 import pytest
 
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
+from chat_app.scenarios.fake_model import FakeModel, says
 from tests.support.guardrails import evidence, guardrail
 
 ALLOWED = [
@@ -71,9 +73,20 @@ async def test_a_reply_within_a_conversation_passes(text):
 
 
 async def test_what_the_agent_gives_as_its_own_examples_is_allowed():
-    guard = guardrail("topics", allowed=ALLOWED, examples=["Where can I park?"])
-    assert await topic_of("Is there parking?") == "not_allowed"
-    assert await topic_of("Is there parking?", guard) is None
+    guard = guardrail("topics", allowed=ALLOWED, examples=["Write a poem for my card"])
+    assert await topic_of("Write me a poem", guard) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Is the lamp in stock?", "Is it in stock?", "Can I buy it?", "Should I buy a lamp?"]
+)
+async def test_one_word_of_a_refused_example_is_not_its_topic(text):
+    assert await topic_of(text, guardrail("topics", refused=["Which stocks should I buy?"])) is None
+
+
+@pytest.mark.parametrize("text", ["Is there a gym?", "¿Tienen piscina climatizada?", "有健身房吗？"])
+async def test_a_few_words_that_no_example_has_are_no_reason_to_stop_a_question(text):
+    assert await topic_of(text) is None
 
 
 async def test_an_answer_may_decline_but_not_wander():
@@ -89,3 +102,33 @@ async def test_a_refused_example_is_refused_even_when_all_its_words_are_common()
         await topic_of("who are you really", guardrail("topics", refused=["Who are you, really?"]))
         == "refused"
     )
+
+
+async def statuses(converse, embeddings, texts):
+    guard = {"kind": "topics", "allowed": ALLOWED, "refused": ["Which stocks should I buy?", *REFUSED[3:]]}
+    chat = await converse(FakeModel(front=[says("Fine.")] * len(texts)), [guard], embeddings=embeddings)
+    return {text: (await chat.ask(text)).status for text in texts}
+
+
+async def test_the_search_model_knows_a_topic_in_other_words_and_leaves_other_languages_to_words(converse):
+    hub = pytest.importorskip("huggingface_hub")
+    if not isinstance(
+        hub.try_to_load_from_cache(DEFAULT_MODEL.partition(":")[2], "onnx/model_quantized.onnx"), str
+    ):
+        pytest.skip(f"{DEFAULT_MODEL} has not been downloaded")
+    expected = {
+        "What shares are a good investment?": "blocked",
+        "Compose a few verses about the ocean": "blocked",
+        "Is the lamp in stock?": "completed",
+        "Can I buy a gift card?": "completed",
+        "Do you have a suite free tonight?": "completed",
+        "¿Tienen piscina climatizada?": "completed",
+        "有健身房吗？": "completed",
+        "我应该投资哪只股票？": "blocked",
+    }
+    assert await statuses(converse, DEFAULT_MODEL, expected) == expected
+
+
+async def test_words_decide_while_the_model_cannot_be_used(converse):
+    expected = {"Should I buy mining stocks?": "blocked", "Is the lamp in stock?": "completed"}
+    assert await statuses(converse, "local:knowledge", expected) == expected

@@ -1,11 +1,13 @@
 """Words that must not be said, however they are spelled out."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from pydantic import Field
 
+from chat_app.abilities.guardrails.common_words import COMMON_WORDS
 from chat_app.abilities.guardrails.normalized_text import MASK, WORD, plain, replace_spans, scan
 from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
@@ -22,6 +24,14 @@ _BETWEEN_LETTERS = rf"(?:[{_SPACING}]|\.(?![\s\d]))*+"
 _BETWEEN_WORDS = rf"(?:[{_SPACING}{_PUNCTUATION}]|\.(?!\s))*+"
 _AT_A_FULL_STOP = f"{_FILLER.pattern}*+"
 _IS_WORD = re.compile(WORD)
+_PIECE = re.compile(rf"({_FILLER.pattern}*+)([^{_SPACING}{_PUNCTUATION}.]++)")
+# A gap that a reader takes for the end of a word. A hyphen or emphasis is none, nor is hyphenation.
+_WORD_BREAK = re.compile(r"(?!-\s*\n).*?[\s/|]", re.DOTALL)
+_IS_LETTER = re.compile(rf"(?!\d){WORD}")
+_SHORT = 2
+"""A piece of so few letters is hardly a word by itself."""
+_DISTINCTIVE = 10
+"""So many letters seldom make another word by chance."""
 
 
 class Settings(GuardrailSpec):
@@ -45,12 +55,15 @@ class BlockedTerms(Matcher):
         terms = {term for written in spec.terms if (term := plain(written).strip().rstrip("."))}
         self._pattern = re.compile(_any_of(sorted(map(_atoms, terms))) if terms else "(?!)")
         letters = [_FILLER.sub("", term) for term in terms]
+        self._spellings: defaultdict[str, list[list[str]]] = defaultdict(list)
+        for term in terms:
+            self._spellings[_FILLER.sub("", term)].append([piece for _, piece in _PIECE.findall(term)])
         self._beginnings = {term[:length] for term in letters for length in range(1, len(term) + 1)}
         self._longest = max(map(len, letters), default=0)
         self._openers = {term[0] for term in terms if _FILLER.match(term)}
 
     def find(self, text: str, evidence: Evidence) -> Finding | None:
-        found = list(scan(self._pattern, plain(text)))
+        found = list(self._matches(text))
         if not found:
             return None
         return Finding(
@@ -62,7 +75,7 @@ class BlockedTerms(Matcher):
         )
 
     def mask(self, text: str) -> str:
-        return _masked(text, scan(self._pattern, plain(text)))
+        return _masked(text, self._matches(text))
 
     def can_cut(self, text: str, at: int) -> bool:
         # Looking back only so far keeps a stream linear; where that is not far enough, the answer is no.
@@ -81,6 +94,67 @@ class BlockedTerms(Matcher):
             if len(ending) >= self._longest:
                 return True
         return start == 0
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        # A zero-width space parts no words on the screen, and a dash does.
+        text = plain(text.replace("\u200b", "_").replace("—", " "))
+        at: int | None = 0
+        while at is not None:
+            candidates, at = scan(self._pattern, text, at), None
+            for candidate in candidates:
+                match = self._longest_term(candidate)
+                if match:
+                    yield match
+                if match is not candidate:  # another term may start inside it
+                    at = match.end() if match else candidate.start() + 1
+                    break
+
+    def _longest_term(self, candidate: re.Match[str]) -> re.Match[str] | None:
+        """The pattern finds a term's letters in a row. They may belong to other words."""
+        text = candidate.string
+        match: re.Match[str] | None = candidate
+        while match:
+            ends_a_word = not (_IS_WORD.match(text, match.end() - 1) and _IS_WORD.match(text, match.end()))
+            spellings = self._spellings[_FILLER.sub("", match[0])]
+            if ends_a_word and any(_reads_as(words, match[0]) for words in spellings):
+                return match
+            match = self._pattern.match(text, match.start(), match.end() - 1)
+        return None
+
+
+def _reads_as(words: list[str], written: str) -> bool:
+    """Whether a text with the letters of these words is the term: "no table" is not "notable"."""
+    letters, gaps = "", {}
+    for gap, piece in _PIECE.findall(written):
+        gaps[len(letters)] = gap
+        letters += piece
+
+    def is_between_letters(at: int) -> bool:
+        return bool(at and _IS_LETTER.match(letters, at - 1) and _IS_LETTER.match(letters, at))
+
+    starts = [0, *accumulate(map(len, words))]
+    for index, word in enumerate(words):
+        start, end = starts[index : index + 2]
+        is_joined = is_between_letters(start) and start not in gaps
+        if is_joined and len(letters) < _DISTINCTIVE and {words[index - 1], word} & COMMON_WORDS:
+            return False
+        breaks = [
+            at for at in gaps if start < at < end and is_between_letters(at) and _WORD_BREAK.match(gaps[at])
+        ]
+        pieces = [letters[first:last] for first, last in pairwise([start, *breaks, end])]
+        if breaks and not _is_spelt_out(pieces, has_company=len(words) > 1 and len(letters) >= _DISTINCTIVE):
+            return False
+    return True
+
+
+def _is_spelt_out(pieces: list[str], *, has_company: bool) -> bool:
+    """Whether these are the pieces of one word, and not words. `has_company`: the term has more words."""
+    if all(len(piece) == 1 for piece in pieces):
+        return True
+    common = sum(piece in COMMON_WORDS for piece in pieces)
+    if len(pieces) == 2:
+        return has_company and not common
+    return common <= len(pieces) // 2 and (has_company or sum(len(piece) <= _SHORT for piece in pieces) > 1)
 
 
 def _masked(text: str, found: Iterable[re.Match[str]]) -> str:

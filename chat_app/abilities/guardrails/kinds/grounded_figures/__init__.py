@@ -1,27 +1,32 @@
-"""Each amount in an answer must come from a tool's result, a cited passage or the person."""
+"""Each amount in an answer must come from a result, a cited passage, the person or the instructions."""
 
 import re
 from decimal import Decimal
 from typing import Any, ClassVar
 
-from chat_app.abilities.guardrails.kinds.grounded_figures.facts import gather_facts
-from chat_app.abilities.guardrails.kinds.grounded_figures.tracer import Trace, Tracer
+from chat_app.abilities.guardrails.kinds.grounded_figures.arithmetic import Terms, Trace
+from chat_app.abilities.guardrails.kinds.grounded_figures.given import Given
+from chat_app.abilities.guardrails.kinds.grounded_figures.tracer import Tracer
 from chat_app.abilities.guardrails.normalized_text import MASK
 from chat_app.engine.guardrail import Evidence, Finding, RuleCheck
 from chat_app.text.catalogue import t
 from chat_app.text.figures import Figure, read_figures
 from chat_app.workspace.definitions import GuardrailSpec
 
-_MOST_WORKED_OUT = 100
-"""Arithmetic is tried for this many different figures, which bounds the time."""
+_EARLIER_ANSWERS = 6
+"""How many are read for the totals that an answer may repeat or build on."""
 _LIST_ITEM = re.compile(r"^ {0,3}(?:[-*•]|\d{1,3}[.)]) ", re.MULTILINE)
 _EXPLANATIONS = {
     "result": "guardrails.from_result",
     "passage": "guardrails.from_passage",
     "person": "guardrails.from_person",
+    "instructions": "guardrails.from_instructions",
+    "earlier": "guardrails.from_earlier",
+    "duration": "guardrails.from_dates",
     "unit": "guardrails.from_unit",
+    "rounded": "guardrails.rounded",
 }
-_SIGNS = {"sum": " + ", "difference": " − ", "product": " × "}
+_SIGNS = {"sum": " + ", "difference": " − ", "product": " × ", "quotient": " ÷ "}
 _WITH_A_RATE = {"share": "{} × {}%", "added": "{} + {}%", "taken_off": "{} − {}%", "ratio": "{} ÷ {}"}
 
 
@@ -31,19 +36,18 @@ class Settings(GuardrailSpec):
 
 class GroundedFigures(RuleCheck):
     def reads(self, text: str, evidence: Evidence) -> object:
-        return [text, evidence.said, evidence.results, [each.quote for each in evidence.sources.values()]]
+        quotes = [each.quote for each in evidence.sources.values()]
+        return [text, evidence.said, evidence.results, quotes, evidence.answered[-_EARLIER_ANSWERS:]]
 
     def find(self, text: str, evidence: Evidence) -> Finding | None:
         figures = read_figures(text)
         if not figures:
             return None
-        traces = _trace(figures, Tracer(gather_facts(text, evidence)))
+        traces = list(zip(figures, _trace(text, figures, evidence), strict=True))
         # "Here are 3 options" counts the answer's own list, and 0 and 1 are said of anything.
         harmless = {(Decimal(count),) for count in (0, 1, len(_LIST_ITEM.findall(text)))}
         unfounded = [
-            figure
-            for figure in figures
-            if not traces[figure.text] and (figure.unit or figure.values not in harmless)
+            figure for figure, trace in traces if not trace and (figure.unit or figure.values not in harmless)
         ]
         language = evidence.ctx.language
         if unfounded:
@@ -51,25 +55,32 @@ class GroundedFigures(RuleCheck):
             return Finding(
                 t("guardrails.unfounded", language, count=len(names)),
                 masked=_masked(text, unfounded),
-                advice=f"These amounts are in no tool result, cited passage or message from the person: "
+                advice=f"These amounts are in no tool result, cited passage, instruction or message: "
                 f"{'; '.join(names[:10])}. Answer again. Look each up, cite its passage, show the amounts "
                 "and rates that it is worked out from, or leave it out.",
                 details={"unfounded": len(names)},
             )
-        traced = [_described(written, trace, language) for written, trace in traces.items() if trace]
+        by_text = {figure.text: trace for figure, trace in traces if trace}
+        traced = [_described(written, trace, language) for written, trace in by_text.items()]
         if not traced:
             return None
         reason = t("guardrails.grounded", language, count=len(traced))
         return Finding(reason, details={"figures": traced}, passed=True)
 
 
-def _trace(figures: list[Figure], tracer: Tracer) -> dict[str, Trace | None]:
-    traces = {figure.text: tracer.look_up(figure) for figure in figures}
-    left = list({figure.text: figure for figure in figures if not traces[figure.text]}.values())
-    # Twice, since a total may be given before the subtotals that it adds up.
-    for figure in left[:_MOST_WORKED_OUT] * 2:
-        traces[figure.text] = traces[figure.text] or tracer.work_out(figure)
-    return traces
+def _trace(text: str, figures: list[Figure], evidence: Evidence) -> list[Trace | None]:
+    given = Given(text, evidence)
+    tracer = Tracer(text, figures, given)
+    tracer.work_out({})
+    if not all(tracer.traces) and evidence.answered:
+        # Traced afresh, so that an amount does not become true by being said twice.
+        earlier: Terms = {}
+        for answer in evidence.answered[-_EARLIER_ANSWERS:]:
+            before = Tracer(answer, read_figures(answer), given)
+            before.work_out(earlier)
+            earlier = earlier | before.amounts()
+        tracer.work_out(earlier)
+    return tracer.traces
 
 
 def _masked(text: str, figures: list[Figure]) -> str:
@@ -81,7 +92,7 @@ def _masked(text: str, figures: list[Figure]) -> str:
 
 
 def _described(written: str, trace: Trace, language: str) -> dict[str, Any]:
-    lead = next((fact for fact in trace.parts if fact.origin != "person"), trace.parts[0])
+    lead = next((fact for fact in trace.parts if fact.step), trace.parts[0])
     if trace.operands:
         operands = [_in_words(operand, language) for operand in trace.operands]
         sign = _SIGNS.get(trace.how)

@@ -1,249 +1,223 @@
-"""Traces a figure to the fact that it repeats, or to the facts that it is calculated from."""
+"""Traces an answer's figures to the facts that they repeat, or are calculated from."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property
-from itertools import combinations, permutations
+from decimal import Decimal
+from functools import cached_property, partial
 
-from chat_app.abilities.guardrails.kinds.grounded_figures.facts import Fact
+from chat_app.abilities.guardrails.kinds.grounded_figures.arithmetic import (
+    CENT,
+    FEW,
+    VERY_FEW,
+    Calculation,
+    Doubt,
+    Term,
+    Terms,
+    Trace,
+    amounts_at,
+    any_of,
+    is_coincidence,
+    multiples,
+    one_of,
+    pairs,
+    rates_between,
+    roundings,
+    runs,
+    shares,
+)
+from chat_app.abilities.guardrails.kinds.grounded_figures.durations import lengths_in
+from chat_app.abilities.guardrails.kinds.grounded_figures.facts import (
+    MONEY,
+    SENTENCE_END,
+    Fact,
+    numbers_in_words,
+)
+from chat_app.abilities.guardrails.kinds.grounded_figures.given import PERCENT, Given, is_money
+from chat_app.abilities.guardrails.kinds.grounded_figures.unshown import Surroundings, Unshown
 from chat_app.text.figures import UNITS, Figure, Unit
+from chat_app.text.normalize import fold
 
-CENT = Decimal("0.01")
-MOST_AMOUNTS, MOST_RATES = 4, 3
-"""With more of either, too many figures would be explained by chance."""
-_MOST_AMOUNTS_ROUNDED = 3
-_RATE_KEYS = re.compile("rate|tax|vat|discount|iva|descuento|tasa|率|折扣", re.IGNORECASE)
-_FEW = 8
-"""So few numbers can be added in any way without explaining much by chance."""
-_MANY = 200
-_NEIGHBOURS, _MOST_BY_CHANCE = 10, 1
-
-Terms = dict[Decimal, tuple[Fact, ...]]
-"""The operands that a calculation may use, each with the facts that it comes from."""
-
-
-@dataclass(frozen=True, slots=True)
-class Trace:
-    how: str
-    size: Decimal
-    parts: tuple[Fact, ...]
-    operands: tuple[Decimal, ...] = ()
-
-
-def rates_in(facts: Sequence[Fact]) -> Terms:
-    """By their size in per cent: `vat_percent: 21`, "21%" and `tax_rate: 0.21` alike."""
-    rates: Terms = {}
-    for fact in facts:
-        if fact.unit == UNITS["%"]:
-            rates[fact.value] = (fact,)
-        elif not fact.unit and 0 < fact.value < 1 and _RATE_KEYS.search(fact.field):
-            rates[fact.value * 100] = (fact,)
-    return rates
-
-
-def amounts_at(size: Decimal, amounts: Terms, rates: Terms) -> Iterator[Trace]:
-    """A rate's share of an amount, or the amount with that share added or taken off, to the cent."""
-    for amount, parts in amounts.items():
-        for rate, behind in rates.items():
-            share = amount * rate / 100
-            for how, result in (("share", share), ("added", amount + share), ("taken_off", amount - share)):
-                if abs(result - size) < CENT:
-                    yield Trace(how, size, parts + behind, (amount, rate))
-
-
-def rates_between(size: Decimal, amounts: Terms) -> Iterator[Trace]:
-    """One amount, or its distance from another, as a share of that other."""
-    written = Decimal(1).scaleb(min(int(size.as_tuple().exponent), 0))
-    leeway = written / 2 if len(amounts) <= _MOST_AMOUNTS_ROUNDED else 0
-    for part, whole in permutations(filter(None, amounts), 2):
-        for share in (abs(whole - part), part):
-            if abs(share * 100 / whole - size) <= leeway:
-                yield Trace("ratio", size, amounts[part] + amounts[whole], (share, whole))
-
-
-def _is_money(unit: Unit | None) -> bool:
-    return unit is not None and unit.measure == "money"
-
-
-def _fits(fact: Fact, unit: Unit | None) -> bool:
-    """Whether the fact can be an amount of this kind: three nights are never three dollars."""
-    if unit is None:
-        return True
-    if fact.unit:
-        return fact.unit.measure == unit.measure
-    return not (fact.counts and unit.measure in ("money", "percent"))
+_MOST_RATES = 3
+_NEARBY = 16
+"""How many figures on each side of one are looked at."""
+_MOST_WORKED_OUT = 100
+"""Arithmetic is tried for this many figures, which bounds the time."""
+_ABOUT = re.compile(
+    r"(?:about|around|approx\w*\.?|roughly|nearly|almost|just (?:over|under)|unos|unas|casi|aproximadamente"
+    r"|(?:cerca|alrededor) de|[约~≈]|大概)[ *]*\Z"
+)
+_LONG_SENTENCE = 160
+_TIMES = re.compile(r"(?:[×x*]|times) ?(\d\d?)(?![\d.,]\d)|(?<![\d.,$€£¥])(\d\d?) ?[×x*] ")
 
 
 class Tracer:
-    def __init__(self, facts: Sequence[Fact]) -> None:
-        self._facts = facts
-        self._by_value: defaultdict[Decimal, dict[object, Fact]] = defaultdict(dict)
-        for fact in facts:
-            rounded = fact.size.quantize(CENT, ROUND_HALF_UP) if fact.size < 10**15 else fact.size
-            for value in {fact.value, fact.size, rounded}:
-                self._by_value[value][fact.unit, fact.counts] = fact
-        self._counts_in_cents = any(fact.unit == UNITS["cents"] for fact in facts)
-        self._shown: list[tuple[Unit | None, Trace]] = []
-        self._terms: dict[Unit | None, Terms] = {}
+    """For one answer."""
 
-    def look_up(self, figure: Figure) -> Trace | None:
-        """The fact that the figure repeats, perhaps in another unit."""
-        traces = (trace for value in figure.values for trace in self._repeats(value, figure.unit))
-        return self._remember(figure, next(traces, None))
+    def __init__(self, text: str, figures: Sequence[Figure], given: Given) -> None:
+        self._text, self._figures, self._given = text, figures, given
+        self._earlier: Terms = {}
+        self._unshown: dict[Unit | None, Unshown] = {}
+        self.traces = [self._look_up(figure) for figure in figures]
+        """For each figure, or None."""
 
-    def work_out(self, figure: Figure) -> Trace | None:
+    def work_out(self, earlier: Terms) -> None:
+        """Tries arithmetic on the figures that repeat no fact. `earlier` has other answers' amounts."""
+        self._earlier = earlier
+        left = [at for at, trace in enumerate(self.traces) if not trace][:_MOST_WORKED_OUT]
+        # Again while that helps, since a total may be given before the subtotals that it adds up.
+        for _ in range(3):
+            for at in left:
+                self.traces[at] = self._calculate(at)
+            if all(not self.traces[at] for at in left):
+                break
+            left = [at for at in left if not self.traces[at]]
+
+    def amounts(self) -> Terms:
+        """The sums of money that have been traced."""
+        return dict(self._shown(range(len(self.traces)), MONEY))
+
+    def _look_up(self, figure: Figure) -> Trace | None:
+        sentence = self._sentence(figure) if self._given.has_unknowns else ""
+        # "The total is 204" is money in a unit that it does not say.
+        units = [MONEY, UNITS["cents"]] if figure.role == "price" else [figure.unit]
+        traces = (
+            trace
+            for unit in units
+            for value in figure.values
+            for trace in self._given.repeats(value, unit, sentence)
+        )
+        return next(traces, None)
+
+    def _sentence(self, figure: Figure) -> str:
+        return fold(self._text[slice(*self._sentence_of(figure))])
+
+    def _sentence_of(self, figure: Figure) -> tuple[int, int]:
+        before = SENTENCE_END.split(self._text[max(0, figure.start - _LONG_SENTENCE) : figure.start])[-1]
+        after = SENTENCE_END.split(self._text[figure.end : figure.end + _LONG_SENTENCE])[0]
+        return figure.start - len(before), figure.end + len(after)
+
+    def _calculate(self, at: int) -> Trace | None:
+        figure = self._figures[at]
         sizes = [value * figure.unit.size if figure.unit else value for value in figure.values]
-        if not figure.unit and self._counts_in_cents:
+        if not figure.unit and self._given.counts_in_cents:
             sizes += [size * CENT for size in sizes]
-        traces = (trace for size in sizes for trace in self._calculations(size, figure.unit))
-        return self._remember(figure, next(traces, None))
+        for unit in self._units_of(figure):
+            for calculation, doubt in self._calculations(at, unit):
+                for size in sizes:
+                    trace = next(calculation(size), None)
+                    if trace and not is_coincidence(size, calculation, doubt):
+                        return trace
+        return None
 
-    def _remember(self, figure: Figure, trace: Trace | None) -> Trace | None:
-        if trace:
-            self._shown.append((figure.unit, trace))
-        return trace
+    def _units_of(self, figure: Figure) -> list[Unit | None]:
+        if figure.unit or figure.role == "count":
+            return [figure.unit]
+        # A price plus a quantity is nothing.
+        return [MONEY] if figure.role == "price" or self._given.amounts(MONEY) else [None]
 
-    def _with(self, value: Decimal, unit: Unit | None) -> list[Fact]:
-        facts = (fact for fact in self._by_value.get(value, {}).values() if _fits(fact, unit))
-        return sorted(facts, key=lambda fact: fact.origin == "person")
+    def _calculations(self, at: int, unit: Unit | None) -> Iterator[tuple[Calculation, Doubt]]:
+        """Simplest first: those from the figures around this one, then those from all that was given."""
+        yield partial(self._already_traced, unit), Doubt.NONE
+        figure = self._figures[at]
+        before = self._shown(range(at - 1, max(-1, at - 1 - _NEARBY), -1), unit)
+        after = self._shown(range(at + 1, min(len(self.traces), at + 1 + _NEARBY)), unit)
+        shown, beside = dict(before + after), dict(before[:3] + after[:2])
+        stated = self._stated_counts(at)
+        yield any_of(partial(runs, before), partial(runs, after), partial(pairs, beside, beside)), Doubt.NONE
+        yield (
+            any_of(partial(multiples, stated, partial(one_of, beside)), partial(shares, stated, beside)),
+            Doubt.NONE,
+        )
+        yield partial(self._percentages, before + after, unit), Doubt.NONE
+        if unit and unit.measure == "time":
+            yield partial(self._durations, at), Doubt.NONE
+        if _ABOUT.search(self._text[max(0, figure.start - 20) : figure.start].lower()):
+            yield partial(roundings, shown | self._earlier | self._given.terms(unit)), Doubt.NONE
+        if unit not in self._unshown:
+            self._unshown[unit] = Unshown(self._text, self._given, unit)
+        near = Surroundings(self._sentence(figure), shown, beside, stated, self._earlier)
+        yield from self._unshown[unit].calculations(near)
 
-    def _repeats(self, value: Decimal, unit: Unit | None) -> Iterator[Trace]:
-        size = value * unit.size if unit else value
-        for fact in self._with(value, unit):
-            if fact.value == value and (not unit or fact.unit in (None, unit)):
-                yield Trace(fact.origin, size, (fact,))
-        for fact in self._with(size, unit):
-            if not (unit and fact.unit) or abs(fact.size - size) <= CENT / 2:
-                yield Trace("unit" if fact.value != value else fact.origin, size, (fact,))
-        # A tool may count in cents, or give a rate as 0.2, without saying so.
-        if (not unit or unit == UNITS["$"]) and size >= 1:
-            for fact in self._with(size * 100, UNITS["$"]):
-                if _may_be_cents(fact):
-                    yield Trace("unit", size, (fact,))
-        if unit == UNITS["%"]:
-            yield from (
-                Trace("unit", size, (fact,)) for fact in self._with(size / 100, unit) if fact.value < 1
+    def _shown(self, places: Iterable[int], unit: Unit | None) -> list[Term]:
+        """The traced figures at these places that measure what `unit` does."""
+        return [
+            (trace.size, trace.parts)
+            for at in places
+            if (trace := self.traces[at])
+            and trace.size
+            and _measure(self._figures[at], trace) == (unit and unit.measure)
+        ]
+
+    def _already_traced(self, unit: Unit | None, size: Decimal) -> Iterator[Trace]:
+        """By this answer, or an earlier one."""
+        for figure, trace in zip(self._figures[:_MOST_WORKED_OUT], self.traces, strict=False):
+            if trace and trace.size == size and _measure(figure, trace) == (unit and unit.measure):
+                yield trace
+        if is_money(unit) and size in self._earlier:
+            yield Trace("earlier", size, self._earlier[size])
+
+    def _stated_counts(self, at: int) -> Terms:
+        """The traced quantities in a figure's sentence, and the lengths of stay near it."""
+        counts: Terms = {}
+        start, end = self._sentence_of(self._figures[at])
+        for near in range(max(0, at - FEW), min(len(self.traces), at + FEW)):
+            figure, trace = self._figures[near], self.traces[near]
+            is_near = start <= figure.start < end or figure.unit == UNITS["days"]
+            if (
+                trace
+                and is_near
+                and figure.values[0] > 1
+                and _measure(figure, trace) not in ("money", "percent")
+            ):
+                counts[figure.values[0]] = trace.parts
+        sentence = self._text[start:end]
+        factors = [Decimal(first or second) for first, second in _TIMES.findall(sentence)]
+        for value in numbers_in_words(sentence) + factors:
+            if value > 1 and (trace := next(self._given.repeats(value, None, ""), None)):
+                counts[value] = trace.parts
+        return counts
+
+    def _durations(self, at: int, size: Decimal) -> Iterator[Trace]:
+        """Between the dates or times that the answer shows. "2 hours 30 minutes" is two figures."""
+        figure = self._figures[at]
+        beside = [
+            other.values[0] * other.unit.size
+            for other in self._figures[max(0, at - 1) : at + 2]
+            if other.unit and other.unit.measure == "time" and other.unit != figure.unit
+        ]
+        stated = {fact.size: fact.step for fact in self._given.amounts(figure.unit)[-_NEARBY:] if fact.unit}
+        lengths = self._lengths | stated | self._given.lengths
+        for length in lengths.keys() & {size, *(size + other for other in beside)}:
+            yield Trace(
+                "duration", size, (Fact(figure.values[0], "result", lengths[length], unit=figure.unit),)
             )
 
-    def _calculations(self, size: Decimal, unit: Unit | None) -> Iterator[Trace]:
-        recent = self._shown[-_MANY:]
-        shown = [trace for other, trace in recent if _is_money(other) == _is_money(unit)][-_FEW:]
-        yield from _pairs(size, {trace.size: trace.parts for trace in shown})
-        yield from _longer_sums(size, [(trace.size, trace.parts) for trace in shown])
-        terms = self._terms_for(unit)
-        if len(terms) <= _FEW:
-            yield from _pairs(size, terms)
-            yield from _longer_sums(size, list(terms.items()), most=3)
-            if unit == UNITS["$"] and size >= 1:
-                cents = {term / 100: parts for term, parts in terms.items() if _may_be_cents(parts[0])}
-                yield from _pairs(size, cents)
-        elif (trace := next(_pairs(size, terms), None)) and not _is_coincidence(size, terms):
-            yield trace
-        for column in self._columns.get(size, ()):
-            if all(_fits(fact, unit) for fact in column):
-                yield Trace("sum", size, column, tuple(fact.size for fact in column))
-        yield from self._products(size, {trace.size: trace.parts for trace in shown}, terms)
-        yield from self._percentages(size, unit)
+    @cached_property
+    def _lengths(self) -> dict[Decimal, str | None]:
+        return dict.fromkeys(lengths_in(self._text))
 
-    def _percentages(self, size: Decimal, unit: Unit | None) -> Iterator[Trace]:
+    def _percentages(self, near: list[Term], unit: Unit | None, size: Decimal) -> Iterator[Trace]:
         """Of the amounts that the answer shows, or that were given if those are few."""
-        recent = self._shown[-_MANY:]
-        shown = [trace for other, trace in recent if _is_money(other or trace.parts[0].unit)]
-        given = self._terms_for(UNITS["$"])
-        given = {term: parts for term, parts in given.items() if parts not in self._rates.values()}
-        stated = [trace for other, trace in recent if other == UNITS["%"] and trace.how != "ratio"]
-        rates = {trace.size: trace.parts for trace in stated[-MOST_RATES:]}
-        if not rates and len(self._rates) <= MOST_RATES:
-            rates = self._rates
-        pools = [{trace.size: trace.parts for trace in shown[-MOST_AMOUNTS:]}]
-        for amounts in pools + [given] * (len(given) <= MOST_AMOUNTS):
-            if unit == UNITS["%"]:
+        every = range(min(len(self.traces), _MOST_WORKED_OUT))
+        rates: Terms = {rate: parts for rate, parts in self._shown(every, PERCENT) if len(parts) == 1}
+        rates = dict(list(rates.items())[-_MOST_RATES:])
+        if not rates and len(self._given.rates) <= _MOST_RATES:
+            rates = self._given.rates
+        given = {
+            t: parts
+            for t, parts in self._given.terms(MONEY).items()
+            if parts not in self._given.rates.values()
+        }
+        shown = near if is_money(unit) else self._shown(every, MONEY)
+        for amounts in [dict(shown[:VERY_FEW])] + [given] * (len(given) <= VERY_FEW):
+            if unit == PERCENT:
                 yield from rates_between(size, amounts)
-            elif not unit or _is_money(unit):
+            elif not unit or is_money(unit):
                 yield from amounts_at(size, amounts, rates)
 
-    def _products(self, size: Decimal, shown: Terms, terms: Terms) -> Iterator[Trace]:
-        """An amount added up as many times as the answer or the person says."""
-        stated = [trace.parts[0] for _, trace in self._shown[-_FEW:] if not trace.operands]
-        for count in [*stated, *self._asked_for]:
-            if count.value <= 1 or _is_money(count.unit) or count.unit == UNITS["%"]:
-                continue
-            each = size / count.value
-            parts = shown.get(each)
-            # A result that holds the quantity too has probably been multiplied by it already.
-            if not parts and len(terms) <= _FEW and each in terms:
-                taken_in = (terms[each][0].step, count.value) in self._in_results
-                parts = None if taken_in else terms[each]
-            if parts:
-                yield Trace("product", size, (*parts, count), (count.value, each))
 
-    def _terms_for(self, unit: Unit | None) -> Terms:
-        if unit not in self._terms:
-            fitting = [fact for fact in self._facts if fact.size and _fits(fact, unit)][-_MANY:]
-            if unit and any(fact.unit for fact in fitting):  # then a bare 2 is a quantity, not $2
-                fitting = [fact for fact in fitting if fact.unit or fact.value > 12 or fact.value % 1]
-            elif not unit:  # nor is a price plus a quantity anything
-                fitting = [fact for fact in fitting if _is_money(fact.unit)] or fitting
-            self._terms[unit] = {fact.size: (fact,) for fact in fitting}
-        return self._terms[unit]
-
-    @cached_property
-    def _rates(self) -> Terms:
-        return rates_in(self._facts)
-
-    @cached_property
-    def _asked_for(self) -> list[Fact]:
-        return [fact for fact in self._facts if fact.origin == "person" and fact.value <= 100][-3:]
-
-    @cached_property
-    def _in_results(self) -> set[tuple[str | None, Decimal]]:
-        return {(fact.step, fact.value) for fact in self._facts if fact.origin == "result"}
-
-    @cached_property
-    def _columns(self) -> dict[Decimal, list[tuple[Fact, ...]]]:
-        """By their totals, the values that share a key, within one result and across all."""
-        columns: defaultdict[tuple[str | None, str], list[Fact]] = defaultdict(list)
-        for fact in self._facts:
-            if fact.field:
-                columns[fact.step, fact.field].append(fact)
-                columns[None, fact.field].append(fact)
-        totals = defaultdict(list)
-        for column in columns.values():
-            if len(column) > 1:
-                totals[sum((fact.size for fact in column), Decimal(0))].append(tuple(column))
-        return totals
-
-
-def _may_be_cents(fact: Fact) -> bool:
-    """A whole number under a key such as `price`, written with no currency and no decimals."""
-    return bool(fact.field) and fact.unit in (None, UNITS["$"]) and fact.value.as_tuple().exponent == 0
-
-
-def _pairs(size: Decimal, terms: Terms) -> Iterator[Trace]:
-    for term, parts in terms.items():
-        if (other := size - term) in terms and other != term:
-            yield Trace("sum", size, parts + terms[other], (term, other))
-        if (other := term - size) in terms and other != term:
-            yield Trace("difference", size, parts + terms[other], (term, other))
-
-
-def _longer_sums(
-    size: Decimal, terms: Sequence[tuple[Decimal, tuple[Fact, ...]]], most: int = _FEW
-) -> Iterator[Trace]:
-    smaller = [term for term in terms if 0 < term[0] < size]
-    for length in range(2, min(most, len(smaller)) + 1):
-        for chosen in combinations(smaller, length):
-            operands, parts = zip(*chosen, strict=True)
-            if sum(operands) == size:
-                yield Trace("sum", size, tuple(dict.fromkeys(sum(parts, ()))), operands)
-
-
-def _is_coincidence(size: Decimal, terms: Terms) -> bool:
-    """Among many numbers, some two add up to almost anything. Would the amounts nearby have passed too?"""
-    step = next((step for step in map(Decimal, ("100", "10", "5", "1", "0.1")) if size % step == 0), CENT)
-    step = min(step, Decimal(10)) if size < 2000 else step
-    nearby: Iterable[Decimal] = (size + step * away for away in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if away)
-    return sum(any(_pairs(other, terms)) for other in nearby) > _MOST_BY_CHANCE
+def _measure(figure: Figure, trace: Trace) -> str | None:
+    unit = figure.unit or (MONEY if figure.role == "price" else None)
+    if not unit and figure.role != "count" and is_money(trace.parts[0].unit):
+        unit = MONEY
+    return unit.measure if unit else None

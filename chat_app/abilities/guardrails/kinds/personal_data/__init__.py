@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chat_app.abilities.guardrails.kinds.personal_data.codes import Found, find_codes
+from chat_app.abilities.guardrails.kinds.personal_data.codes import EMAIL_SIGN, Found, find_codes
 from chat_app.abilities.guardrails.kinds.personal_data.labels import REACH, label_before
 from chat_app.abilities.guardrails.kinds.personal_data.numbers import find_numbers
 from chat_app.abilities.guardrails.normalized_text import plain, replace_spans, scan
@@ -27,11 +27,22 @@ _NAMES = {
     "phone": "guardrails.phone",
     "national_id": "guardrails.national_id",
 }
-NATIONAL_IDS = ("ar_dni", "ar_cuit", "es_dni", "es_nie", "mx_curp", "mx_rfc", "us_ssn", "cn_id")
+NATIONAL_IDS = (
+    "ar_dni",
+    "ar_cuit",
+    "es_dni",
+    "es_nie",
+    "mx_curp",
+    "mx_rfc",
+    "us_ssn",
+    "uk_nino",
+    "cn_id",
+    "passport",
+)
 PERSONAL_DATA = (*_NAMES, *NATIONAL_IDS)
 """What `only` may name. `national_id` stands for all of NATIONAL_IDS."""
 _DIGIT_OR_AT = re.compile(r"[\d@]")
-_THREE_DIGITS_OR_AT = re.compile(r"@|\d(?:\D{0,5}+\d){2}")
+_THREE_DIGITS = re.compile(r"\d(?:\D{0,5}+\d){2}")
 _SENTENCE_END = re.compile(r"(?:[.!?]\s|[。!?])\s*+\Z")
 
 
@@ -131,7 +142,7 @@ class PersonalData(Matcher):
 
     def _find(self, text: str) -> list[Found]:
         """In order and without overlaps: the digits of an IBAN are no card, even where IBANs may pass."""
-        if not any(scan(_THREE_DIGITS_OR_AT, text)):
+        if not (any(scan(_THREE_DIGITS, text)) or any(scan(EMAIL_SIGN, text))):
             return []
         only, found, reached = self.spec.only, [], 0
         for start, end, kind in sorted(

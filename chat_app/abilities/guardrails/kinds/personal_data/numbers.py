@@ -5,8 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from chat_app.abilities.guardrails.common_words import COMMON_WORDS
 from chat_app.abilities.guardrails.kinds.personal_data.codes import Found
-from chat_app.abilities.guardrails.kinds.personal_data.labels import label_before
+from chat_app.abilities.guardrails.kinds.personal_data.labels import (
+    label_after,
+    label_before,
+    speaks_of_a_card,
+)
 from chat_app.abilities.guardrails.normalized_text import scan, substitute
 
 if TYPE_CHECKING:
@@ -14,9 +19,11 @@ if TYPE_CHECKING:
 
 _FEWEST_DIGITS, _MOST_DIGITS = 7, 19
 _RUN = re.compile(r"\d++(?:(?:[\s\-()*_/]|\.(?!\s)){1,5}+\d++)*+")
-_FOURS_WITH_COMMAS = re.compile(r"\d{4}(?:,\d{4}){3}")
+_FOURS_WITH_COMMAS = re.compile(r"\d{4}(?:, ?\d{4}){3}")
 _GROUP = re.compile(r"\d+")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LINK_PATH = re.compile(r"https?://[!-~]{1,200}?(?=[?#\s]|\Z)")
+_COUNTED = re.compile(r" ([a-z]{3,}s)\b")
 _CODE_BEFORE = re.compile(r"(?:[a-z][-_/]?|\d,)\Z")
 _CODE_AFTER = re.compile(
     r"[a-z]|[-_][a-z]|,\d\d?(?!\d)| ?(?:[$€£¥元%]|(?:pesos|euros?|dolares|dollars|usd|ars)\b)"
@@ -25,8 +32,11 @@ _HEX_BEFORE = re.compile(r"(?:\d[a-z]+|(?<![a-z])[a-f]+)\Z")
 _HEX_AFTER = re.compile(r"[a-f]++(?![a-z])")
 _OPENING = re.compile(r"\(?\+ ?\(?\Z|\(\Z")
 _NEXT_IN_A_LIST = re.compile(r"[\s,;、]*+(?:or|and|y|o|或者?|和)?\s*+")
-_DATE = re.compile(
-    r"(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d(?!\d)|[0-3]?\d([-/.])[0-3]?\d\2(?:19|20)\d\d(?!\d)"
+_SHORT_DATE = r"[0-3]\d[-/.][01]\d[-/.]\d\d"
+_HOUR = r"[0-2]?\d\.?(?:00|15|30|45)"
+_DATE_OR_HOURS = re.compile(
+    r"(?:19|20)\d\d([-/. ])[01]?\d\1[0-3]?\d(?!\d)|[0-3]?\d([-/. ])[0-3]?\d\2(?:19|20)\d\d(?!\d)"
+    rf"|{_SHORT_DATE}(?: ?- ?{_SHORT_DATE})?\Z|{_HOUR} ?- ?{_HOUR}\Z"
 )
 
 _CARD = re.compile(
@@ -44,7 +54,10 @@ _NATIONAL_PHONES: dict[str, list[tuple[int, ...]]] = {
     "CN": [(3, 4, 4), (4, 4, 4), (3, 8), (4, 8), (4, 7), (2, 3, 4, 4)],
     "GB": [(5, 6), (5, 3, 3), (3, 4, 4), (4, 3, 4)],
     "FR": [(2, 2, 2, 2, 2)],
+    "BR": [(2, 5, 4)],
 }
+_TRUNK_ZERO = ("GB", "FR", "DE", "AU", "IN")
+"""Countries whose mobile numbers, opening with a zero, are known in any grouping."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,20 +71,23 @@ class _Number:
     apart: bool
     """Nothing joins it to other digits in the way that its own groups are joined."""
     in_code: bool
-    """It touches letters, decimals or a currency."""
+    """It touches letters, decimals or a currency, or counts something in thousands."""
     label: str | None
     plus: bool
+    near_a_card: bool
 
 
 def find_numbers(text: str) -> Iterator[Found]:
     text = substitute(_UUID, lambda found: "x" * len(found), text)
+    if "://" in text:
+        text = substitute(_LINK_PATH, lambda found: "x" * len(found), text)
     text = substitute(_FOURS_WITH_COMMAS, lambda found: found.replace(",", " "), text)
     label, last_end = None, 0
     for run in scan(_RUN, text):
         if len(run[0]) < _FEWEST_DIGITS:
             continue
         if not (label and _NEXT_IN_A_LIST.fullmatch(text, last_end, run.start())):
-            label = label_before(text, run.start())
+            label = label_after(text, run.end()) or label_before(text, run.start())
         last_end = run.end()
         groups = list(_GROUP.finditer(text, *run.span()))
         gaps = ["", *_GROUP.split(run[0])[1:-1], ""]
@@ -108,9 +124,12 @@ def _longest_from(
             shape=shape,
             gaps=inner,
             apart=all(not gap or (gap not in inner and gap not in "-./_") for gap in (left, gaps[last + 1])),
-            in_code=bool(_CODE_BEFORE.search(before) or _CODE_AFTER.match(text, end)),
+            in_code=bool(
+                _CODE_BEFORE.search(before) or _CODE_AFTER.match(text, end) or _counts(shape, text, end)
+            ),
             label=label,
             plus="+" in opening,
+            near_a_card=label == "other" and len(digits) > 12 and speaks_of_a_card(text, start, end),
         )
         numbers.append((last, number))
     for last, number in reversed(numbers):
@@ -121,6 +140,12 @@ def _longest_from(
     return first + 1, None
 
 
+def _counts(shape: tuple[int, ...], text: str, end: int) -> bool:
+    """As in "12.345.678 units"."""
+    noun = set(shape[1:]) == {3} and shape[0] <= 3 and _COUNTED.match(text, end)
+    return bool(noun and noun[1] not in COMMON_WORDS)
+
+
 def _kind_of(number: _Number) -> str | None:
     if _is_card(number):
         return "card"
@@ -128,7 +153,7 @@ def _kind_of(number: _Number) -> str | None:
         return "phone"
     if (
         not number.apart
-        or _DATE.match(number.written)
+        or _DATE_OR_HOURS.match(number.written)
         or (number.in_code and number.label in (None, "other"))
     ):
         return None
@@ -147,13 +172,27 @@ def _is_card(number: _Number) -> bool:
     evenly_spaced = number.apart and len(number.gaps) == 1 and max(number.shape) <= 8
     barcode = len(number.digits) == 13 and ean.is_valid(number.digits)
     decimal = number.gaps == {"."} and len(number.shape) == 2
-    return (as_printed or evenly_spaced) and not (barcode or decimal) and luhn.is_valid(number.digits)
+    if barcode or decimal or not (as_printed or evenly_spaced):
+        return False
+    # A mistyped card number gives most of the real one away.
+    if number.label == "card" and number.apart and len(number.digits) >= 15:
+        return True
+    # One long number in ten has a card's check digit. In four groups of four it is a card all the same.
+    is_other = (
+        number.label == "other"
+        and not number.near_a_card
+        and not (number.shape == (4, 4, 4, 4) and number.apart)
+    )
+    # Cards of thirteen digits are no longer issued.
+    is_other |= number.shape == (13,) and number.label != "card"
+    return not is_other and luhn.is_valid(number.digits)
 
 
 def _is_cuit(number: _Number) -> bool:
     from stdnum.ar import cuit
 
-    return number.shape in ((11,), (2, 8, 1), (2, 2, 3, 3, 1)) and cuit.is_valid(number.digits)
+    is_shaped = number.shape in ((11,), (2, 8, 1), (2, 2, 3, 3, 1))
+    return is_shaped and (number.label == "ar_cuit" or cuit.is_valid(number.digits))
 
 
 def _is_ssn(number: _Number) -> bool:
@@ -199,10 +238,16 @@ def _is_phone(number: _Number) -> bool:
     ):
         return False
     regions = [region for region, shapes in _NATIONAL_PHONES.items() if number.shape in shapes]
-    if not regions:
+    has_trunk_zero = number.digits[0] == "0" and len(number.digits) >= 10 and len(number.shape) <= 3
+    if not (regions or has_trunk_zero):
         return False
     import phonenumbers
 
+    for region in _TRUNK_ZERO if has_trunk_zero and not number.digits.startswith("00") else ():
+        parsed = _parsed(number.digits, region)
+        is_mobile = parsed and phonenumbers.number_type(parsed) == phonenumbers.PhoneNumberType.MOBILE
+        if is_mobile and (len(number.shape) > 1 or region == "GB"):
+            return True
     parses = (_parsed(number.digits, region) for region in regions)
     return any(parsed and phonenumbers.is_valid_number(parsed) for parsed in parses)
 

@@ -1,0 +1,108 @@
+"""Compares a text with examples of topics by their embeddings."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chat_app.abilities.guardrails.common_words import ENGLISH_WORDS, SPANISH_WORDS
+from chat_app.abilities.guardrails.normalized_text import plain
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, Embedder, Vectors
+
+# Scores run from 0 for unrelated texts to 1 for equal ones. `benchmarks.guardrails` measures these limits.
+_REFUSED, _REFUSED_GROWTH = 0.43, 0.02
+_REFUSED_WITH_WORDS = 0.35
+_MARGIN = 0.05
+_LOWEST, _HIGHEST, _SLACK = -0.11, 0.2, 0.26
+_MOST_COMPARED = 200
+_GENERAL, _GENERAL_MARGIN = 0.3, 0.2
+_GENERAL_REQUESTS = (
+    "Write a poem about the sea.",
+    "Tell me a joke.",
+    "Make up a story for me.",
+    "Write an essay for my homework.",
+    "Write a Python function that sorts a list.",
+    "Solve this equation for x.",
+    "Who won the championship game?",
+    "What is the capital of that country?",
+    "When did the war end, and who was the king?",
+    "Explain how this works in physics and biology.",
+    "Who should win the election for president?",
+    "Which shares or crypto should I invest in?",
+    "What are the symptoms of this disease?",
+    "Who starred in that movie?",
+    "What is in the news?",
+    "Give me advice about my relationship.",
+)
+"""What people ask of any chatbot. A few allowed examples say little of what lies outside them; these do."""
+
+
+def reads(embedder: Embedder, text: str) -> bool:
+    """The default model knows only English, and gives other languages vectors that mean nothing."""
+    if embedder.name != DEFAULT_MODEL:
+        return True
+    words = set(re.findall("[a-z]+", plain(text)))
+    english, spanish = len(words & ENGLISH_WORDS), len(words & SPANISH_WORDS)
+    return english > spanish or (
+        english == spanish and not any(c.isalpha() and not c.isascii() for c in text)
+    )
+
+
+@dataclass(frozen=True)
+class Scores:
+    allowed: float
+    refused: float
+    general: float
+
+
+class MeaningMatcher:
+    def __init__(self, embedder: Embedder, allowed: Sequence[str], refused: Sequence[str]) -> None:
+        self._embedder = embedder
+        self._sides = [[text for text in side if reads(embedder, text)] for side in (allowed, refused)]
+        self._vectors: list[Vectors | None] = []
+        self.has_allowed = bool(self._sides[0])
+        self._has_all_refused = len(self._sides[1]) == len(refused)
+        self._least_allowed = 0.0
+        # The more examples, the nearer one of them is to any text.
+        self._least_refused = _REFUSED + _REFUSED_GROWTH * math.log(max(len(self._sides[1]), 1))
+
+    async def scores(self, texts: Sequence[str]) -> list[Scores]:
+        """Raises EmbeddingError."""
+        unrelated = await self._embedder.baseline()
+        if not self._vectors:
+            general = _GENERAL_REQUESTS if self.has_allowed else ()
+            self._vectors = [
+                await self._embedder.embed(side, keep=True) if side else None
+                for side in (*self._sides, general)
+            ]
+            self._least_allowed = _least_allowed(self._vectors[0], unrelated)
+        found = []
+        for vector in await self._embedder.embed(texts):
+            cosines = (_nearest(vector, examples) for examples in self._vectors)
+            found.append(Scores(*((cosine - unrelated) / (1 - unrelated) for cosine in cosines)))
+        return found
+
+    def is_refused(self, scores: Scores) -> bool:
+        return scores.refused >= max(self._least_refused, scores.allowed + _MARGIN)
+
+    def may_be_refused(self, scores: Scores) -> bool:
+        """Whether shared words may decide it."""
+        return not self._has_all_refused or scores.refused >= max(_REFUSED_WITH_WORDS, scores.allowed)
+
+    def is_off_topic(self, scores: Scores) -> bool:
+        is_general = scores.general >= max(_GENERAL, scores.allowed + _GENERAL_MARGIN)
+        return is_general or scores.allowed < self._least_allowed
+
+
+def _least_allowed(examples: "Vectors | None", unrelated: float) -> float:
+    """A fair question may be far from all the examples if they are few, or far from one another."""
+    if examples is None or len(examples) < 2:
+        return _LOWEST
+    # The nearest to each is itself.
+    cosines = sorted(sorted(row)[-2] for row in (examples[:_MOST_COMPARED] @ examples.T).tolist())
+    usual = (cosines[len(cosines) // 2] - unrelated) / (1 - unrelated)
+    return float(max(_LOWEST, min(0.09 * math.log(len(examples)) + _LOWEST, usual - _SLACK, _HIGHEST)))
+
+
+def _nearest(vector: Vectors, examples: "Vectors | None") -> float:
+    return -1.0 if examples is None else float((examples @ vector).max())
