@@ -1,18 +1,9 @@
-"""What the rule-based guardrails add to a turn, and how that grows with the length of a text.
+"""What the rule-based guardrails add to a turn, and how that grows with the length of a text."""
 
-    uv run python -m benchmarks.guardrails [routing.json]
-
-The optional file has `examples` by topic and labelled questions; with it, `topics` is scored too.
-"""
-
-import asyncio
-import json
-import sys
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 
 from chat_app.engine.guardrail import Evidence, Guardrail
 from tests.support.guardrails import evidence, guardrail
@@ -133,27 +124,3 @@ async def growth() -> None:
             rows.append((long / max(short, 0.2), long, piece[:18]))  # shorter times are mostly noise
         steepest, slowest = max(rows), max(rows, key=lambda row: row[1])
         print(f"  {kind:17} ×{steepest[0]:.1f} on {steepest[2]!r}; {slowest[1]:.0f} ms on {slowest[2]!r}")
-
-
-async def topic_accuracy(path: Path) -> None:
-    data = json.loads(path.read_text(encoding="utf-8"))
-    for side in ("allowed", "refused", "both"):
-        stopped: dict[bool, list[bool]] = {True: [], False: []}
-        for topic, examples in data["examples"].items():
-            others = [text for name, texts in data["examples"].items() if name != topic for text in texts]
-            lists = {"allowed": others, "refused": examples} if side == "both" else {side: examples}
-            guard = guardrail("topics", **lists)
-            for question in data["questions"]:
-                unwanted = (question["agent"] == topic) != (side == "allowed")
-                stopped[unwanted].append(bool(await guard.check(question["text"], evidence("input"))))
-        rightly, wrongly = (sum(stopped[unwanted]) / len(stopped[unwanted]) for unwanted in (True, False))
-        print(
-            f"topics, {side}: stops {rightly:.0%} of what it should, and {wrongly:.0%} of what it should not"
-        )
-
-
-if __name__ == "__main__":
-    if sys.argv[1:]:
-        asyncio.run(topic_accuracy(Path(sys.argv[1])))
-    asyncio.run(a_turn())
-    asyncio.run(growth())

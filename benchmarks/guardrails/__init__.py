@@ -1,0 +1,1 @@
+"""How often each guardrail is wrong, in both directions, and what it costs."""
