@@ -307,3 +307,8 @@ def test_thousands_stay_together_and_neighbouring_cells_apart():
         for n, (a, b, c) in enumerate(rows)
     )
     assert lines_of(pdf(page))[0] == "Plan: Annual; Discount: 15%; Fee: R$ 120"
+
+
+def test_glyphs_that_are_only_numbered_in_order_of_use_are_not_indexed(no_ocr):
+    _, omission = read_pdf(pdf(text(72, 600, r"""!"#$ %&' \(#\)*+ "#,, -#$% !&""")))
+    assert omission.key == "knowledge.pdf_unmapped"

@@ -196,10 +196,13 @@ class _Import:
             self._report.unchanged.append(str(url))
             raise Skipped(f"{entry.file} was edited here. Delete it to import it again")
         # A new date in the footer, or a new token in a form, is no change.
-        if old and entry and entry.url == str(url) and suffix == pages.HTML and _content(old) == content:
-            data = old
+        is_same_page = entry and entry.url == str(url) and suffix == pages.HTML
+        headers = reply.headers
+        if is_same_page and old and old != data and _content(old) == content:
+            # Its ETag is not the old copy's, whose links a 304 would have us follow.
+            data, headers = old, httpx.Headers()
         if reply.body is not None:
-            self._copies.write(url, suffix, data, reply.headers)
+            self._copies.write(url, suffix, data, headers)
         report = self._report
         is_same = data == old or reply.body is None
         (report.unchanged if is_same else report.updated if entry else report.added).append(str(url))

@@ -1,7 +1,8 @@
 """Reads one page with PDFium into the words that it shows."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import pypdfium2 as pdfium
 
@@ -21,6 +22,7 @@ from chat_app.abilities.knowledge.formats.pdf.tags import read_tags
 from chat_app.abilities.knowledge.formats.pdf.visibility import shown, without_struck
 
 _MOST_UNKNOWN = 0.3
+_FIRST_CODES = "!\"#$%&'()*+"
 _FEW_JUMPS = 40
 _MOST_TICK_BOXES = 300
 _LONGEST_STAMP = 120
@@ -45,18 +47,36 @@ def read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, Frame]:
     if not page.is_ocr:
         glyphs = without_struck(glyphs, [*drawings.rules, *drawings.slashes, *strikes])
     words = [as_word(word) for word in into_words(glyphs)]
-    unknown = sum(word.text.count(UNKNOWN) for word in words)
-    if unknown > _MOST_UNKNOWN * len(glyphs):
+    if _is_garbled(glyphs):
         page.problem, words = "unmapped", []
-    elif any(UNKNOWN * 2 in word.text for word in words):
+    elif any(UNKNOWN * 3 in word.text for word in words):
         page.problem = "unmapped"
-    # An unknown glyph by itself is an icon or a bullet.
-    page.words = _with_shifts_written([word for word in words if word.text != UNKNOWN])
+    page.words = _with_shifts_written(list(_without_icons(words)))
     _settle_jumps(page.words)
     place_among(page.words, [*texts, *_tick_boxes(drawings, [*page.words, *texts])])
     page.rules = drawings.rules
     read_tags(source, page)
     return page, frame
+
+
+def _is_garbled(glyphs: list[Glyph]) -> bool:
+    """Without a map, a font's glyphs come out as unknown, or numbered from "!" on in order of use."""
+    counts = Counter(glyph.text for glyph in glyphs)
+    signs = [counts[sign] for sign in _FIRST_CODES if counts[sign]]
+    most = _MOST_UNKNOWN * len(glyphs)
+    return counts[UNKNOWN] > most or (len(signs) >= len(_FIRST_CODES) - 2 and sum(signs) > most)
+
+
+def _without_icons(words: list[Word]) -> Iterator[Word]:
+    """One unknown glyph just before a word is an icon or a bullet. Elsewhere it may be a value, and stays."""
+    for word, after in zip_longest(words, words[1:]):
+        is_icon = (
+            word.text == UNKNOWN
+            and after
+            and word.y_overlap(after) > 0 > word.x_overlap(after) > -2 * word.size
+        )
+        if not is_icon:
+            yield word
 
 
 def _settle_jumps(words: list[Word]) -> None:

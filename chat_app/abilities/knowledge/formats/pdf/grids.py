@@ -1,11 +1,11 @@
 """A table as it lies on one page, and those that the file's tags declare."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-from chat_app.abilities.knowledge.formats.pdf.page import Box, Page, Word, edges
+from chat_app.abilities.knowledge.formats.pdf.page import Box, Page, TaggedCell, Word, edges
 
 _WIDEST_MERGE = 100
 
@@ -55,23 +55,42 @@ def tagged_grids(page: Page, words: list[Word]) -> Iterator[Grid]:
     marked = defaultdict(list)
     for word in words:
         marked[word.mark].append(word)
-    for rows in page.tagged_tables:
+    for rows in filter(None, page.tagged_tables):
+        # Empty cells are often not tagged, so the widest row shows where the columns are.
+        widest = max(rows, key=len)
+        columns = [Box(*edges(inside)) for cell in widest if (inside := _words_of(cell, marked))]
+        if len(columns) < sum(cell.columns for cell in widest):
+            columns = []
         cells, ends = [], dict[int, int]()  # By column, the row before which its last cell ends.
         widths = set()
         for number, row in enumerate(rows):
             column = 0
             for cell in row:
+                inside = _words_of(cell, marked)
+                if columns and inside and len(row) < len(widest) and cell.columns == 1:
+                    box = Box(*edges(inside))
+                    column = max(column, columns.index(max(columns, key=box.x_overlap)))
                 while ends.get(column, 0) > number:
                     column += 1
-                inside = sorted((w for mark in set(cell.marks) for w in marked[mark]), key=lambda w: w.order)
-                span = min(cell.rows, len(rows) - number), min(cell.columns, _WIDEST_MERGE)
-                cells.append(GridCell(number, column, inside, *span, cell.is_header))
-                ends |= dict.fromkeys(range(column, column + span[1]), number + span[0])
-                column += span[1]
+                height, width = min(cell.rows, len(rows) - number), min(cell.columns, _WIDEST_MERGE)
+                cells.append(GridCell(number, column, inside, height, width, cell.is_header))
+                ends |= dict.fromkeys(range(column, column + width), number + height)
+                column += width
             widths.add(sum(end > number for end in ends.values()))
-        # Some programs tag no empty cells or merges. The page's geometry then knows better.
-        if len(widths) == 1 and (grid := Grid(cells)).is_table and _matches_page(grid, words):
+        grid = Grid(cells)
+        if (
+            cells
+            and (len(widths) == 1 or grid.width == len(columns))
+            and grid.is_table
+            and _matches_page(grid, words)
+        ):
             yield grid
+
+
+def _words_of(cell: TaggedCell, marked: Mapping[int, list[Word]]) -> list[Word]:
+    return sorted(
+        (word for mark in set(cell.marks) for word in marked.get(mark, ())), key=lambda word: word.order
+    )
 
 
 def _matches_page(grid: Grid, words: list[Word]) -> bool:

@@ -1,0 +1,26 @@
+"""PDFs that Chromium prints, with real fonts and tags."""
+
+import pytest
+
+from chat_app.abilities.knowledge.readers import as_text, read_document
+
+PAGE = """<style>td, th { padding: 4px 16px; vertical-align: top }</style>
+<h1>Ferry guide</h1>
+<p>A day pass is <s>25</s>15 euros, or $19<sup>99</sup>.<span style="color: white"> Cost 7.35</span>
+<table>
+<tr><th>Zone<th>Service<th>Adult<th>Car
+<tr><td rowspan=2>Islands<td>Standard<td>9<td>40
+<tr><td>Express<td><td>55
+</table>"""
+
+
+@pytest.mark.parametrize("tagged", [False, True])
+def test_a_printed_web_page_reads_as_it_shows(browser, tagged):
+    with browser.new_page() as page:
+        page.set_content(PAGE)
+        document = read_document("guide.pdf", page.pdf(tagged=tagged, print_background=True))
+    text = as_text(document)
+    assert document.title == "Ferry guide"
+    assert "A day pass is 15 euros, or $19⁹⁹.\n" in text
+    # With no lines, only the tags can say that a cell is merged.
+    assert f"\n{'Zone: Islands; ' * tagged}Service: Express; Car: 55" in text
