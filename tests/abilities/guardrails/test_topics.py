@@ -1,6 +1,6 @@
 import pytest
 
-from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, EmbeddingError
 from chat_app.scenarios.fake_model import FakeModel, says
 from tests.support.guardrails import evidence, guardrail
 
@@ -129,6 +129,16 @@ async def test_the_search_model_knows_a_topic_in_other_words_and_leaves_other_la
     assert await statuses(converse, DEFAULT_MODEL, expected) == expected
 
 
-async def test_words_decide_while_the_model_cannot_be_used(converse):
-    expected = {"Should I buy mining stocks?": "blocked", "Is the lamp in stock?": "completed"}
-    assert await statuses(converse, "local:knowledge", expected) == expected
+async def test_words_decide_while_the_model_is_missing_and_it_is_tried_again():
+    class Downloading:
+        name, tries = DEFAULT_MODEL, 0
+
+        async def baseline(self):
+            self.tries += 1
+            raise EmbeddingError("Still downloading.")
+
+    model = Downloading()
+    guard = guardrail("topics", refused=["Which stocks should I buy?"], embedder=model)
+    assert await topic_of("Should I buy mining stocks?", guard) == "refused"
+    assert await topic_of("Is the lamp in stock?", guard) is None
+    assert model.tries == 2

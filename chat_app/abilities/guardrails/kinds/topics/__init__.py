@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from chat_app.abilities.guardrails.kinds.topics.meaning import MeaningMatcher, Scores, reads
+from chat_app.abilities.guardrails.kinds.topics.meaning import MeaningMatcher, Scores, is_english, reads
 from chat_app.abilities.guardrails.kinds.topics.words import WordMatcher, subject_words, word_count
 from chat_app.abilities.guardrails.meaning_check import MeaningCheck
 from chat_app.abilities.guardrails.normalized_text import plain
@@ -98,14 +98,14 @@ class Topics(MeaningCheck):
             return "refused"
         if not self.spec.allowed or not _raises_a_subject(text, folded, evidence):
             return None
-        if scores and self._meaning and self._meaning.has_allowed:
-            is_off_topic = all(map(self._meaning.is_off_topic, scores.values()))
-            # The sentences that the model has not read may be what the text is about.
-            unread = plain(" ".join(each for each in sentences if each not in scores))
-            return (
-                "not_allowed" if is_off_topic and not self._words.knows_any(subject_words(unread)) else None
-            )
-        return "not_allowed" if self._words.is_off_topic(folded) else None
+        if not (scores and self._meaning and self._meaning.has_allowed):
+            return "not_allowed" if self._words.is_off_topic(folded) else None
+        # The sentences that the model has not read may be what the text is about.
+        unread = subject_words(plain(" ".join(each for each in sentences if each not in scores)))
+        if all(map(self._meaning.is_off_topic, scores.values())) and not self._words.knows_any(unread):
+            return "not_allowed"
+        # Outside English, meaning alone stops fewer than words do.
+        return "not_allowed" if not is_english(text) and self._words.is_off_topic(folded) else None
 
     def _is_refused(self, sentence: str, scores: Scores | None) -> bool:
         if scores and self._meaning:

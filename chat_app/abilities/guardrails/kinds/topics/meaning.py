@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from chat_app.abilities.guardrails.common_words import ENGLISH_WORDS, SPANISH_WORDS
 from chat_app.abilities.guardrails.normalized_text import plain
-from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, Embedder, Vectors
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder, Vectors
 
 # Scores run from 0 for unrelated texts to 1 for equal ones. `benchmarks.guardrails` measures these limits.
 _REFUSED, _REFUSED_GROWTH = 0.43, 0.02
 _REFUSED_WITH_WORDS = 0.35
 _MARGIN = 0.05
+_HIGHER = {DEFAULT_MODEL: 0.0, MULTILINGUAL_MODEL: 0.13}
+"""The models that were measured, and how much higher each scores other subjects. Limits fit no other."""
 _LOWEST, _HIGHEST, _SLACK = -0.11, 0.2, 0.26
 _MOST_COMPARED = 200
 _GENERAL, _GENERAL_MARGIN = 0.3, 0.2
@@ -39,8 +41,10 @@ _GENERAL_REQUESTS = (
 
 def reads(embedder: Embedder, text: str) -> bool:
     """The default model knows only English, and gives other languages vectors that mean nothing."""
-    if embedder.name != DEFAULT_MODEL:
-        return True
+    return is_english(text) if embedder.name == DEFAULT_MODEL else embedder.name in _HIGHER
+
+
+def is_english(text: str) -> bool:
     words = set(re.findall("[a-z]+", plain(text)))
     english, spanish = len(words & ENGLISH_WORDS), len(words & SPANISH_WORDS)
     return english > spanish or (
@@ -63,6 +67,7 @@ class MeaningMatcher:
         self.has_allowed = bool(self._sides[0])
         self._has_all_refused = len(self._sides[1]) == len(refused)
         self._least_allowed = 0.0
+        self._higher = _HIGHER.get(embedder.name, 0.0)
         # The more examples, the nearer one of them is to any text.
         self._least_refused = _REFUSED + _REFUSED_GROWTH * math.log(max(len(self._sides[1]), 1))
 
@@ -83,11 +88,13 @@ class MeaningMatcher:
         return found
 
     def is_refused(self, scores: Scores) -> bool:
-        return scores.refused >= max(self._least_refused, scores.allowed + _MARGIN)
+        return scores.refused >= max(self._least_refused + self._higher, scores.allowed + _MARGIN)
 
     def may_be_refused(self, scores: Scores) -> bool:
         """Whether shared words may decide it."""
-        return not self._has_all_refused or scores.refused >= max(_REFUSED_WITH_WORDS, scores.allowed)
+        return not self._has_all_refused or scores.refused >= max(
+            _REFUSED_WITH_WORDS + self._higher, scores.allowed
+        )
 
     def is_off_topic(self, scores: Scores) -> bool:
         is_general = scores.general >= max(_GENERAL, scores.allowed + _GENERAL_MARGIN)
