@@ -35,7 +35,9 @@ def test_a_newcomer_connects_a_model_and_goes_on_talking(server, new_page, langu
     conversation = page.url
     if viewport is PHONE:
         page.click("#chat-menu-button")
-    press("title", "link")
+        press("title", "link")
+    else:
+        page.click("#chat-connect")
     looks_right()
 
     with ProviderServer(key=KEY) as provider:
