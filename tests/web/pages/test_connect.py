@@ -265,3 +265,19 @@ async def test_with_accounts_nothing_is_offered_or_done(provider, tmp_path):
         with pytest.raises(Refused, match="Where people sign in"):
             await desk.connector.begin(workspace, "openai-chat", provider.url, KEY)
     assert provider.fetches == []
+
+
+@pytest.mark.parametrize(
+    "odd", ["a\0b", "\r\nx: y", "{0}%", "好😀", "[", "x" * 3000], ids=lambda odd: ascii(odd[:6])
+)
+async def test_no_odd_value_makes_the_page_fail(browser, shop, provider, odd):
+    """A failure in a route is raised here, so reaching each status is the proof."""
+    assert (await shop.get("/connect", params={"thread": odd})).status_code == 200
+    assert (await shop.get("/connect", params={"attempt": odd})).status_code == 404
+    for fields in ({"provider": odd}, {"key": odd}, {"address": odd}):
+        await browser.list(**{"address": provider.url} | fields)
+        assert browser.page.status_code == 400
+    await browser.list(f"{provider.url}/{odd}")
+    assert browser.page.status_code in (200, 400)
+    await browser.connect(provider.url, model=odd)
+    assert browser.page.status_code in (200, 400)
