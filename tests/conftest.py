@@ -31,8 +31,8 @@ def _no_real_settings():
         for name in list(os.environ):
             if name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("FRONTDESK_", "OTEL_")):
                 patch.delenv(name)
-        # No model is downloaded, here or in a child process, unless a test asks for one.
-        patch.setenv("FRONTDESK_EMBEDDINGS", "off")
+        # No model is downloaded, here or in a child process, unless a test or TEST_EMBEDDINGS names one.
+        patch.setenv("FRONTDESK_EMBEDDINGS", os.environ.get("TEST_EMBEDDINGS", "off"))
         yield
 
 

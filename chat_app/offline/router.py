@@ -18,7 +18,7 @@ CLEAR_MATCH = 0.25
 _SUBJECTS = frozenset(("#leave", "#salary", "#weather", "#access", "#shipping", "#invoice"))
 _SPECIALISTS_INSPECTED = 4
 LOOKUPS = frozenset(("#price", "#stock", "#status", "#balance", "#weather"))
-_EMBEDDING_FLOOR_FEW_EXAMPLES, _EMBEDDING_FLOOR_MANY_EXAMPLES = 0.13, 0.113
+_EMBEDDING_FLOOR_FEW_EXAMPLES, _EMBEDDING_FLOOR_MANY_EXAMPLES = 0.18, 0.113
 
 Meanings = Mapping[str, Mapping[str, float]]
 
@@ -116,8 +116,10 @@ class Router:
             alike = similarity[name] * (1 if many_examples or coverage[name] or not ideas(text) else 0.4)
             scores[option] = alike + (0.1 if many_examples else 0.2) * coverage[name]
             if name in meanings:
-                floor = _EMBEDDING_FLOOR_MANY_EXAMPLES if many_examples else _EMBEDDING_FLOOR_FEW_EXAMPLES
-                scores[option] = 0.7 * scores[option] + meanings[name] - floor
+                if many_examples:
+                    scores[option] = 0.7 * scores[option] + meanings[name] - _EMBEDDING_FLOOR_MANY_EXAMPLES
+                else:  # A short description may be far in meaning from a request that is for it.
+                    scores[option] += max(meanings[name] - _EMBEDDING_FLOOR_FEW_EXAMPLES, 0)
         for rank, option in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)):
             documented = self._document_score(option, text)
             if option.kind == "tool":
@@ -132,7 +134,7 @@ class Router:
                 ]
                 scores[option] += 0.6 * max([documented, *fits])
         # The message names a subject that no option covers.
-        if not many_examples and not meanings and (terms(text) & _SUBJECTS) - self.menu.concepts:
+        if not many_examples and (terms(text) & _SUBJECTS) - self.menu.concepts:
             return {
                 option: score if score > 2 * CLEAR_MATCH else score / 3 for option, score in scores.items()
             }

@@ -46,7 +46,7 @@ async def run(
     # What has been loaded lives as long as the process, so the collector need not look at it again.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    _release_freed_memory()
+    release_freed_memory()
     settings = uvicorn.Config(
         app,
         log_level="warning",
@@ -81,7 +81,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _release_freed_memory() -> None:
+def release_freed_memory() -> None:
     """Indexing documents frees tens of megabytes, which glibc keeps until it is asked."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -52,6 +52,7 @@ def serve(
     async def show_embedding(desk: Desk, workspaces: list[Workspace]) -> None:
         await is_serving.wait()
         await prepare_meaning(desk, workspaces)
+        server.release_freed_memory()
 
     async def run(listener: socket.socket) -> None:
         config = Config.with_model(model)
