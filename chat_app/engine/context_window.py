@@ -39,7 +39,7 @@ async def call_model(run: AgentRun, correction: Sequence[Message]) -> tuple[Repl
             # Local servers take a prompt that nearly fills the window, and then cut the reply short.
             is_long = reply.usage and reply.usage.input_tokens > _FITS_ANY_WINDOW
             cut_short = is_long and filled_the_window(call.sent, reply) and not run.context.budget.exhausted
-            if not (cut_short and (shorter := await _compacted(call, correction))):
+            if reply.source or not (cut_short and (shorter := await _compacted(call, correction))):
                 break
             call.discard(step, "cut_off")
         call = shorter

@@ -73,6 +73,11 @@ class Call(_StrictModel):
     heard: CallKey
     said: RecordedReply
 
+    def is_replaced_by(self, later: "Call") -> bool:
+        """Whether its reply was cut off and then asked for again, which a replay does not do."""
+        same = ("turn", "agent", "purpose", "heard")
+        return self.said.cut_off and all(getattr(self, name) == getattr(later, name) for name in same)
+
 
 class ModelFacts(_StrictModel):
     priced_as: str
@@ -101,10 +106,10 @@ class Recording(_StrictModel):
             agent=request.agent,
             purpose=request.purpose,
             prompt=self._name_for(request, prompt),
-            heard=CallKey.of(request),
+            heard=CallKey.of(request, prompt),
             said=RecordedReply.of(reply),
         )
-        self.calls.append(call)
+        self.calls = [*(each for each in self.calls if not each.is_replaced_by(call)), call]
 
     def save(self, path: Path) -> None:
         """Sorted, so that the file is the same whichever specialist finished first."""

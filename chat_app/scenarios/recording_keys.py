@@ -5,11 +5,12 @@ Frontdesk's own wording, result layouts and ranking are left out, so that an upg
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
+import regex
 from pydantic import BaseModel
 
 from chat_app.abilities.files.contents import AS_WRITTEN, suffix_of
@@ -17,22 +18,17 @@ from chat_app.abilities.skills.tools import skills_in
 from chat_app.engine.transcript import NOTE
 from chat_app.models.protocol import Request
 from chat_app.text.catalogue import LANGUAGES, t
+from chat_app.text.citation_marks import MARK
 from chat_app.workspace.definitions import Agent, Person
-from chat_app.workspace.tools.names import ASK_PREFIX, HAND_OFF, READ_MORE
+from chat_app.workspace.tools.names import ASK_PREFIX, GIVEN_BY, READ_MORE, ask_tool
 
-SEARCH = "search_docs"
-_BUILT_IN = {
-    *(SEARCH, HAND_OFF, READ_MORE, "open_skill", "remember", "forget"),
-    *("list_files", "search_files", "read_file", "write_file"),
-}
 _OUR_ERROR_CODES = {
     *("unknown_tool", "too_many_calls", "out_of_order", "timeout", "tool_hung", "blocked", "server_failed"),
-    *("rejected", "withdrawn", "waiting_for_approval", "already_waiting", "duplicate_call"),
+    *("invalid_fields", "withdrawn", "waiting_for_approval", "already_waiting", "duplicate_call"),
     *("outcome_unknown", "write_refused", "undeclared_write", "data_conflict", "missing_secret", "stopped"),
 }
-_CITATION = re.compile(r"\s*[\[【［]\^?\d[^\]】］]{0,20}[\]】］]")
-_START_OF_A_LONG_TEXT = 100
-"""Where a long result is cut depends on how Frontdesk counts tokens."""
+_CITATION = regex.compile(rf" ?{MARK.pattern}")
+_OUR_ARGUMENT_HINT = re.compile(r"Correct .+ and call it again, or ask")
 
 
 class Prompt(BaseModel, extra="forbid"):
@@ -52,22 +48,28 @@ class Prompt(BaseModel, extra="forbid"):
         if agent is None or request.purpose != "answer":
             return cls()
         tools = {t.name: {"description": t.description, "parameters": t.parameters} for t in request.tools}
+        ours = [name for name, key in GIVEN_BY.items() if getattr(agent, key)]
+        ours += [ask_tool(link.agent) for link in agent.collaborators]
         return cls(
             instructions=f"{agent.name}. {agent.description}\n\n{agent.instructions}".strip().splitlines(),
             skills=skills_in(request.instructions),
             asked_by=f"{person.name} ({person.role})",
-            tools=authored_tools(json.loads(json.dumps(tools))),
+            tools=authored_tools(json.loads(json.dumps(tools)), ours),
         )
+
+    def is_authors(self, tool: str) -> bool:
+        """Whether it is a tool of the author's, and not a built-in one or a consultation."""
+        return "parameters" in entry if isinstance(entry := self.tools.get(tool), dict) else False
 
     def lines(self) -> list[str]:
         skills = (f"Skill {name}: {description}" for name, description in self.skills.items())
         return [*self.instructions, *skills, *([f"Asked by {self.asked_by}"] if self.asked_by else [])]
 
 
-def authored_tools(tools: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-    """A built-in tool keeps only its name, and a specialist its description."""
+def authored_tools(tools: Mapping[str, dict[str, Any]], ours: Container[str]) -> dict[str, Any]:
+    """Of `ours`, a built-in tool keeps only its name, and a specialist its description."""
     return {
-        name: {} if name in _BUILT_IN else tool["description"] if name.startswith(ASK_PREFIX) else tool
+        name: tool if name not in ours else tool["description"] if name.startswith(ASK_PREFIX) else {}
         for name, tool in tools.items()
         if name != READ_MORE
     }
@@ -82,13 +84,14 @@ class CallKey(BaseModel, extra="forbid"):
     """The tool results that arrived since the model's last reply, each under its tool's name."""
 
     @classmethod
-    def of(cls, request: Request) -> "CallKey":
+    def of(cls, request: Request, prompt: Prompt) -> "CallKey":
         newest_first = request.messages[::-1]
         question = next((message for message in newest_first if message.role == "user"), None)
         since = takewhile(lambda message: message is not question, newest_first)
         fresh = list(takewhile(lambda message: message.role != "assistant", newest_first))[::-1]
         return cls.from_parts(
             request.purpose,
+            prompt,
             question.text if question else "",
             sum(message.role == "assistant" for message in since),
             ((message.tool, _parsed(message.text)) for message in fresh if message.role == "tool"),
@@ -96,12 +99,17 @@ class CallKey(BaseModel, extra="forbid"):
 
     @classmethod
     def from_parts(
-        cls, purpose: str, question: str, replies_since: int, results: Iterable[tuple[str, Any]]
+        cls,
+        purpose: str,
+        prompt: Prompt,
+        question: str,
+        replies_since: int,
+        results: Iterable[tuple[str, Any]],
     ) -> "CallKey":
         return cls(
             question=_authored_question(purpose, question).splitlines(),
             replies_since=replies_since,
-            read=[{tool: _authored_result(tool, result)} for tool, result in results],
+            read=[{tool: _authored_result(tool, result, prompt)} for tool, result in results],
         )
 
 
@@ -114,33 +122,39 @@ def _authored_question(purpose: str, text: str) -> str:
         return _CITATION.sub("", "\n".join([sent["rubric"], *said]))
     if purpose == "check" and isinstance(sent, dict):
         text = str(sent.get("text", ""))
-        return "" if isinstance(_parsed(text), list) else text  # Passages come as a list.
+        return "" if isinstance(_parsed(text), list) else _CITATION.sub("", text)  # Passages come as a list.
     return NOTE.strip() if text.startswith(NOTE) else text
 
 
-def _authored_result(tool: str, result: Any) -> Any:
-    if not isinstance(result, dict):
-        return result
-    is_ours = tool in _BUILT_IN or tool.startswith(ASK_PREFIX)
+def _authored_result(tool: str, result: dict[str, Any], prompt: Prompt) -> dict[str, Any]:
     if error := result.get("error"):
-        return {"error": {"code": error["code"]} if is_ours or _is_our_error(error) else error}
+        return {"error": _authored_error(error, prompt.is_authors(tool))}
     data = result.get("data")
-    if "cut" in result:
-        return {} if is_ours else {"data": data[:_START_OF_A_LONG_TEXT], "cut": True}
-    if not is_ours or not isinstance(data, dict):
-        return {"data": data}
+    if prompt.is_authors(tool):
+        return {"start" if "cut" in result else "data": data}
+    if not isinstance(data, dict):
+        return {}
     if tool.startswith(ASK_PREFIX):
         return {"answer": _CITATION.sub("", data.get("answer", ""))}
     if tool == "open_skill" or (tool == "read_file" and suffix_of(data.get("name", "")) in AS_WRITTEN):
         return {"text": data.get("text")}
     # A search's passages are recorded apart, and the rest follows from the model's own calls.
-    return {} if tool in _BUILT_IN else {"data": data}
+    return {}
 
 
-def _is_our_error(error: Mapping[str, str]) -> bool:
-    crashes = tuple(t("turn.tool_failed", language) for language in LANGUAGES)
-    code = error["code"]
-    return code in _OUR_ERROR_CODES or code.startswith("invalid_") or error["message"].startswith(crashes)
+def _authored_error(error: dict[str, str], of_authors_tool: bool) -> dict[str, str]:
+    """Whole if the author's code raised it. Of ours, the code, and a person's reason for rejecting."""
+    code, message = error["code"], error["message"]
+    for language in LANGUAGES:
+        if message.startswith(rejected := t("turn.rejected", language)):
+            return {"code": code, "reason": message.removeprefix(rejected).strip()}
+    is_ours = (
+        not of_authors_tool
+        or code in _OUR_ERROR_CODES
+        or _OUR_ARGUMENT_HINT.match(error.get("hint", ""))
+        or message.startswith(tuple(t("turn.tool_failed", language) for language in LANGUAGES))
+    )
+    return {"code": code} if is_ours else error
 
 
 def _parsed(text: str) -> Any:

@@ -6,12 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from chat_app.engine.long_results import as_text
 from chat_app.models.protocol import ModelError, Reply, Request
 from chat_app.scenarios.recording import Call, Recording
 from chat_app.scenarios.recording_keys import CallKey, Prompt
 
 # Ids of steps and threads, and UUIDs, are new in every run.
 _FRESH_ID = re.compile(r"\b(?:[0-9a-f]{24}|[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
+_PIECE = re.compile(r"[^,\n]*[,\n]|[^,\n]+")
+"""Of a long text, so that a diff can show what changed in it."""
 _LONGEST_DIFF = 40
 RECORD_AGAIN = "If this change is meant, record it again with --record."
 
@@ -36,7 +39,7 @@ class Replay:
         if request.purpose == "summary":
             return self._summary(turn, request.agent)
         who = f'"{request.agent}"'
-        heard = CallKey.of(request)
+        heard = CallKey.of(request, prompt)
         candidates = self._candidates(turn, request)
         if not candidates:
             raise StaleRecording(f"No recording holds this turn's next model call by {who}.")
@@ -54,16 +57,17 @@ class Replay:
             change = _diff(_lines(recorded.tools), _lines(prompt.tools))
             raise StaleRecording(f"The tools of {who} have changed since the recording ({names}):", change)
         if not matching:
-            change = _diff(_lines(call.heard.model_dump()), _lines(heard.model_dump()), context=6)
+            then, now = _comparable(call.heard, heard)
+            change = _diff(_lines(then), _lines(now), context=6)
             fix = RECORD_AGAIN + " If a field differs in every run, list it under `varies`." * bool(
                 heard.read
             )
             raise StaleRecording(f"What {who} was sent has changed since the recording:", change, fix)
         return self._play(call)
 
-    def nearest(self, turn: int, request: Request) -> Reply | None:
+    def nearest(self, turn: int, request: Request, prompt: Prompt) -> Reply | None:
         """The closest recorded reply, for a live conversation that no longer matches the recording."""
-        heard = CallKey.of(request)
+        heard = CallKey.of(request, prompt)
         candidates = self._candidates(turn, request)
         return self._play(_closest(candidates, heard)) if candidates else None
 
@@ -79,8 +83,8 @@ class Replay:
         return [call for call in self.unplayed if (call.turn, call.agent, call.purpose) == wanted]
 
     def _matches(self, call: Call, heard: CallKey) -> bool:
-        now = heard.model_dump()
-        then = self._substitute(call.heard.model_dump(), self._renamed)
+        then, now = _comparable(call.heard, heard)
+        then = self._substitute(then, self._renamed)
         varied = dict(self._varied(then, now))
         if self._without_varying(self._substitute(then, varied)) != self._without_varying(now):
             return False
@@ -122,6 +126,21 @@ class Replay:
             old = "|".join(map(re.escape, sorted(renamed, key=len, reverse=True)))
             return re.sub(rf"(?<!\w)(?:{old})(?!\w)", lambda m: renamed[m[0]], value, flags=re.ASCII)
         return int(new) if (new := renamed.get(str(value), "")).isdecimal() else value
+
+
+def _comparable(recorded: CallKey, heard: CallKey) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Both as JSON. Frontdesk chooses where to cut a long result, so only the start that both have counts."""
+    then, now = recorded.model_dump(), heard.model_dump()
+    for old, new in zip(then["read"], now["read"], strict=False):
+        for tool in old.keys() & new.keys():
+            results = old[tool], new[tool]
+            texts = [each.get("start", each.get("data")) for each in results]
+            if any("start" in each for each in results) and all(texts):
+                texts = [text if isinstance(text, str) else as_text(text) for text in texts]
+                # A result that was not cut ends where it ends.
+                length = min(len(text) for text, each in zip(texts, results, strict=True) if "start" in each)
+                old[tool], new[tool] = ({"start": _PIECE.findall(text[:length])} for text in texts)
+    return then, now
 
 
 def _closest(candidates: Sequence[Call], heard: CallKey) -> Call:

@@ -18,12 +18,13 @@ from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.options import Source
 from chat_app.scenarios.recorded_searches import Search, digests_of, first_changed
 from chat_app.scenarios.recording import Recording, load_recording
-from chat_app.scenarios.recording_keys import SEARCH, Prompt
+from chat_app.scenarios.recording_keys import Prompt
 from chat_app.scenarios.replay import RECORD_AGAIN, Replay, StaleRecording
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.names import SEARCH
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
@@ -149,20 +150,18 @@ class ReplySources:
             if self.new_recording:
                 self.new_recording.note(request.agent, model)
             return await self._stream(await self.script.reply(request, _discard_text), on_text)
+        prompt = Prompt.of(request, agent, self._speaker())
         if self.replay and self.source == "replay":
             try:
-                prompt = Prompt.of(request, agent, self._speaker())
                 return await self._stream(self.replay.exact(self.turn, request, prompt), on_text)
             except StaleRecording as stale:
                 self.stale = self.stale or stale
                 raise
         if self.replay:
-            return await self._live_or_recorded(self.replay, model, request, on_text)
+            return await self._live_or_recorded(self.replay, model, request, prompt, on_text)
         reply = await self._live(model, request, on_text)
         if self.new_recording:
-            self.new_recording.add(
-                self.turn, model, request, Prompt.of(request, agent, self._speaker()), reply
-            )
+            self.new_recording.add(self.turn, model, request, prompt, reply)
         return reply
 
     def mismatch(self, scenario: Scenario, move: Move) -> Departure | None:
@@ -205,7 +204,7 @@ class ReplySources:
             raise
 
     async def _live_or_recorded(
-        self, replay: Replay, model: Model, request: Request, on_text: OnText
+        self, replay: Replay, model: Model, request: Request, prompt: Prompt, on_text: OnText
     ) -> Reply:
         # Live text is buffered: if the provider fails midway, a recorded one must not follow half of it.
         try:
@@ -213,7 +212,7 @@ class ReplySources:
                 return await self._stream(await self._live(model, request, _discard_text), on_text)
         except ModelError:
             self.replaying = True
-        if reply := replay.nearest(self.turn, request):
+        if reply := replay.nearest(self.turn, request, prompt):
             return await self._stream(reply, on_text)
         raise StaleRecording(
             f'The provider failed, and the recording holds no line for "{request.agent}" here.'

@@ -8,21 +8,13 @@ from chat_app.workspace.definitions import Agent, GuardrailSpec
 from chat_app.workspace.folders import workspaces_in, yaml_files
 from chat_app.workspace.guardrail_kinds import kind_module
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
-from chat_app.workspace.tools.names import ASK_PREFIX, ask_tool
+from chat_app.workspace.tools.names import ASK_PREFIX, GIVEN_BY, ask_tool
 from chat_app.workspace.workspace import Workspace
 
 LEVELS = 2
 """A specialist may consult another, and that one nobody."""
 NEEDS_PYTHON = ("unknown_tool", "unknown_function")
 """The codes of mistakes that mean nothing while tools.py cannot be imported."""
-
-_GIVEN_BY = {
-    "search_docs": "knowledge",
-    "hand_off": "hand_off",
-    "open_skill": "skills",
-    **dict.fromkeys(("remember", "forget"), "memory"),
-    **dict.fromkeys(("list_files", "search_files", "read_file", "write_file"), "files"),
-}
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,7 @@ class SettingProblem:
 def given_tools(agent: Agent) -> set[str]:
     """The names of tools that an agent has without listing them under `tools`."""
     names = {ask_tool(link.agent) for link in agent.collaborators}
-    return names | {name for name, key in _GIVEN_BY.items() if getattr(agent, key)}
+    return names | {name for name, key in GIVEN_BY.items() if getattr(agent, key)}
 
 
 def agent_mistakes(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
@@ -125,8 +117,8 @@ def _first_indexes(names: list[str]) -> dict[str, int]:
 def _tool_fix(workspace: Workspace, name: str) -> str:
     if name in workspace.functions:
         return f'Put @tool on the line above "def {name}".'
-    if name in _GIVEN_BY:
-        return f'Take it out of this list: the key "{_GIVEN_BY[name]}" gives it.'
+    if name in GIVEN_BY:
+        return f'Take it out of this list: the key "{GIVEN_BY[name]}" gives it.'
     if (other := name.removeprefix(ASK_PREFIX)) in workspace.agents:
         return f'"{other}" is an agent: list it under "collaborators".'
     adding = "To add one, write a function in tools.py and put @tool above it."

@@ -7,7 +7,7 @@ import pytest
 from chat_app.abilities.knowledge.library import Library
 from chat_app.text.catalogue import catalogue
 from tests.scenarios.test_replay import RECORDING, record
-from tests.support.model_server import calls
+from tests.support.model_server import Answer, calls
 
 HOURS = "agent: handbook\nturns: [{user: When do you open, expect: {cites: hours.md, says: nine}}]"
 RETURNS = "knowledge/terms/returns.md"
@@ -31,14 +31,16 @@ def upgraded(recorded, monkeypatch):
     monkeypatch.setattr("chat_app.engine.prompt._DATA", "Trust no document.")
 
 
-def as_format_1(shop):
+def as_format_1(shop, quote="We open at nine and close at five."):
     """The same conversation as the first release recorded it."""
     passage = {"cite": "[1]", "document": "hours.md", "section": "Opening hours"}
-    found = {"passages": [passage | {"text": "We open at nine and close at five."}]}
+    found = {"passages": [passage | {"text": quote}]}
     instructions = [
         "You are Handbook. Opening hours and terms of sale.",
         "",
         "When you use text that carries a mark such as [1], keep the mark after it. Never invent a mark.",
+        "",
+        "You have documents: look in them with search_docs before you answer.",
         "",
         "The person asking is Guest (user). Today is Monday, 2026-01-05.",
     ]
@@ -110,3 +112,87 @@ async def test_a_checks_verdict_is_replayed_until_its_rule_changes(shop, server,
     assert (await shop.play(source="replay")).outcome == "passed"
     shop.edit("front.yaml", "Be kind.", "Be brief.")
     assert "+Be brief." in (await shop.play(source="replay")).explanation()
+
+
+@pytest.mark.parametrize(
+    ("written", "quote"),
+    [
+        ("We ![door](d.png) [open](https://example.com/a_(b)) at <b>nine</b>.", "We open at nine."),
+        ("We open at nine: ask noor@example.com why.", "We open at nine: ask [email] why."),
+        ("Project Heron opens at nine.", "███ opens at nine."),
+    ],
+)
+async def test_a_passage_that_the_first_release_read_or_masked_otherwise_is_no_edit(
+    shop, recorded, written, quote
+):
+    shop.write("knowledge/terms/hours.md", f"# Opening hours\n\n{written}\n")
+    as_format_1(shop, quote)
+    assert (await shop.play(source="replay")).outcome == "passed"
+    shop.edit("knowledge/terms/hours.md", "nine", "ten")
+    assert "hours.md has changed" in (await shop.play(source="replay")).explanation()
+
+
+async def test_how_a_specialists_marks_are_passed_on_is_no_part_of_the_key(shop, server, monkeypatch):
+    shop.edit(
+        "front.yaml",
+        "guardrails:\n",
+        "guardrails:\n  - {kind: model_check, at: tool_output, rule: Be kind.}\n",
+    )
+    asks, searches = calls("ask_handbook", question="When?"), calls("search_docs", query="opening hours")
+    server.script(asks, searches, "At nine [Source 1].", "PASS", "At nine [1].")
+    await record(shop, "turns: [{user: Hello, expect: {cites: hours.md}}]")
+    monkeypatch.setattr("chat_app.engine.citations.Citation.written_as", lambda *_: "[Source 1]")
+    result = await shop.play(source="replay")
+    assert result.outcome == "passed", result.explanation()
+
+
+async def test_a_reply_that_thinking_cut_off_was_asked_for_again_and_is_not_replayed(shop, server):
+    server.script(Answer(finish="length", usage=(100, 4096)), "Good day.")
+    await record(shop, "turns: [{user: Hello, expect: {says: Good day}}]")
+    assert (await shop.play(source="replay")).outcome == "passed"
+
+
+def with_tool(shop, name, body):
+    shop.edit(
+        "tools.py",
+        "@tool(writes=True)\ndef wire",
+        f'@tool\ndef {name}() -> object:\n    """Mine."""\n    {body}\n\n@tool(writes=True)\ndef wire',
+    )
+    shop.edit("billing.yaml", "tools: [", f"tools: [{name}, ")
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("search_docs", 'return {"said": "before"}'),
+        ("read_file", 'return {"said": "before"}'),
+        ("ask_bank", 'return {"said": "before"}'),
+        ("check_day", 'raise ToolError("before", "invalid_day")'),
+        ("ledger", 'return [*range(500), "before", *range(500, 50_000)]'),
+    ],
+)
+async def test_a_change_to_what_the_authors_tool_gives_fails(shop, server, name, body):
+    with_tool(shop, name, body)
+    server.script(calls(name), "Done.")
+    await record(shop, "agent: billing\nturns: [{user: Try}]")
+    assert (await shop.play(source="replay")).outcome == "passed"
+    shop.edit("tools.py", '"before"', '"afterwards"')
+    assert "afterwards" in (await shop.play(source="replay")).explanation()
+
+
+@pytest.mark.parametrize("tokens", [300, 100_000])
+async def test_where_a_long_result_is_cut_may_change(shop, server, monkeypatch, tokens):
+    with_tool(shop, "ledger", 'return ["paid"] * 2000')
+    server.script(calls("ledger"), "Done.")
+    monkeypatch.setattr("chat_app.engine.long_results._MOST_TOKENS", 1000)
+    await record(shop, "agent: billing\nturns: [{user: Try}]")
+    monkeypatch.setattr("chat_app.engine.long_results._MOST_TOKENS", tokens)
+    result = await shop.play(source="replay")
+    assert result.outcome == "passed", result.explanation()
+
+
+async def test_another_reason_for_a_rejection_fails(shop, server):
+    server.script(calls("refund", number=88), "Sorry.")
+    turns = "agent: billing\nturns: [{user: Refund}, {decide: reject, reason: Too late}]"
+    await record(shop, turns)
+    assert "Too soon" in (await shop.play(turns.replace("late", "soon"), source="replay")).explanation()
