@@ -128,7 +128,7 @@ class _Pool:
         self.idle_since: list[float] = []
         """When each reusable connection fell idle. The transport does not say when it reuses one."""
         self._timeouts = {"timeout": httpx.Timeout(timeout, connect=CONNECT_SECONDS).as_dict()}
-        self._proxy = _proxy_for(url)
+        self._proxy = proxy_for(url)
         self._uses_tls = url.scheme == "https" or self._proxy is not None
         self._reusing = self._transport(_KEEP_ALIVE_SECONDS)
         self._fresh = self._transport(0)
@@ -166,7 +166,7 @@ def _connection_error(host: str, error: Exception) -> ModelError:
     return ModelError("unreachable", f"Could not reach {host}: {reason}", retryable=True)
 
 
-def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
+def proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     """urllib reads the variables: httpx's `trust_env` raises on NO_PROXY entries such as fd00::/8."""
     host = f"{url.host}:{url.port or (443 if url.scheme == 'https' else 80)}"
     if url.host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host):
