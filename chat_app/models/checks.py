@@ -80,10 +80,7 @@ def model_problems(workspace: Workspace, override: str | None) -> tuple[list[Mis
             mistakes.append(setting.mistake(workspace, "no_tool_calls", problem, fix))
         if ending := _end_of_life(endpoint):
             code, problem, fix = ending
-            if code == RETIRED:
-                mistakes.append(setting.mistake(workspace, code, problem, fix))
-            else:
-                warnings.setdefault(problem, setting.mistake(workspace, code, problem, fix))
+            warnings.setdefault(problem, setting.mistake(workspace, code, problem, fix))
         if error := endpoint.config_error():
             fix = "Set it in the environment, or in .env beside workspace.yaml."
             warnings.setdefault(error.detail, setting.mistake(workspace, error.code, error.detail, fix))

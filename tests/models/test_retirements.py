@@ -4,6 +4,7 @@ import pytest
 
 from chat_app.desk.workspaces.checks import check_workspace, examine
 from chat_app.models import retirements
+from chat_app.models.checks import model_problems
 from chat_app.models.endpoints import SERVICES, find_endpoint
 from chat_app.models.prices import COMPARED_MODELS, rates_for
 from chat_app.models.retirements import retirement_of
@@ -38,8 +39,9 @@ def test_a_retired_model_is_a_mistake_that_names_a_current_one(shop, name):
     assert f'such as "{name.partition(":")[0]}:' in mistake.fix
 
 
-def test_a_retired_model_does_not_keep_a_server_from_starting(shop):
-    _, [warning] = check_workspace(shop("anthropic:claude-opus-4-1"))
+def test_a_retired_model_stops_no_server_test_or_save(shop):
+    workspace, [warning] = check_workspace(shop("anthropic:claude-opus-4-1"))
+    assert model_problems(workspace, None)[0] == []
     assert "retired by its provider on 2026-08-05" in warning.problem
 
 

@@ -32,7 +32,9 @@ def examine(
     workspace, mistakes = read_workspace(folder)
     workspace = replace(workspace, connected=connected)
     model_mistakes, model_warnings = model_problems(workspace, model)
-    warnings = [*workspace.warnings, *model_warnings]
+    # Only here is it a mistake: the list of retirements may be wrong, and must not block a test or a save.
+    model_mistakes += [each for each in model_warnings if each.code == RETIRED]
+    warnings = [*workspace.warnings, *(each for each in model_warnings if each.code != RETIRED)]
     if workspace.folders_in("skills"):
         from chat_app.abilities.skills.skill_file import skill_problems
 
