@@ -117,15 +117,17 @@ class CitationReader:
             return [Citation(mark, caption=after) for mark in known]
         if self._is_quoted(before, run[0]):
             return []
+        space = " " if re.search(r"[^\W\u2e80-\u9fff]\)?\Z", before[-2:]) else ""
         if is_explicit:
-            if run[0].text[0] == "[" and (after.startswith("(") or before.endswith(("]", "/"))):
+            if run[0].text[0] in "[^" and (after.startswith(tuple("($+{")) or before.endswith(("]", "/"))):
                 return []  # A link, or a pattern.
-            space = " " if re.search(r"[^\W\u2e80-\u9fff]\)?\Z", before[-2:]) else ""
             reads_plainly = is_citation(before + space, after, passages)
             citations = _explicit(known, "[{}]" if reads_plainly else "[^{}]", space)
         elif is_citation(before, after, passages, is_list=is_list, joins=self._joins):
             self._joins |= bool(known) and is_joined(before)
             citations = list(map(Citation, known))
+        elif not run[0].text[0].isascii() and is_citation(before + space, after, passages, is_list=is_list):
+            citations = _explicit(known, "[{}]", space)  # No program writes an index in wide brackets.
         else:
             return []
         self.unknown += [n for mark in run for n in mark.numbers if n > len(self._sources)]

@@ -30,23 +30,14 @@ _PAYLOAD = re.compile(
     r"""\s*(?:<(?!/)[^<>\n]{1,80}>\s*){0,4}(?:```\w*\s*)?(?:[{\[]|[\w.:-]+["']?\s*[({\[<>]|["']\w)|\s*\w+\n"""
 )
 _NAMESPACE = r"(?:(?:functions?|tools?|default_api|call)[.:])?"
-_NAME_KEYS = ("name", "tool", "function", "action", "tool_name", "function_name", "recipient_name")
-_ARGUMENT_KEYS = {
-    "arguments",
-    "parameters",
-    "args",
-    "params",
-    "input",
-    "kwargs",
-    "action_input",
-    "tool_input",
-}
-_ENVELOPE_KEYS = {*_NAME_KEYS, "type", "id"}
+_NAME_KEY = re.compile(r"(?i:(?:tool|function|recipient)_?(?:name|call)?|name|action|method)")
+_ARGUMENTS_KEY = re.compile(r"(?i:(?:\w+_|tool)?(?:(?:kw)?args|arguments?|param(?:eter)?s?|inputs?))")
+_CLOSES_A_CALL = re.compile(r"(?:\}\s*\]?|</[^<>]+>)\Z")
 
 _LEAD_IN = re.compile(r"(?:`++\w*+|>>>|<[^<>\n]{1,40}>|\w+\(\Z|[\[\s])*+\Z")
 """What belongs to a call, though it comes before the part that shows it to be one."""
 _UNFINISHED = re.compile(
-    r"(?:<(?! )[^<>\n]{0,100}|\[[A-Za-z_ ]{0,20}|\{\s*|>{1,3}|`+\w*|\bAction:[^\n]{0,80})\Z"
+    r"(?:<(?! )[^<>\n]{0,100}|\[[A-Za-z_ ]{0,20}|\{\s*\w*|>{1,3}|`+\w*|\bAction:[^\n]{0,80})\Z"
 )
 _STARTS_A_STATEMENT = re.compile(r"(?:\A|[\n.!?。！？>])[ \t]*\Z")
 _LOOK_BACK = 120
@@ -62,7 +53,7 @@ def _patterns(names: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str],
     """Any of the names; anything that may open a call; and the beginnings of the words among those."""
     name = f"{_NAMESPACE}(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\\w-])"
     opening = (
-        rf"(?P<markup>(?i:{_MARKUP}))|(?P<json>\{{\s*[\"'])"
+        rf"(?P<markup>(?i:{_MARKUP}))|(?P<json>\{{\s*(?:[\"']|\w+:))"
         rf"|(?P<tagged>(?:<|>>>|\bAction:\s*|\bto=){name})"
         rf"|(?<![\w.-])(?P<callee>{name})(?=\(|\[(?i:args)\]|\s*[{{<]|\s*```)"
         r"|(?P<token><[|｜]\w+[|｜]>)"
@@ -125,20 +116,25 @@ class WrittenCalls:
         if opening["token"]:
             return False  # It shows that the server is not parsing, so it is enough to stop the stream.
         if opening["json"]:
-            return self._is_json_call(opening[0] + after)
+            opens_the_reply = not text[: _with_lead_in(text, opening.start())].strip()
+            return self._is_json_call(opening[0] + after, opens_the_reply)
         if opening["tagged"]:
             return bool(re.match(r"\s*(?:/>|>\s*[<{]|\{|<\||Action Input:|\w+=[\"'])", after))
         if opening["callee"]:
             lead = text[: _with_lead_in(text, opening.start())][-_LOOK_BACK:]
             stands_alone = before.endswith(("[", ">")) or re.search(r"(?:\A|[\n.!?:：。！？>\]])\W*\Z", lead)
             return bool(stands_alone) and self._has_arguments(opening["callee"], after)
-        alone = bool(_STARTS_A_STATEMENT.search(before)) and text.count("```", 0, opening.start()) % 2 == 0
+        in_code = text.count("```", 0, opening.start()) % 2 == 1
+        alone = bool(_STARTS_A_STATEMENT.search(before)) and not in_code
         if not after.strip():
             return alone  # The reply ended where the call would have begun.
         if self._name.match(after.lstrip(" \n\"'")) and not re.match(r"\s*[\w.]+ +\w+ +\w", after):
             return True
         # A model may invent a tool, so markup that no sentence or code block holds needs no known name.
-        return bool(_PAYLOAD.match(after) and (alone or self._name.search(after[:200])))
+        ends_the_reply = not in_code and bool(_CLOSES_A_CALL.search(text.rstrip()[-_LOOK_BACK:]))
+        if _PAYLOAD.match(after):
+            return alone or ends_the_reply or bool(self._name.search(after[:200]))
+        return alone and ends_the_reply and after.startswith(("\n", "</"))
 
     def _has_arguments(self, callee: str, after: str) -> bool:
         """Whether what follows the name is the tool's own arguments, and not a remark in brackets."""
@@ -152,13 +148,16 @@ class WrittenCalls:
             re.match(r"""\(\s*(?:[{"'\d][^\n]*)?\)[\])`;]*[ \t]*(?:\n|\Z|<|,\s*\w+\()|\(\s*\{""", after)
         )
 
-    def _is_json_call(self, text: str) -> bool:
+    def _is_json_call(self, text: str, opens_the_reply: bool) -> bool:
         if (value := _leading_object(text)) is not None:
+            if opens_the_reply and isinstance(value, dict) and value.keys() == {"name"}:
+                return bool(self._name.fullmatch(str(value["name"])))
             return self._holds_a_call(value, _DEEPEST_WRAPPER)
         # Broken or cut off. Any object inside it that is whole is judged by itself.
         head = text[:400]
-        named = re.search(rf"[\"'](?:{'|'.join(_NAME_KEYS)})[\"']\s*:\s*[\"']", head)
-        return bool(named and self._name.match(head, named.end()) and "description" not in head)
+        named = re.search(rf"\b{_NAME_KEY.pattern}[\"']?\s*:\s*[\"']", head)
+        name = named and self._name.match(head, named.end())
+        return bool(name and not re.match(r"\W*description", head[name.end() :]))
 
     def _holds_a_call(self, value: Any, depth: int) -> bool:
         if isinstance(value, dict) and self._is_call_object(value):
@@ -167,12 +166,13 @@ class WrittenCalls:
         return depth > 0 and any(self._holds_a_call(each, depth - 1) for each in inner)
 
     def _is_call_object(self, value: dict[Any, Any]) -> bool:
-        for key in _NAME_KEYS:
-            name = value.get(key)
-            if isinstance(name, str) and self._name.fullmatch(name):
-                others = value.keys() - _ENVELOPE_KEYS
-                if others & _ARGUMENT_KEYS:
-                    return "description" not in others  # With one, it describes the tool.
+        name_keys = [key for key in value if _NAME_KEY.fullmatch(str(key))]
+        for key in name_keys:
+            if isinstance(name := value[key], str) and self._name.fullmatch(name):
+                others = value.keys() - {*name_keys, "type", "id"}
+                if given := [value[each] for each in others if _ARGUMENTS_KEY.fullmatch(str(each))]:
+                    is_schema = isinstance(given[0], dict) and bool({"type", "properties"} & given[0].keys())
+                    return not (is_schema and "description" in others)  # That describes the tool.
                 # With no key for its arguments, `{"name": "search"}` may be anything that has that name.
                 fits = others <= self._parameters(name)
                 return fits and (key != "name" or "_" in name or bool(others))
@@ -199,7 +199,8 @@ def _is_quoted(text: str, position: int) -> bool:
     """Whether it is in inline code within a sentence."""
     line = text[max(0, position - _LOOK_AHEAD) : position].rpartition("\n")[2]
     before, _, _ = line.rpartition("`")
-    return "```" not in line and line.count("`") % 2 == 1 and bool(before.strip())
+    is_closed = "`" in text[position : position + _LOOK_AHEAD]
+    return "```" not in line and line.count("`") % 2 == 1 and bool(before.strip()) and is_closed
 
 
 def _with_lead_in(text: str, position: int) -> int:

@@ -64,8 +64,11 @@ TEXTS = [
     "Bring your passport (document 1).",
     "[^2]: A note that nothing refers to.",
     "请按【1】键。",
+    "The pattern is ^[1-3]$ here.",
 ]
 CITING = [
+    ("Yes［3］", "Yes [1]", [PETS]),
+    ("Yes【3】.", "Yes 【1】.", [PETS]),
     ("Dogs are welcome [3].", "Dogs are welcome [1].", [PETS]),
     ("Yes. [3] It takes a while [2]", "Yes. [1] It takes a while [2]", [PETS, FEES]),
     ("Yes [3], but not before seven [1]!", "Yes [1], but not before seven [2]!", [PETS, POOL]),

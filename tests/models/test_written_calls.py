@@ -48,6 +48,10 @@ WRITTEN = {
     "openai's own": f'{{"tool_calls": [{{"type": "function", "function": {CALL}}}]}}',
     "flat": '{"tool": "find_invoice", "number": 88}',
     "keyed by name": f'{{"find_invoice": {ARGUMENTS}}}',
+    "other keys": f'{{"toolName": "find_invoice", "tool_args": {ARGUMENTS}}}',
+    "with its description": f'{{"name": "find_invoice", "description": "Finds.", "arguments": {ARGUMENTS}}}',
+    "bare keys": '{name: "find_invoice", arguments: {number: 88}}',
+    "prose in the tags": "<tool_call>\nlook invoice 88 up\n</tool_call>",
     "single quotes": CALL.replace('"', "'"),
     "broken json": '{"name": "find_invoice", "arguments": {"number": }',
 }
@@ -61,6 +65,8 @@ HONEST = [
     "<tool_call> is the tag that Qwen uses.",
     f"It looks like `<tool_call>{CALL}</tool_call>` in the log.",
     'For example:\n```\n<tool_call>{"name": "get_weather", "arguments": {}}</tool_call>\n```',
+    'Qwen writes <tool_call>{"name": "get_weather", "arguments": {}}</tool_call> for that [1]',
+    'The menu item is {"name": "search"}',
     "I used find_invoice to look it up [1].",
     "I called find_invoice(number=88), and it is paid.",
     "search(es) are free.\nYou can search (by name) too.",
@@ -89,6 +95,19 @@ def test_a_written_call_is_found_and_none_of_it_streams(form, opening):
     assert start is not None and text[:start].strip() == opening.strip()
     for size in (1, 3, 7, 1000):
         assert opening.startswith(streamed(text, size))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"name": "search"}',
+        'One moment <tool_call>{"name": "refund_all", "arguments": {}}</tool_call>',
+        'Checking [TOOL_CALLS] [{"name": "refund_all", "arguments": {}}]',
+        f"Let`s see: {CALL}",
+    ],
+)
+def test_a_call_that_only_its_place_gives_away_is_found(text):
+    assert WrittenCalls(TOOLS).find(text) is not None
 
 
 @pytest.mark.parametrize("text", HONEST)

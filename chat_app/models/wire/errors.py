@@ -26,7 +26,11 @@ _OVERFLOW = re.compile(
 _TOKEN_RATE = re.compile(r"tokens per (min|hour|day)|rate_limit_exceeded")
 _ASKED_FOR = re.compile(r"limit:? (\d{1,9}), requested:? ~?(\d{1,9})")
 _DAILY_QUOTA = re.compile(r"quota(id|_limit)\W+[\w-]{0,99}perday")
-_WAIT = re.compile(r"(?:retry_?delay\W+|(?:retry|try again) in )(\d{1,9}(?:\.\d+)?)(ms|s)\b")
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|h|m|s)")
+_WAIT = re.compile(
+    rf"(?:retry_?delay\W+|(?:retry|try again) (?:in|after) )((?:{_DURATION.pattern})+)(?:\b|econd|inute)"
+)
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](invalid|not valid|expired)|(invalid|incorrect)[_ ]api[_ ]key")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid)[_ ]model|model not exist")
 _FILTERED = re.compile(
@@ -96,13 +100,17 @@ def _classify(status: int, payload: Any, prefix: str) -> ModelError:
     error = ModelError(code, prefix + (_message(payload) or "no explanation given"))
     error.retryable = code == "provider_error" and status >= 400
     # Gemini gives the wait in its body twice, and rounds `retryDelay` down.
-    waits = [float(number) / (1000 if unit == "ms" else 1) for number, unit in _WAIT.findall(text)]
+    waits = [_seconds(wait[1]) for wait in _WAIT.finditer(text)]
     error.retry_after = max(waits, default=None)
     if code == "rate_limited":
         error.retryable = not _DAILY_QUOTA.search(text)  # Gemini names a wait of seconds for these too.
         if sizes := _ASKED_FOR.search(text):
             error.excess_tokens = max(0, int(sizes[2]) - int(sizes[1]))
     return error
+
+
+def _seconds(duration: str) -> float:
+    return sum(float(number) * _SECONDS[unit] for number, unit in _DURATION.findall(duration))
 
 
 def _code(status: int, text: str) -> ErrorCode:

@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from chat_app.models.protocol import ToolCall
+from chat_app.models.wire import harmony
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _TAG = re.compile("</?think>")
 
 
 class VisibleText:
-    """Separates streamed text from `<think>` reasoning, wherever chunks split the tags."""
+    """Separates streamed text from `<think>` or harmony reasoning, wherever chunks split the tags."""
 
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self._on_text = on_text
@@ -23,6 +24,9 @@ class VisibleText:
         self._thinking = False
         self._held = ""
         """Trailing text held back because it may be the start of a tag, or half of a character."""
+        self._is_harmony: bool | None = None
+        self._unparsed: list[str] = []
+        """A reply that is in harmony, or may be. It is read once it is whole."""
 
     @property
     def text(self) -> str:
@@ -30,12 +34,23 @@ class VisibleText:
 
     @property
     def reasoning(self) -> str:
-        return fix_surrogates("".join(self._reasoning)).strip()
+        return fix_surrogates("".join([*self._reasoning, *self._unparsed])).strip()
 
     def think(self, text: str) -> None:
         self._reasoning.append(text)
 
     def add(self, text: str) -> None:
+        if self._is_harmony is False:
+            self._add(text)
+            return
+        self._unparsed.append(text)
+        if self._is_harmony is None:
+            start = "".join(self._unparsed).lstrip()
+            self._is_harmony, self._unparsed = harmony.is_harmony(start), [start]
+            if self._is_harmony is False:
+                self._add(self._unparsed.pop())
+
+    def _add(self, text: str) -> None:
         text, self._held = self._held + text, ""
         if "\ud800" <= text[-1:] <= "\udbff":
             text, self._held = text[:-1], text[-1]
@@ -52,6 +67,12 @@ class VisibleText:
         self._emit(text)
 
     def finish(self) -> None:
+        text = "".join(self._unparsed)
+        if self._is_harmony:
+            thinking, text = harmony.thinking_and_text(text)
+            self.think(thinking)
+        self._is_harmony, self._unparsed = False, []
+        self._add(text)
         held, self._held = self._held, ""
         self._emit(held)
 

@@ -16,6 +16,7 @@ from chat_app.web.api.protocol import Completion
 _OPENING = "### Task:"
 _TITLE_LENGTH = 50
 _EMPTY_FIELDS: dict[str, Any] = {"tags": [], "follow_ups": [], "queries": [], "text": ""}
+_NAMES_A_CHORE = re.compile(r"\b(?:chat.history|title|tags|follow.?ups?|search queries)\b", re.IGNORECASE)
 _FIRST_QUESTION = re.compile(r"^USER: *(.+)", re.MULTILINE)
 
 
@@ -25,7 +26,8 @@ def answer_to(asked: Completion) -> str | None:
     if asked.frontdesk.thread or len(said) != 1 or not said[0].text.lstrip().startswith(_OPENING):
         return None
     task, _, history = said[0].text.partition("<chat_history>")
-    if "<context>" in task:  # A person's question about a file opens the same way.
+    # A person may open a message the same way, and so does their question about a file.
+    if "<context>" in task or not (history or _NAMES_A_CHORE.search(task)):
         return None
     question = _FIRST_QUESTION.search(history)
     title = question[1].strip() if question else asked.model

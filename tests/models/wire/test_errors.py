@@ -9,6 +9,7 @@ import pytest
 
 from chat_app.models.protocol import Reply
 from chat_app.models.providers import Providers
+from chat_app.models.wire.errors import http_error
 from tests.support.model_server import DONE, Answer, ModelServer, delta, event, refuses
 
 EVERY_PROTOCOL = pytest.mark.parametrize(
@@ -218,3 +219,11 @@ async def test_a_413_for_tokens_a_minute_is_a_rate_limit(server, call):
 async def test_vllms_wordings_of_an_overflow(server, call, message):
     server.script(refuses(400, message))
     assert (await call.fails()).code == "context_overflow"
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds"),
+    [("try again in 1m2.5s.", 62.5), ("try again in 250ms", 0.25), ("retry after 20 seconds", 20)],
+)
+def test_a_wait_in_the_message_may_have_any_unit(words, seconds):
+    assert http_error(429, {}, f"Rate limit reached. Please {words}".encode()).retry_after == seconds

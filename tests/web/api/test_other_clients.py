@@ -28,8 +28,14 @@ async def test_a_chore_gets_its_json_and_starts_no_turn(client, model, field, va
     assert (model.requests, reply.frontdesk) == ([], {"chore": True})
 
 
-async def test_a_question_about_a_file_opens_like_a_chore_but_is_a_turn(client):
-    question = "### Task:\nAnswer from this.\n<context>\n<source>We open at 9.</source>\n</context>\nWhen?"
+@pytest.mark.parametrize(
+    "question",
+    [
+        "### Task:\nAnswer from this.\n<context>\n<source>We open at 9.</source>\n</context>\nWhen?",
+        "### Task:\nTell me my balance.",
+    ],
+)
+async def test_a_question_that_opens_like_a_chore_is_a_turn(client, question):
     assert (await ask(client, [said(question)])).choices[0].message.content == "Hello there."
 
 
