@@ -83,6 +83,11 @@ class CallKey(BaseModel, extra="forbid"):
     read: list[Any] = []
     """The tool results that arrived since the model's last reply, each under its tool's name."""
 
+    @property
+    def is_correction(self) -> bool:
+        """Whether Frontdesk, and not the person, asked for this reply."""
+        return self.question == [NOTE.strip()]
+
     @classmethod
     def of(cls, request: Request, prompt: Prompt) -> "CallKey":
         newest_first = request.messages[::-1]

@@ -17,7 +17,7 @@ from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.options import Source
 from chat_app.scenarios.recorded_searches import Search, digests_of, first_changed
-from chat_app.scenarios.recording import Recording, load_recording
+from chat_app.scenarios.recording import Call, Recording, load_recording
 from chat_app.scenarios.recording_keys import Prompt
 from chat_app.scenarios.replay import RECORD_AGAIN, Replay, StaleRecording
 from chat_app.scenarios.results import Departure
@@ -182,7 +182,7 @@ class ReplySources:
         """Lines that should have been said by the end of this move."""
         if self.replay and self.source == "replay":
             for call in self.replay.unplayed:
-                if call.purpose not in ("judge", "summary") and (call.turn <= self.turn or ended):
+                if not self._may_go_unplayed(call) and (call.turn <= self.turn or ended):
                     expected = f'a model call by "{call.agent}" in turn {call.turn}, as recorded'
                     yield Departure("replay", move.line, expected, "it was not made", cause=RECORD_AGAIN)
                     return
@@ -190,6 +190,12 @@ class ReplySources:
             made = len([request for request in self.script.requests if script_name(request) == name])
             actual = f"the line was never used: its model was called {made} time{'s' * (made != 1)}"
             yield Departure("script", scenario.script_lines[name][place + 1], f'"{name}" {line}', actual)
+
+    def _may_go_unplayed(self, call: Call) -> bool:
+        """A guardrail's judgement is Frontdesk's, so it may come to pass an answer that it once sent back."""
+        agent = self.workspace.agents.get(call.agent)
+        may_retry = agent is not None and any(spec.action == "retry" for spec in agent.guardrails)
+        return call.purpose in ("judge", "summary") or (may_retry and call.heard.is_correction)
 
     async def _live(self, model: Model, request: Request, on_text: OnText) -> Reply:
         try:

@@ -1,9 +1,11 @@
 """A recording outlives changes to Frontdesk, and still notices the author's."""
 
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 
+from chat_app.abilities.guardrails.kinds.grounded_figures import GroundedFigures
 from chat_app.abilities.knowledge.library import Library
 from chat_app.text.catalogue import catalogue
 from tests.scenarios.test_replay import RECORDING, record
@@ -196,3 +198,16 @@ async def test_another_reason_for_a_rejection_fails(shop, server):
     turns = "agent: billing\nturns: [{user: Refund}, {decide: reject, reason: Too late}]"
     await record(shop, turns)
     assert "Too soon" in (await shop.play(turns.replace("late", "soon"), source="replay")).explanation()
+
+
+async def test_a_guardrail_may_come_to_pass_an_answer_but_may_not_be_removed(shop, server, monkeypatch):
+    guardrail = "  - {kind: grounded_figures}\n"
+    shop.edit("front.yaml", "guardrails:\n", f"guardrails:\n{guardrail}")
+    server.script("It costs $12.", "Please ask us for the price.")
+    await record(shop, "turns: [{user: How much}]")
+    assert len(server.requests) == 2
+    monkeypatch.setattr(GroundedFigures, "check", AsyncMock(return_value=None))
+    result = await shop.play(source="replay")
+    assert (result.outcome, result.turns[0].answer) == ("passed", "It costs $12.")
+    shop.edit("front.yaml", guardrail, "")
+    assert "it was not made" in (await shop.play(source="replay")).explanation()

@@ -13,7 +13,8 @@ _HOLD_SCHEMAS = (
 )
 _HOLD_NAMED_SCHEMAS = ("patternProperties", "dependentSchemas", "dependencies")
 _MOST_HOPS = 20
-_NOISE = ("title", "$defs", "definitions", "$schema", "$id", "$anchor", "discriminator")
+_HOLD_DEFINITIONS = ("$defs", "definitions", "components")
+_NOISE = (*_HOLD_DEFINITIONS, "title", "$schema", "$id", "$anchor", "discriminator")
 
 
 def portable(schema: Schema) -> Schema:
@@ -37,11 +38,11 @@ def _without_reference(schema: Schema) -> Schema:
 
 def _target(reference: str, root: Schema) -> Schema:
     """Looks only inside `root`: the registry has no way to fetch anything."""
-    from referencing import Registry
+    from referencing import Registry, Resource
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
 
-    resolver = Registry[Any]().resolver_with_root(DRAFT202012.create_resource(root))
+    resolver = Registry[Any]().resolver_with_root(Resource.from_contents(root, DRAFT202012))
     try:
         target = resolver.lookup(reference).contents
     except (Unresolvable, ValueError, TypeError):
@@ -60,11 +61,19 @@ def types_of(schema: Mapping[str, Any]) -> list[str]:
     return [declared] if isinstance(declared, str) else list(declared)
 
 
+def _with_definitions_of(part: Any, root: Schema) -> Schema:
+    """Generators paste a whole schema in as one property, and its `#/$defs/…` then mean its own."""
+    if part is root or not isinstance(part, dict):
+        return root
+    return root | {key: root.get(key, {}) | part[key] for key in _HOLD_DEFINITIONS if key in part}
+
+
 def _simplify(part: Any, root: Schema, inside: tuple[str, ...], optional: bool = False) -> Schema:
     if isinstance(part, dict) and (reference := part.get("$ref")):
         if reference in inside:
             return {"type": "object", "description": "Has the same shape as the object that holds it."}
         inside = (*inside, reference)
+    root = _with_definitions_of(part, root)
     schema = {key: value for key, value in resolve(part, root).items() if key not in _NOISE}
     if "oneOf" in schema:
         schema["anyOf"] = schema.pop("oneOf")
