@@ -144,9 +144,9 @@ class AgentRun:
     def steps(self) -> list[Step]:
         return self.step.steps if self.step else self.context.turn.steps
 
-    @cached_property
+    @property
     def tools(self) -> dict[str, Tool]:
-        """Those of its tool sources, by name. `builtin_tools` gives the rest."""
+        """Those of its tool sources, by name: none until they are listed. `builtin_tools` gives the rest."""
         return {tool.name: tool for listing in self.listings for tool in listing.tools}
 
     @cached_property

@@ -134,6 +134,14 @@ async def test_a_model_that_turns_out_to_think_gets_room_from_then_on(server, ch
     assert [seen.body.get("reasoning_effort") for seen in server.requests] == [None] * 3
 
 
+async def test_a_check_of_the_input_leaves_the_agent_its_tools(server, chat_with):
+    server.script("PASS", "Hello.")
+    await (await chat_with({"guardrails": [{"kind": "model_check", "at": "input", "rule": "Be kind."}]})).ask(
+        "Hi"
+    )
+    assert server.requests[1].tools == ["order", "find_invoice"]
+
+
 async def test_a_check_has_room_to_think(server, chat_with):
     server.script(thinking(3000, lambda seen: "Hello." if seen.tools else "PASS"))
     turn = await (await chat_with({"guardrails": [{"kind": "model_check", "rule": "Be kind."}]})).ask("Hi")
