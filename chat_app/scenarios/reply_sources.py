@@ -114,7 +114,9 @@ class ReplySources:
         searches = self.replay.recording.searches if self.replay and self.replaying else []
         wanted = (self.turn, agent.id, query)
         search = next((each for each in searches if (each.turn, each.agent, each.query) == wanted), None)
-        changed = search and await asyncio.to_thread(first_changed, search, self.workspace, agent.knowledge)
+        if search is None:
+            return None
+        changed = await asyncio.to_thread(first_changed, search, self.workspace, agent.knowledge)
         if changed and self.source == "replay":
             problem = f'{changed.document} has changed since the recording. "{agent.id}" had read in it:'
             self.stale = self.stale or StaleRecording(problem, changed.quote)

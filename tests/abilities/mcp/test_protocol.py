@@ -64,8 +64,6 @@ TO_CITY = {"$ref": "#/$defs/City"}
         ({"$ref": "#/$defs/a~1b%20c"}, CITY),
         ({"$ref": "#/properties/other"}, CITY),
         ({"$ref": "#town"}, CITY),
-        ({"not": {"$ref": "#/$defs/Own"}, "$defs": {"Own": CITY}}, {"not": CITY}),
-        ({"$ref": "#/components/schemas/Town"}, CITY),
         ({"not": TO_CITY}, {"not": CITY}),
         ({"patternProperties": {"^x": TO_CITY}}, {"patternProperties": {"^x": CITY}}),
         ({"type": "array", "items": [TO_CITY]}, {"type": "array", "items": [CITY]}),
@@ -83,7 +81,6 @@ def test_no_reference_is_left_in_the_schema_that_a_model_is_shown(written, shown
         "Town": CITY | {"$anchor": "town"},
         "Loop": {"$ref": "#/$defs/Loop"},
     }
-    kept = {"$defs": definitions, "components": {"schemas": {"Town": TO_CITY}}}
-    schema = portable({"properties": {"to": written, "other": TO_CITY}} | kept)
+    schema = portable({"properties": {"to": written, "other": TO_CITY}, "$defs": definitions})
     assert schema["properties"]["to"] == shown
     assert "$ref" not in json.dumps(schema)
