@@ -9,6 +9,7 @@ from decimal import Decimal
 from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, Literal, Self, TypeVar
+from urllib.parse import unquote
 
 from chat_app.models.money import Basis, Charge, cost_of, plain, weakest
 from chat_app.models.prices import assumed_rates
@@ -93,12 +94,12 @@ class Source:
 
     def texts(self) -> list[str]:
         """All that came from the document, for masking."""
-        return [self.quote, self.document, self.section, self.title, self.link or "", *self.headings]
+        return [self.quote, self.document, self.section, self.title, unquote(self.link or ""), *self.headings]
 
     def with_texts(self, texts: Sequence[str]) -> "Source":
         """With `texts()` as they were masked. A masked link would lead nowhere, so it is dropped."""
         quote, document, section, title, link, *headings = texts
-        kept = link if link == self.link else None
+        kept = self.link if link == unquote(self.link or "") else None
         place = replace(self, document=document, section=section, title=title, headings=tuple(headings))
         return replace(place, quote=quote, link=kept)
 

@@ -15,7 +15,7 @@ LINKS = {"plans": "https://help.example/{name}"}
 SEARCH = calls("search_docs", query="refunds five days")
 
 
-async def ask(desk, tmp_path, guardrails=()):
+async def ask(desk, tmp_path, guardrails=(), files=FILES):
     agents = {
         "front": {"collaborators": ["plans"]},
         "plans": {"knowledge": ["plans"], "guardrails": list(guardrails)},
@@ -23,7 +23,7 @@ async def ask(desk, tmp_path, guardrails=()):
     lines = {"front": [calls("ask_plans", question="Refunds?")], "plans": [SEARCH]}
     with FakeModel(**{id: [*each, says("Five days [1].")] for id, each in lines.items()}) as model:
         chat = await converse(
-            desk, write_workspace(tmp_path / "inn", agents, files=FILES, links=LINKS), model
+            desk, write_workspace(tmp_path / "inn", agents, files=files, links=LINKS), model
         )
         turn = await chat.ask("Refunds?")
     [stored] = await desk.threads.read_turns(chat.person, turn.thread)
@@ -50,6 +50,15 @@ async def test_a_masked_term_is_in_no_title_heading_or_link(desk, tmp_path):
     assert (
         "heron" not in (json.dumps(turn.to_json()) + model.seen_by("plans") + model.seen_by("front")).lower()
     )
+
+
+async def test_a_link_that_holds_a_masked_term_percent_encoded_is_dropped(desk, tmp_path):
+    masks = {"kind": "blocked_terms", "terms": ["Project Heron"], "at": "tool_output", "action": "mask"}
+    files = {"knowledge/plans/Project Heron.md": "Refunds take five days."}
+
+    turn, _ = await ask(desk, tmp_path, [masks], files)
+
+    assert turn.sources and "Heron" not in json.dumps(turn.to_json())
 
 
 @pytest.mark.parametrize(
