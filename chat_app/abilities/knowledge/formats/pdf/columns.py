@@ -27,6 +27,8 @@ def header_lines(region: list[Row], rules: Sequence[Box]) -> int:
     whole = Box(*edges(phrase for row in region for phrase in row))
     margin = min(row[0].right for row in region)
     labelled = [row[0].left < margin for row in region]
+    if labelled[0] and any(is_figure(p.text) and not _is_name(p) for p in region[0][1:]):
+        return 1
     values = (n for n in range(1, len(region)) if _holds_values(region[n], is_labelled=labelled[n]))
     end = min(next(values, len(region) - 1), _MOST_HEADER_LINES)
     starts = [n for n in range(1, end + 1) if labelled[n] and any(labelled[:n])]
@@ -47,7 +49,11 @@ def header_lines(region: list[Row], rules: Sequence[Box]) -> int:
 
 def _holds_values(row: Row, *, is_labelled: bool) -> bool:
     figures = [phrase for phrase in row[is_labelled:] if is_figure(phrase.text)]
-    return any(is_labelled or not (phrase.bold or _YEAR_OR_NOTE.match(phrase.text)) for phrase in figures)
+    return any(is_labelled or not _is_name(phrase) for phrase in figures)
+
+
+def _is_name(figure: Phrase) -> bool:
+    return figure.bold or bool(_YEAR_OR_NOTE.match(figure.text))
 
 
 def find_columns(region: list[Row], head: int) -> list[Box]:
@@ -122,11 +128,13 @@ def column_names(header: list[Row], columns: list[Box], rules: Sequence[Box]) ->
     for row in reversed(header):
         is_lowest = row is header[-1]
         cells = place(row, columns, by_word=is_lowest)
+        groups = [cell for cell in cells if cell.first]
+        repeats = _repeats([stack[-1].text if stack else "" for stack in stacks], groups)
         for at, cell in enumerate(cells):
             line, below = cell.lines[0], stacks[cell.first][:1]
             if is_lowest or not cell.first:
                 continue
-            if span := _underlined(cell, cells, columns, rules):
+            if span := repeats.get(cell) or _underlined(cell, cells, columns, rules):
                 cell.first, cell.last = span
             elif below and not _wraps_onto(line, below[0]) and len(cells) <= (len(columns) + 1) / 2:
                 cell.first, cell.last = _group_span(cells, at, columns)
@@ -134,6 +142,19 @@ def column_names(header: list[Row], columns: list[Box], rules: Sequence[Box]) ->
             for stack in stacks[cell.first : cell.last + 1]:
                 stack.insert(0, cell.lines[0])
     return [[word for line in stack for word in line.words] for stack in stacks]
+
+
+def _repeats(names: list[str], groups: list[Placed]) -> dict[Placed, tuple[int, int]]:
+    """The columns of each group, where the same names come again under each: Adult, Child, Adult, Child."""
+    for width in range(len(names) // 2, 1, -1) if len(groups) > 1 else ():
+        for start in range(1, len(names) - width * len(groups) + 1):
+            spans = {cell: (start + n * width, start + (n + 1) * width - 1) for n, cell in enumerate(groups)}
+            if all(
+                names[first : last + 1] == names[start : start + width] and first <= cell.first <= last
+                for cell, (first, last) in spans.items()
+            ):
+                return spans
+    return {}
 
 
 def _wraps_onto(line: Phrase, below: Phrase) -> bool:

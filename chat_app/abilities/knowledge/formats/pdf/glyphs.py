@@ -4,8 +4,9 @@ import ctypes
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -99,8 +100,10 @@ def read_glyphs(text: pdfium.PdfTextPage, frame: Frame) -> Iterator[Glyph]:
         space = "typed" if char == " " else ""
 
 
-def without(glyphs: list[Glyph], removed: Container[Glyph]) -> list[Glyph]:
+def without(glyphs: list[Glyph], removed: Collection[Glyph]) -> list[Glyph]:
     """The others. The hole left in a line of text must not look like the gap between two cells."""
+    if not removed:
+        return glyphs
     kept: list[Glyph] = []
     is_unbroken = False
     for last, glyph in zip([None, *glyphs], glyphs, strict=False):
@@ -155,6 +158,7 @@ def _continues(last: Glyph, glyph: Glyph) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def _spelt(char: str, font: str, is_unmapped: bool) -> str:
     code = ord(char)
     is_private = 0xE000 <= code < 0xF900

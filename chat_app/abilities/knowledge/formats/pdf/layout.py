@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from chat_app.abilities.knowledge.formats.pdf.flows import flows
 from chat_app.abilities.knowledge.formats.pdf.grids import Grid, tagged_grids
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Page, Word, edges
 from chat_app.abilities.knowledge.formats.pdf.phrases import Phrase, into_lines, into_phrases
 from chat_app.abilities.knowledge.formats.pdf.ruled import ruled_grids
 from chat_app.abilities.knowledge.formats.pdf.unruled import unruled_grids
 
-_LINES_OF_A_COLUMN = 5
 _MOST_PIECES_SORTED = 300
 
 
@@ -26,7 +26,7 @@ def lay_out(page: Page, body_size: float, earlier_columns: Sequence[Box]) -> lis
         word.order = order
     grids = list(tagged_grids(page, page.words))
     grids += ruled_grids(page, _outside(grids, page.words))
-    for flow in _flows(into_phrases(_outside(grids, page.words))):
+    for flow in flows(into_phrases(_outside(grids, page.words)), body_size):
         grids += unruled_grids(flow, page.rules, body_size, earlier_columns)
         earlier_columns = ()
     grid_of = {word: grid for grid in grids for word in grid.words}
@@ -46,22 +46,6 @@ def lay_out(page: Page, body_size: float, earlier_columns: Sequence[Box]) -> lis
 def _outside(grids: list[Grid], words: list[Word]) -> list[Word]:
     taken = {word for grid in grids for word in grid.words}
     return [word for word in words if word not in taken]
-
-
-def _flows(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
-    """Parts the page at each new column of prose, whose lines would be taken for a table's cells."""
-    start = 0
-    for at in range(1, len(phrases)):
-        last, phrase = phrases[at - 1], phrases[at]
-        if last.top - phrase.top > _LINES_OF_A_COLUMN * phrase.size and last.x_overlap(phrase) < 0:
-            beside = [
-                each for each in phrases[start:at] if each.bottom > phrase.top and each.x_overlap(phrase) < 0
-            ]
-            ahead = [each for each in phrases[at : at + 2 * _LINES_OF_A_COLUMN] if each.x_overlap(last) < 0]
-            if any(sum(each.is_prose for each in lines) >= _LINES_OF_A_COLUMN for lines in (beside, ahead)):
-                yield phrases[start:at]
-                start = at
-    yield phrases[start:]
 
 
 def _runs(lines: Iterator[Phrase]) -> Iterator[list[Phrase]]:

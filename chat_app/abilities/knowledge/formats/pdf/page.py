@@ -34,10 +34,13 @@ class Box:
 
     def x_overlap(self, other: "Box") -> float:
         """Negative for a gap."""
-        return min(self.right, other.right) - max(self.left, other.left)
+        # Called for every glyph, and much quicker than min and max.
+        right = self.right if self.right < other.right else other.right
+        return right - (self.left if self.left > other.left else other.left)
 
     def y_overlap(self, other: "Box") -> float:
-        return min(self.bottom, other.bottom) - max(self.top, other.top)
+        bottom = self.bottom if self.bottom < other.bottom else other.bottom
+        return bottom - (self.top if self.top > other.top else other.top)
 
     def holds(self, other: "Box") -> bool:
         """Whether the other's centre is inside."""
@@ -103,5 +106,7 @@ class Frame:
         return ((x, -y), (y, x), (-x, y), (-y, -x))[self.quarter_turns]
 
     def box(self, x0: float, y0: float, x1: float, y1: float) -> Box:
+        if not self.quarter_turns and x0 <= x1 and y0 <= y1:
+            return Box(x0, -y1, x1, -y0)
         (x0, y0), (x1, y1) = self.point(x0, y0), self.point(x1, y1)
         return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))

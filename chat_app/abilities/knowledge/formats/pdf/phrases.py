@@ -10,6 +10,7 @@ from chat_app.abilities.knowledge.blocks import WIDE
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Word, edges
 
 LIST_MARKER = re.compile(r"[•◦▪■●○‣·*☐☑☒–-]|\(?(\d{1,3}(\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{2,4})[.)]")
+DOT_LEADER = re.compile(r"(?: ?\.){4,}")
 _PREFIX = re.compile(r"[•◦▪■●○‣·☐☑☒$€£¥]")
 _FIGURE = re.compile(r"\W*\d[\d\W⁰¹²³⁴-⁹]*")
 _THOUSANDS = re.compile(r"\d{3}\b")
@@ -114,11 +115,13 @@ def _is_turned(*phrases: Phrase) -> bool:
 
 
 def _joined(phrases: list[Phrase]) -> Phrase:
+    if len(phrases) == 1:
+        return phrases[0]
     line = Phrase.of([word for phrase in phrases for word in phrase.words])
     line.text = phrases[0].text
     for last, phrase in pairwise(phrases):
         are_figures = is_figure(last.words[-1].text) and is_figure(phrase.words[0].text)
-        is_label = last.text.endswith(":") or (last is phrases[0] and len(last.text) <= 6)
+        is_label = last.text.endswith(":") or (last is phrases[0] and LIST_MARKER.fullmatch(last.text))
         gap = -last.x_overlap(phrase) / line.size
         is_apart = (are_figures and gap > 0.42) or (not is_label and gap > 3)
         line.text += f" | {phrase.text}" if is_apart else f" {phrase.text}"

@@ -40,7 +40,11 @@ from chat_app.abilities.knowledge.readers import check_unpacked
 # pypdf logs every flaw that it works around. What it cannot, it raises.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")
-_FILE_NAME = re.compile(r"\.[a-z]{2,4}$|^untitled|[\\_]|^about:|://", re.IGNORECASE)
+_PLACEHOLDER_TITLE = re.compile(
+    r"\.[a-z]{2,4}$|[\\_]|://|^(about:|untitled|\(.*\)$|microsoft \w+ - |powerpoint presentation$)",
+    re.IGNORECASE,
+)
+"""A file's name or address, or what a program writes when the author gives none."""
 _OCR_SECONDS = 200
 """Within the time that a file may take, so that the pages read so far are kept."""
 _PAGES_NAMED = 12
@@ -99,7 +103,7 @@ def _blocks(pages: list[Page]) -> Iterator[Block]:
             yield BlankPage(page.number)
         if page.is_ocr:
             yield OcrPage(page.number)
-        if len(pages) > 4 and _is_contents(page):  # It would match every question.
+        if len(pages) > 4 and _is_contents(page, len(pages)):  # It would match every question.
             continue
         blocks: list[Block] = []
         for at, piece in enumerate(lay_out(page, prose.body_size, open_table.columns if open_table else ())):
@@ -130,12 +134,14 @@ def _across_columns(last: Block, first: Block, prose: Prose) -> Paragraph | None
     return Paragraph(prose.spelling.join([last.text, first.text]), last.page)
 
 
-def _is_contents(page: Page) -> bool:
-    """Whether the page is a table of contents: dot leaders to rising numbers, unlike a price list."""
+def _is_contents(page: Page, last_page: int) -> bool:
+    """Whether it has dot leaders to rising page numbers. A wine list's prices may rise too."""
+    if not any(".." in word.text or word.text == "." for word in page.words):
+        return False
     lines = [line.text.replace(" | ", " ") for line in into_lines(into_phrases(page.words))]
     entries = filter(_CONTENTS_ENTRY.search, lines)
     numbers = [int(found[0]) for entry in entries if (found := re.search(r"\d{1,4}$", entry))]
-    return len(numbers) > max(5, len(lines) / 3) and numbers == sorted(numbers)
+    return len(numbers) > max(5, len(lines) / 3) and numbers == sorted(numbers) and numbers[-1] <= last_page
 
 
 def _title(stated: str, blocks: list[Block]) -> str:
@@ -147,7 +153,7 @@ def _title(stated: str, blocks: list[Block]) -> str:
     top = [each for each in headings if each.level == min(heading.level for heading in headings)]
     if len(top) == 1 and top[0] in opening:
         return top[0].text
-    return "" if _FILE_NAME.search(stated) else stated
+    return "" if _PLACEHOLDER_TITLE.search(stated) else stated
 
 
 def _omissions(pages: list[Page]) -> Iterator[Omission]:

@@ -1,17 +1,22 @@
 """Grids as tables. One that goes on from the page before keeps its header."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from chat_app.abilities.knowledge.blocks import Block, Table
 from chat_app.abilities.knowledge.formats.pdf.grids import Grid, GridCell
 from chat_app.abilities.knowledge.formats.pdf.page import Box
-from chat_app.abilities.knowledge.formats.pdf.phrases import Spelling, into_lines, into_phrases, is_figure
+from chat_app.abilities.knowledge.formats.pdf.phrases import (
+    DOT_LEADER,
+    Spelling,
+    into_lines,
+    into_phrases,
+    is_figure,
+)
 from chat_app.abilities.knowledge.formats.tables import Cell, table_blocks
 
 _MOST_HEADER_ROWS = 5
-_DOT_LEADER = re.compile(r"(?: ?\.){4,}")
+_SHORT_LIST = 10
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,17 @@ def read_grid(
 
 
 def _has_no_header(rows: list[list[Cell]]) -> bool:
-    """Tick boxes name no columns, and two plain lines of words may be only a letterhead."""
-    cells = [cell for row in rows for cell in row]
-    is_plain = not any(cell.bold or cell.header or any(map(str.isdigit, cell.text[:2])) for cell in cells)
-    return any(cell.text.startswith(("☐", "☑", "☒")) for cell in rows[0]) or (len(rows) == 2 and is_plain)
+    if any(cell.text.startswith(("☐", "☑", "☒")) for cell in rows[0]):
+        return True
+    if any(cell.bold or cell.header for row in rows for cell in row):
+        return False
+    # A short list of labels and values may open with "Monday: Closed".
+    if len(rows) <= _SHORT_LIST and all(len(row) == 2 and not is_figure(row[0].text) for row in rows):
+        return all(cell.text for cell in rows[0])
+    # Two lines of words may be only a letterhead.
+    return len(rows) == 2 and not any(
+        char.isdigit() for row in rows for cell in row for char in cell.text[:2]
+    )
 
 
 def _in_columns(grid: Grid, columns: list[Box]) -> Grid | None:
@@ -105,7 +117,7 @@ def _rows(grid: Grid, width: int, spelling: Spelling) -> Iterator[list[Cell]]:
                 at, places = GridCell(row, column, at.words), {(row, column)}
             covered |= places
             text = spelling.join([line.text for line in into_lines(into_phrases(at.words))])
-            text = _DOT_LEADER.sub(" ", text).strip() or text
+            text = DOT_LEADER.sub(" ", text).strip() or text
             is_bold = bool(at.words) and all(word.bold for word in at.words)
             cells.append(Cell(text, at.columns, at.rows, header=at.is_header, bold=is_bold))
         yield cells

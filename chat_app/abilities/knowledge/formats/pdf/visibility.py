@@ -42,7 +42,9 @@ def shown(glyphs: list[Glyph], page: pdfium.PdfPage, frame: Frame, drawings: Dra
         # A font that the file leaves out may be missing here too, and draw nothing.
         if not word[0].style.is_embedded and max(glyph.text for glyph in word) > _LAST_LATIN_LETTER:
             return True
-        left, top, right, bottom = edges((word[0], word[-1]))
+        first, last = word[0], word[-1]
+        left, right = min(first.left, last.left), max(first.right, last.right)
+        top, bottom = min(first.top, last.top), max(first.bottom, last.bottom)
         # Inset, to miss the neighbours' ink. A comma or a quotation mark lies at the very edge.
         inset = 0.2 * word[0].style.size if any(glyph.text.isalnum() for glyph in word) else 0
         rows = slice(
@@ -61,6 +63,8 @@ def shown(glyphs: list[Glyph], page: pdfium.PdfPage, frame: Frame, drawings: Dra
 
 def _without_overwritten(glyphs: list[Glyph], drawings: Drawings) -> list[Glyph]:
     """A correction is often a white box over the old text, with the new text on top."""
+    if not drawings.covers:
+        return glyphs
     layers = [drawings.layers.get(glyph.style.handle, 0) for glyph in glyphs]
     by_level = sorted(range(len(glyphs)), key=lambda n: glyphs[n].y)
     levels = [glyphs[n].y for n in by_level]
@@ -77,6 +81,8 @@ def _without_overwritten(glyphs: list[Glyph], drawings: Drawings) -> list[Glyph]
 
 def without_struck(glyphs: list[Glyph], lines: Sequence[Box]) -> list[Glyph]:
     """A line strikes text if it runs through its middle and ends with it, unlike a table's or a chart's."""
+    if not lines:
+        return glyphs
     upright = sorted((glyph for glyph in glyphs if not glyph.style.degrees), key=lambda glyph: glyph.y)
     levels = [glyph.y for glyph in upright]
     reach = max((glyph.style.size for glyph in upright), default=0) / 4
