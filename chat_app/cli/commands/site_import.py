@@ -45,6 +45,9 @@ def import_(
     except ImportFailed as error:
         print(error, file=sys.stderr)
         raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        print("Stopped. The pages so far are kept. Run it again for the rest.", file=sys.stderr)
+        raise
     except OSError as error:
         print(f"{error.filename or folder} cannot be used: {error.strerror}.", file=sys.stderr)
         raise typer.Exit(1) from None

@@ -134,6 +134,25 @@ def test_sitemaps_are_found_through_robots_an_index_and_gzip(site, base, run):
     assert not {"/shop", "/helpers"} & set(site.asked)
 
 
+@pytest.mark.parametrize("path", ["/help-sitemap.xml", "/maps/help.xml", "/help/sitemap.xml"])
+def test_a_sitemap_as_the_address_gives_its_pages_and_their_documents(site, base, run, path):
+    site.pages |= {
+        path: sitemap("urlset", f"{site.url}/help/refunds"),
+        "/help/refunds": page("Refunds", "See the terms.", "terms.pdf", "parking", "/shop"),
+        "/help/terms.pdf": (200, {"Content-Type": "application/pdf"}, pdf(["Hail is covered."])),
+    }
+    assert run(path=path).exit_code == 0
+    assert set(files(base)) == {"refunds.html", "terms.pdf"}
+
+
+def test_a_site_on_this_machine_is_reached_without_the_proxy(site, run, monkeypatch):
+    with website() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "fd00::/8")
+        assert "3 added" in run().stdout
+        assert proxy.asked == []
+
+
 def test_robots_is_obeyed_with_wildcards_after_redirects_and_at_its_pace(site, base, run):
     site.pages["/robots.txt"] = "User-agent: *\nDisallow: /*/park*\nCrawl-delay: 0.1"
     site.pages["/help/refunds"] = redirect("/help/parking")

@@ -24,6 +24,8 @@ class ImportFailed(Exception):
 @dataclass
 class Site:
     start: httpx.URL
+    folder: str
+    """The path that pages must be under, with its closing slash."""
 
     @classmethod
     def at(cls, address: str) -> "Site":
@@ -32,19 +34,13 @@ class Site:
             raise ImportFailed(f'"{address}" is not a web address. Give one like https://shop.example/help.')
         if url.userinfo:
             raise ImportFailed("The address holds a user name or password. Only public pages are imported.")
-        return cls(url)
+        names_file = url.path.lower().endswith(_PAGE_SUFFIXES + _SITEMAP_SUFFIXES)
+        path = url.path.rpartition("/")[0] if names_file else url.path
+        return cls(url, f"{path.rstrip('/')}/")
 
     @property
     def starts_at_sitemap(self) -> bool:
         return self.start.path.lower().endswith(_SITEMAP_SUFFIXES)
-
-    @property
-    def folder(self) -> str:
-        """The path that pages must be under, with its closing slash."""
-        path = self.start.path
-        if path.lower().endswith(_PAGE_SUFFIXES + _SITEMAP_SUFFIXES):
-            path = path.rpartition("/")[0]
-        return f"{path.rstrip('/')}/"
 
     def on_host(self, url: httpx.URL) -> httpx.URL | None:
         """The address with the site's own scheme, or None if it is on another host or port."""

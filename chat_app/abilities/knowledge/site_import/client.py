@@ -38,7 +38,7 @@ class Gone(Exception):
 class MovedAway(Skipped):
     def __init__(self, target: httpx.URL, for_good: bool) -> None:
         super().__init__(f"it redirects to {target}, outside the address")
-        self.target, self.for_good = target, for_good
+        self.for_good = for_good
 
 
 @dataclass(frozen=True)

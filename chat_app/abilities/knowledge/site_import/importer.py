@@ -28,6 +28,7 @@ from chat_app.abilities.knowledge.site_import.copies import Copies, sha256
 from chat_app.abilities.knowledge.site_import.record import Entry
 from chat_app.abilities.knowledge.site_import.sitemaps import listed_pages
 from chat_app.models.certificates import ssl_context
+from chat_app.models.wire.connections import proxy_for
 
 _NEEDS_JAVASCRIPT = "it has no text until JavaScript runs, and the import runs none"
 _MOST_FAILURES_IN_A_ROW = 10
@@ -71,7 +72,12 @@ def import_site(address: str, folder: Path, limits: Limits, progress: Callable[[
     try:
         with (
             FileLock(lock, timeout=0),
-            httpx.Client(headers={"user-agent": USER_AGENT}, verify=ssl_context()) as http,
+            httpx.Client(
+                headers={"user-agent": USER_AGENT},
+                verify=ssl_context(),
+                proxy=proxy_for(site.start),
+                trust_env=False,
+            ) as http,
         ):
             copies = Copies(folder)
             try:
@@ -98,11 +104,12 @@ class _Import:
     def run(self, progress: Callable[[int, int], None]) -> Report:
         site, report = self._site, self._report
         progress(0, 1)
-        sitemaps = self._client.read_robots()
+        listed = list(listed_pages(site, self._client, self._client.read_robots(), self._fail))
+        if site.starts_at_sitemap and not any(map(site.holds, listed)):
+            site.folder = "/"  # Sitemaps are often kept in a folder of their own.
         # Earlier pages are all asked for again: one that is merely unlisted now is not gone.
         self._queue(filter(None, (resolve(site.start, entry.url) for entry in self._copies.entries())))
-        self._queue([] if site.starts_at_sitemap else [site.start])
-        self._queue(listed_pages(site, self._client, sitemaps, self._fail))
+        self._queue(listed if site.starts_at_sitemap else [site.start, *listed])
         done = 0
         while waiting := self._waiting or self._waiting_with_query:
             if (url := waiting.popleft()) not in self._fetched:
@@ -210,7 +217,9 @@ class _Import:
     def _read_page(self, reply: Reply, body: bytes) -> tuple[bytes, str]:
         """The file to save, and a digest of what it says. Queues its links."""
         page = pages.read_page(reply.url, reply.headers, body)
-        self._queue(page.links)
+        # The sitemap of one section often lies at the root, from where links would lead everywhere.
+        follows_all = page.only_redirects or not self._site.starts_at_sitemap
+        self._queue(link for link in page.links if follows_all or pages.is_document(link))
         if page.only_redirects:
             raise Gone("it only redirects to another page")
         if page.noindex:

@@ -49,6 +49,12 @@ def is_asset(url: httpx.URL) -> bool:
     return (mimetypes.guess_type(PurePosixPath(url.path).name)[0] or "").startswith(_ASSET_TYPES)
 
 
+def is_document(url: httpx.URL) -> bool:
+    """Whether the address names a readable file that is not a web page."""
+    suffix = PurePosixPath(url.path).suffix.lower()
+    return suffix in FORMATS and FORMATS[suffix] != FORMATS[HTML]
+
+
 def suffix_for(url: httpx.URL, headers: httpx.Headers) -> str:
     """The extension of the format that the server sent. Raises NotADocument."""
     message = Message()
