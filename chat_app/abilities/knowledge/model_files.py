@@ -100,7 +100,7 @@ class _Repository:
             cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
             raise EmbeddingError(
                 f'The embedding model "{self._name}" could not be downloaded: {cause}. '
-                f"With a network, run: frontdesk fetch-model local:{self._name}"
+                f'With a network, run "frontdesk fetch-model local:{self._name}".'
             ) from error
 
     def _download(self, file: str) -> Path | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from chat_app.abilities.knowledge.passages import OCR_LABEL
+from chat_app.abilities.knowledge.relevance import interpolate
 from chat_app.engine.steps import Source
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ _DEEP_ANSWER = 0.75
 _WORDS_WEIGHT, _SURPRISE_WEIGHT = 0.05, 0.3
 """Some passage always shares a word or two, so words count for little until they exceed chance."""
 _CLOSE_ENOUGH = 0.3
-"""The closeness at which a base covers a question. Relevance by words is put on this scale too."""
+"""The closeness at which a large base covers a question. Relevance by words is put on this scale too."""
+_CLOSE_ENOUGH_AMONG_FEW, _SMALL_BASE, _LARGE_BASE = 0.24, 20, 1000
+"""The fewer the passages, the less likely that one is close by chance."""
 _ALL_THE_WORDS = 0.9
 _ONCE_COVERED = 0.7
 """Once one passage shows that the base covers the question, the others need less evidence."""
@@ -68,7 +71,10 @@ def rank(
         place[0]: place for place in sorted(sorted(nearest, reverse=True), key=nearest.__getitem__)
     }
     nearest |= {place: max(nearest[place], closeness[place].page) for place in closest_of_page.values()}
-    evidence = {place: _evidence(match, nearest.get(place)) for place, match in matches.items()}
+    needed = interpolate(
+        (_CLOSE_ENOUGH_AMONG_FEW, _CLOSE_ENOUGH), len(indexed.snapshot), _SMALL_BASE, _LARGE_BASE
+    )
+    evidence = {place: _evidence(match, nearest.get(place), needed) for place, match in matches.items()}
     if max(evidence.values(), default=0) < 1:
         return []
     kept = {place: matches[place] for place in sorted(matches) if evidence[place] >= _ONCE_COVERED}
@@ -96,12 +102,12 @@ def best_of(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(varied, key=lambda hit: -hit.score)[:MOST_HITS]
 
 
-def _evidence(match: "Match", closeness: float | None) -> float:
+def _evidence(match: "Match", closeness: float | None, needed: float) -> float:
     """1 or more shows that the base covers the question."""
     if closeness is None:
         return max(match.relevance, match.has_code)
     is_exact = match.has_code or (match.coverage >= _ALL_THE_WORDS and match.relevance >= 1)
-    return max((closeness + _SURPRISE_WEIGHT * match.surprise) / _CLOSE_ENOUGH, is_exact)
+    return max((closeness + _SURPRISE_WEIGHT * match.surprise) / needed, is_exact)
 
 
 def _with_meaning(match: "Match", closeness: Closeness) -> float:

@@ -7,8 +7,10 @@ is asked.
 
 import math
 from collections.abc import Sequence, Set
+from typing import TYPE_CHECKING
 
-from chat_app.abilities.knowledge.search_terms import Word
+if TYPE_CHECKING:
+    from chat_app.abilities.knowledge.search_terms import Word
 
 _SMALL_BASE, _LARGE_BASE = 20, 100
 _NEEDED = (0.47, 0.62)
@@ -21,12 +23,12 @@ _FORGIVING = 0.7
 _IN_HEADING = 1.5
 
 
-def relevance(question: Sequence[Word], text: Set[str], headings: Set[str], base_size: int) -> float:
+def relevance(question: Sequence["Word"], text: Set[str], headings: Set[str], base_size: int) -> float:
     """1 or more is relevant. `text` and `headings` are the passage's terms."""
-    needed = _interpolate(_NEEDED, base_size, _SMALL_BASE, _LARGE_BASE)
-    lone = _interpolate(_LONE_CHARACTER, len(text), _SHORT_PASSAGE, _LONG_PASSAGE)
+    needed = interpolate(_NEEDED, base_size, _SMALL_BASE, _LARGE_BASE)
+    lone = interpolate(_LONE_CHARACTER, len(text), _SHORT_PASSAGE, _LONG_PASSAGE)
 
-    def credit(word: Word, terms: Set[str]) -> float:
+    def credit(word: "Word", terms: Set[str]) -> float:
         if word.forms.isdisjoint(terms):
             return 0
         return word.weight * word.certainty * (lone if word.pairs and word.pairs.isdisjoint(terms) else 1)
@@ -36,6 +38,7 @@ def relevance(question: Sequence[Word], text: Set[str], headings: Set[str], base
     return found / (needed * min(asked, math.pow(asked, _FORGIVING))) if asked else 0
 
 
-def _interpolate(values: tuple[float, float], size: int, small: int, large: int) -> float:
+def interpolate(values: tuple[float, float], size: int, small: int, large: int) -> float:
+    """From the first value at `small` to the second at `large`, by the logarithm of `size`."""
     share = math.log(min(max(size, small), large) / small, large / small)
     return values[0] + share * (values[1] - values[0])
