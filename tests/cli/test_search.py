@@ -26,6 +26,9 @@ def test_json_has_one_line_for_each_query_and_warnings_stay_out_of_it(search):
     result = search("rules", "perro", "-", "--json", input="¿capital de Perú?\r\n\r\n".encode("utf-16"))
     found, nothing = map(json.loads, result.stdout.splitlines())
     assert found["hits"][0] | {"score": 0} == {
+        "title": "Mascotas",
+        "headings": ["Mascotas"],
+        "link": None,
         "document": "a.md",
         "section": "Mascotas",
         "text": "Los perros son bienvenidos.",
@@ -39,7 +42,7 @@ def test_json_has_one_line_for_each_query_and_warnings_stay_out_of_it(search):
 
 def test_people_read_where_each_passage_is_from(search):
     printed = search("rules", "perro", "volcán").stdout
-    assert "1. a.md › Mascotas" in printed
+    assert "1. Mascotas (" in printed and "   a.md\n" in printed
     assert "do not cover" in printed
 
 

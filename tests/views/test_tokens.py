@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
@@ -20,7 +21,6 @@ def keep(source, home):
 @pytest.fixture
 def tokenizer_file(tmp_path):
     """It knows the word "hi", and spells anything else out in bytes."""
-    tokenizers = pytest.importorskip("tokenizers", reason="needs the embeddings extra")
     pieces = ["h", "i", "hi", *(f"<0x{byte:02X}>" for byte in range(256))]
     vocabulary = {piece: number for number, piece in enumerate(pieces)}
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [("h", "i")], byte_fallback=True))

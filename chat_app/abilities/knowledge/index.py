@@ -24,6 +24,8 @@ Place = tuple[str, int]
 """A document's name, and a passage's position in it."""
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _TOGETHER_WEIGHT = 1.2
+_BY_CHANCE = 1.5
+"""How much of a question some passage holds by chance, counted in words that occur only once."""
 _COMMON_SHARE, _COMMON_WEIGHT = 0.18, 0.35
 _SPELT_ALIKE, _GUESS_CERTAINTY = 0.85, 0.7
 
@@ -156,7 +158,7 @@ class Snapshot:
                 score / best + _TOGETHER_WEIGHT * together + share(terms.section) + share(terms.title),
                 relevance(words, held, set(terms.headings), len(self)),
                 coverage=matched / (total + unknown),
-                surprise=max(matched / rarest - 1, 0) * matched / (total + unknown),
+                surprise=max(matched / rarest - _BY_CHANCE, 0) * matched / (total + unknown),
                 has_code=not codes.isdisjoint([*held, *terms.headings]),
             )
         return found
