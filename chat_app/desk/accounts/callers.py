@@ -1,12 +1,12 @@
 """Authentication: turns a login or an API key into a person in a workspace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sqlalchemy import Connection
 
 from chat_app.desk.access import Member
-from chat_app.desk.accounts import names, role_map
+from chat_app.desk.accounts import entra, names, role_map
 from chat_app.desk.accounts.settings import SignInSettings
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import accounts, audit, tokens
@@ -80,18 +80,26 @@ class Callers:
     def membership_of(self, account: Account, workspace_id: str) -> Membership | None:
         """An assigned role wins over one from the SSO provider's claims. Groups from both are combined."""
         if given := account.memberships.get(workspace_id):
-            return Membership(
-                given.role, names.distinct_groups(given.groups + (account.claimed_groups or ()))
-            )
+            claimed = self._believed_groups(account, workspace_id)
+            return Membership(given.role, names.distinct_groups(given.groups + claimed))
         return self.claimed_membership(account, workspace_id)
 
     def claimed_membership(self, account: Account, workspace_id: str) -> Membership | None:
-        if (claimed := account.claimed_groups) is None:
+        if account.claimed_groups is None:
             return None
-        settings = self.settings
+        settings, claimed = self.settings, self._believed_groups(account, workspace_id)
+        account = replace(account, claimed_groups=claimed)
         issuer_host = settings.oidc_issuer.host if settings.oidc_issuer else None
         role = role_map.role_of(settings.oidc_roles.get(workspace_id, {}), account, issuer_host)
         return Membership(role, claimed) if role else None
+
+    def _believed_groups(self, account: Account, workspace_id: str) -> tuple[str, ...]:
+        """Where one issuer serves many tenants, anyone can open one and name its groups."""
+        is_shared = entra.issuer_template(str(self.settings.oidc_issuer).rstrip("/"))
+        is_named = f"tenant:{account.claimed_tenant}".lower() in self.settings.oidc_roles.get(
+            workspace_id, {}
+        )
+        return () if is_shared and not is_named else account.claimed_groups or ()
 
     def record(
         self, connection: Connection, account: Account, actor: str, action: str, **details: object

@@ -89,15 +89,12 @@ def _verified_email(claims: Mapping[str, Any]) -> str | None:
 async def _groups(
     client: Any, token: dict[str, Any], claims: Mapping[str, Any], settings: SignInSettings
 ) -> list[str]:
-    rules = {rule for workspace in settings.oidc_roles.values() for rule in workspace}
-    if entra.issuer_template(_issuer(settings)) and f"tenant:{claims['tid']}".lower() not in rules:
-        return []  # Anyone can open a tenant, and name its groups.
     if entra.left_out(claims, settings.oidc_groups_claim):
         try:
             return await entra.fetch_groups(client, token)
         except Exception as error:
             log.warning("A person's groups could not be fetched from Microsoft Graph: %s", error)
-            if any(rule.startswith("group:") for rule in rules):
+            if any(rule.startswith("group:") for rules in settings.oidc_roles.values() for rule in rules):
                 raise Refused("invalid", "accounts.groups_unread") from error
     groups = _claim(claims, settings.oidc_groups_claim) or []
     # A list's items stay whole, or whoever can name a group "x, it" would be in "it".

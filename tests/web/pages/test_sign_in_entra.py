@@ -65,7 +65,9 @@ class Entra(BaseHTTPRequestHandler):
 async def sign_in(desk, tmp_path, monkeypatch):
     roles = {f"tenant:{OURS}": "user", "domain:example.com": "operator", "it": "admin"}
     monkeypatch.setenv("FRONTDESK_OIDC_CLIENT_ID", "desk")
-    monkeypatch.setenv("FRONTDESK_OIDC_ROLES", json.dumps({"shop": roles}))
+    monkeypatch.setenv(
+        "FRONTDESK_OIDC_ROLES", json.dumps({"shop": roles, "depot": {f"tenant:{THEIRS}": "user"}})
+    )
     await desk.add_workspace(write_workspace(tmp_path / "shop", {"clerk": {}}))
 
     async def member_and_page(address_for=OURS, **claims):
