@@ -10,6 +10,7 @@ from chat_app.text.catalogue import t
 
 WIDE = "\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
 SENTENCE_ENDS = tuple(".!?…。！？")
+_FIRST_BOLD_LEVEL, _USUAL_POINTS, _LARGEST_POINTS = 12, 11, 48
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _BREAK_IN_CHINESE = re.compile(f"(?<=[{WIDE}])\n(?=[{WIDE}])")
 
@@ -87,6 +88,7 @@ class Metadata:
     link: str | None = None
     description: str = ""
     keywords: tuple[str, ...] = ()
+    is_draft: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +100,7 @@ class Document:
     description: str
     keywords: tuple[str, ...]
     blocks: Sequence[Block]
+    is_draft: bool = False
 
 
 def lines_of(block: Block) -> list[str]:
@@ -133,6 +136,11 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = _BREAK_IN_CHINESE.sub("", text)
     return " ".join(visible(text).split())
+
+
+def bold_line_level(points: float) -> int:
+    """A bold line that serves as a heading ranks below the real ones, and by the size of its type."""
+    return _FIRST_BOLD_LEVEL + max(0, _LARGEST_POINTS - round(points or _USUAL_POINTS))
 
 
 def reads_as_heading(line: str) -> bool:

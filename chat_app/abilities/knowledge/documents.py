@@ -91,6 +91,9 @@ def read_passages(report: DocumentReport, data: bytes) -> list[Passage]:
     except Unreadable as why:
         report.refuse(why)
         return []
+    if document.is_draft:
+        report.refuse(Unreadable("knowledge.draft"))
+        return []
     report.title, report.link = document.title, document.link
     report.description, report.keywords = document.description, list(document.keywords)
     if omission := next((block for block in document.blocks if isinstance(block, Omission)), None):

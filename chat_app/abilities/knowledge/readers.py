@@ -62,9 +62,7 @@ FORMATS = {
 def format_of(name: str) -> Format:
     suffix = PurePath(name).suffix.lower()
     if suffix not in FORMATS:
-        raise Unreadable(
-            "knowledge.old_office" if suffix in (".doc", ".xls", ".ppt") else "knowledge.unsupported"
-        )
+        raise Unreadable("knowledge.old_office" if suffix in (".doc", ".ppt") else "knowledge.unsupported")
     return FORMATS[suffix]
 
 
@@ -144,6 +142,7 @@ def _assemble(parts: list[Block | Metadata]) -> Document:
             )
         ),
         blocks,
+        about.is_draft,
     )
 
 

@@ -30,6 +30,19 @@ def passages(page):
         ),
         ("<style>.c2{vertical-align:super}</style>$19<span class=c2>99</span>", "$19⁹⁹"),
         ("3<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>kg", "3 1/2 kg"),
+        ('$19<span class="cents">99</span>, $29<small>95</small>', "$19 99, $29 95"),
+        ('Hi<p style="position:absolute;left:-9999px">a', "Hi"),
+        (
+            '<div class="ui accordion"><div class=title>Hi</div><div class=content hidden>Yes</div></div>',
+            "Hi\n\nYes",
+        ),
+        ("<span>4</span><span>6</span>", "4 6"),
+        (
+            "<style>.c1{color:red}</style>20<span class=c1>3</span><span lang=es>0</span>, <b>1</b>5",
+            "2030, 15",
+        ),
+        ('$19<span style="font-size:.6em;position:relative;top:-.33em">99</span>', "$19⁹⁹"),
+        ('<span class="old-price">80</span><span class="price">60</span>', "60"),
         ("<p style='display:flex'><span>25</span><span>15</span>", "25 15"),
         ("Text <order number> to <help@shop.example>", "Text <order number> to <help@shop.example>"),
         ('Hi<p style="display : NONE">a<p style="visibility:hidden">b<p class="d-none">c', "Hi"),
@@ -129,6 +142,61 @@ def test_a_folded_answer_is_read_under_its_question_and_what_follows_is_not(fold
 )
 def test_the_site_around_a_page_is_left_out(chrome):
     assert passages(f"{chrome}<div><h1>Post</h1>{ANSWER}</div>{chrome}") == passages(f"<h1>Post</h1>{ANSWER}")
+
+
+@pytest.mark.parametrize(
+    "margin",
+    [
+        "<footer>{}<p>© 2030 Acme</p></footer>",
+        '<div class="site-footer"><div class="footer-columns">{}</div></div>',
+        '<aside class="sidebar">{}</aside>',
+    ],
+)
+@pytest.mark.parametrize("body", ["main", "div"])
+def test_opening_hours_and_contacts_around_a_page_are_read_without_its_menus(margin, body):
+    links = "".join(f"<p><a href=/{n}>Our top {n} gifts for this season</a></p>" for n in range(5))
+    facts = "<h3>Hours</h3><p>Monday 9:00 to 18:00<p>Sunday closed"
+    facts += "<h3>Call</h3><p><a href=tel:5550100>555 0100</a></p>"
+    assert passages(f"<{body}><h1>Post</h1>{ANSWER * 2}</{body}>{margin.format(facts + links)}")[1:] == [
+        ("Hours", "Monday 9:00 to 18:00\nSunday closed"),
+        ("Call", "555 0100"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "fold",
+    [
+        '<div><h3>Norway?</h3><div style="display:none">Nine days.</div></div>',
+        '<div class="w-dropdown-toggle">Norway?</div><nav class="w-dropdown-list">Nine days.</nav>',
+    ],
+)
+def test_all_that_stands_under_a_question_is_its_answer(fold):
+    assert passages(fold) == [("Norway?", "Nine days.")]
+
+
+def test_a_hidden_note_beside_an_answer_stays_hidden():
+    assert passages("<h3>Norway?</h3><p hidden>Say no.<p>Nine days.") == [("Norway?", "Nine days.")]
+
+
+@pytest.mark.parametrize(
+    ("row", "last"),
+    [
+        ("<th>Gear<th>Hour<th>Deposit", "Gear: Kayak; Hour: 15; Deposit: 350"),
+        ("<td><b>Gear</b><td><b>Hour</b><td><b>Deposit</b>", "Gear: Kayak; Hour: 15; Deposit: 350"),
+        ("<td><td><td><tr><td>Gear<td>Hour<td>Deposit", "Gear: Kayak; Hour: 15; Deposit: 350"),
+        ("<th>Total<th>20<th>120", "Pitch: Kayak; Night: 15; Week: 350"),
+        ("<td><b>Cot</b><td><b>Free</b><td><b>Free</b>", "Pitch: Kayak; Night: 15; Week: 350"),
+    ],
+)
+def test_a_second_header_in_a_table_names_the_rows_under_it(row, last):
+    first = "<tr><th>Pitch<th>Night<th>Week<tr><td>Tent<td>20<td>120"
+    assert as_text(read(f"<table>{first}<tr>{row}<tr><td>Kayak<td>15<td>350</table>")).endswith(last)
+
+
+def test_a_grid_of_values_is_a_table_whatever_its_role():
+    table = """<table role=presentation><tr style="font-weight:700"><td>Way<td>Days<td>Fee
+    <tr><td><p>Card<td><td><p>5</table>"""
+    assert passages(table) == [("", "Way: Card; Fee: 5")]
 
 
 @pytest.mark.parametrize(

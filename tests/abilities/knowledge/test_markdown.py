@@ -1,6 +1,7 @@
 import pytest
 
 from chat_app.abilities.knowledge.blocks import Omission
+from chat_app.abilities.knowledge.documents import DocumentReport, read_passages
 from chat_app.abilities.knowledge.passages import split
 from chat_app.abilities.knowledge.readers import as_text, read_document
 
@@ -165,3 +166,20 @@ def test_text_between_two_rules_is_not_front_matter():
 )
 def test_only_a_sole_top_heading_that_opens_the_document_is_its_title(text, title):
     assert read(text).title == title
+
+
+@pytest.mark.parametrize(
+    ("front", "is_draft"),
+    [
+        ("---\ndraft: true\n---", True),
+        ("---\npublished: False\n---", True),
+        ("+++\ndraft = true\n+++", True),
+        ("---\ntitle: New: prices\ndraft: true\n---", True),
+        ("---\ndraft: false\npublished: 2030-05-01\n---", False),
+    ],
+)
+def test_a_draft_is_skipped_with_a_notice(front, is_draft):
+    report = DocumentReport("a.md")
+    found = read_passages(report, f"{front}\nPrices rise in May.".encode())
+    assert [passage.text for passage in found] == ([] if is_draft else ["Prices rise in May."])
+    assert ("marked as a draft" in (report.problem() or "")) == is_draft

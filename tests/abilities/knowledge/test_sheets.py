@@ -167,3 +167,20 @@ def test_an_old_workbook_that_was_never_calculated_says_so():
     sheet.write(0, 1, xlwt.Formula("A1*2"))
 
     assert omissions("a.xls", saved(book.save))[0].startswith("The formula in B1 has no saved value")
+
+
+def test_a_row_of_words_after_an_empty_row_is_no_header_if_it_repeats_a_value():
+    rows = [
+        ["Item", "Size", "Price"],
+        ["Tea", "S", 2],
+        ["Tea", "L", 3],
+        [],
+        ["Juice", "S", "ask"],
+        ["Cake", "L", 5],
+    ]
+    assert lines("a.xlsx", excel({"Sheet1": rows}))[-1] == "Item: Cake; Size: L; Price: 5"
+
+
+def test_a_remark_beside_a_row_leaves_the_header_its_place():
+    rows = [["Item", "Colour", "Stocked"], ["Mug", "Blue", "Yes", "new"], ["Cap", "Red", "No"]]
+    assert lines("a.xlsx", excel({"Sheet1": rows}))[0] == "Item: Mug; Colour: Blue; Stocked: Yes; new"

@@ -43,9 +43,40 @@ def test_a_first_row_names_the_columns_only_if_it_is_a_header(rows, last):
 
 
 def test_what_the_format_says_of_a_header_comes_first():
-    assert lines("Kg|5 / Box|9", header_rows=1) == ["Kg: Box; 5: 9"]
+    assert lines("Kg|5|8 / Box|9|7", header_rows=1) == ["Kg: Box; 5: 9; 8: 7"]
     assert lines("Meal|Limit / Lunch|12", header_rows=0) == ["Meal: Limit", "Lunch: 12"]
     assert lines([[Cell("Pets", header=True), "Yes"], [Cell("Floors", header=True), "3"]])[1] == "Floors: 3"
+
+
+@pytest.mark.parametrize(
+    ("table", "second"),
+    [
+        ("Check-in|from 15:00 / Parking|12 euros / Pets|no", "Parking: 12 euros"),
+        ("Adult|18 / Child|9", "Child: 9"),
+        ("Fee|2030 / Adult|14 / Child|7", "Fee: Child; 2030: 7"),
+        ("Tea|Price per 100 g / Green|4.50 / Black|3.90", "Tea: Black; Price per 100 g: 3.90"),
+    ],
+)
+def test_a_label_beside_its_value_is_no_header_though_it_is_marked_as_one(table, second):
+    assert lines(table, header_rows=1)[1] == second
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Monday|Closed|Closed / Tuesday|9:00|17:00 / Friday|9:00|20:00",
+        "Check-in|from 15:00|At the desk / Parking|12 euros|Per night / Pets|no|Guide dogs welcome",
+        "Mug|Free|In stock / Cap|$5|In stock / Bag|$9|Sold out",
+        "Name|Ana Ruiz|Team|Sales / Phone|555 0101|Office|Madrid",
+        "Name|Ana Ruiz|Team|Sales / Phone|555 0101|Office|Madrid / Role|Buyer|Since|2019",
+    ],
+)
+def test_a_first_row_of_values_in_words_names_no_column(table):
+    assert lines(table) == [row.replace("|", " | ") for row in table.split(" / ")]
+
+
+def test_prices_beside_labels_need_no_header():
+    assert lines("Wifi|Free / Parking|$12 / Breakfast|$9") == ["Wifi: Free", "Parking: $12", "Breakfast: $9"]
 
 
 def test_merged_cells_count_for_all_that_they_cover():

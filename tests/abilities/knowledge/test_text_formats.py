@@ -19,12 +19,12 @@ def passages(name, content):
     return [(passage.trail, passage.text) for passage in split(read(name, content).blocks)]
 
 
-def epub(chapters, others=None, doctype=""):
+def epub(chapters, others=None, doctype="", title="Guide"):
     items = "".join(f'<item id="c{n}" href="{name}"/>' for n, name in enumerate(chapters))
     spine = "".join(f'<itemref idref="c{n}"/>' for n in range(len(chapters)))
     files = {
         "META-INF/container.xml": '<container><rootfile full-path="b/a.opf"/></container>',
-        "b/a.opf": f"{doctype}<package><metadata><title>Guide</title></metadata><manifest>{items}"
+        "b/a.opf": f"{doctype}<package><metadata><title>{title}</title></metadata><manifest>{items}"
         f'<item id="toc" href="toc.ncx"/></manifest><spine>{spine}</spine></package>',
         **{f"b/{name}": text for name, text in sorted(chapters.items()) if text},
         **(others or {}),
@@ -118,8 +118,10 @@ def test_a_book_opens_nothing_outside_itself(tmp_path):
     (other := tmp_path / "other.html").write_text("Private")
     document = read("a.epub", epub({"a.xhtml": "Hello", str(other): ""}))
     assert [type(block) for block in document.blocks] == [Paragraph, Omission]
-    with pytest.raises(Unreadable, match="corrupt"):
-        read("a.epub", epub({"a.xhtml": "Hello"}, doctype=f'<!DOCTYPE p [<!ENTITY a SYSTEM "{other}">]>'))
+    book = epub(
+        {"a.xhtml": "Hello"}, doctype=f'<!DOCTYPE p [<!ENTITY a SYSTEM "{other}">]>', title="Guide &a;"
+    )
+    assert read("a.epub", book).title == "Guide"
 
 
 def test_a_book_of_pictures_says_that_they_were_left_out():

@@ -206,3 +206,15 @@ def test_a_field_that_would_hide_the_rest_of_the_file_is_refused():
             "a.docx",
             with_paragraphs(run("Read") + '<w:r><w:fldChar w:fldCharType="begin"/></w:r>', run("Lost")),
         )
+
+
+def test_columns_that_are_set_out_with_tabs_are_a_table():
+    rows = ["Route\tAdult\tChild\tCar", "Cape\t18\t\t55", "Bay\t10\t5\t30"]
+    rows += ["Fares are one way.", "a)\t\tBe early.", "b)\t\tPay."]
+    assert lines("a.docx", word(lambda document: list(map(document.add_paragraph, rows)))) == [
+        "Route: Cape; Adult: 18; Car: 55",
+        "Route: Bay; Adult: 10; Child: 5; Car: 30",
+        "Fares are one way.",
+        "a) Be early.",
+        "b) Pay.",
+    ]

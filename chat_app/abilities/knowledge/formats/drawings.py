@@ -30,6 +30,7 @@ def shape_lines(body: Element | None, inherited: Sequence[Element] = ()) -> Iter
     if body is None:
         return
     styles = [*body.iterfind("lstStyle"), *inherited]
+    fill = _colour(body.find("../spPr")) or _colour(body.find("../tcPr"))
     counts: dict[int, tuple[tuple[str, int], int]] = {}  # By level: the scheme, and the latest number.
     for element in body.iterfind("p"):
         level = int(value(element, "pPr", "lvl") or 0)
@@ -37,7 +38,7 @@ def shape_lines(body: Element | None, inherited: Sequence[Element] = ()) -> Iter
             *element.iterfind("pPr"),
             *(s for style in styles for s in style.iterfind(f"lvl{level + 1}pPr")),
         ]
-        runs = list(_runs(element, [font for each in settings for font in each.iterfind("defRPr")]))
+        runs = list(_runs(element, [font for each in settings for font in each.iterfind("defRPr")], fill))
         if not any(text.strip() for text, _ in runs):
             continue
         bullet = next(
@@ -73,7 +74,7 @@ def graphic_parts(graphic: Element, package: Package, part: str) -> Iterator[Par
             yield EMBEDDED_OBJECT
 
 
-def _runs(element: Element, defaults: Sequence[Element]) -> Iterator[Run]:
+def _runs(element: Element, defaults: Sequence[Element], fill: str) -> Iterator[Run]:
     for child in element:
         if child.tag == "br":
             yield "\n", PLAIN
@@ -87,10 +88,17 @@ def _runs(element: Element, defaults: Sequence[Element]) -> Iterator[Run]:
             baseline = float(set_here.get("baseline", "0").rstrip("%"))
             face = value(child, "rPr/sym" if re.search("[\uf020-\uf0ff]", text) else "rPr/latin", "typeface")
             struck = set_here.get("strike", "noStrike") != "noStrike"
-            yield (
-                text,
-                Font(is_true(set_here.get("b")), struck, False, (baseline > 0) - (baseline < 0), face or ""),
+            font = Font(
+                is_true(set_here.get("b")), struck, shift=(baseline > 0) - (baseline < 0), name=face or ""
             )
+            yield text, font._replace(colour=_colour(child.find("rPr")), fill=fill)
+
+
+def _colour(properties: Element | None) -> str:
+    """Empty unless it is one plain colour: not tinted, see-through, outlined or highlighted."""
+    if properties is None or properties.xpath("solidFill/*/* | highlight | self::rPr/ln/solidFill"):
+        return ""
+    return (value(properties, "solidFill/*") or "").upper()
 
 
 def _number(scheme: str, number: int) -> str:

@@ -1,38 +1,33 @@
 """EPUB books: their chapters in reading order. Only what is inside the book is opened."""
 
-import io
 import posixpath
-import zipfile
 from collections.abc import Iterator
 from itertools import chain
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element
-
-from defusedxml.ElementTree import fromstring
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Metadata, Omission, Unreadable, left_out
 from chat_app.abilities.knowledge.formats.html import html_blocks
 from chat_app.abilities.knowledge.formats.html_tree import parse, text_in
+from chat_app.abilities.knowledge.formats.package import Package
 from chat_app.abilities.knowledge.formats.plain import text_of
 
 
 def read_epub(data: bytes) -> Iterator[Block | Metadata]:
-    book = zipfile.ZipFile(io.BytesIO(data))
-    root = _xml(book, "META-INF/container.xml").findall(".//{*}rootfile")[0].attrib["full-path"]
-    package = _xml(book, root)
-    items = {item.get("id"): item for item in package.iterfind("{*}manifest/{*}item")}
+    book = Package(data)
+    root = book.xml("META-INF/container.xml").findall(".//rootfile")[0].attrib["full-path"]
+    package = book.xml(root)
+    items = {item.get("id"): item for item in package.iterfind("manifest/item")}
     paths = {name: _path(root, item.attrib["href"]) for name, item in items.items()}
-    spine = list(dict.fromkeys(paths[each.get("idref")] for each in package.iterfind("{*}spine/{*}itemref")))
-    inside = set(book.namelist())
-    if "META-INF/encryption.xml" in inside:  # It may only list fonts.
-        locked = _xml(book, "META-INF/encryption.xml").iterfind(".//{*}CipherReference")
-        if not set(spine).isdisjoint(unquote(each.get("URI", "")) for each in locked):
-            raise Unreadable("knowledge.encrypted")
+    spine = list(dict.fromkeys(paths[each.get("idref")] for each in package.iterfind("spine/itemref")))
+    inside = set(filter(book.has, paths.values()))
+    locked = book.optional_xml("META-INF/encryption.xml").iter("CipherReference")  # It may only list fonts.
+    if not set(spine).isdisjoint(unquote(each.get("URI", "")) for each in locked):
+        raise Unreadable("knowledge.encrypted")
     yield Metadata(
-        package.findtext("{*}metadata//{*}title", ""),
+        package.findtext("metadata//title", ""),
         None,
-        text_in(parse(package.findtext("{*}metadata//{*}description", ""))),
-        tuple(each.text or "" for each in package.iterfind("{*}metadata//{*}subject")),
+        text_in(parse(package.findtext("metadata//description", ""))),
+        tuple(each.text or "" for each in package.iterfind("metadata//subject")),
     )
     titles: dict[str, str] = {}
     for name, item in items.items():
@@ -50,20 +45,18 @@ def read_epub(data: bytes) -> Iterator[Block | Metadata]:
     yield from left_out("knowledge.not_included", [path for path in spine if path not in inside])
 
 
-def _chapter(book: zipfile.ZipFile, path: str, title: str) -> Iterator[Block]:
+def _chapter(book: Package, path: str, title: str) -> Iterator[Block]:
     markup = text_of(book.read(path))
     links = [each for each in parse(markup).iter("link") if each.get("rel") == "stylesheet"]
     sheets = dict.fromkeys(_path(path, each.get("href", "")) for each in links)
-    blocks = list(
-        html_blocks(markup, [text_of(book.read(each)) for each in sheets if each in book.NameToInfo])
-    )
+    blocks = list(html_blocks(markup, [text_of(book.read(each)) for each in sheets if book.has(each)]))
     # Many books set a chapter's title in a picture or a styled paragraph.
     if title and blocks and not any(isinstance(block, Heading) for block in blocks[:3]):
         yield Heading(title)
     yield from blocks
 
 
-def _contents(book: zipfile.ZipFile, path: str) -> dict[str, str]:
+def _contents(book: Package, path: str) -> dict[str, str]:
     """The title that the table of contents gives each file, from an NCX or a navigation page."""
     page = parse(text_of(book.read(path)))
     entries = [(point.find("content"), "src", point.find("navlabel")) for point in page.iter("navpoint")]
@@ -73,11 +66,6 @@ def _contents(book: zipfile.ZipFile, path: str) -> dict[str, str]:
         for target, attribute, label in reversed(entries)
         if target is not None and label is not None
     }
-
-
-def _xml(book: zipfile.ZipFile, path: str) -> Element:
-    element: Element = fromstring(book.read(path))
-    return element
 
 
 def _path(beside: str, address: str) -> str:

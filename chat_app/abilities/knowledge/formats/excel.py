@@ -22,7 +22,7 @@ from chat_app.abilities.knowledge.formats.package import (
     plain,
     value,
 )
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, is_bold, shown
+from chat_app.abilities.knowledge.formats.runs import PLAIN, WHITE, Font, is_bold, shown
 from chat_app.abilities.knowledge.formats.sheets import Sheet, missing_values
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell
 from chat_app.abilities.knowledge.formats.text_flow import Line, blocks_of, metadata
@@ -30,6 +30,8 @@ from chat_app.abilities.knowledge.formats.text_flow import Line, blocks_of, meta
 _LAST_COLUMN = 16_384
 _ADDRESS = re.compile(r"\$?([A-Za-z]{1,3})\$?(\d+)")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+_Style = tuple[str, Font]
+"""A number format and a font."""
 _Text = Sequence[tuple[str, Font | None]]
 """Runs, of which those without a font take their cell's."""
 
@@ -60,10 +62,13 @@ class _Workbook:
             int(f.get("numFmtId")): f.get("formatCode", "") for f in styles.iterfind("numFmts/numFmt")
         }
         fonts = dict(enumerate(map(_font, styles.iterfind("fonts/font"))))
+        fills = dict(enumerate(map(_fill, styles.iterfind("fills/fill"))))
         self._styles = {
             str(n): (
                 patterns.get(int(style.get("numFmtId", 0)), ""),
-                fonts.get(int(style.get("fontId", 0)), PLAIN),
+                fonts.get(int(style.get("fontId", 0)), PLAIN)._replace(
+                    fill=fills.get(int(style.get("fillId", 0)), "")
+                ),
             )
             for n, style in enumerate(styles.iterfind("cellXfs/xf"))
         }
@@ -76,6 +81,9 @@ class _Workbook:
     def sheet(self, name: str, part: str) -> Sheet:
         sheet, row = Sheet(name), -1
         formulas: dict[tuple[int, int], str] = {}
+        styles = self._styles
+        if self._has_backdrop(part):
+            styles = {name: (pattern, font._replace(fill="")) for name, (pattern, font) in styles.items()}
         headers = [
             table.get("ref")
             for table in map(self._package.xml, self._package.related(part, "table"))
@@ -87,7 +95,7 @@ class _Workbook:
                 row = int(element.get("r", row + 2)) - 1
                 if is_true(element.get("hidden")) or float(element.get("ht", 1)) == 0:
                     sheet.hidden_rows.add(row)
-                self._read_row(element, row, sheet, formulas)
+                self._read_row(element, row, sheet, styles, formulas)
             elif tag == "mergeCell":
                 sheet.merges.append(_area(element.get("ref")))
             elif tag == "autoFilter":
@@ -106,8 +114,18 @@ class _Workbook:
             sheet.without_value = sorted([*sheet.without_value, *formulas])
         return sheet
 
+    def _has_backdrop(self, part: str) -> bool:
+        """Whether anything but their own styles may colour the cells."""
+        has_styled_parts = any(self._package.related(part, kind) for kind in ("table", "pivotTable", "image"))
+        return has_styled_parts or b"conditionalFormatting" in self._package.read(part)
+
     def _read_row(
-        self, element: Element, row: int, sheet: Sheet, formulas: dict[tuple[int, int], str]
+        self,
+        element: Element,
+        row: int,
+        sheet: Sheet,
+        styles: dict[str, _Style],
+        formulas: dict[tuple[int, int], str],
     ) -> None:
         column = -1
         for cell in element.iterchildren("{*}c"):
@@ -121,21 +139,22 @@ class _Workbook:
             elif saved or "is" in contents:
                 if "f" in contents:
                     formulas[row, column] = saved
-                if (read := self._cell(kind, saved, contents.get("is"), cell.get("s", "0"))).text:
+                style = styles.get(cell.get("s", "0"), ("", PLAIN))
+                if (read := self._cell(kind, saved, contents.get("is"), style)).text:
                     sheet.cells[row][column] = read
 
-    def _cell(self, kind: str, saved: str, inline: Element | None, style: str) -> Cell:
-        pattern, font = self._styles.get(style, ("", PLAIN))
+    def _cell(self, kind: str, saved: str, inline: Element | None, style: _Style) -> Cell:
+        pattern, font = style
         if kind in ("n", "d") and inline is None:
             number = float(saved) if kind == "n" else self._serial(saved)
             pattern = BUILT_IN[22] if kind == "d" and pattern in ("", "General") else pattern
-            return Cell("" if font.struck else as_shown(number, pattern, self._from_1904), bold=font.bold)
+            return Cell(as_shown(number, pattern, self._from_1904) if font.is_seen else "", bold=font.bold)
         if kind == "b":
             saved = "TRUE" if is_true(saved) else "FALSE"
         text = (
             self._strings[int(saved)] if kind == "s" else [(saved, None)] if inline is None else _text(inline)
         )
-        runs = [(words, own or font) for words, own in text]
+        runs = [(words, own._replace(fill=font.fill) if own else font) for words, own in text]
         return Cell(text_as_shown(shown(runs), pattern).strip(), bold=is_bold(runs))
 
     def _serial(self, written: str) -> float:
@@ -161,7 +180,28 @@ class _Workbook:
 def _font(element: Element) -> Font:
     shift = {"superscript": 1, "subscript": -1}.get(value(element, "vertAlign") or "", 0)
     name = value(element, "name") or value(element, "rFont") or ""
-    return Font(is_on(element, "b"), is_on(element, "strike"), False, shift, name)
+    colour = _colour(element.find("color"))
+    return Font(is_on(element, "b"), is_on(element, "strike"), shift=shift, name=name, colour=colour)
+
+
+def _fill(element: Element) -> str:
+    if (pattern := element.find("patternFill")) is None:
+        return ""
+    kind = pattern.get("patternType", "none")
+    return WHITE if kind == "none" else _colour(pattern.find("fgColor")) if kind == "solid" else ""
+
+
+def _colour(element: Element | None) -> str:
+    """A name that is equal for equal colours."""
+    if element is None or is_true(element.get("auto")):
+        return ""
+    if float(element.get("tint", 0)) or not ("rgb" in element.attrib or _is_white(element)):
+        return str(sorted(element.items()))
+    return str(element.get("rgb", WHITE)[-6:].upper())
+
+
+def _is_white(colour: Element) -> bool:
+    return colour.get("theme") == "0" or colour.get("indexed") in ("1", "9")
 
 
 def _text(item: Element) -> _Text:

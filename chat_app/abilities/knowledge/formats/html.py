@@ -5,17 +5,27 @@ The walk is ours because markitdown and kreuzberg join struck and raised digits 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from lxml import etree
 
-from chat_app.abilities.knowledge.blocks import Block, Heading, Metadata, Paragraph, Table, tidy, visible
+from chat_app.abilities.knowledge.blocks import (
+    Block,
+    Heading,
+    Metadata,
+    Paragraph,
+    Table,
+    bold_line_level,
+    reads_as_heading,
+    tidy,
+    visible,
+)
 from chat_app.abilities.knowledge.formats import html_inline
-from chat_app.abilities.knowledge.formats.html_chrome import content_of
+from chat_app.abilities.knowledge.formats.html_chrome import content_and_margins, facts_in
 from chat_app.abilities.knowledge.formats.html_folds import LABEL, find_folds, label_folds
 from chat_app.abilities.knowledge.formats.html_inline import PICTURE
 from chat_app.abilities.knowledge.formats.html_lists import Markers
-from chat_app.abilities.knowledge.formats.html_styles import apply_styles
+from chat_app.abilities.knowledge.formats.html_styles import APART, BOLD, POINTS, apply_styles
 from chat_app.abilities.knowledge.formats.html_tree import (
     BLOCKS,
     HEADINGS,
@@ -38,9 +48,12 @@ _ROLE_TAGS = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gri
 _ROLE_TAGS |= {"columnheader": "th", "rowheader": "th"}
 _OPENS = {"aria-expanded", "aria-controls", "data-target", "data-bs-target"}
 _LEAD_INS = {"admonition-title", "markdown-alert-title"}
-_LEVELS_PER_FOLD = 10
+_LEVELS_PER_FOLD = 100
 """The headings within an accordion or a tab rank below its label, and that below every heading outside."""
 _BREAK = "\u2028"
+_HAS_PLAIN_TYPE = etree.XPath(
+    f"boolean(.//text()[normalize-space()][not(ancestor::*[self::b or self::strong or @{BOLD}])])"
+)
 
 
 def read_html(data: bytes) -> Iterator[Block | Metadata]:
@@ -51,12 +64,15 @@ def read_html(data: bytes) -> Iterator[Block | Metadata]:
         if len(fallback.findall(".//p")) > 2:
             fallback.tag = "div"
     _prepare(page, (), about.link or "")
-    blocks = [block for part in content_of(page) for block in _Walk().blocks(part)]
+    content, margins = content_and_margins(page)
+    blocks = [block for part in content for block in _Walk().blocks(part)]
     yield _titled(about, blocks)
     yield from blocks
+    for margin in margins:
+        yield from facts_in(_Walk().blocks(margin))
 
 
-def html_blocks(markup: str, sheets: Iterable[str] = (), link: str | None = None) -> Iterator[Block]:
+def html_blocks(markup: str, sheets: Sequence[str] = (), link: str | None = None) -> Iterator[Block]:
     """For HTML with no site around it. `sheets` are its style sheets, and `link` its address."""
     page = parse(markup)
     _prepare(page, sheets, link or "")
@@ -93,7 +109,7 @@ def _titled(about: Metadata, blocks: list[Block]) -> Metadata:
     return about if is_site_name else Metadata(tops[0], about.link, about.description, about.keywords)
 
 
-def _prepare(page: Element, sheets: Iterable[str], link: str) -> None:
+def _prepare(page: Element, sheets: Sequence[str], link: str) -> None:
     folds = find_folds(page)
     apply_styles(page, sheets, set(folds))
     html_inline.write_formulas(page)
@@ -116,6 +132,7 @@ class _Walk:
     def __init__(self) -> None:
         self._held: list[str] = []
         self._has_words = False
+        self._is_apart = False
         self._bullet = ""
         self._lead_in = ""
         """A term or an admonition's title, which opens the next paragraph."""
@@ -130,6 +147,7 @@ class _Walk:
             is_fold = is_own and (element.tag == "details" or LABEL in element.attrib)
             if element.tag in BLOCKS or is_fold or element is root:
                 yield from self._flush(keep_pictures=is_part)
+            self._is_apart |= APART in element.attrib
             if event == "end":
                 yield from self._end(element, is_fold)
                 self._add(element.tail)
@@ -153,6 +171,9 @@ class _Walk:
             earlier = list(self._release_lead_in())
             self._lead_in = _line(element)
             return earlier
+        if tag == "p" and not self._lead_in and _is_bold_line(element):
+            points = max(number_of(each, POINTS, 0) for each in element.iter())
+            return self._heading(_line(element), bold_line_level(points))
         if tag == "pre":
             text = visible(_preformatted(element)).strip("\n").rstrip()
             return [*self._release_lead_in(), Paragraph(text)] if text else []
@@ -196,7 +217,9 @@ class _Walk:
 
     def _add(self, text: str | None) -> None:
         if text:
-            self._held.append(text)
+            is_beside_a_digit = self._held and self._held[-1][-1:].isdecimal() and text[0].isdecimal()
+            self._held.append(f" {text}" if self._is_apart and is_beside_a_digit else text)
+            self._is_apart = False
             self._has_words |= not text.isspace()
 
     def _flush(self, *, keep_pictures: bool) -> Iterator[Block]:
@@ -247,6 +270,15 @@ def _line(element: Element, *, pictures: bool = True) -> str:
     )
 
 
+def _is_bold_line(paragraph: Element) -> bool:
+    """Whether it serves as a heading. With a colon or a price, it is a statement in bold."""
+    if _HAS_PLAIN_TYPE(paragraph) or paragraph.xpath(
+        "ancestor::li | ancestor::blockquote | .//br | .//a[@href]"
+    ):
+        return False
+    return reads_as_heading(text := text_in(paragraph)) and not re.search("[:：$€£¥%]", text)
+
+
 def _preformatted(element: Element) -> str:
     for each in list(element.iter("button", PICTURE)):
         replace(each)
@@ -270,9 +302,10 @@ def _cells(row: Element) -> Iterator[Element]:
 
 def _holds_data(table: Element) -> bool:
     """Other tables only lay the page out."""
-    if table.get("role") in ("presentation", "none"):
-        return False
     rows = [list(_cells(row)) for row in _rows(table)]
+    # Intercom gives this role to every table, and e-mails to their receipts.
+    if table.get("role") in ("presentation", "none") and (len(rows) < 2 or len(set(map(len, rows))) > 1):
+        return False
     if any(cell.tag == "th" for row in rows for cell in row) and table.find(".//h1") is None:
         return True
     is_grid = len(rows) > 1 and any(len(row) > 1 or any(cell.get("rowspan") for cell in row) for row in rows)
@@ -308,11 +341,10 @@ def _table(table: Element) -> Iterator[Block]:
 
 
 def _cell(cell: Element, most_rows: int) -> Cell:
-    bold = "".join(map(text_in, cell.iter("b", "strong")))
     return Cell(
         text := _line(cell),
         columns=min(1000, max(1, number_of(cell, "colspan", 1))),
         rows=min(number_of(cell, "rowspan", 1) or most_rows, most_rows),
         header=cell.tag == "th",
-        bold=bool(text) and bold == text,
+        bold=bool(text) and not _HAS_PLAIN_TYPE(cell),
     )

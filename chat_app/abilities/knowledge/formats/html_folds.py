@@ -1,6 +1,7 @@
 """Accordions and tabs: what a click would show, and the label that it stands under."""
 
 import re
+from itertools import islice
 
 from chat_app.abilities.knowledge.formats.html_tree import HEADINGS, Element, by_id, classes, replace, text_in
 
@@ -10,7 +11,7 @@ _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "popovertarget")
 _TOGGLES = ("aria-expanded", "data-toggle", "data-bs-toggle", "onclick")
 _PANEL_NAME = re.compile(
     r"(?:accordion|collapsible)\S*?(?:panel|content|body|answer|inner)|collapse\b|tab-?(?:pane|content)|tabs?_+(?:panel|content)|faq[-_]*(?:answer|content|body|a\b)"
-    r"|(?<![\w-])answer(?![\w-])|toggle-?content|spoiler",
+    r"|(?<![\w-])answer(?![\w-])|(?:toggle|expand)[-_]?content|spoiler",
     re.IGNORECASE,
 )
 _LONGEST_LABEL = 200
@@ -25,6 +26,10 @@ def find_folds(page: Element) -> dict[Element, Element | None]:
             folds |= _tabs_in_order(element)
         if _is_panel(element):
             folds.setdefault(element, ids.get(element.get("aria-labelledby")))
+        if element.tag in HEADINGS and (answer := _sole_answer(element)) is not None:
+            folds.setdefault(answer, None)
+        if _is_accordion_title(element) and element.getnext() is not None:
+            folds.setdefault(element.getnext(), None)
         if _is_toggle(element) and not _targets(element):
             head = parent if (parent := element.getparent()).tag in (*HEADINGS, "dt") else element
             if (
@@ -90,6 +95,21 @@ def _is_toggle(element: Element) -> bool:
         and element.getparent() is not None
         and ((element.tag == "button" and bool(is_named)) or _asks(element))
     )
+
+
+def _is_accordion_title(element: Element) -> bool:
+    is_title = "title" in element.get("class", "")
+    return is_title and any(
+        "accordion" in each.get("class", "") for each in islice(element.iterancestors(), 2)
+    )
+
+
+def _sole_answer(heading: Element) -> Element | None:
+    """All that stands under a question is its answer, though a style may hide it until a click."""
+    answer = heading.getnext()
+    if answer is None or answer.tag in HEADINGS or (heading.tail or "").strip() or not _asks(heading):
+        return None
+    return answer if answer.getnext() is None or answer.getnext().tag == heading.tag else None
 
 
 def _asks(element: Element) -> bool:

@@ -9,7 +9,7 @@ from chat_app.abilities.knowledge.formats.html_tree import Element, by_id, class
 
 PICTURE = "x-picture"
 """Holds a picture's or an icon's label, which is read within a sentence or a cell, but not alone."""
-_FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
+FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
 _ICON_FONTS = re.compile(r"material-(?:icons|symbols)")
 _ICON_SIGNS = {
     "check": "✓",
@@ -43,7 +43,7 @@ def _picture_label(element: Element) -> str | None:
     if element.tag == "input" and element.get("type") == "checkbox":
         is_a_mark = "disabled" in element.attrib or element.getparent().tag in ("td", "li")
         return ("☑" if "checked" in element.attrib else "☐") if is_a_mark else ""
-    if names and (classes(element) & _FOR_SCREEN_READERS or _ICON_FONTS.search(names)):
+    if names and (classes(element) & FOR_SCREEN_READERS or _ICON_FONTS.search(names)):
         return None if element.tag in ("th", "td", "thead", "caption") else text_in(element)
     if element.tag in ("img", "svg") or (
         names and element.tag in ("i", "span") and not element.text and not len(element)

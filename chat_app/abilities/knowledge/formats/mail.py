@@ -19,7 +19,7 @@ from chat_app.abilities.knowledge.blocks import (
     tidy,
 )
 from chat_app.abilities.knowledge.formats.html import html_blocks
-from chat_app.abilities.knowledge.formats.plain import text_blocks, text_of
+from chat_app.abilities.knowledge.formats.plain import cleaned, text_blocks, text_of
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -70,9 +70,8 @@ def _content(part: Message, attachments: list[str]) -> Iterator[Block]:
 def _text(part: Message) -> str:
     data = cast("bytes", part.get_payload(decode=True))
     # Mail programs, like browsers, take "iso-8859-1" and "gb2312" to mean their supersets.
-    encoding = webencodings.lookup(part.get_content_charset("us-ascii"))
-    is_declared = encoding and part.get_content_charset("us-ascii") != "us-ascii"
-    text = text_of(webencodings.decode(data, encoding)[0].encode() if is_declared else data) if data else ""
+    encoding = webencodings.lookup(part.get_content_charset("").replace("us-ascii", ""))
+    text = cleaned(webencodings.decode(data, encoding)[0]) if encoding else text_of(data)
     if str(part.get_param("format", "")).lower() == "flowed":
         return re.sub(
             r"(?<!\n--) \n(?!\n)>* ?", "" if str(part.get_param("delsp", "")).lower() == "yes" else " ", text

@@ -40,12 +40,13 @@ def read_mdx(data: bytes) -> Iterator[Block | Metadata]:
 
 
 def _read(text: str, *, is_mdx: bool) -> Iterator[Block | Metadata]:
-    about, text = split_front_matter(text)
+    about, omissions, text = split_front_matter(text)
     yield about
+    yield from omissions
     page = page_of(text, is_mdx=is_mdx)
     markup = _parser(is_mdx).render(_COMPUTED_ADDRESS.sub("#", text), {"page": page})
     markup = _OTHER_ALERT.sub(lambda alert: f"{alert[1]}{alert[2].capitalize()}:", markup)
-    yield from html_blocks(markup, link=about.link if isinstance(about, Metadata) else None)
+    yield from html_blocks(markup, link=about.link)
     yield from left_out("knowledge.not_included", page.left_out)
 
 

@@ -151,10 +151,17 @@ class Text:
         ):
             level = TITLE_LEVEL
         anchored: list[Part] = []
-        yield from paragraph(
-            list(self.runs(element, self._styles.font("paragraph", name, PLAIN), anchored)), marker, level
-        )
+        font = self._styles.font("paragraph", name, Font(fill=self._fill_behind(element)))
+        yield from paragraph(list(self.runs(element, font, anchored)), marker, level)
         yield from anchored
+
+    def _fill_behind(self, element: Element) -> str:
+        font = Font(fill=self._styles.page_colour)
+        for around in reversed(list(element.iterancestors("table-cell", *SHAPES))):
+            if around.tag != "table-cell":
+                return ""
+            font = self._styles.font("table-cell", around.get("style-name"), font)
+        return font.fill
 
     def _list(self, element: Element) -> Iterator[Part]:
         first = next(element.iter("p", "h"), element).get("style-name")

@@ -8,7 +8,7 @@ from chat_app.abilities.knowledge.formats.number_formats import as_shown
 from chat_app.abilities.knowledge.formats.opendocument import SHAPES, Text, open_package, properties, rows_of
 from chat_app.abilities.knowledge.formats.opendocument_styles import Styles
 from chat_app.abilities.knowledge.formats.package import Element
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Run, is_bold, shown
+from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run, is_bold, shown
 from chat_app.abilities.knowledge.formats.sheets import Sheet, missing_values
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell
 from chat_app.abilities.knowledge.formats.text_flow import Line, Part, blocks_of
@@ -62,7 +62,7 @@ class _Reader:
         return sheet, shapes
 
     def _place(self, cell: Element, style: str | None, rows: range, columns: range, sheet: Sheet) -> None:
-        font = self._styles.font("table-cell", style, PLAIN)
+        font = self._styles.font("table-cell", style, Font(fill=self._styles.page_colour))
         runs: list[Run] = []
         for line in cell.iterfind("p"):
             runs += [*self._text.runs(line, font, []), ("\n", PLAIN)]

@@ -5,11 +5,20 @@ from collections.abc import Iterator
 
 from chat_app.abilities.knowledge.formats.numbering import numeral
 from chat_app.abilities.knowledge.formats.package import Element, value
-from chat_app.abilities.knowledge.formats.runs import Font
+from chat_app.abilities.knowledge.formats.runs import WHITE, Font
 from chat_app.abilities.knowledge.formats.text_flow import BULLET
 
 _DEEPEST_STYLE = 20
 """Styles can be based on each other in a circle."""
+_FILLED = ("text-properties", "paragraph-properties", "table-cell-properties")
+_BACKDROPS = (
+    "//conditional-format | //style[@family='table-cell']/map | //background-image[@href or *]"
+    " | //graphic-properties[@run-through='background'] | //drawing-page-properties[@fill!='none']"
+    " | //*[self::page-layout-properties or self::section-properties or self::table-properties"
+    " or self::table-row-properties or self::header-footer-properties][@background-color!='transparent']"
+    " | //paragraph-properties[@fill!='none' and @fill!='solid']"
+)
+"""What may paint the space behind text, besides its own, its paragraph's and its cell's colour."""
 
 
 class Styles:
@@ -19,8 +28,10 @@ class Styles:
         self._styles = {
             (s.get("family"), s.get("name")): s for group in groups for s in group.iterfind("style")
         }
+        self._fonts: dict[tuple[str, str | None, Font], Font] = {}
         self.lists = {s.get("name"): s for group in groups for s in group.iterfind("list-style")}
         self.outline = next((s for group in groups for s in group.iterfind("outline-style")), None)
+        self.page_colour = "" if any(root.xpath(_BACKDROPS) for root in roots) else WHITE
 
     def chain(self, family: str, name: str | None) -> Iterator[Element]:
         """A style, and those that it is based on."""
@@ -35,11 +46,25 @@ class Styles:
         return next((each for each in found if each is not None), None)
 
     def font(self, family: str, name: str | None, around: Font) -> Font:
+        if (key := (family, name, around)) not in self._fonts:
+            self._fonts[key] = self._font(*key)
+        return self._fonts[key]
+
+    def _font(self, family: str, name: str | None, around: Font) -> Font:
         settings: dict[str, str] = {}
         for style in self.chain(family, name):
             for properties in style.iterfind("text-properties"):
                 settings = dict(properties.items()) | settings
         font = around._replace(name=settings.get("font-name", around.name))
+        if size := re.fullmatch(r"(\d+(?:\.\d+)?)pt", settings.get("font-size", "")):
+            font = font._replace(points=float(size[1]))
+        if settings.get("use-window-font-color") == "true":
+            font = font._replace(colour="")
+        elif colour := settings.get("color"):
+            font = font._replace(colour=colour[1:].upper())
+        fills = (self.setting(family, name, path, "background-color") for path in _FILLED)
+        if fill := next((each for each in fills if each and each != "transparent"), None):
+            font = font._replace(fill=self.page_colour and fill[1:].upper())
         if weight := settings.get("font-weight"):
             font = font._replace(bold=weight in ("bold", "600", "700", "800", "900"))
         if line := settings.get("text-line-through-style") or settings.get("text-line-through-type"):

@@ -1,4 +1,4 @@
-"""The zip of XML parts that an Office Open XML or OpenDocument file is."""
+"""The zip of XML parts that an Office Open XML, OpenDocument or EPUB file is."""
 
 import io
 import posixpath
@@ -31,6 +31,9 @@ class Package:
 
     def open(self, part: str) -> IO[bytes]:
         return self._archive.open(self._names[part.lower()])
+
+    def read(self, part: str) -> bytes:
+        return self._archive.read(self._names[part.lower()])
 
     def xml(self, part: str) -> Element:
         if part not in self._parsed:

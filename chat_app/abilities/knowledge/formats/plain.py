@@ -34,6 +34,11 @@ def text_of(data: bytes) -> str:
         raise Unreadable("knowledge.not_text") from error
     if "\x00" in text:
         raise Unreadable("knowledge.not_text")
+    return cleaned(text)
+
+
+def cleaned(text: str) -> str:
+    """With one kind of line break and of space, and no invisible characters."""
     return re.sub("\r\n?", "\n", visible(text)).replace("\xa0", " ")
 
 

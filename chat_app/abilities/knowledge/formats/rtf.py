@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata
 from chat_app.abilities.knowledge.formats.rtf_groups import Group, Word, parse
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run, shown
+from chat_app.abilities.knowledge.formats.runs import PLAIN, WHITE, Font, Run, shown
 from chat_app.abilities.knowledge.formats.text_flow import (
     BULLET,
     EMBEDDED_OBJECT,
@@ -26,38 +26,36 @@ from chat_app.abilities.knowledge.formats.text_flow import (
 )
 
 _CHARACTERS = {
-    **{
-        "tab": "\t",
-        "line": "\n",
-        "nbsp": " ",
-        "emspace": " ",
-        "enspace": " ",
-        "qmspace": " ",
-        "nbhyphen": "-",
-    },
-    **{
-        "emdash": "—",
-        "endash": "–",
-        "bullet": "•",
-        "lquote": "‘",
-        "rquote": "’",
-        "ldblquote": "“",
-        "rdblquote": "”",
-    },
-    **{"nestcell": " | ", "nestrow": "; "},
+    **dict.fromkeys(("nbsp", "emspace", "enspace", "qmspace"), " "),
+    "tab": "\t",
+    "line": "\n",
+    "nbhyphen": "-",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    "nestcell": " | ",
+    "nestrow": "; ",
 }
 _CODE_PAGES = {
-    **{2: "latin-1", 77: "mac-roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950", 161: "cp1253"},
-    **{
-        162: "cp1254",
-        163: "cp1258",
-        177: "cp1255",
-        178: "cp1256",
-        186: "cp1257",
-        204: "cp1251",
-        222: "cp874",
-    },
-    **{238: "cp1250"},
+    2: "latin-1",
+    77: "mac-roman",
+    128: "cp932",
+    129: "cp949",
+    134: "gbk",
+    136: "cp950",
+    161: "cp1253",
+    162: "cp1254",
+    163: "cp1258",
+    177: "cp1255",
+    178: "cp1256",
+    186: "cp1257",
+    204: "cp1251",
+    222: "cp874",
+    238: "cp1250",
 }
 """By a font's character set."""
 _LEFT_OUT = {
@@ -90,6 +88,18 @@ def _titles(info: Group) -> Iterator[Group]:
     yield from info.groups("title")
 
 
+def _colours(table: Group) -> Iterator[str]:
+    """Each entry ends with a semicolon. An empty one is the automatic colour."""
+    colour = ""
+    for item in table:
+        if isinstance(item, Word) and item.name in ("red", "green", "blue"):
+            colour += f"{item.number or 0:02X}"
+        elif isinstance(item, bytearray):
+            for _ in range(item.count(b";")):
+                yield colour
+                colour = ""
+
+
 @dataclass
 class _State:
     """What control words set, until their group ends."""
@@ -103,6 +113,8 @@ class _State:
     is_listed: bool = False
     in_table: bool = False
     is_nested: bool = False
+    paper: str = ""
+    """The colour behind the paragraph, where that is sure."""
 
 
 @dataclass
@@ -214,6 +226,11 @@ class _Reader:
             else "cp1252"
         )
         self._fonts = dict(font for fonts in root.groups("fonttbl") for font in self._font_table(fonts))
+        self._colours = dict(enumerate(each for group in root.groups("colortbl") for each in _colours(group)))
+        has_backdrop = any(
+            group.name in ("shp", "shpgrp", "do", "background") for group in root.descendants()
+        )
+        self._page_colour = "" if has_backdrop else WHITE
         self._levels = {
             style.words().get("s"): TITLE_LEVEL + int(name[1] or 0)
             for styles in root.groups("stylesheet")
@@ -232,7 +249,7 @@ class _Reader:
         return shown(story.runs)
 
     def _start(self, around: _State | None) -> _State:
-        state = _State(substitutes=around.substitutes if around else 1)
+        state = _State(substitutes=around.substitutes if around else 1, paper=self._page_colour)
         self._format(Word("plain"), state)
         return state
 
@@ -333,6 +350,9 @@ class _Reader:
                     story.end_paragraph(state, state.in_table)
             case "pard":
                 state.level, state.is_listed, state.in_table, state.is_nested = 0, False, False, False
+                state.paper = self._page_colour
+            case "cbpat" | "shading":
+                state.paper = "" if word.number else state.paper
             case "s":
                 state.level = self._levels.get(word.number, 0)
             case "outlinelevel":
@@ -340,7 +360,7 @@ class _Reader:
             case "ls":
                 state.is_listed = bool(word.number)
             case "intbl":
-                state.in_table = True
+                state.in_table, state.paper = True, ""
             case "itap":
                 state.is_nested = (word.number or 0) > 1
             case "chpgn":
@@ -360,6 +380,12 @@ class _Reader:
                 state.font = font._replace(name=name)
             case "deleted" | "mvf":
                 state.is_deleted = is_on
+            case "fs":
+                state.font = font._replace(points=(word.number or 0) / 2)
+            case "cf":
+                state.font = font._replace(colour=self._colours.get(word.number or 0, ""))
+            case "highlight" | "chcbpat" | "cb" if word.number:
+                state.font = font._replace(fill=self._colours.get(word.number, ""))
             case "b":
                 state.font = font._replace(bold=is_on)
             case "strike" | "striked":
@@ -375,4 +401,4 @@ class _Reader:
 
 def _write(text: str, state: _State, story: _Story) -> None:
     if text and not state.is_deleted:
-        story.runs.append((text, state.font))
+        story.runs.append((text, state.font._replace(fill=state.font.fill or state.paper)))

@@ -31,14 +31,23 @@ class Font(NamedTuple):
     shift: int = 0
     """Above 0 it is raised, below 0 lowered."""
     name: str = ""
+    points: float = 0
+    colour: str = ""
+    fill: str = ""
+    """The colour behind it, where the file leaves no doubt."""
+
+    @property
+    def is_seen(self) -> bool:
+        return not (self.hidden or self.struck or (self.colour and self.colour == self.fill))
 
 
 Run = tuple[str, Font]
 PLAIN = Font()
+WHITE = "FFFFFF"
 
 
 def shown(runs: Iterable[Run]) -> str:
-    """One line, without hidden and struck-out text."""
+    """One line, without hidden, unseen and struck-out text."""
     seen = _seen(runs)
     # Text is raised only beside other text that is not.
     has_baseline = any(not font.shift and text.strip() for text, font in seen)
@@ -62,7 +71,12 @@ def is_bold(runs: Sequence[Run]) -> bool:
 
 
 def _seen(runs: Iterable[Run]) -> list[Run]:
-    return [(text, font) for text, font in runs if text and not font.hidden and not font.struck]
+    """Text in the colour of its background still takes room, so its neighbours stay apart."""
+    return [
+        (text if font.is_seen else " ", font)
+        for text, font in runs
+        if text and not (font.hidden or font.struck)
+    ]
 
 
 def _in_font(text: str, name: str) -> str:

@@ -186,6 +186,8 @@ def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> 
     is_plainer = depth and _is_styled(header) and not any(cell.bold or cell.header for cell in top)
     if is_plainer and _used_columns(table) == _used_columns(band):
         return False
+    if depth and not _shares_a_name(top, header) and _repeats_values(top, body):
+        return False
     if not after_gap:
         return names_over_figures(top, body) and names_over_figures(top, rest)
     if rest and (names_over_figures(top, rest) or _has_own_scale(top, rest)):
@@ -193,6 +195,16 @@ def _starts_anew(above: Sequence[Row], band: Sequence[Row], after_gap: bool) -> 
     if not depth:
         return _used_columns(table) != _used_columns(band) or header_depth(band, is_expected=False) > 0
     return not _fits_under(header, body, band)
+
+
+def _repeats_values(row: Row, body: Sequence[Row]) -> bool:
+    """Whether it has a word that its column had already, as `Juice | Small | ask` does. No header has."""
+    return any(
+        cell.text == above[n].text
+        for n, cell in enumerate(row)
+        if n and cell.text and not is_figure(cell.text)
+        for above in body
+    )
 
 
 def _fits_under(header: Row, body: Sequence[Row], band: Sequence[Row]) -> bool:
@@ -207,8 +219,13 @@ def _fits_under(header: Row, body: Sequence[Row], band: Sequence[Row]) -> bool:
         )
         return not are_labels and any(is_figure(row[n].text) for row in band for n in figures)
     # Only words: a header shares a name with the one above, or is much shorter than its rows.
-    shares_a_name = any(cell.text and cell.text == name.text for cell, name in zip(top, header, strict=True))
-    return not rest or not (shares_a_name or before != now or 2 * _length([top]) < _length(rest))
+    return not rest or not (
+        _shares_a_name(top, header) or before != now or 2 * _length([top]) < _length(rest)
+    )
+
+
+def _shares_a_name(row: Row, header: Row) -> bool:
+    return any(cell.text and cell.text == name.text for cell, name in zip(row, header, strict=True))
 
 
 def _kinds(row: Row) -> list[tuple[bool, bool]]:

@@ -61,9 +61,38 @@ def header_depth(rows: Sequence[Row], *, is_expected: bool) -> int:
         depth += 1
     if depth > 1 and _is_marked(rows[depth]):  # Every cell is marked, which says nothing.
         depth = 1
+    if depth == 1 and opens_with_a_value(rows):
+        return 0
     if depth == 1 and not is_set_apart(top, body) and not _reads_as_header(top, body, is_expected):
         return 0
     return depth + _gives_units(rows[depth], rows[depth + 1 : depth + SAMPLE_ROWS])
+
+
+def opens_with_a_value(rows: Sequence[Row]) -> bool:
+    """Labels beside values, as `Check-in | from 15:00`, whose first row a style or Markdown made a header."""
+    if len(rows[0]) != 2 or len(rows) > _FEW_ROWS or not rows[0][0].text:
+        return False
+    first, values = rows[0][1].text, _column(rows[1:], 1)
+    if not is_figure(first) or _YEAR.search(first) or holds_figures(rows[1:], 0):
+        return False
+    # "Price per 100 g" is a name, since it stands over values of one kind that are unlike it.
+    return _is_like(first, values) or len(_kinds(values)) > 1 or len(values) == 1
+
+
+def is_second_header(rows: Sequence[Row], at: int) -> bool:
+    """Whether a row inside a table gives the columns new names. A bold row of totals does not."""
+    row, above, below = rows[at], rows[at - 1], rows[at + 1]
+    is_styled = is_set_apart(row, [below]) and not is_set_apart(above, [below])
+    if not is_styled and filled(above):
+        return False
+    names = [cell.text for cell in filled(row)]
+    if len(set(names)) < max(len(names), 2 if is_styled else 3) or any(map(is_figure, names)):
+        return False
+    is_repeated = any(
+        names == [cell.text for cell in filled(top)] for top in rows[: min(at, _MOST_HEADER_ROWS)]
+    )
+    has_values_above = any(is_figure(cell.text) for each in rows[max(1, at - 3) : at] for cell in each)
+    return not is_repeated and has_values_above and (_is_marked(row) or names_over_figures(row, [below]))
 
 
 def is_set_apart(row: Row, others: Sequence[Row]) -> bool:
@@ -160,12 +189,42 @@ def _reads_as_header(top: Row, body: Sequence[Row], is_expected: bool) -> bool:
     if alike:
         named = sum(bool(top[n].text) and holds_figures(body, n) for n in range(len(top)) if n not in alike)
         return (named > len(alike) and 0 not in alike) or _is_scale(top, body, alike)
+    is_labelled = not is_expected and (_is_form(top, body) or _has_a_lone_value(top, body))
+    if len(body) <= _FEW_ROWS and (is_labelled or _repeats_a_value(top, body)):
+        return False
     if names_over_figures(top, body):
         return True
-    # Only words. A name does not come again among its own values.
-    repeats = sum(cell.text in _column(body, n) for n, cell in enumerate(top))
-    is_repeated = any([cell.text for cell in row] == [cell.text for cell in top] for row in body)
-    return (is_repeated or not repeats) and (is_expected or all(map(_is_name, top)))
+    return not _repeats_a_value(top, body) and (is_expected or all(map(_is_name, top)))
+
+
+def _repeats_a_value(top: Row, body: Sequence[Row]) -> bool:
+    """A name is not among its own values, nor over every column, as in `Monday | Closed | Closed`."""
+    texts = [cell.text for cell in top]
+    # A header may be repeated further down, whole or for the most part.
+    rows = [
+        row
+        for row in body
+        if 2 * sum(cell.text == text for cell, text in zip(row, texts, strict=True)) <= len(top)
+    ]
+    names = [cell.text for cell in filled(top[1:])]
+    is_one_word = len(names) > 1 and len(set(names)) == 1
+    return is_one_word or any(text in _column(rows, n) for n, text in enumerate(texts))
+
+
+def _has_a_lone_value(top: Row, body: Sequence[Row]) -> bool:
+    """Whether its one figure is a label's value, as in `Check-in | from 15:00 | Ask at the desk`."""
+    figures = [n for n, cell in enumerate(top) if is_figure(cell.text)]
+    return figures == [1] and opens_with_a_value([row[:2] for row in (top, *body)])
+
+
+def _is_form(top: Row, body: Sequence[Row]) -> bool:
+    """Labels and values side by side, as `Name | Ana | Team | Sales`: no column holds one kind of figure."""
+    if len(top) % 2:
+        return False
+    columns = [_column(body, n) for n in range(len(top))]
+    if any(any(map(is_figure, labels)) or len(set(labels)) < len(body) for labels in columns[::2]):
+        return False
+    return len(body) == 1 or all(len(_kinds(values)) > 1 for values in columns[1::2])
 
 
 def _names_two_columns(top: Row, body: Sequence[Row], labels: Sequence[Cell], is_expected: bool) -> bool:
@@ -195,7 +254,10 @@ def _names_two_columns(top: Row, body: Sequence[Row], labels: Sequence[Cell], is
     if is_expected and len(values) > _FEW_ROWS:
         return is_one_kind or len(figures) <= 0.25 * len(values)
     if figures:  # "12 euros" is clear without a name, and the first value may be "Free".
-        return is_one_kind and not any(map(str.isalpha, "".join(figures)))
+        has_unit = re.search(
+            r"[^\W\d]" if is_expected or len(values) > _FEW_ROWS else r"[^\W\d]|[$€£¥]", "".join(figures)
+        )
+        return is_one_kind and not has_unit
     is_brief = " " not in top[0].text + name or 2 * len(name) * len(values) < sum(map(len, values))
     return is_expected and is_brief
 
@@ -248,6 +310,11 @@ def _value(text: str) -> float:
 def _is_like(text: str, column: Sequence[str]) -> bool:
     """Whether it is a figure of the same shape as one below it."""
     return is_figure(text) and _shape(text) in map(_shape, filter(is_figure, column))
+
+
+def _kinds(values: Sequence[str]) -> set[str]:
+    """Words are one kind of value, and each shape of figure another."""
+    return {_shape(text) if is_figure(text) else "" for text in values}
 
 
 def _shape(text: str) -> str:

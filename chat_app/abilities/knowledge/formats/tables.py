@@ -1,7 +1,8 @@
 """Turns rows of cells into tables, for every format: merged cells, titles, headers and groups of rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
+from statistics import median_low
 
 from chat_app.abilities.knowledge.blocks import Block, Paragraph, Table, Unreadable, tidy
 from chat_app.abilities.knowledge.formats.table_headers import (
@@ -14,8 +15,10 @@ from chat_app.abilities.knowledge.formats.table_headers import (
     holds_figures,
     is_figure,
     is_label,
+    is_second_header,
     is_set_apart,
     names_groups,
+    opens_with_a_value,
 )
 from chat_app.abilities.knowledge.readers import MAX_BYTES, MOST_CHARACTERS
 
@@ -62,9 +65,18 @@ def table_blocks(
 
     `header_rows` is what the format says, if it does. `expects_header` is a weaker sign, such as a style.
     """
-    return grid_blocks(
-        _grid(rows), header_rows=header_rows, caption=caption, page=page, expects_header=expects_header
-    )
+    grid = _grid(rows)
+    starts = [n for n in range((header_rows or 1) + 1, len(grid) - 1) if is_second_header(grid, n)]
+    # A title goes with the header under it.
+    edges = [0, *(n - _is_lone(grid[n - 1]) for n in starts), len(grid)]
+    for start, end in pairwise(edges):
+        yield from grid_blocks(
+            grid[start:end],
+            header_rows=None if start else header_rows,
+            caption=caption,
+            page=page,
+            expects_header=expects_header or start > 0,
+        )
 
 
 def grid_blocks(
@@ -95,6 +107,8 @@ def grid_blocks(
         rows[0], header_rows = _filled_rightwards(rows[0]), 2
     if header_rows is None:
         header_rows = header_depth(rows, is_expected=is_sheet or expects_header) if len(rows[0]) > 1 else 0
+    elif header_rows == 1 and opens_with_a_value(rows):
+        header_rows = 0
     # A header with no values to name is kept as a row.
     has_values = any(cell.text for row in rows[header_rows:] for cell in row[1:] or row)
     depth = header_rows if has_values else 0
@@ -146,7 +160,9 @@ def _starts_table(rows: Sequence[Row], width: int) -> bool:
     has_figures = any(is_figure(cell.text) and holds_figures(rows[1:], n) for n, cell in enumerate(following))
     if len(filled(following)) > 1 and has_figures and not header_depth(rows[1:], is_expected=True):
         return not row[0].text.endswith((":", "："))
-    return count > 0.6 * width and any(cell.text for cell in row[width - 1 :])
+    # A remark beside a few rows makes them wider than the header.
+    is_usual = count >= median_low(sum(bool(cell.text) for cell in each) for each in rows[1:])
+    return count > 0.6 * width and (is_usual or any(cell.text for cell in row[width - 1 :]))
 
 
 def _grid(rows: Iterable[Iterable[Cell | str]]) -> list[Row]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from chat_app.abilities.knowledge.blocks import (
     Block,
@@ -11,10 +12,12 @@ from chat_app.abilities.knowledge.blocks import (
     Omission,
     Paragraph,
     Table,
+    bold_line_level,
+    lines_of,
     reads_as_heading,
 )
 from chat_app.abilities.knowledge.formats.runs import Font, Run, is_bold, joined, shown
-from chat_app.abilities.knowledge.formats.table_headers import is_figure
+from chat_app.abilities.knowledge.formats.table_headers import filled, is_figure
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell, table_blocks
 
 TITLE_LEVEL = 1
@@ -24,7 +27,6 @@ EMBEDDED_OBJECT = Omission("knowledge.embedded_object")
 PAGE_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
 INDEX_FIELDS = ("TOC", "INDEX")
 """A table of contents would match every question."""
-_BOLD_LINE_LEVEL = 12
 _PAGE_NUMBER = "\ue000"
 _NOTE_FONT = Font(name="note")
 PAGE_NUMBER: Run = (_PAGE_NUMBER, Font())
@@ -43,6 +45,9 @@ class Line:
     level: int = 0
     """As a heading."""
     bold: bool = False
+    points: float = 0
+    cells: tuple[str, ...] = ()
+    """Its text cut at tabs, where they set out three columns or more."""
 
 
 Part = Line | Table | Omission
@@ -63,7 +68,14 @@ def paragraph(runs: Sequence[Run], marker: str = "", level: int = 0) -> Iterator
     words = [run for run in runs if run[1] is not _NOTE_FONT]
     if text := shown(words if level else runs):
         marker = "" if level and marker == BULLET else marker
-        yield Line(f"{marker} {text}".strip(), level, is_bold(words) and marker != BULLET)
+        points = max((font.points for text, font in words if text.strip()), default=0)
+        yield Line(
+            f"{marker} {text}".strip(),
+            level,
+            is_bold(words) and marker != BULLET,
+            points,
+            () if marker or level else _cut_at_tabs(runs),
+        )
     if level:
         yield from (Line(text.strip()) for text in notes)
 
@@ -97,21 +109,20 @@ def table(
     )
     # Authors mark a title alone, or every row, to be repeated on each page.
     is_declared = 0 < header_rows < len(rows) and all(sum(bool(b.parts) for b in row) > 1 for row in rows[:1])
-    for block in table_blocks(
-        cells, header_rows=header_rows if is_declared else None, expects_header=expects_header
-    ):
-        yield block if isinstance(block, Table) else Line(getattr(block, "text", ""))
+    yield from _as_parts(
+        table_blocks(cells, header_rows=header_rows if is_declared else None, expects_header=expects_header)
+    )
     yield from (part for box in boxes for part in box.parts if isinstance(part, Omission))
 
 
 def blocks_of(parts: Iterable[Part], page: int | None = None) -> Iterator[Block]:
-    for part in parts:
+    for part in _with_tabbed_tables(parts):
         if isinstance(part, Table):
             yield replace(part, page=page)
         elif isinstance(part, Omission):
             yield part
         elif part.level or (part.bold and page is None and reads_as_heading(part.text)):
-            yield Heading(part.text, part.level or _BOLD_LINE_LEVEL)
+            yield Heading(part.text, part.level or bold_line_level(part.points))
         else:
             yield Paragraph(part.text, page)
 
@@ -134,6 +145,28 @@ def metadata(parts: Iterable[Part], title: str, keywords: Iterable[str] = ()) ->
     written = next((line.text for line in opening if line.level == TITLE_LEVEL), "")
     stored = "" if _DEFAULT_TITLE.fullmatch(title.strip()) else title
     return Metadata(written or stored, keywords=tuple(keywords))
+
+
+def _cut_at_tabs(runs: Sequence[Run]) -> tuple[str, ...]:
+    cells: list[list[Run]] = [[]]
+    for text, font in runs:
+        first, *rest = [text] if font.hidden else text.split("\t")
+        cells[-1].append((first, font))
+        cells += [[(piece, font)] for piece in rest]
+    return tuple(map(shown, cells)) if len(cells) > 2 else ()
+
+
+def _with_tabbed_tables(parts: Iterable[Part]) -> Iterator[Part]:
+    """Lines with as many tabs each are a table. Run together, a value would slide into an empty place."""
+    for _, group in groupby(parts, lambda part: len(part.cells) if isinstance(part, Line) else 0):
+        run = list(group)
+        rows = [[Cell(text, bold=line.bold) for text in line.cells] for line in run if isinstance(line, Line)]
+        is_table = len(rows) > 1 and len(filled(rows[0])) > 1 and any(len(filled(row)) > 2 for row in rows)
+        yield from _as_parts(table_blocks(rows)) if is_table else run
+
+
+def _as_parts(blocks: Iterable[Block]) -> Iterator[Part]:
+    return (block if isinstance(block, Table) else Line(" ".join(lines_of(block))) for block in blocks)
 
 
 def _one_line_a_row(rows: Sequence[Sequence[Box]]) -> Iterator[Sequence[Box]]:

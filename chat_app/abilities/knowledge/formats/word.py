@@ -7,7 +7,7 @@ from chat_app.abilities.knowledge.blocks import Block, Metadata
 from chat_app.abilities.knowledge.formats.drawings import graphic_parts
 from chat_app.abilities.knowledge.formats.equations import equation
 from chat_app.abilities.knowledge.formats.package import Element, Package, is_on, is_true, value
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run
+from chat_app.abilities.knowledge.formats.runs import PLAIN, WHITE, Font, Run
 from chat_app.abilities.knowledge.formats.text_flow import (
     EMBEDDED_OBJECT,
     INDEX_FIELDS,
@@ -25,6 +25,7 @@ from chat_app.abilities.knowledge.formats.text_flow import (
 from chat_app.abilities.knowledge.formats.word_styles import Numbering, Styles
 
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_BACKDROPS = "background | //anchor[@behindDoc='1' or @behindDoc='true'] | //*[contains(@style, 'z-index:-')]"
 _NOTES = {"footnoteReference": "footnotes", "endnoteReference": "endnotes"}
 
 
@@ -57,6 +58,10 @@ class _Document:
             for part in package.related(self.main, kind)
             for note in package.xml(part)
         }
+        has_backdrop = any(
+            package.optional_xml(part).xpath(_BACKDROPS) for part in (self.main, *self.margins())
+        )
+        self.page_colour = "" if has_backdrop else WHITE
 
     def margins(self) -> list[str]:
         """The parts of the headers and footers that are in use."""
@@ -114,7 +119,7 @@ class _Story:
     def _runs(self, parent: Element, style: str | None, anchored: list[Part]) -> Iterator[Run]:
         for element in _children(parent, "r", "fldSimple", "oMath", "oMathPara"):
             if element.tag == "r":
-                font = self._document.styles.font(element.find("rPr"), style)
+                font = self._document.styles.font(element.find("rPr"), style, self._document.page_colour)
                 for content in element:
                     if content.tag in ("fldChar", "instrText"):
                         yield from self._field(content, font)

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from chat_app.abilities.knowledge.formats.numbering import numeral
 from chat_app.abilities.knowledge.formats.package import Element, is_on, is_true, value
-from chat_app.abilities.knowledge.formats.runs import Font
+from chat_app.abilities.knowledge.formats.runs import WHITE, Font
 from chat_app.abilities.knowledge.formats.text_flow import BULLET, TITLE_LEVEL
 
 _DEEPEST_STYLE = 20
 """Styles can be based on each other in a circle."""
 _LEAST_SHIFT = 5
 """In half points. Less only lines text up."""
+_BLACK = "000000"
+_HIGHLIGHTS = {"black": _BLACK, "white": WHITE}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _NUMERALS = {
     "none": "",
@@ -38,7 +40,9 @@ class Styles:
             if s.get("type") == "paragraph" and is_true(s.get("default"))
         )
         self._default = next(defaults, None)
+        self._defaults = _settings(styles.iterfind("docDefaults/rPrDefault/rPr"))
         self._fonts: dict[str | None, _Settings] = {}
+        self._shaded: dict[Element, bool] = {}
 
     def chain(self, name: str | None) -> list[Element]:
         """A style, and those that it is based on."""
@@ -67,7 +71,8 @@ class Styles:
         name = value(self._by_id.get(self.of(paragraph)), "name") or ""
         return bool(re.fullmatch(r"toc (\d|heading)", name, re.IGNORECASE))
 
-    def font(self, properties: Element | None, paragraph_style: str | None) -> Font:
+    def font(self, properties: Element | None, paragraph_style: str | None, page: str = "") -> Font:
+        """`page` is the page's colour, if nothing else can lie behind the text."""
         direct = _settings([] if properties is None else [properties])
         styled = [self._font_of(paragraph_style), self._font_of(value(properties, "rStyle"))]
 
@@ -76,12 +81,53 @@ class Styles:
             in_paragraph, in_run = (is_on(each.get(name), ".") for each in styled)
             return is_on(direct[name], ".") if name in direct else in_paragraph != in_run
 
-        settings = styled[0] | styled[1] | direct
+        settings = self._defaults | styled[0] | styled[1] | direct
         position = re.match(r"-?\d+", value(settings.get("position"), ".") or "")
         height = int(position[0]) if position and abs(int(position[0])) >= _LEAST_SHIFT else 0
         shift = _SHIFTS.get(value(settings.get("vertAlign"), ".") or "", (height > 0) - (height < 0))
         face = value(settings.get("rFonts"), ".", "ascii") or ""
-        return Font(switch("b"), switch("strike") or switch("dstrike"), switch("vanish"), shift, face)
+        half_points = value(settings.get("sz"), ".") or ""
+        colour = (value(settings.get("color"), ".") or "").upper().replace("AUTO", "")
+        if (highlight := value(settings.get("highlight"), ".") or "none") != "none":
+            colour, fill = colour or _BLACK, _HIGHLIGHTS.get(highlight, "")
+        else:
+            fill = colour and self._fill(settings.get("shd"), properties, paragraph_style, page)
+        return Font(
+            switch("b"),
+            switch("strike") or switch("dstrike"),
+            switch("vanish"),
+            shift,
+            face,
+            int(half_points) / 2 if half_points.isdecimal() else 0,
+            colour,
+            fill,
+        )
+
+    def _fill(self, own: Element | None, properties: Element | None, style: str | None, page: str) -> str:
+        """The nearest shading behind a run. Empty where a shape or a table's style may paint it."""
+        shades = [own]
+        for around in () if properties is None else properties.iterancestors("p", "tc", "tbl", "txbxContent"):
+            if around.tag == "p":
+                shades += (each.find("pPr/shd") for each in (around, *self.chain(style)))
+            elif around.tag == "tc":
+                shades.append(around.find("tcPr/shd"))
+            elif around.tag == "txbxContent" or self._is_shaded(around):
+                page = ""
+                break
+        for shade in (each for each in shades if each is not None):
+            if shade.get("val") not in ("clear", "nil", None):  # A pattern of two colours.
+                return ""
+            if (fill := shade.get("fill", "auto").upper()) != "AUTO":
+                return str(fill)
+        return "" if properties is None else page
+
+    def _is_shaded(self, table: Element) -> bool:
+        if table not in self._shaded:
+            styles = self.chain(value(table, "tblPr/tblStyle"))
+            self._shaded[table] = bool(table.xpath("tblPr/shd | tr/tblPrEx/shd")) or any(
+                style.find(".//shd") is not None for style in styles
+            )
+        return self._shaded[table]
 
     def marks_first_row(self, table: Element) -> bool:
         """Whether the table's style draws its first row as a header."""
