@@ -143,6 +143,8 @@ def test_a_sitemap_as_the_address_gives_its_pages_and_their_documents(site, base
     }
     assert run(path=path).exit_code == 0
     assert set(files(base)) == {"refunds.html", "terms.pdf"}
+    del site.pages[path]
+    assert "leads to no pages" in run(path=path).stderr
 
 
 def test_a_site_on_this_machine_is_reached_without_the_proxy(site, run, monkeypatch):

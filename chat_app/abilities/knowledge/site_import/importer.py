@@ -105,6 +105,8 @@ class _Import:
         site, report = self._site, self._report
         progress(0, 1)
         listed = list(listed_pages(site, self._client, self._client.read_robots(), self._fail))
+        if site.starts_at_sitemap and not listed:
+            raise ImportFailed(self._why_nothing())
         if site.starts_at_sitemap and not any(map(site.holds, listed)):
             site.folder = "/"  # Sitemaps are often kept in a folder of their own.
         # Earlier pages are all asked for again: one that is merely unlisted now is not gone.
