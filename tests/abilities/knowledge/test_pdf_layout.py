@@ -3,7 +3,7 @@
 import pytest
 
 from chat_app.abilities.knowledge.readers import read_document
-from tests.abilities.knowledge.test_pdf import edited, lines_of, table, text
+from tests.abilities.knowledge.test_pdf import edited, level_rules, lines_of, table, text, upright_rules
 from tests.support.documents import pdf
 
 
@@ -77,10 +77,42 @@ def test_a_cell_with_wide_line_spacing_stays_in_one_row():
     )
 
 
+def test_a_tall_first_row_is_no_part_of_the_header():
+    page = (
+        block(72, "Room|Night|Notes", top=680)
+        + block(72, "Loft|90", top=638)
+        + block(212, "Towels and linen", "are included in", "the price", step=12)
+        + block(72, "Cabin|70|No pets", "Tent|20|Bring pegs", top=604, step=22)
+    )
+    assert (
+        lines_of(pdf(page))[0] == "Room: Loft; Night: 90; Notes: Towels and linen are included in the price"
+    )
+
+
+def test_groups_in_a_band_with_no_lines_name_the_columns_that_they_are_centred_over():
+    xs = [72, 140, 210, 280, 350, 440]
+    rules = level_rules(-1, 0, 1, 2, 3) + upright_rules(xs, 3) + upright_rules([72, 440], 1, top=670)
+    rows = block(76, "Room|Adult|Child|Adult|Child", "Loft|90|45|60|30", "Cabin|70||50|25", top=636, step=20)
+    page = text(191, 656, "Summer") + text(345, 656, "Winter") + rows + rules
+    assert lines_of(pdf(page))[1] == "Room: Cabin; Summer Adult: 70; Winter Adult: 50; Winter Child: 25"
+
+
+def test_a_dot_leader_is_the_gap_between_two_cells():
+    rows = [
+        ["Dish", "Tapa", "Plate"],
+        ["Tortilla" + "." * 35, "3.00", "10.00"],
+        ["Squid" + "." * 65, "", "14.00"],
+    ]
+    assert lines_of(pdf(table(rows))) == [
+        "Dish: Tortilla; Tapa: 3.00; Plate: 10.00",
+        "Dish: Squid; Plate: 14.00",
+    ]
+
+
 def test_a_wine_list_by_rising_price_is_no_table_of_contents():
     wines = ["Rioja", "Ribera", "Toro", "Priorat", "Bierzo", "Jumilla", "Rueda"]
     page = block(72, *(f"{wine} {'.' * 40} {20 + 3 * n}" for n, wine in enumerate(wines)))
-    assert "Toro … 26" in lines_of(pdf(*([f"Dish {name}."] for name in "ABCD"), page))
+    assert "Toro: 26" in lines_of(pdf(*([f"Dish {name}."] for name in "ABCD"), page))
 
 
 @pytest.mark.parametrize("stated", ["(anonymous)", "Microsoft Word - Document1"])

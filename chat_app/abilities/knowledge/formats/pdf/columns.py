@@ -24,9 +24,18 @@ class Placed(Box):
 
 def header_lines(region: list[Row], rules: Sequence[Box]) -> int:
     """How many lines the first row takes up. More than one makes it a header."""
+    count = _lines_above_values(region, rules)
+    # The first lines of a tall cell may stand above its row's label, but are drawn after it.
+    label, last_row = region[count][0].order, region[-1][0].order
+    is_later = [all(label < phrase.order < last_row for phrase in row) for row in region[:count]]
+    return is_later.index(True) if any(is_later) and not is_later[0] else count
+
+
+def _lines_above_values(region: list[Row], rules: Sequence[Box]) -> int:
     whole = Box(*edges(phrase for row in region for phrase in row))
     margin = min(row[0].right for row in region)
-    labelled = [row[0].left < margin for row in region]
+    labels = Box(*edges(row[0] for row in region if row[0].left <= margin))
+    labelled = [row[0].left < margin or row[0].right < labels.right for row in region]
     if labelled[0] and any(is_figure(p.text) and not _is_name(p) for p in region[0][1:]):
         return 1
     values = (n for n in range(1, len(region)) if _holds_values(region[n], is_labelled=labelled[n]))

@@ -16,6 +16,7 @@ from chat_app.abilities.knowledge.formats.pdf.glyphs import (
     find_frame,
     into_words,
     read_glyphs,
+    without_leaders,
 )
 from chat_app.abilities.knowledge.formats.pdf.page import Frame, Page, Word
 from chat_app.abilities.knowledge.formats.pdf.tags import read_tags
@@ -46,6 +47,7 @@ def read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, Frame]:
         glyphs = every if page.is_ocr else glyphs
     if not page.is_ocr:
         glyphs = without_struck(glyphs, [*drawings.rules, *drawings.slashes, *strikes])
+    glyphs, page.dot_leaders = without_leaders(glyphs)
     words = [as_word(word) for word in into_words(glyphs)]
     if _is_garbled(glyphs):
         page.problem, words = "unmapped", []

@@ -61,20 +61,21 @@ def _block_starts(region: list[Row], phrases: list[Phrase]) -> Iterator[int]:
 def _bands(region: list[Row]) -> Iterator[list[Phrase]]:
     """Cuts it wherever all above was drawn before all below. In a table, that is after each row."""
     spans = [(min(each.order for each in row), max(each.order for each in row)) for row in region]
-    for start, end in _separate(spans):
+    for start, end in pairwise([0, *_breaks(spans), len(region)]):
         yield sorted((each for row in region[start:end] for each in row), key=lambda each: each.order)
 
 
 def _blocks(band: list[Phrase]) -> list[list[Row]]:
-    """Cuts it wherever all to the left was drawn before all to the right."""
-    return [table_lines(band[start:end]) for start, end in _separate([(p.left, p.right) for p in band])]
+    """Cuts it wherever the drawing goes back up, and never again to the left."""
+    cuts = [at for at in _breaks([(each.left, each.right) for each in band]) if band[at].y < band[at - 1].top]
+    return [table_lines(band[start:end]) for start, end in pairwise([0, *cuts, len(band)])]
 
 
-def _separate(spans: Sequence[tuple[float, float]]) -> Iterator[tuple[int, int]]:
-    """The runs, by index, of spans that end before any later span starts."""
+def _breaks(spans: Sequence[tuple[float, float]]) -> list[int]:
+    """The indexes at which every earlier span has ended before any later one starts."""
     ends = list(accumulate((end for _, end in spans), max))
     starts = list(accumulate((start for start, _ in reversed(spans)), min))[::-1]
-    return pairwise([0, *(at for at in range(1, len(spans)) if ends[at - 1] < starts[at]), len(spans)])
+    return [at for at in range(1, len(spans)) if ends[at - 1] < starts[at]]
 
 
 def _are_independent(blocks: list[list[Row]]) -> bool:
@@ -83,14 +84,21 @@ def _are_independent(blocks: list[list[Row]]) -> bool:
         return False
     if any(map(_has_rows, blocks)):
         return True
-    has_fields = any(all(map(is_fields, block)) for block in blocks[1:])
-    return max(map(len, blocks)) > 2 and (has_fields or sum(map(_has_heading, blocks)) > 1)
+    if max(map(len, blocks)) < 3:
+        return False
+    if any(all(map(is_fields, block)) for block in blocks[1:]):
+        return True
+    # Lists of one length keep their headings as a table too.
+    is_even = len(set(map(len, blocks))) == 1 and not any(row[0].is_prose for b in blocks for row in b)
+    return not is_even and sum(map(_has_heading, blocks)) > 1
 
 
 def _is_values(block: list[Row]) -> bool:
-    """Whether it starts with a column of values, whose labels must be in another block."""
-    is_value = is_figure if _has_rows(block) else _SHORT_VALUE.fullmatch
-    return sum(bool(is_value(row[0].text)) for row in block[1:]) > (len(block) - 1) / 2
+    """Whether it holds little but values, whose labels must be in another block."""
+    texts = [phrase.text for row in block[1:] for phrase in row]
+    if _has_rows(block):
+        return sum(map(is_figure, texts)) > 0.8 * len(texts) and is_figure(block[-1][0].text)
+    return sum(bool(_SHORT_VALUE.fullmatch(text)) for text in texts) > len(texts) / 2
 
 
 def _has_rows(block: list[Row]) -> bool:

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -16,6 +17,7 @@ from chat_app.abilities.knowledge.formats.pdf.drawings import address
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Frame, Space, Word
 
 UNKNOWN = "\ufffd"
+_LEADER = re.compile(r"[.·]{5,}|[.…]*…{3}[.…]*")
 _HYPHEN_AT_LINE_END = "\x02\ufffe\xad"
 _PRESENTATION_FORMS = (range(0xFB00, 0xFE00), range(0xFE70, 0xFF00), range(0x2E80, 0x2FE0))
 """Ligatures, Arabic letter shapes, and the radicals that some fonts give for Chinese characters."""
@@ -117,6 +119,21 @@ def without(glyphs: list[Glyph], removed: Collection[Glyph]) -> list[Glyph]:
             kept.append(glyph)
             is_unbroken = True
     return kept
+
+
+def without_leaders(glyphs: list[Glyph]) -> tuple[list[Glyph], int]:
+    """Dot leaders only fill the gap between two cells. Also returns how many there were."""
+    dots: set[Glyph] = set()
+    leaders = list(_LEADER.finditer("".join(glyph.text[0] for glyph in glyphs)))
+    for leader in leaders:
+        start, end = leader.span()
+        if end < len(glyphs):
+            following = glyphs[end]
+            if glyphs[end - 1].space_before and not following.space_before and following.text.isdecimal():
+                end -= 1  # The point of ".5".
+            glyphs[end].space_before = "jump"
+        dots.update(glyphs[start:end])
+    return [glyph for glyph in glyphs if glyph not in dots], len(leaders)
 
 
 def into_words(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:

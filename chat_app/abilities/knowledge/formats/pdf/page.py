@@ -90,6 +90,7 @@ class Page:
     tagged_tables: list[list[list[TaggedCell]]] = field(default_factory=list)
     tagged_headings: dict[int, int] = field(default_factory=dict)
     """The level, by mark."""
+    dot_leaders: int = 0
     is_ocr: bool = False
     problem: Literal["", "scanned", "unmapped", "ocr_time", "no_text"] = ""
     """Why some of what it shows is not among its words."""

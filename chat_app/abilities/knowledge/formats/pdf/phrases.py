@@ -10,7 +10,6 @@ from chat_app.abilities.knowledge.blocks import WIDE
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Word, edges
 
 LIST_MARKER = re.compile(r"[•◦▪■●○‣·*☐☑☒–-]|\(?(\d{1,3}(\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{2,4})[.)]")
-DOT_LEADER = re.compile(r"(?: ?\.){4,}")
 _PREFIX = re.compile(r"[•◦▪■●○‣·☐☑☒$€£¥]")
 _FIGURE = re.compile(r"\W*\d[\d\W⁰¹²³⁴-⁹]*")
 _THOUSANDS = re.compile(r"\d{3}\b")

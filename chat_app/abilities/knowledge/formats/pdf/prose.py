@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from chat_app.abilities.knowledge.blocks import SENTENCE_ENDS, Heading, Paragraph, reads_as_heading, tidy
 from chat_app.abilities.knowledge.formats.pdf.page import Page
-from chat_app.abilities.knowledge.formats.pdf.phrases import DOT_LEADER, LIST_MARKER, Phrase, Spelling, wraps
+from chat_app.abilities.knowledge.formats.pdf.phrases import LIST_MARKER, Phrase, Spelling, wraps
 
 _LONGEST_HEADING = 150
 _LETTERS_OF_A_BODY = 300
@@ -41,7 +41,7 @@ class Prose:
                 yield Heading(title.replace(" | ", " "), level)
                 continue
             for paragraph in _paragraphs(alike, right):
-                if text := tidy(DOT_LEADER.sub(" … ", self.spelling.join([line.text for line in paragraph]))):
+                if text := tidy(self.spelling.join([line.text for line in paragraph])):
                     yield Paragraph(text, page.number)
 
     def _level(self, line: Phrase, page: Page) -> int:
@@ -95,9 +95,7 @@ def _paragraphs(lines: list[Phrase], right: float) -> Iterator[list[Phrase]]:
         is_hyphenated = last.text.endswith("-") and last.text[-2:-1].isalpha()
         carries_on = is_hyphenated or (not is_ended and line.text[0].islower())
         is_narrow = right - last.left < 14 * last.size
-        is_short = (
-            is_narrow or not wraps(last, line, right) or " | " in last.text or DOT_LEADER.search(last.text)
-        )
+        is_short = is_narrow or not wraps(last, line, right) or " | " in last.text
         is_apart = (
             line.baseline - last.baseline > 1.25 * spacing or abs(line.size - last.size) > 0.25 * line.size
         )

@@ -39,7 +39,7 @@ from chat_app.abilities.knowledge.readers import check_unpacked
 
 # pypdf logs every flaw that it works around. What it cannot, it raises.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-_CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")
+_PAGE_NUMBER = re.compile(r" (\d{1,4})$")
 _PLACEHOLDER_TITLE = re.compile(
     r"\.[a-z]{2,4}$|[\\_]|://|^(about:|untitled|\(.*\)$|microsoft \w+ - |powerpoint presentation$)",
     re.IGNORECASE,
@@ -136,11 +136,10 @@ def _across_columns(last: Block, first: Block, prose: Prose) -> Paragraph | None
 
 def _is_contents(page: Page, last_page: int) -> bool:
     """Whether it has dot leaders to rising page numbers. A wine list's prices may rise too."""
-    if not any(".." in word.text or word.text == "." for word in page.words):
+    if page.dot_leaders <= 5:
         return False
-    lines = [line.text.replace(" | ", " ") for line in into_lines(into_phrases(page.words))]
-    entries = filter(_CONTENTS_ENTRY.search, lines)
-    numbers = [int(found[0]) for entry in entries if (found := re.search(r"\d{1,4}$", entry))]
+    lines = [line.text for line in into_lines(into_phrases(page.words))]
+    numbers = [int(found[1]) for line in lines if "|" in line and (found := _PAGE_NUMBER.search(line))]
     return len(numbers) > max(5, len(lines) / 3) and numbers == sorted(numbers) and numbers[-1] <= last_page
 
 

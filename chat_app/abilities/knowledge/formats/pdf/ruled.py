@@ -11,7 +11,7 @@ from pdfplumber import table as plumber
 
 from chat_app.abilities.knowledge.formats.pdf.grids import Grid, GridCell
 from chat_app.abilities.knowledge.formats.pdf.page import Box, Page, Word, edges
-from chat_app.abilities.knowledge.formats.pdf.phrases import into_phrases, into_rows, is_figure
+from chat_app.abilities.knowledge.formats.pdf.phrases import Row, into_phrases, into_rows, is_figure
 
 _SNAP = 3
 _WIDEST_HEADER_GAP = 24
@@ -144,10 +144,25 @@ def _parted(box: Box, words: list[Word], borders: list[float]) -> list[tuple[Box
     inner = [x for x in borders if box.left < x < box.right]
     phrases = into_phrases(words) if inner else []
     is_crossed = any(word.left + _SNAP < x < word.right - _SNAP for word in words for x in inner)
-    if is_crossed or all(len(row) == 1 for row in into_rows(phrases)):
+    rows = into_rows(phrases)
+    if all(len(row) == 1 for row in rows):
         return [(box, words)]
+    if is_crossed:
+        return (len(rows) == 1 and _centred(box, rows[0], inner)) or [(box, words)]
     parts = (Box(left, box.top, right, box.bottom) for left, right in pairwise([box.left, *inner, box.right]))
     return [(part, inside) for part in parts if (inside := [word for word in words if part.holds(word)])]
+
+
+def _centred(box: Box, row: Row, borders: list[float]) -> list[tuple[Box, list[Word]]]:
+    """The cells of a shaded band with no lines in it, if each text is centred over some columns."""
+    parts, right = [], box.right
+    for phrase in reversed(row):
+        left = next((x for x in (box.left, *borders) if abs((x + right) / 2 - phrase.x) < _SNAP), None)
+        if left is None:
+            return []
+        parts.append((Box(left, box.top, right, box.bottom), phrase.words))
+        right = left
+    return parts
 
 
 def _starts(spans: Sequence[tuple[float, float]]) -> list[float]:

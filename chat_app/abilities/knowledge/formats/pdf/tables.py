@@ -7,7 +7,6 @@ from chat_app.abilities.knowledge.blocks import Block, Table
 from chat_app.abilities.knowledge.formats.pdf.grids import Grid, GridCell
 from chat_app.abilities.knowledge.formats.pdf.page import Box
 from chat_app.abilities.knowledge.formats.pdf.phrases import (
-    DOT_LEADER,
     Spelling,
     into_lines,
     into_phrases,
@@ -117,7 +116,6 @@ def _rows(grid: Grid, width: int, spelling: Spelling) -> Iterator[list[Cell]]:
                 at, places = GridCell(row, column, at.words), {(row, column)}
             covered |= places
             text = spelling.join([line.text for line in into_lines(into_phrases(at.words))])
-            text = DOT_LEADER.sub(" ", text).strip() or text
             is_bold = bool(at.words) and all(word.bold for word in at.words)
             cells.append(Cell(text, at.columns, at.rows, header=at.is_header, bold=is_bold))
         yield cells
