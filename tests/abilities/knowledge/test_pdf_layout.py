@@ -109,6 +109,14 @@ def test_a_dot_leader_is_the_gap_between_two_cells():
     ]
 
 
+def test_the_name_of_an_empty_column_does_not_join_its_neighbour():
+    header = block(72, "Room|Night|Extra bed|Member", "|||price", step=12, top=680)
+    assert (
+        lines_of(pdf(header + block(72, "Loft|90||80", "Cabin|70||60")))[0]
+        == "Room: Loft; Night: 90; Member price: 80"
+    )
+
+
 def test_a_wine_list_by_rising_price_is_no_table_of_contents():
     wines = ["Rioja", "Ribera", "Toro", "Priorat", "Bierzo", "Jumilla", "Rueda"]
     page = block(72, *(f"{wine} {'.' * 40} {20 + 3 * n}" for n, wine in enumerate(wines)))

@@ -72,7 +72,9 @@ def find_columns(region: list[Row], head: int) -> list[Box]:
         _add(row, columns)
     for row in reversed(region[:head]):
         columns.sort(key=lambda column: column.left)
-        _add_names(row, columns, is_lowest=row is region[head - 1])
+        # Higher lines name groups, unless they have more names than there are columns with values.
+        if row is region[head - 1] or len(row) > len(columns):
+            _add_names(row, columns)
     return sorted(columns, key=lambda column: column.left)
 
 
@@ -85,13 +87,13 @@ def _add(row: Row, columns: list[Box]) -> None:
             under[0].include(phrase)
 
 
-def _add_names(row: Row, columns: list[Box], *, is_lowest: bool) -> None:
+def _add_names(row: Row, columns: list[Box]) -> None:
     """A name may miss its column's values, as when it is set left and they are set right."""
     for phrase in row:
         under = [column for column in columns if phrase.x_overlap(column) > 0]
-        if len(under) == 1 and is_lowest:
+        if len(under) == 1:
             under[0].include(phrase)
-        elif not under and is_lowest:
+        elif not under:
             before = [column for column in columns if column.x < phrase.x][-1:]
             beside = before + [column for column in columns if column.x > phrase.x][:1]
             unnamed = [each for each in beside if not any(each.x_overlap(other) > 0 for other in row)]
