@@ -18,6 +18,8 @@ def encoding_of(data: bytes) -> str:
         # Among all encodings, a short line with a euro sign scores best as DOS Hebrew.
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
+        # These win near ties against Western text, and turn £2.50 into Ł2.50.
+        exclude_encodings=["cp1250", "cp1257"],
     )
     # chardet names no encoding for text with control characters, such as a coloured log.
     return found["encoding"] or "utf-8"

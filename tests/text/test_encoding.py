@@ -7,6 +7,8 @@ from chat_app.text.encoding import decode
     ("text", "encoding"),
     [
         ("Sala;Precio\nFocus;25 €\n", "cp1252"),
+        ("Item,Price\nTea,£2.50\n", "cp1252"),
+        ("Room;Size\nLoft;25 m²\n", "cp1252"),
         ("Late check-out costs €30.", "cp1252"),
         ("plain " * 50_000 + "Atención al cliente, mañana", "cp1252"),
         ("这本书有货吗？需要多少钱？", "gb18030"),
