@@ -46,7 +46,7 @@ def import_(
         print(error, file=sys.stderr)
         raise typer.Exit(1) from None
     except KeyboardInterrupt:
-        print("Stopped. The pages so far are kept. Run it again for the rest.", file=sys.stderr)
+        print("Stopped. The pages added so far are kept. Run it again for the rest.", file=sys.stderr)
         raise
     except OSError as error:
         print(f"{error.filename or folder} cannot be used: {error.strerror}.", file=sys.stderr)

@@ -319,3 +319,12 @@ def test_an_import_that_gets_nothing_says_why(site, base, run, home, advice):
     result = run()
     assert result.exit_code == 1 and advice in result.stderr
     assert not base.exists()
+
+
+def test_a_maintenance_notice_on_every_page_replaces_no_copy(site, base, run):
+    run()
+    before = stamps(base)
+    site.pages = dict.fromkeys(site.pages, page("Back soon", "We are mending the site."))
+    done = run()
+    assert (done.exit_code != 0, stamps(base)) == (True, before)
+    assert "several pages now say the same" in done.output

@@ -31,6 +31,8 @@ from chat_app.models.certificates import ssl_context
 from chat_app.models.wire.connections import proxy_for
 
 _NEEDS_JAVASCRIPT = "it has no text until JavaScript runs, and the import runs none"
+_SAME_NOTICE = "several pages now say the same, as when a site is down, so their copies were kept"
+_ALIKE_IN_AN_OUTAGE = 2
 _MOST_FAILURES_IN_A_ROW = 10
 _REQUESTS_PER_PAGE = 5
 """Bounds a site that makes up endless addresses for the same few pages."""
@@ -99,6 +101,8 @@ class _Import:
         self._fetched: set[httpx.URL] = set()
         self._first_with_content: dict[str, httpx.URL] = {}
         self._gone: list[Entry] = []
+        self._rewritten: dict[str, list[tuple[httpx.URL, bytes, httpx.Headers]]] = {}
+        """By what they now say, the pages whose text has changed. They are saved after the walk."""
         self._failures_in_a_row = 0
 
     def run(self, progress: Callable[[int, int], None]) -> Report:
@@ -120,6 +124,7 @@ class _Import:
                     break
                 self._visit(url)
             progress(done := done + 1, len(self._queued))
+        self._save_rewritten()
         if not report.pages:
             raise ImportFailed(self._why_nothing())
         if report.is_whole:
@@ -207,7 +212,11 @@ class _Import:
         # A new date in the footer, or a new token in a form, is no change.
         is_same_page = entry and entry.url == str(url) and suffix == pages.HTML
         headers = reply.headers
-        if is_same_page and old and old != data and _content(old) == content:
+        if is_same_page and old and old != data:
+            if _content(old) != content:
+                self._rewritten.setdefault(content, []).append((url, data, headers))
+                self._report.updated.append(str(url))
+                return
             # Its ETag is not the old copy's, whose links a 304 would have us follow.
             data, headers = old, httpx.Headers()
         if reply.body is not None:
@@ -215,6 +224,15 @@ class _Import:
         report = self._report
         is_same = data == old or reply.body is None
         (report.unchanged if is_same else report.updated if entry else report.added).append(str(url))
+
+    def _save_rewritten(self) -> None:
+        for alike in self._rewritten.values():
+            for url, data, headers in alike:
+                if len(alike) < _ALIKE_IN_AN_OUTAGE:
+                    self._copies.write(url, pages.HTML, data, headers)
+                else:
+                    self._report.updated.remove(str(url))
+                    self._report.failed[str(url)] = _SAME_NOTICE
 
     def _read_page(self, reply: Reply, body: bytes) -> tuple[bytes, str]:
         """The file to save, and a digest of what it says. Queues its links."""
