@@ -23,7 +23,6 @@ from chat_app.abilities.knowledge.blocks import (
 )
 from chat_app.abilities.knowledge.child_process import ChildLost, call_in_child
 from chat_app.abilities.knowledge.formats import Format
-from chat_app.abilities.knowledge.formats.office import OFFICE_FORMATS
 from chat_app.text.catalogue import t
 
 MAX_MEGABYTES = 50
@@ -39,12 +38,14 @@ _LONGEST_TITLE, _LONGEST_DESCRIPTION, _MOST_KEYWORDS = 300, 2000, 100
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-_MARKDOWN = Format("Markdown", "markdown", "read_markdown")
-_HTML = Format("HTML", "html", "read_html")
+_MARKDOWN = Format("Markdown", "markdown.reader", "read_markdown")
+_HTML = Format("HTML", "html.reader", "read_html")
+_CSV = Format("CSV", "delimited", "read_csv")
+_EXCEL = Format("Excel", "office.excel", "read_xlsx", is_text=False, zipped=True)
 FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
-    ".mdx": Format("MDX", "markdown", "read_mdx"),
+    ".mdx": Format("MDX", "markdown.reader", "read_mdx"),
     # Always in a child, since docutils keeps a document's roles in global state.
     ".rst": Format("reStructuredText", "rst", "read_rst", is_text=False),
     ".txt": Format("text", "plain", "read_text"),
@@ -55,7 +56,16 @@ FORMATS = {
     ".epub": Format("EPUB", "epub", "read_epub", is_text=False, zipped=True),
     ".eml": Format("EML", "mail", "read_eml"),
     ".json": Format("JSON", "json_data", "read_json"),
-    **OFFICE_FORMATS,
+    ".docx": Format("Word", "office.word", "read_docx", is_text=False, zipped=True),
+    ".odt": Format("OpenDocument", "office.opendocument", "read_odt", is_text=False, zipped=True),
+    ".rtf": Format("RTF", "office.rtf", "read_rtf", is_text=False),
+    ".pptx": Format("PowerPoint", "office.slides", "read_pptx", is_text=False, zipped=True),
+    ".xlsx": _EXCEL,
+    ".xlsm": _EXCEL,
+    ".xls": Format("Excel", "office.excel_binary", "read_xls", is_text=False),
+    ".ods": Format("OpenDocument", "office.opendocument_sheets", "read_ods", is_text=False, zipped=True),
+    ".csv": _CSV,
+    ".tsv": _CSV,
 }
 
 

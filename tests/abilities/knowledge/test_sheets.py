@@ -8,7 +8,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from chat_app.abilities.knowledge.blocks import Unreadable
-from chat_app.abilities.knowledge.formats.number_formats import as_shown
+from chat_app.abilities.knowledge.formats.office.number_formats import as_shown
 from tests.support.documents import excel, saved
 from tests.support.office import edited, lines, omissions, strict
 

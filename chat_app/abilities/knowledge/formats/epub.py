@@ -6,8 +6,8 @@ from itertools import chain
 from urllib.parse import unquote
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Metadata, Omission, Unreadable, left_out
-from chat_app.abilities.knowledge.formats.html import html_blocks
-from chat_app.abilities.knowledge.formats.html_tree import parse, text_in
+from chat_app.abilities.knowledge.formats.html.reader import html_blocks
+from chat_app.abilities.knowledge.formats.html.tree import parse, text_in
 from chat_app.abilities.knowledge.formats.package import Package
 from chat_app.abilities.knowledge.formats.plain import text_of
 

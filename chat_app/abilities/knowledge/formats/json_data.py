@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Paragraph, Table, Unreadable, lines_of, tidy
-from chat_app.abilities.knowledge.formats.html import html_blocks
+from chat_app.abilities.knowledge.formats.html.reader import html_blocks
 from chat_app.abilities.knowledge.formats.plain import text_of
 from chat_app.abilities.knowledge.formats.tables import table_blocks
 

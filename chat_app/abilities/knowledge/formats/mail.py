@@ -18,7 +18,7 @@ from chat_app.abilities.knowledge.blocks import (
     left_out,
     tidy,
 )
-from chat_app.abilities.knowledge.formats.html import html_blocks
+from chat_app.abilities.knowledge.formats.html.reader import html_blocks
 from chat_app.abilities.knowledge.formats.plain import cleaned, text_blocks, text_of
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")

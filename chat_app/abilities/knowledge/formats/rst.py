@@ -8,8 +8,8 @@ from textwrap import dedent
 from docutils import core, nodes
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata, left_out
-from chat_app.abilities.knowledge.formats.html import html_blocks
-from chat_app.abilities.knowledge.formats.html_folds import LABEL
+from chat_app.abilities.knowledge.formats.html.folds import LABEL
+from chat_app.abilities.knowledge.formats.html.reader import html_blocks
 from chat_app.abilities.knowledge.formats.plain import text_of
 
 _SETTINGS = {

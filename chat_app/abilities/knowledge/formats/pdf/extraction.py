@@ -6,7 +6,6 @@ from itertools import pairwise, zip_longest
 
 import pypdfium2 as pdfium
 
-from chat_app.abilities.knowledge.formats.inline import lowered, raised
 from chat_app.abilities.knowledge.formats.pdf.annotations import place_among, read_annotations
 from chat_app.abilities.knowledge.formats.pdf.drawings import Drawings, read_drawings
 from chat_app.abilities.knowledge.formats.pdf.glyphs import (
@@ -21,6 +20,7 @@ from chat_app.abilities.knowledge.formats.pdf.glyphs import (
 from chat_app.abilities.knowledge.formats.pdf.page import Frame, Page, Word
 from chat_app.abilities.knowledge.formats.pdf.tags import read_tags
 from chat_app.abilities.knowledge.formats.pdf.visibility import shown, without_struck
+from chat_app.abilities.knowledge.formats.superscripts import lowered, raised
 
 _MOST_UNKNOWN = 0.3
 _FIRST_CODES = "!\"#$%&'()*+"

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from chat_app.abilities.knowledge.formats.charts import chart_tables
-from chat_app.abilities.knowledge.formats.equations import equation
-from chat_app.abilities.knowledge.formats.numbering import numeral
-from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run, shown
-from chat_app.abilities.knowledge.formats.text_flow import (
+from chat_app.abilities.knowledge.formats.office.charts import chart_tables
+from chat_app.abilities.knowledge.formats.office.equations import equation
+from chat_app.abilities.knowledge.formats.office.numbering import numeral
+from chat_app.abilities.knowledge.formats.office.runs import PLAIN, Font, Run, shown
+from chat_app.abilities.knowledge.formats.office.text_flow import (
     BULLET,
     EMBEDDED_OBJECT,
     Box,
@@ -17,6 +16,7 @@ from chat_app.abilities.knowledge.formats.text_flow import (
     paragraph,
     table,
 )
+from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
 
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I", "circleNum": "①", "ea1": "一"}
 

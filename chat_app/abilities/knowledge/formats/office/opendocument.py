@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata, Table, Unreadable
-from chat_app.abilities.knowledge.formats.opendocument_styles import Styles, next_marker
-from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run
-from chat_app.abilities.knowledge.formats.tables import Allowance
-from chat_app.abilities.knowledge.formats.text_flow import (
+from chat_app.abilities.knowledge.formats.office.opendocument_styles import Styles, next_marker
+from chat_app.abilities.knowledge.formats.office.runs import PLAIN, Font, Run
+from chat_app.abilities.knowledge.formats.office.text_flow import (
     BULLET,
     EMBEDDED_OBJECT,
     PAGE_NUMBER,
@@ -24,6 +22,8 @@ from chat_app.abilities.knowledge.formats.text_flow import (
     paragraph,
     table,
 )
+from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
+from chat_app.abilities.knowledge.formats.tables import Allowance
 
 SHAPES = (
     "frame",

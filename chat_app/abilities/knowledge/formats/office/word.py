@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata
-from chat_app.abilities.knowledge.formats.drawings import graphic_parts
-from chat_app.abilities.knowledge.formats.equations import equation
-from chat_app.abilities.knowledge.formats.package import Element, Package, is_on, is_true, value
-from chat_app.abilities.knowledge.formats.runs import PLAIN, WHITE, Font, Run
-from chat_app.abilities.knowledge.formats.text_flow import (
+from chat_app.abilities.knowledge.formats.office.drawings import graphic_parts
+from chat_app.abilities.knowledge.formats.office.equations import equation
+from chat_app.abilities.knowledge.formats.office.runs import PLAIN, WHITE, Font, Run
+from chat_app.abilities.knowledge.formats.office.text_flow import (
     EMBEDDED_OBJECT,
     INDEX_FIELDS,
     PAGE_FIELDS,
@@ -22,7 +21,8 @@ from chat_app.abilities.knowledge.formats.text_flow import (
     paragraph,
     table,
 )
-from chat_app.abilities.knowledge.formats.word_styles import Numbering, Styles
+from chat_app.abilities.knowledge.formats.office.word_styles import Numbering, Styles
+from chat_app.abilities.knowledge.formats.package import Element, Package, is_on, is_true, value
 
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _BACKDROPS = "background | //anchor[@behindDoc='1' or @behindDoc='true'] | //*[contains(@style, 'z-index:-')]"

@@ -20,13 +20,13 @@ from chat_app.abilities.knowledge.blocks import (
     tidy,
     visible,
 )
-from chat_app.abilities.knowledge.formats import html_inline
-from chat_app.abilities.knowledge.formats.html_chrome import content_and_margins, facts_in
-from chat_app.abilities.knowledge.formats.html_folds import LABEL, find_folds, label_folds
-from chat_app.abilities.knowledge.formats.html_inline import PICTURE
-from chat_app.abilities.knowledge.formats.html_lists import Markers
-from chat_app.abilities.knowledge.formats.html_styles import APART, BOLD, POINTS, apply_styles
-from chat_app.abilities.knowledge.formats.html_tree import (
+from chat_app.abilities.knowledge.formats.html import inline
+from chat_app.abilities.knowledge.formats.html.chrome import content_and_margins, facts_in
+from chat_app.abilities.knowledge.formats.html.folds import LABEL, find_folds, label_folds
+from chat_app.abilities.knowledge.formats.html.inline import PICTURE
+from chat_app.abilities.knowledge.formats.html.lists import Markers
+from chat_app.abilities.knowledge.formats.html.styles import APART, BOLD, POINTS, apply_styles
+from chat_app.abilities.knowledge.formats.html.tree import (
     BLOCKS,
     HEADINGS,
     Element,
@@ -36,8 +36,8 @@ from chat_app.abilities.knowledge.formats.html_tree import (
     replace,
     text_in,
 )
-from chat_app.abilities.knowledge.formats.inline import lowered, raised
 from chat_app.abilities.knowledge.formats.plain import text_of
+from chat_app.abilities.knowledge.formats.superscripts import lowered, raised
 from chat_app.abilities.knowledge.formats.tables import Cell, table_blocks
 
 _NOT_TEXT = (
@@ -112,8 +112,8 @@ def _titled(about: Metadata, blocks: list[Block]) -> Metadata:
 def _prepare(page: Element, sheets: Sequence[str], link: str) -> None:
     folds = find_folds(page)
     apply_styles(page, sheets, set(folds))
-    html_inline.write_formulas(page)
-    html_inline.label_pictures(page)
+    inline.write_formulas(page)
+    inline.label_pictures(page)
     for element in list(page.iter(*_NOT_TEXT)):
         replace(element)
     for element in page.iter("div", "span"):
@@ -121,8 +121,8 @@ def _prepare(page: Element, sheets: Sequence[str], link: str) -> None:
             element.tag = f"h{min(6, max(1, number_of(element, 'aria-level', 2)))}"
         else:
             element.tag = _ROLE_TAGS.get(element.get("role"), element.tag)
-    html_inline.write_addresses(page, link)
-    html_inline.inline_footnotes(page)
+    inline.write_addresses(page, link)
+    inline.inline_footnotes(page)
     label_folds(folds)
 
 

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Paragraph, lines_of
-from chat_app.abilities.knowledge.formats.html_folds import LABEL
-from chat_app.abilities.knowledge.formats.html_tree import BLOCKS, HEADINGS, Element, replace
+from chat_app.abilities.knowledge.formats.html.folds import LABEL
+from chat_app.abilities.knowledge.formats.html.tree import BLOCKS, HEADINGS, Element, replace
 
 _ROLES = {"navigation", "search", "menu", "menubar", "toolbar", "dialog", "alertdialog"}
 _SECTIONING = ("article", "main", "section", "blockquote", "figure", "details")

@@ -12,9 +12,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from chat_app.abilities.knowledge.formats.html_folds import LABEL
-from chat_app.abilities.knowledge.formats.html_tree import BLOCKS, TAGS
-from chat_app.abilities.knowledge.formats.markdown_tags import ONLY_MENTIONED
+from chat_app.abilities.knowledge.formats.html.folds import LABEL
+from chat_app.abilities.knowledge.formats.html.tree import BLOCKS, TAGS
+from chat_app.abilities.knowledge.formats.markdown.tags import ONLY_MENTIONED
 
 ADMONITIONS = {
     "note",

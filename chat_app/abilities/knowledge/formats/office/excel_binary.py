@@ -10,8 +10,8 @@ import xlrd
 from xlrd.compdoc import SIGNATURE, CompDoc
 
 from chat_app.abilities.knowledge.blocks import Block, Omission, Unreadable
-from chat_app.abilities.knowledge.formats.number_formats import BUILT_IN, as_shown, text_as_shown
-from chat_app.abilities.knowledge.formats.runs import WHITE, Font, is_bold, shown
+from chat_app.abilities.knowledge.formats.office.number_formats import BUILT_IN, as_shown, text_as_shown
+from chat_app.abilities.knowledge.formats.office.runs import WHITE, Font, is_bold, shown
 from chat_app.abilities.knowledge.formats.sheets import Sheet, column_name, missing_values, without_values
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell
 

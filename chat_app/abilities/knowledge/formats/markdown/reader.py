@@ -12,15 +12,15 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata, left_out
-from chat_app.abilities.knowledge.formats.front_matter import split_front_matter
-from chat_app.abilities.knowledge.formats.html import html_blocks
-from chat_app.abilities.knowledge.formats.markdown_components import (
+from chat_app.abilities.knowledge.formats.html.reader import html_blocks
+from chat_app.abilities.knowledge.formats.markdown.components import (
     ADMONITIONS,
     component,
     components_plugin,
     page_of,
 )
-from chat_app.abilities.knowledge.formats.markdown_tags import tags_plugin
+from chat_app.abilities.knowledge.formats.markdown.front_matter import split_front_matter
+from chat_app.abilities.knowledge.formats.markdown.tags import tags_plugin
 from chat_app.abilities.knowledge.formats.plain import text_of
 
 _IMPORTS_A_COMPONENT = re.compile(r"""^import (?:[A-Z]\w*|\{[\w ,]+\}) from ["']""", re.MULTILINE)

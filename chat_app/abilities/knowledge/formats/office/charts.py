@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chat_app.abilities.knowledge.blocks import Table, tidy
-from chat_app.abilities.knowledge.formats.number_formats import as_shown
+from chat_app.abilities.knowledge.formats.office.number_formats import as_shown
 from chat_app.abilities.knowledge.formats.package import Element, is_on
 from chat_app.abilities.knowledge.formats.tables import Allowance
 

@@ -11,8 +11,10 @@ from datetime import datetime, time, timedelta
 from lxml import etree
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata
-from chat_app.abilities.knowledge.formats.drawings import is_hidden, shape_lines
-from chat_app.abilities.knowledge.formats.number_formats import BUILT_IN, as_shown, text_as_shown
+from chat_app.abilities.knowledge.formats.office.drawings import is_hidden, shape_lines
+from chat_app.abilities.knowledge.formats.office.number_formats import BUILT_IN, as_shown, text_as_shown
+from chat_app.abilities.knowledge.formats.office.runs import PLAIN, WHITE, Font, is_bold, shown
+from chat_app.abilities.knowledge.formats.office.text_flow import Line, blocks_of, metadata
 from chat_app.abilities.knowledge.formats.package import (
     SAFE_PARSING,
     Element,
@@ -22,10 +24,8 @@ from chat_app.abilities.knowledge.formats.package import (
     plain,
     value,
 )
-from chat_app.abilities.knowledge.formats.runs import PLAIN, WHITE, Font, is_bold, shown
 from chat_app.abilities.knowledge.formats.sheets import Sheet, missing_values
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell
-from chat_app.abilities.knowledge.formats.text_flow import Line, blocks_of, metadata
 
 _LAST_COLUMN = 16_384
 _ADDRESS = re.compile(r"\$?([A-Za-z]{1,3})\$?(\d+)")

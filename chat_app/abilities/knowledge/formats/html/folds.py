@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from chat_app.abilities.knowledge.formats.html_tree import HEADINGS, Element, by_id, classes, replace, text_in
+from chat_app.abilities.knowledge.formats.html.tree import HEADINGS, Element, by_id, classes, replace, text_in
 
 LABEL = "data-section-label"
 """An element with this attribute is read as a section under that label."""

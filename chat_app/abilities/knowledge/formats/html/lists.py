@@ -1,6 +1,6 @@
 """The bullet or number that a browser draws before each item of a list."""
 
-from chat_app.abilities.knowledge.formats.html_tree import Element, classes, number_of
+from chat_app.abilities.knowledge.formats.html.tree import Element, classes, number_of
 
 _ROMAN = {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 

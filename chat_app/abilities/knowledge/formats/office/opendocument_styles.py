@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from chat_app.abilities.knowledge.formats.numbering import numeral
+from chat_app.abilities.knowledge.formats.office.numbering import numeral
+from chat_app.abilities.knowledge.formats.office.runs import WHITE, Font
+from chat_app.abilities.knowledge.formats.office.text_flow import BULLET
 from chat_app.abilities.knowledge.formats.package import Element, value
-from chat_app.abilities.knowledge.formats.runs import WHITE, Font
-from chat_app.abilities.knowledge.formats.text_flow import BULLET
 
 _DEEPEST_STYLE = 20
 """Styles can be based on each other in a circle."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import unquote, urljoin
 
 from chat_app.abilities.knowledge.blocks import tidy
-from chat_app.abilities.knowledge.formats.html_tree import Element, by_id, classes, replace, text_in, wrap
+from chat_app.abilities.knowledge.formats.html.tree import Element, by_id, classes, replace, text_in, wrap
 
 PICTURE = "x-picture"
 """Holds a picture's or an icon's label, which is read within a sentence or a cell, but not alone."""

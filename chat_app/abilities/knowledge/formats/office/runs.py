@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from chat_app.abilities.knowledge.blocks import tidy
-from chat_app.abilities.knowledge.formats.inline import lowered, raised
+from chat_app.abilities.knowledge.formats.superscripts import lowered, raised
 
 _BREAK_BETWEEN_NUMBERS = re.compile(r"(?<=\d) *[\t\n]\s*(?=\d)")
 # These fonts draw symbols for ordinary letters: a tick in a table is stored as "ü".

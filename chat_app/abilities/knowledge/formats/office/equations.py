@@ -1,7 +1,7 @@
 """Office equations as one line of text, so that a half never reads as 12."""
 
-from chat_app.abilities.knowledge.formats.inline import lowered, raised
 from chat_app.abilities.knowledge.formats.package import Element, value
+from chat_app.abilities.knowledge.formats.superscripts import lowered, raised
 
 
 def equation(element: Element | None) -> str:

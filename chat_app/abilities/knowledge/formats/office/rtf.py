@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata
-from chat_app.abilities.knowledge.formats.rtf_groups import Group, Word, parse
-from chat_app.abilities.knowledge.formats.runs import PLAIN, WHITE, Font, Run, shown
-from chat_app.abilities.knowledge.formats.text_flow import (
+from chat_app.abilities.knowledge.formats.office.rtf_groups import Group, Word, parse
+from chat_app.abilities.knowledge.formats.office.runs import PLAIN, WHITE, Font, Run, shown
+from chat_app.abilities.knowledge.formats.office.text_flow import (
     BULLET,
     EMBEDDED_OBJECT,
     INDEX_FIELDS,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from tinycss2.color3 import RGBA, parse_color
 
-from chat_app.abilities.knowledge.formats.html_tree import Element
+from chat_app.abilities.knowledge.formats.html.tree import Element
 
 _WHITE = RGBA(1, 1, 1, 1)
 

@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-from chat_app.abilities.knowledge.formats.html_tree import TAGS
+from chat_app.abilities.knowledge.formats.html.tree import TAGS
 
 _TAG = re.compile(
     r"""<!--.*?-->|<(script|style)\b[^<>]*>.*?</\1>|<(/?)([a-z][\w.:@-]*)((?:"[^"<]*"|[^<>])*)>""",

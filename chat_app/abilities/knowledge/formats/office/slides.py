@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chat_app.abilities.knowledge.blocks import Block, Heading, Metadata, Omission
-from chat_app.abilities.knowledge.formats.drawings import graphic_parts, is_hidden, shape_lines
-from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
-from chat_app.abilities.knowledge.formats.runs import joined
-from chat_app.abilities.knowledge.formats.text_flow import (
+from chat_app.abilities.knowledge.formats.office.drawings import graphic_parts, is_hidden, shape_lines
+from chat_app.abilities.knowledge.formats.office.runs import joined
+from chat_app.abilities.knowledge.formats.office.text_flow import (
     TITLE_LEVEL,
     Line,
     Part,
@@ -17,6 +16,7 @@ from chat_app.abilities.knowledge.formats.text_flow import (
     margin_blocks,
     metadata,
 )
+from chat_app.abilities.knowledge.formats.package import Element, Package, is_true, value
 
 _TITLES = ("title", "ctrTitle")
 _PAGE_FURNITURE = ("sldNum", "dt", "ftr")

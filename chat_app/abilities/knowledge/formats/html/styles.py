@@ -7,9 +7,9 @@ from contextlib import suppress
 import cssselect2
 import tinycss2
 
-from chat_app.abilities.knowledge.formats.html_colours import remove_unseen_text
-from chat_app.abilities.knowledge.formats.html_inline import FOR_SCREEN_READERS
-from chat_app.abilities.knowledge.formats.html_tree import BLOCKS, Element, classes, replace, wrap
+from chat_app.abilities.knowledge.formats.html.colours import remove_unseen_text
+from chat_app.abilities.knowledge.formats.html.inline import FOR_SCREEN_READERS
+from chat_app.abilities.knowledge.formats.html.tree import BLOCKS, Element, classes, replace, wrap
 
 BOLD, POINTS = "data-is-bold", "data-points"
 APART = "data-stands-apart"

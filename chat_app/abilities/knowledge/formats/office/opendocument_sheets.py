@@ -4,14 +4,20 @@ import re
 from collections.abc import Iterator
 
 from chat_app.abilities.knowledge.blocks import Block, Metadata
-from chat_app.abilities.knowledge.formats.number_formats import as_shown
-from chat_app.abilities.knowledge.formats.opendocument import SHAPES, Text, open_package, properties, rows_of
-from chat_app.abilities.knowledge.formats.opendocument_styles import Styles
+from chat_app.abilities.knowledge.formats.office.number_formats import as_shown
+from chat_app.abilities.knowledge.formats.office.opendocument import (
+    SHAPES,
+    Text,
+    open_package,
+    properties,
+    rows_of,
+)
+from chat_app.abilities.knowledge.formats.office.opendocument_styles import Styles
+from chat_app.abilities.knowledge.formats.office.runs import PLAIN, Font, Run, is_bold, shown
+from chat_app.abilities.knowledge.formats.office.text_flow import Line, Part, blocks_of
 from chat_app.abilities.knowledge.formats.package import Element
-from chat_app.abilities.knowledge.formats.runs import PLAIN, Font, Run, is_bold, shown
 from chat_app.abilities.knowledge.formats.sheets import Sheet, missing_values
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell
-from chat_app.abilities.knowledge.formats.text_flow import Line, Part, blocks_of
 
 _LAST_COLUMN, _LAST_ROW = 16_384, 1_048_576
 _ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+")

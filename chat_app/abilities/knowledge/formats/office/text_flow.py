@@ -16,7 +16,7 @@ from chat_app.abilities.knowledge.blocks import (
     lines_of,
     reads_as_heading,
 )
-from chat_app.abilities.knowledge.formats.runs import Font, Run, is_bold, joined, shown
+from chat_app.abilities.knowledge.formats.office.runs import Font, Run, is_bold, joined, shown
 from chat_app.abilities.knowledge.formats.table_headers import filled, is_figure
 from chat_app.abilities.knowledge.formats.tables import Allowance, Cell, table_blocks
 

@@ -1,0 +1,1 @@
+"""Markdown and MDX, and what site generators add to them."""
