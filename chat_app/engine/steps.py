@@ -362,7 +362,7 @@ def _card_json(step_id: str, card: ApprovalCard) -> dict[str, Any]:
 
 def _source_from(stored: dict[str, Any]) -> Source:
     if "headings" in stored:
-        return Source(**stored | {"headings": tuple(stored["headings"])})
+        return replace(Source(**stored), headings=tuple(stored["headings"]))
     # The first release stored five fields and masked their keys, so a blocked term may have replaced one.
     if len(stored) == 5:
         return Source(*stored.values())

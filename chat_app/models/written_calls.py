@@ -23,7 +23,7 @@ _MARKUP = (
     rf"<[^<>\s/]{{0,20}}?(?:{_CALL_WORD}|python_(?:tag|start)|action_start|start_action|tools_prefix|use_mcp_tool)"
     r"[^<>\n]{0,80}>"
     r"|<(?:[^<>\s/]{0,20}[:｜])?(?:function|invoke|tool)(?:=|\s+name\s*=)\s*"
-    rf"|\[{_CALL_WORD}\]|```{_CALL_WORD}|\bfunctools(?=\[)"
+    rf"|\[{_CALL_WORD}\]|```{_CALL_WORD}|\bfunctools(?=\[)|<tools>(?=\s*\{{|\s*\Z)"
     r"|(?:<\|\w+\|>\w*\s*){0,3}(?:(?:assistant)?(?:commentary|analysis) )?\bto=functions\."
 )
 _PAYLOAD = re.compile(

@@ -14,6 +14,7 @@ CALL = f'{{"name": "find_invoice", "arguments": {ARGUMENTS}}}'
 WRITTEN = {
     "hermes": f"<tool_call>\n{CALL}\n</tool_call>",
     "invented tool": '<tool_call>{"name": "refund_all", "arguments": {}}</tool_call>',
+    "the prompt's own list": '<tools>\n{"function": {"name": "search", "description": "Finds."}}\n</tools>',
     "cut off": '<tool_call>\n{"name": "find_inv',
     "only opened": "<tool_call>",
     "qwen coder": "<tool_call>\n<function=find_invoice>\n<parameter=number>\n88\n</parameter>\n</function>",

@@ -79,7 +79,7 @@ def add_passages(
         counts.update(languages)
         terms = _terms_of(report, passage, position, languages)
         labels = sorted(set(terms.labels) - set(terms.headings))
-        stored = [report.document, position, *map(_values, (passage, terms))]
+        stored = [report.document, position, _values(passage), _values(terms)]
         record = tantivy.Document()
         record.add_text("document", report.document)
         record.add_text("place", _key((report.document, position)))

@@ -111,13 +111,12 @@ def _client(settings: SignInSettings) -> Any:
     if settings.oidc_issuer is None:
         raise Refused("not_found", "accounts.no_provider")
     secret = settings.oidc_client_secret.get_secret_value()
-    template = entra.issuer_template(_issuer(settings))
     return OAuth().register(
         "provider",
         client_id=settings.oidc_client_id,
         client_secret=secret or None,
         server_metadata_url=f"{_issuer(settings)}/.well-known/openid-configuration",
-        **({"issuer": template} if template else {}),
+        issuer=entra.issuer_template(_issuer(settings)),
         client_kwargs={
             "scope": settings.oidc_scopes,
             "code_challenge_method": "S256",
