@@ -39,7 +39,7 @@ def warnings(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[Set
 
 def cited_in(text: str, evidence: Evidence) -> list[int]:
     """The numbers of the passages that the text cites and the agent really has."""
-    marks = find_marks(text, list(evidence.sources.values()))
+    marks = find_marks(text, list(evidence.sources.values()), evidence.latest)
     return list(dict.fromkeys(number for mark in marks for number in mark.numbers))
 
 
