@@ -8,7 +8,15 @@ from itertools import accumulate, groupby, pairwise
 from pydantic import Field
 
 from chat_app.abilities.guardrails.common_words import COMMON_WORDS
-from chat_app.abilities.guardrails.normalized_text import MASK, WORD, plain, replace_spans, scan
+from chat_app.abilities.guardrails.normalized_text import (
+    MASK,
+    UNSPACED,
+    WORD,
+    plain,
+    replace_spans,
+    scan,
+    substitute,
+)
 from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
 from chat_app.text.normalize import fold
@@ -17,7 +25,7 @@ from chat_app.workspace.team_checks import SettingProblem
 from chat_app.workspace.workspace import Workspace
 
 _SPACING = r"\s\-*_~`\\/|·•"
-_PUNCTUATION = r"""'"«»()\[\]>"""
+_PUNCTUATION = r"""'"«»()\[\]>「」『』《》【】"""
 _FILLER = re.compile(rf"[{_SPACING}{_PUNCTUATION}.]")
 # A full stop that ends a sentence, or a decimal point, is no mere spacing.
 _BETWEEN_LETTERS = rf"(?:[{_SPACING}]|\.(?![\s\d]))*+"
@@ -28,6 +36,10 @@ _PIECE = re.compile(rf"({_FILLER.pattern}*+)([^{_SPACING}{_PUNCTUATION}.]++)")
 # A gap that a reader takes for the end of a word. A hyphen or emphasis is none, nor is hyphenation.
 _WORD_BREAK = re.compile(r"(?!-\s*\n).*?[\s/|]", re.DOTALL)
 _IS_LETTER = re.compile(rf"(?!\d){WORD}")
+_INNER_CAPITAL = re.compile("(?<=[a-z]{2})(?=[A-Z].)")
+"""People write "OpenAI" as "Open AI" too."""
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_MARKUP = re.compile(r"</?(?:b|i|u|em|strong|span|mark|code|wbr)>|<br ?/?>|&nbsp;|(?<=&)amp;")
 _SHORT = 2
 """A piece of so few letters is hardly a word by itself."""
 _DISTINCTIVE = 10
@@ -52,7 +64,8 @@ def mistakes(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[Set
 class BlockedTerms(Matcher):
     def __init__(self, spec: Settings, workspace: Workspace, agent: Agent) -> None:
         super().__init__(spec, workspace, agent)
-        terms = {term for written in spec.terms if (term := plain(written).strip().rstrip("."))}
+        spaced = (_INNER_CAPITAL.sub(" ", written) for written in spec.terms)
+        terms = {term for written in (*spec.terms, *spaced) if (term := plain(written).strip().rstrip("."))}
         self._pattern = re.compile(_any_of(sorted(map(_atoms, terms))) if terms else "(?!)")
         letters = [_FILLER.sub("", term) for term in terms]
         self._spellings: defaultdict[str, list[list[str]]] = defaultdict(list)
@@ -80,7 +93,7 @@ class BlockedTerms(Matcher):
     def can_cut(self, text: str, at: int) -> bool:
         # Looking back only so far keeps a stream linear; where that is not far enough, the answer is no.
         start = max(0, at - 4 * self._longest - 64)
-        before = plain(text[start:at])
+        before = _without_markup(plain(text[start:at]))
         if not before or _IS_WORD.match(before[-1]) or before[-1] in self._openers or before[-1] == ".":
             return at == 0
         ending = ""
@@ -97,7 +110,7 @@ class BlockedTerms(Matcher):
 
     def _matches(self, text: str) -> Iterator[re.Match[str]]:
         # A zero-width space parts no words on the screen, and a dash does.
-        text = plain(text.replace("\u200b", "_").replace("—", " "))
+        text = _without_markup(plain(text.replace("\u200b", "_").replace("—", " ")))
         at: int | None = 0
         while at is not None:
             candidates, at = scan(self._pattern, text, at), None
@@ -120,6 +133,13 @@ class BlockedTerms(Matcher):
                 return match
             match = self._pattern.match(text, match.start(), match.end() - 1)
         return None
+
+
+def _without_markup(text: str) -> str:
+    """Of the same length: HTML becomes the emphasis or the space that a reader would see."""
+    return substitute(
+        _MARKUP, lambda found: (" " if found.startswith(("<br", "&")) else "_") * len(found), text
+    )
 
 
 def _reads_as(words: list[str], written: str) -> bool:
@@ -153,7 +173,7 @@ def _is_spelt_out(pieces: list[str], *, has_company: bool) -> bool:
         return True
     common = sum(piece in COMMON_WORDS for piece in pieces)
     if len(pieces) == 2:
-        return has_company and not common
+        return has_company and common < 2
     return common <= len(pieces) // 2 and (has_company or sum(len(piece) <= _SHORT for piece in pieces) > 1)
 
 
@@ -174,7 +194,8 @@ def _atoms(term: str) -> list[str]:
             if not filler and _IS_WORD.match(char):
                 atoms[0] += f"(?<!{WORD}.)"
         else:
-            gap = _AT_A_FULL_STOP if "." in filler else _BETWEEN_WORDS if filler else _BETWEEN_LETTERS
+            opens_a_word = filler or _IS_UNSPACED.match(char)
+            gap = _AT_A_FULL_STOP if "." in filler else _BETWEEN_WORDS if opens_a_word else _BETWEEN_LETTERS
             atoms.append(gap + re.escape(char))
         filler = ""
     return [*atoms, f"(?!{WORD})" if _IS_WORD.match(term[-1]) else re.escape(filler)]
