@@ -152,6 +152,25 @@ def test_orders_prices_dates_and_bad_checksums_pass(text):
     assert personal.mask(text) == text
 
 
+@pytest.mark.parametrize(
+    ("sentence", "item", "mask"),
+    [
+        ("What is the balance on {}?", "4111111111111111", "[card]"),
+        ("order 5521 {}", "4111111111111111", "[card]"),
+        ("pago de la compra {}", "4111111111111111", "[card]"),
+        ("security code on the back: {}", "4821", "[card]"),
+        ("Text me about the order at {}", "415-555-2671", "[phone]"),
+        ("mandame la factura al {}", "11 5555-4321", "[phone]"),
+        ("my reservation {}", "(415) 555-2671", "[phone]"),
+        ("I lost my parcel {}, please ring", "07911 123456", "[phone]"),
+        ("快递 {} 张三收", "13812345678", "[phone]"),
+        ("reserva {} Ana Ruiz", "12345678Z", "[national ID]"),
+    ],
+)
+def test_an_order_or_a_parcel_nearby_does_not_excuse_personal_data(sentence, item, mask):
+    assert personal.mask(sentence.format(item)) == sentence.format(mask)
+
+
 def test_random_item_ids_and_hex_ids_pass():
     draw = random.Random(4)
     for _ in range(1500):

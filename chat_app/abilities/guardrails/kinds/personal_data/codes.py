@@ -28,6 +28,7 @@ _SPELT_EMAIL = re.compile(
 EMAIL_SIGN = re.compile(r"@|at[)\]]|dot[ )\]]|arroba")
 _SECURITY_CODE = re.compile(
     r"(?:cv[vc]2?(?: code| number)?|security code|digits on the back|codigo de seguridad|安全码)"
+    r"(?: on (?:the|my) (?:back|card))?"
     r"(?: is| are| es|[ :#=是为]){0,4}(\d{3,4})(?!\d)"
 )
 _IBAN_START = re.compile(r"(?:(?<![a-z0-9])|(?<=iban))([a-z]{2}) ?\d\d")
@@ -44,7 +45,7 @@ def _is_es_dni(match: re.Match[str], code: str) -> bool:
     label = label_before(match.string, match.start(1))
     if doubtful and label != "ar_dni" and (label or code[-1] in "aemxy" or len(code) < 9):
         return False
-    return label != "other" and bool(dni.is_valid(code.zfill(9)))
+    return bool(dni.is_valid(code.zfill(9)))
 
 
 def _is_es_nie(match: re.Match[str], code: str) -> bool:

@@ -24,15 +24,19 @@ _LABELS = {
     "other": (
         # Purchases, deliveries, cases, goods and codes, in English and then in Spanish.
         "(?:order|item|product|purchase|po|invoice|receipt|transaction|booking|reservation|confirmation|ticket"
-        "|tracking|parcel|package|shipment|waybill|awb|(?<!in )(?<!that )(?<!any )case|claim|rma|job|request"
-        "|policy|contract|membership|loyalty(?: card)?|part|model|serial|lot|batch|build|version|sku|isbn|ean"
+        "|tracking|shipment|waybill|awb|(?<!in )(?<!that )(?<!any )case|claim|rma|job|request"
+        "|policy|contract|membership|loyalty(?: card)?|part|model|serial|lot|batch|build|version|sku"
+        "|isbn|ean|error|s/n"
         "|upc|imei|barcode|ref|reference|voucher|coupon|gift card|(?<!area )(?<!country )code"
         "|pedido|orden|compra|factura|recibo|operacion|reserva|confirmacion|localizador|seguimiento|envio"
-        "|paquete|guia|caso|expediente|reclamo|siniestro|poliza|contrato|socio|articulo|producto|modelo|serie"
+        "|guia|caso|expediente|reclamo|siniestro|poliza|contrato|socio|articulo|producto|modelo|serie"
         "|lote|referencia|codigo|cupon)s?(?:[ _]ids?)?"
-        "|total|prices?|costs?|amount|balance|precio|cuesta|importe|monto|saldo|suma(?: asegurada)?|valor"
+        # By themselves these also stand before a recipient's phone number.
+        "|(?:parcel|package|customer|paquete) ?(?:numbers?|no|#|id)"
+        "|total|prices?|costs?|amount|balance"
+        "|precio|cuesta|importe|monto|saldo|suma(?: asegurada)?|valor"
         "|usd|eur|ars|mxn|cny",
-        "订单|单号|运单|快递|编号|流水|序列|会员卡?|商品|金额|价格|[$€£¥]",
+        "订单|单号|运单|工单|快递[单号]|编号|流水|序列|交易|票|会员[卡号]|商品|金额|价格|[$€£¥]",
     ),
 }
 _FILLER = (
@@ -53,9 +57,12 @@ _ANNOUNCEMENTS = {
     "ar_dni": ("dni", "(?!)"),
 }
 _OWNER = re.compile(r"(?:\b(?:for|on|of|de|para) (?:the|my|this|la|el|mi|este|esta)|\bdel) \Z")
-_NEW_CLAUSE = re.compile(r",|(?<!\bno)(?<!\bnro)(?<!\bnum)(?<!\bref)(?<!\bn)\.\s(?!o )")
+_NEW_CLAUSE = re.compile(
+    r",|\b(?:at|on|al|me|us)\b|(?<!\bno)(?<!\bnro)(?<!\bnum)(?<!\bref)(?<!\bn)\.\s(?!o )"
+)
 _CARD_WORD = re.compile(
-    r"(?<!gift )\b(?:card|visa|mastercard|amex|tarjeta|cv[vc]|exp)|银行卡|信用卡|\s[01]\d/\d\d(?![/\d])"
+    r"(?<!gift )\b(?:card|visa|mastercard|amex|tarjeta|cv[vc]|exp|pay|paid|pag[ao])"
+    r"|银行卡|信用卡|支付|付款|\s[01]\d/\d\d(?![/\d])"
 )
 _LINK = re.compile(r"(?:\b(?:is|to|es)|:)\s*\Z")
 
@@ -76,7 +83,7 @@ def label_before(text: str, at: int) -> str | None:
     """A kind of personal data, or `other` for an order, an item, a price and the like."""
     start = max(0, at - REACH)
     label = _LABEL.search(text, start, at)
-    # "Thanks for the order. 415-555-2671" gives no order number.
+    # "Thanks for the order. 415-555-2671" and "the balance on 4111 1111…" give no order or balance.
     if label and label.lastgroup == "other" and _NEW_CLAUSE.search(text, label.start(), at):
         label = None
     # In "the phone number for my order is", the order does not name the number.
@@ -87,7 +94,7 @@ def label_before(text: str, at: int) -> str | None:
 
 
 def speaks_of_a_card(text: str, start: int, end: int) -> bool:
-    """Whether the sentence around a number names a card, or gives an expiry date."""
+    """Whether the sentence around a number names a card or a payment, or gives an expiry date."""
     before = re.split(r"[.!?。]\s|[。!?\n]", text[max(0, start - REACH) : start])[-1]
     after = re.split(r"[.!?。]\s|[。!?\n]", text[end : end + REACH])[0]
     return bool(_CARD_WORD.search(f"{before} {after}"))

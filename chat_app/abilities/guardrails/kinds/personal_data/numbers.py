@@ -127,7 +127,8 @@ def _longest_from(
             in_code=bool(
                 _CODE_BEFORE.search(before) or _CODE_AFTER.match(text, end) or _counts(shape, text, end)
             ),
-            label=label,
+            # In "order 5521 4111111111111111" the label names the first number alone.
+            label=None if label == "other" and first > 0 and first == last else label,
             plus="+" in opening,
             near_a_card=label == "other" and len(digits) > 12 and speaks_of_a_card(text, start, end),
         )
@@ -157,6 +158,8 @@ def _kind_of(number: _Number) -> str | None:
         or (number.in_code and number.label in (None, "other"))
     ):
         return None
+    if number.shape == (3, 3, 4) and number.written[3] == ")":  # only an area code has brackets
+        return "phone"
     for kind, test in (("ar_cuit", _is_cuit), ("us_ssn", _is_ssn), ("ar_dni", _is_dni), ("phone", _is_phone)):
         if number.label != "other" and test(number):
             return kind
