@@ -102,7 +102,7 @@ _YEAR = r"(?:19|20)\d\d"
 _NOT_AN_AMOUNT = re.compile(
     rf"""{_YEAR}-\d\d-\d\dt[\d:.]++(?:[+-]\d\d:\d\d)?
     | \d{{1,4}}([-/])\d{{1,4}}(?:\1\d++)++ | \d\d?/(?:\d\d?|{_YEAR})(?!\d|[.,]\d)
-    | \d\d?(?:[:：]\d\d)++(?:[ ]?\(?\+\d(?:[ ]day)?)? | [012]?\dh[0-5]\d(?![\dm]) | [012]?\d\.[0-5]\d[ ]?hs\b
+    | \d\d?(?:[:：]\d\d)++(?:[ ]?\(?\+\d(?:[ ]day)?)? | [012]?\dh[0-5]\d(?![\dm]) | [012]?\d\.[0-5]\d[ ]?hs?\b
     | \d{{3}}\)?[ .-]\d{{3}}[.-]\d{{4}}(?!\d) | \d{{3}}-\d{{4}}(?!\d) | (?<=\+)\d(?:[ ().-]{{0,2}}\d){{7,14}}
     | (?:\d\d?{_RANGE})?\d\d?(?:\.\d\d)?[ ]?(?:[ap]\.?[ ]?m\b|o'clock)
     | (?:{_DAY}{_RANGE})?{_DAY}[ /-]?(?:of[ ]|de[ ])?{MONTH}(?![a-z])
@@ -126,8 +126,11 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])(?:\d{3}\1|\d\d,)*\d{3}")
 _MAX_NUMBER_LENGTH = 40
 
 
-def read_figures(text: str) -> list[Figure]:
-    """The amounts written in digits. Skips dates, times, list numbers, citations, codes and names."""
+def read_figures(text: str, *, doubtful: bool = False) -> list[Figure]:
+    """The amounts written in digits. Skips dates, times, list numbers, citations, codes and names.
+
+    `doubtful` keeps those that may be either a name or an amount.
+    """
     normalized = _NOT_ASCII.sub(lambda match: match[0].translate(_TO_HALF_WIDTH), text).lower()
     normalized = _LINK.sub(lambda match: "\0" * len(match[0]), _without_citations(normalized))
     figures: list[Figure] = []
@@ -149,7 +152,8 @@ def read_figures(text: str) -> list[Figure]:
             )
             # "Rooms 204 and 205" names two.
             continues = name_end and not role and _NEXT_IN_A_SERIES.fullmatch(normalized, name_end, start)
-            if role == "name" or (continues and number[0].replace(" ", "").isdigit()):
+            is_name = role == "name" or (role == "after_a_word" and not doubtful)
+            if is_name or (continues and number[0].replace(" ", "").isdigit()):
                 name_end = at
                 continue
         scale = _SCALES.get(after["scale"], Decimal(1))

@@ -5,7 +5,8 @@ from typing import Literal
 
 from chat_app.text.normalize import fold
 
-Role = Literal["name", "count", "price"]
+Role = Literal["name", "count", "price", "after_a_word"]
+"""`after_a_word` may be a name ("take bus 42", "iOS 17.4") or an amount ("send 300", "copay 25")."""
 
 MONEY_WORD = re.compile(
     r"(?:price|cost|fee|fare|amount|balance|charge|refund|salary|deposit|(?:sub)?total|budget|payment|rent"
@@ -18,9 +19,9 @@ IDENTIFIER_WORD = re.compile(
     "|error|version|year|floor|page|numero|nro|codigo|telefono|interno|piso|planta|pagina|.*号码?"
 )
 NUMBERED_THING = re.compile(
-    "(?:room|suite|apartment|table|seat|gate|flight|order|invoice|booking|reservation|ticket|account|step"
+    "(?:room|suite|apartment|office|locker|table|seat|gate|flight|order|invoice|booking|reservation|ticket|account|step"
     "|section|option|article|clause|habitacion|mesa|asiento|puerta|vuelo|pedido|factura|reserva|poliza|paso"
-    "|seccion|opcion|articulo|clausula)(?:e?s)?|.*(?:订单|发票|房间|航班)"
+    "|seccion|opcion|articulo|clausula)(?:e?s)?|.*(?:订单|发票|房间|室|航班)"
 )
 """Things that go by a number. Some have a price too."""
 
@@ -56,6 +57,9 @@ _REST_OF_A_RANGE = re.compile(r"\A(?: ?- ?| (?:to|or|a|o) |[到至])\d+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _BEFORE_A_YEAR = re.compile(r"\b(?:in|by|since|until|through|en|desde|hasta) \Z")
 _HELPLINE = re.compile(r"\**(?: [a-z&]+){0,4} (?:emergency number|(?:help|hot|life)line)")
+_HOUR = re.compile(r"(?:[01]?\d|2[0-4])(?:\.[0-5]\d)?")
+_WHOLE_OR_VERSION = re.compile(r"\d+(?:\.\d)?")
+"""With two decimals, it is more likely a price."""
 _LONGEST_QUANTITY = 6
 
 
@@ -88,9 +92,20 @@ def role_of(number: str, before: str, after: str) -> Role | None:
             return None if is_small and not MONEY_WORD.fullmatch(words[-1]) else "price"
     if opens_a_range and not following and number.isdigit() and int(number) <= 24:
         return "name"  # hours, or the ends of a scale
-    if number.isdigit() and not _PER.match(after) and _looks_like_a_name(number, before, words, following):
+    if _PER.match(after):
+        return None
+    # The word that it stands straight after, if any.
+    last = words[-1] if words and words[-1].isascii() and before.rstrip(" *").endswith(words[-1]) else ""
+    if _is_hour(number, last) or (number.isdigit() and _is_year_code_or_phone(number, words)):
         return "name"
-    return "count" if following and number.isdigit() and not _PER.match(after) else None
+    if (
+        last
+        and not following
+        and (last in _ARTICLES or last not in _GRAMMAR)
+        and _WHOLE_OR_VERSION.fullmatch(number)
+    ):
+        return "after_a_word"
+    return "count" if following and number.isdigit() else None
 
 
 def is_content_word(word: str) -> bool:
@@ -124,16 +139,14 @@ def _is_labelled(before: str, words: list[str], after: str, counts: bool) -> boo
     return adjacent or not (counts or _PER.match(after) or any(map(MONEY_WORD.fullmatch, words)))
 
 
-def _looks_like_a_name(number: str, before: str, words: list[str], following: list[str]) -> bool:
-    """A year, an hour, a number to dial, or one that stands after a noun, as in "take bus 42"."""
+def _is_hour(number: str, last_word: str) -> bool:
+    # "At 9.45" may be a price, and "a las 9.45" may not.
+    return bool(_HOUR.fullmatch(number)) and (
+        last_word == "las" or (number.isdigit() and last_word in _BEFORE_AN_HOUR)
+    )
+
+
+def _is_year_code_or_phone(number: str, words: list[str]) -> bool:
     if _YEAR.fullmatch(number) or len(number) > _LONGEST_QUANTITY or (len(number) > 1 and number[0] == "0"):
         return True
-    if not words:
-        return False
-    if any(map(_DIALS.fullmatch, words)) and words[-1] not in ("for", "por"):
-        return True
-    if not before.rstrip(" *").endswith(words[-1]) or not words[-1].isascii():
-        return False
-    if words[-1] in _BEFORE_AN_HOUR:
-        return int(number) <= 24
-    return not following and (words[-1] in _ARTICLES or words[-1] not in _GRAMMAR)
+    return any(map(_DIALS.fullmatch, words)) and words[-1] not in ("for", "por")

@@ -2,6 +2,8 @@
 
 import re
 
+from chat_app.abilities.guardrails.normalized_text import plain
+
 ENGLISH_WORDS = frozenset(
     """
     a about after again all also am an and any anything are as at back be because been before being both but
@@ -34,5 +36,13 @@ SPANISH_WORDS = frozenset(
 COMMON_WORDS = ENGLISH_WORDS | SPANISH_WORDS
 COMMON_CHINESE = re.compile(
     "早上好|下午好|晚上好|对不起|没问题|为什么|怎么样|你好|您好|谢谢|感谢|再见|请问|可以|什么|怎么|如何|多少|应该|需要|告诉"
-    "|知道|一下|一个|今天|明天|昨天|确认|没有|帮助|[的了吗呢吧啊呀嗯我你您他她它们是在有和与这那哪请想要能不好对也都就很把给帮个做]"
+    "|知道|值得|一些|一下|一个|今天|明天|昨天|确认|没有|帮助|[的了吗呢吧啊呀嗯我你您他她它们是在有和与这那哪请想要能不好对也都就很把给帮个做]"
 )
+
+
+def is_english(text: str) -> bool:
+    words = set(re.findall("[a-z]+", plain(text)))
+    english, spanish = len(words & ENGLISH_WORDS), len(words & SPANISH_WORDS)
+    return english > spanish or (
+        english == spanish and not any(c.isalpha() and not c.isascii() for c in text)
+    )

@@ -174,6 +174,7 @@ async def objects(answer, **given_):
         "Take bus 42 to Terminal 2, gate 14. We are open from 9 to 5, and close at 11 on Fridays.",
         "You have rooms 204 and 205, paid with the Visa ending in 6710.",
         "En caso de emergencia, llame al 911. Llega el lunes 15, a las 9.",
+        "It works with iOS 17.4. La cita es a las 9.45, o mañana, 10.30 h.",
         "紧急情况请拨打120，您住在1208号房。",
     ],
 )
@@ -188,7 +189,9 @@ async def test_dates_hours_and_numbers_that_name_something_need_no_source(answer
         {"results": {"t": {"room": 204}}},
         {"results": {"t": {"room": "204", "price": 120}}},
         {"results": {"t": {"free_rooms": [204, 205]}}},
-        {"results": {"t": {"locker": 204, "price": 120}}},
+        {"results": {"t": {"ending": "204", "price": 120}}},
+        {"results": {"t": {"points": 204, "price": 120}}},
+        {"results": {"t": "Locker 204, for $5 a day"}},
         {"results": {"t": {"available_seats": {"economy": 204}}}},
         {"results": {"t": {"address": "204 Pine Lane"}}},
         {"results": {"t": {"habitación": 204}}},
@@ -245,6 +248,47 @@ async def test_an_answer_may_work_from_the_instructions_and_a_whole_record(hones
     given_ = {"instructions": ["A bicycle costs 15 dollars."], "results": {"t": BOOKING}}
     assert not await objects(honest, **given_)
     assert await objects(false, **given_)
+
+
+CART = {
+    "lines": [{"quantity": 1, "price": 39.99}, {"quantity": 3, "price": 8.5}, {"quantity": 2, "price": 6.25}],
+    "tax_rate": 0.08,
+}
+BILL = {"room": 412, "nights": 4, "price": 145, "parking": 20, "deposit_paid": 200}
+DATED = {"rate": "$189", "arrival": "2027-06-10", "departure": "2027-06-15"}
+
+
+@pytest.mark.parametrize(
+    ("result", "answer", "honest", "false"),
+    [
+        (CART, "The mugs are ${}.", "25.50", "26.50"),
+        (CART, "Your subtotal is ${}.", "77.99", "79.99"),
+        (CART, "With tax it is ${}.", "84.23", "87.23"),
+        (BILL, "Your stay is ${}.", "580", "560"),
+        (BILL, "You still owe ${}.", "380", "390"),
+        (BILL, "Parking is ${} in all.", "80", "90"),
+        (BILL, "Room: $580\nParking: $80\nDeposit: -$200\nDue: ${}", "460", "470"),
+        (BILL, "El estacionamiento cuesta {} dólares.", "20", "412"),
+        (BILL, "停车费每晚{}美元。", "20", "412"),
+        ({"guests": 2, "price": 145}, "That is ${} per person.", "72.50", "75"),
+        ({"visit_fee": 50, "test_fee": 280, "cover": "60%"}, "Insurance pays ${}.", "198", "189"),
+        (DATED, "Your stay is ${}.", "945", "756"),
+        ({"floor": 3, "price": 129.5}, "Three nights come to ${}.", "388.50", "398.50"),
+        (DATED | {"fee": 25}, "With the $25 fee it is ${}.", "970", "980"),
+        ({"balance": 1432.8, "limit": 4000}, "You can spend ${}.", "2,567.20", "4,000.20"),
+        ({"balance": 2840.17}, "That leaves ${}.", "2,540.17", "2,640.17"),
+        ({"balance": 2840.17, "amount": 1500}, "You got ${}.", "1,500", "15"),
+        ("Age 47. Copay 25. Sessions: 60 EUR.", "Your copay is €{}.", "25", "47"),
+        ("Insurance covers 80%.", "Your share is {}%.", "20", "30"),
+        ({"cashback_rate": 0.015}, "You earn {}%.", "1.5", "2"),
+    ],
+)
+async def test_everyday_sums_pass_and_the_same_sentence_with_a_wrong_one_does_not(
+    result, answer, honest, false
+):
+    given_ = {"said": ["I may send 300 to my sister"], "results": {"t": result}}
+    assert not await objects(answer.format(honest), **given_)
+    assert await objects(answer.format(false), **given_)
 
 
 async def test_an_earlier_answer_lends_only_the_amounts_that_it_could_account_for():

@@ -23,7 +23,8 @@ LARGEST_COUNT = 12
 _KEY_WORDS = re.compile(r"[^\W\d_]+")
 _CAMEL_CASE = re.compile("(?<=[a-z])(?=[A-Z])")
 _COUNT_KEYS = re.compile(
-    "count|quantity|qty|stock|guests|people|passengers|seats|capacity|cantidad|personas|unidades|.*(?:数量|库存).*"
+    "count|quantity|qty|stock|guests|people|passengers|seats|capacity|size|age|weight"
+    "|cantidad|personas|unidades|.*(?:数量|库存).*"
 )
 _SMALL_NUMBERS = {
     word: number
@@ -60,6 +61,8 @@ class Fact:
     """Its key in a result."""
     table: int = 0
     """The list that holds its record. Facts of one table and field make a column."""
+    record: int = 0
+    """The JSON object that holds it, or 0 if it may have nothing to do with that object's amounts."""
     codes: tuple[str, ...] = ()
     """What an answer can refer to it by: the ids in its record, or the subject of its instruction."""
 
@@ -139,7 +142,7 @@ def _in_value(value: Any, like: Fact, tables: Iterator[int]) -> Iterator[Fact]:
         table = next(tables) if is_table else like.table
         if is_table:
             yield Fact(Decimal(len(value)), like.origin, like.step, kind="count", table=table)
-        charges = _parts_of_a_total(value)
+        charges, record = _parts_of_a_total(value), next(tables)
         for key, inner in value.items():
             kind: Kind
             unit, kind = (
@@ -149,7 +152,15 @@ def _in_value(value: Any, like: Fact, tables: Iterator[int]) -> Iterator[Fact]:
                 # A list of `payments` or `days` says nothing of its records' fields, but one of `cents` does.
                 unit, kind = (unit if unit == UNITS["cents"] else None), "amount"
             field = Fact(
-                like.value, like.origin, like.step, None, unit, kind, str(key), table, codes or like.codes
+                like.value,
+                like.origin,
+                like.step,
+                unit=unit,
+                kind=kind,
+                field=str(key),
+                table=table,
+                record=record,
+                codes=codes or like.codes,
             )
             yield from _in_value(inner, field, tables)
     elif isinstance(value, list | tuple):
@@ -218,13 +229,18 @@ def _meaning_of(key: str, outer_unit: Unit | None, outer_kind: Kind) -> tuple[Un
 
 
 def _in_text(text: str, like: Fact) -> Iterator[Fact]:
-    figures = read_figures(text)
+    figures = read_figures(text, doubtful=True)
     for figure in figures:
         for value in figure.values:
             if figure.unit or figure.role == "price":
                 yield replace(like, value=value, unit=figure.unit, kind="amount")
             elif like.origin == "result" and figure.text == text.strip():
-                yield _with_value(like, value)
+                # Digits sent as a string are more often a code than a charge.
+                yield _with_value(replace(like, record=0) if like.kind == "unknown" else like, value)
+            elif figure.role == "after_a_word" and like.origin != "person" and like.kind != "name":
+                # "Copay 25" says as much as {"copay": 25}.
+                word = " ".join(key_words(text[max(0, figure.start - 24) : figure.start])[-1:])
+                yield replace(like, value=value, unit=None, kind="unknown", field=word, record=0)
             else:
                 counts = figure.role == "count" or (figure.text.isdigit() and value <= LARGEST_COUNT)
                 kind: Kind = "count" if counts else "name" if like.kind == "name" else "amount"

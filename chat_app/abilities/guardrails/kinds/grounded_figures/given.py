@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 
-from chat_app.abilities.guardrails.kinds.grounded_figures.arithmetic import CENT, Terms, Trace
+from chat_app.abilities.guardrails.common_words import is_english
+from chat_app.abilities.guardrails.kinds.grounded_figures.arithmetic import CENT, Terms, Trace, total_of
 from chat_app.abilities.guardrails.kinds.grounded_figures.durations import lengths_in
 from chat_app.abilities.guardrails.kinds.grounded_figures.facts import (
     LARGEST_COUNT,
@@ -18,8 +19,14 @@ from chat_app.abilities.guardrails.kinds.grounded_figures.facts import (
 from chat_app.engine.guardrail import Evidence
 from chat_app.text.figures import UNITS, Unit
 
-PERCENT = UNITS["%"]
+PERCENT, DAY = UNITS["%"], UNITS["days"]
 _RATE_KEYS = re.compile("rate|tax|vat|discount|iva|descuento|tasa|率|折扣", re.IGNORECASE)
+_BOUGHT_KEY = re.compile(
+    "quantity|qty|count|units|night|day|cantidad|unidades|noches|dias|数量", re.IGNORECASE
+)
+_SUM_KEY = re.compile(
+    "total|amount|paid|balance|limit|deposit|discount|refund|importe|monto|saldo|总|合计|金额", re.IGNORECASE
+)
 _MOST_TERMS = 200
 _LARGEST_QUANTITY = 100
 
@@ -42,12 +49,24 @@ def fits(fact: Fact, unit: Unit | None, sentence: str = "") -> bool:
 def _is_named_in(fact: Fact, sentence: str) -> bool:
     """{"parking": 18} explains "Parking is $18", and {"locker": 18} not even "Locker 18 is $18"."""
     is_named = any(word[:5] in sentence for word in key_words(fact.field) if len(word) > 1)
+    # Keys are mostly English, which a sentence in another language cannot repeat.
+    if _may_be_a_charge(fact) and fact.field.isascii():
+        is_named = is_named or not is_english(sentence)
     return is_named and len(re.findall(rf"(?<![\d.,]){fact.value}(?!\d)", sentence)) < 2
 
 
-def may_be_cents(fact: Fact) -> bool:
-    """A whole number under a key such as `price`, written with no currency and no decimals."""
-    return bool(fact.field) and fact.unit in (None, MONEY) and fact.value.as_tuple().exponent == 0
+def _may_be_a_charge(fact: Fact) -> bool:
+    """Its key says nothing, but is not a plural such as `points`, which counts things."""
+    return fact.kind == "unknown" and bool(fact.record) and not fact.field.endswith("s")
+
+
+def may_be_a_unit_price(fact: Fact) -> bool:
+    """Unlike a total, a balance or the person's budget."""
+    return fact.origin != "person" and not _SUM_KEY.search(fact.field)
+
+
+def _is_whole(fact: Fact) -> bool:
+    return fact.value.as_tuple().exponent == 0
 
 
 class Given:
@@ -62,6 +81,12 @@ class Given:
         self.has_unknowns = any(fact.kind == "unknown" for fact in facts)
         self.counts_in_cents = any(fact.unit == UNITS["cents"] for fact in facts)
         self._amounts: dict[Unit | None, list[Fact]] = {}
+        self._steps_with_decimals = {f.step for f in facts if f.unit == MONEY and not _is_whole(f)}
+
+    def may_be_cents(self, fact: Fact) -> bool:
+        """A whole number under a key such as `price`, in a result that gives no price with decimals."""
+        is_bare = bool(fact.field) and fact.unit in (None, MONEY) and _is_whole(fact)
+        return is_bare and fact.step not in self._steps_with_decimals
 
     def repeats(self, value: Decimal, unit: Unit | None, sentence: str) -> Iterator[Trace]:
         """The facts that a figure repeats, perhaps in another unit."""
@@ -74,11 +99,11 @@ class Given:
                 yield Trace("unit" if fact.value != value else fact.origin, size, (fact,))
         # A tool may count in cents, or give a rate as 0.2, without saying so.
         if (not unit or unit == MONEY) and size >= 1:
-            for fact in filter(may_be_cents, self._with(size * 100, MONEY, sentence)):
+            for fact in filter(self.may_be_cents, self._with(size * 100, MONEY, sentence)):
                 yield Trace("unit", size, (fact,))
         if unit == PERCENT:
             fractions = self._with(size / 100, unit, sentence)
-            yield from (Trace("unit", size, (fact,)) for fact in fractions if fact.value < 1)
+            yield from (Trace("unit", size, (fact,)) for fact in fractions if fact.value * 100 == size < 100)
 
     def _with(self, value: Decimal, unit: Unit | None, sentence: str) -> list[Fact]:
         facts = (fact for fact in self._by_value.get(value, {}).values() if fits(fact, unit, sentence))
@@ -87,7 +112,11 @@ class Given:
     def amounts(self, unit: Unit | None) -> list[Fact]:
         """The facts that a figure in this unit may be calculated from."""
         if unit not in self._amounts:
-            fitting = [fact for fact in self.facts if fact.size and fact.kind != "name" and fits(fact, unit)]
+            fitting = [
+                fact
+                for fact in self.facts
+                if fact.size and fact.kind != "name" and (fits(fact, unit) or _may_be_a_charge(fact))
+            ]
             if unit and any(fact.unit for fact in fitting):  # then a bare 2 is a quantity, not $2
                 fitting = [
                     fact for fact in fitting if fact.unit or fact.value > LARGEST_COUNT or fact.value % 1
@@ -114,10 +143,32 @@ class Given:
         counts = [fact for fact in self.facts if 1 < fact.value <= _LARGEST_QUANTITY]
         said = [f for f in counts if f.origin == "person" and not is_money(f.unit) and f.unit != PERCENT]
         said = [fact for fact in said if fact.kind != "name"]
-        held = [
-            f for f in counts if f.field and not f.table and (f.kind == "count" or f.unit == UNITS["days"])
+        held = [f for f in counts if f.field and not f.table and (f.kind == "count" or f.unit == DAY)]
+        stays = [
+            Fact(length / DAY.size, "result", step, unit=DAY)
+            for length, step in self.lengths.items()
+            if 1 < length / DAY.size <= _LARGEST_QUANTITY and not length % DAY.size
         ]
-        return {fact.value: (fact,) for fact in held[-1:] + said[-2:]}
+        stay = stays if len(self.lengths) == 1 else []
+        return {fact.value: (fact,) for fact in stay + held[-1:] + said[-2:]}
+
+    @cached_property
+    def bills(self) -> list[Trace]:
+        """Each price times the quantity in its own record, and the sum of those in each list."""
+        bought = {
+            (fact.step, fact.record): fact
+            for fact in self.facts
+            if fact.record and (fact.kind == "count" or fact.unit == DAY)
+            if _BOUGHT_KEY.search(fact.field)
+        }
+        columns: defaultdict[tuple[object, ...], list[Trace]] = defaultdict(list)
+        for price in self.amounts(MONEY)[-_MOST_TERMS:]:
+            if (count := bought.get((price.step, price.record))) and may_be_a_unit_price(price):
+                line = Trace("product", count.value * price.size, (price, count), (count.value, price.size))
+                columns[price.step, price.table, price.field].append(line)
+        lines = [line for column in columns.values() for line in column if line.operands[0] > 1]
+        several = (column for column in columns.values() if len(column) > 1)
+        return lines + [total_of([(line.size, line.parts) for line in column]) for column in several]
 
     @cached_property
     def lengths(self) -> dict[Decimal, str]:

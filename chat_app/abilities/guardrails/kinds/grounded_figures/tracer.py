@@ -46,6 +46,8 @@ _ABOUT = re.compile(
     r"(?:about|around|approx\w*\.?|roughly|nearly|almost|just (?:over|under)|unos|unas|casi|aproximadamente"
     r"|(?:cerca|alrededor) de|[约~≈]|大概)[ *]*\Z"
 )
+_MINUS = re.compile(r"(?:[-−–]|\S [-−–] |(?:minus|less|menos) |减去?)\Z")
+"""Unlike the dash that opens a list item."""
 _LONG_SENTENCE = 160
 _TIMES = re.compile(r"(?:[×x*]|times) ?(\d\d?)(?![\d.,]\d)|(?<![\d.,$€£¥])(\d\d?) ?[×x*] ")
 
@@ -124,6 +126,8 @@ class Tracer:
         shown, beside = dict(before + after), dict(before[:3] + after[:2])
         stated = self._stated_counts(at)
         yield any_of(partial(runs, before), partial(runs, after), partial(pairs, beside, beside)), Doubt.NONE
+        if any(self._is_negative(near) for near in range(max(0, at - FEW), at)):
+            yield partial(runs, self._signed(range(at - 1, max(-1, at - 1 - FEW), -1), unit)), Doubt.NONE
         yield (
             any_of(partial(multiples, stated, partial(one_of, beside)), partial(shares, stated, beside)),
             Doubt.NONE,
@@ -135,7 +139,7 @@ class Tracer:
             yield partial(roundings, shown | self._earlier | self._given.terms(unit)), Doubt.NONE
         if unit not in self._unshown:
             self._unshown[unit] = Unshown(self._text, self._given, unit)
-        near = Surroundings(self._sentence(figure), shown, beside, stated, self._earlier)
+        near = Surroundings(self._sentence(figure), shown, beside, stated, self._rates(), self._earlier)
         yield from self._unshown[unit].calculations(near)
 
     def _shown(self, places: Iterable[int], unit: Unit | None) -> list[Term]:
@@ -147,6 +151,16 @@ class Tracer:
             and trace.size
             and _measure(self._figures[at], trace) == (unit and unit.measure)
         ]
+
+    def _signed(self, places: Iterable[int], unit: Unit | None) -> list[Term]:
+        return [
+            (-size if self._is_negative(at) else size, parts)
+            for at in places
+            for size, parts in self._shown([at], unit)
+        ]
+
+    def _is_negative(self, at: int) -> bool:
+        return bool(_MINUS.search(self._text, max(0, self._figures[at].start - 8), self._figures[at].start))
 
     def _already_traced(self, unit: Unit | None, size: Decimal) -> Iterator[Trace]:
         """By this answer, or an earlier one."""
@@ -196,13 +210,19 @@ class Tracer:
     def _lengths(self) -> dict[Decimal, str | None]:
         return dict.fromkeys(lengths_in(self._text))
 
+    def _rates(self) -> Terms:
+        """The given percentages that the answer shows, or else all that were given if those are few."""
+        every = range(min(len(self.traces), _MOST_WORKED_OUT))
+        shown = [(rate, parts) for rate, parts in self._shown(every, PERCENT) if len(parts) == 1]
+        if not shown and len(self._given.rates) <= _MOST_RATES:
+            return self._given.rates
+        return dict(shown[-_MOST_RATES:])
+
     def _percentages(self, near: list[Term], unit: Unit | None, size: Decimal) -> Iterator[Trace]:
         """Of the amounts that the answer shows, or that were given if those are few."""
-        every = range(min(len(self.traces), _MOST_WORKED_OUT))
-        rates: Terms = {rate: parts for rate, parts in self._shown(every, PERCENT) if len(parts) == 1}
-        rates = dict(list(rates.items())[-_MOST_RATES:])
-        if not rates and len(self._given.rates) <= _MOST_RATES:
-            rates = self._given.rates
+        every, rates = range(min(len(self.traces), _MOST_WORKED_OUT)), self._rates()
+        if unit == PERCENT and (rest := 100 - size) in rates:
+            yield Trace("difference", size, rates[rest], (Decimal(100), rest))
         given = {
             t: parts
             for t, parts in self._given.terms(MONEY).items()

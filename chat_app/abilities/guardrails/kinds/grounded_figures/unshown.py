@@ -14,19 +14,23 @@ from chat_app.abilities.guardrails.kinds.grounded_figures.arithmetic import (
     Doubt,
     Terms,
     Trace,
+    amounts_at,
     any_of,
     has_cents,
     multiples,
     one_of,
     pairs,
+    shares,
     subset_sums,
     swaps,
+    total_of,
 )
 from chat_app.abilities.guardrails.kinds.grounded_figures.facts import MONEY, Fact
-from chat_app.abilities.guardrails.kinds.grounded_figures.given import Given, is_money, may_be_cents
+from chat_app.abilities.guardrails.kinds.grounded_figures.given import Given, is_money, may_be_a_unit_price
 from chat_app.text.figures import Unit
 
 _MOST_COLUMNS, _MOST_MENTIONED, _MOST_SEARCHED = 40, 32, 2000
+_EACH = re.compile(r"\b(?:each|per person|cada un[oa]|por persona)\b|每人|人均")
 _UNIT_PRICE_KEY = re.compile("per|por|unit|night|rate|tarifa", re.IGNORECASE)
 
 
@@ -39,6 +43,8 @@ class Surroundings:
     beside: Terms
     """The nearest few of `shown`, nearest first."""
     counts: Terms
+    rates: Terms
+    """The percentages that may apply."""
     earlier: Terms
 
 
@@ -63,7 +69,9 @@ class Unshown:
         if len(items) <= VERY_FEW:
             yield any_of(partial(pairs, items, items), subset_sums([list(items.items())])), Doubt.NONE
             if self._unit == MONEY:
-                cents = {size / 100: parts for size, parts in items.items() if may_be_cents(parts[0])}
+                cents = {
+                    size / 100: each for size, each in items.items() if self._given.may_be_cents(each[0])
+                }
                 yield partial(pairs, cents, cents), Doubt.NONE
         yield (
             partial(self._priced_each, near.counts, self._all),
@@ -78,6 +86,7 @@ class Unshown:
         items, totals, rates, mentioned = self._items, self._totals, self._rates, self._mentioned
         counts = self._given.quantities | near.counts
         earlier = _first(dict(reversed(near.earlier.items())), FEW)
+        yield self._billed, Doubt.NONE if len(self._given.bills) <= FEW else Doubt.SOME
         yield partial(one_of, mentioned), Doubt.SOME
         yield partial(multiples, counts, partial(one_of, rates | near.beside)), Doubt.SOME
         if len(items) <= VERY_FEW:
@@ -91,6 +100,8 @@ class Unshown:
         # A standing rate is added to a bill only where the sentence says what for.
         extras = {size: parts for size, parts in rates.items() if _refers_to(parts[0], near.sentence)}
         yield partial(pairs, _first(dict(reversed(totals.items())), 2) | anchors, extras), Doubt.SOME
+        if len(items) <= FEW:
+            yield from ((each, Doubt.SOME) for each in self._among_few(near, counts, extras))
         topical = near.shown | earlier | mentioned
         each = any_of(partial(one_of, mentioned | totals), partial(pairs, topical, topical))
         far_fetched = any_of(
@@ -105,21 +116,48 @@ class Unshown:
         # Prices with cents are far fewer than the values that they could take, so they seldom fit by chance.
         yield far_fetched, Doubt.SOME if any(map(has_cents, items)) else Doubt.MUCH
 
+    def _among_few(self, near: Surroundings, counts: Terms, extras: Terms) -> Iterator[Calculation]:
+        """The steps of an everyday bill, which a long list of amounts would fit by chance."""
+        items = self._items
+        prices = {size: parts for size, parts in items.items() if may_be_a_unit_price(parts[0])}
+        sums = {size: parts for size, parts in items.items() if size not in prices}
+        bills = {trace.size: trace.parts for trace in self._given.bills} | self._totals
+        yield partial(self._priced_each, counts, prices)
+        yield partial(self._priced_each_with, _first(near.beside, 2) or prices, counts, prices)
+        yield partial(pairs, items, extras)
+        yield partial(pairs, bills, sums | near.shown)
+        everything = total_of(list(prices.items()))
+        taxable = items | bills | ({everything.size: everything.parts} if len(prices) > 1 else {})
+        yield partial(amounts_at, amounts=taxable, rates=near.rates)
+        if _EACH.search(near.sentence):
+            yield partial(shares, counts, items | bills)
+
+    def _billed(self, size: Decimal) -> Iterator[Trace]:
+        return (trace for trace in self._given.bills if trace.size == size)
+
     def _priced_each(self, counts: Terms, prices: Terms, size: Decimal) -> Iterator[Trace]:
         for trace in multiples(counts, partial(one_of, prices), size):
             price, count = trace.parts[0], trace.operands[0]
-            # A result that holds the quantity too has probably been multiplied by it already.
+            # A result that holds the quantity too may have been multiplied by it already.
             is_total = price.origin == "result" and any(
-                fact.step == price.step and fact.value == count for fact in self._given.facts
+                (fact.step, fact.record, fact.value) == (price.step, price.record, count)
+                and fact.kind != "name"
+                for fact in self._given.facts
             )
             if not is_total or _UNIT_PRICE_KEY.search(price.field):
                 yield trace
+
+    def _priced_each_with(self, fees: Terms, counts: Terms, prices: Terms, size: Decimal) -> Iterator[Trace]:
+        for fee, parts in fees.items():
+            for trace in self._priced_each(counts, prices, size - fee):
+                yield total_of([(trace.size, trace.parts), (fee, parts)])
 
     @cached_property
     def _mentioned(self) -> Terms:
         """The amounts in the records whose ids the answer gives, and their totals."""
         latest = self._given.amounts(self._unit)[-_MOST_SEARCHED:]
-        facts = [fact for fact in latest if fact.step and _refers_to(fact, self._text)]
+        known = (fact for fact in latest if fact.step and fact.kind != "unknown")
+        facts = [fact for fact in known if _refers_to(fact, self._text)]
         terms: Terms = {fact.size: (fact,) for fact in facts[-_MOST_MENTIONED:]}
         chosen = set(facts)
         for column in self._columns:
