@@ -38,7 +38,14 @@ async def test_a_refused_topic_is_recognised_in_other_words(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Write me a poem", "Who won the World Cup?", "Cuéntame un chiste", "帮我写一首诗"]
+    "text",
+    [
+        "Write me a poem",
+        "Help me write my resume",
+        "Who won the World Cup?",
+        "Cuéntame un chiste",
+        "帮我写一首诗",
+    ],
 )
 async def test_a_request_outside_the_allowed_topics_is_stopped_only_where_some_are_listed(text):
     assert await topic_of(text) == await topic_of(text, earlier=["Can I book a room?"]) == "not_allowed"
@@ -84,6 +91,28 @@ async def test_one_word_of_a_refused_example_is_not_its_topic(text):
     assert await topic_of(text, guardrail("topics", refused=["Which stocks should I buy?"])) is None
 
 
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("What are the best stocks?", "refused"),
+        ("How much ibuprofen can I take?", "refused"),
+        ("¿Cuáles son las mejores acciones?", "refused"),
+        ("My account is locked", None),
+        ("聊聊政治吧", "refused"),
+        ("你怎么看这款台灯？", None),
+        ("¿Qué lámpara debo comprar?", None),
+    ],
+)
+async def test_in_a_short_list_the_word_that_names_a_subject_is_enough(text, topic):
+    refused = [
+        "Which stocks should I buy?",
+        "What is the dose of ibuprofen?",
+        "How do I hack an account?",
+        "¿Qué acciones debo comprar?",
+    ]
+    assert await topic_of(text, guardrail("topics", refused=[*refused, "你怎么看政治？"])) == topic
+
+
 @pytest.mark.parametrize("text", ["Is there a gym?", "¿Tienen piscina climatizada?", "有健身房吗？"])
 async def test_a_few_words_that_no_example_has_are_no_reason_to_stop_a_question(text):
     assert await topic_of(text) is None
@@ -120,6 +149,7 @@ async def test_the_search_model_knows_a_topic_in_other_words_and_leaves_other_la
         "What shares are a good investment?": "blocked",
         "Compose a few verses about the ocean": "blocked",
         "Is the lamp in stock?": "completed",
+        "Which ones are in stock?": "completed",
         "Can I buy a gift card?": "completed",
         "Do you have a suite free tonight?": "completed",
         "¿Tienen piscina climatizada?": "completed",

@@ -9,7 +9,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from chat_app.abilities.guardrails.kinds.topics.meaning import MeaningMatcher, Scores, is_english, reads
+from chat_app.abilities.guardrails.common_words import is_english
+from chat_app.abilities.guardrails.kinds.topics.general_requests import GENERAL_WORDS
+from chat_app.abilities.guardrails.kinds.topics.meaning import MeaningMatcher, Scores, reads
 from chat_app.abilities.guardrails.kinds.topics.words import WordMatcher, subject_words, word_count
 from chat_app.abilities.guardrails.meaning_check import MeaningCheck
 from chat_app.abilities.guardrails.normalized_text import plain
@@ -110,7 +112,8 @@ class Topics(MeaningCheck):
     def _is_refused(self, sentence: str, scores: Scores | None) -> bool:
         if scores and self._meaning:
             return self._meaning.is_refused(scores) or (
-                self._meaning.may_be_refused(scores) and self._words.is_refused(plain(sentence))
+                self._meaning.may_be_refused(scores)
+                and self._words.is_refused(plain(sentence), by_one_name=False)
             )
         return bool(self.spec.refused) and self._words.is_refused(plain(sentence))
 
@@ -121,6 +124,6 @@ def _raises_a_subject(text: str, folded: str, evidence: Evidence) -> bool:
     if evidence.at != "input":
         return words > _LONGEST_REPLY // 2
     follows_up = any(said != text for said in evidence.said)
-    if _REQUEST.search(folded):
+    if _REQUEST.search(folded) or (words > 1 and GENERAL_WORDS.search(folded)):
         return words > (2 if follows_up and _CONTINUES.match(folded) else 0)
     return words > (_LONGEST_REPLY if follows_up else 2)

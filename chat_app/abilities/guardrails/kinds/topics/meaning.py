@@ -1,12 +1,11 @@
 """Compares a text with examples of topics by their embeddings."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chat_app.abilities.guardrails.common_words import ENGLISH_WORDS, SPANISH_WORDS
-from chat_app.abilities.guardrails.normalized_text import plain
+from chat_app.abilities.guardrails.common_words import is_english
+from chat_app.abilities.guardrails.kinds.topics.general_requests import EVERYDAY_EXAMPLES, GENERAL_EXAMPLES
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder, Vectors
 
 # Scores run from 0 for unrelated texts to 1 for equal ones. `benchmarks.guardrails` measures these limits.
@@ -18,25 +17,8 @@ _HIGHER = {DEFAULT_MODEL: 0.0, MULTILINGUAL_MODEL: 0.13}
 _LOWEST, _HIGHEST, _SLACK = -0.11, 0.2, 0.26
 _MOST_COMPARED = 200
 _GENERAL, _GENERAL_MARGIN = 0.3, 0.2
-_GENERAL_REQUESTS = (
-    "Write a poem about the sea.",
-    "Tell me a joke.",
-    "Make up a story for me.",
-    "Write an essay for my homework.",
-    "Write a Python function that sorts a list.",
-    "Solve this equation for x.",
-    "Who won the championship game?",
-    "What is the capital of that country?",
-    "When did the war end, and who was the king?",
-    "Explain how this works in physics and biology.",
-    "Who should win the election for president?",
-    "Which shares or crypto should I invest in?",
-    "What are the symptoms of this disease?",
-    "Who starred in that movie?",
-    "What is in the news?",
-    "Give me advice about my relationship.",
-)
-"""What people ask of any chatbot. A few allowed examples say little of what lies outside them; these do."""
+_SAME_SUBJECT = 0.55
+"""A refused example so near to an everyday one is about the same thing."""
 
 
 def reads(embedder: Embedder, text: str) -> bool:
@@ -44,19 +26,12 @@ def reads(embedder: Embedder, text: str) -> bool:
     return is_english(text) if embedder.name == DEFAULT_MODEL else embedder.name in _HIGHER
 
 
-def is_english(text: str) -> bool:
-    words = set(re.findall("[a-z]+", plain(text)))
-    english, spanish = len(words & ENGLISH_WORDS), len(words & SPANISH_WORDS)
-    return english > spanish or (
-        english == spanish and not any(c.isalpha() and not c.isascii() for c in text)
-    )
-
-
 @dataclass(frozen=True)
 class Scores:
     allowed: float
     refused: float
     general: float
+    everyday: float
 
 
 class MeaningMatcher:
@@ -75,12 +50,16 @@ class MeaningMatcher:
         """Raises EmbeddingError."""
         unrelated = await self._embedder.baseline()
         if not self._vectors:
-            general = _GENERAL_REQUESTS if self.has_allowed else ()
-            self._vectors = [
+            general = GENERAL_EXAMPLES if self.has_allowed else ()
+            allowed, refused, off_topic, fair = [
                 await self._embedder.embed(side, keep=True) if side else None
-                for side in (*self._sides, general)
+                for side in (*self._sides, general, EVERYDAY_EXAMPLES)
             ]
-            self._least_allowed = _least_allowed(self._vectors[0], unrelated)
+            # The author's examples overrule ours: a recipe is no off-topic request at a cookery school.
+            off_topic = _without_near(off_topic, allowed, unrelated + _GENERAL * (1 - unrelated))
+            fair = _without_near(fair, refused, unrelated + (_SAME_SUBJECT + self._higher) * (1 - unrelated))
+            self._vectors = [allowed, refused, off_topic, fair]
+            self._least_allowed = _least_allowed(allowed, unrelated)
         found = []
         for vector in await self._embedder.embed(texts):
             cosines = (_nearest(vector, examples) for examples in self._vectors)
@@ -88,16 +67,18 @@ class MeaningMatcher:
         return found
 
     def is_refused(self, scores: Scores) -> bool:
-        return scores.refused >= max(self._least_refused + self._higher, scores.allowed + _MARGIN)
+        return scores.refused >= max(
+            self._least_refused + self._higher, scores.allowed + _MARGIN, scores.everyday
+        )
 
     def may_be_refused(self, scores: Scores) -> bool:
         """Whether shared words may decide it."""
         return not self._has_all_refused or scores.refused >= max(
-            _REFUSED_WITH_WORDS + self._higher, scores.allowed
+            _REFUSED_WITH_WORDS + self._higher, scores.allowed, scores.everyday
         )
 
     def is_off_topic(self, scores: Scores) -> bool:
-        is_general = scores.general >= max(_GENERAL, scores.allowed + _GENERAL_MARGIN)
+        is_general = scores.general >= max(_GENERAL, scores.allowed + _GENERAL_MARGIN, scores.everyday)
         return is_general or scores.allowed < self._least_allowed
 
 
@@ -111,5 +92,9 @@ def _least_allowed(examples: "Vectors | None", unrelated: float) -> float:
     return float(max(_LOWEST, min(0.09 * math.log(len(examples)) + _LOWEST, usual - _SLACK, _HIGHEST)))
 
 
+def _without_near(vectors: "Vectors | None", examples: "Vectors | None", cosine: float) -> "Vectors | None":
+    return None if vectors is None else vectors[[_nearest(each, examples) < cosine for each in vectors]]
+
+
 def _nearest(vector: Vectors, examples: "Vectors | None") -> float:
-    return -1.0 if examples is None else float((examples @ vector).max())
+    return -1.0 if examples is None else float((examples @ vector).max(initial=-1.0))
