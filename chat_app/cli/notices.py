@@ -30,16 +30,17 @@ async def prepare_workspace(desk: Desk, workspace: Workspace) -> None:
 
 async def prepare_meaning(desk: Desk, workspaces: Sequence[Workspace]) -> None:
     """Shows the download and the embedding until they end, and says once why search uses words alone."""
-    library, said = desk.toolset.library, set()
+    library = desk.toolset.library
+    affected: dict[str, list[str]] = {}
     for workspace in workspaces:
         with progress_bar() as progress:
             warnings = await library.embed(workspace, progress, bases_in_use(workspace))
             if library.matches_messages(workspace):
                 warnings += await library.load_model(workspace, progress)
-        for warning in warnings:
-            if warning.problem not in said:
-                said.add(warning.problem)
-                print(f"{workspace.id}: {warning.problem} {warning.fix}", file=sys.stderr)
+        for notice in dict.fromkeys(f"{warning.problem} {warning.fix}" for warning in warnings):
+            affected.setdefault(notice, []).append(workspace.id)
+    for notice, names in affected.items():
+        print(f"{', '.join(names)}: {notice}", file=sys.stderr)
 
 
 def print_key_hint(desk: Desk, workspace: Workspace) -> None:
