@@ -3,7 +3,11 @@
   const { provider, address, model, typed } = document.querySelector("form[data-working]").elements;
 
   if (provider) {
-    const showUsualAddress = () => (address.placeholder = provider.selectedOptions[0].dataset.address);
+    const showUsualAddress = () => {
+      const chosen = provider.selectedOptions[0].dataset;
+      address.placeholder = chosen.address;
+      document.getElementById("address-hint").textContent = chosen.hint;
+    };
     showUsualAddress();
     provider.addEventListener("change", () => {
       address.value = ""; // One provider's key must not go to the address that was typed for another.
