@@ -72,4 +72,6 @@ def _format_hits(query: str, hits: "Sequence[Hit]") -> str:
             *(f"   {line}" for line in hit.text.split("\n")),
             "",
         ]
-    return "\n".join(lines if hits else [*lines, "The documents do not cover this.", ""])
+    if not hits:
+        lines += ["Nothing was found, so an agent would say that its documents do not cover this.", ""]
+    return "\n".join(lines)
