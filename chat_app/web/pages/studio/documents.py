@@ -6,7 +6,7 @@ from dataclasses import replace
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from chat_app.abilities.knowledge.blocks import Block, Heading, Table
+from chat_app.abilities.knowledge.blocks import Block, Heading, OcrPage, Paragraph, Table
 from chat_app.abilities.knowledge.passages import Passage
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import name_of_file
@@ -43,6 +43,7 @@ async def document(studio: CurrentStudio) -> HTMLResponse:
         is_split=is_split,
         shown=[(type(each).__name__, each) for each in shown],
         depths=_depths(shown),
+        page_starts=_page_starts(shown),
         part=part,
         first_number=(part - 1) * PER_PART + 1,
         part_count=len(parts),
@@ -91,3 +92,17 @@ def _depths(shown: Iterable[object]) -> dict[int, int]:
                 depths[place] = len(above)
                 above.append(block.level)
     return depths
+
+
+def _page_starts(shown: Iterable[object]) -> dict[int, int]:
+    """By its place, the page that a block opens. A heading has no page, so it goes with the text under it."""
+    starts: dict[int, int] = {}
+    page, first_heading = None, 0
+    for place, block in enumerate(shown):
+        if isinstance(block, OcrPage):
+            starts[place] = page = block.page
+        elif isinstance(block, Paragraph | Table) and block.page and block.page != page:
+            starts[first_heading] = page = block.page
+        if not isinstance(block, Heading):
+            first_heading = place + 1
+    return starts
