@@ -235,8 +235,10 @@ def _language_advice(passages: Counter[str]) -> str:
 
 
 def _words_alone(workspace: Workspace, problem: str) -> Mistake:
-    fix = "To do without meaning, set embeddings: off."
-    return workspace.mistake(None, ("embeddings",), f"search uses words alone. {problem}", fix)
+    problem, fix = f"search uses words alone. {problem}", "To do without meaning, set embeddings: off."
+    if not workspace.settings.embeddings:  # There is no line to point at.
+        return Mistake("workspace.yaml", None, problem, fix)
+    return workspace.mistake(None, ("embeddings",), problem, fix)
 
 
 async def _reporting(
