@@ -25,6 +25,7 @@ def shop(tmp_path):
         "anthropic:claude-3-5-sonnet-20241022",
         "anthropic:claude-3-5-haiku-latest",
         "anthropic:claude-sonnet-4-20250514",
+        "anthropic:claude-sonnet-4-0",
         "openai:gpt-4-turbo-2024-04-09",
         "openai:gpt-4o-2024-05-13",
         "openai-chat:o1-mini",

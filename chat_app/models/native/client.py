@@ -2,6 +2,7 @@
 
 import json
 import logging
+import warnings
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import Any, cast
@@ -9,6 +10,7 @@ from typing import Any, cast
 import httpx2
 import pydantic_ai
 from pydantic_ai import messages as ai
+from pydantic_ai.exceptions import DeprecatedModelWarning
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
@@ -22,6 +24,8 @@ from chat_app.models.wire.errors import finish_error
 from chat_app.models.wire.output import VisibleText, finalize_calls
 
 pydantic_ai.BANNER_ENABLED = False  # Its check for a newer version runs only with the banner.
+# `check` and `doctor` say this in the author's terms.
+warnings.filterwarnings("ignore", category=DeprecatedModelWarning)
 log = logging.getLogger(__name__)
 _TOKEN_LIMIT_REASONS = ("max_tokens", "max_output_tokens", "model_context_window_exceeded", "continuation")
 _LEAST_THINKING = 1024
