@@ -73,7 +73,7 @@ def test_a_builder_adds_a_specialist_that_a_customer_then_meets_and_a_rollback_u
     )
     expect(customer.ask(QUESTION)).to_contain_text(re.compile(r"300 kilómetros.*1", re.DOTALL))
     assert USED in customer.page.evaluate("window.seen")
-    expect(customer.page.get_by_text("grúas.md").last).to_be_visible()
+    expect(customer.page.get_by_role("link", name="1 Remolque").last).to_be_visible()
 
     studio.set_viewport_size(PHONE)
     studio.locator(".st-agent").get_by_role("link", name="Asistente general").click()
