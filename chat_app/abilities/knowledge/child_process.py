@@ -8,7 +8,6 @@ again in each child and keep idle children alive.
 import atexit
 import signal
 import warnings
-import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from queue import LifoQueue
@@ -48,8 +47,6 @@ def _new_pool() -> Any:
 
     # OCR grows a child, which loky then replaces, as it should.
     warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
-    # loky replaces a child that has grown, as one does for OCR. That is no fault to report.
-    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
     pool = ProcessPoolExecutor(
         max_workers=1,
         timeout=_IDLE_SECONDS,
