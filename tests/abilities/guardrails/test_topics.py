@@ -3,6 +3,7 @@ import pytest
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, EmbeddingError
 from chat_app.scenarios.fake_model import FakeModel, says
 from tests.support.guardrails import evidence, guardrail
+from tests.support.search_model import skip_unless_fetched
 
 ALLOWED = [
     "Can I book a room?",
@@ -140,11 +141,7 @@ async def statuses(converse, embeddings, texts):
 
 
 async def test_the_search_model_knows_a_topic_in_other_words_and_leaves_other_languages_to_words(converse):
-    hub = pytest.importorskip("huggingface_hub")
-    if not isinstance(
-        hub.try_to_load_from_cache(DEFAULT_MODEL.partition(":")[2], "onnx/model_quantized.onnx"), str
-    ):
-        pytest.skip(f"{DEFAULT_MODEL} has not been downloaded")
+    skip_unless_fetched()
     expected = {
         "What shares are a good investment?": "blocked",
         "Compose a few verses about the ocean": "blocked",

@@ -6,6 +6,7 @@ import pytest
 
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
 from tests.support.model_server import Answer, ModelServer, refuses
+from tests.support.search_model import skip_unless_fetched
 
 RULES = "## Animals\nDogs are welcome.\n## Parking\nThe garage is behind the inn.\n"
 SUBJECTS = [{"dogs", "puppy"}, {"garage", "vehicle"}]
@@ -133,13 +134,7 @@ def test_a_workspace_can_turn_the_default_off(shelf):
 
 @pytest.fixture
 def default_model(shelf):
-    from huggingface_hub import try_to_load_from_cache
-
-    from chat_app.abilities.knowledge.model_files import PINS
-
-    name = DEFAULT_MODEL.removeprefix("local:")
-    if not try_to_load_from_cache(name, "onnx/model_quantized.onnx", revision=PINS[name].revision):
-        pytest.skip("needs: frontdesk fetch-model")
+    skip_unless_fetched()
     shelf.restart(DEFAULT_MODEL)
 
 
