@@ -74,6 +74,8 @@ def on_hand_off(ctx): ...
         ("@tool(\n    writes=True,\n    says='{a.__class__}',\n)\ndef f(a: int): ...\n", 6, "not the name"),
         ("@tool(says='{a:euros}')\ndef f(a: int): ...\n", 4, ":cents"),
         ("@tool(says='{numbr}')\ndef f(number: int) -> str: ...\n", 4, 'Did you mean "number"?'),
+        ("@tool(examples='Book it')\ndef f(): ...\n", 4, "a list of requests"),
+        ("@tool(examples=['Book it', 3])\ndef f(): ...\n", 4, "a list of requests"),
         ("@tool(aliases={'rom': {}})\ndef f(room: str): ...\n", 4, 'Did you mean "room"?'),
         ("@tool(aliases={'a': ['x']})\ndef f(a: str): ...\n", 4, "which value"),
         ("@tool(aliases={'a': {'z': ['x']}})\ndef f(a: Literal['y']): ...\n", 4, '"a" cannot be'),

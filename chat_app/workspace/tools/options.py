@@ -25,6 +25,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "parameters": (dict, "a JSON Schema"),
     "says": (str, "text"),
     "aliases": (Mapping, 'a dictionary such as {"argument": {"value": ["other name"]}}'),
+    "examples": ((list, tuple), 'a list of requests, such as ["Where is my order?"]'),
     "after": (str, "the name of one tool"),
     "writes": (bool, "True or False"),
     "local": (bool, "True or False"),
@@ -71,7 +72,10 @@ def _option_flaw(name: str, value: object) -> Flaw | None:
     if name not in _OPTIONS:
         return Flaw(name, f'has the option "{name}", which does not exist.', suggest(name, _OPTIONS))
     kinds, wanted = _OPTIONS[name]
-    if value is not None and not isinstance(value, kinds):
+    fits = isinstance(value, kinds)
+    if name == "examples" and isinstance(value, list | tuple):
+        fits = all(isinstance(example, str) and example.strip() for example in value)
+    if value is not None and not fits:
         return Flaw(name, f"has {name}={value!r}.", f"Give it {wanted}.")
     return None
 

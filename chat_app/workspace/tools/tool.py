@@ -34,6 +34,8 @@ class Tool:
     title: str | None = None
     says: str | None = None
     aliases: Mapping[str, Mapping[Any, Sequence[str]]] = field(default_factory=dict)
+    examples: Sequence[str] = ()
+    """Requests that are for this tool. Only the stand-in reads them."""
     after: str | None = None
     writes: bool = False
     local: bool = False
@@ -111,6 +113,7 @@ class Options(TypedDict, total=False):
     parameters: dict[str, Any]
     says: str
     aliases: Mapping[str, Mapping[Any, Sequence[str]]]
+    examples: Sequence[str]
     after: str | Tool
     writes: bool
     local: bool
