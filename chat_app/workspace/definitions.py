@@ -26,6 +26,8 @@ FORMAT = 1
 
 Role = Literal["user", "operator", "builder", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
+ROLE_AUDIENCES: dict[str, Role] = {f"role:{role}": role for role in ROLES}
+"""How an `audience` names everyone who has a role. A guest has none."""
 Sight = Literal["agents", "steps", "details"]
 """How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -228,7 +230,8 @@ class Agent(Definition):
     def admits(self, person: Person) -> bool:
         if self.archived or not self.audience:
             return not self.archived
-        return not set(map(group_key, self.audience)).isdisjoint(map(group_key, person.groups))
+        theirs = person.groups if person.guest else [*person.groups, f"role:{person.role}"]
+        return not set(map(group_key, self.audience)).isdisjoint(map(group_key, theirs))
 
 
 class Provider(Definition):

@@ -71,6 +71,8 @@ class Visibility:
         else:
             offered = agents_in_service(workspace, person)
         if thread.agent not in offered:
+            if thread.agent == workspace.settings.entry:
+                raise Refused("not_found", "desk.not_in_audience", workspace=workspace.settings.title)
             raise Refused("not_found", "desk.no_agent", agents=", ".join(offered) or "—")
 
     def sight_of(self, person: Person, workspace_id: str) -> Sight:
