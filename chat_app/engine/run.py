@@ -69,6 +69,8 @@ class TurnContext:
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.answer_so_far: Callable[[], tuple[str, list[Source]]] | None = None
         """While the entry agent's answer streams: what may be shown of it, and its sources."""
+        self.withdrawn: dict[str, str] = {}
+        """Waiting calls that this turn's agents have withdrawn: the parked turn's id, by step id."""
         self._started_at: dict[str, float] = {}
 
     def say(self, key: str, /, **values: object) -> str:

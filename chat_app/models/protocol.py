@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal, Protocol
 
 from chat_app.models.money import Rates, Usage
@@ -70,6 +71,18 @@ class ToolSchema:
 
 
 @dataclass(frozen=True, slots=True)
+class Facts:
+    """What the instructions say in words, as data, for a model that cannot read them: the stand-in."""
+
+    today: date = field(default_factory=date.today)
+    person: str = ""
+    consulted: bool = False
+    notes: Sequence[str] = ()
+    skills: Mapping[str, str] = field(default_factory=dict)
+    writing_tools: Collection[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     agent: str
     instructions: str
@@ -80,6 +93,15 @@ class Request:
     purpose: Literal["answer", "check", "summary", "judge"] = "answer"
     effort: Effort | None = None
     """None leaves it to the model."""
+    facts: Facts = field(default_factory=Facts)
+
+
+@dataclass(frozen=True, slots=True)
+class FormRequest:
+    tool: str
+    """One of the agent's own tools."""
+    values: dict[str, Any] = field(default_factory=dict)
+    """The arguments that are certain, as JSON."""
 
 
 @dataclass(slots=True)
@@ -94,6 +116,10 @@ class Reply:
     echo: dict[str, Any] | None = None
     choices: list[str] = field(default_factory=list)
     """Reply buttons to offer under the text."""
+    form: FormRequest | None = None
+    """A form to show under the answer. The text still asks in words, for a client that shows none."""
+    needs_real_model: bool = False
+    """The stand-in cannot do this, so Connect a model is offered under the answer."""
     source: str | None = None
     """`scripted` or `recorded` where no model wrote this just now, so that views can say so."""
     finish_reason: str = ""

@@ -19,6 +19,7 @@ from chat_app.views.tables import Table, as_table
 from chat_app.views.team import Team, draw
 from chat_app.views.timeline import timeline
 from chat_app.workspace.folders import bundled
+from chat_app.workspace.tools.forms import Form
 
 _SHOWN_ROWS = 500
 
@@ -55,6 +56,11 @@ templates = new_environment()
 
 def table_html(table: Table) -> Markup:
     return _macro("steps.html", "table", table)
+
+
+def fields_html(form: Form, values: Mapping[str, Any], reader: Reader, id: str) -> Markup:
+    """A form's controls, filled with `values`. They go inside a <form novalidate>."""
+    return _macro("fields.html", "fields", form, values, reader, id)
 
 
 def step_body_html(view: StepView, reader: Reader) -> Markup:

@@ -14,6 +14,7 @@ from typing import Any
 from babel.dates import format_date
 
 from chat_app.views.reader import Reader
+from chat_app.workspace.tools.form_fields import in_words
 
 MAX_ROWS = 30
 MAX_COLUMNS = 8
@@ -56,12 +57,6 @@ def label(key: object, reader: Reader) -> str:
     """A key's label: unchanged in the Detailed view, and as words in the Simple view."""
     name = str(key)
     return name if reader.detailed else reader.labels.get(name) or in_words(name.removesuffix("_cents"))
-
-
-def in_words(name: str) -> str:
-    words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda capital: " " + capital[0].lower(), name)
-    words = " ".join(words.replace("_", " ").split()) or name
-    return words[:1].upper() + words[1:]
 
 
 def cell(value: Any, reader: Reader, key: object = "") -> str:

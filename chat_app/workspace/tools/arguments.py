@@ -90,6 +90,9 @@ class ArgumentReader:
             problems = [(each["loc"], f"is not valid: {each['msg']}") for each in error.errors()]
             raise self._invalid(problems[:_MOST_PROBLEMS_REPORTED]) from error
 
+    def first_error(self, value: Any, part: Schema) -> Any:
+        return best_match(self.validator.evolve(schema=part).iter_errors(value))
+
     def _check_names(self, sent: Mapping[str, Any]) -> None:
         missing = [name for name in self.schema.get("required", ()) if name not in sent]
         unknown = [] if self.is_open else [shorten(str(name)) for name in sent if name not in self.names]

@@ -18,6 +18,8 @@ from chat_app.workspace.tools.says import fill
 from chat_app.workspace.tools.signatures import Flaw, Signature
 
 if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
     from chat_app.workspace.tools.arguments import ArgumentReader
 
 
@@ -58,21 +60,33 @@ class Tool:
 
         if self.flaws:
             raise TypeError(f'The tool "{self.name}" {self.flaws[0]}')
-        return ArgumentReader(self._schema, self.signature, self.aliases)
+        return ArgumentReader(self.schema, self.signature, self.aliases)
 
     @property
-    def _schema(self) -> dict[str, Any]:
+    def schema(self) -> dict[str, Any]:
         """As it was written, with the references that `parameters` leaves out."""
         written = self.declaration and self.declaration.options.get("parameters")
         return self.signature.schema if self.signature else written or self.parameters
 
     def decode_json_strings(self, sent: dict[str, Any]) -> dict[str, Any]:
         """The arguments, with each list or object that came as a JSON string read as one."""
-        return decode_json_strings(sent, self._schema)
+        return decode_json_strings(sent, self.schema)
 
     def read_arguments(self, sent: Mapping[str, Any]) -> dict[str, Any]:
         """The function's keyword arguments, or ToolError `invalid_fields` or `invalid_<argument>`."""
         return self._reader.read(sent)
+
+    def first_error(self, value: Any, part: dict[str, Any]) -> ValidationError | None:
+        """Why a value does not fit a part of `schema`, if it does not."""
+        error: ValidationError | None = self._reader.first_error(value, part)
+        return error
+
+    def needs_offset(self, argument: str) -> bool:
+        """Whether a date and time in this argument must carry its UTC offset."""
+        fields = self.signature.model.model_fields.values() if self.signature else None
+        return fields is None or any(
+            each.alias == argument and "AwareDatetime" in repr(each) for each in fields
+        )
 
     async def run(self, ctx: Context, arguments: Mapping[str, Any], reader: JsonReader | None = None) -> Any:
         """What the function returns, or with a reader its JSON. A plain function runs off the event loop."""
