@@ -15,6 +15,18 @@ class Member(Person):
     workspace: str
 
 
+class CustomerView(Member):
+    """Someone in local mode who is shown what a guest is shown. Guests' spending caps do not apply."""
+
+    @classmethod
+    def of(cls, person: Person) -> "CustomerView":
+        return cls(**vars(person) | {"role": "user"})
+
+    @property
+    def is_customer(self) -> bool:
+        return True
+
+
 def belongs(person: Person, workspace_id: str) -> bool:
     return not isinstance(person, Member) or person.workspace == workspace_id
 

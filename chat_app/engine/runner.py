@@ -131,7 +131,7 @@ async def _run_to_the_end(context: TurnContext, act: Callable[[AgentRun], Awaita
     if result.status == "blocked":
         turn.shown = []
     if result.error or result.status == "blocked":
-        sees_steps = context.workspace.settings.sees.get(turn.person.role) != "agents"
+        sees_steps = context.workspace.settings.sight_of(turn.person) != "agents"
         interruption.add_writes_to_answer(turn, with_results=sees_steps and result.status != "blocked")
 
 

@@ -1,14 +1,15 @@
 """Estimates the tokens that one agent and a team would use for a task, and recommends one."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
+
+from babel import Locale
 
 from chat_app.desk.errors import Refused
 from chat_app.views.reader import Reader
-from chat_app.views.tables import shortened
+from chat_app.views.typed_numbers import parse_count, parse_counts
 
 WINDOW = 8000
 BRIEF = 200
@@ -117,26 +118,16 @@ class Estimate:
         return [sum(pieces.values()) for pieces in self.team_pieces]
 
 
-def parse_count(typed: str, least: int = 0) -> int:
-    digits = unicodedata.normalize("NFKC", typed).strip()
-    if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) < least:
-        raise Refused("invalid", "estimate.not_a_count", typed=shortened(typed.strip(), 40), least=least)
-    return int(digits)
-
-
-def parse_parts(typed: str) -> list[int]:
-    pieces = re.split(r"\s*[,;、\n]\s*", unicodedata.normalize("NFKC", typed).strip().removesuffix(","))
-    if pieces == [""] or len(pieces) > MAX_PARTS:
+def _parse_parts(typed: str, locale: Locale) -> list[int]:
+    parts = parse_counts(typed, locale)
+    if not 1 <= len(parts) <= MAX_PARTS:
         raise Refused("invalid", "estimate.how_many_parts", most=MAX_PARTS)
-    # Nobody writes a size as 000: it is the tail of a number such as 2,000.
-    if any(re.fullmatch(r"0\d\d", piece) for piece in pieces):
-        raise Refused("invalid", "estimate.thousands")
-    return [parse_count(piece) for piece in pieces]
+    return parts
 
 
-PARSERS: Mapping[str, Callable[[str], Any]] = {
+PARSERS: Mapping[str, Callable[[str, Locale], Any]] = {
     "shared": parse_count,
-    "parts": parse_parts,
-    "window": lambda typed: parse_count(typed, least=1),
+    "parts": _parse_parts,
+    "window": partial(parse_count, least=1),
 }
 """The parser of typed text for each numeric field of an Estimate."""

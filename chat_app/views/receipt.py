@@ -12,8 +12,9 @@ from chat_app.views.reader import Reader
 from chat_app.workspace.workspace import Workspace
 
 
-def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whole: bool = True) -> str:
-    """`whole` is False when `turns` is one answer out of a longer conversation."""
+def receipt(
+    turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, with_projection: bool = True
+) -> str:
     # Receipts get shared, so they never include the agents' instructions.
     reader = replace(reader, prompts=False)
     # Each turn lists its own calls, so the whole needs only a row for each agent.
@@ -30,5 +31,5 @@ def receipt(turns: Sequence[Turn], workspace: Workspace, reader: Reader, *, whol
         cost=cost,
         simulated=any(turn.simulated or turn.totals.cost_basis == "simulated" for turn in turns),
         chart=html.cost_chart_html(turns, reader) if len(turns) > 1 else "",
-        projection=projection(turns, workspace, reader) if whole else None,
+        projection=projection(turns, workspace, reader) if with_projection else None,
     )

@@ -14,15 +14,17 @@ from urllib.parse import unquote
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from chat_app.desk.access import CustomerView
 from chat_app.desk.accounts.callers import Caller
 from chat_app.desk.accounts.settings import SignInSettings
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import nearest_language
-from chat_app.workspace.definitions import Person
+from chat_app.workspace.definitions import ROLES, Person, Role
 
 PERSON_COOKIE = "frontdesk_as"
+VIEW_COOKIE = "frontdesk_shown_to"
 LANGUAGE_COOKIE = "frontdesk_language"
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
@@ -34,6 +36,8 @@ class Visitor:
     acting_as: str | None = None
     caller: Caller | None = None
     """The owner of their login or API key. None in local mode, and if they are not signed in."""
+    customer_view: tuple[Role, ...] = ()
+    """In local mode, the roles that are shown only what a customer would see."""
 
     @property
     def local(self) -> bool:
@@ -47,7 +51,8 @@ class Visitor:
         if not self.local:
             return self.desk.callers.member(self.caller, workspace_id) if self.caller else None
         known = self.acting_as in workspace.settings.people
-        return self.desk.person(workspace_id, self.acting_as if known else None)
+        person = self.desk.person(workspace_id, self.acting_as if known else None)
+        return CustomerView.of(person) if person.role in self.customer_view else person
 
     def require(self, workspace_id: str) -> Person:
         person = self.person(workspace_id)
@@ -66,7 +71,7 @@ class Visitor:
 
     def people(self, workspace_id: str) -> list[Person]:
         """Everyone they may switch to."""
-        if not self.local:
+        if not self.local or self.require(workspace_id).is_customer:
             return [self.require(workspace_id)]
         return list(self.desk.workspaces[workspace_id].settings.people.values())
 
@@ -105,7 +110,16 @@ async def visitor_of(connection: HTTPConnection) -> Visitor:
         or connection.query_params.get("as")
         or unquote(connection.cookies.get(PERSON_COOKIE, ""))
     )
-    return Visitor(desk, language_of(connection), acting_as)
+    return Visitor(desk, language_of(connection), acting_as, customer_view=_customer_view(connection))
+
+
+def _customer_view(connection: HTTPConnection) -> tuple[Role, ...]:
+    """An open chat names its view, so that a switch in another tab does not half change it. The cookie
+    leaves staff pages alone, so that the inbox can stay open beside a customer's chat."""
+    named = connection.query_params.get("shown_to")
+    if (named or connection.cookies.get(VIEW_COOKIE)) != "customer":
+        return ()
+    return ROLES if named or "acting_as" in connection.path_params else ("user",)
 
 
 async def api_visitor_of(connection: HTTPConnection) -> Visitor:

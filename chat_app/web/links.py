@@ -23,6 +23,7 @@ class Link:
     """It is left out in local mode."""
     local_only: bool = False
     for_reviewers: bool = False
+    for_customers: bool = True
 
     @property
     def is_for_everyone(self) -> bool:
@@ -30,6 +31,9 @@ class Link:
 
     def is_offered(self, *, local: bool) -> bool:
         return not (self.needs_accounts if local else self.local_only)
+
+    def is_for(self, person: Person, workspace: Workspace) -> bool:
+        return person.role in self.roles_in(workspace) and (self.for_customers or not person.is_customer)
 
     def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
         if not self.for_reviewers:

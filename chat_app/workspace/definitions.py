@@ -77,6 +77,11 @@ class Person(Definition):
     guest: bool = False
     """They are here only because the workspace has `guests: true`, whether or not they have an account."""
 
+    @property
+    def is_customer(self) -> bool:
+        """Whether they are shown what `sees.guest` allows. Any new kind of outside visitor belongs here."""
+        return self.guest
+
 
 class Collaborator(Definition):
     model_config = ConfigDict(str_strip_whitespace=True)
@@ -342,7 +347,7 @@ class WorkspaceSettings(Definition):
     limits: TurnLimits = TurnLimits()
     mcp: dict[str, McpServer] = {}
     guests: bool = False
-    sees: dict[Role, Sight] = {}
+    sees: dict[Literal["guest", Role], Sight] = {}
     reviewer: Role | None = None
     approval_hours: float = Field(default=24, gt=0)
     claim_minutes: float = Field(default=15, gt=0)
@@ -352,3 +357,9 @@ class WorkspaceSettings(Definition):
     currency: Currency = Currency()
     labels: dict[str, str] = {}
     brand: Brand = Brand()
+
+    def sight_of(self, person: Person) -> Sight:
+        """Members see everything and customers the least, unless the author says otherwise."""
+        if person.is_customer:
+            return self.sees.get("guest") or self.sees.get("user", "agents")
+        return self.sees.get(person.role, "details")

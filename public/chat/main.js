@@ -1,7 +1,7 @@
-// The frame around Chainlit: our bar and welcome, the conversation's URL, and the Simple and Detailed views.
+// The frame around Chainlit: our bar and welcome, the conversation's URL, and the switches between views.
 import { adoptSocket, request, sendMessage } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
-import { base, onAction, onDraw, onState, query, tellServer, visit } from "./page.js";
+import { base, onAction, onDraw, onState, query, tellServer, type, visit } from "./page.js";
 import "./accessibility.js";
 import "./answers.js";
 import "./panel.js";
@@ -56,6 +56,19 @@ onAction("depth", ({ value }) => {
     button.setAttribute("aria-pressed", button.value === value);
   }
   tellServer({ depth: value });
+});
+
+// The server draws the whole page again for the other view. What was being typed is kept.
+onAction("view", () => {
+  document.cookie = `frontdesk_shown_to=${query.shown_to === "customer" ? "member" : "customer"}; path=/; samesite=lax`;
+  sessionStorage.setItem("frontdesk-draft", document.getElementById("chat-input")?.value ?? "");
+  location.replace(location.pathname);
+});
+onState(() => {
+  const draft = sessionStorage.getItem("frontdesk-draft");
+  if (!draft || !document.getElementById("chat-input")) return;
+  sessionStorage.removeItem("frontdesk-draft");
+  type(draft);
 });
 
 onAction("earlier", () => tellServer({ show: "earlier" }));

@@ -2,12 +2,13 @@
 export const base = document.querySelector('meta[property="og:root_path"]').content;
 export const words = JSON.parse(document.getElementById("chat-words").textContent);
 
-/** The language was decided as the page was made. Its socket and requests name it, whatever their headers say. */
-export const query = { locale: document.documentElement.dataset.locale };
+/** These were decided as the page was made. Its socket and requests name them, whatever their headers say. */
+const { locale, shownTo } = document.documentElement.dataset;
+export const query = { locale, shown_to: shownTo };
 
 export function address(url) {
   const found = new URL(url, location.origin);
-  found.searchParams.set("locale", query.locale);
+  for (const [name, value] of Object.entries(query)) found.searchParams.set(name, value);
   return found;
 }
 

@@ -4,7 +4,8 @@ import { address, base, onAction, onDraw, onState, state } from "./page.js";
 const [panel, team, source, summary, cost, toggle] = ["panel", "team", "source", "summary", "running-cost", "team-button"]
   .map((name) => document.getElementById(`chat-${name}`));
 const hasRoom = matchMedia("(min-width: 1200px)");
-let wantsTeam = hasRoom.matches && localStorage.getItem("frontdesk-team") !== "false";
+const opensByItself = () => hasRoom.matches && localStorage.getItem("frontdesk-team") !== "false";
+let wantsTeam = opensByItself();
 let citation = null; // {id, link}: the passage's template, and what opened it.
 let summarised = "";
 
@@ -83,6 +84,11 @@ onDraw(() => {
 onAction("toggle-panel", () => {
   showTeam(!wantsTeam || Boolean(citation));
   if (wantsTeam && !hasRoom.matches) panel.querySelector("button").focus();
+});
+// In a narrow window the panel would cover the chat.
+hasRoom.addEventListener("change", () => {
+  wantsTeam = opensByItself();
+  draw();
 });
 onAction("close-panel", close);
 onAction("depth", () => setTimeout(summarise));

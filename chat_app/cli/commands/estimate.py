@@ -22,14 +22,14 @@ def estimate(
     from chat_app.views.estimate import PARSERS, Estimate
     from chat_app.views.reader import Reader
 
-    numbers = {}
+    numbers, reader = {}, Reader()
     for name, typed in {"shared": shared, "parts": parts, "window": window}.items():
         try:
-            numbers[name] = PARSERS[name](typed)
+            numbers[name] = PARSERS[name](typed, reader.locale)
         except Refused as refusal:
             typer.echo(f"--{name}: {refusal}", err=True)
             raise typer.Exit(2) from None
-    found, reader = Estimate(**numbers, coupled=coupled), Reader()
+    found = Estimate(**numbers, coupled=coupled)
     if as_json:
         print(json.dumps(found.to_json()))
         return

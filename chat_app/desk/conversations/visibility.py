@@ -8,11 +8,21 @@ from chat_app.desk.access import OWNER, agents_in_service, belongs, has_role, ow
 from chat_app.desk.config import Mode
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.engine.steps import AgentStep, Failure, GuardrailStep, ModelStep, Step, ToolStep, cards_in
+from chat_app.engine.steps import (
+    AgentStep,
+    Failure,
+    GuardrailStep,
+    ModelStep,
+    Step,
+    ToolStep,
+    cards_in,
+    find_steps,
+)
 from chat_app.engine.turn import Turn
 from chat_app.store import audit, handoffs, threads
 from chat_app.store.database import Database
 from chat_app.store.threads import Thread
+from chat_app.text.catalogue import messages, t
 from chat_app.workspace.definitions import Person, Sight
 from chat_app.workspace.workspace import Workspace
 
@@ -78,13 +88,23 @@ class Visibility:
     def sight_of(self, person: Person, workspace_id: str) -> Sight:
         if person is OWNER:
             return "details"
-        return self._definitions.workspace(workspace_id).settings.sees.get(person.role, "details")
+        return self._definitions.workspace(workspace_id).settings.sight_of(person)
+
+    def builds(self, person: Person, workspace_id: str) -> bool:
+        """Whether they get a builder's tools: tours, the cost projection, and saving scenarios."""
+        return not person.is_customer and (self._mode.local or has_role(person, workspace_id, "builder"))
+
+    def require_builder(self, person: Person, workspace_id: str) -> None:
+        if not self.builds(person, workspace_id):
+            key = "chat.not_in_customer_view" if self._mode.local else "chat.builders_only"
+            raise Refused("forbidden", key)
 
     def visible(self, person: Person, turn: Turn) -> Turn:
         sight = self.sight_of(person, turn.workspace)
-        prompts = self._mode.local or person.role in ("builder", "admin")
-        if sight == "details" and prompts:
+        if sight == "details" and self.builds(person, turn.workspace):
             return turn
+        if sight != "details":
+            turn = _with_plain_failures(turn)
         simulated = turn.totals.cost_basis == "simulated"
         steps = _filter(turn.steps, sight)
         for step, asked in cards_in(steps) if sight != "details" else ():
@@ -95,6 +115,22 @@ class Visibility:
             for card in turn.points_to
         ]
         return replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
+
+
+def _with_plain_failures(turn: Turn) -> Turn:
+    """Rewords the failures that name a model or a budget, including a specialist's that the answer quotes."""
+    answer, error = turn.answer, turn.error
+    consultations = find_steps(turn.steps, AgentStep)
+    for failure in filter(None, (turn.error, *(step.error for step in consultations))):
+        if failure.code in ("budget_exhausted", "context_overflow"):
+            plain = t("turn.too_much_at_once", turn.language)
+        elif f"model_{failure.code}" in messages("turn"):
+            plain = t("turn.assistant_unavailable", turn.language)
+        else:
+            continue
+        answer = answer.replace(failure.message, plain) if failure.message else answer
+        error = Failure(failure.code, plain) if failure is turn.error else error
+    return replace(turn, answer=answer, error=error)
 
 
 def _filter(steps: Iterable[Step], sight: Sight) -> list[Step]:

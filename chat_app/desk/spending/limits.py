@@ -171,7 +171,8 @@ def _decide(connection: Connection, caps: Sequence[ActiveCap], turn: Turn, claim
     workspaces.lock(connection, turn.workspace)
     least = claim.least(SHORTEST_REPLY_AT_A_CAP)
     if too_small := next((cap for cap in caps if least > cap.usd), None):
-        return OverBudget(t("usage.cap_too_small", turn.language, cap=plain(too_small.usd)), "spending_cap")
+        key = "usage.cap_too_small_for_customers" if turn.person.is_customer else "usage.cap_too_small"
+        return OverBudget(t(key, turn.language, cap=plain(too_small.usd)), "spending_cap")
     usd, tightest, must_wait = claim.most, None, False
     for cap in caps:
         who = cap.spenders(turn.workspace)

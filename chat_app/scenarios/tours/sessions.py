@@ -6,7 +6,7 @@ from chat_app.desk import access
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.recording import BadRecording
-from chat_app.scenarios.tours.offers import may_present, on_offer, sources_for
+from chat_app.scenarios.tours.offers import on_offer, sources_for
 from chat_app.scenarios.tours.tour import Tour, TourDryRun
 from chat_app.workspace.definitions import Person
 
@@ -41,9 +41,15 @@ async def find(desk: Desk, person: Person, thread_id: str) -> TourDryRun | None:
     """The tour state of this person's conversation, if it belongs to a tour that is still running."""
     await desk.visibility.own_thread(person, thread_id)
     part = desk.dry_runs.get(thread_id)
-    if isinstance(part, TourDryRun) and may_present(desk, person, part.tour.workspace, part.tour.scenario):
+    if isinstance(part, TourDryRun) and desk.visibility.builds(person, part.tour.workspace.id):
         return part
     return None
+
+
+async def before_own_question(desk: Desk, person: Person, thread_id: str) -> None:
+    """Called before a typed message is sent, in case its conversation is a tour's."""
+    if isinstance(part := desk.dry_runs.get(thread_id), TourDryRun):
+        await part.tour.leave_last_hand_off(person, thread_id)
 
 
 async def restart(tour: Tour, presenter: Person) -> Tour:

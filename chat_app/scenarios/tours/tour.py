@@ -21,7 +21,7 @@ from chat_app.scenarios.play import Play
 from chat_app.scenarios.players import RoleAssignment
 from chat_app.scenarios.results import Played
 from chat_app.scenarios.scenario import Move, Scenario
-from chat_app.scenarios.tours.offers import is_author
+from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
@@ -124,6 +124,17 @@ class Tour:
             cards.get(approval.id, "open") in wanted for approval, _ in self.play.players.awaited(move)
         )
 
+    def ended_in_hand_off(self, thread: Thread) -> bool:
+        """Whether the finished tour left this conversation with a scripted operator, who will say no more."""
+        left = self._bookmarks.get(thread.id)
+        if self.busy or self.coming or not (left and thread.hand_off):
+            return False
+        return (left.thread.hand_off, left.thread.turn_count) == (thread.hand_off, thread.turn_count)
+
+    async def leave_last_hand_off(self, person: Person, thread_id: str) -> None:
+        if self.ended_in_hand_off(await self.desk.visibility.own_thread(person, thread_id)):
+            await self.desk.hand_offs.take_back(person, thread_id)
+
     async def leave(self) -> None:
         """Deletes its conversations, and their copies of the data."""
         if self._move_task:
@@ -171,7 +182,6 @@ class TourRoles(RoleAssignment):
 
     def __init__(self, tour: Tour) -> None:
         self._tour = tour
-        self.may_switch_person = is_author(tour.desk, tour.presenter, tour.workspace)
 
     def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
         tour = self._tour

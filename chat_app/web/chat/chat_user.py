@@ -33,12 +33,27 @@ class ChatUser:
         return self.visitor.desk
 
     @property
+    def is_presenter(self) -> bool:
+        """In local mode, outside customer view: they may switch person and connect a model."""
+        return self.visitor.local and not self.person.is_customer
+
+    @property
+    def builds(self) -> bool:
+        return self.desk.visibility.builds(self.person, self.workspace.id)
+
+    @property
+    def sees_details(self) -> bool:
+        return self.workspace.settings.sight_of(self.person) == "details"
+
+    @property
     def path(self) -> str:
         return chat_path(self.workspace.id, self.person)
 
     def address(self, page: str, **query: str) -> str:
         """A page's address, opened as this person."""
         who = {"as": self.person.id} if self.visitor.local else {}
+        if self.visitor.local and self.person.is_customer:
+            who["shown_to"] = "customer"
         return f"{page}?{urlencode({'workspace': self.workspace.id, **who, **query})}"
 
     def file_address(self, thread_id: str, name: str) -> str:
@@ -82,6 +97,7 @@ async def user_at(connection: HTTPConnection, depth: Depth) -> ChatUser:
     workspace_id = connection.path_params["workspace_id"]
     person = visitor.require(workspace_id)
     workspace = visitor.desk.workspace(workspace_id)
+    depth = depth if workspace.settings.sight_of(person) == "details" else "simple"
     return ChatUser(visitor, workspace, person, Reader.of(workspace, locale_of(connection), depth))
 
 

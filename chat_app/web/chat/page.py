@@ -57,6 +57,7 @@ async def page(request: Request, chat_user: CurrentUser) -> Response:
         return RedirectResponse(chat_path(workspace.id, chat_user.person, thread_id))
     if thread_id:
         await chat_user.own_thread(thread_id)
+    listed = [workspace.id] if visitor.local and not chat_user.is_presenter else visitor.workspaces
     text = render(
         "page.html",
         chat_user.reader,
@@ -64,13 +65,11 @@ async def page(request: Request, chat_user: CurrentUser) -> Response:
         script=script.ADDRESS,
         styles=_STYLES,
         look=branding_of(workspace),
-        workspaces=[
-            (visitor.desk.workspaces[id], chat_path(id, visitor.require(id))) for id in visitor.workspaces
-        ],
+        workspaces=[(visitor.desk.workspaces[id], chat_path(id, visitor.require(id))) for id in listed],
         people=[(person, chat_path(workspace.id, person)) for person in visitor.people(workspace.id)],
         menu=[item for link in request.app.state.links if (item := menu_item(link, chat_user))],
         offline=offline_note(chat_user),
-        connected=connected_model(chat_user),
+        connected=connected_model(chat_user) if chat_user.is_presenter else "",
         team=team(workspace, chat_user.person),
     )
     return HTMLResponse(text)
@@ -80,7 +79,8 @@ def offline_note(chat_user: ChatUser) -> str:
     models = models_used(chat_user.workspace, chat_user.desk.config.model)
     if "offline" not in models:
         return ""
-    return chat_user.reader.t("chat.offline" if len(models) == 1 else "chat.partly_offline")
+    key = "chat.offline" if len(models) == 1 else "chat.partly_offline"
+    return chat_user.reader.t(key if chat_user.sees_details else f"{key}_for_customers")
 
 
 def connected_model(chat_user: ChatUser) -> str:
@@ -93,7 +93,7 @@ def connected_model(chat_user: ChatUser) -> str:
 def menu_item(link: Link, chat_user: ChatUser) -> MenuItem | None:
     roles = link.roles_in(chat_user.workspace)
     allowed = chat_user.someone_with(roles) if roles else None
-    if allowed is None:
+    if allowed is None or not link.is_for(allowed.person, chat_user.workspace):
         return None
     address = allowed.address(link.path.format(workspace=quote(chat_user.workspace.id)))
     return MenuItem(

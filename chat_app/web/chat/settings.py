@@ -63,7 +63,8 @@ async def translations(chat_user: CurrentUser) -> dict[str, Any]:
     # A step's name holds its whole heading, so that "Cost" need not follow "Used".
     words["chat"]["messages"]["status"] = {"using": "", "used": ""}
     words["chat"]["input"]["placeholder"] = t("chat.placeholder", language)
-    words["chat"]["watermark"] = literal(offline_note(chat_user) or t("chat.watermark", language))
+    caution = "chat.watermark" if chat_user.sees_details else "chat.watermark_for_customers"
+    words["chat"]["watermark"] = literal(offline_note(chat_user) or t(caution, language))
     words["threadHistory"]["sidebar"]["empty"] = t("chat.no_conversations", language)
     return {"translation": words}
 

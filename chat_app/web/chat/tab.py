@@ -17,6 +17,7 @@ from chat_app.abilities.files.uploads import Upload
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
+from chat_app.scenarios.tours import sessions
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.reader import Depth
 from chat_app.web.chat.attachments import Attachments
@@ -269,6 +270,7 @@ class SubmittedMessage:
     async def send(self, thread_id: str, text: str, uploads: Sequence[Upload]) -> None:
         desk, person, language = self._chat_user.desk, self._chat_user.person, self._chat_user.reader.language
         incoming = await desk.files.attach(person, thread_id, text, uploads, language)
+        await sessions.before_own_question(desk, person, thread_id)
         await desk.send(person, thread_id, replace(incoming, turn_id=self._turn_id), language=language)
 
     async def earlier_turn(self) -> Turn | None:

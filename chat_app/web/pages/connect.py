@@ -14,7 +14,7 @@ from chat_app.web.links import Link, chat_path
 from chat_app.web.pages.layout import CurrentPage, Page
 
 router = APIRouter()
-links = [Link("connect.title", "/connect", local_only=True)]
+links = [Link("connect.title", "/connect", local_only=True, for_customers=False)]
 
 
 def _local_page(page: CurrentPage) -> Page:

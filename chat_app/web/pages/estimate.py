@@ -9,7 +9,7 @@ from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage
 
 router = APIRouter()
-links = [Link("estimate.title", "/estimate")]
+links = [Link("estimate.title", "/estimate", for_customers=False)]
 
 _EXAMPLE = {"shared": "1000", "parts": "2500, 3000, 2000", "window": str(WINDOW)}
 
@@ -21,7 +21,7 @@ async def estimate(page: CurrentPage) -> HTMLResponse:
     numbers, errors = {}, {}
     for name, text in typed.items():
         try:
-            numbers[name] = PARSERS[name](text)
+            numbers[name] = PARSERS[name](text, page.reader.locale)
         except Refused as refusal:
             errors[name] = refusal.sentence(page.reader.language)
     found = None if errors else Estimate(**numbers, coupled=coupled)

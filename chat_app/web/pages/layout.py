@@ -120,9 +120,7 @@ class Page(Frame):
         home = chat_path(self.workspace.id, self.person)
         navigation = [(self.reader.t("page.chat"), home, False)]
         more: list[tuple[str, str, bool]] = []
-        allowed = [
-            link for link in self.request.app.state.links if self.person.role in link.roles_in(self.workspace)
-        ]
+        allowed = [link for link in self.request.app.state.links if link.is_for(self.person, self.workspace)]
         # The pages of their role come first, the most widely used leading. Staff find the rest in a menu.
         allowed.sort(key=lambda link: (link.is_for_everyone, -len(link.roles)))
         for link in allowed:

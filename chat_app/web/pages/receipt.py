@@ -7,9 +7,9 @@ from fastapi.responses import HTMLResponse
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.views.cost_projection import CONVERSATIONS, projection
-from chat_app.views.estimate import parse_count
 from chat_app.views.html import cost_chart_html
 from chat_app.views.receipt import receipt
+from chat_app.views.typed_numbers import parse_count
 from chat_app.web.pages.layout import CurrentFrame, Frame, Page, page_in
 
 router = APIRouter()
@@ -21,9 +21,10 @@ async def download_receipt(frame: CurrentFrame, thread: str, turn: str | None = 
     chosen = [each for each in turns if turn in (None, each.id)]
     if turn and not chosen:
         raise Refused("not_found", "receipt.no_answer")
-    html = await run_in_threadpool(
-        receipt, chosen, page.workspace, page.reader, whole=len(chosen) == len(turns)
+    projects = len(chosen) == len(turns) and page.visitor.desk.visibility.builds(
+        page.person, page.workspace.id
     )
+    html = await run_in_threadpool(receipt, chosen, page.workspace, page.reader, with_projection=projects)
     name = "".join(filter(str.isalnum, thread.encode("ascii", "ignore").decode()))[:8]
     name += f"-{chosen[0].number}" if turn else ""
     return HTMLResponse(html, headers={"content-disposition": f'attachment; filename="receipt-{name}.html"'})
@@ -32,9 +33,10 @@ async def download_receipt(frame: CurrentFrame, thread: str, turn: str | None = 
 @router.get("/projection/{thread}")
 async def monthly_cost(frame: CurrentFrame, thread: str) -> HTMLResponse:
     page, turns = await _conversation(frame, thread)
+    page.visitor.desk.visibility.require_builder(page.person, page.workspace.id)
     typed, count, error = page.typed("conversations", str(CONVERSATIONS)), CONVERSATIONS, ""
     try:
-        count = parse_count(typed, least=1)
+        count = parse_count(typed, page.reader.locale, least=1)
     except Refused as refusal:
         error = refusal.sentence(page.reader.language)
     found = await run_in_threadpool(projection, turns, page.workspace, page.reader, count)

@@ -13,7 +13,7 @@ from chat_app.web.pages.layout import CurrentPage, Page
 from chat_app.workspace.workspace import Workspace
 
 router = APIRouter()
-links = [Link("tokens.title", "/tokens")]
+links = [Link("tokens.title", "/tokens", for_customers=False)]
 
 MAX_CHARACTERS = 100_000
 _SHOWN_PIECES = 2000

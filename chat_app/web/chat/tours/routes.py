@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any, Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
 from chat_app.desk.errors import Refused
@@ -13,7 +13,12 @@ from chat_app.web.chat.chat_user import CurrentUser, user_of
 from chat_app.web.chat.html import render
 from chat_app.web.chat.tours import status
 
-router = APIRouter()
+
+async def _builders_only(chat_user: CurrentUser) -> None:
+    chat_user.desk.visibility.require_builder(chat_user.person, chat_user.workspace.id)
+
+
+router = APIRouter(dependencies=[Depends(_builders_only)])
 _WAIT_SECONDS = 20
 
 

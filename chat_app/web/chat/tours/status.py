@@ -6,8 +6,8 @@ from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.recording import recording_path
 from chat_app.scenarios.scenario import Move
 from chat_app.scenarios.suite import models_used
-from chat_app.scenarios.tours.offers import is_author
 from chat_app.scenarios.tours.tour import Tour, TourDryRun
+from chat_app.store.threads import Thread
 from chat_app.views.reader import Reader
 from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.links import chat_path
@@ -23,8 +23,10 @@ def over(chat_user: ChatUser) -> dict[str, Any]:
 
 
 async def progress(part: TourDryRun, chat_user: ChatUser, thread_id: str) -> dict[str, Any]:
-    count = (await chat_user.own_thread(thread_id)).turn_count
-    turns = await chat_user.desk.threads.read_turns(chat_user.person, thread_id, from_number=count)
+    thread = await chat_user.own_thread(thread_id)
+    turns = await chat_user.desk.threads.read_turns(
+        chat_user.person, thread_id, from_number=thread.turn_count
+    )
     interrupted = any(not (turn.id in part.own_turns or turn.operator or turn.is_notice) for turn in turns)
     tour, reader = part.tour, chat_user.reader
     scenario, coming = tour.scenario, None if tour.busy else tour.coming
@@ -49,11 +51,11 @@ async def progress(part: TourDryRun, chat_user: ChatUser, thread_id: str) -> dic
         "speaker": reader.t("tour.speaker", name=part.actor.name),
         "source": _source(tour, reader),
         "caption": _caption(tour),
-        "hint": _hint(tour, reader, waits=waits, interrupted=interrupted),
+        "hint": _hint(tour, thread, reader, waits=waits, interrupted=interrupted),
         "next": _next_label(tour, reader, coming, speaker if elsewhere else None),
         "trouble": bool(tour.trouble),
         "remedies": _remedies(tour),
-        "details": _details(tour) if is_author(chat_user.desk, chat_user.person, chat_user.workspace) else "",
+        "details": _details(tour),
     }
 
 
@@ -75,7 +77,7 @@ def _source(tour: Tour, reader: Reader) -> str:
     return reader.t("tour.scripted", source=said) if tour.scenario.script else said
 
 
-def _hint(tour: Tour, reader: Reader, *, waits: bool, interrupted: bool) -> str:
+def _hint(tour: Tour, thread: Thread, reader: Reader, *, waits: bool, interrupted: bool) -> str:
     if tour.busy:
         return ""
     if tour.trouble == "refused" and tour.last and tour.last.refusal:
@@ -85,7 +87,9 @@ def _hint(tour: Tour, reader: Reader, *, waits: bool, interrupted: bool) -> str:
     if waits:
         return reader.t("tour.waits")
     if not tour.coming:
-        return reader.t("tour.ended")
+        return reader.t("tour.ended_in_hand_off" if tour.ended_in_hand_off(thread) else "tour.ended")
+    if interrupted and thread.hand_off:
+        return reader.t("tour.interrupted_in_hand_off")
     if interrupted:
         return reader.t("tour.interrupted" if tour.is_live else "tour.interrupted_offline")
     return "" if tour.begun else reader.t("tour.how")
