@@ -5,13 +5,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from chat_app.offline.similarity import covered, match
-from chat_app.offline.words import ideas, sentences, stems, terms, vague
+from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
+from chat_app.abilities.knowledge.search_terms import UNKNOWN, Word, question_words, text_terms
+from chat_app.offline.routing.words import sentences, stems
 
-MIN_COVERAGE = 0.34
-"""The share of a question's ideas that a passage must hold to be quoted as its answer."""
+Passages = Sequence[Mapping[str, str]]
+"""Each has `text`, and may have `section` and `cite`. The best match comes first."""
+
+ENOUGH_WORDS = 0.4
+"""The share of a question's words that a passage must hold to be quoted as its answer."""
+CLOSE_ENOUGH = 0.42
+"""Or else how close it must be: in meaning, from 0 to 1, plus something for the words that it shares."""
+WORDS_BESIDE_MEANING = 0.3
 _QUOTE_WHOLE_UP_TO = 260
 _MAX_QUOTE_CHARACTERS = 600
+_MAX_SENTENCES_EMBEDDED = 60
 
 
 @dataclass(frozen=True)
@@ -20,36 +28,60 @@ class Quote:
     cite: str
 
 
-def quote(question: str, passages: Sequence[Mapping[str, str]], subject: str = "") -> Quote | None:
-    """The sentences that best answer, from passages given best first. `subject` is what "it" means."""
-    wanted, around = ideas(question), ideas(subject)
-    held = [terms(f"{passage.get('section', '')}\n{passage['text']}") for passage in passages]
+def quote(
+    question: str, passages: Passages, subject: str = "", closeness: Mapping[str, float] | None = None
+) -> Quote | None:
+    """The sentences that answer, if any do. `subject` is what "it" means.
 
-    weights = _rarity(wanted, held)
+    `closeness` is how near in meaning the passages and their sentences are to the question.
+    """
+    if not passages:
+        return None
+    near = closeness or {}
+    wanted, around = question_words(question, UNKNOWN), question_words(subject, UNKNOWN)
+    held = [_terms(_with_heading(passage)) for passage in passages]
+    rarity = _rarity(wanted, held)
+
+    def meaning(passage: Mapping[str, str]) -> float:
+        return max(near.get(text, 0) for text in (_with_heading(passage), *sentences(passage["text"])))
 
     def score(index: int) -> float:
-        heading = covered(wanted, terms(passages[index].get("section", "")))
-        weighted = sum(
-            weight * match(idea, held[index]) for idea, weight in zip(wanted, weights, strict=True)
-        )
-        return (
-            weighted / (sum(weights) or 1) + 1.2 * covered(around, held[index]) + 0.1 * heading - 0.08 * index
-        )
+        heading = _share(wanted, _terms(passages[index].get("section", "")))
+        by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.1 * heading
+        return by_words + 2 * meaning(passages[index]) - 0.08 * index
 
-    for index in sorted(range(len(passages)), key=score, reverse=True)[:1]:
-        if not wanted or _is_about(wanted, held[index]) or _is_about((*wanted, *around), held[index]):
-            return Quote(
-                _excerpt(passages[index]["text"], (*wanted, *around)), passages[index].get("cite", "")
-            )
-    return None
+    best = max(range(len(passages)), key=score)
+    passage, words = passages[best], [*wanted, *around]
+    shared = max(_share(wanted, held[best]), _share(words, held[best]))
+    if closeness:
+        answers = meaning(passage) + WORDS_BESIDE_MEANING * shared >= CLOSE_ENOUGH
+    else:
+        answers = shared >= ENOUGH_WORDS and not _by_chance(words, held[best])
+    return Quote(_excerpt(passage["text"], words, near), passage.get("cite", "")) if answers else None
+
+
+async def quote_by_meaning(
+    question: str, passages: Passages, embedder: Embedder | None, subject: str = ""
+) -> Quote | None:
+    """As `quote`. With a search model, an answer need share no word with its question."""
+    if not embedder or not passages:
+        return quote(question, passages, subject)
+    parts = [sentence for passage in passages for sentence in sentences(passage["text"])]
+    texts = [*map(_with_heading, passages), *parts[:_MAX_SENTENCES_EMBEDDED]]
+    try:
+        [asked] = await embedder.embed([f"{subject} {question}".strip()])
+        cosines = ((await embedder.embed(texts, keep=True)) * asked).sum(axis=1)
+        unrelated = await embedder.baseline()
+    except EmbeddingError:
+        return quote(question, passages, subject)
+    closeness = ((cosines - unrelated) / (1 - unrelated)).tolist()
+    return quote(question, passages, subject, dict(zip(texts, closeness, strict=True)))
 
 
 def gist(text: str, count: int = 3) -> list[str]:
     """The sentences that say most: the first, and those with figures and the text's commonest words."""
     prose = [line for line in text.splitlines() if not line.lstrip().startswith(("#", ">", "|"))]
-    candidates = [sentence.lstrip("-* ")[:_MAX_QUOTE_CHARACTERS] for sentence in sentences("\n".join(prose))][
-        :200
-    ]
+    candidates = [one.lstrip("-* ")[:_MAX_QUOTE_CHARACTERS] for one in sentences("\n".join(prose))[:200]]
     everywhere = Counter(stem for sentence in candidates for stem in set(stems(sentence)))
 
     def score(index: int) -> float:
@@ -57,37 +89,8 @@ def gist(text: str, count: int = 3) -> list[str]:
         common = sum(min(everywhere[stem], 4) for stem in own) / (len(own) + 4)
         return common + bool(re.search(r"\d", candidates[index])) + (index == 0)
 
-    return [
-        candidates[index] for index in sorted(sorted(range(len(candidates)), key=score, reverse=True)[:count])
-    ]
-
-
-def _is_about(wanted: Sequence[frozenset[str]], held: frozenset[str]) -> bool:
-    shared = [idea for idea in wanted if idea & held]
-    by_chance = len(shared) < len(wanted) and all(idea <= vague() for idea in shared)
-    return covered(wanted, held) >= MIN_COVERAGE and not by_chance
-
-
-def _rarity(wanted: Sequence[frozenset[str]], held: Sequence[frozenset[str]]) -> list[float]:
-    """An idea that every text has does not tell them apart."""
-    return [1 / (sum(bool(idea & one) for one in held) or 1) for idea in wanted]
-
-
-def _excerpt(text: str, wanted: Sequence[frozenset[str]]) -> str:
-    parts = sentences(text)
-    if len(text) <= _QUOTE_WHOLE_UP_TO or len(parts) < 2:
-        return text[:_MAX_QUOTE_CHARACTERS].strip()
-    held = [terms(part) for part in parts]
-    weights = _rarity(wanted, held)
-    score = [
-        sum(weight * match(idea, one) for idea, weight in zip(wanted, weights, strict=True)) for one in held
-    ]
-    best, second = sorted(range(len(parts)), key=lambda index: -score[index])[:2]
-    chosen = {best, second} if score[second] >= 0.5 * score[best] > 0 else {best}
-    if parts[best].endswith((":", "：")):
-        chosen |= set(range(best, min(best + 6, len(parts))))
-    pieces = (parts[index][:_MAX_QUOTE_CHARACTERS] for index in sorted(chosen))
-    return "".join(("\n" if piece.startswith("- ") else " ") + piece for piece in pieces).strip()
+    best = sorted(range(len(candidates)), key=score, reverse=True)[:count]
+    return [candidates[index] for index in sorted(best)]
 
 
 def paragraphs_of(markdown: str) -> list[dict[str, str]]:
@@ -99,3 +102,52 @@ def paragraphs_of(markdown: str) -> list[dict[str, str]]:
         if block.strip():
             passages.append({"section": section, "text": block.strip()})
     return passages
+
+
+def _with_heading(passage: Mapping[str, str]) -> str:
+    return f"{passage.get('section', '')}\n{passage['text']}".strip()
+
+
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(text_terms(text, UNKNOWN))
+
+
+def _holds(terms: frozenset[str], word: Word) -> float:
+    """A Chinese character without its neighbour may belong to another word."""
+    if word.forms.isdisjoint(terms):
+        return 0
+    return 0.5 if word.pairs and word.pairs.isdisjoint(terms) else 1
+
+
+def _share(words: Sequence[Word], terms: frozenset[str], rarity: Mapping[Word, float] | None = None) -> float:
+    weights = [word.weight * (rarity[word] if rarity else 1) for word in words]
+    found = sum(weight * _holds(terms, word) for word, weight in zip(words, weights, strict=True))
+    return found / (sum(weights) or 1)
+
+
+def _rarity(words: Sequence[Word], held: Sequence[frozenset[str]]) -> dict[Word, float]:
+    """A word that every text has does not tell them apart."""
+    return {word: 1 / max(sum(_holds(terms, word) for terms in held), 1) for word in words}
+
+
+def _by_chance(words: Sequence[Word], terms: frozenset[str]) -> bool:
+    """Whether it lacks some of the words, and holds only those that any text may, such as "day"."""
+    shared = [word for word in words if _holds(terms, word)]
+    return len(shared) < len(words) and all(word.weight < 0.5 for word in shared)
+
+
+def _excerpt(text: str, words: Sequence[Word], near: Mapping[str, float]) -> str:
+    parts = sentences(text)
+    if len(text) <= _QUOTE_WHOLE_UP_TO or len(parts) < 2:
+        return text[:_MAX_QUOTE_CHARACTERS].strip()
+    held = list(map(_terms, parts))
+    rarity = _rarity(words, held)
+    score = [
+        _share(words, terms, rarity) + near.get(part, 0) for part, terms in zip(parts, held, strict=True)
+    ]
+    best, second = sorted(range(len(parts)), key=lambda index: -score[index])[:2]
+    chosen = {best, second} if score[second] >= 0.5 * score[best] > 0 else {best}
+    if parts[best].endswith((":", "：")):
+        chosen |= set(range(best, min(best + 6, len(parts))))
+    pieces = (parts[index][:_MAX_QUOTE_CHARACTERS] for index in sorted(chosen))
+    return "".join(("\n" if piece.startswith("- ") else " ") + piece for piece in pieces).strip()

@@ -163,9 +163,9 @@ def check_message(incoming: Incoming) -> None:
 
 
 def _asks_for_a_person(text: str) -> bool:
-    from chat_app.offline.words import has_cue
+    from chat_app.offline.routing.intents import asks_for_a_person
 
-    return has_cue("person", text[:_REQUEST_LENGTH])
+    return asks_for_a_person(text[:_REQUEST_LENGTH])
 
 
 def _only_agrees(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from chat_app.offline.words import stems
+from chat_app.offline.routing.words import stems
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
 
