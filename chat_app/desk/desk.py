@@ -135,7 +135,9 @@ class Desk:
         # The Studio.
         self.drafts = Drafts(config, db, definitions)
         self.documents = Documents(db, definitions, toolset.library)
-        self.trials = Trials(db, dry_runs, definitions, self.approvals, self.messages, threads)
+        self.trials = Trials(
+            hub, dry_runs, definitions, self.approvals, self.messages, threads, self.hand_offs
+        )
         self.releases = Releases(db, definitions)
         self.write_back = WriteBack(definitions)
 

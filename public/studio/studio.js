@@ -10,12 +10,6 @@
   form.after(status);
   let leaving = false;
 
-  function showLastTurn() {
-    const turns = form.querySelector(".st-turns");
-    const last = [...turns.querySelectorAll(".fd-turn")].at(-1);
-    if (last) turns.scrollTop = turns.querySelector(".fd-notice") ? turns.scrollHeight : last.offsetTop;
-  }
-
   // Only the part that was acted on is replaced, so whatever is typed elsewhere meanwhile stays.
   async function refresh(part, button) {
     const body = new FormData(form, button);
@@ -41,8 +35,7 @@
     if (document.activeElement === document.body) {
       (target ?? Object.assign(fresh, { tabIndex: -1 })).focus({ preventScroll: !target });
     }
-    status.textContent = [...fresh.querySelectorAll("[data-announce], .fd-prose")].at(-1)?.textContent ?? "";
-    if (fresh.id === "trial") showLastTurn();
+    status.textContent = [...fresh.querySelectorAll("[data-announce]")].at(-1)?.textContent ?? "";
   }
 
   function fail(part, button, reason) {
@@ -76,7 +69,7 @@
   });
 
   form.addEventListener("input", (event) => {
-    if (!event.target.closest("#trial, .st-upload, .st-inline")) form.dataset.unsaved = "";
+    if (!event.target.closest(".st-upload, .st-inline")) form.dataset.unsaved = "";
     // An error speaks of what the field held before.
     event.target.removeAttribute("aria-invalid");
     document.getElementById(`${event.target.id}-error`)?.remove();
@@ -100,5 +93,4 @@
   }
 
   setTimeout(followIndexing, 1000);
-  showLastTurn();
 })();

@@ -94,15 +94,15 @@ class Screen:
     async def press(self, label, typed=None, files=None):
         buttons = self.soup.main.find_all("button")
         button = next(each for each in buttons if label in (each.get_text().strip(), each.get("aria-label")))
-        form = button.find_parent("form")
+        form = self.soup.find(id=button["form"]) if button.has_attr("form") else button.find_parent("form")
         pressed = {button["name"]: button["value"]} if button.has_attr("name") else {}
         data = self._fields(form) | pressed | (typed or {})
-        return Screen(self.client, await self.client.post(form["action"], data=data, files=files))
+        action = button.get("formaction", form["action"])
+        return Screen(self.client, await self.client.post(action, data=data, files=files))
 
-    @staticmethod
-    def _fields(form):
-        fields = {}
-        for field in form.select("input[name]:not([type=file]), textarea, select"):
+    def _fields(self, form):
+        fields, outside = {}, self.soup.select(f':is(input, select)[form="{form.get("id")}"]')
+        for field in form.select("input[name]:not([type=file]), textarea[name], select[name]") + outside:
             if field.name == "select":
                 value = (field.find("option", selected=True) or field.option)["value"]
             else:

@@ -1,21 +1,27 @@
 """Trying a draft as any of the workspace's people, on a scratch copy of the data."""
 
+import asyncio
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
 from chat_app.desk import access
 from chat_app.desk.approvals.decisions import Approvals
+from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.dry_run import DryRun, DryRuns
 from chat_app.desk.conversations.messages import Messages
 from chat_app.desk.conversations.threads import Threads
 from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs.handoffs import HandOffs
+from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.turn import Turn
-from chat_app.store import turns
-from chat_app.store.database import Database
+from chat_app.store.handoffs import HandOff
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
 KEPT_PER_BUILDER = 5
+_REDRAW_SECONDS = 0.1
+_SILENCE_SECONDS = 10
 
 
 @dataclass(kw_only=True)
@@ -29,12 +35,13 @@ class Trial(DryRun):
 
 @dataclass
 class Trials:
-    _db: Database
+    _hub: Hub
     _dry_runs: DryRuns
     _definitions: Definitions
     _approvals: Approvals
     _messages: Messages
     _threads: Threads
+    _hand_offs: HandOffs
 
     def find(self, builder: Person, thread_id: str) -> Trial | None:
         """Only a trial that this builder started, so that no id opens a real conversation."""
@@ -65,9 +72,22 @@ class Trials:
         return (await self._threads.start(speaker, workspace.id, agent=agent_id, dry_run=trial)).id
 
     async def say(self, builder: Person, thread_id: str, message: str, language: str) -> None:
-        await self._messages.ask(
-            self._require(builder, thread_id).speaker, thread_id, message, language=language
-        )
+        """No operator sees a trial, so a message after a hand-off goes back to the assistant."""
+        speaker = self._require(builder, thread_id).speaker
+        if message.strip():
+            await self.take_back(builder, thread_id)
+        await self._messages.ask(speaker, thread_id, message, language=language)
+
+    async def stop(self, builder: Person, thread_id: str) -> None:
+        if any(turn.status == "running" for turn in await self.read(builder, thread_id)):
+            await self._threads.stop(builder, thread_id)
+
+    async def hand_off(self, builder: Person, thread_id: str) -> HandOff | None:
+        return await self._hand_offs.current(builder, thread_id) if self.find(builder, thread_id) else None
+
+    async def take_back(self, builder: Person, thread_id: str) -> None:
+        if await self.hand_off(builder, thread_id):
+            await self._hand_offs.take_back(builder, thread_id)
 
     async def decide(self, builder: Person, thread_id: str, approval_id: str, approve: bool) -> None:
         """The builder decides in place of whoever would approve."""
@@ -82,9 +102,27 @@ class Trials:
 
     async def read(self, builder: Person, thread_id: str) -> list[Turn]:
         """The turns with all their steps, whatever the simulated person's role may see."""
-        return await self._db.read(turns.of_thread, thread_id) if self.find(builder, thread_id) else []
+        return (
+            await self._threads.read_turns(access.OWNER, thread_id) if self.find(builder, thread_id) else []
+        )
+
+    async def watch(
+        self, builder: Person, thread_id: str, work: asyncio.Future[None]
+    ) -> AsyncGenerator[Turn]:
+        """Yields the running turn as it changes, until `work` is done and no turn is running."""
+        with self._hub.subscribe(transactions.thread_topic(thread_id)) as changes:
+            work.add_done_callback(lambda _: changes.put("", None))
+            while True:
+                is_done = work.done()
+                running = [turn for turn in await self.read(builder, thread_id) if turn.status == "running"]
+                if is_done and not running:
+                    return
+                for turn in running:
+                    yield turn
+                await asyncio.sleep(_REDRAW_SECONDS)
+                await changes.next(_SILENCE_SECONDS)
 
     def _require(self, builder: Person, thread_id: str) -> Trial:
         if (trial := self.find(builder, thread_id)) is None:
-            raise Refused("not_found", "desk.no_thread", thread=thread_id)
+            raise Refused("not_found", "trial.ended")
         return trial

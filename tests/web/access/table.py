@@ -131,6 +131,7 @@ ROWS = [
     Row("POST /studio/publish", BUILDERS, status=409),
     Row("GET /studio/agents/{agent_id}", BUILDERS),
     Row("POST /studio/agents/{agent_id}", BUILDERS, status=400),
+    Row("POST /studio/agents/{agent_id}/trial", BUILDERS, status=400),
     Row("GET /studio/agents/{agent_id}/versions", BUILDERS),
     Row("POST /studio/agents/{agent_id}/rollback", BUILDERS, status=409),
     Row("POST /studio/agents/{agent_id}/duplicate", BUILDERS),

@@ -5,7 +5,6 @@ from functools import partial
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
-from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
 from chat_app.desk.errors import Refused
@@ -17,7 +16,6 @@ from chat_app.web.pages.studio import form
 from chat_app.web.pages.studio.base import CurrentStudio
 from chat_app.web.pages.studio.editor import Editor
 from chat_app.web.pages.studio.review import run_gate
-from chat_app.workspace.definitions import Agent
 from chat_app.workspace.guardrail_kinds import KINDS
 from chat_app.workspace.mistakes import WorkspaceError
 
@@ -27,20 +25,12 @@ router = APIRouter()
 @router.get("/studio/agents/{agent_id}")
 async def design(studio: CurrentStudio, agent_id: str) -> HTMLResponse:
     draft = drafts.draft_of(studio.state, agent_id)
-    return await Editor(studio, draft, form.fields_of(draft), studio.page.typed("trial")).render()
+    return await Editor(studio, draft, form.fields_of(draft)).render()
 
 
 @router.post("/studio/agents/{agent_id}")
 async def act(studio: CurrentStudio, agent_id: str) -> Response:
-    page, draft = studio.page, drafts.draft_of(studio.state, agent_id)
-    try:
-        seen = Agent.model_validate_json(page.typed("seen")).model_copy(update={"id": agent_id})
-    except ValidationError:
-        raise Refused("invalid", "page.stale_form") from None
-    editor = Editor(
-        studio, seen, form.read_fields(page.form, seen, draft), page.typed("trial"), page.typed("question")
-    )
-    editor.upload_to = page.typed("upload_to") if "upload_to" in page.form else None
+    page, editor = studio.page, Editor.posted(studio, agent_id)
     if collaborator := page.typed("add_collaborator"):
         editor.fields["collaborators"].append(form.new_collaborator(collaborator))
     if (kind := page.typed("add_guardrail")) in KINDS:
@@ -82,7 +72,7 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
         await desk.definitions.change(studio.id, store)
     unpublished = "studio.saved_live" if studio.state.is_in_use(agent_id) else "studio.saved_unused"
     notice = studio.t("studio.saved_draft" if agent_id in studio.state.released else unpublished)
-    return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial or None)
+    return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial.thread or None)
 
 
 async def _discard(editor: Editor, _: str) -> Response:
@@ -141,34 +131,6 @@ async def _search(editor: Editor, _: str) -> None:
     editor.searched = True
 
 
-async def _try(editor: Editor, _: str) -> None:
-    desk, page, proposal = editor.studio.desk, editor.studio.page, await editor.proposal()
-    if proposal.mistakes:
-        told = [
-            editor.studio.t("studio.fix_before_trying"),
-            *map(editor.studio.words.mistake, proposal.mistakes),
-        ]
-        editor.errors["question"] = told
-        return
-    agent_id, person_id = page.typed("try_agent", editor.seen.id), page.typed("try_as") or None
-    editor.trial = await desk.trials.begin_or_continue(
-        page.person, editor.trial, proposal.workspace, agent_id, person_id
-    )
-    await desk.trials.say(page.person, editor.trial, editor.question, page.reader.language)
-    editor.question = ""
-
-
-async def _decide(editor: Editor, decision: str) -> None:
-    verdict, _, approval_id = decision.partition(":")
-    await editor.studio.desk.trials.decide(
-        editor.studio.page.person, editor.trial, approval_id, verdict == "approve"
-    )
-
-
-async def _start_again(editor: Editor, _: str) -> None:
-    editor.trial = ""
-
-
 # By button: its handler, and the field beside which a refusal is shown.
 _ACTIONS: dict[str, tuple[Callable[[Editor, str], Awaitable[Response | None]], str]] = {
     "save": (_save, ""),
@@ -179,7 +141,4 @@ _ACTIONS: dict[str, tuple[Callable[[Editor, str], Awaitable[Response | None]], s
     "remove_document": (_remove_document, "upload"),
     "restore_document": (_restore_document, "upload"),
     "search": (_search, "query"),
-    "try": (_try, "question"),
-    "decide": (_decide, "question"),
-    "start_again": (_start_again, "question"),
 }

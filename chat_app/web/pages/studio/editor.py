@@ -1,24 +1,26 @@
 """The state of the Design form. Whichever button is pressed, what was typed is kept."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, get_args
 
 from fastapi.responses import HTMLResponse
+from pydantic import ValidationError
 
 from chat_app.abilities.knowledge.ranking import best_of
 from chat_app.abilities.knowledge.readers import FORMATS, MAX_MEGABYTES
+from chat_app.desk.errors import Refused
 from chat_app.desk.studio.documents import readers_of
-from chat_app.desk.studio.drafts import EditConflict, Proposal
+from chat_app.desk.studio.drafts import EditConflict, Proposal, draft_of
 from chat_app.desk.studio.overlap import overlaps
 from chat_app.desk.workspaces.state import encode_agent
 from chat_app.engine.steps import Source
 from chat_app.models.prices import COMPARED_MODELS
 from chat_app.views.citations import source_label
-from chat_app.views.html import turn_html
-from chat_app.views.reader import Reader
 from chat_app.web.pages.studio.base import Studio
-from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged
-from chat_app.workspace.changes import Change, content
+from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged, read_fields
+from chat_app.web.pages.studio.trial_panel import TrialPanel
+from chat_app.workspace.changes import Change
 from chat_app.workspace.definitions import Agent, Effort
 from chat_app.workspace.team_checks import levels
 from chat_app.workspace.workspace import Workspace
@@ -30,9 +32,6 @@ class Editor:
     seen: Agent
     """The draft as it was when this person opened it."""
     fields: Fields
-    trial: str = ""
-    question: str = ""
-    """The unsent text in the Try it box."""
     errors: dict[str, list[str]] = field(default_factory=dict)
     """By field, besides the mistakes in the definition."""
     done: dict[str, list[str]] = field(default_factory=dict)
@@ -46,6 +45,20 @@ class Editor:
     """The base chosen for new documents. Empty is a new one."""
     unsent: list[str] = field(default_factory=list)
     """Documents that came with a save. If the form is shown again, they were not stored."""
+
+    @classmethod
+    def posted(cls, studio: Studio, agent_id: str) -> "Editor":
+        page, draft = studio.page, draft_of(studio.state, agent_id)
+        try:
+            seen = Agent.model_validate_json(page.typed("seen")).model_copy(update={"id": agent_id})
+        except ValidationError:
+            raise Refused("invalid", "page.stale_form") from None
+        upload_to = page.typed("upload_to") if "upload_to" in page.form else None
+        return cls(studio, seen, read_fields(page.form, seen, draft), upload_to=upload_to)
+
+    @cached_property
+    def trial(self) -> TrialPanel:
+        return TrialPanel.typed(self.studio)
 
     def fail(self, name: str, sentence: str) -> None:
         self.errors.setdefault(name, []).append(sentence)
@@ -102,7 +115,7 @@ class Editor:
             file_changes=self._file_changes(),
             **self._choices(proposal),
             **await self._knowledge(proposal),
-            **await self._trial(proposal),
+            **await self.trial.values(proposal),
         )
 
     def _file_changes(self) -> list[Change]:
@@ -154,21 +167,3 @@ class Editor:
         library, reader = self.studio.desk.toolset.library, self.studio.page.reader
         base_of = {hit: base for base in bases for hit in await library.search(workspace, [base], query)}
         return [(base_of[hit], source_label(hit.source(), reader), hit.source()) for hit in best_of(base_of)]
-
-    async def _trial(self, proposal: Proposal) -> dict[str, Any]:
-        studio = self.studio
-        reader = Reader.of(proposal.workspace, studio.page.reader.tag, "detailed")
-        turns = await studio.desk.trials.read(studio.page.person, self.trial)
-        trial = studio.desk.trials.find(studio.page.person, self.trial)
-        people = proposal.workspace.settings.people
-        admitted = next(
-            (id for id, person in people.items() if proposal.agent.admits(person)), next(iter(people))
-        )
-        tried = trial and trial.workspace and trial.workspace.agents.get(self.seen.id)
-        return {
-            "turns": [turn_html(turn, reader) for turn in turns],
-            "cards": [(reader.agent(card.agent), card) for turn in turns for card in turn.approvals],
-            "trial_is_stale": bool(tried) and content(tried or None) != content(proposal.agent),
-            "try_as": studio.page.typed("try_as", trial.user.id if trial else admitted),
-            "try_agent": studio.page.typed("try_agent", trial.agent if trial else self.seen.id),
-        }

@@ -1,0 +1,109 @@
+"""Try it: what each of its buttons does.
+
+Every request carries the Design form, saved or not. The page's script is sent the conversation as it changes,
+one line of JSON at a time. Without the script, the reply is the whole page once the turn has ended.
+"""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+
+from fastapi import APIRouter
+from fastapi.responses import Response, StreamingResponse
+
+from chat_app.desk.errors import Refused
+from chat_app.desk.studio.drafts import Proposal
+from chat_app.web.pages.studio.base import CurrentStudio
+from chat_app.web.pages.studio.editor import Editor
+from chat_app.web.pages.studio.trial_panel import TrialPanel
+
+LINES = "application/x-ndjson"
+
+router = APIRouter()
+
+
+@router.post("/studio/agents/{agent_id}/trial")
+async def act(studio: CurrentStudio, agent_id: str) -> Response:
+    editor = Editor.posted(studio, agent_id)
+    panel, proposal = editor.trial, await editor.proposal()
+    name, _, subject = studio.page.typed("do").partition(":")
+    if name in ("try", "say"):
+        await _reporting_refusal(panel, _choose_thread(panel, proposal))
+    elif name == "start_again":
+        await studio.desk.trials.stop(studio.page.person, panel.thread)
+        panel.thread = ""
+    action = _follow if panel.errors else _ACTIONS.get(name, _follow)
+    work = asyncio.ensure_future(_reporting_refusal(panel, action(panel, subject)))
+    if studio.page.request.headers.get("accept") == LINES:
+        lines = (json.dumps(update) + "\n" async for update in _updates(panel, proposal, work))
+        return StreamingResponse(lines, headers={"x-accel-buffering": "no"}, media_type=LINES)
+    await work
+    return await editor.render(400 if panel.errors else 200)
+
+
+async def _updates(
+    panel: TrialPanel, proposal: Proposal, work: asyncio.Future[None]
+) -> AsyncIterator[dict[str, str]]:
+    trials, builder = panel.studio.desk.trials, panel.studio.page.person
+    yield {"thread": panel.thread, "conversation": await panel.conversation(proposal)}
+    async with aclosing(trials.watch(builder, panel.thread, work)) as running:
+        async for turn in running:
+            yield {"turn": panel.turn(turn, proposal)}
+    await work
+    yield {"conversation": await panel.conversation(proposal), "error": "\n".join(panel.errors)}
+
+
+async def _reporting_refusal(panel: TrialPanel, work: Awaitable[None]) -> None:
+    try:
+        await work
+    except Refused as refusal:
+        panel.errors.append(refusal.sentence(panel.studio.page.reader.language))
+
+
+async def _choose_thread(panel: TrialPanel, proposal: Proposal) -> None:
+    studio, page = panel.studio, panel.studio.page
+    if proposal.mistakes:
+        panel.errors += [studio.t("studio.fix_before_trying"), *map(studio.words.mistake, proposal.mistakes)]
+        return
+    agent_id, person_id = page.typed("try_agent", proposal.agent.id), page.typed("try_as") or None
+    panel.thread = await studio.desk.trials.begin_or_continue(
+        page.person, panel.thread, proposal.workspace, agent_id, person_id
+    )
+
+
+async def _try(panel: TrialPanel, _: str) -> None:
+    await _say(panel, panel.question)
+    panel.question = ""
+
+
+async def _say(panel: TrialPanel, message: str) -> None:
+    page = panel.studio.page
+    await panel.studio.desk.trials.say(page.person, panel.thread, message, page.reader.language)
+
+
+async def _decide(panel: TrialPanel, decision: str) -> None:
+    verdict, _, approval_id = decision.partition(":")
+    trials, builder = panel.studio.desk.trials, panel.studio.page.person
+    await trials.decide(builder, panel.thread, approval_id, verdict == "approve")
+
+
+async def _stop(panel: TrialPanel, _: str) -> None:
+    await panel.studio.desk.trials.stop(panel.studio.page.person, panel.thread)
+
+
+async def _take_back(panel: TrialPanel, _: str) -> None:
+    await panel.studio.desk.trials.take_back(panel.studio.page.person, panel.thread)
+
+
+async def _follow(panel: TrialPanel, _: str) -> None:
+    """Changes nothing, for a page that was loaded while a turn was running."""
+
+
+_ACTIONS: dict[str, Callable[[TrialPanel, str], Awaitable[None]]] = {
+    "try": _try,
+    "say": _say,
+    "decide": _decide,
+    "stop": _stop,
+    "take_back": _take_back,
+}
