@@ -151,6 +151,8 @@ class Checkpoint:
     """Those of the latest turn."""
     awaiting: dict[str, list[Write]] = field(default_factory=dict)
     """By parked turn, the calls that wait for a decision."""
+    shows_forms: bool = False
+    """Whether the client that sent the latest message can show a form."""
 
     def transcript(self, key: str) -> Transcript:
         return self.transcripts.setdefault(key, Transcript())

@@ -66,6 +66,7 @@ class Expect(StrictModel):
     never_shows: list[str] = []
     matches: list[str] = []
     offers: list[str] = []
+    form: list[ExpectedCall] = []
     cites: list[str] = []
     never_cites: list[str] = []
     rubric: list[str] = []
