@@ -12,6 +12,7 @@ from sqlalchemy import (
     Double,
     Executable,
     ForeignKey,
+    Select,
     Table,
     Text,
     bindparam,
@@ -113,6 +114,11 @@ def candidates(connection: Connection, workspace: str) -> list[Account]:
     """The workspace's members, and every single sign-on account, whose claims may grant access."""
     members = select(memberships.c.account).where(memberships.c.workspace == workspace)
     return _load(connection, _ALL.where(accounts.c.id.in_(members) | accounts.c.claimed_groups.is_not(None)))
+
+
+def names_among(connection: Connection, ids: Select[Any]) -> dict[str, str]:
+    rows = connection.execute(select(accounts.c.id, accounts.c.name).where(accounts.c.id.in_(ids)))
+    return {row.id: row.name for row in rows if row.name}
 
 
 def any_enabled(connection: Connection) -> bool:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    Select,
     Table,
     Text,
     bindparam,
@@ -95,6 +96,11 @@ def change(
     if checkpoint:
         values["checkpoint"] = encode(checkpoint)
     connection.execute(_UPDATE, {"thread": thread_id, **values})
+
+
+def owners(workspace: str) -> Select[Any]:
+    """A subquery."""
+    return select(threads.c.owner).where(threads.c.workspace == workspace)
 
 
 def recent(

@@ -13,6 +13,7 @@ from typing import Any
 
 from babel.dates import format_date
 
+from chat_app.views.guests import with_guest_labels
 from chat_app.views.reader import Reader
 from chat_app.workspace.tools.form_fields import in_words
 
@@ -60,7 +61,7 @@ def label(key: object, reader: Reader) -> str:
 
 
 def cell(value: Any, reader: Reader, key: object = "") -> str:
-    return shortened(_format(value, reader, str(key)), MAX_CELL)
+    return shortened(with_guest_labels(_format(value, reader, str(key)), reader), MAX_CELL)
 
 
 def shortened(text: str, limit: int) -> str:

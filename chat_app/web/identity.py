@@ -77,8 +77,13 @@ class Visitor:
 
     @property
     def workspaces(self) -> list[str]:
-        in_order = sorted(self.desk.workspaces.values(), key=lambda workspace: workspace.settings.order)
-        return [workspace.id for workspace in in_order if self.person(workspace.id)]
+        """Those open to them: first where they are a member, then where they are a guest."""
+        people = {id: person for id in self.desk.workspaces if (person := self.person(id))}
+        return sorted(people, key=lambda id: (people[id].guest, self.desk.workspaces[id].settings.order))
+
+    @property
+    def memberships(self) -> list[str]:
+        return [id for id in self.workspaces if not self.require(id).guest]
 
 
 def locale_of(connection: HTTPConnection) -> str:

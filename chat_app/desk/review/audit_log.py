@@ -10,7 +10,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.turn import Turn
-from chat_app.store import accounts, audit, turns
+from chat_app.store import accounts, audit, threads, turns
 from chat_app.store.audit import Entry
 from chat_app.store.database import Database
 from chat_app.store.threads import Thread
@@ -27,7 +27,7 @@ class AuditLog:
     _threads: Threads
 
     async def names(self, person: Person, workspace_id: str) -> dict[str, str]:
-        """Everyone's name by id, for an administrator or a reviewer."""
+        """By id, the names of the members and of other accounts that have chatted here."""
         if not (
             access.has_role(person, workspace_id, "admin") or self._visibility.reviews(person, workspace_id)
         ):
@@ -38,7 +38,8 @@ class AuditLog:
                 for id, each in self._definitions.workspace(workspace_id).settings.people.items()
             }
         found = await self._db.read(accounts.candidates, workspace_id)
-        return {each.id: each.name for each in found if self._callers.membership_of(each, workspace_id)}
+        members = {each.id: each.name for each in found if self._callers.membership_of(each, workspace_id)}
+        return await self._db.read(accounts.names_among, threads.owners(workspace_id)) | members
 
     async def entries(
         self,

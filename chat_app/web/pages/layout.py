@@ -15,6 +15,7 @@ from starlette.datastructures import FormData
 from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import language_names
 from chat_app.views.brand import branding_of
+from chat_app.views.guests import display_name, with_guest_labels
 from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
 from chat_app.web.identity import Visitor, is_secure, locale_of, visitor_of
@@ -29,7 +30,9 @@ REPEATABLE_PATHS = ("/inbox/", "/tokens")
 """These post many times from one page. The desk makes the inbox's actions idempotent; /tokens only reads."""
 
 templates = new_environment(PackageLoader("chat_app.web.pages"))
-templates.globals.update(language_names=language_names)
+templates.globals.update(
+    language_names=language_names, display_name=display_name, with_guest_labels=with_guest_labels
+)
 
 
 @dataclass

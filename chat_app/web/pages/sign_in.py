@@ -1,13 +1,14 @@
 """Signing in and out: by password, by invitation, by single sign-on, or as a guest."""
 
 import re
+from dataclasses import replace
 from typing import Annotated
 from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import RedirectResponse, Response
 
-from chat_app.desk.accounts import passwords
+from chat_app.desk.accounts import names, passwords
 from chat_app.desk.errors import Refused
 from chat_app.web.identity import CurrentVisitor, Visitor, is_secure, login_cookie, public_address
 from chat_app.web.pages.layout import CurrentFrame, Frame
@@ -15,6 +16,7 @@ from chat_app.web.statuses import STATUS
 
 _RETURN_PATH = "/sign-in/provider/back"
 _PROVIDER_SECONDS = 600
+_CHAT = re.compile(r"/chat/(?P<workspace>[^/?]+)(?:/(?P<person>[^/?]+)(?P<thread>/thread/)?)?")
 
 
 def with_accounts(request: Request) -> None:
@@ -137,10 +139,23 @@ async def _invitation(page: Frame, visitor: Visitor, error: str | None = None) -
 async def _start_login(page: Frame, visitor: Visitor, secret: str, wanted: str) -> Response:
     if visitor.caller:
         await visitor.desk.logins.sign_out(visitor.caller)
-    response = RedirectResponse(_safe_redirect_path(wanted), 303)
+    signed_in = replace(visitor, caller=await visitor.desk.callers.authenticate("login", secret))
+    response = RedirectResponse(_landing(signed_in, _safe_redirect_path(wanted)), 303)
     seconds = int(visitor.desk.callers.settings.login_hours * 3600)
     _set_cookie(response, page, login_cookie(page.request), secret, seconds)
     return response
+
+
+def _landing(visitor: Visitor, wanted: str) -> str:
+    """The page that they wanted, unless it is a former guest's chat or would make a member a guest."""
+    if not (chat := _CHAT.match(wanted)):
+        return wanted
+    workspace, person, own = unquote(chat["workspace"]), unquote(chat["person"] or ""), visitor.memberships
+    if chat["thread"] and not person.startswith(names.GUEST):
+        return wanted
+    if own and workspace not in own:
+        return "/"
+    return f"/chat/{chat['workspace']}" if chat["thread"] else wanted
 
 
 def _safe_redirect_path(path: str) -> str:
