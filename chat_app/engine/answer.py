@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from chat_app.engine.citations import Numbering
+from chat_app.engine.forms import show_with_answer
 from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.run import AgentRun, RunResult
 from chat_app.engine.steps import AgentStep, Failure, Source, Status, Step, walk
@@ -52,6 +53,7 @@ async def check_answer(run: AgentRun, draft: Draft, *, may_retry: bool) -> RunRe
     )
     if reply.choices:
         context.turn.shown.append({"choices": run.answer_redactor(reply.choices)})
+    await show_with_answer(run, reply, step)
     # A model that rewords a specialist's answer may lose its marks, but the answer still rests on them.
     sources = cited or list(dict.fromkeys(run.transcript.cited_below))
     return RunResult("completed", answer.strip(), sources=run.shown_sources(sources))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from chat_app.engine.answer import Draft, check_answer
 from chat_app.engine.context_window import call_model
 from chat_app.engine.dispatch import request_calls, run_calls
+from chat_app.engine.forms import form_listings, show_for_failed_calls
 from chat_app.engine.model_call import ModelFailed
 from chat_app.engine.run import AgentRun, RunResult
 from chat_app.engine.spending import OverBudget
@@ -39,6 +40,7 @@ async def _loop(run: AgentRun) -> RunResult:
             finished = await run_calls(run, run_agent)
             if finished is None:
                 return RunResult("waiting")
+            await show_for_failed_calls(run, finished)
             result = _final_result(run, finished)
         elif run.transcript.decisions >= run.agent.limits.decisions:
             sentence = run.context.say("turn.out_of_decisions", agent=run.agent.name)
@@ -82,6 +84,7 @@ def _final_result(run: AgentRun, finished: list[PendingCall]) -> RunResult | Dra
 
 async def _list_tools(run: AgentRun) -> None:
     run.listings = await run.context.host.list_tools(run.agent)
+    run.listings = [*run.listings, *form_listings(run)]
     if run.transcript.pending and run.transcript.decisions:
         return  # Resuming after an approval: these steps already exist.
     for listing in run.listings:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from chat_app.engine import interruption
 from chat_app.engine.dispatch import request_calls
 from chat_app.engine.earlier_messages import history_to_check
+from chat_app.engine.forms import settle_forms
 from chat_app.engine.guardrail import Matcher
 from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.host import NotSaved
@@ -37,6 +38,8 @@ class Incoming:
     """History sent by an API client that keeps its own. It is checked like the message."""
     turn_id: str | None = None
     """Set by a sender that may repeat the message: no two turns can have one id."""
+    shows_forms: bool = False
+    """Whether the sender's client can show a form, so that a model may be offered `show_form`."""
 
 
 async def run_turn(
@@ -86,6 +89,7 @@ async def resume_turn(context: TurnContext) -> None:
 async def _accept_message(run: AgentRun, incoming: Incoming) -> RunResult | None:
     context, turn = run.context, run.context.turn
     context.checkpoint.writes = []
+    context.checkpoint.shows_forms = incoming.shows_forms
     verdict = await guard(run, "input", await Redactor(context.secrets).off_loop(incoming.text))
     if verdict.refusal:
         turn.message = context.say("turn.message_withheld")
@@ -128,6 +132,7 @@ async def _run_to_the_end(context: TurnContext, act: Callable[[AgentRun], Awaita
     turn.seconds += time.perf_counter() - began
     turn.status, turn.answer, turn.error = result.status, result.answer, result.error
     turn.sources = result.sources
+    settle_forms(context)
     if result.status == "blocked":
         turn.shown = []
     if result.error or result.status == "blocked":

@@ -23,7 +23,7 @@ def expectations(expect: Expect, path: KeyPath, names: NameChecker) -> Iterator[
         line = names.line(here)
         if value == [] and key in _NONE_AT_ALL:
             yield Expectation("counts", line, 0, _NONE_AT_ALL[key])
-        elif key in ("calls", "in_parallel"):
+        elif key in ("calls", "in_parallel", "form"):
             patterns = [_item(key, item, (*here, place), names) for place, item in enumerate(value)]
             if key == "in_parallel" and len(patterns) < 2:
                 names.add(

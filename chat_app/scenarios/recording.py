@@ -13,7 +13,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from chat_app.models.money import Rates, Usage
-from chat_app.models.protocol import Model, Reply, Request, ToolCall
+from chat_app.models.protocol import FormRequest, Model, Reply, Request, ToolCall
 from chat_app.scenarios.fake_model import script_name
 from chat_app.scenarios.recorded_searches import Search
 from chat_app.scenarios.recording_keys import CallKey, Prompt
@@ -35,6 +35,8 @@ class RecordedReply(_StrictModel):
     text: list[str] = []
     calls: list[dict[str, Any]] = []
     choices: list[str] = []
+    form: FormRequest | None = None
+    needs_real_model: bool = False
     cut_off: bool = False
     usage: Usage | None = None
 
@@ -44,6 +46,8 @@ class RecordedReply(_StrictModel):
             text=reply.text.split("\n") if reply.text else [],
             calls=[{c.name: c.arguments if c.parsed() is None else c.parsed()} for c in reply.calls],
             choices=reply.choices,
+            form=reply.form,
+            needs_real_model=reply.needs_real_model,
             cut_off=reply.cut_off,
             usage=reply.usage,
         )
@@ -62,7 +66,8 @@ class RecordedReply(_StrictModel):
         # A replay costs nothing, so the cost that the provider reported is dropped.
         usage = self.usage and replace(self.usage, reported_usd=None)
         text = "\n".join(self.text)
-        return Reply(text, calls, usage, self.cut_off, choices=list(self.choices), source="recorded")
+        reply = Reply(text, calls, usage, self.cut_off, choices=list(self.choices), source="recorded")
+        return replace(reply, form=self.form, needs_real_model=self.needs_real_model)
 
 
 class Call(_StrictModel):

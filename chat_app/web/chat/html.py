@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import PackageLoader
 
+from chat_app.engine.forms import open_forms
 from chat_app.text.catalogue import language_names
 from chat_app.views import html
 from chat_app.views.citations import source_label
@@ -16,7 +17,12 @@ _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
 _templates.globals.update(
-    html=html, source_label=source_label, as_table=as_table, raw=raw, language_names=language_names
+    html=html,
+    open_forms=open_forms,
+    source_label=source_label,
+    as_table=as_table,
+    raw=raw,
+    language_names=language_names,
 )
 
 

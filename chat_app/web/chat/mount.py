@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
 from chat_app.web.app import CachedFiles
-from chat_app.web.chat import actions, history, page, script, settings
+from chat_app.web.chat import actions, forms, history, page, script, settings
 from chat_app.web.chat.chat_user import PREFIX
 from chat_app.web.chat.socket import take_over_socket
 from chat_app.web.chat.tours import routes as tours
@@ -41,5 +41,5 @@ def mount_chat(app: FastAPI) -> None:
     app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
     app.mount("/assets", CachedFiles(script.ASSETS, page.CACHE_FOREVER))
     app.include_router(page.root_router)
-    for router in (page.router, settings.router, actions.router, tours.router):
+    for router in (page.router, settings.router, actions.router, forms.router, tours.router):
         app.include_router(router, prefix=PREFIX)

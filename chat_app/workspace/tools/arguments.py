@@ -80,7 +80,7 @@ class ArgumentReader:
             raise ToolError("The arguments are not a JSON object.", "invalid_fields", self._usage())
         self._check_names(sent)
         decoded = decode_json_strings(dict(sent), self.schema)
-        values = {name: self._unalias(name, value) for name, value in decoded.items()}
+        values = {name: self.unalias(name, value) for name, value in decoded.items()}
         values = self._normalize(values, self.schema, ())
         if errors := list(self.validator.iter_errors(values)):
             raise self._invalid([_describe_error(error) for error in errors[:_MOST_PROBLEMS_REPORTED]])
@@ -109,7 +109,7 @@ class ArgumentReader:
         listed = ", ".join(name if name in required else f"{name} (optional)" for name in self.names)
         return f"Call it again with a JSON object of: {listed}." if listed else "Call it again with {}."
 
-    def _unalias(self, argument: str, value: Any) -> Any:
+    def unalias(self, argument: str, value: Any) -> Any:
         if argument not in self.aliases:
             return value
 

@@ -76,6 +76,10 @@ class Tool:
         """The function's keyword arguments, or ToolError `invalid_fields` or `invalid_<argument>`."""
         return self._reader.read(sent)
 
+    def without_aliases(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments, with each alias replaced by the value that it stands for."""
+        return {name: self._reader.unalias(name, value) for name, value in sent.items()}
+
     def first_error(self, value: Any, part: dict[str, Any]) -> ValidationError | None:
         """Why a value does not fit a part of `schema`, if it does not."""
         error: ValidationError | None = self._reader.first_error(value, part)
