@@ -2,6 +2,7 @@
 import { adoptSocket, request, sendMessage } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
 import { base, onAction, onDraw, onState, query, tellServer, type, visit } from "./page.js";
+import { stepName } from "./steps.js";
 import "./accessibility.js";
 import "./answers.js";
 import "./panel.js";
@@ -11,7 +12,7 @@ import "./views.js";
 window.global = window;
 window.transports = ["websocket"];
 // And our edits to it, in chat_app/web/chat/script.py, expect these.
-window.frontdesk = { adoptSocket, markdownPlugins, query, request, sendMessage };
+window.frontdesk = { adoptSocket, markdownPlugins, query, request, sendMessage, stepName };
 
 // A double click is one click. Its second half would repeat the action, or hit Stop where Send was.
 addEventListener("click", (event) => {

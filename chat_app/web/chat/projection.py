@@ -147,7 +147,7 @@ class Projection:
         basis = self.reader.t(f"chat.basis_{turn.totals.cost_basis}")
         fields = {
             "type": "tool",
-            "name": f"{cost.title}\n{basis} · {self.reader.seconds(turn.seconds)}",
+            "name": f"{cost.title}\n{basis}\u2003{self.reader.seconds(turn.seconds)}",
             "input": " ",
             "output": "",
             "metadata": {"icon": "coins"},

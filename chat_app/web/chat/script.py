@@ -12,6 +12,10 @@ from chainlit.server import build_dir
 
 ASSETS = Path(build_dir, "assets")
 _ORIGINAL = ASSETS / "index-B2u6IBgX.js"
+_STEP_NAME = (
+    'r?f.jsxs(f.Fragment,{children:[f.jsx(Ot,{path:"chat.messages.status.using"})," ",o]}):'
+    'f.jsxs(f.Fragment,{children:[f.jsx(Ot,{path:"chat.messages.status.used"})," ",o]})'
+)
 
 _EDITS = {
     # Markdown takes its plugins from us, for the message that it draws. A change of links draws it again.
@@ -21,6 +25,9 @@ _EDITS = {
     ),
     "refElements:u,children:c}": "refElements:u,message:t,children:c}",
     "QOe=t=>({id:t.id,": "QOe=t=>({id:t.id,links:t.links,",
+    # A step's name holds its whole heading, so that "Cost" need not follow "Used".
+    f"{_STEP_NAME}}}),": "frontdesk.stepName(o,f.jsx)}),",
+    f"{_STEP_NAME}}})}})}}": "frontdesk.stepName(o,f.jsx)})})}",
     # Copy gives a message's `copy`, if its output had to be escaped.
     "{content:t.output,contentRef:r}": "{content:t.copy??t.output,contentRef:r}",
     # Requests, the socket and each message pass through public/chat/connection.js.

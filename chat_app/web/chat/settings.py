@@ -60,8 +60,6 @@ async def settings(chat_user: CurrentUser) -> dict[str, Any]:
 async def translations(chat_user: CurrentUser) -> dict[str, Any]:
     language = chat_user.reader.language
     words = json.loads(_chainlit_translations(language))
-    # A step's name holds its whole heading, so that "Cost" need not follow "Used".
-    words["chat"]["messages"]["status"] = {"using": "", "used": ""}
     words["chat"]["input"]["placeholder"] = t("chat.placeholder", language)
     caution = "chat.watermark" if chat_user.sees_details else "chat.watermark_for_customers"
     words["chat"]["watermark"] = literal(offline_note(chat_user) or t(caution, language))
