@@ -13,6 +13,7 @@ MAX_DIGITS = 12
 _MAX_QUOTED = 40
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*")
 _BETWEEN_NUMBERS = re.compile(r"\s*(?:[;、\n]|,\s)\s*")
+_SHORT_THOUSANDS = re.compile(r"(?:^|,)\d\d?,\d{3}(?:,|$)")
 _SAME_LENGTHS = re.compile(r"[1-9]\d\d(?:[, ][1-9]\d\d)+")
 
 
@@ -39,7 +40,7 @@ def _numbers_in(piece: str, whole: str, alone: bool) -> list[str]:
     # Nobody writes a number as 050 or 000, so that is the tail of a longer one.
     has_tail = any(re.fullmatch(r"0\d\d", each) for each in split)
     if not _IN_THOUSANDS.fullmatch(piece):
-        numbers, is_clear = split, not has_tail
+        numbers, is_clear = split, not (has_tail or _SHORT_THOUSANDS.search(piece))
     elif ";" in whole or has_tail:
         numbers, is_clear = [piece], True
     elif _SAME_LENGTHS.fullmatch(piece):
@@ -65,7 +66,11 @@ def _in_locale(text: str, locale: Locale) -> str | None:
 
 def _plain(typed: str) -> str:
     """With ASCII in place of full-width characters and no-break spaces."""
-    return unicodedata.normalize("NFKC", typed).strip()
+    # Superscripts and fractions are left to be refused: 10³ is not 103.
+    plain = (
+        each if unicodedata.category(each) == "No" else unicodedata.normalize("NFKC", each) for each in typed
+    )
+    return "".join(plain).strip()
 
 
 def _quoted(typed: str) -> str:

@@ -33,6 +33,8 @@ function fixAccessibility() {
   // Chainlit makes each paragraph an article, and the conversations' list a list without items.
   for (const paragraph of document.querySelectorAll(".prose [role=article]")) paragraph.role = "paragraph";
   document.querySelector("ul:has(> #thread-history)")?.setAttribute("role", "none");
+  // An answer's table may scroll sideways, which a keyboard must be able to do.
+  for (const frame of document.querySelectorAll(".prose .overflow-auto:has(> table):not([tabindex])")) frame.tabIndex = 0;
   // A conversation's menu lies inside a button inside its link, where no keyboard reaches it.
   for (const options of document.querySelectorAll("#thread-options")) {
     const entry = options.closest("button");

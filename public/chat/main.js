@@ -5,6 +5,7 @@ import { base, onAction, onDraw, onState, query, tellServer, type, visit } from 
 import { stepName } from "./steps.js";
 import "./accessibility.js";
 import "./answers.js";
+import "./forms.js";
 import "./panel.js";
 import "./views.js";
 

@@ -271,7 +271,8 @@ class SubmittedMessage:
         desk, person, language = self._chat_user.desk, self._chat_user.person, self._chat_user.reader.language
         incoming = await desk.files.attach(person, thread_id, text, uploads, language)
         await sessions.before_own_question(desk, person, thread_id)
-        await desk.send(person, thread_id, replace(incoming, turn_id=self._turn_id), language=language)
+        incoming = replace(incoming, turn_id=self._turn_id, shows_forms=True)
+        await desk.send(person, thread_id, incoming, language=language)
 
     async def earlier_turn(self) -> Turn | None:
         """The turn from an earlier send of this message, once it has stored the message or ended."""

@@ -1,4 +1,4 @@
-"""Where people sign in, a tour lends nobody a role or a group that they could not take anyway."""
+"""Where people sign in, tours are for builders."""
 
 import pytest
 
@@ -10,6 +10,8 @@ from tests.scenarios.tours.presenter import go_on, interrupt, invoices
 from tests.support.workspaces import steps_of
 
 USER = Member(workspace="shop", id="uma", name="Uma")
+GUEST = Member(workspace="shop", id="gil", name="Gil", guest=True)
+OPERATOR = Member(workspace="shop", id="oli", name="Oli", role="operator")
 BUILDER = Member(workspace="shop", id="bea", name="Bea", role="builder")
 AS_STAFF = "tour: true\nas: noor\nturns: [{user: 'Where is my payslip?', expect: {consults: [payroll]}}]"
 
@@ -19,41 +21,28 @@ def accounts(desk):
     desk.mode.local = False
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        AS_STAFF,
-        "tour: true\nturns: [{user: Hello, as: noor}]",
-        "tour: true\nturns: [{user: Hello}, {user: Hello, as: noor}]",
-        "tour: true\nturns: [{user: Hello}, {decide: approve, as: noor}]",
-        "tour: true\nturns: [{user: Hello}, {operator: Hello}]",
-        "turns: [{user: Hello}]",
-    ],
-)
-async def test_only_builders_present_what_borrows_a_role_or_is_no_tour(begin, shop, scenario):
-    shop.scenario(scenario)
-    with pytest.raises(Refused, match="not on offer"):
-        await begin(presenter=USER)
-    assert (await begin(presenter=BUILDER)).play.thread.owner == "bea"
+@pytest.mark.parametrize("person", [USER, GUEST, OPERATOR], ids=lambda person: person.id)
+async def test_only_builders_and_administrators_present(begin, person):
+    with pytest.raises(Refused, match="Only builders"):
+        await begin(presenter=person)
+    for presenter in (BUILDER, BUILDER.model_copy(update={"role": "admin"})):
+        assert (await begin(presenter=presenter)).play.thread.owner == "bea"
 
 
-async def test_nobody_steps_in_for_a_user_where_an_approval_takes_a_role(begin, shop):
+async def test_someone_with_the_role_steps_in_where_an_approval_takes_one(begin, shop):
     shop.edit("tools.py", "needs_approval=True", "needs_approval=lambda ctx, number: 'operator'")
-    tour = await begin(presenter=USER)
-    await go_on(tour, 3)
-    assert (tour.trouble, (await invoices(tour))["88"]) == ("refused", "paid")
     tour = await begin(presenter=BUILDER)
     await go_on(tour, 3)
-    assert tour.trouble is None
+    assert (tour.trouble, (await invoices(tour))["88"]) == (None, "refunded")
 
 
 async def test_only_the_scenarios_own_messages_are_said_as_its_people(begin, shop):
     shop.edit("tools.py", '{"reference":', '{"for": ctx.user.id, "reference":')
     shop.scenario("tour: true\nagent: billing\nturns: [{user: Print a receipt.}]")
-    tour = await begin(presenter=USER)
+    tour = await begin(presenter=BUILDER)
     turns = [await go_on(tour), await interrupt(tour, "Print a receipt.")]
-    assert [steps_of(turn, "tool")[0].output["for"] for turn in turns] == ["guest", "uma"]
-    assert [turn.person.id for turn in turns] == ["uma", "uma"]
+    assert [steps_of(turn, "tool")[0].output["for"] for turn in turns] == ["guest", "bea"]
+    assert [turn.person.id for turn in turns] == ["bea", "bea"]
 
 
 async def test_a_builder_who_loses_the_role_loses_the_tour(begin, desk, shop):
@@ -67,16 +56,15 @@ async def test_a_builder_who_loses_the_role_loses_the_tour(begin, desk, shop):
         await sessions.find(desk, USER, thread)
 
 
-async def test_a_broken_scenario_hides_no_other_and_only_builders_hear_of_it(begin, desk, shop):
+async def test_a_broken_scenario_hides_no_other(begin, desk, shop):
     shop.scenario("turns: [{usr: Hello}]", "broken")
-    workspace = (await begin(presenter=USER)).workspace
-    offered = {each.id: on_offer(desk, each, workspace) for each in (USER, BUILDER)}
-    assert [[each.id for each in scenarios] for scenarios, _ in offered.values()] == [["case"], ["case"]]
-    assert (offered["uma"][1], offered["bea"][1][0].file) == ([], "scenarios/broken.yaml")
+    workspace = (await begin(presenter=BUILDER)).workspace
+    scenarios, mistakes = on_offer(desk, BUILDER, workspace)
+    assert ([each.id for each in scenarios], mistakes[0].file) == (["case"], "scenarios/broken.yaml")
 
 
 async def test_a_presenters_oldest_tours_make_way(begin, desk):
-    tours = [await begin(presenter=USER) for _ in range(sessions.KEPT_PER_PRESENTER + 1)]
+    tours = [await begin(presenter=BUILDER) for _ in range(sessions.KEPT_PER_PRESENTER + 1)]
     assert len(desk.dry_runs) == sessions.KEPT_PER_PRESENTER
     with pytest.raises(Refused):
-        await desk.threads.get(USER, tours[0].play.thread.id)
+        await desk.threads.get(BUILDER, tours[0].play.thread.id)

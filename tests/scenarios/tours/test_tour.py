@@ -181,3 +181,35 @@ async def test_a_damaged_or_missing_recording_is_refused_with_its_fix(begin, sho
     shop.write("scenarios/recordings/case.json", "{")
     with pytest.raises(Refused, match="case --record"):
         await begin("replay")
+
+
+HAND_OFF = "tour: true\nturns: [{user: I want to talk to a person.}, {operator: Hello.}]"
+
+
+async def own_question(tour):
+    await sessions.before_own_question(tour.desk, tour.presenter, tour.play.thread.id)
+    return await interrupt(tour, "Is invoice 88 paid?")
+
+
+@pytest.mark.parametrize(
+    ("script", "moves"), [(HAND_OFF, 2), (HAND_OFF.replace(", {operator: Hello.}", ""), 1)]
+)
+async def test_after_a_tour_that_ends_in_a_hand_off_the_assistant_answers(begin, shop, script, moves):
+    shop.scenario(script)
+    tour = await begin()
+    assert (await go_on(tour, moves)).status == "handed_off"
+    turn = await own_question(tour)
+    assert (turn.status, turn.consulted) == ("completed", ["billing"])
+
+
+async def test_a_hand_off_stays_while_the_tour_or_a_real_operator_needs_it(begin, desk, shop):
+    shop.scenario(HAND_OFF)
+    tour = await begin()
+    await go_on(tour)
+    assert (await own_question(tour)).status == "handed_off"
+    assert (await go_on(tour)).answer == "Hello."
+    operator = desk.person(
+        "shop", (await desk.hand_offs.current(tour.presenter, tour.play.thread.id)).operator
+    )
+    await desk.hand_offs.reply(operator, tour.play.thread.id, "This one is typed in the inbox.")
+    assert (await own_question(tour)).status == "handed_off"

@@ -78,7 +78,7 @@ class Things:
 
     @cached_property
     def tour(self):
-        begun = self.site.request("owner", "POST", "/chat/shop/owner/tours", json={"scenario": "hello"})
+        begun = self.site.request("builder", "POST", "/chat/shop/builder/tours", json={"scenario": "hello"})
         return begun.json()["go"].rpartition("/")[2]
 
 

@@ -23,6 +23,11 @@ HIDDEN = {
 }
 
 
+def exported_text(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return "".join(archive.read(name).decode() for name in archive.namelist())
+
+
 def everything_sent(site, who, workspace):
     """About one turn, by the way in which it came."""
     login = site.token(who)[1]
@@ -35,8 +40,6 @@ def everything_sent(site, who, workspace):
     def get(path):
         return site.request(who, "GET", f"{path}?workspace={workspace}&depth=detailed", login)
 
-    with zipfile.ZipFile(io.BytesIO(get("/privacy/export").content)) as archive:
-        exported = "".join(archive.read(name).decode() for name in archive.namelist())
     return {
         "live": str(live.events),
         "resumed": str(resumed.events),
@@ -44,7 +47,7 @@ def everything_sent(site, who, workspace):
         "page": get(f"{chat}/thread/{thread}").text,
         "summary": get(f"{chat}/thread/{thread}/summary").text,
         "projection": get(f"/projection/{thread}").text,
-        "export": exported,
+        "export": exported_text(get("/privacy/export").content),
         "api": site.request(who, "GET", f"/v1/turns/{state['turn']}").text,
     }
 

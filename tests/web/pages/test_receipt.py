@@ -42,6 +42,9 @@ async def test_the_number_of_conversations_can_be_changed(shop):
     first, _ = await conversation(shop, "ana")
     page = await shop.get(f"/projection/{first.thread}?conversations=2500")
     assert "What would 2,500 conversations" in page.text and "An illustration, not a quote" in page.text
+    for typed in ("2,500", "2.500", "2 500", "２５００"):
+        page = await shop.get(f"/projection/{first.thread}", params={"conversations": typed})
+        assert "What would 2,500 conversations" in page.text
     assert (await shop.get(f"/projection/{first.thread}?conversations=-1")).status_code == 400
 
 

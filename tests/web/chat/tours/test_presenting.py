@@ -106,7 +106,7 @@ def provider():
 
 @pytest.fixture(scope="module")
 def signed_in(tmp_path_factory, provider):
-    """A live shop with accounts, a recorded tour that no longer holds, and one for builders."""
+    """A live shop with accounts, a recorded tour that no longer holds, and one as staff."""
     shop, home = Shop(tmp_path_factory.mktemp("workspaces") / "shop"), tmp_path_factory.mktemp("home")
     shop.edit("workspace.yaml", "title: Shop", f"title: Shop\nmodel: {MODEL}")
     shop.scenario(GREETINGS.replace("Goodbye", "Good"))
@@ -124,20 +124,20 @@ def signed_in(tmp_path_factory, provider):
 
 def test_the_bar_says_who_answers_and_what_went_wrong(signed_in, provider, new_page):
     page = new_page()
-    sign_in(page, signed_in, "uma")
+    sign_in(page, signed_in, "bea")
     tour = TourChat(page, signed_in, "shop")
-    expect(page.locator(".tour-invitation small")).to_have_text(["<b>Greetings</b>"])
+    expect(page.locator(".tour-invitation small")).to_have_text(["<b>Greetings</b>", "For staff"])
     page.click("#chat-menu-button")
     page.get_by_role("button", name="Guided tours").click()
     assert_accessible(page, "#tour-list", themes=["light", "dark"])
-    page.get_by_role("button", name="Play live").click()
+    page.get_by_role("button", name="Play live").first.click()
     tour.wait_for_step(0)
     expect(tour.bar).to_contain_text("Live: ")
 
     tour.go_on(1)
     expect(tour.caption).to_have_text("<i>First</i>")
     expect(tour.hint).to_contain_text("did not go as the tour expects")
-    assert "Goodbye" not in tour.bar.text_content()
+    expect(page.locator("#tour-details")).to_contain_text("Goodbye")
 
     provider.script(refuses(401, "No."))
     tour.go_on(2)
@@ -159,9 +159,9 @@ def test_the_server_checks_who_may_begin_and_drive_a_tour(signed_in):
         with httpx.Client(cookies=signed_in.people[name].cookies, trust_env=False, timeout=60) as client:
             return client.post(address, json=body)
 
-    assert post("uma", "/tours", scenario="staff").status_code == 404
+    assert post("uma", "/tours", scenario="staff").status_code == 403
     thread = post("bea", "/tours", scenario="staff", source="offline").json()["go"].rpartition("/")[2]
     command = f"/thread/{thread}/tour"
-    assert post("uma", command, do="next", at=0).status_code == 404
+    assert post("uma", command, do="next", at=0).status_code == 403
     assert post("bea", command, do="next", at=7).json()["at"] == 0
     assert post("bea", command, do="next", at=0).json()["at"] == 1
