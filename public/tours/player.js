@@ -136,8 +136,8 @@ onAction("tour", ({ value }) => {
   send(value);
 });
 
-// Typing a question of one's own pauses the tour.
-document.addEventListener("input", ({ isTrusted, target }) => isTrusted && target.id === "chat-input" && setPlaying(false));
+// Typing a question of one's own, or in a form, pauses the tour.
+document.addEventListener("input", ({ isTrusted, target }) => isTrusted && target.matches("#chat-input, .fd-field *") && setPlaying(false));
 
 // A presenter's clicker sends one of these.
 document.addEventListener("keydown", (event) => {

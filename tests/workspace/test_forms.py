@@ -130,6 +130,11 @@ def test_the_message_reads_as_a_person_would_write_it():
         ("note", "x" * 501, "Write at most 500 characters."),
         ("stops", "[{", "This is not valid JSON. Check its brackets, quotes and commas."),
         ("stops", '[{"street": 4}]', "Check this part: 0 › street."),
+        (
+            "stops",
+            '[{"street": "\\ud800"}]',
+            "This is not valid JSON. Check its brackets, quotes and commas.",
+        ),
         ("glasses", "3", "Glasses come in pairs."),
     ],
 )
@@ -139,8 +144,8 @@ def test_a_wrong_entry_gets_its_own_error(name, text, error):
 
 def test_errors_are_in_the_readers_language_and_all_come_at_once():
     assert submit("es", day="", guests="1").errors == {
-        "day": "Completa este campo.",
-        "guests": "Escribe 2 o más.",
+        "day": "Complete este campo.",
+        "guests": "Escriba 2 o más.",
     }
 
 

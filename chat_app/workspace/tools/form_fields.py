@@ -125,7 +125,7 @@ class Field:
             case "boolean":
                 return bool(("false", "true").index(text))
             case "integer" | "number" | "cents":
-                number = _decimal(text).scaleb(2 if self.kind == "cents" else 0)
+                number = _decimal(text).scaleb(2) if self.kind == "cents" else _decimal(text)
                 if number == number.to_integral_value():
                     return int(number)
                 if self.kind != "number":
@@ -140,7 +140,7 @@ class Field:
             case "json":
                 try:
                     value = json.loads(text)
-                    json.dumps(value, allow_nan=False)
+                    json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
                 except RecursionError:
                     raise ValueError(text) from None
                 return value

@@ -86,7 +86,7 @@ class Form:
                 value = self._with_offset(each, _value(each, texts))
             except KeyError:
                 continue
-            except ValueError:
+            except (ValueError, OverflowError):
                 errors[each.name] = t(f"fields.not_{each.kind.replace('-', '_')}", language)
                 continue
             if problem := self._problem(each, value, language):
