@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
+from chat_app.abilities.knowledge.relevance import interpolate
 from chat_app.abilities.knowledge.search_terms import UNKNOWN, Word, question_words, text_terms
 from chat_app.offline.routing.words import sentences, stems
 
 Passages = Sequence[Mapping[str, str]]
 """Each has `text`, and may have `section` and `cite`. The best match comes first."""
 
-ENOUGH_WORDS = 0.4
-"""The share of a question's words that a passage must hold to be quoted as its answer."""
-CLOSE_ENOUGH = 0.42
+ENOUGH_WORDS = (0.6, 0.34)
+"""The share of a question's words that its answer holds: of two words, and of six or if a heading has one."""
+CLOSE_ENOUGH = 0.38
 """Or else how close it must be: in meaning, from 0 to 1, plus something for the words that it shares."""
 WORDS_BESIDE_MEANING = 0.3
 _QUOTE_WHOLE_UP_TO = 260
@@ -38,16 +39,18 @@ def quote(
     if not passages:
         return None
     near = closeness or {}
-    wanted, around = question_words(question, UNKNOWN), question_words(subject, UNKNOWN)
     held = [_terms(_with_heading(passage)) for passage in passages]
+    occurs = frozenset[str]().union(*held).__contains__
+    wanted, around = question_words(question, UNKNOWN, occurs), question_words(subject, UNKNOWN, occurs)
     rarity = _rarity(wanted, held)
 
     def meaning(passage: Mapping[str, str]) -> float:
-        return max(near.get(text, 0) for text in (_with_heading(passage), *sentences(passage["text"])))
+        whole = near.get(_with_heading(passage), 0)
+        return (whole + max(whole, *(near.get(part, 0) for part in sentences(passage["text"])), 0)) / 2
 
     def score(index: int) -> float:
         heading = _share(wanted, _terms(passages[index].get("section", "")))
-        by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.1 * heading
+        by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.3 * heading
         return by_words + 2 * meaning(passages[index]) - 0.08 * index
 
     best = max(range(len(passages)), key=score)
@@ -56,7 +59,9 @@ def quote(
     if closeness:
         answers = meaning(passage) + WORDS_BESIDE_MEANING * shared >= CLOSE_ENOUGH
     else:
-        answers = shared >= ENOUGH_WORDS and not _by_chance(words, held[best])
+        is_headed = not _by_chance(words, _terms(passage.get("section", "")))
+        asked = 6 if is_headed else round(sum(word.weight for word in wanted))
+        answers = shared >= interpolate(ENOUGH_WORDS, asked, 2, 6) and not _by_chance(words, held[best])
     return Quote(_excerpt(passage["text"], words, near), passage.get("cite", "")) if answers else None
 
 

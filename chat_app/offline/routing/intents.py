@@ -7,71 +7,133 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, cast
 
-from chat_app.offline.routing.matcher import Matcher
-from chat_app.offline.routing.words import clause_spans, is_negated
+from chat_app.abilities.knowledge.embedding import Embedder
+from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
+from chat_app.offline.routing.words import clause_spans, is_han, is_negated, terms, words_of
 from chat_app.text.numbers import fold_in_place
 
 Intent = Literal[
     "person", "identity", "abilities", "greeting", "thanks", "farewell", "yes", "no", "drop",
     "remember", "forget", "recall",
 ]  # fmt: skip
+Example = tuple[str, Intent | None]
 
 ACTING = ("person", "remember", "forget")
-LEAST_SCORE = 0.3
-LEAD = 1.5
-"""How many times the score of the next best an intent needs."""
-_BEFORE_NOTE = re.compile(
-    r"\b(?:remember(?:ing)?|forget|(?:keep|bear) in mind|note|from now on|for future reference"
-    r"|recuerda|recorda|acuerdate|olvid\w+|en cuenta|anota|en adelante)\b(?: (?:that|about|de que|que|de)\b)?"
-    r"|记住|记一下|忘了|忘记|忘掉"
+"""Taking thanks for a farewell does no harm, but handing off or deleting a note by mistake does."""
+LEAST_SCORE, SURE_SCORE = 0.2, 0.5
+_UNSEEN_WEIGHT = 1.1
+_MOST_UNKNOWN = 1 / 3
+# A note may be about anything, so examples cannot show it. What tells is that the verb is an order.
+_ORDER_ON_MEMORY = re.compile(
+    r"(?:^|[,.!;])\W*(?:(?:and|also|oh|ok|please|just|now|you can|(?:can|could|will|would) you"
+    r"|i (?:want|need) you to|y|por favor)\W+|请|帮我|你)*"
+    r"(?P<no>don.?t |do not |never |no (?:te |se )?|别|不要)?"
+    r"(?:(?P<forget>(?:forget|olvid(?:a|e|es|ate))\b|忘[了记掉])|记住|记一下"
+    r"|(?:remember|(?:keep|bear) in mind|make a note|from now on|for future reference"
+    r"|recuerd[ae]|recorda|acuerdate|ten(?:e|ga)? en cuenta|anota|de ahora en adelante)\b"
+    r"(?! (?:why|when|where|what|who|how|if|whether)\b))(?! (?:to|it)\b)(?: (?:that|about|de que|que|de)\b)?"
 )
 
 
-@cache
-def examples_by_language() -> dict[str, list[tuple[str, Intent | None]]]:
-    """Near misses are labelled None."""
-    tables = tomllib.loads(Path(__file__).with_name("intents.toml").read_text(encoding="utf-8"))
-    return {
-        language: [
-            (sentence.strip(), None if name == "other" else cast(Intent, name))
-            for name, listed in table.items()
-            for sentence in re.split(r"[|\n]", listed.strip())
-        ]
-        for language, table in tables.items()
-    }
+def examples(language: str, *, foreign: bool = False) -> list[Example]:
+    """Those in a language, or in all the others. Near misses are labelled None."""
+    return [one for code, listed in _examples().items() if (code != language) == foreign for one in listed]
 
 
-def intent_of(text: str, scores: Mapping[Intent, float], rival: float = 0) -> Intent | None:
-    """The intent that clearly leads, if one does. `rival` is the best score among the workspace's options."""
-    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    # Taking thanks for a farewell does no harm, but handing off or deleting a note by mistake does.
-    acts = best in ACTING
-    if scores[best] < max(LEAST_SCORE, LEAD * rival, LEAD * scores[second] * acts):
+def openings() -> list[str]:
+    """Words that begin a request on any subject, such as "I would like to"."""
+    return [sentence for table in _tables().values() for sentence in _sentences(table["openings"])]
+
+
+async def intents_by_meaning(embedder: Embedder, language: str) -> Matcher[Intent]:
+    # The model may not read other languages, so their examples are matched by words alone.
+    return await fit_by_meaning(embedder, examples(language), examples(language, foreign=True))
+
+
+def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tuple[Intent | None, float]:
+    """The intent that a clause plainly has, if any, and its score."""
+    if order := order_on_memory(text):
+        return order, 1
+    scores = _by_words().scores(text)
+    if by_meaning:  # Meaning alone takes "send someone" for "get me someone", so the words keep a say.
+        scores = {intent: (score + by_meaning[intent]) / 2 for intent, score in scores.items()}
+    for intent in sorted(scores, key=scores.__getitem__, reverse=True)[:2]:
+        score = scores[intent]
+        is_sure = min(score, by_meaning[intent] if by_meaning else 0) >= SURE_SCORE
+        if score < max(LEAST_SCORE, max(scores.values()) / 1.5) or (intent in ACTING and is_negated(text)):
+            break
+        if intent == "person":
+            is_plain = _names_a_person(text) and score > scores["identity"] * 1.5
+        elif intent in ACTING:
+            is_plain = score >= SURE_SCORE and score == max(scores.values())
+        else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
+            unknown = len(terms(text) - _vocabulary()) / (len(terms(text)) or 1)
+            is_plain = (is_sure or unknown <= _MOST_UNKNOWN) and not re.search(r"\d", text)
+        if is_plain:
+            return intent, score
+    return None, 0
+
+
+def order_on_memory(text: str) -> Intent | None:
+    """ "Don't forget that…" is `remember`. "I don't remember why…" and "Forget it" are nothing."""
+    order = _ORDER_ON_MEMORY.search(fold_in_place(text))
+    if not order or not words_of(text[order.end() :]):
         return None
-    if is_negated(text) and acts:  # "Don't forget…" asks to remember. Any other refusal asks for nothing.
-        return "remember" if best != "person" and _forgets(text) else None
-    return best
-
-
-def intent_by_words(text: str) -> Intent | None:
-    return intent_of(text, _matcher().scores(text))
+    if order["no"]:
+        return "remember" if order["forget"] else None
+    return "forget" if order["forget"] else "remember"
 
 
 def asks_for_a_person(text: str) -> bool:
     """By words alone, for when no model may be called."""
-    return any(intent_by_words(text[start:end]) == "person" for start, end in clause_spans(text))
+    return any(intent_of(text[start:end])[0] == "person" for start, end in clause_spans(text))
 
 
 def note_in(text: str) -> str:
     """What follows "remember that" or "forget", or else the whole text."""
-    match = _BEFORE_NOTE.search(fold_in_place(text))
+    match = _ORDER_ON_MEMORY.search(fold_in_place(text))
     return (text[match.end() :].strip(" ,:，：?") if match else "") or text
 
 
-def _forgets(text: str) -> bool:
-    return bool(re.search("forget|olvid|忘", text.lower()))
+def _names_a_person(text: str) -> bool:
+    said = f" {' '.join(words_of(text))} "
+    phrases = (one for table in _tables().values() for one in _sentences(table["person_words"]))
+    return any((one if is_han(one) else f" {one} ") in said for one in phrases)
 
 
 @cache
-def _matcher() -> Matcher[Intent]:
-    return Matcher([example for examples in examples_by_language().values() for example in examples])
+def _tables() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_name("intents.toml").read_text(encoding="utf-8"))
+
+
+def _sentences(listed: str) -> list[str]:
+    return [sentence.strip() for sentence in re.split(r"[|\n]", listed.strip())]
+
+
+@cache
+def _examples() -> dict[str, list[Example]]:
+    return {
+        language: [
+            (sentence, None if name in ("openings", "near_misses") else cast(Intent, name))
+            for name, listed in table.items()
+            if name != "person_words"
+            for sentence in _sentences(listed)
+        ]
+        for language, table in _tables().items()
+    }
+
+
+@cache
+def _by_words() -> Matcher[Intent]:
+    return Matcher([one for listed in _examples().values() for one in listed], unseen=_UNSEEN_WEIGHT)
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    said = (
+        text
+        for listed in _examples().values()
+        for text, intent in listed
+        if intent not in (None, "remember", "forget")
+    )
+    return terms(" ".join(said))

@@ -1,5 +1,6 @@
 """Scores a message against labelled example sentences, by ridge regression on their words and meaning."""
 
+import asyncio
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
@@ -9,14 +10,14 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from chat_app.abilities.knowledge.embedding import Vectors
+from chat_app.abilities.knowledge.embedding import Embedder, Vectors
 from chat_app.offline.routing.words import is_han, stems, words_of
 
 Label = TypeVar("Label", bound=Hashable)
 
 RIDGE = 0.4
 """Higher trusts what a label's examples have in common, and lower trusts the nearest one."""
-MEANING_SHARE = 0.6
+MEANING_SHARE = 0.75
 SPELLING_WEIGHT = 0.3
 """Character n-grams catch typos and inflections. Each word has many, so they weigh less."""
 WORD_WEIGHT = 0.5
@@ -36,10 +37,11 @@ class Matcher(Generic[Label]):
         examples: Sequence[tuple[str, Label | None]],
         vectors: "Vectors | None" = None,
         baseline: float = 0,
+        unseen: float = UNSEEN_WEIGHT,
     ) -> None:
         """`vectors` are those of the first examples. `baseline` is their cosine for unrelated texts."""
         self._labels = list(dict.fromkeys(label for _, label in examples if label is not None))
-        self._count, self._vectors = len(examples), None
+        self._count, self._vectors, self._unseen = len(examples), None, unseen
         features = [_features(text) for text, _ in examples]
         self._uses = Counter(feature for one in features for feature in one)
         weighed = list(map(self._weigh, features))
@@ -79,10 +81,21 @@ class Matcher(Generic[Label]):
         for feature, weight in features.items():
             uses = self._uses.get(feature, 0)
             weighed[feature] = (
-                weight * math.log(1 + self._count / (uses or 1)) * (1 if uses else UNSEEN_WEIGHT)
+                weight * math.log(1 + self._count / (uses or 1)) * (1 if uses else self._unseen)
             )
         length = math.hypot(*weighed.values()) or 1
         return {feature: weight / length for feature, weight in weighed.items()}
+
+
+async def fit_by_meaning(
+    embedder: Embedder,
+    examples: Sequence[tuple[str, Label | None]],
+    by_words_alone: Sequence[tuple[str, Label | None]],
+) -> Matcher[Label]:
+    """Raises EmbeddingError."""
+    vectors = await embedder.embed([text for text, _ in examples], keep=True) if examples else None
+    baseline = await embedder.baseline()
+    return await asyncio.to_thread(lambda: Matcher([*examples, *by_words_alone], vectors, baseline))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -91,7 +104,8 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _blend(by_words: np.ndarray, by_meaning: np.ndarray) -> np.ndarray:
-    return (1 - MEANING_SHARE) * by_words + MEANING_SHARE * by_meaning
+    # Squared, so that one close example outweighs many that are only on a related subject.
+    return (1 - MEANING_SHARE) * by_words + MEANING_SHARE * by_meaning**2
 
 
 @lru_cache(maxsize=4096)

@@ -1,11 +1,13 @@
 """The specialists, tools and search that an agent can choose from, each in the workspace's own words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from chat_app.models.protocol import ToolSchema
-from chat_app.offline.routing.words import closest, is_question, sentences, spaced
+from chat_app.offline.routing.words import closest, is_han, is_question, sentences, spaced, terms, words_of
 from chat_app.workspace.definitions import Agent, Collaborator
 from chat_app.workspace.tools.names import ask_tool
 from chat_app.workspace.tools.tool import Tool
@@ -41,6 +43,27 @@ class Option:
     @property
     def writes(self) -> bool:
         return bool(self.tool and self.tool.writes)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset[str]().union(*map(terms, self.texts), *(tool.vocabulary for tool in self.inner))
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether the text has a tool's verb: its name, its title and its description each begin with one."""
+        for verb in (
+            word for name in (spaced(self.name), self.title, self.about) for word in words_of(name)[:1]
+        ):
+            if is_han(verb) and verb[:2] in text:
+                return True
+            # Spanish adds endings and pronouns to a verb. In English, "booking" is no request to book.
+            forms = (
+                rf"{verb[:-2]}(?:[aei]r?|es)(?:me|nos)?(?:l[oa]s?)?"
+                if verb.endswith(("ar", "er", "ir"))
+                else ""
+            )
+            if any(word == verb or re.fullmatch(forms, word) for word in words_of(text)):
+                return True
+        return False
 
 
 def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]) -> list[Option]:

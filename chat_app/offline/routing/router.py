@@ -7,18 +7,19 @@ from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.offline.routing.evidence import Evidence, Fits, Reading, Search
 from chat_app.offline.routing.intents import Intent
 from chat_app.offline.routing.options import SEARCH, Option
-from chat_app.offline.routing.words import clause_spans, is_enquiry, is_question, stems
+from chat_app.offline.routing.words import clause_spans, is_enquiry, is_question, is_remark, is_request, stems
 
-LEAST = 0.14
+LEAST = 0.1
 """The score at which an option is chosen, if it leads."""
+LEAST_FOR_TOOL = 0.2
+"""A tool that needs no argument runs at once, and its result is then the answer."""
 LEAST_CONSULTED = 0.06
-LEAST_CANDIDATE = 0.07
+LEAST_CANDIDATE = 0.05
 CLEAR = 0.35
-LEAD = {"specialist": 1.05, "search": 1.0, "tool": 1.15}
-WRITE_LEAD = 1.4
-"""How many times the score of the next best an option needs. A specialist can still decline."""
+WRITE_LEAD = 1.3
+"""How many times the score of the next best a writing tool needs."""
 _MAX_CANDIDATES = 3
-_MAX_REMEMBERED = 256
+_COURTESIES = ("greeting", "thanks", "yes", "no")
 _LONGEST_MESSAGE = 2000
 
 
@@ -53,6 +54,7 @@ class Router:
         fits: Fits | None = None,
     ) -> None:
         self.options = {option.name: option for option in options}
+        self._fits = fits
         self._evidence = Evidence(options, embedder, search, language, fits)
 
     def of_kind(self, kind: str) -> list[Option]:
@@ -66,77 +68,114 @@ class Router:
         pieces = [text[start:end] for start, end in spans] if len(spans) > 1 else []
         whole, *clauses = await self._evidence.read([text[:_LONGEST_MESSAGE], *pieces])
         if intent := _intent(whole, clauses or [whole]):
-            return Route(intent=intent, clear=True)
+            # With no task to drop, "Cancel it" may be for a tool.
+            is_for_tool = intent == "drop" and whole.names_write and whole.may_write
+            return Route(intent=intent, candidates=_candidates(whole) if is_for_tool else (), clear=True)
         requests = _requests(clauses)
         if len(requests) > 1:
             return Route(_parts(text, spans, requests), clear=True)
-        # A clause that asks outweighs the remarks around it.
-        if not (option := _chosen(whole, LEAST)) and requests:
+        option = _chosen(whole, LEAST)
+        # A clause that asks for a change outweighs the questions and refusals around it.
+        if requests and (not option or (requests[0][1].writes and not whole.may_write)):
             [(index, option)] = requests
             whole = clauses[index]
         if not option and (consulted or not self.of_kind("specialist")):
             option = self._fallback(whole, consulted)
-        if option:
-            return Route((Part(option, text),), clear=whole.scores[option] >= CLEAR)
-        likely = [one for one in whole.ranked if whole.scores[one] >= LEAST_CANDIDATE]
-        return Route(candidates=tuple(likely[:_MAX_CANDIDATES]))
+        if not option:
+            return Route(candidates=_candidates(whole))
+        if option.kind == "search" and any(clause.intent for clause in clauses):
+            # A greeting would be searched for too.
+            text = ", ".join(clause.text for clause in clauses if not clause.intent) or text
+        return Route((Part(self._furthest(option, text), text),), clear=whole.scores[option] >= CLEAR)
+
+    def _furthest(self, option: Option, text: str) -> Option:
+        """A reading tool that comes `after` this one is meant instead, if all its values are given."""
+        for later in self.options.values():
+            follows = later.tool and later.tool.after == option.name and not later.writes
+            if follows and self._fits and self._fits(later, text) == 1:
+                return later
+        return option
 
     def _fallback(self, reading: Reading, consulted: bool) -> Option | None:
-        """With nobody else to ask, weak evidence will do for what only reads."""
+        """With nobody else to ask, weaker evidence will do. Search is safe, since it can decline."""
         search = self.options.get(SEARCH)
-        in_doubt = bool(reading.ranked) and reading.scores[reading.ranked[0]] >= LEAST
-        if search and (is_enquiry(reading.text) or not in_doubt):
+        if search and max(reading.scores.values()) < LEAST_FOR_TOOL:
             return search
-        if not consulted:
-            return None
-        if len(self.options) == 1 and not any(option.writes for option in self.options.values()):
-            return reading.ranked[0]
-        return _chosen(reading, LEAST_CONSULTED)
+        if consulted and len(self.options) == 1:
+            [only] = self.options.values()
+            return only if not only.writes else _chosen(reading, LEAST_CONSULTED)
+        return _chosen(reading, LEAST_CONSULTED) if consulted else None
 
 
 def _chosen(reading: Reading, least: float) -> Option | None:
-    if not reading.ranked:
+    scores = reading.scores
+    if not reading.ranked or scores[reading.ranked[0]] < least:
         return None
     best, *others = reading.ranked
-    score, second = reading.scores[best], reading.scores[others[0]] if others else 0
-    if score < least:
+    if best.kind == "tool" and not best.parameters.get("required") and scores[best] < LEAST_FOR_TOOL:
         return None
-    if score >= (WRITE_LEAD if best.writes else LEAD[best.kind]) * second:
+    if not best.writes:
         return best
-    # Between a tool and its prerequisite, the one that only reads is right either way.
-    pair = {best.name: best, others[0].name: others[0]}
-    return next((pair[one.tool.after] for one in pair.values() if one.tool and one.tool.after in pair), None)
+    if reading.may_write and all(scores[best] >= WRITE_LEAD * scores[other] for other in others):
+        return best
+    # In doubt, what only reads is chosen if it is the write's own first step, or answers an enquiry.
+    for other in others:
+        is_first_step = best.tool and best.tool.after == other.name
+        if not other.writes and scores[other] >= least and (is_first_step or is_enquiry(reading.text)):
+            return other if scores[other] >= scores[best] / 2 else None
+        if reading.may_write:
+            break
+    return None
+
+
+def _candidates(reading: Reading) -> tuple[Option, ...]:
+    least = max(LEAST_CANDIDATE, max(reading.scores.values(), default=0) / 3)
+    return tuple(option for option in reading.ranked[:_MAX_CANDIDATES] if reading.scores[option] >= least)
 
 
 def _intent(whole: Reading, clauses: Sequence[Reading]) -> Intent | None:
     intents = [clause.intent for clause in clauses]
+    if whole.intent == "remember":
+        return "remember"
     if "person" in intents:
         return "person"
-    opening = next((one for one in intents if one not in ("greeting", "thanks", "yes", "no")), None)
-    if opening in ("remember", "forget"):
-        return opening
-    # Courtesies and refusals count only when the message asks for nothing else.
+    leading = next((one for one in intents if one not in _COURTESIES), None)
+    # The other intents count only when the message asks for nothing else.
     rest = [clause for clause in clauses if not clause.intent and not clause.refuses]
-    if any(_chosen(clause, LEAST) for clause in rest) and len(clauses) > 1:
+    if len(clauses) > 1 and any(_chosen(clause, LEAST) for clause in rest):
         return None
-    if "drop" in intents or any(clause.refuses for clause in clauses):
+    if any(clause.refuses for clause in clauses):
         return "drop"
+    if dropping := [clause for clause in clauses if clause.intent == "drop"]:
+        # "I need to cancel it" asks for something to be done.
+        return None if any(one.names_write and is_request(one.text) for one in dropping) else "drop"
     if rest:
         return whole.intent if whole.intent != "person" else None
-    return opening or whole.intent or intents[-1]
+    return leading or whole.intent or intents[-1]
 
 
 def _requests(clauses: Sequence[Reading]) -> list[tuple[int, Option]]:
     """The clauses that each begin a request of their own."""
     found: list[tuple[int, Option]] = []
     for index, clause in enumerate(clauses):
-        option = None if clause.intent or clause.refuses else _chosen(clause, 2 * LEAST)
-        if not option or not (is_question(clause.text) or len(stems(clause.text)) > 1):
+        option = None if clause.intent or clause.refuses else _chosen(clause, LEAST)
+        if not option or not _stands_alone(clause, option):
             continue
-        if not found or clause.scores[found[-1][1]] < 0.5 * clause.scores[option]:
+        if not found or clause.scores[found[-1][1]] < 0.4 * clause.scores[option]:
             found.append((index, option))
-    # Only one thing is changed at a time: "not this one, that one" is a single request.
+    # One thing is changed at a time: "not this one, that one" is a single request.
     return found if sum(option.writes for _, option in found) < 2 else []
+
+
+def _stands_alone(clause: Reading, option: Option) -> bool:
+    score = clause.scores[option]
+    if not stems(clause.text):
+        return False
+    if is_remark(clause.text):
+        return (option.kind == "specialist" and score >= 2 * CLEAR) or (clause.names_write and score >= CLEAR)
+    if is_request(clause.text) or clause.names_write:
+        return score >= 1.5 * LEAST
+    return option.kind == "specialist" and score >= CLEAR and len(stems(clause.text)) > 1
 
 
 def _parts(

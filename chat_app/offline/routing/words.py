@@ -15,14 +15,14 @@ _GRAMMAR = frozenset(" ".join(GRAMMAR.values()).split())
 _CHINESE_GRAMMAR = re.compile("|".join(CHINESE_GRAMMAR))
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|(?<=[。！？])|\n+")
 _CLAUSE_END = re.compile(
-    r"(?:(?<=[.!?;]) |(?<=[。?!;,])(?=[^\x00-\x7f])|\n|, (?=[¿a-z])| (?=(?:and|but|y|pero) ))"
+    r"(?:(?<=[.!?;]) |(?<=[。?!;,])(?=[^\x00-\x7f])|\n|, (?=[¿a-z])| (?=(?:and|but|y|pero) \D))"
     r"(?:(?:and|but|also|then|plus|y|pero|ademas|tambien),? |(?:另外|还有(?=,)|顺便|以及|并且),?)*"
 )
 _MAX_CLAUSES = 8
 _OPENING = r"^\W*(?:(?:and|but|so|also|please|actually|no|ok|y|pero|mejor|por favor)\W+)*"
 _ENQUIRY = re.compile(
     r"\b(?:what|whats|when|where|why|which|who|how|whether|cual(?:es)?|cuant[oa]s?|por que)\b(?<!\w when)"
-    rf"|{_OPENING}(?:is|are|was|were|has|does|did|do (?:i|we|you)|have (?:i|we|you)|will (?:i|we|it)"
+    rf"|{_OPENING}(?:is|are|was|were|has|does|did|do(?! it| not| that| so)|have (?:i|we|you)|will (?:i|we|it)"
     r"|que|como|cuando|donde|quien|hay|se puede)\b(?! it (?:be )?possible| about)"
     r"|什么|怎么|如何|多少|多久|哪|几|是否|是不是|有没有"
 )
@@ -33,6 +33,14 @@ _REFUSAL = re.compile(
     r"|\bno (?:lo |la )?(?:quiero|queremos|necesito|necesitamos|hace falta|deseo)\b"
     r"|不要|不用|不想|不需要|不必|无需|(?:^|[请先,])别(?![的人])"
 )
+_STATEMENT = re.compile(
+    r"(?:i|we|my|our|the|it|there|if|because|since|as|yo|mis?|me|se|si|porque)\b|我|如果|因为"
+)
+_WISH = re.compile(
+    r"\b(?:want|need|like|please|(?:tell|give|show) me|dime|dame"
+    r"|quiero|quisiera|necesito|gustaria)\b|想|要|请"
+)
+_POINTING = re.compile(r"\b(?:it(?! possible)|them|that|those|eso)\b|它")
 _LEAST_SHARED = 0.34
 
 
@@ -94,6 +102,15 @@ def is_enquiry(text: str) -> bool:
 
 def is_question(text: str) -> bool:
     return "?" in fold(text) or "吗" in text or is_enquiry(text)
+
+
+def is_request(text: str) -> bool:
+    return is_question(text) or bool(_WISH.search(fold(text)))
+
+
+def is_remark(text: str) -> bool:
+    """Whether a clause only gives background, or goes on about the one before."""
+    return bool((_STATEMENT.match(fold(text)) and not is_request(text)) or _POINTING.search(fold(text)))
 
 
 def is_negated(text: str) -> bool:
