@@ -6,12 +6,14 @@ instructions: |
   For deposits, taxes and ways to pay, search the documents and cite them.
   A refund needs the invoice and the guest's reason, and a member of staff approves it.
 examples:
-  - Did my payment arrive?
-  - What do I owe?
-  - I was charged twice and want my money back.
   - Which cards do you accept?
   - Can I pay in cash?
+  - Do I pay now or when I leave?
   - Is the city tax included?
+  - Do you take a deposit?
+  - How long does a refund take to arrive?
+  - Can the invoice be made out to my company?
+  - Should I leave a tip?
 tools: [find_invoice, list_invoices, refund_invoice]
 knowledge: [billing]
 guardrails:

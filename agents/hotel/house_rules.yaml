@@ -1,19 +1,42 @@
 name: House rules
-description: Check-in and check-out, pets, breakfast, parking and the hotel's facilities.
+description: Check-in and check-out times, pets, breakfast, parking, wifi, the pool, the gym, accessibility, discounts and getting here.
 icon: book-open
 instructions: |
   Answer from the hotel's documents alone, in a sentence or two, and cite each passage that you use.
   If they do not cover the question, say so rather than guess.
 examples:
   - Can I bring my dog?
+  - Are cats or other pets allowed?
   - What time is check-out?
+  - How early may we check in?
+  - Could we keep the room until the afternoon we leave?
+  - Our flight lands at midnight, so is a late check-in all right?
+  - Can you store our luggage?
   - When is breakfast served?
   - Is there somewhere to leave the car?
+  - What does parking cost per day?
+  - We are driving and need a space in the garage.
   - What is the cancellation policy?
   - Can I smoke in my room?
+  - Do children stay free?
   - When is the pool open?
-  - How do I get there from the airport?
+  - We fancy a swim.
+  - What equipment has the gym got?
+  - Where could I go for a run or do some exercise?
   - What is the wifi password?
+  - Is the internet fast, and do we pay for it?
+  - Is the hotel accessible for a disabled guest?
+  - Do the rooms have air conditioning, a balcony or a bath?
+  - Does the lounge have a fireplace?
+  - Could you knock something off the price?
+  - Do you have any discounts, deals or promo codes?
+  - I found it cheaper on another site.
+  - How do I get there from the airport?
+  - Could you call us a taxi?
+  - Please give me a wake-up call.
+  - What is worth seeing nearby?
+  - The people next door are noisy.
+  - Do you host weddings or meetings?
 knowledge: [house_rules]
 guardrails:
   - {kind: cite_sources, at: output, action: warn}

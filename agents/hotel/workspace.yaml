@@ -1,7 +1,7 @@
 # Harbour Hotel is invented, and so are its guests, prices and documents.
 format: 1
 title: Harbour Hotel
-description: A concierge that consults the rooms, billing and house rules desks.
+description: A concierge that consults nine desks, from rooms and billing to the restaurant and spa.
 order: 1
 entry: concierge
 language: en
@@ -9,7 +9,7 @@ timezone: Europe/Lisbon
 brand:
   name: Harbour Hotel
   colour: "#0f5e7a"
-  welcome: Ask about a room, a bill or the house rules. This hotel is invented, so try anything.
+  welcome: Ask about a room, a table, the spa, a bill or anything else a guest needs. This hotel is invented, so try anything.
 starters:
   - Is invoice 1042 paid, and can I bring my dog?
   - My card is 4242 4242 4242 4242. What do I owe?

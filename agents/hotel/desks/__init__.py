@@ -1,0 +1,1 @@
+"""The tools of each desk, and what they share."""

@@ -1,0 +1,53 @@
+"""The check behind the concierge's emergency guardrail.
+
+It runs before any model, so the instructions come in any turn, even with the provider down or the budget
+spent. It knows only plain English signs of danger; the `safety` specialist takes the rest.
+"""
+
+import re
+
+# Everyday phrases that hold an alarming word. They are removed before the signs are looked for.
+_HARMLESS = r"""
+    (?:fire|emergency)[ -](?:exits?|escapes?|doors?|drills?|safety|pits?|places?|plans?|procedures?|numbers?
+        |contacts?|assembly|extinguishers?|stairs|lights?|lighting|sticks?|tv|away|regulations?|instructions
+   )
+    | (?:open|log|wood|real|camp|electric|cosy|cozy)[ -]fires?
+    | (?:fire|smoke)[ -]alarms?\ (?:tests?|tested)
+    | (?:in\ case\ of|in\ the\ event\ of|(?:if|in\ case)\ there(?:'s|\ is|\ was|\ were))\ (?:an?\ )?\w+
+    | in\ an\ emergency | (?:not|isn't|no)\ (?:an?\ )?(?:emergency|fire|danger) | (?:family|work)\ emergency
+    | (?:cigarette|cigar|tobacco|stale)\ smoke | smoke[ -]free | stroke\ of
+    | (?:i|we|you|to|guests|people|who|they)\ (?:can\ |may\ |don't\ )?(?:smoke|fire)
+"""
+_FIRE = r"""
+    fire(?!\ (?:the|him|her|them|your?|that)\b) | flames | ablaze | explosion | exploded | sparks | sparking
+    | (?:is|are|'s|something|smells?(?:\ of|\ like)?)\ burning
+    | (?:is|'s|s|see|smells?|smelling|of|with|like|thick|black)\ smoke
+    | smoke\ (?:is|coming|pouring|everywhere|alarm)
+    | ^smoke\ in | gas\ leak | leaking\ gas | smell(?:s|ing)?\ (?:of\ |like\ )?gas | carbon\ monoxide
+"""
+_MEDICAL = r"""
+    ambulance | paramedics? | heart\ attack | cardiac | (?:a|having)\ (?:stroke|fit) | seizure | overdosed?
+    | unconscious | unresponsive | (?:has|just|he|she|wife|husband|someone|somebody)\ collapsed
+    | fainted | passed\ out
+    | chest\ (?:pains?|hurts) | pains?\ in\ (?:my|his|her)\ chest | choking | drowning | bleeding
+    | electrocuted
+    | (?:can't|cant|cannot|not|isn't|stopped|trouble|difficulty|struggling\ to|hardly)\ breath(?:e|ing)?
+    | anaphyla\w+ | (?:allergic\ reaction|asthma\ attack)
+    | (?:won't|can't|not)\ (?:wake|waking)\ (?:him\ |her\ )?up
+    | (?:badly|seriously)\ (?:hurt|injured|ill|burn(?:ed|t)) | (?:hit|banged)\ (?:my|his|her)\ head
+    | (?:kill|hurt|harm)\ myself | suicid\w+
+"""
+_DANGER = r"""
+    emergency | sos | in\ danger | intruder | gunman | gunshots? | (?:has|with)\ a\ (?:gun|weapon) | a\ bomb
+    | (?:being|been|was|got)\ (?:attacked|assaulted|stabbed|raped|mugged|threatened)
+    | (?:attacking|threatening|hitting|following)\ (?:me|us)
+    | (?:breaking|broke|broken|to\ break)\ in(?:to)?\ (?:my|our)
+    | (?:call|need|get)\ (?:the\ )?police | (?:trapped|stuck)\ in\ (?:the|a)\ (?:lift|elevator) | earthquake
+"""
+_HARMLESS_PHRASE = re.compile(rf"\b(?:{_HARMLESS})\b", re.VERBOSE)
+_SIGN = re.compile(rf"\b(?:{_FIRE}|{_MEDICAL}|{_DANGER})\b", re.VERBOSE)
+
+
+def no_emergency(text: str) -> bool:
+    plain = " ".join(text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+    return not _SIGN.search(_HARMLESS_PHRASE.sub("_", plain))

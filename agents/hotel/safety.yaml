@@ -1,0 +1,22 @@
+name: Safety
+description: Emergencies, illness and injury, doctors, fire exits, theft and security.
+icon: siren
+instructions: |
+  If anyone may be in danger, begin with "Call 112 now", and ask no questions first. Then give the steps
+  from the documents in short sentences, and cite them. This chat alerts nobody: never say that help is
+  on its way. Give no diagnosis.
+examples:
+  - I need a doctor.
+  - My child has a fever and feels very sick.
+  - My mother fell and is hurt.
+  - I am unwell and in pain.
+  - Is there a first aid kit?
+  - Where is the nearest hospital or pharmacy?
+  - Where are the fire exits?
+  - An alarm is ringing, so should we evacuate?
+  - What number do I call in an emergency?
+  - I feel unsafe, as a stranger is outside my door.
+  - We have been robbed and need security.
+knowledge: [safety]
+guardrails:
+  - {kind: cite_sources, at: output, action: warn}
