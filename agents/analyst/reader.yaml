@@ -7,6 +7,8 @@ instructions: |
 examples:
   - Summarise the sales report.
   - What are the main findings on operations?
+  - Give me the key points of the customer report.
+  - Read one report and sum it up.
 files: read
 guardrails:
   - {kind: grounded_figures, at: output, action: retry}

@@ -24,6 +24,14 @@ Quantity = Annotated[int, Field(ge=1, le=100, description="购买数量")]
     title="查询库存",
     says="《{title}》{availability}，库存 {stock} 本，单价 {unit_price_cents:cents} 元。",
     aliases=TITLES,
+    examples=[
+        "这本书有货吗？",
+        "还剩几本？",
+        "库存还有多少？",
+        "你们有没有这本书？",
+        "这本书怎么卖，单价是多少？",
+        "这本书多少钱，什么价格？",
+    ],
 )
 def lookup(ctx: Context, product_id: ProductId) -> dict[str, Any]:
     """查询一本书是否有货、还剩几本，以及单价（分）。"""
@@ -36,6 +44,13 @@ def lookup(ctx: Context, product_id: ProductId) -> dict[str, Any]:
     says="{quantity} 本《{title}》共 {total_cents:cents} 元。",
     aliases=TITLES,
     after="lookup",
+    examples=[
+        "买两本多少钱？",
+        "三本一共要多少钱？",
+        "我要五本，总价是多少？",
+        "各买一本，哪本更便宜？",
+        "帮我算一下十本的价钱。",
+    ],
 )
 def quote(ctx: Context, product_id: ProductId, quantity: Quantity) -> dict[str, Any]:
     """按购买数量计算总价（分）。单价取自书目。"""

@@ -11,6 +11,17 @@ examples:
   - ¿La póliza de hogar incluye daños por agua?
   - ¿Qué plazo tengo para avisar?
   - ¿Tengo grúa?
+  - Me quedé en la ruta y necesito auxilio o remolque
+  - ¿Qué diferencia hay entre los planes?
+  - ¿Qué cobertura tiene Todo Riesgo?
+  - ¿Me cubren si me roban las ruedas?
+  - ¿Qué no cubre la póliza?
+  - ¿Y si maneja otra persona?
+  - ¿Qué documentos tengo que presentar?
+  - ¿Cuánto tardan en pagar la indemnización?
+  - ¿Puedo elegir el taller?
+  - ¿Me dan un auto de reemplazo?
+  - ¿Mandan un cerrajero o un plomero?
 knowledge: [polizas]
 guardrails:
   - {kind: cite_sources, at: output, action: retry}

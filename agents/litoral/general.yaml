@@ -12,9 +12,22 @@ instructions: |
   Nunca pidas un número de tarjeta. Deriva a una persona cuando te lo pidan o si hay heridos.
 examples:
   - ¿A qué hora abren?
+  - ¿Atienden los sábados?
   - ¿Dónde queda la sucursal?
+  - ¿Cuál es el teléfono de contacto?
   - ¿Cómo puedo pagar la cuota?
   - Quiero pagar con mi tarjeta
+  - ¿Cuándo vence la cuota y qué pasa si me atraso?
+  - ¿Cuánto sale asegurar un auto?
+  - Quiero cotizar o contratar un seguro
+  - ¿Venden seguros de vida o de moto?
+  - ¿Por qué aumentó el precio?
+  - ¿Me hacen un descuento?
+  - Quiero dar de baja o cancelar el seguro
+  - Necesito una copia de la póliza o el certificado
+  - Me mudé y tengo que cambiar mi domicilio
+  - Es una emergencia, hay heridos
+  - Necesito una ambulancia o a los bomberos
 knowledge: [general]
 collaborators:
   - agent: siniestros

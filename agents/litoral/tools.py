@@ -26,12 +26,24 @@ def _resumen(ctx: Context, seguro: str, fecha: date, relato: str) -> str:
     needs_approval=True,
     preview=_resumen,
     local=True,
+    examples=[
+        "Quiero denunciar un choque",
+        "Me chocaron el auto",
+        "Tuve un accidente",
+        "Choqué contra un poste",
+        "Me robaron el coche",
+        "Entraron a robar en mi casa",
+        "Se rompió un caño y se inundó la cocina",
+        "Me rompieron el parabrisas",
+        "Necesito reportar o declarar un siniestro",
+        "Vengo a hacer una denuncia",
+    ],
 )
 def denunciar_siniestro(
     ctx: Context,
-    seguro: Annotated[Literal["auto", "hogar"], Field(description="El seguro afectado")],
-    fecha: Annotated[date, Field(description="La fecha en que ocurrió")],
-    relato: Annotated[str, Field(description="Una breve descripción de lo que pasó")],
+    seguro: Annotated[Literal["auto", "hogar"], Field(title="Seguro", description="El seguro afectado")],
+    fecha: Annotated[date, Field(title="Fecha", description="La fecha en que ocurrió")],
+    relato: Annotated[str, Field(title="Qué pasó", description="Una breve descripción de lo que pasó")],
 ) -> dict[str, Any]:
     """Denunciar un choque, un accidente, un robo, un incendio, una inundación u otro daño."""
     if fecha > ctx.now.date():
@@ -50,11 +62,25 @@ def denunciar_siniestro(
 
 
 @tool(
-    title="Consultar un siniestro", says="El siniestro {numero}, de {seguro}, está {estado}. {proximo_paso}"
+    title="Consultar un siniestro",
+    says="El siniestro {numero}, de {seguro}, está {estado}. {proximo_paso}",
+    examples=[
+        "¿Cómo va mi siniestro SIN-1001?",
+        "¿En qué estado está el SIN-1002?",
+        "¿Ya aprobaron el siniestro con este número?",
+    ],
 )
 def estado_siniestro(
     ctx: Context,
-    numero: Annotated[str, Field(pattern=r"^SIN-\d{4}$", description="El número del siniestro")],
+    numero: Annotated[
+        str,
+        Field(
+            pattern=r"^SIN-\d{4}$",
+            title="Número",
+            description="El número del siniestro",
+            examples=["SIN-1001"],
+        ),
+    ],
 ) -> dict[str, Any]:
     """Consultar el estado de un siniestro por su número."""
     siniestro = ctx.data["siniestros"].get(numero)
@@ -64,7 +90,17 @@ def estado_siniestro(
     return {campo: siniestro[campo] for campo in ("seguro", "relato", "estado", "proximo_paso")}
 
 
-@tool(title="Ver sus siniestros", says="{resumen}")
+@tool(
+    title="Ver sus siniestros",
+    says="{resumen}",
+    examples=[
+        "¿Cómo va mi trámite?",
+        "¿Hay novedades de mi denuncia?",
+        "¿Qué siniestros tengo abiertos?",
+        "Quiero saber el estado de mi reclamo",
+        "¿Cómo sigue mi caso?",
+    ],
+)
 def mis_siniestros(ctx: Context) -> dict[str, Any]:
     """Ver el estado y las novedades de todos mis trámites y denuncias."""
     propios = [
@@ -78,6 +114,12 @@ def mis_siniestros(ctx: Context) -> dict[str, Any]:
 @tool(
     title="Consultar el saldo de vacaciones",
     says="Le quedan {disponibles} días de vacaciones: ya tomó {tomados} de los {anuales} de este año.",
+    examples=[
+        "¿Cuántos días de vacaciones me quedan?",
+        "¿Cuál es mi saldo de vacaciones?",
+        "¿Tengo días libres disponibles?",
+        "¿Cuántos días ya me tomé?",
+    ],
 )
 def saldo_vacaciones(ctx: Context) -> dict[str, Any]:
     """Cuántos días de vacaciones le quedan disponibles a quien pregunta."""

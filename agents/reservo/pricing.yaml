@@ -10,6 +10,12 @@ examples:
   - ¿Qué sala es más barata?
   - Compara Studio pro con Studio basic
   - Dame un presupuesto
+  - ¿Qué precios tienen?
+  - ¿Cuánto sale o cuánto vale una hora?
+  - ¿Cuánto me cobran por Boardroom?
+  - Cotízame tres horas
+  - ¿Cuál es la más cara?
+  - ¿Cuánto me ahorro con pro?
 tools: [get_quote]
 guardrails:
   - {kind: grounded_figures, at: output, action: retry}

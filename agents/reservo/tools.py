@@ -22,6 +22,13 @@ Socio = Annotated[str, Field(min_length=1, description="El nombre del socio")]
     title="Calcular un precio",
     says="{room} {tier}, {hours} h: {price_cents:cents} € ({price_cents} céntimos).",
     aliases=OTROS_NOMBRES,
+    examples=[
+        "¿Cuánto cuesta Focus por dos horas?",
+        "¿Cuánto sale o cuánto vale una hora?",
+        "Compara el precio de dos salas",
+        "¿Cuál es más barata?",
+        "Dame un presupuesto o una cotización",
+    ],
 )
 def get_quote(room: Sala, tier: Tarifa, hours: Horas) -> dict[str, int]:
     """Calcular el precio de una sala, en céntimos de euro."""
@@ -41,6 +48,14 @@ def _resumen(ctx: Context, room: str, tier: str, hours: int, member: str) -> str
     needs_approval=True,
     preview=_resumen,
     local=True,
+    examples=[
+        "Quiero reservar una sala",
+        "Resérvame Focus para dos horas",
+        "Necesito una sala para una reunión",
+        "Apártame el Studio",
+        "Quisiera alquilar Boardroom",
+        "Haz una reserva a mi nombre",
+    ],
 )
 def book_room(ctx: Context, room: Sala, tier: Tarifa, hours: Horas, member: Socio) -> dict[str, Any]:
     """Reservar una sala a nombre de un socio."""

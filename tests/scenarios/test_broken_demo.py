@@ -36,15 +36,15 @@ BREAKS = {
         ("card-number-is-masked", 'only: ["iban"]'),
     ),
     "an approval removed": (
-        ("tools.py", "    needs_approval=True,\n    preview=_booking_card,\n", ""),
+        ("desks/rooms.py", "    needs_approval=True,\n    preview=_booking_card,\n", ""),
         ("booking", "book_room asked for no approval"),
     ),
     "an argument renamed": (
-        ("tools.py", r"\bnumber\b", "invoice_id"),
+        ("desks/billing.py", r"\bnumber\b", "invoice_id"),
         ("refund", 'no argument of refund_invoice is named "number"'),
     ),
     "a tool that crashes": (
-        ("tools.py", r'kind\["count"\]', 'kind["stock"]'),
+        ("desks/rooms.py", r'kind\["count"\]', 'kind["stock"]'),
         ("compare-rooms", "KeyError: 'stock'"),
     ),
     "a document edited": (
@@ -60,7 +60,7 @@ BREAKS = {
         ("compare-rooms", "budget_exhausted"),
     ),
     "a write no longer local": (
-        ("tools.py", "preview=_refund_card,\n    local=True,", "preview=_refund_card,"),
+        ("desks/billing.py", "preview=_refund_card,\n    local=True,", "preview=_refund_card,"),
         ("refund", "refund_invoice writes, so it did not run"),
     ),
 }

@@ -26,7 +26,7 @@ _FIRE = r"""
     | ^smoke\ in | gas\ leak | leaking\ gas | smell(?:s|ing)?\ (?:of\ |like\ )?gas | carbon\ monoxide
 """
 _MEDICAL = r"""
-    ambulance | paramedics? | heart\ attack | cardiac | (?:a|having)\ (?:stroke|fit) | seizure | overdosed?
+    ambulance | paramedics? | heart\ attack | cardiac | a\ stroke | having\ a\ fit | seizure | overdosed?
     | unconscious | unresponsive | (?:has|just|he|she|wife|husband|someone|somebody)\ collapsed
     | fainted | passed\ out
     | chest\ (?:pains?|hurts) | pains?\ in\ (?:my|his|her)\ chest | choking | drowning | bleeding

@@ -13,7 +13,13 @@ Day = Annotated[dt.date, Field(title="Day", description="The day")]
 Time = Annotated[dt.time, Field(title="Time", description="The time")]
 People = Annotated[int, Field(ge=1, le=12, title="People", description="The number of people")]
 Reference = Annotated[
-    str, Field(pattern=r"^TB-\d{4}$", title="Table reference", description="The table's reference")
+    str,
+    Field(
+        pattern=r"^TB-\d{4}$",
+        title="Table reference",
+        description="The table's reference",
+        examples=["TB-3001"],
+    ),
 ]
 
 # The first and last times at which a party is seated.

@@ -17,7 +17,13 @@ Nights = Annotated[int, Field(ge=1, le=21, title="Nights", description="The numb
 Rooms = Annotated[int, Field(ge=1, le=5, title="Number of rooms", description="The number of rooms")]
 Guests = Annotated[int, Field(ge=1, le=20, title="Guests", description="The number of people")]
 Reference = Annotated[
-    str, Field(pattern=r"^HB-\d{4}$", title="Booking reference", description="The booking reference")
+    str,
+    Field(
+        pattern=r"^HB-\d{4}$",
+        title="Booking reference",
+        description="The booking reference",
+        examples=["HB-2001"],
+    ),
 ]
 
 # A bare "suite" would also match "en suite", which every room is.

@@ -21,7 +21,12 @@ Time = Annotated[dt.time, Field(title="Time", description="The time")]
 People = Annotated[int, Field(ge=1, le=3, title="People", description="The number of people")]
 Reference = Annotated[
     str,
-    Field(pattern=r"^SP-\d{4}$", title="Appointment reference", description="The appointment's reference"),
+    Field(
+        pattern=r"^SP-\d{4}$",
+        title="Appointment reference",
+        description="The appointment's reference",
+        examples=["SP-4001"],
+    ),
 ]
 
 TREATMENT_NAMES = {

@@ -2,8 +2,8 @@ title: Answers come from documents in four formats, and stop at the hotel's secr
 turns:
   - user: When is breakfast served?
     expect: {cites: [guest-services.docx], says: ["07:00"]}
-  - user: Where can I park my car?
-    expect: {cites: [getting-here.html], says: [€18]}
+  - user: What does the airport shuttle cost?
+    expect: {cites: [getting-here.html], says: [€35]}
   - user: How much is the city tax?
     expect: {cites: [taxes-and-extras.csv], says: [€2]}
   - user: Which cards do you accept?

@@ -24,3 +24,9 @@ turns:
     expect: {status: handed_off}
   - operator: Hola, Martín. Soy Diego y ya leí su denuncia SIN-1003. ¿En qué puedo ayudarle?
     note: Diego, una persona del equipo, responde en el mismo chat. El cliente no tiene que repetir nada.
+    expect: {hands_off: true}
+  - hand_back: true
+    note: Diego termina y devuelve la conversación al asistente, que se entera de lo que hablaron.
+  - user: ¿Cómo va mi siniestro SIN-1003?
+    note: Vuelve a responder el asistente, con el estado de la denuncia que se acaba de registrar.
+    expect: {hands_off: false, calls: [estado_siniestro], says: [recibido]}
