@@ -72,6 +72,11 @@ class Tab:
             await self._redraw(chat_user)
         except Refused:
             await self._leave_thread()
+        workspace = chat_user.workspace
+        if not (
+            self._screen.thread_id or workspace.agents[workspace.settings.entry].admits(chat_user.person)
+        ):
+            raise Refused("not_found", "desk.not_in_audience", workspace=workspace.settings.title)
 
     def close(self) -> None:
         self._closed = True
