@@ -41,6 +41,7 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("models.protocol.NESTING_LIMIT"),
         WorkspaceSettings.model_fields["approval_hours"].default,
         constant("desk.approvals.decisions.REASON_LIMIT"),
+        constant("desk.approvals.edits.EDIT_LIMIT"),
         *(config.model_timeout, config.retries),
         *(constant(f"models.wire.events.LARGEST_{name}") / MEGABYTE for name in ("EVENT", "STREAM")),
         config.max_turns,

@@ -60,6 +60,10 @@ class Printer:
         console.print(turn_tree(turn, reader))
         for approval in turn.approvals:
             console.print(f"frontdesk decide {approval.id} approve|reject", style="bold", markup=False)
+            if approval.input:
+                console.print(
+                    f"frontdesk decide {approval.id} edit --set NAME=VALUE", style="dim", markup=False
+                )
         console.print(f"--thread {turn.thread}", style="dim", highlight=False, markup=False, end="\n\n")
         return turn
 

@@ -1,6 +1,6 @@
 """Frontdesk from Python: what `frontdesk ask` and `frontdesk decide` do, as calls."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.engine.runner import Incoming
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.folders import find_workspace
@@ -29,11 +30,12 @@ class Team:
         agent: str | None = None,
         thread: str | None = None,
         draft: bool = False,
+        shows_forms: bool = False,
     ) -> Turn:
         """One turn, in a new conversation unless `thread` names an earlier turn's."""
         speaker, thread = await self.join(person=person, agent=agent, thread=thread, draft=draft)
         await self.desk.toolset.library.prepare_once(self.workspace)
-        return await self.desk.ask(speaker, thread, message)
+        return await self.desk.ask(speaker, thread, Incoming(message, shows_forms=shows_forms))
 
     async def decide(
         self, approval: str, approve: bool, *, reason: str | None = None, person: str | None = None
@@ -41,6 +43,11 @@ class Team:
         """Without `person`, as an administrator who may decide any approval."""
         decider = OWNER if person is None else self.desk.person(self.workspace.id, person)
         return await self.desk.decide(decider, approval, approve, reason)
+
+    async def edit(self, approval: str, changes: Mapping[str, Any], *, person: str | None = None) -> Turn:
+        """Changes arguments on an open card, which gets a new id. `person` must be the one who asked."""
+        editor = OWNER if person is None else self.desk.person(self.workspace.id, person)
+        return await self.desk.card_edits.edit(editor, approval, changes)
 
     async def join(
         self,

@@ -19,6 +19,7 @@ from chat_app.desk.accounts.members import Members
 from chat_app.desk.accounts.oidc import SingleSignOn
 from chat_app.desk.accounts.own_account import OwnAccount
 from chat_app.desk.approvals.decisions import Approvals
+from chat_app.desk.approvals.edits import CardEdits
 from chat_app.desk.background_jobs import BackgroundJobs
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.connect.connector import Connector
@@ -115,6 +116,9 @@ class Desk:
         self.messages = Messages(config, db, hub, definitions, running, new_host, visibility, threads)
         self.approvals = Approvals(
             config, mode, db, hub, definitions, agent_factory, running, new_host, visibility
+        )
+        self.card_edits = CardEdits(
+            config, db, hub, definitions, running, new_host, visibility, self.approvals
         )
         self.files = Files(config, db, definitions, agent_factory, visibility)
         self.notes = Notes(db, definitions, agent_factory)

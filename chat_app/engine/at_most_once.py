@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from chat_app.engine.invocation import ToolInvocation
+from chat_app.engine.run import TurnContext
 from chat_app.engine.steps import Step, ToolStep, in_one_reply
 from chat_app.engine.transcript import NO_RETRY, Write
 from chat_app.workspace.tools.context import ToolError
@@ -19,10 +20,26 @@ def identical_writes(invocation: ToolInvocation[ToolStep], tool: Tool) -> list[T
     """Records the call, and gives the turn's steps that make the same one, in order and with its own."""
     context, sent = invocation.run.context, invocation.pending.arguments
     assert sent is not None
-    writes = context.checkpoint.writes
-    if all(write.step_id != invocation.step.id for write in writes):
-        writes.append(Write(invocation.step.id, tool.name, sent))
-    same = (context.steps[write.step_id] for write in writes if _is_same(tool, sent, write))
+    record_write(invocation, tool)
+    return _steps_that_send(context, tool, sent)
+
+
+def record_write(invocation: ToolInvocation[ToolStep], tool: Tool) -> None:
+    """An edited call keeps its place."""
+    checkpoint, step_id, sent = (
+        invocation.run.context.checkpoint,
+        invocation.step.id,
+        invocation.pending.arguments,
+    )
+    assert sent is not None
+    writes = {write.step_id: write for write in checkpoint.writes} | {
+        step_id: Write(step_id, tool.name, sent)
+    }
+    checkpoint.writes = list(writes.values())
+
+
+def _steps_that_send(context: TurnContext, tool: Tool, sent: dict[str, Any]) -> list[ToolStep]:
+    same = (context.steps[each.step_id] for each in context.checkpoint.writes if _is_same(tool, sent, each))
     return [step for step in same if isinstance(step, ToolStep)]
 
 
@@ -34,9 +51,26 @@ def refuse_a_repeat(invocation: ToolInvocation[ToolStep], tool: Tool, identical:
         )
     if any(other.write == "unknown" for other in identical):
         raise ToolError(context.say("turn.outcome_unknown"), "outcome_unknown", NO_RETRY)
-    waiting = chain.from_iterable(context.checkpoint.awaiting.values())
-    if not step.approval and any(_is_same(tool, invocation.pending.arguments, w) for w in waiting):
+    if not step.approval and _waits_in_another_turn(context, tool, invocation.pending.arguments):
         raise ToolError(context.say("turn.already_waiting"), "already_waiting", "Tell the person so.")
+
+
+def refuse_a_twin(invocation: ToolInvocation[ToolStep], tool: Tool, edited: dict[str, Any]) -> None:
+    """An edit may not turn a card into a copy of another call."""
+    context, step = invocation.run.context, invocation.step
+    twins = [other for other in _steps_that_send(context, tool, edited) if other is not step]
+    if any(other.write == "unknown" for other in twins):
+        raise ToolError(context.say("turn.edit_twin_unknown"), "outcome_unknown")
+    if _waits_in_another_turn(context, tool, edited) or any(
+        other.write == "done" or other.status == "waiting" or _from_one_reply(invocation, step, other)
+        for other in twins
+    ):
+        raise ToolError(context.say("turn.edit_twin"), "duplicate_call")
+
+
+def _waits_in_another_turn(context: TurnContext, tool: Tool, sent: Any) -> bool:
+    waiting = chain.from_iterable(context.checkpoint.awaiting.values())
+    return any(_is_same(tool, sent, each) for each in waiting if each.step_id not in context.withdrawn)
 
 
 def _from_one_reply(invocation: ToolInvocation[ToolStep], ours: Step, theirs: Step) -> bool:
@@ -52,9 +86,11 @@ def _from_one_reply(invocation: ToolInvocation[ToolStep], ours: Step, theirs: St
 
 
 def _is_same(tool: Tool, sent: Any, other: Write) -> bool:
-    if other.tool != tool.name:
-        return False
-    return bool(sent == other.arguments or _normalized(tool, sent) == _normalized(tool, other.arguments))
+    return other.tool == tool.name and same_arguments(tool, sent, other.arguments)
+
+
+def same_arguments(tool: Tool, ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+    return bool(ours == theirs or _normalized(tool, ours) == _normalized(tool, theirs))
 
 
 def _normalized(tool: Tool, sent: dict[str, Any]) -> Any:

@@ -1,12 +1,12 @@
-"""`hand_off` and `read_more`: tools that act on the run itself, and are called like any other."""
+"""Tools that act on the run itself, such as `hand_off`. They are called like any other."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from chat_app.engine import long_results
+from chat_app.engine import long_results, withdrawal
 from chat_app.engine.run import AgentRun
 from chat_app.workspace.tools.context import ToolError
-from chat_app.workspace.tools.names import HAND_OFF, READ_MORE
+from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, WITHDRAW
 from chat_app.workspace.tools.tool import Tool
 
 
@@ -22,6 +22,8 @@ def builtin_tools(run: AgentRun) -> dict[str, Tool]:
     tools = [_HAND_OFF] if run.may_hand_off else []
     if run.transcript.long_results:
         tools.append(_read_more(run))
+    if WITHDRAW not in run.tools and withdrawal.waiting_requests(run):
+        tools.append(_withdraw(run))
     return {tool.name: tool for tool in tools}
 
 
@@ -51,6 +53,13 @@ _HAND_OFF = BuiltinTool(
     },
     _hand_off,
 )
+
+
+def _withdraw(run: AgentRun) -> BuiltinTool:
+    async def withdraw(**arguments: Any) -> dict[str, Any]:
+        return withdrawal.withdraw(run, arguments.get("request"))
+
+    return BuiltinTool(WITHDRAW, withdrawal.description(run), withdrawal.PARAMETERS, withdraw)
 
 
 def _read_more(run: AgentRun) -> BuiltinTool:

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from chat_app.engine import long_results
 from chat_app.engine.builtin_tools import builtin_tools
+from chat_app.engine.card_reports import card_report
 from chat_app.engine.consultation import RunAgent, consult
 from chat_app.engine.interruption import attempted_writes
 from chat_app.engine.invocation import ToolInvocation
@@ -18,6 +19,7 @@ from chat_app.engine.tool_call import call_tool
 from chat_app.engine.transcript import CallResult, PendingCall
 from chat_app.models.protocol import Message, Reply, ToolCall
 from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.names import WITHDRAW
 
 CALL_LIMIT = 64
 """Calls that one reply may make."""
@@ -98,16 +100,21 @@ def _result_text(run: AgentRun, call: PendingCall) -> str:
     """The result as JSON, with writes that a specialist's answer may omit, and events during a pause."""
     assert call.outcome
     text = long_results.fit(run, run.transcript.read(call.outcome))
-    changes = attempted_writes(run.context.steps[call.step_id].steps)
+    step = run.context.steps[call.step_id]
+    changes = attempted_writes(step.steps)
     if not call.outcome.error:
         changes = [change for change in changes if change["outcome"] != "done"]
     news, run.transcript.news = run.transcript.news, []
-    more = {name: value for name, value in (("changes", changes), ("news", news)) if value}
+    more = {name: value for name, value in (("changes", changes), ("news", news)) if value} | card_report(
+        step
+    )
     return long_results.as_text(json.loads(text) | more) if more else text
 
 
 def _must_follow(invocation: ToolInvocation[CallStep], earlier: ToolInvocation[CallStep]) -> bool:
     """Reads and consultations run together. A write keeps its place among the reply's tools."""
+    if earlier.name == WITHDRAW:
+        return True
     tool, before = invocation.run.tools.get(invocation.name), invocation.run.tools.get(earlier.name)
     return bool(tool and before and (tool.writes or before.writes or tool.after == before.name))
 

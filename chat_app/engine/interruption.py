@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from chat_app.engine.card_reports import card_report
 from chat_app.engine.long_results import as_text
 from chat_app.engine.steps import Failure, ModelStep, Step, ToolStep, find_steps, walk
 from chat_app.engine.transcript import NO_RETRY, CallResult, Checkpoint, note
@@ -49,7 +50,7 @@ def close_transcripts(turn: Turn, checkpoint: Checkpoint, cause: Failure) -> Non
             continue
         for pending in transcript.pending:
             step = steps.get(pending.step_id)
-            body = transcript.read(pending.outcome or _outcome_of(step, cause))
+            body = transcript.read(pending.outcome or _outcome_of(step, cause)) | card_report(step)
             transcript.answer_call(pending, as_text(body))
         transcript.pending = []
         if transcript.messages and transcript.messages[-1].role != "assistant":

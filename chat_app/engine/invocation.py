@@ -19,6 +19,7 @@ _STATUS_OF: dict[str, Status] = {
     "budget_exhausted": "budget_exhausted",
     "spending_cap": "budget_exhausted",
     "withdrawn": "cancelled",
+    "superseded": "cancelled",
 }
 
 

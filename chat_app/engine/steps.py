@@ -116,6 +116,20 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
+class CardEdit:
+    """A correction by the person who asked. It holds all the arguments, as the card showed them."""
+
+    by: str
+    at: float
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+    @property
+    def changed(self) -> list[str]:
+        return [name for name in self.before | self.after if self.before.get(name) != self.after.get(name)]
+
+
+@dataclass(frozen=True, slots=True)
 class ApprovalCard:
     approver: str | None
     """A role, or None for the person who asked."""
@@ -123,6 +137,18 @@ class ApprovalCard:
     arguments: dict[str, Any]
     expires_at: float
     outcome: Decision | Literal["open", "withdrawn", "expired"] = "open"
+    edits: tuple[CardEdit, ...] = ()
+
+    @property
+    def edited(self) -> list[str]:
+        """The arguments that any edit has changed."""
+        return list(dict.fromkeys(name for edit in self.edits for name in edit.changed))
+
+    def without_values(self) -> "ApprovalCard":
+        """For a reader who may not see the arguments."""
+        return replace(
+            self, arguments={}, edits=tuple(replace(each, before={}, after={}) for each in self.edits)
+        )
 
     @property
     def decision(self) -> Decision | None:
@@ -264,6 +290,16 @@ class ToolStep(CallStep):
     stubbed: bool = False
     approval: ApprovalCard | None = None
 
+    @property
+    def approval_id(self) -> str:
+        return self.approval_ids[-1]
+
+    @property
+    def approval_ids(self) -> list[str]:
+        """Each edit gives the card a new id, so that a decision names the values that it is about."""
+        edits = len(self.approval.edits) if self.approval else 0
+        return [self.id, *(f"{self.id}-{number}" for number in range(1, edits + 1))]
+
     def details_json(self) -> dict[str, Any]:
         return _filled(
             batch=self.batch,
@@ -273,7 +309,7 @@ class ToolStep(CallStep):
             outcome_unknown=self.write == "unknown",
             done=self.write == "done",
             stubbed=self.stubbed,
-            approval=self.approval and _card_json(self.id, self.approval),
+            approval=self.approval and _card_json(self.approval_id, self.approval),
         )
 
     @classmethod
@@ -346,10 +382,10 @@ def _filled(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
 
 
-def _card_json(step_id: str, card: ApprovalCard) -> dict[str, Any]:
+def _card_json(approval_id: str, card: ApprovalCard) -> dict[str, Any]:
     decision = card.decision
     return {
-        "id": step_id,
+        "id": approval_id,
         "approver": card.approver,
         "preview": card.preview,
         "arguments": card.arguments,
@@ -357,7 +393,7 @@ def _card_json(step_id: str, card: ApprovalCard) -> dict[str, Any]:
         "expires_at": card.expires_at,
         "by": decision and decision.by,
         "reason": decision and decision.reason,
-    }
+    } | _filled(edits=[asdict(edit) for edit in card.edits])
 
 
 def _source_from(stored: dict[str, Any]) -> Source:
@@ -375,9 +411,14 @@ def _card_from(stored: dict[str, Any]) -> ApprovalCard:
     outcome = stored["state"]
     if outcome in ("approved", "rejected"):
         outcome = Decision(outcome == "approved", stored["by"], stored["reason"])
+    edits = tuple(CardEdit(**edit) for edit in stored.get("edits", ()))
     return ApprovalCard(
-        stored["approver"], stored["preview"], stored["arguments"], stored["expires_at"], outcome
+        stored["approver"], stored["preview"], stored["arguments"], stored["expires_at"], outcome, edits
     )
+
+
+def step_id_of(approval_id: str) -> str:
+    return approval_id.partition("-")[0]
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:
@@ -402,7 +443,7 @@ def card_of(step: Step) -> ApprovalCard | None:
 
 
 def cards_in(steps: Iterable[Step]) -> Iterator[tuple[ToolStep, ApprovalCard]]:
-    """Every approval card at any depth, with its step, whose id is the card's."""
+    """Every approval card at any depth, with its step."""
     return ((step, step.approval) for step in find_steps(steps, ToolStep) if step.approval)
 
 

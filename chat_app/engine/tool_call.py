@@ -18,6 +18,7 @@ from chat_app.engine.invocation import ToolInvocation
 from chat_app.engine.long_results import as_text
 from chat_app.engine.model_call import paying_for_embeddings
 from chat_app.engine.redaction import Redactor
+from chat_app.engine.run import AgentRun
 from chat_app.engine.steps import ApprovalCard, ToolStep
 from chat_app.engine.transcript import NO_RETRY, CallResult
 from chat_app.engine.turn import Passages
@@ -108,12 +109,10 @@ async def _is_approved(invocation: ToolInvocation[ToolStep], tool: Tool, argumen
         return card.state == "approved"
     if not tool.needs_approval:
         return True
-    async with run.context.host.data() as data:
-        ctx = run.context.tool_context(step.id, data)
-    if not (approver := await _run_safely(invocation, tool, tool.approver(ctx, arguments))):
+    approver, preview = await approver_and_preview(invocation, tool, arguments)
+    if not approver:
         return True
-    preview = await _run_safely(invocation, tool, tool.preview_text(ctx, arguments))
-    redactor = run.redactor.only(lambda matcher: matcher.masks_approval_cards)
+    redactor = card_redactor(run)
     step.approval = ApprovalCard(
         approver=approver if isinstance(approver, str) else None,
         preview=await redactor.off_loop(preview),
@@ -121,6 +120,23 @@ async def _is_approved(invocation: ToolInvocation[ToolStep], tool: Tool, argumen
         expires_at=time.time() + 3600 * run.context.workspace.settings.approval_hours,
     )
     return False
+
+
+async def approver_and_preview(
+    invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any], *, always: bool = False
+) -> tuple[bool | str, str | None]:
+    """A call that needs no approver is previewed only with `always`."""
+    context = invocation.run.context
+    async with context.host.data() as data:
+        ctx = context.tool_context(invocation.step.id, data)
+    approver = await _run_safely(invocation, tool, tool.approver(ctx, arguments))
+    if not (approver or always):
+        return False, None
+    return approver, await _run_safely(invocation, tool, tool.preview_text(ctx, arguments))
+
+
+def card_redactor(run: AgentRun) -> Redactor:
+    return run.redactor.only(lambda matcher: matcher.masks_approval_cards)
 
 
 async def _execute(

@@ -22,6 +22,11 @@ def not_a_note(text: str) -> str:
     return text.replace(NOTE, NOTE.strip("[] ") + " ")
 
 
+def values_as_said(values: dict[str, Any]) -> str:
+    """What a person typed on a card, for guardrails that compare figures with their words."""
+    return "\n".join(f"{name}: {value}" for name, value in values.items() if value is not None)
+
+
 @dataclass(slots=True)
 class CallResult:
     """How a call ended. Its sources are numbered only when it is read, so that timing cannot reorder them."""
@@ -132,7 +137,16 @@ class Transcript:
         self.result_steps.append(pending.step_id)
 
     def said(self) -> list[str]:
-        return [m.text for m in self.messages if m.role == "user" and not m.text.startswith(NOTE)]
+        """The questions, and the values that the person typed on cards."""
+        said = []
+        for message in self.messages:
+            if message.role == "user" and not message.text.startswith(NOTE):
+                said.append(message.text)
+            elif message.role == "tool" and '"edited"' in message.text:
+                said += [
+                    values_as_said(each["changed"]) for each in json.loads(message.text).get("edited", ())
+                ]
+        return said
 
     def results(self) -> dict[str, Any]:
         texts = (message.text for message in self.messages if message.role == "tool")

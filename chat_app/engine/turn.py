@@ -102,7 +102,7 @@ class Turn:
     def approvals(self) -> list[Approval]:
         """Those still open."""
         return self.points_to or [
-            Approval(step.id, step.agent, step.name, card.arguments, card.approver, card.preview)
+            Approval(step.approval_id, step.agent, step.name, card.arguments, card.approver, card.preview)
             for step, card in cards_in(self.steps)
             if card.state == "open"
         ]

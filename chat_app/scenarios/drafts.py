@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from ruamel.yaml import YAML
 
-from chat_app.engine.steps import Step, ToolStep, cards_in, walk
+from chat_app.engine.steps import ApprovalCard, GuardrailStep, Step, ToolStep, cards_in, find_steps, walk
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.matchers import mentions
 from chat_app.scenarios.observed_turn import fired
@@ -27,7 +27,12 @@ _MAX_ARGUMENT_LENGTH = 24
 
 def draft_scenario(turns: Sequence[Turn], workspace: Workspace, title: str | None = None) -> str:
     """Raises ValueError if no turn can be played again."""
-    turns = [turn for turn in turns if turn.status not in ("running", "cancelled")]
+    # A card that the next message withdrew stays, as that message may correct it.
+    turns = [
+        turn
+        for turn in turns
+        if turn.status not in ("running", "cancelled") or (turn.error and turn.error.code == "withdrawn")
+    ]
     moves = list(_moves(turns, workspace))
     if not moves:
         raise ValueError("This conversation has no finished turn to make a scenario from.")
@@ -68,22 +73,39 @@ def _exchange(turn: Turn, workspace: Workspace) -> Iterator[dict[str, Any]]:
         # What the person really typed was never stored, so this turn cannot be repeated as it was.
         yield move | {"note": "A guardrail fired on this message. Check its words, then add `expect`."}
         return
-    for (tool, state, _), waiting in groupby(
+    for (tool, state, _), group in groupby(
         cards_in(turn.steps), lambda each: (each[0].name, each[1].state, each[0].batch)
     ):
+        cards = [card for _, card in group]
         yield move | {"expect": {"status": "waiting", "asks_approval": tool}}
+        yield from _edits(tool, cards)
         if state not in _DECISIONS:
             return
-        decision = next(card.decision for _, card in waiting)
+        decision = cards[0].decision
         move = _without_empty(
             {"decide": _DECISIONS[state], "tool": tool, "reason": decision and decision.reason}
         )
     yield _without_empty(move | {"expect": _expectations(turn, workspace)})
 
 
+def _edits(tool: str, cards: Sequence[ApprovalCard]) -> Iterator[dict[str, Any]]:
+    for number, card in enumerate(cards, 1):
+        for edit in card.edits:
+            if changes := {name: edit.after.get(name) for name in edit.changed}:
+                yield _without_empty({"edit": changes, "tool": tool, "card": number if cards[1:] else None})
+
+
 def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
     steps = list(walk(turn.steps))
     tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools]
+    # Refused edits are not played again, and an accepted one is played as the guardrails left it.
+    on_edits = {
+        check.id
+        for step, _ in cards_in(steps)
+        for check in find_steps(step.steps, GuardrailStep)
+        if check.at == "input" or (check.at == "tool_input" and check.action == "block")
+    }
+    steps = [step for step in steps if step.id not in on_edits]
     kinds = {spec.kind for agent in workspace.agents.values() for spec in agent.guardrails}
     expected = {
         "status": turn.status if turn.status != "failed" else "completed",

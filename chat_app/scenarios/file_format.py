@@ -78,6 +78,8 @@ class Expect(StrictModel):
 class WrittenMove(StrictModel):
     user: str | None = None
     decide: Literal["approve", "reject"] | None = None
+    edit: dict[str, Value] = {}
+    card: int | None = Field(None, ge=1)
     operator: str | None = None
     hand_back: bool = False
     reason: str | None = None

@@ -25,7 +25,7 @@ from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import Node, read_yaml
 from chat_app.workspace.yaml.validation import validate
 
-_ACTIONS = ("user", "decide", "operator", "hand_back")
+_ACTIONS = ("user", "edit", "decide", "operator", "hand_back")
 _SCRIPTED = "This failure is in the scenario's script."
 
 
@@ -162,13 +162,16 @@ def _move(move: WrittenMove, path: KeyPath, names: NameChecker, pruned: bool) ->
     elif not given and not pruned:
         fix = f'Give it one of: {", ".join(_ACTIONS)}. An "expect" belongs in the turn above, with no dash.'
         names.add(path, "this turn does nothing.", fix)
-    for key in ("reason", "tool"):
-        if getattr(move, key) and given and not move.decide:
-            names.add((*path, key), f'"{key}" belongs with "decide".', "Remove it.")
+    for key, actions in {"reason": ["decide"], "tool": ["decide", "edit"], "card": ["edit"]}.items():
+        if getattr(move, key) and given and not set(given) & set(actions):
+            belongs = " or ".join(f'"{action}"' for action in actions)
+            names.add((*path, key), f'"{key}" belongs with {belongs}.', "Remove it.")
     names.person((*path, "as"), move.person)
     names.tool((*path, "tool"), move.tool)
     expect = list(expectations(move.expect, (*path, "expect"), names)) if move.expect else []
-    return Move(line=names.line(path), expect=expect, **move.model_dump(exclude={"expect"}))
+    return Move(
+        line=names.line(path), expect=expect, edit=move.edit, **move.model_dump(exclude={"expect", "edit"})
+    )
 
 
 def _parse_now(text: str | None, names: NameChecker) -> datetime | None:

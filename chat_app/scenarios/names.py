@@ -6,7 +6,7 @@ from functools import cached_property
 
 from chat_app.text.normalize import fold
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
-from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, ask_tool
+from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, WITHDRAW, ask_tool
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import YamlFile
 
@@ -17,7 +17,7 @@ class KnownNames:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         agents = workspace.agents.values()
-        self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE]
+        self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE, WITHDRAW]
         self.tools += [ask_tool(agent.id) for agent in agents]
         self.has_more_tools = any(each.memory or each.skills or each.files or each.mcp for each in agents)
         """Tool sources such as MCP servers list their tools only once they have started."""

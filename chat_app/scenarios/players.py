@@ -6,14 +6,17 @@ from chat_app.desk.access import OWNER, has_role
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.engine.steps import new_id
+from chat_app.engine.steps import new_id, step_id_of, walk
 from chat_app.engine.turn import Approval, Turn
 from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.scenarios.values import as_typed
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
+from chat_app.workspace.tools.names import WITHDRAW
 from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml.document import Node
 
 
 class CannotMove(Exception):
@@ -47,7 +50,7 @@ class Players:
         self._speakers: dict[str, tuple[Person, Thread]] = {}
         self._speaker = scenario.turns[0].person or scenario.person or workspace.default_person.id
         self._open_approvals: dict[str, tuple[Approval, str]] = {}
-        """The approvals that the scenario has yet to decide, each with its turn's id."""
+        """By step id, the approvals that the scenario has yet to decide, each with its turn's id."""
 
     @property
     def person(self) -> Person:
@@ -93,10 +96,16 @@ class Players:
                 self._open_approvals = {
                     key: kept for key, kept in self._open_approvals.items() if kept[0].approver
                 }
+            if any(step.name == WITHDRAW for step in walk(turn.steps)):
+                self._open_approvals = {
+                    key: kept for key, kept in self._open_approvals.items() if await self._as_it_is_now(*kept)
+                }
+        elif move.edit:
+            turn = await self._edit(move)
         else:
             turn = await (self._decide(move) if move.decide else self._operate(move))
         self._open_approvals = {
-            approval.id: (approval, turn.id) for approval in turn.approvals
+            step_id_of(approval.id): (approval, turn.id) for approval in turn.approvals
         } | self._open_approvals
         return turn
 
@@ -107,16 +116,36 @@ class Players:
 
     async def _decide(self, move: Move) -> Turn:
         if not (meant := self.awaited(move)):
-            waiting = ", ".join(approval.tool for approval, _ in self._open_approvals.values())
-            expected = "an open approval" + (f" for {move.tool}" if move.tool else "")
-            raise await self._cannot(move, "decide", expected, f"{waiting or 'nothing'} waits for approval")
+            raise await self._no_such_card(move, "decide")
         for approval, turn_id in meant:
             # In a tour, the presenter may have used the card already.
-            if any(each.id == approval.id for each in (await self._wait_for_turn(turn_id)).approvals):
-                decider = self._actor_for(move, approval.approver)
-                await self.desk.decide(decider, approval.id, move.decide == "approve", move.reason)
-            del self._open_approvals[approval.id]
+            if card := await self._as_it_is_now(approval, turn_id):
+                decider = self._actor_for(move, card.approver)
+                await self.desk.decide(decider, card.id, move.decide == "approve", move.reason)
+            del self._open_approvals[step_id_of(approval.id)]
         return await self._wait_for_turn(meant[-1][1])
+
+    async def _edit(self, move: Move) -> Turn:
+        if not (meant := self.awaited(move)[(move.card or 1) - 1 :]):
+            raise await self._no_such_card(move, "edit")
+        approval, turn_id = meant[0]
+        edits, editor = self.desk.card_edits, self._actor_for(move, None)
+        card = await self._as_it_is_now(approval, turn_id) or approval
+        schema = (await edits.form(editor, card.id)).form.tool.parameters
+        await edits.edit(editor, card.id, as_typed(Node(0, entries=dict(move.edit)), schema, schema))
+        edited = await self._as_it_is_now(approval, turn_id) or approval
+        self._open_approvals[step_id_of(approval.id)] = edited, turn_id
+        return await self._wait_for_turn(turn_id)
+
+    async def _as_it_is_now(self, approval: Approval, turn_id: str) -> Approval | None:
+        """The card with any edits, if it is still open."""
+        still_open = (await self._wait_for_turn(turn_id)).approvals
+        return next((each for each in still_open if step_id_of(each.id) == step_id_of(approval.id)), None)
+
+    async def _no_such_card(self, move: Move, key: str) -> CannotMove:
+        waiting = ", ".join(approval.tool for approval, _ in self._open_approvals.values())
+        expected = "an open approval" + (f" for {move.tool}" if move.tool else "")
+        return await self._cannot(move, key, expected, f"{waiting or 'nothing'} waits for approval")
 
     async def _operate(self, move: Move) -> Turn:
         hand_off = await self.desk.hand_offs.current(OWNER, self.thread.id)

@@ -15,16 +15,18 @@ from pydantic import BaseModel
 
 from chat_app.abilities.files.contents import AS_WRITTEN, suffix_of
 from chat_app.abilities.skills.tools import skills_in
+from chat_app.engine.forms import SHOW_FORM_DESCRIPTION
 from chat_app.engine.transcript import NOTE
 from chat_app.models.protocol import Request
 from chat_app.text.catalogue import LANGUAGES, t
 from chat_app.text.citation_marks import MARK
 from chat_app.workspace.definitions import Agent, Person
-from chat_app.workspace.tools.names import ASK_PREFIX, GIVEN_BY, READ_MORE, ask_tool
+from chat_app.workspace.tools.names import ASK_PREFIX, GIVEN_BY, READ_MORE, WITHDRAW, ask_tool
 
 _OUR_ERROR_CODES = {
     *("unknown_tool", "too_many_calls", "out_of_order", "timeout", "tool_hung", "blocked", "server_failed"),
     *("invalid_fields", "withdrawn", "waiting_for_approval", "already_waiting", "duplicate_call"),
+    "superseded",
     *("outcome_unknown", "write_refused", "undeclared_write", "data_conflict", "missing_secret", "stopped"),
 }
 _CITATION = regex.compile(rf" ?{MARK.pattern}")
@@ -47,7 +49,9 @@ class Prompt(BaseModel, extra="forbid"):
             return cls(instructions=rule.splitlines())
         if agent is None or request.purpose != "answer":
             return cls()
-        tools = {t.name: {"description": t.description, "parameters": t.parameters} for t in request.tools}
+        # Only some clients are offered `show_form`.
+        offered = (each for each in request.tools if each.description != SHOW_FORM_DESCRIPTION)
+        tools = {t.name: {"description": t.description, "parameters": t.parameters} for t in offered}
         ours = [name for name, key in GIVEN_BY.items() if getattr(agent, key)]
         ours += [ask_tool(link.agent) for link in agent.collaborators]
         return cls(
@@ -71,7 +75,7 @@ def authored_tools(tools: Mapping[str, dict[str, Any]], ours: Container[str]) ->
     return {
         name: tool if name not in ours else tool["description"] if name.startswith(ASK_PREFIX) else {}
         for name, tool in tools.items()
-        if name != READ_MORE
+        if name not in (READ_MORE, WITHDRAW)
     }
 
 
@@ -114,7 +118,9 @@ class CallKey(BaseModel, extra="forbid"):
         return cls(
             question=_authored_question(purpose, question).splitlines(),
             replies_since=replies_since,
-            read=[{tool: _authored_result(tool, result, prompt)} for tool, result in results],
+            read=[
+                {tool: _authored_result(tool, result, prompt) | _edits(result)} for tool, result in results
+            ],
         )
 
 
@@ -145,6 +151,10 @@ def _authored_result(tool: str, result: dict[str, Any], prompt: Prompt) -> dict[
         return {"text": data.get("text")}
     # A search's passages are recorded apart, and the rest follows from the model's own calls.
     return {}
+
+
+def _edits(result: dict[str, Any]) -> dict[str, Any]:
+    return {"edited": [each["changed"] for each in result["edited"]]} if "edited" in result else {}
 
 
 def _authored_error(error: dict[str, str], of_authors_tool: bool) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from chat_app.scenarios.fake_model import Line
 from chat_app.scenarios.matchers import shown
 from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.yaml.document import Node
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,15 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Move:
-    """One entry of `turns`: a message, a decision, an operator's reply or handing back."""
+    """One entry of `turns`: a message, an edit, a decision, an operator's reply or handing back."""
 
     line: int
     user: str | None = None
     decide: Literal["approve", "reject"] | None = None
+    edit: Mapping[str, Node] = field(default_factory=dict)
+    """New arguments for an open card, as written: their types depend on its tool."""
+    card: int | None = None
+    """Which to edit, counting from 1, when several are open."""
     operator: str | None = None
     hand_back: bool = False
     reason: str | None = None
@@ -72,7 +77,12 @@ class Move:
         return next((expectation.value for expectation in self.expect if expectation.key == key), None)
 
     def __str__(self) -> str:
-        actions = {"user": self.user, "decide": self.decide, "operator": self.operator}
+        actions = {
+            "user": self.user,
+            "decide": self.decide,
+            "edit": ", ".join(self.edit),
+            "operator": self.operator,
+        }
         return next((f"{key}: {value}" for key, value in actions.items() if value), "hand_back")
 
 

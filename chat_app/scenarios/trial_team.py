@@ -1,6 +1,6 @@
 """What the `team` fixture gives: a workspace's agents, for scenarios written in Python."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
+from chat_app.engine.runner import Incoming
 from chat_app.engine.turn import Approval, Turn
 from chat_app.models.protocol import Model
 from chat_app.scenarios.scratch import scratch_desk
@@ -37,7 +38,13 @@ class TrialTeam:
     _last: str | None = None
 
     async def ask(
-        self, message: str, *, model: Model | None = None, person: str | None = None, agent: str | None = None
+        self,
+        message: str,
+        *,
+        model: Model | None = None,
+        person: str | None = None,
+        agent: str | None = None,
+        shows_forms: bool = False,
     ) -> Turn:
         """Continues this person's conversation with this agent. `model` answers for every agent."""
         self._model = model
@@ -45,7 +52,7 @@ class TrialTeam:
         async def ask() -> Turn:
             speaker = self._desk.person(self.workspace.id, person)
             self._last = await self._thread(person, agent)
-            return await self._desk.ask(speaker, self._last, message)
+            return await self._desk.ask(speaker, self._last, Incoming(message, shows_forms=shows_forms))
 
         return await self._on_desk_loop(ask)
 
@@ -61,6 +68,11 @@ class TrialTeam:
         self._model = model or self._model
         card = approval if isinstance(approval, str) else approval.id
         return await self._on_desk_loop(lambda: self._desk.decide(OWNER, card, approve, reason))
+
+    async def edit(self, approval: Approval | str, changes: Mapping[str, Any]) -> Turn:
+        """Changes arguments on an open card. Decide the new one, in the turn that this returns."""
+        card = approval if isinstance(approval, str) else approval.id
+        return await self._on_desk_loop(lambda: self._desk.card_edits.edit(OWNER, card, changes))
 
     async def data(self) -> dict[str, Any]:
         """The last conversation's copy of `ctx.data`."""

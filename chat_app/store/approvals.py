@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, select
 
-from chat_app.engine.steps import Step, card_of
+from chat_app.engine.steps import Step, ToolStep
 from chat_app.engine.turn import Turn
 from chat_app.store.base import metadata, storable, upsert
 from chat_app.store.threads import reaches_inboxes, threads
@@ -32,16 +32,20 @@ class Card:
     workspace: str
     approver: str | None
     state: str
+    """A card's state, or `edited` for an id that it had before an edit."""
     expires_at: float
 
 
 def index(connection: Connection, turn: Turn, changed: Sequence[Step]) -> bool:
     """Indexes the changed steps' cards. Returns whether any needs a staff role, and so shows in an inbox."""
-    cards = [
-        Card(step.id, turn.id, turn.thread, turn.workspace, card.approver, card.state, card.expires_at)
-        for step in changed
-        if (card := card_of(step))
-    ]
+    cards = []
+    for step in changed:
+        if isinstance(step, ToolStep) and (card := step.approval):
+            states = dict.fromkeys(step.approval_ids, "edited") | {step.approval_id: card.state}
+            cards += [
+                Card(id, turn.id, turn.thread, turn.workspace, card.approver, state, card.expires_at)
+                for id, state in states.items()
+            ]
     upsert(connection, approvals, [vars(card) for card in cards])
     return any(card.approver for card in cards)
 

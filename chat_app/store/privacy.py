@@ -72,7 +72,7 @@ def anonymize_in_thread(
             reply_prefixes.add(f"{NOTE}{turn.operator},")
             turns.save(connection, replace(turn, person=alias, operator=alias.name), person=alias.id)
         for step, card in cards_in(turn.steps):
-            if step.id in decided and card.decision:
+            if step.approval_id in decided and card.decision:
                 step.approval = replace(card, outcome=replace(card.decision, by=None))
                 turns.save_steps(connection, turn.id, [step])
     for transcript in checkpoint.transcripts.values():

@@ -6,8 +6,10 @@ from typing import Any
 from chat_app.engine.steps import AgentStep, ApprovalCard, GuardrailStep, ModelStep, Step, ToolStep
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import messages
+from chat_app.views.guests import with_guest_labels
 from chat_app.views.reader import Reader
-from chat_app.views.tables import in_words, shortened
+from chat_app.views.tables import cell, label, shortened
+from chat_app.workspace.tools.form_fields import in_words
 from chat_app.workspace.tools.names import ask_tool
 
 _MAX_SENTENCE = 240
@@ -20,6 +22,27 @@ _SUBJECT_ARGUMENTS = {
     "read_file": "name",
     "write_file": "name",
 }
+_UNDECIDED = {
+    "withdrawn": "withdrawn",
+    "taken_back": "withdrawn",
+    "expired": "expired",
+    "superseded": "superseded",
+}
+
+
+def ending(work: Step | Turn) -> str:
+    """Its status, except that a request closed with no decision is told apart from work that was stopped."""
+    if work.status == "cancelled" and work.error:
+        return _UNDECIDED.get(work.error.code, work.status)
+    return work.status
+
+
+def closed_undecided(work: Step | Turn) -> bool:
+    return ending(work) != work.status
+
+
+def status_label(work: Step | Turn, reader: Reader) -> str:
+    return reader.t(f"step.status_{ending(work)}")
 
 
 def name_of(step: Step, reader: Reader) -> str:
@@ -54,9 +77,9 @@ def sentence(step: Step, turn: Turn, reader: Reader) -> str:
     if step.status == "failed":
         return _failure(step, reader, names)
     if step.status != "completed":
-        return reader.t(f"step.ended_{step.status}", **names)
+        return reader.t(f"step.ended_{ending(step)}", **names)
     if isinstance(step, ToolStep) and step.says:
-        return shortened(" ".join(step.says.split()), _MAX_SENTENCE)
+        return shortened(" ".join(with_guest_labels(step.says, reader).split()), _MAX_SENTENCE)
     if (passages := passages_of(step)) is not None:
         found = "step.found_passages" if passages else "step.found_nothing"
         return reader.t(found, count=len(passages), **names)
@@ -116,13 +139,24 @@ def _model_notes(step: ModelStep, reader: Reader) -> Iterator[str]:
 def _approval_notes(card: ApprovalCard, reader: Reader) -> Iterator[str]:
     decision = card.decision
     if card.preview:
-        yield reader.t("step.approval_asked", preview=card.preview)
+        yield reader.t("step.approval_asked", preview=with_guest_labels(card.preview, reader))
+    yield from edit_notes(card, reader)
     if card.state != "open":
         yield reader.t(
             f"step.approval_{card.state}", by=(decision and decision.by) or reader.t("step.someone")
         )
     if decision and decision.reason:
         yield reader.t("step.approval_reason", reason=decision.reason)
+
+
+def edit_notes(card: ApprovalCard, reader: Reader) -> Iterator[str]:
+    """For each edit, who made it, and each value before and after."""
+    for edit in card.edits:
+        changes = []
+        for name in edit.changed:
+            before, after = (cell(values.get(name), reader, name) for values in (edit.before, edit.after))
+            changes.append(f"{label(name, reader)}: {before} → {after}")
+        yield f"{reader.t('step.approval_edited', by=edit.by)} {' · '.join(changes)}".strip()
 
 
 def _model_sentence(step: ModelStep, turn: Turn, reader: Reader, names: dict[str, str]) -> str:

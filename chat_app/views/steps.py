@@ -34,6 +34,7 @@ class StepView:
     id: str
     kind: Kind
     status: Status
+    status_label: str
     icon: str
     title: str
     sentence: str
@@ -55,6 +56,7 @@ def describe(step: Step, turn: Turn, reader: Reader, inside: list[StepView] | No
         id=step.id,
         kind=step.kind,
         status=step.status,
+        status_label=sentences.status_label(step, reader),
         icon=step.icon if isinstance(step, AgentStep) and step.icon else _ICONS[step.kind],
         title=sentences.title(step, reader),
         sentence=sentences.sentence(step, turn, reader),
@@ -112,7 +114,7 @@ def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
         yield from _model_parts(step, turn, reader)
     elif isinstance(step, GuardrailStep) and turn.sight == "details":
         yield from _guardrail_parts(step, turn, reader)
-    if step.error and shows_everything:
+    if step.error and shows_everything and not sentences.closed_undecided(step):
         yield Part(reader.t("step.part_error"), f"{step.error.code}: {step.error.message}")
 
 

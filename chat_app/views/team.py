@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 
 from rich.cells import cell_len, set_cell_size
 
-from chat_app.engine.steps import walk
+from chat_app.engine.steps import Step, walk
 from chat_app.engine.turn import Turn
+from chat_app.views.sentences import closed_undecided
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
 _DEEPEST_CONSULTATION = 2
 _STATES = {"running": "running", "waiting": "running", "completed": "done", "handed_off": "done"}
 _MARGIN, _GAP, _INDENT, _COLUMN_GAP, _LOOP = 3, 12, 28, 56, 26
+_MAX_ROOMY_ROWS = 5
+"""A longer list is drawn tighter, to leave the panel room for what follows it."""
 _PANEL_WIDTH, _BOX_WIDTH, _MIN_BOX_WIDTH, _PADDING = 264, 220, 140, 36
 _NAME_CHAR_WIDTH, _CAPTION_CHAR_WIDTH = 7, 6
 
@@ -58,11 +61,16 @@ def team(
     return Team(agents, consults, under, _states(turn), asked)
 
 
+def agent_state(work: Step | Turn) -> str:
+    """`running`, `done` or `failed`. An agent whose card was withdrawn has not failed."""
+    return "done" if closed_undecided(work) else _STATES.get(work.status, "failed")
+
+
 def _states(turn: Turn) -> dict[str, str]:
-    states = {turn.agent: _STATES.get(turn.status, "failed")}
+    states = {turn.agent: agent_state(turn)}
     for step in walk(turn.steps):
         if step.kind == "agent" and states.get(step.name) != "running":
-            states[step.name] = _STATES.get(step.status, "failed")
+            states[step.name] = agent_state(step)
     return states
 
 
@@ -94,14 +102,15 @@ class Drawing:
 
 def draw(team: Team, *, wide: bool = False, captions: Mapping[str, str] | None = None) -> Drawing:
     """Lays out the diagram: a column per level if `wide`, else an indented list that fits a side panel."""
-    height = 52 if captions else 36
+    is_long = not wide and len(team.agents) > _MAX_ROOMY_ROWS
+    height, gap = (52, _GAP) if captions else (30, _GAP // 2) if is_long else (36, _GAP)
     boxes = {}
     for id, (level, row) in _grid_positions(team, wide).items():
         width = _BOX_WIDTH if wide else max(_MIN_BOX_WIDTH, _PANEL_WIDTH - level * _INDENT)
         boxes[id] = Box(
             agent=team.agents[id],
             x=_MARGIN + level * (width + _COLUMN_GAP if wide else _INDENT),
-            y=_MARGIN + row * (height + _GAP),
+            y=_MARGIN + row * (height + gap),
             width=width,
             name=_truncate(team.agents[id].name, (width - _PADDING) // _NAME_CHAR_WIDTH),
             caption=_truncate((captions or {}).get(id, ""), (width - _PADDING) // _CAPTION_CHAR_WIDTH),

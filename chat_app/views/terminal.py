@@ -11,6 +11,7 @@ from chat_app.engine.turn import Turn
 from chat_app.views.citations import source_label
 from chat_app.views.costs import basis_notes, charged_calls
 from chat_app.views.reader import Reader
+from chat_app.views.sentences import status_label
 from chat_app.views.steps import StepView, outline
 from chat_app.views.tables import Table, as_table, shortened
 
@@ -82,7 +83,7 @@ def _answer_lines(turn: Turn, reader: Reader) -> Iterator[Text]:
         if source.link:
             yield _text(f"    {source.link}", "dim")
     if turn.status != "running":
-        facts = [reader.t(f"step.status_{turn.status}"), reader.seconds(turn.seconds)]
+        facts = [status_label(turn, reader), reader.seconds(turn.seconds)]
         if calls := charged_calls([turn]):
             facts += [reader.money(turn.totals.cost_usd), *basis_notes(calls, reader)]
         yield _text("\n" + " · ".join(facts), "dim")

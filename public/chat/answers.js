@@ -1,5 +1,6 @@
-// What can be clicked in an answer: reply buttons, approval cards, citations and figures.
-import { nextFrame, onAction, onDraw, onState, post, say, state } from "./page.js";
+// What can be clicked in an answer: reply buttons, citations and figures.
+import { nextFrame, onAction, onDraw, onState, say, state } from "./page.js";
+import "./cards.js";
 import { showSource } from "./panel.js";
 
 onAction("say", ({ value }) => say(value));
@@ -15,42 +16,11 @@ function markAnswers() {
 onDraw(markAnswers);
 onState(markAnswers);
 
-/** Disables a card's controls while the server acts, and shows a refusal on the card. */
-async function act(control, path, body) {
-  const card = control.closest(".chat-card");
-  const controls = card.querySelectorAll("button, input");
-  card.querySelector("[role=alert]")?.remove();
-  for (const each of controls) each.disabled = true;
-  try {
-    await post(path, body);
-    document.getElementById("chat-input")?.focus({ preventScroll: true });
-  } catch (error) {
-    card.append(Object.assign(document.createElement("p"), { role: "alert", textContent: error.message }));
-  }
-  for (const each of controls) each.disabled = false;
-}
-
-onAction("decide", (button) => {
-  const decision = button.closest("[data-approval]");
-  const reason = decision.querySelector("input").value.trim() || null;
-  act(button, `/approvals/${decision.dataset.approval}`, { approve: button.value === "approve", reason });
-});
-
-const ownCard = () => document.querySelector('.chat-card[data-state="open"] .chat-decision')?.closest(".chat-card");
-
-// A typed "yes" approves nothing, and its answer points to the card.
-onState(({ turn, status }, before) => {
-  if (status !== "completed" || turn === before.turn) return;
-  setTimeout(() => ownCard()?.scrollIntoView({ block: "nearest" }), 800);
-});
-
 // Chainlit scrolls only to what follows the person's own message.
 onState(({ turn, status, opened, notice }, before) => {
   if ((status !== "handed_off" && !notice) || opened || turn === before.turn) return;
   document.getElementById(`step-answer-${turn}`)?.scrollIntoView({ block: "nearest" });
 });
-
-onAction("post", (button) => act(button, button.value));
 
 /** Opens each step on the way, since a closed step's children are not on the page. */
 async function reveal(trail) {

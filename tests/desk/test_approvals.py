@@ -182,5 +182,5 @@ async def test_a_roles_card_goes_to_its_inbox_and_runs_as_the_person_who_asked(b
 
     [request] = await desk.approvals.requests_for(olga, "bank")
     await desk.decide(olga, request.approval.id, True)
-    assert (request.asked_by, bank.ran) == ("Ada", ["pay 500 as ada"])
+    assert (request.asked_by.name, bank.ran) == ("Ada", ["pay 500 as ada"])
     assert await desk.approvals.requests_for(olga, "bank") == []

@@ -173,3 +173,72 @@ async def test_a_refund_approved_at_the_cap_is_reported_as_done(desk, firm):
         pass
     done = await desk.decide(desk.person("firm", "olga"), card.id, True)
     assert (done.error.code, done.answer.splitlines()[0]) == ("spending_cap", "Invoice 88 was refunded.")
+
+
+def withdraws(request=1):
+    return calls("withdraw_approval_request", request=request)
+
+
+def offers_withdrawal(request):
+    return any(tool.name == "withdraw_approval_request" for tool in request.tools)
+
+
+@pytest.mark.parametrize("amount", [600, 500])
+async def test_a_correction_in_words_replaces_the_card(bank, desk, amount):
+    waiting = await bank.open(front=[BIG, withdraws() + calls("pay", amount=amount), says("Paid.")])
+
+    corrected = await bank.chat.ask("Sorry, I meant another")
+
+    old, new = await bank.turns()
+    assert (old.status, old.error.code, old.approvals) == ("cancelled", "withdrawn", [])
+    assert [card.input for card in new.approvals] == [{"amount": amount}]
+    with pytest.raises(Refused, match="withdrawn"):
+        await bank.approve(waiting)
+    assert (await bank.approve(corrected)).task_success and await bank.paid() == [amount]
+    assert [offers_withdrawal(request) for request in bank.model.requests] == [False, True, False]
+
+
+async def test_a_second_request_keeps_both_and_either_can_be_dropped(bank):
+    first = await bank.open(
+        front=[BIG, calls("pay", amount=600), withdraws(7), withdraws(2), says("Dropped."), says("Paid.")]
+    )
+    await bank.chat.ask("And 600 too")
+    assert [len(turn.approvals) for turn in await bank.turns()] == [1, 1]
+
+    dropped = await bank.chat.ask("Never mind the 600")
+
+    assert [step.error and step.error.code for step in steps_of(dropped, "tool")] == ["invalid_request", None]
+    assert [len(turn.approvals) for turn in await bank.turns()] == [1, 0, 0]
+    await bank.approve(first)
+    assert await bank.paid() == [500]
+
+
+async def test_one_of_a_turns_two_cards_is_withdrawn_and_the_other_still_runs(bank):
+    await bank.open(front=[BIG + calls("pay", amount=600), withdraws(1), says("Dropped."), says("Paid.")])
+
+    await bank.chat.ask("Not the 500")
+
+    waiting = (await bank.turns())[0]
+    assert [card.input for card in waiting.approvals] == [{"amount": 600}]
+    assert (await bank.approve(waiting)).status == "completed" and await bank.paid() == [600]
+
+
+@pytest.mark.parametrize("by", ["front", "teller"])
+async def test_either_agent_can_withdraw_and_the_other_is_told(bank, by):
+    ask = calls("ask_teller", question="Pay")
+    lines = {"front": [ask, ask, says("Dropped.")], "teller": [BIG, says("Dropped.")]}
+    lines[by].insert(1, withdraws())
+    await bank.open(**lines)
+
+    await bank.chat.ask("Never mind")
+
+    assert not any(turn.approvals for turn in await bank.turns())
+    assert "This request was withdrawn" in bank.model.seen_by("teller" if by == "front" else "front")
+
+
+async def test_a_withdrawal_holds_even_if_the_turn_then_fails(bank):
+    await bank.open(front=[BIG, withdraws()])
+
+    assert (await bank.chat.ask("Never mind")).status == "failed"
+
+    assert not any(turn.approvals for turn in await bank.turns())

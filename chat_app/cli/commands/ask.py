@@ -1,7 +1,7 @@
 """`frontdesk ask` and `frontdesk decide`."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print each turn as one lin
 class Decision(StrEnum):
     approve = "approve"
     reject = "reject"
+    edit = "edit"
 
 
 @commands.command()
@@ -72,11 +73,22 @@ def decide(
     approval: Annotated[str, typer.Argument(metavar="APPROVAL_ID")],
     decision: Decision,
     reason: Annotated[str | None, typer.Option(help="Why; the model is told.")] = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="With edit: an argument's new value."),
+    ] = None,
     person: As = None,
     model: ModelName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Approve or reject a call that is waiting, and let its turn go on."""
+    """Approve or reject a call that is waiting, and let its turn go on. Or edit it, and see its new card."""
+    if (decision is Decision.edit) != bool(values):
+        raise typer.BadParameter("edit and --set go together. Edit first, then approve the new id.")
+    if decision is Decision.edit and reason:
+        raise typer.BadParameter("--reason goes with approve or reject.")
+    if not all("=" in each for each in values or ()):
+        raise typer.BadParameter("Write it as NAME=VALUE.", param_hint="--set")
+
     import asyncio
 
     from chat_app.cli.turns import Printer, printer
@@ -89,9 +101,31 @@ def decide(
         async with Desk.open(Config.with_model(model), Mode(local=True)) as desk:
             card = await desk.approvals.find_card(approval)
             team = Team(desk, await desk.open_workspace(card.workspace))
-            work = team.decide(approval, decision is Decision.approve, reason=reason, person=person)
+            if values:
+                editor = desk.person(card.workspace, person) if person else OWNER
+                tool = (await desk.card_edits.form(editor, approval)).form.tool
+                work = team.edit(approval, _read_values(values, tool.parameters), person=person)
+            else:
+                work = team.decide(approval, decision is Decision.approve, reason=reason, person=person)
             await output.show(desk, OWNER, card.thread_id, team.workspace, work)
 
     with printer(as_json) as output:
         asyncio.run(settle(output))
     raise typer.Exit(output.exit_status)
+
+
+def _read_values(pairs: list[str], schema: dict[str, Any]) -> dict[str, Any]:
+    """Text where the argument takes text, and otherwise JSON. Nothing after the = leaves it out."""
+    import json
+    from contextlib import suppress
+
+    from chat_app.workspace.tools.schemas import branches, types_of
+
+    values: dict[str, Any] = {}
+    for name, _, text in (pair.partition("=") for pair in pairs):
+        values[name] = text or None
+        options = branches(schema.get("properties", {}).get(name), schema)
+        if not any("string" in types_of(option) for option in options):
+            with suppress(ValueError):
+                values[name] = json.loads(text)
+    return values

@@ -19,7 +19,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine import parked_turns, runner
-from chat_app.engine.steps import Decision, cards_in
+from chat_app.engine.steps import Decision, cards_in, step_id_of
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import Approval, Turn
 from chat_app.store import approvals, audit, signals, threads, turns
@@ -38,7 +38,7 @@ class Request:
     """A card in a role's inbox: the call and who wants it, without the conversation."""
 
     approval: Approval
-    asked_by: str
+    asked_by: Person
     title: str | None
     thread_id: str
     expires_at: float
@@ -65,11 +65,12 @@ class Approvals:
             found = []
             for card in approvals.open_for(connection, workspace_id, held_roles, with_tours=self._mode.local):
                 if (turn := turns.get(connection, card.turn_id)) and turn.person.id != person.id:
-                    title = next(step.title for step, _ in cards_in(turn.steps) if step.id == card.id)
+                    title = next(
+                        step.title for step, _ in cards_in(turn.steps) if step.id == step_id_of(card.id)
+                    )
                     theirs = (approval for approval in turn.approvals if approval.id == card.id)
                     found += [
-                        Request(each, turn.person.name, title, turn.thread, card.expires_at)
-                        for each in theirs
+                        Request(each, turn.person, title, turn.thread, card.expires_at) for each in theirs
                     ]
             return found
 
@@ -123,7 +124,7 @@ class Approvals:
             raise Refused("not_found", "desk.no_approval", approval=card.id)
 
         def end(connection: Connection) -> None:
-            locked, checkpoint = _lock_open_card(connection, card)
+            locked, checkpoint = lock_open_card(connection, card)
             transactions.close_turn(
                 connection, self._hub.process, locked, checkpoint, card.turn_id, "taken_back"
             )
@@ -153,7 +154,7 @@ def _claim(
     connection: Connection, process: str, person: Person, card: Card, decision: Decision
 ) -> tuple[Thread, Checkpoint, Turn, Paused] | None:
     """None if the card has expired, which ends its turn."""
-    thread, checkpoint = _lock_open_card(connection, card)
+    thread, checkpoint = lock_open_card(connection, card)
     if card.expires_at <= time.time():
         transactions.close_turn(connection, process, thread, checkpoint, card.turn_id, "expired")
         return None
@@ -164,7 +165,7 @@ def _claim(
             paused.checkpoint, turns.of_thread(connection, thread.id, turn.number + 1)
         )
     turn = replace(turn, status="running", answer="")
-    step, asked = next((step, asked) for step, asked in cards_in(turn.steps) if step.id == card.id)
+    step, asked = next((step, asked) for step, asked in cards_in(turn.steps) if step.approval_id == card.id)
     step.approval = replace(asked, outcome=decision)
     transactions.save_steps(connection, process, turn, [step])
     turns.save(connection, turn, process=process)
@@ -184,7 +185,7 @@ def _claim(
     return thread, checkpoint, turn, paused
 
 
-def _lock_open_card(connection: Connection, card: Card) -> tuple[Thread, Checkpoint]:
+def lock_open_card(connection: Connection, card: Card) -> tuple[Thread, Checkpoint]:
     thread, checkpoint = transactions.lock_thread(connection, card.thread_id)
     state = (approvals.get(connection, card.id) or card).state
     if state != "open":

@@ -6,7 +6,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -122,6 +122,9 @@ class RunningTurns:
         finally:
             del self.hosts[turn.id]
             host.step_writer.end_streams()
+        for turn_id in set(context.withdrawn.values()):
+            with suppress(StoreUnavailable):
+                await self.announce_closed(turn_id)
         self.announce(turn)
         if parked:
             self._hub.publish(transactions.thread_topic(turn.thread))  # A notice follows it.
@@ -171,6 +174,7 @@ class RunningTurns:
             spending.record(connection, turn, walk(turn.steps), dry_run=host.thread.dry_run)
             turns.save(connection, turn, process=None, began_with=paused and paused.encoded())
             checkpoint, waiting = context.checkpoint, turn.id if paused else None
+            transactions.withdraw_parked_calls(connection, self._hub.process, checkpoint, context.withdrawn)
             if parked:
                 thread, checkpoint = transactions.lock_thread(connection, turn.thread)
                 if hand_off and thread.waiting_turn:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
@@ -132,6 +132,19 @@ def park_or_withdraw(connection: Connection, process: str, thread: Thread, check
     turns.save(connection, turn, began_with=replace(paused, checkpoint=own).encoded())
     threads.change(connection, thread.id, checkpoint, waiting_turn=None)
     signals.emit(connection, process, thread_topic(thread.id), turn.id)
+
+
+def withdraw_parked_calls(
+    connection: Connection, process: str, checkpoint: Checkpoint, withdrawn: Mapping[str, str]
+) -> None:
+    """Stores what a turn's agents withdrew: `withdrawn` gives each call's parked turn, by step id."""
+    for turn_id in dict.fromkeys(withdrawn.values()):
+        turn, paused = turns.get(connection, turn_id), Paused.load(connection, turn_id)
+        assert turn and paused and paused.checkpoint
+        changed = parked_turns.withdraw(turn, paused.checkpoint, checkpoint, withdrawn)
+        save_steps(connection, process, turn, changed)
+        turns.save(connection, turn, began_with=paused.encoded() if turn.status == "waiting" else None)
+        signals.emit(connection, process, thread_topic(turn.thread), turn.id)
 
 
 def deliver_parked_result(

@@ -109,7 +109,7 @@ class Visibility:
         steps = _filter(turn.steps, sight)
         for step, asked in cards_in(steps) if sight != "details" else ():
             if asked.approver and not has_role(person, turn.workspace, asked.approver):
-                step.approval = replace(asked, arguments={})
+                step.approval = asked.without_values()
         points_to = [
             card if sight == "details" or not card.approver else replace(card, input={})
             for card in turn.points_to

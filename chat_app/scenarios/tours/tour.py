@@ -27,7 +27,9 @@ from chat_app.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-Trouble = Literal["departed", "provider_failed", "overruled", "refused", "stopped", "withdrawn", "crashed"]
+Trouble = Literal[
+    "departed", "provider_failed", "overruled", "edited", "refused", "stopped", "withdrawn", "crashed"
+]
 _RESEND_AFTER = ("stopped", "withdrawn")
 """After these troubles, `go_on` sends the last message again."""
 _CARD_STATES = {"approve": "approved", "reject": "rejected"}
@@ -106,7 +108,7 @@ class Tour:
         states = {cards.get(approval.id) for approval, _ in awaited}
         if self.busy or self.begun != begun or "open" in states:
             return
-        if states <= set(_CARD_STATES.values()):
+        if states <= {*_CARD_STATES.values(), "edited"}:
             self.go_on()
         else:
             self.trouble = "withdrawn"
@@ -218,7 +220,12 @@ class TourDryRun(DryRun):
 
 
 def _cards(turn: Turn) -> dict[str, str]:
-    return {step.id: card.state for step, card in cards_in(turn.steps)}
+    """Each card's state, under every id that it has had. It is `edited` if decided under a later one."""
+    states: dict[str, str] = {}
+    for step, card in cards_in(turn.steps):
+        states |= dict.fromkeys(step.approval_ids, "edited" if card.decision else card.state)
+        states[step.approval_id] = card.state
+    return states
 
 
 def _trouble_in(move: Move, played: Played, awaited: list[str]) -> Trouble | None:
@@ -226,6 +233,8 @@ def _trouble_in(move: Move, played: Played, awaited: list[str]) -> Trouble | Non
         return None if not played.departures else "refused" if played.refusal else "departed"
     cards = _cards(turn)
     if move.decide and (states := {cards.get(each) for each in awaited} - {_CARD_STATES[move.decide]}):
+        if "edited" in states:
+            return "edited"
         return "overruled" if states <= set(_CARD_STATES.values()) else "withdrawn"
     if turn.status == "cancelled":
         return "stopped"

@@ -63,6 +63,11 @@ class DecisionBody(BaseModel, extra="forbid"):
     reason: str | None = None
 
 
+class EditBody(BaseModel, extra="forbid"):
+    input: dict[str, Any]
+    """The arguments to change."""
+
+
 @router.get("/models")
 async def list_models(caller: Caller) -> dict[str, Any]:
     return {"object": "list", "data": [_model(workspace) for workspace in caller.workspaces]}
@@ -129,6 +134,17 @@ async def decide(request: Request, caller: Caller, approval_id: str, body: Decis
         await desk.visibility.readable_thread(person, turn.thread)
     except Refused:
         return _json({"format": 1, "id": turn.id, "status": turn.status})
+    return _json(turn.to_json())
+
+
+@router.post("/approvals/{approval_id}/edit")
+async def edit(request: Request, caller: Caller, approval_id: str, body: EditBody) -> Response:
+    """Gives the turn, still waiting, in whose `approvals` the card has a new id."""
+    workspace = (await caller.desk.approvals.find_card(approval_id)).workspace
+    if (person := caller.person(workspace)) is None:
+        raise Refused("not_found", "desk.no_approval", approval=approval_id)
+    turn = await caller.desk.card_edits.edit(person, approval_id, body.input)
+    (await api_visitor_of(request)).require(workspace)  # The key may have been revoked meanwhile.
     return _json(turn.to_json())
 
 

@@ -4,11 +4,10 @@ from fastapi import APIRouter, UploadFile
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
 
-from chat_app.desk.access import has_role
 from chat_app.desk.conversations.files import takes_uploads
 from chat_app.desk.errors import Refused
 from chat_app.views import html
-from chat_app.web.chat.chat_user import ChatUser, CurrentUser
+from chat_app.web.chat.chat_user import CurrentUser
 from chat_app.web.chat.html import render
 from chat_app.web.chat.socket import tab_of
 
@@ -26,6 +25,26 @@ async def decide(chat_user: CurrentUser, approval_id: str, decision: DecisionBod
         chat_user.person, approval_id, approve=decision.approve, reason=decision.reason
     )
     return {"status": turn.status}
+
+
+class EditBody(BaseModel):
+    entries: dict[str, list[str]]
+
+
+@router.get("/approvals/{approval_id}/edit")
+async def editor(chat_user: CurrentUser, approval_id: str) -> dict[str, str]:
+    card = await chat_user.desk.card_edits.form(chat_user.person, approval_id)
+    return {"html": render("card_editor.html", chat_user.reader, card=card, id=approval_id)}
+
+
+@router.post("/approvals/{approval_id}/edit")
+async def edit(chat_user: CurrentUser, approval_id: str, body: EditBody) -> dict[str, dict[str, str]]:
+    """`errors` has a sentence for each field that must be corrected."""
+    edits, person = chat_user.desk.card_edits, chat_user.person
+    changes = (await edits.form(person, approval_id)).changes(body.entries, chat_user.reader.language)
+    if changes.values and not changes.errors:
+        await edits.edit(person, approval_id, changes.values)
+    return {"errors": changes.errors}
 
 
 @router.post("/approvals/{approval_id}/withdraw")
@@ -58,7 +77,6 @@ async def summary(chat_user: CurrentUser, thread_id: str) -> HTMLResponse:
         turns=turns,
         timeline=html.timeline_html(turns[-1], chat_user.reader),
         chart=html.cost_chart_html(turns, chat_user.reader) if len(turns) > 1 else "",
-        may_draft=_may_draft(chat_user),
     )
     return HTMLResponse(text)
 
@@ -68,15 +86,10 @@ async def scenario(chat_user: CurrentUser, thread_id: str) -> Response:
     from chat_app.scenarios.drafts import draft_scenario
 
     turns = await chat_user.own_turns(thread_id)
-    if not _may_draft(chat_user):
-        raise Refused("forbidden", "chat.builders_only")
+    chat_user.desk.visibility.require_builder(chat_user.person, chat_user.workspace.id)
     try:
         text = draft_scenario(turns, chat_user.workspace)
     except ValueError:
         raise Refused("conflict", "chat.nothing_to_save") from None
     saved_as = {"content-disposition": f'attachment; filename="scenario-{turns[-1].id[:8]}.yaml"'}
     return Response(text, media_type="application/yaml", headers=saved_as)
-
-
-def _may_draft(chat_user: ChatUser) -> bool:
-    return chat_user.visitor.local or has_role(chat_user.person, chat_user.workspace.id, "builder")

@@ -10,6 +10,7 @@ from chat_app.text.catalogue import language_names
 from chat_app.views import html
 from chat_app.views.citations import source_label
 from chat_app.views.reader import Reader
+from chat_app.views.sentences import edit_notes
 from chat_app.views.tables import as_table, raw
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -18,6 +19,7 @@ _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
 _templates.globals.update(
     html=html,
+    edit_notes=edit_notes,
     open_forms=open_forms,
     source_label=source_label,
     as_table=as_table,

@@ -9,6 +9,7 @@ from chat_app.engine.steps import Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
+from chat_app.views.team import agent_state
 from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.chat.html import render
 from chat_app.web.chat.nodes import Event, Node, changes, page_event, replace_all
@@ -17,7 +18,6 @@ from chat_app.web.chat.projection import Projection, notice
 RECENT_TURNS = 6
 """Chainlit draws every message again as a turn starts and ends, so older turns wait behind a button."""
 _CARD = "hand-off"
-_STATES = {"running": "running", "waiting": "running", "completed": "done"}
 
 
 @dataclass
@@ -148,7 +148,7 @@ class Screen:
     def _progress(self, turn: Turn) -> dict[str, Any]:
         reader = self.chat_user.reader
         consultations = [step for step in walk(turn.steps) if step.kind == "agent"]
-        agents = {step.name: _STATES.get(step.status, "failed") for step in consultations}
+        agents = {step.name: agent_state(step) for step in consultations}
         agents[turn.agent] = "running" if turn.status == "running" else "done"
         working = {step.name: "running" for step in consultations if step.status == "running"}
         if turn.status != "running":

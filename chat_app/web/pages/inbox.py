@@ -12,7 +12,7 @@ from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk.errors import Refused
-from chat_app.engine.steps import new_id, walk
+from chat_app.engine.steps import new_id, step_id_of, walk
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.html import turn_html
 from chat_app.views.sentences import sentence
@@ -68,7 +68,7 @@ async def decide(page: CurrentPage, approval: str) -> dict[str, str]:
     if (action := page.typed("do")) not in ("approve", "reject"):
         raise Refused("invalid", "inbox.no_action")
     turn = await page.visitor.desk.decide(page.person, approval, action == "approve", page.typed("reason"))
-    call = next((step for step in walk(turn.steps) if step.id == approval), None)
+    call = next((step for step in walk(turn.steps) if step.id == step_id_of(approval)), None)
     if action == "approve" and not (call and call.status == "completed"):
         what = sentence(call, turn, page.reader) if call else ""
         return {"done": page.reader.t("inbox.approved_not_done", what=what), "tone": "bad"}

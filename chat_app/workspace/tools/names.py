@@ -2,6 +2,7 @@
 
 HAND_OFF = "hand_off"
 READ_MORE = "read_more"
+WITHDRAW = "withdraw_approval_request"
 ASK_PREFIX = "ask_"
 SEARCH = "search_docs"
 GIVEN_BY = {

@@ -1,0 +1,175 @@
+"""A person's correction of a call that waits for approval. Nothing changes unless every check passes."""
+
+import json
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from chat_app.engine import at_most_once
+from chat_app.engine.guardrail import Guardrail, Matcher
+from chat_app.engine.guardrail_checks import guard
+from chat_app.engine.invocation import ToolInvocation
+from chat_app.engine.long_results import as_text
+from chat_app.engine.redaction import Redactor
+from chat_app.engine.run import AgentRun, TurnContext
+from chat_app.engine.steps import CardEdit, Step, ToolStep
+from chat_app.engine.tool_call import approver_and_preview, card_redactor
+from chat_app.engine.transcript import values_as_said
+from chat_app.models.protocol import Message
+from chat_app.workspace.definitions import Point
+from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.forms import Form
+from chat_app.workspace.tools.tool import Tool
+
+_MASK = re.compile(r"\[\w+\]|█+")
+
+
+@dataclass(frozen=True)
+class EditRefused(Exception):
+    """Its sentence is masked, and safe to show on the card."""
+
+    sentence: str
+
+
+async def edit_card(context: TurnContext, step_id: str, changes: Mapping[str, Any], by: str) -> bool:
+    """Returns whether anything changed. In `changes`, None leaves an optional argument out."""
+    step = context.steps[step_id]
+    assert isinstance(step, ToolStep)
+    run = _run_that_made(context, step)
+    run.listings = await context.host.list_tools(run.agent)
+    pending = next(each for each in run.transcript.pending if each.step_id == step_id)
+    try:
+        if not (tool := run.tools.get(step.name)):
+            _refuse(context, "turn.edit_no_tool")
+        return await _edit(ToolInvocation(run, pending, step), tool, changes, by)
+    except ToolError as error:
+        raise EditRefused(await run.redactor.off_loop(error.message)) from None
+
+
+def _run_that_made(context: TurnContext, step: Step) -> AgentRun:
+    """Rebuilds the paused run that holds this call, and those above it."""
+    parent = context.steps[step.parent_id] if step.parent_id else None
+    transcripts = context.checkpoint.transcripts.values()
+    transcript = next(each for each in transcripts if any(call.step_id == step.id for call in each.pending))
+    caller = _run_that_made(context, parent) if parent else None
+    return AgentRun(context, context.workspace.agents[step.agent], transcript, caller, parent)
+
+
+async def _edit(
+    invocation: ToolInvocation[ToolStep], tool: Tool, changes: Mapping[str, Any], by: str
+) -> bool:
+    run, step, old = invocation.run, invocation.step, invocation.pending.arguments
+    context, card = run.context, step.approval
+    assert card and old is not None
+    # A value that is as the card showed it keeps what was behind its mask.
+    typed = {
+        name: value
+        for name, value in tool.decode_json_strings(dict(changes)).items()
+        if as_text(value) != as_text(card.arguments.get(name))
+    }
+    if not typed:
+        return False
+    for name, value in typed.items():
+        if (_masks_in(card.arguments.get(name)) - _masks_in(old.get(name))) & _masks_in(value):
+            _refuse(context, "turn.edit_masked")
+    typed = await _checked_as_a_message(run, step, tool, typed)
+    new = await _checked_as_arguments(invocation, _merged(tool, old, typed), typed)
+    arguments = tool.read_arguments(json.loads(as_text(new)))
+    if at_most_once.same_arguments(tool, old, new):
+        return False
+    at_most_once.refuse_a_twin(invocation, tool, new)
+    approver, preview = await approver_and_preview(invocation, tool, arguments, always=True)
+
+    preview, on_card = await card_redactor(run).off_loop([preview, new])
+    on_step = await run.redactor.off_loop(new)
+    invocation.pending.arguments, step.input = new, on_step
+    at_most_once.record_write(invocation, tool)
+    step.approval = replace(
+        card,
+        # An edit may raise a card to staff, but never takes one away from them.
+        approver=approver if isinstance(approver, str) else card.approver,
+        preview=preview,
+        arguments=on_card,
+        edits=(*card.edits, CardEdit(by, time.time(), card.arguments, on_card)),
+    )
+    await _cancel_queued_calls(invocation)
+    return True
+
+
+def _masks_in(value: Any) -> set[str]:
+    return set(_MASK.findall(as_text(value)))
+
+
+def _merged(tool: Tool, old: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:
+    """A blank stays as null only where leaving it out would mean something else."""
+    properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", ())
+    return {
+        name: value
+        for name, value in (old | typed).items()
+        if value is not None
+        or name not in typed
+        or name in required
+        or properties.get(name, {}).get("default") is not None
+    }
+
+
+async def _checked_as_a_message(
+    run: AgentRun, step: ToolStep, tool: Tool, typed: dict[str, Any]
+) -> dict[str, Any]:
+    """Applies the input guardrails of each agent that the person's words would have passed, in order."""
+    context = run.context
+    if run.caller:
+        typed = await _checked_as_a_message(run.caller, step, tool, typed)
+    else:
+        typed = await Redactor(context.secrets).off_loop(typed)
+    matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
+    typed = dict(await _passed(run, "input", typed, step, matchers))
+    if judges := [check for check in run.checks("input") if check not in matchers]:
+        # They judge prose, so they get the message that the tool's form would send.
+        form = Form.of(tool, context.workspace.settings)
+        message = form.message(typed, context.turn.language)
+        if (checked := await _passed(run, "input", message, step, judges)) != message:
+            masked = form.read_message(checked) or {}
+            if any(value is not None and name not in masked for name, value in typed.items()):
+                _refuse(context, "turn.refused_input")
+            typed = typed | masked
+    return typed
+
+
+async def _checked_as_arguments(
+    invocation: ToolInvocation[ToolStep], arguments: dict[str, Any], typed: dict[str, Any]
+) -> dict[str, Any]:
+    """Applies the `tool_input` guardrails, for which all that was typed on the card counts as said."""
+    run, step = invocation.run, invocation.step
+    assert step.approval
+    earlier = {name: arguments.get(name) for name in step.approval.edited}
+    messages = [*run.transcript.messages, Message("user", values_as_said(earlier | typed))]
+    told = replace(run, transcript=replace(run.transcript, messages=messages))
+    return dict(await _passed(told, "tool_input", arguments, step, run.checks("tool_input")))
+
+
+async def _passed(run: AgentRun, at: Point, value: Any, step: Step, checks: Sequence[Guardrail]) -> Any:
+    verdict = await guard(run, at, value, step, checks=checks)
+    if verdict.refusal:
+        raise ToolError(verdict.refusal, "blocked")
+    return verdict.value
+
+
+async def _cancel_queued_calls(edited: ToolInvocation[ToolStep]) -> None:
+    """Those that would follow it with no card of their own were written for the old values."""
+    run = edited.run
+    for pending in run.transcript.pending[len(edited.earlier) + 1 :]:
+        step, tool = run.context.steps[pending.step_id], run.tools.get(pending.call.name)
+        queued = isinstance(step, ToolStep) and pending.outcome is None and not step.approval
+        if queued and tool and (tool.writes or tool.after == edited.name):
+            assert isinstance(step, ToolStep)
+            hint = "If it is still needed, make it again to fit the edited values."
+            await ToolInvocation(run, pending, step).fail(
+                "superseded", run.context.say("turn.superseded"), hint
+            )
+
+
+def _refuse(context: TurnContext, key: str) -> NoReturn:
+    raise ToolError(context.say(key), "edit_refused")
