@@ -1,8 +1,7 @@
 """`remember` and `forget`, and the notes in an agent's prompt."""
 
 import json
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -82,18 +81,14 @@ async def _listing(notebook: Notebook, guardrails: Sequence[Guardrail], language
         Tool("forget", "Delete a note about this person.", drop, forget, writes=True, local=True),
     ]
     kept = await notebook.read()
-    return ToolListing(tools, _PROMPT + await off_loop(kept, _notes_block, kept, guardrails), "memory")
+    notes = await off_loop(kept, lambda: list(_screened(kept, guardrails)))
+    lines = "".join(f"- {json.dumps(note, ensure_ascii=False)}\n" for note in notes)
+    return ToolListing(
+        tools, _PROMPT + (f"\n<notes>\n{lines}</notes>" if notes else ""), "memory", notes=notes
+    )
 
 
-def notes_in(instructions: str) -> list[str]:
-    """The notes in a prompt."""
-    blocks = re.findall(r'^<notes>\n((?:- ".*"\n)+)</notes>$', instructions, re.MULTILINE)
-    return [json.loads(line[2:]) for block in blocks[-1:] for line in block.splitlines()]
-
-
-def _notes_block(notes: Sequence[str], guardrails: Sequence[Guardrail]) -> str:
-    lines = ""
+def _screened(notes: Sequence[str], guardrails: Sequence[Guardrail]) -> Iterator[str]:
     for note in notes:
         with suppress(Screened):  # A guardrail may be newer than a note.
-            lines += f"- {json.dumps(screen(note, guardrails), ensure_ascii=False)}\n"
-    return f"\n<notes>\n{lines}</notes>" if lines else ""
+            yield screen(note, guardrails)

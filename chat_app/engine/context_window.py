@@ -14,7 +14,7 @@ from chat_app.engine.thinking import filled_the_window, without_passing_thoughts
 from chat_app.engine.token_counts import context_parts, message_tokens, request_tokens
 from chat_app.models.money import SHORTEST_REPLY, tokens_for
 from chat_app.models.prices import counted_rates
-from chat_app.models.protocol import Message, ModelError, Reply, Request
+from chat_app.models.protocol import Facts, Message, ModelError, Reply, Request
 
 _LEAST_ROOM = 200
 _FITS_ANY_WINDOW = 2000
@@ -106,6 +106,14 @@ def _prepare(run: AgentRun, correction: Sequence[Message]) -> tuple[ModelCall, d
         messages=(*run.transcript.messages, *correction),
         tools=offered_tools(run),
         output_tokens=run.agent.limits.output_tokens,
+        facts=Facts(
+            today=run.context.now().date(),
+            person=run.context.turn.person.name,
+            consulted=run.caller is not None,
+            notes=[note for listing in run.listings for note in listing.notes],
+            skills={name: about for listing in run.listings for name, about in listing.skills.items()},
+            writing_tools=[name for name, tool in run.tools.items() if tool.writes],
+        ),
     )
     sizes = context_parts(parts, request)
     return ModelCall(run, request, context={**sizes, "window": window_of(run)}), sizes

@@ -39,6 +39,9 @@ class ToolListing:
     """The part of the context that the prompt's tokens are reported under."""
     unavailable: Mapping[str, str] = field(default_factory=dict)
     """By name, what could not be loaded, with a sentence on why. Each becomes a step."""
+    notes: Sequence[str] = ()
+    skills: Mapping[str, str] = field(default_factory=dict)
+    """The notes and the skills' descriptions in `prompt`, as data."""
 
 
 class ToolSource(Protocol):

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from string import ascii_letters, digits
 from typing import Any
 
 from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.engine.transcript import NOTE
-from chat_app.models.protocol import Message, ToolCall
+from chat_app.models.protocol import FormRequest, Message, ToolCall
 
 MAX_CHARACTERS = 2000
 """Only the start and end of a longer message are read."""
@@ -30,6 +31,8 @@ class Result(Call):
     code: str | None = None
     """The error's code, if the call failed."""
     problem: str = ""
+    edits: Sequence[Call] = ()
+    """The cards under this call that the person edited, as they then stood."""
 
     def get(self, key: str, default: Any = None) -> Any:
         return self.data.get(key, default) if isinstance(self.data, dict) else default
@@ -37,12 +40,17 @@ class Result(Call):
 
 @dataclass
 class Exchange:
-    text: str
+    written: str
+    """Exactly as it was sent, which a form's message must be."""
     attachments: list[str] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     answer: str = ""
     corrected: bool = False
     """A guardrail refused the answer and asked for another."""
+
+    @cached_property
+    def text(self) -> str:
+        return plain(self.written)
 
     def results_of(self, tool: str) -> list[Result]:
         return [result for result in self.results if result.tool == tool]
@@ -52,6 +60,8 @@ class Exchange:
 class Answer:
     text: str
     choices: Sequence[str] = ()
+    form: FormRequest | None = None
+    needs_real_model: bool = False
 
 
 def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
@@ -75,17 +85,22 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
     return exchanges or [Exchange("")]
 
 
-def _new_exchange(text: str) -> Exchange:
-    attached = _ATTACHED.search(text)
-    text = tidy(text[: attached.start()] if attached else text).translate(_TO_HALF_WIDTH)
+def plain(text: str) -> str:
+    """On one line, and no longer than is read."""
+    text = tidy(text).translate(_TO_HALF_WIDTH)
     if len(text) > MAX_CHARACTERS:
         text = f"{text[: MAX_CHARACTERS // 2]} … {text[3 - MAX_CHARACTERS // 2 :]}"
-    return Exchange(text, attached[1].split(", ") if attached else [])
+    return text
+
+
+def _new_exchange(text: str) -> Exchange:
+    attached = _ATTACHED.search(text)
+    return Exchange(text[: attached.start()], attached[1].split(", ")) if attached else Exchange(text)
 
 
 def _result(call: ToolCall, text: str) -> Result:
     body = json.loads(text)
     error = body.get("error") or {}
-    return Result(
-        call.name, call.parsed() or {}, body.get("data"), error.get("code"), error.get("message", "")
-    )
+    edits = [Call(each["tool"], each["arguments"]) for each in body.get("edited", ())]
+    arguments = next((each.arguments for each in edits if each.tool == call.name), call.parsed() or {})
+    return Result(call.name, arguments, body.get("data"), error.get("code"), error.get("message", ""), edits)

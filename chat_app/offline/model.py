@@ -3,31 +3,30 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable
-from datetime import date
+from collections.abc import Callable, Sequence
 
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
 from chat_app.models.protocol import Reply, Request, ToolCall
-from chat_app.offline.arguments import PromptFacts
-from chat_app.offline.clauses import clauses
-from chat_app.offline.history import Answer, read_exchanges
-from chat_app.offline.options import options_of
+from chat_app.offline.dialogue import messages_read
+from chat_app.offline.history import Answer, Exchange, plain, read_exchanges
+from chat_app.offline.lexicon import HAN
 from chat_app.offline.planner import plan
-from chat_app.offline.quotes import gist
-from chat_app.offline.router import Menu, Router
+from chat_app.offline.quotes import gist, quote_by_meaning
+from chat_app.offline.routing.evidence import Search
+from chat_app.offline.routing.options import SEARCH, Option, options_of
+from chat_app.offline.routing.router import Route, Router
 from chat_app.offline.situation import Situation
-from chat_app.offline.tasks import messages_in
-from chat_app.offline.words import HAN
+from chat_app.offline.slots import Signature, signature_of
+from chat_app.offline.tasks import SEPARATOR
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.workspace import Workspace
 
 _GAP_IN_CHINESE = re.compile(f"(?<=[。！？]) (?=[{HAN}])")
-_TODAY = re.compile(r"Today is \D*(\d{4}-\d\d-\d\d)")
-_ASKER = re.compile(r"The person asking is (.+) \(")
+_ROUTES_KEPT = 512
 THINKING_SECONDS = 0.5
 WORD_SECONDS = 0.025
 STREAMING_SECONDS = 1.5
@@ -41,13 +40,21 @@ class OfflineModel:
     simulated_as: str | None = SIMULATED_AS
 
     def __init__(
-        self, workspace: Workspace, agent: Agent, *, pace: float = 0.0, embedder: Embedder | None = None
+        self,
+        workspace: Workspace,
+        agent: Agent,
+        *,
+        pace: float = 0.0,
+        embedder: Embedder | None = None,
+        search: Search | None = None,
     ) -> None:
         self._workspace = workspace
         self._agent = agent
         self._pace = pace
         self._embedder = embedder
-        self._menus: dict[tuple[str, ...], Menu] = {}
+        self._search = search
+        self._menus: dict[tuple[str, ...], tuple[Router, dict[Option, Signature]]] = {}
+        self._routed: dict[tuple[Router, bool, str], Route] = {}
 
     @property
     def window(self) -> int | None:
@@ -70,24 +77,32 @@ class OfflineModel:
 
     async def _answer(self, request: Request) -> Reply:
         exchanges = await off_loop([m.text for m in request.messages], read_exchanges, request.messages)
-        menu = await self._menu(request)
-        messages = messages_in(exchanges[-1].text)
-        texts = [*messages, *(text[start:end] for text in messages for start, end in clauses(text))]
-        meanings = await menu.meanings(self._embedder, list(dict.fromkeys(filter(None, texts))))
-        language = self._workspace.settings.language
+        router, signatures = await self._menu(request)
         situation = Situation(
-            agent=self._agent,
-            language=language,
-            router=Router(menu, _prompt_facts(request.instructions, language), meanings),
-            exchanges=exchanges,
-            offered={tool.name for tool in request.tools},
-            instructions=request.instructions,
-            consulted="Another assistant sends you questions" in request.instructions,
+            self._agent,
+            self._workspace.settings.language,
+            request.facts,
+            exchanges,
+            {tool.name: tool for tool in request.tools},
+            router.options,
+            signatures,
+            await self._routes(router, exchanges, request.facts.consulted),
         )
+        quotes = {}
+        for result in (each for each in exchanges[-1].results_of(SEARCH) if not each.code):
+            subject, _, question = (query := result.arguments.get("query", "")).rpartition(SEPARATOR)
+            quotes[query] = await quote_by_meaning(
+                question, result.get("passages", []), self._embedder, subject
+            )
         # Even a message of a few lines can take long to read.
-        decision = await asyncio.to_thread(plan, situation)
+        decision = await asyncio.to_thread(plan, situation, quotes)
         if isinstance(decision, Answer):
-            return Reply(_GAP_IN_CHINESE.sub("", decision.text), choices=list(decision.choices))
+            return Reply(
+                _GAP_IN_CHINESE.sub("", decision.text),
+                choices=list(decision.choices),
+                form=decision.form,
+                needs_real_model=decision.needs_real_model,
+            )
         return Reply(
             calls=tuple(
                 ToolCall(f"call_{len(request.messages)}_{index}", call.tool, _as_json(call.arguments))
@@ -95,21 +110,36 @@ class OfflineModel:
             )
         )
 
-    async def _menu(self, request: Request) -> Menu:
-        names = tuple(tool.name for tool in request.tools)
+    async def _menu(self, request: Request) -> tuple[Router, dict[Option, Signature]]:
+        names, settings = tuple(tool.name for tool in request.tools), self._workspace.settings
         if names not in self._menus:
-            # In a thread, as it skims documents.
-            self._menus[names] = await asyncio.to_thread(
-                lambda: Menu(options_of(self._workspace, self._agent, request.tools))
-            )
+            options = options_of(self._workspace, self._agent, request.tools)
+            signatures = {
+                tool: signature_of(
+                    tool, settings, writes=tool.writes or tool.name in request.facts.writing_tools
+                )
+                for option in options
+                for tool in (option, *option.inner)
+                if tool.kind == "tool"
+            }
+            self._menus[names] = Router(options, self._embedder, self._search, settings.language), signatures
         return self._menus[names]
 
-
-def _prompt_facts(instructions: str, language: str) -> PromptFacts:
-    days, askers = _TODAY.findall(instructions), _ASKER.findall(instructions)
-    return PromptFacts(
-        date.fromisoformat(days[-1]) if days else date.today(), askers[-1] if askers else "", language
-    )
+    async def _routes(
+        self, router: Router, exchanges: Sequence[Exchange], consulted: bool
+    ) -> dict[str, Route]:
+        """The latest message's comes last. It is routed afresh once a turn, as documents may have changed."""
+        texts = [plain(message) for message in messages_read(exchanges, consulted)]
+        routes: dict[str, Route] = {}
+        for text in texts:
+            known = self._routed.get((router, consulted, text))
+            if not known or (text == texts[-1] and not exchanges[-1].results):
+                known = self._routed[router, consulted, text] = await router.route(text, consulted)
+            routes.pop(text, None)
+            routes[text] = known
+        while len(self._routed) > _ROUTES_KEPT:
+            del self._routed[next(iter(self._routed))]
+        return routes
 
 
 def _as_json(value: object) -> str:

@@ -1,49 +1,53 @@
-"""Using the memory tools: saving, reciting and forgetting notes about a person."""
+"""Using the memory tools, and only when plainly asked to."""
 
-from chat_app.abilities.memory import notes_in
 from chat_app.offline.history import Answer, Call
-from chat_app.offline.similarity import covered
+from chat_app.offline.lexicon import has_cue
+from chat_app.offline.routing.intents import note_in
+from chat_app.offline.routing.words import closest, terms
 from chat_app.offline.situation import Decision, Situation
-from chat_app.offline.words import has_cue, ideas, is_question, pattern, terms
-from chat_app.text.catalogue import t
-from chat_app.text.numbers import fold_in_place
+
+_DONE = {"remember": "offline.remembered", "forget": "offline.forgotten"}
 
 
 def use_memory(situation: Situation) -> Decision | None:
     """None if the message is not about memory."""
+    current, intent, notes = situation.current, situation.route.intent, situation.facts.notes
     if not situation.has_built_in("remember"):
         return None
-    current, language = situation.current, situation.language
-    if done := [*current.results_of("remember"), *current.results_of("forget")]:
-        key = "offline.remembered" if done[0].tool == "remember" else "offline.forgotten"
-        return Answer("\n\n".join(r.problem or t(key, language, note=r.arguments["note"]) for r in done))
-    text, notes = current.text, notes_in(situation.instructions)
-    if has_cue("recall", text) and not has_cue("forget", text):
-        return _recite(notes, language)
-    if note := _after("remember", text):
-        return [Call("remember", {"note": note})]
-    if subject := _after("forget", text):
-        meant = notes if has_cue("everything", subject) else _about(subject, notes)
-        return [Call("forget", {"note": note}) for note in meant] or _recite([], language)
-    if situation.router.best(text):
+    if done := [each for each in current.results if each.tool in _DONE]:
+        lines = (
+            each.problem or situation.say(_DONE[each.tool], note=each.arguments["note"]) for each in done
+        )
+        return Answer("\n\n".join(lines))
+    buttons = {situation.say("offline.forget_this", note=note): note for note in notes}
+    if current.text in buttons:
+        return [Call("forget", {"note": buttons[current.text]})]
+    subject = note_in(current.text)
+    if intent == "remember" and terms(subject):
+        # Without "remember that", the words may be a remark, so the person confirms with a button.
+        if subject == current.text:
+            return Answer(
+                situation.say("offline.shall_remember"),
+                [situation.say("offline.remember_this", note=subject)],
+            )
+        return [Call("remember", {"note": subject})]
+    if intent == "forget":
+        meant = [note for note in notes if terms(subject) and terms(subject) <= terms(note)]
+        if (
+            has_cue("everything", subject)
+            and not has_cue("negation", subject)
+            and len(terms(subject)) < 2
+            and notes
+        ):
+            return [Call("forget", {"note": note}) for note in notes]
+        if len(meant) == 1 and has_cue("negation", subject) == has_cue("negation", meant[0]):
+            return [Call("forget", {"note": meant[0]})]
+        likely = closest(subject, notes) or notes
+        choices = [button for button, note in buttons.items() if note in likely][-8:]
+        return Answer(situation.say("offline.which_note" if choices else "offline.no_notes"), choices)
+    if intent != "recall":
         return None
-    if not is_question(text):
-        return [Call("remember", {"note": text})] if has_cue("preference", text) else None
-    return _recite(known, language) if (known := _about(text, notes)) else None
-
-
-def _after(cue: str, text: str) -> str | None:
-    """What follows the cue, where the message opens with it."""
-    match = pattern("cues", cue).search(fold_in_place(text))
-    return text[match.end() :].strip(" ,:，：?") if match and match.start() < 20 else None
-
-
-def _about(text: str, notes: list[str]) -> list[str]:
-    shares = {note: covered(ideas(text), terms(note)) for note in notes}
-    return [note for note in notes if shares[note] == max(shares.values()) >= 0.3]
-
-
-def _recite(notes: list[str], language: str) -> Answer:
-    if not notes:
-        return Answer(t("offline.no_notes", language))
-    return Answer("\n".join([t("offline.notes", language) + "\n", *(f"- {note}" for note in notes)]))
+    lines = (f"\n- {note}" for note in notes)
+    return Answer(
+        f"{situation.say('offline.notes')}\n{''.join(lines)}" if notes else situation.say("offline.no_notes")
+    )

@@ -1,143 +1,136 @@
 """Decides the stand-in's next reply: tool calls, or the answer."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+from chat_app.offline import replies
+from chat_app.offline.dialogue import Dialogue
 from chat_app.offline.file_tasks import use_files
-from chat_app.offline.follow_ups import TaskTracker
-from chat_app.offline.history import Answer, Call, Result
+from chat_app.offline.history import Answer, Call, Result, plain
 from chat_app.offline.notes import use_memory
-from chat_app.offline.options import SEARCH, Option
-from chat_app.offline.quotes import quote
-from chat_app.offline.replies import ask_for, compare, format_failure, format_result
-from chat_app.offline.router import Router
+from chat_app.offline.quotes import Quote
+from chat_app.offline.routing.options import SEARCH
+from chat_app.offline.routing.words import terms
 from chat_app.offline.situation import Decision, Situation
-from chat_app.offline.skills import answer_from_skill, quote_skill, skill_to_open
-from chat_app.offline.small_talk import is_small_talk, small_talk, unsure
-from chat_app.offline.tasks import FOLLOW_UP_SEPARATOR, advance
-from chat_app.offline.words import has_cue, is_only
-from chat_app.text.catalogue import t
+from chat_app.offline.skills import answer_from_skill, skill_to_open
+from chat_app.offline.slots import Slot
+from chat_app.offline.tasks import DONE, SEPARATOR, Task, start
+from chat_app.workspace.tools.names import HAND_OFF
 
-_EXAMPLE_MATCH_SCORE = 0.45
+WITHDRAW = "withdraw_approval_request"
 
 
-def plan(situation: Situation) -> Decision:
-    if about_memory := use_memory(situation):
-        return about_memory
-    if from_skill := answer_from_skill(situation):
-        return from_skill
-    decision = use_files(situation) or _route_and_answer(situation)
+def plan(situation: Situation, quotes: Mapping[str, Quote | None]) -> Decision:
+    """`quotes` holds, by query, the answer found in each search's passages."""
+    if decision := use_memory(situation) or answer_from_skill(situation):
+        return decision
+    decision = use_files(situation) or _converse(situation, quotes)
     if skill := skill_to_open(situation):
         return skill + (decision if isinstance(decision, list) else [])
     return decision
 
 
-def _route_and_answer(situation: Situation) -> Decision:
-    agent, language, router, current = (
-        situation.agent,
-        situation.language,
-        situation.router,
-        situation.current,
-    )
-    text, menu = current.text, router.menu
-    tracker = TaskTracker(router, situation.exchanges[:-1], _fallback(situation))
-    if not current.results:
-        if tracker.waiting and is_only("drop", text):
-            return Answer(t("offline.dropped", language))
-        if has_cue("refusing", text) and any(option.has_write_verb(text) for option in menu.options.values()):
-            return Answer(t("offline.very_well", language))
-        replies = tracker.waiting and (has_cue("yes", text) or has_cue("no", text))
-        if is_small_talk(text) and not replies and not _has_small_talk_specialist(router, text):
-            return small_talk(text, agent, menu, language)
-        if has_cue("person", text) and not situation.consulted:
-            if "hand_off" in situation.offered:
-                return [Call("hand_off", {"reason": text})]
-            if not router.best(text, _EXAMPLE_MATCH_SCORE):
-                return Answer(t("offline.nobody", language))
-    tasks = tracker.tasks(text)
-    if not tasks and not current.results and has_cue("complaint", text) and "hand_off" in situation.offered:
-        return [Call("hand_off", {"reason": text})]
-    if len(tasks) == 1 and any(result.arguments == {"question": text} for result in current.results):
-        tasks = []  # A keyword has routed it already.
-    progress = [advance(router, task, situation.exchanges) for task in tasks]
-    calls = [call for step in progress for call in step.calls]
-    if calls:
+def _converse(situation: Situation, quotes: Mapping[str, Quote | None]) -> Decision:
+    current, dialogue = situation.current, Dialogue(situation)
+    tasks = dialogue.tasks(dialogue.message)
+    if any(result.arguments == {"question": current.written} for result in current.results):
+        tasks = tasks if len(tasks) > 1 else []  # A keyword has routed it already.
+    waits = [task for task in dialogue.recent[-1:] if task.state == "waiting"]
+    drops = dialogue.refusal == "offline.nothing_to_drop"
+    if waits and (drops or any(task.state == "waiting" for task in tasks)):
+        if not current.results and WITHDRAW in situation.offered:
+            latest = json.loads(situation.offered[WITHDRAW].description.splitlines()[-1])[-1]
+            return [Call(WITHDRAW, {"request": latest["request"]})]
+        if not any(not result.code for result in current.results_of(WITHDRAW)):
+            return Answer(situation.say("offline.already_done"), needs_real_model=True)
+        dialogue.refusal = "offline.dropped"
+    steps = [_next_step(task, situation) for task in tasks]
+    if calls := [call for step in steps if isinstance(step, list) for call in step]:
         return [call for index, call in enumerate(calls) if call not in calls[:index]]
-    paragraphs = _report(situation)
-    if incomplete := next((step.incomplete for step in progress if step.incomplete), None):
-        question = ask_for(incomplete, language)
-        return Answer("\n\n".join([*paragraphs, question.text]), question.choices)
-    answer = "\n\n".join(paragraphs) or quote_skill(situation)
-    return Answer(answer) if answer else unsure(text, agent, menu, language)
+    question = next((step for step in steps if isinstance(step, Answer)), None)
+    asked_about = [task for task, step in zip(tasks, steps, strict=True) if step is question]
+    paragraphs = replies.report(situation, quotes, asked_about)
+    if question:
+        return replace(question, text="\n\n".join([*paragraphs, question.text]))
+    if paragraphs:
+        return Answer("\n\n".join(paragraphs), needs_real_model=None in quotes.values())
+    if situation.route.intent == "person" and HAND_OFF in situation.offered and not current.results:
+        return [Call(HAND_OFF, {"reason": current.text})]
+    return replies.without_a_task(situation, dialogue.refusal)
 
 
-def _has_small_talk_specialist(router: Router, text: str) -> bool:
-    """An author may have a specialist for small talk."""
-    best = router.best(text)
-    return bool(best and best.agent and any(is_small_talk(example) for example in best.agent.examples))
+def _next_step(task: Task, situation: Situation) -> Decision:
+    """The calls that it needs next, or the question for the person. No calls once it is finished."""
+    name, current = task.option.name, situation.current
+    if task.tool:
+        return _next_for_tool(task, situation)
+    if current.results_of(name):
+        return []
+    if name == SEARCH:
+        said = [plain(text) for text in task.said if not text.startswith(DONE)]
+        return [Call(name, {"query": SEPARATOR.join(dict.fromkeys([said[0], said[-1]]))})]
+    return [Call(name, {"question": SEPARATOR.join(task.said)})]
 
 
-def _fallback(situation: Situation) -> Option | None:
-    """Where a message that matches nothing goes."""
-    options = situation.router.menu.options
-    if SEARCH in options and (situation.consulted or not situation.router.menu.of_kind("specialist")):
-        return options[SEARCH]
-    if situation.consulted and options:
-        scores = situation.router.scores(situation.current.text.split(FOLLOW_UP_SEPARATOR)[0])
-        harmless = [option for option in scores if not option.writes or option.slots]
-        return max(harmless, key=scores.__getitem__, default=None)
-    specialists = situation.router.menu.of_kind("specialist")
-    only = len(options) == len(specialists) == 1 and len(situation.agent.collaborators) == 1
-    return specialists[0] if only and situation.router.best(situation.current.text, 0.05) else None
+def _next_for_tool(task: Task, situation: Situation) -> Decision:
+    first = situation.prerequisite(task.option)
+    before = situation.current.results_of(first.name) if first else []
+    results = situation.current.results_of(task.option.name)
+    failed = [result for result in results or before if result.code]
+    if failed and task.writes and _can_be_corrected(failed[0], task):
+        return replies.ask(task, situation, replies.failure(task, failed[0], situation))
+    if results or (before and len(failed) == len(before)):
+        return []
+    if first and not before:
+        check = start(first, situation).with_values_of(task)
+        lists_records = (
+            not check.missing and not check.values and any(slot.kind == "code" for slot in task.missing)
+        )
+        if not check.writes and not check.missing and (task.is_ready or lists_records):
+            return [Call(first.name, arguments) for arguments in check.arguments()]
+        if task.is_ready and not any(
+            not each.code for one in situation.exchanges for each in one.results_of(first.name)
+        ):
+            return replies.ask(check, situation)
+    for slot in (slot for slot in task.missing if slot.kind == "code" and before):
+        listed = list(dict.fromkeys(_identifiers(slot, before[0].data)))
+        if len(listed) != 1 or not _describes(task, before[0], situation):
+            if not listed:
+                return []
+            lead = replies.result(start(first or task.option, situation), before[0], situation)
+            return replace(
+                replies.ask(task, situation, lead), choices=list(map(str, listed[: replies.MAX_CHOICES]))
+            )
+        task = replace(task, values={**task.values, slot: listed})
+    if not task.is_ready:
+        return replies.ask(task, situation)
+    return [
+        Call(task.option.name, arguments)
+        for arguments in task.arguments()
+        if not any(bad.arguments.items() <= arguments.items() for bad in failed)
+    ]
 
 
-def _report(situation: Situation) -> list[str]:
-    current, options = situation.current, situation.router.menu.options
-    paragraphs: list[str] = []
-    for name in dict.fromkeys(result.tool for result in current.results):
-        option, results = options.get(name), current.results_of(name)
-        if option is None or option.kind != "tool":
-            paragraphs += [_relay(situation, result) for result in results if option or result.code]
-        elif not _was_only_a_prerequisite(option, situation):
-            paragraphs += _tool_report(situation, option, results)
-    # A question goes last, where the person will answer it.
-    return sorted(dict.fromkeys(paragraphs), key=lambda paragraph: paragraph.endswith(("?", "？")))
+def _can_be_corrected(failure: Result, task: Task) -> bool:
+    final = ("rejected", "outcome_unknown", "timeout", "blocked", "tool_failed", "expired", "already_waiting")
+    return failure.code not in final and any(slot.kind not in ("code", "prose") for slot in task.values)
 
 
-def _run_after(option: Option, situation: Situation) -> list[Option]:
-    options = situation.router.menu.options
-    used = (options.get(result.tool) for result in situation.current.results)
-    return [later for later in used if later and later.tool and later.tool.after == option.name]
+def _describes(task: Task, listing: Result, situation: Situation) -> bool:
+    """Whether the only record there is can be the one that the message speaks of."""
+    reading = start(task.option, situation).read(task.said[0], situation)
+    described = terms(" ".join(reading.other_words))
+    return not task.unclear and described <= terms(json.dumps(listing.data, ensure_ascii=False))
 
 
-def _was_only_a_prerequisite(option: Option, situation: Situation) -> bool:
-    """Whether the tool ran only as a prerequisite of a write, whose result is enough to report."""
-    failed = any(result.code for result in situation.current.results_of(option.name))
-    return not failed and any(later.writes for later in _run_after(option, situation))
-
-
-def _tool_report(situation: Situation, option: Option, results: Sequence[Result]) -> list[str]:
-    lines = [format_result(option, result, situation.language) for result in results]
-    if len(lines) > 1 and not any("\n" in line for line in lines):
-        lines = ["\n".join(f"- {line}" for line in lines)]
-    succeeded = [result for result in results if not result.code]
-    if len(succeeded) < 2 or option.writes or _run_after(option, situation):
-        return lines
-    verdict = compare(
-        option, succeeded, situation.language, wanted=has_cue("compare", situation.current.text)
-    )
-    return [*lines, verdict] if verdict else lines
-
-
-def _relay(situation: Situation, result: Result) -> str:
-    language = situation.language
-    if result.code:
-        return format_failure(None, result, language)
-    if result.tool != SEARCH:
-        return str(result.get("answer") or result.get("text") or result.data)
-    passages = result.get("passages", [])
-    subject, _, question = result.arguments.get("query", "").rpartition(FOLLOW_UP_SEPARATOR)
-    if found := quote(question, passages, subject):
-        return f"{found.text} {found.cite}"
-    if situation.current.corrected and passages:
-        return t("offline.not_covered_nearest", language, cite=passages[0]["cite"])
-    return t("offline.not_covered", language)
+def _identifiers(slot: Slot, data: Any) -> Iterator[Any]:
+    """The values in a result under the argument's name, its plural or "id"."""
+    items: Sequence[tuple[str, Any]] = list(data.items()) if isinstance(data, dict) else [("", data)]
+    for key, value in items:
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                yield from _identifiers(slot, item)
+            elif key.removesuffix("s") in (slot.field.path[-1], "id") and isinstance(item, str | int):
+                yield item

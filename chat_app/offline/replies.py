@@ -1,181 +1,216 @@
-"""Results, failures and missing arguments, in words."""
+"""Results, failures and questions, in words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from chat_app.offline.arguments import Form
-from chat_app.offline.dates import month_name
+from chat_app.models.protocol import FormRequest
 from chat_app.offline.history import Answer, Result
-from chat_app.offline.options import Option
+from chat_app.offline.lexicon import entries, has_cue
+from chat_app.offline.quotes import Quote
+from chat_app.offline.routing.options import SEARCH
+from chat_app.offline.routing.words import spaced
+from chat_app.offline.situation import Situation
 from chat_app.offline.slots import Slot
-from chat_app.offline.words import entries, is_han, spaced
-from chat_app.text.catalogue import nearest_language, t
+from chat_app.offline.tasks import Task, start
+from chat_app.text.catalogue import nearest_language
 from chat_app.workspace.tools.says import fill
+from chat_app.workspace.tools.tool import Tool
 
+MAX_CHOICES = 8
 _MAX_ITEMS = 10
 _MAX_CHARACTERS = 1200
-_MAX_CHOICES = 8
-_LABELS = {
-    "date": "offline.label_date",
-    "time": "offline.label_time",
-    "datetime": "offline.label_datetime",
-    "email": "offline.label_email",
-    "phone": "offline.label_phone",
-    "person": "offline.label_person",
-    "place": "offline.label_place",
-    "address": "offline.label_address",
-    "prose": "offline.label_prose",
-    "code": "offline.label_code",
-    "hours": "offline.label_hours",
-    "days": "offline.label_days",
-    "months": "offline.label_months",
-    "people": "offline.label_people",
-    "money": "offline.label_money",
-    "pieces": "offline.label_pieces",
-}
-_HAS_DETERMINER = re.compile(r"(?:the|an?|your|how|wh\w+) ")
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
+_COURTESIES = {
+    "thanks": "offline.welcome",
+    "farewell": "offline.farewell",
+    "yes": "offline.very_well",
+    "no": "offline.very_well",
+    "person": "offline.nobody",
+    "identity": "offline.identity",
+    **dict.fromkeys(("remember", "forget", "recall"), "offline.no_memory"),
+}
 
 
-def format_result(option: Option, result: Result, language: str) -> str:
-    if result.code:
-        return format_failure(option, result, language)
-    if said := option.tool and option.tool.sentence(result.arguments, result.data, language):
-        return said
-    if isinstance(result.data, str) and result.data.count(" ") > 1:
-        return result.data[:_MAX_CHARACTERS]
-    if result.data in (None, [], {}, ""):
-        return t("offline.done" if option.writes else "offline.nothing_found", language)
-    given = _plain(list(result.arguments.values()), language)
-    subject = (option.title or spaced(option.name).capitalize()) + (f" ({given})" if given else "")
-    if isinstance(result.data, dict):
-        lines = [_field(key, value, language) for key, value in result.data.items() if value is not None]
-    elif isinstance(result.data, list):
-        lines = [_plain(item, language) for item in result.data]
+def ask(task: Task, situation: Situation, lead: str = "") -> Answer:
+    """One paragraph that asks for what the task lacks, with its form. `lead` says why."""
+    language, sentences = situation.language, [lead.replace("\n\n", "\n")] * bool(lead)
+    if task.unclear:
+        words = _listing([f"“{each}”" for each in dict.fromkeys(task.unclear)], language)
+        sentences.append(situation.say("offline.unclear", words=words))
+    if wanted := list(dict.fromkeys(label(slot, language) for slot in task.missing)):
+        sentences.append(situation.say("offline.ask", what=_listing(wanted, language)))
     else:
-        return f"{subject}: {_plain(result.data, language)}"
-    if len(lines) > _MAX_ITEMS:
-        lines[_MAX_ITEMS:] = ["…"]
-    return "\n".join([f"{subject}:\n", *(f"- {line[:_MAX_CHARACTERS]}" for line in lines)])
+        sentences.append(situation.say("offline.go_ahead" if task.unclear else "offline.what_to_change"))
+    certain = {slot: found for slot, found in task.values.items() if len(found) == 1 or slot.field.many}
+    [values] = replace(task, values=certain).arguments()
+    return Answer(" ".join(sentences), form=FormRequest(task.option.name, values))
 
 
-def format_failure(option: Option | None, result: Result, language: str) -> str:
-    if result.code == "rejected":
-        return t("offline.rejected", language)
-    slots = option.slots if option else ()
-    slot = next((slot for slot in slots if result.code == f"invalid_{slot.path[0]}"), None)
+def only_asks(answer: str, situation: Situation) -> bool:
+    """Whether a specialist's answer is what `ask` writes, so that nothing was done."""
+    questions = (
+        situation.say(key, what="\0") for key in ("offline.ask", "offline.go_ahead", "offline.what_to_change")
+    )
+    shapes = (re.escape(question).replace("\0", ".+") + "$" for question in questions)
+    return "\n\n" not in answer and any(re.search(shape, answer) for shape in shapes)
+
+
+def label(slot: Slot, language: str) -> str:
+    text = slot.about or slot.field.label
+    text = text if text[1:2].isupper() else text[:1].lower() + text[1:]
+    if nearest_language(language) == "en" and not re.match(r"(?:the|an?|your|how|wh\w+) ", text):
+        text = f"the {text}"
+    choices = [choice.label for choice in slot.field.choices]
+    return f"{text} ({_listing(choices, language, 'or')})" if 0 < len(choices) <= MAX_CHOICES else text
+
+
+def without_a_task(situation: Situation, refusal: str | None) -> Answer:
+    route, specialists = situation.route, list(situation.of_kind("specialist"))
+    if key := refusal or _COURTESIES.get(route.intent or ""):
+        return Answer(situation.say(key), needs_real_model=key == "offline.already_done")
+    if route.intent:
+        return _introduction(situation)
+    for option in specialists:
+        if option.agent and option.title.casefold() == situation.current.text.casefold():
+            about = situation.say("offline.specialist", name=option.title, about=option.about)
+            return Answer(about, option.agent.examples[:3])
+    likely = route.candidates or (specialists if not situation.facts.consulted else ())
+    titles = [title for option in likely if (title := situation.title(option))][:MAX_CHOICES]
+    return Answer(situation.say("offline.choose" if titles else "offline.real_model"), titles, None, True)
+
+
+def _introduction(situation: Situation) -> Answer:
+    agent, specialists = situation.agent, list(situation.of_kind("specialist"))
+    lines = [f"**{option.title}**: {option.about}" for option in specialists]
+    lines += [situation.title(option) for option in situation.of_kind("tool")]
+    if situation.of_kind("search") or agent.files or not lines:
+        lines.insert(0, agent.description)
+    samples = [next(iter(option.agent.examples), option.title) for option in specialists if option.agent]
+    hello = f"{situation.say('offline.hello', name=agent.name)} {situation.say('offline.abilities')}\n"
+    listed = "\n".join([hello, *(f"- {line}" for line in lines[:_MAX_ITEMS])])
+    return Answer(listed, samples[:MAX_CHOICES] or agent.examples[:3])
+
+
+def report(
+    situation: Situation, quotes: Mapping[str, Quote | None], asked_about: Sequence[Task]
+) -> list[str]:
+    """A paragraph for each tool's results, except those of a task whose question says them."""
+    current, paragraphs = situation.current, []
+    used = [situation.options[each.tool] for each in current.results if each.tool in situation.options]
+    said = {option for task in asked_about for option in (task.option, situation.prerequisite(task.option))}
+    for option in (option for option in dict.fromkeys(used) if option not in said):
+        results, task = current.results_of(option.name), start(option, situation)
+        later = [start(each, situation) for each in used if situation.prerequisite(each) is option]
+        if not task.tool:
+            paragraphs += [_relayed(each, quotes, situation) for each in results]
+        elif not any(each.writes for each in later):  # A write's own result says enough.
+            lines = [result(task, each, situation) for each in results]
+            paragraphs.append("\n".join(f"- {line}" for line in lines) if lines[1:] else lines[0])
+            paragraphs += (
+                [] if later else _comparison(task, [each for each in results if not each.code], situation)
+            )
+    # A question goes last, where the person will answer it.
+    return sorted(dict.fromkeys(paragraphs), key=lambda paragraph: paragraph.endswith(("?", "？")))
+
+
+def _relayed(found: Result, quotes: Mapping[str, Quote | None], situation: Situation) -> str:
+    if found.code or found.tool != SEARCH:
+        return found.problem or str(found.get("answer"))
+    if quote := quotes.get(found.arguments.get("query", "")):
+        return f"{quote.text} {quote.cite}"
+    if situation.current.corrected and found.get("passages"):
+        return situation.say("offline.not_covered_nearest", cite=found.get("passages")[0]["cite"])
+    return situation.say("offline.not_covered")
+
+
+def result(task: Task, found: Result, situation: Situation) -> str:
+    language, data, tool = situation.language, found.data, task.option.tool
+    if found.code:
+        return failure(task, found, situation)
+    if said := tool and tool.sentence(found.arguments, data, language):
+        return said
+    if isinstance(data, str) and data.count(" ") > 1:
+        return data[:_MAX_CHARACTERS]
+    if data in (None, [], {}, ""):
+        return situation.say("offline.done" if task.writes else "offline.nothing_found")
+    given = _plain(list(found.arguments.values()), language)
+    subject = situation.title(task.option) + (f" ({given})" if given else "")
+    if isinstance(data, dict):
+        data = [{key: value} for key, value in data.items() if value is not None]
+    if not isinstance(data, list):
+        return f"{subject}: {_plain(data, language)}"
+    lines = [_plain(item, language)[:_MAX_CHARACTERS] for item in data[:_MAX_ITEMS]] + ["…"] * bool(
+        data[_MAX_ITEMS:]
+    )
+    return "\n".join([f"{subject}:\n", *(f"- {line}" for line in lines)])
+
+
+def failure(task: Task, found: Result, situation: Situation) -> str:
+    if found.code == "rejected":
+        return situation.say("offline.rejected")
     # An author's own message is for people. The schema's is for models, and in English.
-    if not slot or not _SCHEMA_FAULT.match(result.problem):
-        return result.problem
-    sent = result.arguments.get(slot.path[0])
-    value = str(sent).lower() if isinstance(sent, bool) else _plain(sent, language)
-    refusal = t("offline.invalid", language, value=value, what=_label(slot, language))
-    if limit := re.search(r"must be at (least|most) (-?[\d.]+),", result.problem):
-        key = "offline.at_least" if limit[1] == "least" else "offline.at_most"
-        return f"{refusal} {t(key, language, limit=limit[2])}"
-    return f"{refusal} {t('offline.whole_number', language)}" if "whole number" in result.problem else refusal
+    if task.tool and _SCHEMA_FAULT.match(found.problem):
+        form = task.tool.form
+        errors = form.submit(form.entries(found.arguments), situation.language).errors
+        for slot in (slot for slot in task.tool.slots if found.code == f"invalid_{slot.field.path[0]}"):
+            value = _plain(found.arguments.get(slot.field.path[0]), situation.language)
+            refusal = situation.say("offline.invalid", value=value, what=label(slot, situation.language))
+            return f"{refusal} {errors.get(slot.field.name, '')}".strip()
+    return found.problem
 
 
-def ask_for(form: Form, language: str) -> Answer:
-    if ways := next(iter(form.ambiguous.values()), None):
-        readings = [" – ".join(map(_spelt_out, days)) for days in ways]
-        return Answer(t("offline.which", language, choices=listing(readings, language, "or")), readings)
-    wanted = form.to_ask
-    what = listing([_label(slot, language) for slot in wanted], language)
-    choices = form.offers.get(wanted[0]) or wanted[0].schema.get("enum", [])
-    if wanted[0].kind == "boolean":
-        choices = [t("workspace.yes", language), t("workspace.no", language)]
-    buttons = [str(choice) for choice in choices] if len(choices) <= _MAX_CHOICES else []
-    return Answer(t("offline.ask", language, what=what), buttons)
-
-
-def compare(option: Option, results: Sequence[Result], language: str, *, wanted: bool) -> str | None:
-    """The lowest of several results and how far below the next it lies: prices always, others if `wanted`."""
-    records = [
-        result.data if isinstance(result.data, dict) else {"result": result.data} for result in results
-    ]
+def _comparison(task: Task, results: Sequence[Result], situation: Situation) -> list[str]:
+    """The lowest of several prices, and how far below the next it lies."""
+    tool, language = task.option.tool, situation.language
+    records = [each.data for each in results if isinstance(each.data, dict)]
+    if not tool or not 1 < len(records) == len(results):
+        return []
     keys = [key for key in records[0] if all(type(record.get(key)) in (int, float) for record in records)]
-    keys = [
-        key for key in keys if key not in results[0].arguments and "code" not in entries("kinds", spaced(key))
+    prices = [key for key in keys if has_cue("price", spaced(key))]
+    differing = [
+        name
+        for name, value in results[0].arguments.items()
+        if any(each.arguments.get(name) != value for each in results)
     ]
-    prices = [key for key in keys if "price" in entries("concepts", spaced(key))]
-    totals = [key for key in keys if re.search("total|amount|cents|总|合计", key)]
-    priced = prices or "price" in entries("concepts", f"{spaced(option.name)} {option.about}")
-    key = next(
-        iter([key for key in totals if re.search("total|总|合计", key)] or prices or totals or keys), None
+    records_looked_up = any(
+        task.tool and slot.kind == "code" and not slot.names
+        for slot in (task.tool.slots if task.tool else ())
     )
-    if key is None or not (wanted or priced):
-        return None
-    ranked = sorted(zip((record[key] for record in records), results, strict=True), key=lambda pair: pair[0])
-    (lowest, winner), (following, runner_up) = ranked[:2]
-    if lowest == following:
-        return t("offline.tie", language) if lowest == ranked[-1][0] else None
-    return t(
-        "offline.cheapest" if priced else "offline.lowest",
-        language,
-        lowest=_distinguishing_arguments(option, winner, results, language),
-        other=_distinguishing_arguments(option, runner_up, results, language),
-        difference=_amount(option, key, round(following - lowest, 6), language),
+    if not prices or (records_looked_up and not has_cue("compare", situation.current.text)):
+        return []
+    key = max(prices, key=lambda key: "total" in key)
+    best, second, *_ = ranked = sorted(results, key=lambda each: each.data[key])
+    if best.data[key] == second.data[key]:
+        return [situation.say("offline.tie")] * (best.data[key] == ranked[-1].data[key])
+    lowest, other = (
+        " ".join(_shown(tool, name, each.arguments[name], language) for name in differing)
+        for each in (best, second)
     )
+    difference = _amount(tool, key, round(second.data[key] - best.data[key], 6), language)
+    return [situation.say("offline.cheapest", lowest=lowest, other=other, difference=difference)]
 
 
-def listing(items: Sequence[str], language: str, style: str = "standard") -> str:
-    from babel.lists import format_list
-
-    return format_list(items, style, nearest_language(language))  # type: ignore[arg-type]
-
-
-def _spelt_out(day: str) -> str:
-    """Always in English, the only language in which the order of day and month is ambiguous."""
-    year, month, number = map(int, day.split("-"))
-    return f"{number} {month_name(month)} {year}"
+def _shown(tool: Tool, name: str, value: Any, language: str) -> str:
+    """An id is shown by its first alias."""
+    aliases = tool.aliases.get(name, {}).get(value, ()) if isinstance(value, str) else ()
+    return aliases[0] if aliases and "code" in entries("kinds", spaced(name)) else _plain(value, language)
 
 
-def _distinguishing_arguments(
-    option: Option, result: Result, results: Sequence[Result], language: str
-) -> str:
-    """The arguments that differ between the calls. Ids, and English in Chinese text, use an alias."""
-    aliases = option.tool.aliases if option.tool else {}
-    words = []
-    for name, value in result.arguments.items():
-        if any(other.arguments.get(name) != value for other in results):
-            others = aliases.get(name, {}).get(value, ()) if isinstance(value, str) else ()
-            if "code" not in entries("kinds", spaced(name)):
-                foreign = nearest_language(language) == "zh" and str(value).isascii()
-                others = [other for other in others if foreign and is_han(other)]
-            words.append(others[0] if others else _plain(value, language))
-    return " ".join(words)
-
-
-def _amount(option: Option, key: str, value: float, language: str) -> str:
+def _amount(tool: Tool, key: str, value: float, language: str) -> str:
     """A figure in the form that the tool's `says` gives it, currency and all."""
     field = rf"(?:[A-Z]{{0,3}}[$€£¥] ?)?\{{{re.escape(key)}(?::[^}}]*)?\}}"
     field += r"(?: ?(?:[$€£¥元分%]|[A-Z]{3}\b|(?:c[eé]nt|euro|d[oó]l|peso|pound)\w*))?"
-    if option.tool and (shown := re.search(rf"{field}(?: ?[(（]{field}[)）])?", option.tool.says or "")):
-        said = replace(option.tool, says=shown[0]).sentence({}, {key: value}, language)
-        return said or str(value)
+    if shown := re.search(rf"{field}(?: ?[(（]{field}[)）])?", tool.says or ""):
+        return replace(tool, says=shown[0]).sentence({}, {key: value}, language) or str(value)
     return _field(key, value, language).partition(": ")[2]
 
 
-def _label(slot: Slot, language: str) -> str:
-    label = slot.label if slot.label[1:2].isupper() else slot.label[:1].lower() + slot.label[1:]
-    values = [str(value) for value in slot.schema.get("enum", ())]
-    choices = listing(values, language, "or") if 0 < len(values) <= _MAX_CHOICES else ""
-    if nearest_language(language) == "en":
-        if not slot.about and slot.kind == "date" and "date" not in entries("kinds", label)[:1]:
-            label += " date"
-        elif not slot.about and slot.unit and slot.unit not in ("money", "weight") and label.endswith("s"):
-            label = label if " " in label else f"number of {label}"
-        label = label if _HAS_DETERMINER.match(label) else f"the {label}"
-    elif not slot.about and label.isascii():
-        # With no description there is only a name in code, which is seldom in the person's language.
-        if plain := _LABELS.get(slot.unit or slot.kind):
-            return t(plain, language) + (f" ({label})" if slot.kind == "code" else "")
-        label = t("offline.label_choice" if choices else "offline.label_value", language)
-        choices = choices or slot.label
-    return f"{label} ({choices})" if choices else label
+def _listing(items: Sequence[str], language: str, style: str = "standard") -> str:
+    from babel.lists import format_list
+
+    return format_list(items, style, nearest_language(language))  # type: ignore[arg-type]
 
 
 def _field(key: str, value: Any, language: str) -> str:

@@ -1,104 +1,90 @@
-"""A tool's arguments, and what kind of thing in a message could fill each."""
+"""A tool's form, with what kind of thing in a message could fill each field."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from chat_app.offline.words import entries, spaced, stems
-from chat_app.workspace.tools.schemas import Schema, branches, types_of
+from chat_app.offline.lexicon import entries, has_cue
+from chat_app.offline.routing.options import Option
+from chat_app.offline.routing.words import spaced, stems
+from chat_app.workspace.definitions import WorkspaceSettings
+from chat_app.workspace.tools.form_fields import Field
+from chat_app.workspace.tools.forms import Form
+from chat_app.workspace.tools.tool import Tool
 
-_FORMATS = {"date": "date", "time": "time", "date-time": "datetime", "email": "email"}
-_DEEPEST = 4
+FREE_TEXT = ("prose", "person", "text")
 
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    path: tuple[str, ...]
-    """The keys that lead to it, with "[]" for a list of objects."""
-    schema: Schema
+    field: Field
     kind: str
-    """choice, number, boolean, datetime, text, or one of the lexicon's kinds."""
-    required: bool
-    many: bool
-    names: Sequence[tuple[str, Any]]
-    """Each way of writing an allowed value, with that value."""
+    """choice, number, boolean, json, text, or one of the lexicon's kinds. A date-time has two slots."""
     about: str
+    names: Mapping[str, Any]
+    """Each way of writing an allowed value, with that value."""
     cues: frozenset[str]
-    """The stems that come before its value: "invoice" in "invoice 88"."""
+    """The stems that stand beside its value: "invoice" in "invoice 88"."""
     unit: str | None
 
     @property
-    def name(self) -> str:
-        return self.path[-1]
-
-    @property
-    def label(self) -> str:
-        return self.about or spaced(self.name).removesuffix(" cents")
-
-    @property
     def is_numeric(self) -> bool:
-        return bool({"integer", "number"} & set(types_of(self.schema)))
+        return self.field.kind in ("integer", "number", "cents")
 
 
-def slots_of(tool: str, schema: Schema, aliases: Mapping[str, Mapping[Any, Sequence[str]]]) -> list[Slot]:
-    def walk(part: Schema, path: tuple[str, ...], needed: bool) -> Iterator[Slot]:
-        for name, child in part.get("properties", {}).items():
-            required = needed and name in part.get("required", ())
-            child = _plain(child, schema)
-            many = "array" in types_of(child)
-            item = _plain(child.get("items"), schema) if many else child
-            if "properties" not in item:
-                about = _first_words(child.get("description", ""))
-                yield _slot(tool, (*path, name), item, required, many, about, aliases.get(name, {}))
-            elif len(path) < _DEEPEST:
-                yield from walk(item, (*path, name, *["[]"] * many), required)
+@dataclass(frozen=True, eq=False)
+class Signature:
+    form: Form
+    slots: tuple[Slot, ...]
+    own_words: frozenset[str]
+    """The stems of its name, title and labels."""
+    known_words: frozenset[str]
+    """Those, and the stems of its description."""
+    writes: bool
 
-    return list(walk(schema, (), True))
+    @property
+    def amends(self) -> bool:
+        """Whether it changes a record that exists."""
+        return self.writes and bool(self.of_kind("code")) and has_cue("change", self.form.title)
 
-
-def _plain(part: Any, root: Schema) -> Schema:
-    options = [option for option in branches(part, root) if types_of(option) != ["null"]]
-    return (part if isinstance(part, dict) else {}) | (options[0] if options else {})
+    def of_kind(self, *kinds: str) -> list[Slot]:
+        return [slot for slot in self.slots if slot.kind in kinds]
 
 
-def _first_words(description: str) -> str:
-    """A description up to its first stop, which leaves out examples and the list of aliases."""
-    return re.split(r'[.;:(。；：（]|, |，|\s*\bUse ["\d]', description, maxsplit=1)[0].strip()
+def signature_of(option: Option, settings: WorkspaceSettings, *, writes: bool) -> Signature:
+    # An MCP server's tool is known only by its schema, and is never run from here.
+    tool = option.tool or Tool(option.name, option.about, dict(option.parameters), dict)
+    form = Form.of(tool, settings)
+    slots = tuple(slot for field in form.fields for slot in _slots(field, tool))
+    own = frozenset(stems(f"{spaced(tool.name)} {form.title}")).union(*(slot.cues for slot in slots))
+    return Signature(form, slots, own, own | frozenset(stems(tool.description)), writes)
 
 
-def _slot(
-    tool: str,
-    path: tuple[str, ...],
-    schema: Schema,
-    required: bool,
-    many: bool,
-    about: str,
-    aliases: Mapping[Any, Sequence[str]],
-) -> Slot:
-    name = spaced(path[-1])
-    values = [*schema.get("enum", ()), *aliases]
-    names = [(str(value), value) for value in values if isinstance(value, str)]
-    names += [(alias, value) for value, others in aliases.items() for alias in others]
-    units = entries("units", name) or entries("units", about)
-    kind = _kind(schema, name, about, bool(units))
-    # An identifier is announced by the thing that it identifies, which is in the tool's name.
-    cues = stems(f"{name} {about} {spaced(tool) if kind == 'code' else ''}")
-    unit = units[0] if units and kind == "number" else None
-    return Slot(path, schema, kind, required, many, names, about, frozenset(cues), unit)
+def _slots(field: Field, tool: Tool) -> Iterator[Slot]:
+    name = spaced(field.path[-1])
+    # Up to the first stop, which leaves out examples and the list of aliases.
+    about = re.split(r'[.;:(。；：（]|, |，|\s*\bUse ["\d]', field.schema.get("description", ""))[0].strip()
+    names = {choice.label: choice.value for choice in field.choices}
+    for value, aliases in tool.aliases.get(field.path[-1], {}).items():
+        names |= dict.fromkeys([str(value), *aliases], value)
+    unit = next(entries("units", name), None) or next(entries("units", about), None)
+    for kind in _kinds(field, name, about, unit):
+        # An identifier is announced by the thing that it identifies, which follows the verb in a tool's name.
+        thing = spaced(tool.name).partition(" ")[2] if kind == "code" else ""
+        yield Slot(field, kind, about, names, frozenset(stems(f"{name} {field.label} {about} {thing}")), unit)
 
 
-def _kind(schema: Schema, name: str, about: str, has_unit: bool) -> str:
-    types = types_of(schema)
-    hinted = entries("kinds", name) or entries("kinds", about)
-    if "boolean" in types:
-        return "boolean"
-    if "integer" in types or "number" in types:
-        return "code" if "code" in entries("kinds", name) and not has_unit else "number"
-    if "enum" in schema:
-        return "choice"
-    if schema.get("format") in _FORMATS:
-        return _FORMATS[schema["format"]]
-    if "pattern" in schema and hinted[:1] not in (["date"], ["time"], ["email"]):
-        return "code"
-    return hinted[0] if hinted else "text"
+def _kinds(field: Field, name: str, about: str, unit: str | None) -> list[str]:
+    values = [choice.value for choice in field.choices]
+    if field.kind in ("integer", "number", "cents") or (values and all(type(each) is int for each in values)):
+        return ["code" if "code" in entries("kinds", name) and not unit else "number"]
+    if values and all(re.fullmatch(r"\d\d:\d\d", str(each)) for each in values):
+        return ["time"]
+    if field.kind != "text":
+        kinds = {"date": ["day"], "date-time": ["day", "time"], "long_text": ["prose"]}
+        return kinds.get(field.kind, [field.kind])
+    hinted = next(entries("kinds", name), None) or next(entries("kinds", about), None)
+    if "pattern" in field.schema and hinted not in ("day", "time", "email", "phone"):
+        return ["code"]
+    return [hinted or "text"]

@@ -1,134 +1,147 @@
-"""A task (one option and the messages that belong to it), and the calls that it needs next."""
+"""A request with the messages that belong to it, and the arguments that they have settled."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from datetime import date
+from itertools import islice, product
+from typing import Any, Literal
 
-from chat_app.offline.arguments import Form
-from chat_app.offline.history import Call, Exchange, Result
-from chat_app.offline.options import Option
-from chat_app.offline.router import Router
-from chat_app.offline.words import has_cue, lacks_subject, pattern
-from chat_app.text.numbers import fold_in_place
+from chat_app.offline.dates import Calendar
+from chat_app.offline.lexicon import has_cue
+from chat_app.offline.routing.options import Option
+from chat_app.offline.situation import Situation
+from chat_app.offline.slots import Signature, Slot
+from chat_app.offline.values import Reader, Reading, Values
 
-FOLLOW_UP_SEPARATOR = " → "
+SEPARATOR = "\n→ "
 """Joins a request and its follow-ups into the one question that a specialist is sent."""
-_MAX_MESSAGES = 8
+DONE = "✓"
+"""In that question, stands for a request that was carried out, with the references that it gave."""
+MAX_CALLS = 12
+MAX_MESSAGES = 16
 
 
 @dataclass(frozen=True)
 class Task:
     option: Option
-    said: tuple[str, ...]
-    background: tuple[str, ...] = ()
-    """Earlier messages, meant for another option, that it may take values from."""
-    inherited: tuple[Form, ...] = ()
-    """The arguments of the task that led to this one: a booking reuses those of a price quote."""
-    waiting: bool = False
-    """The person has been asked for something."""
+    tool: Signature | None = None
+    """None for a specialist or a search."""
+    said: tuple[str, ...] = ()
+    values: Values = field(default_factory=dict)
+    unclear: tuple[str, ...] = ()
+    """What the last message said that could not be used."""
+    unchanged: bool = False
+    """The last message left its card as it was, so the person is asked what should change."""
+    state: Literal["open", "done", "waiting"] = "open"
+    """It is `waiting` while a member of staff has its card."""
     answer: str = ""
-    """What the specialist last said to it."""
 
     @property
-    def question(self) -> str:
-        return FOLLOW_UP_SEPARATOR.join(_shortened((*self.background, *self.said)))
+    def writes(self) -> bool:
+        return bool(self.tool and self.tool.writes)
 
-    def continued(self, text: str) -> "Task":
-        return replace(self, said=_shortened((*self.said, text)), waiting=False)
+    @property
+    def missing(self) -> list[Slot]:
+        """Also an optional argument that was spoken of and left in doubt."""
+        slots = self.tool.slots if self.tool else ()
+        return [each for each in slots if not self.values.get(each, not each.field.required)]
 
-    def switched_to(self, router: Router, option: Option, text: str) -> "Task":
-        return Task(option, (text,), _shortened((*self.background, *self.said)), self.forms(router))
+    @property
+    def is_ready(self) -> bool:
+        if not self.tool or not self.tool.slots:
+            return True
+        changes_nothing = self.tool.amends and all(slot.kind == "code" for slot in self.values)
+        return not (self.missing or self.unclear or self.unchanged or changes_nothing)
 
-    def form(self, router: Router, option: Option | None = None) -> Form:
-        """The arguments of its tool, or of another that must run first."""
-        form = router.form(option or self.option)
-        if not form.slots:
-            return form
-        for text in self.background:
-            form.read(text, "background")
-        for earlier in self.inherited:
-            form.inherit(earlier)
-        for index, text in enumerate(self.said):
-            form.read(text, "reply" if index else "request")
-        return form
+    def read(self, text: str, situation: Situation) -> Reading:
+        assert self.tool
+        days = self.tool.of_kind("day")
+        held = [day for slot in days[:1] for day in self.values.get(slot, ()) if isinstance(day, date)]
+        past = any(has_cue("past", f"{slot.field.label} {slot.about}") for slot in days)
+        earlier = " ".join(self.said[-2:])
+        calendar = Calendar(situation.facts.today, situation.language, past, next(iter(held), None), earlier)
+        filled = {slot: found for slot, found in self.values.items() if found}
+        asked = self.missing if self.said else []
+        return Reader(text, self.tool, calendar, filled, asked, situation.facts.person).read()
 
-    def forms(self, router: Router) -> tuple[Form, ...]:
-        first = router.menu.prerequisite(self.option)
-        return tuple(self.form(router, option) for option in (first, self.option) if option)
+    def hear(self, text: str, situation: Situation) -> "Task":
+        """The task after one more message."""
+        task = replace(
+            self, said=(*self.said, text)[-MAX_MESSAGES:], state="open", unclear=(), unchanged=False
+        )
+        if not self.tool:
+            return task
+        intent = situation.routes[text].intent if text in situation.routes else None
+        if intent in ("yes", "no") and self.missing and self.missing[0].kind == "boolean":
+            return replace(task, values={**self.values, self.missing[0]: [intent == "yes"]})
+        reading = self.read(text, situation)
+        if intent == "yes" and not reading.mentions:
+            return replace(task, values={slot: found for slot, found in self.values.items() if found})
+        values = {**self.values, **reading.values}
+        restated = reading.values and (text in self.said or not reading.other_words)
+        unchanged = self.writes and bool(self.said) and values == self.values and not restated
+        return replace(task, values=values, unclear=tuple(reading.unclear), unchanged=unchanged)
 
+    def with_arguments(self, arguments: dict[str, Any]) -> "Task":
+        """With exactly these values, as a form or a card gives them."""
+        values: dict[Slot, list[Any]] = {}
+        for slot in self.tool.slots if self.tool else ():
+            value: Any = arguments
+            for key in slot.field.path:
+                value = value.get(key, ...) if isinstance(value, dict) else ...
+            if value is not ...:
+                if slot.field.kind == "date-time" and isinstance(value, str):
+                    value = value.partition("T")[0 if slot.kind == "day" else 2]
+                if slot.field.kind in ("date", "date-time") and slot.kind == "day" and isinstance(value, str):
+                    value = date.fromisoformat(value)
+                values[slot] = value if slot.field.many and value else [value]
+        return replace(self, values=values, unclear=(), unchanged=False)
 
-def messages_in(question: str) -> tuple[str, ...]:
-    return _shortened(tuple(question.split(FOLLOW_UP_SEPARATOR)))
+    def with_values_of(self, other: "Task") -> "Task":
+        """With the values that another tool has under the same names: a booking takes those of its quote."""
+        given = {(slot.field.name, slot.kind): found for slot, found in other.values.items() if found}
+        values = {
+            slot: found
+            for slot in (self.tool.slots if self.tool else ())
+            if (found := given.get((slot.field.name, slot.kind))) and slot.kind != "prose"
+            if len(found) == 1 or slot.field.many or not self.writes
+        }
+        return replace(self, values=values)
 
-
-def _shortened(said: tuple[str, ...]) -> tuple[str, ...]:
-    return (*said[:1], *said[1:][1 - _MAX_MESSAGES :])
-
-
-@dataclass
-class Progress:
-    calls: list[Call] = field(default_factory=list)
-    incomplete: Form | None = None
-
-
-def advance(router: Router, task: Task, exchanges: Sequence[Exchange]) -> Progress:
-    option, current = task.option, exchanges[-1]
-    if option.kind == "tool":
-        return _advance_tool(router, task, option, exchanges, ())
-    if current.results_of(option.name):
-        return Progress()
-    if option.kind == "specialist":
-        return Progress([Call(option.name, {"question": task.question})])
-    return Progress([Call(option.name, {"query": query_of(task)})])
-
-
-def query_of(task: Task) -> str:
-    """The latest words, with the subject that they point back to."""
-    *before, latest = task.question.split(FOLLOW_UP_SEPARATOR)
-    if greeting := pattern("cues", "greeting").match(fold_in_place(latest.lstrip("¡"))):
-        latest = latest.lstrip("¡")[greeting.end() :].lstrip(" ,.!，！") or latest
-    if has_cue("pointing", latest) or lacks_subject(latest):
-        subjects = [text for text in before if not has_cue("pointing", text) and not lacks_subject(text)]
-        latest = FOLLOW_UP_SEPARATOR.join([*subjects[-1:], latest])
-    return task.option.documents.reword(latest)
-
-
-def _advance_tool(
-    router: Router, task: Task, option: Option, exchanges: Sequence[Exchange], above: tuple[Option, ...]
-) -> Progress:
-    current = exchanges[-1]
-    if current.results_of(option.name):
-        return Progress()
-    results = [result for exchange in exchanges for result in exchange.results]
-    form = task.form(router, option)
-    form.recall(results, task.said[-1])
-    first = router.menu.prerequisite(option)
-    tried = current.results_of(first.name) if first else []
-    if first and first not in above and not tried and not _prerequisite_done(router, task, first, results):
-        before = _advance_tool(router, task, first, exchanges, (*above, option))
-        if before.incomplete and {slot.name for slot in before.incomplete.missing} <= {
-            s.name for s in form.missing
-        }:
-            return Progress(incomplete=form)
-        if before.calls or before.incomplete:
-            return before
-    if tried and all(result.code for result in tried):
-        return Progress()
-    if form.missing:
-        return Progress(incomplete=form)
-    failed = [result.arguments for result in tried if result.code]
-    wanted = [arguments for arguments in form.calls() if not any(_within(bad, arguments) for bad in failed)]
-    return Progress([Call(option.name, arguments) for arguments in wanted])
+    def arguments(self) -> list[dict[str, Any]]:
+        """Of each call. Only a read has several: one for each thing that is compared."""
+        slots = [slot for slot in (self.tool.slots if self.tool else ()) if self.values.get(slot)]
+        columns = [self.values[slot] for slot in slots]
+        columns = [
+            [each] if slot.field.many and each[0] else each for slot, each in zip(slots, columns, strict=True)
+        ]
+        rows = (dict(zip(slots, row, strict=True)) for row in islice(product(*columns), MAX_CALLS))
+        return [_nested(row) for row in rows]
 
 
-def _prerequisite_done(router: Router, task: Task, first: Option, results: Sequence[Result]) -> bool:
-    """Whether the tool that must come first has already run for these values."""
-    done = [result.arguments for result in results if result.tool == first.name and not result.code]
-    form = task.form(router, first)
-    if form.missing or first.writes:
-        return bool(done)
-    return bool(form.values) and all(arguments in done for arguments in form.calls())
+def start(option: Option, situation: Situation) -> Task:
+    return Task(option, situation.signatures.get(option))
 
 
-def _within(part: dict[str, Any], whole: dict[str, Any]) -> bool:
-    return all(whole.get(key, value) == value for key, value in part.items())
+def _nested(row: dict[Slot, Any]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for slot, value in row.items():
+        if slot.field.kind == "date-time":
+            parts = {each.kind: part for each, part in row.items() if each.field is slot.field}
+            if len(parts) < 2:
+                continue
+            value = value and f"{parts['day']}T{parts['time']}"
+        place = arguments
+        for key in slot.field.path[:-1]:
+            place = place.setdefault(key, {})
+        place[slot.field.path[-1]] = _as_json(value)
+    return arguments
+
+
+def _as_json(value: Any) -> Any:
+    return (
+        list(map(_as_json, value))
+        if isinstance(value, list)
+        else str(value)
+        if isinstance(value, date)
+        else value
+    )

@@ -74,9 +74,10 @@ def _read_skills(workspace: Workspace, agent: Agent, language: str) -> ToolListi
         file=text("A file beside it, such as references/terms.md. Leave it out for the skill itself."),
         page=PAGE,
     )
-    listed = "".join(f"- {skill.name}: {skill.description}\n" for skill in skills.values())
+    about = {skill.name: skill.description for skill in skills.values()}
+    listed = "".join(f"- {name}: {description}\n" for name, description in about.items())
     tool = Tool("open_skill", "Read one of your skills, or a file that belongs to it.", schema, open_skill)
-    return ToolListing([tool], f"{_PROMPT}\n<skills>\n{listed}</skills>", "skills", unavailable)
+    return ToolListing([tool], f"{_PROMPT}\n<skills>\n{listed}</skills>", "skills", unavailable, skills=about)
 
 
 def skills_in(instructions: str) -> dict[str, str]:

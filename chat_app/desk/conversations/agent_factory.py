@@ -53,7 +53,8 @@ class AgentFactory:
         from chat_app.offline.model import OfflineModel
 
         embedder = self._library.embedder(workspace)
-        return OfflineModel(workspace, agent, pace=self._mode.pace, embedder=embedder)
+        search = partial(self._library.search, workspace)
+        return OfflineModel(workspace, agent, pace=self._mode.pace, embedder=embedder, search=search)
 
 
 AgentFactories = Callable[[Workspace], AgentFactory]

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from chat_app.abilities.memory import MOST_NOTES, notes_in
+from chat_app.abilities.memory import MOST_NOTES
 from chat_app.desk.conversations.agent_factory import AgentFactory
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
@@ -37,7 +39,9 @@ async def kept(desk, person="ana"):
 
 
 def remembered(model, agent="lead"):
-    return notes_in(model.requests_of(agent)[0].instructions)
+    request = model.requests_of(agent)[0]
+    assert all(json.dumps(note, ensure_ascii=False) in request.instructions for note in request.facts.notes)
+    return request.facts.notes
 
 
 async def test_a_note_is_a_step_and_outlasts_its_conversation(desk, talk):
@@ -67,7 +71,7 @@ async def test_a_dry_run_has_notes_of_its_own(desk, folder, talk):
         await dry_run.ask("Remember this")
         await dry_run.ask("Hello")
     assert remembered(model) == []
-    assert notes_in(model.requests[-1].instructions) == ["Rehearsed."]
+    assert model.requests[-1].facts.notes == ["Rehearsed."]
     assert await kept(desk) == ["Real."]
 
 
