@@ -17,9 +17,7 @@ from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.skills import answer_from_skill, skill_to_open
 from chat_app.offline.slots import Slot
 from chat_app.offline.tasks import DONE, SEPARATOR, Task, start
-from chat_app.workspace.tools.names import HAND_OFF
-
-WITHDRAW = "withdraw_approval_request"
+from chat_app.workspace.tools.names import HAND_OFF, WITHDRAW
 
 
 def plan(situation: Situation, quotes: Mapping[str, Quote | None]) -> Decision:
