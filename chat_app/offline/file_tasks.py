@@ -125,8 +125,11 @@ def _search(situation: Situation) -> Decision | None:
         return [Call("search_files", {"query": current.text})]
     matches = searched[0].get("matches", [])
     passages = [{**each, "cite": match["name"]} for match in matches for each in paragraphs_of(match["text"])]
-    found = quote(current.text, passages)
-    return Answer(f"{found.text} ({found.cite})") if found else None
+    if found := quote(current.text, passages):
+        return Answer(f"{found.text} ({found.cite})")
+    if passages and len(terms(current.text) & terms(passages[0]["text"])) > 1:
+        return Answer(situation.say("offline.closest", text=f"{passages[0]['text']} ({passages[0]['cite']})"))
+    return None
 
 
 def _write(situation: Situation, name: str, content: str, shown: str) -> Decision:

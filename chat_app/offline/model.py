@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from chat_app.abilities.knowledge.embedding import Embedder
+from chat_app.engine.forms import SHOW_FORM
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
@@ -23,6 +24,7 @@ from chat_app.offline.slots import Signature, signature_of
 from chat_app.offline.tasks import SEPARATOR
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.definitions import Agent
+from chat_app.workspace.tools.names import WITHDRAW
 from chat_app.workspace.workspace import Workspace
 
 _GAP_IN_CHINESE = re.compile(f"(?<=[。！？]) (?=[{HAN}])")
@@ -111,9 +113,13 @@ class OfflineModel:
         )
 
     async def _menu(self, request: Request) -> tuple[Router, dict[Option, Signature]]:
-        names, settings = tuple(tool.name for tool in request.tools), self._workspace.settings
+        own = self._agent.tools
+        offered = [
+            tool for tool in request.tools if tool.name in own or tool.name not in (SHOW_FORM, WITHDRAW)
+        ]
+        names, settings = tuple(tool.name for tool in offered), self._workspace.settings
         if names not in self._menus:
-            options = options_of(self._workspace, self._agent, request.tools)
+            options = options_of(self._workspace, self._agent, offered)
             signatures = {
                 tool: signature_of(
                     tool, settings, writes=tool.writes or tool.name in request.facts.writing_tools
