@@ -77,7 +77,7 @@ QUARTER_A_REPLY = {"output_price": 2500, "clerk": {"limits": {"output_tokens": 1
 
 
 async def test_new_guests_in_two_processes_share_one_pool_and_members_are_not_in_it(desk, shop):
-    folder = shop(**QUARTER_A_REPLY)
+    folder = shop(sees={"guest": "details"}, **QUARTER_A_REPLY)
     async with Desk.open(mode=Mode(local=True)) as other:
         chats = [await as_guest(each, folder, n) for n, each in enumerate([desk, other] * 12)]
         turns = await asyncio.gather(*(chat.ask("Hi") for chat in chats))
