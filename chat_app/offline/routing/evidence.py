@@ -26,6 +26,8 @@ NO_SHARED_WORD = 0.5
 """What is left of a match by words that rests on grammar and spelling alone."""
 WRITE_NOT_ASKED_FOR = 0.4
 """What a writing tool keeps of its score, when the message only asks about it or refuses it."""
+BY_MEANING = 1.2
+"""Squared cosines are small, so this puts scores by meaning on the scale of those by words."""
 MANY_EXAMPLES = 25
 """With fewer to an option, a message lies further from the nearest, so scores are scaled up."""
 OWN_EXAMPLE = 0.6
@@ -65,6 +67,7 @@ class Evidence:
         self._options, self._embedder, self._search, self._fits = options, embedder, search, fits
         self._language = language[:2].lower()
         self._described = [each for option in options for each in (option, *option.inner)]
+        self._owner: dict[Option | None, Option] = {tool: one for one in options for tool in one.inner}
         most = max(_MAX_EXAMPLES // (len(self._described) or 1), 3)
         self._examples = [
             (text, one) for one in self._described for text in [*dict.fromkeys(one.texts)][:most]
@@ -77,7 +80,7 @@ class Evidence:
         if self._embedder:
             with suppress(EmbeddingError):  # Words still route, and `check` reports the fault.
                 self._by_meaning = self._by_meaning or (
-                    await fit_by_meaning(self._embedder, self._examples, _background()),
+                    await fit_by_meaning(self._embedder, self._examples, _background(), self._owner),
                     await intents_by_meaning(self._embedder, self._language),
                 )
                 vectors = list(await self._embedder.embed(texts))
@@ -102,7 +105,7 @@ class Evidence:
             rival = max(rival, score)
             if vector is None and terms(text) and terms(text).isdisjoint(option.vocabulary):
                 score *= NO_SHARED_WORD
-            score = max(score, 0) * self._scale
+            score = max(score, 0) * self._scale * (1 if vector is None else BY_MEANING)
             scores[option] = score + self._as_tool(option, text, score, may_write) + documents.get(option, 0)
         outweighed = rival > (OWN_EXAMPLE + strength / 2 if intent in ACTING else 1.5 * strength)
         is_taken = intent not in ACTING and any(scores[one] >= max(rival, 0.1) for one in self._small_talkers)
@@ -132,7 +135,7 @@ class Evidence:
 
     @cached_property
     def _by_words(self) -> Matcher[Option]:
-        return Matcher([*self._examples, *_background()])
+        return Matcher([*self._examples, *_background()], self._owner)
 
     @cached_property
     def _small_talkers(self) -> set[Option]:

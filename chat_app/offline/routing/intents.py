@@ -9,7 +9,7 @@ from typing import Literal, cast
 
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
-from chat_app.offline.routing.words import clause_spans, is_han, is_negated, terms, words_of
+from chat_app.offline.routing.words import clause_spans, is_han, is_negated, is_question, words_of
 from chat_app.text.numbers import fold_in_place
 
 Intent = Literal[
@@ -21,8 +21,7 @@ Example = tuple[str, Intent | None]
 ACTING = ("person", "remember", "forget")
 """Taking thanks for a farewell does no harm, but handing off or deleting a note by mistake does."""
 LEAST_SCORE, SURE_SCORE = 0.2, 0.5
-_UNSEEN_WEIGHT = 1.1
-_MOST_UNKNOWN = 1 / 3
+_MOST_UNKNOWN = 0.4
 # A note may be about anything, so examples cannot show it. What tells is that the verb is an order.
 _ORDER_ON_MEMORY = re.compile(
     r"(?:^|[,.!;])\W*(?:(?:and|also|oh|ok|please|just|now|you can|(?:can|could|will|would) you"
@@ -67,8 +66,7 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
         elif intent in ACTING:
             is_plain = score >= SURE_SCORE and score == max(scores.values())
         else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
-            unknown = len(terms(text) - _vocabulary()) / (len(terms(text)) or 1)
-            is_plain = (is_sure or unknown <= _MOST_UNKNOWN) and not re.search(r"\d", text)
+            is_plain = (is_sure or _is_all_in_its_words(text, intent)) and not re.search(r"\d", text)
         if is_plain:
             return intent, score
     return None, 0
@@ -95,6 +93,16 @@ def note_in(text: str) -> str:
     return (text[match.end() :].strip(" ,:，：?") if match else "") or text
 
 
+def _is_all_in_its_words(text: str, intent: Intent) -> bool:
+    if intent in ("yes", "no", "drop"):  # These answer for the person, so every small word matters.
+        return not is_question(text) and _words(text) <= _vocabulary(intent)
+    return len(_words(text) - _vocabulary(intent)) <= _MOST_UNKNOWN * len(_words(text))
+
+
+def _words(text: str) -> set[str]:
+    return {part for word in words_of(text) for part in (word if is_han(word) else [word])}
+
+
 def _names_a_person(text: str) -> bool:
     said = f" {' '.join(words_of(text))} "
     phrases = (one for table in _tables().values() for one in _sentences(table["person_words"]))
@@ -116,7 +124,7 @@ def _examples() -> dict[str, list[Example]]:
         language: [
             (sentence, None if name in ("openings", "near_misses") else cast(Intent, name))
             for name, listed in table.items()
-            if name != "person_words"
+            if name not in ("person_words", "filler")
             for sentence in _sentences(listed)
         ]
         for language, table in _tables().items()
@@ -125,15 +133,11 @@ def _examples() -> dict[str, list[Example]]:
 
 @cache
 def _by_words() -> Matcher[Intent]:
-    return Matcher([one for listed in _examples().values() for one in listed], unseen=_UNSEEN_WEIGHT)
+    return Matcher([one for listed in _examples().values() for one in listed])
 
 
 @cache
-def _vocabulary() -> frozenset[str]:
-    said = (
-        text
-        for listed in _examples().values()
-        for text, intent in listed
-        if intent not in (None, "remember", "forget")
-    )
-    return terms(" ".join(said))
+def _vocabulary(intent: Intent) -> set[str]:
+    """The words of its examples, and those that may stand beside them."""
+    said = [text for listed in _examples().values() for text, label in listed if label in (intent, "thanks")]
+    return _words(" ".join([*said, *(table["filler"] for table in _tables().values())]))

@@ -2,8 +2,8 @@
 
 import asyncio
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Generic, TypeVar
@@ -15,59 +15,64 @@ from chat_app.offline.routing.words import is_han, stems, words_of
 
 Label = TypeVar("Label", bound=Hashable)
 
-RIDGE = 0.4
+_RIDGE = 0.4
 """Higher trusts what a label's examples have in common, and lower trusts the nearest one."""
-MEANING_SHARE = 0.75
-SPELLING_WEIGHT = 0.3
-"""Character n-grams catch typos and inflections. Each word has many, so they weigh less."""
-WORD_WEIGHT = 0.5
-PAIR_WEIGHT = 0.4
-UNSEEN_WEIGHT = 0.7
+_MEANING_SHARE = 0.8
+_WORD, _PAIR, _SPELLING, _CHARACTER = 0.5, 0.4, 0.3, 0.6
+"""Beside a stem's 1: a word as typed, two in a row, an n-gram (for typos), and a lone Chinese character."""
+_UNSEEN = 0.8
 """A word that no example has is often a name or a value, so it counts less against a match."""
 
 
 class Matcher(Generic[Label]):
     """A score is near 1 for a label's own examples, and near 0 for what is like none of them.
 
-    Examples labelled None teach which words say nothing, such as "I would like to".
+    Examples labelled None teach which words say nothing. A word counts for more the fewer labels use it,
+    where labels with one `owner` count as one. `vectors` are those of the first examples, and `baseline`
+    is their model's cosine for unrelated texts.
     """
 
     def __init__(
         self,
         examples: Sequence[tuple[str, Label | None]],
+        owner: Mapping[Label | None, Label] | None = None,
         vectors: "Vectors | None" = None,
         baseline: float = 0,
-        unseen: float = UNSEEN_WEIGHT,
     ) -> None:
-        """`vectors` are those of the first examples. `baseline` is their cosine for unrelated texts."""
         self._labels = list(dict.fromkeys(label for _, label in examples if label is not None))
-        self._count, self._vectors, self._unseen = len(examples), None, unseen
-        features = [_features(text) for text, _ in examples]
-        self._uses = Counter(feature for one in features for feature in one)
-        weighed = list(map(self._weigh, features))
+        self._count, self._vectors = len(examples), None
+        users = defaultdict(set)
+        for text, label in examples:
+            for feature in _features(text):
+                users[feature].add((owner or {}).get(label, label))
+        everyone = len(set().union(*users.values())) or 1
+        self._rarity = {feature: math.log(1 + everyone / len(some)) for feature, some in users.items()}
+        self._unseen = _UNSEEN * math.log(1 + everyone)
+
+        weighed = [self._weigh(text) for text, _ in examples]
         postings = defaultdict(list)
-        for row, one in enumerate(weighed):
-            for feature, weight in one.items():
+        for row, features in enumerate(weighed):
+            for feature, weight in features.items():
                 postings[feature].append((row, weight))
         self._postings = {feature: np.array(rows) for feature, rows in postings.items()}
-        kernel = np.array([self._by_words(one) for one in weighed])
+        kernel = np.array([self._by_words(features) for features in weighed])
         if vectors is not None:
-            # Some models put all texts near one point. Without it, scores have one scale for every model.
+            # Some models put all texts near one point. Less that point, all models' scores have one scale.
             self._common = math.sqrt(max(baseline, 0)) * _unit(vectors.mean(axis=0))
             self._vectors = np.pad(_unit(vectors - self._common), ((0, self._count - len(vectors)), (0, 0)))
             kernel = _blend(kernel, self._vectors @ self._vectors.T)
         targets = np.array([[label == one for one in self._labels] for _, label in examples], float)
-        self._weights = np.linalg.solve(kernel + RIDGE * np.eye(self._count), targets)
+        self._weights = np.linalg.solve(kernel + _RIDGE * np.eye(self._count), targets)
 
     def scores(self, text: str, vector: "Vectors | None" = None) -> dict[Label, float]:
-        alike = self._by_words(self._weigh(_features(text)))
+        alike = self._by_words(self._weigh(text))
         # Not `@`: the threads of BLAS would go on spinning after each message.
         if self._vectors is not None and vector is not None:
             alike = _blend(alike, np.einsum("ij,j->i", self._vectors, _unit(vector - self._common)))
         return dict(zip(self._labels, np.einsum("i,ij->j", alike, self._weights).tolist(), strict=True))
 
-    def _by_words(self, features: dict[str, float]) -> np.ndarray:
-        """The TF-IDF cosine with each example."""
+    def _by_words(self, features: Mapping[str, float]) -> np.ndarray:
+        """The cosine with each example."""
         shared = [feature for feature in features if feature in self._postings]
         if not shared:
             return np.zeros(self._count)
@@ -76,13 +81,10 @@ class Matcher(Generic[Label]):
         own = np.repeat([features[feature] for feature in shared], [len(one) for one in lists])
         return np.bincount(rows.astype(int), weights * own, self._count)
 
-    def _weigh(self, features: dict[str, float]) -> dict[str, float]:
-        weighed = {}
-        for feature, weight in features.items():
-            uses = self._uses.get(feature, 0)
-            weighed[feature] = (
-                weight * math.log(1 + self._count / (uses or 1)) * (1 if uses else self._unseen)
-            )
+    def _weigh(self, text: str) -> dict[str, float]:
+        weighed = {
+            one: weight * self._rarity.get(one, self._unseen) for one, weight in _features(text).items()
+        }
         length = math.hypot(*weighed.values()) or 1
         return {feature: weight / length for feature, weight in weighed.items()}
 
@@ -91,11 +93,12 @@ async def fit_by_meaning(
     embedder: Embedder,
     examples: Sequence[tuple[str, Label | None]],
     by_words_alone: Sequence[tuple[str, Label | None]],
+    owner: Mapping[Label | None, Label] | None = None,
 ) -> Matcher[Label]:
     """Raises EmbeddingError."""
     vectors = await embedder.embed([text for text, _ in examples], keep=True) if examples else None
     baseline = await embedder.baseline()
-    return await asyncio.to_thread(lambda: Matcher([*examples, *by_words_alone], vectors, baseline))
+    return await asyncio.to_thread(lambda: Matcher([*examples, *by_words_alone], owner, vectors, baseline))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -105,20 +108,19 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 def _blend(by_words: np.ndarray, by_meaning: np.ndarray) -> np.ndarray:
     # Squared, so that one close example outweighs many that are only on a related subject.
-    return (1 - MEANING_SHARE) * by_words + MEANING_SHARE * by_meaning**2
+    blended: np.ndarray = (1 - _MEANING_SHARE) * by_words + _MEANING_SHARE * np.maximum(by_meaning, 0) ** 2
+    return blended
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _features(text: str) -> dict[str, float]:
-    features = {stem: 0.6 if is_han(stem) and len(stem) == 1 else 1.0 for stem in stems(text)}
+    features = {stem: _CHARACTER if is_han(stem) and len(stem) == 1 else 1.0 for stem in stems(text)}
     words: list[str] = []
     for word in words_of(text):
         words += word if is_han(word) else ["0" if word.isdigit() else word]
-    features |= {f"={word}": WORD_WEIGHT for word in words}
-    features |= {f"={word} {following}": PAIR_WEIGHT for word, following in pairwise(["^", *words])}
-    for padded in (f"<{word}>" for word in words if len(word) > 3):
+    features |= {f"={word}": _WORD for word in words}
+    features |= {f"={word} {following}": _PAIR for word, following in pairwise(["^", *words])}
+    for padded in (f"<{word[:30]}>" for word in words if len(word) > 3):
         for size in (3, 4, 5):
-            features |= {
-                f"~{padded[at : at + size]}": SPELLING_WEIGHT for at in range(len(padded) - size + 1)
-            }
+            features |= {f"~{padded[at : at + size]}": _SPELLING for at in range(len(padded) - size + 1)}
     return features

@@ -9,7 +9,7 @@ from chat_app.offline.routing.intents import Intent
 from chat_app.offline.routing.options import SEARCH, Option
 from chat_app.offline.routing.words import clause_spans, is_enquiry, is_question, is_remark, is_request, stems
 
-LEAST = 0.1
+LEAST = 0.11
 """The score at which an option is chosen, if it leads."""
 LEAST_FOR_TOOL = 0.2
 """A tool that needs no argument runs at once, and its result is then the answer."""
