@@ -44,6 +44,8 @@ from chat_app.desk.review.audit_log import AuditLog
 from chat_app.desk.review.privacy import Privacy
 from chat_app.desk.spending.limits import pay_for_indexing
 from chat_app.desk.spending.usage import UsageReports
+from chat_app.desk.studio.audiences import Audiences
+from chat_app.desk.studio.deletion import Deletions
 from chat_app.desk.studio.documents import Documents
 from chat_app.desk.studio.drafts import Drafts
 from chat_app.desk.studio.releases import Releases
@@ -137,7 +139,9 @@ class Desk:
         self.privacy = Privacy(db, hub, definitions, visibility, self.notes, threads)
 
         # The Studio.
-        self.drafts = Drafts(config, db, definitions)
+        self.audiences = Audiences(mode, db, callers)
+        self.drafts = Drafts(config, db, definitions, self.audiences)
+        self.deletions = Deletions(definitions)
         self.documents = Documents(db, definitions, toolset.library)
         self.trials = Trials(
             hub, dry_runs, definitions, self.approvals, self.messages, threads, self.hand_offs

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from chat_app.desk.desk import Desk
-from chat_app.scenarios.loader import load_scenarios
+from chat_app.scenarios.deleted_agents import load_for_publishing
 from chat_app.scenarios.max_cost import RunBudget
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.results import Report, Result
@@ -18,7 +18,7 @@ from chat_app.workspace.workspace import Workspace
 
 async def try_out(desk: Desk, builder: Person, candidate: Workspace, reader: Reader) -> Report:
     """Runs the scenarios on the candidate. A mistake in a scenario raises WorkspaceError."""
-    scenarios = await asyncio.to_thread(load_scenarios, candidate)
+    scenarios = await asyncio.to_thread(load_for_publishing, candidate)
     return await _run(desk, builder, candidate, scenarios, reader)
 
 

@@ -23,7 +23,7 @@ audit_log = Table(
     Index(None, "workspace", "at"),
 )
 # The subject of these actions is an agent, which may have the same id as a person.
-_AGENT_ACTIONS = ("edit_agent", "discard_edit", "publish", "rollback")
+_AGENT_ACTIONS = ("edit_agent", "discard_edit", "delete_agent", "restore_agent", "publish", "rollback")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Connection, Double, LargeBinary, Table, Text, delete, select
+from sqlalchemy import Column, Connection, Double, LargeBinary, Table, Text, delete, select, update
 
 from chat_app.store.base import metadata, upsert
 
@@ -15,6 +15,14 @@ agent_edits = Table(
     Column("original", Text),
     Column("at", Double, nullable=False),
     Column("author", Text, nullable=False),
+)
+agent_deletions = Table(
+    "agent_deletions",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("original", Text),
 )
 document_edits = Table(
     "document_edits",
@@ -37,6 +45,17 @@ class AgentEdit:
     """What the agent's file said when the Studio first overrode it. None if it had no file."""
     at: float
     author: str
+
+
+@dataclass(frozen=True)
+class AgentDeletion:
+    """Kept for ever, so that old records keep the agent's name, and no new agent inherits them."""
+
+    workspace: str
+    agent: str
+    name: str
+    original: str | None
+    """What its file said, while that file is still to be deleted."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +84,22 @@ def save_agent(connection: Connection, edit: AgentEdit) -> None:
 
 def drop_agent(connection: Connection, workspace: str, agent: str) -> None:
     connection.execute(delete(agent_edits).filter_by(workspace=workspace, agent=agent))
+
+
+def deletions(connection: Connection, workspace: str) -> dict[str, AgentDeletion]:
+    query = select(agent_deletions).filter_by(workspace=workspace).order_by(agent_deletions.c.agent)
+    return {row.agent: AgentDeletion(*row) for row in connection.execute(query)}
+
+
+def save_deletion(connection: Connection, deletion: AgentDeletion) -> None:
+    upsert(connection, agent_deletions, [vars(deletion)])
+
+
+def settle_deletion(connection: Connection, workspace: str, agent: str) -> None:
+    """From now on, a file with that id counts again."""
+    connection.execute(
+        update(agent_deletions).filter_by(workspace=workspace, agent=agent).values(original=None)
+    )
 
 
 def of_documents(connection: Connection, workspace: str) -> list[DocumentEdit]:

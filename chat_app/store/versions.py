@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from time import time
 
-from sqlalchemy import Column, Connection, Double, Integer, Table, Text, func, insert, select
+from sqlalchemy import Column, Connection, Double, Integer, Table, Text, delete, func, insert, select
 
 from chat_app.store.base import metadata, storable, upsert
 
@@ -77,3 +77,8 @@ def add(
 
 def release(connection: Connection, workspace: str, agent: str, number: int) -> None:
     upsert(connection, releases, [{"workspace": workspace, "agent": agent, "number": number}])
+
+
+def withdraw(connection: Connection, workspace: str, agent: str) -> None:
+    """Leaves none of its versions in production."""
+    connection.execute(delete(releases).filter_by(workspace=workspace, agent=agent))

@@ -37,7 +37,7 @@ class Reader:
     def of(cls, workspace: Workspace, language: str | None = None, depth: Depth = "simple") -> "Reader":
         settings = workspace.settings
         tag = language if language and nearest_language(language, "") else settings.language
-        names = {agent.id: agent.name for agent in workspace.agents.values()}
+        names = {**workspace.deleted, **{agent.id: agent.name for agent in workspace.agents.values()}}
         return cls(tag, depth, settings.currency, settings.timezone, names, labels=settings.labels)
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Agent, GuardrailSpec
 from chat_app.workspace.folders import workspaces_in, yaml_files
 from chat_app.workspace.guardrail_kinds import kind_module
@@ -199,7 +200,26 @@ def entry_mistakes(workspace: Workspace) -> Iterator[Mistake]:
         yield workspace.mistake(entry, ("archived",), problem, fix, "archived_entry", entry)
 
 
+def name_key(name: str) -> str:
+    """Agents' names are the same whatever their case, accents, width or spaces."""
+    return "".join(fold(name).split())
+
+
+def same_names(workspace: Workspace) -> Iterator[tuple[Agent, Agent]]:
+    """Each agent that shares its name, with another that has it."""
+    by_name: dict[str, list[Agent]] = {}
+    for agent in workspace.agents.values():
+        if not agent.archived and agent.name != "?":  # The placeholder for a name that could not be read.
+            by_name.setdefault(name_key(agent.name), []).append(agent)
+    for first, *others in by_name.values():
+        yield from ((first, other) for other in others[:1])
+        yield from ((other, first) for other in others)
+
+
 def team_warnings(workspace: Workspace) -> Iterator[Mistake]:
+    for agent, other in same_names(workspace):
+        problem = f'"{agent.id}" has the same name as "{other.id}", so people cannot tell them apart.'
+        yield workspace.mistake(agent.id, ("name",), problem, "Rename one of them.", "same_name", other.id)
     if (entry := workspace.agents.get(workspace.settings.entry)) is None:
         return
     depth = levels(workspace)

@@ -36,6 +36,8 @@ class Workspace:
     """The local copy of the Studio's documents: a folder for each base, which overrides `knowledge/`."""
     connected: ConnectedModel | None = None
     """The model that was connected in the chat. Always None where people sign in."""
+    deleted: Mapping[str, str] = field(default_factory=dict)
+    """The names of the agents that were deleted in the Studio, by id."""
     _folder_cache: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -59,7 +59,7 @@ async def _find_mistakes(folder: "Path", config: "Config") -> tuple[list["Mistak
         try:
             state = await read_state(workspace, config)
             workspace, warnings = state.drafts, [*warnings, *state.notes()]
-            warnings += await _empty_audiences(workspace, config)
+            warnings += await _audience_warnings(workspace, config)
         except StoreUnavailable as error:
             warnings.append(Mistake("the database", None, f"published versions were not checked. {error}"))
     try:
@@ -89,21 +89,24 @@ async def _find_mistakes(folder: "Path", config: "Config") -> tuple[list["Mistak
     return mistakes, warnings
 
 
-async def _empty_audiences(workspace: "Workspace", config: "Config") -> list["Mistake"]:
-    """None with single sign-on, since the provider may name any group tomorrow."""
+async def _audience_warnings(workspace: "Workspace", config: "Config") -> list["Mistake"]:
     from chat_app.desk.access import OWNER
     from chat_app.desk.accounts.settings import SignInSettings
     from chat_app.desk.config import Mode
     from chat_app.desk.desk import Desk, store_exists
-    from chat_app.desk.workspaces.checks import empty_audiences
+    from chat_app.desk.workspaces.checks import empty_audiences, locked_out
 
-    if not any(agent.audience for agent in workspace.agents.values()) or SignInSettings().oidc_issuer:
+    if not any(agent.audience for agent in workspace.agents.values()):
         return []
-    groups: list[str] = []
+    members = []
     if store_exists(config):
         async with Desk.open(config, Mode(local=True)) as desk:
-            groups = await desk.installation.groups_in(OWNER, workspace.id)
-    return list(empty_audiences(workspace, groups))
+            members = await desk.audiences.members(OWNER, workspace.id)
+    warnings = list(locked_out(workspace, members))
+    # With single sign-on no group is empty for certain, since the provider may name any tomorrow.
+    if not SignInSettings().oidc_issuer:
+        warnings += empty_audiences(workspace, (group for member in members for group in member.groups))
+    return warnings
 
 
 def _count(number: int, noun: str) -> str:

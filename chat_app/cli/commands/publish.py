@@ -8,6 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from chat_app.desk.desk import Desk
+    from chat_app.workspace.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -26,17 +27,18 @@ def publish(
     """Run the scenarios, and freeze agents' drafts as the versions that answer people."""
     from chat_app.desk.access import OWNER
     from chat_app.desk.studio import releases
+    from chat_app.desk.studio.links import belong_together
     from chat_app.scenarios.gate import failures, skipped_rubrics, try_out
     from chat_app.views.reader import Reader
     from chat_app.workspace.changes import changes
-    from chat_app.workspace.workspace import Workspace
 
     async def work(desk: "Desk", workspace_id: str) -> None:
-        async def gate(candidate: Workspace) -> list[str]:
+        async def gate(candidate: "Workspace") -> list[str]:
             reader = Reader.of(candidate, "en")
             report = await try_out(desk, OWNER, candidate, reader)
             if count := skipped_rubrics(report):
                 print(reader.t("studio.rubrics_skipped", count=count))
+            _name_obsolete_scenarios(candidate)
             failed = failures(report)
             for failure in failed if override else ():
                 print(f"Overridden: {failure}\n")
@@ -56,6 +58,8 @@ def publish(
             print(f"Published {id} as version {number}.")
         if not numbers:
             print("Nothing to publish: the drafts are the same as the published versions.")
+        if left := [id for id in belong_together(state, numbers) if id not in numbers]:
+            print(f"These drafts go with it. To publish them: frontdesk publish {workspace} {' '.join(left)}")
 
     _run(workspace, work, "Nothing was published.", model)
 
@@ -86,8 +90,17 @@ def pull(
     async def work(desk: "Desk", workspace_id: str) -> None:
         lines = await desk.write_back.pull(OWNER, workspace_id, force=force)
         print("\n".join(lines) or "Nothing to pull: the files and the Studio agree.")
+        _name_obsolete_scenarios(desk.definitions.of(workspace_id).drafts)
 
     _run(workspace, work, "Nothing was pulled.")
+
+
+def _name_obsolete_scenarios(workspace: "Workspace") -> None:
+    from chat_app.scenarios.deleted_agents import about_deleted_agents
+
+    for path in about_deleted_agents(workspace):
+        name = path.relative_to(workspace.folder).as_posix()
+        print(f"{name} names a deleted agent, so publishing leaves it out. Edit it, or delete it.")
 
 
 def _run(

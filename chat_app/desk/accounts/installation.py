@@ -46,18 +46,6 @@ class Installation:
         require_owner(person)
         return await self._db.read(accounts.list_all)
 
-    async def groups_in(self, person: Person, workspace_id: str) -> list[str]:
-        """Every group that an account has there, given or claimed."""
-        require_owner(person)
-        return [
-            group
-            for account in await self._db.read(accounts.candidates, workspace_id)
-            for group in (
-                *account.memberships.get(workspace_id, Membership()).groups,
-                *(account.claimed_groups or ()),
-            )
-        ]
-
     async def find(self, person: Person, username: str) -> Account:
         require_owner(person)
         return await self._db.read(members.locked, username)

@@ -1,9 +1,8 @@
 """Changing agents' drafts without touching their files."""
 
 import asyncio
-import itertools
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from time import time
 from typing import Any
@@ -13,11 +12,14 @@ from sqlalchemy import Connection
 from chat_app.desk import access
 from chat_app.desk.config import Config
 from chat_app.desk.errors import Refused
+from chat_app.desk.studio.audiences import Audiences, check_entry_audience
 from chat_app.desk.studio.documents import Uploads, check_uploads, free_name, store_uploads
+from chat_app.desk.studio.links import with_link
+from chat_app.desk.studio.names import check_name, numbered_name
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent, encode_agent
 from chat_app.models.checks import model_problems
-from chat_app.store import audit, edits
+from chat_app.store import audit, edits, versions
 from chat_app.store.database import Database
 from chat_app.text.normalize import fold
 from chat_app.workspace.changes import content
@@ -55,11 +57,18 @@ class Drafts:
     _config: Config
     _db: Database
     _definitions: Definitions
+    _audiences: Audiences
 
-    async def propose(self, state: WorkspaceState, agent_id: str, fields: Mapping[str, Any]) -> Proposal:
+    async def propose(
+        self,
+        state: WorkspaceState,
+        agent_id: str,
+        fields: Mapping[str, Any],
+        callers: Mapping[str, bool] | None = None,
+    ) -> Proposal:
         """`fields` are keys of an agent's file. The others stay as they are in the draft."""
         # In a thread, since the first look at a model's price loads the price list.
-        return await asyncio.to_thread(_propose, state, agent_id, fields, self._config.model)
+        return await asyncio.to_thread(_propose, state, agent_id, fields, callers or {}, self._config.model)
 
     async def save(
         self,
@@ -68,9 +77,13 @@ class Drafts:
         seen: Agent,
         fields: Mapping[str, Any],
         uploads: Uploads | None = None,
+        *,
+        may_lock_out: bool = False,
     ) -> None:
         """`seen` is the draft that the person was editing. Raises WorkspaceError or EditConflict."""
-        store = await self.prepare_save(person, workspace_id, seen, fields, uploads)
+        store = await self.prepare_save(
+            person, workspace_id, seen, fields, uploads, may_lock_out=may_lock_out
+        )
         await self._definitions.change(workspace_id, store)
 
     async def prepare_save(
@@ -80,8 +93,15 @@ class Drafts:
         seen: Agent,
         fields: Mapping[str, Any],
         uploads: Uploads | None = None,
+        *,
+        callers: Mapping[str, bool] | None = None,
+        may_lock_out: bool = False,
     ) -> Callable[[Connection, WorkspaceState], None]:
-        """Validates a save, and returns a transaction that stores the draft with its documents."""
+        """Validates a save, and returns a transaction that stores the draft with its documents.
+
+        `callers` are the agents that are to start or stop consulting it. `may_lock_out` confirms a
+        narrower audience on the entry agent.
+        """
         access.require_role(person, workspace_id, "builder")
         state = await self._definitions.refresh(workspace_id)
         if uploads:
@@ -98,6 +118,7 @@ class Drafts:
                 seen, fields = current, merged.model_dump(exclude=set(Agent.unwritten))
                 proposal = await self.propose(state, seen.id, fields)
         agent, mistakes = proposal.agent, _mistakes(proposal, uploads)
+        await self._check_callers(state, agent, callers or {})
 
         def check(latest: WorkspaceState) -> None:
             is_repeat = not uploads and not mistakes and content(draft_of(latest, seen.id)) == content(agent)
@@ -107,31 +128,62 @@ class Drafts:
                 raise WorkspaceError(mistakes)
             if agent.archived and not seen.archived:
                 _check_unused(latest, agent)
-            if fold(agent.name) != fold(seen.name):
-                _check_name(latest, agent)
+            check_name(latest, agent, seen)
 
         def store(connection: Connection, latest: WorkspaceState) -> None:
             check(latest)
             if uploads:
                 store_uploads(connection, latest, person, uploads)
-            _store(connection, latest, person, agent)
+            store_draft(connection, latest, person, agent)
+            _store_callers(connection, latest, person, agent.id, callers or {})
 
         check(state)
+        if agent.id == state.files.settings.entry and agent.audience != current.audience:
+            population = await self._audiences.population(person, state.files)
+            check_entry_audience(population, current, agent, may_lock_out)
         return store
 
-    async def create(self, person: Person, workspace_id: str, fields: Mapping[str, Any]) -> str:
-        """The new agent's id. Raises WorkspaceError."""
+    async def set_callers(
+        self, person: Person, workspace_id: str, agent_id: str, callers: Mapping[str, bool]
+    ) -> None:
+        """Has each of these agents start or stop consulting it, in their drafts."""
+        access.require_role(person, workspace_id, "builder")
+        state = await self._definitions.refresh(workspace_id)
+        await self._check_callers(state, draft_of(state, agent_id), callers)
+
+        def store(connection: Connection, latest: WorkspaceState) -> None:
+            _store_callers(connection, latest, person, draft_of(latest, agent_id).id, callers)
+
+        await self._definitions.change(workspace_id, store)
+
+    async def _check_callers(self, state: WorkspaceState, agent: Agent, callers: Mapping[str, bool]) -> None:
+        for caller in (draft_of(state, id) for id, wanted in callers.items() if wanted):
+            if agent.archived:
+                raise Refused("conflict", "studio.mistake_archived_agent", name=agent.name)
+            if caller.id == agent.id:
+                raise Refused("invalid", "studio.mistake_self_link")
+            linked = state.with_agents({caller.id: with_link(caller, agent.id, True)})
+            mistakes, _ = await asyncio.to_thread(model_problems, linked, None)
+            if any(mistake.code == "no_tool_calls" for mistake in mistakes):
+                raise Refused("conflict", "studio.caller_has_no_tools", agent=caller.name)
+
+    async def create(
+        self, person: Person, workspace_id: str, fields: Mapping[str, Any], callers: Collection[str] = ()
+    ) -> str:
+        """The new agent's id. The drafts of `callers` consult it. Raises WorkspaceError."""
         access.require_role(person, workspace_id, "builder")
         state = await self._definitions.refresh(workspace_id)
         name = str(fields.get("name", ""))
         proposal = await self.propose(state, _free_id(state, name), fields)
         if proposal.mistakes:
             raise WorkspaceError(proposal.mistakes)
+        await self._check_callers(state, proposal.agent, dict.fromkeys(callers, True))
 
         def store(connection: Connection, latest: WorkspaceState) -> str:
             agent = proposal.agent.model_copy(update={"id": _free_id(latest, name)})
-            _check_name(latest, agent)
-            _store(connection, latest, person, agent)
+            check_name(latest, agent)
+            store_draft(connection, latest, person, agent)
+            _store_callers(connection, latest, person, agent.id, dict.fromkeys(callers, True))
             return agent.id
 
         return await self._definitions.change(workspace_id, store)
@@ -141,12 +193,7 @@ class Drafts:
     ) -> str:
         state = self._definitions.of(workspace_id)
         original = state.drafts.agents[draft_of(state, agent_id).id]
-        stem, taken = (
-            rename(original.name[:80]),
-            {_plain_name(agent.name) for agent in state.written.values()},
-        )
-        names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
-        name = next(name for name in names if _plain_name(name) not in taken)
+        name = numbered_name(state, rename(original.name[:80]))
         return await self.create(person, workspace_id, content(original) | {"name": name, "archived": False})
 
     async def set_archived(self, person: Person, workspace_id: str, agent_id: str, archived: bool) -> None:
@@ -156,7 +203,9 @@ class Drafts:
             agent = draft_of(latest, agent_id)
             if archived:
                 _check_unused(latest, agent)
-            _store(connection, latest, person, agent.model_copy(update={"archived": archived}))
+            changed = agent.model_copy(update={"archived": archived})
+            check_name(latest, changed, agent)
+            store_draft(connection, latest, person, changed)
 
         await self._definitions.change(workspace_id, store)
 
@@ -167,6 +216,7 @@ class Drafts:
         def store(connection: Connection, latest: WorkspaceState) -> None:
             _check_unchanged(latest, seen)
             if seen.id in latest.files.agents and seen.id in latest.edits:
+                check_name(latest, latest.files.agents[seen.id], seen)
                 edits.drop_agent(connection, workspace_id, seen.id)
                 audit.record(
                     connection, workspace_id, person.id, "discard_edit", seen.id, definition=content(seen)
@@ -181,7 +231,13 @@ def draft_of(state: WorkspaceState, agent_id: str) -> Agent:
     return state.written[agent_id]
 
 
-def _propose(state: WorkspaceState, agent_id: str, fields: Mapping[str, Any], model: str | None) -> Proposal:
+def _propose(
+    state: WorkspaceState,
+    agent_id: str,
+    fields: Mapping[str, Any],
+    callers: Mapping[str, bool],
+    model: str | None,
+) -> Proposal:
     current = state.written.get(agent_id)
     # The web never chooses a path on the server.
     typed = {
@@ -190,7 +246,10 @@ def _propose(state: WorkspaceState, agent_id: str, fields: Mapping[str, Any], mo
     file = parse_yaml(json.dumps(typed, indent=1), f"{agent_id}.yaml")
     agent, mistakes = read_agent(file, agent_id, state.files.folder)
     agent = agent.model_copy(update={"instructions_file": current and current.instructions_file})
-    agents = {**state.written, agent_id: agent}
+    linked = {
+        id: with_link(state.written[id], agent_id, on) for id, on in callers.items() if id in state.written
+    }
+    agents = {**state.written, **linked, agent_id: agent}
     whole = state.with_agents(agents)
     found, warnings = model_problems(state.with_agents({agent_id: agent}), None)
     mistakes += [*agent_mistakes(whole, agent), *found]
@@ -210,16 +269,6 @@ def _only_its_file_changed(state: WorkspaceState, seen: Agent) -> bool:
     return edit is None or content(decode_agent(edit.definition)) == content(seen)
 
 
-def _plain_name(name: str) -> str:
-    return " ".join(fold(name).split())
-
-
-def _check_name(state: WorkspaceState, agent: Agent) -> None:
-    for other in state.written.values():
-        if other.id != agent.id and not other.archived and _plain_name(other.name) == _plain_name(agent.name):
-            raise Refused("conflict", "studio.name_taken", name=other.name)
-
-
 def _check_unchanged(state: WorkspaceState, seen: Agent) -> None:
     current = draft_of(state, seen.id)
     if content(current) != content(seen):
@@ -235,10 +284,27 @@ def _check_unused(state: WorkspaceState, agent: Agent) -> None:
 
 
 def _free_id(state: WorkspaceState, name: str) -> str:
-    return free_name(id_from(name), {fold(id) for id in (*state.written, *state.released)})
+    return free_name(id_from(name), {fold(id) for id in (*state.written, *state.released, *state.deletions)})
 
 
-def _store(connection: Connection, state: WorkspaceState, person: Person, agent: Agent) -> None:
+def _store_callers(
+    connection: Connection, state: WorkspaceState, person: Person, agent_id: str, callers: Mapping[str, bool]
+) -> None:
+    for caller_id, wanted in callers.items():
+        caller = draft_of(state, caller_id)
+        if (changed := with_link(caller, agent_id, wanted)) is caller:
+            continue
+        # Or people would meet a specialist that is still being made. What is frozen is what they
+        # already get, so there is nothing for the scenarios to check.
+        if caller_id == state.files.settings.entry and caller_id not in state.released:
+            number = versions.add(
+                connection, state.files.id, caller_id, encode_agent(caller), person.name, None
+            )
+            audit.record(connection, state.files.id, person.id, "publish", caller_id, version=number)
+        store_draft(connection, state, person, changed)
+
+
+def store_draft(connection: Connection, state: WorkspaceState, person: Person, agent: Agent) -> None:
     workspace_id, in_file = state.files.id, state.files.agents.get(agent.id)
     if content(agent) == content(state.written.get(agent.id)):
         return

@@ -11,6 +11,7 @@ from chat_app.desk import access
 from chat_app.desk.errors import Refused
 from chat_app.desk.spending.limits import LedgerCaps
 from chat_app.desk.studio.drafts import draft_of
+from chat_app.desk.studio.names import check_name
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent, encode_agent
 from chat_app.models.checks import model_problems
@@ -120,8 +121,9 @@ class Releases:
         )
 
         def store(connection: Connection, latest: WorkspaceState) -> None:
-            if latest.released[agent_id] != current:
+            if latest.released.get(agent_id) != current:
                 raise Refused("conflict", "studio.changed_meanwhile")
+            check_name(latest, decode_agent(wanted.definition), latest.published[agent_id])
             versions.release(connection, workspace_id, agent_id, wanted.number)
             audit.record(
                 connection,

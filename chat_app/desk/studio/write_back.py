@@ -41,9 +41,14 @@ class WriteBack:
         access.require_role(person, workspace_id, "builder")
 
         def write(connection: Connection, state: WorkspaceState) -> list[str]:
-            conflicts = [*_agent_conflicts(state), *_document_conflicts(state)]
+            conflicts = [*_agent_conflicts(state), *_deletion_conflicts(state), *_document_conflicts(state)]
             whole = state.with_agents(state.written)
-            mistakes = [each for id in state.edits for each in agent_mistakes(whole, state.written[id])]
+            mistakes = [
+                mistake
+                for id, agent in state.written.items()
+                for mistake in agent_mistakes(whole, agent)
+                if id in state.edits or mistake.subject in state.hidden_files
+            ]
             mistakes += self._definitions.broken(workspace_id)
             if mistakes or (conflicts and not force):
                 raise Stopped([*mistakes, *conflicts])
@@ -59,8 +64,13 @@ class WriteBack:
                 path = (folder / text.name).resolve()
                 write_atomically(path, encode_like(path.read_bytes() if path.exists() else b"", text.text))
                 told.append(f"Wrote {text.name}")
+            for name in map(state.file_name, state.hidden_files):
+                (folder / name).unlink(missing_ok=True)
+                told.append(f"Deleted {name}")
             for agent_id in state.edits:
                 edits.drop_agent(connection, workspace_id, agent_id)
+            for agent_id in state.deletions:
+                edits.settle_deletion(connection, workspace_id, agent_id)
             if told:
                 audit.record(connection, workspace_id, person.id, "pull", files=told)
             return told
@@ -91,6 +101,14 @@ def _agent_conflicts(state: WorkspaceState) -> Iterator[Mistake]:
                 f"To keep the file's, make the same change in the Studio.\n{_FORCE}",
                 f"In the file:\n{in_file}\n\nIn the Studio:\n{in_studio}",
             )
+
+
+def _deletion_conflicts(state: WorkspaceState) -> Iterator[Mistake]:
+    for id in state.hidden_files:
+        if changed := changes(decode_agent(state.deletions[id].original or ""), state.files.agents[id]):
+            problem = "this file has changed since its agent was deleted in the Studio."
+            fix = "To keep it, restore the agent in the Studio. To delete it and keep a copy, add --force."
+            yield Mistake(state.file_name(id), None, problem, fix, "\n".join(map(str, changed)))
 
 
 def _document_conflicts(state: WorkspaceState) -> Iterator[Mistake]:

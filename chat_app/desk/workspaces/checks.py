@@ -6,9 +6,16 @@ from pathlib import Path
 
 from chat_app.models.checks import RETIRED, model_problems
 from chat_app.workspace.connected_model import ConnectedModel
-from chat_app.workspace.definitions import group_key
+from chat_app.workspace.definitions import ROLE_AUDIENCES, Person, group_key
 from chat_app.workspace.loader import read_workspace
-from chat_app.workspace.mistakes import Mistake, WorkspaceError, in_reading_order, lines, suggest
+from chat_app.workspace.mistakes import (
+    MAX_NAMES_LISTED,
+    Mistake,
+    WorkspaceError,
+    in_reading_order,
+    lines,
+    suggest,
+)
 from chat_app.workspace.workspace import Workspace
 
 
@@ -48,8 +55,25 @@ def empty_audiences(workspace: Workspace, account_groups: Iterable[str]) -> Iter
     known = {group_key(group): group for group in (*written, *account_groups)}
     for agent in workspace.agents.values():
         for index, group in enumerate(() if agent.archived else agent.audience):
-            if group_key(group) not in known:
+            choices = ROLE_AUDIENCES if group_key(group).startswith("role:") else known.values()
+            if group_key(group) not in (*known, *ROLE_AUDIENCES):
                 problem = f'the audience of "{agent.id}" names the group "{group}", but nobody is in it.'
                 adding = 'Give it to someone under "people" in workspace.yaml, or to an account.'
-                fix = lines(suggest(group, known.values(), "The groups are"), adding)
+                fix = lines(suggest(group, choices, "The groups are"), adding)
                 yield workspace.mistake(agent.id, ("audience", index), problem, fix, "empty_group", group)
+
+
+def locked_out(workspace: Workspace, members: Iterable[Person]) -> Iterator[Mistake]:
+    """A warning if the entry agent's audience leaves out any of `people`, these accounts or guests."""
+    settings = workspace.settings
+    entry = workspace.agents[settings.entry]
+    everyone = [*settings.people.values(), *members]
+    left_out = [person.name for person in everyone if not entry.admits(person)]
+    nobody = len(left_out) == len(everyone)
+    if len(left_out) > MAX_NAMES_LISTED:
+        left_out[MAX_NAMES_LISTED:] = [f"{len(left_out) - MAX_NAMES_LISTED} more"]
+    if entry.audience and (left_out := left_out + ["every guest"] * settings.guests):
+        who = "everyone" if nobody else "these people"
+        problem = f'"{entry.id}" is the entry agent, so its audience locks {who} out of the chat: '
+        fix = "Unless you mean that, remove it, and give an audience to the specialists that need one."
+        yield workspace.mistake(entry.id, ("audience",), f"{problem}{', '.join(left_out)}.", fix, "locks_out")

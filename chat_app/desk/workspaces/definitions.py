@@ -219,8 +219,8 @@ class Definitions:
             mirror(connection, files.id, files.uploads)
         if now.documents != before.documents:
             return replace(now, files=replace(files))  # A Workspace lists its knowledge bases only once.
-        same = (files, now.edits, now.released) == (before.files, before.edits, before.released)
-        return before if same else now
+        same = (now.edits, now.released, now.deletions) == (before.edits, before.released, before.deletions)
+        return before if same and files is before.files else now
 
 
 def _stored(connection: Connection, files: Workspace) -> WorkspaceState:
@@ -229,6 +229,7 @@ def _stored(connection: Connection, files: Workspace) -> WorkspaceState:
         edits.of_agents(connection, files.id),
         versions.in_production(connection, files.id),
         tuple(edits.of_documents(connection, files.id)),
+        edits.deletions(connection, files.id),
     )
 
 

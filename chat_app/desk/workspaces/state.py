@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from chat_app.store.edits import AgentEdit, DocumentEdit
+from chat_app.store.edits import AgentDeletion, AgentEdit, DocumentEdit
 from chat_app.store.versions import Version
 from chat_app.workspace.changes import changes, content
 from chat_app.workspace.definitions import Agent
@@ -38,11 +38,24 @@ class WorkspaceState:
     edits: Mapping[str, AgentEdit] = field(default_factory=dict)
     released: Mapping[str, Version] = field(default_factory=dict)
     documents: Sequence[DocumentEdit] = ()
+    deletions: Mapping[str, AgentDeletion] = field(default_factory=dict)
 
     @cached_property
     def written(self) -> dict[str, Agent]:
         """The drafts: each file with the Studio's changes applied. In a conflict, the Studio wins."""
-        return {**self.files.agents, **{id: agent for id, (agent, _) in self._merged.items()}}
+        in_files = {id: agent for id, agent in self.files.agents.items() if id not in self.hidden_files}
+        return in_files | {id: agent for id, (agent, _) in self._merged.items()}
+
+    @cached_property
+    def hidden_files(self) -> list[str]:
+        """The deleted agents that still have a file. One that has since become the entry agent is back."""
+        pending = (id for id, deletion in self.deletions.items() if deletion.original)
+        return [id for id in pending if id in self.files.agents and id != self.files.settings.entry]
+
+    @cached_property
+    def deleted(self) -> dict[str, str]:
+        """Their names, by id."""
+        return {id: deletion.name for id, deletion in self.deletions.items() if id not in self.written}
 
     @cached_property
     def _merged(self) -> dict[str, tuple[Agent, list[str]]]:
@@ -82,11 +95,12 @@ class WorkspaceState:
             for id, file in self.files.sources.items()
             if id is None or agents.get(id) is self.files.agents[id]
         }
-        return replace(self.files, agents=agents, sources=sources)
+        return replace(self.files, agents=agents, sources=sources, deleted=self.deleted)
 
     def serving(self, agents: Mapping[str, Agent]) -> Workspace:
         """The workspace with these agents, less their references to tools or agents that no longer exist."""
-        if not self.edits and all(agent is self.files.agents.get(id) for id, agent in agents.items()):
+        untouched = not (self.edits or self.deleted)
+        if untouched and all(agent is self.files.agents.get(id) for id, agent in agents.items()):
             return self.files
         whole = self.with_agents(agents)
         return replace(whole, agents={id: _without_missing(whole, agent) for id, agent in agents.items()})
@@ -127,18 +141,19 @@ class WorkspaceState:
         )
         return merge_agents(self.written[agent_id], unsettled, in_file)[0]
 
-    def stored_mistakes(self) -> Iterator[Mistake]:
+    def stored_mistakes(self) -> Iterator[tuple[Agent, Mistake]]:
         """What has gone wrong in Studio edits and published versions since they were stored."""
-        for agents in (self.written, self.live()) if self.edits or self.released else ():
+        for agents in (self.written, self.live()) if self.edits or self.released or self.deleted else ():
             whole = self.with_agents(agents)
             for id, agent in agents.items():
                 for mistake in agent_mistakes(whole, agent):
                     where = f"version {agent.version}" if agent.version else "draft"
-                    yield replace(mistake, file=mistake.file if id in whole.sources else f"{id} ({where})")
+                    file = mistake.file if id in whole.sources else f"{id} ({where})"
+                    yield agent, replace(mistake, file=file)
 
     def notes(self) -> list[Mistake]:
         """Warnings for an author who looks only at the files."""
-        notes, name = list(dict.fromkeys(self.stored_mistakes())), self.files.id
+        notes, name = list(dict.fromkeys(each for _, each in self.stored_mistakes())), self.files.id
         for id in self.edits:
             problem = f'"{id}" has changes from the Studio that are in force, and not yet in its file.'
             if id not in self.files.agents:
@@ -146,6 +161,10 @@ class WorkspaceState:
             elif keys := ", ".join(self.clashes(id)):
                 problem = f'the file of "{id}" and the Studio both changed {keys}. The Studio\'s is in force.'
             notes.append(self._note(id, problem, f"To write it to the file, run: frontdesk pull {name}"))
+        for id in self.hidden_files:
+            problem = f'"{id}" was deleted in the Studio, so this file is not in force.'
+            fix = f"Restore the agent in the Studio or, to delete the file, run: frontdesk pull {name}"
+            notes.append(self._note(id, problem, fix))
         if self.documents:
             problem = f"the Studio has added or removed documents here ({len(self.documents)})."
             notes.append(

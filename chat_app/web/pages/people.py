@@ -12,7 +12,7 @@ from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page
 from chat_app.web.pages.sign_in import WITH_ACCOUNTS
 from chat_app.web.statuses import STATUS
-from chat_app.workspace.definitions import ROLES
+from chat_app.workspace.definitions import ROLE_AUDIENCES, ROLES
 
 _MAX_SHOWN = 100
 
@@ -90,7 +90,7 @@ async def _show(page: Page, refusal: Refused | None = None, form: str = "", invi
         members=sorted(found, key=lambda each: fold(each.name))[:_MAX_SHOWN],
         total=len(found),
         roles={role: page.reader.t(f"chat.role_{role}") for role in ROLES},
-        audiences=names.distinct_groups(sorted(audiences)),
+        audiences=names.distinct_groups(sorted(audiences - ROLE_AUDIENCES.keys())),
         join_groups=names.join_groups,
         link=invitation and f"{public_address(page.request)}/invitation?code={invitation}",
         link_for=names.username(page.typed("username")),

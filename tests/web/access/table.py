@@ -142,12 +142,18 @@ ROWS = [
     Row("POST /studio/agents/{agent_id}/rollback", BUILDERS, status=409),
     Row("POST /studio/agents/{agent_id}/duplicate", BUILDERS),
     Row("POST /studio/agents/{agent_id}/archive", BUILDERS),
+    Row("POST /studio/agents/{agent_id}/link", BUILDERS, status=404, uses={"agent": "unused"}),
+    Row("GET /studio/agents/{agent_id}/delete", BUILDERS),
+    Row("POST /studio/agents/{agent_id}/delete", BUILDERS, status=400),
     Row("GET /v1/models", ACCOUNTS, anywhere=True),
     Row("GET /v1/models/{workspace}", ACCOUNTS),
     Row("POST /v1/chat/completions", ACCOUNTS, json=COMPLETION),
     Row("POST /v1/chat/completions", OWNER, json=COMPLETION | {"frontdesk": {"thread": "$thread"}}),
     Row("GET /v1/turns/{turn_id}", READERS),
     Row("POST /v1/approvals/{approval_id}", OWNER, json={"decision": "approve"}),
+    Row("POST /v1/approvals/{approval_id}/edit", OWNER, json={"input": {"why": "Late"}}),
+    Row(f"GET {CHAT}/approvals/{{approval_id}}/edit", OWNER),
+    Row(f"POST {CHAT}/approvals/{{approval_id}}/edit", OWNER, json={"entries": {"why": ["Late"]}}),
 ]
 STATIC = {"MOUNT /public", "MOUNT /assets"}
 CHAT_SOCKET = f"SOCKET {CHAT}/ws/socket.io/"

@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 
 from chat_app.web.links import Link
-from chat_app.web.pages.studio import design, documents, publish_page, team, trial, versions
+from chat_app.web.pages.studio import deletion, design, documents, publish_page, reach, team, trial, versions
 
 router = APIRouter()
-for _module in (team, design, trial, documents, publish_page, versions):
+for _module in (team, design, trial, documents, publish_page, versions, reach, deletion):
     router.include_router(_module.router)
 
 links = [Link("studio.title", "/studio", roles=("builder", "admin"))]

@@ -50,7 +50,6 @@ class Studio:
             "words": self.words,
             "broken": self.desk.definitions.broken(self.id),
             "problems": [],
-            "report_text": "",
         }
         return self.page.render(f"studio/{name}.html", status, **shared | values)
 

@@ -4,15 +4,17 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from fastapi import APIRouter
-from fastapi.responses import HTMLResponse, Response
+from fastapi.responses import Response
 from starlette.datastructures import UploadFile
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.studio import documents, drafts
+from chat_app.desk.studio import documents
 from chat_app.desk.studio.documents import Uploads
 from chat_app.desk.studio.drafts import EditConflict
+from chat_app.desk.studio.names import BadName
 from chat_app.desk.studio.releases import Stopped
 from chat_app.web.pages.studio import form
+from chat_app.web.pages.studio.audience import AudienceView, confirmation_of
 from chat_app.web.pages.studio.base import CurrentStudio
 from chat_app.web.pages.studio.editor import Editor
 from chat_app.web.pages.studio.review import run_gate
@@ -23,9 +25,10 @@ router = APIRouter()
 
 
 @router.get("/studio/agents/{agent_id}")
-async def design(studio: CurrentStudio, agent_id: str) -> HTMLResponse:
-    draft = drafts.draft_of(studio.state, agent_id)
-    return await Editor(studio, draft, form.fields_of(draft)).render()
+async def design(studio: CurrentStudio, agent_id: str) -> Response:
+    if agent_id in studio.state.deleted:
+        return studio.page.redirect(studio.path(agent_id, "/versions"))
+    return await Editor.opened(studio, agent_id).render()
 
 
 @router.post("/studio/agents/{agent_id}")
@@ -35,6 +38,7 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
         editor.fields["collaborators"].append(form.new_collaborator(collaborator))
     if (kind := page.typed("add_guardrail")) in KINDS:
         editor.fields["guardrails"].append(form.new_guardrail(kind))
+    await _add_group(editor)
     name, _, subject = page.typed("do").partition(":")
     action, error_field = _ACTIONS.get(name, (None, ""))
     try:
@@ -46,6 +50,9 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
     except WorkspaceError:
         editor.problems.append(studio.t("studio.not_saved"))
     except Refused as refusal:
+        if isinstance(refusal, BadName) and name != "discard":
+            editor.problems.append(studio.t("studio.not_saved"))
+            error_field = "name"
         told = editor.errors.setdefault(error_field, []) if error_field else editor.problems
         told.append(refusal.sentence(page.reader.language))
     return await editor.render(400 if editor.problems or editor.errors else 200)
@@ -60,13 +67,22 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
     if editor.errors:
         editor.problems.append(studio.t("studio.not_saved"))
         return None
-    store = await desk.drafts.prepare_save(person, studio.id, editor.seen, editor.fields, uploads)
+    confirmed = studio.page.typed("lock_out") == confirmation_of(editor.fields["audience"])
+    store = await desk.drafts.prepare_save(
+        person,
+        studio.id,
+        editor.seen,
+        editor.fields,
+        uploads,
+        callers=editor.caller_changes,
+        may_lock_out=confirmed,
+    )
     if publish_first and agent_id not in studio.state.released:
         try:
             await desk.releases.publish(person, studio.id, [agent_id], partial(run_gate, studio), then=store)
         except Stopped as stopped:
-            editor.report = str(stopped)
-            editor.problems.append(studio.t("studio.first_publish_stopped"))
+            reasons = [*map(studio.words.mistake, stopped.mistakes), *stopped.failures]
+            editor.problems += [studio.t("studio.first_publish_stopped"), *reasons]
             return None
     else:
         await desk.definitions.change(studio.id, store)
@@ -79,6 +95,17 @@ async def _discard(editor: Editor, _: str) -> Response:
     studio = editor.studio
     await studio.desk.drafts.discard(studio.page.person, studio.id, editor.seen)
     return studio.page.redirect(studio.path(editor.seen.id), studio.t("studio.discarded"))
+
+
+async def _add_group(editor: Editor) -> None:
+    """Whichever button was pressed, so that a name which was typed is not lost."""
+    studio = editor.studio
+    if typed := studio.page.typed("new_group").strip():
+        try:
+            audience = await AudienceView.of(studio)
+            editor.fields["audience"] = audience.with_typed(editor.fields["audience"], typed)
+        except Refused as refusal:
+            editor.fail("new_group", refusal.sentence(studio.page.reader.language))
 
 
 async def _remove_row(editor: Editor, row: str) -> None:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from chat_app.abilities.knowledge.ranking import best_of
 from chat_app.abilities.knowledge.readers import FORMATS, MAX_MEGABYTES
 from chat_app.desk.errors import Refused
+from chat_app.desk.studio import links
 from chat_app.desk.studio.documents import readers_of
 from chat_app.desk.studio.drafts import EditConflict, Proposal, draft_of
 from chat_app.desk.studio.overlap import overlaps
@@ -17,12 +18,13 @@ from chat_app.desk.workspaces.state import encode_agent
 from chat_app.engine.steps import Source
 from chat_app.models.prices import COMPARED_MODELS
 from chat_app.views.citations import source_label
+from chat_app.web.pages.studio.audience import AudienceView, confirmation_of
 from chat_app.web.pages.studio.base import Studio
 from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged, read_fields
+from chat_app.web.pages.studio.reach import ReachView
 from chat_app.web.pages.studio.trial_panel import TrialPanel
 from chat_app.workspace.changes import Change
 from chat_app.workspace.definitions import Agent, Effort
-from chat_app.workspace.team_checks import levels
 from chat_app.workspace.workspace import Workspace
 
 
@@ -32,12 +34,13 @@ class Editor:
     seen: Agent
     """The draft as it was when this person opened it."""
     fields: Fields
+    seen_callers: list[str]
+    callers: list[str]
+    """The agents that are to consult it. Only those ticked or unticked since it was opened are changed."""
     errors: dict[str, list[str]] = field(default_factory=dict)
     """By field, besides the mistakes in the definition."""
     done: dict[str, list[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
-    report: str = ""
-    """The details of a problem, in the words of `check` or `test`."""
     overtaken: dict[str, Any] | None = None
     """After an edit conflict: who saved first, what they changed, and which keys clash."""
     searched: bool = False
@@ -47,6 +50,12 @@ class Editor:
     """Documents that came with a save. If the form is shown again, they were not stored."""
 
     @classmethod
+    def opened(cls, studio: Studio, agent_id: str) -> "Editor":
+        draft = draft_of(studio.state, agent_id)
+        callers = [each.id for each in links.callers_of(studio.state.written.values(), agent_id)]
+        return cls(studio, draft, fields_of(draft), callers, callers)
+
+    @classmethod
     def posted(cls, studio: Studio, agent_id: str) -> "Editor":
         page, draft = studio.page, draft_of(studio.state, agent_id)
         try:
@@ -54,7 +63,13 @@ class Editor:
         except ValidationError:
             raise Refused("invalid", "page.stale_form") from None
         upload_to = page.typed("upload_to") if "upload_to" in page.form else None
-        return cls(studio, seen, read_fields(page.form, seen, draft), upload_to=upload_to)
+        fields, callers = read_fields(page.form, seen, draft), list(map(str, page.form.getlist("callers")))
+        return cls(studio, seen, fields, page.typed("seen_callers").split(), callers, upload_to=upload_to)
+
+    @property
+    def caller_changes(self) -> dict[str, bool]:
+        changed = set(self.seen_callers) ^ set(self.callers)
+        return {id: id in self.callers for id in self.studio.state.written if id in changed}
 
     @cached_property
     def trial(self) -> TrialPanel:
@@ -89,7 +104,9 @@ class Editor:
         return ", ".join(agent.name for agent in readers if agent.id != self.seen.id)
 
     async def proposal(self) -> Proposal:
-        return await self.studio.desk.drafts.propose(self.studio.state, self.seen.id, self.fields)
+        return await self.studio.desk.drafts.propose(
+            self.studio.state, self.seen.id, self.fields, self.caller_changes
+        )
 
     async def render(self, status: int = 200) -> HTMLResponse:
         studio, proposal = self.studio, await self.proposal()
@@ -107,13 +124,13 @@ class Editor:
             agent=self.seen,
             seen=encode_agent(self.seen),
             fields=self.fields,
-            unsaved=self.fields != fields_of(self.seen),
+            unsaved=self.fields != fields_of(self.seen) or bool(self.caller_changes),
             errors={name: "\n".join(dict.fromkeys(told)) for name, told in self.errors.items()},
             warnings=warnings,
             problems=self.problems,
-            report_text=self.report,
             file_changes=self._file_changes(),
             **self._choices(proposal),
+            **await self._access(proposal.agent),
             **await self._knowledge(proposal),
             **await self.trial.values(proposal),
         )
@@ -138,12 +155,24 @@ class Editor:
                 for id, agent in workspace.agents.items()
                 if id not in taken and not agent.archived
             },
-            "reachable": self.seen.id in levels(workspace),
             "models": dict.fromkeys([*models, *workspace.settings.prices, *COMPARED_MODELS, "offline"]),
             "efforts": {"": self.studio.t("studio.effort_default")}
-            | {each: each for each in get_args(Effort)},
-            "groups": sorted({group for each in workspace.settings.people.values() for group in each.groups}),
+            | {each: self.studio.words.choice("reasoning_effort", each) for each in get_args(Effort)},
             "functions": [name for name in workspace.functions if name[0] != "_" and name != "tool"],
+        }
+
+    async def _access(self, proposed: Agent) -> dict[str, Any]:
+        audience = await AudienceView.of(self.studio)
+        return {
+            "reach": ReachView(self.studio),
+            "possible_callers": []
+            if self.seen.archived
+            else links.possible_callers(self.studio.state, proposed.id),
+            "audience": audience,
+            "proposed": proposed,
+            "is_for_somebody": audience.population.could_use(proposed),
+            "lock_out": audience.lock_out(self.seen, proposed),
+            "confirmation": confirmation_of(self.fields["audience"]),
         }
 
     async def _knowledge(self, proposal: Proposal) -> dict[str, Any]:

@@ -18,8 +18,8 @@ Fields = dict[str, Any]
 _AGENT = {
     **dict.fromkeys(("name", "description", "instructions", "model", "reasoning_effort", "files"), "text"),
     "examples": "lines",
-    **dict.fromkeys(("audience", "fallback_models"), "items"),
-    **dict.fromkeys(("knowledge", "tools", "skills"), "checkboxes"),
+    "fallback_models": "items",
+    **dict.fromkeys(("audience", "knowledge", "tools", "skills"), "checkboxes"),
     **dict.fromkeys(("hand_off", "memory"), "checkbox"),
 }
 _LIMITS = dict.fromkeys(("decisions", "output_tokens", "context_tokens"), "text")
@@ -72,6 +72,9 @@ def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
     fields = _from_form(form, "", _AGENT)
     if fields["examples"] == _lines(seen.examples):  # Unedited: do not split a multi-line example.
         fields["examples"] = list(seen.examples)
+    # In the order that it had, so that the order of the boxes is no change.
+    kept = [each for each in seen.audience if each in fields["audience"]]
+    fields["audience"] = kept + [each for each in fields["audience"] if each not in kept]
     fields["limits"] = _from_form(form, "limits.", _LIMITS)
     fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
     fields["collaborators"] = [

@@ -11,7 +11,14 @@ from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
 from chat_app.web.pages.studio.form import guardrail_controls
 from chat_app.workspace.changes import Change, changes
-from chat_app.workspace.definitions import Agent, Control, GuardrailSpec, spec_class
+from chat_app.workspace.definitions import (
+    ROLE_AUDIENCES,
+    Agent,
+    Control,
+    GuardrailSpec,
+    group_key,
+    spec_class,
+)
 from chat_app.workspace.guardrail_kinds import KINDS
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.yaml.lists import quote_item
@@ -20,7 +27,7 @@ from chat_app.workspace.yaml.lists import quote_item
 @cache
 def _keys_with_choices() -> set[str]:
     settings = (key for kind in KINDS for key, control in guardrail_controls(kind).items() if control.choices)
-    return {"kind", "at", "action", "files", *settings}
+    return {"kind", "at", "action", "files", "reasoning_effort", *settings}
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,16 @@ class Labels:
 
     def agent(self, agent_id: str) -> str:
         known = self.state.written.get(agent_id) or self.state.published.get(agent_id)
-        return known.name if known else agent_id
+        return known.name if known else self.state.deleted.get(agent_id, agent_id)
 
     def tool(self, name: str) -> str:
         tool = self.state.files.tools.get(name)
         return (tool and tool.title) or name
+
+    def audience(self, item: str) -> str:
+        """A group's name, or a role's."""
+        role = ROLE_AUDIENCES.get(group_key(item))
+        return self.reader.t(f"chat.role_{role}") if role else item
 
     def key(self, key: str) -> str:
         return self.reader.t(f"studio.key_{key}")
@@ -94,12 +106,23 @@ class Labels:
             return self.reader.t("workspace.yes" if value else "workspace.no")
         if key in ("agent", "collaborators"):
             return self.agent(value)
+        if key == "audience" and group_key(value) in ROLE_AUDIENCES:
+            return self.reader.t("studio.audience_role", role=self.audience(value))
         if key in _keys_with_choices():
             return self.choice(key, value)
         return self.tool(value) if key == "tools" else str(value)
 
     def mistake(self, mistake: Mistake) -> str:
-        """A kind of mistake that has no sentence of its own keeps the words of `check`."""
-        if f"mistake_{mistake.code}" not in messages("studio"):
+        """A kind with no sentence of its own gets a general one, or in English the words of `check`."""
+        if f"mistake_{mistake.code}" in messages("studio"):
+            return self.reader.t(f"studio.mistake_{mistake.code}", name=self.agent(mistake.subject))
+        if self.reader.language == "en":
             return f"{mistake.problem} {mistake.fix}".strip()
-        return self.reader.t(f"studio.mistake_{mistake.code}", name=self.agent(mistake.subject))
+        return self.reader.t("studio.mistake_other")
+
+    def places(self, mistakes: Iterable[Mistake]) -> str:
+        places = (
+            self.reader.t("studio.file_line", file=each.file, line=each.line) if each.line else each.file
+            for each in mistakes
+        )
+        return "; ".join(dict.fromkeys(places))

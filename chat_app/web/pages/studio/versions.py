@@ -32,10 +32,17 @@ async def roll_back(studio: CurrentStudio, agent_id: str) -> Response:
 
 
 async def _render(studio: Studio, agent_id: str, problems: list[str]) -> HTMLResponse:
-    agent = drafts.draft_of(studio.state, agent_id)
+    agent = None if agent_id in studio.state.deleted else drafts.draft_of(studio.state, agent_id)
     history = await studio.desk.releases.history(studio.page.person, studio.id, agent_id)
     frozen = {version.number: decode_agent(version.definition) for version in history}
     rows = [
         (each, studio.words.changes(frozen.get(each.replaced or 0), frozen[each.number])) for each in history
     ]
-    return studio.render("versions", 409 if problems else 200, agent=agent, rows=rows, problems=problems)
+    return studio.render(
+        "versions",
+        409 if problems else 200,
+        agent=agent,
+        name=studio.words.agent(agent_id),
+        rows=rows,
+        problems=problems,
+    )

@@ -33,6 +33,7 @@ def test_a_builder_adds_a_specialist_that_a_customer_then_meets_and_a_rollback_u
     follow(studio, "Nuevo agente")
     studio.get_by_label("Nombre").fill("Asistente de grúas")
     studio.get_by_label("Descripción").fill("Remolque, grúas y auxilio mecánico en ruta.")
+    studio.get_by_label("Asistente general").uncheck()
     press(studio, "Crear agente")
 
     document = {"name": "grúas.md", "mimeType": "text/markdown", "buffer": DOCUMENT.encode()}
@@ -41,7 +42,8 @@ def test_a_builder_adds_a_specialist_that_a_customer_then_meets_and_a_rollback_u
     expect(studio.get_by_text("Leído como Markdown: 1 pasaje")).to_be_visible()
     press(studio, "Guardar")
 
-    follow(studio, "Abrir Asistente general")
+    follow(studio, "El equipo")
+    studio.locator(".st-agent").get_by_role("link", name="Asistente general").click()
     studio.get_by_label("Agregar agente colaborador…").select_option(label="Asistente de grúas")
     press(studio, "Agregar: Agentes colaboradores")
     when = studio.get_by_role("group", name="Asistente de grúas").get_by_label("Cuándo delegarle")

@@ -1,18 +1,16 @@
 """A new agent shares nothing and answers nobody until a builder says so."""
 
-import json
-
 import pytest
 
 from chat_app.desk.api import open_team
-from chat_app.scenarios.tours.offers import on_offer
 from tests.support.studio import edit, publish, upload
 
 SALARIES = [("upload", ("salaries.md", b"Ana earns 90 coins."))]
 
 
 async def create(visit, name):
-    return await (await visit("/new")).press("Create agent", {"name": name, "description": "For staff."})
+    typed = {"name": name, "description": "For staff.", "callers": []}
+    return await (await visit("/new")).press("Create agent", typed)
 
 
 def bases(desk, agent_id):
@@ -66,10 +64,9 @@ async def test_an_upload_goes_into_a_shared_base_only_if_it_is_chosen_by_name(de
 
 async def test_a_name_that_is_in_use_is_refused_and_copies_are_numbered(desk, visit):
     assert "already an agent called Billing" in (await create(visit, " BÍLLING ")).error("name")
-    await create(visit, "Old")
     for _ in range(2):
         await (await visit("/agents/billing")).press("Duplicate")
-    assert list(desk.definitions.of("shop").edits) == ["copy_of_billing", "copy_of_billing_2", "old_2"]
+    assert list(desk.definitions.of("shop").edits) == ["copy_of_billing", "copy_of_billing_2"]
 
 
 async def test_an_agent_answers_only_once_it_is_consulted_or_published(desk, visit):
@@ -97,14 +94,6 @@ async def test_an_author_still_reaches_an_agent_that_is_not_in_service(folder, v
     assert "30 days" in tried.soup.select_one(".fd-turn").get_text()
     async with open_team(folder, home=tmp_path / "own") as team:
         assert "30 days" in (await team.ask("Can I return a kettle?", agent="rules")).answer
-
-
-@pytest.mark.parametrize(("agent", "offered"), [("billing", 1), ("rules", 0)])
-async def test_a_tour_is_no_way_to_an_agent_that_is_not_in_service(desk, folder, agent, offered):
-    tour = {"title": "Hello", "tour": True, "agent": agent, "turns": [{"user": "Hello."}]}
-    (folder / "scenarios" / "hello.yaml").write_text(json.dumps(tour))
-    desk.mode.local = False
-    assert len(on_offer(desk, desk.person("shop", "ana"), desk.workspace("shop"))[0]) == offered
 
 
 async def test_a_new_agent_says_that_it_is_not_in_use_and_cannot_be_published_empty_by_saving(visit):

@@ -24,7 +24,7 @@ async def press_thrice(screen, *press):
 @pytest.mark.parametrize(
     ("path", "press", "action"),
     [
-        ("/new", ("Create agent", {"name": "Tours", "description": "Walks."}), "edit_agent"),
+        ("/new", ("Create agent", {"name": "Tours", "description": "Walks.", "callers": []}), "edit_agent"),
         ("/agents/rules", ("Duplicate",), "edit_agent"),
         ("/agents/rules", ("Save", {"add_guardrail": "personal_data"}), "edit_agent"),
         ("/agents/billing", ("Publish first, then save",), "publish"),

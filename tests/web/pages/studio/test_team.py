@@ -16,7 +16,10 @@ async def test_the_team_shows_links_tools_versions_and_recent_cost(desk, folder,
     assert all(
         told in cards["Billing"] for told in ("Version 1", "find_invoice", "Everyone", "$0.00", "simulated")
     )
-    assert all(told in cards["Rules"] for told in ("Nobody consults it", "Knowledge rules", "Not used"))
+    assert all(
+        told in cards["Rules"]
+        for told in ("Nobody consults it", "in production or in the draft", "Knowledge rules", "Not used")
+    )
 
 
 async def test_it_says_when_a_draft_has_moved_on_and_when_a_file_is_broken(desk, folder, visit):

@@ -65,15 +65,18 @@ async def test_a_document_that_someone_has_just_uploaded_is_not_replaced_unseen(
 
 
 async def test_a_list_typed_on_one_line_is_several_items_and_is_shown_as_it_was_read(desk, visit):
-    screen = await (await visit("/agents/front")).press("Add: Guardrails", {"add_guardrail": "blocked_terms"})
+    await edit(desk, "billing", collaborators=["rules"])
+    screen = await (await visit("/agents/billing")).press(
+        "Add: Guardrails", {"add_guardrail": "blocked_terms"}
+    )
     typed = {
         "guardrails.0.terms": 'Falcon, Merlin\n"Acme, Inc."\n猎鹰，灰背隼',
-        "audience": "staff; board",
+        "new_group": "staff; board",
         "collaborators.0.keywords": "invoice,refund",
         "examples": "Hello, is 88 paid?",
     }
     await (await screen.press("Save", typed)).press("Save")
-    saved = agent(desk, "front")
+    saved = agent(desk, "billing")
     assert saved.guardrails[0].terms == ["Falcon", "Merlin", "Acme, Inc.", "猎鹰", "灰背隼"]
     assert (saved.audience, saved.collaborators[0].keywords) == (["staff", "board"], ["invoice", "refund"])
     assert saved.examples == ["Hello, is 88 paid?"]

@@ -1,0 +1,62 @@
+"""Whether people's questions get to an agent, in words, and the button that sees to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from chat_app.desk.studio import links
+from chat_app.desk.studio.links import Reach
+from chat_app.web.pages.studio.base import CurrentStudio, Studio
+
+router = APIRouter()
+
+
+@router.post("/studio/agents/{agent_id}/link")
+async def link(studio: CurrentStudio, agent_id: str) -> Response:
+    """Has the entry agent's draft consult it, and goes on to publishing."""
+    page, entry = studio.page, studio.state.files.settings.entry
+    await studio.desk.drafts.set_callers(page.person, studio.id, agent_id, {entry: True})
+    return page.redirect("/studio/publish", studio.t("studio.callers_changed"), agent=agent_id)
+
+
+@dataclass(frozen=True)
+class ReachView:
+    studio: Studio
+
+    @cached_property
+    def _reach(self) -> dict[str, Reach]:
+        return links.reach_of(self.studio.state)
+
+    def of(self, agent_id: str) -> Reach:
+        return self._reach[agent_id]
+
+    def label(self, agent_id: str) -> str:
+        nobody = self.of(agent_id) == "neither" and not self._callers(agent_id)
+        return self.studio.t("studio.unreached" if nobody else f"studio.reach_{self.of(agent_id)}")
+
+    def why(self, agent_id: str) -> str:
+        if not (callers := self._callers(agent_id)):
+            return self.studio.t("studio.why_unconsulted")
+        return self.studio.t(
+            f"studio.why_{self.of(agent_id)}", agents=self.studio.page.reader.listed(callers)
+        )
+
+    def to_publish(self, agent_id: str) -> list[str]:
+        """It, and the drafts that stand between it and the entry agent and have other collaborators now."""
+        state, above = self.studio.state, [agent_id]
+        agents = [*state.written.values(), *state.live().values()]
+        for id in above:
+            above += dict.fromkeys(each.id for each in links.callers_of(agents, id) if each.id not in above)
+        moved = (id for id in above[1:] if id in state.written and id in state.published)
+        return [
+            agent_id,
+            *(id for id in moved if state.written[id].collaborators != state.published[id].collaborators),
+        ]
+
+    def _callers(self, agent_id: str) -> list[str]:
+        state, reach = self.studio.state, self.of(agent_id)
+        drafts, live = list(state.written.values()), list(state.live().values())
+        agents = {"draft": drafts, "production": live}.get(reach, live + drafts)
+        return list({each.id: each.name for each in links.callers_of(agents, agent_id)}.values())
