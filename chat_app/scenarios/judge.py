@@ -9,8 +9,8 @@ from chat_app.engine.turn import Turn
 from chat_app.models.money import Usage, charge_for
 from chat_app.models.protocol import Message, Model, ModelError, Request
 from chat_app.models.thinking import thinking_tokens
-from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.observed_turn import ObservedTurn, describe
+from chat_app.scenarios.phrases import phrase
 from chat_app.scenarios.reply_sources import JUDGE, ReplySources
 from chat_app.scenarios.results import Departure, Result
 
@@ -32,11 +32,12 @@ async def judge_rubrics(
                 f"Skipped the rubric on line {rubric.line}: there is no judge. Add --judge MODEL."
             )
             continue
+        expected = phrase(rubric.value, "rubric", text=rubric.value)
         try:
             reply = await judge.reply(_request(rubric.value, turns), lambda _: None)
         except ModelError as error:
             actual = f"the judge, {judge.name}, could not be asked ({error.code}): {error.detail}"
-            departures.append(Departure("rubric", rubric.line, rubric.value, actual))
+            departures.append(Departure("rubric", rubric.line, expected, phrase(actual, "no_verdict")))
             continue
         usage = reply.usage or Usage()
         if not reply.source:
@@ -48,10 +49,11 @@ async def judge_rubrics(
         if verdict:
             result.notes.append(f"The rubric on line {rubric.line} was {said}")
         else:
-            cause = said if verdict is False else f"No PASS or FAIL was given when it was {said}"
-            answer = shown(seen.turn.answer)
+            cause = phrase(said, "judged", text=reply.text)
+            if verdict is None:
+                cause = phrase(f"No PASS or FAIL was given when it was {said}", "no_verdict")
             departures.append(
-                Departure("rubric", rubric.line, rubric.value, answer, seen.deciding_step(), cause)
+                Departure("rubric", rubric.line, expected, seen.answer, seen.deciding_step(), cause)
             )
     return departures
 

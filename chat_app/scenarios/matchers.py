@@ -9,6 +9,7 @@ from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from chat_app.scenarios.phrases import Phrase, phrase
 from chat_app.text.normalize import fold
 
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -64,25 +65,25 @@ class ExpectedScalar:
         return _plain(self.text) == _plain(actual)
 
 
-def mentions(text: str, phrase: str, *, anywhere: bool = False) -> bool:
+def mentions(text: str, words: str, *, anywhere: bool = False) -> bool:
     """Whether the text contains the phrase, ignoring case, accents, typography and how a number is set.
 
     "paid" is not found in "unpaid", 600 in 6000 or "no" in "now". With `anywhere`, which the `never_`
     checks use, a phrase of more than three characters is also found inside longer words and numbers.
     """
-    text, phrase = _plain(text), _plain(phrase) or phrase
-    short = len(phrase) <= _SHORT_WORD
-    if anywhere and not short and phrase in text:
+    text, words = _plain(text), _plain(words) or words
+    short = len(words) <= _SHORT_WORD
+    if anywhere and not short and words in text:
         return True
     pattern, done = "", 0
-    for amount in _AMOUNT.finditer(phrase):
-        pattern += _words_pattern(phrase[done : amount.start()]) + _amount_pattern(amount)
+    for amount in _AMOUNT.finditer(words):
+        pattern += _words_pattern(words[done : amount.start()]) + _amount_pattern(amount)
         done = amount.end()
-    pattern += _words_pattern(phrase[done:])
+    pattern += _words_pattern(words[done:])
     if short or not anywhere:
-        pattern = "(?<![a-z])" * bool(re.match("[a-z]", phrase)) + pattern
-        pattern += "(?![a-z])" * bool(short and re.search("[a-z]$", phrase))
-    elif phrase.isdecimal() and phrase in re.sub(r"(?<=\d)[,. ']?(?=\d{3})", "", text):
+        pattern = "(?<![a-z])" * bool(re.match("[a-z]", words)) + pattern
+        pattern += "(?![a-z])" * bool(short and re.search("[a-z]$", words))
+    elif words.isdecimal() and words in re.sub(r"(?<=\d)[,. ']?(?=\d{3})", "", text):
         return True
     return re.search(pattern, text) is not None
 
@@ -110,7 +111,7 @@ def _amount_pattern(amount: re.Match[str]) -> str:
     return f"(?:{'|'.join(forms)})"
 
 
-def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
+def differences(expected: Any, actual: Any, path: str = "") -> Iterator[Phrase]:
     """How `actual` differs. Extra keys or items are allowed, unless none at all are expected."""
     name = path or "it"
     if isinstance(expected, dict) and expected and isinstance(actual, dict | list):
@@ -120,15 +121,17 @@ def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
                 found = _follow(actual, key)
             except LookupError:
                 if not (isinstance(value, ExpectedScalar) and value.value is None):
-                    yield f"{inner} is missing from {shown(actual)}"
+                    yield phrase(f"{inner} is missing from {shown(actual)}", "missing", field=inner)
             else:
                 yield from differences(value, found, inner)
     elif isinstance(expected, list) and expected and isinstance(actual, list):
         if not can_pair_up([[fits(item, other) for other in actual] for item in expected]):
             lacking = [item for item in expected if not any(fits(item, other) for other in actual)]
-            yield f"{name} lacks {shown(lacking or expected)}, and is {shown(actual)}"
+            text = f"{name} lacks {shown(lacking or expected)}, and is {shown(actual)}"
+            yield phrase(text, "lacks", field=path, value=lacking or expected)
     elif not (expected.means(actual) if isinstance(expected, ExpectedScalar) else expected == actual):
-        yield f"{name} is {shown(actual)}, not {shown(expected)}"
+        text = f"{name} is {shown(actual)}, not {shown(expected)}"
+        yield phrase(text, "differs", field=path, value=actual, wanted=expected)
 
 
 def fits(expected: Any, actual: Any) -> bool:

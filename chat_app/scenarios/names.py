@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from chat_app.engine.forms import SHOW_FORM
 from chat_app.text.normalize import fold
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
 from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, WITHDRAW, ask_tool
@@ -17,7 +18,7 @@ class KnownNames:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         agents = workspace.agents.values()
-        self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE, WITHDRAW]
+        self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE, WITHDRAW, SHOW_FORM]
         self.tools += [ask_tool(agent.id) for agent in agents]
         self.has_more_tools = any(each.memory or each.skills or each.files or each.mcp for each in agents)
         """Tool sources such as MCP servers list their tools only once they have started."""
@@ -72,11 +73,11 @@ class NameChecker:
 
     def _unknown(self, path: KeyPath, name: str, choices: Collection[str], what: str, fix: str) -> Mistake:
         advice = lines(suggest(name, choices), fix)
-        node = self.file.find(path)
+        node, code = self.file.find(path), f"unknown_{what}" if what.isalpha() else ""
         if node.key and node.key.text == name:
             mistake = self.file.mistake_at(node.key, f'no {what} is named "{name}".', advice)
-            return replace(mistake, subject=name)
-        return self.file.mistake(path, f'no {what} is named "{name}".', advice, subject=name)
+            return replace(mistake, code=code, subject=name)
+        return self.file.mistake(path, f'no {what} is named "{name}".', advice, code=code, subject=name)
 
 
 def documents_of(workspace: Workspace) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,8 @@ from chat_app.models.protocol import Request
 from chat_app.scenarios.fake_model import text_of
 from chat_app.scenarios.matchers import differences, shown
 from chat_app.scenarios.names import documents_of, is_document
-from chat_app.scenarios.scenario import CallPattern, Move
+from chat_app.scenarios.phrases import Phrase, joined, phrase
+from chat_app.scenarios.scenario import CallPattern, GuardrailPattern, Move
 from chat_app.workspace.tools.names import ASK_PREFIX, ask_tool
 from chat_app.workspace.workspace import Workspace
 
@@ -53,56 +54,74 @@ class ObservedTurn:
             return next((step for step in reversed(self.steps) if _intervened(step)), None)
         return next(step for step in reversed(list(walk([failed]))) if step.error or _intervened(step))
 
-    def explain_root_cause(self) -> str:
+    @property
+    def answer(self) -> Phrase:
+        return answered(shown(self.turn.answer), self.turn)
+
+    def ending(self, text: str) -> Phrase:
+        """How the turn ended, with `text` for developers."""
+        status = self.turn.status
+        ended = phrase(text, f"ended_{status}")
+        return joined("", [ended, answered("", self.turn)]) if status in ("completed", "blocked") else ended
+
+    def explain_root_cause(self) -> Phrase:
         step = self.root_cause()
         if step is None:
-            return ""
-        if step.kind == "guardrail":
-            return f'The {step.name} guardrail of "{step.agent}" fired: {step.output}'
-        return f'In "{step.agent}", {describe(step)}.'
+            return Phrase()
+        if isinstance(step, GuardrailStep):
+            text = f'The {step.name} guardrail of "{step.agent}" fired: {step.output}'
+            return phrase(text, "intervened", guardrail=as_pattern(step))
+        text = f'In "{step.agent}", {describe(step)}.'
+        if step.kind == "model":
+            return phrase(text, "model_failed", agent=step.agent, error=step)
+        if step.error and step.error.code == "write_refused":
+            return phrase(text, "write_refused", tool=step.name)
+        return phrase(text, "step", step=step)
 
-    def why_not_consulted(self, agent: str) -> str:
+    def why_not_consulted(self, agent: str) -> Phrase:
         agents, person = self.workspace.agents, self.turn.person
-        askers = self.askers_of(agent)
         if agent not in agents or agents[agent].archived:
-            return f'"{agent}" is archived, or not published.'
+            return phrase(f'"{agent}" is archived, or not published.', "not_in_service", agent=agent)
         if not agents[agent].admits(person):
             audience = shown(agents[agent].audience)
-            return f'The audience of "{agent}" is {audience}, and {person.name} is in {shown(person.groups)}.'
-        if not set(askers) & self._agents_that_ran:
-            files = ", ".join(f"{each}.yaml" for each in sorted(self._agents_that_ran))
-            return f'"{agent}" is not among the `collaborators` in {files}.'
-        return self.explain_root_cause() or (
-            f'"{agent}" was on offer. It is chosen by its `description`, `examples` and `when`.'
-        )
+            text = f'The audience of "{agent}" is {audience}, and {person.name} is in {shown(person.groups)}.'
+            return phrase(text, "outside_audience", agent=agent, name=person.name)
+        if not set(self.askers_of(agent)) & self._agents_that_ran:
+            ran = sorted(self._agents_that_ran)
+            text = f'"{agent}" is not among the `collaborators` in {", ".join(f"{id}.yaml" for id in ran)}.'
+            return phrase(text, "not_linked", agent=agent, agents=ran)
+        text = f'"{agent}" was on offer. It is chosen by its `description`, `examples` and `when`.'
+        return self.explain_root_cause() or phrase(text, "not_chosen", agent=agent)
 
-    def why_not_called(self, tool: str) -> str:
+    def why_not_called(self, tool: str) -> Phrase:
         if tool not in self.workspace.tools and tool.removeprefix(ASK_PREFIX) in self.workspace.agents:
             return self.why_not_consulted(tool.removeprefix(ASK_PREFIX))
         holders = self.holders_of(tool)
         if tool in self.workspace.tools and not holders:
-            return f"No agent lists {tool} under `tools`."
+            return phrase(f"No agent lists {tool} under `tools`.", "tool_unused", tool=tool)
         if holders and not set(holders) & self._agents_that_ran:
-            return f'{tool} belongs to "{holders[0]}", which was not consulted. ' + self.why_not_consulted(
-                holders[0]
-            )
-        silent = (step for step in self.of_kind("agent") if step.name in holders)
-        answers = (
-            f'"{step.name}" has it, but answered without it: {shown(step.output, 300)}' for step in silent
-        )
-        return self.explain_root_cause() or next(answers, "")
+            text = f'{tool} belongs to "{holders[0]}", which was not consulted.'
+            absent = phrase(text, "holder_absent", tool=tool, agent=holders[0])
+            return joined(" ", [absent, self.why_not_consulted(holders[0])])
+        for step in self.of_kind("agent"):
+            if step.name in holders:
+                text = f'"{step.name}" has it, but answered without it: {shown(step.output, 300)}'
+                return self.explain_root_cause() or phrase(text, "did_without", agent=step.name, tool=tool)
+        return self.explain_root_cause()
 
-    def why_not_found(self, document: str) -> str:
+    def why_not_found(self, document: str) -> Phrase:
         bases = [base for base, path in documents_of(self.workspace) if is_document(path, document)]
         holders = [agent.id for agent in self.workspace.agents.values() if set(agent.knowledge) & set(bases)]
         if not holders:
-            return f"No agent lists its base, {' or '.join(bases)}, under `knowledge`."
+            text = f"No agent lists its base, {' or '.join(bases)}, under `knowledge`."
+            return phrase(text, "base_unused", texts=bases)
+        agent = holders[0]
         if not set(holders) & self._agents_that_ran:
-            return (
-                f'"{holders[0]}" can search it, but was not consulted. {self.why_not_consulted(holders[0])}'
-            )
-        searches = [step for step in self.uses_of("search_docs") if step.agent in holders]
-        return f"{describe(searches[-1])}." if searches else f'"{holders[0]}" did not search.'
+            absent = phrase(f'"{agent}" can search it, but was not consulted.', "reader_absent", agent=agent)
+            return joined(" ", [absent, self.why_not_consulted(agent)])
+        if searches := [step for step in self.uses_of("search_docs") if step.agent in holders]:
+            return phrase(f"{describe(searches[-1])}.", "not_found", agent=searches[-1].agent)
+        return phrase(f'"{agent}" did not search.', "did_not_search", agent=agent)
 
     def askers_of(self, agent: str) -> list[str]:
         agents = self.workspace.agents.values()
@@ -129,19 +148,34 @@ def describe(step: Step) -> str:
     return f"{called_as(step)}{arguments} {ending}"
 
 
-def mismatches(pattern: CallPattern, step: Step) -> list[str]:
+def described(step: Step) -> Phrase:
+    return phrase(describe(step), "step", step=step)
+
+
+def answered(text: str, turn: Turn) -> Phrase:
+    return phrase(text, "answered", text=turn.answer) if turn.answer else phrase(text, "no_answer")
+
+
+def mismatches(pattern: CallPattern, step: Step) -> list[Phrase]:
     """How a use of the right tool differs from the one that was meant."""
     found = []
     if pattern.by and pattern.by != step.agent:
-        found.append(f'it was called by "{step.agent}"')
+        found.append(phrase(f'it was called by "{step.agent}"', "other_caller", agent=step.agent))
     if pattern.arguments:
         found += differences(pattern.arguments, step.input or {})
-    if pattern.error and pattern.error != (step.error and step.error.code):
-        found.append(f"its error is {step.error.code}" if step.error else "it did not fail")
-    if pattern.returns is not None:
-        returned = step.status == "completed"
-        found += differences(pattern.returns, step.output) if returned else ["it returned nothing"]
+    if pattern.error and not step.error:
+        found.append(phrase("it did not fail", "did_not_fail"))
+    elif pattern.error and step.error and pattern.error != step.error.code:
+        found.append(phrase(f"its error is {step.error.code}", "other_error"))
+    if pattern.returns is not None and step.status == "completed":
+        found += differences(pattern.returns, step.output)
+    elif pattern.returns is not None:
+        found.append(phrase("it returned nothing", "no_result"))
     return found
+
+
+def as_pattern(step: GuardrailStep) -> GuardrailPattern:
+    return GuardrailPattern(step.name, step.agent, step.at, step.action)
 
 
 def fired(step: Step) -> TypeGuard[GuardrailStep]:

@@ -14,6 +14,7 @@ from chat_app.scenarios.judge import judge_rubrics
 from chat_app.scenarios.max_cost import RunBudget
 from chat_app.scenarios.observed_turn import ObservedTurn
 from chat_app.scenarios.options import Options
+from chat_app.scenarios.phrases import phrase
 from chat_app.scenarios.players import CannotMove, Players, RoleAssignment
 from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.results import Departure, Played, Result
@@ -75,7 +76,8 @@ class Play:
         except CannotMove as cannot:
             played = Played(move, cannot.turn, [cannot.departure])
         except Refused as refusal:
-            refused = Departure("refused", move.line, f"{move} to be accepted", str(refusal))
+            actual = phrase(str(refusal), "was_refused", refusal=refusal)
+            refused = Departure("refused", move.line, phrase(f"{move} to be accepted", "not_refused"), actual)
             played = Played(move, None, [] if move.expected("refused") else [refused], refusal=refusal)
         self.result.played.append(played)
         if self.reply_sources.capped:

@@ -6,11 +6,15 @@ from chat_app.desk.access import OWNER, has_role
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.engine.forms import SHOW_FORM
+from chat_app.engine.runner import Incoming
 from chat_app.engine.steps import new_id, step_id_of, walk
 from chat_app.engine.turn import Approval, Turn
 from chat_app.scenarios.matchers import shown
+from chat_app.scenarios.observed_turn import answered
+from chat_app.scenarios.phrases import Phrase, phrase
 from chat_app.scenarios.results import Departure
-from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.scenarios.scenario import CallPattern, Move, Scenario
 from chat_app.scenarios.values import as_typed
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
@@ -30,9 +34,6 @@ class CannotMove(Exception):
 
 class RoleAssignment:
     """Maps a scenario's people to those who send its messages. Only tours change them."""
-
-    may_switch_person = True
-    """Whether a move that needs a role may be made as another person who has it."""
 
     def speaker(self, person: Person, dry_run: DryRun) -> tuple[Person, DryRun]:
         return person, dry_run
@@ -87,9 +88,8 @@ class Players:
         """The resulting turn, unfiltered. Raises CannotMove or Refused."""
         await self.open_thread_for(move)
         if move.user:
-            turn = await self.desk.ask(
-                self.person, self.thread.id, move.user, language=self._scenario.language
-            )
+            message = Incoming(move.user, shows_forms=_uses_forms(self._scenario))
+            turn = await self.desk.ask(self.person, self.thread.id, message, language=self._scenario.language)
             if turn.sight != "details" and turn.steps:
                 turn = await self.desk.threads.read_turn(OWNER, turn.id)
             if not turn.points_to:  # A new message withdraws the person's own approvals.
@@ -143,16 +143,22 @@ class Players:
         return next((each for each in still_open if step_id_of(each.id) == step_id_of(approval.id)), None)
 
     async def _no_such_card(self, move: Move, key: str) -> CannotMove:
-        waiting = ", ".join(approval.tool for approval, _ in self._open_approvals.values())
-        expected = "an open approval" + (f" for {move.tool}" if move.tool else "")
-        return await self._cannot(move, key, expected, f"{waiting or 'nothing'} waits for approval")
+        expected = phrase("an open approval", "any_approval")
+        if move.tool:
+            call = CallPattern(move.tool, move.line)
+            expected = phrase(f"an open approval for {move.tool}", "asks_approval", call=call)
+        actual = phrase("nothing waits for approval", "nothing_waits")
+        if waiting := [approval.tool for approval, _ in self._open_approvals.values()]:
+            actual = phrase(f"{', '.join(waiting)} waits for approval", "waits", tools=waiting)
+        return await self._cannot(move, key, expected, actual)
 
     async def _operate(self, move: Move) -> Turn:
         hand_off = await self.desk.hand_offs.current(OWNER, self.thread.id)
         if hand_off is None:
             key = "operator" if move.operator else "hand_back"
+            expected = phrase("a conversation that is handed off", "status_handed_off")
             raise await self._cannot(
-                move, key, "a conversation that is handed off", "it is with the assistant"
+                move, key, expected, phrase("it is with the assistant", "not_handed_off")
             )
         people = self._workspace.settings.people
         if hand_off.operator in people and not move.person:
@@ -168,8 +174,6 @@ class Players:
 
     def _actor_for(self, move: Move, role: str | None) -> Person:
         workspace = self._workspace
-        if not self._roles.may_switch_person:
-            return self.person
         if move.person or not role:
             theirs = move.person in (None, self._speaker)
             return self.person if theirs else self.desk.person(workspace.id, move.person)
@@ -187,9 +191,18 @@ class Players:
                         break
         return turn
 
-    async def _cannot(self, move: Move, key: str, expected: str, actual: str) -> CannotMove:
+    async def _cannot(self, move: Move, key: str, expected: Phrase, actual: Phrase) -> CannotMove:
         turns = await self.desk.threads.read_turns(OWNER, self.thread.id)
         last = turns[-1] if turns else None
-        cause = f"The last turn is {last.status}, with the answer {shown(last.answer)}." if last else ""
+        cause = Phrase()
+        if last:
+            cause = answered(f"The last turn is {last.status}, with the answer {shown(last.answer)}.", last)
         step = last.steps[-1].id if last and last.steps else None
         return CannotMove(Departure(key, move.line, expected, actual, step, cause), last)
+
+
+def _uses_forms(scenario: Scenario) -> bool:
+    """Otherwise a model is not offered `show_form`, as for a client that shows only words."""
+    expected = (each.key for move in scenario.turns for each in move.expect)
+    scripted = (tool for lines in scenario.script.values() for line in lines for tool, _ in line.calls)
+    return scenario.tour or "form" in expected or SHOW_FORM in scripted

@@ -4,10 +4,12 @@ import difflib
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from chat_app.engine.long_results import as_text
 from chat_app.models.protocol import ModelError, Reply, Request
+from chat_app.scenarios.phrases import Phrase, phrase
 from chat_app.scenarios.recording import Call, Recording
 from chat_app.scenarios.recording_keys import CallKey, Prompt
 
@@ -22,8 +24,9 @@ RECORD_AGAIN = "If this change is meant, record it again with --record."
 class StaleRecording(ModelError):
     """The recording does not hold this call."""
 
-    def __init__(self, what: str, change: str = "", fix: str = RECORD_AGAIN) -> None:
+    def __init__(self, what: Phrase, change: str = "", fix: str = RECORD_AGAIN) -> None:
         super().__init__("off_script", f"{what}\n{change}".strip())
+        self.what = replace(what, text=self.detail)
         self.fix = fix
 
 
@@ -42,7 +45,8 @@ class Replay:
         heard = CallKey.of(request, prompt)
         candidates = self._candidates(turn, request)
         if not candidates:
-            raise StaleRecording(f"No recording holds this turn's next model call by {who}.")
+            text = f"No recording holds this turn's next model call by {who}."
+            raise StaleRecording(phrase(text, "not_recorded", agent=request.agent))
         candidates.sort(key=lambda call: self.recording.prompts[call.prompt] != prompt)
         matching = next((call for call in candidates if self._matches(call, heard)), None)
         call = matching or _closest(candidates, heard)
@@ -50,19 +54,22 @@ class Replay:
         recorded = self.recording.prompts[call.prompt]
         if recorded.lines() != prompt.lines():
             change = _diff(recorded.lines(), prompt.lines())
-            raise StaleRecording(f"The instructions of {who} have changed since the recording:", change)
+            text = f"The instructions of {who} have changed since the recording:"
+            raise StaleRecording(phrase(text, "instructions_changed", agent=request.agent), change)
         if recorded.tools != prompt.tools:
             both = recorded.tools | prompt.tools
             names = ", ".join(name for name in both if recorded.tools.get(name) != prompt.tools.get(name))
             change = _diff(_lines(recorded.tools), _lines(prompt.tools))
-            raise StaleRecording(f"The tools of {who} have changed since the recording ({names}):", change)
+            text = f"The tools of {who} have changed since the recording ({names}):"
+            raise StaleRecording(phrase(text, "tools_changed", agent=request.agent), change)
         if not matching:
             then, now = _comparable(call.heard, heard)
             change = _diff(_lines(then), _lines(now), context=6)
             fix = RECORD_AGAIN + " If a field differs in every run, list it under `varies`." * bool(
                 heard.read
             )
-            raise StaleRecording(f"What {who} was sent has changed since the recording:", change, fix)
+            text = f"What {who} was sent has changed since the recording:"
+            raise StaleRecording(phrase(text, "input_changed", agent=request.agent), change, fix)
         return self._play(call)
 
     def nearest(self, turn: int, request: Request, prompt: Prompt) -> Reply | None:

@@ -16,6 +16,7 @@ from chat_app.scenarios.fake_model import FakeModel, script_name
 from chat_app.scenarios.matchers import shown
 from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.options import Source
+from chat_app.scenarios.phrases import Phrase, phrase
 from chat_app.scenarios.recorded_searches import Search, digests_of, first_changed
 from chat_app.scenarios.recording import Call, Recording, load_recording
 from chat_app.scenarios.recording_keys import Prompt
@@ -92,7 +93,8 @@ class ReplySources:
         then = self.replay.recording.now
         self.now = self.now or then
         if self.source == "replay" and self.replay.recording.calls and self.now.date() != then.date():
-            self.stale = StaleRecording(f"It was recorded on {then.date()}, and `now` is {self.now.date()}.")
+            text = f"It was recorded on {then.date()}, and `now` is {self.now.date()}."
+            self.stale = StaleRecording(phrase(text, "date_changed"))
 
     def for_tool(self, agent: Agent, tool: Tool) -> Tool:
         if tool.name != SEARCH or not agent.knowledge or not (self.new_recording or self.replay):
@@ -119,7 +121,8 @@ class ReplySources:
         changed = await asyncio.to_thread(first_changed, search, self.workspace, agent.knowledge)
         if changed and self.source == "replay":
             problem = f'{changed.document} has changed since the recording. "{agent.id}" had read in it:'
-            self.stale = self.stale or StaleRecording(problem, changed.quote)
+            what = phrase(problem, "document_changed", text=changed.document)
+            self.stale = self.stale or StaleRecording(what, changed.quote)
             raise ToolError(problem, "off_script")
         return None if changed else search
 
@@ -173,11 +176,11 @@ class ReplySources:
             name = script_name(request)
             expected = f'no model call by "{name}" beyond the {len(scenario.script[name])} in its script'
             actual = f"it was called again, having read {shown(request.messages[-1].text)}"
-            return Departure("script", scenario.script_lines[name][0], expected, actual)
+            found = phrase(actual, "beyond_script", agent=request.agent)
+            return Departure("script", scenario.script_lines[name][0], phrase(expected, "as_scripted"), found)
         if self.stale:
-            return Departure(
-                "replay", move.line, "what was recorded", self.stale.detail, cause=self.stale.fix
-            )
+            recorded = phrase("what was recorded", "as_recorded")
+            return Departure("replay", move.line, recorded, self.stale.what, cause=Phrase(self.stale.fix))
         return None
 
     def unused_lines(self, scenario: Scenario, move: Move, *, ended: bool) -> Iterator[Departure]:
@@ -185,13 +188,20 @@ class ReplySources:
         if self.replay and self.source == "replay":
             for call in self.replay.unplayed:
                 if not self._may_go_unplayed(call) and (call.turn <= self.turn or ended):
-                    expected = f'a model call by "{call.agent}" in turn {call.turn}, as recorded'
-                    yield Departure("replay", move.line, expected, "it was not made", cause=RECORD_AGAIN)
+                    text = f'a model call by "{call.agent}" in turn {call.turn}, as recorded'
+                    found = phrase("it was not made", "stopped_early", agent=call.agent)
+                    yield Departure(
+                        "replay", move.line, phrase(text, "as_recorded"), found, cause=Phrase(RECORD_AGAIN)
+                    )
                     return
         for name, place, line in self.script.unused() if ended else ():
             made = len([request for request in self.script.requests if script_name(request) == name])
             actual = f"the line was never used: its model was called {made} time{'s' * (made != 1)}"
-            yield Departure("script", scenario.script_lines[name][place + 1], f'"{name}" {line}', actual)
+            expected = phrase(f'"{name}" {line}', "as_scripted")
+            found = phrase(
+                actual, "stopped_early", agent=name.removesuffix(".check").removesuffix(".summary")
+            )
+            yield Departure("script", scenario.script_lines[name][place + 1], expected, found)
 
     def _may_go_unplayed(self, call: Call) -> bool:
         """A guardrail's judgement is Frontdesk's, so it may come to pass an answer that it once sent back."""
@@ -222,9 +232,8 @@ class ReplySources:
             self.replaying = True
         if reply := replay.nearest(self.turn, request, prompt):
             return await self._stream(reply, on_text)
-        raise StaleRecording(
-            f'The provider failed, and the recording holds no line for "{request.agent}" here.'
-        )
+        text = f'The provider failed, and the recording holds no line for "{request.agent}" here.'
+        raise StaleRecording(phrase(text, "not_recorded", agent=request.agent))
 
     async def _stream(self, reply: Reply, on_text: OnText) -> Reply:
         await stream_text(reply.text, on_text, self._desk.mode.pace)
@@ -273,7 +282,9 @@ class _RecordedModel:
         return self._facts.rates if self._facts else None
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
-        raise StaleRecording("A recording has no provider to call.")
+        raise StaleRecording(
+            phrase("A recording has no provider to call.", "not_recorded", agent=request.agent)
+        )
 
 
 def _discard_text(_: str) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from math import comb
-from typing import Literal
+from typing import Any, Literal
 
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import Totals, total, walk
 from chat_app.engine.turn import Turn
+from chat_app.scenarios.phrases import Phrase
 from chat_app.scenarios.scenario import Move, Scenario
 from chat_app.workspace.workspace import Workspace
 
@@ -22,17 +23,22 @@ class Departure:
 
     key: str
     line: int
-    expected: str
-    actual: str
+    expected: Phrase
+    actual: Phrase
     step_id: str | None = None
-    cause: str = ""
+    cause: Phrase = field(default_factory=Phrase)
     """The likely cause, or the fix."""
 
     def __str__(self) -> str:
-        rows = {"expected": self.expected, "actual": self.actual, "note": self.cause}
+        rows = {"expected": self.expected.text, "actual": self.actual.text, "note": self.cause.text}
         return "\n".join(
             f"{label + ':':<10}" + text.replace("\n", "\n" + " " * 10) for label, text in rows.items() if text
         )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            name: str(value) if isinstance(value, Phrase) else value for name, value in vars(self).items()
+        }
 
 
 @dataclass

@@ -19,6 +19,7 @@ from chat_app.models.providers import Providers
 from chat_app.scenarios.max_cost import MaxCost, RunBudget
 from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.options import Options
+from chat_app.scenarios.phrases import Phrase, phrase
 from chat_app.scenarios.play import Play
 from chat_app.scenarios.recording import BadRecording, recording_path
 from chat_app.scenarios.results import Departure, Played, Report, Result
@@ -102,7 +103,8 @@ class _Run:
                 run_budget=self.run_budget,
             )
         except BadRecording as bad:
-            departure = Departure("replay", 1, "a recording", str(bad), cause="Make one with --record.")
+            expected, actual = phrase("a recording", "as_recorded"), phrase(str(bad), "bad_recording")
+            departure = Departure("replay", 1, expected, actual, cause=Phrase("Make one with --record."))
             return Result(scenario, played=[Played(None, None, [departure])])
         with capture_crashes(play.result.notes):
             result = await play.run()

@@ -91,4 +91,4 @@ def test_a_value_takes_the_type_of_what_it_meets(text, meant, not_meant):
 
 
 def test_a_difference_names_its_place():
-    assert list(differences(written("{a: {b: 1}}"), {"a": {"b": 2, "c": 3}})) == ["a.b is 2, not 1"]
+    assert list(map(str, differences(written("{a: {b: 1}}"), {"a": {"b": 2, "c": 3}}))) == ["a.b is 2, not 1"]

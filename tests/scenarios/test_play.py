@@ -140,7 +140,9 @@ async def test_now_fixes_the_clock_for_tools_and_models(shop):
 
 async def test_an_unused_line_fails_at_its_own_line(shop):
     result = await shop.play("turns: [{user: Hi}]" + ASKS_BILLING + "    - says: And more.\n")
-    assert [(each.line, each.expected) for each in result.departures] == [(9, "\"billing\" says 'And more.'")]
+    assert [(each.line, each.expected.text) for each in result.departures] == [
+        (9, "\"billing\" says 'And more.'")
+    ]
 
 
 async def test_an_unexpected_call_fails_even_when_the_turn_recovers(shop):

@@ -23,7 +23,7 @@ def result_json(result: Result) -> dict[str, Any]:
         "attempt": result.attempt,
         "outcome": result.outcome,
         "passed": result.outcome == "passed",
-        "failures": [asdict(departure) for departure in result.departures],
+        "failures": [departure.to_json() for departure in result.departures],
         "notes": [*result.notes, *filter(None, [result.stopped])],
         "totals": result.totals.to_json(),
         "judge_usd": plain(result.judge_usd),

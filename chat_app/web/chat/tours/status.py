@@ -4,6 +4,7 @@ from typing import Any
 
 from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.recording import recording_path
+from chat_app.scenarios.reports.reasons import reasons_for_move
 from chat_app.scenarios.scenario import Move
 from chat_app.scenarios.suite import models_used
 from chat_app.scenarios.tours.tour import Tour, TourDryRun
@@ -55,7 +56,7 @@ async def progress(part: TourDryRun, chat_user: ChatUser, thread_id: str) -> dic
         "next": _next_label(tour, reader, coming, speaker if elsewhere else None),
         "trouble": bool(tour.trouble),
         "remedies": _remedies(tour),
-        "details": _details(tour),
+        **_differences(tour, reader),
     }
 
 
@@ -113,6 +114,10 @@ def _remedies(tour: Tour) -> list[str]:
     return [remedy for remedy, helps in offered.items() if helps]
 
 
-def _details(tour: Tour) -> str:
-    departures = tour.last.departures if tour.last and tour.trouble == "departed" else []
-    return "\n\n".join(f"{tour.play.result.heading(each)}\n{each}" for each in departures)
+def _differences(tour: Tour, reader: Reader) -> dict[str, str]:
+    played = tour.last if tour.trouble == "departed" else None
+    reasons = reasons_for_move(tour.play.result, played, tour.workspace, reader) if played else []
+    return {
+        "details": "\n\n".join(map(str, reasons)),
+        "report": "\n\n".join(reason.details for reason in reasons),
+    }

@@ -8,7 +8,9 @@ from weakref import WeakKeyDictionary
 from chat_app.desk.studio.releases import Gate, candidate_digest, unpublished
 from chat_app.engine.steps import walk
 from chat_app.scenarios import gate
-from chat_app.scenarios.results import Result
+from chat_app.scenarios.reports.reasons import Reason, reason_for_mistake, reasons_for
+from chat_app.scenarios.results import Report, Result
+from chat_app.views.reader import Reader
 from chat_app.web.pages.studio.base import Studio
 from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
@@ -36,6 +38,8 @@ class Side:
 class Pair:
     production: Side
     draft: Side
+    reasons: Sequence[Reason]
+    """Why the draft does not pass."""
 
     @property
     def fails(self) -> bool:
@@ -52,8 +56,9 @@ class Review:
     pairs: Sequence[Pair]
     """Those that fail first, then those that differ."""
     failures: Sequence[str]
-    """With no pairs, why the scenarios could not be run."""
     skipped_rubrics: int = 0
+    mistakes: Sequence[Reason] = ()
+    """Why the scenarios could not be run."""
 
 
 async def review(studio: Studio, agent_ids: Collection[str]) -> Review:
@@ -62,23 +67,27 @@ async def review(studio: Studio, agent_ids: Collection[str]) -> Review:
     try:
         before = after = await gate.try_out(desk, page.person, candidate, page.reader)
     except WorkspaceError as error:
-        return Review(digest, [], list(map(str, error.mistakes)))
+        mistakes = _explain_mistakes(studio, error)
+        return Review(digest, [], list(map(str, mistakes)), mistakes=mistakes)
     # Where no published agent changes, both sides are the same team, and one run serves for both.
     if any(id in state.released for id in agent_ids):
         before = await gate.baseline(desk, page.person, state.production, after, page.reader)
-    pairs = [Pair(Side(old), Side(new)) for old, new in zip(before.results, after.results, strict=True)]
+    pairs = [
+        Pair(Side(old), Side(new), reasons_for(new, candidate, page.reader))
+        for old, new in zip(before.results, after.results, strict=True)
+    ]
     pairs.sort(key=lambda pair: (not pair.fails, not pair.differs))
-    failures = _FAILURES.setdefault(state.files, {})[digest] = gate.failures(after)
+    failures = _FAILURES.setdefault(state.files, {})[digest] = _failures(after, page.reader)
     return Review(digest, pairs, failures, gate.skipped_rubrics(after))
 
 
 async def run_gate(studio: Studio, candidate: Workspace) -> Sequence[str]:
+    """Why the candidate may not be published, in the builder's language."""
     try:
-        return gate.failures(
-            await gate.try_out(studio.desk, studio.page.person, candidate, studio.page.reader)
-        )
+        report = await gate.try_out(studio.desk, studio.page.person, candidate, studio.page.reader)
     except WorkspaceError as error:
-        return list(map(str, error.mistakes))
+        return list(map(str, _explain_mistakes(studio, error)))
+    return _failures(report, studio.page.reader)
 
 
 def reviewed_gate(studio: Studio, agent_ids: Collection[str]) -> Gate:
@@ -91,3 +100,21 @@ def reviewed_gate(studio: Studio, agent_ids: Collection[str]) -> Gate:
         return await run_gate(studio, candidate) if known is None else known
 
     return failures
+
+
+def _failures(report: Report, reader: Reader) -> list[str]:
+    return [
+        "\n".join([result.scenario.title, *map(str, reasons_for(result, report.workspace, reader))])
+        for result in report.results
+        if result.outcome != "passed"
+    ]
+
+
+def _explain_mistakes(studio: Studio, error: WorkspaceError) -> list[Reason]:
+    """Those outside the scenarios' files are about a model that cannot be used."""
+    return [
+        reason_for_mistake(mistake, studio.page.reader)
+        if mistake.file.startswith("scenarios/")
+        else Reason([(studio.t("failure.label_happened"), studio.words.mistake(mistake))], str(mistake))
+        for mistake in error.mistakes
+    ]

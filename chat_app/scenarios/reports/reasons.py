@@ -1,0 +1,235 @@
+"""Why a scenario failed, for a builder: in their language, with titles in place of ids."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from chat_app.engine.steps import AgentStep, Step, ToolStep
+from chat_app.engine.turn import Turn
+from chat_app.scenarios.matchers import ExpectedScalar
+from chat_app.scenarios.phrases import Phrase
+from chat_app.scenarios.results import Departure, Played, Result
+from chat_app.scenarios.scenario import CallPattern, GuardrailPattern
+from chat_app.text.catalogue import messages
+from chat_app.views import sentences, tables
+from chat_app.views.reader import Reader
+from chat_app.workspace.mistakes import Mistake
+from chat_app.workspace.tools.names import ASK_PREFIX
+from chat_app.workspace.workspace import Workspace
+
+_LONGEST_QUOTE = 300
+# What to look at when no cause has a fix of its own. Any other expectation is about the answer.
+_SUBJECTS = {
+    "routing": ("consults", "never_consults"),
+    "guardrails": ("guardrails", "never_guardrails"),
+    "documents": ("cites", "never_cites"),
+    "limits": ("max_cost_usd", "max_model_calls", "max_seconds"),
+    "recording": ("replay",),
+    "script": ("script",),
+}
+
+
+@dataclass(frozen=True)
+class Reason:
+    rows: list[tuple[str, str]]
+    """Labels and sentences: what was said, expected and done, why, and what to do."""
+    details: str = ""
+    """What `frontdesk test` would print, in English."""
+
+    def __str__(self) -> str:
+        return "\n".join(f"{label}: {text}" for label, text in self.rows)
+
+
+def reasons_for(result: Result, workspace: Workspace, reader: Reader) -> list[Reason]:
+    """None if it passed. A run that a spending cap stopped has already said so in the reader's language."""
+    if result.stopped:
+        rows = {"happened": result.stopped, "next": reader.t("failure.next_cap")}
+        return [Reason(_labelled(rows, reader))]
+    return [each for played in result.played for each in reasons_for_move(result, played, workspace, reader)]
+
+
+def reasons_for_move(result: Result, played: Played, workspace: Workspace, reader: Reader) -> list[Reason]:
+    """One for each check that the move failed."""
+    names = {agent.id: agent.name for agent in workspace.agents.values()}
+    reader = replace(reader, depth="simple", names={**reader.names, **names})
+    wording = _Wording(workspace, reader, played.turn)
+    said = wording.said(result, played)
+    return [
+        Reason(wording.rows(said, each, result), f"{result.heading(each)}\n{each}")
+        for each in played.departures
+    ]
+
+
+def reason_for_mistake(mistake: Mistake, reader: Reader) -> Reason:
+    """For a scenario file that cannot be run."""
+    kind = mistake.code if f"file_{mistake.code}" in messages("failure") else "other"
+    place = reader.t("failure.place", file=mistake.file, line=mistake.line) if mistake.line else mistake.file
+    fix = f"file_{kind}_fix" if f"file_{kind}_fix" in messages("failure") else "file_other_fix"
+    rows = {
+        "scenario": place,
+        "happened": reader.t(f"failure.file_{kind}", name=mistake.subject),
+        "next": reader.t(f"failure.{fix}"),
+    }
+    return Reason(_labelled(rows, reader), str(mistake))
+
+
+@dataclass
+class _Wording:
+    workspace: Workspace
+    reader: Reader
+    turn: Turn | None
+
+    def said(self, result: Result, played: Played) -> str:
+        """The person's last message, and any other move that followed it."""
+        if (move := played.move) is None:
+            return ""
+        earlier = [each.user for each in result.scenario.turns if each.user and each.line <= move.line]
+        message = self._quote(earlier[-1])
+        if move.user:
+            return message
+        action = move.decide or ("reply" if move.operator else "hand_back" if move.hand_back else "edit")
+        return self._paragraph([message, self.reader.t(f"failure.then_{action}")])
+
+    def rows(self, said: str, departure: Departure, result: Result) -> list[tuple[str, str]]:
+        t = self.reader.t
+        subject = next((name for name, keys in _SUBJECTS.items() if departure.key in keys), "answer")
+        fixes = [
+            self._message(f"{name}_fix", values)
+            for name, values in departure.cause.messages
+            if f"{name}_fix" in messages("failure")
+        ]
+        file = f"scenarios/{result.scenario.id}{result.scenario.file.suffix}"
+        otherwise = t("failure.or_update", place=t("failure.place", file=file, line=departure.line))
+        rows = {
+            "said": said,
+            "expected": self._phrase(departure.expected),
+            "happened": self._phrase(departure.actual),
+            "why": self._phrase(departure.cause),
+            "next": self._paragraph([*(fixes or [t(f"failure.next_{subject}")]), otherwise]),
+        }
+        return _labelled(rows, self.reader)
+
+    def _phrase(self, phrase: Phrase) -> str:
+        return self._paragraph(self._message(name, values) for name, values in phrase.messages)
+
+    def _paragraph(self, parts: Iterable[str]) -> str:
+        return " ".join(dict.fromkeys(filter(None, parts)))
+
+    def _message(self, name: str, values: dict[str, Any]) -> str:
+        worded = {
+            key: self._formats[key](value) if key in self._formats else value for key, value in values.items()
+        }
+        # How a value reads depends on its field, as with amounts in cents.
+        field = values.get("field", "")
+        worded |= {key: self._value(values[key], field) for key in ("value", "wanted") if key in values}
+        return self.reader.t(f"failure.{name}", **worded)
+
+    @cached_property
+    def _formats(self) -> dict[str, Callable[[Any], str]]:
+        """By a placeholder's name, how its value is worded."""
+        reader = self.reader
+
+        def listed(word: Callable[[Any], str]) -> Callable[[Any], str]:
+            return lambda items: reader.listed(list(dict.fromkeys(map(word, items))))
+
+        return {
+            "agent": reader.agent,
+            "agents": listed(reader.agent),
+            "tool": self._tool,
+            "tools": listed(self._tool),
+            "order": self._order,
+            "call": self._call,
+            "calls": lambda calls: reader.listed(list(map(self._call, calls))),
+            "guardrail": self._guardrail,
+            "text": self._quote,
+            "texts": listed(self._quote),
+            "field": self._field,
+            "step": self._step,
+            "title": lambda step: self._quote(sentences.title(step, reader)),
+            "error": self._model_error,
+            "refusal": lambda refusal: refusal.sentence(reader.language),
+            "usd": reader.money,
+            "seconds": reader.seconds,
+        }
+
+    def _quote(self, text: str) -> str:
+        plain = " ".join(text.replace("**", "").split())
+        return self.reader.t("failure.quote", text=tables.shortened(plain, _LONGEST_QUOTE))
+
+    def _tool(self, name: str) -> str:
+        """A tool's title, or the name of the agent that it consults."""
+        tool, agent = self.workspace.tools.get(name), name.removeprefix(ASK_PREFIX)
+        if tool is None and agent in self.reader.names:
+            return self.reader.agent(agent)
+        return self._quote(sentences.name_of(ToolStep(name, "", title=tool and tool.title), self.reader))
+
+    def _order(self, order: list[str | list[str]]) -> str:
+        batches = ([each] if isinstance(each, str) else each for each in order)
+        return " → ".join(" + ".join(map(self._tool, batch)) for batch in batches)
+
+    def _call(self, call: CallPattern) -> str:
+        t = self.reader.t
+        details = [
+            self._value(call.arguments) if call.arguments else "",
+            t("failure.call_by", agent=self.reader.agent(call.by)) if call.by else "",
+            t("failure.call_returns", value=self._value(call.returns)) if call.returns is not None else "",
+            t("failure.call_fails", name=call.error) if call.error else "",
+        ]
+        return _with_details(self._tool(call.tool), details)
+
+    def _guardrail(self, guardrail: GuardrailPattern) -> str:
+        t = self.reader.t
+        details = [
+            self.reader.agent(guardrail.by) if guardrail.by else "",
+            t(f"studio.at_{guardrail.at}") if guardrail.at else "",
+            t(f"studio.action_{guardrail.action}")
+            if f"action_{guardrail.action}" in messages("studio")
+            else "",
+        ]
+        return _with_details(self._quote(t(f"step.guardrail_name_{guardrail.kind}")), details)
+
+    def _field(self, path: str) -> str:
+        if not path:
+            return self.reader.t("step.part_result")
+        return " › ".join(tables.label(key, self.reader) for key in path.split("."))
+
+    def _value(self, value: Any, field: str = "") -> str:
+        return tables.cell(_plain(value), self.reader, field)
+
+    def _step(self, step: Step) -> str:
+        assert self.turn
+        t, agent = self.reader.t, self.reader.agent(step.agent)
+        given = step.input if isinstance(step.input, dict) else {}
+        if isinstance(step, AgentStep):
+            question = self._quote(str(given.get("question", step.input)))
+            done = t("failure.asked", asker=agent, agent=self.reader.agent(step.name), text=question)
+        else:
+            done = t("failure.used", agent=agent, call=self._call(CallPattern(step.name, 0, given)))
+        has_more = step.status != "completed" or (isinstance(step, ToolStep) and step.says)
+        return self._paragraph([done, sentences.sentence(step, self.turn, self.reader) if has_more else ""])
+
+    def _model_error(self, step: Step) -> str:
+        """The step's own message is the provider's, or is in the scenario's language."""
+        name = f"model_{step.error and step.error.code}"
+        return self.reader.t(f"turn.{name}", model=step.name) if name in messages("turn") else ""
+
+
+def _labelled(rows: dict[str, str], reader: Reader) -> list[tuple[str, str]]:
+    return [(reader.t(f"failure.label_{name}"), text) for name, text in rows.items() if text]
+
+
+def _with_details(name: str, details: list[str]) -> str:
+    return f"{name} ({'; '.join(filter(None, details))})" if any(details) else name
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, ExpectedScalar):
+        # 02134 is shown as it was written.
+        is_padded = isinstance(value.value, int) and value.text.isdecimal() and value.text != str(value.value)
+        return value.text if is_padded else value.value
+    return value
