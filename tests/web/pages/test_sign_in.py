@@ -195,3 +195,30 @@ async def test_behind_https_the_cookie_is_secure_and_bound_to_the_host(desk, mon
 async def test_in_local_mode_there_is_nothing_to_sign_in_to(desk):
     reply = await client_of(create_app(desk)).get("/sign-in")
     assert reply.status_code == 404 and "--accounts" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("wanted", "landed"),
+    [
+        ("", "/"),
+        ("/chat/lobby", "/"),
+        ("/chat/lobby/guest-0123456789abcdef/thread/1", "/"),
+        ("/chat/shop/guest-0123456789abcdef/thread/1", "/chat/shop"),
+        ("/chat/no-such-place", "/"),
+        ("/chat/lobby/ana/thread/1", "/chat/lobby/ana/thread/1"),
+        ("/privacy?workspace=lobby", "/privacy?workspace=lobby"),
+    ],
+)
+async def test_a_member_who_was_a_guest_lands_in_their_own_workspace(
+    app, desk, ana, tmp_path, wanted, landed
+):
+    await desk.add_workspace(write_workspace(tmp_path / "lobby", {"clerk": {}}, guests=True, order=0))
+    client = client_of(app)
+    await client.post("/sign-in/guest")
+    assert 'href="/chat/lobby/guest-' in (await client.get("/privacy")).text
+
+    assert (await sign_in(client, next=wanted)).headers["location"] == landed
+
+    own, other = (await client.get("/privacy")).text, (await client.get("/privacy?workspace=lobby")).text
+    assert 'href="/chat/shop/ana"' in own and "you are a guest" not in own
+    assert "You are signed in as Ana, but you are a guest" in other

@@ -214,3 +214,20 @@ async def test_a_link_ends_when_the_provider_takes_its_makers_role(desk, app, pr
     await signed_in(desk, app, provider, groups=["staff"])
 
     assert await desk.callers.authenticate("invitation", link) is None
+
+
+async def test_a_member_lands_in_their_workspace_and_anyone_else_is_a_named_guest(
+    desk, app, provider, tmp_path
+):
+    lobby = write_workspace(tmp_path / "lobby", {"clerk": {}}, guests=True, order=0)
+    await desk.add_workspace(lobby)
+    member, other = client_of(app), client_of(app)
+    await member.get(await visit_provider(member, provider, groups=["staff"]))
+    await other.get(await visit_provider(other, provider, "2", name="Omar"))
+    assert 'href="/chat/shop/sso-' in (await member.get("/privacy")).text
+
+    omar = desk.callers.member(await caller_of(desk, other), "lobby")
+    assert f"give an administrator your username: {omar.id}" in (await other.get("/privacy")).text
+    assert await desk.audit_log.names(OWNER, "lobby") == {}
+    await desk.start_thread(omar, "lobby")
+    assert await desk.audit_log.names(OWNER, "lobby") == {omar.id: "Omar"}
