@@ -144,7 +144,14 @@ class Desk:
         self.deletions = Deletions(definitions)
         self.documents = Documents(db, definitions, toolset.library)
         self.trials = Trials(
-            hub, dry_runs, definitions, self.approvals, self.messages, threads, self.hand_offs
+            hub,
+            dry_runs,
+            definitions,
+            self.approvals,
+            self.messages,
+            threads,
+            self.hand_offs,
+            self.card_edits,
         )
         self.releases = Releases(db, definitions)
         self.write_back = WriteBack(definitions)

@@ -13,7 +13,9 @@ from chat_app.engine.steps import Totals
 from chat_app.engine.turn import Turn
 from chat_app.views.citations import source_label
 from chat_app.views.costs import Breakdown, breakdown
+from chat_app.views.guests import display_name
 from chat_app.views.reader import Reader
+from chat_app.views.sentences import status_label
 from chat_app.views.steps import StepView, outline
 from chat_app.views.tables import Table, as_table
 from chat_app.views.team import Team, draw
@@ -105,10 +107,12 @@ def turn_html(
     *,
     opened: bool = False,
     folded: bool = False,
+    controls: Markup | None = None,
 ) -> Markup:
     """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to highlight.
 
     `opened` expands every step, and `folded` collapses everything but the message and the answer.
+    `controls` go under the answer, in place of the text that stands for its buttons and forms.
     """
     html = templates.get_template("turn.html").render(
         turn=turn,
@@ -122,6 +126,9 @@ def turn_html(
         mark=mark,
         opened=opened,
         folded=folded,
+        controls=controls,
+        status=status_label(turn, reader),
+        speaker=display_name(turn.person.id, turn.person.name, reader),
     )
     return Markup(html)
 

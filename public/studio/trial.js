@@ -1,4 +1,6 @@
 // Try it, live: sends the Design form as it is typed, and draws the conversation as the server streams it.
+import { readEntries, showErrors } from "../pages/fields.js";
+
 const LINES = "application/x-ndjson";
 const design = document.getElementById("design");
 const panel = document.getElementById("trial");
@@ -8,6 +10,7 @@ const [turns, question, error, news, send, stop] = [
 
 // Drawing
 
+const STEP_FOLDS = ".fd-steps details";
 const asServed = new WeakMap([...turns.children].map((part) => [part, part.outerHTML]));
 const parse = (html) => new DOMParser().parseFromString(html, "text/html").body.firstElementChild;
 
@@ -17,9 +20,9 @@ function draw(part, before = null) {
   if (shown && asServed.get(shown) === part.outerHTML) return;
   asServed.set(part, part.outerHTML);
   if (!shown) return turns.insertBefore(part, before);
-  const folds = [...shown.querySelectorAll("details")];
+  const folds = [...shown.querySelectorAll(STEP_FOLDS)];
   const focused = folds.findIndex((fold) => fold.firstElementChild === document.activeElement);
-  const fresh = part.querySelectorAll("details");
+  const fresh = part.querySelectorAll(STEP_FOLDS);
   fresh.forEach((fold, index) => (fold.open ||= folds[index]?.open ?? false));
   shown.replaceWith(part);
   fresh[focused]?.firstElementChild.focus({ preventScroll: true });
@@ -31,11 +34,13 @@ function drawAll(conversation) {
   parts.forEach((part, index) => draw(part, turns.children[index]));
 }
 
-// The start of the last turn, unless something below it waits for a press.
+// The start of the last turn, or as little further as shows what waits for a press.
 function showLatest() {
   const last = [...turns.querySelectorAll(".st-turn")].at(-1);
-  const waits = last?.querySelector("button") || document.getElementById("trial-hand-off");
-  if (last) turns.scrollTop = waits ? turns.scrollHeight : last.offsetTop;
+  if (!last) return;
+  const waiting = document.getElementById("trial-hand-off") ?? [...last.querySelectorAll(".st-ask, .st-actions")].at(-1);
+  const end = waiting ? waiting.getBoundingClientRect().bottom - turns.getBoundingClientRect().bottom + turns.scrollTop + 16 : 0;
+  turns.scrollTop = Math.max(last.offsetTop, end);
 }
 
 function setBusy(busy) {
@@ -47,11 +52,12 @@ function setBusy(busy) {
 
 // Sending
 
-async function* post(action, fields = []) {
+async function* post(action, form) {
   const body = new FormData(design);
   // Chosen files wait for Upload or Save, and the form's id is for whichever of those comes next.
   for (const name of ["upload", "form_id"]) body.delete(name);
-  for (const [name, value] of [["do", action], ...fields]) body.append(name, value);
+  body.set("do", action);
+  if (form) body.set("entries", JSON.stringify(readEntries(form)));
   const reply = await fetch(panel.dataset.action, { method: "POST", body, headers: { accept: LINES } });
   if (!reply.ok) return yield { error: (await reply.json()).detail };
   const text = reply.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -64,12 +70,12 @@ async function* post(action, fields = []) {
 
 let latest = 0;
 
-async function act(action, fields) {
+async function act(action, form) {
   const mine = ++latest;
-  const updates = post(action, fields);
+  const updates = post(action, form);
   const typed = action === "try" ? question.value : "";
   let following = true;
-  let failure = panel.dataset.failed;
+  let [failure, fieldErrors] = [panel.dataset.failed, {}];
   turns.onwheel = turns.ontouchmove = turns.onkeydown = () => (following = false);
   error.textContent = "";
   setBusy(true);
@@ -78,16 +84,20 @@ async function act(action, fields) {
     if (typed) question.value = "";
     for (let { value: update } = await first; update && mine === latest; update = (await updates.next()).value) {
       if ("thread" in update) design.elements.trial.value = update.thread;
-      if ("error" in update) failure = update.error;
+      if ("error" in update) [failure, fieldErrors] = [update.error, update.fields ?? {}];
       if (update.conversation) drawAll(parse(update.conversation));
       if (update.turn) draw(parse(update.turn));
-      if (following) showLatest();
+      if (following && !form?.isConnected) showLatest();
     }
   } catch {
     // `failure` already says that the server did not answer.
   }
   if (mine !== latest) return;
   setBusy(false);
+  if (form?.isConnected) {
+    if (failure || Object.keys(fieldErrors).length) return showErrors(form, { "": failure, ...fieldErrors });
+    form.reset(); // Nothing differed.
+  }
   error.textContent = failure;
   if (failure) question.value ||= typed;
   else news.textContent = announcement();
@@ -107,6 +117,17 @@ panel.addEventListener("click", (event) => {
   // Stop takes the place of Send, where the second half of a double click would land.
   if (event.detail > 1) return;
   if (turns.ariaBusy !== "true" || ["stop", "start_again"].includes(button.value)) act(button.value);
+});
+
+panel.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (turns.ariaBusy !== "true") act(event.target.dataset.do, event.target);
+});
+
+panel.addEventListener("reset", ({ target: form }) => {
+  const fold = form.closest("details");
+  showErrors(form);
+  if (fold) Object.assign(fold, { open: false }).firstElementChild.focus();
 });
 
 question.addEventListener("keydown", (event) => {

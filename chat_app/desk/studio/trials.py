@@ -1,11 +1,13 @@
 """Trying a draft as any of the workspace's people, on a scratch copy of the data."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from chat_app.desk import access
 from chat_app.desk.approvals.decisions import Approvals
+from chat_app.desk.approvals.edits import CardEdits, CardForm
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.dry_run import DryRun, DryRuns
 from chat_app.desk.conversations.messages import Messages
@@ -14,7 +16,9 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.engine.turn import Turn
+from chat_app.engine.forms import OpenForm, open_forms
+from chat_app.engine.runner import Incoming
+from chat_app.engine.turn import Approval, Turn
 from chat_app.store.handoffs import HandOff
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
@@ -42,6 +46,7 @@ class Trials:
     _messages: Messages
     _threads: Threads
     _hand_offs: HandOffs
+    _card_edits: CardEdits
 
     def find(self, builder: Person, thread_id: str) -> Trial | None:
         """Only a trial that this builder started, so that no id opens a real conversation."""
@@ -76,7 +81,7 @@ class Trials:
         speaker = self._require(builder, thread_id).speaker
         if message.strip():
             await self.take_back(builder, thread_id)
-        await self._messages.ask(speaker, thread_id, message, language=language)
+        await self._messages.ask(speaker, thread_id, Incoming(message, shows_forms=True), language=language)
 
     async def stop(self, builder: Person, thread_id: str) -> None:
         if any(turn.status == "running" for turn in await self.read(builder, thread_id)):
@@ -91,14 +96,25 @@ class Trials:
 
     async def decide(self, builder: Person, thread_id: str, approval_id: str, approve: bool) -> None:
         """The builder decides in place of whoever would approve."""
-        self._require(builder, thread_id)
-        cards = {card.id: card for turn in await self.read(builder, thread_id) for card in turn.approvals}
-        if approval_id not in cards:
-            raise Refused("not_found", "desk.no_approval", approval=approval_id)
-        role = cards[approval_id].approver
+        role = (await self._open_card(builder, thread_id, approval_id)).approver
         # Under another id, since nobody may decide a staff card for their own request.
         approver = builder.model_copy(update={"role": role, "id": "(trial)"}) if role else builder
         await self._approvals.decide(approver, approval_id, approve)
+
+    async def open_forms(self, builder: Person, thread_id: str) -> list[OpenForm]:
+        """Those under the last answer."""
+        workspace, turns = self._require(builder, thread_id).workspace, await self.read(builder, thread_id)
+        return open_forms(turns[-1], workspace) if turns and workspace else []
+
+    async def card_form(self, builder: Person, thread_id: str, approval_id: str) -> CardForm:
+        await self._open_card(builder, thread_id, approval_id)
+        return await self._card_edits.form(self._require(builder, thread_id).speaker, approval_id)
+
+    async def edit(
+        self, builder: Person, thread_id: str, approval_id: str, changes: Mapping[str, Any]
+    ) -> None:
+        await self._open_card(builder, thread_id, approval_id)
+        await self._card_edits.edit(self._require(builder, thread_id).speaker, approval_id, changes)
 
     async def read(self, builder: Person, thread_id: str) -> list[Turn]:
         """The turns with all their steps, whatever the simulated person's role may see."""
@@ -121,6 +137,14 @@ class Trials:
                     yield turn
                 await asyncio.sleep(_REDRAW_SECONDS)
                 await changes.next(_SILENCE_SECONDS)
+
+    async def _open_card(self, builder: Person, thread_id: str, approval_id: str) -> Approval:
+        """Only one of this trial's, so that no id reaches a real card."""
+        self._require(builder, thread_id)
+        for turn in await self.read(builder, thread_id):
+            if card := next((card for card in turn.approvals if card.id == approval_id), None):
+                return card
+        raise Refused("not_found", "trial.card_closed")
 
     def _require(self, builder: Person, thread_id: str) -> Trial:
         if (trial := self.find(builder, thread_id)) is None:

@@ -11,6 +11,7 @@ from contextlib import aclosing
 
 from fastapi import APIRouter
 from fastapi.responses import Response, StreamingResponse
+from pydantic import TypeAdapter, ValidationError
 
 from chat_app.desk.errors import Refused
 from chat_app.desk.studio.drafts import Proposal
@@ -19,6 +20,7 @@ from chat_app.web.pages.studio.editor import Editor
 from chat_app.web.pages.studio.trial_panel import TrialPanel
 
 LINES = "application/x-ndjson"
+_ENTRIES = TypeAdapter(dict[str, list[str]])
 
 router = APIRouter()
 
@@ -28,12 +30,8 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
     editor = Editor.posted(studio, agent_id)
     panel, proposal = editor.trial, await editor.proposal()
     name, _, subject = studio.page.typed("do").partition(":")
-    if name in ("try", "say"):
-        await _reporting_refusal(panel, _choose_thread(panel, proposal))
-    elif name == "start_again":
-        await studio.desk.trials.stop(studio.page.person, panel.thread)
-        panel.thread = ""
-    action = _follow if panel.errors else _ACTIONS.get(name, _follow)
+    await _reporting_refusal(panel, _prepare(panel, proposal, name, subject))
+    action = _follow if panel.errors or panel.field_errors else _ACTIONS.get(name, _follow)
     work = asyncio.ensure_future(_reporting_refusal(panel, action(panel, subject)))
     if studio.page.request.headers.get("accept") == LINES:
         lines = (json.dumps(update) + "\n" async for update in _updates(panel, proposal, work))
@@ -44,14 +42,18 @@ async def act(studio: CurrentStudio, agent_id: str) -> Response:
 
 async def _updates(
     panel: TrialPanel, proposal: Proposal, work: asyncio.Future[None]
-) -> AsyncIterator[dict[str, str]]:
+) -> AsyncIterator[dict[str, object]]:
     trials, builder = panel.studio.desk.trials, panel.studio.page.person
     yield {"thread": panel.thread, "conversation": await panel.conversation(proposal)}
     async with aclosing(trials.watch(builder, panel.thread, work)) as running:
         async for turn in running:
             yield {"turn": panel.turn(turn, proposal)}
     await work
-    yield {"conversation": await panel.conversation(proposal), "error": "\n".join(panel.errors)}
+    yield {
+        "conversation": await panel.conversation(proposal),
+        "error": "\n".join(panel.errors),
+        "fields": panel.field_errors,
+    }
 
 
 async def _reporting_refusal(panel: TrialPanel, work: Awaitable[None]) -> None:
@@ -59,6 +61,37 @@ async def _reporting_refusal(panel: TrialPanel, work: Awaitable[None]) -> None:
         await work
     except Refused as refusal:
         panel.errors.append(refusal.sentence(panel.studio.page.reader.language))
+
+
+async def _prepare(panel: TrialPanel, proposal: Proposal, name: str, subject: str) -> None:
+    """Settles the message and its thread, before the reply begins."""
+    if name == "start_again":
+        await _stop(panel, "")
+        panel.thread = ""
+    elif name == "form":
+        panel.message = await _form_message(panel, subject)
+    elif name in ("try", "say"):
+        panel.message = panel.question if name == "try" else subject
+    if name in ("try", "say", "form") and not panel.field_errors:
+        await _choose_thread(panel, proposal)
+
+
+async def _form_message(panel: TrialPanel, tool: str) -> str:
+    page = panel.studio.page
+    forms = await panel.studio.desk.trials.open_forms(page.person, panel.thread)
+    if not (form := next((each.form for each in forms if each.form.tool.name == tool), None)):
+        raise Refused("conflict", "fields.outdated")
+    # It runs the author's validators.
+    sent = await asyncio.to_thread(form.submit, _entries(panel), page.reader.language)
+    panel.field_errors = sent.errors
+    return "" if sent.errors else form.message(sent.values, page.reader.language)
+
+
+def _entries(panel: TrialPanel) -> dict[str, list[str]]:
+    try:
+        return _ENTRIES.validate_json(panel.studio.page.typed("entries"))
+    except ValidationError:
+        raise Refused("invalid", "page.stale_form") from None
 
 
 async def _choose_thread(panel: TrialPanel, proposal: Proposal) -> None:
@@ -73,19 +106,28 @@ async def _choose_thread(panel: TrialPanel, proposal: Proposal) -> None:
 
 
 async def _try(panel: TrialPanel, _: str) -> None:
-    await _say(panel, panel.question)
+    await _say(panel, "")
     panel.question = ""
 
 
-async def _say(panel: TrialPanel, message: str) -> None:
+async def _say(panel: TrialPanel, _: str) -> None:
     page = panel.studio.page
-    await panel.studio.desk.trials.say(page.person, panel.thread, message, page.reader.language)
+    await panel.studio.desk.trials.say(page.person, panel.thread, panel.message, page.reader.language)
 
 
 async def _decide(panel: TrialPanel, decision: str) -> None:
     verdict, _, approval_id = decision.partition(":")
     trials, builder = panel.studio.desk.trials, panel.studio.page.person
     await trials.decide(builder, panel.thread, approval_id, verdict == "approve")
+
+
+async def _edit(panel: TrialPanel, approval_id: str) -> None:
+    page, trials = panel.studio.page, panel.studio.desk.trials
+    card = await trials.card_form(page.person, panel.thread, approval_id)
+    sent = await asyncio.to_thread(card.changes, _entries(panel), page.reader.language)
+    panel.field_errors = sent.errors
+    if not sent.errors:
+        await trials.edit(page.person, panel.thread, approval_id, sent.values)
 
 
 async def _stop(panel: TrialPanel, _: str) -> None:
@@ -103,7 +145,9 @@ async def _follow(panel: TrialPanel, _: str) -> None:
 _ACTIONS: dict[str, Callable[[TrialPanel, str], Awaitable[None]]] = {
     "try": _try,
     "say": _say,
+    "form": _say,
     "decide": _decide,
+    "edit": _edit,
     "stop": _stop,
     "take_back": _take_back,
 }
