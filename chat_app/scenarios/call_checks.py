@@ -180,7 +180,7 @@ def never_guardrails(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 def hands_off(wanted: Expectation, seen: ObservedTurn) -> Found:
     agent, status = seen.turn.agent, seen.turn.status
-    if (status == "handed_off") != wanted.value:
+    if seen.is_handed_off != wanted.value:
         cause = None
         if not seen.workspace.agents[agent].hand_off:
             cause = phrase(f"{agent}.yaml does not have `hand_off: true`.", "cannot_hand_off", agent=agent)
@@ -188,7 +188,10 @@ def hands_off(wanted: Expectation, seen: ObservedTurn) -> Found:
         expected = phrase("a hand-off to a person", "status_handed_off")
         if not wanted.value:
             expected = phrase("no hand-off", "no_hand_off")
-        yield departure(wanted, expected, seen.ending(f"the turn is {status}"), step, cause)
+        actual = seen.ending(f"the turn is {status}")
+        if status == "handed_off" and not seen.is_handed_off:
+            actual = phrase("it is with the assistant", "not_handed_off")
+        yield departure(wanted, expected, actual, step, cause)
 
 
 def _matching(pattern: CallPattern, seen: ObservedTurn) -> list[Step]:

@@ -26,6 +26,8 @@ class ObservedTurn:
     as_shown: Turn
     requests: Sequence[Request]
     data: Mapping[str, Any]
+    is_handed_off: bool
+    """Whether a person has the conversation now. A turn keeps its status after a hand-back."""
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -101,7 +101,9 @@ class Play:
         wants_data = any(expectation.key == "data" for expectation in move.expect)
         data = await desk.threads.read_data(OWNER, turn.thread) if wants_data else {}
         as_shown = desk.visibility.visible(self.players.person, turn)
-        seen = ObservedTurn(self.workspace, move, turn, as_shown, self.reply_sources.requests, data)
+        is_handed_off = bool(await desk.hand_offs.current(OWNER, turn.thread))
+        requests = self.reply_sources.requests
+        seen = ObservedTurn(self.workspace, move, turn, as_shown, requests, data, is_handed_off)
         played = Played(move, turn, check(seen), right_tool_choice(seen))
         for step in steps:
             note = f"{step.name} writes, so it did not run. Give it a stub, or pass --live-writes."

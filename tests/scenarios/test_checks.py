@@ -106,3 +106,14 @@ async def test_expectations_see_the_whole_tree_whatever_the_person_may_see(shop)
     expect = "{calls: [{tool: find_invoice, with: {number: 88}}], never_shows: find_invoice}"
     result = await shop.play(f"turns: [{{user: Hi, expect: {expect}}}]" + ASKS_BILLING)
     assert result.outcome == "passed", result.explanation()
+
+
+async def test_a_conversation_that_was_handed_back_is_no_longer_handed_off(shop):
+    scenario = """
+        turns:
+          - {user: A person please, expect: {hands_off: true}}
+          - {hand_back: true, expect: {hands_off: %s}}
+        script: {front: [{calls: [{tool: hand_off, with: {reason: They asked.}}]}]}
+        """
+    assert (await shop.play(scenario % "false")).outcome == "passed"
+    assert "it is with the assistant" in (await shop.play(scenario % "true")).explanation()
