@@ -1,33 +1,62 @@
-"""How often the sentences that the offline stand-in quotes from the right paragraph hold the answer.
+"""How often the offline stand-in's quote holds the answer, and how often it declines a wrong paragraph.
 
-    uv run python -m benchmarks.quoting RETRIEVAL.json…
+    uv run python -m benchmarks.quoting RETRIEVAL.json… [--embeddings local:Xenova/all-MiniLM-L6-v2]
 
-Each file is a list of articles, with `paragraphs` of `text` and `questions` (`text` and `answer`).
+Each file is a list of articles, with `paragraphs` of `text` and `questions` (`text` and `answer`). The wrong
+paragraph is the next one of the same article, so it is on the question's subject.
 """
 
+import argparse
+import asyncio
 import json
-import sys
+import tempfile
 from pathlib import Path
 
-from chat_app.offline.quotes import quote
+from chat_app.abilities.knowledge.embedding import OFF, Embedder
+from chat_app.abilities.knowledge.library import Library
+from chat_app.offline.quotes import quote_by_meaning
+from chat_app.workspace.definitions import WorkspaceSettings
+from chat_app.workspace.workspace import Workspace
+
+
+async def measure(path: Path, embedder: Embedder | None) -> str:
+    holds, declined, wrong_declined, share = [], 0, 0, 0.0
+    for article in json.loads(path.read_text(encoding="utf-8")):
+        paragraphs = article["paragraphs"]
+        for paragraph, other in zip(paragraphs, [*paragraphs[1:], paragraphs[0]], strict=True):
+            for question in paragraph["questions"]:
+                found = await quote_by_meaning(question["text"], [{"text": paragraph["text"]}], embedder)
+                wrong = await quote_by_meaning(question["text"], [{"text": other["text"]}], embedder)
+                text = found.text if found else ""
+                holds.append(question["answer"] in text)
+                declined += not found
+                wrong_declined += not wrong
+                share += len(text) / len(paragraph["text"])
+    count = len(holds)
+    return (
+        f"{path.name}: holds the answer {sum(holds) / count:.1%}, declined {declined / count:.1%}, "
+        f"quotes {share / count:.0%} of the paragraph, declines a wrong one {wrong_declined / count:.1%} "
+        f"({count} questions)"
+    )
+
+
+async def report(paths: list[Path], embeddings: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        library = Library(Path(scratch), default_embeddings=embeddings)
+        embedder = library.embedder(Workspace("quoting", Path(scratch), WorkspaceSettings(entry="none"), {}))
+        try:
+            for path in paths:
+                print(await measure(path, embedder))
+        finally:
+            await library.aclose()
 
 
 def main() -> None:
-    for path in map(Path, sys.argv[1:]):
-        holds, declined, share = [], 0, 0.0
-        for article in json.loads(path.read_text(encoding="utf-8")):
-            for paragraph in article["paragraphs"]:
-                for question in paragraph["questions"]:
-                    found = quote(question["text"], [{"text": paragraph["text"]}])
-                    text = found.text if found else ""
-                    holds.append(question["answer"] in text)
-                    declined += not found
-                    share += len(text) / len(paragraph["text"])
-        count = len(holds)
-        print(
-            f"{path.name}: holds the answer {sum(holds) / count:.1%}, declined {declined / count:.1%}, "
-            f"quotes {share / count:.0%} of the paragraph ({count} questions)"
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--embeddings", default=OFF)
+    arguments = parser.parse_args()
+    asyncio.run(report(arguments.data, arguments.embeddings))
 
 
 if __name__ == "__main__":

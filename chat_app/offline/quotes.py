@@ -51,7 +51,7 @@ def quote(
     def score(index: int) -> float:
         heading = _share(wanted, _terms(passages[index].get("section", "")))
         by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.3 * heading
-        return by_words + 2 * meaning(passages[index]) - 0.08 * index
+        return by_words + 2 * meaning(passages[index]) - 0.15 * index
 
     best = max(range(len(passages)), key=score)
     passage, words = passages[best], [*wanted, *around]
@@ -132,7 +132,7 @@ def _share(words: Sequence[Word], terms: frozenset[str], rarity: Mapping[Word, f
 
 def _rarity(words: Sequence[Word], held: Sequence[frozenset[str]]) -> dict[Word, float]:
     """A word that every text has does not tell them apart."""
-    return {word: 1 / max(sum(_holds(terms, word) for terms in held), 1) for word in words}
+    return {word: max(sum(_holds(terms, word) for terms in held), 1) ** -0.5 for word in words}
 
 
 def _by_chance(words: Sequence[Word], terms: frozenset[str]) -> bool:

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal, cast
+from weakref import WeakKeyDictionary
 
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
-from chat_app.offline.routing.words import clause_spans, is_han, is_negated, is_question, words_of
+from chat_app.offline.routing.words import clause_spans, is_han, is_negated, is_question, is_request, words_of
 from chat_app.text.numbers import fold_in_place
 
 Intent = Literal[
@@ -34,19 +35,22 @@ _ORDER_ON_MEMORY = re.compile(
 )
 
 
-def examples(language: str, *, foreign: bool = False) -> list[Example]:
-    """Those in a language, or in all the others. Near misses are labelled None."""
-    return [one for code, listed in _examples().items() if (code != language) == foreign for one in listed]
+_by_meaning: WeakKeyDictionary[Embedder, dict[str, Matcher[Intent]]] = WeakKeyDictionary()
 
 
-def openings() -> list[str]:
-    """Words that begin a request on any subject, such as "I would like to"."""
-    return [sentence for table in _tables().values() for sentence in _sentences(table["openings"])]
+def openings(language: str, *, foreign: bool = False) -> list[tuple[str, None]]:
+    """Words that begin a request on any subject, in a language or else in all the others."""
+    tables = (table for code, table in _tables().items() if (code != language) == foreign)
+    return [(sentence, None) for table in tables for sentence in _sentences(table["openings"])]
 
 
 async def intents_by_meaning(embedder: Embedder, language: str) -> Matcher[Intent]:
-    # The model may not read other languages, so their examples are matched by words alone.
-    return await fit_by_meaning(embedder, examples(language), examples(language, foreign=True))
+    """The model may not read other languages, so their examples are matched by words alone."""
+    fitted = _by_meaning.setdefault(embedder, {})
+    if language not in fitted:
+        foreign = [one for code, listed in _examples().items() if code != language for one in listed]
+        fitted[language] = await fit_by_meaning(embedder, _examples().get(language, []), foreign)
+    return fitted[language]
 
 
 def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tuple[Intent | None, float]:
@@ -94,9 +98,11 @@ def note_in(text: str) -> str:
 
 
 def _is_all_in_its_words(text: str, intent: Intent) -> bool:
+    said = _words(text) - _words(" ".join(table["filler"] for table in _tables().values()))
+    unknown = said - _vocabulary(intent)
     if intent in ("yes", "no", "drop"):  # These answer for the person, so every small word matters.
-        return not is_question(text) and _words(text) <= _vocabulary(intent)
-    return len(_words(text) - _vocabulary(intent)) <= _MOST_UNKNOWN * len(_words(text))
+        return not unknown and not is_question(text)
+    return len(unknown) <= _MOST_UNKNOWN * len(said) and (intent != "recall" or is_request(text))
 
 
 def _words(text: str) -> set[str]:
@@ -138,6 +144,6 @@ def _by_words() -> Matcher[Intent]:
 
 @cache
 def _vocabulary(intent: Intent) -> set[str]:
-    """The words of its examples, and those that may stand beside them."""
+    """The words of its examples, and thanks, which may stand beside any."""
     said = [text for listed in _examples().values() for text, label in listed if label in (intent, "thanks")]
-    return _words(" ".join([*said, *(table["filler"] for table in _tables().values())]))
+    return _words(" ".join(said))

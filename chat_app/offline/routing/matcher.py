@@ -39,7 +39,8 @@ class Matcher(Generic[Label]):
         vectors: "Vectors | None" = None,
         baseline: float = 0,
     ) -> None:
-        self._labels = list(dict.fromkeys(label for _, label in examples if label is not None))
+        self._label_of = [label for _, label in examples]
+        self._labels = [label for label in dict.fromkeys(self._label_of) if label is not None]
         self._count, self._vectors = len(examples), None
         users = defaultdict(set)
         for text, label in examples:
@@ -66,10 +67,23 @@ class Matcher(Generic[Label]):
 
     def scores(self, text: str, vector: "Vectors | None" = None) -> dict[Label, float]:
         alike = self._by_words(self._weigh(text))
-        # Not `@`: the threads of BLAS would go on spinning after each message.
-        if self._vectors is not None and vector is not None:
-            alike = _blend(alike, np.einsum("ij,j->i", self._vectors, _unit(vector - self._common)))
+        if vector is not None:
+            alike = _blend(alike, self._cosines(vector))
         return dict(zip(self._labels, np.einsum("i,ij->j", alike, self._weights).tolist(), strict=True))
+
+    def nearest(self, vector: "Vectors") -> dict[Label | None, float]:
+        """The cosine, in meaning, with each label's closest example."""
+        found: dict[Label | None, float] = defaultdict(float)
+        for label, cosine in zip(self._label_of, self._cosines(vector).tolist(), strict=True):
+            found[label] = max(found[label], cosine)
+        return found
+
+    def _cosines(self, vector: "Vectors") -> np.ndarray:
+        if self._vectors is None:
+            return np.zeros(self._count)
+        # Not `@`: the threads of BLAS would go on spinning after each message.
+        cosines: np.ndarray = np.einsum("ij,j->i", self._vectors, _unit(vector - self._common))
+        return cosines
 
     def _by_words(self, features: Mapping[str, float]) -> np.ndarray:
         """The cosine with each example."""

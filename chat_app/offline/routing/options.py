@@ -1,7 +1,7 @@
 """The specialists, tools and search that an agent can choose from, each in the workspace's own words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -17,7 +17,7 @@ SEARCH = "search_docs"
 BUILT_IN = frozenset(
     ("hand_off", "read_more", "remember", "forget", "open_skill"),
 ) | {"list_files", "search_files", "read_file", "write_file"}
-_LONGEST_DESCRIPTION = 600
+_LONGEST_TEXT = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,7 @@ class Option:
     """What a message is compared with."""
     bases: tuple[str, ...] = ()
     """The knowledge bases that it searches."""
+    writes: bool = False
     tool: Tool | None = None
     agent: Agent | None = None
     inner: Sequence["Option"] = ()
@@ -40,33 +41,30 @@ class Option:
     def parameters(self) -> dict[str, Any]:
         return self.schema.parameters
 
-    @property
-    def writes(self) -> bool:
-        return bool(self.tool and self.tool.writes)
-
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         return frozenset[str]().union(*map(terms, self.texts), *(tool.vocabulary for tool in self.inner))
 
-    def is_named_in(self, text: str) -> bool:
-        """Whether the text has a tool's verb: its name, its title and its description each begin with one."""
-        for verb in (
-            word for name in (spaced(self.name), self.title, self.about) for word in words_of(name)[:1]
-        ):
-            if is_han(verb) and verb[:2] in text:
-                return True
-            # Spanish adds endings and pronouns to a verb. In English, "booking" is no request to book.
-            forms = (
-                rf"{verb[:-2]}(?:[aei]r?|es)(?:me|nos)?(?:l[oa]s?)?"
-                if verb.endswith(("ar", "er", "ir"))
-                else ""
-            )
-            if any(word == verb or re.fullmatch(forms, word) for word in words_of(text)):
-                return True
-        return False
+    def verb_in(self, text: str) -> str:
+        """A tool's verb, if the text has it. Its name, its title and its description each begin with one."""
+        verbs = {verb for name in (spaced(self.name), self.title, self.about) for verb in words_of(name)[:1]}
+        said = (verb for word in words_of(text) for verb in sorted(verbs) if _is_form_of(verb, word))
+        return next((verb[:2] if is_han(verb) else verb for verb in said), "")
 
 
-def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]) -> list[Option]:
+def _is_form_of(verb: str, word: str) -> bool:
+    """Spanish adds endings and pronouns to an order. In English, "booking" is no order to book."""
+    if is_han(verb):
+        return verb[:2] in word
+    if verb.endswith(("ar", "er", "ir")) and word.startswith(root := verb[:-2]):
+        return bool(re.fullmatch("(?:[aei]r?|es)(?:me|nos)?(?:l[oa]s?)?", word.removeprefix(root)))
+    return word == verb
+
+
+def options_of(
+    workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema], writing: Collection[str] = ()
+) -> list[Option]:
+    """`writing` names the tools that write, among those from outside the workspace's own code."""
     links = {ask_tool(link.agent): link for link in agent.collaborators}
     options = []
     for schema in offered:
@@ -75,39 +73,31 @@ def options_of(workspace: Workspace, agent: Agent, offered: Sequence[ToolSchema]
         elif schema.name == SEARCH and agent.knowledge:
             options.append(Option(SEARCH, "search", schema, bases=tuple(agent.knowledge)))
         elif schema.name in agent.tools or schema.name not in BUILT_IN:
-            options.append(_tool(schema, workspace.tools.get(schema.name)))
-    return [_with_texts_of(agent, option, options) for option in options]
+            options.append(_tool(schema, workspace.tools.get(schema.name), schema.name in writing))
+    own = _for_documents(agent, [text for one in options if one.kind == "tool" for text in one.texts])
+    return [replace(option, texts=own) if option.kind == "search" else option for option in options]
 
 
-def _with_texts_of(agent: Agent, option: Option, options: Sequence[Option]) -> Option:
+def _for_documents(agent: Agent, of_tools: Sequence[str]) -> list[str]:
     """An agent's own examples are for its documents, unless they may be for one of its tools."""
-    if option.kind != "search":
-        return option
-    if not (of_tools := [text for other in options if other.kind == "tool" for text in other.texts]):
-        return replace(option, texts=[agent.description, *agent.examples])
-    return replace(
-        option, texts=[one for one in agent.examples if is_question(one) and not closest(one, of_tools)]
-    )
+    if not of_tools:
+        return _distinct([agent.description, *agent.examples])
+    return _distinct(one for one in agent.examples if is_question(one) and not closest(one, of_tools))
 
 
-def _tool(schema: ToolSchema, tool: Tool | None) -> Option:
+def _tool(schema: ToolSchema, tool: Tool | None, writes: bool = False) -> Option:
     title = (tool and tool.title) or ""
     about = next(iter(sentences(schema.description)), "")
     arguments = schema.parameters.get("properties", {})
-    choices = [
-        str(choice) for one in arguments.values() if isinstance(one, dict) for choice in one.get("enum", ())
+    values = [
+        str(value) for one in arguments.values() if isinstance(one, dict) for value in one.get("enum", ())
     ]
-    aliases = [
-        alias for table in (tool.aliases if tool else {}).values() for one in table.values() for alias in one
-    ]
-    texts = [
-        spaced(schema.name),
-        title,
-        schema.description[:_LONGEST_DESCRIPTION],
-        *(tool.examples if tool else ()),
-    ]
-    texts += [" ".join(map(spaced, arguments)), " ".join([*choices, *aliases])[:_LONGEST_DESCRIPTION]]
-    return Option(schema.name, "tool", schema, title, about, list(filter(None, texts)), tool=tool)
+    texts = [spaced(schema.name), title, schema.description, " ".join(map(spaced, arguments))]
+    if tool:
+        values += (alias for table in tool.aliases.values() for names in table.values() for alias in names)
+    texts = _distinct([*texts, " ".join(values), *(tool.examples if tool else ())])
+    writes = writes or bool(tool and tool.writes)
+    return Option(schema.name, "tool", schema, title, about, texts, writes=writes, tool=tool)
 
 
 def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, schema: ToolSchema) -> Option:
@@ -122,12 +112,11 @@ def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, schema:
         for tool in tools
         if tool.name not in borrowed
     ]
-    texts = [
+    texts = _distinct(
         text
         for its_link, member in team
         for text in (member.name, its_link.when, member.description, *its_link.keywords, *member.examples)
-        if text
-    ]
+    )
     bases = tuple(dict.fromkeys(base for _, member in team for base in member.knowledge))
     about = link.when or agent.description
     return Option(
@@ -142,3 +131,7 @@ def _consulted_by(workspace: Workspace, agent: Agent, caller: Agent) -> Iterator
         member = workspace.agents.get(link.agent)
         if member and not member.archived and member.id not in direct:
             yield link, member
+
+
+def _distinct(texts: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(text[:_LONGEST_TEXT] for text in texts if text and text.strip()))

@@ -33,14 +33,14 @@ _REFUSAL = re.compile(
     r"|\bno (?:lo |la )?(?:quiero|queremos|necesito|necesitamos|hace falta|deseo)\b"
     r"|不要|不用|不想|不需要|不必|无需|(?:^|[请先,])别(?![的人])"
 )
-_STATEMENT = re.compile(
-    r"(?:i|we|my|our|the|it|there|if|because|since|as|yo|mis?|me|se|si|porque)\b|我|如果|因为"
-)
+_STATEMENT = re.compile(r"(?:i|we|my|our|the|it|there|yo|mis?|me|se)\b|我")
 _WISH = re.compile(
     r"\b(?:want|need|like|please|(?:tell|give|show) me|dime|dame"
     r"|quiero|quisiera|necesito|gustaria)\b|想|要|请"
 )
-_POINTING = re.compile(r"\b(?:it(?! possible)|them|that|those|eso)\b|它")
+_DEPENDENT = re.compile(
+    r"^(?:if|because|since|as|si|porque)\b|^如果|^因为|\b(?:it(?! possible)|them|that|those|eso)\b|它"
+)
 _LEAST_SHARED = 0.34
 
 
@@ -110,7 +110,8 @@ def is_request(text: str) -> bool:
 
 def is_remark(text: str) -> bool:
     """Whether a clause only gives background, or goes on about the one before."""
-    return bool((_STATEMENT.match(fold(text)) and not is_request(text)) or _POINTING.search(fold(text)))
+    states = _STATEMENT.match(fold(text)) and not is_request(text)
+    return bool(states or _DEPENDENT.search(fold(text)))
 
 
 def is_negated(text: str) -> bool:
