@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from ruamel.yaml import YAML
 
+from chat_app.engine.forms import OpenForm, open_forms
 from chat_app.engine.steps import ApprovalCard, GuardrailStep, Step, ToolStep, cards_in, find_steps, walk
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.matchers import mentions
@@ -112,6 +113,7 @@ def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
         "task_success": turn.task_success if turn.status == "completed" else None,
         "consults": list(dict.fromkeys(turn.consulted)),
         "calls": [_call(step) for step in tools],
+        "form": [_form(each) for each in open_forms(turn, workspace)],
         "guardrails": list(dict.fromkeys(s.name for s in steps if fired(s) and s.name in kinds)),
         "says": _figures(turn.answer, tools),
         "cites": list(dict.fromkeys(source.document for source in turn.sources)),
@@ -120,12 +122,20 @@ def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
 
 
 def _call(step: Step) -> dict[str, Any]:
-    arguments = {
+    arguments = _short_values(step.input)
+    return _without_empty({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
+
+
+def _form(shown: OpenForm) -> dict[str, Any]:
+    return _without_empty({"tool": shown.form.tool.name, "with": _short_values(shown.values)})
+
+
+def _short_values(arguments: Any) -> dict[str, Any]:
+    return {
         name: value
-        for name, value in (step.input.items() if isinstance(step.input, dict) else ())
+        for name, value in (arguments.items() if isinstance(arguments, dict) else ())
         if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _MAX_ARGUMENT_LENGTH)
     }
-    return _without_empty({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
 
 
 def _figures(answer: str, tools: Sequence[ToolStep]) -> list[str]:

@@ -76,6 +76,10 @@ def _answer_lines(turn: Turn, reader: Reader) -> Iterator[Text]:
             yield _text("\n".join([" · ".join(table.header), *_lines(table), table.note]).strip())
         for choice in shown.get("choices", ()):
             yield _text(f"  ○ {choice}")
+        if (form := shown.get("form")) and turn.status == "completed":
+            known = as_table(form["values"], reader)
+            heading = reader.t("fields.shown", title=form["title"])
+            yield _text("\n  ".join([heading, *(_lines(known) if known else ())]), "dim")
         if "file" in shown:
             yield _text(reader.t("step.file", name=shown["file"]))
     for number, source in enumerate(turn.sources, 1):

@@ -2,11 +2,16 @@ import json
 from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
 from chat_app.engine.forms import open_forms
 from chat_app.engine.runner import Incoming
 from chat_app.models.protocol import FormRequest
 from chat_app.scenarios.fake_model import FakeModel, calls, says
+from chat_app.views.html import turn_html
+from chat_app.views.reader import Reader
+from chat_app.views.terminal import turn_tree
+from tests.abilities.mcp.test_mcp import moody
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 TOOLS = '''
@@ -99,6 +104,17 @@ async def test_a_model_two_levels_down_shows_a_form_with_the_values_that_fit(tal
     assert (shown.form.title, shown.values) == ("Hire a bike", {"size": "small"})
     assert shown.form.tool is chat.workspace.tools["hire"]
     assert not steps_of(turn, "tool", "hire")
+
+
+async def test_a_terminal_and_a_receipt_say_that_there_was_a_form(talk):
+    with FakeModel(bikes=[SHOWS, says("Which day?")]) as model:
+        turn = await (await talk(model, "bikes")).ask(in_the_chat("A bike"))
+
+    console = Console(record=True)
+    console.print(turn_tree(turn, Reader()))
+
+    assert "Which day?\nForm: Hire a bike\n  Size = small" in console.export_text()
+    assert "Formulario: Hire a bike" in turn_html(turn, Reader("es"))
 
 
 async def test_show_form_is_offered_only_for_writes_with_arguments_and_where_it_can_be_shown(talk):
@@ -222,3 +238,24 @@ async def test_a_form_outlives_a_tool_that_is_not_the_authors(talk):
     [shown] = open_forms(turn, replace(chat.workspace, tools={}))
 
     assert shown.form.submit({"size": ["huge"], "day": ["2031-05-05"]}, "en").errors.keys() == {"size"}
+
+
+async def test_an_mcp_tool_has_a_form(desk, tmp_path):
+    agents = {"clerk": {"mcp": [{"server": "shop", "tools": ["echo"]}]}}
+    folder = write_workspace(tmp_path / "shop", agents, mcp={"shop": moody()})
+    with FakeModel(clerk=[calls("echo", text=3), says("Which words?")]) as model:
+        chat = await converse(desk, folder, model)
+        [shown] = open_forms(await chat.ask(in_the_chat("Echo")), chat.workspace)
+
+    sent = shown.form.submit({"text": ["Hello"]}, "en")
+    assert (shown.values, shown.form.message(sent.values, "en")) == ({}, "Echo\nText: Hello")
+
+
+async def test_a_form_that_would_show_a_secret_is_not_offered(desk, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-loopback-0123456789")
+    tools = TOOLS.replace('note: str = ""', 'key: str = "sk-loopback-0123456789"')
+    with FakeModel(bikes=[SHOWS, says("Which day?")]) as model:
+        chat = await converse(desk, write_workspace(tmp_path / "w", {"bikes": TEAM["bikes"]}, tools), model)
+        turn = await chat.ask(in_the_chat("A bike"))
+
+    assert (turn.shown, steps_of(turn, "tool")[0].error.code) == ([], "no_form")
