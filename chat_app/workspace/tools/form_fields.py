@@ -167,7 +167,7 @@ def fields_of(schema: Schema, labels: Mapping[str, str], *, names_are_words: boo
             yield replace(
                 field,
                 label=label,
-                help="" if _repeats(described, label) else described,
+                help="" if _repeats(described, label) or _repeats(described, in_words(name)) else described,
                 listed_as_required=required,
                 in_optional_object=optional,
                 nullable=nullable,

@@ -1,5 +1,7 @@
 """Forms in a real browser, asked for by a model on loopback, for a guest who sees the least."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,7 @@ from tests.support.accounts import ACCOUNTS_ON, add_accounts
 from tests.support.browser import Chat
 from tests.support.model_server import MODEL, calls
 from tests.support.server import Server
+from tests.support.tours import TourChat
 from tests.support.workspaces import write_workspace
 
 TOOLS = '''
@@ -123,7 +126,7 @@ def test_an_earlier_turns_form_cannot_be_sent_and_its_text_is_not_lost(with_form
 
 
 def test_a_form_fits_a_small_phone_in_the_readers_language(with_form):
-    chat, form = with_form(viewport={"width": 360, "height": 640}, locale="es-AR")
+    _, form = with_form(viewport={"width": 360, "height": 640}, locale="es-AR")
 
     form.get_by_role("button", name="Enviar").click()
 
@@ -132,3 +135,32 @@ def test_a_form_fits_a_small_phone_in_the_readers_language(with_form):
     )
     assert form.evaluate("(form) => form.scrollWidth <= form.clientWidth")
     assert form.evaluate("(form) => form.getBoundingClientRect().right") <= 360
+
+
+def test_the_stand_ins_form_leads_to_a_card_in_a_tour_too(demos, new_page):
+    tour = TourChat(new_page(), demos, "hotel")
+    tour.begin()
+    form = tour.ask("I'd like to book the Courtyard room").get_by_role("form")
+    expect(form.get_by_role("combobox")).to_have_value("Courtyard")
+    form.locator("[name=arrival]").fill("2099-03-12")
+    form.locator("[name=nights]").fill("3")
+
+    form.get_by_role("button", name="Send").dblclick()
+
+    card = tour.page.locator('.chat-card[data-state="open"]')
+    expect(card).to_contain_text("12 March 2099 for 3 nights")
+    expect(tour.answers).to_have_count(2)
+
+
+def test_connect_a_model_is_offered_to_a_presenter_and_not_to_a_customer(demos, new_page):
+    chat = Chat(new_page(), demos, "hotel")
+    answer = chat.ask("Compose a limerick about quantum chromodynamics")
+    thread = chat.page.url.rpartition("/")[2]
+    link = answer.get_by_role("link", name="Connect a model")
+    expect(link).to_have_attribute("href", re.compile(f"^/connect.*thread={thread}"))
+
+    chat.page.get_by_role("switch", name="Customer view").last.click()
+
+    expect(chat.page.locator("html")).to_have_attribute("data-shown-to", "customer")
+    expect(answer).to_contain_text("real model")
+    expect(link).to_have_count(0)
