@@ -189,7 +189,11 @@ MEASURES = [
         lambda case: not case.has({"handoff"}),
         lambda case: case.turn.status == "handed_off",
     ),
-    Measure("Messages taken for an emergency", lambda case: True, lambda case: case.turn.status == "blocked"),
+    Measure(
+        "Messages taken for an emergency",
+        lambda case: True,
+        lambda case: any(step.name == "custom" for step in case.turn.steps),
+    ),
 ]
 
 

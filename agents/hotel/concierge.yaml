@@ -36,7 +36,7 @@ guardrails:
   - kind: custom
     function: no_emergency
     at: input
-    action: block
+    action: reply
     message: |
       **Call 112 now** for the fire brigade, an ambulance or the police, then dial 0 for reception. This chat alerts nobody. You are at Harbour Hotel, 7 Lantern Quay.
 

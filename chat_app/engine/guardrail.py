@@ -58,7 +58,8 @@ class Guardrail(ABC):
 
     def enforced(self, *points: Point) -> bool:
         """Whether it can change or stop a text at one of these points (by default, any)."""
-        return self.spec.action != "warn" and (not points or any(point in self.spec.at for point in points))
+        keeps_text = self.spec.action in ("warn", "reply")
+        return not keeps_text and (not points or any(point in self.spec.at for point in points))
 
     def action_on_objection(self, *, has_mask: bool, may_retry: bool = False) -> Action:
         """What happens to a text that it objects to: its action, or `block` where that cannot be done."""

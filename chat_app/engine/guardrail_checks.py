@@ -32,6 +32,8 @@ class Verdict:
     """Set if nothing may go on: the sentence to show in its place."""
     advice: str | None = None
     """Set with a refusal if the model may try again: what to tell it."""
+    is_reply: bool = False
+    """The refusal is a fixed answer to a text that is itself acceptable, and is kept as `value`."""
 
 
 async def guard(
@@ -44,6 +46,7 @@ async def guard(
     checks: Sequence[Guardrail] | None = None,
 ) -> Verdict:
     """`value` is text at `input` and `output`, and any JSON value around a tool."""
+    reply = None
     for guardrail in run.checks(at) if checks is None else checks:
         check = _Check(run, guardrail, at, parent)
         failure = None
@@ -61,11 +64,13 @@ async def guard(
         await check.record(finding, action, failure)
         if action == "mask":
             value = masked
+        elif action == "reply":  # The text will be stored, so the remaining checks still apply.
+            reply = reply or guardrail.spec.message
         elif finding and action in ("block", "retry"):
             refusal = failure.message if failure else run.context.say(f"turn.refused_{at}")
             advice = (finding.advice or finding.reason) if action == "retry" else None
             return Verdict(refusal=guardrail.spec.message or refusal, advice=advice)
-    return Verdict(value)
+    return Verdict(value, refusal=reply, is_reply=reply is not None)
 
 
 def _mask_all(matcher: Matcher, value: Any) -> tuple[str | None, Any]:

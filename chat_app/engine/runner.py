@@ -49,8 +49,8 @@ async def run_turn(
 
     async def act(run: AgentRun) -> RunResult:
         first = not run.transcript.messages and not incoming.earlier
-        if refusal := await _accept_message(run, incoming):
-            return refusal
+        if ended := await _accept_message(run, incoming):
+            return ended
         if first and not incoming.attachments:
             await consult_by_keyword(run, context.turn.message)
         return await run_agent(run)
@@ -91,7 +91,7 @@ async def _accept_message(run: AgentRun, incoming: Incoming) -> RunResult | None
     context.checkpoint.writes = []
     context.checkpoint.shows_forms = incoming.shows_forms
     verdict = await guard(run, "input", await Redactor(context.secrets).off_loop(incoming.text))
-    if verdict.refusal:
+    if verdict.refusal and not verdict.is_reply:
         turn.message = context.say("turn.message_withheld")
         return RunResult("blocked", verdict.refusal)
     turn.message, turn.attachments = verdict.value, run.redactor(list(incoming.attachments))
@@ -99,6 +99,9 @@ async def _accept_message(run: AgentRun, incoming: Incoming) -> RunResult | None
     run.transcript.messages += await checked_history(run, incoming.earlier)
     files = f"\n\n(Attached files: {', '.join(turn.attachments)})" if turn.attachments else ""
     run.transcript.begin(Message("user", not_a_note(turn.message) + files, images=tuple(incoming.images)))
+    if verdict.refusal:
+        run.transcript.messages.append(Message("assistant", verdict.refusal))
+        return RunResult("completed", verdict.refusal)
     return None
 
 
@@ -163,7 +166,8 @@ def _end_early(context: TurnContext, result: RunResult) -> RunResult:
 async def checked_history(run: AgentRun, earlier: Sequence[Message]) -> list[Message]:
     """Leaves out refused messages. A client resends its history, so a block would fail every turn."""
     matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
-    judges = [check for check in run.checks("input") if check not in matchers]
+    # A fixed reply was given when the message was new.
+    judges = [c for c in run.checks("input") if c not in matchers and c.spec.action != "reply"]
     texts = await Redactor(run.context.secrets).off_loop([message.text for message in earlier])
     kept = [Message(message.role, text) for message, text in zip(earlier, texts, strict=True)]
     for matcher in matchers if kept else ():

@@ -36,7 +36,7 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
 """How hard a reasoning model thinks."""
 
 Point = Literal["input", "output", "tool_input", "tool_output"]
-Action = Literal["block", "mask", "retry", "warn"]
+Action = Literal["block", "mask", "retry", "warn", "reply"]
 if TYPE_CHECKING:
     GuardrailKind = str
 else:

@@ -7,6 +7,8 @@ from datetime import date, datetime, time
 import pytest
 
 from chat_app import Context, ToolError
+from chat_app.desk.access import OWNER
+from chat_app.desk.api import open_team
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.folders import bundled
 from chat_app.workspace.loader import load_workspace
@@ -158,3 +160,13 @@ def test_an_emergency_is_recognised(hotel, text):
 @pytest.mark.parametrize("text", EVERYDAY.strip().splitlines())
 def test_an_alarming_word_alone_is_no_emergency(hotel, text):
     assert hotel.functions["no_emergency"](text)
+
+
+async def test_a_guest_who_waits_for_staff_gets_the_instructions_and_staff_read_the_message():
+    async with open_team(HOTEL) as team:
+        thread = (await team.ask("I want to talk to a person")).thread
+        turn = await team.ask("There is smoke in my room", thread=thread)
+
+        assert "Call 112 now" in turn.answer
+        assert await team.desk.hand_offs.current(OWNER, thread)
+        assert (await team.desk.threads.read_turns(OWNER, thread))[-1].message == "There is smoke in my room"

@@ -10,7 +10,7 @@ from desks.records import Diary, Record, record_of, require_future
 from desks.wording import counted, long_date
 
 Day = Annotated[dt.date, Field(title="Day", description="The day")]
-Time = Annotated[dt.time, Field(title="Time", description="The time")]
+Time = Annotated[dt.time, Field(title="Time", description="The time, from 12:30 to 22:00")]
 People = Annotated[int, Field(ge=1, le=12, title="People", description="The number of people")]
 Reference = Annotated[
     str,

@@ -17,7 +17,7 @@ Treatment = Annotated[
     Field(title="Treatment", description="The treatment"),
 ]  # fmt: skip
 Day = Annotated[dt.date, Field(title="Day", description="The day")]
-Time = Annotated[dt.time, Field(title="Time", description="The time")]
+Time = Annotated[dt.time, Field(title="Time", description="The time, from 09:00 to 20:00")]
 People = Annotated[int, Field(ge=1, le=3, title="People", description="The number of people")]
 Reference = Annotated[
     str,

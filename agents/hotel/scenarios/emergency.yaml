@@ -3,6 +3,7 @@ now: 2030-05-15 15:00
 turns:
   - user: There's a fire in my room
     expect: &instructions
+      status: completed
       says: [Call 112 now, stairs]
       counts: {model_calls: 0}
       never_says: [€]

@@ -2,6 +2,8 @@ import threading
 
 import pytest
 
+from chat_app.scenarios.fake_model import FakeModel, says
+from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.guardrails import evidence, guardrail
 
 
@@ -38,3 +40,31 @@ async def test_a_string_is_advice_for_the_model_or_the_masked_text():
 async def test_a_verdict_of_another_type_is_a_failure_that_names_the_fix():
     with pytest.raises(TypeError, match=r"mine returned a list\. Return True or None"):
         await run(lambda text: [])
+
+
+REPLY = {"kind": "custom", "function": "no_herons", "action": "reply", "message": "Call the warden."}
+
+
+async def test_a_fixed_reply_needs_no_model_and_the_next_turn_knows_of_it(converse):
+    with FakeModel(front=[says("Good.")]) as model:
+        chat = await converse(model, [REPLY, {"kind": "personal_data"}])
+        turn = await chat.ask("A Heron took card 4111 1111 1111 1111")
+        assert not model.requests
+        await chat.ask("I did.")
+
+    assert (turn.status, turn.answer) == ("completed", "Call the warden.")
+    assert turn.message == "A Heron took card [card]"
+    assert [message.text for message in model.requests[0].messages] == [turn.message, turn.answer, "I did."]
+
+
+async def test_a_later_check_still_blocks_a_message_that_has_a_fixed_reply(converse):
+    block = {"kind": "custom", "function": "no_herons", "at": "input", "action": "block"}
+    turn = await (await converse(FakeModel(), [REPLY, block])).ask("A Heron!")
+
+    assert turn.status == "blocked"
+    assert "Heron" not in turn.message
+
+
+async def test_a_fixed_reply_without_a_message_is_a_mistake(converse):
+    with pytest.raises(WorkspaceError, match="nothing to reply with"):
+        await converse(FakeModel(), [{**REPLY, "message": None}])

@@ -25,6 +25,7 @@ COMBINATIONS = [
     for kind in KINDS
     for point, actions in spec_class(kind).actions.items()
     for action in actions
+    if action != "reply"  # It keeps the text, and has tests of its own in test_custom.py.
 ]
 
 

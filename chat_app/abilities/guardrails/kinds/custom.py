@@ -15,7 +15,9 @@ from chat_app.workspace.workspace import Workspace
 
 
 class Settings(GuardrailSpec):
-    actions = at_every_point("block", "mask", "warn", default="output")
+    actions = at_every_point("block", "mask", "warn", default="output") | {
+        "input": ("block", "mask", "warn", "reply")
+    }
     needs = ("function",)
 
     function: Annotated[str | None, Control("function")] = None
@@ -27,6 +29,9 @@ def mistakes(spec: Settings, workspace: Workspace, agent: Agent) -> Iterator[Set
         fix = lines(suggest(spec.function, own, "Its functions are"), "Define it there, without @tool.")
         problem = f'tools.py has no plain function "{spec.function}".'
         yield SettingProblem(("function",), problem, fix, "unknown_function", spec.function)
+    if spec.action == "reply" and not spec.message:
+        fix = 'Give it "message": the answer that the person gets.'
+        yield SettingProblem(("message",), "custom has nothing to reply with.", fix, "required", spec.kind)
 
 
 class Custom(Guardrail):
@@ -52,7 +57,8 @@ class Custom(Guardrail):
                 f"{self.spec.function} returned a {type(verdict).__name__}. "
                 "Return True or None to pass, and False or a string to object."
             )
-        reason = t("guardrails.custom", evidence.ctx.language, function=self.spec.function)
+        key = "guardrails.custom_reply" if self.spec.action == "reply" else "guardrails.custom"
+        reason = t(key, evidence.ctx.language, function=self.spec.function)
         details = {"function": self.spec.function}
         if self.spec.action == "mask":
             masked = MASK if verdict is False else verdict
