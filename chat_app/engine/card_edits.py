@@ -1,6 +1,6 @@
 """A person's correction of a call that waits for approval. Nothing changes unless every check passes."""
 
-import json
+import copy
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -74,9 +74,11 @@ async def _edit(
     for name, value in typed.items():
         if (_masks_in(card.arguments.get(name)) - _masks_in(old.get(name))) & _masks_in(value):
             _refuse(context, "turn.edit_masked")
-    typed = await _checked_as_a_message(run, step, tool, typed)
-    new = await _checked_as_arguments(invocation, _merged(tool, old, typed), typed)
-    arguments = tool.read_arguments(json.loads(as_text(new)))
+    typed = await Redactor(context.secrets).off_loop(typed)
+    typed = await _checked_as_a_message(run, step, Form.of(tool, context.workspace.settings), typed)
+    told = _having_heard(run, {name: old.get(name) for name in card.edited} | typed)
+    new = await _passed(told, "tool_input", _merged(tool, old, typed), step, run.checks("tool_input"))
+    arguments = tool.read_arguments(copy.deepcopy(new))
     if at_most_once.same_arguments(tool, old, new):
         return False
     at_most_once.refuse_a_twin(invocation, tool, new)
@@ -116,38 +118,40 @@ def _merged(tool: Tool, old: dict[str, Any], typed: dict[str, Any]) -> dict[str,
 
 
 async def _checked_as_a_message(
-    run: AgentRun, step: ToolStep, tool: Tool, typed: dict[str, Any]
+    run: AgentRun, step: ToolStep, form: Form, typed: dict[str, Any]
 ) -> dict[str, Any]:
-    """Applies the input guardrails of each agent that the person's words would have passed, in order."""
-    context = run.context
-    if run.caller:
-        typed = await _checked_as_a_message(run.caller, step, tool, typed)
+    """Applies, in order, the guardrails that the person's words would have met on the way here."""
+    if caller := run.caller:
+        typed = await _checked_as_a_message(caller, step, form, typed)
+        typed = await _checked_as_words(_having_heard(caller, typed), "tool_input", step, form, typed)
+    return await _checked_as_words(run, "input", step, form, typed)
+
+
+async def _checked_as_words(
+    run: AgentRun, at: Point, step: ToolStep, form: Form, typed: dict[str, Any]
+) -> dict[str, Any]:
+    matchers = [check for check in run.checks(at) if isinstance(check, Matcher)]
+    typed = dict(await _passed(run, at, typed, step, matchers))
+    if not (judges := [check for check in run.checks(at) if check not in matchers]):
+        return typed
+    # They judge prose, so they get the message that the tool's form would send.
+    message = form.message(typed, run.context.turn.language)
+    if at == "input":
+        checked = await _passed(run, at, message, step, judges)
     else:
-        typed = await Redactor(context.secrets).off_loop(typed)
-    matchers = [check for check in run.checks("input") if isinstance(check, Matcher)]
-    typed = dict(await _passed(run, "input", typed, step, matchers))
-    if judges := [check for check in run.checks("input") if check not in matchers]:
-        # They judge prose, so they get the message that the tool's form would send.
-        form = Form.of(tool, context.workspace.settings)
-        message = form.message(typed, context.turn.language)
-        if (checked := await _passed(run, "input", message, step, judges)) != message:
-            masked = form.read_message(checked) or {}
-            if any(value is not None and name not in masked for name, value in typed.items()):
-                _refuse(context, "turn.refused_input")
-            typed = typed | masked
-    return typed
+        checked = (await _passed(run, at, {"question": message}, step, judges)).get("question", "")
+    if checked == message:
+        return typed
+    masked = form.read_message(checked) or {}
+    if any(value is not None and name not in masked for name, value in typed.items()):
+        _refuse(run.context, "turn.refused_input")
+    return typed | masked
 
 
-async def _checked_as_arguments(
-    invocation: ToolInvocation[ToolStep], arguments: dict[str, Any], typed: dict[str, Any]
-) -> dict[str, Any]:
-    """Applies the `tool_input` guardrails, for which all that was typed on the card counts as said."""
-    run, step = invocation.run, invocation.step
-    assert step.approval
-    earlier = {name: arguments.get(name) for name in step.approval.edited}
-    messages = [*run.transcript.messages, Message("user", values_as_said(earlier | typed))]
-    told = replace(run, transcript=replace(run.transcript, messages=messages))
-    return dict(await _passed(told, "tool_input", arguments, step, run.checks("tool_input")))
+def _having_heard(run: AgentRun, values: dict[str, Any]) -> AgentRun:
+    """A copy for guardrails, to which what was typed on the card counts as said."""
+    messages = [*run.transcript.messages, Message("user", values_as_said(values))]
+    return replace(run, transcript=replace(run.transcript, messages=messages))
 
 
 async def _passed(run: AgentRun, at: Point, value: Any, step: Step, checks: Sequence[Guardrail]) -> Any:

@@ -83,3 +83,18 @@ def test_help_and_an_offline_ask_import_neither_chainlit_nor_a_providers_sdk(arg
     assert "typer" in imported
     assert not imported & {"chainlit", "openai", "anthropic", "google", "pydantic_ai", "genai_prices"}
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_card_is_edited_in_one_process_and_only_its_new_id_is_approved_in_another(bank):
+    with ModelServer(calls("pay", amount=5), "Paid.") as server:
+        [old] = frontdesk("ask", bank, "Pay 5", "--model", MODEL, "--json", env=server.env).lines[0][
+            "approvals"
+        ]
+        unseen = frontdesk("decide", old["id"], "approve", "--set", "amount=7", env=server.env)
+        edited = frontdesk("decide", old["id"], "edit", "--set", "amount=7", "--json", env=server.env)
+        [new] = edited.lines[0]["approvals"]
+        stale, decided = (frontdesk("decide", each["id"], "approve", env=server.env) for each in (old, new))
+
+    assert (unseen.returncode, edited.returncode, stale.returncode, new["input"]) == (2, 0, 2, {"amount": 7})
+    assert "edited since" in stale.stderr
+    assert "amount: 5 → 7" in decided.stdout and "paid = 7" in decided.stdout

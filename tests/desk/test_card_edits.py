@@ -1,10 +1,14 @@
 """A person corrects their own card, and what runs is what the card last showed."""
 
 import asyncio
+import io
 import json
+import re
 from datetime import date
+from zipfile import ZipFile
 
 import pytest
+from rich.console import Console
 
 from chat_app.desk.access import OWNER
 from chat_app.desk.approvals.edits import EDIT_LIMIT
@@ -12,6 +16,10 @@ from chat_app.desk.errors import Refused
 from chat_app.engine.steps import cards_in
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import approvals
+from chat_app.views.html import turn_html
+from chat_app.views.reader import Reader
+from chat_app.views.team import agent_state
+from chat_app.views.terminal import turn_tree
 from tests.support.firm import PEOPLE
 from tests.support.workspaces import converse, steps_of, write_workspace
 
@@ -50,6 +58,9 @@ def pay(amount: int) -> str:
     """Pay."""
     raise RuntimeError("The line dropped.")
 
+def no_codes(text):
+    return text.replace("K9", "??")
+
 @tool(local=True)
 def confirm(ctx: Context, nights: int) -> str:
     """Send a confirmation."""
@@ -62,7 +73,7 @@ BOOK, ASK = calls("book", room="suite", nights=2), calls("ask_rooms", question="
 @pytest.fixture
 def inn(desk, tmp_path):
     class Inn:
-        async def open(self, lines, guardrails=None, **settings):
+        async def open(self, lines, guardrails=None, message="Book it", **settings):
             tools = {"tools": ["book", "pay", "confirm"]}
             agents = {"front": tools | {"collaborators": ["rooms"]}, "rooms": dict(tools)}
             for agent, its in (guardrails or {}).items():
@@ -71,7 +82,7 @@ def inn(desk, tmp_path):
             self.model = FakeModel(lines if isinstance(lines, dict) else {"front": lines})
             self.chat = await converse(desk, folder, self.model)
             self.olga = desk.person("inn", "olga")
-            return await self.chat.ask("Book it")
+            return await self.chat.ask(message)
 
         async def edit(self, turn, index=0, **changes):
             return await desk.card_edits.edit(self.chat.person, turn.approvals[index].id, changes)
@@ -204,7 +215,10 @@ async def test_values_that_sees_hides_are_hidden_in_edits_too_and_cannot_be_edit
         await inn.edit(raised, nights=2)
 
 
-@pytest.mark.parametrize(("agent", "at"), [("front", "input"), ("rooms", "input"), ("rooms", "tool_input")])
+@pytest.mark.parametrize(
+    ("agent", "at"),
+    [("front", "input"), ("front", "tool_input"), ("rooms", "input"), ("rooms", "tool_input")],
+)
 async def test_it_passes_the_guardrails_of_a_message_and_of_arguments(inn, desk, agent, at):
     guardrails = [{"kind": "blocked_terms", "terms": ["heron"], "at": at, "message": "Not that."}]
     guardrails += [{"kind": "personal_data", "at": at}]
@@ -253,7 +267,7 @@ async def test_figures_guardrails_accept_the_edited_figure_at_every_level(inn):
     first = calls("book", room="suite", nights=200)
     lines = {"front": [ASK, says("You have 37 nights.")], "rooms": [first, says("Booked 37 nights.")]}
     lines["front"][0] = calls("ask_rooms", question="Book 200 nights")
-    waiting = await inn.open(lines, {"front": figures[:1], "rooms": figures})
+    waiting = await inn.open(lines, {"front": figures, "rooms": figures}, message="Book 200 nights")
 
     edited = await inn.edit(await inn.edit(waiting, nights=37), guests=43)
     done = await inn.chat.desk.decide(inn.olga, edited.approvals[0].id, True)
@@ -353,3 +367,48 @@ async def test_the_form_shows_the_choice_behind_an_alias_and_gives_only_what_cha
     assert card.changes(card.entries, "en").values == {}
     assert card.changes(card.entries | {"nights": ["4"]}, "en").values == {"nights": 4}
     assert list(card.changes(card.entries | {"nights": ["0"]}, "en").errors) == ["nights"]
+
+
+async def test_an_edit_is_audited_without_its_values_exported_and_erased(desk, firm):
+    chat = await converse(desk, firm(), person="ada")
+    waiting = await chat.ask("refund")
+    edited = await desk.card_edits.edit(chat.person, waiting.approvals[0].id, {"why": "PRIVATE"})
+    olga, root = desk.person("firm", "olga"), desk.person("firm", "root")
+
+    [request] = await desk.approvals.requests_for(olga, "firm")
+    assert request.approval == edited.approvals[0] and request.approval.input["why"] == "PRIVATE"
+    [entry] = await desk.audit_log.entries(root, "firm", action="edited")
+    assert (entry.actor, entry.details) == ("ada", {"tool": "refund", "thread": chat.thread, "fields": "why"})
+    await desk.privacy.export(chat.person, "firm", exported := io.BytesIO())
+    with ZipFile(exported) as archive:
+        assert any(b'"edits"' in archive.read(name) for name in archive.namelist())
+
+    await desk.privacy.erase(chat.person, "firm")
+    assert await desk.approvals.requests_for(olga, "firm") == []
+    assert await desk.db.read(approvals.get, waiting.approvals[0].id) is None
+
+
+@pytest.mark.parametrize("how", ["moved on", "button"])
+async def test_a_withdrawn_card_reads_as_withdrawn_and_not_as_stopped_or_failed(inn, desk, how):
+    waiting = await inn.open({"front": [ASK, says("Hello.")], "rooms": [BOOK]})
+    if how == "button":
+        await desk.approvals.withdraw(inn.chat.person, waiting.approvals[0].id)
+    else:
+        await inn.chat.ask("Hello")
+
+    turn = await desk.threads.read_turn(OWNER, waiting.id)
+    reader, console = Reader.of(inn.chat.workspace, depth="detailed"), Console(width=200)
+    with console.capture() as terminal:
+        console.print(turn_tree(turn, reader))
+    for text in (terminal.get(), str(turn_html(turn, reader))):
+        assert "Withdrawn" in text and not re.search("stopped|failed|error", text, re.IGNORECASE)
+    assert {agent_state(each) for each in (turn, *steps_of(turn, "agent"))} == {"done"}
+
+
+async def test_a_custom_guardrail_masks_an_edit_as_it_would_a_message(inn):
+    custom = {"kind": "custom", "function": "no_codes", "at": "input", "action": "mask"}
+    waiting = await inn.open([BOOK], {"front": [custom]})
+
+    edited = await inn.edit(waiting, note="Door code K9", nights=4)
+
+    assert edited.approvals[0].input == {"room": "suite", "nights": 4, "note": "Door code ??"}

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import URL
 
+from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.engine.steps import AgentStep, Source
@@ -64,6 +65,20 @@ async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, versi
     assert await desk.files.download(ada, waiting, "order.md") == "Order 88, año 好".encode()
     assert (await desk.hand_offs.current(ada, handed_off)).operator_name == "Olga"
     assert await desk.logins.with_password("root", PASSWORD, "127.0.0.1")
+
+
+async def test_its_open_card_can_be_edited(desk, version, monkeypatch):
+    then = json.loads((version / "turns.json").read_text(encoding="utf-8"))
+    with ModelServer("Refunded.") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        await desk.open_workspace("shop")
+        ada = desk.person("shop")
+        edited = await desk.card_edits.edit(ada, then["waiting"][1]["approvals"][0]["id"], {"number": 89})
+        done = await desk.decide(ada, edited.approvals[0].id, True)
+
+    assert done.task_success
+    assert (await desk.threads.read_data(OWNER, done.thread))["orders"]["89"] == "refunded"
 
 
 def test_its_workspace_loads_and_its_recording_replays(version):
