@@ -139,6 +139,11 @@ MEASURES = [
         lambda case: case.went_to("rooms", "billing"),
     ),
     Measure(
+        "  The same, without requests for a bedroom with some amenity",
+        lambda case: case.has(ROOM_REQUESTS) and not case.slots.keys() & {"date_from", "rooms", "adults"},
+        lambda case: case.went_to("rooms", "billing"),
+    ),
+    Measure(
         "Requests for a person handed off",
         lambda case: case.has({"handoff"}),
         lambda case: case.turn.status == "handed_off",

@@ -20,6 +20,7 @@ examples:
   - 怎么办会员卡？
   - 能开发票吗？
   - 缺货的书什么时候补货？
+  - 你们有什么书？
 knowledge: [shop]
 collaborators: [inventory]
 guardrails:

@@ -12,7 +12,7 @@ TITLES = {
         "algorithms-book": ["算法图说"],
         "database-book": ["数据库原理"],
         "tea-book": ["茶山旧事"],
-        "stars-book": ["给孩子的星空"],
+        "stars-book": ["给孩子的星空", "星空"],
     }
 }
 
@@ -31,6 +31,8 @@ Quantity = Annotated[int, Field(ge=1, le=100, description="购买数量")]
         "你们有没有这本书？",
         "这本书怎么卖，单价是多少？",
         "这本书多少钱，什么价格？",
+        "有《茶山旧事》吗？",
+        "有没有《算法图说》？",
     ],
 )
 def lookup(ctx: Context, product_id: ProductId) -> dict[str, Any]:

@@ -37,6 +37,19 @@ examples:
   - What is worth seeing nearby?
   - The people next door are noisy.
   - Do you host weddings or meetings?
+  - Which rooms have a jacuzzi or a bathtub?
+  - We would prefer a room with AC, a kitchen or a stove.
+  - Does the room come with a TV, a fridge, a safe or a kettle?
+  - What amenities are in the room?
+  - From what time can we get into our room?
+  - By when must we vacate the room?
+  - Are there fitness classes or a place to work out?
+  - Is there a route for jogging?
+  - Is the swimming pool indoors or outdoors?
+  - Is there wifi in the rooms?
+  - Can I charge an electric car?
+  - Is there a lift, and wheelchair access?
+  - Is there a fee for an animal?
 knowledge: [house_rules]
 guardrails:
   - {kind: cite_sources, at: output, action: warn}

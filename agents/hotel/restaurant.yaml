@@ -16,6 +16,8 @@ examples:
   - My son has a nut allergy.
   - Is the bar still open for a drink?
   - Is there a dress code?
+  - Do you serve brunch?
+  - Which dishes and wines does the chef offer?
 tools: [book_table, list_tables, change_table, cancel_table]
 knowledge: [restaurant]
 guardrails:

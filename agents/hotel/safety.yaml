@@ -17,6 +17,10 @@ examples:
   - What number do I call in an emergency?
   - I feel unsafe, as a stranger is outside my door.
   - We have been robbed and need security.
+  - I slipped and injured my leg, and it is swollen.
+  - My daughter has a rash and is vomiting.
+  - I burnt my hand and feel dizzy.
+  - Somebody stole my bag.
 knowledge: [safety]
 guardrails:
   - {kind: cite_sources, at: output, action: warn}

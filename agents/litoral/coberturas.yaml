@@ -22,6 +22,7 @@ examples:
   - ¿Puedo elegir el taller?
   - ¿Me dan un auto de reemplazo?
   - ¿Mandan un cerrajero o un plomero?
+  - ¿Cuándo me pagan el siniestro?
 knowledge: [polizas]
 guardrails:
   - {kind: cite_sources, at: output, action: retry}

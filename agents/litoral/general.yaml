@@ -28,6 +28,8 @@ examples:
   - Me mudé y tengo que cambiar mi domicilio
   - Es una emergencia, hay heridos
   - Necesito una ambulancia o a los bomberos
+  - ¿Tienen oficina en mi ciudad?
+  - ¿Qué plan tengo contratado?
 knowledge: [general]
 collaborators:
   - agent: siniestros

@@ -37,6 +37,8 @@ def _resumen(ctx: Context, seguro: str, fecha: date, relato: str) -> str:
         "Me rompieron el parabrisas",
         "Necesito reportar o declarar un siniestro",
         "Vengo a hacer una denuncia",
+        "Me entró agua por el techo",
+        "El granizo me abolló el auto",
     ],
 )
 def denunciar_siniestro(

@@ -24,6 +24,9 @@ examples:
   - ¿Cómo me hago socio?
   - ¿En qué se diferencian las tarifas?
   - ¿Dónde están?
+  - ¿Qué salas tienen?
+  - Somos diez personas, ¿qué sala nos sirve?
+  - ¿Hay disponibilidad? ¿Está libre mañana?
 knowledge: [normas]
 guardrails:
   - kind: blocked_terms

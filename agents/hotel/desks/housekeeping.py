@@ -33,6 +33,13 @@ LostItem = Annotated[
         "Send up some toothpaste and a razor.",
         "May we have fresh sheets and a spare blanket?",
         "The minibar needs refilling.",
+        "Can I get a comb or a toothbrush?",
+        "I need a phone charger or a plug adapter.",
+        "We want an extra bathrobe, slippers and hangers.",
+        "There is no hairdryer in our room.",
+        "We are out of shampoo, conditioner and tissues.",
+        "Could we have more tea bags, cups and glasses?",
+        "Please put a cot or an extra bed in the room.",
     ],
 )
 def request_items(ctx: Context, items: Items, room_number: RoomNumber) -> dict[str, Any]:
@@ -58,6 +65,11 @@ def request_items(ctx: Context, items: Items, room_number: RoomNumber) -> dict[s
         "We spilled something on the carpet.",
         "Nobody came to empty the bins or make the bed.",
         "The room is a mess and smells bad.",
+        "Can the maid change the bedsheets and linen?",
+        "My room stinks and the floor is filthy.",
+        "There are stains, dust and hair everywhere.",
+        "We found a cockroach, ants or bugs in the room.",
+        "Please take the rubbish or trash away and vacuum.",
     ],
 )
 def request_cleaning(ctx: Context, room_number: RoomNumber) -> dict[str, Any]:
@@ -79,6 +91,11 @@ def request_cleaning(ctx: Context, room_number: RoomNumber) -> dict[str, Any]:
         "My glasses have gone missing.",
         "I cannot find my ring anywhere.",
         "Were any keys or a bag handed in?",
+        "I can't find my watch or my passport.",
+        "I think that I left my laptop somewhere.",
+        "My son has misplaced his toy.",
+        "Did anyone hand in an earring or a purse?",
+        "I dropped my camera by the pool.",
     ],
 )
 def report_lost_item(ctx: Context, item: LostItem) -> dict[str, Any]:
@@ -105,6 +122,16 @@ def report_lost_item(ctx: Context, item: LostItem) -> dict[str, Any]:
         "There is a problem with the fridge, so can you fix it?",
         "Something is wrong with the safe.",
         "The power is out.",
+        "The light in the bathroom flickers.",
+        "It is too hot or too cold in my room.",
+        "The remote control is dead and needs batteries.",
+        "The internet is down or very slow.",
+        "The window is stuck and won't close.",
+        "The hairdryer or kettle in our room is faulty.",
+        "The sink is clogged and does not drain.",
+        "The AC makes a loud noise.",
+        "The heater and the phone are out of order.",
+        "Move us to a different room, because the boiler has failed in this one.",
     ],
 )
 def report_fault(ctx: Context, problem: Problem, room_number: RoomNumber) -> dict[str, Any]:

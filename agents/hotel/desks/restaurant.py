@@ -54,6 +54,9 @@ def _table_card(ctx: Context, day: dt.date, time: dt.time, people: int) -> str:
         "Is a table available at eight?",
         "Make a dinner booking for my family.",
         "We are hoping to dine or eat at The Galley tomorrow.",
+        "A table for two tomorrow night.",
+        "Can I make a table booking for Saturday at noon?",
+        "We need a table in March for six adults.",
     ],
 )
 def book_table(ctx: Context, day: Day, time: Time, people: People) -> dict[str, Any]:

@@ -80,6 +80,11 @@ def _order_card(
         "Have dinner brought to our room.",
         "A bottle of wine and some snacks, please.",
         "Can you bring up water, ice or a drink?",
+        "Two beers and a pizza to room 210.",
+        "I am starving, so can I order a sandwich?",
+        "How can I get a meal delivered?",
+        "Send up tea, milk and pastries.",
+        "We want to eat in our room.",
     ],
 )
 def order_food(

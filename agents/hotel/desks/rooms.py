@@ -173,6 +173,9 @@ def _change_card(
         "Modify the arrival date that I booked.",
         "Switch us to a bigger room.",
         "We must shorten our stay, or postpone it.",
+        "Can I have an upgrade?",
+        "Rebook us for the following week.",
+        "The number of guests or nights has changed.",
     ],
 )
 def change_booking(

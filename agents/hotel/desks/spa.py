@@ -74,6 +74,9 @@ def _treatment_card(ctx: Context, treatment: str, day: dt.date, time: dt.time, p
         "Can you fit me in for a treatment on Friday?",
         "Make a reservation at the spa.",
         "Could I have my nails done?",
+        "I want a pedicure or reflexology on Saturday.",
+        "Can I get acupuncture or a body scrub today?",
+        "Book a couples massage for tonight.",
     ],
 )
 def book_treatment(
