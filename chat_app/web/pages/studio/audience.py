@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chat_app.desk.accounts import names
 from chat_app.desk.studio.audiences import Population, narrows
+from chat_app.desk.studio.links import reached
 from chat_app.text.normalize import fold
 from chat_app.web.pages.studio.base import Studio
 from chat_app.workspace.definitions import ROLE_AUDIENCES, Agent, Person, group_key
+from chat_app.workspace.workspace import Workspace
 
 MAX_NAMED = 12
+_GUEST = Person(name="", guest=True)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,20 @@ class AudienceView:
             else t("studio.audience_nobody")
         ]
         return told + ([t("studio.audience_left_out", people=self._listed(left_out))] if left_out else [])
+
+    def stopped_above(self, workspace: Workspace, agent: Agent) -> str:
+        """Who is in its audience, but not in that of any agent through which they could get to it."""
+        if agent.id not in reached(workspace):
+            return ""
+
+        def gets_there(person: Person) -> bool:
+            theirs = {id: each for id, each in workspace.agents.items() if each.admits(person)}
+            return agent.id in reached(replace(workspace, agents=theirs))
+
+        stopped = self._named([each for each in self.population.admitted(agent) if not gets_there(each)])
+        if self.population.guests and agent.admits(_GUEST) and not gets_there(_GUEST):
+            stopped.append(self.studio.t("studio.audience_guests"))
+        return self.studio.t("studio.audience_stopped_above", people=self._listed(stopped)) if stopped else ""
 
     def lock_out(self, before: Agent, after: Agent) -> str:
         """Whom this change to an agent shuts out of the chat. Empty unless it is the entry agent."""

@@ -130,7 +130,7 @@ class Editor:
             problems=self.problems,
             file_changes=self._file_changes(),
             **self._choices(proposal),
-            **await self._access(proposal.agent),
+            **await self._access(proposal),
             **await self._knowledge(proposal),
             **await self.trial.values(proposal),
         )
@@ -161,8 +161,8 @@ class Editor:
             "functions": [name for name in workspace.functions if name[0] != "_" and name != "tool"],
         }
 
-    async def _access(self, proposed: Agent) -> dict[str, Any]:
-        audience = await AudienceView.of(self.studio)
+    async def _access(self, proposal: Proposal) -> dict[str, Any]:
+        audience, proposed = await AudienceView.of(self.studio), proposal.agent
         return {
             "reach": ReachView(self.studio),
             "possible_callers": []
@@ -171,6 +171,7 @@ class Editor:
             "audience": audience,
             "proposed": proposed,
             "is_for_somebody": audience.population.could_use(proposed),
+            "stopped_above": audience.stopped_above(proposal.workspace, proposed),
             "lock_out": audience.lock_out(self.seen, proposed),
             "confirmation": confirmation_of(self.fields["audience"]),
         }

@@ -82,6 +82,7 @@ async def _render(
         reach=ReachView(studio),
         unreached=[id for id, agent in state.written.items() if id in expected and not agent.archived],
         lock_out=audience.lock_out(state.production.agents[entry], candidate.agents[entry]),
+        stopped_above={id: audience.stopped_above(candidate, candidate.agents[id]) for id in chosen},
         review=found,
         obsolete=[path.stem for path in obsolete],
         scenario_count=len(scenario_files(state.files.folder)) - len(obsolete),

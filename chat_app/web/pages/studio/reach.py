@@ -44,16 +44,16 @@ class ReachView:
         )
 
     def to_publish(self, agent_id: str) -> list[str]:
-        """It, and the drafts that stand between it and the entry agent and have other collaborators now."""
+        """The drafts above it whose collaborators have changed, and itself unless it is being dropped."""
         state, above = self.studio.state, [agent_id]
-        agents = [*state.written.values(), *state.live().values()]
+        drafts, live = state.written, state.live()
         for id in above:
-            above += dict.fromkeys(each.id for each in links.callers_of(agents, id) if each.id not in above)
-        moved = (id for id in above[1:] if id in state.written and id in state.published)
-        return [
-            agent_id,
-            *(id for id in moved if state.written[id].collaborators != state.published[id].collaborators),
+            callers = links.callers_of([*drafts.values(), *live.values()], id)
+            above += dict.fromkeys(each.id for each in callers if each.id not in above)
+        moved = [
+            id for id in above[1:] if id in drafts and drafts[id].collaborators != live[id].collaborators
         ]
+        return moved if moved and self.of(agent_id) == "production" else [agent_id, *moved]
 
     def _callers(self, agent_id: str) -> list[str]:
         state, reach = self.studio.state, self.of(agent_id)

@@ -7,6 +7,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.studio import drafts
 from chat_app.desk.studio.releases import Stopped
 from chat_app.desk.workspaces.state import decode_agent
+from chat_app.web.pages.studio.audience import AudienceView
 from chat_app.web.pages.studio.base import CurrentStudio, Studio
 
 router = APIRouter()
@@ -38,11 +39,13 @@ async def _render(studio: Studio, agent_id: str, problems: list[str]) -> HTMLRes
     rows = [
         (each, studio.words.changes(frozen.get(each.replaced or 0), frozen[each.number])) for each in history
     ]
+    audience, live = await AudienceView.of(studio), studio.state.published.get(agent_id)
     return studio.render(
         "versions",
         409 if problems else 200,
         agent=agent,
         name=studio.words.agent(agent_id),
         rows=rows,
+        lock_outs={number: audience.lock_out(live, each) for number, each in frozen.items() if live},
         problems=problems,
     )

@@ -84,3 +84,23 @@ async def test_with_accounts_it_offers_their_groups_and_the_role_maps(desk, fold
     screen = Screen(client, await client.get("/studio/agents/billing?workspace=shop"))
     assert offered(screen)[:-4] == ["auditors", "sales"]
     assert f"Can use it: {told}" in screen.text and ("Noor" in screen.text) == (role == "admin")
+
+
+async def test_a_specialist_that_is_open_to_more_people_than_its_caller_is_pointed_out(desk, visit):
+    await edit(desk, "billing", audience=["role:operator", "role:admin"], collaborators=["rules"])
+    told = "leave them out: Ana and Bea."
+    assert told in (await visit("/publish", agent="rules")).text
+    screen = await visit("/agents/rules")
+    assert told in screen.text
+    assert "leave them out" not in (await screen.press("Save", {"audience": "role:admin"})).text
+
+
+async def test_rolling_back_to_a_narrower_entry_agent_says_whom_it_locks_out(desk, visit):
+    for chosen in (["role:admin", "role:builder"], []):
+        front = desk.definitions.of("shop").written["front"]
+        await desk.drafts.save(
+            desk.person("shop", "bea"), "shop", front, {"audience": chosen}, may_lock_out=True
+        )
+        await publish(desk, "front")
+    [button] = (await visit("/agents/front/versions")).soup.select("[data-confirm]")
+    assert "out of the whole chat: Ana, Omar" in button["data-confirm"]

@@ -3,6 +3,7 @@
 import pytest
 
 from chat_app.desk.studio.releases import Stopped
+from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import audit
 from chat_app.workspace.loader import load_workspace
 from tests.support.studio import BILLING, Screen, edit, publish, upload
@@ -142,3 +143,17 @@ async def test_a_deleted_agent_that_becomes_the_entry_agent_answers_and_keeps_it
     settings = folder / "workspace.yaml"
     settings.write_text(settings.read_text().replace('"front"', '"rules"'))
     assert await pull(desk) == [] and "rules" in desk.workspaces["shop"].agents
+
+
+async def test_a_paused_turn_ends_though_its_agents_uploads_are_gone(desk, folder, visit):
+    await upload(desk, "fees", "fees.md", b"A refund takes three days.", new=True)
+    await edit(desk, "billing", knowledge=["fees"])
+    with FakeModel(
+        front=[calls("ask_billing", question="Refund 88."), says("Done.")],
+        billing=[calls("refund_invoice", number=88), calls("search_docs", query="refund"), says("Refunded.")],
+    ) as model:
+        paused = await (await converse(desk, folder, model)).ask("Refund invoice 88.")
+        await delete(visit, "billing")
+        done = await desk.decide(desk.person("shop", "omar"), paused.approvals[0].id, True)
+    assert (done.status, done.answer) == ("completed", "Done.")
+    assert "three days" not in model.seen_by("billing")

@@ -75,6 +75,7 @@ async def test_an_agent_that_only_production_consults_is_not_called_unconsulted(
     assert "still reach it through Front" in screen.text and consulted(desk) == ["billing"]
     text = (await card(visit, "Billing")).get_text()
     assert "only in production" in text and "Nobody consults" not in text
+    assert (await card(visit, "Billing")).select_one(".st-reach a")["href"].endswith("as=bea&agent=front")
 
 
 async def test_the_fix_for_a_deeper_agent_publishes_the_link_that_is_missing_above_it(desk, visit):
