@@ -1,8 +1,9 @@
 """How often the offline stand-in picks the right specialist, and declines what is nobody's.
 
-    uv run python -m benchmarks.routing ROUTING.json [--embeddings local:Xenova/all-MiniLM-L6-v2]
+    uv run python -m benchmarks.routing ROUTING.json [--embeddings off] [--rows odd]
 
 The file holds `examples` (texts by specialist), `questions` (`text` and `agent`) and `out_of_scope`.
+The thresholds were tuned on the even rows, so report the odd ones.
 """
 
 import argparse
@@ -14,10 +15,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
 from chat_app.abilities.knowledge.library import Library
 from chat_app.models.protocol import Message, Request, ToolSchema
 from chat_app.offline.model import OfflineModel
 from chat_app.workspace.loader import load_workspace
+
+ROWS = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
 
 
 @dataclass(frozen=True)
@@ -68,9 +72,11 @@ async def measure(data: dict[str, Any], scratch: Path, embeddings: str | None = 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--embeddings")
+    parser.add_argument("--embeddings", default=DEFAULT_MODEL)
+    parser.add_argument("--rows", choices=list(ROWS), default="all")
     arguments = parser.parse_args()
     data = json.loads(arguments.data.read_text(encoding="utf-8"))
+    data |= {name: data[name][ROWS[arguments.rows]] for name in ("questions", "out_of_scope")}
     with tempfile.TemporaryDirectory() as scratch:
         score = asyncio.run(measure(data, Path(scratch), arguments.embeddings))
     print(f"Right specialist:       {score.right:.1%} of {len(data['questions'])}")

@@ -14,10 +14,12 @@ Passages = Sequence[Mapping[str, str]]
 """Each has `text`, and may have `section` and `cite`. The best match comes first."""
 
 ENOUGH_WORDS = (0.6, 0.34)
-"""The share of a question's words that its answer holds: of two words, and of six or if a heading has one."""
-CLOSE_ENOUGH = 0.38
+"""The share of a question's words that its answer holds: of two words, and of six."""
+CLOSE_ENOUGH = (0.38, 0.48)
 """Or else how close it must be: in meaning, from 0 to 1, plus something for the words that it shares."""
 WORDS_BESIDE_MEANING = 0.3
+_ASKS_PRICE = re.compile(r"(?i)how much|price|cost|precio|cuesta|多少钱|价")
+_PRICE = re.compile(r"[$€£¥] ?\d|\d ?[€元]")
 _QUOTE_WHOLE_UP_TO = 260
 _MAX_QUOTE_CHARACTERS = 600
 _MAX_SENTENCES_EMBEDDED = 60
@@ -51,16 +53,21 @@ def quote(
     def score(index: int) -> float:
         heading = _share(wanted, _terms(passages[index].get("section", "")))
         by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.3 * heading
+        by_words += 0.4 * bool(_ASKS_PRICE.search(question) and _PRICE.search(passages[index]["text"]))
         return by_words + 2 * meaning(passages[index]) - 0.15 * index
 
     best = max(range(len(passages)), key=score)
     passage, words = passages[best], [*wanted, *around]
     shared = max(_share(wanted, held[best]), _share(words, held[best]))
+    asked = round(sum(word.weight for word in wanted))
     if closeness:
-        answers = meaning(passage) + WORDS_BESIDE_MEANING * shared >= CLOSE_ENOUGH
+        answers = meaning(passage) + WORDS_BESIDE_MEANING * shared >= interpolate(CLOSE_ENOUGH, asked, 2, 6)
     else:
+        # A question's subject tends to come last. Found in few passages, or in a heading, it is enough.
+        last = [word for word in wanted if word.weight == 1][-1:]
+        has_subject = any(_holds(held[best], word) and rarity[word] > 0.7 for word in last)
         is_headed = not _by_chance(words, _terms(passage.get("section", "")))
-        asked = 6 if is_headed else round(sum(word.weight for word in wanted))
+        asked = 6 if has_subject or is_headed else asked
         answers = shared >= interpolate(ENOUGH_WORDS, asked, 2, 6) and not _by_chance(words, held[best])
     return Quote(_excerpt(passage["text"], words, near), passage.get("cite", "")) if answers else None
 

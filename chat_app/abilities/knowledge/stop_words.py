@@ -29,24 +29,24 @@ EVERYDAY = {
     "english": """
         able actually after allow already always another answer around ask available away back bad become
         before begin best better between big bring call case change come cost current day describe detail
-        different document down early end even ever every exactly example explain far few find first free
-        get give go going good got great happen help high hour idea include info information instead keep
-        kind know last late later leave let like list little long look lot made main make mean mention
-        minute month more most name near need never new next now number off offer often ok okay old one only
-        other out over own part people per person place policy possible price provide put question quick
-        really right rule same say see set show small soon start still sure take talk tell thing think three
-        through time today told tomorrow tonight took try turn two type under use used want way week well
-        without wonder work world year yes yesterday
+        different document down early end even ever every exactly example explain far few find first free get
+        give go going good got great happen help high hour idea include info information instead keep kind
+        know last late later leave let like list little long look lot made main make mean mention minute
+        month more most name near need never new next now number off offer often ok okay old one only other
+        out over own part people per person place policy possible price provide put question quick really
+        right rule same say see set show small somewhere soon start still sure take talk tell thing think
+        three through time today told tomorrow tonight took try turn two type under use used want way week
+        well without wonder work world year yes yesterday
     """,
     "spanish": """
         acerca ahora ano antes ayer ayuda ayudar bien buen buena buenas bueno buenos cambiar caso conocer
-        corresponde cosa cuesta cuestan dame dar decir despues detalle dia dice dime disponible documento
-        dos ejemplo empezar encontrar existe explica explicar forma gente gran grande gustaria hace hacer
-        hago hora hoy idea incluye informacion ir llama llamar llevar lugar manana manera mayor mejor menos
-        mes minuto mismo momento mundo necesita necesito noche nombre nuevo numero nunca ocurre ofrece
-        ofrecen otra otro parte pasa permite persona poco poder politica poner posible precio pregunta
-        primer primero queda querer queria quiero quisiera regla saber semana siempre significa sin solo
-        tarde tiempo tipo toda todo todos tomar traer tres usa usar vale veces ver vez voy
+        corresponde cosa cuesta cuestan dame dar decir despues detalle dia dice dime disponible documento dos
+        ejemplo empezar encontrar existe explica explicar forma gente gran grande gustaria hace hacer hago
+        hora hoy idea incluye informacion ir llama llamar llevar lugar manana manera mayor mejor menos mes
+        minuto mismo momento mundo necesita necesito noche nombre nuevo numero nunca ocurre ofrece ofrecen
+        otra otro parte pasa permite persona poco poder politica poner posible precio pregunta primer primero
+        queda quedan querer queria quiero quisiera regla saber semana siempre significa sin solo tarde tiempo
+        tipo toda todo todos tomar traer tres usa usar vale veces ver vez voy
     """,
 }
 

@@ -12,7 +12,7 @@ from chat_app.abilities.knowledge.ranking import Hit
 from chat_app.offline.routing.intents import ACTING, Intent, intent_of, intents_by_meaning, openings
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
 from chat_app.offline.routing.options import Option
-from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, terms
+from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects
 
 Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
 """Searches the named knowledge bases."""
@@ -20,8 +20,10 @@ Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
 _HIT_FOR_ENQUIRY, _HIT_FOR_QUESTION, _HIT_FOR_STATEMENT = 0.45, 0.22, 0.15
 _BEST_HIT = 0.7
 _VERB = 0.15
-_NO_SHARED_WORD = 0.5
-"""What is left of a match by words that rests on grammar and spelling alone."""
+_NO_SUBJECT, _HALF_THE_SUBJECTS = 0.8, 0.3
+"""What is left of a match by words with no subject, and of one that would run a tool on half of them."""
+_OWN_SUBJECTS = 0.12
+"""For the share of a message's subjects that one option alone uses, however long the text that has them."""
 _WRITE_NOT_ASKED_FOR = 0.4
 """What a writing tool keeps of its score, when the message only asks about it or refuses it."""
 _BY_MEANING = 1.2
@@ -70,6 +72,7 @@ class Evidence:
         counts = Counter(self._owner[one] for _, one in self._examples)
         self._scale = {one: max(_MANY_EXAMPLES / max(counts[one], 2), 1) ** 0.35 for one in options}
         self._described_only = {one: max(1 - counts[one] / _FEW_EXAMPLES, 0) for one in options}
+        self._users = Counter(term for option in options for term in option.vocabulary)
         self._by_meaning: tuple[Matcher[Option], Matcher[Intent]] | None = None
 
     async def read(self, texts: Sequence[str]) -> list[Reading]:
@@ -94,7 +97,7 @@ class Evidence:
             matched = self._by_words.scores(text)
             intent, strength = intent_of(text)
         may_write = not is_enquiry(text) and not is_negated(text)
-        scores, rival = {}, 0.0
+        scores, rival, said = {}, 0.0, subjects(text)
         for option in self._options:
             # The scores are linear, so a specialist's is the sum of its own and its tools'.
             score = sum(
@@ -104,8 +107,8 @@ class Evidence:
             rival = max(rival, score)
             if vector is not None:
                 score *= _BY_MEANING
-            elif terms(text) and terms(text).isdisjoint(option.vocabulary):
-                score *= _NO_SHARED_WORD
+            elif said:
+                score = self._by_subject(option, score, said)
             related = max(nearest.get(each, 0) for each in (option, *option.inner)) - _RELATED
             scores[option] = max(score * self._scale[option], related * self._described_only[option], 0)
             scores[option] += _VERB if may_write and option.writes and option.verb_in(text) else 0
@@ -116,6 +119,14 @@ class Evidence:
             gives_way = rival > 1.5 * strength or is_small_talkers
         verb = max((one.verb_in(text) for one in self._described if one.writes), default="")
         return Reading(text, scores, None if gives_way else intent, may_write, verb)
+
+    def _by_subject(self, option: Option, score: float, said: frozenset[str]) -> float:
+        """Corrects a score by words for how many of the message's subjects the option knows."""
+        known = said & option.vocabulary
+        if option.runs_at_once and 2 * len(known) <= len(said):
+            return score * _HALF_THE_SUBJECTS  # "My room is cold" is no request for the list of rooms.
+        own = sum(self._users[term] == 1 for term in known)
+        return score * (1 if known else _NO_SUBJECT) + _OWN_SUBJECTS * own / len(said) / self._scale[option]
 
     async def _fit(self, embedder: Embedder) -> tuple[Matcher[Option], Matcher[Intent]]:
         own, foreign = openings(self._language), openings(self._language, foreign=True)

@@ -10,7 +10,15 @@ from weakref import WeakKeyDictionary
 
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
-from chat_app.offline.routing.words import clause_spans, is_han, is_negated, is_question, is_request, words_of
+from chat_app.offline.routing.words import (
+    clause_spans,
+    is_han,
+    is_negated,
+    is_question,
+    is_request,
+    subjects,
+    words_of,
+)
 from chat_app.text.numbers import fold_in_place
 
 Intent = Literal[
@@ -21,7 +29,7 @@ Example = tuple[str, Intent | None]
 
 ACTING = ("person", "remember", "forget")
 """Taking thanks for a farewell does no harm, but handing off or deleting a note by mistake does."""
-LEAST_SCORE, SURE_SCORE = 0.2, 0.5
+_LEAST_SCORE, _SURE_SCORE = 0.2, 0.5
 _MOST_UNKNOWN = 0.4
 # A note may be about anything, so examples cannot show it. What tells is that the verb is an order.
 _ORDER_ON_MEMORY = re.compile(
@@ -55,20 +63,20 @@ async def intents_by_meaning(embedder: Embedder, language: str) -> Matcher[Inten
 
 def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tuple[Intent | None, float]:
     """The intent that a clause plainly has, if any, and its score."""
-    if order := order_on_memory(text):
+    if order := _order_on_memory(text):
         return order, 1
     scores = _by_words().scores(text)
     if by_meaning:  # Meaning alone takes "send someone" for "get me someone", so the words keep a say.
         scores = {intent: (score + by_meaning[intent]) / 2 for intent, score in scores.items()}
     for intent in sorted(scores, key=scores.__getitem__, reverse=True)[:2]:
         score = scores[intent]
-        is_sure = min(score, by_meaning[intent] if by_meaning else 0) >= SURE_SCORE
-        if score < max(LEAST_SCORE, max(scores.values()) / 1.5) or (intent in ACTING and is_negated(text)):
+        is_sure = min(score, by_meaning[intent] if by_meaning else 0) >= _SURE_SCORE
+        if score < max(_LEAST_SCORE, max(scores.values()) / 1.5) or (intent in ACTING and is_negated(text)):
             break
         if intent == "person":
-            is_plain = _names_a_person(text) and score > scores["identity"] * 1.5
+            is_plain = _seeks_a_person(text) and score > scores["identity"] * 1.5
         elif intent in ACTING:
-            is_plain = score >= SURE_SCORE and score == max(scores.values())
+            is_plain = score >= _SURE_SCORE and score == max(scores.values())
         else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
             is_plain = (is_sure or _is_all_in_its_words(text, intent)) and not re.search(r"\d", text)
         if is_plain:
@@ -76,8 +84,8 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
     return None, 0
 
 
-def order_on_memory(text: str) -> Intent | None:
-    """ "Don't forget that…" is `remember`. "I don't remember why…" and "Forget it" are nothing."""
+def _order_on_memory(text: str) -> Intent | None:
+    """`remember` for "Don't forget that…". None for "I don't remember why…", and for "Forget it"."""
     order = _ORDER_ON_MEMORY.search(fold_in_place(text))
     if not order or not words_of(text[order.end() :]):
         return None
@@ -102,16 +110,25 @@ def _is_all_in_its_words(text: str, intent: Intent) -> bool:
     unknown = said - _vocabulary(intent)
     if intent in ("yes", "no", "drop"):  # These answer for the person, so every small word matters.
         return not unknown and not is_question(text)
-    return len(unknown) <= _MOST_UNKNOWN * len(said) and (intent != "recall" or is_request(text))
+    is_known = len(unknown) <= _MOST_UNKNOWN * len(said) and not subjects(" ".join(unknown))
+    return is_known and (intent != "recall" or is_request(text))
 
 
 def _words(text: str) -> set[str]:
     return {part for word in words_of(text) for part in (word if is_han(word) else [word])}
 
 
-def _names_a_person(text: str) -> bool:
+def _seeks_a_person(text: str) -> bool:
+    """A manager who is only mentioned, beside another subject, is not being asked for."""
+    if _has_one_of("reaching", text):
+        return True
+    unknown = _words(text) - _vocabulary("person")
+    return _has_one_of("people", text) and len(subjects(" ".join(unknown))) < 2 - is_question(text)
+
+
+def _has_one_of(name: str, text: str) -> bool:
     said = f" {' '.join(words_of(text))} "
-    phrases = (one for table in _tables().values() for one in _sentences(table["person_words"]))
+    phrases = (one for table in _tables().values() for one in _sentences(table[name]))
     return any((one if is_han(one) else f" {one} ") in said for one in phrases)
 
 
@@ -130,7 +147,7 @@ def _examples() -> dict[str, list[Example]]:
         language: [
             (sentence, None if name in ("openings", "near_misses") else cast(Intent, name))
             for name, listed in table.items()
-            if name not in ("person_words", "filler")
+            if name not in ("reaching", "people", "filler")
             for sentence in _sentences(listed)
         ]
         for language, table in _tables().items()

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from chat_app.abilities.knowledge.embedding import Embedder, Vectors
-from chat_app.offline.routing.words import is_han, stems, words_of
+from chat_app.offline.routing.words import is_han, is_value, stems, words_of
 
 Label = TypeVar("Label", bound=Hashable)
 
@@ -128,10 +128,11 @@ def _blend(by_words: np.ndarray, by_meaning: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=1024)
 def _features(text: str) -> dict[str, float]:
-    features = {stem: _CHARACTER if is_han(stem) and len(stem) == 1 else 1.0 for stem in stems(text)}
+    meaningful = " ".join(word for word in words_of(text) if is_han(word) or not is_value(word))
+    features = {stem: _CHARACTER if is_han(stem) and len(stem) == 1 else 1.0 for stem in stems(meaningful)}
     words: list[str] = []
     for word in words_of(text):
-        words += word if is_han(word) else ["0" if word.isdigit() else word]
+        words += word if is_han(word) else ["0" if is_value(word) else word]
     features |= {f"={word}": _WORD for word in words}
     features |= {f"={word} {following}": _PAIR for word, following in pairwise(["^", *words])}
     for padded in (f"<{word[:30]}>" for word in words if len(word) > 3):

@@ -7,7 +7,16 @@ from functools import cached_property
 from typing import Any, Literal
 
 from chat_app.models.protocol import ToolSchema
-from chat_app.offline.routing.words import closest, is_han, is_question, sentences, spaced, terms, words_of
+from chat_app.offline.routing.words import (
+    closest,
+    is_enquiry,
+    is_han,
+    is_question,
+    sentences,
+    spaced,
+    terms,
+    words_of,
+)
 from chat_app.workspace.definitions import Agent, Collaborator
 from chat_app.workspace.tools.names import ask_tool
 from chat_app.workspace.tools.tool import Tool
@@ -40,6 +49,11 @@ class Option:
     @property
     def parameters(self) -> dict[str, Any]:
         return self.schema.parameters
+
+    @property
+    def runs_at_once(self) -> bool:
+        """A tool that needs no argument shows no form first, and its result is then the answer."""
+        return self.kind == "tool" and not self.writes and not self.parameters.get("required")
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
@@ -74,15 +88,19 @@ def options_of(
             options.append(Option(SEARCH, "search", schema, bases=tuple(agent.knowledge)))
         elif schema.name in agent.tools or schema.name not in BUILT_IN:
             options.append(_tool(schema, workspace.tools.get(schema.name), schema.name in writing))
-    own = _for_documents(agent, [text for one in options if one.kind == "tool" for text in one.texts])
+    own = _for_documents(agent, [option for option in options if option.kind == "tool"])
     return [replace(option, texts=own) if option.kind == "search" else option for option in options]
 
 
-def _for_documents(agent: Agent, of_tools: Sequence[str]) -> list[str]:
+def _for_documents(agent: Agent, tools: Sequence[Option]) -> list[str]:
     """An agent's own examples are for its documents, unless they may be for one of its tools."""
-    if not of_tools:
+    if not tools:
         return _distinct([agent.description, *agent.examples])
-    return _distinct(one for one in agent.examples if is_question(one) and not closest(one, of_tools))
+
+    def rivals(example: str) -> list[str]:
+        return [text for tool in tools if not (tool.writes and is_enquiry(example)) for text in tool.texts]
+
+    return _distinct(one for one in agent.examples if is_question(one) and not closest(one, rivals(one)))
 
 
 def _tool(schema: ToolSchema, tool: Tool | None, writes: bool = False) -> Option:

@@ -8,14 +8,21 @@ from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.offline.routing.evidence import Evidence, Reading, Search
 from chat_app.offline.routing.intents import Intent
 from chat_app.offline.routing.options import SEARCH, Option
-from chat_app.offline.routing.words import clause_spans, is_enquiry, is_question, is_remark, is_request, stems
+from chat_app.offline.routing.words import (
+    clause_spans,
+    is_enquiry,
+    is_han,
+    is_question,
+    is_remark,
+    is_request,
+    stems,
+)
 
 _CANDIDATE, _LEAST, _PLAIN, _CLEAR = 0.05, 0.11, 0.165, 0.35
 """The scores at which an option is a button, a specialist is asked, a tool is chosen, a task yields."""
-_WITHOUT_ARGUMENTS = 0.24
-"""A tool that needs no argument runs at once, and its result is then the answer."""
-_WRITE_LEAD = 1.3
-"""How many times the score of the next best a writing tool needs."""
+_RUNS_AT_ONCE = 0.24
+_WRITE_LEAD, _LEAD_AMONG_WRITERS = 1.3, 1.15
+"""How many times the next best's score a writing tool needs, and a specialist where both can write."""
 _MAX_CANDIDATES = 3
 _COURTESIES = ("greeting", "thanks", "yes", "no")
 _LONGEST_MESSAGE = 2000
@@ -84,7 +91,7 @@ class Router:
 
     def _fallback(self, reading: Reading, consulted: bool) -> Option | None:
         """With nobody else to ask, weaker evidence will do. Search is safe, since it can decline."""
-        if SEARCH in self.options and max(reading.scores.values()) < _WITHOUT_ARGUMENTS:
+        if SEARCH in self.options and max(reading.scores.values()) < _RUNS_AT_ONCE:
             return self.options[SEARCH]
         if consulted and len(self.options) == 1:
             [only] = self.options.values()
@@ -99,6 +106,12 @@ def _chosen(reading: Reading) -> Option | None:
     if not enough or enough[0] is not reading.ranked[0]:
         return None
     best, *others = reading.ranked
+    if (
+        reading.may_write
+        and others
+        and all(any(tool.writes for tool in one.inner) for one in (best, others[0]))
+    ):
+        return best if scores[best] >= _LEAD_AMONG_WRITERS * scores[others[0]] else None
     if not best.writes or (
         reading.may_write and all(scores[best] >= _WRITE_LEAD * scores[o] for o in others)
     ):
@@ -114,7 +127,7 @@ def _chosen(reading: Reading) -> Option | None:
 def _needed(option: Option) -> float:
     if option.kind != "tool":
         return _LEAST
-    return _PLAIN if option.parameters.get("required") else _WITHOUT_ARGUMENTS
+    return _RUNS_AT_ONCE if option.runs_at_once else _PLAIN
 
 
 def _candidates(reading: Reading) -> tuple[Option, ...]:
@@ -150,7 +163,8 @@ def _requests(clauses: Sequence[Reading], gaps: Sequence[str]) -> list[tuple[int
         is_listed = gaps[max(index - 1, 0)].strip() in (",", "，")
         if not option or not _stands_alone(clause, option, is_listed):
             continue
-        if not found or clause.scores[found[-1][1]] < 0.4 * clause.scores[option]:
+        overlap = 0.65 if is_question(clause.text) else 0.4
+        if not found or clause.scores[found[-1][1]] < overlap * clause.scores[option]:
             found.append((index, option))
     # One thing is changed at a time: "not this one, that one" is a single request.
     return found if sum(option.writes for _, option in found) < 2 else []
@@ -162,7 +176,7 @@ def _stands_alone(clause: Reading, option: Option, is_listed: bool) -> bool:
     if is_remark(clause.text):
         return score >= _CLEAR if clause.verb else is_specialist and score >= 2 * _CLEAR
     if is_request(clause.text) or clause.verb:
-        return score >= _PLAIN
+        return score >= _PLAIN and bool(clause.verb or " " in clause.text or is_han(clause.text))
     return is_specialist and not is_listed and score >= _CLEAR and len(stems(clause.text)) > 1
 
 

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from chat_app.abilities.knowledge import search_terms
-from chat_app.abilities.knowledge.stop_words import CHINESE_GRAMMAR, GRAMMAR
+from chat_app.abilities.knowledge.stop_words import CHINESE_EVERYDAY, CHINESE_GRAMMAR, EVERYDAY, GRAMMAR
+from chat_app.text.figures import MONTH
 from chat_app.text.normalize import fold
-from chat_app.text.numbers import fold_in_place
+from chat_app.text.numbers import fold_in_place, read_numbers
 
 _HAN = "\u3400-\u9fff"
 _WORD = re.compile(rf"[{_HAN}]+|[^\W_{_HAN}]+")
 _GRAMMAR = frozenset(" ".join(GRAMMAR.values()).split())
 _CHINESE_GRAMMAR = re.compile("|".join(CHINESE_GRAMMAR))
+_CALENDAR = re.compile(
+    rf"{MONTH}|(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day|tomorrow|tonight|morning|afternoon|evening"
+    "|night|[ap]m|st|nd|rd|th|past|quarter|half|lunes|martes|miercoles|jueves|viernes|sabado|domingo"
+    "|hoy|ayer|manana|tarde|noche"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|(?<=[。！？])|\n+")
 _CLAUSE_END = re.compile(
     r"(?:(?<=[.!?;]) |(?<=[。?!;,])(?=[^\x00-\x7f])|\n|, (?=[¿a-z])| (?=(?:and|but|y|pero) \D))"
@@ -28,7 +34,7 @@ _ENQUIRY = re.compile(
 )
 _REFUSAL = re.compile(
     rf"{_OPENING}(?:don.?t|do not|never(?! ?mind)|no need"
-    r"|no (?:me |lo |la |le )?\w+(?:es|as|en?)\b(?<!tiene))"
+    r"|no (?:me )?l[oa]s? \w+[ae]s?\b|no me \w+[ae]s\b|no \w+[ae]s (?:nada|el|la|mi)\b)"
     r"|\b(?:don.?t|do not|no longer|didn.?t|did not) (?:\w+ly )?(?:want|need|wish|ask|mean)|\brather not\b"
     r"|\bno (?:lo |la )?(?:quiero|queremos|necesito|necesitamos|hace falta|deseo)\b"
     r"|不要|不用|不想|不需要|不必|无需|(?:^|[请先,])别(?![的人])"
@@ -71,6 +77,23 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(stems(text))
 
 
+def is_value(word: str) -> bool:
+    """Whether it is a number, or part of a date or a time. Requests on any subject have them."""
+    return word[0].isdigit() or bool(_CALENDAR.fullmatch(word) or (len(word) > 2 and read_numbers(word)))
+
+
+def subjects(text: str) -> frozenset[str]:
+    """The terms that may say what it is about: no values, and no everyday words such as "need"."""
+    return (
+        terms(" ".join(word for word in words_of(text) if is_han(word) or not is_value(word))) - _everyday()
+    )
+
+
+@cache
+def _everyday() -> frozenset[str]:
+    return terms(" ".join(EVERYDAY.values())) | CHINESE_EVERYDAY
+
+
 def closest(text: str, texts: Sequence[str]) -> list[str]:
     """The texts that hold most of its words, if they hold a third or more."""
     wanted = terms(text)
@@ -109,9 +132,10 @@ def is_request(text: str) -> bool:
 
 
 def is_remark(text: str) -> bool:
-    """Whether a clause only gives background, or goes on about the one before."""
+    """Whether a clause only gives background or values, or goes on about the one before."""
     states = _STATEMENT.match(fold(text)) and not is_request(text)
-    return bool(states or _DEPENDENT.search(fold(text)))
+    counts = not is_request(text) and any(map(is_value, words_of(text)[:2]))
+    return bool(states or counts or _DEPENDENT.search(fold(text)))
 
 
 def is_negated(text: str) -> bool:
