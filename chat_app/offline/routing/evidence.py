@@ -2,16 +2,23 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError, Vectors
 from chat_app.abilities.knowledge.ranking import Hit
-from chat_app.offline.routing.intents import ACTING, Intent, intent_of, intents_by_meaning, openings
+from chat_app.offline.routing.intents import (
+    ACTING,
+    SMALL_TALK,
+    Intent,
+    intent_of,
+    intents_by_meaning,
+    openings,
+)
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
-from chat_app.offline.routing.options import Option
+from chat_app.offline.routing.options import MANY_EXAMPLES, Option
 from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects
 
 Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
@@ -28,12 +35,12 @@ _WRITE_NOT_ASKED_FOR = 0.4
 """What a writing tool keeps of its score, when the message only asks about it or refuses it."""
 _BY_MEANING = 1.2
 """Squared cosines are small, so this puts scores by meaning on the scale of those by words."""
-_MANY_EXAMPLES = 25
-"""With fewer, a message lies further from an option's nearest, so the option's score is scaled up."""
 _FEW_EXAMPLES, _RELATED = 15, 0.08
 """With fewer, there may be only a description. It is never close to a message, so being related counts."""
 _OWN_EXAMPLE = 0.6
 """The score at which a message is too like the workspace's examples to be a request for a person."""
+_BETTER_THAN_NOTHING = 0.2
+"""The score at which an option is better than an intent that the agent cannot act on."""
 _MAX_EXAMPLES = 2000
 """Shared among the options. Fitting takes time by the cube of their number."""
 
@@ -59,10 +66,15 @@ class Reading:
 
 class Evidence:
     def __init__(
-        self, options: Sequence[Option], embedder: Embedder | None, search: Search | None, language: str
+        self,
+        options: Sequence[Option],
+        embedder: Embedder | None,
+        search: Search | None,
+        language: str,
+        unable: Collection[Intent],
     ) -> None:
         self._options, self._embedder, self._search = options, embedder, search
-        self._language = language[:2].lower()
+        self._language, self._unable = language[:2].lower(), unable
         self._owner: dict[Option | None, Option] = {
             each: option for option in options for each in (option, *option.inner)
         }
@@ -70,7 +82,8 @@ class Evidence:
         most = max(_MAX_EXAMPLES // (len(self._described) or 1), 3)
         self._examples = [(text, one) for one in self._described for text in one.texts[:most]]
         counts = Counter(self._owner[one] for _, one in self._examples)
-        self._scale = {one: max(_MANY_EXAMPLES / max(counts[one], 2), 1) ** 0.35 for one in options}
+        # With few examples, a message lies further from the nearest, so the score is scaled up.
+        self._scale = {one: max(MANY_EXAMPLES / max(counts[one], 2), 1) ** 0.35 for one in options}
         self._described_only = {one: max(1 - counts[one] / _FEW_EXAMPLES, 0) for one in options}
         self._users = Counter(term for option in options for term in option.vocabulary)
         self._by_meaning: tuple[Matcher[Option], Matcher[Intent]] | None = None
@@ -112,11 +125,15 @@ class Evidence:
             related = max(nearest.get(each, 0) for each in (option, *option.inner)) - _RELATED
             scores[option] = max(score * self._scale[option], related * self._described_only[option], 0)
             scores[option] += _VERB if may_write and option.writes and option.verb_in(text) else 0
-        if intent in ACTING:
+        if intent in self._unable:
+            gives_way = rival > _BETTER_THAN_NOTHING
+        elif intent in ACTING:
             gives_way = rival > _OWN_EXAMPLE + strength / 2
+        elif intent and (talker := max(self._small_talkers, key=scores.__getitem__, default=None)):
+            scores[talker] += strength
+            gives_way = True
         else:
-            is_small_talkers = any(scores[one] >= max(rival, 0.1) for one in self._small_talkers)
-            gives_way = rival > 1.5 * strength or is_small_talkers
+            gives_way = rival > 1.5 * strength
         verb = max((one.verb_in(text) for one in self._described if one.writes), default="")
         return Reading(text, scores, None if gives_way else intent, may_write, verb)
 
@@ -139,10 +156,10 @@ class Evidence:
         return Matcher([*self._examples, *background], self._owner)
 
     @cached_property
-    def _small_talkers(self) -> set[Option]:
+    def _small_talkers(self) -> list[Option]:
         """An author may have a specialist for small talk, with examples of it."""
         idle = ((text, one) for text, one in self._examples if one.agent and not one.inner and not one.bases)
-        return {one for text, one in idle if intent_of(text)[0] not in (None, *ACTING)}
+        return [*dict.fromkeys(one for text, one in idle if intent_of(text)[0] in SMALL_TALK)]
 
 
 async def _add_documents(reading: Reading, search: Search) -> None:

@@ -29,6 +29,7 @@ Example = tuple[str, Intent | None]
 
 ACTING = ("person", "remember", "forget")
 """Taking thanks for a farewell does no harm, but handing off or deleting a note by mistake does."""
+SMALL_TALK = ("greeting", "thanks", "farewell", "identity", "yes", "no")
 _LEAST_SCORE, _SURE_SCORE = 0.2, 0.5
 _MOST_UNKNOWN = 0.4
 # A note may be about anything, so examples cannot show it. What tells is that the verb is an order.
@@ -76,7 +77,7 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
         if intent == "person":
             is_plain = _seeks_a_person(text) and score > scores["identity"] * 1.5
         elif intent in ACTING:
-            is_plain = score >= _SURE_SCORE and score == max(scores.values())
+            is_plain = score >= max(_SURE_SCORE, *scores.values()) and _is_all_in_its_words(text, intent)
         else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
             is_plain = (is_sure or _is_all_in_its_words(text, intent)) and not re.search(r"\d", text)
         if is_plain:
@@ -129,7 +130,7 @@ def _seeks_a_person(text: str) -> bool:
 def _has_one_of(name: str, text: str) -> bool:
     said = f" {' '.join(words_of(text))} "
     phrases = (one for table in _tables().values() for one in _sentences(table[name]))
-    return any((one if is_han(one) else f" {one} ") in said for one in phrases)
+    return any(one in said if is_han(one) else re.search(f" {one} (?!me |us )", said) for one in phrases)
 
 
 @cache

@@ -15,7 +15,7 @@ from chat_app.offline.routing.words import is_han, is_value, stems, words_of
 
 Label = TypeVar("Label", bound=Hashable)
 
-_RIDGE = 0.4
+_RIDGE = 0.2
 """Higher trusts what a label's examples have in common, and lower trusts the nearest one."""
 _MEANING_SHARE = 0.8
 _WORD, _PAIR, _SPELLING, _CHARACTER = 0.5, 0.4, 0.3, 0.6

@@ -26,6 +26,7 @@ SEARCH = "search_docs"
 BUILT_IN = frozenset(
     ("hand_off", "read_more", "remember", "forget", "open_skill"),
 ) | {"list_files", "search_files", "read_file", "write_file"}
+MANY_EXAMPLES = 25
 _LONGEST_TEXT = 600
 
 
@@ -133,13 +134,19 @@ def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, schema:
     texts = _distinct(
         text
         for its_link, member in team
-        for text in (member.name, its_link.when, member.description, *its_link.keywords, *member.examples)
+        for text in (*_labels(member), its_link.when, *its_link.keywords, *member.examples)
     )
     bases = tuple(dict.fromkeys(base for _, member in team for base in member.knowledge))
     about = link.when or agent.description
     return Option(
         schema.name, "specialist", schema, agent.name, about, texts, bases, agent=agent, inner=inner
     )
+
+
+def _labels(agent: Agent) -> list[str]:
+    """Beside many examples, a name of a word or two only misleads: "Home" would draw "my home town"."""
+    has_many = len(agent.examples) >= MANY_EXAMPLES
+    return [text for text in (agent.name, agent.description) if not has_many or len(words_of(text)) > 3]
 
 
 def _consulted_by(workspace: Workspace, agent: Agent, caller: Agent) -> Iterator[tuple[Collaborator, Agent]]:

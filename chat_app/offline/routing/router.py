@@ -17,6 +17,7 @@ from chat_app.offline.routing.words import (
     is_request,
     stems,
 )
+from chat_app.workspace.definitions import Agent
 
 _CANDIDATE, _LEAST, _PLAIN, _CLEAR = 0.05, 0.11, 0.165, 0.35
 """The scores at which an option is a button, a specialist is asked, a tool is chosen, a task yields."""
@@ -56,9 +57,13 @@ class Router:
         embedder: Embedder | None = None,
         search: Search | None = None,
         language: str = "en",
+        agent: Agent | None = None,
     ) -> None:
+        """If `agent` cannot hand off or remember, a request to do so gives way to any option that fits."""
+        unable: list[Intent] = ["person"] if agent and not agent.hand_off else []
+        unable += ["remember", "forget", "recall"] if agent and not agent.memory else []
         self.options = {option.name: option for option in options}
-        self._evidence = Evidence(options, embedder, search, language)
+        self._evidence = Evidence(options, embedder, search, language, unable)
 
     def of_kind(self, kind: str) -> list[Option]:
         return [option for option in self.options.values() if option.kind == kind]
@@ -73,12 +78,12 @@ class Router:
         if intent := _intent(whole, clauses or [whole]):
             return Route(intent=intent, clear=True)
         requests = _requests(clauses, [text[end:start] for (_, end), (start, _) in pairwise(spans)])
-        if len(requests) > 1:
+        if len(requests) > 1 and all(one.bases or whole.scores[one] >= _LEAST for _, one in requests):
             return Route(_parts(text, spans, clauses, requests), clear=True)
         option = _chosen(whole)
         # A clause that asks for a change outweighs the questions and refusals around it.
         if requests and (not option or (requests[0][1].writes and not whole.may_write)):
-            [(index, option)] = requests
+            index, option = requests[0]
             whole = clauses[index]
         if not option and (consulted or not self.of_kind("specialist")):
             option = self._fallback(whole, consulted)

@@ -133,7 +133,7 @@ def is_request(text: str) -> bool:
 
 def is_remark(text: str) -> bool:
     """Whether a clause only gives background or values, or goes on about the one before."""
-    states = _STATEMENT.match(fold(text)) and not is_request(text)
+    states = _STATEMENT.match(fold(text)) and not _WISH.search(fold(text)) and "?" not in fold(text)
     counts = not is_request(text) and any(map(is_value, words_of(text)[:2]))
     return bool(states or counts or _DEPENDENT.search(fold(text)))
 
