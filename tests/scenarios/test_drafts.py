@@ -17,7 +17,7 @@ async def test_a_drafted_scenario_passes_and_then_catches_a_change(shop):
         """
         as: noor
         turns:
-          - user: "Is invoice 88 paid? #W12: 'no'"
+          - user: "Is invoice 88 paid? #urgent: 'no'"
           - user: When do you open?
           - user: Please refund invoice 89.
           - decide: approve
