@@ -100,6 +100,7 @@ def test_a_double_click_acts_once_and_the_same_question_can_be_tried_again(serve
         studio.get_by_label("Su mensaje").fill("Hola")
         studio.keyboard.press("Enter")
         expect(studio.locator("#trial .fd-turn")).to_have_count(count)
+        expect(studio.get_by_role("button", name="Enviar")).to_be_visible()
     studio.get_by_role("button", name="Duplicar").dblclick()
     expect(studio.get_by_role("heading", name="Copia de Grúas", exact=True)).to_be_visible()
     follow(studio, "El equipo")
