@@ -20,7 +20,7 @@ class CustomerView(Member):
 
     @classmethod
     def of(cls, person: Person) -> "CustomerView":
-        return cls(**vars(person) | {"role": "user"})
+        return cls.model_validate(vars(person) | {"role": "user"})
 
     @property
     def is_customer(self) -> bool:

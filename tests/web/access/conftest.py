@@ -29,7 +29,7 @@ def look_up(code: str) -> dict:
     return {"ledger": "TOOL-RESULT"}
 
 @tool(needs_approval=True, local=True)
-def refund() -> str:
+def refund(why: str) -> str:
     """Refund."""
     return "done"
 
@@ -73,7 +73,7 @@ def reply(request):
         "ask_billing": {"question": "SPECIALIST-QUESTION look_up"},
         "look_up": {"code": "TOOL-ARGUMENT"},
         "hand_off": {"reason": "They asked."},
-        "refund": {},
+        "refund": {"why": "Broken"},
         "write_off": {},
     }
     if tool in arguments:
