@@ -5,82 +5,51 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache
 from typing import Any
 
-from chat_app.offline.lexicon import cue, whole
-from chat_app.text.normalize import fold
-from chat_app.text.numbers import fold_in_place, read_numbers
+from babel.dates import get_day_names, get_month_names
 
-_DAYS_AWAY = {
-    "day after tomorrow|pasado manana|后天": 2,
-    "day before yesterday|anteayer|antes de ayer|前天": -2,
-    "yesterday|last night|ayer|anoche|昨天|昨晚": -1,
-    "today|tonight|this (morning|afternoon|evening)|hoy|esta (manana|tarde|noche)|今天|今晚": 0,
-    "tomorrow|(?<!la )manana|明天|明晚": 1,
+from chat_app.offline.lexicon import cue, whole
+from chat_app.offline.slots import Mention
+from chat_app.text.normalize import fold
+from chat_app.text.numbers import read_numbers
+
+
+def _names(get_names: Any, *languages: str) -> dict[str, int]:
+    lists = (get_names(width, locale=tag) for tag in languages for width in ("abbreviated", "wide"))
+    return {fold(name).strip("."): number for names in lists for number, name in names.items()}
+
+
+_MONTHS = _names(get_month_names, "en", "es")
+# "Sun" and Spanish "mar" are words too.
+_WEEKDAYS = {
+    name: day for name, day in _names(get_day_names, "en", "es", "zh").items() if name not in ("sun", "mar")
 }
+_DAYS_AWAY = {"before_yesterday": -2, "after_tomorrow": 2, "yesterday": -1, "today": 0, "tomorrow": 1}
 _NUMBER = r"[\d一二两三四五六七八九十]{1,3}"
-_TH = "st|nd|rd|th"
-_DAY = rf"(?<![\d:.])(?P<day>\d\d?)(?:{_TH})?"
+_MONTH, _WEEKDAY = f"(?P<month>{'|'.join(_MONTHS)})", f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_DAY = r"(?<![\d:.])(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?:del? )?(?P<year>(?:19|20)\d\d))?"
-_SPAN = r"(?:\d+|[a-z]+|[一二两三四五六七八九十]+) ?(?P<unit>days?|dias?|天|weeks?|semanas?|周)"
-_VAGUE = (
-    r"(?:next|last|this|following|coming) (?:week|month|year)|weekends?|fortnight|christmas|easter|new year"
-    r"|(?:in|within|dentro de|en) \S+ (?:hours?|minutes?|months?|horas?|minutos?|mes|meses)"
-    r"|(?<!for )(?<![\w-])\w+ (?:days?|weeks?)(?= (?:from|on|today|tomorrow))"
-    r"|(?:semana|mes|ano) (?:que viene|proxim[oa]|pasad[oa])|proxim[oa] (?:semana|mes|ano)|fin de semana"
-    r"|navidad|[上下]个?(?:周|星期|月)|周末|[明去]年"
+_NAMED = f"(?:{_WEEKDAY},? (?:the )?)?"
+_WITH_MONTH = (
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{_NUMBER}) ?月 ?(?P<day>{_NUMBER}) ?[日号]?",
+    rf"{_NAMED}{_DAY} (?:of |de )?{_MONTH}{_YEAR}",
+    rf"{_NAMED}{_MONTH}\.? (?:the )?{_DAY}(?![\d:]| (?:nights?|days?|people)){_YEAR}",
+    r"(?<![\d/])(?P<day>\d\d?)(?P<slash>/)(?P<month>\d\d?)(?:/(?P<year>\d{4}|\d\d))?(?![\d/])",
 )
+_TO_A_DATE = rf" ?(?:{cue('to')}|and|y) ?(?:the )?\d\d?(?:st|nd|rd|th| (?:of |de )?(?:{'|'.join(_MONTHS)}))"
+_DAY_ALONE = (
+    rf"{_NAMED}(?P<article>(?<=el )|(?<=dia ))?(?<![\d:.-])(?P<day>\d\d?)"
+    rf"(?:st|nd|rd|th|[日号]|(?(article)(?![\d:%])|(?={_TO_A_DATE})))(?! floor| one| time)"
+)
+_MONTH_ALONE = rf"(?:in|of|for|en|de|para) {_MONTH}(?!\.? \d)|(?P<han>{_NUMBER})月"
+_WEEKDAY_ALONE = rf"(?P<which>last |next |proximo |[上下]个?)?{_WEEKDAY}(?P<after> pasado| que viene)?"
 _CLOCK = (
     rf"(?P<lead>at |a las? |[上中下]午|[早晚]上)?(?<![\d:.,])(?P<hour>{_NUMBER})"
-    r"(?P<minute>:\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?(?![\d:]|[.,]\d)"
+    r"(?P<minute>:\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?(?![\d:%]|[.,]\d)"
     r"(?: ?(?P<half>[ap]\.?m|o.clock|de la (?:manana|tarde|noche)|in the (?:morning|afternoon|evening)))?"
 )
-_EARLY = r"(?<=\d) ?a\.?m|morning|la manana|上午|早上"
-_LATE = r"p\.?m|afternoon|evening|tonight|tarde|noche|[中下]午|晚"
-
-
-@dataclass
-class Mention:
-    """Words of a message that could be an argument's value."""
-
-    kind: str
-    value: Any
-    """None if it is not certain."""
-    start: int
-    end: int
-    unit: str | None = None
-
-
-@cache
-def _names(of: str) -> dict[str, int]:
-    """The months from 1, or the weekdays from 0, by their names in the Unicode CLDR."""
-    from babel.dates import get_day_names, get_month_names
-
-    if of == "months":
-        lists = [
-            get_month_names(width, locale=tag) for tag in ("en", "es") for width in ("wide", "abbreviated")
-        ]
-    else:
-        lists = [get_day_names("wide", locale=tag) for tag in ("en", "es", "zh")]
-        lists += [get_day_names("abbreviated", locale=tag) for tag in ("en", "zh")]
-    names = {fold(name).strip("."): number for each in lists for number, name in each.items()}
-    return {name: number for name, number in names.items() if name != "sun"}
-
-
-def _any(of: str) -> str:
-    return "|".join(sorted(_names(of), key=len, reverse=True))
-
-
-def _integer(written: str) -> int:
-    return _names("months").get(written) or int(read_numbers(written)[0].value)
-
-
-def lone_month(folded: str) -> re.Match[str] | None:
-    """A month that is named with no day: "in March"."""
-    return whole(
-        rf"(?:in|of|for|en|de|para) (?P<name>{_any('months')})(?!\.? \d)|(?P<han>{_NUMBER})月"
-    ).search(folded)
 
 
 @dataclass(frozen=True)
@@ -92,162 +61,133 @@ class Calendar:
     held: date | None = None
     """The day that was given before, which the message may be correcting."""
     earlier: str = ""
-    """The messages before, which may have named the month."""
+    """The messages before, folded. They may have named the month."""
 
-    def days(self, text: str) -> list[Mention]:
+    def days(self, folded: str) -> list[Mention]:
         """In order. The last day of a period has the kind "until", and "next month" has no value."""
-        folded = fold_in_place(text)
         found: list[Mention] = []
-        for mention in self._candidates(folded, found):
-            if not any(mention.start < other.end and other.start < mention.end for other in found):
-                found.append(mention)
-        found.sort(key=lambda mention: mention.start)
+        for match, day in self._candidates(folded, found):
+            if not any(match.start() < other.end and other.start < match.end() for other in found):
+                found.append(Mention("day", day, *match.span()))
+                found.sort(key=lambda mention: mention.start)
         for mention in found:
             mention.kind = "until" if _ends_period(folded, mention.start, found) else "day"
         return found
 
-    def _candidates(self, folded: str, found: list[Mention]) -> Iterator[Mention]:
-        """The most exact first. The others are counted from those that are already `found`."""
-        month, weekday = f"(?P<month>{_any('months')})", f"(?P<weekday>{_any('weekdays')})"
-        named = f"(?:{weekday},? (?:the )?)?"
-        for expression in (
-            r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-            rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{_NUMBER}) ?月 ?(?P<day>{_NUMBER}) ?[日号]?",
-            rf"{named}{_DAY} (?:of |de )?{month}{_YEAR}",
-            rf"{named}{month}\.? (?:the )?{_DAY}(?![\d:]| (?:nights?|days?|people)){_YEAR}",
-            r"(?<![\d/])(?P<either>(?P<day>\d\d?)/(?P<month>\d\d?))(?:/(?P<year>\d{4}|\d\d))?(?![\d/])",
-        ):
+    def _candidates(self, folded: str, found: list[Mention]) -> Iterator[tuple[re.Match[str], date | None]]:
+        """The most exact come first, as the others are counted from those that are `found`."""
+        for expression in _WITH_MONTH:
+            yield from (
+                (each, self._written(each.groupdict())) for each in whole(expression).finditer(folded)
+            )
+        for name, days in _DAYS_AWAY.items():
+            yield from ((each, self.today + timedelta(days)) for each in whole(cue(name)).finditer(folded))
+        for expression, read in ((_DAY_ALONE, self._day_of_month), (_WEEKDAY_ALONE, self._weekday)):
             for match in whole(expression).finditer(folded):
-                yield Mention("day", self._written(match.groupdict()), *match.span())
-        for expression, days in _DAYS_AWAY.items():
-            for match in whole(expression).finditer(folded):
-                yield Mention("day", self.today + timedelta(days), *match.span())
-        for match in whole(
-            rf"(?:in|dentro de|hace) {_SPAN}|{_SPAN.replace('?P<unit>', '')}(?: ago|[前后])"
-        ).finditer(folded):
-            yield Mention("day", self._counted(match[0]), *match.span())
-        first_of_two = rf" ?(?:{cue('to')}|and|y) ?(?:the )?\d\d?(?:{_TH}| (?:of |de )?(?:{_any('months')}))"
-        number = r"(?P<lead>(?<=el )|(?<=dia ))?(?<![\d:.-])(?P<day>\d\d?)"
-        bare = rf"{named}{number}(?(lead)(?![\d:.,%])|(?={_TH}|[日号]|{first_of_two}))(?:{_TH}|[日号])?"
-        for match in whole(bare + "(?! floor| one| time)").finditer(folded):
-            yield Mention("day", self._day_of_month(folded, match, found), *match.span())
-        for match in whole(
-            rf"(?P<which>last |next |proximo |[上下]个?)?{weekday}(?P<after> pasado| que viene)?"
-        ).finditer(folded):
-            yield Mention("day", self._weekday(folded, match, found), *match.span())
-        yield from (Mention("day", None, *match.span()) for match in whole(_VAGUE).finditer(folded))
-        if (alone := lone_month(folded)) and not whole(bare).search(folded):
-            yield Mention("day", None, *alone.span())
+                starts = [each.value for each in found if each.end <= match.start()] or [
+                    self.held or self.today
+                ]
+                if not _ends_period(folded, match.start(), found):
+                    yield (
+                        match,
+                        read(match, None, [each.value for each in found if each.start >= match.end()]),
+                    )
+                else:
+                    yield match, starts[-1] and read(match, starts[-1], [])
+        vague = cue("rough_day") + ("" if whole(_DAY_ALONE).search(folded) else f"|{_MONTH_ALONE}")
+        yield from ((each, None) for each in whole(vague).finditer(folded))
 
     def _written(self, parts: dict[str, Any]) -> date | None:
-        day, month = _integer(parts["day"]), _integer(parts["month"])
-        if parts.get("either") and day != month:
-            tag = self.language.lower().replace("_", "-")
-            if max(day, month) <= 12 and tag == "en":
-                return None
-            if month > 12 or (day <= 12 and (tag == "en-us" or tag.startswith("zh"))):
-                day, month = month, day
-        year = self.today.year
-        if parts["year"]:
-            year = int(parts["year"]) + 2000 * (len(parts["year"]) == 2)
-        elif self.past:
-            year -= (month, day) > (self.today.month, self.today.day)
-        else:
-            year += (month, day) < (self.today.month, self.today.day)
-        return _date(year, month, day, parts.get("weekday"))
-
-    def _counted(self, written: str) -> date | None:
-        count = next((number.value for number in read_numbers(written)), 0)
-        days = count * (7 if re.search("week|semana|周", written) else 1)
-        sign = -1 if re.search("hace|ago|前", written) else 1
-        return self.today + timedelta(sign * days) if 0 < count < 1000 else None
-
-    def _day_of_month(self, folded: str, match: re.Match[str], found: list[Mention]) -> date | None:
-        """ "The 12th" is in the month of the other end of its period, or in the one that was spoken of."""
-        day = int(match["day"])
-        later = [each.value for each in found if each.start >= match.end()]
-        if later and not _ends_period(folded, match.start(), found):
-            return later[0] and _in_month(later[0], -(day > later[0].day), day, match["weekday"])
-        if alone := lone_month(folded) or (not self.held and lone_month(fold_in_place(self.earlier))):
-            return self._written({**match.groupdict(), "month": alone["name"] or alone["han"], "year": None})
-        since = self._since(folded, match.start(), found)
-        if since is None or (not self.held and whole(_VAGUE).search(fold_in_place(self.earlier))):
+        day, month, tag = _integer(parts["day"]), _integer(parts["month"]), self.language.lower()
+        if parts.get("slash") and day != month and max(day, month) <= 12 and tag == "en":
             return None
-        if self.held and not _ends_period(folded, match.start(), found):
-            same_month = _in_month(self.held, 0, day, match["weekday"])
-            return same_month if same_month and (same_month <= self.today) == self.past else None
-        return _in_month(since, -(day > since.day) if self.past else day < since.day, day, match["weekday"])
+        if parts.get("slash") and (month > 12 or (day <= 12 and tag.startswith(("en-us", "en_us", "zh")))):
+            day, month = month, day
+        given, now = (month, day), (self.today.month, self.today.day)
+        year = self.today.year + (-(given > now) if self.past else given < now)
+        found = _date(int(f"20{parts['year']}"[-4:]) if parts.get("year") else year, month, day, parts)
+        # A day that has only just passed is more likely a slip than next year's.
+        slip = found and not parts.get("year") and abs((found - self.today).days) > 335
+        return found if 0 < month < 13 and not slip else None
 
-    def _weekday(self, folded: str, match: re.Match[str], found: list[Mention]) -> date | None:
-        weekday, which = (
-            _names("weekdays")[match["weekday"]],
-            (match["which"] or match["after"] or "").strip(),
+    def _day_of_month(self, match: re.Match[str], start: date | None, later: list[date]) -> date | None:
+        """ "The 12th" is in the month of the other end of its period, or in the one that was spoken of."""
+        day, parts = int(match["day"]), match.groupdict()
+        said = match.string if self.held else f"{match.string} {self.earlier}"
+        if later:
+            return later[0] and _date(later[0].year, later[0].month - (day > later[0].day), day, parts)
+        if not start and (alone := whole(_MONTH_ALONE).search(said)):
+            return self._written({**parts, "month": alone["month"] or alone["han"]})
+        if not start and self.held:
+            same_month = _date(self.held.year, self.held.month, day, parts)
+            return same_month if same_month and (same_month <= self.today) == self.past else None
+        since = start or self.today
+        months = -(day > since.day) if self.past else day < since.day
+        return (
+            None
+            if whole(cue("rough_day")).search(said)
+            else _date(since.year, since.month + months, day, parts)
         )
-        this_week = self.today + timedelta(weekday - self.today.weekday())
+
+    def _weekday(self, match: re.Match[str], start: date | None, later: list[date]) -> date | None:
+        weekday, which = _WEEKDAYS[match["weekday"]], (match["which"] or match["after"] or "").strip()
+        since, this_week = start or self.today, self.today + timedelta(weekday - self.today.weekday())
+        coming = since + timedelta((weekday - since.weekday()) % 7 or 7)
         if which[:1] in ("上", "下"):
             return this_week + timedelta(7 if which[0] == "下" else -7)
         if self.past or which in ("last", "pasado"):
             return self.today - timedelta((self.today.weekday() - weekday) % 7 or 7)
-        if (since := self._since(folded, match.start(), found)) is None:
-            return None
-        coming = since + timedelta((weekday - since.weekday()) % 7 or 7)
-        if _ends_period(folded, match.start(), found) and not which:
-            return coming
-        # People differ on whether "next Friday" is this week's, and a correction may mean another week.
-        other_week = abs((coming - self.held).days) > 6 if self.held else self._named_another_time()
-        return None if other_week or (which and coming != this_week + timedelta(7)) else coming
+        if which:  # People differ on whether "next Friday" may be this week's.
+            return coming if coming == this_week + timedelta(7) else None
+        if self.held and not start:  # A correction means the one nearest to the day that it corrects.
+            nearest = self.held + timedelta((weekday - self.held.weekday() + 3) % 7 - 3)
+            far_off = self.held > self.today + timedelta(7)
+            return nearest if far_off else coming if nearest == coming or nearest < self.today else None
+        return (
+            None if not start and whole(f"{cue('rough_day')}|{_MONTH_ALONE}").search(self.earlier) else coming
+        )
 
-    def _named_another_time(self) -> bool:
-        earlier = fold_in_place(self.earlier)
-        return bool(lone_month(earlier) or whole(_VAGUE).search(earlier))
 
-    def _since(self, folded: str, position: int, found: list[Mention]) -> date | None:
-        """The end of a period is counted from its start."""
-        if not _ends_period(folded, position, found):
-            return self.today
-        starts: list[date | None] = [each.value for each in found if each.end <= position]
-        return starts[-1] if starts else self.held or self.today
+def _integer(written: str) -> int:
+    return _MONTHS.get(written) or int(read_numbers(written)[0].value)
 
 
 def _ends_period(folded: str, position: int, days: list[Mention]) -> bool:
     since = max((each.end for each in days if each.end <= position), default=0)
-    gap = folded[since:position]
-    joined = since and whole(rf"\s*{cue('to')}\s*(?:the |el )?").fullmatch(gap)
-    between = since and gap.strip() in ("and", "and the", "y el") and whole("between|entre").search(folded)
-    return bool(joined or between or whole(rf"{cue('until')}(?: \w+){{0,3}} ?$").search(gap))
+    joined = since and whole(rf"\s*{cue('to')}\s*(?:the |el )?").fullmatch(folded[since:position])
+    return bool(joined or whole(rf"{cue('until')}(?: \w+){{0,3}} ?$").search(folded[since:position]))
 
 
-def _in_month(near: date, months: int, day: int, weekday: str | None) -> date | None:
-    year, month = divmod(near.year * 12 + near.month - 1 + months, 12)
-    return _date(year, month + 1, day, weekday)
-
-
-def _date(year: int, month: int, day: int, weekday: str | None) -> date | None:
-    """None if there is no such day, or it is not the weekday that was said."""
+def _date(year: int, month: int, day: int, parts: dict[str, Any]) -> date | None:
+    """None if there is no such day, or it is not the weekday that was said. Month 13 is next January."""
     with suppress(ValueError):
-        if not weekday or date(year, month, day).weekday() == _names("weekdays")[weekday]:
-            return date(year, month, day)
+        found = date(year + (month == 13) - (month == 0), {0: 12, 13: 1}.get(month, month), day)
+        return (
+            found if _WEEKDAYS.get(parts.get("weekday") or "", found.weekday()) == found.weekday() else None
+        )
     return None
 
 
-def read_times(folded: str, said: str, hours: tuple[str, str]) -> Iterator[Mention]:
-    """ "At 8" is settled by the rest of what was `said`, or by the `hours` that the argument allows."""
-    for match in whole("noon|midday|mediodia").finditer(folded):
-        yield Mention("time", "12:00", *match.span())
+def read_times(folded: str, said: str, hours: list[str]) -> Iterator[Mention]:
+    """ "At 8" is settled by the rest of what was `said`, or by the first and last of the `hours` allowed."""
+    yield from (Mention("time", "12:00", *match.span()) for match in whole(cue("noon")).finditer(folded))
     for match in whole(_CLOCK).finditer(folded):
         if not (match["lead"] or match["minute"] or match["half"]):
             continue
         hour, minutes = _integer(match["hour"]), match["minute"] or ""
         minute = 30 if re.search("半|media", minutes) else int(re.sub(r"\D", "", minutes) or 0)
-        own = whole(f"{_EARLY}|{_LATE}").search(match[0])
-        early, late = (whole(half).search(match[0] if own else said) for half in (_EARLY, _LATE))
-        if hour > 12 or (match["hour"][0] == "0" and not late):
+        early, late = (
+            [bool(whole(cue(half)).search(text)) for text in (match[0], said)] for half in ("am", "pm")
+        )
+        is_early, is_late = (early[0], late[0]) if early[0] or late[0] else (early[1], late[1])
+        if hour > 12 or (match["hour"][0] == "0" and not late[0]):
             readings = [hour]
-        elif bool(early) != bool(late):
-            readings = [] if hour == 12 and late and "noche" in late[0] else [hour % 12 + 12 * bool(late)]
+        elif hour == 12:
+            readings = [] if early[0] or re.search("night|noche|晚", folded) else [12]
         else:
-            readings = [12] if hour == 12 else [hour, hour + 12]
+            readings = [hour + 12 * is_late] if is_early != is_late else [hour, hour + 12]
         times = [f"{each:02}:{minute:02}" for each in readings if each < 24 and minute < 60]
-        if len(times) > 1:
-            times = [each for each in times if hours[0] <= each <= hours[1]]
+        times = [
+            each for each in times if len(times) < 2 or len(hours) < 2 or min(hours) <= each <= max(hours)
+        ]
         yield Mention("time", times[0] if len(times) == 1 else None, *match.span())

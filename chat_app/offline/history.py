@@ -10,7 +10,7 @@ from typing import Any
 
 from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.engine.transcript import NOTE
-from chat_app.models.protocol import FormRequest, Message, ToolCall
+from chat_app.models.protocol import Message, ToolCall
 
 MAX_CHARACTERS = 2000
 """Only the start and end of a longer message are read."""
@@ -54,14 +54,6 @@ class Exchange:
 
     def results_of(self, tool: str) -> list[Result]:
         return [result for result in self.results if result.tool == tool]
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    choices: Sequence[str] = ()
-    form: FormRequest | None = None
-    needs_real_model: bool = False
 
 
 def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:

@@ -6,11 +6,17 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from chat_app.offline.routing.words import stems
 from chat_app.text.numbers import fold_in_place
 
 HAN = "\u3400-\u9fff"
 WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:[-_'’][^\W_{HAN}]+)*")
 """Chinese has no spaces, so each character counts as a word."""
+ARTICLES = r"(?: ?(?:the|on|for|from|in|an?|el|la|los|las|para|del?|number|numero|no|is|es|[#:]))* ?"
+_GRAMMAR = (
+    *("change", "go_on", "aspect", "negation", "compare", "until", "pointing", "joiner", "polite"),
+    *("bound_before", "bound_after"),
+)
 _LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 
 
@@ -27,6 +33,16 @@ def cue(name: str) -> str:
 
 def has_cue(name: str, text: str) -> bool:
     return bool(whole(cue(name)).search(fold_in_place(text)))
+
+
+def follows(folded: str, position: int, name: str) -> bool:
+    """Whether the cue comes just before the position."""
+    return bool(whole(f"{cue(name)}{ARTICLES}$").search(folded[max(position - 40, 0) : position]))
+
+
+def subject_words(folded: str) -> list[re.Match[str]]:
+    """The words that say what a message is about. "And how much is it?" has none."""
+    return [word for word in WORD.finditer(without_cues(folded, *_GRAMMAR)) if stems(word[0])]
 
 
 def without_cues(folded: str, *names: str) -> str:

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
 from chat_app.abilities.knowledge.embedding import Embedder
 from chat_app.engine.forms import SHOW_FORM
@@ -12,13 +13,13 @@ from chat_app.models.money import Rates, Usage
 from chat_app.models.prices import SIMULATED_AS, rates_for
 from chat_app.models.protocol import Reply, Request, ToolCall
 from chat_app.offline.dialogue import messages_read
-from chat_app.offline.history import Answer, Exchange, plain, read_exchanges
+from chat_app.offline.history import plain, read_exchanges
 from chat_app.offline.lexicon import HAN
 from chat_app.offline.planner import plan
 from chat_app.offline.quotes import gist, quote_by_meaning
 from chat_app.offline.routing.evidence import Search
 from chat_app.offline.routing.options import SEARCH, Option, options_of
-from chat_app.offline.routing.router import Route, Router
+from chat_app.offline.routing.router import Router
 from chat_app.offline.situation import Situation
 from chat_app.offline.slots import Signature, signature_of
 from chat_app.offline.tasks import SEPARATOR
@@ -28,7 +29,7 @@ from chat_app.workspace.tools.names import WITHDRAW
 from chat_app.workspace.workspace import Workspace
 
 _GAP_IN_CHINESE = re.compile(f"(?<=[。！？]) (?=[{HAN}])")
-_ROUTES_KEPT = 512
+
 THINKING_SECONDS = 0.5
 WORD_SECONDS = 0.025
 STREAMING_SECONDS = 1.5
@@ -56,7 +57,6 @@ class OfflineModel:
         self._embedder = embedder
         self._search = search
         self._menus: dict[tuple[str, ...], tuple[Router, dict[Option, Signature]]] = {}
-        self._routed: dict[tuple[Router, bool, str], Route] = {}
 
     @property
     def window(self) -> int | None:
@@ -79,73 +79,38 @@ class OfflineModel:
 
     async def _answer(self, request: Request) -> Reply:
         exchanges = await off_loop([m.text for m in request.messages], read_exchanges, request.messages)
-        router, signatures = await self._menu(request)
-        situation = Situation(
-            self._agent,
-            self._workspace.settings.language,
-            request.facts,
-            exchanges,
-            {tool.name: tool for tool in request.tools},
-            router.options,
-            signatures,
-            await self._routes(router, exchanges, request.facts.consulted),
-        )
+        router, signatures = self._menu(request)
+        texts = [plain(message) for message in messages_read(exchanges, request.facts.consulted)]
+        routes = {text: await router.route(text, request.facts.consulted) for text in dict.fromkeys(texts)}
         quotes = {}
         for result in (each for each in exchanges[-1].results_of(SEARCH) if not each.code):
             subject, _, question = (query := result.arguments.get("query", "")).rpartition(SEPARATOR)
             quotes[query] = await quote_by_meaning(
                 question, result.get("passages", []), self._embedder, subject
             )
+        offered, language = {tool.name: tool for tool in request.tools}, self._workspace.settings.language
+        inputs = (exchanges, offered, router.options, signatures, routes, routes[texts[-1]], quotes)
         # Even a message of a few lines can take long to read.
-        decision = await asyncio.to_thread(plan, situation, quotes)
-        if isinstance(decision, Answer):
-            return Reply(
-                _GAP_IN_CHINESE.sub("", decision.text),
-                choices=list(decision.choices),
-                form=decision.form,
-                needs_real_model=decision.needs_real_model,
-            )
+        decision = await asyncio.to_thread(plan, Situation(self._agent, language, request.facts, *inputs))
+        if isinstance(decision, Reply):
+            return replace(decision, text=_GAP_IN_CHINESE.sub("", decision.text))
+        ids = (f"call_{len(request.messages)}_{index}" for index in range(len(decision)))
         return Reply(
-            calls=tuple(
-                ToolCall(f"call_{len(request.messages)}_{index}", call.tool, _as_json(call.arguments))
-                for index, call in enumerate(decision)
-            )
+            calls=tuple(ToolCall(next(ids), call.tool, _as_json(call.arguments)) for call in decision)
         )
 
-    async def _menu(self, request: Request) -> tuple[Router, dict[Option, Signature]]:
-        own = self._agent.tools
-        offered = [
-            tool for tool in request.tools if tool.name in own or tool.name not in (SHOW_FORM, WITHDRAW)
-        ]
+    def _menu(self, request: Request) -> tuple[Router, dict[Option, Signature]]:
+        for_real_models = {SHOW_FORM, WITHDRAW} - set(self._agent.tools)
+        offered = [tool for tool in request.tools if tool.name not in for_real_models]
         names, settings = tuple(tool.name for tool in offered), self._workspace.settings
         if names not in self._menus:
-            options = options_of(self._workspace, self._agent, offered)
-            signatures = {
-                tool: signature_of(
-                    tool, settings, writes=tool.writes or tool.name in request.facts.writing_tools
-                )
-                for option in options
-                for tool in (option, *option.inner)
-                if tool.kind == "tool"
-            }
-            self._menus[names] = Router(options, self._embedder, self._search, settings.language), signatures
+            options = options_of(self._workspace, self._agent, offered, request.facts.writing_tools)
+            tools = (tool for option in options for tool in (option, *option.inner) if tool.kind == "tool")
+            signatures = {tool: signature_of(tool, settings) for tool in tools}
+            entry = self._agent if self._agent.id == settings.entry else None
+            router = Router(options, self._embedder, self._search, settings.language, entry)
+            self._menus[names] = router, signatures
         return self._menus[names]
-
-    async def _routes(
-        self, router: Router, exchanges: Sequence[Exchange], consulted: bool
-    ) -> dict[str, Route]:
-        """The latest message's comes last. It is routed afresh once a turn, as documents may have changed."""
-        texts = [plain(message) for message in messages_read(exchanges, consulted)]
-        routes: dict[str, Route] = {}
-        for text in texts:
-            known = self._routed.get((router, consulted, text))
-            if not known or (text == texts[-1] and not exchanges[-1].results):
-                known = self._routed[router, consulted, text] = await router.route(text, consulted)
-            routes.pop(text, None)
-            routes[text] = known
-        while len(self._routed) > _ROUTES_KEPT:
-            del self._routed[next(iter(self._routed))]
-        return routes
 
 
 def _as_json(value: object) -> str:
@@ -173,19 +138,14 @@ async def stream_text(text: str, on_text: Callable[[str], None], pace: float) ->
 
 
 def summarise(conversation: str, tokens: int) -> str:
+    """The opening request and the latest lines, as many as fit."""
     pieces = _SPEAKER.split(conversation)
     turns = list(zip(pieces[1::2], pieces[2::2], strict=True)) or [("", conversation)]
-    said = [
-        (speaker, text)
-        for speaker, text in turns
-        if speaker != "tool" and text.strip() and not re.match(r"\s*\w+\(\{", text)
-    ]
-    # The opening request and the latest lines matter most.
-    kept: dict[int, str] = {}
-    for index in [0, *range(len(said) - 1, 0, -1)][: len(said)]:
-        speaker, text = said[index]
-        line = f"{speaker}: {' '.join(gist(text, 2))[:240]}".strip(": ")
+    said = [(who, text) for who, text in turns if who != "tool" and not re.match(r"\s*(\w+\(\{|$)", text)]
+    kept: list[str] = []
+    for who, text in [*said[:1], *said[:0:-1]]:
+        line = f"{who}: {' '.join(gist(text, 2))[:240]}".strip(": ")
         if (tokens := tokens - estimate_tokens(line) - 1) < 0 and kept:
             break
-        kept[index] = line
-    return "\n".join(kept[index] for index in sorted(kept))
+        kept.insert(1, line)
+    return "\n".join(kept)

@@ -1,229 +1,225 @@
 """Results, failures and questions, in words."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from chat_app.models.protocol import FormRequest
-from chat_app.offline.history import Answer, Result
-from chat_app.offline.lexicon import entries, has_cue
-from chat_app.offline.quotes import Quote
-from chat_app.offline.routing.options import SEARCH
+from babel.lists import format_list
+
+from chat_app.models.protocol import FormRequest, Reply
+from chat_app.offline.history import Result
+from chat_app.offline.lexicon import has_cue
 from chat_app.offline.routing.words import spaced
 from chat_app.offline.situation import Situation
 from chat_app.offline.slots import Slot
-from chat_app.offline.tasks import Task, start
+from chat_app.offline.tasks import Task
 from chat_app.text.catalogue import nearest_language
 from chat_app.workspace.tools.says import fill
-from chat_app.workspace.tools.tool import Tool
 
-MAX_CHOICES = 8
-_MAX_ITEMS = 10
+MAX_CHOICES = 10
 _MAX_CHARACTERS = 1200
+_QUESTIONS = ("offline.ask", "offline.go_ahead", "offline.what_to_change")
+_LABELS = {"day": "offline.label_date", "time": "offline.label_time", "person": "offline.label_person"}
+_LABELS |= {"prose": "offline.label_prose", "code": "offline.label_code"}
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
 _COURTESIES = {
     "thanks": "offline.welcome",
     "farewell": "offline.farewell",
-    "yes": "offline.very_well",
-    "no": "offline.very_well",
     "person": "offline.nobody",
     "identity": "offline.identity",
+    **dict.fromkeys(("yes", "no"), "offline.very_well"),
     **dict.fromkeys(("remember", "forget", "recall"), "offline.no_memory"),
 }
 
 
-def ask(task: Task, situation: Situation, lead: str = "") -> Answer:
+def ask(task: Task, lead: str = "") -> Reply:
     """One paragraph that asks for what the task lacks, with its form. `lead` says why."""
-    language, sentences = situation.language, [lead.replace("\n\n", "\n")] * bool(lead)
-    if task.unclear:
-        words = _listing([f"“{each}”" for each in dict.fromkeys(task.unclear)], language)
-        sentences.append(situation.say("offline.unclear", words=words))
-    if wanted := list(dict.fromkeys(label(slot, language) for slot in task.missing)):
-        sentences.append(situation.say("offline.ask", what=_listing(wanted, language)))
+    situation, sentences = task.situation, [lead.replace("\n\n", "\n")]
+    if task.unclear and not situation.current.corrected:  # A guardrail may take quoted digits for a claim.
+        sentences += [
+            situation.say(
+                "offline.unclear", words=_listing([f"“{each}”" for each in task.unclear], situation)
+            )
+        ]
+    if task.missing:
+        sentences += [
+            situation.say(
+                "offline.ask", what=_listing([label(slot, situation) for slot in task.missing], situation)
+            )
+        ]
     else:
-        sentences.append(situation.say("offline.go_ahead" if task.unclear else "offline.what_to_change"))
+        refused = lead or (task.said[1:] and not task.unclear)
+        title = "" if refused else f"**{situation.title(task.option)}**:"
+        sentences += [title, situation.say("offline.what_to_change" if refused else "offline.go_ahead")]
     certain = {slot: found for slot, found in task.values.items() if len(found) == 1 or slot.field.many}
     [values] = replace(task, values=certain).arguments()
-    return Answer(" ".join(sentences), form=FormRequest(task.option.name, values))
+    for slot in task.missing:  # Half of a date-time.
+        values.pop(slot.field.name, None)
+    text, nested = " ".join(filter(None, sentences)), any(slot.kind == "json" for slot in task.missing)
+    return Reply(text, form=FormRequest(task.option.name, values), needs_real_model=nested)
 
 
 def only_asks(answer: str, situation: Situation) -> bool:
     """Whether a specialist's answer is what `ask` writes, so that nothing was done."""
-    questions = (
-        situation.say(key, what="\0") for key in ("offline.ask", "offline.go_ahead", "offline.what_to_change")
-    )
-    shapes = (re.escape(question).replace("\0", ".+") + "$" for question in questions)
+    shapes = (re.escape(situation.say(key, what="\0")).replace("\0", ".+") + "$" for key in _QUESTIONS)
     return "\n\n" not in answer and any(re.search(shape, answer) for shape in shapes)
 
 
-def label(slot: Slot, language: str) -> str:
+def label(slot: Slot, situation: Situation) -> str:
     text = slot.about or slot.field.label
     text = text if text[1:2].isupper() else text[:1].lower() + text[1:]
-    if nearest_language(language) == "en" and not re.match(r"(?:the|an?|your|how|wh\w+) ", text):
+    if nearest_language(situation.language) == "en" and not re.match(r"(?:the|an?|your|how|wh\w+) ", text):
         text = f"the {text}"
+    elif not slot.about and slot.kind in _LABELS and text == spaced(slot.field.name):
+        text = situation.say(_LABELS[slot.kind])  # A name in code is seldom in the person's language.
     choices = [choice.label for choice in slot.field.choices]
-    return f"{text} ({_listing(choices, language, 'or')})" if 0 < len(choices) <= MAX_CHOICES else text
+    return f"{text} ({_listing(choices, situation, 'or')})" if 0 < len(choices) <= MAX_CHOICES else text
 
 
-def without_a_task(situation: Situation, refusal: str | None) -> Answer:
-    route, specialists = situation.route, list(situation.of_kind("specialist"))
+def without_a_task(situation: Situation, refusal: str | None) -> Reply:
+    route, agent, specialists = (
+        situation.route,
+        situation.agent,
+        situation.of_kind("specialist")[:MAX_CHOICES],
+    )
     if key := refusal or _COURTESIES.get(route.intent or ""):
-        return Answer(situation.say(key), needs_real_model=key == "offline.already_done")
-    if route.intent:
-        return _introduction(situation)
+        return Reply(situation.say(key), needs_real_model=key == "offline.already_done")
     for option in specialists:
-        if option.agent and option.title.casefold() == situation.current.text.casefold():
+        if option.agent and option.title == situation.current.text:
             about = situation.say("offline.specialist", name=option.title, about=option.about)
-            return Answer(about, option.agent.examples[:3])
-    likely = route.candidates or (specialists if not situation.facts.consulted else ())
-    titles = [title for option in likely if (title := situation.title(option))][:MAX_CHOICES]
-    return Answer(situation.say("offline.choose" if titles else "offline.real_model"), titles, None, True)
-
-
-def _introduction(situation: Situation) -> Answer:
-    agent, specialists = situation.agent, list(situation.of_kind("specialist"))
+            return Reply(about, choices=option.agent.examples[:3])
+    if not route.intent:
+        likely = route.candidates or ([] if situation.facts.consulted else specialists)
+        titles = [title for option in likely if (title := situation.title(option))]
+        text = situation.say("offline.choose" if titles else "offline.real_model")
+        return Reply(text, choices=titles, needs_real_model=True)
     lines = [f"**{option.title}**: {option.about}" for option in specialists]
-    lines += [situation.title(option) for option in situation.of_kind("tool")]
-    if situation.of_kind("search") or agent.files or not lines:
-        lines.insert(0, agent.description)
+    lines += [situation.title(option) for option in situation.of_kind("tool")[:MAX_CHOICES]]
+    lines = [agent.description, *lines] if agent.knowledge or agent.files or not lines else lines
     samples = [next(iter(option.agent.examples), option.title) for option in specialists if option.agent]
-    hello = f"{situation.say('offline.hello', name=agent.name)} {situation.say('offline.abilities')}\n"
-    listed = "\n".join([hello, *(f"- {line}" for line in lines[:_MAX_ITEMS])])
-    return Answer(listed, samples[:MAX_CHOICES] or agent.examples[:3])
+    hello = f"{situation.say('offline.hello', name=agent.name)} {situation.say('offline.abilities')}"
+    return Reply(bulleted(hello, lines), choices=samples or agent.examples[:3])
 
 
-def report(
-    situation: Situation, quotes: Mapping[str, Quote | None], asked_about: Sequence[Task]
-) -> list[str]:
-    """A paragraph for each tool's results, except those of a task whose question says them."""
+def bulleted(heading: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"{heading}\n", *(f"- {line}" for line in lines)]).strip()
+
+
+def report(situation: Situation, asking: Task | None = None) -> list[str]:
+    """A paragraph for each tool's results, except those of the task that is `asking`, which says its own."""
     current, paragraphs = situation.current, []
-    used = [situation.options[each.tool] for each in current.results if each.tool in situation.options]
-    said = {option for task in asked_about for option in (task.option, situation.prerequisite(task.option))}
-    for option in (option for option in dict.fromkeys(used) if option not in said):
-        results, task = current.results_of(option.name), start(option, situation)
-        later = [start(each, situation) for each in used if situation.prerequisite(each) is option]
+    used = [
+        option
+        for name in dict.fromkeys(each.tool for each in current.results)
+        if (option := situation.options.get(name))
+    ]
+    for option in used:
+        results, task = current.results_of(option.name), Task(option, situation)
+        later = [each for each in used if situation.prerequisite(each) is option]
         if not task.tool:
-            paragraphs += [_relayed(each, quotes, situation) for each in results]
+            paragraphs += [_relayed(each, situation) for each in results]
+        elif asking and option in (asking.option, situation.prerequisite(asking.option)):
+            continue
         elif not any(each.writes for each in later):  # A write's own result says enough.
-            lines = [result(task, each, situation) for each in results]
-            paragraphs.append("\n".join(f"- {line}" for line in lines) if lines[1:] else lines[0])
+            lines = [result(task, each) for each in results]
             paragraphs += (
-                [] if later else _comparison(task, [each for each in results if not each.code], situation)
+                [bulleted("", lines), "" if later else _cheapest(task, results)] if lines[1:] else lines
             )
     # A question goes last, where the person will answer it.
-    return sorted(dict.fromkeys(paragraphs), key=lambda paragraph: paragraph.endswith(("?", "？")))
+    return sorted(
+        dict.fromkeys(filter(None, paragraphs)), key=lambda paragraph: paragraph.endswith(("?", "？"))
+    )
 
 
-def _relayed(found: Result, quotes: Mapping[str, Quote | None], situation: Situation) -> str:
-    if found.code or found.tool != SEARCH:
+def _relayed(found: Result, situation: Situation) -> str:
+    if found.code or "query" not in found.arguments:
         return found.problem or str(found.get("answer"))
-    if quote := quotes.get(found.arguments.get("query", "")):
+    if quote := situation.quotes.get(found.arguments["query"]):
         return f"{quote.text} {quote.cite}"
     if situation.current.corrected and found.get("passages"):
         return situation.say("offline.not_covered_nearest", cite=found.get("passages")[0]["cite"])
     return situation.say("offline.not_covered")
 
 
-def result(task: Task, found: Result, situation: Situation) -> str:
-    language, data, tool = situation.language, found.data, task.option.tool
+def result(task: Task, found: Result) -> str:
+    situation, data, tool = task.situation, found.data, task.option.tool
     if found.code:
-        return failure(task, found, situation)
-    if said := tool and tool.sentence(found.arguments, data, language):
+        return _failure(task, found)
+    if said := tool and tool.sentence(found.arguments, data, situation.language):
         return said
     if isinstance(data, str) and data.count(" ") > 1:
         return data[:_MAX_CHARACTERS]
     if data in (None, [], {}, ""):
         return situation.say("offline.done" if task.writes else "offline.nothing_found")
-    given = _plain(list(found.arguments.values()), language)
-    subject = situation.title(task.option) + (f" ({given})" if given else "")
-    if isinstance(data, dict):
-        data = [{key: value} for key, value in data.items() if value is not None]
-    if not isinstance(data, list):
-        return f"{subject}: {_plain(data, language)}"
-    lines = [_plain(item, language)[:_MAX_CHARACTERS] for item in data[:_MAX_ITEMS]] + ["…"] * bool(
-        data[_MAX_ITEMS:]
+    given = _plain(list(found.arguments.values()), situation.language)
+    items = (
+        [{key: data[key]} for key in data]
+        if isinstance(data, dict)
+        else data
+        if isinstance(data, list)
+        else [data]
     )
-    return "\n".join([f"{subject}:\n", *(f"- {line}" for line in lines)])
+    lines = [line[:_MAX_CHARACTERS] for item in items if (line := _plain(item, situation.language))]
+    heading = situation.title(task.option) + (f" ({given}):" if given else ":")
+    return bulleted(heading, lines[:MAX_CHOICES] + ["…"] * bool(lines[MAX_CHOICES:]))
 
 
-def failure(task: Task, found: Result, situation: Situation) -> str:
-    if found.code == "rejected":
-        return situation.say("offline.rejected")
+def _failure(task: Task, found: Result) -> str:
+    situation = task.situation
     # An author's own message is for people. The schema's is for models, and in English.
-    if task.tool and _SCHEMA_FAULT.match(found.problem):
-        form = task.tool.form
-        errors = form.submit(form.entries(found.arguments), situation.language).errors
-        for slot in (slot for slot in task.tool.slots if found.code == f"invalid_{slot.field.path[0]}"):
-            value = _plain(found.arguments.get(slot.field.path[0]), situation.language)
-            refusal = situation.say("offline.invalid", value=value, what=label(slot, situation.language))
+    for slot in task.slots if _SCHEMA_FAULT.match(found.problem) else ():
+        if task.tool and found.code == f"invalid_{slot.field.name}":
+            value = _plain(found.arguments.get(slot.field.name), situation.language)
+            errors = task.tool.form.submit(task.tool.form.entries(found.arguments), situation.language).errors
+            refusal = situation.say("offline.invalid", value=value, what=label(slot, situation))
             return f"{refusal} {errors.get(slot.field.name, '')}".strip()
-    return found.problem
+    return situation.say("offline.rejected") if found.code == "rejected" else found.problem
 
 
-def _comparison(task: Task, results: Sequence[Result], situation: Situation) -> list[str]:
-    """The lowest of several prices, and how far below the next it lies."""
-    tool, language = task.option.tool, situation.language
-    records = [each.data for each in results if isinstance(each.data, dict)]
-    if not tool or not 1 < len(records) == len(results):
-        return []
-    keys = [key for key in records[0] if all(type(record.get(key)) in (int, float) for record in records)]
-    prices = [key for key in keys if has_cue("price", spaced(key))]
+def _cheapest(task: Task, results: Sequence[Result]) -> str:
+    """The lowest of several prices, and how far below the next it lies. Records are not offers to compare."""
+    situation, tool = task.situation, task.option.tool
+    results = [each for each in results if isinstance(each.data, dict)]
+    keys = [key for each in results[:1] for key in each.data if has_cue("price", spaced(key))]
+    keys = [key for key in keys if all(type(each.get(key)) in (int, float) for each in results)]
+    if not (tool and keys and results[1:]) or any(
+        slot.kind == "code" and not slot.names for slot in task.slots
+    ):
+        return ""
+    key = max(keys, key=lambda key: "total" in key)
+    best, second, *_ = sorted(results, key=lambda each: each.get(key))
+    if best.get(key) == second.get(key):
+        return situation.say("offline.tie") if len(results) == 2 else ""
     differing = [
-        name
-        for name, value in results[0].arguments.items()
-        if any(each.arguments.get(name) != value for each in results)
+        slot for slot in task.slots if len({str(slot.taken_from(each.arguments)) for each in results}) > 1
     ]
-    records_looked_up = any(
-        task.tool and slot.kind == "code" and not slot.names
-        for slot in (task.tool.slots if task.tool else ())
-    )
-    if not prices or (records_looked_up and not has_cue("compare", situation.current.text)):
-        return []
-    key = max(prices, key=lambda key: "total" in key)
-    best, second, *_ = ranked = sorted(results, key=lambda each: each.data[key])
-    if best.data[key] == second.data[key]:
-        return [situation.say("offline.tie")] * (best.data[key] == ranked[-1].data[key])
-    lowest, other = (
-        " ".join(_shown(tool, name, each.arguments[name], language) for name in differing)
-        for each in (best, second)
-    )
-    difference = _amount(tool, key, round(second.data[key] - best.data[key], 6), language)
-    return [situation.say("offline.cheapest", lowest=lowest, other=other, difference=difference)]
-
-
-def _shown(tool: Tool, name: str, value: Any, language: str) -> str:
-    """An id is shown by its first alias."""
-    aliases = tool.aliases.get(name, {}).get(value, ()) if isinstance(value, str) else ()
-    return aliases[0] if aliases and "code" in entries("kinds", spaced(name)) else _plain(value, language)
-
-
-def _amount(tool: Tool, key: str, value: float, language: str) -> str:
-    """A figure in the form that the tool's `says` gives it, currency and all."""
+    lowest, other = (" ".join(slot.shown(each.arguments) for slot in differing) for each in (best, second))
+    # The difference is written as the tool's `says` writes the price, currency and all.
     field = rf"(?:[A-Z]{{0,3}}[$€£¥] ?)?\{{{re.escape(key)}(?::[^}}]*)?\}}"
     field += r"(?: ?(?:[$€£¥元分%]|[A-Z]{3}\b|(?:c[eé]nt|euro|d[oó]l|peso|pound)\w*))?"
-    if shown := re.search(rf"{field}(?: ?[(（]{field}[)）])?", tool.says or ""):
-        return replace(tool, says=shown[0]).sentence({}, {key: value}, language) or str(value)
-    return _field(key, value, language).partition(": ")[2]
+    shown, gap = (
+        re.search(rf"{field}(?: ?[(（]{field}[)）])?", tool.says or ""),
+        {key: round(second.get(key) - best.get(key), 6)},
+    )
+    difference = fill(shown[0], gap, situation.language) if shown else _plain(gap, situation.language)
+    return situation.say("offline.cheapest", lowest=lowest, other=other, difference=difference)
 
 
-def _listing(items: Sequence[str], language: str, style: str = "standard") -> str:
-    from babel.lists import format_list
-
-    return format_list(items, style, nearest_language(language))  # type: ignore[arg-type]
+def _listing(items: Sequence[str], situation: Situation, style: str = "standard") -> str:
+    return format_list(list(dict.fromkeys(items)), style, nearest_language(situation.language))  # type: ignore[arg-type]
 
 
-def _field(key: str, value: Any, language: str) -> str:
-    name = spaced(key)
-    if name.endswith(" cents") and type(value) is int:
-        return f"{name.removesuffix(' cents')}: {fill('{value:cents}', {'value': value}, language)}"
-    return f"{name}: {_plain(value, language)}"
-
-
-def _plain(value: Any, language: str) -> str:
+def _plain(value: Any, language: str, key: str = "") -> str:
     if isinstance(value, dict):
-        return ", ".join(_field(key, item, language) for key, item in value.items() if item is not None)
+        shown = {
+            spaced(name).removesuffix(" cents"): _plain(item, language, name)
+            for name, item in value.items()
+            if item is not None
+        }
+        return ", ".join(f"{name}: {text}" for name, text in shown.items())
     if isinstance(value, list):
         separator = "; " if any(isinstance(item, dict) for item in value) else ", "
-        return separator.join(_plain(item, language) for item in value[:_MAX_ITEMS])
-    return fill("{value}", {"value": value}, language) or ""
+        return separator.join(_plain(item, language) for item in value[:MAX_CHOICES])
+    in_cents = spaced(key).endswith(" cents") and type(value) is int
+    return fill("{value:cents}" if in_cents else "{value}", {"value": value}, language) or ""

@@ -1,17 +1,18 @@
 """The inputs to one decision of the stand-in."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from chat_app.models.protocol import Facts, ToolSchema
-from chat_app.offline.history import Answer, Call, Exchange
+from chat_app.models.protocol import Facts, Reply, ToolSchema
+from chat_app.offline.history import Call, Exchange
+from chat_app.offline.quotes import Quote
 from chat_app.offline.routing.options import Option
 from chat_app.offline.routing.router import Route
 from chat_app.offline.slots import Signature
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Agent
 
-Decision = list[Call] | Answer
+Decision = list[Call] | Reply
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,16 @@ class Situation:
     """Of its own tools, and of its specialists'."""
     routes: Mapping[str, Route]
     """What each message is for, taken by itself."""
+    route: Route
+    """The latest message's."""
+    quotes: Mapping[str, Quote | None]
+    """By query, the answer that was found in a search's passages."""
 
     @property
     def current(self) -> Exchange:
         return self.exchanges[-1]
 
-    @property
-    def route(self) -> Route:
-        """Of the latest message."""
-        return next(reversed(list(self.routes.values())), Route())
-
-    def of_kind(self, kind: str) -> Collection[Option]:
+    def of_kind(self, kind: str) -> list[Option]:
         return [option for option in self.options.values() if option.kind == kind]
 
     def prerequisite(self, option: Option) -> Option | None:

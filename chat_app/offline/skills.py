@@ -1,6 +1,7 @@
 """Opening the skill that a message calls for. The stand-in can quote a skill, but not follow it."""
 
-from chat_app.offline.history import Answer, Call
+from chat_app.models.protocol import Reply
+from chat_app.offline.history import Call
 from chat_app.offline.quotes import gist, paragraphs_of, quote
 from chat_app.offline.routing.words import is_enquiry, spaced, terms
 from chat_app.offline.situation import Decision, Situation
@@ -22,5 +23,5 @@ def answer_from_skill(situation: Situation) -> Decision | None:
         return None
     for result in current.results_of("open_skill"):
         found = quote(current.text, paragraphs_of(text := result.get("text", "")))
-        return Answer(found.text if found else " ".join(gist(text)) or result.problem)
+        return Reply(found.text if found else " ".join(gist(text)) or result.problem)
     return skill_to_open(situation) or None

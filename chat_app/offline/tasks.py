@@ -1,5 +1,6 @@
 """A request with the messages that belong to it, and the arguments that they have settled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice, product
@@ -11,6 +12,7 @@ from chat_app.offline.routing.options import Option
 from chat_app.offline.situation import Situation
 from chat_app.offline.slots import Signature, Slot
 from chat_app.offline.values import Reader, Reading, Values
+from chat_app.text.normalize import fold
 
 SEPARATOR = "\n→ "
 """Joins a request and its follow-ups into the one question that a specialist is sent."""
@@ -20,128 +22,140 @@ MAX_CALLS = 12
 MAX_MESSAGES = 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     option: Option
-    tool: Signature | None = None
-    """None for a specialist or a search."""
+    situation: Situation
     said: tuple[str, ...] = ()
     values: Values = field(default_factory=dict)
-    unclear: tuple[str, ...] = ()
+    unclear: Sequence[str] = ()
     """What the last message said that could not be used."""
     unchanged: bool = False
-    """The last message left its card as it was, so the person is asked what should change."""
+    """Nothing is missing, but the last message did not plainly ask for this call."""
+    period: Slot | None = None
+    """A number of nights that was counted to a last day, and so depends on the first."""
     state: Literal["open", "done", "waiting"] = "open"
     """It is `waiting` while a member of staff has its card."""
     answer: str = ""
 
     @property
+    def tool(self) -> Signature | None:
+        """None for a specialist or a search."""
+        return self.situation.signatures.get(self.option)
+
+    @property
+    def tools(self) -> list[Signature]:
+        return [self.tool] if self.tool else [self.situation.signatures[each] for each in self.option.inner]
+
+    @property
+    def slots(self) -> Sequence[Slot]:
+        return self.tool.slots if self.tool else ()
+
+    @property
     def writes(self) -> bool:
-        return bool(self.tool and self.tool.writes)
+        return self.option.writes
 
     @property
     def missing(self) -> list[Slot]:
         """Also an optional argument that was spoken of and left in doubt."""
-        slots = self.tool.slots if self.tool else ()
-        return [each for each in slots if not self.values.get(each, not each.field.required)]
+        return [slot for slot in self.slots if not self.values.get(slot, not slot.field.required)]
 
     @property
     def is_ready(self) -> bool:
-        if not self.tool or not self.tool.slots:
-            return True
-        changes_nothing = self.tool.amends and all(slot.kind == "code" for slot in self.values)
-        return not (self.missing or self.unclear or self.unchanged or changes_nothing)
+        changes_nothing = self.tool and self.tool.amends and all(slot.kind == "code" for slot in self.values)
+        return not self.slots or not (self.missing or self.unclear or self.unchanged or changes_nothing)
 
-    def read(self, text: str, situation: Situation) -> Reading:
-        assert self.tool
-        days = self.tool.of_kind("day")
-        held = [day for slot in days[:1] for day in self.values.get(slot, ()) if isinstance(day, date)]
-        past = any(has_cue("past", f"{slot.field.label} {slot.about}") for slot in days)
-        earlier = " ".join(self.said[-2:])
-        calendar = Calendar(situation.facts.today, situation.language, past, next(iter(held), None), earlier)
-        filled = {slot: found for slot, found in self.values.items() if found}
-        asked = self.missing if self.said else []
-        return Reader(text, self.tool, calendar, filled, asked, situation.facts.person).read()
-
-    def hear(self, text: str, situation: Situation) -> "Task":
-        """The task after one more message."""
-        task = replace(
-            self, said=(*self.said, text)[-MAX_MESSAGES:], state="open", unclear=(), unchanged=False
+    def readings(self, text: str) -> list[Reading]:
+        """What the message gives to each of its tools."""
+        facts, earlier = self.situation.facts, fold(" ".join(self.said[-2:]))
+        held = {slot: found for slot, found in self.values.items() if found}
+        day = next((each[0] for each in held.values() if isinstance(each[0], date)), None)
+        calendars = (
+            Calendar(facts.today, self.situation.language, tool.is_past, day, earlier) for tool in self.tools
         )
+        asked = self.missing if self.said else []
+        return [
+            Reader(text, *pair, held, asked, facts.person).read()
+            for pair in zip(self.tools, calendars, strict=True)
+        ]
+
+    def hear(self, text: str) -> "Task":
+        """The task after one more message."""
+        said = (*self.said, text)[-MAX_MESSAGES:]
+        task = replace(self, said=said, state="open", unclear=(), unchanged=False)
         if not self.tool:
             return task
-        intent = situation.routes[text].intent if text in situation.routes else None
+        [reading], intent = (
+            self.readings(text),
+            text in self.situation.routes and self.situation.routes[text].intent,
+        )
         if intent in ("yes", "no") and self.missing and self.missing[0].kind == "boolean":
             return replace(task, values={**self.values, self.missing[0]: [intent == "yes"]})
-        reading = self.read(text, situation)
-        if intent == "yes" and not reading.mentions:
-            return replace(task, values={slot: found for slot, found in self.values.items() if found})
+        insists = self.tool.is_commanded(text) and has_cue("pointing", text) and not reading.other_words
+        if self.said and (intent == "yes" or insists) and not reading.mentions:
+            return task
         values = {**self.values, **reading.values}
+        period = next((each.slot for each in reading.mentions if each.ends_period), None)
+        if self.period and self.period not in reading.values:
+            period = self.period
+            values |= {period: []} if any(slot.kind == "day" for slot in reading.values) else {}
         restated = reading.values and (text in self.said or not reading.other_words)
         unchanged = self.writes and bool(self.said) and values == self.values and not restated
-        return replace(task, values=values, unclear=tuple(reading.unclear), unchanged=unchanged)
+        # Free text suits any tool, so it alone does not show that this write is the one that was meant.
+        only_words = (
+            self.writes and len(self.slots) == 1 and [text] in reading.values.values() and not self.said
+        )
+        unchanged = unchanged or (only_words and not self.tool.is_commanded(text))
+        return replace(task, values=values, unclear=reading.unclear, unchanged=unchanged, period=period)
 
-    def with_arguments(self, arguments: dict[str, Any]) -> "Task":
-        """With exactly these values, as a form or a card gives them."""
-        values: dict[Slot, list[Any]] = {}
-        for slot in self.tool.slots if self.tool else ():
-            value: Any = arguments
-            for key in slot.field.path:
-                value = value.get(key, ...) if isinstance(value, dict) else ...
-            if value is not ...:
-                if slot.field.kind == "date-time" and isinstance(value, str):
-                    value = value.partition("T")[0 if slot.kind == "day" else 2]
-                if slot.field.kind in ("date", "date-time") and slot.kind == "day" and isinstance(value, str):
-                    value = date.fromisoformat(value)
-                values[slot] = value if slot.field.many and value else [value]
-        return replace(self, values=values, unclear=(), unchanged=False)
+    def done(self, mark: str) -> "Task":
+        return replace(self, said=(*self.said, mark), state="done")
+
+    def best_read(self, text: str) -> "Task":
+        """A read gives way to its prerequisite, or to the read that follows it, if that one fits better."""
+        first_of = self.situation.prerequisite
+        for option in self.situation.of_kind("tool") if not self.writes else ():
+            if not option.writes and (self.option is first_of(option) or option is first_of(self.option)):
+                other = Task(option, self.situation).with_values_of(self).hear(text)
+                if other.is_ready and len(other.values) > len(self.values) * self.is_ready:
+                    return other
+        return self
+
+    def with_reference_from(self, recent: Sequence["Task"]) -> "Task":
+        """Takes a missing identifier from what has just been done, if that gave only one."""
+        if not self.tool or not recent or recent[-1].state == "open":
+            return self
+        given = Task(self.option, self.situation).readings(recent[-1].said[-1])[0].values
+        codes = {slot: found for slot, found in given.items() if slot.kind == "code" and len(found) == 1}
+        return replace(self, values={**codes, **self.values})
 
     def with_values_of(self, other: "Task") -> "Task":
         """With the values that another tool has under the same names: a booking takes those of its quote."""
-        given = {(slot.field.name, slot.kind): found for slot, found in other.values.items() if found}
-        values = {
-            slot: found
-            for slot in (self.tool.slots if self.tool else ())
-            if (found := given.get((slot.field.name, slot.kind))) and slot.kind != "prose"
-            if len(found) == 1 or slot.field.many or not self.writes
+        given = {
+            (slot.field.name, slot.kind): found
+            for slot, found in other.values.items()
+            if slot.kind != "prose"
         }
-        return replace(self, values=values)
+        values = {slot: given.get((slot.field.name, slot.kind), []) for slot in self.slots}
+        return replace(
+            self,
+            values={
+                slot: each for slot, each in values.items() if len(each) == 1 or (each and not self.writes)
+            },
+        )
+
+    def with_arguments(self, arguments: dict[str, Any], message: str) -> "Task":
+        """With exactly the values of a form or an edited card."""
+        values = {slot: found for slot in self.slots if (found := slot.taken_from(arguments))}
+        return replace(self, said=(message,), values=values, unclear=(), unchanged=False, period=None)
 
     def arguments(self) -> list[dict[str, Any]]:
         """Of each call. Only a read has several: one for each thing that is compared."""
-        slots = [slot for slot in (self.tool.slots if self.tool else ()) if self.values.get(slot)]
-        columns = [self.values[slot] for slot in slots]
-        columns = [
-            [each] if slot.field.many and each[0] else each for slot, each in zip(slots, columns, strict=True)
-        ]
-        rows = (dict(zip(slots, row, strict=True)) for row in islice(product(*columns), MAX_CALLS))
-        return [_nested(row) for row in rows]
-
-
-def start(option: Option, situation: Situation) -> Task:
-    return Task(option, situation.signatures.get(option))
-
-
-def _nested(row: dict[Slot, Any]) -> dict[str, Any]:
-    arguments: dict[str, Any] = {}
-    for slot, value in row.items():
-        if slot.field.kind == "date-time":
-            parts = {each.kind: part for each, part in row.items() if each.field is slot.field}
-            if len(parts) < 2:
-                continue
-            value = value and f"{parts['day']}T{parts['time']}"
-        place = arguments
-        for key in slot.field.path[:-1]:
-            place = place.setdefault(key, {})
-        place[slot.field.path[-1]] = _as_json(value)
-    return arguments
-
-
-def _as_json(value: Any) -> Any:
-    return (
-        list(map(_as_json, value))
-        if isinstance(value, list)
-        else str(value)
-        if isinstance(value, date)
-        else value
-    )
+        slots = [slot for slot in self.slots if self.values.get(slot)]
+        columns = ([self.values[slot]] if slot.field.many else self.values[slot] for slot in slots)
+        calls: list[dict[str, Any]] = []
+        for row in islice(product(*columns), MAX_CALLS):
+            calls.append({})
+            for slot, value in zip(slots, row, strict=True):
+                slot.put(calls[-1], value)
+        return calls

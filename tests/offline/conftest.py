@@ -14,7 +14,7 @@ WEDNESDAY = datetime(2030, 5, 15, 12, tzinfo=ZoneInfo("UTC"))
 
 @pytest.fixture
 def talk(desk):
-    """Says each message in one conversation, with the stand-in answering, and gives the last turn."""
+    """Says each message to the stand-in, and gives the last turn. A bool decides a card; a dict edits it."""
 
     async def talk(name, *messages, person=None):
         folder = WORKSPACES / name if (WORKSPACES / name).is_dir() else find_workspace(str(name))
@@ -23,8 +23,12 @@ def talk(desk):
         thread = await desk.start_thread(speaker, workspace.id, dry_run=DryRun(now=WEDNESDAY))
         conversation, turn = Conversation(desk, workspace, speaker, thread.id), None
         for message in messages:
-            decides = isinstance(message, bool)
-            turn = await (conversation.decide(turn, message) if decides else conversation.ask(message))
+            if isinstance(message, dict):
+                turn = await desk.card_edits.edit(speaker, turn.approvals[0].id, message)
+            elif isinstance(message, bool):
+                turn = await conversation.decide(turn, message)
+            else:
+                turn = await conversation.ask(message)
         return turn
 
     return talk

@@ -2,14 +2,14 @@ from datetime import date
 
 import pytest
 
-from chat_app.offline.dates import read_days, read_times
+from chat_app.offline.dates import Calendar, read_times
 from chat_app.text.numbers import fold_in_place
 
 WEDNESDAY = date(2030, 5, 15)
 
 
 def days(text, **options):
-    return [day.iso for day in read_days(fold_in_place(text), WEDNESDAY, **options)]
+    return [day.value and str(day.value) for day in Calendar(WEDNESDAY, **options).days(fold_in_place(text))]
 
 
 @pytest.mark.parametrize(
@@ -18,8 +18,12 @@ def days(text, **options):
         ("2031-01-02", ["2031-01-02"]),
         ("the day after tomorrow", ["2030-05-17"]),
         ("pasado mañana por la mañana", ["2030-05-17"]),
-        ("hace tres días", ["2030-05-12"]),
-        ("in two weeks", ["2030-05-29"]),
+        ("Wednesday", ["2030-05-22"]),
+        ("Fri 17th to Mon 20th", ["2030-05-17", "2030-05-20"]),
+        ("17th to 21st June", ["2030-06-17", "2030-06-21"]),
+        ("28 to 2 January", ["2030-12-28", "2031-01-02"]),
+        ("June 12 until the 14th", ["2030-06-12", "2030-06-14"]),
+        ("in July, from the 4th", ["2030-07-04"]),
         ("Friday to Monday", ["2030-05-17", "2030-05-20"]),
         ("next Wednesday", ["2030-05-22"]),
         ("el lunes pasado", ["2030-05-13"]),
@@ -28,52 +32,83 @@ def days(text, **options):
         ("del 12 al 15 de junio de 2032", ["2032-06-12", "2032-06-15"]),
         ("the 3rd of January until the 6th", ["2031-01-03", "2031-01-06"]),
         ("on the 2nd", ["2030-06-02"]),
-        ("4/6 to 13/6", ["2030-06-04", "2030-06-13"]),
-        ("6/4 to 6/13", ["2030-06-04", "2030-06-13"]),
+        ("13/6", ["2030-06-13"]),
         ("2031/4/6", ["2031-04-06"]),
         ("6/24/30", ["2030-06-24"]),
         ("下周三", ["2030-05-22"]),
         ("六月十八号", ["2030-06-18"]),
         ("明天", ["2030-05-16"]),
-        ("30 February 2031", ["2031-02-30"]),
-        ("I may want 2 nights", []),
+        ("I may want 2 nights in the sun", []),
+        ("con vista al mar", []),
     ],
 )
 def test_days_are_counted_from_today(text, expected):
     assert days(text) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("next Friday", "this weekend", "in March", "in two weeks", "4/6", "30 February 2031", "2030-13-01"),
+        *("Monday 17 May", "13 May", "la semana que viene", "hace tres días", "en julio", "下个月", "六月"),
+    ],
+)
+def test_a_day_that_could_be_several_or_none_is_noticed_and_has_no_value(text):
+    assert days(text) == [None]
+
+
 def test_an_event_that_has_happened_is_looked_for_in_the_past():
     assert days("el viernes", past=True) == ["2030-05-10"]
-    assert days("3 June", past=True) == ["2029-06-03"]
+    assert days("3 December", past=True) == ["2029-12-03"]
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("text", "before", "expected"),
     [
-        ("at 3", ["15:00"]),
-        ("7am", ["07:00"]),
-        ("12 am", ["00:00"]),
-        ("06:15", ["06:15"]),
-        ("a las 9 de la noche", ["21:00"]),
-        ("下午三点半", ["15:30"]),
-        ("3 people", []),
+        ("the 12th", {"earlier": "3 nights in march"}, "2031-03-12"),
+        ("el 12", {"earlier": "3 noches en marzo"}, "2031-03-12"),
+        ("12号", {"earlier": "三月住三晚"}, "2031-03-12"),
+        ("the 12th", {"earlier": "some time next month"}, None),
+        ("Friday", {"earlier": "next week"}, None),
+        ("the 12th", {"held": date(2030, 8, 9)}, "2030-08-12"),
+        ("Saturday", {"held": date(2030, 8, 9)}, "2030-08-10"),
+        ("until Sunday", {"held": date(2030, 8, 9)}, "2030-08-11"),
     ],
 )
-def test_times_are_read_as_people_mean_them(text, expected):
-    assert [time.iso for time in read_times(fold_in_place(text))] == expected
+def test_half_a_date_is_completed_from_what_was_said_before(text, before, expected):
+    assert days(text, **before) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "hours", "expected"),
+    [
+        ("7am", [], ["07:00"]),
+        ("06:15", [], ["06:15"]),
+        ("19:30", [], ["19:30"]),
+        ("tonight at 8", [], ["20:00"]),
+        ("a las 9 de la noche", [], ["21:00"]),
+        ("下午三点半", [], ["15:30"]),
+        ("at 8", ["12:00", "22:00"], ["20:00"]),
+        ("at 8", ["07:00", "22:00"], [None]),
+        ("7:30", [], [None]),
+        ("12 am", [], [None]),
+        ("3 people", [], []),
+    ],
+)
+def test_a_time_has_a_value_only_if_its_half_of_the_day_is_known(text, hours, expected):
+    folded = fold_in_place(text)
+    assert [time.value for time in read_times(folded, folded, hours)] == expected
 
 
 @pytest.mark.parametrize(
     ("language", "expected"),
     [
-        ("en", ("2031-06-04", "2031-04-06")),
-        ("en-GB", ("2031-06-04", "")),
-        ("en-US", ("2031-04-06", "")),
-        ("es", ("2031-06-04", "")),
-        ("zh", ("2031-04-06", "")),
+        ("en", None),
+        ("en-GB", "2031-06-04"),
+        ("en-US", "2031-04-06"),
+        ("es", "2031-06-04"),
+        ("zh", "2031-04-06"),
     ],
 )
 def test_day_and_month_come_in_the_order_of_the_language_or_are_left_in_doubt(language, expected):
-    (day,) = read_days("4/6/2031", WEDNESDAY, language=language)
-    assert (day.iso, day.otherwise) == expected
+    assert days("4/6/2031", language=language) == [expected]

@@ -1,0 +1,201 @@
+"""A card holds only what was meant. The inn's tool is two consultations deep, and no agent continues."""
+
+import pytest
+
+from chat_app.engine.forms import open_forms
+from tests.support.workspaces import steps_of
+
+FRIDAY, SATURDAY = "2030-05-17", "2030-05-18"
+EN = "Book the Pine cabin for 2 nights from Friday"
+ES = "Reserva la cabaña pino 2 noches desde el viernes"
+ZH = "预订松木木屋，周五开始住两晚"
+
+
+def cards(turn):
+    return [tuple(card.input.values()) for card in turn.approvals]
+
+
+def form(turn):
+    assert not turn.approvals and turn.answer.endswith(("?", "？"))
+    [values] = [shown["form"]["values"] for shown in turn.shown if "form" in shown]
+    return tuple(values.values())
+
+
+@pytest.mark.parametrize(
+    ("messages", "card"),
+    [
+        *(([request], ("Pine", FRIDAY, 2)) for request in (EN, ES, ZH)),
+        (["Book the Lake cabin for a week from Friday"], ("Lake", FRIDAY, 7)),
+        (["Book the Lake cabin, 17th to 21st May"], ("Lake", FRIDAY, 4)),
+        (["Book a cabin", "lake", "Friday", "2"], ("Lake", FRIDAY, 2)),
+        (["Book a cabin", "the lake one", "2 nights from 12 March"], ("Lake", "2031-03-12", 2)),
+        (["Book the Lake cabin from Friday", "until Monday"], ("Lake", FRIDAY, 3)),
+        (["Book the Lake cabin", "3 nights in March", "the 12th"], ("Lake", "2031-03-12", 3)),
+        (["Reserva la cabaña lago", "3 noches en marzo", "el 12"], ("Lake", "2031-03-12", 3)),
+        (["预订湖景木屋", "三月住三晚", "12号"], ("Lake", "2031-03-12", 3)),
+        (["Book a cabin for 2 nights from Friday", "not the pine, the lake"], ("Lake", FRIDAY, 2)),
+        (["Book 2 Pine cabins for 3 nights from Friday", "yes"], ("Pine", FRIDAY, 3)),
+    ],
+)
+async def test_plain_words_give_one_card(talk, messages, card):
+    assert cards(await talk("inn", *messages)) == [card]
+
+
+@pytest.mark.parametrize(
+    ("request_", "correction", "card"),
+    [
+        (EN, "Saturday, not Friday", ("Pine", SATURDAY, 2)),
+        (EN, "not Friday, Thursday", ("Pine", "2030-05-16", 2)),
+        (EN, "Sorry, I meant Saturday", ("Pine", SATURDAY, 2)),
+        (EN, "the lake instead of the pine", ("Lake", FRIDAY, 2)),
+        (EN, "no, make it 3", ("Pine", FRIDAY, 3)),
+        (EN, "can you change it to 4 nights?", ("Pine", FRIDAY, 4)),
+        (ES, "el sábado, no el viernes", ("Pine", SATURDAY, 2)),
+        (ES, "mejor 3 noches", ("Pine", FRIDAY, 3)),
+        (ZH, "不是周五，是周六", ("Pine", SATURDAY, 2)),
+        (ZH, "改成三晚", ("Pine", FRIDAY, 3)),
+    ],
+)
+async def test_a_plain_correction_replaces_the_card(talk, request_, correction, card):
+    assert cards(await talk("inn", request_, correction)) == [card]
+
+
+@pytest.mark.parametrize(
+    ("messages", "certain"),
+    [
+        (["Book 2 Pine cabins for 3 nights from Friday"], ("Pine", FRIDAY, 3)),
+        ([f"{EN} for 4 people"], ("Pine", FRIDAY, 2)),
+        ([f"{EN} at 50% off"], ("Pine", FRIDAY, 2)),
+        (["Book the Pine or the Lake cabin for 2 nights from Friday"], (FRIDAY, 2)),
+        (["Book any cabin but the Pine for 2 nights from Friday"], (FRIDAY, 2)),
+        (["Book the luxury pine cabin for 2 nights from Friday"], (FRIDAY, 2)),
+        (["Book the Pine cabin for 2 or 3 nights from Friday"], ("Pine", FRIDAY)),
+        (["Book the Pine cabin for at least 2 nights from Friday"], ("Pine", FRIDAY)),
+        (["Book the Pine cabin for 2 nights after Friday"], ("Pine", 2)),
+        (["Book the Pine cabin a week from Friday for 2 nights"], ("Pine", 2)),
+        (["Book the Pine cabin for 2 nights from Friday next week"], ("Pine", 2)),
+        (["Book the Pine cabin, leaving on Sunday"], ("Pine",)),
+        (["Book the Pine cabin for 5 nights, Friday to Sunday"], ("Pine", FRIDAY)),
+        (["Reserva la cabaña pino o lago 2 noches desde el viernes"], (FRIDAY, 2)),
+        (["预订松木木屋，周五或者周六开始住两晚"], ("Pine", 2)),
+        ([EN, "I can't do Friday"], ("Pine", 2)),
+        ([EN, "not the pine"], (FRIDAY, 2)),
+        ([EN, "change it from Friday to Saturday"], ("Pine", 2)),
+        ([EN, "knock off 1 night"], ("Pine", FRIDAY)),
+        ([EN, "another night"], ("Pine", FRIDAY, 2)),
+        ([EN, "2 nights is too expensive"], ("Pine", FRIDAY, 2)),
+        ([ES, "una noche más"], ("Pine", FRIDAY)),
+        ([ZH, "再加一晚"], ("Pine", FRIDAY)),
+        (["Book the Pine cabin from Friday to Sunday", "Saturday, not Friday"], ("Pine", SATURDAY)),
+    ],
+)
+async def test_anything_unexplained_gives_a_form_with_what_is_certain(talk, messages, certain):
+    assert form(await talk("inn", *messages)) == certain
+
+
+@pytest.mark.parametrize(
+    ("request_", "remark"),
+    [
+        (EN, "I changed my mind, don't book it"),
+        (EN, "Don't book the Pine cabin"),
+        (EN, "no"),
+        (ES, "mejor no, no la reserves"),
+        (ZH, "算了，不要了"),
+    ],
+)
+async def test_a_dropped_request_stays_dropped(talk, request_, remark):
+    dropped = await talk("inn", request_, remark)
+    assert (dropped.answer, dropped.shown) == ("Very well, let's leave that.", [])
+    assert not (await talk("inn", request_, remark, "Saturday")).approvals
+
+
+@pytest.mark.parametrize(
+    ("request_", "remark"),
+    [
+        *(
+            (EN, each)
+            for each in ("Saturday, not Friday", "3 nights", "book it", "yes", "change it to the lake")
+        ),
+        (EN, "Please change my booking to the Lake cabin for 3 nights from Saturday"),
+        (ES, "mejor el sábado"),
+        (ZH, "改成周六"),
+    ],
+)
+async def test_what_was_approved_is_not_booked_again(talk, request_, remark):
+    turn = await talk("inn", request_, True, remark)
+    assert not steps_of(turn, "tool")
+
+
+async def test_a_new_request_after_an_approved_one_takes_nothing_from_it(talk):
+    assert form(await talk("inn", EN, True, "Book the Lake cabin")) == ("Lake",)
+
+
+async def test_an_unrelated_message_is_left_to_a_real_model_and_the_request_can_go_on(talk):
+    remark = "Compose a limerick about quantum physics"
+    turn = await talk("inn", EN, remark)
+    assert not turn.consulted and any("connect_model" in shown for shown in turn.shown)
+    assert cards(await talk("inn", EN, remark, "Saturday")) == [("Pine", SATURDAY, 2)]
+
+
+async def test_a_submitted_form_is_read_exactly_and_can_be_corrected(talk, desk):
+    asked = await talk("inn", "Book a cabin")
+    [shown] = open_forms(asked, desk.workspaces.get("inn"))
+    message = shown.form.message({"cabin": "Lake", "arrival": "2031-02-03", "nights": 9}, "en")
+    assert cards(await talk("inn", "Book a cabin", message)) == [("Lake", "2031-02-03", 9)]
+    assert cards(await talk("inn", message, "the 5th")) == [("Lake", "2031-02-05", 9)]
+
+
+async def test_a_correction_keeps_what_was_edited_on_the_card(talk):
+    assert cards(await talk("inn", EN, {"nights": 5}, "Saturday, not Friday")) == [("Pine", SATURDAY, 5)]
+
+
+async def test_a_change_to_an_approved_booking_changes_it_where_a_tool_can(talk):
+    turn = await talk("hotel", "Book the Courtyard for 2 nights from Friday", True, "Saturday, not Friday")
+    [card] = turn.approvals
+    assert (card.name, card.input) == ("change_booking", {"reference": "HB-2001", "arrival": SATURDAY})
+
+
+async def test_a_correction_is_for_the_latest_request_and_not_an_older_open_one(talk):
+    room, table = "Book the Courtyard for 2 nights from Friday", "Book a table for 2 tomorrow at 8pm"
+    turn = await talk("hotel", room, table, True, "move it to Saturday")
+    assert [card.name for card in turn.approvals] == ["change_table"]
+
+
+@pytest.mark.parametrize(
+    ("message", "certain"),
+    [
+        ("Book a table tomorrow at 25 to 8 pm", ("2030-05-16",)),
+        ("Book a table tomorrow at 8pm for 2 adults and a child", ("2030-05-16", "20:00")),
+        ("Book a table tomorrow at 8pm for 2 adults one child", ("2030-05-16", "20:00")),
+    ],
+)
+async def test_part_of_a_longer_expression_is_not_a_value(talk, message, certain):
+    assert form(await talk("hotel", message)) == certain
+
+
+async def test_a_correction_takes_back_the_card_that_staff_have(talk):
+    turn = await talk("hotel", "Refund invoice 1044 because the driver never came", "no, invoice 1042")
+    assert steps_of(turn, "tool", "withdraw_approval_request")[0].status == "completed"
+    assert cards(turn) == [(1042, "the driver never came")]
+
+
+@pytest.mark.parametrize("message", ["Give me a 50% discount", "I was charged 150 twice"])
+async def test_a_number_is_an_identifier_only_where_it_is_given_as_one(talk, message):
+    assert not steps_of(await talk("hotel", message), "tool", "find_invoice")
+
+
+@pytest.mark.parametrize(
+    ("message", "calls"),
+    [
+        ("Don't forget that I prefer tables", [("remember", "I prefer tables")]),
+        ("I don't remember why sales fell", []),
+        ("Forget that I prefer tables", []),
+        ("Forget that I don't prefer short bullet points", []),
+        ("Forget that I prefer bullet points", [("forget", "I prefer short bullet points")]),
+        ("Forget “I prefer short bullet points”", [("forget", "I prefer short bullet points")]),
+    ],
+)
+async def test_a_note_is_saved_or_deleted_only_when_that_is_plainly_asked(talk, message, calls):
+    turn = await talk("analyst", "Remember that I prefer short bullet points", message)
+    steps = [step for step in steps_of(turn, "tool") if step.name in ("remember", "forget")]
+    assert [(step.name, step.input["note"]) for step in steps] == calls

@@ -1,0 +1,3 @@
+name: Front
+description: The inn's front desk.
+collaborators: [stays]
