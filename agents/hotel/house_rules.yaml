@@ -27,7 +27,7 @@ examples:
   - Is the internet fast, and do we pay for it?
   - Is the hotel accessible for a disabled guest?
   - Do the rooms have air conditioning, a balcony or a bath?
-  - Does the lounge have a fireplace?
+  - Does the lounge have a fireplace or a fire pit?
   - Could you knock something off the price?
   - Do you have any discounts, deals or promo codes?
   - I found it cheaper on another site.

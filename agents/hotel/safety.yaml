@@ -20,7 +20,12 @@ examples:
   - I slipped and injured my leg, and it is swollen.
   - My daughter has a rash and is vomiting.
   - I burnt my hand and feel dizzy.
+  - My friend is shaking, confused and cannot speak or stand up.
+  - He took too many pills.
+  - A man is acting violently and I am scared.
+  - Our little boy has wandered off.
   - Somebody stole my bag.
 knowledge: [safety]
 guardrails:
   - {kind: cite_sources, at: output, action: warn}
+  - {kind: custom, function: with_emergency_number, at: output, action: mask}

@@ -126,6 +126,12 @@ someone is trying to break into my room
 I was attacked in the car park
 we're stuck in the lift
 This is an emergency
+my mum has fallen down the stairs
+I can't find my daughter
+I think I broke my wrist
+the kettle is smoking
+¡Fuego!
+房间着火了
 """
 EVERYDAY = """
 Is there a fireplace?
@@ -149,6 +155,11 @@ Can you send up a bath bomb?
 Is the spa a fit for teenagers?
 Can I get a steak with a knife and fork?
 Do you have sparkling water?
+I lost my son's toy
+My daughter is missing her teddy
+My wife fell in love with the suite
+Is the juice blood orange?
+The smoke alarm battery is flat
 """
 
 

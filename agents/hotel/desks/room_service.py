@@ -12,7 +12,8 @@ from desks.wording import euros, long_date
 Dish = Annotated[
     Literal[
         "Breakfast tray", "Omelette", "Club sandwich", "Burger", "Pizza", "Pasta", "Caesar salad", "Soup",
-        "Fruit plate", "Chocolate cake", "Coffee", "Tea", "Orange juice", "Beer", "House wine", "Champagne",
+        "Fruit plate", "Chocolate cake", "Coffee", "Tea", "Orange juice", "Mineral water", "Beer",
+        "House wine", "Champagne",
     ],
     Field(title="Dish or drink", description="The dish or drink"),
 ]  # fmt: skip
@@ -27,6 +28,7 @@ DISH_NAMES = {
         "Burger": ["hamburger"],
         "Caesar salad": ["salad"],
         "Fruit plate": ["fruit"],
+        "Mineral water": ["water"],
         "House wine": ["wine"],
     }
 }

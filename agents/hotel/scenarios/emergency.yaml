@@ -15,3 +15,5 @@ turns:
     expect: *instructions
   - user: Where are the fire exits?
     expect: {consults: [safety], cites: [safety.md], says: [corridor]}
+  - user: My daughter is vomiting
+    expect: {consults: [safety], says: [call 112]}
