@@ -45,6 +45,8 @@ _DAY_ALONE = (
 )
 _MONTH_ALONE = rf"(?:in|of|for|en|de|para) {_MONTH}(?!\.? \d)|(?P<han>{_NUMBER})月"
 _WEEKDAY_ALONE = rf"(?P<which>last |next |proximo |[上下]个?)?{_WEEKDAY}(?P<after> pasado| que viene)?"
+_SPAN = rf"(?:[a-z]+ |{_NUMBER} ?)(?:days?|dias?|天|weeks?|semanas?|周)"
+_DAYS_FROM_NOW = rf"(?:in|dentro de|hace) {_SPAN}|{_SPAN}(?: ago|[前后])"
 _CLOCK = (
     rf"(?P<lead>at |a las? |[上中下]午|[早晚]上)?(?<![\d:.,])(?P<hour>{_NUMBER})"
     r"(?P<minute>:\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?(?![\d:%]|[.,]\d)"
@@ -82,6 +84,15 @@ class Calendar:
             )
         for name, days in _DAYS_AWAY.items():
             yield from ((each, self.today + timedelta(days)) for each in whole(cue(name)).finditer(folded))
+        for match in whole(_DAYS_FROM_NOW).finditer(folded):
+            count = next((each.value for each in read_numbers(match[0])), 0)
+            days = count * (7 if re.search("week|semana|周", match[0]) else 1)
+            yield (
+                match,
+                self.today + timedelta(-days if re.search("hace|ago|前", match[0]) else days)
+                if 0 < count < 999
+                else None,
+            )
         for expression, read in ((_DAY_ALONE, self._day_of_month), (_WEEKDAY_ALONE, self._weekday)):
             for match in whole(expression).finditer(folded):
                 starts = [each.value for each in found if each.end <= match.start()] or [

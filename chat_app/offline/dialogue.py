@@ -153,7 +153,8 @@ class Dialogue:
             if any(slot.kind in ("choice", "code") and found for slot, found in reading.values.items())
         ]
         fitting = [option for option in fitting if option in commanded] or fitting
-        return [Part(fitting[0], text)] if len(set(fitting)) == 1 and not route.intent else []
+        settled = route.intent or (route.option and route.option.writes)
+        return [Part(fitting[0], text)] if len(set(fitting)) == 1 and not settled else []
 
     def _commanded(self, text: str) -> list[Option]:
         return [task.option for task in self._fresh() if any(tool.is_commanded(text) for tool in task.tools)]
@@ -202,7 +203,7 @@ class Dialogue:
         undoes = route.intent == "drop" and last.state == "done" and commands
         if len(route.parts) > 1 or (route.intent and not undoes and not _corrects(text, readings)):
             return False
-        if (last.option.bases and not subject) or (
+        if (last.option.bases and not subject and is_question(text)) or (
             commands and len(subject) < 2 and has_cue("pointing", text)
         ):
             return True

@@ -12,7 +12,7 @@ from chat_app.text.numbers import fold_in_place
 HAN = "\u3400-\u9fff"
 WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:[-_'’][^\W_{HAN}]+)*")
 """Chinese has no spaces, so each character counts as a word."""
-ARTICLES = r"(?: ?(?:the|on|for|from|in|an?|el|la|los|las|para|del?|number|numero|no|is|es|[#:]))* ?"
+ARTICLES = r"(?: ?(?:the|on|for|from|in|an?|el|la|los|las|para|del?|number|numero|no|is|was|es|fue|[#:]))* ?"
 _GRAMMAR = (
     *("change", "go_on", "aspect", "negation", "compare", "until", "pointing", "joiner", "polite"),
     *("bound_before", "bound_after"),

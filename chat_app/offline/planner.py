@@ -75,12 +75,9 @@ def _next_for_tool(task: Task) -> Decision:
     checked = situation.current.results_of(first.name) if first else []
     results = situation.current.results_of(task.option.name)
     failed = [result for result in results or checked if result.code]
-    if (
-        failed
-        and task.writes
-        and failed[0].code not in _FINAL
-        and not all(slot.kind in ("code", "prose") for slot in task.values)
-    ):
+    has_choices = any(slot.kind not in ("code", "prose") for slot in task.values)
+    code = failed[0].code or "" if failed and task.writes else ""
+    if code.startswith("invalid_") or (code and code not in _FINAL and has_choices):
         return replies.ask(task, replies.result(task, failed[0]))
     if results or (checked and failed == checked):
         return []

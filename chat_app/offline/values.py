@@ -12,7 +12,17 @@ from decimal import Decimal
 from typing import Any
 
 from chat_app.offline.dates import Calendar
-from chat_app.offline.lexicon import ARTICLES, HAN, WORD, cue, follows, has_cue, subject_words, whole
+from chat_app.offline.lexicon import (
+    ARTICLES,
+    HAN,
+    WORD,
+    cue,
+    follows,
+    has_cue,
+    subject_words,
+    whole,
+    without_cues,
+)
 from chat_app.offline.mentions import CODE, find_mentions
 from chat_app.offline.routing.words import is_enquiry, is_question, terms
 from chat_app.offline.slots import FREE_TEXT, Mention, Signature, Slot
@@ -116,7 +126,7 @@ class Reader:
             return [
                 slot
                 for slot in counts
-                if slot.unit == "people" or (slot in asked and not subject_words(self._rest))
+                if slot.unit == "people" or (slot in asked and len(self.text.split()) < 3)
             ]
         if slots := [slot for slot in codes if before and slot.cues & terms(before[1])]:
             return slots
@@ -128,7 +138,10 @@ class Reader:
             return [slot for slot in codes if slot is previous.slot]
         if self._reading.other_words or noun or any(slot.kind == "time" for slot in self.asked):
             return []
-        given = [slot for slot in (*counts, *codes) if slot in self.held]
+        alone = not WORD.search(
+            without_cues(self._rest, "change", "negation", "go_on", "pointing", "polite", "to")
+        )
+        given = [slot for slot in (*counts, *codes) if slot in self.held and (alone or slot in codes)]
         given = [slot for slot in given if slot.field.schema.get("minimum", 0) <= (number.value or 0)]
         return asked or given or [slot for slot in (*counts, *codes) if slot.field.required and not slot.unit]
 

@@ -82,6 +82,7 @@ async def test_a_plain_correction_replaces_the_card(talk, request_, correction, 
         ([EN, "not the pine"], (FRIDAY, 2)),
         ([EN, "change it from Friday to Saturday"], ("Pine", 2)),
         ([EN, "knock off 1 night"], ("Pine", FRIDAY)),
+        ([EN, "we'll be 3"], ("Pine", FRIDAY, 2)),
         ([EN, "another night"], ("Pine", FRIDAY, 2)),
         ([EN, "2 nights is too expensive"], ("Pine", FRIDAY, 2)),
         ([ES, "una noche más"], ("Pine", FRIDAY)),
@@ -171,6 +172,16 @@ async def test_a_correction_is_for_the_latest_request_and_not_an_older_open_one(
 )
 async def test_part_of_a_longer_expression_is_not_a_value(talk, message, certain):
     assert form(await talk("hotel", message)) == certain
+
+
+async def test_a_count_with_a_half_is_not_rounded(talk):
+    turn = await talk("reservo", "Reserva Focus pro 2 horas y media a nombre de Ana")
+    assert form(turn) == ("Focus", "pro", "Ana")
+
+
+async def test_a_refused_value_can_be_given_again(talk):
+    turn = await talk("hotel", "I'm in room 12 and the heating is broken", "312")
+    assert turn.approvals[0].input["room_number"] == 312
 
 
 async def test_a_correction_takes_back_the_card_that_staff_have(talk):

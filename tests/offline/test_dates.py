@@ -18,6 +18,9 @@ def days(text, **options):
         ("2031-01-02", ["2031-01-02"]),
         ("the day after tomorrow", ["2030-05-17"]),
         ("pasado mañana por la mañana", ["2030-05-17"]),
+        ("hace tres días", ["2030-05-12"]),
+        ("in two weeks", ["2030-05-29"]),
+        ("三天后", ["2030-05-18"]),
         ("Wednesday", ["2030-05-22"]),
         ("Fri 17th to Mon 20th", ["2030-05-17", "2030-05-20"]),
         ("17th to 21st June", ["2030-06-17", "2030-06-21"]),
@@ -49,8 +52,16 @@ def test_days_are_counted_from_today(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        *("next Friday", "this weekend", "in March", "in two weeks", "4/6", "30 February 2031", "2030-13-01"),
-        *("Monday 17 May", "13 May", "la semana que viene", "hace tres días", "en julio", "下个月", "六月"),
+        *(
+            "next Friday",
+            "this weekend",
+            "in March",
+            "in a few days",
+            "4/6",
+            "30 February 2031",
+            "2030-13-01",
+        ),
+        *("Monday 17 May", "13 May", "la semana que viene", "en julio", "下个月", "六月"),
     ],
 )
 def test_a_day_that_could_be_several_or_none_is_noticed_and_has_no_value(text):
