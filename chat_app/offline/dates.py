@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import islice
 from typing import Any
 
 from babel.dates import get_day_names, get_month_names
@@ -25,6 +26,8 @@ _MONTHS = _names(get_month_names, "en", "es")
 _WEEKDAYS = {
     name: day for name, day in _names(get_day_names, "en", "es", "zh").items() if name not in ("sun", "mar")
 }
+_MAX_DAYS = 48
+_YEARS = range(1900, 2200)
 _DAYS_AWAY = {"before_yesterday": -2, "after_tomorrow": 2, "yesterday": -1, "today": 0, "tomorrow": 1}
 _NUMBER = r"[\d一二两三四五六七八九十]{1,3}"
 _MONTH, _WEEKDAY = f"(?P<month>{'|'.join(_MONTHS)})", f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
@@ -68,7 +71,7 @@ class Calendar:
     def days(self, folded: str) -> list[Mention]:
         """In order. The last day of a period has the kind "until", and "next month" has no value."""
         found: list[Mention] = []
-        for match, day in self._candidates(folded, found):
+        for match, day in islice(self._candidates(folded, found), _MAX_DAYS):
             if not any(match.start() < other.end and other.start < match.end() for other in found):
                 found.append(Mention("day", day, *match.span()))
                 found.sort(key=lambda mention: mention.start)
@@ -119,7 +122,7 @@ class Calendar:
         found = _date(int(f"20{parts['year']}"[-4:]) if parts.get("year") else year, month, day, parts)
         # A day that has only just passed is more likely a slip than next year's.
         slip = found and not parts.get("year") and abs((found - self.today).days) > 335
-        return found if 0 < month < 13 and not slip else None
+        return found if 0 < month < 13 and found and found.year in _YEARS and not slip else None
 
     def _day_of_month(self, match: re.Match[str], start: date | None, later: list[date]) -> date | None:
         """ "The 12th" is in the month of the other end of its period, or in the one that was spoken of."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from chat_app.offline.dates import Calendar, read_times
 from chat_app.offline.lexicon import cue, follows, has_cue, unit_at, whole
@@ -13,6 +14,7 @@ CODE = re.compile(r"(?<![a-z\d-])[a-z]+[-_]?\d[a-z\d-]*(?<!-)", re.IGNORECASE)
 _SHAPES = {"email": r"[\w.+-]{1,64}@[a-z\d-]+(?:\.[a-z\d-]+)+", "phone": r"\+?\(?\d[\d ()]{6,18}\d"}
 _QUOTED = re.compile(r'["“«《「]([^"”»》」]{1,200})["”»》」]')
 _MAX_MENTIONS = 24
+"""Of each kind. So many leave a message unclear, whatever the others are."""
 
 
 def find_mentions(
@@ -23,7 +25,7 @@ def find_mentions(
 
     def take(mentions: Iterable[Mention]) -> None:
         nonlocal rest
-        for mention in mentions:
+        for mention in islice(mentions, _MAX_MENTIONS):
             if "\0" not in rest[mention.start : mention.end]:
                 found.append(mention)
                 rest = rest[: mention.start].ljust(mention.end, "\0") + rest[mention.end :]
@@ -32,7 +34,7 @@ def find_mentions(
     take(_days(rest, tool, calendar))
     take(_times(rest, tool, f"{calendar.earlier} {text}", asked))
     take(_numbers(rest, tool))
-    return sorted(found, key=lambda mention: mention.start)[:_MAX_MENTIONS], rest
+    return sorted(found, key=lambda mention: mention.start), rest
 
 
 def _written_out(text: str, folded: str, tool: Signature) -> Iterator[Mention]:

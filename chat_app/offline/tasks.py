@@ -69,7 +69,9 @@ class Task:
         """What the message gives to each of its tools."""
         facts, earlier = self.situation.facts, fold(" ".join(self.said[-2:]))
         held = {slot: found for slot, found in self.values.items() if found}
-        day = next((each[0] for each in held.values() if isinstance(each[0], date)), None)
+        day = next(
+            (each[0] for each in held.values() if isinstance(each[0], date) and 1 < each[0].year < 9999), None
+        )
         calendars = (
             Calendar(facts.today, self.situation.language, tool.is_past, day, earlier) for tool in self.tools
         )

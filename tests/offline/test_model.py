@@ -113,6 +113,7 @@ FRAGMENTS = [
     ),
     *("compare", "refund", "yes", "and", "y", ",", "?", "。", "#", "→", "(", ")", '"', "《", "W1", "C-12"),
     *("-1", "2.5", "1e9", "9" * 20, "31/02", "0000-00-00", "9999-12-31", "for 999 weeks", "mañana", "25:61"),
+    *("0001-01-01", "until Sunday", "\n→ ", "✓"),
     *("at 3", "十万", "负", "半年", "二月三十日", "ß", "İ", "ﬁ", "١٢", "²", "\0", "😀", "a@b.co"),
 ]
 NONSENSE = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=9).map(" ".join)
