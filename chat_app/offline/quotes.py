@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
 from chat_app.abilities.knowledge.relevance import interpolate
 from chat_app.abilities.knowledge.search_terms import UNKNOWN, Word, question_words, text_terms
-from chat_app.offline.routing.words import sentences, stems
+from chat_app.offline.routing.words import is_value, sentences, stems
 
 Passages = Sequence[Mapping[str, str]]
 """Each has `text`, and may have `section` and `cite`. The best match comes first."""
 
 ENOUGH_WORDS = (0.6, 0.34)
 """The share of a question's words that its answer holds: of two words, and of six."""
-CLOSE_ENOUGH = (0.38, 0.48)
+CLOSE_ENOUGH = (0.36, 0.48)
 """Or else how close it must be: in meaning, from 0 to 1, plus something for the words that it shares."""
 WORDS_BESIDE_MEANING = 0.3
 _ASKS_PRICE = re.compile(r"(?i)how much|price|cost|precio|cuesta|多少钱|价")
@@ -54,7 +54,7 @@ def quote(
         heading = _share(wanted, _terms(passages[index].get("section", "")))
         by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.3 * heading
         by_words += 0.4 * bool(_ASKS_PRICE.search(question) and _PRICE.search(passages[index]["text"]))
-        return by_words + 2 * meaning(passages[index]) - 0.15 * index
+        return by_words + 2 * meaning(passages[index]) - 0.12 * index
 
     best = max(range(len(passages)), key=score)
     passage, words = passages[best], [*wanted, *around]
@@ -64,7 +64,8 @@ def quote(
         answers = meaning(passage) + WORDS_BESIDE_MEANING * shared >= interpolate(CLOSE_ENOUGH, asked, 2, 6)
     else:
         # A question's subject tends to come last. Found in few passages, or in a heading, it is enough.
-        last = [word for word in wanted if word.weight == 1][-1:]
+        full = [word for word in wanted if word.weight == 1]
+        last = [*full[-1:], *[word for word in full if not any(map(is_value, word.forms))][-1:]]
         has_subject = any(_holds(held[best], word) and rarity[word] > 0.7 for word in last)
         is_headed = not _by_chance(words, _terms(passage.get("section", "")))
         asked = 6 if has_subject or is_headed else asked

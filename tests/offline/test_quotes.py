@@ -1,4 +1,9 @@
-from chat_app.offline.quotes import quote
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
+from chat_app.abilities.knowledge.library import Library
+from chat_app.offline.quotes import quote, quote_by_meaning
+from chat_app.workspace.definitions import WorkspaceSettings
+from chat_app.workspace.workspace import Workspace
+from tests.support.search_model import skip_unless_fetched
 
 LONG = (
     "The museum was founded by a wool merchant and has grown ever since. Its halls hold maps and looms "
@@ -33,3 +38,25 @@ def test_a_word_that_any_text_may_hold_is_not_enough():
 
 def test_a_word_is_the_same_with_or_without_its_hyphen():
     assert quote("Is a late checkout possible on Sunday?", [{"text": "A late check-out costs extra."}])
+
+
+def test_half_a_question_is_enough_only_where_that_half_is_its_subject():
+    passages = [{"text": "Dogs are welcome in the garden. We charge nothing for them."}]
+    assert quote("Is there a fee for dogs?", passages)
+    assert quote("Can I charge my scooter?", passages) is None
+
+
+def test_a_question_of_price_prefers_the_passage_that_has_one():
+    passages = [{"cite": "[1]", "text": "Lockers are upstairs."}, {"cite": "[2]", "text": "A locker is €2."}]
+    assert quote("How much is a locker?", passages).cite == "[2]"
+    assert quote("Where are the lockers?", passages).cite == "[1]"
+
+
+async def test_by_meaning_an_answer_need_share_no_word_and_a_stranger_is_still_declined(tmp_path):
+    skip_unless_fetched()
+    workspace = Workspace("w", tmp_path, WorkspaceSettings(entry="a"), {})
+    embedder = Library(tmp_path, default_embeddings=DEFAULT_MODEL).embedder(workspace)
+    passages = [{"cite": "[1]", "section": "Pets", "text": "Dogs and cats are welcome in the museum."}]
+    assert quote("May I bring my puppy?", passages) is None
+    assert (await quote_by_meaning("May I bring my puppy?", passages, embedder)).cite == "[1]"
+    assert await quote_by_meaning("Is there a lift?", passages, embedder) is None

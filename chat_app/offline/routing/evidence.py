@@ -19,7 +19,7 @@ from chat_app.offline.routing.intents import (
 )
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
 from chat_app.offline.routing.options import MANY_EXAMPLES, Option
-from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects
+from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects, terms
 
 Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
 """Searches the named knowledge bases."""
@@ -27,8 +27,9 @@ Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
 _HIT_FOR_ENQUIRY, _HIT_FOR_QUESTION, _HIT_FOR_STATEMENT = 0.45, 0.22, 0.15
 _BEST_HIT = 0.7
 _VERB = 0.15
-_NO_SUBJECT, _HALF_THE_SUBJECTS = 0.8, 0.3
-"""What is left of a match by words with no subject, and of one that would run a tool on half of them."""
+_ONLY_A_BUTTON = 0.08
+_NO_SUBJECT = 0.7
+"""What is left of a match by words, where the option knows none of the message's subjects."""
 _OWN_SUBJECTS = 0.12
 """For the share of a message's subjects that one option alone uses, however long the text that has them."""
 _WRITE_NOT_ASKED_FOR = 0.4
@@ -110,7 +111,7 @@ class Evidence:
             matched = self._by_words.scores(text)
             intent, strength = intent_of(text)
         may_write = not is_enquiry(text) and not is_negated(text)
-        scores, rival, said = {}, 0.0, subjects(text)
+        scores, rival = {}, 0.0
         for option in self._options:
             # The scores are linear, so a specialist's is the sum of its own and its tools'.
             score = sum(
@@ -120,8 +121,8 @@ class Evidence:
             rival = max(rival, score)
             if vector is not None:
                 score *= _BY_MEANING
-            elif said:
-                score = self._by_subject(option, score, said)
+            else:
+                score = self._by_subject(option, score, text)
             related = max(nearest.get(each, 0) for each in (option, *option.inner)) - _RELATED
             scores[option] = max(score * self._scale[option], related * self._described_only[option], 0)
             scores[option] += _VERB if may_write and option.writes and option.verb_in(text) else 0
@@ -137,11 +138,15 @@ class Evidence:
         verb = max((one.verb_in(text) for one in self._described if one.writes), default="")
         return Reading(text, scores, None if gives_way else intent, may_write, verb)
 
-    def _by_subject(self, option: Option, score: float, said: frozenset[str]) -> float:
+    def _by_subject(self, option: Option, score: float, text: str) -> float:
         """Corrects a score by words for how many of the message's subjects the option knows."""
+        said = subjects(text)
         known = said & option.vocabulary
-        if option.runs_at_once and 2 * len(known) <= len(said):
-            return score * _HALF_THE_SUBJECTS  # "My room is cold" is no request for the list of rooms.
+        # "The room is cold" is no request for the list of rooms.
+        if not terms(text) or (option.runs_at_once and said and 2 * len(known) <= len(said)):
+            return min(score, _ONLY_A_BUTTON / self._scale[option])
+        if not said:
+            return score
         own = sum(self._users[term] == 1 for term in known)
         return score * (1 if known else _NO_SUBJECT) + _OWN_SUBJECTS * own / len(said) / self._scale[option]
 

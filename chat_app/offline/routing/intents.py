@@ -71,13 +71,13 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
         scores = {intent: (score + by_meaning[intent]) / 2 for intent, score in scores.items()}
     for intent in sorted(scores, key=scores.__getitem__, reverse=True)[:2]:
         score = scores[intent]
-        is_sure = min(score, by_meaning[intent] if by_meaning else 0) >= _SURE_SCORE
+        is_sure = score >= _SURE_SCORE and (is_question(text) if intent == "recall" else bool(by_meaning))
         if score < max(_LEAST_SCORE, max(scores.values()) / 1.5) or (intent in ACTING and is_negated(text)):
             break
         if intent == "person":
             is_plain = _seeks_a_person(text) and score > scores["identity"] * 1.5
         elif intent in ACTING:
-            is_plain = score >= max(_SURE_SCORE, *scores.values()) and _is_all_in_its_words(text, intent)
+            is_plain = intent == "forget" and score >= _SURE_SCORE and _is_all_in_its_words(text, intent)
         else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
             is_plain = (is_sure or _is_all_in_its_words(text, intent)) and not re.search(r"\d", text)
         if is_plain:

@@ -17,7 +17,7 @@ Label = TypeVar("Label", bound=Hashable)
 
 _RIDGE = 0.2
 """Higher trusts what a label's examples have in common, and lower trusts the nearest one."""
-_MEANING_SHARE = 0.8
+_MEANING_SHARE = 0.85
 _WORD, _PAIR, _SPELLING, _CHARACTER = 0.5, 0.4, 0.3, 0.6
 """Beside a stem's 1: a word as typed, two in a row, an n-gram (for typos), and a lone Chinese character."""
 _UNSEEN = 0.8

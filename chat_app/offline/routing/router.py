@@ -22,7 +22,7 @@ from chat_app.workspace.definitions import Agent
 _CANDIDATE, _LEAST, _PLAIN, _CLEAR = 0.05, 0.11, 0.165, 0.35
 """The scores at which an option is a button, a specialist is asked, a tool is chosen, a task yields."""
 _RUNS_AT_ONCE = 0.24
-_WRITE_LEAD, _LEAD_AMONG_WRITERS = 1.3, 1.15
+_WRITE_LEAD, _LEAD_AMONG_WRITERS = 1.3, 1.2
 """How many times the next best's score a writing tool needs, and a specialist where both can write."""
 _MAX_CANDIDATES = 3
 _COURTESIES = ("greeting", "thanks", "yes", "no")
