@@ -84,7 +84,9 @@ class Evidence:
         self._examples = [(text, one) for one in self._described for text in one.texts[:most]]
         counts = Counter(self._owner[one] for _, one in self._examples)
         # With few examples, a message lies further from the nearest, so the score is scaled up.
-        self._scale = {one: max(MANY_EXAMPLES / max(counts[one], 2), 1) ** 0.35 for one in options}
+        self._scale: dict[Option, float] = {
+            one: max(MANY_EXAMPLES / max(counts[one], 2), 1) ** 0.35 for one in options
+        }
         self._described_only = {one: max(1 - counts[one] / _FEW_EXAMPLES, 0) for one in options}
         self._users = Counter(term for option in options for term in option.vocabulary)
         self._by_meaning: tuple[Matcher[Option], Matcher[Intent]] | None = None

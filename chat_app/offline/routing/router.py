@@ -12,6 +12,7 @@ from chat_app.offline.routing.words import (
     clause_spans,
     is_enquiry,
     is_han,
+    is_negated,
     is_question,
     is_remark,
     is_request,
@@ -164,7 +165,9 @@ def _requests(clauses: Sequence[Reading], gaps: Sequence[str]) -> list[tuple[int
     """The clauses that each begin a request of their own. `gaps` are what stands between the clauses."""
     found: list[tuple[int, Option]] = []
     for index, clause in enumerate(clauses):
-        option = None if clause.intent or clause.refuses or not stems(clause.text) else _chosen(clause)
+        option = (
+            None if clause.intent or is_negated(clause.text) or not stems(clause.text) else _chosen(clause)
+        )
         is_listed = gaps[max(index - 1, 0)].strip() in (",", "，")
         if not option or not _stands_alone(clause, option, is_listed):
             continue
