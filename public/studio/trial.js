@@ -38,9 +38,13 @@ function drawAll(conversation) {
 function showLatest() {
   const last = [...turns.querySelectorAll(".st-turn")].at(-1);
   if (!last) return;
-  const waiting = document.getElementById("trial-hand-off") ?? [...last.querySelectorAll(".st-ask, .st-actions")].at(-1);
-  const end = waiting ? waiting.getBoundingClientRect().bottom - turns.getBoundingClientRect().bottom + turns.scrollTop + 16 : 0;
-  turns.scrollTop = Math.max(last.offsetTop, end);
+  const waiting = document.getElementById("trial-hand-off") ?? last.querySelector(".st-ask, .st-actions");
+  const { top, bottom } = waiting?.getBoundingClientRect() ?? {};
+  const frame = turns.getBoundingClientRect();
+  const further = Math.min(top - frame.top, bottom - frame.bottom + 16);
+  turns.scrollTop = Math.max(last.offsetTop, waiting ? turns.scrollTop + further : 0);
+  // The panel grows downwards, and would push Stop off the screen.
+  if (panel.contains(document.activeElement)) question.scrollIntoView({ block: "nearest" });
 }
 
 function setBusy(busy) {
@@ -88,6 +92,7 @@ async function act(action, form) {
       if (update.conversation) drawAll(parse(update.conversation));
       if (update.turn) draw(parse(update.turn));
       if (following && !form?.isConnected) showLatest();
+      if ("error" in update) break; // The last line, whose buttons must work at once.
     }
   } catch {
     // `failure` already says that the server did not answer.

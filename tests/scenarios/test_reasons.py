@@ -128,6 +128,16 @@ async def test_failures_that_are_no_expectations_are_worded_too(shop, scenario, 
     assert words in dict(reason.rows)[label]
 
 
+async def test_checks_that_fail_for_one_cause_are_told_once_with_its_fix_alone(shop):
+    shop.edit("front.yaml", "off: true", "off: false")
+    result = await shop.play(
+        "turns: [{user: Hi, expect: {status: handed_off, hands_off: true}}]" + ASKS_BILLING
+    )
+    [rows] = explained(shop, result)
+    assert rows["Se esperaba"] == "Una derivación a una persona."
+    assert rows["Qué hacer"].startswith("En Front desk, marque") and "Probar" not in rows["Qué hacer"]
+
+
 async def test_a_form_is_expected_by_its_tool_and_values(shop):
     asks = "{tool: show_form, with: {tool: refund, values: '{\"number\": 88}'}}"
     script = "\nagent: billing\nscript: {billing: [{calls: [" + asks + "]}, {says: Sure}]}"

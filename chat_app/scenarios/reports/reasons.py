@@ -42,23 +42,27 @@ class Reason:
 
 
 def reasons_for(result: Result, workspace: Workspace, reader: Reader) -> list[Reason]:
-    """None if it passed. A run that a spending cap stopped has already said so in the reader's language."""
+    """Empty if it passed. A run that a spending cap stopped has already said so in the reader's language."""
     if result.stopped:
         rows = {"happened": result.stopped, "next": reader.t("failure.next_cap")}
         return [Reason(_labelled(rows, reader))]
-    return [each for played in result.played for each in reasons_for_move(result, played, workspace, reader)]
+    return [reason_for_move(result, each, workspace, reader) for each in result.played if each.departures]
 
 
-def reasons_for_move(result: Result, played: Played, workspace: Workspace, reader: Reader) -> list[Reason]:
-    """One for each check that the move failed."""
+def reason_for_move(result: Result, played: Played, workspace: Workspace, reader: Reader) -> Reason:
+    """One for all the checks that the move failed, since they usually share a cause."""
     names = {agent.id: agent.name for agent in workspace.agents.values()}
     reader = replace(reader, depth="simple", names={**reader.names, **names})
-    wording = _Wording(workspace, reader, played.turn)
-    said = wording.said(result, played)
-    return [
-        Reason(wording.rows(said, each, result), f"{result.heading(each)}\n{each}")
-        for each in played.departures
-    ]
+    wording, failed = _Wording(workspace, reader, played.turn), played.departures
+    rows = {
+        "said": wording.said(result, played),
+        "expected": wording.lines(each.expected for each in failed),
+        "happened": wording.lines(each.actual for each in failed),
+        "why": wording.lines(each.cause for each in failed),
+        "next": wording.advice(result, failed),
+    }
+    details = "\n\n".join(f"{result.heading(each)}\n{each}" for each in failed)
+    return Reason(_labelled(rows, reader), details)
 
 
 def reason_for_mistake(mistake: Mistake, reader: Reader) -> Reason:
@@ -89,32 +93,29 @@ class _Wording:
         if move.user:
             return message
         action = move.decide or ("reply" if move.operator else "hand_back" if move.hand_back else "edit")
-        return self._paragraph([message, self.reader.t(f"failure.then_{action}")])
+        return _distinct(" ", [message, self.reader.t(f"failure.then_{action}")])
 
-    def rows(self, said: str, departure: Departure, result: Result) -> list[tuple[str, str]]:
-        t = self.reader.t
-        subject = next((name for name, keys in _SUBJECTS.items() if departure.key in keys), "answer")
+    def lines(self, phrases: Iterable[Phrase]) -> str:
+        return _distinct("\n", (self._message(*message) for each in phrases for message in each.messages))
+
+    def advice(self, result: Result, failed: list[Departure]) -> str:
+        """The fixes of the known causes, or else where to look."""
+        t, first = self.reader.t, failed[0]
+        causes = (message for each in failed for message in each.cause.messages)
         fixes = [
             self._message(f"{name}_fix", values)
-            for name, values in departure.cause.messages
+            for name, values in causes
             if f"{name}_fix" in messages("failure")
         ]
-        file = f"scenarios/{result.scenario.id}{result.scenario.file.suffix}"
-        otherwise = t("failure.or_update", place=t("failure.place", file=file, line=departure.line))
-        rows = {
-            "said": said,
-            "expected": self._phrase(departure.expected),
-            "happened": self._phrase(departure.actual),
-            "why": self._phrase(departure.cause),
-            "next": self._paragraph([*(fixes or [t(f"failure.next_{subject}")]), otherwise]),
-        }
-        return _labelled(rows, self.reader)
-
-    def _phrase(self, phrase: Phrase) -> str:
-        return self._paragraph(self._message(name, values) for name, values in phrase.messages)
-
-    def _paragraph(self, parts: Iterable[str]) -> str:
-        return " ".join(dict.fromkeys(filter(None, parts)))
+        subject = next((name for name, keys in _SUBJECTS.items() if first.key in keys), "answer")
+        place = t(
+            "failure.place",
+            file=f"scenarios/{result.scenario.id}{result.scenario.file.suffix}",
+            line=first.line,
+        )
+        return _distinct(
+            "\n", [*(fixes or [t(f"failure.next_{subject}")]), t("failure.or_update", place=place)]
+        )
 
     def _message(self, name: str, values: dict[str, Any]) -> str:
         worded = {
@@ -207,12 +208,16 @@ class _Wording:
         else:
             done = t("failure.used", agent=agent, call=self._call(CallPattern(step.name, 0, given)))
         has_more = step.status != "completed" or (isinstance(step, ToolStep) and step.says)
-        return self._paragraph([done, sentences.sentence(step, self.turn, self.reader) if has_more else ""])
+        return _distinct(" ", [done, sentences.sentence(step, self.turn, self.reader) if has_more else ""])
 
     def _model_error(self, step: Step) -> str:
         """The step's own message is the provider's, or is in the scenario's language."""
         name = f"model_{step.error and step.error.code}"
         return self.reader.t(f"turn.{name}", model=step.name) if name in messages("turn") else ""
+
+
+def _distinct(separator: str, parts: Iterable[str]) -> str:
+    return separator.join(dict.fromkeys(filter(None, parts)))
 
 
 def _labelled(rows: dict[str, str], reader: Reader) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from chat_app.models.checks import OFFLINE
 from chat_app.scenarios.recording import recording_path
-from chat_app.scenarios.reports.reasons import reasons_for_move
+from chat_app.scenarios.reports.reasons import reason_for_move
 from chat_app.scenarios.scenario import Move
 from chat_app.scenarios.suite import models_used
 from chat_app.scenarios.tours.tour import Tour, TourDryRun
@@ -115,9 +115,7 @@ def _remedies(tour: Tour) -> list[str]:
 
 
 def _differences(tour: Tour, reader: Reader) -> dict[str, str]:
-    played = tour.last if tour.trouble == "departed" else None
-    reasons = reasons_for_move(tour.play.result, played, tour.workspace, reader) if played else []
-    return {
-        "details": "\n\n".join(map(str, reasons)),
-        "report": "\n\n".join(reason.details for reason in reasons),
-    }
+    if not (tour.last and tour.last.departures and tour.trouble == "departed"):
+        return {}
+    reason = reason_for_move(tour.play.result, tour.last, tour.workspace, reader)
+    return {"details": str(reason), "report": reason.details}

@@ -46,8 +46,13 @@ async def _updates(
     trials, builder = panel.studio.desk.trials, panel.studio.page.person
     yield {"thread": panel.thread, "conversation": await panel.conversation(proposal)}
     async with aclosing(trials.watch(builder, panel.thread, work)) as running:
+        drawn = None
         async for turn in running:
-            yield {"turn": panel.turn(turn, proposal)}
+            if turn.id == drawn:
+                yield {"turn": panel.turn(turn, proposal)}
+            else:  # A new turn also closes what the last one offered.
+                yield {"conversation": await panel.conversation(proposal)}
+            drawn = turn.id
     await work
     yield {
         "conversation": await panel.conversation(proposal),

@@ -86,7 +86,7 @@ def button(trial, name):
 def test_steps_and_the_answer_appear_as_they_happen_until_stop(trial, model):
     say(trial, "Tell me slowly about a desk")
     expect(trial.locator(".fd-said > .fd-prose")).to_contain_text("First words")
-    expect(trial.locator(".fd-step[data-kind=agent] .fd-step-title")).to_contain_text("Agent · Desks")
+    expect(trial.locator(".fd-step[data-kind=agent] .fd-step-title").first).to_contain_text("Agent · Desks")
     assert UNSAVED in str(model.requests[-1].body)
     trial.get_by_label("Your message").fill("Typed meanwhile")
     assert_accessible(trial.page)
