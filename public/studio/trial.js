@@ -73,14 +73,16 @@ async function* post(action, form) {
 }
 
 let latest = 0;
+// Whoever scrolls back during an answer is left where they are.
+let following = true;
+for (const name of ["wheel", "touchmove", "keydown"]) turns.addEventListener(name, () => (following = false), { passive: true });
 
 async function act(action, form) {
   const mine = ++latest;
   const updates = post(action, form);
   const typed = action === "try" ? question.value : "";
-  let following = true;
   let [failure, fieldErrors] = [panel.dataset.failed, {}];
-  turns.onwheel = turns.ontouchmove = turns.onkeydown = () => (following = false);
+  following = true;
   error.textContent = "";
   setBusy(true);
   try {

@@ -87,6 +87,7 @@ def test_steps_and_the_answer_appear_as_they_happen_until_stop(trial, model):
     say(trial, "Tell me slowly about a desk")
     expect(trial.locator(".fd-said > .fd-prose")).to_contain_text("First words")
     expect(trial.locator(".fd-step[data-kind=agent] .fd-step-title").first).to_contain_text("Agent · Desks")
+    expect(button(trial, "Stop")).to_be_in_viewport()
     assert UNSAVED in str(model.requests[-1].body)
     trial.get_by_label("Your message").fill("Typed meanwhile")
     assert_accessible(trial.page)
