@@ -113,6 +113,7 @@ def _prepare(run: AgentRun, correction: Sequence[Message]) -> tuple[ModelCall, d
             notes=[note for listing in run.listings for note in listing.notes],
             skills={name: about for listing in run.listings for name, about in listing.skills.items()},
             writing_tools=[name for name, tool in run.tools.items() if tool.writes],
+            tool_titles={name: tool.title for name, tool in run.tools.items()},
         ),
     )
     sizes = context_parts(parts, request)

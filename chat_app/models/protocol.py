@@ -80,6 +80,7 @@ class Facts:
     notes: Sequence[str] = ()
     skills: Mapping[str, str] = field(default_factory=dict)
     writing_tools: Collection[str] = ()
+    tool_titles: Mapping[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

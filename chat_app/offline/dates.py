@@ -89,12 +89,11 @@ class Calendar:
             yield from ((each, self.today + timedelta(days)) for each in whole(cue(name)).finditer(folded))
         for match in whole(_DAYS_FROM_NOW).finditer(folded):
             count = next((each.value for each in read_numbers(match[0])), 0)
-            days = count * (7 if re.search("week|semana|周", match[0]) else 1)
+            span = count * (7 if re.search("week|semana|周", match[0]) else 1)
+            span *= -1 if re.search("hace|ago|前", match[0]) else 1
             yield (
                 match,
-                self.today + timedelta(-days if re.search("hace|ago|前", match[0]) else days)
-                if 0 < count < 999
-                else None,
+                self.today + timedelta(span) if 0 < count < 999 else None,
             )
         for expression, read in ((_DAY_ALONE, self._day_of_month), (_WEEKDAY_ALONE, self._weekday)):
             for match in whole(expression).finditer(folded):

@@ -1,5 +1,6 @@
 """Decides whether a message is a new request or goes on with an earlier one, by replaying those before it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from chat_app.text.normalize import fold
 from chat_app.workspace.tools.names import ASK_PREFIX
 
 EXCHANGES_READ = 8
+_FORM_MESSAGE = re.compile(r".+(?:\n(?:  |[^\n: ][^\n:]*:).*)+")
 _WAITS = "waiting_for_approval"
 
 
@@ -30,11 +32,8 @@ def messages_read(exchanges: Sequence[Exchange], consulted: bool) -> list[str]:
 
 
 def _consultations(exchange: Exchange) -> list[Result]:
-    return [
-        result
-        for result in exchange.results
-        if list(result.arguments) == ["question"] and result.tool.startswith(ASK_PREFIX)
-    ]
+    asked = (result for result in exchange.results if list(result.arguments) == ["question"])
+    return [result for result in asked if result.tool.startswith(ASK_PREFIX)]
 
 
 class Dialogue:
@@ -47,12 +46,7 @@ class Dialogue:
         """The last message that started nothing, which a pressed button then takes up."""
         *earlier, self.message = messages_read(situation.exchanges, situation.facts.consulted)
         if situation.facts.consulted:
-            for message, following in zip(earlier, [*earlier[1:], ""], strict=False):
-                for task in self.tasks(message) if not message.startswith(DONE) else ():
-                    finished = following.startswith(DONE) and all(
-                        slot.kind == "code" for slot in task.missing
-                    )
-                    self._note(task.done(following) if finished else task)
+            self._replay_question(earlier)
         else:
             for exchange in situation.exchanges[-EXCHANGES_READ - 1 : -1]:
                 self._replay(exchange)
@@ -62,29 +56,32 @@ class Dialogue:
         route = self._situation.routes[text]
         exact = next(self._submitted(written), None) or next(self._pressed(text), None)
         tasks = [exact] if exact else self._place(text, route)
-        self._unplaced = self._unplaced if tasks or route.intent else text
+        if tasks or not route.intent:
+            self._unplaced = "" if tasks else text
         return tasks
+
+    def _replay_question(self, messages: Sequence[str]) -> None:
+        for message, following in zip(messages, [*messages[1:], ""], strict=False):
+            for task in self.tasks(message) if not message.startswith(DONE) else ():
+                # An identifier may have come from a result, which the question does not show.
+                could_run = all(slot.kind == "code" for slot in task.missing)
+                self._note(task.done(following) if could_run and following.startswith(DONE) else task)
 
     def _replay(self, exchange: Exchange) -> None:
         options, consulted = self._situation.options, _consultations(exchange)
-        for result in (
-            each for each in consulted if each.tool in options and each.code in (None, "withdrawn", _WAITS)
-        ):
-            said, answer = (
-                str(result.arguments.get("question")).split(SEPARATOR),
-                str(result.get("answer", "")),
-            )
-            task = Task(options[result.tool], self._situation, tuple(said), answer=answer)
-            self._note_outcome(task, [] if only_asks(answer, self._situation) else [result])
+        for result in consulted:
+            if result.tool in options and result.code in (None, "withdrawn", _WAITS):
+                said = tuple(str(result.arguments["question"]).split(SEPARATOR))
+                task = Task(options[result.tool], self._situation, said, answer=result.get("answer", ""))
+                self._note_outcome(task, [] if only_asks(task.answer, self._situation) else [result])
         for task in self.tasks(exchange.written) if not consulted else ():
             self._note_outcome(replace(task, answer=exchange.answer), exchange.results_of(task.option.name))
 
     def _note_outcome(self, task: Task, results: Sequence[Result]) -> None:
         for edit in (edit for result in results for edit in result.edits):
             for tool in (tool for tool in task.tools if tool.form.tool.name == edit.tool):
-                task = task.with_arguments(
-                    edit.arguments, tool.form.message(edit.arguments, self._situation.language)
-                )
+                message = tool.form.message(edit.arguments, self._situation.language)
+                task = task.with_arguments(edit.arguments, message)
         if codes := {result.code for result in results} & {None, _WAITS}:
             task = task.done(" ".join([DONE, *dict.fromkeys(CODE.findall(task.answer))][:6]))
         self._note(replace(task, state="waiting") if _WAITS in codes else task)
@@ -101,17 +98,19 @@ class Dialogue:
             for tool in task.tools:
                 if (arguments := tool.form.read_message(written)) is not None:
                     yield Task(task.option, self._situation).with_arguments(arguments, written)
+        # Only a specialist itself knows the forms of its MCP tools.
+        for last in self.recent[-1:] if _FORM_MESSAGE.fullmatch(written.strip()) else ():
+            if last.option.agent and last.state == "open":
+                yield last.with_arguments({}, written)
 
     def _pressed(self, text: str) -> Iterator[Task]:
         for last in self.recent[-1:]:
             if last.option.agent and text in (tool.form.title for tool in last.tools):
                 yield last.hear(text)
         for option in self._situation.options.values():
-            if fold(text) == fold(self._situation.title(option)) != "" and (
-                self._unplaced or not option.agent
-            ):
-                unplaced, self._unplaced = self._unplaced, ""
-                yield self._begin(option, unplaced or text)
+            is_its_button = text and fold(text) == fold(self._situation.title(option))
+            if is_its_button and (self._unplaced or not option.agent):
+                yield self._begin(option, self._unplaced or text)
 
     def _place(self, text: str, route: Route) -> list[Task]:
         for task in reversed(self.recent):
@@ -203,9 +202,9 @@ class Dialogue:
         undoes = route.intent == "drop" and last.state == "done" and commands
         if len(route.parts) > 1 or (route.intent and not undoes and not _corrects(text, readings)):
             return False
-        if (last.option.bases and not subject and is_question(text)) or (
-            commands and len(subject) < 2 and has_cue("pointing", text)
-        ):
+        if not subject and last.option.bases and is_question(text):  # "And how much is it?"
+            return True
+        if len(subject) < 2 and commands and has_cue("pointing", text):  # "Book it."
             return True
         stays = not route.clear or route.option is last.option or bool(last.tool)
         if any(has_cue(name, text) for name in ("pointing", "go_on", "change")):
@@ -225,19 +224,12 @@ class Dialogue:
         task = Task(option, self._situation)
         if not task.tool:
             return [replace(task, said=last.said).hear(text)]
+        if option is last.option and last.writes and last.state != "open":
+            return self._after_write(last, text)
         if option is last.option:
-            return (
-                self._after_write(last, text)
-                if last.writes and last.state != "open"
-                else [last.hear(text).best_read(text)]
-            )
-        if (
-            last.state == "open"
-            and last.writes
-            and task.writes
-            and task.tool.of_kind("code")
-            and not CODE.search(text)
-        ):
+            return [last.hear(text).best_read(text)]
+        needs_a_record = task.writes and task.tool.of_kind("code") and not CODE.search(text)
+        if needs_a_record and last.writes and last.state == "open":
             return self._drop()  # "Cancel it", of what was never done.
         return [self._begin(option, text, last)]
 
@@ -246,12 +238,8 @@ class Dialogue:
         corrects = has_cue("change", text) or has_cue("negation", text)
         if last.option in self._commanded(text) and not (corrects or has_cue("pointing", text)):
             return [Task(last.option, self._situation).hear(text)]
-        for task in (
-            task.with_reference_from(self.recent)
-            for task in self._fresh()
-            if corrects and not is_enquiry(text)
-        ):
-            if task.tool and task.tool.amends and task.values:
+        for task in (each.with_reference_from(self.recent) for each in self._fresh()):
+            if corrects and not is_enquiry(text) and task.tool and task.tool.amends and task.values:
                 return [task.hear(text)]
         self.refusal = "offline.already_done"
         return []

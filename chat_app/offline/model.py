@@ -106,7 +106,8 @@ class OfflineModel:
         if names not in self._menus:
             options = options_of(self._workspace, self._agent, offered, request.facts.writing_tools)
             tools = (tool for option in options for tool in (option, *option.inner) if tool.kind == "tool")
-            signatures = {tool: signature_of(tool, settings) for tool in tools}
+            titles = request.facts.tool_titles
+            signatures = {tool: signature_of(tool, settings, titles.get(tool.name)) for tool in tools}
             entry = self._agent if self._agent.id == settings.entry else None
             router = Router(options, self._embedder, self._search, settings.language, entry)
             self._menus[names] = router, signatures

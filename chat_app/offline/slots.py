@@ -111,9 +111,9 @@ class Signature:
         return [slot for slot in self.slots if slot.kind in kinds]
 
 
-def signature_of(option: Option, settings: WorkspaceSettings) -> Signature:
+def signature_of(option: Option, settings: WorkspaceSettings, title: str | None) -> Signature:
     # An MCP server's tool is known only by its schema, and is never run from here.
-    tool = option.tool or Tool(option.name, option.about, dict(option.parameters), dict)
+    tool = option.tool or Tool(option.name, option.about, dict(option.parameters), dict, title=title)
     form = Form.of(tool, settings)
     slots = tuple(slot for field in form.fields for slot in _slots(field, tool))
     own = frozenset(stems(f"{spaced(tool.name)} {form.title}")).union(*(slot.cues for slot in slots))

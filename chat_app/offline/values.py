@@ -31,6 +31,7 @@ from chat_app.text.numbers import fold_in_place
 Values = Mapping[Slot, Sequence[Any]]
 _NEW = whole(rf"{cue('change')}(?:{ARTICLES}$|.* {cue('to')} |.*[到成为])")
 _LISTED = re.compile(rf"(?: ?{cue('joiner')})+ ?#?")
+_WORD_BEFORE = whole(rf"([a-z]+|[{HAN}]{{1,2}}?){ARTICLES}$")
 _TOUCHING = re.compile(r"\W*")
 _JOINED = re.compile(rf"\W*(?:{cue('joiner')}|to|past|a|menos|[到至])?\W*")
 _NAME = re.compile(r"[A-ZÀ-Ý][\w'’-]+(?: (?:de |la |van )*[A-ZÀ-Ý][\w'’-]+)*|[^\W\d]+(?: [^\W\d]+)?(?=\W*$)")
@@ -106,34 +107,25 @@ class Reader:
         counts, codes = self.tool.of_kind("number"), self.tool.of_kind("code")
         if number.unit:
             return [slot for slot in counts if slot.factor(number.unit)]
-        choice = next(
-            (
-                each
-                for each in self._reading.mentions
-                if each.kind == "choice" and 0 <= each.start - number.end <= 1
-            ),
-            None,
-        )
+        choices = (each for each in self._reading.mentions if each.kind == "choice")
+        choice = next((each for each in choices if 0 <= each.start - number.end <= 1), None)
         noun = terms(re.split(r"(?<=\w)\W|[,.;\0]", self._rest[(choice or number).end :])[0][:20])
-        before = whole(rf"([a-z]+|[{HAN}]{{1,2}}?){ARTICLES}$").search(self._rest[: number.start])
         asked = [slot for slot in (*counts, *codes) if slot in self.asked]
-        if slots := [slot for slot in counts if slot.cues & noun]:
+        if slots := [slot for slot in counts if slot.cues & noun]:  # "2 rooms"
             return slots
-        if choice:
+        if choice:  # "2 pizzas"
             return [slot for slot in counts if slot.unit in ("pieces", "money")]
         opens_range = re.match(r" ?(?:or|to|o|a|-) ?\d", self._folded[number.end :])
         if follows(self._folded, number.start, "heads") and noun <= self.tool.known_words and not opens_range:
-            return [
-                slot
-                for slot in counts
-                if slot.unit == "people" or (slot in asked and len(self.text.split()) < 3)
-            ]
-        if slots := [slot for slot in codes if before and slot.cues & terms(before[1])]:
+            answered = asked if len(self.text.split()) < 3 else []  # "For 2"
+            return [slot for slot in counts if slot.unit == "people" or slot in answered]
+        before = _WORD_BEFORE.search(self._rest[max(number.start - 40, 0) : number.start])
+        if slots := [slot for slot in codes if before and slot.cues & terms(before[1])]:  # "Invoice 88"
             return slots
         if (
             previous
             and previous.slot in codes
-            and _LISTED.fullmatch(self._folded[previous.end : number.start])
+            and _LISTED.fullmatch(self._folded, previous.end, number.start)
         ):
             return [slot for slot in codes if slot is previous.slot]
         if self._reading.other_words or noun or any(slot.kind == "time" for slot in self.asked):
@@ -240,11 +232,8 @@ class Reader:
             enough = said > bool(self._reading.mentions) and not self.text.endswith(("?", "？"))
         else:
             enough = slot.field.required and slot not in self.held and said > (not is_the_subject)
-        return (
-            [self.text]
-            if enough and not (self.tool.writes and is_enquiry(self.text) and is_the_subject)
-            else []
-        )
+        enquires = self.tool.writes and is_the_subject and is_enquiry(self.text)
+        return [self.text] if enough and not enquires else []
 
     def _names(self, slot: Slot, words: Sequence[re.Match[str]]) -> list[str]:
         """A name, a place or a title: the words that nothing else accounts for."""
@@ -261,14 +250,9 @@ class Reader:
         if not runs or any(follows(self._folded, start, "negation") for start, _ in runs):
             return []
         if slot in self.asked[:1] and not self._reading.values and not is_question(self.text):
-            is_address = slot.kind == "text" and self._reading.mentions
-            return (
-                [self.text.rstrip(".")]
-                if is_address
-                else [self.text[slice(*runs[0])]]
-                if len(runs) == 1
-                else []
-            )
+            if slot.kind == "text" and self._reading.mentions:  # Such as an address.
+                return [self.text.rstrip(".")]
+            return [self.text[slice(*runs[0])]] if len(runs) == 1 else []
         # For a write, only a proper name is certain. A lookup says what it looked for.
         proper = [run for run in runs if run[0] and self.text[run[0]].isupper()]
         meant = proper or (runs if not self.tool.writes else [])
@@ -286,8 +270,7 @@ def _spelt_for(slot: Slot, written: str) -> Any:
     shape = slot.field.schema.get("pattern", ".*")
     prefix = re.split(r"[^A-Za-z_-]", shape.lstrip("^").replace("\\-", "-"))[0]
     digits = re.sub(f"^{re.escape(prefix.strip('-_'))}[-_]?", "", written, flags=re.IGNORECASE)
+    spellings = (written, written.upper(), prefix + digits)
     with suppress(re.error):
-        return next(
-            (each for each in (written, written.upper(), prefix + digits) if re.fullmatch(shape, each)), None
-        )
+        return next((each for each in spellings if re.fullmatch(shape, each)), None)
     return written

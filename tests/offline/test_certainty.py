@@ -210,3 +210,15 @@ async def test_a_note_is_saved_or_deleted_only_when_that_is_plainly_asked(talk, 
     turn = await talk("analyst", "Remember that I prefer short bullet points", message)
     steps = [step for step in steps_of(turn, "tool") if step.name in ("remember", "forget")]
     assert [(step.name, step.input["note"]) for step in steps] == calls
+
+
+async def test_a_button_takes_up_only_the_message_that_it_was_offered_for(talk):
+    turn = await talk("shop", "Who won the cup final?", "Track order W1001", "Policies")
+    assert not turn.consulted
+
+
+async def test_the_form_of_an_mcp_tool_is_read_exactly(talk, desk):
+    [shown] = open_forms(await talk("analyst", "Convert some euros"), desk.workspaces.get("analyst"))
+    values = {"amount": 12.5, "source": "pounds", "target": "euros"}
+    turn = await talk("analyst", shown.form.message(values, "en"))
+    assert steps_of(turn, "tool")[0].input == values
