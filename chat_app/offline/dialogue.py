@@ -56,8 +56,7 @@ class Dialogue:
         route = self._situation.routes[text]
         exact = next(self._submitted(written), None) or next(self._pressed(text), None)
         tasks = [exact] if exact else self._place(text, route)
-        if tasks or not route.intent:
-            self._unplaced = "" if tasks else text
+        self._unplaced = self._unplaced if tasks or route.intent else text
         return tasks
 
     def _replay_question(self, messages: Sequence[str]) -> None:
@@ -88,6 +87,7 @@ class Dialogue:
 
     def _note(self, task: Task) -> None:
         self.recent = [*(each for each in self.recent if each.option is not task.option), task]
+        self._unplaced = ""
 
     def _fresh(self) -> list[Task]:
         return [Task(option, self._situation) for option in self._situation.options.values()]
@@ -113,6 +113,8 @@ class Dialogue:
                 yield self._begin(option, self._unplaced or text)
 
     def _place(self, text: str, route: Route) -> list[Task]:
+        if any(option.title == text for option in self._situation.of_kind("specialist")):
+            return []  # Its name alone is no question, so it is introduced.
         for task in reversed(self.recent):
             readings = task.readings(text)
             if task.state == "waiting" and _corrects(text, readings):
