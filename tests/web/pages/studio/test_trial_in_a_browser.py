@@ -140,7 +140,9 @@ def test_a_form_leads_to_a_card_that_can_be_edited_and_approved(trial):
     button(trial, "Save changes").click()
     expect(card).to_contain_text("A desk for 4 days")
     button(trial, "Approve").click()
-    expect(trial.locator(".fd-said > .fd-prose").last).to_contain_text("'booked': 4")
+    expect(trial.locator(".fd-step[data-kind=tool][data-status=completed]").last).to_contain_text(
+        '"booked": 4'
+    )
     expect(card).to_have_count(0)
 
 
