@@ -5,6 +5,7 @@
 The file lists `text`, `intents` and `slots` (NLU++). Each text is a whole turn in a new conversation. One
 with slots but no intent is an answer to a question, so it is also sent after "I'd like to book a room."
 The demo was written from the even rows: tune on those, and report the odd ones.
+The labels date each end of a range by itself, so some right values are counted as not meant.
 """
 
 import argparse

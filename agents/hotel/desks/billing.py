@@ -37,6 +37,7 @@ def find_invoice(ctx: Context, number: InvoiceNumber) -> dict[str, Any]:
         "What is my balance?",
         "Is anything still outstanding?",
         "What have I been charged so far?",
+        "How much is left to pay, and can it go on my card?",
     ],
 )
 def list_invoices(ctx: Context) -> dict[str, Any]:

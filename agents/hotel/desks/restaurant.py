@@ -57,6 +57,7 @@ def _table_card(ctx: Context, day: dt.date, time: dt.time, people: int) -> str:
         "A table for two tomorrow night.",
         "Can I make a table booking for Saturday at noon?",
         "We need a table in March for six adults.",
+        "We need a dining reservation for our party.",
     ],
 )
 def book_table(ctx: Context, day: Day, time: Time, people: People) -> dict[str, Any]:

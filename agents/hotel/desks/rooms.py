@@ -114,6 +114,7 @@ def _booking_card(
         "Accommodation for a couple with two children, please.",
         "We arrive on Monday and leave on Friday.",
         "Put us down for a week in August.",
+        "Book the hotel for our family of three adults and two kids.",
     ],
 )
 def book_room(
