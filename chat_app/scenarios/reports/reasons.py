@@ -163,7 +163,9 @@ class _Wording:
         tool, agent = self.workspace.tools.get(name), name.removeprefix(ASK_PREFIX)
         if tool is None and agent in self.reader.names:
             return self.reader.agent(agent)
-        return self._quote(sentences.name_of(ToolStep(name, "", title=tool and tool.title), self.reader))
+        return self._quote(
+            sentences.name_of(ToolStep(name, "", title=tool.title if tool else None), self.reader)
+        )
 
     def _order(self, order: list[str | list[str]]) -> str:
         batches = ([each] if isinstance(each, str) else each for each in order)
