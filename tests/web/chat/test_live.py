@@ -168,7 +168,7 @@ def test_a_role_that_sees_only_names_is_sent_nothing_else(new_page, shop, model)
     model.script(ASKS_BILLING, LOOKS_UP, "Paid in May.", "Yes.")
     chat = Chat(new_page(), shop, "shop", "noor")
     expect(chat.page.locator("#chat-notices")).to_contain_text("may be read")
-    chat.page.locator("#chat-bar").get_by_text("Detailed").click()
+    expect(chat.page.locator(".chat-depth")).to_have_count(0)
 
     chat.ask("Did I pay?")
     chat.reload()
