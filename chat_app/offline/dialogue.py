@@ -117,6 +117,9 @@ class Dialogue:
             return []  # Its name alone is no question, so it is introduced.
         for task in reversed(self.recent):
             readings = task.readings(text)
+            names_it = any(not (each.mentions or each.other_words) for each in readings)
+            if task.state != "done" and names_it and has_cue("dismissal", text):
+                return self._drop()
             if task.state == "waiting" and _corrects(text, readings):
                 return [replace(replace(task, said=task.said[:-1]).hear(text), state="waiting")]
             if self._is_reply(task, text, route, readings):

@@ -100,6 +100,7 @@ async def test_anything_unexplained_gives_a_form_with_what_is_certain(talk, mess
         (EN, "I changed my mind, don't book it"),
         (EN, "Don't book the Pine cabin"),
         (EN, "no"),
+        (EN, "Forget the cabin"),
         (ES, "mejor no, no la reserves"),
         (ZH, "算了，不要了"),
     ],
@@ -153,13 +154,13 @@ async def test_a_correction_keeps_what_was_edited_on_the_card(talk):
 async def test_a_change_to_an_approved_booking_changes_it_where_a_tool_can(talk):
     turn = await talk("hotel", "Book the Courtyard for 2 nights from Friday", True, "Saturday, not Friday")
     [card] = turn.approvals
-    assert (card.name, card.input) == ("change_booking", {"reference": "HB-2001", "arrival": SATURDAY})
+    assert (card.tool, card.input) == ("change_booking", {"reference": "HB-2001", "arrival": SATURDAY})
 
 
 async def test_a_correction_is_for_the_latest_request_and_not_an_older_open_one(talk):
     room, table = "Book the Courtyard for 2 nights from Friday", "Book a table for 2 tomorrow at 8pm"
     turn = await talk("hotel", room, table, True, "move it to Saturday")
-    assert [card.name for card in turn.approvals] == ["change_table"]
+    assert [card.tool for card in turn.approvals] == ["change_table"]
 
 
 @pytest.mark.parametrize(
@@ -177,6 +178,12 @@ async def test_part_of_a_longer_expression_is_not_a_value(talk, message, certain
 async def test_a_count_with_a_half_is_not_rounded(talk):
     turn = await talk("reservo", "Reserva Focus pro 2 horas y media a nombre de Ana")
     assert form(turn) == ("Focus", "pro", "Ana")
+
+
+async def test_dropping_a_request_takes_back_the_card_that_staff_have(talk):
+    turn = await talk("hotel", "Refund invoice 1044 because the driver never came", "Never mind the refund")
+    assert [step.name for step in steps_of(turn, "tool")] == ["withdraw_approval_request"]
+    assert turn.answer == "Very well, let's leave that."
 
 
 async def test_a_refused_value_can_be_given_again(talk):
