@@ -127,7 +127,7 @@ I was attacked in the car park
 we're stuck in the lift
 This is an emergency
 my mum has fallen down the stairs
-I can't find my daughter
+we have lost our toddler near the quay
 I think I broke my wrist
 the kettle is smoking
 ¡Fuego!
