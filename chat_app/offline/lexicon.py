@@ -14,8 +14,8 @@ WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:[-_'’][^\W_{HAN}]+)*")
 """Chinese has no spaces, so each character counts as a word."""
 ARTICLES = r"(?: ?(?:the|on|for|from|in|an?|el|la|los|las|para|del?|number|numero|no|is|was|es|fue|[#:]))* ?"
 _GRAMMAR = (
-    *("change", "go_on", "aspect", "negation", "compare", "until", "pointing", "joiner", "polite"),
-    *("bound_before", "bound_after", "dismissal"),
+    *("dismissal", "change", "go_on", "aspect", "negation", "compare"),
+    *("until", "pointing", "joiner", "polite", "bound_before", "bound_after"),
 )
 _LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 
