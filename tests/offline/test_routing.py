@@ -87,6 +87,7 @@ async def test_each_request_reaches_its_specialist(shop, library):
         "What is the cancellation policy?": ["ask_terms"],
         "Hire me a bike, and do you lend helmets?": ["ask_hire", "ask_terms"],
         "Please fix a puncture, because I want to ride tomorrow.": ["ask_workshop"],
+        "Hire a bike for Friday and two helmets": ["ask_hire"],
         "Who won the cup final?": [],
     }
     router = router_of(shop, "counter", library)
@@ -99,7 +100,12 @@ async def test_a_tool_that_writes_is_chosen_only_when_it_is_asked_for(shop, libr
     assert await chosen(router, "Could we rent a bike on Sunday?", True) == ["hire_bike"]
     for text in ("Why can't I cancel hire 12?", "Is it free to cancel?", "Did you cancel my hire?"):
         assert await chosen(router, text, True) in ([], [SEARCH])
-    for text in ("Don't cancel my hire", "I changed my mind, don't hire it"):
+    for text in (
+        "Don't cancel my hire",
+        "I changed my mind, don't hire it",
+        "Never mind the bike",
+        "Forget the bike",
+    ):
         assert await router.route(text, True) == Route(intent="drop", clear=True)
 
 
@@ -146,6 +152,7 @@ async def test_a_description_alone_routes_by_meaning(shop, tmp_path):
 async def test_an_agent_that_cannot_hand_off_prefers_a_specialist_that_fits(shop):
     text = "I want to talk to the workshop about brakes"
     assert (await router_of(shop, "counter").route(text)).intent == "person"
+    assert (await router_of(shop, "counter").route("Put me through to hire a bike")).intent == "person"
     assert await chosen(router_of(shop, "counter", hand_off=False), text) == ["ask_workshop"]
 
 

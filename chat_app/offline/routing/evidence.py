@@ -19,7 +19,7 @@ from chat_app.offline.routing.intents import (
 )
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
 from chat_app.offline.routing.options import MANY_EXAMPLES, Option
-from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects, terms
+from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects, terms, words_of
 
 Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
 """Searches the named knowledge bases."""
@@ -38,8 +38,6 @@ _BY_MEANING = 1.2
 """Squared cosines are small, so this puts scores by meaning on the scale of those by words."""
 _FEW_EXAMPLES, _RELATED = 15, 0.08
 """With fewer, there may be only a description. It is never close to a message, so being related counts."""
-_OWN_EXAMPLE = 0.6
-"""The score at which a message is too like the workspace's examples to be a request for a person."""
 _BETTER_THAN_NOTHING = 0.2
 """The score at which an option is better than an intent that the agent cannot act on."""
 _MAX_EXAMPLES = 2000
@@ -130,8 +128,8 @@ class Evidence:
             scores[option] += _VERB if may_write and option.writes and option.verb_in(text) else 0
         if intent in self._unable:
             gives_way = rival > _BETTER_THAN_NOTHING
-        elif intent in ACTING:
-            gives_way = rival > _OWN_EXAMPLE + strength / 2
+        elif intent in ACTING:  # Whatever its subject, unless the author gave these very words to an option.
+            gives_way = any(words_of(text) == words_of(example) for example, _ in self._examples)
         elif intent and (talker := max(self._small_talkers, key=scores.__getitem__, default=None)):
             scores[talker] += strength
             gives_way = True

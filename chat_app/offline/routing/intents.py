@@ -43,7 +43,7 @@ _ORDER_ON_MEMORY = re.compile(
     r"(?! (?:why|when|where|what|who|how|if|whether)\b))(?! (?:to|it)\b)(?: (?:that|about|de que|que|de)\b)?"
 )
 
-
+_NEVER_MIND = re.compile(r"\W*(?:never ?mind|no importa)\b")
 _by_meaning: WeakKeyDictionary[Embedder, dict[str, Matcher[Intent]]] = WeakKeyDictionary()
 
 
@@ -66,6 +66,8 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
     """The intent that a clause plainly has, if any, and its score."""
     if order := _order_on_memory(text):
         return order, 1
+    if _NEVER_MIND.match(fold_in_place(text)):
+        return "drop", 1
     scores = _by_words().scores(text)
     if by_meaning:  # Meaning alone takes "send someone" for "get me someone", so the words keep a say.
         scores = {intent: (score + by_meaning[intent]) / 2 for intent, score in scores.items()}

@@ -10,6 +10,7 @@ from chat_app.offline.routing.intents import Intent
 from chat_app.offline.routing.options import SEARCH, Option
 from chat_app.offline.routing.words import (
     clause_spans,
+    is_detail,
     is_enquiry,
     is_han,
     is_negated,
@@ -62,7 +63,10 @@ class Router:
     ) -> None:
         """If `agent` cannot hand off or remember, a request to do so gives way to any option that fits."""
         unable: list[Intent] = ["person"] if agent and not agent.hand_off else []
-        unable += ["remember", "forget", "recall"] if agent and not agent.memory else []
+        self._remembers = not agent or agent.memory
+        if not self._remembers:
+            may_drop = any(each.writes for option in options for each in (option, *option.inner))
+            unable += ["remember", "recall"] if may_drop else ["remember", "recall", "forget"]
         self.options = {option.name: option for option in options}
         self._evidence = Evidence(options, embedder, search, language, unable)
 
@@ -77,13 +81,14 @@ class Router:
         pieces = [text[start:end] for start, end in spans] if len(spans) > 1 else []
         whole, *clauses = await self._evidence.read([text[:_LONGEST_MESSAGE], *pieces])
         if intent := _intent(whole, clauses or [whole]):
-            return Route(intent=intent, clear=True)
+            # With no notes to forget, "Forget the order" drops the request.
+            drops = intent == "forget" and (consulted or not self._remembers)
+            return Route(intent="drop" if drops else intent, clear=True)
         requests = _requests(clauses, [text[end:start] for (_, end), (start, _) in pairwise(spans)])
         if len(requests) > 1 and all(one.bases or whole.scores[one] >= _LEAST for _, one in requests):
             return Route(_parts(text, spans, clauses, requests), clear=True)
         option = _chosen(whole)
-        # A clause that asks for a change outweighs the questions and refusals around it.
-        if requests and (not option or (requests[0][1].writes and not whole.may_write)):
+        if requests and _outweighs(requests[0][1], option, whole):
             index, option = requests[0]
             whole = clauses[index]
         if not option and (consulted or not self.of_kind("specialist")):
@@ -128,6 +133,13 @@ def _chosen(reading: Reading) -> Option | None:
         is_first_step = reads is others[0] and best.tool and best.tool.after == reads.name
         return reads if is_enquiry(reading.text) or is_first_step else None
     return None
+
+
+def _outweighs(of_clause: Option, of_whole: Option | None, whole: Reading) -> bool:
+    """A clause that asks for a tool outweighs the remarks, questions and refusals around it."""
+    if not of_whole or (of_clause.writes and not whole.may_write):
+        return True
+    return of_clause.kind == "tool" and not of_clause.writes and of_whole.kind == "search"
 
 
 def _needed(option: Option) -> float:
@@ -181,6 +193,8 @@ def _requests(clauses: Sequence[Reading], gaps: Sequence[str]) -> list[tuple[int
 def _stands_alone(clause: Reading, option: Option, is_listed: bool) -> bool:
     """Between bare commas, words that ask for nothing are details of their neighbour."""
     score, is_specialist = clause.scores[option], option.kind == "specialist"
+    if is_detail(clause.text):
+        return False
     if is_remark(clause.text):
         return score >= _CLEAR if clause.verb else is_specialist and score >= 2 * _CLEAR
     if is_request(clause.text) or clause.verb:

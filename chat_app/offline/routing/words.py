@@ -132,10 +132,14 @@ def is_request(text: str) -> bool:
 
 
 def is_remark(text: str) -> bool:
-    """Whether a clause only gives background or values, or goes on about the one before."""
+    """Whether a clause only gives background, or goes on about the one before."""
     states = _STATEMENT.match(fold(text)) and not _WISH.search(fold(text)) and "?" not in fold(text)
-    counts = not is_request(text) and any(map(is_value, words_of(text)[:2]))
-    return bool(states or counts or _DEPENDENT.search(fold(text)))
+    return bool(states or _DEPENDENT.search(fold(text)))
+
+
+def is_detail(text: str) -> bool:
+    """Whether a clause opens with a number or a date, and asks for nothing."""
+    return not is_request(text) and any(map(is_value, words_of(text)[:2]))
 
 
 def is_negated(text: str) -> bool:
