@@ -67,9 +67,7 @@ class BackgroundJobs:
                 process == self._hub.process and self._running.has(turn_id)
             ):
                 return False
-            thread, checkpoint = transactions.lock_thread(connection, thread_id)
-            transactions.close_turn(connection, self._hub.process, thread, checkpoint, turn_id, "interrupted")
-            return True
+            return transactions.release_orphan(connection, self._hub.process, thread_id, turn_id)
 
         if await self._db.write(end):
             log.warning("A turn was left running, and has been ended", extra={"turn": turn_id})

@@ -67,7 +67,7 @@ async def _edit(
     typed = {
         name: value
         for name, value in tool.decode_json_strings(dict(changes)).items()
-        if as_text(value) != as_text(card.arguments.get(name))
+        if name not in card.arguments or as_text(value) != as_text(card.arguments[name])
     }
     if not typed:
         return False
@@ -84,7 +84,9 @@ async def _edit(
     at_most_once.refuse_a_twin(invocation, tool, new)
     approver, preview = await approver_and_preview(invocation, tool, arguments, always=True)
 
-    preview, on_card = await card_redactor(run).off_loop([preview, new])
+    # Without the default that it replaces, a new null would not read as a change.
+    defaults = {name: _default(tool, name) for name in new if name not in old and new[name] is None}
+    preview, on_card, defaults = await card_redactor(run).off_loop([preview, new, defaults])
     on_step = await run.redactor.off_loop(new)
     invocation.pending.arguments, step.input = new, on_step
     at_most_once.record_write(invocation, tool)
@@ -94,7 +96,7 @@ async def _edit(
         approver=approver if isinstance(approver, str) else card.approver,
         preview=preview,
         arguments=on_card,
-        edits=(*card.edits, CardEdit(by, time.time(), card.arguments, on_card)),
+        edits=(*card.edits, CardEdit(by, time.time(), card.arguments | defaults, on_card)),
     )
     await _cancel_queued_calls(invocation)
     return True
@@ -104,17 +106,18 @@ def _masks_in(value: Any) -> set[str]:
     return set(_MASK.findall(as_text(value)))
 
 
+def _default(tool: Tool, name: str) -> Any:
+    return tool.parameters.get("properties", {}).get(name, {}).get("default")
+
+
 def _merged(tool: Tool, old: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:
     """A blank stays as null only where leaving it out would mean something else."""
-    properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", ())
-    return {
-        name: value
-        for name, value in (old | typed).items()
-        if value is not None
-        or name not in typed
-        or name in required
-        or properties.get(name, {}).get("default") is not None
-    }
+    merged = old | typed
+    for name in typed:
+        if typed[name] is None and name not in tool.parameters.get("required", ()):
+            without = {other: value for other, value in merged.items() if other != name}
+            merged = without if at_most_once.same_arguments(tool, merged, without) else merged
+    return merged
 
 
 async def _checked_as_a_message(

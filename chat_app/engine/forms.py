@@ -104,7 +104,13 @@ async def show_for_failed_calls(run: AgentRun, finished: Sequence[PendingCall]) 
         ):
             wrong = step.error.code.removeprefix("invalid_")
             rest = {name: value for name, value in (call.arguments or {}).items() if name != wrong}
-            await _show(run, tool, rest, step.id)
+            await _show(run, tool, rest if _may_see_arguments(run.context, tool) else {}, step.id)
+
+
+def _may_see_arguments(context: TurnContext, tool: Tool) -> bool:
+    """Someone from whom arguments are hidden still sees those of a call that is theirs to approve."""
+    sight = context.workspace.settings.sight_of(context.turn.person)
+    return sight == "details" or tool.needs_approval in (True, "user")
 
 
 def settle_forms(context: TurnContext) -> None:

@@ -97,4 +97,5 @@ def test_a_card_is_edited_in_one_process_and_only_its_new_id_is_approved_in_anot
 
     assert (unseen.returncode, edited.returncode, stale.returncode, new["input"]) == (2, 0, 2, {"amount": 7})
     assert "edited since" in stale.stderr
+    assert "amount: 5 → 7" in stale.stdout and f"decide {new['id']} approve" in stale.stdout
     assert "amount: 5 → 7" in decided.stdout and "paid = 7" in decided.stdout

@@ -15,7 +15,7 @@ from chat_app.desk.approvals.edits import EDIT_LIMIT
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import cards_in
 from chat_app.scenarios.fake_model import FakeModel, calls, says
-from chat_app.store import approvals
+from chat_app.store import approvals, turns
 from chat_app.views.html import turn_html
 from chat_app.views.reader import Reader
 from chat_app.views.team import agent_state
@@ -24,7 +24,8 @@ from tests.support.firm import PEOPLE
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 TOOLS = '''
-from datetime import date
+import asyncio
+from datetime import date, datetime
 from typing import Annotated, Literal
 from pydantic import Field
 
@@ -66,6 +67,28 @@ def confirm(ctx: Context, nights: int) -> str:
     """Send a confirmation."""
     ctx.data["confirmed"] = nights
     return "sent"
+
+@tool(needs_approval=True, local=True)
+def dine(
+    ctx: Context,
+    guests: int = 2,
+    menu: str | None = "tasting",
+    member: int | None = None,
+    sittings: list[datetime] | None = None,
+    key: str = "till-Zq81xK4w7Lm2",
+) -> str:
+    """Book dinner."""
+    ctx.data["dinner"] = [guests, menu, member, key]
+    return "booked"
+
+async def held(text):
+    while "HOLD" in text and not held.is_over:
+        held.has_begun = True
+        await asyncio.sleep(0.01)
+    return True
+
+held.has_begun = held.is_over = False
+dine.function.held = held
 '''
 BOOK, ASK = calls("book", room="suite", nights=2), calls("ask_rooms", question="Book it")
 
@@ -74,7 +97,7 @@ BOOK, ASK = calls("book", room="suite", nights=2), calls("ask_rooms", question="
 def inn(desk, tmp_path):
     class Inn:
         async def open(self, lines, guardrails=None, message="Book it", **settings):
-            tools = {"tools": ["book", "pay", "confirm"]}
+            tools = {"tools": ["book", "pay", "confirm", "dine"]}
             agents = {"front": tools | {"collaborators": ["rooms"]}, "rooms": dict(tools)}
             for agent, its in (guardrails or {}).items():
                 agents[agent]["guardrails"] = its
@@ -412,3 +435,86 @@ async def test_a_custom_guardrail_masks_an_edit_as_it_would_a_message(inn):
     edited = await inn.edit(waiting, note="Door code K9", nights=4)
 
     assert edited.approvals[0].input == {"room": "suite", "nights": 4, "note": "Door code ??"}
+
+
+@pytest.mark.parametrize(
+    ("cleared", "card", "runs"),
+    [("menu", {"guests": 5, "menu": None}, [5, None]), ("guests", {}, [2, "tasting"])],
+)
+async def test_a_cleared_field_is_none_if_it_can_be_and_otherwise_its_default(inn, desk, cleared, card, runs):
+    waiting = await inn.open([calls("dine", guests=5), says("Done.")])
+    form = await desk.card_edits.form(inn.chat.person, waiting.approvals[0].id)
+
+    edited = await inn.edit(waiting, **form.changes(form.entries | {cleared: [""]}, "en").values)
+
+    [(_, shown)] = cards_in(edited.steps)
+    assert (shown.arguments, shown.edited) == (card, [cleared])
+    await inn.chat.decide(edited)
+    assert (await inn.data("dinner"))[:2] == runs
+
+
+async def test_a_masked_number_does_not_keep_the_form_from_being_saved(inn, desk):
+    hide = {"front": [{"kind": "blocked_terms", "terms": ["70415"], "at": "output"}]}
+    waiting = await inn.open([calls("dine", member=70415), says("Done.")], hide)
+    form = await desk.card_edits.form(inn.chat.person, waiting.approvals[0].id)
+
+    changes = form.changes(form.entries | {"guests": ["4"], "member": [""]}, "en")
+
+    assert (changes.values, changes.errors) == ({"guests": 4}, {})
+    await inn.chat.decide(await inn.edit(waiting, **changes.values))
+    assert (await inn.data("dinner"))[:3] == [4, "tasting", 70415]
+
+
+async def test_the_form_leaves_out_a_field_whose_default_is_a_secret(inn, desk):
+    waiting = await inn.open([calls("dine", guests=3)], files={".env": "TILL_KEY=till-Zq81xK4w7Lm2"})
+
+    form = await desk.card_edits.form(inn.chat.person, waiting.approvals[0].id)
+
+    assert list(form.entries) == ["guests", "menu", "member", "sittings"]
+
+
+async def test_a_value_of_the_wrong_shape_is_refused_when_a_guardrail_reads_the_edit(inn):
+    custom = {"kind": "custom", "function": "held", "at": "input"}
+    waiting = await inn.open([calls("dine", guests=3)], {"front": [custom]})
+
+    with pytest.raises(Refused, match=r"sittings\[1\] must be a date"):
+        await inn.edit(waiting, sittings=["2031-03-12T20:00", "late"])
+
+
+@pytest.fixture
+async def editing(inn):
+    """A waiting turn, its edit that a guardrail is holding up, and that guardrail."""
+    custom = {"kind": "custom", "function": "held", "at": "input"}
+    waiting = await inn.open([BOOK, says("Done.")], {"front": [custom]})
+    guardrail = inn.chat.workspace.tools["dine"].function.held
+    edit = asyncio.create_task(inn.edit(waiting, note="HOLD"))
+    while not guardrail.has_begun:
+        await asyncio.sleep(0.01)
+    yield waiting, edit, guardrail
+    guardrail.is_over = True
+    await asyncio.gather(edit, return_exceptions=True)
+
+
+async def test_stop_during_an_edit_withdraws_the_card(inn, desk, editing):
+    waiting, edit, guardrail = editing
+
+    stop = asyncio.create_task(desk.stop(inn.chat.person, inn.chat.thread))
+    await asyncio.wait([stop], timeout=0.2)
+    guardrail.is_over = True
+    await asyncio.gather(edit, stop)
+
+    turn = await desk.threads.read_turn(OWNER, waiting.id)
+    assert (turn.status, turn.approvals) == ("cancelled", [])
+
+
+async def test_a_crash_during_an_edit_leaves_the_card_as_it_was(inn, desk, editing):
+    waiting, edit, guardrail = editing
+    await desk.db.write(lambda connection: turns.save(connection, waiting, process="a dead process"))
+
+    await desk.jobs.run_once()
+    guardrail.is_over = True
+
+    with pytest.raises(Refused):
+        await edit
+    done = await inn.chat.decide(waiting)
+    assert (done.status, await inn.data()) == ("completed", [["suite", 2, None]])

@@ -259,3 +259,14 @@ async def test_a_form_that_would_show_a_secret_is_not_offered(desk, tmp_path, mo
         turn = await chat.ask(in_the_chat("A bike"))
 
     assert (turn.shown, steps_of(turn, "tool")[0].error.code) == ([], "no_form")
+
+
+@pytest.mark.parametrize(("tool", "kept"), [("hire", {"size": "small"}), ("repair", {})])
+async def test_a_failed_call_shows_only_arguments_that_the_person_may_see(desk, tmp_path, tool, kept):
+    call = calls("hire", size="small") if tool == "hire" else calls("repair", part="INTERNAL")
+    folder = write_workspace(tmp_path / "w", {"bikes": TEAM["bikes"]}, TOOLS, sees={"user": "steps"})
+
+    with FakeModel(bikes=[call, says("Which day?")]) as model:
+        turn = await (await converse(desk, folder, model)).ask(in_the_chat("A bike"))
+
+    assert forms_of(turn) == [(tool, kept)]

@@ -244,3 +244,11 @@ def test_a_schema_written_by_hand_gives_a_form_too():
     assert form.message(sent.values, "en") == "Save item\nSize: Large\nName full:\nName full (3): AB"
     assert form.read_message(form.message(sent.values, "en")) == sent.values
     assert list(form.submit({"size": ["Large"], "keeper": ["ab"]}, "en").errors) == ["keeper"]
+
+
+def test_a_card_gets_the_forms_labels_except_where_a_key_has_two():
+    pet = {"properties": {"name": {"title": "Answers to"}, "kg": {"title": "Weight"}}}
+
+    form = form_of(written({"name": {"title": "Owner"}, "pet": pet}))
+
+    assert form.labels == {"pet": "Pet", "kg": "Weight"}

@@ -101,6 +101,10 @@ def decide(
         async with Desk.open(Config.with_model(model), Mode(local=True)) as desk:
             card = await desk.approvals.find_card(approval)
             team = Team(desk, await desk.open_workspace(card.workspace))
+            if card.state == "edited" and not as_json:  # A terminal has no other place to see it.
+                await output.show(
+                    desk, OWNER, card.thread_id, team.workspace, desk.threads.read_turn(OWNER, card.turn_id)
+                )
             if values:
                 editor = desk.person(card.workspace, person) if person else OWNER
                 tool = (await desk.card_edits.form(editor, approval)).form.tool

@@ -124,7 +124,7 @@ class Approvals:
             raise Refused("not_found", "desk.no_approval", approval=card.id)
 
         def end(connection: Connection) -> None:
-            locked, checkpoint = lock_open_card(connection, card)
+            locked, checkpoint = _lock_open_card(connection, card)
             transactions.close_turn(
                 connection, self._hub.process, locked, checkpoint, card.turn_id, "taken_back"
             )
@@ -153,13 +153,9 @@ def _require_approver(person: Person, card: Card, thread: Thread | None) -> None
 def _claim(
     connection: Connection, process: str, person: Person, card: Card, decision: Decision
 ) -> tuple[Thread, Checkpoint, Turn, Paused] | None:
-    """None if the card has expired, which ends its turn."""
-    thread, checkpoint = lock_open_card(connection, card)
-    if card.expires_at <= time.time():
-        transactions.close_turn(connection, process, thread, checkpoint, card.turn_id, "expired")
+    if not (locked := lock_waiting_turn(connection, process, card)):
         return None
-    turn, paused = turns.get(connection, card.turn_id), Paused.load(connection, card.turn_id)
-    assert turn and paused
+    thread, checkpoint, turn, paused = locked
     if paused.checkpoint:
         parked_turns.add_later_writes(
             paused.checkpoint, turns.of_thread(connection, thread.id, turn.number + 1)
@@ -185,7 +181,20 @@ def _claim(
     return thread, checkpoint, turn, paused
 
 
-def lock_open_card(connection: Connection, card: Card) -> tuple[Thread, Checkpoint]:
+def lock_waiting_turn(
+    connection: Connection, process: str, card: Card
+) -> tuple[Thread, Checkpoint, Turn, Paused] | None:
+    """None if the card has expired, which ends its turn."""
+    thread, checkpoint = _lock_open_card(connection, card)
+    if card.expires_at <= time.time():
+        transactions.close_turn(connection, process, thread, checkpoint, card.turn_id, "expired")
+        return None
+    turn, paused = turns.get(connection, card.turn_id), Paused.load(connection, card.turn_id)
+    assert turn and paused
+    return thread, checkpoint, turn, paused
+
+
+def _lock_open_card(connection: Connection, card: Card) -> tuple[Thread, Checkpoint]:
     thread, checkpoint = transactions.lock_thread(connection, card.thread_id)
     state = (approvals.get(connection, card.id) or card).state
     if state != "open":

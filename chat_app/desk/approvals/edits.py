@@ -5,13 +5,14 @@ import json
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection
 
 from chat_app.desk import access
-from chat_app.desk.approvals.decisions import Approvals, lock_open_card
+from chat_app.desk.approvals.decisions import Approvals, lock_waiting_turn
 from chat_app.desk.config import Config
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.running_turns import RunningTurns
@@ -26,8 +27,9 @@ from chat_app.engine import parked_turns
 from chat_app.engine.card_edits import EditRefused, edit_card
 from chat_app.engine.host import NotSaved
 from chat_app.engine.long_results import as_text
-from chat_app.engine.redaction import map_text
+from chat_app.engine.redaction import Redactor, map_text
 from chat_app.engine.run import TurnContext
+from chat_app.engine.secrets import Secrets
 from chat_app.engine.steps import ToolStep, cards_in, step_id_of, walk
 from chat_app.engine.tool_call import jsonable
 from chat_app.engine.transcript import Checkpoint
@@ -54,21 +56,23 @@ class CardForm:
     form: Form
     shown: dict[str, Any]
 
-    @property
+    @cached_property
     def entries(self) -> dict[str, list[str]]:
         return self.form.entries(self.shown)
 
     def changes(self, entries: Entries, language: str) -> Submission:
         """Its values are only those that differ, as `CardEdits.edit` takes them."""
-        submission, untouched = self.form.submit(entries, language, self.shown), self.entries
+        submission, old = self.form.submit(entries, language, self.shown), self.shown
         new = submission.values
-        changes = {name: new.get(name) for name in self.shown | new if new.get(name) != self.shown.get(name)}
+        changes = {name: new.get(name) for name in old | new if new.get(name, ...) != old.get(name, ...)}
         # A mask need not fit its field. The real value is checked with the edit.
-        errors = {
-            name: error
-            for name, error in submission.errors.items()
-            if not untouched.get(name) or list(entries.get(name, ())) != untouched[name]
+        untouched = {
+            each.name
+            for each in self.form.fields
+            if (texts := self.entries[each.name]) == list(filter(None, entries.get(each.name, ())))
+            and (texts or (each.path[0] in old and each.path[0] not in changes))
         }
+        errors = {name: error for name, error in submission.errors.items() if name not in untouched}
         return Submission(changes, errors)
 
 
@@ -95,7 +99,10 @@ class CardEdits:
         with suppress(ToolError):  # A model may have sent an alias, which is none of a field's choices.
             read = jsonable(tool.read_arguments(shown))
             shown |= {name: read[name] for name in tool.aliases if name in shown and name in read}
-        return CardForm(Form.of(tool, workspace.settings), shown)
+        form, redactor = Form.of(tool, workspace.settings), Redactor(Secrets(workspace, []))
+        # A field would show a secret that is its default.
+        fields = tuple(each for each in form.fields if redactor(each.schema) == each.schema)
+        return CardForm(replace(form, fields=fields), shown)
 
     async def edit(self, person: Person, approval_id: str, changes: Mapping[str, Any]) -> Turn:
         """The card's turn, still waiting. The card has a new id, unless nothing differed."""
@@ -152,19 +159,15 @@ class CardEdits:
     def _claim(
         self, connection: Connection, person: Person, workspace: Workspace, card: Card
     ) -> tuple[Thread, Checkpoint, Turn, Paused] | None:
-        """None if the card has expired, which ends its turn. Otherwise the turn stays `waiting`."""
-        process = self._hub.process
-        thread, checkpoint = lock_open_card(connection, card)
-        if card.expires_at <= time.time():
-            transactions.close_turn(connection, process, thread, checkpoint, card.turn_id, "expired")
+        """The turn stays `waiting`, by which Stop and the background jobs tell an edit from a run."""
+        if not (locked := lock_waiting_turn(connection, self._hub.process, card)):
             return None
+        thread, _, turn, _ = locked
         if not self._config.scratch:
             caps.count_message(connection, workspace, person.id, guest=person.guest)
-        turn, paused = turns.get(connection, card.turn_id), Paused.load(connection, card.turn_id)
-        assert turn and paused
-        turns.save(connection, turn, process=process)
+        turns.save(connection, turn, process=self._hub.process)
         threads.change(connection, thread.id, running_turn=turn.id)
-        return thread, checkpoint, turn, paused
+        return locked
 
     async def _release(
         self, host: TurnHost, checkpoint: Checkpoint, paused: Paused, person: Person, edited: ToolStep | None

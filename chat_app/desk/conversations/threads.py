@@ -224,12 +224,22 @@ class Threads:
     async def stop(self, person: Person, thread_id: str) -> None:
         """Cancels the running turn, in whichever process, or withdraws the waiting turn's cards."""
         thread = await self._visibility.own_thread(person, thread_id)
+        while await self._card_is_being_edited(thread):
+            await asyncio.sleep(0.1)
+            thread = await self._visibility.own_thread(person, thread_id)
         if thread.running_turn and self._running.has(thread.running_turn):
             self._running.stop(thread.running_turn)
         elif thread.running_turn:
             await self._db.write(signals.emit, self._hub.process, STOP, thread.running_turn)
         elif thread.waiting_turn:
             await self._running.end_waiting_turn(thread.id, thread.waiting_turn, "stopped")
+
+    async def _card_is_being_edited(self, thread: Thread) -> bool:
+        """An edit holds the conversation for its waiting turn, and has no task to cancel."""
+        if not thread.running_turn or thread.running_turn in self._running.hosts:
+            return False
+        turn = await self._db.read(turns.get, thread.running_turn)
+        return turn is not None and turn.status == "waiting"
 
     async def rename(self, person: Person, thread_id: str, title: str) -> None:
         thread = await self._visibility.own_thread(person, thread_id)

@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
 from chat_app.engine import parked_turns
-from chat_app.engine.interruption import abandon
-from chat_app.engine.steps import Step, walk
+from chat_app.engine.interruption import abandon, mark_ended
+from chat_app.engine.steps import Failure, Step, walk
 from chat_app.engine.transcript import Checkpoint
 from chat_app.engine.turn import NOTICES, Turn
 from chat_app.store import approvals, signals, spending, threads, turns
@@ -117,6 +117,27 @@ def close_turn(
     waiting = None if thread.waiting_turn == turn_id else thread.waiting_turn
     threads.change(connection, thread.id, checkpoint, running_turn=None, waiting_turn=waiting)
     signals.emit(connection, process, thread_topic(thread.id), turn_id)
+
+
+def release_orphan(connection: Connection, process: str, thread_id: str, turn_id: str) -> bool:
+    """Frees a conversation from a dead process. Returns whether that ended the turn.
+
+    A turn that is still `waiting` was only having a card edited, and keeps the card as it was.
+    """
+    thread, checkpoint = lock_thread(connection, thread_id)
+    turn = turns.get(connection, turn_id)
+    if not turn or turn.status != "waiting":
+        close_turn(connection, process, thread, checkpoint, turn_id, "interrupted")
+        return True
+    checks = [step for step in walk(turn.steps) if step.status == "running"]
+    for step in checks:
+        mark_ended(step, Failure("interrupted", t("turn.check_failed", turn.language)))
+    save_steps(connection, process, turn, checks)
+    spending.record(connection, turn, walk(turn.steps), dry_run=thread.dry_run)
+    turns.save(connection, turn, process=None)
+    threads.change(connection, thread.id, running_turn=None)
+    signals.emit(connection, process, thread_topic(thread.id), turn_id)
+    return False
 
 
 def park_or_withdraw(connection: Connection, process: str, thread: Thread, checkpoint: Checkpoint) -> None:

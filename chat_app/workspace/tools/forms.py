@@ -4,6 +4,7 @@
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -53,6 +54,15 @@ class Form:
             fields_of(tool.schema, settings.labels, names_are_words=english),
             ZoneInfo(settings.timezone) if settings.timezone else None,
         )
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """By key, at any depth. A key that two objects label differently has none."""
+        found = defaultdict(set)
+        for each in self.fields:
+            for key, label in zip(each.path, each.label.split(" › ", len(each.path) - 1), strict=True):
+                found[key].add(label)
+        return {key: labels.pop() for key, labels in found.items() if len(labels) == 1}
 
     def entries(self, values: Mapping[str, Any]) -> dict[str, list[str]]:
         """What each control starts with: its value, or else its default."""
@@ -135,7 +145,8 @@ class Form:
             return t("workspace.yes" if value else "workspace.no", language)
         texts = self._texts(each, value)
         if each.kind == "date-time" and texts:  # With its offset, which the control does not show.
-            moments = map(datetime.fromisoformat, value if each.many else [value])
+            items = value if each.many else [value]
+            moments = (datetime.fromisoformat(item) for item in items if each.to_text(item, self.zone))
             texts = [moment.isoformat(" ", "auto" if moment.second else "minutes") for moment in moments]
         if each.many and any("," in text for text in texts):
             return "".join(f"\n{text}" for text in texts)
