@@ -13,6 +13,7 @@ from chat_app.engine.steps import Totals
 from chat_app.engine.turn import Turn
 from chat_app.views.citations import source_label
 from chat_app.views.costs import Breakdown, breakdown
+from chat_app.views.dates import worded_message
 from chat_app.views.guests import display_name
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import status_label
@@ -116,6 +117,7 @@ def turn_html(
     """
     html = templates.get_template("turn.html").render(
         turn=turn,
+        message=worded_message(turn.message, reader),
         reader=reader,
         steps=outline(turn, reader),
         sources=[(source_label(source, reader), source) for source in turn.sources],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
@@ -13,6 +13,7 @@ from babel import Locale, UnknownLocaleError, dates, lists, numbers
 
 from chat_app.text.catalogue import nearest_language, t
 from chat_app.workspace.definitions import Currency
+from chat_app.workspace.tools.forms import Form
 from chat_app.workspace.workspace import Workspace
 
 Depth = Literal["simple", "detailed"]
@@ -32,13 +33,23 @@ class Reader:
     """Whether to show the instructions that a turn holds."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The workspace's display labels for its tools' argument and result names."""
+    workspace: Workspace | None = field(default=None, repr=False, compare=False)
+    weekdays: bool = False
+    """Whether a date in a table names its weekday."""
 
     @classmethod
     def of(cls, workspace: Workspace, language: str | None = None, depth: Depth = "simple") -> "Reader":
         settings = workspace.settings
         tag = language if language and nearest_language(language, "") else settings.language
         names = {**workspace.deleted, **{agent.id: agent.name for agent in workspace.agents.values()}}
-        return cls(tag, depth, settings.currency, settings.timezone, names, labels=settings.labels)
+        currency, zone = settings.currency, settings.timezone
+        return cls(tag, depth, currency, zone, names, labels=settings.labels, workspace=workspace)
+
+    def for_tool(self, name: str) -> "Reader":
+        """For a card's arguments: labelled as on the tool's form, with weekdays to check dates by."""
+        tool = self.workspace and self.workspace.tools.get(name)
+        labels = Form.of(tool, self.workspace.settings).labels if self.workspace and tool else {}
+        return replace(self, labels={**self.labels, **labels}, weekdays=True)
 
     @property
     def language(self) -> str:

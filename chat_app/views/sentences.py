@@ -120,7 +120,7 @@ def notes(step: Step, reader: Reader) -> Iterator[str]:
         if step.stubbed:
             yield reader.t("step.note_stubbed")
         if step.approval:
-            yield from _approval_notes(step.approval, reader)
+            yield from _approval_notes(step.approval, reader.for_tool(step.name))
 
 
 def _model_notes(step: ModelStep, reader: Reader) -> Iterator[str]:

@@ -105,7 +105,7 @@ def _parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:
     shows_everything = _shows_everything(turn, reader)
     # The arguments to approve are shown at every level of detail.
     if (card := card_of(step)) and not shows_everything:
-        yield from _value_parts("step.part_request", card.arguments, reader)
+        yield from _value_parts("step.part_request", card.arguments, reader.for_tool(step.name))
     if step.kind == "agent":
         yield from _consultation_parts(step, turn, reader)
     elif step.kind == "tool" and turn.sight == "details":

@@ -2,17 +2,13 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-from babel.dates import format_date
-
+from chat_app.views.dates import worded_date
 from chat_app.views.guests import with_guest_labels
 from chat_app.views.reader import Reader
 from chat_app.workspace.tools.form_fields import in_words
@@ -89,9 +85,8 @@ def _format(value: Any, reader: Reader, key: str) -> str:
         # Whole numbers stay as they are: a year or an invoice's number takes no separator.
         case float() if math.isfinite(value) and abs(value) < 1e15 and (not value or abs(value) > 1e-9):
             return reader.number(Decimal(f"{value:.15g}"))
-        case str() if not reader.detailed and re.fullmatch(r"(19|20)\d\d-\d\d-\d\d", value):
-            with suppress(ValueError):
-                return format_date(date.fromisoformat(value), "medium", reader.locale)
+        case str():
+            return worded_date(value, reader)
         case Mapping():
             pairs = (
                 f"{label(name, reader)}: {_format(item, reader, str(name))}" for name, item in value.items()

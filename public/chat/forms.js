@@ -5,9 +5,7 @@ import { onDraw, onMessage, onState, post, say, state } from "./page.js";
 const SCROLL_MILLISECONDS = 600;
 
 const formsOnPage = () => document.querySelectorAll(".chat-form");
-// Attributes, since a field named "dataset" or "hidden" takes the place of the form's own property.
-const [turnOf, toolOf] = ["data-turn", "data-tool"].map((name) => (form) => form.getAttribute(name));
-const keyOf = (form) => `frontdesk-form:${turnOf(form)}:${toolOf(form)}`;
+const keyOf = (form) => `frontdesk-form:${form.dataset.turn}:${form.dataset.tool}`;
 
 /** What was typed, {entries, sent}, is kept in this tab so that it survives a reload. */
 const draftOf = (form) => JSON.parse(sessionStorage.getItem(keyOf(form)));
@@ -19,7 +17,7 @@ const restored = new WeakSet();
 /** Only the latest turn's form can be sent. An older one stays, to copy from, if its text went nowhere. */
 function update() {
   for (const form of formsOnPage()) {
-    const isLive = turnOf(form) === state.turn;
+    const isLive = form.dataset.turn === state.turn;
     const wasTaken = !isLive && ["completed", "waiting", "handed_off"].includes(state.status);
     if (wasTaken && draftOf(form)?.sent) sessionStorage.removeItem(keyOf(form));
     const draft = draftOf(form);
@@ -52,9 +50,9 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!form.matches(".chat-form")) return;
   event.preventDefault();
-  if (form.ariaBusy || turnOf(form) !== state.turn) return;
+  if (form.ariaBusy || form.dataset.turn !== state.turn) return;
   form.ariaBusy = "true";
-  const body = { turn: turnOf(form), tool: toolOf(form), entries: readEntries(form) };
+  const body = { turn: form.dataset.turn, tool: form.dataset.tool, entries: readEntries(form) };
   const checked = await post(`/thread/${state.thread}/form`, body).catch(({ message }) => ({ errors: { "": message } }));
   showErrors(form, checked.errors);
   if (checked.errors) return void (form.ariaBusy = null);

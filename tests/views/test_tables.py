@@ -1,6 +1,8 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chat_app.views.dates import worded_message
 from chat_app.views.reader import Reader
 from chat_app.views.tables import MAX_CELL, MAX_ROWS, as_table
 
@@ -48,3 +50,35 @@ def test_any_json_value_gives_a_small_even_table_or_none(value, depth):
         assert {len(row) for row in table.rows} == {len(table.header) or 2}
         assert len(table.rows) <= MAX_ROWS
         assert all(len(row[-1]) <= MAX_CELL for row in table.rows)
+
+
+@pytest.mark.parametrize(
+    ("value", "worded"),
+    [
+        ("2031-03-12T20:30", "12 mar 2031, 20:30"),
+        ("2031-03-12T23:30:05Z", "13 mar 2031, 0:30:05 GMT+01:00"),
+        ("2031-03-12T25:00", "2031-03-12T25:00"),
+    ],
+)
+def test_a_date_and_time_is_worded_in_the_workspaces_zone(value, worded):
+    assert as_table({"at": value}, Reader("es", timezone="Europe/Madrid")).rows == [["At", worded]]
+
+
+def test_only_the_date_fields_of_a_forms_message_are_worded():
+    lines = [
+        "Book",
+        "Day: 2031-03-12",
+        "Rest: 2031-03-13, 2031-03-14",
+        "Note: by 2031-03-12",
+        "  On: 2031-03-12",
+    ]
+    prose = "Hello\nDay: 2031-03-12\nis what the letter says"
+
+    assert worded_message("\n".join(lines), Reader()).splitlines() == [
+        "Book",
+        "Day: Wed, Mar 12, 2031",
+        "Rest: Thu, Mar 13, 2031 · Fri, Mar 14, 2031",
+        *lines[3:],
+    ]
+    assert worded_message("订房\n入住: 2031-03-12", Reader("zh")) == "订房\n入住: 2031年3月12日周三"
+    assert worded_message(prose, Reader()) == prose

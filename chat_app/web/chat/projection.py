@@ -9,6 +9,7 @@ from chat_app.engine.turn import Turn
 from chat_app.views import html
 from chat_app.views.citations import citation_spans
 from chat_app.views.costs import breakdown
+from chat_app.views.dates import worded_message
 from chat_app.views.steps import StepView, describe, is_shown
 from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.chat.html import literal, render
@@ -47,7 +48,8 @@ class Projection:
     def _message(self, turn: Turn) -> Iterator[Node]:
         if turn.message or turn.attachments:
             files = self._render("attachments.html", turn) if turn.attachments else ""
-            fields = {"type": "user_message", "name": turn.person.name, "output": turn.message}
+            message = worded_message(turn.message, self.reader)
+            fields = {"type": "user_message", "name": turn.person.name, "output": message}
             yield Node(self.message_id, fields, files)
 
     def _steps(self, steps: list[Step], turn: Turn, above: str) -> Iterator[tuple[StepView, Node]]:

@@ -32,6 +32,7 @@ def book(
     nights: Annotated[int, Field(ge=1, le=30)],
     breakfast: bool = False,
     note: str | None = None,
+    dataset: Annotated[str, Field(title="Rate plan")] = "",  # Also a property of a <form>.
 ) -> list:
     """Book a room."""
     return [room, arrival, nights, note]
@@ -78,11 +79,13 @@ def test_a_card_is_corrected_in_place_and_then_approved(new_page, inn, model, wi
 
     card.get_by_role("combobox").select_option("Garden")
     card.get_by_label("Arrival").fill("2031-03-13")
+    card.get_by_label("Rate plan").fill("Flexible")
     card.get_by_label("Nights").press("Enter")
     expect(card).to_contain_text(
         re.compile("Garden from 2031-03-13 for 3 nights.*Edited by Ana.*2 → 3", re.S)
     )
     expect(card).to_be_focused()
+    expect(card.get_by_role("table")).to_contain_text(re.compile("Thu, Mar 13, 2031.*Rate plan", re.S))
     press(card, "Approve")
 
     expect(chat.answers).to_contain_text("It is booked.")

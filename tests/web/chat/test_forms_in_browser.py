@@ -104,7 +104,7 @@ def test_a_form_is_prefilled_checked_kept_over_a_reload_and_sent_once(with_form,
     assert bubbles.last.inner_text().splitlines()[:3] == [
         "Hire <b>bikes</b>",
         "Size: large",
-        "Day: 2031-05-05",
+        "Day: Mon, May 5, 2031",
     ]
     expect(chat.page.locator(".chat-form")).to_be_hidden()
 
@@ -142,8 +142,8 @@ def test_the_stand_ins_form_leads_to_a_card_in_a_tour_too(demos, new_page):
     tour.begin()
     form = tour.ask("I'd like to book the Courtyard room").get_by_role("form")
     expect(form.get_by_role("combobox")).to_have_value("Courtyard")
-    form.locator("[name=arrival]").fill("2099-03-12")
-    form.locator("[name=nights]").fill("3")
+    form.get_by_label("Arrival").fill("2099-03-12")
+    form.get_by_label("Nights").fill("3")
 
     form.get_by_role("button", name="Send").dblclick()
 
