@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -14,7 +15,7 @@ from chat_app.engine.turn import Turn
 from chat_app.views.citations import source_label
 from chat_app.views.costs import Breakdown, breakdown
 from chat_app.views.dates import worded_message
-from chat_app.views.guests import display_name
+from chat_app.views.guests import display_name, with_guest_labels
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import status_label
 from chat_app.views.steps import StepView, outline
@@ -116,7 +117,7 @@ def turn_html(
     `controls` go under the answer, in place of the text that stands for its buttons and forms.
     """
     html = templates.get_template("turn.html").render(
-        turn=turn,
+        turn=replace(turn, answer=with_guest_labels(turn.answer, reader)),
         message=worded_message(turn.message, reader),
         reader=reader,
         steps=outline(turn, reader),

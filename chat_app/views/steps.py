@@ -9,6 +9,7 @@ from chat_app.engine.turn import Turn
 from chat_app.views import sentences
 from chat_app.views.citations import as_turn_citations, passage_label, turn_number
 from chat_app.views.context_bar import ContextBar, context_bar
+from chat_app.views.guests import with_guest_labels
 from chat_app.views.reader import Reader
 from chat_app.views.tables import MAX_CELL, Table, as_table, cell, raw, shortened
 
@@ -125,7 +126,8 @@ def _consultation_parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part
     if isinstance(step.input, dict) and (question := step.input.get("question")):
         yield Part(reader.t("step.part_question"), str(question))
     if step.output:
-        yield Part(reader.t("step.part_answer"), as_turn_citations(str(step.output), step, turn), prose=True)
+        answer = with_guest_labels(as_turn_citations(str(step.output), step, turn), reader)
+        yield Part(reader.t("step.part_answer"), answer, prose=True)
 
 
 def _tool_parts(step: Step, turn: Turn, reader: Reader) -> Iterator[Part]:

@@ -13,7 +13,7 @@ from rich.console import Console
 from chat_app.desk.access import OWNER
 from chat_app.desk.approvals.edits import EDIT_LIMIT
 from chat_app.desk.errors import Refused
-from chat_app.engine.steps import cards_in
+from chat_app.engine.steps import GuardrailStep, cards_in
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import approvals, turns
 from chat_app.views.html import turn_html
@@ -510,6 +510,8 @@ async def test_stop_during_an_edit_withdraws_the_card(inn, desk, editing):
 async def test_a_crash_during_an_edit_leaves_the_card_as_it_was(inn, desk, editing):
     waiting, edit, guardrail = editing
     await desk.db.write(lambda connection: turns.save(connection, waiting, process="a dead process"))
+    check = GuardrailStep("model_check", "front", parent_id=waiting.approvals[0].id, position=9)
+    await desk.db.write(turns.save_steps, waiting.id, [check])
 
     await desk.jobs.run_once()
     guardrail.is_over = True
@@ -518,3 +520,4 @@ async def test_a_crash_during_an_edit_leaves_the_card_as_it_was(inn, desk, editi
         await edit
     done = await inn.chat.decide(waiting)
     assert (done.status, await inn.data()) == ("completed", [["suite", 2, None]])
+    assert [step.status for step in steps_of(done, "guardrail")] == ["failed"]

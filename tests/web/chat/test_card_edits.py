@@ -140,6 +140,7 @@ def test_v1_edits_a_card_after_a_restart_and_refuses_its_old_id(inn, model):
     [new] = post(f"approvals/{old}/edit", input={"nights": 4}).json()["approvals"]
 
     assert refused.status_code == 400 and "nights must be at least 1" in refused.json()["error"]["message"]
-    assert post(f"approvals/{old}", decision="approve").status_code == 409
+    stale = post(f"approvals/{old}", decision="approve")
+    assert stale.status_code == 409 and "edited since" in stale.json()["error"]["message"]
     assert post(f"approvals/{new['id']}", decision="approve").json()["answer"] == "It is booked."
     assert model.requests[-2].tool_results[0]["data"][2] == 4

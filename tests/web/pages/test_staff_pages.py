@@ -57,6 +57,18 @@ async def test_a_card_shows_its_exact_arguments_and_is_decided_once(desk, firm, 
     assert "Too old" in firm.server.requests[-1]
 
 
+async def test_a_card_that_was_edited_since_the_inbox_was_drawn_is_not_approved(desk, firm, web):
+    chat = await converse(desk, firm())
+    [old] = (await chat.ask("A refund")).approvals
+    [new] = (await desk.card_edits.edit(chat.person, old.id, {"why": "Changed my mind"})).approvals
+
+    stale = await web.post(f"/inbox/approvals/{old.id}?as=olga", data={"do": "approve"})
+
+    assert (stale.status_code, "edited since you saw it" in stale.text) == (409, True)
+    page = await text_of(web, "/inbox?as=olga")
+    assert f"/inbox/approvals/{new.id}" in page and "Changed my mind" in page
+
+
 async def test_usage_labels_each_kind_of_amount_and_never_adds_them_up(desk, firm, web):
     for agent, message in (("clerk", "Hi"), ("clerk", "guess"), ("intern", "Hi"), ("stranger", "Hi")):
         await (await converse(desk, firm(), agent=agent)).ask(message)
