@@ -90,7 +90,8 @@ class Players:
         if move.user:
             message = Incoming(move.user, shows_forms=_uses_forms(self._scenario))
             turn = await self.desk.ask(self.person, self.thread.id, message, language=self._scenario.language)
-            if turn.sight != "details" and turn.steps:
+            # A reminder of an open card has no steps, and is stored without that card.
+            if turn.sight != "details" and not turn.points_to:
                 turn = await self.desk.threads.read_turn(OWNER, turn.id)
             if not turn.points_to:  # A new message withdraws the person's own approvals.
                 self._open_approvals = {

@@ -108,6 +108,15 @@ async def test_expectations_see_the_whole_tree_whatever_the_person_may_see(shop)
     assert result.outcome == "passed", result.explanation()
 
 
+async def test_a_forbidden_call_fails_though_the_person_sees_no_step_at_all(shop):
+    shop.edit("workspace.yaml", "title: Shop", "sees: {user: agents}")
+    result = await shop.play("""
+        turns: [{user: A person please, expect: {never_calls: [hand_off]}}]
+        script: {front: [{calls: [{tool: hand_off, with: {reason: They asked.}}]}]}
+        """)
+    assert [each.key for each in result.departures] == ["never_calls"]
+
+
 async def test_a_conversation_that_was_handed_back_is_no_longer_handed_off(shop):
     scenario = """
         turns:
