@@ -174,12 +174,20 @@ class _Wording:
     def _call(self, call: CallPattern) -> str:
         t = self.reader.t
         details = [
-            self._value(call.arguments) if call.arguments else "",
+            self._arguments(call),
             t("failure.call_by", agent=self.reader.agent(call.by)) if call.by else "",
             t("failure.call_returns", value=self._value(call.returns)) if call.returns is not None else "",
             t("failure.call_fails", name=call.error) if call.error else "",
         ]
         return _with_details(self._tool(call.tool), details)
+
+    def _arguments(self, call: CallPattern) -> str:
+        """Labelled as on the tool's form. A built-in tool's one argument has only an English name."""
+        if not call.arguments:
+            return ""
+        if call.tool not in self.workspace.tools and len(call.arguments) == 1:
+            return self._value(*call.arguments.values())
+        return tables.cell(_plain(call.arguments), replace(self.reader.for_tool(call.tool), weekdays=False))
 
     def _guardrail(self, guardrail: GuardrailPattern) -> str:
         t = self.reader.t

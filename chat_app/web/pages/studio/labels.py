@@ -40,6 +40,8 @@ class Labels:
         return known.name if known else self.state.deleted.get(agent_id, agent_id)
 
     def tool(self, name: str) -> str:
+        if f"tool_name_{name}" in messages("step"):
+            return self.reader.t(f"step.tool_name_{name}")
         tool = self.state.files.tools.get(name)
         return (tool and tool.title) or name
 

@@ -33,3 +33,13 @@ async def test_a_broken_scenario_is_explained_in_the_review_and_on_publishing_fi
         "Publicar primero y guardar", {"instructions": "Hola."}
     )
     assert "Necesita el documento «gone.md»" in screen.text and "no document" not in screen.text
+
+
+async def test_a_built_in_tool_has_its_title_and_no_english_argument_name(desk, folder, visit):
+    (folder / "scenarios/paid.yaml").write_text(
+        "turns: [{user: May I return a kettle, expect: {never_calls: [search_docs]}}]"
+    )
+    await edit(desk, "front", collaborators=[], knowledge=["rules"])
+    screen = await reviewed(visit, "front")
+    assert "«Buscar en documentos» (May I return a kettle)" in without_english(screen)
+    assert "search_docs" not in screen.soup.main.get_text()
