@@ -31,7 +31,7 @@ class Deletions:
             check_deletable(latest, agent_id)
             for other in latest.written.values():
                 if other.id != agent_id:
-                    store_draft(connection, latest, person, with_link(other, agent_id, False))
+                    store_draft(connection, latest, person, with_link(latest, other, agent_id, False))
             for upload in own_uploads(latest, agent_id) if with_uploads else ():
                 edits.drop_document(connection, workspace_id, upload.base, upload.name)
                 if upload.digest:

@@ -162,7 +162,7 @@ class Drafts:
                 raise Refused("conflict", "studio.mistake_archived_agent", name=agent.name)
             if caller.id == agent.id:
                 raise Refused("invalid", "studio.mistake_self_link")
-            linked = state.with_agents({caller.id: with_link(caller, agent.id, True)})
+            linked = state.with_agents({caller.id: with_link(state, caller, agent.id, True)})
             mistakes, _ = await asyncio.to_thread(model_problems, linked, None)
             if any(mistake.code == "no_tool_calls" for mistake in mistakes):
                 raise Refused("conflict", "studio.caller_has_no_tools", agent=caller.name)
@@ -247,7 +247,9 @@ def _propose(
     agent, mistakes = read_agent(file, agent_id, state.files.folder)
     agent = agent.model_copy(update={"instructions_file": current and current.instructions_file})
     linked = {
-        id: with_link(state.written[id], agent_id, on) for id, on in callers.items() if id in state.written
+        id: with_link(state, state.written[id], agent_id, on)
+        for id, on in callers.items()
+        if id in state.written
     }
     agents = {**state.written, **linked, agent_id: agent}
     whole = state.with_agents(agents)
@@ -292,16 +294,20 @@ def _store_callers(
 ) -> None:
     for caller_id, wanted in callers.items():
         caller = draft_of(state, caller_id)
-        if (changed := with_link(caller, agent_id, wanted)) is caller:
+        if (changed := with_link(state, caller, agent_id, wanted)) is caller:
             continue
-        # Or people would meet a specialist that is still being made. What is frozen is what they
-        # already get, so there is nothing for the scenarios to check.
         if caller_id == state.files.settings.entry and caller_id not in state.released:
-            number = versions.add(
-                connection, state.files.id, caller_id, encode_agent(caller), person.name, None
-            )
-            audit.record(connection, state.files.id, person.id, "publish", caller_id, version=number)
+            _freeze(connection, state.files.id, person, caller)
         store_draft(connection, state, person, changed)
+
+
+def _freeze(connection: Connection, workspace_id: str, person: Person, entry: Agent) -> None:
+    """Publishes the entry agent as it is, so that a new link waits in its draft and reaches nobody yet.
+
+    People already get this definition, so there is nothing for the scenarios to check.
+    """
+    number = versions.add(connection, workspace_id, entry.id, encode_agent(entry), person.name, None)
+    audit.record(connection, workspace_id, person.id, "publish", entry.id, version=number)
 
 
 def store_draft(connection: Connection, state: WorkspaceState, person: Person, agent: Agent) -> None:

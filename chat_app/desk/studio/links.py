@@ -16,13 +16,26 @@ def consults(agent: Agent, other_id: str) -> bool:
     return any(link.agent == other_id for link in agent.collaborators)
 
 
-def with_link(agent: Agent, other_id: str, wanted: bool) -> Agent:
-    if consults(agent, other_id) == wanted:
-        return agent
-    kept = [link for link in agent.collaborators if link.agent != other_id]
-    return agent.model_copy(
-        update={"collaborators": [*kept, Collaborator(agent=other_id)] if wanted else kept}
-    )
+def with_link(state: WorkspaceState, caller: Agent, other_id: str, wanted: bool) -> Agent:
+    if consults(caller, other_id) == wanted:
+        return caller
+    kept = [link for link in caller.collaborators if link.agent != other_id]
+    if wanted:
+        position, link = _earlier_link(state, caller.id, other_id) or (
+            len(kept),
+            Collaborator(agent=other_id),
+        )
+        kept.insert(position, link)
+    return caller.model_copy(update={"collaborators": kept})
+
+
+def _earlier_link(state: WorkspaceState, caller_id: str, other_id: str) -> tuple[int, Collaborator] | None:
+    """As production or the file has it, so that undoing a removal keeps its `when` and keywords."""
+    for caller in filter(None, (state.published.get(caller_id), state.files.agents.get(caller_id))):
+        for position, link in enumerate(caller.collaborators):
+            if link.agent == other_id:
+                return position, link
+    return None
 
 
 def callers_of(agents: Iterable[Agent], agent_id: str) -> list[Agent]:

@@ -17,8 +17,9 @@ router = APIRouter()
 async def link(studio: CurrentStudio, agent_id: str) -> Response:
     """Has the entry agent's draft consult it, and goes on to publishing."""
     page, entry = studio.page, studio.state.files.settings.entry
+    key = "studio.callers_changed" if entry in studio.state.released else "studio.linked_and_frozen"
     await studio.desk.drafts.set_callers(page.person, studio.id, agent_id, {entry: True})
-    return page.redirect("/studio/publish", studio.t("studio.callers_changed"), agent=agent_id)
+    return page.redirect("/studio/publish", studio.t(key, agent=studio.words.agent(entry)), agent=agent_id)
 
 
 @dataclass(frozen=True)

@@ -82,11 +82,12 @@ async def archive(studio: CurrentStudio, agent_id: str) -> Response:
     try:
         if not archived and agent_id in studio.state.deleted:
             await studio.desk.deletions.restore_file(page.person, studio.id, agent_id)
+            key = "studio.was_restored_from_file"
         else:
             await studio.desk.drafts.set_archived(page.person, studio.id, agent_id, archived)
+            key = "studio.was_archived" if archived else "studio.was_restored"
     except Refused as refusal:
         return await _render(studio, [refusal.sentence(page.reader.language)])
-    key = "studio.was_archived" if archived else "studio.was_restored"
     return page.redirect("/studio", studio.t(key, agent=studio.words.agent(agent_id)))
 
 

@@ -157,3 +157,17 @@ async def test_a_paused_turn_ends_though_its_agents_uploads_are_gone(desk, folde
         done = await desk.decide(desk.person("shop", "omar"), paused.approvals[0].id, True)
     assert (done.status, done.answer) == ("completed", "Done.")
     assert "three days" not in model.seen_by("billing")
+
+
+async def test_a_restored_agent_waits_to_be_linked_and_then_has_the_link_in_the_file(desk, folder, visit):
+    (folder / "rules.yaml").write_text(
+        "name: Rules\ndescription: Returns.\ncollaborators: [{agent: billing, when: Refunds.}]\n"
+    )
+    await edit(desk, "old", archived=False)
+    await edit(desk, "billing", audience=["role:admin"])
+    await delete(visit, "billing")
+    screen = await (await visit()).press("Restore")
+    assert "as its file has it" in screen.text
+    assert not desk.definitions.of("shop").is_in_use("billing")
+    await (await visit("/agents/billing")).press("Save", {"callers": "rules"})
+    assert desk.definitions.of("shop").written["rules"].collaborators[0].when == "Refunds."

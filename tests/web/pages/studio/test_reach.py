@@ -100,3 +100,20 @@ async def test_a_caller_whose_model_takes_no_tools_is_refused_and_nothing_is_mad
     screen = await (await visit("/new")).press("Create agent", SPA | {"callers": ["front", "rules"]})
     assert "The model of Rules cannot consult" in screen.text and screen.value("name") == "Spa"
     assert "spa" not in desk.definitions.of("shop").written and not desk.definitions.of("shop").released
+
+
+async def test_the_button_that_freezes_the_entry_agent_says_so_once(desk, visit):
+    screen = await (await visit()).press("Have Front consult it")
+    assert "Front was never published, so it has been kept as version 1" in screen.text
+    await (await visit("/new")).press("Create agent", SPA | {"callers": []})
+    screen = await (await visit("/agents/spa")).press("Have Front consult it")
+    assert "The drafts have changed" in screen.text and "kept as version 1" not in screen.text
+
+
+async def test_a_caller_that_is_ticked_again_gets_its_link_back_as_it_was(desk, visit):
+    link = {"agent": "billing", "when": "Money.", "keywords": ["invoice"], "continues": True}
+    await edit(desk, "front", collaborators=[link, "rules"])
+    await (await visit("/agents/billing")).press("Save", {"callers": []})
+    assert desk.definitions.of("shop").status("front") == "moved_on"
+    await (await visit("/agents/billing")).press("Save", {"callers": "front"})
+    assert desk.definitions.of("shop").status("front") == "published"
