@@ -172,6 +172,7 @@ async def test_a_cap_too_small_for_any_call_promises_nothing_and_check_says_so(d
     folder = shop(caps={"person": {"daily_usd": cap}})
     turn = await (await converse(desk, folder, person="root")).ask("Hi")
     assert turn.error.code == "spending_cap" and "too small" in turn.answer and "lifts" not in turn.answer
+    assert "$" not in turn.answer
     assert not (await meters(desk))[0].lifts
     [warning] = examine(folder)[0].warnings
     assert "caps.person.daily_usd" in warning.problem and "never lifts" in warning.problem

@@ -14,7 +14,7 @@ from chat_app.desk.spending.caps import ActiveCap, active_caps
 from chat_app.engine.host import NotSaved
 from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_claim, reservation
 from chat_app.engine.turn import Turn
-from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, Usage, charge_for, plain
+from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, Usage, charge_for
 from chat_app.models.prices import EmbeddingCall
 from chat_app.store import spending, workspaces
 from chat_app.store.database import Database, StoreUnavailable, with_retries
@@ -170,9 +170,9 @@ def _decide(connection: Connection, caps: Sequence[ActiveCap], turn: Turn, claim
     """What the caps leave for a call. Locks the workspace until the transaction ends."""
     workspaces.lock(connection, turn.workspace)
     least = claim.least(SHORTEST_REPLY_AT_A_CAP)
-    if too_small := next((cap for cap in caps if least > cap.usd), None):
-        key = "usage.cap_too_small_for_customers" if turn.person.is_customer else "usage.cap_too_small"
-        return OverBudget(t(key, turn.language, cap=plain(too_small.usd)), "spending_cap")
+    if any(least > cap.usd for cap in caps):
+        # Without the amount, which the reader may not be allowed to see.
+        return OverBudget(t("usage.cap_under_one_call", turn.language), "spending_cap")
     usd, tightest, must_wait = claim.most, None, False
     for cap in caps:
         who = cap.spenders(turn.workspace)
