@@ -12,6 +12,7 @@ from chat_app.engine.run import AgentRun
 from chat_app.engine.steps import Step
 from chat_app.engine.thinking import filled_the_window, without_passing_thoughts
 from chat_app.engine.token_counts import context_parts, message_tokens, request_tokens
+from chat_app.engine.withdrawal import waiting_requests
 from chat_app.models.money import SHORTEST_REPLY, tokens_for
 from chat_app.models.prices import counted_rates
 from chat_app.models.protocol import Facts, Message, ModelError, Reply, Request
@@ -114,6 +115,7 @@ def _prepare(run: AgentRun, correction: Sequence[Message]) -> tuple[ModelCall, d
             skills={name: about for listing in run.listings for name, about in listing.skills.items()},
             writing_tools=[name for name, tool in run.tools.items() if tool.writes],
             tool_titles={name: tool.title for name, tool in run.tools.items()},
+            waiting_requests=list(waiting_requests(run)),
         ),
     )
     sizes = context_parts(parts, request)

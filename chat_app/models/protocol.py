@@ -81,6 +81,8 @@ class Facts:
     skills: Mapping[str, str] = field(default_factory=dict)
     writing_tools: Collection[str] = ()
     tool_titles: Mapping[str, str | None] = field(default_factory=dict)
+    waiting_requests: Sequence[int] = ()
+    """The numbers of the requests that staff have, and that the agent may withdraw."""
 
 
 @dataclass(frozen=True, slots=True)

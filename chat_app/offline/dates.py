@@ -10,7 +10,7 @@ from typing import Any
 
 from babel.dates import get_day_names, get_month_names
 
-from chat_app.offline.lexicon import cue, whole
+from chat_app.offline.lexicon import cue, has_cue, whole
 from chat_app.offline.slots import Mention
 from chat_app.text.normalize import fold
 from chat_app.text.numbers import read_numbers
@@ -48,8 +48,6 @@ _DAY_ALONE = (
 )
 _MONTH_ALONE = rf"(?:in|of|for|en|de|para) {_MONTH}(?!\.? \d)|(?P<han>{_NUMBER})月"
 _WEEKDAY_ALONE = rf"(?P<which>last |next |proximo |[上下]个?)?{_WEEKDAY}(?P<after> pasado| que viene)?"
-_SPAN = rf"(?:[a-z]+ |{_NUMBER} ?)(?:days?|dias?|天|weeks?|semanas?|周)"
-_DAYS_FROM_NOW = rf"(?:in|dentro de|hace) {_SPAN}|{_SPAN}(?: ago|[前后])"
 _CLOCK = (
     rf"(?P<lead>at |a las? |[上中下]午|[早晚]上)?(?<![\d:.,])(?P<hour>{_NUMBER})"
     r"(?P<minute>:\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?(?![\d:%]|[.,]\d)"
@@ -73,7 +71,8 @@ class Calendar:
         found: list[Mention] = []
         for match, day in islice(self._candidates(folded, found), _MAX_DAYS):
             if not any(match.start() < other.end and other.start < match.end() for other in found):
-                found.append(Mention("day", day, *match.span()))
+                is_to_come = day and day > self.today
+                found.append(Mention("day", None if self.past and is_to_come else day, *match.span()))
                 found.sort(key=lambda mention: mention.start)
         for mention in found:
             mention.kind = "until" if _ends_period(folded, mention.start, found) else "day"
@@ -81,32 +80,19 @@ class Calendar:
 
     def _candidates(self, folded: str, found: list[Mention]) -> Iterator[tuple[re.Match[str], date | None]]:
         """The most exact come first, as the others are counted from those that are `found`."""
-        for expression in _WITH_MONTH:
-            yield from (
-                (each, self._written(each.groupdict())) for each in whole(expression).finditer(folded)
-            )
+        for match in (each for expression in _WITH_MONTH for each in whole(expression).finditer(folded)):
+            yield match, self._written(match.groupdict())
         for name, days in _DAYS_AWAY.items():
             yield from ((each, self.today + timedelta(days)) for each in whole(cue(name)).finditer(folded))
-        for match in whole(_DAYS_FROM_NOW).finditer(folded):
-            count = next((each.value for each in read_numbers(match[0])), 0)
-            span = count * (7 if re.search("week|semana|周", match[0]) else 1)
-            span *= -1 if re.search("hace|ago|前", match[0]) else 1
-            yield (
-                match,
-                self.today + timedelta(span) if 0 < count < 999 else None,
-            )
         for expression, read in ((_DAY_ALONE, self._day_of_month), (_WEEKDAY_ALONE, self._weekday)):
             for match in whole(expression).finditer(folded):
-                starts = [each.value for each in found if each.end <= match.start()] or [
-                    self.held or self.today
-                ]
-                if not _ends_period(folded, match.start(), found):
-                    yield (
-                        match,
-                        read(match, None, [each.value for each in found if each.start >= match.end()]),
-                    )
+                earlier = [each.value for each in found if each.end <= match.start()]
+                later = [each.value for each in found if each.start >= match.end()]
+                if _ends_period(folded, match.start(), found):
+                    start = earlier[-1] if earlier else self.held or self.today
+                    yield match, start and read(match, start, [])
                 else:
-                    yield match, starts[-1] and read(match, starts[-1], [])
+                    yield match, read(match, None, later)
         vague = cue("rough_day") + ("" if whole(_DAY_ALONE).search(folded) else f"|{_MONTH_ALONE}")
         yield from ((each, None) for each in whole(vague).finditer(folded))
 
@@ -134,13 +120,11 @@ class Calendar:
         if not start and self.held:
             same_month = _date(self.held.year, self.held.month, day, parts)
             return same_month if same_month and (same_month <= self.today) == self.past else None
+        if whole(cue("rough_day")).search(said):
+            return None
         since = start or self.today
         months = -(day > since.day) if self.past else day < since.day
-        return (
-            None
-            if whole(cue("rough_day")).search(said)
-            else _date(since.year, since.month + months, day, parts)
-        )
+        return _date(since.year, since.month + months, day, parts)
 
     def _weekday(self, match: re.Match[str], start: date | None, later: list[date]) -> date | None:
         weekday, which = _WEEKDAYS[match["weekday"]], (match["which"] or match["after"] or "").strip()
@@ -148,6 +132,8 @@ class Calendar:
         coming = since + timedelta((weekday - since.weekday()) % 7 or 7)
         if which[:1] in ("上", "下"):
             return this_week + timedelta(7 if which[0] == "下" else -7)
+        if weekday == self.today.weekday() and not (which or start or self.held):
+            return None  # It may be today.
         if self.past or which in ("last", "pasado"):
             return self.today - timedelta((self.today.weekday() - weekday) % 7 or 7)
         if which:  # People differ on whether "next Friday" may be this week's.
@@ -156,9 +142,8 @@ class Calendar:
             nearest = self.held + timedelta((weekday - self.held.weekday() + 3) % 7 - 3)
             far_off = self.held > self.today + timedelta(7)
             return nearest if far_off else coming if nearest == coming or nearest < self.today else None
-        return (
-            None if not start and whole(f"{cue('rough_day')}|{_MONTH_ALONE}").search(self.earlier) else coming
-        )
+        in_another_week = whole(f"{cue('rough_day')}|{_MONTH_ALONE}").search(self.earlier)
+        return None if in_another_week and not start else coming
 
 
 def _integer(written: str) -> int:
@@ -175,9 +160,8 @@ def _date(year: int, month: int, day: int, parts: dict[str, Any]) -> date | None
     """None if there is no such day, or it is not the weekday that was said. Month 13 is next January."""
     with suppress(ValueError):
         found = date(year + (month == 13) - (month == 0), {0: 12, 13: 1}.get(month, month), day)
-        return (
-            found if _WEEKDAYS.get(parts.get("weekday") or "", found.weekday()) == found.weekday() else None
-        )
+        if _WEEKDAYS.get(parts.get("weekday") or "") in (None, found.weekday()):
+            return found
     return None
 
 
@@ -187,20 +171,20 @@ def read_times(folded: str, said: str, hours: list[str]) -> Iterator[Mention]:
     for match in whole(_CLOCK).finditer(folded):
         if not (match["lead"] or match["minute"] or match["half"]):
             continue
-        hour, minutes = _integer(match["hour"]), match["minute"] or ""
+        minutes = match["minute"] or ""
         minute = 30 if re.search("半|media", minutes) else int(re.sub(r"\D", "", minutes) or 0)
-        early, late = (
-            [bool(whole(cue(half)).search(text)) for text in (match[0], said)] for half in ("am", "pm")
-        )
-        is_early, is_late = (early[0], late[0]) if early[0] or late[0] else (early[1], late[1])
-        if hour > 12 or (match["hour"][0] == "0" and not late[0]):
-            readings = [hour]
-        elif hour == 12:
-            readings = [] if early[0] or re.search("night|noche|晚", folded) else [12]
-        else:
-            readings = [hour + 12 * is_late] if is_early != is_late else [hour, hour + 12]
-        times = [f"{each:02}:{minute:02}" for each in readings if each < 24 and minute < 60]
-        times = [
-            each for each in times if len(times) < 2 or len(hours) < 2 or min(hours) <= each <= max(hours)
-        ]
+        times = [f"{hour:02}:{minute:02}" for hour in _hours_meant(match, said) if hour < 24 and minute < 60]
+        if len(times) > 1 and len(hours) > 1:
+            times = [each for each in times if min(hours) <= each <= max(hours)]
         yield Mention("time", times[0] if len(times) == 1 else None, *match.span())
+
+
+def _hours_meant(clock: re.Match[str], said: str) -> list[int]:
+    """On the 24-hour clock."""
+    hour, halves = _integer(clock["hour"]), [half for half in ("am", "pm") if has_cue(half, clock[0])]
+    if hour > 12 or (clock["hour"][0] == "0" and "pm" not in halves):
+        return [hour]
+    if hour == 12:
+        return [] if "am" in halves or re.search("night|noche|晚", clock.string) else [12]
+    halves = halves or [half for half in ("am", "pm") if has_cue(half, said)] or ["am", "pm"]
+    return [hour + 12 * (half == "pm") for half in halves]

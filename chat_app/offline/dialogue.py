@@ -1,20 +1,17 @@
 """Decides whether a message is a new request or goes on with an earlier one, by replaying those before it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
+from chat_app.offline.follow_ups import Message, is_correction, is_follow_up, is_reply, option_meant
 from chat_app.offline.history import Exchange, Result, plain
-from chat_app.offline.lexicon import has_cue, subject_words
+from chat_app.offline.lexicon import has_cue
 from chat_app.offline.mentions import CODE
-from chat_app.offline.replies import label, only_asks
+from chat_app.offline.replies import only_asks
 from chat_app.offline.routing.options import Option
-from chat_app.offline.routing.router import Part, Route
-from chat_app.offline.routing.words import is_enquiry, is_question
 from chat_app.offline.situation import Situation
-from chat_app.offline.slots import FREE_TEXT
-from chat_app.offline.tasks import DONE, SEPARATOR, Task
-from chat_app.offline.values import Reading
+from chat_app.offline.tasks import DONE, MARKS, REJECTED, SEPARATOR, Task, all_tasks
 from chat_app.text.normalize import fold
 from chat_app.workspace.tools.names import ASK_PREFIX
 
@@ -52,19 +49,26 @@ class Dialogue:
                 self._replay(exchange)
 
     def tasks(self, written: str) -> list[Task]:
+        """The first rule that knows the message decides. No tasks means that it starts nothing."""
         text, self.refusal = plain(written), None
-        route = self._situation.routes[text]
-        exact = next(self._submitted(written), None) or next(self._pressed(text), None)
-        tasks = [exact] if exact else self._place(text, route)
-        self._unplaced = self._unplaced if tasks or route.intent else text
+        commanded = [
+            task.option
+            for task in all_tasks(self._situation)
+            if any(t.is_commanded(text) for t in task.tools)
+        ]
+        message = Message(written, text, self._situation.routes[text], commanded)
+        rules = (self._form, self._button, self._dismissal, self._continuation, self._new_request)
+        tasks = next(found for rule in rules if (found := rule(message)) is not None)
+        if not tasks and not message.route.intent:
+            self._unplaced = text
         return tasks
 
     def _replay_question(self, messages: Sequence[str]) -> None:
         for message, following in zip(messages, [*messages[1:], ""], strict=False):
-            for task in self.tasks(message) if not message.startswith(DONE) else ():
+            for task in self.tasks(message) if not message.startswith(MARKS) else ():
                 # An identifier may have come from a result, which the question does not show.
                 could_run = all(slot.kind == "code" for slot in task.missing)
-                self._note(task.done(following) if could_run and following.startswith(DONE) else task)
+                self._note(task.closed(following) if could_run and following.startswith(MARKS) else task)
 
     def _replay(self, exchange: Exchange) -> None:
         options, consulted = self._situation.options, _consultations(exchange)
@@ -81,59 +85,71 @@ class Dialogue:
             for tool in (tool for tool in task.tools if tool.form.tool.name == edit.tool):
                 message = tool.form.message(edit.arguments, self._situation.language)
                 task = task.with_arguments(edit.arguments, message)
-        if codes := {result.code for result in results} & {None, _WAITS}:
-            task = task.done(" ".join([DONE, *dict.fromkeys(CODE.findall(task.answer))][:6]))
+        codes = {result.code for result in results}
+        if "rejected" in codes or task.answer == self._situation.say("offline.rejected"):
+            task = task.closed(REJECTED)
+        elif codes & {None, _WAITS}:
+            task = task.closed(" ".join([DONE, *dict.fromkeys(CODE.findall(task.answer))][:6]))
         self._note(replace(task, state="waiting") if _WAITS in codes else task)
 
     def _note(self, task: Task) -> None:
         self.recent = [*(each for each in self.recent if each.option is not task.option), task]
         self._unplaced = ""
 
-    def _fresh(self) -> list[Task]:
-        return [Task(option, self._situation) for option in self._situation.options.values()]
-
-    def _submitted(self, written: str) -> Iterator[Task]:
-        """The task of a form's message. Of two specialists with the tool, the last one asked comes first."""
-        for task in (*reversed(self.recent), *self._fresh()) if "\n" in written.strip() else ():
+    def _form(self, message: Message) -> list[Task] | None:
+        """Of two specialists with the form's tool, the last one asked comes first."""
+        if not _FORM_MESSAGE.fullmatch(message.written.strip()):
+            return None
+        for task in (*reversed(self.recent), *all_tasks(self._situation)):
             for tool in task.tools:
-                if (arguments := tool.form.read_message(written)) is not None:
-                    yield Task(task.option, self._situation).with_arguments(arguments, written)
+                if (arguments := tool.form.read_message(message.written)) is not None:
+                    return [Task(task.option, self._situation).with_arguments(arguments, message.written)]
         # Only a specialist itself knows the forms of its MCP tools.
-        for last in self.recent[-1:] if _FORM_MESSAGE.fullmatch(written.strip()) else ():
-            if last.option.agent and last.state == "open":
-                yield last.with_arguments({}, written)
+        asking = [last for last in self.recent[-1:] if last.option.agent and last.state == "open"]
+        return [last.with_arguments({}, message.written) for last in asking] or None
 
-    def _pressed(self, text: str) -> Iterator[Task]:
+    def _button(self, message: Message) -> list[Task] | None:
+        """A button bears the title of a tool or a specialist. With no question, that one is introduced."""
         for last in self.recent[-1:]:
-            if last.option.agent and text in (tool.form.title for tool in last.tools):
-                yield last.hear(text)
+            if last.option.agent and message.text in (tool.form.title for tool in last.tools):
+                return [last.hear(message.text)]
         for option in self._situation.options.values():
-            is_its_button = text and fold(text) == fold(self._situation.title(option))
-            if is_its_button and (self._unplaced or not option.agent):
-                yield self._begin(option, self._unplaced or text)
+            if message.text and fold(message.text) == fold(self._situation.title(option)):
+                if self._unplaced or not option.agent:
+                    return [self._begin(option, self._unplaced or message.text)]
+                return [] if message.text == option.title else None
+        return None
 
-    def _place(self, text: str, route: Route) -> list[Task]:
-        if any(option.title == text for option in self._situation.of_kind("specialist")):
-            return []  # Its name alone is no question, so it is introduced.
+    def _dismissal(self, message: Message) -> list[Task] | None:
+        """As in "Never mind the refund"."""
+        unfinished = (task for task in self.recent if task.state != "done" and message.has("dismissal"))
+        readings = (reading for task in unfinished for reading in task.readings(message.text))
+        return self._drop() if any(not (each.mentions or each.other_words) for each in readings) else None
+
+    def _continuation(self, message: Message) -> list[Task] | None:
+        """After an aside, values alone still go to the request before it."""
+        text = message.text
         for task in reversed(self.recent):
-            readings = task.readings(text)
-            names_it = any(not (each.mentions or each.other_words) for each in readings)
-            if task.state != "done" and names_it and has_cue("dismissal", text):
-                return self._drop()
-            if task.state == "waiting" and _corrects(text, readings):
+            is_last = task is self.recent[-1]
+            if task.state == "waiting" and is_correction(task, message):
                 return [replace(replace(task, said=task.said[:-1]).hear(text), state="waiting")]
-            if self._is_reply(task, text, route, readings):
+            if is_reply(task, message, is_last):
                 heard = task.hear(text)
-                refuses = task.tool and route.intent == "no" and heard.values == task.values
+                refuses = task.tool and message.route.intent == "no" and heard.values == task.values
                 return self._drop() if refuses else [heard.best_read(text)]
-            if task is self.recent[-1] and self._is_follow_up(task, text, route):
-                return self._follow_up(task, text, route)
-            if any(reading.values for reading in readings):
+            if is_last and is_follow_up(task, message):
+                return self._follow_up(task, message)
+            if any(reading.values for reading in task.readings(text)):
                 break  # The values may be this task's, so no older one takes them.
-        if route.intent == "drop":
+        return None
+
+    def _new_request(self, message: Message) -> list[Task]:
+        if message.route.intent == "drop":
             return self._drop()
+        if option := self._only_fit(message):
+            return [self._begin(option, message.text)]
         tasks: list[Task] = []
-        for part in self._plain_fit(text, route) or route.parts:
+        for part in message.route.parts:
             tasks.append(self._begin(part.option, part.text, *tasks[-1:]))
         return tasks
 
@@ -143,113 +159,55 @@ class Dialogue:
         self.recent = finished
         return []
 
-    def _plain_fit(self, text: str, route: Route) -> list[Part]:
+    def _only_fit(self, message: Message) -> Option | None:
         """A message that is nothing but one tool's words and values is for that tool, however it scored."""
-        commanded = self._commanded(text)
-        lenient = self._situation.facts.consulted and not route.parts
-        fitting = [
-            task.option
-            for task in self._fresh()
-            for tool, reading in zip(task.tools, task.readings(text), strict=True)
-            if (reading.is_bare or lenient)
-            and not reading.unclear
-            and (not tool.writes or tool.is_commanded(text))
-            if any(slot.kind in ("choice", "code") and found for slot, found in reading.values.items())
-        ]
-        fitting = [option for option in fitting if option in commanded] or fitting
-        settled = route.intent or (route.option and route.option.writes)
-        return [Part(fitting[0], text)] if len(set(fitting)) == 1 and not settled else []
-
-    def _commanded(self, text: str) -> list[Option]:
-        return [task.option for task in self._fresh() if any(tool.is_commanded(text) for tool in task.tools)]
+        route = message.route
+        if route.intent or (route.option and route.option.writes):
+            return None
+        lenient, fitting = self._situation.facts.consulted and not route.parts, set()
+        for task in all_tasks(self._situation):
+            for tool, reading in zip(task.tools, task.readings(message.text), strict=True):
+                named = any(slot.kind in ("choice", "code") for slot, each in reading.values.items() if each)
+                allowed = not tool.writes or tool.is_commanded(message.text)
+                if named and allowed and not reading.unclear and (reading.is_bare or lenient):
+                    fitting.add(task.option)
+        fitting = fitting.intersection(message.commanded) or fitting
+        return fitting.pop() if len(fitting) == 1 else None
 
     def _begin(self, option: Option, text: str, before: Task | None = None) -> Task:
         """`before` is what the message, or this part of it, follows from."""
         task = Task(option, self._situation)
         for same in (each for each in self.recent if each.option is option):
-            # A specialist is told of the references that it has just given, for "cancel my booking" to work.
-            if same.state == "open" or (option.inner and same is self.recent[-1] and same.said[-1] != DONE):
+            # A specialist is told what it has done, so that "cancel my booking" finds the reference.
+            may_refer = option.inner and (same is self.recent[-1] or has_cue("change", text))
+            if same.state == "open" or (may_refer and same.said[-1] not in MARKS):
                 return same.hear(text).best_read(text)
-            if same.writes and has_cue("change", text):
-                return replace(task.hear(text), unchanged=True)
-        if before and not (task.writes and before.writes):
-            task = task.with_values_of(before) if has_cue("pointing", text) or not task.writes else task
+        if before and (not task.writes or (has_cue("pointing", text) and not before.writes)):
+            task = task.with_values_of(before)
         return task.hear(text).with_reference_from(self.recent).best_read(text)
 
-    def _is_reply(self, task: Task, text: str, route: Route, readings: Sequence[Reading]) -> bool:
-        latest, commanded = task is self.recent[-1], self._commanded(text)
-        if task.state != "open" and not (latest and task.option.agent and task.answer.endswith(("?", "？"))):
-            return False
-        asks = is_enquiry(text) and not has_cue("go_on", text)
-        wants_another = bool(commanded) and task.option not in commanded
-        if any(each.is_bare for each in readings) and not (task.tool and (asks or wants_another)):
-            return route.intent != "drop" or any(found for each in readings for found in each.values.values())
-        if not latest or (route.intent and not has_cue("own_name", text)) or len(route.parts) > 1:
-            return latest and route.intent in ("yes", "no")
-        elsewhere = route.option not in (None, task.option, self._situation.prerequisite(task.option))
-        free_text = [slot for tool in task.tools for slot in tool.of_kind(*FREE_TEXT)]
-        if not is_question(text) and any(
-            each in task.missing or label(each, self._situation) in task.answer for each in free_text
-        ):
-            return not (elsewhere and route.clear and has_cue("wish", text))
-        if task.tool and has_cue("change", text) and not asks and not CODE.search(text):
-            return True
-        gives = not asks and any(each.values for each in readings)
-        if wants_another or (elsewhere and (route.clear or not gives)):
-            return False
-        return gives or (not is_question(text) and len(subject_words(fold(text))) < 3)
-
-    def _is_follow_up(self, last: Task, text: str, route: Route) -> bool:
-        """Whether the message brings no subject of its own, so that it can only be about the last one."""
-        team = [task for task in self._fresh() if task.tool] if last.tool else [last]
-        readings = [reading for task in team for reading in task.readings(text)]
-        subject, commands = subject_words(fold(text)), bool(readings and self._commanded(text))
-        undoes = route.intent == "drop" and last.state == "done" and commands
-        if len(route.parts) > 1 or (route.intent and not undoes and not _corrects(text, readings)):
-            return False
-        if not subject and last.option.bases and is_question(text):  # "And how much is it?"
-            return True
-        if len(subject) < 2 and commands and has_cue("pointing", text):  # "Book it."
-            return True
-        stays = not route.clear or route.option is last.option or bool(last.tool)
-        if any(has_cue(name, text) for name in ("pointing", "go_on", "change")):
-            swaps = has_cue("go_on", text) and len(subject) < 3 and any(each.values for each in readings)
-            changes = has_cue("change", text) and any(each.mentions for each in readings)
-            return any(not each.other_words for each in readings) or ((swaps or changes) and stays)
-        return stays and any(each.is_bare for each in readings)
-
-    def _follow_up(self, last: Task, text: str, route: Route) -> list[Task]:
-        option, commanded = last.option, self._commanded(text)
-        if option not in commanded and (route.option in commanded or len(commanded) == 1):
-            option = route.option if route.option in commanded else commanded[0]
-        elif last.tool and route.option and route.option.kind == "tool" and not route.option.writes:
-            # Values alone stay with the last tool.
-            asks = has_cue("aspect", text) or (is_enquiry(text) and not has_cue("go_on", text))
-            option = route.option if asks or last.readings(text)[0].other_words else option
+    def _follow_up(self, last: Task, message: Message) -> list[Task]:
+        option, text = option_meant(last, message), message.text
         task = Task(option, self._situation)
         if not task.tool:
             return [replace(task, said=last.said).hear(text)]
-        if option is last.option and last.writes and last.state != "open":
-            return self._after_write(last, text)
-        if option is last.option:
-            return [last.hear(text).best_read(text)]
-        needs_a_record = task.writes and task.tool.of_kind("code") and not CODE.search(text)
-        if needs_a_record and last.writes and last.state == "open":
-            return self._drop()  # "Cancel it", of what was never done.
-        return [self._begin(option, text, last)]
+        if option is not last.option:
+            needs_a_record = task.writes and task.tool.of_kind("code") and not CODE.search(text)
+            was_never_made = last.writes and last.state in ("open", "rejected")
+            return self._drop() if needs_a_record and was_never_made else [self._begin(option, text, last)]
+        if last.state == "rejected":
+            return [replace(last.hear(text), needs_yes=True)]
+        if last.writes and last.state != "open":
+            return self._after_write(last, message)
+        return [last.hear(text).best_read(text)]
 
-    def _after_write(self, last: Task, text: str) -> list[Task]:
+    def _after_write(self, last: Task, message: Message) -> list[Task]:
         """What has been done is never done again, unless it is asked for as if for the first time."""
-        corrects = has_cue("change", text) or has_cue("negation", text)
-        if last.option in self._commanded(text) and not (corrects or has_cue("pointing", text)):
-            return [Task(last.option, self._situation).hear(text)]
-        for task in (each.with_reference_from(self.recent) for each in self._fresh()):
-            if corrects and not is_enquiry(text) and task.tool and task.tool.amends and task.values:
-                return [task.hear(text)]
+        if last.option in message.commanded and not message.has("change", "negation", "pointing"):
+            again = Task(last.option, self._situation).hear(message.text)
+            return [replace(again, needs_yes=again.needs_yes or again.values == last.values)]
+        for task in (each.with_reference_from(self.recent) for each in all_tasks(self._situation)):
+            if message.corrects and task.tool and task.tool.amends and task.values:
+                return [task.hear(message.text)]
         self.refusal = "offline.already_done"
         return []
-
-
-def _corrects(text: str, readings: Sequence[Reading]) -> bool:
-    marked = has_cue("change", text) or has_cue("negation", text)
-    return marked and not is_enquiry(text) and any(each.is_bare for each in readings)

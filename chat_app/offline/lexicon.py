@@ -15,7 +15,18 @@ WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:[-_'’][^\W_{HAN}]+)*")
 ARTICLES = r"(?: ?(?:the|on|for|from|in|an?|el|la|los|las|para|del?|number|numero|no|is|was|es|fue|[#:]))* ?"
 _GRAMMAR = (
     *("dismissal", "change", "go_on", "aspect", "negation", "compare"),
-    *("until", "pointing", "joiner", "polite", "bound_before", "bound_after"),
+    *(
+        "until",
+        "pointing",
+        "joiner",
+        "polite",
+        "bound_before",
+        "bound_after",
+        "named",
+        "own_name",
+        "am",
+        "pm",
+    ),
 )
 _LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 

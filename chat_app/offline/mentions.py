@@ -13,6 +13,7 @@ from chat_app.text.numbers import fold_in_place, read_numbers
 CODE = re.compile(r"(?<![a-z\d-])[a-z]+[-_]?\d[a-z\d-]*(?<!-)", re.IGNORECASE)
 _SHAPES = {"email": r"[\w.+-]{1,64}@[a-z\d-]+(?:\.[a-z\d-]+)+", "phone": r"\+?\(?\d[\d ()]{6,18}\d"}
 _QUOTED = re.compile(r'["“«《「]([^"”»》」]{1,200})["”»》」]')
+_BEFORE_A_THING = whole(r"(?:the(?: [a-z]+)?|that|this|which|an?other|an? [a-z]+) $")
 _MAX_MENTIONS = 24
 """Of each kind. So many leave a message unclear, whatever the others are."""
 
@@ -60,7 +61,10 @@ def _days(folded: str, tool: Signature, calendar: Calendar) -> Iterator[Mention]
     starts = [each.value for each in days if each.kind == "day"] or [calendar.held]
     counts_nights = len(tool.of_kind("day")) == 1 and any(slot.unit == "nights" for slot in tool.slots)
     for day in days:
-        if day.kind == "until" and has_cue("amend", folded) and follows(folded, day.start, "to"):
+        follows_to = follows(folded, day.start, "to")
+        if day.kind == "day" and follows_to and counts_nights and not has_cue("change", folded):
+            day.value = None  # In "2 nights to Friday", it may be the last day.
+        elif day.kind == "until" and follows_to and len(days) > 1 and has_cue("amend", folded):
             day.kind = "day"  # "Move it from Friday to Saturday" is no period.
         elif day.kind == "until" and counts_nights:
             nights = (day.value - starts[0]).days if day.value and len(starts) == 1 and starts[0] else 0
@@ -79,6 +83,8 @@ def _times(folded: str, tool: Signature, said: str, asked: Sequence[Slot]) -> It
 
 
 def _numbers(folded: str, tool: Signature) -> Iterator[Mention]:
+    for match in whole(cue("rough_number")).finditer(folded):
+        yield Mention("number", None, *match.span())
     for number in read_numbers(folded):
         unit, end = unit_at(folded, number.end)
         if re.search("[$€£¥]", folded[max(number.start - 1, 0) : number.end]):
@@ -86,10 +92,6 @@ def _numbers(folded: str, tool: Signature) -> Iterator[Mention]:
         # "A", "una" and "一" are numbers only before a unit. So is "one", unless it stands for a thing.
         counts = unit and (unit != "pieces" or any(slot.factor(unit) for slot in tool.slots))
         if folded[number.start : number.end] in ("one", "uno") and not counts:
-            counts = not whole(r"(?:the(?: [a-z]+)?|that|this|which|an?other|an? [a-z]+) $").search(
-                folded[: number.start]
-            )
+            counts = not _BEFORE_A_THING.search(folded[: number.start])
         if counts or not number.doubtful:
             yield Mention("number", number.value, number.start, end, unit)
-    for match in whole(cue("rough_number")).finditer(folded):
-        yield Mention("number", None, *match.span())

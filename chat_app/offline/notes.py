@@ -5,7 +5,7 @@ from chat_app.offline.history import Call
 from chat_app.offline.lexicon import has_cue
 from chat_app.offline.replies import MAX_CHOICES, bulleted
 from chat_app.offline.routing.intents import note_in
-from chat_app.offline.routing.words import terms
+from chat_app.offline.routing.words import is_question, terms
 from chat_app.offline.situation import Decision, Situation
 
 _DONE = {"remember": "offline.remembered", "forget": "offline.forgotten"}
@@ -13,12 +13,8 @@ _DONE = {"remember": "offline.remembered", "forget": "offline.forgotten"}
 
 def use_memory(situation: Situation) -> Decision | None:
     """None if the message is not about memory."""
-    say, text, intent, notes = (
-        situation.say,
-        situation.current.text,
-        situation.route.intent,
-        situation.facts.notes,
-    )
+    say, text = situation.say, situation.current.text
+    intent, notes = situation.route.intent, situation.facts.notes
     if not situation.has_built_in("remember"):
         return None
     if done := [each for each in situation.current.results if each.tool in _DONE]:
@@ -26,8 +22,9 @@ def use_memory(situation: Situation) -> Decision | None:
     buttons, subject = {say("offline.forget_this", note=note): note for note in notes}, note_in(text)
     if text in buttons:
         return [Call("forget", {"note": buttons[text]})]
-    if intent == "remember" and subject == text:  # With no "remember that", it may be only a remark.
-        return Reply(say("offline.shall_remember"), choices=[say("offline.remember_this", note=text)])
+    # A remark, or "Remember that day?", may not be meant as a note.
+    if intent == "remember" and (subject == text or (is_question(text) and not has_cue("wish", text))):
+        return Reply(say("offline.shall_remember"), choices=[say("offline.remember_this", note=subject)])
     if intent == "remember" and terms(subject):
         return [Call("remember", {"note": subject})]
     if intent == "forget":

@@ -1,6 +1,5 @@
 """Decides the stand-in's next reply: tool calls, or the answer."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,13 +8,12 @@ from chat_app.models.protocol import Reply
 from chat_app.offline import replies
 from chat_app.offline.dialogue import Dialogue
 from chat_app.offline.file_tasks import use_files
-from chat_app.offline.history import Call, Result
+from chat_app.offline.history import Call
 from chat_app.offline.notes import use_memory
-from chat_app.offline.routing.words import terms
 from chat_app.offline.situation import Decision, Situation
 from chat_app.offline.skills import answer_from_skill, skill_to_open
 from chat_app.offline.slots import Slot
-from chat_app.offline.tasks import DONE, SEPARATOR, Task
+from chat_app.offline.tasks import MARKS, SEPARATOR, Task
 from chat_app.workspace.tools.names import HAND_OFF, WITHDRAW
 
 _FINAL = ("rejected", "expired", "blocked", "timeout", "tool_failed", "outcome_unknown", "already_waiting")
@@ -39,9 +37,8 @@ def _converse(situation: Situation) -> Decision:
     drops = dialogue.refusal == "offline.nothing_to_drop"
     if any(task.state == "waiting" for task in (dialogue.recent[-1:] if drops else tasks)):
         # A card that staff have is taken back first, so that a correction never adds one.
-        if not current.results and WITHDRAW in situation.offered:
-            cards = json.loads(situation.offered[WITHDRAW].description.splitlines()[-1])
-            return [Call(WITHDRAW, {"request": cards[-1]["request"]})]
+        if not current.results and situation.facts.waiting_requests:
+            return [Call(WITHDRAW, {"request": situation.facts.waiting_requests[-1]})]
         withdrawn = any(not result.code for result in current.results_of(WITHDRAW))
         tasks, dialogue.refusal = (tasks, "offline.dropped") if withdrawn else ([], "offline.already_done")
     steps = {task: _next_step(task) for task in tasks}
@@ -65,52 +62,51 @@ def _next_step(task: Task) -> Decision:
         return []
     if task.option.agent:
         return [Call(task.option.name, {"question": SEPARATOR.join(task.said)})]
-    first, *later = (text for text in task.said if not text.startswith(DONE))
+    first, *later = (text for text in task.said if not text.startswith(MARKS))
     return [Call(task.option.name, {"query": SEPARATOR.join([first, *later[-1:]])})]
 
 
 def _next_for_tool(task: Task) -> Decision:
     situation, first = task.situation, task.situation.prerequisite(task.option)
-    check = first and Task(first, situation).with_values_of(task)
     checked = situation.current.results_of(first.name) if first else []
     results = situation.current.results_of(task.option.name)
     failed = [result for result in results or checked if result.code]
-    has_choices = any(slot.kind not in ("code", "prose") for slot in task.values)
-    code = failed[0].code or "" if failed and task.writes else ""
-    if code.startswith("invalid_") or (code and code not in _FINAL and has_choices):
+    if failed and _can_be_mended(task, failed[0].code or ""):
         return replies.ask(task, replies.result(task, failed[0]))
     if results or (checked and failed == checked):
         return []
-    unidentified = [slot for slot in task.missing if slot.kind == "code"]
-    if check and not checked:
-        # A prerequisite that takes nothing lists the records that an identifier may be chosen from.
-        if not check.writes and not check.missing and (task.is_ready or (unidentified and not check.values)):
-            return [Call(check.option.name, arguments) for arguments in check.arguments()]
-        earlier = (
-            each for exchange in situation.exchanges for each in exchange.results_of(check.option.name)
-        )
-        if task.is_ready and all(each.code for each in earlier):
-            return replies.ask(check)
-    elif check and unidentified:
-        if not (listed := list(dict.fromkeys(_identifiers(unidentified[0], checked[0].data)))):
-            return []
-        if len(listed) > 1 or not _describes(task, checked[0]):
-            question = replies.ask(task, replies.result(check, checked[0]))
-            return replace(question, choices=[str(each) for each in listed[: replies.MAX_CHOICES]])
+    if first and not checked and (step := _check_first(task, Task(first, situation).with_values_of(task))):
+        return step
+    if first and checked and (unidentified := [slot for slot in task.missing if slot.kind == "code"]):
+        listed = list(dict.fromkeys(_identifiers(unidentified[0], checked[0].data)))
+        if len(listed) != 1 or task.needs_yes or task.unclear:
+            question = replies.ask(task, replies.result(Task(first, situation), checked[0]))
+            choices = [str(each) for each in listed[: replies.MAX_CHOICES]]
+            return replace(question, choices=choices) if choices else []
         task = replace(task, values={**task.values, unidentified[0]: listed})
     if not task.is_ready:
         return replies.ask(task)
-    possible = (
-        each for each in task.arguments() if not any(bad.arguments.items() <= each.items() for bad in failed)
+    calls = (Call(task.option.name, arguments) for arguments in task.arguments())
+    return [
+        call for call in calls if not any(bad.arguments.items() <= call.arguments.items() for bad in failed)
+    ]
+
+
+def _can_be_mended(task: Task, code: str) -> bool:
+    """Whether a write that failed could succeed with other values."""
+    has_choices = any(slot.kind not in ("code", "prose") for slot in task.values)
+    return task.writes and (code.startswith("invalid_") or (has_choices and code not in _FINAL))
+
+
+def _check_first(task: Task, check: Task) -> Decision | None:
+    """Runs the task's prerequisite. One that takes nothing lists the records that an identifier is among."""
+    lists_records = not check.values and any(slot.kind == "code" for slot in task.missing)
+    if not check.writes and not check.missing and (task.is_ready or lists_records):
+        return [Call(check.option.name, arguments) for arguments in check.arguments()]
+    earlier = (
+        each for exchange in task.situation.exchanges for each in exchange.results_of(check.option.name)
     )
-    return [Call(task.option.name, arguments) for arguments in possible]
-
-
-def _describes(task: Task, listing: Result) -> bool:
-    """Whether the only record there is can be the one that the message speaks of."""
-    [reading] = Task(task.option, task.situation).readings(task.said[0])
-    listed = terms(json.dumps(listing.data, ensure_ascii=False))
-    return not task.unclear and terms(" ".join(reading.other_words)) <= listed
+    return replies.ask(check) if task.is_ready and all(each.code for each in earlier) else None
 
 
 def _identifiers(slot: Slot, data: Any, key: str = "") -> Iterator[Any]:

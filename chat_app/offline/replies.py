@@ -37,21 +37,15 @@ def ask(task: Task, lead: str = "") -> Reply:
     """One paragraph that asks for what the task lacks, with its form. `lead` says why."""
     situation, sentences = task.situation, [lead.replace("\n\n", "\n")]
     if task.unclear and not situation.current.corrected:  # A guardrail may take quoted digits for a claim.
-        sentences += [
-            situation.say(
-                "offline.unclear", words=_listing([f"“{each}”" for each in task.unclear], situation)
-            )
-        ]
+        words = _listing([f"“{each}”" for each in task.unclear], situation)
+        sentences.append(situation.say("offline.unclear", words=words))
     if task.missing:
-        sentences += [
-            situation.say(
-                "offline.ask", what=_listing([label(slot, situation) for slot in task.missing], situation)
-            )
-        ]
+        what = _listing([label(slot, situation) for slot in task.missing], situation)
+        sentences.append(situation.say("offline.ask", what=what))
+    elif not lead:
+        sentences.append(f"**{situation.title(task.option)}**: {situation.say('offline.go_ahead')}")
     else:
-        refused = lead or (task.said[1:] and not task.unclear)
-        title = "" if refused else f"**{situation.title(task.option)}**:"
-        sentences += [title, situation.say("offline.what_to_change" if refused else "offline.go_ahead")]
+        sentences.append(situation.say("offline.what_to_change"))
     certain = {slot: found for slot, found in task.values.items() if len(found) == 1 or slot.field.many}
     [values] = replace(task, values=certain).arguments()
     for slot in task.missing:  # Half of a date-time.
@@ -78,11 +72,8 @@ def label(slot: Slot, situation: Situation) -> str:
 
 
 def without_a_task(situation: Situation, refusal: str | None) -> Reply:
-    route, agent, specialists = (
-        situation.route,
-        situation.agent,
-        situation.of_kind("specialist")[:MAX_CHOICES],
-    )
+    route, agent = situation.route, situation.agent
+    specialists = situation.of_kind("specialist")[:MAX_CHOICES]
     if key := refusal or _COURTESIES.get(route.intent or ""):
         return Reply(situation.say(key), needs_real_model=key == "offline.already_done")
     for option in specialists:
@@ -109,11 +100,8 @@ def bulleted(heading: str, lines: Sequence[str]) -> str:
 def report(situation: Situation, asking: Task | None = None) -> list[str]:
     """A paragraph for each tool's results, except those of the task that is `asking`, which says its own."""
     current, paragraphs = situation.current, []
-    used = [
-        option
-        for name in dict.fromkeys(each.tool for each in current.results)
-        if (option := situation.options.get(name))
-    ]
+    names = dict.fromkeys(each.tool for each in current.results)
+    used = [situation.options[name] for name in names if name in situation.options]
     for option in used:
         results, task = current.results_of(option.name), Task(option, situation)
         later = [each for each in used if situation.prerequisite(each) is option]
@@ -127,9 +115,7 @@ def report(situation: Situation, asking: Task | None = None) -> list[str]:
                 [bulleted("", lines), "" if later else _cheapest(task, results)] if lines[1:] else lines
             )
     # A question goes last, where the person will answer it.
-    return sorted(
-        dict.fromkeys(filter(None, paragraphs)), key=lambda paragraph: paragraph.endswith(("?", "？"))
-    )
+    return sorted(dict.fromkeys(filter(None, paragraphs)), key=lambda text: text.endswith(("?", "？")))
 
 
 def _relayed(found: Result, situation: Situation) -> str:
@@ -153,13 +139,9 @@ def result(task: Task, found: Result) -> str:
     if data in (None, [], {}, ""):
         return situation.say("offline.done" if task.writes else "offline.nothing_found")
     given = _plain(list(found.arguments.values()), situation.language)
-    items = (
-        [{key: data[key]} for key in data]
-        if isinstance(data, dict)
-        else data
-        if isinstance(data, list)
-        else [data]
-    )
+    if isinstance(data, dict):
+        data = [{key: data[key]} for key in data]
+    items = data if isinstance(data, list) else [data]
     lines = [line[:_MAX_CHARACTERS] for item in items if (line := _plain(item, situation.language))]
     heading = situation.title(task.option) + (f" ({given}):" if given else ":")
     return bulleted(heading, lines[:MAX_CHOICES] + ["…"] * bool(lines[MAX_CHOICES:]))
@@ -183,9 +165,8 @@ def _cheapest(task: Task, results: Sequence[Result]) -> str:
     results = [each for each in results if isinstance(each.data, dict)]
     keys = [key for each in results[:1] for key in each.data if has_cue("price", spaced(key))]
     keys = [key for key in keys if all(type(each.get(key)) in (int, float) for each in results)]
-    if not (tool and keys and results[1:]) or any(
-        slot.kind == "code" and not slot.names for slot in task.slots
-    ):
+    are_records = any(slot.kind == "code" and not slot.names for slot in task.slots)
+    if not tool or not keys or len(results) < 2 or are_records:
         return ""
     key = max(keys, key=lambda key: "total" in key)
     best, second, *_ = sorted(results, key=lambda each: each.get(key))
@@ -198,10 +179,8 @@ def _cheapest(task: Task, results: Sequence[Result]) -> str:
     # The difference is written as the tool's `says` writes the price, currency and all.
     field = rf"(?:[A-Z]{{0,3}}[$€£¥] ?)?\{{{re.escape(key)}(?::[^}}]*)?\}}"
     field += r"(?: ?(?:[$€£¥元分%]|[A-Z]{3}\b|(?:c[eé]nt|euro|d[oó]l|peso|pound)\w*))?"
-    shown, gap = (
-        re.search(rf"{field}(?: ?[(（]{field}[)）])?", tool.says or ""),
-        {key: round(second.get(key) - best.get(key), 6)},
-    )
+    shown = re.search(rf"{field}(?: ?[(（]{field}[)）])?", tool.says or "")
+    gap = {key: round(second.get(key) - best.get(key), 6)}
     difference = fill(shown[0], gap, situation.language) if shown else _plain(gap, situation.language)
     return situation.say("offline.cheapest", lowest=lowest, other=other, difference=difference)
 

@@ -79,7 +79,6 @@ class Mention:
     end: int
     unit: str | None = None
     ends_period: bool = False
-    refused: bool = False
     slot: Slot | None = None
 
 

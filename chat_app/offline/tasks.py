@@ -9,6 +9,8 @@ from typing import Any, Literal
 from chat_app.offline.dates import Calendar
 from chat_app.offline.lexicon import has_cue
 from chat_app.offline.routing.options import Option
+from chat_app.offline.routing.router import Route
+from chat_app.offline.routing.words import is_question
 from chat_app.offline.situation import Situation
 from chat_app.offline.slots import Signature, Slot
 from chat_app.offline.values import Reader, Reading, Values
@@ -18,6 +20,8 @@ SEPARATOR = "\n→ "
 """Joins a request and its follow-ups into the one question that a specialist is sent."""
 DONE = "✓"
 """In that question, stands for a request that was carried out, with the references that it gave."""
+REJECTED = "✗"
+MARKS = (DONE, REJECTED)
 MAX_CALLS = 12
 MAX_MESSAGES = 16
 
@@ -30,11 +34,11 @@ class Task:
     values: Values = field(default_factory=dict)
     unclear: Sequence[str] = ()
     """What the last message said that could not be used."""
-    unchanged: bool = False
-    """Nothing is missing, but the last message did not plainly ask for this call."""
+    needs_yes: bool = False
+    """The last message did not plainly ask for this call, so the form is shown even if nothing is missing."""
     period: Slot | None = None
     """A number of nights that was counted to a last day, and so depends on the first."""
-    state: Literal["open", "done", "waiting"] = "open"
+    state: Literal["open", "done", "rejected", "waiting"] = "open"
     """It is `waiting` while a member of staff has its card."""
     answer: str = ""
 
@@ -63,55 +67,57 @@ class Task:
     @property
     def is_ready(self) -> bool:
         changes_nothing = self.tool and self.tool.amends and all(slot.kind == "code" for slot in self.values)
-        return not self.slots or not (self.missing or self.unclear or self.unchanged or changes_nothing)
+        return not self.slots or not (self.missing or self.unclear or self.needs_yes or changes_nothing)
 
     def readings(self, text: str) -> list[Reading]:
         """What the message gives to each of its tools."""
         facts, earlier = self.situation.facts, fold(" ".join(self.said[-2:]))
         held = {slot: found for slot, found in self.values.items() if found}
-        day = next(
-            (each[0] for each in held.values() if isinstance(each[0], date) and 1 < each[0].year < 9999), None
-        )
-        calendars = (
-            Calendar(facts.today, self.situation.language, tool.is_past, day, earlier) for tool in self.tools
-        )
-        asked = self.missing if self.said else []
-        return [
-            Reader(text, *pair, held, asked, facts.person).read()
-            for pair in zip(self.tools, calendars, strict=True)
-        ]
+        days = (each[0] for each in held.values() if isinstance(each[0], date))
+        day = next((each for each in days if 1 < each.year < 9999), None)
+        asked, readings = self.missing if self.said else [], []
+        for tool in self.tools:
+            calendar = Calendar(facts.today, self.situation.language, tool.is_past, day, earlier)
+            readings.append(Reader(text, tool, calendar, held, asked, facts.person).read())
+        return readings
 
     def hear(self, text: str) -> "Task":
         """The task after one more message."""
         said = (*self.said, text)[-MAX_MESSAGES:]
-        task = replace(self, said=said, state="open", unclear=(), unchanged=False)
+        task = replace(self, said=said, state="open", unclear=(), needs_yes=False)
         if not self.tool:
             return task
-        [reading], intent = (
-            self.readings(text),
-            text in self.situation.routes and self.situation.routes[text].intent,
-        )
+        [reading], intent = self.readings(text), self.situation.routes.get(text, Route()).intent
         if intent in ("yes", "no") and self.missing and self.missing[0].kind == "boolean":
             return replace(task, values={**self.values, self.missing[0]: [intent == "yes"]})
         insists = self.tool.is_commanded(text) and has_cue("pointing", text) and not reading.other_words
         if self.said and (intent == "yes" or insists) and not reading.mentions:
             return task
         values = {**self.values, **reading.values}
+        for slot in self.tool.of_kind("prose"):
+            # The opening message told a part of the story, unless it was only an order.
+            if self.said and reading.values.get(slot) == [text] and not self.tool.is_commanded(self.said[0]):
+                values[slot] = [f"{self.said[0].rstrip('.。')}. {text}"]
         period = next((each.slot for each in reading.mentions if each.ends_period), None)
         if self.period and self.period not in reading.values:
             period = self.period
             values |= {period: []} if any(slot.kind == "day" for slot in reading.values) else {}
-        restated = reading.values and (text in self.said or not reading.other_words)
-        unchanged = self.writes and bool(self.said) and values == self.values and not restated
-        # Free text suits any tool, so it alone does not show that this write is the one that was meant.
-        only_words = (
-            self.writes and len(self.slots) == 1 and [text] in reading.values.values() and not self.said
-        )
-        unchanged = unchanged or (only_words and not self.tool.is_commanded(text))
-        return replace(task, values=values, unclear=reading.unclear, unchanged=unchanged, period=period)
+        needs_yes = self.writes and not self._plainly_asks(self.tool, text, reading)
+        return replace(task, values=values, unclear=reading.unclear, needs_yes=needs_yes, period=period)
 
-    def done(self, mark: str) -> "Task":
-        return replace(self, said=(*self.said, mark), state="done")
+    def _plainly_asks(self, tool: Signature, text: str, reading: Reading) -> bool:
+        """Whether the message asks for this write, and says nothing that was not understood."""
+        if reading.stray_words or (has_cue("aspect", text) and is_question(text)):
+            return False
+        if self.said:
+            return bool(reading.values)
+        if has_cue("change", text) and not tool.of_kind("code"):
+            return False  # It may correct a record that exists, and this tool would make another.
+        # Free text suits any tool, so it alone does not show that this one was meant.
+        return tool.is_commanded(text) or len(self.slots) > 1 or [text] not in reading.values.values()
+
+    def closed(self, mark: str) -> "Task":
+        return replace(self, said=(*self.said, mark), state="rejected" if mark == REJECTED else "done")
 
     def best_read(self, text: str) -> "Task":
         """A read gives way to its prerequisite, or to the read that follows it, if that one fits better."""
@@ -133,23 +139,18 @@ class Task:
 
     def with_values_of(self, other: "Task") -> "Task":
         """With the values that another tool has under the same names: a booking takes those of its quote."""
-        given = {
-            (slot.field.name, slot.kind): found
-            for slot, found in other.values.items()
-            if slot.kind != "prose"
-        }
-        values = {slot: given.get((slot.field.name, slot.kind), []) for slot in self.slots}
-        return replace(
-            self,
-            values={
-                slot: each for slot, each in values.items() if len(each) == 1 or (each and not self.writes)
-            },
-        )
+        given = {(slot.field.name, slot.kind): found for slot, found in other.values.items()}
+        values = {}
+        for slot in self.slots:
+            found = given.get((slot.field.name, slot.kind), []) if slot.kind != "prose" else []
+            if len(found) == 1 or (found and not self.writes):
+                values[slot] = found
+        return replace(self, values=values)
 
     def with_arguments(self, arguments: dict[str, Any], message: str) -> "Task":
         """With exactly the values of a form or an edited card."""
         values = {slot: found for slot in self.slots if (found := slot.taken_from(arguments))}
-        return replace(self, said=(message,), values=values, unclear=(), unchanged=False, period=None)
+        return replace(self, said=(message,), values=values, unclear=(), needs_yes=False, period=None)
 
     def arguments(self) -> list[dict[str, Any]]:
         """Of each call. Only a read has several: one for each thing that is compared."""
@@ -161,3 +162,8 @@ class Task:
             for slot, value in zip(slots, row, strict=True):
                 slot.put(calls[-1], value)
         return calls
+
+
+def all_tasks(situation: Situation) -> list[Task]:
+    """An empty one for each option."""
+    return [Task(option, situation) for option in situation.options.values()]

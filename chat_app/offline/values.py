@@ -12,29 +12,17 @@ from decimal import Decimal
 from typing import Any
 
 from chat_app.offline.dates import Calendar
-from chat_app.offline.lexicon import (
-    ARTICLES,
-    HAN,
-    WORD,
-    cue,
-    follows,
-    has_cue,
-    subject_words,
-    whole,
-    without_cues,
-)
+from chat_app.offline.free_text import read_names, read_person, read_prose
+from chat_app.offline.lexicon import ARTICLES, HAN, WORD, cue, follows, has_cue, subject_words, whole
 from chat_app.offline.mentions import CODE, find_mentions
-from chat_app.offline.routing.words import is_enquiry, is_question, terms
+from chat_app.offline.routing.words import is_question, terms
 from chat_app.offline.slots import FREE_TEXT, Mention, Signature, Slot
 from chat_app.text.numbers import fold_in_place
 
 Values = Mapping[Slot, Sequence[Any]]
 _NEW = whole(rf"{cue('change')}(?:{ARTICLES}$|.* {cue('to')} |.*[到成为])")
-_LISTED = re.compile(rf"(?: ?{cue('joiner')})+ ?#?")
-_WORD_BEFORE = whole(rf"([a-z]+|[{HAN}]{{1,2}}?){ARTICLES}$")
-_TOUCHING = re.compile(r"\W*")
+_WORD_BEFORE = whole(rf"([a-z]+|[{HAN}]{{1,2}}?){ARTICLES}(?:\0+(?: ?{cue('joiner')})+ ?#?)*$")
 _JOINED = re.compile(rf"\W*(?:{cue('joiner')}|to|past|a|menos|[到至])?\W*")
-_NAME = re.compile(r"[A-ZÀ-Ý][\w'’-]+(?: (?:de |la |van )*[A-ZÀ-Ý][\w'’-]+)*|[^\W\d]+(?: [^\W\d]+)?(?=\W*$)")
 
 
 @dataclass
@@ -46,6 +34,8 @@ class Reading:
     """An empty list: the message speaks of this argument, but gives no certain value."""
     unclear: list[str] = field(default_factory=list)
     """As they were typed, the words that look like a value and did not become one."""
+    stray_words: list[str] = field(default_factory=list)
+    """The other words that are in no value, and in none of the tool's examples."""
 
     @property
     def is_bare(self) -> bool:
@@ -67,24 +57,29 @@ class Reader:
         self._folded = fold_in_place(self.text)
         mentions, self._rest = find_mentions(self.text, self.tool, self.calendar, self.asked)
         words = [word for word in subject_words(self._rest) if not terms(word[0]) <= self.tool.known_words]
+        self._stray = [word for word in words if not terms(word[0]) <= self.tool.option.vocabulary]
         reading = self._reading = Reading(mentions, [word[0] for word in words])
-        for index, mention in enumerate(mentions):
-            slots = self._slots_for(mention, mentions[index - 1] if index else None)
-            mention.slot = slots[0] if len(slots) == 1 else None
         for mention in mentions:
-            # "Not Friday" leaves the day open, unless another is given.
-            mention.refused = follows(self._folded, mention.start, "negation")
+            slots = self._slots_for(mention)
+            mention.slot = slots[0] if len(slots) == 1 else None
+        # "Not Friday" leaves the day open, unless another is given.
+        wanted = [each for each in mentions if not follows(self._folded, each.start, "negation")]
         for slot in dict.fromkeys(mention.slot for mention in mentions):
-            self._settle(slot, [each for each in mentions if each.slot is slot and not each.refused])
+            self._settle(slot, [each for each in wanted if each.slot is slot])
         self._read_booleans()
-        self._read_free_text(words)
+        taken = " ".join(self._read_free_text(words))
+        reading.unclear += [word for word in reading.other_words if CODE.fullmatch(word)]
+        reading.unclear = [
+            each for each in reading.unclear if fold_in_place(each) not in fold_in_place(taken)
+        ]
+        reading.stray_words = [word[0] for word in self._stray if word[0] not in fold_in_place(taken)]
         return reading
 
-    def _slots_for(self, mention: Mention, previous: Mention | None) -> list[Slot]:
+    def _slots_for(self, mention: Mention) -> list[Slot]:
         tool = self.tool
         match mention.kind:
             case "number":
-                return self._slots_for_number(mention, previous)
+                return self._slots_for_number(mention)
             case "quoted":
                 return tool.of_kind("text") or tool.of_kind("code") or tool.of_kind(*FREE_TEXT)
             case "until":
@@ -102,93 +97,92 @@ class Reader:
         ends = any(follows(self._folded, mention.start, name) for name in ("to", "until"))
         return asked if len(asked) == 1 and not ends else [slots[ends]]
 
-    def _slots_for_number(self, number: Mention, previous: Mention | None) -> list[Slot]:
-        """By its unit, by the word on either side, and last by what was asked."""
+    def _slots_for_number(self, number: Mention) -> list[Slot]:
+        """By its unit, or else by the word on either side."""
         counts, codes = self.tool.of_kind("number"), self.tool.of_kind("code")
         if number.unit:
             return [slot for slot in counts if slot.factor(number.unit)]
         choices = (each for each in self._reading.mentions if each.kind == "choice")
         choice = next((each for each in choices if 0 <= each.start - number.end <= 1), None)
         noun = terms(re.split(r"(?<=\w)\W|[,.;\0]", self._rest[(choice or number).end :])[0][:20])
-        asked = [slot for slot in (*counts, *codes) if slot in self.asked]
         if slots := [slot for slot in counts if slot.cues & noun]:  # "2 rooms"
             return slots
         if choice:  # "2 pizzas"
             return [slot for slot in counts if slot.unit in ("pieces", "money")]
-        opens_range = re.match(r" ?(?:or|to|o|a|-) ?\d", self._folded[number.end :])
-        if follows(self._folded, number.start, "heads") and noun <= self.tool.known_words and not opens_range:
-            answered = asked if len(self.text.split()) < 3 else []  # "For 2"
-            return [slot for slot in counts if slot.unit == "people" or slot in answered]
+        if follows(self._folded, number.start, "heads") and not noun:  # "For 2"
+            answers = self.asked if len(self.text.split()) < 3 else []
+            return [slot for slot in counts if slot.unit == "people" or slot in answers]
         before = _WORD_BEFORE.search(self._rest[max(number.start - 40, 0) : number.start])
         if slots := [slot for slot in codes if before and slot.cues & terms(before[1])]:  # "Invoice 88"
             return slots
-        if (
-            previous
-            and previous.slot in codes
-            and _LISTED.fullmatch(self._folded, previous.end, number.start)
-        ):
-            return [slot for slot in codes if slot is previous.slot]
-        if self._reading.other_words or noun or any(slot.kind == "time" for slot in self.asked):
-            return []
-        alone = not WORD.search(
-            without_cues(self._rest, "change", "negation", "go_on", "pointing", "polite", "to")
-        )
-        given = [slot for slot in (*counts, *codes) if slot in self.held and (alone or slot in codes)]
-        given = [slot for slot in given if slot.field.schema.get("minimum", 0) <= (number.value or 0)]
-        return asked or given or [slot for slot in (*counts, *codes) if slot.field.required and not slot.unit]
+        is_bare = not (self._reading.other_words or noun or has_cue("until", self.text))
+        return self._slots_for_bare_number() if is_bare else []
+
+    def _slots_for_bare_number(self) -> list[Slot]:
+        """Those that were asked for, or else those that it may correct."""
+        slots = self.tool.of_kind("number", "code", "time")
+        asked = [slot for slot in slots if slot in self.asked]
+        given = [slot for slot in slots if slot in self.held]
+        fitting = asked or given or [slot for slot in slots if slot.field.required and not slot.unit]
+        return [] if any(slot.kind == "time" for slot in fitting) else fitting
 
     def _settle(self, slot: Slot | None, mentions: Sequence[Mention]) -> None:
-        found = [
-            self._value(each, slot) if slot and self._is_plain(each, slot) else None for each in mentions
-        ]
-        values = list(dict.fromkeys(found))
-        if slot and None not in values:
-            several = len(values) > 1 and not slot.field.many
-            # A correction must be nothing else: "knock off 2 nights" does not make it 2.
-            disputed = self._reading.other_words and values != self.held.get(slot, values)
-            if not (self.tool.writes and (several or disputed)):
-                self._reading.values[slot] = values
-                return
+        values = self._certain_values(slot, mentions) if slot else []
         if slot:
-            self._reading.values[slot] = []
-        self._reading.unclear += [self.text[each.start : each.end].strip() for each in mentions]
+            self._reading.values[slot] = values
+        if not values:
+            self._reading.unclear += [self.text[each.start : each.end].strip() for each in mentions]
 
-    def _is_plain(self, mention: Mention, slot: Slot) -> bool:
-        """Whether the words around it leave its meaning as it is."""
-        before, after = self._folded[: mention.start], self._rest[mention.end :]
-        if mention.value is None or whole(f" ?{cue('bound_after')}").match(after) or self._is_denied(mention):
-            return False
-        if slot.kind == "code":
+    def _certain_values(self, slot: Slot, mentions: Sequence[Mention]) -> list[Any]:
+        doubts = (self._is_bound, self._is_denied, self._is_qualified, self._is_partial, self._may_be_old)
+        if any(each.value is None or doubt(each, slot) for each in mentions for doubt in doubts):
+            return []
+        values = list(dict.fromkeys(self._value(each, slot) for each in mentions))
+        several = len(values) > 1 and not slot.field.many
+        # A correction must be nothing else: "knock off 2 nights" does not make it 2.
+        disputed = self._reading.other_words and values != self.held.get(slot, values)
+        return [] if None in values or (self.tool.writes and (several or disputed)) else values
+
+    def _is_bound(self, mention: Mention, slot: Slot) -> bool:
+        """As in "after Friday", "2 nights more" and, of a card, "the suite too"."""
+        if self.tool.writes and slot in self.held and has_cue("addition", self.text):
             return True
-        # In "change my booking for the 24th", the day may be the old one.
-        if self.tool.amends and not (self.held or has_cue("negation", self.text) or _NEW.search(before)):
-            return False
-        if slot.kind == "choice":  # "The presidential suite" may not be the suite.
-            adjective = re.search(r"\b(?:the|an?|your) ([a-z]+) $", before)
-            return not (adjective and adjective[1] in self._reading.other_words)
-        if follows(self._folded, mention.start, "bound_before"):
-            return False
-        loose = [each for each in self._reading.mentions if each.kind == "number" and not each.slot]
-        if slot.unit == "people":  # "2 adults and the children" is not 2.
-            return not loose and not re.match(r",? (?:and|plus|with|y|con|or|to) ", after)
-        gaps = (
-            self._folded[min(mention.end, each.end) : max(mention.start, each.start)]
-            for each in loose
-            if not each.unit
-        )
-        return not any((_TOUCHING if slot.kind == "day" else _JOINED).fullmatch(gap) for gap in gaps)
+        before = slot.kind != "code" and follows(self._folded, mention.start, "bound_before")
+        return before or bool(whole(f" ?{cue('bound_after')}").match(self._rest, mention.end))
 
-    def _is_denied(self, mention: Mention) -> bool:
-        """Whether its clause is negated, except by a contrast: "Saturday not Friday"."""
+    def _is_denied(self, mention: Mention, slot: Slot) -> bool:
+        """Its clause is negated, and not by a contrast such as "Saturday not Friday"."""
         if not self.tool.writes or self.tool.of_kind("prose"):
             return False  # A question or a description is often negative: "Why is 88 not paid?"
-        breaks = [match.start() for match in whole(cue("clause_break")).finditer(self._rest)]
-        start = max((each for each in breaks if each < mention.start), default=0)
-        end = min((each for each in breaks if each >= mention.end), default=len(self._rest))
-        return any(
-            negation.start() < mention.end or not re.match(f"{ARTICLES}\0", self._rest[negation.end() :])
-            for negation in whole(cue("negation")).finditer(self._rest, start, end)
-        )
+        clause_break, negation = whole(cue("clause_break")), cue("negation")
+        before = clause_break.split(self._rest[: mention.start])[-1]
+        after = clause_break.split(self._rest[mention.end :])[0]
+        return has_cue("negation", before) or bool(whole(f"{negation}(?!{ARTICLES}\0)").search(after))
+
+    def _is_qualified(self, mention: Mention, slot: Slot) -> bool:
+        """A word that is not understood touches it: "the presidential suite", "the 3rd of Agust"."""
+        if slot.kind == "code" or self.tool.of_kind(*FREE_TEXT):
+            return False
+        gaps = [self._folded[word.end() : mention.start] for word in self._stray if word[0].isascii()]
+        if slot.kind == "day" or self.tool.writes:
+            gaps += [self._folded[mention.end : word.start()] for word in self._stray if word[0].isascii()]
+        return any(gap in (" ", " of ", " de ") for gap in gaps)
+
+    def _is_partial(self, mention: Mention, slot: Slot) -> bool:
+        """It is part of a longer expression: "2 or 3 nights", "25 to 8", "me and 3 guests"."""
+        if slot.kind not in ("number", "time"):
+            return False
+        loose = [each for each in self._reading.mentions if each.kind == "number" and not each.slot]
+        if slot.unit == "people":
+            goes_on = whole(f",? ?{cue('more_people')}").match(self._rest, mention.end)
+            return bool(loose or goes_on or follows(self._folded, mention.start, "more_people"))
+        gaps = (self._folded[min(mention.end, each.end) : max(mention.start, each.start)] for each in loose)
+        return any(_JOINED.fullmatch(gap) for gap in gaps)
+
+    def _may_be_old(self, mention: Mention, slot: Slot) -> bool:
+        """In "change my booking for the 24th", the day may be the one that it has now."""
+        is_new = self.held or has_cue("negation", self.text) or _NEW.search(self._folded[: mention.start])
+        return self.tool.amends and slot.kind != "code" and not is_new
 
     def _value(self, mention: Mention, slot: Slot) -> Any:
         """A value outside an argument's limits is passed on as given: refusing it is the tool's job."""
@@ -211,56 +205,35 @@ class Reader:
             elif words:
                 self._reading.values[slot] = [] if has_cue("negation", self.text) else [True]
 
-    def _read_free_text(self, words: Sequence[re.Match[str]]) -> None:
-        reading = self._reading
+    def _read_free_text(self, words: Sequence[re.Match[str]]) -> list[str]:
+        """Fills one argument at most, since the same words cannot fill two."""
         for slot in self.tool.of_kind(*FREE_TEXT, "code"):
-            if slot in reading.values or slot.is_numeric or "pattern" in slot.field.schema:
-                continue
-            if found := self._prose(slot) if slot.kind == "prose" else self._names(slot, words):
-                reading.values[slot] = found
-                reading.unclear = [each for each in reading.unclear if not any(each in one for one in found)]
-                return  # The same words cannot fill two arguments.
-        reading.unclear += [word for word in reading.other_words if CODE.fullmatch(word)]
+            if slot not in self._reading.values and (found := self._free_text(slot, words)):
+                self._reading.values[slot] = found
+                return found
+        return []
 
-    def _prose(self, slot: Slot) -> list[str]:
-        """The person's own words, if they say more than the request itself does."""
-        said = sum(not terms(word[0]) <= self.tool.own_words for word in subject_words(self._rest))
-        is_the_subject = slot is self.tool.slots[0]
-        if (because := whole(cue("because")).search(self._folded)) and not is_the_subject:
-            return [reason] if (reason := self.text[because.end() :].strip(" ,:，：")) else []
-        if slot in self.asked:
-            enough = said > bool(self._reading.mentions) and not self.text.endswith(("?", "？"))
-        else:
-            enough = slot.field.required and slot not in self.held and said > (not is_the_subject)
-        enquires = self.tool.writes and is_the_subject and is_enquiry(self.text)
-        return [self.text] if enough and not enquires else []
-
-    def _names(self, slot: Slot, words: Sequence[re.Match[str]]) -> list[str]:
-        """A name, a place or a title: the words that nothing else accounts for."""
-        if slot.kind == "person" and has_cue("own_name", self.text):
+    def _free_text(self, slot: Slot, words: Sequence[re.Match[str]]) -> list[str]:
+        text, writes = self.text, self.tool.writes
+        answers = slot in self.asked and not is_question(text)
+        if slot.is_numeric or "pattern" in slot.field.schema:
+            return []
+        if slot.kind == "prose":
+            replaces = slot in self.held and not has_cue("because", text)
+            unasked = bool(self.asked) and not answers and not has_cue("because", text)
+            return [] if replaces or unasked else read_prose(text, self._rest, slot, self.tool, answers)
+        if slot.kind == "person" and has_cue("own_name", text):
             return [self.person]
-        if slot.kind == "person" and (named := whole(f"{cue('named')} ?").search(self._folded)):
-            return [name[0]] if (name := _NAME.match(self.text, named.end())) else []
-        runs: list[list[int]] = []
-        for word in words:
-            if runs and re.fullmatch(r"( (of|de|del|la|the))* ?", self._folded[runs[-1][1] : word.start()]):
-                runs[-1][1] = word.end()
-            else:
-                runs.append(list(word.span()))
-        if not runs or any(follows(self._folded, start, "negation") for start, _ in runs):
+        if slot.kind == "person" and (name := read_person(text, answers and not self._reading.mentions)):
+            return name if words else []
+        answers = answers and slot is self.asked[0] and slot.kind != "person" and not self._reading.values
+        if answers and words and slot.kind == "text" and self._reading.mentions:  # Such as an address.
+            return [text.rstrip(".")]
+        if not answers and (not slot.field.required or (slot.kind == "code" and not slot.names)):
             return []
-        if slot in self.asked[:1] and not self._reading.values and not is_question(self.text):
-            if slot.kind == "text" and self._reading.mentions:  # Such as an address.
-                return [self.text.rstrip(".")]
-            return [self.text[slice(*runs[0])]] if len(runs) == 1 else []
         # For a write, only a proper name is certain. A lookup says what it looked for.
-        proper = [run for run in runs if run[0] and self.text[run[0]].isupper()]
-        meant = proper or (runs if not self.tool.writes else [])
-        if not slot.field.required or (slot.kind == "code" and not slot.names):
-            return []
-        if len(meant) > 1 and (self.tool.writes or not proper):
-            return []
-        return [self.text[start:end] for start, end in meant if end - start > 1]
+        names = read_names(text, words, proper_only=writes and not answers)
+        return [] if writes and len(names) > 1 else names
 
 
 def _spelt_for(slot: Slot, written: str) -> Any:

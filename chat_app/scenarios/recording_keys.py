@@ -14,7 +14,6 @@ import regex
 from pydantic import BaseModel
 
 from chat_app.abilities.files.contents import AS_WRITTEN, suffix_of
-from chat_app.abilities.skills.tools import skills_in
 from chat_app.engine.forms import SHOW_FORM_DESCRIPTION
 from chat_app.engine.transcript import NOTE
 from chat_app.models.protocol import Request
@@ -56,7 +55,7 @@ class Prompt(BaseModel, extra="forbid"):
         ours += [ask_tool(link.agent) for link in agent.collaborators]
         return cls(
             instructions=f"{agent.name}. {agent.description}\n\n{agent.instructions}".strip().splitlines(),
-            skills=skills_in(request.instructions),
+            skills=dict(request.facts.skills),
             asked_by=f"{person.name} ({person.role})",
             tools=authored_tools(json.loads(json.dumps(tools)), ours),
         )

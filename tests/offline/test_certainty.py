@@ -27,6 +27,7 @@ def form(turn):
         *(([request], ("Pine", FRIDAY, 2)) for request in (EN, ES, ZH)),
         (["Book the Lake cabin for a week from Friday"], ("Lake", FRIDAY, 7)),
         (["Book the Lake cabin, 17th to 21st May"], ("Lake", FRIDAY, 4)),
+        ([EN, False, "Saturday then", "yes"], ("Pine", SATURDAY, 2)),
         (["Book a cabin", "lake", "Friday", "2"], ("Lake", FRIDAY, 2)),
         (["Book a cabin", "the lake one", "2 nights from 12 March"], ("Lake", "2031-03-12", 2)),
         (["Book the Lake cabin from Friday", "until Monday"], ("Lake", FRIDAY, 3)),
@@ -74,6 +75,15 @@ async def test_a_plain_correction_replaces_the_card(talk, request_, correction, 
         (["Book the Pine cabin for 2 nights after Friday"], ("Pine", 2)),
         (["Book the Pine cabin a week from Friday for 2 nights"], ("Pine", 2)),
         (["Book the Pine cabin for 2 nights from Friday next week"], ("Pine", 2)),
+        ([f"{EN} if it has a bath"], ("Pine", FRIDAY, 2)),
+        (["Book a cabin bigger than the Pine for 2 nights from Friday"], (FRIDAY, 2)),
+        (["Book the Pine cabin for 2 nights from the 3rd of Agust"], ("Pine", 2)),
+        (["Book the Pine cabin for 2 nights from the second Friday"], ("Pine", 2)),
+        (["Book the Pine cabin for 2 nights to Friday"], ("Pine", 2)),
+        (["预订松木木屋，周五开始住两三晚"], ("Pine", FRIDAY)),
+        ([EN, "and the lake too"], (FRIDAY, 2)),
+        ([EN, False, "Saturday then"], ("Pine", SATURDAY, 2)),
+        ([EN, True, EN], ("Pine", FRIDAY, 2)),
         (["Book the Pine cabin, leaving on Sunday"], ("Pine",)),
         (["Book the Pine cabin for 5 nights, Friday to Sunday"], ("Pine", FRIDAY)),
         (["Reserva la cabaña pino o lago 2 noches desde el viernes"], (FRIDAY, 2)),
@@ -132,8 +142,8 @@ async def test_a_new_request_after_an_approved_one_takes_nothing_from_it(talk):
     assert form(await talk("inn", EN, True, "Book the Lake cabin")) == ("Lake",)
 
 
-async def test_an_unrelated_message_is_left_to_a_real_model_and_the_request_can_go_on(talk):
-    remark = "Compose a limerick about quantum physics"
+@pytest.mark.parametrize("remark", ["Compose a limerick about quantum physics", "tell me a joke"])
+async def test_an_unrelated_message_is_left_to_a_real_model_and_the_request_can_go_on(talk, remark):
     turn = await talk("inn", EN, remark)
     assert not turn.consulted and any("connect_model" in shown for shown in turn.shown)
     assert cards(await talk("inn", EN, remark, "Saturday")) == [("Pine", SATURDAY, 2)]
@@ -166,6 +176,7 @@ async def test_a_correction_is_for_the_latest_request_and_not_an_older_open_one(
 @pytest.mark.parametrize(
     ("message", "certain"),
     [
+        ("Book a table tomorrow at 8pm for me and 3 guests", ("2030-05-16", "20:00")),
         ("Book a table tomorrow at 25 to 8 pm", ("2030-05-16",)),
         ("Book a table tomorrow at 8pm for 2 adults and a child", ("2030-05-16", "20:00")),
         ("Book a table tomorrow at 8pm for 2 adults one child", ("2030-05-16", "20:00")),
@@ -173,6 +184,26 @@ async def test_a_correction_is_for_the_latest_request_and_not_an_older_open_one(
 )
 async def test_part_of_a_longer_expression_is_not_a_value(talk, message, certain):
     assert form(await talk("hotel", message)) == certain
+
+
+async def test_a_bare_number_that_may_be_a_time_or_a_count_corrects_neither(talk):
+    turn = await talk("hotel", "Book a table for 4 tomorrow at 7pm", "make it 8")
+    assert form(turn) == ("2030-05-16", "19:00", 4)
+
+
+async def test_a_new_last_day_is_not_taken_for_the_first(talk):
+    request = "Book the Courtyard for 2 nights from Friday"
+    assert form(await talk("hotel", request, True, "change checkout to Monday")) == ("HB-2001",)
+
+
+@pytest.mark.parametrize("reply", ["un momento", "no sé todavía", "a nombre de mi jefe", "hasta las 5"])
+async def test_a_remark_is_not_taken_for_the_name_that_was_asked_for(talk, reply):
+    assert form(await talk("reservo", "Reserva Focus pro 2 horas", reply)) == ("Focus", "pro", 2)
+
+
+async def test_a_description_keeps_what_the_first_message_told(talk):
+    turn = await talk("litoral", "Me chocaron el auto ayer", "en Rosario")
+    assert cards(turn) == [("auto", "2030-05-14", "Me chocaron el auto ayer. en Rosario")]
 
 
 async def test_a_count_with_a_half_is_not_rounded(talk):
@@ -206,6 +237,7 @@ async def test_a_number_is_an_identifier_only_where_it_is_given_as_one(talk, mes
     ("message", "calls"),
     [
         ("Don't forget that I prefer tables", [("remember", "I prefer tables")]),
+        ("Remember that time we lost the client?", []),
         ("I don't remember why sales fell", []),
         ("Forget that I prefer tables", []),
         ("Forget that I don't prefer short bullet points", []),

@@ -18,10 +18,7 @@ def days(text, **options):
         ("2031-01-02", ["2031-01-02"]),
         ("the day after tomorrow", ["2030-05-17"]),
         ("pasado mañana por la mañana", ["2030-05-17"]),
-        ("hace tres días", ["2030-05-12"]),
-        ("in two weeks", ["2030-05-29"]),
-        ("三天后", ["2030-05-18"]),
-        ("Wednesday", ["2030-05-22"]),
+        ("Thursday", ["2030-05-16"]),
         ("Fri 17th to Mon 20th", ["2030-05-17", "2030-05-20"]),
         ("17th to 21st June", ["2030-06-17", "2030-06-21"]),
         ("28 to 2 January", ["2030-12-28", "2031-01-02"]),
@@ -61,6 +58,7 @@ def test_days_are_counted_from_today(text, expected):
             "30 February 2031",
             "2030-13-01",
         ),
+        *("Wednesday", "hace tres días", "in two weeks", "two days ago", "三天后"),
         *("Monday 17 May", "13 May", "la semana que viene", "en julio", "下个月", "六月"),
     ],
 )
@@ -71,6 +69,7 @@ def test_a_day_that_could_be_several_or_none_is_noticed_and_has_no_value(text):
 def test_an_event_that_has_happened_is_looked_for_in_the_past():
     assert days("el viernes", past=True) == ["2030-05-10"]
     assert days("3 December", past=True) == ["2029-12-03"]
+    assert days("mañana", past=True) == [None]
 
 
 @pytest.mark.parametrize(

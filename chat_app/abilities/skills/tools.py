@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import posixpath
-import re
 from functools import cache
 from typing import Any
 
@@ -78,12 +77,6 @@ def _read_skills(workspace: Workspace, agent: Agent, language: str) -> ToolListi
     listed = "".join(f"- {name}: {description}\n" for name, description in about.items())
     tool = Tool("open_skill", "Read one of your skills, or a file that belongs to it.", schema, open_skill)
     return ToolListing([tool], f"{_PROMPT}\n<skills>\n{listed}</skills>", "skills", unavailable, skills=about)
-
-
-def skills_in(instructions: str) -> dict[str, str]:
-    """The skills in a prompt, each with its description."""
-    blocks = re.findall(r"^<skills>\n((?:- .*\n)+)</skills>$", instructions, re.MULTILINE)
-    return dict(re.findall(r"^- (.+?): (.*)$", "".join(blocks[-1:]), re.MULTILINE))
 
 
 @cache

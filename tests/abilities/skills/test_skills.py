@@ -1,7 +1,6 @@
 import pytest
 
 from chat_app.abilities.skills.skill_file import read_skill, skill_problems
-from chat_app.abilities.skills.tools import skills_in
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.workspace.loader import load_workspace
 from tests.support.workspaces import converse, steps_of, write_workspace
@@ -44,7 +43,8 @@ async def test_a_model_sees_descriptions_and_opens_the_rest_when_it_needs_it(des
     beside = [{"name": "refunds", "file": name} for name in ("./references/terms.md", "scripts\\pay.py")]
     turn, model = await opened(desk, folder, {"name": "refunds"}, *beside)
     skill, terms, script = (step.output for step in steps_of(turn, "tool"))
-    assert skills_in(model.requests[0].instructions) == {"refunds": DESCRIPTION}
+    assert f"- refunds: {DESCRIPTION}" in model.requests[0].instructions
+    assert model.requests[0].facts.skills == {"refunds": DESCRIPTION}
     assert "receipt" not in model.requests[0].instructions
     assert skill["text"] == "Check the receipt first.\n\n---\nSee references/terms.md."
     assert skill["files"] == ["references/terms.md", "scripts/pay.py"]
