@@ -202,10 +202,9 @@ class Dialogue:
         return [last.hear(text).best_read(text)]
 
     def _after_write(self, last: Task, message: Message) -> list[Task]:
-        """What has been done is never done again, unless it is asked for as if for the first time."""
+        """What has been done is done again only if it is asked for afresh, and then through the form."""
         if last.option in message.commanded and not message.has("change", "negation", "pointing"):
-            again = Task(last.option, self._situation).hear(message.text)
-            return [replace(again, needs_yes=again.needs_yes or again.values == last.values)]
+            return [replace(Task(last.option, self._situation).hear(message.text), needs_yes=True)]
         for task in (each.with_reference_from(self.recent) for each in all_tasks(self._situation)):
             if message.corrects and task.tool and task.tool.amends and task.values:
                 return [task.hear(message.text)]

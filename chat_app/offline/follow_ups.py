@@ -63,8 +63,9 @@ def _answers(task: Task, message: Message) -> bool:
     if _commands_another(task, message) or (elsewhere and route.clear):
         return False
     readings = task.readings(text)
-    if not message.enquires and any(each.mentions for each in readings):
-        return True
+    for_another_tool = elsewhere and route.option and route.option.kind == "tool"
+    if any(each.values or (each.mentions and not for_another_tool) for each in readings):
+        return not message.enquires
     is_short_answer = (_asked(task) or task.situation.facts.consulted) and len(message.subject) < 3
     is_on_topic = any(not each.other_words for each in readings)
     return (is_short_answer or is_on_topic) and not (elsewhere or is_question(text))

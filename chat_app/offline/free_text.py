@@ -4,24 +4,30 @@ import re
 from collections.abc import Sequence
 
 from chat_app.offline.lexicon import cue, follows, subject_words, whole
-from chat_app.offline.routing.words import is_enquiry, is_request, stems, terms
+from chat_app.offline.routing.words import clause_spans, is_enquiry, is_request, stems, terms
 from chat_app.offline.slots import Signature, Slot
 from chat_app.text.numbers import fold_in_place
 
-_NAME = re.compile(r"[A-ZÀ-Ý][\w'’-]+(?: (?:de |la |van )*[A-ZÀ-Ý][\w'’-]+)*|[^\W\d]+(?: [^\W\d]+)?(?=\W*$)")
+_NAME = re.compile(
+    r"[A-ZÀ-Ý][\w'’-]+(?: (?:de |la |van )*[A-ZÀ-Ý][\w'’-]+)*|[^\W\dA-Z]+(?: [^\W\dA-Z]+)?(?=\W*$)"
+)
 _WITHIN_A_NAME = re.compile(r"( (of|de|del|la|the))* ?")
 
 
 def read_prose(text: str, rest: str, slot: Slot, tool: Signature, asked: bool) -> list[str]:
     """The message, if its `rest` says more than the request itself does. Of a reason, only the reason."""
-    said = sum(not terms(word[0]) <= tool.own_words for word in subject_words(rest))
     if slot is tool.slots[0]:  # It is what the request is about.
-        return [text] if said and not (tool.writes and is_enquiry(text)) else []
+        return [text] if _new_words(rest, tool) and not (tool.writes and is_enquiry(text)) else []
     if because := whole(f"{cue('because')}[ ,:]*(?=[^ ,:])").search(fold_in_place(text)):
         return [text[because.end() :]]
-    if asked:
-        return [text] if said > ("\0" in rest) and not is_request(text) else []
-    return [text] if said > 1 and slot.field.required else []
+    statements = (rest[start:end] for start, end in clause_spans(text) if not is_request(text[start:end]))
+    told = _new_words(" ".join(statements), tool)
+    is_whole_answer = asked and "\0" not in rest
+    return [text] if (told and is_whole_answer) or (told > 1 and slot.field.required) else []
+
+
+def _new_words(folded: str, tool: Signature) -> int:
+    return sum(not terms(word[0]) <= tool.own_words for word in subject_words(folded))
 
 
 def read_person(text: str, asked: bool) -> list[str]:

@@ -13,6 +13,7 @@ HAN = "\u3400-\u9fff"
 WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:[-_'’][^\W_{HAN}]+)*")
 """Chinese has no spaces, so each character counts as a word."""
 ARTICLES = r"(?: ?(?:the|on|for|from|in|an?|el|la|los|las|para|del?|number|numero|no|is|was|es|fue|[#:]))* ?"
+_EDGE = r"(?:(?<![a-z])|(?![a-z]))"
 _GRAMMAR = (
     *("dismissal", "change", "go_on", "aspect", "negation", "compare"),
     *(
@@ -34,8 +35,7 @@ _LEXICON = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(enco
 @cache
 def whole(expression: str) -> re.Pattern[str]:
     """Matches the expression, but never from or to the middle of a Latin word."""
-    edge = r"(?:(?<![a-z])|(?![a-z]))"
-    return re.compile(f"{edge}(?:{expression}){edge}", re.ASCII)
+    return re.compile(f"{_EDGE}(?:{expression}){_EDGE}", re.ASCII)
 
 
 def cue(name: str) -> str:
@@ -48,7 +48,7 @@ def has_cue(name: str, text: str) -> bool:
 
 def follows(folded: str, position: int, name: str) -> bool:
     """Whether the cue comes just before the position."""
-    return bool(whole(f"{cue(name)}{ARTICLES}$").search(folded[max(position - 40, 0) : position]))
+    return bool(whole(f"{cue(name)}{_EDGE}{ARTICLES}$").search(folded[max(position - 40, 0) : position]))
 
 
 def subject_words(folded: str) -> list[re.Match[str]]:

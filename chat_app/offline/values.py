@@ -175,7 +175,8 @@ class Reader:
         loose = [each for each in self._reading.mentions if each.kind == "number" and not each.slot]
         if slot.unit == "people":
             goes_on = whole(f",? ?{cue('more_people')}").match(self._rest, mention.end)
-            return bool(loose or goes_on or follows(self._folded, mention.start, "more_people"))
+            joins = follows(self._folded, mention.start, "more_people") or has_cue("addition", self.text)
+            return bool(loose or goes_on or joins)
         gaps = (self._folded[min(mention.end, each.end) : max(mention.start, each.start)] for each in loose)
         return any(_JOINED.fullmatch(gap) for gap in gaps)
 

@@ -201,6 +201,20 @@ async def test_a_remark_is_not_taken_for_the_name_that_was_asked_for(talk, reply
     assert form(await talk("reservo", "Reserva Focus pro 2 horas", reply)) == ("Focus", "pro", 2)
 
 
+@pytest.mark.parametrize(("reply", "name"), [("soy Marta", "Marta"), ("Julio Pérez", "Julio Pérez")])
+async def test_a_name_that_was_asked_for_is_taken_without_the_words_around_it(talk, reply, name):
+    assert cards(await talk("reservo", "Reserva Focus pro 2 horas", reply)) == [("Focus", "pro", 2, name)]
+
+
+async def test_a_request_is_not_its_own_reason(talk):
+    assert form(await talk("hotel", "I want my money back for invoice 1044")) == (1044,)
+
+
+async def test_afternoon_is_not_read_as_after(talk):
+    turn = await talk("hotel", "Book a facial on Friday afternoon at 2pm")
+    assert cards(turn) == [("Facial", FRIDAY, "14:00")]
+
+
 async def test_a_description_keeps_what_the_first_message_told(talk):
     turn = await talk("litoral", "Me chocaron el auto ayer", "en Rosario")
     assert cards(turn) == [("auto", "2030-05-14", "Me chocaron el auto ayer. en Rosario")]
