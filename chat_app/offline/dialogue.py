@@ -184,7 +184,8 @@ class Dialogue:
                 return same.hear(text).best_read(text)
         if before and (not task.writes or (has_cue("pointing", text) and not before.writes)):
             task = task.with_values_of(before)
-        return task.hear(text).with_reference_from(self.recent).best_read(text)
+        task = task.hear(text).with_reference_from(self.recent)
+        return task.without_assumed_reference() if task.writes else task.best_read(text)
 
     def _follow_up(self, last: Task, message: Message) -> list[Task]:
         option, text = option_meant(last, message), message.text
@@ -207,6 +208,6 @@ class Dialogue:
             return [replace(Task(last.option, self._situation).hear(message.text), needs_yes=True)]
         for task in (each.with_reference_from(self.recent) for each in all_tasks(self._situation)):
             if message.corrects and task.tool and task.tool.amends and task.values:
-                return [task.hear(message.text)]
+                return [task.hear(message.text).without_assumed_reference()]
         self.refusal = "offline.already_done"
         return []

@@ -137,6 +137,18 @@ class Task:
         codes = {slot: found for slot, found in given.items() if slot.kind == "code" and len(found) == 1}
         return replace(self, values={**codes, **self.values})
 
+    def without_assumed_reference(self) -> "Task":
+        """ "Move the Pine to Monday" may be of another record than the last, so the records are listed."""
+        if not self.situation.prerequisite(self.option) or not self.tool:
+            return self
+        [reading] = Task(self.option, self.situation).readings(self.said[-1])
+        if not reading.other_words and not any(each.kind == "choice" for each in reading.mentions):
+            return self
+        values = {
+            slot: each for slot, each in self.values.items() if slot.kind != "code" or slot in reading.values
+        }
+        return replace(self, values=values)
+
     def with_values_of(self, other: "Task") -> "Task":
         """With the values that another tool has under the same names: a booking takes those of its quote."""
         given = {(slot.field.name, slot.kind): found for slot, found in other.values.items()}

@@ -215,6 +215,14 @@ async def test_afternoon_is_not_read_as_after(talk):
     assert cards(turn) == [("Facial", FRIDAY, "14:00")]
 
 
+@pytest.mark.parametrize("message", ["move the courtyard to Saturday", "cancel the courtyard"])
+async def test_a_booking_that_is_named_is_not_taken_for_the_last_one(talk, message):
+    first, second = "Book the Courtyard for 2 nights from Friday", "Book the suite for 1 night from Monday"
+    turn = await talk("hotel", first, True, second, "yes", True, message)
+    assert not turn.approvals
+    assert [shown["choices"] for shown in turn.shown if "choices" in shown] == [["HB-2001", "HB-2002"]]
+
+
 async def test_a_description_keeps_what_the_first_message_told(talk):
     turn = await talk("litoral", "Me chocaron el auto ayer", "en Rosario")
     assert cards(turn) == [("auto", "2030-05-14", "Me chocaron el auto ayer. en Rosario")]
