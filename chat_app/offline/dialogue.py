@@ -171,7 +171,6 @@ class Dialogue:
                 allowed = not tool.writes or tool.is_commanded(message.text)
                 if named and allowed and not reading.unclear and (reading.is_bare or lenient):
                     fitting.add(task.option)
-        fitting = fitting.intersection(message.commanded) or fitting
         return fitting.pop() if len(fitting) == 1 else None
 
     def _begin(self, option: Option, text: str, before: Task | None = None) -> Task:

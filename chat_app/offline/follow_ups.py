@@ -53,7 +53,7 @@ def is_reply(task: Task, message: Message, is_last: bool) -> bool:
 def _answers(task: Task, message: Message) -> bool:
     """Whether a message that is more than values is still a reply to the open task."""
     text, route = message.text, message.route
-    if (route.intent and not message.has("own_name")) or len(route.parts) > 1:
+    if route.intent or len(route.parts) > 1:
         return route.intent in ("yes", "no")
     elsewhere = route.option not in (None, task.option, task.situation.prerequisite(task.option))
     if _wants_free_text(task) and not is_question(text):
@@ -76,14 +76,10 @@ def is_follow_up(last: Task, message: Message) -> bool:
     route, subject = message.route, message.subject
     team = [task for task in all_tasks(last.situation) if task.tool] if last.tool else [last]
     readings = [reading for task in team for reading in task.readings(message.text)]
-    commands = bool(readings and message.commanded)
-    undoes = route.intent == "drop" and last.state == "done" and commands
-    corrects = message.corrects and _only_values(readings)
-    if len(route.parts) > 1 or (route.intent and not undoes and not corrects):
+    undoes = route.intent == "drop" and last.state == "done" and message.commanded  # "Cancel it."
+    if len(route.parts) > 1 or (route.intent and not undoes):
         return False
     if not subject and last.option.bases and is_question(message.text):  # "And how much is it?"
-        return True
-    if len(subject) < 2 and commands and message.has("pointing"):  # "Book it."
         return True
     if message.has("pointing", "go_on", "change") and any(not each.other_words for each in readings):
         return True
@@ -106,11 +102,9 @@ def _commands_another(task: Task, message: Message) -> bool:
 
 
 def _gives_values(task: Task, message: Message) -> bool:
-    readings = task.readings(message.text)
     if task.tool and (message.enquires or _commands_another(task, message)):
         return False
-    is_refusal = message.route.intent == "drop" and not any(any(each.values.values()) for each in readings)
-    return _only_values(readings) and not is_refusal
+    return message.route.intent != "drop" and _only_values(task.readings(message.text))
 
 
 def _wants_free_text(task: Task) -> bool:
@@ -124,7 +118,6 @@ def option_meant(last: Task, message: Message) -> Option:
     routed, commanded = message.route.option, message.commanded
     if last.option not in commanded and (routed in commanded or len(commanded) == 1):
         return routed if routed and routed in commanded else commanded[0]
-    if last.tool and routed and routed.kind == "tool" and not routed.writes:
-        asks = message.has("aspect") or message.enquires or last.readings(message.text)[0].other_words
-        return routed if asks else last.option
+    if last.tool and routed and routed.kind == "tool" and not routed.writes and message.enquires:
+        return routed
     return last.option
