@@ -47,7 +47,10 @@ _DAY_ALONE = (
     rf"(?:st|nd|rd|th|[日号]|(?(article)(?![\d:%])|(?={_TO_A_DATE})))(?! floor| one| time)"
 )
 _MONTH_ALONE = rf"(?:in|of|for|en|de|para) {_MONTH}(?!\.? \d)|(?P<han>{_NUMBER})月"
-_WEEKDAY_ALONE = rf"(?P<which>last |next |proximo |[上下]个?)?{_WEEKDAY}(?P<after> pasado| que viene)?"
+_WEEKDAY_ALONE = (
+    r"(?:(?P<this>this |este |[这本]个?)|(?P<which>last |next |proximo |[上下]个?))?"
+    rf"{_WEEKDAY}(?P<after> pasado| que viene)?"
+)
 _CLOCK = (
     rf"(?P<lead>at |a las? |[上中下]午|[早晚]上)?(?<![\d:.,])(?P<hour>{_NUMBER})"
     r"(?P<minute>:\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?(?![\d:%]|[.,]\d)"
@@ -132,7 +135,7 @@ class Calendar:
         coming = since + timedelta((weekday - since.weekday()) % 7 or 7)
         if which[:1] in ("上", "下"):
             return this_week + timedelta(7 if which[0] == "下" else -7)
-        if weekday == self.today.weekday() and not (which or start or self.held):
+        if match["this"] and weekday == self.today.weekday():
             return None  # It may be today.
         if self.past or which in ("last", "pasado"):
             return self.today - timedelta((self.today.weekday() - weekday) % 7 or 7)

@@ -18,7 +18,8 @@ def days(text, **options):
         ("2031-01-02", ["2031-01-02"]),
         ("the day after tomorrow", ["2030-05-17"]),
         ("pasado mañana por la mañana", ["2030-05-17"]),
-        ("Thursday", ["2030-05-16"]),
+        ("Wednesday", ["2030-05-22"]),
+        ("this Thursday", ["2030-05-16"]),
         ("Fri 17th to Mon 20th", ["2030-05-17", "2030-05-20"]),
         ("17th to 21st June", ["2030-06-17", "2030-06-21"]),
         ("28 to 2 January", ["2030-12-28", "2031-01-02"]),
@@ -58,7 +59,7 @@ def test_days_are_counted_from_today(text, expected):
             "30 February 2031",
             "2030-13-01",
         ),
-        *("Wednesday", "hace tres días", "in two weeks", "two days ago", "三天后"),
+        *("this Wednesday", "hace tres días", "in two weeks", "two days ago", "三天后"),
         *("Monday 17 May", "13 May", "la semana que viene", "en julio", "下个月", "六月"),
     ],
 )
