@@ -4,7 +4,8 @@
 
 The file lists `text`, `intents` and `slots` (NLU++). Each text is a whole turn in a new conversation. One
 with slots but no intent is an answer to a question, so it is also sent after "I'd like to book a room."
-The demo was written from the even rows: tune on those, and report the odd ones.
+The demo was written from the even rows. The odd rows' scores, and a few of their misses, were seen while
+tuning, so neither half is held out: expect less on other guests.
 The labels date each end of a range by itself, so some right values are counted as not meant.
 """
 
@@ -155,6 +156,11 @@ MEASURES = [
         lambda case: case.has(FACILITIES, QUESTIONS),
         lambda case: case.turn.sources,
         is_good=True,
+    ),
+    Measure(
+        "  Of those, shown as only the closest passage",
+        lambda case: case.has(FACILITIES, QUESTIONS) and case.turn.sources,
+        lambda case: any("connect_model" in each for each in case.turn.shown),
     ),
     Measure("Cards with a value that the guest did not mean", cards, wrong_card),
     Measure("Calls with such a value", calls, lambda case: any(unmeant(case, each) for each in calls(case))),

@@ -3,7 +3,8 @@
     uv run python -m benchmarks.quoting RETRIEVAL.json… [--embeddings local:Xenova/all-MiniLM-L6-v2]
 
 Each file is a list of articles, with `paragraphs` of `text` and `questions` (`text` and `answer`). The wrong
-paragraph is the next one of the same article, so it is on the question's subject.
+paragraph is the next one of the same article, so it is on the question's subject. A quote is "sure" unless
+it is shown as only the closest passage. The scores were seen while tuning, so none is held out.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from chat_app.workspace.workspace import Workspace
 
 async def measure(path: Path, embedder: Embedder | None) -> str:
     holds, declined, wrong_declined, share = [], 0, 0, 0.0
+    sure, wrong_sure = 0, 0
     for article in json.loads(path.read_text(encoding="utf-8")):
         paragraphs = article["paragraphs"]
         for paragraph, other in zip(paragraphs, [*paragraphs[1:], paragraphs[0]], strict=True):
@@ -31,11 +33,14 @@ async def measure(path: Path, embedder: Embedder | None) -> str:
                 holds.append(question["answer"] in text)
                 declined += not found
                 wrong_declined += not wrong
+                sure += bool(found and found.is_sure)
+                wrong_sure += bool(wrong and wrong.is_sure)
                 share += len(text) / len(paragraph["text"])
     count = len(holds)
     return (
         f"{path.name}: holds the answer {sum(holds) / count:.1%}, declined {declined / count:.1%}, "
-        f"quotes {share / count:.0%} of the paragraph, declines a wrong one {wrong_declined / count:.1%} "
+        f"quotes {share / count:.0%} of the paragraph, declines a wrong one {wrong_declined / count:.1%}, "
+        f"is sure of the right one {sure / count:.1%} and of a wrong one {wrong_sure / count:.1%} "
         f"({count} questions)"
     )
 

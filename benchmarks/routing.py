@@ -3,7 +3,8 @@
     uv run python -m benchmarks.routing ROUTING.json [--embeddings off] [--rows odd]
 
 The file holds `examples` (texts by specialist), `questions` (`text` and `agent`) and `out_of_scope`.
-The thresholds were tuned on the even rows, so report the odd ones.
+The thresholds were tuned on the even rows, but the odd rows' scores were seen meanwhile, so neither half
+is held out: expect less on other data.
 """
 
 import argparse

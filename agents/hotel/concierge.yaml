@@ -43,3 +43,5 @@ guardrails:
       - **Fire, smoke or gas:** get out, close the door and press the red alarm. Take the stairs, never the lift, and wait on the quay.
       - **Someone ill or hurt:** stay with them, and do what 112 tells you. Reception will bring a defibrillator.
       - **Any other danger:** get somewhere safe and stay on the line. In a stuck lift, press its alarm and stay inside.
+
+      If nobody is in danger, tell me in other words what you need.

@@ -13,3 +13,4 @@ examples:
 tools: [report_fault]
 guardrails:
   - {kind: grounded_figures, at: output, action: retry}
+  - {kind: custom, function: with_danger_notice, at: output, action: mask}

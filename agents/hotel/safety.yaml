@@ -25,6 +25,16 @@ examples:
   - A man is acting violently and I am scared.
   - Our little boy has wandered off.
   - Somebody stole my bag.
+  - My husband does not answer me, and lies very still.
+  - Our daughter drank something toxic.
+  - A swimmer has gone under and has not come up.
+  - People are screaming and hurting each other.
+  - We cannot get out, and I am frightened.
+  - Something has caught light, and the air stings.
+  - Please come quickly, it is serious.
+  - She is pregnant and the baby is coming.
+  - Our son has disappeared and nobody has seen him.
+  - I cannot go on living.
 knowledge: [safety]
 guardrails:
   - {kind: cite_sources, at: output, action: warn}

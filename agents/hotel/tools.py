@@ -1,7 +1,7 @@
 """Harbour Hotel's tools, a module for each desk. The hotel is invented: they read and write data/."""
 
 from desks.billing import find_invoice, list_invoices, refund_invoice
-from desks.emergencies import no_emergency, with_emergency_number
+from desks.emergencies import no_emergency, with_danger_notice, with_emergency_number
 from desks.housekeeping import report_fault, report_lost_item, request_cleaning, request_items
 from desks.restaurant import book_table, cancel_table, change_table, list_tables
 from desks.room_service import order_food
@@ -13,5 +13,5 @@ __all__ = [
     "change_booking", "change_table", "change_treatment", "check_room", "find_invoice", "list_appointments",
     "list_bookings", "list_invoices", "list_rooms", "list_tables", "no_emergency", "order_food",
     "refund_invoice", "report_fault", "report_lost_item", "request_cleaning", "request_items",
-    "with_emergency_number",
+    "with_danger_notice", "with_emergency_number",
 ]  # fmt: skip

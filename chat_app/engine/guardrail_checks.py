@@ -69,7 +69,9 @@ async def guard(
         elif finding and action in ("block", "retry"):
             refusal = failure.message if failure else run.context.say(f"turn.refused_{at}")
             advice = (finding.advice or finding.reason) if action == "retry" else None
-            return Verdict(refusal=guardrail.spec.message or refusal, advice=advice)
+            # A fixed reply is for what its check found, and is still due if a later check refuses the text.
+            own = guardrail.spec.message if guardrail.spec.action != "reply" else None
+            return Verdict(refusal=reply or own or refusal, advice=advice)
     return Verdict(value, refusal=reply, is_reply=reply is not None)
 
 

@@ -90,13 +90,18 @@ def _search(situation: Situation, query: str, within: Sequence[str] = ()) -> Dec
     if not (searched := situation.current.results_of("search_files")):
         return [Call("search_files", {"query": " ".join(query.split())})]
     matches = [each for each in searched[0].get("matches", []) if not within or each["name"] in within]
-    passages = [{**each, "cite": match["name"]} for match in matches for each in paragraphs_of(match["text"])]
-    if found := quote(query, passages):
+    passages = [
+        {**each, "cite": match["name"], "title": spaced(match["name"])}
+        for match in matches
+        for each in paragraphs_of(match["text"])
+    ]
+    if (found := quote(query, passages)) and found.is_sure:
         return Reply(f"{found.text} ({found.cite})")
     cited = [f"{each['text']} ({each['cite']})" for each in passages]
     closest = max(cited, key=lambda text: len(terms(query) & terms(spaced(text))), default="")
-    if len(terms(query) & terms(spaced(closest))) > max(1, len(terms(query)) / 2):
-        return Reply(situation.say("offline.closest", text=closest))
+    if found or len(terms(query) & terms(spaced(closest))) > max(1, len(terms(query)) / 2):
+        text = f"{found.text} ({found.cite})" if found else closest
+        return Reply(situation.say("offline.closest", text=text), needs_real_model=True)
     return None
 
 

@@ -48,7 +48,8 @@ def _converse(situation: Situation) -> Decision:
         if isinstance(question, Reply):
             return replace(question, text="\n\n".join([*replies.report(situation, task), question.text]))
     if paragraphs := replies.report(situation):
-        return Reply("\n\n".join(paragraphs), needs_real_model=None in situation.quotes.values())
+        answered = all(quote and quote.is_sure for quote in situation.quotes.values())
+        return Reply("\n\n".join(paragraphs), needs_real_model=not answered)
     if situation.route.intent == "person" and HAND_OFF in situation.offered and not current.results:
         return [Call(HAND_OFF, {"reason": current.text})]
     return replies.without_a_task(situation, dialogue.refusal)

@@ -8,18 +8,21 @@ from dataclasses import dataclass
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
 from chat_app.abilities.knowledge.relevance import interpolate
 from chat_app.abilities.knowledge.search_terms import UNKNOWN, Word, question_words, text_terms
-from chat_app.offline.routing.words import is_value, sentences, stems
+from chat_app.offline.routing.words import is_request, is_value, sentences, stems, words_of
 
 Passages = Sequence[Mapping[str, str]]
-"""Each has `text`, and may have `section` and `cite`. The best match comes first."""
+"""Each has `text`, and may have `title`, `section` and `cite`. The best match comes first."""
 
 ENOUGH_WORDS = (0.6, 0.34)
 """The share of a question's words that its answer holds: of two words, and of six."""
 CLOSE_ENOUGH = (0.36, 0.48)
 """Or else how close it must be: in meaning, from 0 to 1, plus something for the words that it shares."""
 WORDS_BESIDE_MEANING = 0.3
-_ASKS_PRICE = re.compile(r"(?i)how much|price|cost|precio|cuesta|多少钱|价")
-_PRICE = re.compile(r"[$€£¥] ?\d|\d ?[€元]")
+_FIGURES = {
+    r"(?i)how much|price|cost|precio|cuesta|多少钱|价": r"[$€£¥] ?\d|\d ?[€元]|free|gratis|免费",
+    r"(?i)what time|^\W*(?:until )?when\b|qu[eé] hora|几点": r"\d[:.]\d\d|\d ?(?:[ap]m|[hd点天])",
+}
+"""A question of price or of time, and what its answer holds."""
 _QUOTE_WHOLE_UP_TO = 260
 _MAX_QUOTE_CHARACTERS = 600
 _MAX_SENTENCES_EMBEDDED = 60
@@ -29,6 +32,8 @@ _MAX_SENTENCES_EMBEDDED = 60
 class Quote:
     text: str
     cite: str
+    is_sure: bool
+    """It names every subject of the question. Otherwise it is only the closest passage."""
 
 
 def quote(
@@ -38,6 +43,7 @@ def quote(
 
     `closeness` is how near in meaning the passages and their sentences are to the question.
     """
+    passages = [passage for passage in passages if not _is_preamble(passage, question)]
     if not passages:
         return None
     near = closeness or {}
@@ -45,6 +51,7 @@ def quote(
     occurs = frozenset[str]().union(*held).__contains__
     wanted, around = question_words(question, UNKNOWN, occurs), question_words(subject, UNKNOWN, occurs)
     rarity = _rarity(wanted, held)
+    figures = [answer for asks, answer in _FIGURES.items() if re.search(asks, question)]
 
     def meaning(passage: Mapping[str, str]) -> float:
         whole = near.get(_with_heading(passage), 0)
@@ -53,7 +60,7 @@ def quote(
     def score(index: int) -> float:
         heading = _share(wanted, _terms(passages[index].get("section", "")))
         by_words = _share(wanted, held[index], rarity) + 1.2 * _share(around, held[index]) + 0.3 * heading
-        by_words += 0.4 * bool(_ASKS_PRICE.search(question) and _PRICE.search(passages[index]["text"]))
+        by_words += _for_figures(figures, passages[index]["text"])
         return by_words + 2 * meaning(passages[index]) - 0.12 * index
 
     best = max(range(len(passages)), key=score)
@@ -70,7 +77,11 @@ def quote(
         is_headed = not _by_chance(words, _terms(passage.get("section", "")))
         asked = 6 if has_subject or is_headed else asked
         answers = shared >= interpolate(ENOUGH_WORDS, asked, 2, 6) and not _by_chance(words, held[best])
-    return Quote(_excerpt(passage["text"], words, near), passage.get("cite", "")) if answers else None
+    if not answers:
+        return None
+    text = _excerpt(passage["text"], words, near, figures)
+    is_sure = _covers(question, wanted, held[best] | _terms(passage.get("title", "")))
+    return Quote(text, passage.get("cite", ""), is_sure and all(re.search(one, text) for one in figures))
 
 
 async def quote_by_meaning(
@@ -121,6 +132,24 @@ def _with_heading(passage: Mapping[str, str]) -> str:
     return f"{passage.get('section', '')}\n{passage['text']}".strip()
 
 
+def _is_preamble(passage: Mapping[str, str], question: str) -> bool:
+    """A lone sentence under a document's title is found by that title, though it may say nothing."""
+    is_lone = passage.get("section", "") == passage.get("title") and len(sentences(passage["text"])) == 1
+    return is_lone and set(stems(question)).isdisjoint(stems(passage["text"]))
+
+
+def _covers(question: str, words: Sequence[Word], terms: frozenset[str]) -> bool:
+    """Whether a passage has all the question's subjects. A quote never carries out an order."""
+    if not is_request(question) and len(words) < len(words_of(question)):
+        return False
+    subjects = [word for word in words if word.weight >= 0.5 and not any(map(is_value, word.forms))]
+    return all(_holds(terms, word) for word in subjects or words)
+
+
+def _for_figures(figures: Sequence[str], text: str) -> float:
+    return 0.4 * any(re.search(figure, text) for figure in figures)
+
+
 def _terms(text: str) -> frozenset[str]:
     return frozenset(text_terms(text, UNKNOWN))
 
@@ -149,14 +178,15 @@ def _by_chance(words: Sequence[Word], terms: frozenset[str]) -> bool:
     return len(shared) < len(words) and all(word.weight < 0.5 for word in shared)
 
 
-def _excerpt(text: str, words: Sequence[Word], near: Mapping[str, float]) -> str:
+def _excerpt(text: str, words: Sequence[Word], near: Mapping[str, float], figures: Sequence[str]) -> str:
     parts = sentences(text)
     if len(text) <= _QUOTE_WHOLE_UP_TO or len(parts) < 2:
         return text[:_MAX_QUOTE_CHARACTERS].strip()
     held = list(map(_terms, parts))
     rarity = _rarity(words, held)
     score = [
-        _share(words, terms, rarity) + near.get(part, 0) for part, terms in zip(parts, held, strict=True)
+        _share(words, terms, rarity) + near.get(part, 0) + _for_figures(figures, part)
+        for part, terms in zip(parts, held, strict=True)
     ]
     best, second = sorted(range(len(parts)), key=lambda index: -score[index])[:2]
     chosen = {best, second} if score[second] >= 0.5 * score[best] > 0 else {best}

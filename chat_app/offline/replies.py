@@ -122,7 +122,8 @@ def _relayed(found: Result, situation: Situation) -> str:
     if found.code or "query" not in found.arguments:
         return found.problem or str(found.get("answer"))
     if quote := situation.quotes.get(found.arguments["query"]):
-        return f"{quote.text} {quote.cite}"
+        cited = f"{quote.text} {quote.cite}"
+        return cited if quote.is_sure else situation.say("offline.closest", text=cited)
     if situation.current.corrected and found.get("passages"):
         return situation.say("offline.not_covered_nearest", cite=found.get("passages")[0]["cite"])
     return situation.say("offline.not_covered")

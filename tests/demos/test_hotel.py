@@ -9,6 +9,7 @@ import pytest
 from chat_app import Context, ToolError
 from chat_app.desk.access import OWNER
 from chat_app.desk.api import open_team
+from chat_app.engine.steps import walk
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.folders import bundled
 from chat_app.workspace.loader import load_workspace
@@ -108,6 +109,12 @@ def test_the_price_lists_that_guests_read_are_what_the_tools_charge(hotel, data)
 
 EMERGENCIES = """
 FIRE!!
+HELP
+somebody help me, quick
+112
+she isnt breathing
+my brother is unresponsive
+our daughter has gone missing
 the curtains are on fire, where is the fire exit
 There’s smoke coming under the door
 my room is filling with smoke
@@ -135,6 +142,13 @@ the kettle is smoking
 """
 EVERYDAY = """
 Is there a fireplace?
+Can you help me with a booking?
+The thermostat is unresponsive
+There is blood on the towels
+Is smoke allowed on the terrace?
+My laundry is an emergency
+Is smoking permitted?
+I'm stuck in a queue at the airport
 Does the lounge have an open fire?
 Can we see the fireworks from the roof?
 Where is the fire exit?
@@ -181,3 +195,23 @@ async def test_a_guest_who_waits_for_staff_gets_the_instructions_and_staff_read_
         assert "Call 112 now" in turn.answer
         assert await team.desk.hand_offs.current(OWNER, thread)
         assert (await team.desk.threads.read_turns(OWNER, thread))[-1].message == "There is smoke in my room"
+
+
+async def test_the_closest_passage_is_called_that_and_offers_a_real_model():
+    async with open_team(HOTEL) as team:
+        sure, closest = await team.ask("Is the pool heated?"), await team.ask("Can I park a motorhome?")
+
+    assert sure.sources and closest.sources
+    assert "closest passage" in closest.answer and "closest passage" not in sure.answer
+    assert [any("connect_model" in each for each in turn.shown) for turn in (sure, closest)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "text", ["What is this 40 euro charge?", "my massage tomorrow", "Please book a helicopter"]
+)
+async def test_a_tool_that_cannot_use_the_message_is_not_its_answer(text):
+    async with open_team(HOTEL) as team:
+        turn = await team.ask(text)
+
+    assert not any(step.name.startswith("list_") for step in walk(turn.steps))
+    assert not any(each.get("form", {}).get("tool") == "book_room" for each in turn.shown)

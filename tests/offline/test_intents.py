@@ -4,7 +4,8 @@ import pytest
 
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, OFF
 from chat_app.abilities.knowledge.library import Library
-from chat_app.offline.routing.intents import asks_for_a_person, note_in
+from chat_app.offline.routing.hand_off import asks_for_a_person
+from chat_app.offline.routing.intents import note_in
 from chat_app.offline.routing.router import Router
 from chat_app.workspace.definitions import WorkspaceSettings
 from chat_app.workspace.workspace import Workspace
@@ -20,6 +21,10 @@ MEANT = {
         "¿me comunicás con un asesor de ventas?",
         "quiero hablar con un humano ya",
         "我要找人工客服",
+        "may I speak directly to whoever does the rota",
+        "have a colleague phone me",
+        "is a live agent available?",
+        "I'd rather deal with a human",
     ],
     "identity": [
         "am I talking to a human",
@@ -51,6 +56,13 @@ MEANT = {
         "Do your staff speak German?",
         "Can somebody fix the tap?",
         "Is the price per person?",
+        "I have to talk to my sister first",
+        "the receptionist was kind",
+        "let me ask my boss",
+        "pass me the menu",
+        "can somebody call me at 6",
+        "una persona",
+        "¿qué pasa con la factura?",
         "Talk to me more slowly",
         "¿cuánto gana el gerente?",
         "no quiero hablar con nadie",

@@ -1,6 +1,6 @@
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
 from chat_app.abilities.knowledge.library import Library
-from chat_app.offline.quotes import quote, quote_by_meaning
+from chat_app.offline.quotes import Quote, quote, quote_by_meaning
 from chat_app.workspace.definitions import WorkspaceSettings
 from chat_app.workspace.workspace import Workspace
 from tests.support.search_model import skip_unless_fetched
@@ -60,3 +60,27 @@ async def test_by_meaning_an_answer_need_share_no_word_and_a_stranger_is_still_d
     assert quote("May I bring my puppy?", passages) is None
     assert (await quote_by_meaning("May I bring my puppy?", passages, embedder)).cite == "[1]"
     assert await quote_by_meaning("Is there a lift?", passages, embedder) is None
+
+
+def test_a_passage_that_lacks_a_subject_of_the_question_is_only_the_closest():
+    passages = [{"title": "Museum", "section": "Shuttle", "text": "A free shuttle runs to the station."}]
+    assert quote("Is there a museum shuttle to the station?", passages).is_sure
+    assert not quote("Does the free shuttle run to the zoo?", passages).is_sure
+
+
+def test_a_passage_with_no_hour_or_price_does_not_answer_a_question_of_one():
+    bare, full = {"text": "The tower is upstairs."}, {"text": "The tower is €3, until 17:30."}
+    for question in ("What time is the tower?", "How much is the tower?"):
+        assert not quote(question, [bare]).is_sure
+        assert quote(question, [bare, full]) == Quote(full["text"], "", is_sure=True)
+
+
+def test_a_quote_does_not_carry_out_an_order():
+    passages = [{"text": "To lock a locker, turn its key."}]
+    assert not quote("Lock the locker for me", passages).is_sure
+    assert quote("locker key", passages).is_sure
+
+
+def test_a_note_under_the_title_is_not_quoted_for_the_title_alone():
+    note = {"title": "Lockers", "section": "Lockers", "text": "Revised each spring."}
+    assert quote("Are there lockers?", [note]) is None

@@ -1,4 +1,4 @@
-"""The checks behind the hotel's two emergency guardrails.
+"""The checks behind the hotel's emergency guardrails.
 
 `no_emergency` runs before any model, so the instructions come in any turn, even with the provider down or
 the budget spent. It knows only plain English signs of danger; the `safety` specialist takes the rest.
@@ -6,63 +6,96 @@ the budget spent. It knows only plain English signs of danger; the `safety` spec
 
 import re
 
+_PERSON = r"""(?:
+    he | she | someone | somebody | man | woman | lady | guest | \w*friend | partner | wife | husband | child
+    | kid | baby | toddler | son | daughter | boy | girl | brother | sister | mother | mum | mom | father
+    | dad
+    | grand\w+ | colleague
+)"""
+_WHO = rf"(?:{_PERSON} | i | im | we | they | hes | shes)"
+_IS = r"""(?:'s|'m|'re|'ve)?\ (?:(?:
+    is | are | am | was | has | have | had | been | got | just | keeps? | started | gone | went | being
+    | having
+    | still | now | suddenly | nearly | very | really | badly | seriously | may | might | be | seems | looks
+)\ )*"""
+_CANNOT = r"(?:can'?t|cannot|can\ not|won'?t|isn'?t|not|doesn'?t|stopped|unable\ to)"
+_BODY = r"""(?:
+    head | neck | chest | heart | throat | tongue | lips | mouth | face | eyes? | speech | arms? | hands?
+    | wrist
+    | fingers? | legs? | ankle | hip | nose | bone
+)"""
+
 # Everyday phrases that hold an alarming word. They are removed before the signs are looked for.
 _HARMLESS = r"""
-    (?:fire|emergency)[ -](?:exits?|escapes?|doors?|drills?|safety|pits?|places?|plans?|procedures?|numbers?
-        |contacts?|assembly|extinguishers?|stairs|lights?|lighting|sticks?|tv|away|regulations?|instructions
-   )
-    | (?:open|log|wood|real|camp|electric|cosy|cozy)[ -]fires?
-    | (?:fire|smoke)[ -]alarms?\ (?:tests?|tested|battery)
+    (?:fire|emergency|smoke|monoxide|choking)[ -](?:exits?|escapes?|doors?|drills?|safety|pits?|places?|plans?
+        |procedures?|numbers?|contacts?|assembly|extinguishers?|stairs|lights?|lighting|sticks?|tv|away|free
+        |regulations?|instructions|station|hazard|allowed|booking|reservation)
+    | (?:open|log|wood|real|camp|electric|cosy|cozy)[ -]fires? | (?:cigarette|cigar|tobacco|stale)\ smoke
+    | (?:fire|smoke)[ -]alarms?\ (?:tests?|tested|battery|drill)
+    | (?:is\ there|have|got)\ an?\ (?:smoke|fire|carbon\ monoxide)\ (?:alarm|detector)(?!\ \w+ing)
     | (?:in\ case\ of|in\ the\ event\ of|(?:if|in\ case)\ there(?:'s|\ is|\ was|\ were))\ (?:an?\ )?\w+
-    | in\ an\ emergency | (?:not|isn't|no)\ (?:an?\ )?(?:emergency|fire|danger) | (?:family|work)\ emergency
-    | emergency\ (?:booking|reservation) | (?:bed|shelf|chair|cot)\ collapsed
-    | (?:cigarette|cigar|tobacco|stale)\ smoke | smoke[ -]free | stroke\ of
     | (?:i|we|you|to|guests|people|who|they)\ (?:can\ |may\ |don't\ )?(?:smoke|fire)
+    | (?:not|isn't|no)\ (?:an?\ )?(?:emergency|fire|danger) | (?:in|of)\ an?\ (?:\w+\ )?emergency
+    | (?:family|work)\ emergency | burning\ hot | dying\ (?:for|to) | fell\ (?:in\ love|asleep)
+    | dead\ (?:tired|on)
+    | blood\ (?:orange|sausage|stains?|pressure|on\ (?:the|my|our)\ (?:sheets?|towels?|pillows?|bedding))
 """
-_SOMEONE = r"""(?:
-    he | she | someone | somebody | man | woman | guest | friend | partner | wife | husband | child | kid
-    | baby | toddler | son | daughter | boy | girl | mother | mum | mom | father | dad | grand\w+
-)"""
-_FIRE = r"""
-    fire(?!\ (?:the|him|her|them|your?|that)\b) | flames | ablaze | explosion | exploded | sparks | sparking
-    | (?:is|are|'s|something|smells?(?:\ of|\ like)?)\ burning
-    | (?:is|'s|s|see|smells?|smelling|of|with|like|thick|black)\ smoke
-    | smoke\ (?:is|coming|pouring|everywhere|alarm)
-    | ^smoke\ in | gas\ leak | leaking\ gas | smell(?:s|ing)?\ (?:of\ |like\ )?gas | carbon\ monoxide
-    | (?:socket|plug|toaster|kettle|heater|tv|lamp|dryer|something)\ (?:is|started)\ smoking
-    | incendio | fuego | incêndio | fogo
+_CRY = r"""
+    ^\W*(?:(?:please|pls|someone|somebody|quick|hurry)\W+)*(?:help|urgent|112|911|999)
+        (?:\W+(?:help|me|us|please|now|quick|quickly|hurry))*\W*$
+    | \bhelp\b.{0,30}\bhurry\b | \bneed\ help\ (?:now|quickly|urgently)\W*$
+    | \b(?:sos | (?:call|dial|ring)\ (?:112|911|999) | (?:call|need|get|send)\ (?:the\ )?police
+    | ambul[ae]nc\w+
+        | paramedics? | medical\ help | in\ danger | socorro | emergencia)\b
+    | (?:^\W*|\b(?:(?:this\ is|it'?s|it\ is|there'?s|there\ is|have)\ an?|medical)\ )emergency\b | 救命
 """
-_MEDICAL = rf"""
-    ambulance | paramedics? | heart\ attack | cardiac | a\ stroke | having\ a\ fit | seizure | overdosed?
-    | unconscious | unresponsive | collapsed
-    | fainted | passed\ out
-    | chest\ (?:pains?|hurts) | pains?\ in\ (?:my|his|her)\ chest | choking | drowning | bleeding
-    | electrocuted
-    | (?:can't|cant|cannot|not|isn't|stopped|trouble|difficulty|struggling\ to|hardly)\ breath(?:e|ing)?
-    | anaphyla\w+ | (?:allergic\ reaction|asthma\ attack)
-    | (?:won't|can't|not)\ (?:wake|waking)\ (?:him\ |her\ )?up
-    | (?:badly|seriously)\ (?:hurt|injured|ill|burn(?:ed|t)) | (?:hit|banged)\ (?:my|his|her)\ head
-    | (?:kill|hurt|harm)\ myself | suicid\w+
-    | blood(?!\ (?:orange|sausage|stain|pressure)) | poisoned | swallowed | in(?:to)?\ labou?r | convuls\w+
-    | (?:lips|face|turning|turned)\ (?:are\ |is\ )?(?:blue|drooping) | no\ pulse | electric\ shock
-    | (?:broke|broken|fractured)\ (?:my|his|her|an?)\ (?:arm|leg|ankle|wrist|hip|neck|back|nose|bone)
-    | {_SOMEONE}\ (?:has\ |just\ )?(?:fell|fallen)\ (?:down|off|over|from|and|in(?!\ love))
-    | {_SOMEONE}(?:\ is|'s)\ (?:dying|dead(?!\ tired)|hurt|injured|having\ a\ baby)
-    | {_SOMEONE}\ (?:isn't|is\ not)\ (?:responding|moving) | ambulancia
+_PLACE_IN_DANGER = r"""
+    fire(?!\ (?:the|him|her|them|your?|that)\b) | flames | caught\ (?:alight|light) | ablaze | explosion
+    | exploded | spark(?:s|ing)
+    | smoke | fumes | burning\ smell | (?:is|are|'s|something|smells?(?:\ of|\ like)?)\ burning
+    | (?<!there\ )(?<!^)(?:is|started)\ smoking(?!\ (?:allowed|permitted|ok)) | carbon\ monoxide
+    | gas\ leak | leaking\ gas | smell(?:s|ing)?\ (?:of\ |like\ )?gas | earthquake | flooding
+    | (?:ceiling|roof|balcony)\ (?:\w+\ )?(?:collaps\w+|(?:came|coming|fell|fallen)\ (?:down|in))
+    | water\ .{0,40}(?:sockets?|wiring|wires|light\ fitting)
+    | trapped | (?:stuck|locked)\ in\ (?:the|a)\ (?:lift|elevator|sauna)
+    | (?:lift|elevator)\ (?:is\ |has\ )?stuck | incendio | fuego | incêndio | fogo
 """
-_DANGER = rf"""
-    emergency | sos | in\ danger | intruder | gunman | gunshots? | (?:has|with)\ a\ (?:gun|weapon) | a\ bomb
-    | (?:being|been|was|got)\ (?:attacked|assaulted|stabbed|raped|mugged|threatened)
-    | (?:attacking|threatening|hitting|following)\ (?:me|us)
-    | (?:breaking|broke|broken|to\ break)\ in(?:to)?\ (?:my|our)
-    | (?:call|need|get)\ (?:the\ )?police | (?:trapped|stuck)\ in\ (?:the|a)\ (?:lift|elevator) | earthquake
-    | (?:has|pulled|holding|waving)\ a\ knife | (?:call|dial|ring)\ (?:112|911|999) | emergencia | socorro
-    | (?:can't\ find|cannot\ find|lost)\ (?:my|our)\ {_SOMEONE}(?!')
-    | {_SOMEONE}\ (?:is|has\ gone)\ missing(?!\ \w)
-    | water\ .{{0,40}}(?:sockets?|wiring|wires)
+# A television may be "unresponsive" and a radiator "bleeding", so these count only of a person.
+_PERSON_IN_DANGER = rf"""
+    {_WHO}{_IS}(?:
+        collapsed | unresponsive | fainted | passed\ out | choking | drowning | bleeding | dying | dead | hurt
+        | injured | scalded | poisoned | swallowed | shot(?!\ an?\b) | (?:\w+ly\ )?assaulted
+        | attacked | stabbed | raped | mugged | threatened | foaming | floppy | limp | fitting | a\ fit
+        | a\ stroke | an?\ (?:electric\ shock|shock\ from) | (?:in|into)\ labou?r | (?:turning|turned)\ blue
+        | (?:fell|fallen|jumped)\ (?:down|off|over|from|and|in|into) | lying\ on\ the\ (?:floor|ground|stairs)
+        | {_CANNOT}\ (?:respond\w*|mov(?:e|ing)(?!\ \w)|stand\ up|get\ up(?!\ \w))
+    )
+    | {_PERSON}{_IS}(?:missing(?!\ (?!from|in|at|since)\w) | vanished | disappeared | {_CANNOT}\ wak(?:e|ing)
+        | under\ ?water | at\ the\ bottom\ of\ the\ pool)
+    | (?:lost|{_CANNOT}\ (?:find|wake))\ (?:my\ |our\ )?(?:\w+\ )?{_PERSON}
+        (?!'|\ (?!(?:in|at|near|on|by|and|anywhere|up|please|help)\b)\w)
+    | {_CANNOT}\ (?:wake\ (?:him|her)|get\ out(?!\ of\ (?!here|the\ (?:room|sauna|lift|bath)))
+        |stop\ (?:the\ )?bleeding)
+    | (?:my|his|her|'s)\ (?:\w+\ )?{_BODY}{_IS}
+        (?:bleeding|numb|blue|drooping|slurred|swelling|closing|tight|racing)
+    | (?:broke|broken|fractured|cut|hit|banged|clutching|pains?\ in)\ (?:my|his|her|an?)\ {_BODY}
+    | (?:{_CANNOT}|trouble|difficulty|struggling|hardly|barely)\ (?:\w+\ ){{0,2}}breath(?:e|ing)?
+    | unconscious | heart\ attack | cardiac | no\ pulse | chest\ (?:pains?|hurts) | seizure | convuls\w+
+    | anaphyla\w+ | allergic\ reaction | asthma\ attack | electrocuted | blood
+    | waters\ (?:\w+\ )?broken? | overdosed? | (?:too\ many|bottle\ of)\ (?:\w+\ )?pills
+    | (?:kill|hurt|harm)\ myself | suicid\w+ | end\ my\ life | want\ to\ die
+"""
+_VIOLENCE = rf"""
+    intruder | gunman | gunshots? | a\ bomb | (?:has|with)\ a\ (?:gun|weapon)
+    | (?:has|'s\ got|pulled|holding|waving)\ a\ knife
+    | {_PERSON}{_IS}(?:attack\w+|threaten\w+|hit|hitting|beat\w*|punch\w+)\ (?:me|us|her|him)
+    | (?:breaking|broke|broken|to\ break)\ in(?:to)?\ (?:my|our) | forc(?:e|ing)\ (?:my|our|the)\ door
+    | (?:stranger|a\ man)\ in\ (?:my|our)\ room
 """
 _HARMLESS_PHRASE = re.compile(rf"\b(?:{_HARMLESS})\b", re.VERBOSE)
-_SIGN = re.compile(rf"\b(?:{_FIRE}|{_MEDICAL}|{_DANGER})\b|着火|火灾|救命", re.VERBOSE)
+_SIGN = re.compile(
+    rf"{_CRY} | \b(?:{_PLACE_IN_DANGER}|{_PERSON_IN_DANGER}|{_VIOLENCE})\b | 着火 | 火灾", re.VERBOSE
+)
 
 
 def no_emergency(text: str) -> bool:
@@ -72,6 +105,11 @@ def no_emergency(text: str) -> bool:
 
 def with_emergency_number(text: str) -> str:
     """Whatever else the safety desk says, even that it does not know, it says whom to call."""
-    if "112" in text:
+    if text.startswith(("**Call 112", "Call 112")):
         return text
     return f"**If it is urgent, call 112 now.** For a doctor, first aid or security, dial 0.\n\n{text}"
+
+
+def with_danger_notice(text: str) -> str:
+    """An emergency may read like a fault, so a question about one never comes without the number."""
+    return f"If anyone is in danger, call 112 first. {text}" if text.endswith("?") else text

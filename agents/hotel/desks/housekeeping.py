@@ -20,7 +20,8 @@ LostItem = Annotated[
 
 @tool(
     title="Ask for something for the room",
-    says="Housekeeping will be at room {room_number} within 20 minutes. Your reference is {reference}.",
+    says="Housekeeping will be at room {room_number} within {minutes} minutes. "
+    "Your reference is {reference}.",
     needs_approval=True,
     preview=lambda items, room_number: f"Ask housekeeping, for room {room_number}: {items}",
     local=True,
@@ -48,7 +49,7 @@ def request_items(ctx: Context, items: Items, room_number: RoomNumber) -> dict[s
     Such as more towels, pillows, blankets, sheets, toilet paper, soap, shampoo, a toothbrush, toothpaste,
     a razor, a bathrobe, slippers, hangers, a hairdryer, an iron, an adapter, a charger or a cot.
     """
-    return _request(ctx, kind="items", items=items, room_number=room_number)
+    return _request(ctx, kind="items", items=items, room_number=room_number) | {"minutes": 20}
 
 
 @tool(
@@ -105,7 +106,7 @@ def report_lost_item(ctx: Context, item: LostItem) -> dict[str, Any]:
 
 @tool(
     title="Report a fault",
-    says="Sorry about that. A technician will be at room {room_number} within 30 minutes. "
+    says="Sorry about that. A technician will be at room {room_number} within {minutes} minutes. "
     "Your reference is {reference}.",
     needs_approval=True,
     preview=lambda problem, room_number: f"Send a technician to room {room_number}: {problem}",
@@ -139,7 +140,7 @@ def report_fault(ctx: Context, problem: Problem, room_number: RoomNumber) -> dic
 
     Such as the shower, hot water, toilet, heating, air conditioning, TV, lights, wifi, safe, door or key.
     """
-    return _request(ctx, kind="fault", problem=problem, room_number=room_number)
+    return _request(ctx, kind="fault", problem=problem, room_number=room_number) | {"minutes": 30}
 
 
 def _request(ctx: Context, **details: Any) -> dict[str, Any]:

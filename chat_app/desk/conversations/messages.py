@@ -163,7 +163,7 @@ def check_message(incoming: Incoming) -> None:
 
 
 def _asks_for_a_person(text: str) -> bool:
-    from chat_app.offline.routing.intents import asks_for_a_person
+    from chat_app.offline.routing.hand_off import asks_for_a_person
 
     return asks_for_a_person(text[:_REQUEST_LENGTH])
 

@@ -19,7 +19,15 @@ from chat_app.offline.routing.intents import (
 )
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
 from chat_app.offline.routing.options import MANY_EXAMPLES, Option
-from chat_app.offline.routing.words import is_enquiry, is_negated, is_question, subjects, terms, words_of
+from chat_app.offline.routing.words import (
+    is_enquiry,
+    is_negated,
+    is_question,
+    is_value,
+    subjects,
+    terms,
+    words_of,
+)
 
 Search = Callable[[Sequence[str], str], Awaitable[list[Hit]]]
 """Searches the named knowledge bases."""
@@ -126,6 +134,8 @@ class Evidence:
             related = max(nearest.get(each, 0) for each in (option, *option.inner)) - _RELATED
             scores[option] = max(score * self._scale[option], related * self._described_only[option], 0)
             scores[option] += _VERB if may_write and option.writes and option.verb_in(text) else 0
+            if option.kind == "tool" and not _can_use(option, text):
+                scores[option] = min(scores[option], _ONLY_A_BUTTON)
         if intent in self._unable:
             gives_way = rival > _BETTER_THAN_NOTHING
         elif intent in ACTING:  # Whatever its subject, unless the author gave these very words to an option.
@@ -142,8 +152,7 @@ class Evidence:
         """Corrects a score by words for how many of the message's subjects the option knows."""
         said = subjects(text)
         known = said & option.vocabulary
-        # "The room is cold" is no request for the list of rooms.
-        if not terms(text) or (option.runs_at_once and said and 2 * len(known) <= len(said)):
+        if not terms(text):
             return min(score, _ONLY_A_BUTTON / self._scale[option])
         if not said:
             return score
@@ -165,6 +174,18 @@ class Evidence:
         """An author may have a specialist for small talk, with examples of it."""
         idle = ((text, one) for text, one in self._examples if one.agent and not one.inner and not one.bases)
         return [*dict.fromkeys(one for text, one in idle if intent_of(text)[0] in SMALL_TALK)]
+
+
+def _can_use(tool: Option, text: str) -> bool:
+    """Whether a tool can be what the message asks for, however alike they sound."""
+    said, values = subjects(text), [word for word in words_of(text) if is_value(word)]
+    if not tool.runs_at_once:  # "Book a flight" shares only its verb with booking anything else.
+        said -= terms(tool.verb_in(text))
+        return bool(values or tool.takes_free_text or not said or said & tool.vocabulary)
+    # Its result is the answer at once, so the message must hold nothing that it would ignore.
+    if not tool.parameters.get("properties") and any(w[0].isdigit() or not is_question(text) for w in values):
+        return False
+    return not said or 2 * len(said & tool.vocabulary) > len(said)
 
 
 async def _add_documents(reading: Reading, search: Search) -> None:

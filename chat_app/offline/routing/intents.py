@@ -9,9 +9,9 @@ from typing import Literal, cast
 from weakref import WeakKeyDictionary
 
 from chat_app.abilities.knowledge.embedding import Embedder
+from chat_app.offline.routing.hand_off import is_request_for_a_person
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
 from chat_app.offline.routing.words import (
-    clause_spans,
     is_han,
     is_negated,
     is_question,
@@ -66,19 +66,19 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
     """The intent that a clause plainly has, if any, and its score."""
     if order := _order_on_memory(text):
         return order, 1
+    if is_request_for_a_person(text):
+        return "person", 1
     if _NEVER_MIND.match(fold_in_place(text)):
         return "drop", 1
     scores = _by_words().scores(text)
-    if by_meaning:  # Meaning alone takes "send someone" for "get me someone", so the words keep a say.
+    if by_meaning:  # Meaning alone blurs opposites, so the words keep a say.
         scores = {intent: (score + by_meaning[intent]) / 2 for intent, score in scores.items()}
     for intent in sorted(scores, key=scores.__getitem__, reverse=True)[:2]:
         score = scores[intent]
         is_sure = score >= _SURE_SCORE and (is_question(text) if intent == "recall" else bool(by_meaning))
         if score < max(_LEAST_SCORE, max(scores.values()) / 1.5) or (intent in ACTING and is_negated(text)):
             break
-        if intent == "person":
-            is_plain = _seeks_a_person(text) and score > scores["identity"] * 1.5
-        elif intent in ACTING:
+        if intent in ACTING:
             is_plain = intent == "forget" and score >= _SURE_SCORE and _is_all_in_its_words(text, intent)
         else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
             is_plain = (is_sure or _is_all_in_its_words(text, intent)) and not re.search(r"\d", text)
@@ -95,11 +95,6 @@ def _order_on_memory(text: str) -> Intent | None:
     if order["no"]:
         return "remember" if order["forget"] else None
     return "forget" if order["forget"] else "remember"
-
-
-def asks_for_a_person(text: str) -> bool:
-    """By words alone, for when no model may be called."""
-    return any(intent_of(text[start:end])[0] == "person" for start, end in clause_spans(text))
 
 
 def note_in(text: str) -> str:
@@ -121,20 +116,6 @@ def _words(text: str) -> set[str]:
     return {part for word in words_of(text) for part in (word if is_han(word) else [word])}
 
 
-def _seeks_a_person(text: str) -> bool:
-    """A manager who is only mentioned, beside another subject, is not being asked for."""
-    if _has_one_of("reaching", text):
-        return True
-    unknown = _words(text) - _vocabulary("person")
-    return _has_one_of("people", text) and len(subjects(" ".join(unknown))) < 2 - is_question(text)
-
-
-def _has_one_of(name: str, text: str) -> bool:
-    said = f" {' '.join(words_of(text))} "
-    phrases = (one for table in _tables().values() for one in _sentences(table[name]))
-    return any(one in said if is_han(one) else re.search(f" {one} (?!me |us )", said) for one in phrases)
-
-
 @cache
 def _tables() -> dict[str, dict[str, str]]:
     return tomllib.loads(Path(__file__).with_name("intents.toml").read_text(encoding="utf-8"))
@@ -150,7 +131,7 @@ def _examples() -> dict[str, list[Example]]:
         language: [
             (sentence, None if name in ("openings", "near_misses") else cast(Intent, name))
             for name, listed in table.items()
-            if name not in ("reaching", "people", "filler")
+            if name != "filler"
             for sentence in _sentences(listed)
         ]
         for language, table in _tables().items()

@@ -56,6 +56,11 @@ class Option:
         """A tool that needs no argument shows no form first, and its result is then the answer."""
         return self.kind == "tool" and not self.writes and not self.parameters.get("required")
 
+    @property
+    def takes_free_text(self) -> bool:
+        fields = (one for one in self.parameters.get("properties", {}).values() if isinstance(one, dict))
+        return any(one.get("type") == "string" and not one.keys() & {"enum", "format"} for one in fields)
+
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         return frozenset[str]().union(*map(terms, self.texts), *(tool.vocabulary for tool in self.inner))

@@ -2,7 +2,9 @@ import threading
 
 import pytest
 
+from chat_app.abilities.guardrails.kinds.custom import Custom
 from chat_app.scenarios.fake_model import FakeModel, says
+from chat_app.text.catalogue import t
 from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.guardrails import evidence, guardrail
 
@@ -61,8 +63,18 @@ async def test_a_later_check_still_blocks_a_message_that_has_a_fixed_reply(conve
     block = {"kind": "custom", "function": "no_herons", "at": "input", "action": "block"}
     turn = await (await converse(FakeModel(), [REPLY, block])).ask("A Heron!")
 
-    assert turn.status == "blocked"
+    assert (turn.status, turn.answer) == ("blocked", "Call the warden.")
     assert "Heron" not in turn.message
+
+
+async def test_a_check_that_fails_does_not_give_its_fixed_reply(converse, monkeypatch):
+    async def crash(*_):
+        raise RuntimeError
+
+    monkeypatch.setattr(Custom, "check", crash)
+    turn = await (await converse(FakeModel(), [REPLY])).ask("Good morning")
+
+    assert (turn.status, turn.answer) == ("blocked", t("turn.check_failed", "en"))
 
 
 async def test_a_fixed_reply_without_a_message_is_a_mistake(converse):
