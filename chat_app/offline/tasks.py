@@ -96,7 +96,8 @@ class Task:
         values = {**self.values, **reading.values}
         for slot in self.tool.of_kind("prose"):
             # The opening message told a part of the story, unless it was only an order.
-            if self.said and reading.values.get(slot) == [text] and not self.tool.is_commanded(self.said[0]):
+            is_answer = self.said and slot in self.missing and reading.values.get(slot) == [text]
+            if is_answer and not self.tool.is_commanded(self.said[0]):
                 values[slot] = [f"{self.said[0].rstrip('.。')}. {text}"]
         period = next((each.slot for each in reading.mentions if each.ends_period), None)
         if self.period and self.period not in reading.values:

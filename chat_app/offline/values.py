@@ -220,9 +220,9 @@ class Reader:
         if slot.is_numeric or "pattern" in slot.field.schema:
             return []
         if slot.kind == "prose":
-            replaces = slot in self.held and not has_cue("because", text)
-            unasked = bool(self.asked) and not answers and not has_cue("because", text)
-            return [] if replaces or unasked else read_prose(text, self._rest, slot, self.tool, answers)
+            is_wanted = answers or not (self.asked or slot in self.held)
+            is_restated = has_cue("because", text) or self.tool.is_commanded(text)
+            return read_prose(text, self._rest, slot, self.tool, answers) if is_wanted or is_restated else []
         if slot.kind == "person" and has_cue("own_name", text):
             return [self.person]
         if slot.kind == "person" and (name := read_person(text, answers and not self._reading.mentions)):

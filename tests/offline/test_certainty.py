@@ -223,6 +223,11 @@ async def test_a_booking_that_is_named_is_not_taken_for_the_last_one(talk, messa
     assert [shown["choices"] for shown in turn.shown if "choices" in shown] == [["HB-2001", "HB-2002"]]
 
 
+async def test_a_request_that_is_made_again_in_full_replaces_the_open_one(talk):
+    turn = await talk("hotel", "Could we have extra pillows?", "Send 2 towels to room 204")
+    assert cards(turn) == [("Send 2 towels to room 204", 204)]
+
+
 async def test_a_description_keeps_what_the_first_message_told(talk):
     turn = await talk("litoral", "Me chocaron el auto ayer", "en Rosario")
     assert cards(turn) == [("auto", "2030-05-14", "Me chocaron el auto ayer. en Rosario")]
