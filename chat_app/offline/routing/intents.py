@@ -78,6 +78,8 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
         is_sure = score >= _SURE_SCORE and (is_question(text) if intent == "recall" else bool(by_meaning))
         if score < max(_LEAST_SCORE, max(scores.values()) / 1.5) or (intent in ACTING and is_negated(text)):
             break
+        if intent == "identity" and len(_words(text)) < 3 and not is_question(text):
+            break  # "A person" may say for how many.
         if intent in ACTING:
             is_plain = intent == "forget" and score >= _SURE_SCORE and _is_all_in_its_words(text, intent)
         else:  # "Thanks" is not what a message is for, if it has a subject or a number too.
