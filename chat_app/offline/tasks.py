@@ -95,10 +95,8 @@ class Task:
             return task
         values = {**self.values, **reading.values}
         for slot in self.tool.of_kind("prose"):
-            # The opening message told a part of the story, unless it was only an order.
-            is_answer = self.said and slot in self.missing and reading.values.get(slot) == [text]
-            if is_answer and not self.tool.is_commanded(self.said[0]):
-                values[slot] = [f"{self.said[0].rstrip('.。')}. {text}"]
+            if begun := self._prose_continued(self.tool, slot, text, reading):
+                values[slot] = [f"{begun.rstrip('.。')}. {text}"]
         period = next((each.slot for each in reading.mentions if each.ends_period), None)
         if self.period and self.period not in reading.values:
             period = self.period
@@ -106,9 +104,23 @@ class Task:
         needs_yes = self.writes and not self._plainly_asks(self.tool, text, reading)
         return replace(task, values=values, unclear=reading.unclear, needs_yes=needs_yes, period=period)
 
+    def _prose_continued(self, tool: Signature, slot: Slot, text: str, reading: Reading) -> str | None:
+        """The earlier words that this message adds to, in an argument that tells what happened."""
+        if self.said and slot in self.missing and reading.values.get(slot) == [text]:
+            # The opening message told a part of the story, unless it was only an order.
+            return None if tool.is_commanded(self.said[0]) else self.said[0]
+        if slot in reading.values or not self.values.get(slot):
+            return None
+        # Words that hold a corrected value would contradict it on the card.
+        told = str(self.values[slot][0])
+        changed = (each for each, found in reading.values.items() if found != self.values.get(each))
+        return (
+            told if any(str(old) in told for each in changed for old in self.values.get(each, ())) else None
+        )
+
     def _plainly_asks(self, tool: Signature, text: str, reading: Reading) -> bool:
         """Whether the message asks for this write, and says nothing that was not understood."""
-        if reading.stray_words or (has_cue("aspect", text) and is_question(text)):
+        if reading.stray_words or has_cue("hedge", text) or (has_cue("aspect", text) and is_question(text)):
             return False
         if self.said:
             return bool(reading.values)

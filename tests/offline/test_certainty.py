@@ -233,6 +233,17 @@ async def test_a_description_keeps_what_the_first_message_told(talk):
     assert cards(turn) == [("auto", "2030-05-14", "Me chocaron el auto ayer. en Rosario")]
 
 
+async def test_a_description_that_holds_a_corrected_value_gains_the_correction(talk):
+    turn = await talk("hotel", "Send 2 towels to room 204", "sorry, room 205")
+    assert cards(turn) == [("Send 2 towels to room 204. sorry, room 205", 205)]
+
+
+async def test_what_only_might_happen_gets_a_form_and_no_card(talk):
+    booked = ("Book the Courtyard for 2 nights from Friday", True)
+    assert form(await talk("hotel", *booked, "I might cancel it")) == ("HB-2001",)
+    assert form(await talk("litoral", "Ayer casi choco el auto"))[0] == "auto"
+
+
 async def test_a_count_with_a_half_is_not_rounded(talk):
     turn = await talk("reservo", "Reserva Focus pro 2 horas y media a nombre de Ana")
     assert form(turn) == ("Focus", "pro", "Ana")
