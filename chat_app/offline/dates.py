@@ -53,7 +53,8 @@ _WEEKDAY_ALONE = (
 )
 _CLOCK = (
     rf"(?P<lead>at |a las? |[上中下]午|[早晚]上)?(?<![\d:.,])(?P<hour>{_NUMBER})"
-    r"(?P<minute>:\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?(?![\d:%]|[.,]\d)"
+    r"(?P<minute>(?(lead)[:.]|:)\d\d|[. ]\d\d(?= ?[ap]\.?m| in the)| ?点(?:半|\d\d分?)?| y media)?"
+    r"(?![\d:%]|[.,]\d)"
     r"(?: ?(?P<half>[ap]\.?m|o.clock|de la (?:manana|tarde|noche)|in the (?:morning|afternoon|evening)))?"
 )
 

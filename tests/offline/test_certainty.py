@@ -210,6 +210,10 @@ async def test_a_request_is_not_its_own_reason(talk):
     assert form(await talk("hotel", "I want my money back for invoice 1044")) == (1044,)
 
 
+async def test_a_time_may_be_written_with_a_full_stop(talk):
+    assert cards(await talk("hotel", "Book a table for 2 on Friday at 19.30")) == [(FRIDAY, "19:30", 2)]
+
+
 async def test_afternoon_is_not_read_as_after(talk):
     turn = await talk("hotel", "Book a facial on Friday afternoon at 2pm")
     assert cards(turn) == [("Facial", FRIDAY, "14:00")]
