@@ -175,8 +175,9 @@ def test_what_works_but_not_as_meant_is_a_warning(load):
     workspace = load(
         {
             "support.yaml": HEAD + "collaborators: [a]\n" + masks % "card, national_id",
-            "a.yaml": HEAD + "collaborators: [b]\nhand_off: true\n" + masks % "card, es_dni",
-            "b.yaml": HEAD + "collaborators: [c]\n" + masks % "iban",
+            "a.yaml": "name: First\ndescription: D\ncollaborators: [b]\nhand_off: true\n"
+            + masks % "card, es_dni",
+            "b.yaml": "name: Second\ndescription: D\ncollaborators: [c]\n" + masks % "iban",
             "c.yaml": "name: Room #12\ndescription: D # A comment.\nguardrails: cite_sources\n",
         }
     )
