@@ -20,7 +20,6 @@ const NAMES = {
   "button:has(> .lucide-copy)": words.copy,
   ".positive-feedback-on, .positive-feedback-off": words.helpful,
   ".negative-feedback-on, .negative-feedback-off": words.unhelpful,
-  "button:has(> .lucide-arrow-down)": words.latest,
   "#attachments button": words.close,
 };
 
@@ -44,8 +43,15 @@ function fixAccessibility() {
   }
 }
 
+// This button comes and goes with scrolling, so it is named at once.
+function nameScrollButton() {
+  const button = document.querySelector("button > .lucide-arrow-down")?.parentElement;
+  if (button && button.ariaLabel !== words.latest) button.ariaLabel = words.latest;
+}
+
 let pending = false;
 onDraw(() => {
+  nameScrollButton();
   if (pending) return;
   pending = true;
   setTimeout(() => {
