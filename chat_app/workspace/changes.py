@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from chat_app.workspace.definitions import Agent, Definition
+from chat_app.workspace.base import Definition
+from chat_app.workspace.definitions import Agent
 
 
 def written(definition: Definition) -> Any:

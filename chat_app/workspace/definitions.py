@@ -9,7 +9,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -20,7 +19,12 @@ from pydantic import (
     model_validator,
 )
 
+from chat_app.workspace.apis import Api
+from chat_app.workspace.base import Definition, Words
 from chat_app.workspace.guardrail_kinds import KINDS, kind_class
+from chat_app.workspace.remote import Remote
+from chat_app.workspace.webhooks import Webhook
+from chat_app.workspace.website import Website
 
 FORMAT = 1
 
@@ -30,7 +34,6 @@ ROLE_AUDIENCES: dict[str, Role] = {f"role:{role}": role for role in ROLES}
 """How an `audience` names everyone who has a role. A guest has none."""
 Sight = Literal["agents", "steps", "details"]
 """How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh"]
 """How hard a reasoning model thinks."""
@@ -46,23 +49,6 @@ else:
 def group_key(group: str) -> str:
     """Groups are the same whatever their letter case or width."""
     return unicodedata.normalize("NFKC", group).strip().casefold()
-
-
-class Definition(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
-
-    shorthand: ClassVar[str | None] = None
-    """The field that plain text stands for, as in `collaborators: [billing]`."""
-    unwritten: ClassVar[tuple[str, ...]] = ()
-    """Fields that loading fills in, and that a file must not give."""
-    phrases: ClassVar[tuple[str, ...]] = ()
-    sentences: ClassVar[tuple[str, ...]] = ()
-    """Lists whose items may hold a comma. Any other list holds names. See `yaml/lists.py`."""
-
-    @classmethod
-    def key_order(cls) -> list[str]:
-        """Its fields, in the order that they are written to a file."""
-        return list(cls.model_fields)
 
 
 class Person(Definition):
@@ -230,6 +216,7 @@ class Agent(Definition):
     skills: list[str] = []
     files: Literal["read", "write"] | None = None
     mcp: list[McpUse] = []
+    remote: Remote | None = None
     archived: bool = False
 
     def admits(self, person: Person) -> bool:
@@ -346,6 +333,9 @@ class WorkspaceSettings(Definition):
     prices: dict[str, Price] = {}
     limits: TurnLimits = TurnLimits()
     mcp: dict[str, McpServer] = {}
+    apis: dict[str, Api] = {}
+    website: Website = Website()
+    webhooks: dict[str, Webhook] = {}
     guests: bool = False
     sees: dict[Literal["guest", Role], Sight] = {}
     reviewer: Role | None = None

@@ -20,7 +20,8 @@ from chat_app.abilities.guardrails.normalized_text import (
 from chat_app.engine.guardrail import Evidence, Finding, Matcher
 from chat_app.text.catalogue import t
 from chat_app.text.normalize import fold
-from chat_app.workspace.definitions import Agent, GuardrailSpec, Words, at_every_point
+from chat_app.workspace.base import Words
+from chat_app.workspace.definitions import Agent, GuardrailSpec, at_every_point
 from chat_app.workspace.team_checks import SettingProblem
 from chat_app.workspace.workspace import Workspace
 
