@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail, Matcher
 from chat_app.engine.host import Host
+from chat_app.engine.recorder import Recorder
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.secrets import Secrets
 from chat_app.engine.specialist import Specialist
@@ -46,6 +47,7 @@ class RunConfig:
     """False in a dry run, where a writing tool must be stubbed or `local`."""
     user: Person | None = None
     """Overrides `ctx.user`, which is otherwise the turn's person."""
+    recorder: Recorder | None = None
     specialists: Mapping[str, Specialist] = field(default_factory=dict)
     """By agent id, those that answer in place of the local loop."""
 

@@ -276,6 +276,8 @@ class CallStep(Step):
     title: str | None = None
     keyword: str | None = None
     """Set if a keyword in the message made the call, and no model."""
+    recorded: bool = False
+    """Its result came from a recording, and not from the outside system."""
 
 
 @dataclass(slots=True)
@@ -309,6 +311,7 @@ class ToolStep(CallStep):
             outcome_unknown=self.write == "unknown",
             done=self.write == "done",
             stubbed=self.stubbed,
+            recorded=self.recorded,
             approval=self.approval and _card_json(self.approval_id, self.approval),
         )
 
@@ -337,7 +340,13 @@ class AgentStep(CallStep):
 
     def details_json(self) -> dict[str, Any]:
         sources = [source.to_json() for source in self.sources]
-        called = _filled(batch=self.batch, keyword=self.keyword, relayed=self.relayed, sources=sources)
+        called = _filled(
+            batch=self.batch,
+            keyword=self.keyword,
+            relayed=self.relayed,
+            recorded=self.recorded,
+            sources=sources,
+        )
         return called | {"title": self.title, "icon": self.icon}
 
     @classmethod
@@ -374,7 +383,7 @@ STEP_TYPES: dict[Kind, type[Step]] = {
 }
 # For copying a step, much more quickly than dataclasses.replace.
 _FIELD_GETTERS = {kind: attrgetter(*(f.name for f in fields(each))) for kind, each in STEP_TYPES.items()}
-_PLAIN_TOOL_FIELDS = ("batch", "title", "says", "stubbed")
+_PLAIN_TOOL_FIELDS = ("batch", "title", "says", "stubbed", "recorded")
 S = TypeVar("S", bound=Step)
 
 

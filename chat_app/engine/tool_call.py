@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
@@ -17,6 +18,7 @@ from chat_app.engine.data_lock import DataConflict, LockingData, locked_on_first
 from chat_app.engine.invocation import ToolInvocation
 from chat_app.engine.long_results import as_text
 from chat_app.engine.model_call import paying_for_embeddings
+from chat_app.engine.outside_results import Outcome, through_recorder
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import AgentRun
 from chat_app.engine.steps import ApprovalCard, ToolStep
@@ -139,16 +141,21 @@ def card_redactor(run: AgentRun) -> Redactor:
     return run.redactor.only(lambda matcher: matcher.masks_approval_cards)
 
 
-async def _execute(
-    invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]
-) -> tuple[CallResult, list[dict[str, Any]]]:
+async def _execute(invocation: ToolInvocation[ToolStep], tool: Tool, arguments: dict[str, Any]) -> Outcome:
     context, step = invocation.run.context, invocation.step
     if tool.name in context.config.stubs and not isinstance(tool, BuiltinTool):
         step.stubbed = True
         if isinstance(stub := context.config.stubs[tool.name], ToolError):
             raise stub
         return await _call_result(invocation, stub), []
-    if tool.writes and not tool.local and not context.config.live_writes:
+    if tool.outside and (recorder := context.config.recorder):
+        return await through_recorder(recorder, invocation, tool, partial(_run, invocation, arguments))
+    return await _run(invocation, arguments, tool)
+
+
+async def _run(invocation: ToolInvocation[ToolStep], arguments: dict[str, Any], tool: Tool) -> Outcome:
+    context, step = invocation.run.context, invocation.step
+    if tool.writes and not (tool.local or step.recorded or context.config.live_writes):
         raise ToolError(context.say("turn.write_refused", tool=tool.name), "write_refused")
     limit = TimeLimit(tool.timeout)
     if not tool.takes_context:
@@ -186,7 +193,7 @@ async def _execute(
 
 async def _call_with_data(
     invocation: ToolInvocation[ToolStep], tool: Tool, data: Data, arguments: dict[str, Any]
-) -> tuple[CallResult, list[dict[str, Any]]]:
+) -> Outcome:
     ctx = invocation.run.context.tool_context(invocation.step.id, data)
     if isinstance(data, LockingData):
         with suspendable_tasks() if tool.takes_context else nullcontext():

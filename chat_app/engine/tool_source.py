@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from chat_app.engine.guardrail import Guardrail
+from chat_app.engine.recorder import Recorder
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, ask_tool
@@ -26,6 +27,7 @@ class ToolScope:
     guardrails: Callable[[Agent], Sequence[Guardrail]]
     """For a source that stores text, which must pass them first."""
     dry_run: bool = False
+    recorder: Recorder | None = None
     names_in_use: Collection[str] = ()
     """Set by `list_all`: the agent's other tools, for a source that does not choose its tools' names."""
 

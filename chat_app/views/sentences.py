@@ -107,6 +107,8 @@ def passages_of(step: Step) -> list[dict[str, Any]] | None:
 
 
 def notes(step: Step, reader: Reader) -> Iterator[str]:
+    if isinstance(step, AgentStep | ToolStep) and step.recorded:
+        yield reader.t("step.note_recorded_result")
     if isinstance(step, AgentStep):
         if step.keyword:
             yield reader.t("step.note_keyword", keyword=step.keyword)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from chat_app.engine.recorder import Recorder
+from chat_app.engine.specialist import Specialist
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
 from chat_app.store.threads import Thread
@@ -21,6 +23,9 @@ class DryRun:
     """Given an agent, a model's name and a way to build that model, returns the model to use instead."""
     tools: Callable[[Agent, Tool], Tool] | None = None
     """Given an agent and one of its tools, returns the tool to use instead."""
+    specialists: Callable[[Agent, Specialist], Specialist] | None = None
+    """Given an agent that runs elsewhere and the way to consult it, returns the way to use instead."""
+    recorder: Recorder | None = None
     stubs: Mapping[str, Any] = field(default_factory=dict)
     """By tool name, the result to return in place of running it, or a ToolError to raise."""
     live_writes: bool = False

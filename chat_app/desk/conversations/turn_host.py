@@ -90,7 +90,9 @@ class TurnHost:
         retries, dry_run = self._config.retries, self.dry_run
         if dry_run is None:
             return RunConfig(retries)
-        return RunConfig(retries, dry_run.now, dry_run.stubs, dry_run.live_writes, dry_run.user)
+        return RunConfig(
+            retries, dry_run.now, dry_run.stubs, dry_run.live_writes, dry_run.user, dry_run.recorder
+        )
 
     def model(self, agent: Agent, name: str | None = None) -> Model:
         if name is None or (name not in agent.fallback_models and self.model_override):
@@ -107,7 +109,10 @@ class TurnHost:
         return self._agent_factory.guardrails(agent)
 
     async def list_tools(self, agent: Agent) -> Sequence[ToolListing]:
-        scope = ToolScope(self.workspace, agent, self.turn, self.guardrails, bool(self.thread.dry_run))
+        recorder = self.dry_run.recorder if self.dry_run else None
+        scope = ToolScope(
+            self.workspace, agent, self.turn, self.guardrails, bool(self.thread.dry_run), recorder
+        )
         with _needing_the_store():
             listings = await with_retries(lambda: self._toolset.list_tools(scope))
         if not (self.dry_run and (instead := self.dry_run.tools)):

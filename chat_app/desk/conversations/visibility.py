@@ -151,12 +151,16 @@ def _outline(step: Step, sees_steps: bool) -> Step | None:
     kept: dict[str, Any] = {name: getattr(step, name) for name in _SHOWN_OF_ANY_STEP}
     kept["error"] = step.error and Failure(step.error.code, "")
     if isinstance(step, AgentStep):
-        agent = AgentStep(**kept, batch=step.batch, title=step.title, icon=step.icon)
+        agent = AgentStep(**kept, batch=step.batch, title=step.title, icon=step.icon, recorded=step.recorded)
         return replace(agent, relayed=step.relayed, keyword=step.keyword) if sees_steps else agent
     # Whoever must approve a call has to see it.
     if isinstance(step, ToolStep) and (sees_steps or step.approval):
         tool = ToolStep(**kept, batch=step.batch, title=step.title, approval=step.approval, write=step.write)
-        return replace(tool, says=step.says, stubbed=step.stubbed) if sees_steps else tool
+        return (
+            replace(tool, says=step.says, stubbed=step.stubbed, recorded=step.recorded)
+            if sees_steps
+            else tool
+        )
     if isinstance(step, GuardrailStep) and sees_steps:
         return GuardrailStep(**kept, output=step.output, at=step.at, action=step.action)
     return None

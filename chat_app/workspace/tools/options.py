@@ -29,6 +29,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "after": (str, "the name of one tool"),
     "writes": (bool, "True or False"),
     "local": (bool, "True or False"),
+    "outside": (bool, "True or False"),
     "needs_approval": ((bool, str, Callable), "True, a role's name or a function"),
     "preview": (Callable, "a function"),
     "timeout": ((int, float), "a number of seconds"),
@@ -87,6 +88,9 @@ def _value_flaws(fields: Mapping[str, Any]) -> Iterator[Flaw]:
             "has a name that providers refuse.",
             'Give it one of at most 64 unaccented letters, digits, _ and -, as in @tool(name="find_order").',
         )
+    if fields.get("outside") and fields.get("local"):
+        problem = "is both `local` and `outside`, so a test would really make its write."
+        yield Flaw("local", problem, "Change local=True to writes=True.")
     if not fields.get("timeout", 1) > 0:
         yield Flaw("timeout", f"has timeout={fields['timeout']}.", "Give it a number of seconds above 0.")
     if isinstance(role := fields.get("needs_approval"), str) and role not in ROLES:

@@ -41,6 +41,8 @@ class Tool:
     after: str | None = None
     writes: bool = False
     local: bool = False
+    outside: bool = False
+    """It reaches another system, so `test --record` keeps its results."""
     needs_approval: bool | str | Callable[..., Any] = False
     preview: Callable[..., Any] | None = None
     timeout: float = 60
@@ -135,6 +137,7 @@ class Options(TypedDict, total=False):
     after: str | Tool
     writes: bool
     local: bool
+    outside: bool
     needs_approval: bool | str | Callable[..., Any]
     preview: Callable[..., Any]
     timeout: float

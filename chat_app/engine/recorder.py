@@ -1,0 +1,49 @@
+"""What a test keeps of outside systems, so that it can run again without them."""
+
+from collections.abc import MutableMapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+ServerTools = list[dict[str, Any]]
+"""The tools that an MCP server offers, as it describes them."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a call did to `ctx.state` or `ctx.data`."""
+
+    changed: dict[str, Any] = field(default_factory=dict)
+    deleted: list[str] = field(default_factory=list)
+
+    def apply(self, entries: MutableMapping[str, Any]) -> None:
+        entries.update(self.changed)
+        for key in self.deleted:
+            entries.pop(key, None)
+
+
+@dataclass(frozen=True)
+class OutsideResult:
+    """How a call ended, with secrets masked. Guardrails have not seen it, so that a replay tests them."""
+
+    result: Any = None
+    error: dict[str, str] | None = None
+    outcome_unknown: bool = False
+    shown: list[dict[str, Any]] = field(default_factory=list)
+    state: Changes = Changes()
+    data: Changes = Changes()
+
+
+class Recorder(Protocol):
+    def recall(self, agent: str, tool: str, arguments: Any) -> OutsideResult | None:
+        """None if the tool is to run. Raises ToolError if a replay does not hold the call."""
+
+    def keep(self, agent: str, tool: str, arguments: Any, result: OutsideResult) -> None: ...
+
+    @property
+    def covers_mcp(self) -> bool:
+        """False for a recording of format 1, which holds nothing of MCP servers."""
+
+    def recall_server(self, server: str) -> ServerTools | None:
+        """None if the server is to be asked."""
+
+    def keep_server(self, server: str, tools: ServerTools) -> None: ...
