@@ -1,61 +1,20 @@
 """`/v1`: each workspace as a model that speaks OpenAI's protocol, and its turns and approvals over HTTP."""
 
-import json
-from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter, Depends, Request
-from fastapi.exceptions import RequestValidationError
+from fastapi import Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
-from fastapi.routing import APIRoute
 from pydantic import BaseModel
-from starlette.exceptions import HTTPException
 
 from chat_app.desk.conversations import messages
 from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
-from chat_app.store.database import StoreUnavailable
 from chat_app.web.api import chores, protocol, retries, streaming
-from chat_app.web.identity import Visitor, api_visitor_of, language_of
-from chat_app.web.statuses import STATUS
+from chat_app.web.api.routing import NO_RETRY, Caller, json_reply, v1_router
+from chat_app.web.identity import api_visitor_of
 from chat_app.workspace.definitions import Person
 
-# OpenAI's clients send a failed request again by themselves, and a turn may already have written something.
-_NO_RETRY = {"x-should-retry": "false"}
-
-
-class OpenAIErrors(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Any]:
-        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
-
-        async def handle_or_explain(request: Request) -> Response:
-            try:
-                return await handle(request)
-            except StoreUnavailable:
-                return _refusal(request, Refused("unavailable", "desk.unavailable"))
-            except Refused as refusal:
-                return _refusal(request, refusal)
-            except RequestValidationError as invalid:
-                first = invalid.errors()[0]
-                where = ".".join(map(str, first["loc"][1:])) if first["type"] != "json_invalid" else ""
-                message = f"{where or 'The body, sent as application/json'}: {first['msg']}."
-                return JSONResponse(protocol.error(400, message, "invalid", where or None), 400)
-            except HTTPException as error:
-                return JSONResponse(protocol.error(error.status_code, error.detail, None), error.status_code)
-
-        return handle_or_explain
-
-
-def _refusal(request: Request, refusal: Refused) -> Response:
-    status = STATUS[refusal.reason]
-    code = "model_not_found" if refusal.key.endswith(".no_workspace") else refusal.key.partition(".")[2]
-    wait = {"limited": refusal.values.get("seconds", 60), "busy": 1, "unavailable": 1}.get(refusal.reason)
-    headers = {"retry-after": str(wait)} if wait else _NO_RETRY
-    return JSONResponse(protocol.error(status, refusal.sentence(language_of(request)), code), status, headers)
-
-
-router = APIRouter(prefix="/v1", route_class=OpenAIErrors)
-Caller = Annotated[Visitor, Depends(api_visitor_of)]
+router = v1_router("Turns")
 
 
 class DecisionBody(BaseModel, extra="forbid"):
@@ -85,7 +44,7 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     if (answer := chores.answer_to(asked)) is not None:
         done = chores.completion(asked, answer)
         if not asked.stream:
-            return _json(done)
+            return json_reply(done)
         return Response(streaming.whole(done), media_type="text/event-stream")
 
     async def who() -> Person:
@@ -102,9 +61,9 @@ async def complete(request: Request, caller: Caller, asked: protocol.Completion)
     turn = await retries.turn_for(request, (desk.process, person.id, await request.body()), start)
     await who()  # The key may have been revoked while the turn ran.
     if status := protocol.failure_status(turn):
-        return JSONResponse(protocol.turn_error(turn, status), status, _NO_RETRY)
+        return JSONResponse(protocol.turn_error(turn, status), status, NO_RETRY)
     if not asked.stream:
-        return _json(protocol.completion(turn))
+        return json_reply(protocol.completion(turn))
     include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
     updates = desk.threads.watch(person, turn.thread, turn.number, who=who)
     events = streaming.events(turn, updates, include_usage)
@@ -117,7 +76,7 @@ async def get_turn(caller: Caller, turn_id: str) -> Response:
     person = caller.person(await caller.desk.threads.workspace_of_turn(turn_id))
     if person is None:
         raise Refused("not_found", "desk.no_turn", turn=turn_id)
-    return _json((await caller.desk.threads.read_turn(person, turn_id)).to_json())
+    return json_reply((await caller.desk.threads.read_turn(person, turn_id)).to_json())
 
 
 @router.post("/approvals/{approval_id}")
@@ -133,8 +92,8 @@ async def decide(request: Request, caller: Caller, approval_id: str, body: Decis
     try:
         await desk.visibility.readable_thread(person, turn.thread)
     except Refused:
-        return _json({"format": 1, "id": turn.id, "status": turn.status})
-    return _json(turn.to_json())
+        return json_reply({"format": 1, "id": turn.id, "status": turn.status})
+    return json_reply(turn.to_json())
 
 
 @router.post("/approvals/{approval_id}/edit")
@@ -145,12 +104,8 @@ async def edit(request: Request, caller: Caller, approval_id: str, body: EditBod
         raise Refused("not_found", "desk.no_approval", approval=approval_id)
     turn = await caller.desk.card_edits.edit(person, approval_id, body.input)
     (await api_visitor_of(request)).require(workspace)  # The key may have been revoked meanwhile.
-    return _json(turn.to_json())
+    return json_reply(turn.to_json())
 
 
 def _model(workspace: str) -> dict[str, Any]:
     return {"id": workspace, "object": "model", "created": 0, "owned_by": "frontdesk"}
-
-
-def _json(body: dict[str, Any]) -> Response:
-    return Response(json.dumps(body), media_type="application/json")
