@@ -4,8 +4,8 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-ServerTools = list[dict[str, Any]]
-"""The tools that an MCP server offers, as it describes them."""
+ServerTools = list[dict[str, Any]] | str
+"""The tools that an MCP server offers, as it describes them, or the way in which it failed."""
 
 
 @dataclass(frozen=True)

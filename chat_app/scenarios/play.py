@@ -16,6 +16,7 @@ from chat_app.scenarios.observed_turn import ObservedTurn
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.phrases import phrase
 from chat_app.scenarios.players import CannotMove, Players, RoleAssignment
+from chat_app.scenarios.recorded_outside import ScenarioRecorder
 from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.results import Departure, Played, Result
 from chat_app.scenarios.scenario import Move, Scenario
@@ -47,6 +48,7 @@ class Play:
         dry_run = DryRun(
             models=self.reply_sources.for_agent,
             tools=self.reply_sources.for_tool,
+            recorder=ScenarioRecorder(self.reply_sources),
             stubs=scenario.stubs,
             live_writes=options.live_writes,
             now=self.reply_sources.now,

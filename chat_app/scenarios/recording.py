@@ -1,4 +1,4 @@
-"""A model's replies in one scenario, kept as JSON that reads well in a diff.
+"""A model's replies and outside systems' results in one scenario, kept as JSON that reads well in a diff.
 
 Each call holds what the model had just read, and names its prompt, which is written once. Nothing of
 the provider's is kept but the words, the token counts and the prices: no address, header or call id.
@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from chat_app.engine.recorder import OutsideResult, ServerTools
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import FormRequest, Model, Reply, Request, ToolCall
 from chat_app.scenarios.fake_model import script_name
@@ -84,6 +85,14 @@ class Call(_StrictModel):
         return self.said.cut_off and all(getattr(self, name) == getattr(later, name) for name in same)
 
 
+class ToolResult(_StrictModel):
+    turn: int
+    agent: str
+    tool: str
+    arguments: Any
+    gave: OutsideResult
+
+
 class ModelFacts(_StrictModel):
     priced_as: str
     window: int | None = None
@@ -98,6 +107,9 @@ class Recording(_StrictModel):
     prompts: dict[str, Prompt] = {}
     calls: list[Call] = []
     searches: list[Search] = []
+    results: list[ToolResult] = []
+    servers: dict[str, ServerTools] | None = {}
+    """By name, each MCP server's tools. None from format 1, whose replay asks the servers themselves."""
 
     def note(self, agent: str, model: Model, input_tokens: int = 0) -> None:
         rates = model.rates(input_tokens)
@@ -120,6 +132,8 @@ class Recording(_StrictModel):
         """Sorted, so that the file is the same whichever specialist finished first."""
         self.calls.sort(key=lambda call: (call.turn, call.agent, call.purpose, call.heard.question))
         self.searches.sort(key=lambda search: (search.turn, search.agent, search.query))
+        self.results.sort(key=lambda each: (each.turn, each.agent, each.tool, json.dumps(each.arguments)))
+        self.servers = self.servers and dict(sorted(self.servers.items()))
         self.prompts = dict(sorted(self.prompts.items()))
         self.models = dict(sorted(self.models.items()))
         path.parent.mkdir(parents=True, exist_ok=True)

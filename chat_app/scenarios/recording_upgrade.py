@@ -29,6 +29,7 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
     prompts = {name: _prompt(prompt) for name, prompt in old.get("prompts", {}).items()}
     return old | {
         "format": 2,
+        "servers": None,
         "prompts": prompts,
         "calls": [call | {"heard": _key(call, prompts[call["prompt"]])} for call in calls],
         "searches": [

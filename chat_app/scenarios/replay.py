@@ -34,6 +34,8 @@ class Replay:
     def __init__(self, recording: Recording, varies: Sequence[str] = ()) -> None:
         self.recording = recording
         self.unplayed = list(recording.calls)
+        self.given: dict[int, int] = {}
+        """The turn of each outside result that has been given, by the result's `id`."""
         self._varies = varies
         self._renamed: dict[str, str] = {}
         """Maps each varying value from the recorded one to this run's, for use in later replies."""
@@ -77,6 +79,10 @@ class Replay:
         heard = CallKey.of(request, prompt)
         candidates = self._candidates(turn, request)
         return self._play(_closest(candidates, heard)) if candidates else None
+
+    def as_in_this_run(self, recorded: Any) -> Any:
+        """With each varying value replaced by the one that it has now."""
+        return self._substitute(recorded, self._renamed)
 
     def _summary(self, turn: int, agent: str) -> Reply:
         """When a summary is due depends on the length of Frontdesk's own prompt, so any will do."""

@@ -66,6 +66,14 @@ class ReplySources:
         elif source in ("replay", "live_then_replay"):
             self._load(scenario)
 
+    @property
+    def replay_in_use(self) -> Replay | None:
+        return self.replay if self.replaying else None
+
+    @property
+    def is_strict(self) -> bool:
+        return self.source == "replay"
+
     def take_over(self, scenario: Scenario) -> None:
         """From here on, uses the recording's closest replies in place of the provider."""
         self._load(scenario)
@@ -87,6 +95,9 @@ class ReplySources:
         self.turn, self.script.said = turn, set(said)
         if self.replay:
             self.replay.unplayed = [call for call in self.replay.recording.calls if call.turn >= turn]
+            self.replay.given = {
+                key: given_in for key, given_in in self.replay.given.items() if given_in < turn
+            }
 
     def _load(self, scenario: Scenario) -> None:
         self.replay = self.replay or Replay(load_recording(scenario), scenario.varies)

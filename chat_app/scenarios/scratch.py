@@ -26,11 +26,15 @@ async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[De
             yield desk
 
 
-async def list_offered_tools(desk: Desk, workspace: Workspace) -> set[str]:
+async def list_offered_tools(desk: Desk, workspace: Workspace, *, with_mcp: bool = True) -> set[str]:
     """Asks each agent one scripted question, since some tool sources list their tools only when started."""
     bare: dict[str, list[str]] = {"guardrails": [], "collaborators": [], "audience": []}
+    if not with_mcp:
+        bare["mcp"] = []
     agents = {
-        name: agent.model_copy(update=bare) for name, agent in workspace.agents.items() if not agent.archived
+        name: agent.model_copy(update=bare)
+        for name, agent in workspace.agents.items()
+        if not (agent.archived or agent.remote)
     }
     model = FakeModel({name: [says("Hello.")] for name in agents})
     dry_run = DryRun(models=model.for_agent, workspace=replace(workspace, agents=agents))

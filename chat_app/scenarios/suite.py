@@ -21,6 +21,7 @@ from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.phrases import Phrase, phrase
 from chat_app.scenarios.play import Play
+from chat_app.scenarios.recorded_outside import recorded_server_tools
 from chat_app.scenarios.recording import BadRecording, recording_path
 from chat_app.scenarios.results import Departure, Played, Report, Result
 from chat_app.scenarios.scenario import Scenario
@@ -56,7 +57,7 @@ async def run_suite(
         judge = providers.model(options.judge, workspace) if options.judge else None
         for model in models:
             async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
-                await _confirm_tools(desk, workspace, scenarios)
+                await _confirm_tools(desk, workspace, scenarios, options)
                 await _warm_up(desk, workspace, options)
                 run = _Run(desk, workspace, options, _label(workspace, model, options), judge, run_budget)
                 results += await run.run_all(scenarios, on_result or (lambda _: None))
@@ -159,9 +160,16 @@ def _model_mistakes(workspace: Workspace, model: str | None, options: Options) -
     return mistakes
 
 
-async def _confirm_tools(desk: Desk, workspace: Workspace, scenarios: Sequence[Scenario]) -> None:
+async def _confirm_tools(
+    desk: Desk, workspace: Workspace, scenarios: Sequence[Scenario], options: Options
+) -> None:
     if unconfirmed := [mistake for scenario in scenarios for mistake in scenario.unconfirmed]:
-        offered = await list_offered_tools(desk, workspace)
+        if options.source != "replay":
+            offered = await list_offered_tools(desk, workspace)
+        elif (recorded := recorded_server_tools(workspace, scenarios)) is not None:
+            offered = recorded | await list_offered_tools(desk, workspace, with_mcp=False)
+        else:
+            return  # Only a server could tell, and a replay starts none.
         more = sorted(offered - set(KnownNames(workspace).tools))
         mistakes = [
             replace(each, fix=lines(each.fix, suggest(each.subject, more, "Abilities give these")))

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import McpServer
 
-Kind = Literal["not_started", "unreachable", "refused", "silent", "nonsense", "closed"]
+Kind = Literal["not_started", "unreachable", "refused", "silent", "nonsense", "closed", "not_recorded"]
 _CAUSES: dict[Kind, str] = {
     "not_started": "abilities.mcp_not_started",
     "unreachable": "abilities.mcp_unreachable",
@@ -14,6 +14,7 @@ _CAUSES: dict[Kind, str] = {
     "silent": "abilities.mcp_silent",
     "nonsense": "abilities.mcp_nonsense",
     "closed": "abilities.mcp_closed",
+    "not_recorded": "abilities.mcp_not_recorded",
 }
 _SHORTEST_SECRET = 8
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,17 +32,19 @@ class McpServers:
             return ToolListing()
         if not self._connections:  # The SDK is slow to import.
             await asyncio.to_thread(import_module, "chat_app.abilities.mcp.tools")
-        from chat_app.abilities.mcp.tools import as_tool
+        from chat_app.abilities.mcp.tools import as_tool, offered_tools
 
+        recorder = scope.recorder if scope.recorder and scope.recorder.covers_mcp else None
         unavailable: dict[str, str] = {}
 
         async def allowed(use: McpUse) -> "dict[str, types.Tool]":
             try:
-                offered = {tool.name: tool for tool in await self._connection(workspace, use.server).tools()}
+                listed = await offered_tools(self._connection(workspace, use.server), use.server, recorder)
             except ServerError as error:
                 cause = error.cause(language)
                 unavailable[use.server] = t("abilities.mcp_left_out", language, name=use.server, cause=cause)
                 return {}
+            offered = {tool.name: tool for tool in listed}
             for name in (name for name in use.tools or () if name not in offered):
                 unavailable[name] = t("abilities.mcp_no_tool", language, name=use.server, tool=name)
             return {name: tool for name, tool in offered.items() if use.tools is None or name in use.tools}
@@ -55,7 +58,7 @@ class McpServers:
             for name, theirs in offered.items():
                 ours = name if counts[name] == 1 else f"{use.server}_{name}"
                 if tool := as_tool(ours, theirs, connection, use, server, language):
-                    tools.append(tool)
+                    tools.append(replace(tool, outside=True) if recorder else tool)
                 else:
                     unavailable[name] = t("abilities.mcp_bad_tool", language, name=use.server, tool=name)
         return ToolListing(tools, unavailable=unavailable)

@@ -3,14 +3,15 @@
 import json
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from jsonschema import Draft202012Validator, SchemaError, validators
 from mcp import McpError, types
 from pydantic_core import to_jsonable_python
 
 from chat_app.abilities.mcp.connection import Connection
-from chat_app.abilities.mcp.errors import ServerError, without_secrets
+from chat_app.abilities.mcp.errors import Kind, ServerError, without_secrets
+from chat_app.engine.recorder import Recorder
 from chat_app.engine.redaction import map_text
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import McpServer, McpUse
@@ -19,6 +20,24 @@ from chat_app.workspace.tools.schemas import portable
 from chat_app.workspace.tools.tool import Tool
 
 _MOST_DESCRIPTION = 4000
+_FIELDS_USED = {"name", "title", "description", "inputSchema", "annotations"}
+
+
+async def offered_tools(connection: Connection, server: str, recorder: Recorder | None) -> list[types.Tool]:
+    """Raises ServerError. A replay takes them from its recording, and starts no server."""
+    if recorder is None:
+        return await connection.tools()
+    if (recorded := recorder.recall_server(server)) is not None:
+        if isinstance(recorded, str):
+            raise ServerError(cast(Kind, recorded))
+        return [types.Tool.model_validate(tool) for tool in recorded]
+    try:
+        tools = await connection.tools()
+    except ServerError as error:
+        recorder.keep_server(server, error.kind)
+        raise
+    recorder.keep_server(server, [tool.model_dump(include=_FIELDS_USED, exclude_none=True) for tool in tools])
+    return tools
 
 
 def as_tool(

@@ -208,10 +208,13 @@ class TourDryRun(DryRun):
         if turn.person is self.actor:
             self.own_turns.add(turn.id)
         dry_run = replace(self.scripted, now=self.tour.play.reply_sources.now)
+        unscripted = replace(
+            dry_run, models=self._unscripted_model, tools=None, specialists=None, recorder=None
+        )
         if turn.id not in self.own_turns:
-            return replace(dry_run, models=self._unscripted_model, tools=None, user=None)
+            return replace(unscripted, user=None)
         if turn.steps and not self.tour.decided_as_scripted(turn):
-            return replace(dry_run, models=self._unscripted_model, tools=None)
+            return unscripted
         return dry_run
 
     def _unscripted_model(self, agent: Agent, name: str, build: Callable[[], Model]) -> Model:
