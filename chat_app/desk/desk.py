@@ -37,6 +37,7 @@ from chat_app.desk.conversations.turn_host import TurnHost
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.claims import Claims
+from chat_app.desk.handoffs.contacts import Contacts
 from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub
@@ -125,6 +126,7 @@ class Desk:
         self.files = Files(config, db, definitions, agent_factory, visibility)
         self.notes = Notes(db, definitions, agent_factory)
         self.hand_offs = HandOffs(mode, db, hub, visibility)
+        self.contacts = Contacts(db, hub, visibility)
         self.claims = Claims(mode, db, hub, definitions, callers)
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)

@@ -40,6 +40,7 @@ handoffs = Table(
     Column("operator_name", Text),
     Column("created_at", Double, nullable=False),
     Column("attended_at", Double),
+    Column("contact", Text),
     Index(None, "workspace", "state", "created_at"),
 )
 presence = Table(
@@ -67,6 +68,8 @@ class HandOff:
     created_at: float = field(default_factory=time)
     attended_at: float | None = None
     """When its operator last claimed or answered it."""
+    contact: str | None = None
+    """How the person asked to be reached, as they typed it."""
 
 
 def add(connection: Connection, hand_off: HandOff) -> None:
@@ -87,6 +90,17 @@ def assign(connection: Connection, hand_off_id: str, operator: str | None, name:
     """Assigns the hand-off to an operator, or with None puts it back in the queue."""
     holder = {"operator": operator, "operator_name": name and storable(name), "attended_at": time()}
     change(connection, hand_off_id, state="claimed" if operator else "waiting", **holder)
+
+
+def contacts(connection: Connection, thread_id: str) -> list[str]:
+    """The contact details left with each of a conversation's hand-offs, oldest first."""
+    query = select(handoffs.c.contact).filter_by(thread_id=thread_id).where(handoffs.c.contact.is_not(None))
+    return list(connection.scalars(query.order_by(handoffs.c.created_at)))
+
+
+def remove_contacts(connection: Connection, thread_id: str) -> bool:
+    left = update(handoffs).filter_by(thread_id=thread_id).where(handoffs.c.contact.is_not(None))
+    return bool(connection.execute(left.values(contact=None)).rowcount)
 
 
 def claimed(connection: Connection, workspace: str) -> list[HandOff]:

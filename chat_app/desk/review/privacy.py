@@ -19,7 +19,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
 from chat_app.desk.spending import caps
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.store import audit, files, signals
+from chat_app.store import audit, files, handoffs, signals
 from chat_app.store import privacy as stored
 from chat_app.store.database import Database
 from chat_app.store.sqlite_scrubber import mark_erased
@@ -83,7 +83,8 @@ class Privacy:
             | turn.to_json()
             for turn in await self._threads.read_turns(person, thread_id)
         ]
-        conversation = {"id": thread.id, "title": thread.title, "turns": turns}
+        contacts = await self._db.read(handoffs.contacts, thread_id)
+        conversation = {"id": thread.id, "title": thread.title, "contact_details": contacts, "turns": turns}
         await asyncio.to_thread(lambda: archive.writestr(f"{folder}/conversation.json", _json(conversation)))
         for name, _, _ in await self._db.read(files.listing, thread_id):
             data = await self._db.read(files.data_of, thread_id, name)
