@@ -12,7 +12,7 @@ import pytest
 from chat_app.workspace.mistakes import WorkspaceError
 from chat_app.workspace.workspace import Workspace
 
-_LOADED = pytest.StashKey[dict[Path, Workspace]]()
+_LOADED = pytest.StashKey[dict[tuple[Path, bool], Workspace]]()
 
 
 class ScenarioFile(pytest.File):
@@ -59,12 +59,12 @@ class ScenarioItem(pytest.Item):
         from chat_app.workspace.loader import load_workspace
 
         loaded = self.config.stash.setdefault(_LOADED, {})
-        if self.workspace_folder not in loaded:
-            loaded[self.workspace_folder] = load_workspace(self.workspace_folder)
-        workspace = loaded[self.workspace_folder]
-        [scenario] = load_scenarios(workspace, [str(self.path)])
         model, judge = self.config.getoption("frontdesk_model"), self.config.getoption("frontdesk_judge")
-        source: Source = "live" if model else "replay" if recording_path(scenario).exists() else "offline"
+        source: Source = "live" if model else "replay" if recording_path(self.path).exists() else "offline"
+        if (key := (self.workspace_folder, source == "replay")) not in loaded:
+            loaded[key] = load_workspace(self.workspace_folder, for_replay=source == "replay")
+        workspace = loaded[key]
+        [scenario] = load_scenarios(workspace, [str(self.path)])
         options = Options(source, (model,) if model else (), judge, jobs=1)
         [result] = asyncio.run(run_suite(workspace, [scenario], options, Config())).results
         if result.outcome == "passed":

@@ -150,12 +150,12 @@ class Recording(_StrictModel):
         return name
 
 
-def recording_path(scenario: Scenario) -> Path:
-    return scenario.file.parent / FOLDER / f"{scenario.file.stem}.json"
+def recording_path(scenario_file: Path) -> Path:
+    return scenario_file.parent / FOLDER / f"{scenario_file.stem}.json"
 
 
 def load_recording(scenario: Scenario) -> Recording:
-    path = recording_path(scenario)
+    path = recording_path(scenario.file)
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
         recording = Recording.model_validate(from_format_1(stored) if stored["format"] == 1 else stored)

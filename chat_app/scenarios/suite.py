@@ -116,7 +116,7 @@ class _Run:
 
 
 def _keep_recording(play: Play) -> None:
-    result, path = play.result, recording_path(play.scenario)
+    result, path = play.result, recording_path(play.scenario.file)
     steps = walk(step for turn in result.turns for step in turn.steps)
     unanswered = any(step.kind == "model" and step.error and step.name != "scripted" for step in steps)
     if result.stopped or (result.departures and unanswered):

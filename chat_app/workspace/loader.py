@@ -34,6 +34,7 @@ from chat_app.workspace.yaml.validation import validate
 MAX_ID_LENGTH = 64 - len(ASK_PREFIX)
 """Providers allow a tool's name 64 characters."""
 MAX_SEED_BYTES = 20_000_000
+_OUTSIDE_KEYS = ("apis", "mcp", "providers", "remote", "webhooks", "website")
 
 
 def is_agent_id(text: str) -> bool:
@@ -83,9 +84,13 @@ def _read_instructions(file: YamlFile, agent: Agent, name: str, folder: Path) ->
     raise WorkspaceError([file.mistake(("instructions_file",), problem, fix)])
 
 
-def load_workspace(folder: Path) -> Workspace:
-    """Raises WorkspaceError, with every mistake."""
+def load_workspace(folder: Path, *, for_replay: bool = False) -> Workspace:
+    """Raises WorkspaceError, with every mistake. A replay needs no outside system's address or key."""
     workspace, mistakes = read_workspace(folder)
+    if for_replay:
+        mistakes = [
+            each for each in mistakes if each.code != "unset_variable" or each.path[0] not in _OUTSIDE_KEYS
+        ]
     if mistakes:
         raise WorkspaceError(mistakes)
     return workspace

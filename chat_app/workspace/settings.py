@@ -73,7 +73,7 @@ def _expand_variables(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistak
         for found in _VARIABLE.finditer(node.text, 0, end):
             if found[1] not in env and found[2] is None:
                 fix = f"Set it in the environment, or add {found[1]}=… to the .env beside this file."
-                yield file.mistake(path, f"{found[0]} is not set.", fix)
+                yield file.mistake(path, f"{found[0]} is not set.", fix, "unset_variable")
         node.text = (
             _VARIABLE.sub(
                 lambda found: (

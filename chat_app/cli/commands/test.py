@@ -21,7 +21,9 @@ def run_scenarios(
     model: Annotated[
         list[str] | None, typer.Option(help="Use this model for every agent. Give several to compare them.")
     ] = None,
-    record: Annotated[bool, typer.Option("--record", help="Keep the model's lines for --replay.")] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="Keep models' lines and outside results for --replay.")
+    ] = False,
     replay: Annotated[bool, typer.Option("--replay", help="Play the recordings, with no network.")] = False,
     repeat: shared.Repeat = 1,
     judge: shared.Judge = None,
@@ -68,7 +70,8 @@ def run_scenarios(
         max_cost=max_cost,
     )
     config = Config()
-    state = asyncio.run(read_state(load_workspace(find_workspace(workspace)), config))
+    files = load_workspace(find_workspace(workspace), for_replay=replay)
+    state = asyncio.run(read_state(files, config))
     chosen = require_scenarios(state.drafts, scenarios or ())
     loaded = state.production if production else state.drafts
     for path in filter(None, (junit, html)):

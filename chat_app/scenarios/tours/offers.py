@@ -29,7 +29,7 @@ def on_offer(desk: Desk, person: Person, workspace: Workspace) -> LoadedScenario
 def sources_for(desk: Desk, workspace: Workspace, scenario: Scenario) -> list[Source]:
     """The first is the default."""
     live = models_used(workspace, desk.config.model) != [OFFLINE]
-    recorded = recording_path(scenario).exists()
+    recorded = recording_path(scenario.file).exists()
     possible: dict[Source, bool] = {
         "live": live,
         "live_then_replay": live and recorded,

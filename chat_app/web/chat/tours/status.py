@@ -108,7 +108,9 @@ def _remedies(tour: Tour) -> list[str]:
     reply_sources, trouble = tour.play.reply_sources, tour.trouble
     offered = {
         "again": trouble not in (None, "stopped", "withdrawn"),
-        "recording": trouble == "provider_failed" and tour.is_live and recording_path(tour.scenario).exists(),
+        "recording": trouble == "provider_failed"
+        and tour.is_live
+        and recording_path(tour.scenario.file).exists(),
         "offline": trouble in ("provider_failed", "departed") and reply_sources.source != "offline",
     }
     return [remedy for remedy, helps in offered.items() if helps]
