@@ -1,29 +1,27 @@
 """Views as escaped, script-free HTML, styled by `public/pages/views.css`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from chat_app.engine.forms import open_forms
 from chat_app.engine.steps import Totals
 from chat_app.engine.turn import Turn
 from chat_app.views.citations import source_label
 from chat_app.views.costs import Breakdown, breakdown
 from chat_app.views.dates import worded_message
 from chat_app.views.guests import display_name, with_guest_labels
+from chat_app.views.markdown import markdown_html
 from chat_app.views.reader import Reader
-from chat_app.views.sentences import status_label
+from chat_app.views.sentences import edit_notes, status_label
 from chat_app.views.steps import StepView, outline
-from chat_app.views.tables import Table, as_table
+from chat_app.views.tables import Table, as_table, raw
 from chat_app.views.team import Team, draw
 from chat_app.views.timeline import timeline
 from chat_app.workspace.folders import bundled
-from chat_app.workspace.tools.forms import Form
 
 _SHOWN_ROWS = 500
 
@@ -39,6 +37,9 @@ def new_environment(*loaders: BaseLoader) -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"markdown": markdown_html, "share": lambda share: f"{share:.2%}"}
+    environment.globals.update(
+        as_table=as_table, edit_notes=edit_notes, open_forms=open_forms, raw=raw, source_label=source_label
+    )
     return environment
 
 
@@ -48,23 +49,11 @@ def stylesheet() -> Markup:
     return Markup("\n".join((bundled("public") / name).read_text(encoding="utf-8") for name in sheets))
 
 
-def markdown_html(text: str) -> Markup:
-    """Renders a model's Markdown, with raw HTML and images disabled."""
-    html = _markdown().render(text)
-    # An answer's own headings must not take over the outline of the page around it.
-    return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", html))
-
-
 templates = new_environment()
 
 
 def table_html(table: Table) -> Markup:
     return _macro("steps.html", "table", table)
-
-
-def fields_html(form: Form, values: Mapping[str, Any], reader: Reader, id: str) -> Markup:
-    """A form's controls, filled with `values`. They go inside a <form novalidate>."""
-    return _macro("fields.html", "fields", form, values, reader, id)
 
 
 def step_body_html(view: StepView, reader: Reader) -> Markup:
@@ -138,9 +127,3 @@ def turn_html(
 
 def _macro(template: str, name: str, *arguments: Any) -> Markup:
     return Markup(getattr(templates.get_template(template).module, name)(*arguments))
-
-
-@cache
-def _markdown() -> MarkdownIt:
-    # The parser follows each unclosed bracket to `maxNesting`, and the preset's 100 is slow.
-    return MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable(["image", "reference"])

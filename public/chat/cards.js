@@ -19,7 +19,8 @@ async function settle(path, body) {
   document.getElementById("chat-input")?.focus({ preventScroll: true });
 }
 
-onAction("post", (button) => act(button, () => settle(button.value)));
+onAction("withdraw", (button) => act(button, () => settle(`/approvals/${button.value}/withdraw`)));
+onAction("take-back", (button) => act(button, () => settle(`/thread/${button.value}/take-back`)));
 
 onAction("decide", (button) => {
   const decision = button.closest("[data-approval]");

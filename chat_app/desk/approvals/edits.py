@@ -109,6 +109,18 @@ class CardEdits:
         work = self._running.spawn(self._edit(person, approval_id, _as_json(changes)))
         return self._visibility.visible(person, await asyncio.shield(work))
 
+    async def edit_by_form(
+        self, person: Person, approval_id: str, entries: Entries, language: str
+    ) -> dict[str, str]:
+        """Saves what was typed into `form`, or gives a sentence for each field that must be corrected."""
+        card = await self.form(person, approval_id)
+        if entries.keys() != card.entries.keys():
+            raise Refused("conflict", "page.stale_form")
+        changes = await asyncio.to_thread(card.changes, entries, language)  # It runs the author's validators.
+        if changes.values and not changes.errors:
+            await self.edit(person, approval_id, changes.values)
+        return changes.errors
+
     async def _own_open_card(self, person: Person, approval_id: str) -> tuple[Card, Thread, Turn, ToolStep]:
         card = await self._approvals.find_card(approval_id)
         thread, turn = (

@@ -1,7 +1,5 @@
 """What the buttons of the chat do. Each names its target by id alone, and the desk decides who may."""
 
-import asyncio
-
 from fastapi import APIRouter, UploadFile
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
@@ -42,15 +40,8 @@ async def editor(chat_user: CurrentUser, approval_id: str) -> dict[str, str]:
 @router.post("/approvals/{approval_id}/edit")
 async def edit(chat_user: CurrentUser, approval_id: str, body: EditBody) -> dict[str, dict[str, str]]:
     """`errors` has a sentence for each field that must be corrected."""
-    edits, person = chat_user.desk.card_edits, chat_user.person
-    card = await edits.form(person, approval_id)
-    if body.entries.keys() != card.entries.keys():
-        raise Refused("conflict", "page.stale_form")
-    # It runs the author's validators.
-    changes = await asyncio.to_thread(card.changes, body.entries, chat_user.reader.language)
-    if changes.values and not changes.errors:
-        await edits.edit(person, approval_id, changes.values)
-    return {"errors": changes.errors}
+    edits, language = chat_user.desk.card_edits, chat_user.reader.language
+    return {"errors": await edits.edit_by_form(chat_user.person, approval_id, body.entries, language)}
 
 
 @router.post("/approvals/{approval_id}/withdraw")

@@ -5,27 +5,15 @@ from typing import Any
 
 from jinja2 import PackageLoader
 
-from chat_app.engine.forms import open_forms
 from chat_app.text.catalogue import language_names
 from chat_app.views import html
-from chat_app.views.citations import source_label
 from chat_app.views.reader import Reader
-from chat_app.views.sentences import edit_notes
-from chat_app.views.tables import as_table, raw
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 
 _templates = html.new_environment(PackageLoader("chat_app.web.chat"))
-_templates.globals.update(
-    html=html,
-    edit_notes=edit_notes,
-    open_forms=open_forms,
-    source_label=source_label,
-    as_table=as_table,
-    raw=raw,
-    language_names=language_names,
-)
+_templates.globals.update(html=html, language_names=language_names)
 
 
 def render(template: str, reader: Reader, /, **values: Any) -> str:

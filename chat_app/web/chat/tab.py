@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing, suppress
-from dataclasses import replace
-from hashlib import sha256
 from typing import Any
 
 from starlette.requests import HTTPConnection
 
-from chat_app.abilities.files.uploads import Upload
+from chat_app.desk.conversations.submitted import SubmittedMessage, lost_its_message
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
@@ -31,7 +28,6 @@ from chat_app.workspace.definitions import Person
 log = logging.getLogger(__name__)
 _EARLIER_TURNS = 25
 _RETRY_SECONDS = 1
-_ID_LENGTH = len(new_id())
 
 
 class Tab:
@@ -100,7 +96,9 @@ class Tab:
         chat_user = await self._chat_user()
         if chat_user.person != self.chat_user.person:
             await self._redraw(chat_user)
-        message, screen = SubmittedMessage(chat_user, client_message_id), self._screen
+        desk, person, screen = chat_user.desk, chat_user.person, self._screen
+        key = (chat_user.workspace.id, person.id, client_message_id)
+        message = SubmittedMessage(desk.threads, desk.files, desk.messages, person, *key)
         screen.chat_user = chat_user
         if await self._was_sent(message):
             return
@@ -109,7 +107,8 @@ class Tab:
             screen.thread_id = screen.thread_id or await message.start_thread()
             screen.client_message_id = client_message_id
             self._follow()
-            await message.send(screen.thread_id, text, uploads)
+            await sessions.before_own_question(desk, person, screen.thread_id)
+            await message.send(screen.thread_id, text, uploads, chat_user.reader.language)
         except Exception:
             # The first copy may have got there meanwhile, through a socket that is gone.
             if not await self._was_sent(message):
@@ -121,7 +120,7 @@ class Tab:
             return False
         self._screen.thread_id = turn.thread
         await self._redraw(self.chat_user)
-        if turn.status == "failed" and not turn.message:
+        if lost_its_message(turn):
             raise Refused("unavailable", "chat.went_wrong")
         return True
 
@@ -251,43 +250,3 @@ class Tab:
     async def _emit_all(self, events: Iterable[Event]) -> None:
         for name, payload in list(events):
             await self._emit(name, payload)
-
-
-class SubmittedMessage:
-    """Its turn and thread ids derive from the browser's message id, so that a resend is recognised."""
-
-    def __init__(self, chat_user: ChatUser, client_message_id: str) -> None:
-        self._chat_user = chat_user
-        digest = sha256(
-            json.dumps([chat_user.workspace.id, chat_user.person.id, client_message_id]).encode()
-        ).hexdigest()
-        self._turn_id, self._thread_id = digest[:_ID_LENGTH], digest[-_ID_LENGTH:]
-
-    async def start_thread(self) -> str:
-        chat_user = self._chat_user
-        try:
-            await chat_user.desk.start_thread(chat_user.person, chat_user.workspace.id, id=self._thread_id)
-        except Refused as refusal:
-            if refusal.key != "desk.thread_exists":
-                raise
-        return self._thread_id
-
-    async def send(self, thread_id: str, text: str, uploads: Sequence[Upload]) -> None:
-        desk, person, language = self._chat_user.desk, self._chat_user.person, self._chat_user.reader.language
-        incoming = await desk.files.attach(person, thread_id, text, uploads, language)
-        await sessions.before_own_question(desk, person, thread_id)
-        incoming = replace(incoming, turn_id=self._turn_id, shows_forms=True)
-        await desk.send(person, thread_id, incoming, language=language)
-
-    async def earlier_turn(self) -> Turn | None:
-        """The turn from an earlier send of this message, once it has stored the message or ended."""
-        desk, person = self._chat_user.desk, self._chat_user.person
-        try:
-            await desk.threads.workspace_of_turn(self._turn_id)
-        except Refused:
-            return None
-        turn = await desk.threads.read_turn(person, self._turn_id)
-        async with aclosing(desk.threads.watch(person, turn.thread, turn.number)) as changes:
-            while turn.status == "running" and not turn.message:
-                turn = latest if (latest := await anext(changes)).id == turn.id else turn
-        return turn
