@@ -29,26 +29,36 @@ class SubmittedMessage:
         digest = sha256(json.dumps([workspace_id, *key]).encode()).hexdigest()
         self._turn_id, self._thread_id = digest[:_ID_LENGTH], digest[-_ID_LENGTH:]
 
-    async def start_thread(self) -> str:
+    async def start_thread(self, agent: str | None = None) -> str:
         try:
-            await self._threads.start(self._person, self._workspace_id, id=self._thread_id)
+            await self._threads.start(self._person, self._workspace_id, agent=agent, id=self._thread_id)
         except Refused as refusal:
             if refusal.key != "desk.thread_exists":
                 raise
         return self._thread_id
 
-    async def send(self, thread_id: str, text: str, uploads: Sequence[Upload], language: str) -> Turn:
+    async def send(
+        self, thread_id: str, text: str, uploads: Sequence[Upload], language: str, shows_forms: bool = True
+    ) -> Turn:
         incoming = await self._files.attach(self._person, thread_id, text, uploads, language)
-        incoming = replace(incoming, turn_id=self._turn_id, shows_forms=True)
+        incoming = replace(incoming, turn_id=self._turn_id, shows_forms=shows_forms)
         return await self._messages.send(self._person, thread_id, incoming, language=language)
 
     async def send_once(
-        self, thread_id: str | None, text: str, uploads: Sequence[Upload], language: str
+        self,
+        thread_id: str | None,
+        text: str,
+        uploads: Sequence[Upload],
+        language: str,
+        *,
+        agent: str | None = None,
+        shows_forms: bool = True,
     ) -> Turn:
         """With no `thread_id`, it begins a conversation. A resend gives the first copy's turn."""
         if not (turn := await self.earlier_turn()):
             try:
-                turn = await self.send(thread_id or await self.start_thread(), text, uploads, language)
+                thread_id = thread_id or await self.start_thread(agent)
+                turn = await self.send(thread_id, text, uploads, language, shows_forms)
             except Exception:
                 # The first copy may have got there meanwhile, through a connection that is gone.
                 if not (turn := await self.earlier_turn()):
