@@ -53,6 +53,7 @@ from chat_app.desk.studio.releases import Releases
 from chat_app.desk.studio.trials import Trials
 from chat_app.desk.studio.write_back import WriteBack
 from chat_app.desk.submissions import Submissions
+from chat_app.desk.visitors.visitors import Visitors
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.engine.steps import new_id
@@ -112,6 +113,7 @@ class Desk:
         self.own_account = OwnAccount(db, callers, logins)
         self.members = Members(db, callers)
         self.installation = Installation(db, callers, logins, self.own_account)
+        self.visitors = Visitors(config, mode, db, hub, definitions, callers)
         self.submissions = Submissions(db, self.process)
 
         # Conversations.

@@ -1,4 +1,4 @@
-"""Logins, API keys and invitations. Each is a long random secret, of which only a digest is kept."""
+"""Logins, API keys, invitations and guest tokens: long random secrets, of which only digests are kept."""
 
 import secrets
 from dataclasses import dataclass
@@ -23,8 +23,11 @@ from sqlalchemy import (
 from chat_app.store.accounts import accounts
 from chat_app.store.base import metadata, storable
 
-Kind = Literal["login", "key", "invitation"]
+Kind = Literal["login", "key", "invitation", "guest"]
 KINDS: tuple[Kind, ...] = ("login", "key", "invitation")
+"""Those that an account may have."""
+GUEST_PREFIX = "fdg_"
+"""Tells a guest token from a key, even after it has ended."""
 
 tokens = Table(
     "account_tokens",
@@ -53,9 +56,9 @@ class Token:
     """Safe to show: it identifies the token but grants no access."""
     kind: Kind
     account: str | None
-    """None for a guest's login."""
+    """None for a guest."""
     label: str
-    """A key's purpose, a login's address, or the administrator who made an invitation."""
+    """A key's purpose, a login's address, an invitation's administrator, or a guest token's workspace."""
     created_at: float
     expires_at: float | None
 
@@ -66,7 +69,7 @@ def issue(
     """Creates a token and returns it with its secret, which cannot be recovered later."""
     now = time()
     token = Token(secrets.token_hex(8), kind, account, storable(label), now, seconds and now + seconds)
-    secret = f"fd_{token.id}_{secrets.token_hex(32)}"
+    secret = (GUEST_PREFIX if kind == "guest" else "fd_") + f"{token.id}_{secrets.token_hex(32)}"
     connection.execute(delete(tokens).where(tokens.c.expires_at < now))
     connection.execute(insert(tokens), vars(token) | {"digest": digest(secret)})
     return token, secret

@@ -19,6 +19,7 @@ from chat_app.web import api, pages
 from chat_app.web.guard import Guard
 from chat_app.web.identity import language_of
 from chat_app.web.links import sign_in_path
+from chat_app.web.origins import Cors
 from chat_app.web.pages.layout import refusal_page
 from chat_app.web.statuses import STATUS
 from chat_app.web.submissions import RecordReplies
@@ -50,6 +51,7 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
     app.state.links = []
     app.add_middleware(RecordReplies)
     app.add_middleware(Guard, hosts=hosts)
+    app.add_middleware(Cors, desk=desk)  # Outermost, so that a page can read the guard's refusals too.
     app.add_api_route("/healthz", healthz)
     app.mount("/public", CachedFiles(bundled("public")))
     for module in _modules(pages, api):

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chat_app.text.catalogue import t
 from chat_app.web.identity import PERSON_COOKIE, is_loopback, language_of
+from chat_app.web.origins import any_lists_origin, foreign_origin, is_api
 
 MEGABYTE = 1024 * 1024
 BODY_LIMIT = 4 * MEGABYTE
@@ -70,9 +71,13 @@ class Guard:
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not (is_loopback(name) or name in self.hosts):
             return HTTPException(400, t("web.wrong_host", language_of(connection)))
-        changes_something = connection.scope.get("method") not in ("GET", "HEAD")
-        origin = headers.get("origin")
-        if changes_something and origin is not None and origin.lower().partition("://")[2] != host:
+        origin = foreign_origin(connection)
+        if origin and is_api(connection.scope):
+            if not any_lists_origin(connection.app.state.desk, origin):
+                return HTTPException(
+                    403, t("visitors.origin_not_listed", language_of(connection), origin=origin)
+                )
+        elif origin and connection.scope.get("method") not in ("GET", "HEAD"):
             return HTTPException(403, t("web.wrong_origin", language_of(connection)))
         kind, options = parse_options_header(headers.get("content-type"))
         # The sender could name a codec that fails, or that gives lone surrogates.
@@ -152,7 +157,7 @@ def _with_headers(connection: HTTPConnection, send: Send) -> Send:
             headers = list(message.get("headers", []))
             present = {name for name, _ in headers}
             headers += [header for header in _HEADERS.items() if header[0] not in present]
-            if person := connection.query_params.get("as"):
+            if (person := connection.query_params.get("as")) and not foreign_origin(connection):
                 cookie = f"{PERSON_COOKIE}={quote(person, safe='')}; Path=/; HttpOnly; SameSite=Lax"
                 headers.append((b"set-cookie", cookie.encode()))
             message = {**message, "headers": headers}

@@ -3,9 +3,10 @@
 In local mode nobody signs in: the address says which of a workspace's `people` to be. The chat has
 that person in its path, so two tabs can be two people; a page takes `?as=`, which a cookie remembers.
 With accounts, a login's cookie or an API key says who they are, and the address is ignored.
+In both modes, a website's visitor is known by a bearer token: a signed one, or a guest's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Annotated
@@ -14,13 +15,14 @@ from urllib.parse import unquote
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from chat_app.desk.access import CustomerView
+from chat_app.desk.access import CustomerView, Member
 from chat_app.desk.accounts.callers import Caller
 from chat_app.desk.accounts.settings import SignInSettings
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import nearest_language
+from chat_app.web.origins import foreign_origin, lists_origin, require_listed
 from chat_app.workspace.definitions import ROLES, Person, Role
 
 PERSON_COOKIE = "frontdesk_as"
@@ -38,16 +40,22 @@ class Visitor:
     """The owner of their login or API key. None in local mode, and if they are not signed in."""
     customer_view: tuple[Role, ...] = ()
     """In local mode, the roles that are shown only what a customer would see."""
+    from_website: Mapping[str, Member] | None = None
+    """For a visitor's token or a guest token: who they are, in each workspace that it is good for."""
+    origin: str | None = None
+    """The other site whose page is calling. Only the workspaces that list it are open."""
 
     @property
     def local(self) -> bool:
-        return self.desk.mode.local
+        return self.desk.mode.local and self.from_website is None
 
     def person(self, workspace_id: str) -> Person | None:
         """Who they are in that workspace, or None if it is closed to them."""
         workspace = self.desk.workspaces.get(workspace_id)
-        if workspace is None:
+        if workspace is None or (self.origin and not lists_origin(workspace, self.origin)):
             return None
+        if self.from_website is not None:
+            return self.from_website.get(workspace_id)
         if not self.local:
             return self.desk.callers.member(self.caller, workspace_id) if self.caller else None
         known = self.acting_as in workspace.settings.people
@@ -58,6 +66,9 @@ class Visitor:
         person = self.person(workspace_id)
         if person:
             return person
+        if self.from_website is not None and workspace_id not in self.from_website:
+            raise Refused("unknown", "visitors.token_audience")
+        require_listed(self.desk, workspace_id, self.origin)
         if self.local or (
             self.caller and (self.caller.token.kind == "key" or self._has_account_and_workspace)
         ):
@@ -83,7 +94,7 @@ class Visitor:
 
     @property
     def memberships(self) -> list[str]:
-        return [id for id in self.workspaces if not self.require(id).guest]
+        return [id for id in self.workspaces if not (self.from_website or self.require(id).guest)]
 
 
 def locale_of(connection: HTTPConnection) -> str:
@@ -108,8 +119,7 @@ async def visitor_of(connection: HTTPConnection) -> Visitor:
             "login", connection.cookies.get(login_cookie(connection), "")
         )
         return Visitor(desk, language_of(connection), caller=caller)
-    if any(name in connection.headers for name in _PROXY_HEADERS):
-        raise Refused("forbidden", "accounts.behind_a_proxy")
+    require_direct_if_local(connection)
     acting_as = (
         connection.path_params.get("acting_as")
         or connection.query_params.get("as")
@@ -128,14 +138,35 @@ def _customer_view(connection: HTTPConnection) -> tuple[Role, ...]:
 
 
 async def api_visitor_of(connection: HTTPConnection) -> Visitor:
-    """By `Authorization: Bearer KEY` alone. In local mode, any key or none will do."""
+    """By `Authorization: Bearer` alone: an API key, a visitor's token or a guest token.
+
+    In local mode any key or none will do, except from another site's page.
+    """
     desk: Desk = connection.app.state.desk
-    if desk.mode.local:
+    require_direct_if_local(connection)
+    scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
+    bearer = bearer.strip() if scheme.lower() == "bearer" else ""
+    language, origin = language_of(connection), foreign_origin(connection)
+    if people := await desk.visitors.authenticate(bearer):
+        if origin and not any(lists_origin(desk.workspace(id), origin) for id in people):
+            raise Refused("forbidden", "visitors.origin_not_listed", origin=origin)
+        return Visitor(desk, language, from_website=people, origin=origin)
+    if desk.mode.local and not origin:
         return await visitor_of(connection)
-    scheme, _, key = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not (caller := await desk.callers.authenticate("key", key.strip())):
-        raise Refused("unknown", "accounts.bad_key")
-    return Visitor(desk, language_of(connection), caller=caller)
+    if desk.mode.local or not (caller := await desk.callers.authenticate("key", bearer)):
+        raise Refused("unknown", "visitors.needs_token" if origin else "accounts.bad_key")
+    return Visitor(desk, language, caller=caller, origin=origin)
+
+
+def require_direct_if_local(connection: HTTPConnection) -> None:
+    """A proxy would open local mode, where nobody signs in, to strangers."""
+    if connection.app.state.desk.mode.local and any(name in connection.headers for name in _PROXY_HEADERS):
+        raise Refused("forbidden", "accounts.behind_a_proxy")
+
+
+def network_address(connection: HTTPConnection) -> str:
+    """Uvicorn reads it from `X-Forwarded-For`, if the proxy is in FORWARDED_ALLOW_IPS."""
+    return connection.client.host if connection.client else ""
 
 
 CurrentVisitor = Annotated[Visitor, Depends(visitor_of)]

@@ -31,7 +31,7 @@ FORMAT = 1
 Role = Literal["user", "operator", "builder", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
 ROLE_AUDIENCES: dict[str, Role] = {f"role:{role}": role for role in ROLES}
-"""How an `audience` names everyone who has a role. A guest has none."""
+"""How an `audience` names everyone who has a role. A guest or a visitor has none."""
 Sight = Literal["agents", "steps", "details"]
 """How much of a turn a role sees: agent names only; plain steps; arguments and costs."""
 
@@ -53,20 +53,31 @@ def group_key(group: str) -> str:
 
 class Person(Definition):
     shorthand = "name"
-    unwritten = ("id", "guest")
+    unwritten = ("id", "guest", "visitor")
 
     id: str = ""
     name: str
     email: str | None = None
     role: Role = "user"
     groups: list[str] = []
+    external_id: str | None = None
+    """The website's own id for them: `sub` in a visitor's token."""
+    attributes: dict[str, Any] = {}
+    """What else the website says of them."""
+    visitor: bool = False
+    """The workspace's website signed them in, and so vouches for the fields above."""
     guest: bool = False
     """They are here only because the workspace has `guests: true`, whether or not they have an account."""
 
     @property
     def is_customer(self) -> bool:
         """Whether they are shown what `sees.guest` allows. Any new kind of outside visitor belongs here."""
-        return self.guest
+        return self.guest or self.visitor
+
+    @property
+    def audiences(self) -> list[str]:
+        """The names in an `audience` that admit them."""
+        return self.groups if self.guest or self.visitor else [*self.groups, f"role:{self.role}"]
 
 
 class Collaborator(Definition):
@@ -222,8 +233,7 @@ class Agent(Definition):
     def admits(self, person: Person) -> bool:
         if self.archived or not self.audience:
             return not self.archived
-        theirs = person.groups if person.guest else [*person.groups, f"role:{person.role}"]
-        return not set(map(group_key, self.audience)).isdisjoint(map(group_key, theirs))
+        return not set(map(group_key, self.audience)).isdisjoint(map(group_key, person.audiences))
 
 
 class Provider(Definition):

@@ -10,6 +10,8 @@ from chat_app.workspace.definitions import group_key
 
 GUEST, SINGLE_SIGN_ON = "guest-", "sso-"
 """No username starts with these, so neither a guest nor a provider can ever name a password account."""
+VISITOR = "visitor:"
+"""Starts the id of someone whom a website signed in. No username holds a colon."""
 LONGEST = 100
 _DIRECTORY_NAME = re.compile(r"\s*(cn|ou)=", re.IGNORECASE)
 

@@ -145,6 +145,8 @@ ROWS = [
     Row("POST /studio/agents/{agent_id}/link", BUILDERS, status=404, uses={"agent": "unused"}),
     Row("GET /studio/agents/{agent_id}/delete", BUILDERS),
     Row("POST /studio/agents/{agent_id}/delete", BUILDERS, status=400),
+    Row("POST /v1/guests", ANYONE, json={"workspace": "$workspace"}),
+    Row("POST /v1/guests/merge", set(), json={"token": "fdg_none"}),  # Only for a website's visitors.
     Row("GET /v1/models", ACCOUNTS, anywhere=True),
     Row("GET /v1/models/{workspace}", ACCOUNTS),
     Row("POST /v1/chat/completions", ACCOUNTS, json=COMPLETION),
