@@ -21,6 +21,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.store.tokens import tokens
+from chat_app.workspace.folders import bundled
 from tests.support.accounts import add_account
 from tests.support.model_server import MODEL, Answer, ModelServer, calls, refuses
 from tests.support.serving import serving
@@ -461,7 +462,7 @@ async def test_the_example_in_the_docs_runs(capsys):
     page = (Path(__file__).parents[3] / "docs/a2a.md").read_text(encoding="utf-8")
     example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     async with Desk.open(Config(), Mode(local=True)) as desk, serving(desk) as address:
-        await desk.open_workspace("hotel")
+        await desk.add_workspace(bundled("agents") / "hotel")
         await asyncio.to_thread(exec, example.replace("http://127.0.0.1:8000", address), {})
 
     printed = capsys.readouterr().out

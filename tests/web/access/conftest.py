@@ -97,7 +97,7 @@ class Site:
         return self.store(tokens.issue, kind, None if who == "guest" else who, 3600)
 
     def request(self, who, method, path, secret=None, **options):
-        is_api = path.startswith("/v1")
+        is_api = path.startswith(("/v1", "/a2a"))
         secret = secret or self.token(who, "key" if is_api else "login")[1]
         cookie = f"frontdesk_login={secret}; frontdesk_csrf=token; frontdesk_as=owner"
         headers = {"authorization": f"Bearer {secret}"} if is_api else {"cookie": cookie}

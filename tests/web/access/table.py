@@ -33,6 +33,8 @@ class Row:
 
 
 COMPLETION = {"model": "$workspace", "messages": [{"role": "user", "content": "Hello"}]}
+A2A_MESSAGE = {"messageId": "$unused", "role": "user", "parts": [{"kind": "text", "text": "Hello"}]}
+A2A_SEND = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": A2A_MESSAGE}}
 NEW_PASSWORD = {"password": PASSWORD, "again": PASSWORD}
 ROWS = [
     Row("GET /healthz", ANYONE),
@@ -147,6 +149,10 @@ ROWS = [
     Row("POST /studio/agents/{agent_id}/delete", BUILDERS, status=400),
     Row("POST /v1/guests", ANYONE, json={"workspace": "$workspace"}),
     Row("POST /v1/guests/merge", set(), json={"token": "fdg_none"}),  # Only for a website's visitors.
+    # A2A refuses another caller's task inside a 200, which tests/web/a2a/test_serving.py checks.
+    Row("GET /a2a/{workspace}/.well-known/agent-card.json", ACCOUNTS),
+    Row("POST /a2a/{workspace}", ACCOUNTS, json=A2A_SEND),
+    Row("POST /a2a/{workspace}/", ACCOUNTS, json=A2A_SEND),
     Row("GET /v1/models", ACCOUNTS, anywhere=True),
     Row("GET /v1/models/{workspace}", ACCOUNTS),
     Row("POST /v1/chat/completions", ACCOUNTS, json=COMPLETION),

@@ -162,7 +162,7 @@ def _send(site, http, row, who, things, where, change):
     address = path.format_map({k: quote(_bytes(v), safe="") for k, v in changed("path", names).items()})
     query = changed("query", {"workspace": "shop"} | filled(dict(re.findall(r"(\w+)=([^&]*)", row.query))))
     address += "?" + urlencode(query, errors="surrogatepass")
-    secret = site.token(who, "key" if path.startswith("/v1") else "login")[1]
+    secret = site.token(who, "key" if path.startswith(("/v1", "/a2a")) else "login")[1]
     cookies = changed("cookie", {"frontdesk_login": secret, "frontdesk_csrf": "token"})
     cookie = "; ".join(map("=".join, cookies.items()))
     if method == "SOCKET":
@@ -253,7 +253,7 @@ def _forms_on(page, address):
 
 
 # Last, and the people's page last of all, since its forms shut people out.
-PAGES = [row for row in ROWS if row.allowed and re.match("GET /(?!v1|chat)", row.route)]
+PAGES = [row for row in ROWS if row.allowed and re.match("GET /(?!v1|a2a|chat)", row.route)]
 
 
 @pytest.mark.parametrize("row", sorted(PAGES, key=lambda row: "people" in row.route), ids=lambda r: r.route)

@@ -100,7 +100,7 @@ def attempt(site, row, who, things):
             return refusal.response.status_code, ""
     body = json.loads(Template(json.dumps({"data": row.form, "json": row.json})).substitute(things))
     upload = {"file": ("a.txt", b"Hello")} if path.endswith("/file") else None
-    secret = site.token(who, "key" if path.startswith("/v1") else "login")[1]
+    secret = site.token(who, "key" if path.startswith(("/v1", "/a2a")) else "login")[1]
     reply = site.request(who, method, address, secret, files=upload, **body)
     if method == "GET" and reply.is_redirect and reply.headers["location"].startswith("/chat/"):
         reply = site.request(who, method, reply.headers["location"], secret)
