@@ -1,0 +1,416 @@
+// Runs on the host's page: the launcher, the panel's frame, and who the visitor is. See docs/website.md.
+// web/pages/widget_script.py fills in `site`, and leaves out indentation and lines that are only comments.
+((site) => {
+  "use strict";
+  const tag = document.currentScript;
+  if (window.Frontdesk?.adopt) return window.Frontdesk.adopt(tag);
+  const complain = (...why) => console.error("Frontdesk:", ...why);
+  const server = new URL(tag.src).origin;
+  if (!site.workspace) return complain("the script's address must end in ?workspace=ID.");
+  if (!site.words || server !== location.origin && !site.origins.includes(location.origin)) {
+    return complain(
+      `${location.origin} may not show the chat of "${site.workspace}". Check that id, and add this origin to ` +
+      "website.origins in its workspace.yaml. Browsers keep this script for five minutes.");
+  }
+
+  // What is remembered. `state` is shared by the site's tabs, and holds no customer's token or words.
+
+  const key = `frontdesk:${server}/${site.workspace}`;
+  const inMemory = {};
+  function read(area) {
+    try { return area in inMemory ? inMemory[area] : JSON.parse(window[area].getItem(key)); } catch { return null; }
+  }
+  function write(area, value) {
+    try {
+      if (value) window[area].setItem(key, JSON.stringify(value));
+      else window[area].removeItem(key);
+      delete inMemory[area];
+    } catch { inMemory[area] = value; }
+  }
+  // `who` is "" for an anonymous visitor. A new `visit` disowns every draft and frame.
+  const fresh = (who) => ({ who, visit: Math.random(), watched: {} });
+  let state = fresh("");
+  function reread() {
+    const stored = read("localStorage");
+    if (stored?.watched) state = stored;
+    return state === stored;
+  }
+  function save(changes) {
+    reread();
+    write("localStorage", state = { ...state, ...changes });
+  }
+
+  // Who the visitor is.
+
+  let source = tag.dataset.token, sourceTag = source && tag;
+  let token; // Undefined until the host has said; null for nobody.
+  let identified, merging, questions = 0;
+  const tabs = new BroadcastChannel(key);
+
+  // A hash of the token's subject, to tell people apart. Only the server trusts a token.
+  function personOf(jwt) {
+    try {
+      const { sub } = JSON.parse(atob(jwt.split(".")[1].replace(/-/g, "+").replace(/_/g, "/")));
+      return "#" + [...String(sub)].reduce((hash, c) => Math.imul(hash ^ c.charCodeAt(), 16777619), 1);
+    } catch { return ""; }
+  }
+  // False in a tab that has no token for the person who is now at this browser.
+  const isCurrent = () => token !== undefined && (!state.who || state.who === personOf(token));
+  const credential = () => (isCurrent() && (state.who ? token : state.guest)) || null;
+
+  function become(who, signOut) {
+    reread();
+    const { left, ...now } = state;
+    if (signOut) state = fresh("");
+    else if (who === now.who) return;
+    // A page with no token may be followed by one of the same customer's, so their place is kept.
+    else if (!who) state = { ...fresh(""), left: { ...now, guest: null } };
+    else if (now.who) state = fresh(who);
+    else state = left?.who === who && !now.guest ? left : { ...now, who };
+    write("localStorage", state);
+  }
+
+  // With `decides`, the host's answer holds for every tab. Otherwise this tab only catches up.
+  async function identify(decides) {
+    const question = ++questions;
+    try {
+      const late = new Promise((_, reject) => setTimeout(reject, 15000, "It took over 15 seconds."));
+      const given = typeof source === "function" ? await Promise.race([source(), late]) : source;
+      if (question !== questions) return identified;
+      token = personOf(given) ? given.trim() : null;
+      if (given && !token) complain("the token must be a JWT, as a string. The visitor stays anonymous.");
+      if (decides) {
+        become(personOf(token));
+        tabs.postMessage([personOf(token)]);
+      }
+    } catch (error) { complain("the token function failed.", error); }
+    render();
+    await merge();
+  }
+  const ask = (decides) => identified = identify(decides);
+
+  async function call(path, bearer, body) {
+    try {
+      const response = await fetch(`${server}/v1/${path}`, {
+        method: body ? "POST" : "GET",
+        credentials: "omit",
+        headers: {
+          "accept-language": locale,
+          ...bearer && { authorization: `Bearer ${bearer}` },
+          ...body && { "content-type": "application/json" },
+        },
+        body: JSON.stringify(body),
+        signal: AbortSignal.timeout(15000),
+      });
+      return { ...await response.json().catch(() => null), code: response.status };
+    } catch {
+      complain(`${server} did not answer. If this page has a content security policy, list it in connect-src.`);
+      return { code: 503 };
+    }
+  }
+
+  function merge() {
+    if (!state.who || !state.guest || !credential()) return;
+    return merging ??= call("guests/merge", token, { token: state.guest }).then(({ code }) => {
+      merging = null;
+      if (code < 500 && code !== 401 && code !== 429 && state.who) save({ guest: null });
+    });
+  }
+
+  async function nextToken(refused) {
+    reread();
+    if (state.who || !isCurrent()) {
+      const old = token, draft = read("sessionStorage");
+      // It waits for the same customer to sign in again.
+      if (draft) write("sessionStorage", { ...draft, unsent: true });
+      if (typeof source === "function") await ask(true);
+      if (state.who || !isCurrent()) {
+        return credential() && !(refused && token === old) ? { token } : { token: null, problem: "expired" };
+      }
+    } else if (refused) save({ guest: null, thread: null, watched: {} });
+    if (state.guest) return { token: state.guest };
+    const { visit } = state, reply = await call("guests", null, { workspace: site.workspace });
+    reread();
+    if (reply.token && !state.guest && !state.who && state.visit === visit) save({ guest: reply.token });
+    const problem = [401, 403, 404].includes(reply.code) ? "sign-in" : "unavailable";
+    return credential() ? { token: credential() } : { token: null, problem, detail: reply.error?.message ?? reply.detail };
+  }
+
+  // The launcher and the frame. A constructed style sheet needs no leave from the host's policy.
+
+  function make(name, attributes, ...children) {
+    const drawn = name === "svg" || name === "path";
+    const node = document.createElementNS(`http://www.w3.org/${drawn ? "2000/svg" : "1999/xhtml"}`, name);
+    for (const each in attributes) node.setAttribute(each, attributes[each]);
+    node.append(...children);
+    return node;
+  }
+  const icon = (d) => make("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, make("path", { d }));
+  const badge = make("b", { "aria-hidden": true }), news = make("div", { role: "status" });
+  const launcher = make("button", { id: "launcher", "aria-haspopup": "dialog" },
+    icon("M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-7l-5 4v-4a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3z"), icon("M6 9l6 6 6-6"), badge);
+  const note = make("p", { role: "status" }), cancel = make("button"), waiting = make("section", {}, note, cancel);
+  const dialog = make("dialog", {}, waiting);
+  const box = make("aside", { popover: "manual", "data-side": tag.dataset.side ?? "right" }, launcher, dialog, news);
+  const host = make("frontdesk-chat"), root = host.attachShadow({ mode: "open" }), sheet = new CSSStyleSheet();
+  const phone = matchMedia("(max-width: 520px), (max-height: 460px), (max-device-width: 520px)");
+  sheet.replaceSync(site.styles);
+  root.adoptedStyleSheets = [sheet];
+  root.append(box);
+
+  let locale, frame, frameFor, frameState, told = {}, isOpen = false, wantsFocus, opener, announced = 0;
+  const language = (wanted) => wanted.toLowerCase().split(/[-_]/)[0];
+  const say = (name, count) => {
+    const text = site.words[language(locale)][name];
+    return (text[new Intl.PluralRules(language(locale)).select(count)] ?? text.other ?? text)
+      .replace("{count}", count).replace("{name}", () => site.name);
+  };
+  const send = (frontdesk, values) => frameState === "ready" && frame.contentWindow?.postMessage({ frontdesk, ...values }, server);
+  const watched = () => isCurrent() ? Object.entries(state.watched) : [];
+
+  function dropFrame() {
+    frame?.remove();
+    frame = frameState = null;
+  }
+
+  function addFrame() {
+    const added = frame = make("iframe", {
+      src: `${server}/widget/${encodeURIComponent(site.workspace)}?locale=${encodeURIComponent(locale)}`,
+      title: say("title"),
+      allow: "clipboard-write",
+      sandbox: "allow-scripts allow-same-origin allow-forms allow-popups allow-popups-to-escape-sandbox allow-downloads",
+    });
+    frame.onload = () => setTimeout(() => {
+      if (frame !== added || frameState) return;
+      frameState = "failed";
+      complain(`the chat did not load. If this page has a content security policy, list ${server} in frame-src.`);
+      render();
+    }, 3000);
+    dialog.append(frame);
+  }
+
+  function sendSession() {
+    const mine = isCurrent(), draft = read("sessionStorage"), kept = mine && draft?.visit === state.visit && draft;
+    told = { token: credential(), thread: mine && state.thread || null };
+    send("session", {
+      ...told, signedIn: !!state.who || !mine, resume: mine && !!state.who && state.thread === undefined,
+      draft: kept ? kept.text : "", draftId: kept ? kept.id : undefined, theme: tag.dataset.theme,
+    });
+  }
+
+  function render() {
+    reread();
+    locale = [document.documentElement.lang, ...navigator.languages, site.language, "en"]
+      .find((each) => site.words[language(each)]);
+    const draft = read("sessionStorage");
+    if (draft && draft.visit !== state.visit && !(draft.unsent && draft.visit === state.left?.visit)) write("sessionStorage", null);
+    const person = [state.who, state.visit, isCurrent(), locale].join();
+    if (person !== frameFor) dropFrame();
+    frameFor = person;
+    if (isOpen && !frame && token !== undefined) addFrame();
+    if (frameState === "ready" && isCurrent()) {
+      if (told.thread !== (state.thread ?? null)) sendSession();
+      else if (told.token !== credential() && credential()) send("token", { token: told.token = credential() });
+      if (isOpen && !document.hidden && state.watched[told.thread]?.unread) watch(told.thread, { unread: 0 });
+    }
+    const unread = watched().reduce((sum, [, each]) => sum + each.unread, 0);
+    const replies = unread ? say("unread", unread) : "";
+    if (unread !== announced) news.textContent = unread > announced ? replies : "";
+    announced = unread;
+    badge.hidden = !unread;
+    badge.textContent = unread;
+    box.lang = language(locale);
+    box.ariaLabel = dialog.ariaLabel = say("title");
+    launcher.ariaLabel = isOpen ? say("close") : replies || say("title");
+    launcher.ariaExpanded = isOpen;
+    waiting.hidden = frameState === "ready";
+    if (frame) frame.inert = !waiting.hidden;
+    note.textContent = say(frameState === "failed" || !frame ? "failed" : "loading");
+    cancel.textContent = say("close");
+  }
+
+  function place() {
+    if (!host.isConnected) {
+      // A single-page app may replace the body, or restore a copy of it.
+      document.querySelector("frontdesk-chat")?.remove();
+      dropFrame();
+      document.body?.append(host);
+      if (!host.isConnected) return;
+      box.showPopover?.();
+    }
+    dialog.close();
+    // Setting `open` leaves the focus where it is.
+    if (isOpen && phone.matches) dialog.showModal();
+    else dialog.open = isOpen;
+    render();
+  }
+
+  function show(open, focus) {
+    const hadFocus = document.activeElement === host;
+    if (open && !isOpen) opener = hadFocus || document.activeElement === document.body ? null : document.activeElement;
+    if (frameState === "failed") dropFrame();
+    isOpen = open;
+    wantsFocus = open && focus;
+    place();
+    if (wantsFocus) (waiting.hidden ? frame : cancel).focus();
+    send("shown", { open, focus: wantsFocus });
+    if (!open && hadFocus) (opener?.isConnected ? opener : launcher).focus();
+  }
+
+  async function open() {
+    if (token === undefined) await (identified ?? ask(true));
+    if (token === undefined) await ask(true);
+    const [thread] = watched().find(([, each]) => each.unread) ?? [];
+    save({ opened: phone.matches ? 0 : Date.now(), ...thread && { thread } });
+    show(true, true);
+  }
+
+  function close() {
+    save({ opened: 0 });
+    show(false);
+  }
+
+  // Replies from a person.
+
+  function watch(id, { replies, waits, unread }) {
+    reread();
+    const { [id]: before, ...others } = state.watched;
+    replies = Math.max(replies ?? 0, before?.replies ?? 0);
+    unread ??= before ? before.unread + replies - before.replies : 0;
+    waits ??= before?.waits;
+    save({ watched: waits || unread ? { ...others, [id]: { replies, waits, unread } } : others });
+  }
+
+  let timer;
+  async function poll(pause = 3000) {
+    clearTimeout(timer);
+    timer = setTimeout(poll, pause, Math.min(pause * 1.05, 20000));
+    const ids = watched().filter(([id, each]) => each.waits && !(frameState === "ready" && id === told.thread));
+    if (document.hidden || !ids.length || !credential()) return;
+    await merge();
+    const { visit } = state;
+    const { code, data } = await call(`threads?workspace=${encodeURIComponent(site.workspace)}&limit=20`, credential());
+    reread();
+    if (state.visit !== visit) return;
+    if (code === 401 && !state.who) save({ guest: null, thread: null, watched: {} });
+    else if (code === 401 && typeof source === "function") await ask(true);
+    else if (code === 401) clearTimeout(timer);
+    for (const [id] of data ? ids : []) {
+      const found = data.find((each) => each.id === id);
+      watch(id, { replies: found?.replies, waits: !!found?.hand_off || found?.status === "waiting" });
+    }
+    render();
+  }
+
+  const fromFrame = {
+    async ready(from) {
+      await merge();
+      if (from !== frame) return;
+      const focus = wantsFocus && document.activeElement === host;
+      frameState = "ready";
+      sendSession();
+      render();
+      if (focus) frame.focus();
+      send("shown", { open: isOpen, focus });
+    },
+    async "need-token"(from, { refused }) {
+      const answer = await nextToken(refused);
+      if (from !== frame) return;
+      told.token = answer.token ?? credential();
+      send("token", answer);
+      render();
+    },
+    thread(_, { id, replies, withPerson }) {
+      if (!isCurrent()) return;
+      if (id !== told.thread) save({ thread: told.thread = id });
+      if (id) watch(id, { replies, waits: withPerson });
+      render();
+    },
+    draft(_, { text, id }) {
+      if (isCurrent()) write("sessionStorage", text && { text, id, visit: state.visit });
+    },
+    close,
+  };
+
+  const commands = {
+    open,
+    close,
+    token(given) {
+      source = given;
+      if (started) ask(true).then(follow);
+    },
+    signOut() {
+      questions++;
+      source = token = null;
+      become("", true);
+      tabs.postMessage(["", true]);
+      if (started) follow();
+    },
+  };
+  let started;
+  const queue = [...window.Frontdesk?.q ?? []], early = [];
+  window.Frontdesk = (name, value) => {
+    if (!Object.hasOwn(commands, name)) complain(`"${name}" is not one of: ${Object.keys(commands).join(", ")}.`);
+    else if (!started && (name === "open" || name === "close")) early.push(name);
+    else commands[name](value);
+  };
+  // A second tag only brings a token, or the lack of one if its page has replaced the first tag's.
+  window.Frontdesk.adopt = (next) => {
+    if (!next.dataset.token && (!sourceTag || sourceTag.isConnected)) return;
+    sourceTag = next;
+    commands.token(next.dataset.token);
+  };
+  for (const each of queue) window.Frontdesk(...each);
+
+  // Catches up with what another tab, or a later page, has done.
+  function follow() {
+    const before = state.who;
+    reread();
+    if (state.who && state.who !== before && !isCurrent() && typeof source === "function") ask(false).then(follow);
+    const open = phone.matches ? isOpen && frameFor.includes(state.visit) : !!state.opened && isCurrent();
+    if (open !== isOpen && !(open && document.hidden)) show(open);
+    render();
+  }
+
+  async function start() {
+    started = true;
+    const known = reread();
+    if (state.opened) save({ opened: Date.now() - state.opened < 30 * 60000 ? Date.now() : 0 });
+    launcher.onclick = () => isOpen ? close() : open();
+    cancel.onclick = dialog.oncancel = close;
+    box.onkeydown = (event) => event.key === "Escape" && isOpen && close();
+    phone.onchange = place;
+    // A phone's keyboard covers the page without making it shorter.
+    visualViewport.addEventListener("resize", () => {
+      const { height, offsetTop, scale } = visualViewport;
+      dialog.style.cssText = scale === 1 ? `--height: ${height}px; --top: ${offsetTop}px` : "";
+    });
+    addEventListener("message", ({ origin, source, data }) => {
+      if (origin !== server || !frame || source !== frame.contentWindow) return;
+      const from = frame;
+      render();
+      if (from === frame && Object.hasOwn(fromFrame, data?.frontdesk)) fromFrame[data.frontdesk](from, data);
+    });
+    addEventListener("storage", (event) => event.key === key && follow());
+    tabs.onmessage = ({ data }) => {
+      if (!reread() || "localStorage" in inMemory) become(...data);
+      follow();
+    };
+    addEventListener("pagehide", dropFrame);
+    addEventListener("pageshow", (event) => event.persisted && follow());
+    document.addEventListener("visibilitychange", () => document.hidden || (follow(), poll()));
+    new MutationObserver(() => host.isConnected || place()).observe(document, { childList: true, subtree: true });
+    new MutationObserver(render).observe(document.documentElement, { attributeFilter: ["lang"] });
+    place();
+    // The back button may bring a cached page, with the token of someone who has since signed out.
+    const cached = known && performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+    if (typeof source !== "function") await ask(!cached);
+    else if (known) await ask(true);
+    follow();
+    for (const name of early) await commands[name]();
+    poll();
+  }
+  // The page's own scripts come first, as one of them may give the token.
+  if (document.readyState === "complete" || performance.getEntriesByType("navigation")[0]?.domContentLoadedEventStart) start();
+  else document.addEventListener("DOMContentLoaded", start);
+})(SITE);
