@@ -2,17 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Any
 
-from chat_app.engine.answer import Draft, check_answer, withhold_answer
+from chat_app.engine.answer import withhold_answer
 from chat_app.engine.builtin_tools import only_text_argument
 from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.invocation import ToolInvocation
+from chat_app.engine.remote_consultation import ask_remote
 from chat_app.engine.run import AgentRun, RunResult
-from chat_app.engine.specialist import Answer, Question, Specialist
-from chat_app.engine.steps import AgentStep, ModelStep
-from chat_app.engine.transcript import CallResult, Transcript
+from chat_app.engine.steps import AgentStep
+from chat_app.engine.transcript import NO_RETRY, CallResult, Transcript
 from chat_app.models.protocol import Message
 from chat_app.workspace.definitions import Collaborator
 from chat_app.workspace.tools.context import ToolError
@@ -21,57 +19,50 @@ RunAgent = Callable[[AgentRun], Awaitable[RunResult]]
 """`loop.run_agent`, which is passed in because the loop imports this module."""
 
 
-@dataclass(frozen=True)
-class LocalSpecialist:
-    """An agent of this workspace: the same loop, with its own prompt, tools and transcript."""
-
-    run: AgentRun
-    run_agent: RunAgent
-
-    async def ask(self, question: Question) -> Answer | None:
-        result = await self.run_agent(self.run)  # Its transcript already holds the question.
-        return None if result.status == "waiting" else _answer_of(result)
-
-
 async def consult(invocation: ToolInvocation[AgentStep], link: Collaborator, run_agent: RunAgent) -> None:
     """Leaves the call with a result, or its step waiting for a person."""
     caller, step, context = invocation.run, invocation.step, invocation.run.context
-    transcripts = context.checkpoint.transcripts
-    key = "/".join((*caller.path, link.agent)) if link.continues else step.id
-    transcript = context.checkpoint.transcript(key) if link.continues or key in transcripts else Transcript()
+    transcripts, remote = context.checkpoint.transcripts, context.config.specialists.get(link.agent)
+    path = "/".join((*caller.path, link.agent))
+    # Without `continues`, a remote specialist has a transcript at its path only while it needs more input.
+    continues = link.continues or bool(remote and path in transcripts)
+    key = path if continues else step.id
+    transcript = context.checkpoint.transcript(key) if continues or key in transcripts else Transcript()
     run = AgentRun(context, context.workspace.agents[link.agent], transcript, caller, step)
-    specialist: Specialist = context.config.specialists.get(link.agent) or LocalSpecialist(run, run_agent)
     # A specialist that continues has one transcript, so it takes one question at a time.
-    async with context.locks[key] if link.continues else nullcontext():
-        if (arguments := invocation.pending.arguments) is None:
-            arguments = await _accept_question(invocation, run)
-        transcripts[key] = transcript
-        question = Question(arguments["question"], f"{context.turn.thread}/{key}", transcript.messages[:-1])
-        answer: Answer | ToolError | None
-        try:
-            answer = await _ask(specialist, question, run, step)
-        except ToolError as error:
-            answer = error
+    async with context.locks[key] if continues else nullcontext():
+        if invocation.pending.arguments is None:
+            await _accept_question(invocation, run)
+        if remote:
+            ended = await ask_remote(invocation, run, remote, f"{context.turn.thread}/{key}")
+        else:
+            transcripts[key] = transcript
+            ended = await run_agent(run)
     context.host.stream(step.id, None)
-    if answer is None:
+    if ended.status == "waiting":
         context.end(step, "waiting")
         return
-    if not link.continues:
-        del transcripts[key]
-    if isinstance(answer, ToolError):
-        raise answer
+    if step.needs_input:
+        transcripts[path] = transcript
+    elif not link.continues:
+        transcripts.pop(key, None)
+    if ended.error:
+        raise ToolError(ended.error.message, ended.error.code)
+    if ended.status != "completed":
+        raise ToolError(ended.answer, ended.status, NO_RETRY if step.outcome_unknown else None)
 
-    result = await invocation.checked_result(_result_of(answer))
+    result = await invocation.checked_result(CallResult(ended.answer, kind="answer", sources=ended.sources))
     if result.error:
         withhold_answer(caller, step)
         await invocation.fail(**result.error)
         return
     step.output = await run.redactor.off_loop(result.data)
     step.sources = caller.shown_sources(result.sources)
+    step.outcome_unknown = False
     invocation.succeed(result)
 
 
-async def _accept_question(invocation: ToolInvocation[AgentStep], run: AgentRun) -> dict[str, Any]:
+async def _accept_question(invocation: ToolInvocation[AgentStep], run: AgentRun) -> None:
     """Applies the caller's and the specialist's guardrails, and adds it to the specialist's transcript."""
     arguments = await invocation.checked_arguments()
     try:
@@ -87,30 +78,3 @@ async def _accept_question(invocation: ToolInvocation[AgentStep], run: AgentRun)
     invocation.pending.arguments = arguments = {"question": verdict.value}
     invocation.show_arguments(await run.redactor.off_loop(arguments))
     run.transcript.begin(Message("user", verdict.value))
-    return arguments
-
-
-async def _ask(specialist: Specialist, question: Question, run: AgentRun, step: AgentStep) -> Answer | None:
-    """Records the answer's cost, and applies the specialist's output guardrails."""
-    answer = await specialist.ask(question)
-    if answer and answer.charge:
-        # As a model step, since the receipt and the ledger read those.
-        cost = ModelStep(run.agent.id, run.agent.id, charge=answer.charge)
-        run.context.end(run.add_step(cost), "completed")
-    if answer is None or answer.checked:
-        return answer
-    result = await check_answer(run, Draft.relaying(run, _result_of(answer), step), may_retry=False)
-    assert isinstance(result, RunResult)
-    return _answer_of(result)
-
-
-def _answer_of(result: RunResult) -> Answer:
-    if result.error:
-        raise ToolError(result.error.message, result.error.code)
-    if result.status != "completed":
-        raise ToolError(result.answer, result.status)
-    return Answer(result.answer, result.sources, checked=True)
-
-
-def _result_of(answer: Answer) -> CallResult:
-    return CallResult(answer.text, kind="answer", sources=list(answer.sources))

@@ -108,6 +108,8 @@ def _result_text(run: AgentRun, call: PendingCall) -> str:
     more = {name: value for name, value in (("changes", changes), ("news", news)) if value} | card_report(
         step
     )
+    if isinstance(step, AgentStep) and step.needs_input and not call.outcome.error:
+        more["needs_input"] = "It needs more to go on. Ask it again with that, or ask the person first."
     return long_results.as_text(json.loads(text) | more) if more else text
 
 

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from chat_app.engine.card_reports import card_report
 from chat_app.engine.long_results import as_text
-from chat_app.engine.steps import Failure, ModelStep, Step, ToolStep, find_steps, walk
+from chat_app.engine.steps import AgentStep, Failure, ModelStep, Step, ToolStep, find_steps, walk
 from chat_app.engine.transcript import NO_RETRY, CallResult, Checkpoint, note
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Message
 from chat_app.text.catalogue import t
+from chat_app.workspace.tools.names import ask_tool
 
 EndStep = Callable[[Step, Failure], None]
 
 
 def close_steps(turn: Turn, cause: Failure, end: EndStep) -> None:
+    _move_unknown_costs(turn)
     for step in reversed(list(walk(turn.steps))):
         if step.status not in ("running", "waiting"):
             continue
@@ -28,6 +30,16 @@ def close_steps(turn: Turn, cause: Failure, end: EndStep) -> None:
             step.output = step.output or _unfinished_text(model_calls[-1])
         unknown = isinstance(step, ToolStep) and step.write == "unknown"
         end(step, Failure("outcome_unknown", t("turn.outcome_unknown", turn.language)) if unknown else cause)
+
+
+def _move_unknown_costs(turn: Turn) -> None:
+    """A remote consultation holds its own cost while it runs. Receipts and the ledger read model steps."""
+    steps = list(walk(turn.steps))
+    running = [step for step in steps if isinstance(step, AgentStep) and step.charge]
+    for position, step in enumerate(running, len(steps)):
+        call = ModelStep(step.name, step.name, parent_id=step.id, position=position, remote=True)
+        call.started_at, call.charge, step.charge = step.started_at, step.charge, None
+        step.steps.append(call)
 
 
 def _unfinished_text(call: ModelStep) -> str | None:
@@ -67,7 +79,7 @@ def add_writes_to_answer(turn: Turn, *, with_results: bool = False) -> None:
     if any(step.error and step.error.code == "rejected" for step in steps):
         done.append(t("turn.rejected", turn.language))
     turn.answer = "\n\n".join([*done, turn.answer])
-    if any(step.write == "unknown" for step in steps):
+    if any(step.write == "unknown" for step in steps) or _unknown_consultations(turn.steps):
         turn.answer += f" {t('turn.outcome_unknown', turn.language)}"
 
 
@@ -88,7 +100,18 @@ def _outcome_of(step: Step | None, cause: Failure) -> CallResult:
 
 
 def attempted_writes(steps: Iterable[Step]) -> list[dict[str, object]]:
-    return [describe_write(step) for step in find_steps(steps, ToolStep) if step.write in ("done", "unknown")]
+    steps = list(steps)
+    writes = [
+        describe_write(step) for step in find_steps(steps, ToolStep) if step.write in ("done", "unknown")
+    ]
+    return writes + [
+        {"tool": ask_tool(step.name), "arguments": step.input, "outcome": f"outcome unknown. {NO_RETRY}"}
+        for step in _unknown_consultations(steps)
+    ]
+
+
+def _unknown_consultations(steps: Iterable[Step]) -> list[AgentStep]:
+    return [step for step in find_steps(steps, AgentStep) if step.outcome_unknown]
 
 
 def describe_write(step: ToolStep) -> dict[str, object]:

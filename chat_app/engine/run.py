@@ -87,9 +87,10 @@ class TurnContext:
     def tool_context(self, step_id: str, data: Data) -> Context:
         turn, state = self.turn, self.checkpoint.state
         person = self.config.user or turn.person
-        person = person.model_copy(update={"groups": list(person.groups)})
+        person = person.model_copy(deep=True)
+        reveal, dry_run = self.secrets.reveal, not self.config.live_writes
         return Context(
-            person, turn.thread, step_id, self.now(), state, data, self.secrets.reveal, turn.language
+            person, turn.thread, step_id, self.now(), state, data, reveal, turn.language, dry_run=dry_run
         )
 
     def add(self, step: Step, parent: Step | None) -> Step:

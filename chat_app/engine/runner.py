@@ -40,6 +40,8 @@ class Incoming:
     """Set by a sender that may repeat the message: no two turns can have one id."""
     shows_forms: bool = False
     """Whether the sender's client can show a form, so that a model may be offered `show_form`."""
+    chain: Sequence[str] = ()
+    """If another Frontdesk sent it, the consultations that led here. They are passed on, to stop a circle."""
 
 
 async def run_turn(
@@ -88,7 +90,8 @@ async def resume_turn(context: TurnContext) -> None:
 
 async def _accept_message(run: AgentRun, incoming: Incoming) -> RunResult | None:
     context, turn = run.context, run.context.turn
-    context.checkpoint.writes = []
+    context.checkpoint.writes, context.checkpoint.remote_questions = [], {}
+    context.checkpoint.chain = list(incoming.chain)
     context.checkpoint.shows_forms = incoming.shows_forms
     verdict = await guard(run, "input", await Redactor(context.secrets).off_loop(incoming.text))
     if verdict.refusal and not verdict.is_reply:

@@ -18,8 +18,10 @@ from chat_app.models.prices import EmbeddingCall
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import TurnLimits
 
-_UNCOUNTED_PURPOSES = ("summary", "embedding")
-"""They cost money, but are not among `limits.model_calls`: no agent chose to make them."""
+
+def _is_counted(step: ModelStep) -> bool:
+    """Whether it is among `limits.model_calls`. The rest cost money, but no agent here chose to make them."""
+    return step.purpose not in ("summary", "embedding") and not step.remote
 
 
 class OverBudget(Exception):
@@ -148,10 +150,10 @@ class TurnBudget(InMemoryLimit):
         """On sending and summarising what was said before the current questions."""
         self._language = language
         self._max_calls = limits.model_calls
-        self._calls = sum(step.purpose not in _UNCOUNTED_PURPOSES for step in calls)
+        self._calls = sum(map(_is_counted, calls))
 
     def _grant(self, claim: Claim) -> Grant:
-        counted = claim.step.purpose not in _UNCOUNTED_PURPOSES
+        counted = _is_counted(claim.step)
         if counted and self._calls >= self._max_calls:
             raise OverBudget(t("turn.out_of_calls", self._language, count=self._calls))
         grant = super()._grant(claim)

@@ -254,6 +254,8 @@ class ModelStep(Step):
     """Tokens of `instructions`, `tools`, `skills`, `memory`, `history` and `results`, and the `window`."""
     prompt: str | None = None
     """The instructions sent, on an agent's first model step. For builders, and never in the JSON."""
+    remote: bool = False
+    """A remote specialist made the call, or this is the call to one."""
 
     def details_json(self) -> dict[str, Any]:
         return _filled(
@@ -264,6 +266,7 @@ class ModelStep(Step):
             cut_off=self.cut_off,
             finish_reason=self.finish_reason,
             context=self.context,
+            remote=self.remote,
         )
 
 
@@ -337,6 +340,11 @@ class AgentStep(CallStep):
     """Its answer became its caller's."""
     sources: list[Source] = field(default_factory=list)
     """In its answer, [n] is `sources[n - 1]`."""
+    outcome_unknown: bool = False
+    """A remote specialist has the question and may have acted, and its answer has not reached the caller."""
+    needs_input: bool = False
+    """A remote specialist's answer asks for more."""
+    stubbed: bool = False
 
     def details_json(self) -> dict[str, Any]:
         sources = [source.to_json() for source in self.sources]
@@ -347,7 +355,10 @@ class AgentStep(CallStep):
             recorded=self.recorded,
             sources=sources,
         )
-        return called | {"title": self.title, "icon": self.icon}
+        remote = _filled(
+            outcome_unknown=self.outcome_unknown, needs_input=self.needs_input, stubbed=self.stubbed
+        )
+        return called | remote | {"title": self.title, "icon": self.icon}
 
     @classmethod
     def from_details(cls, details: dict[str, Any], **common: Any) -> Self:

@@ -92,6 +92,8 @@ class Transcript:
     """Its model has been seen to think, so its replies need room for that."""
     news: list[str] = field(default_factory=list)
     """Events to report with the next question or result: providers allow no message before a result."""
+    remote_state: dict[str, str] = field(default_factory=dict)
+    """What a remote specialist needs to go on from its last answer."""
     # The fields below are reset with each question.
     decisions: int = 0
     """Passes through the loop that called the model."""
@@ -167,6 +169,10 @@ class Checkpoint:
     """By parked turn, the calls that wait for a decision."""
     shows_forms: bool = False
     """Whether the client that sent the latest message can show a form."""
+    remote_questions: dict[str, str] = field(default_factory=dict)
+    """By step id, the latest turn's questions to remote specialists that may act."""
+    chain: list[str] = field(default_factory=list)
+    """`Incoming.chain` of the latest message."""
 
     def transcript(self, key: str) -> Transcript:
         return self.transcripts.setdefault(key, Transcript())

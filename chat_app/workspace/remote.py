@@ -1,11 +1,54 @@
 """`remote` in an agent's file: a specialist that runs elsewhere."""
 
-from chat_app.workspace.base import Definition
+import inspect
+from collections.abc import Callable
+from typing import Any, Literal, get_args
+
+from pydantic import Field
+
+from chat_app.workspace.base import Definition, Words
+
+RemoteKind = Literal["openai", "a2a", "function"]
+"""Each is a key of `remote`, and a module of `abilities/remote/`."""
+REMOTE_KINDS: tuple[RemoteKind, ...] = get_args(RemoteKind)
 
 
 class Remote(Definition):
-    openai: str | None = None
-    a2a: str | None = None
-    function: str | None = None
-    model: str | None = None
-    api_key_env: str | None = None
+    """`${VAR}` is kept as written and read at each use, so that no stored version holds its value."""
+
+    openai: Words | None = None
+    a2a: Words | None = None
+    function: Words | None = None
+    model: Words | None = None
+    api_key_env: Words | None = None
+    headers: dict[str, str] = {}
+    share_user: bool = False
+    """Whether it is told who is asking."""
+    writes: bool | None = None
+    """True keeps it out of dry runs. False lets it be asked again after a failure."""
+    timeout: float = Field(default=60, gt=0)
+
+    @property
+    def kinds(self) -> list[RemoteKind]:
+        """Exactly one, in a workspace without mistakes."""
+        return [kind for kind in REMOTE_KINDS if getattr(self, kind)]
+
+    @property
+    def kind(self) -> RemoteKind:
+        return self.kinds[0]
+
+    @property
+    def target(self) -> str:
+        """The address, or the function's name."""
+        return str(getattr(self, self.kind))
+
+
+def question_parameter(function: Callable[..., Any]) -> str | None:
+    """Its first parameter besides `ctx` and `history`. None if it cannot be called with those three alone."""
+    parameters = inspect.signature(function).parameters.values()
+    own = [each for each in parameters if each.name not in ("ctx", "history")]
+    by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    if not own or own[0].kind not in by_name or any(each.kind is each.POSITIONAL_ONLY for each in parameters):
+        return None
+    needs_more = any(each.kind in by_name and each.default is each.empty for each in own[1:])
+    return None if needs_more else own[0].name

@@ -44,8 +44,9 @@ def find_secrets(workspace: Workspace) -> set[str]:
     read_as_secret = re.compile("|".join(name for text in code for name in _secret_names(text)) or "(?!)")
     named_in_code = {word for text in code for word in re.findall(r"\w+", text)}
     keys = {provider.api_key_env for provider in workspace.settings.providers.values()}
+    keys |= {agent.remote.api_key_env for agent in workspace.agents.values() if agent.remote}
     dotenv = _dotenv(workspace.folder)
-    found: set[str] = set()
+    found = set(workspace.settings.website.secrets(workspace.env))
     for name, value in (*workspace.env.items(), *dotenv.items()):
         used_by_workspace = name in dotenv or name in named_in_code
         is_key = (name in keys or name.endswith("_API_KEY")) and len(value) >= _MIN_KEY_LENGTH

@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo, available_timezones
 from chat_app.text.catalogue import LANGUAGES, nearest_language, t
 from chat_app.workspace.definitions import FORMAT, Person, WorkspaceSettings
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
+from chat_app.workspace.variables import expand, unset_variables
 from chat_app.workspace.website import check_website
 from chat_app.workspace.yaml.document import Node, YamlFile, read_text
 from chat_app.workspace.yaml.validation import validate
 
 MAX_LOGO_BYTES = 1_000_000
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _IMAGE_SIGNATURES = {
     ".png": rb"\x89PNG",
     ".jpg": rb"\xff\xd8\xff",
@@ -71,20 +71,10 @@ def _expand_variables(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistak
     for path, node in file.root.walk():
         if not node.text:
             continue
-        end = node.text.rfind("}") + 1  # No variable can close after this, and searching there is quadratic.
-        for found in _VARIABLE.finditer(node.text, 0, end):
-            if found[1] not in env and found[2] is None:
-                fix = f"Set it in the environment, or add {found[1]}=… to the .env beside this file."
-                yield file.mistake(path, f"{found[0]} is not set.", fix, "unset_variable")
-        node.text = (
-            _VARIABLE.sub(
-                lambda found: (
-                    env.get(found[1], found[0]) if found[2] is None else env.get(found[1]) or found[2]
-                ),
-                node.text[:end],
-            )
-            + node.text[end:]
-        )
+        for name in unset_variables(node.text, env):
+            fix = f"Set it in the environment, or add {name}=… to the .env beside this file."
+            yield file.mistake(path, f"${{{name}}} is not set.", fix, "unset_variable")
+        node.text = expand(node.text, env)
 
 
 def _split_commands(file: YamlFile) -> None:

@@ -82,7 +82,7 @@ async def test_a_new_sources_tools_are_masked_run_once_and_wait_for_approval(des
 
 
 async def test_another_specialist_is_guarded_both_ways_cited_and_paid_for(desk, tmp_path, carrier):
-    source = Source("depots.md", "Leeds", "Parcels wait in Leeds.")
+    source = Source("depots.md", "Leeds", "Parcels wait in Leeds.", "carrier")
     charge = Charge((), Decimal("0.02"), "reported")
     carrier.reply = Answer("Write to bob@example.com. It waits in Leeds. [1]", [source], charge)
     folder = shop(tmp_path, {"guardrails": MASK_EMAILS}, {"relay": True})

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
+from chat_app.abilities.remote.specialist import RemoteSpecialist
 from chat_app.desk.config import Config
 from chat_app.desk.conversations.agent_factory import AgentFactories
 from chat_app.desk.conversations.data_store import DataStore
@@ -22,6 +23,7 @@ from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail
 from chat_app.engine.host import NotSaved
 from chat_app.engine.run import RunConfig
+from chat_app.engine.specialist import Specialist
 from chat_app.engine.spending import SpendLimit
 from chat_app.engine.steps import Step
 from chat_app.engine.tool_source import ToolListing, ToolScope
@@ -87,12 +89,25 @@ class TurnHost:
 
     @property
     def run_config(self) -> RunConfig:
-        retries, dry_run = self._config.retries, self.dry_run
-        if dry_run is None:
-            return RunConfig(retries)
-        return RunConfig(
-            retries, dry_run.now, dry_run.stubs, dry_run.live_writes, dry_run.user, dry_run.recorder
+        specialists = {
+            id: self._specialist(agent) for id, agent in self.workspace.agents.items() if agent.remote
+        }
+        config = RunConfig(self._config.retries, specialists=specialists)
+        if (dry_run := self.dry_run) is None:
+            return config
+        return replace(
+            config,
+            now=dry_run.now,
+            stubs=dry_run.stubs,
+            live_writes=dry_run.live_writes,
+            user=dry_run.user,
+            recorder=dry_run.recorder,
         )
+
+    def _specialist(self, agent: Agent) -> Specialist:
+        specialist = RemoteSpecialist(self.workspace, agent)
+        wrap = self.dry_run.specialists if self.dry_run else None
+        return wrap(agent, specialist) if wrap else specialist
 
     def model(self, agent: Agent, name: str | None = None) -> Model:
         if name is None or (name not in agent.fallback_models and self.model_override):

@@ -48,6 +48,8 @@ class Context:
     """A value from the environment or `.env`, masked wherever it turns up."""
     language: str = "en"
     shown: list[dict[str, Any]] = field(default_factory=list)
+    dry_run: bool = False
+    """True in a test, tour or trial, which must change nothing real."""
 
     def show(self, table: Iterable[Any] | None = None, choices: Sequence[str] | None = None) -> None:
         """Put a table (a list of rows) or reply buttons under the answer."""

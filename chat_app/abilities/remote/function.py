@@ -1,0 +1,81 @@
+"""A specialist that is a function in tools.py, which can wrap an agent of any framework."""
+
+import asyncio
+import copy
+import inspect
+import json
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
+from chat_app.models.money import Usage
+from chat_app.models.wire.events import count_at
+from chat_app.workspace.remote import question_parameter
+from chat_app.workspace.tools import calls
+from chat_app.workspace.tools.context import Context
+from chat_app.workspace.tools.threads import TooManyHung
+
+
+async def ask(call: RemoteCall) -> str:
+    function = call.workspace.functions[call.remote.target]
+    ctx = call.question.ctx
+    call.delivery = "delivered"
+    # Its own copy, so that a function which outlives its turn, or stores what is not JSON, harms nothing.
+    own = replace(ctx, state=copy.deepcopy(ctx.state))
+    try:
+        result = await calls.call_read_only(own, function, **_arguments(call, function, own))
+    except TooManyHung:
+        call.delivery = "not_sent"
+        raise
+    if isinstance(result, AsyncIterator | Iterator):
+        text = await calls.call_read_only(own, _stream, call, result)
+    else:
+        text = _read(call, result)
+    ctx.state.update(json.loads(json.dumps(own.state)))
+    return str(text)
+
+
+def _arguments(call: RemoteCall, function: Callable[..., Any], ctx: Context) -> dict[str, Any]:
+    history = [{"role": message.role, "content": message.text} for message in call.question.earlier]
+    offered = {"ctx": ctx, "history": history}
+    asked_for = {name: offered[name] for name in inspect.signature(function).parameters if name in offered}
+    return asked_for | {question_parameter(function) or "question": call.question.text}
+
+
+async def _stream(call: RemoteCall, pieces: AsyncIterator[Any] | Iterator[Any]) -> str:
+    texts: list[str] = []
+    end = object()
+    while True:
+        if isinstance(pieces, AsyncIterator):
+            piece = await anext(pieces, end)
+        else:
+            piece = await asyncio.to_thread(next, pieces, end)
+        if piece is end:
+            return "".join(texts)
+        texts.append(_read(call, piece))
+        call.write(texts[-1])
+        await asyncio.sleep(0)  # A generator that never waits must still be stoppable.
+
+
+def _read(call: RemoteCall, result: Any) -> str:
+    """Text, or a dictionary of `text`, `cost_usd`, `input_tokens` and `output_tokens`."""
+    text = result
+    if isinstance(result, Mapping):
+        told = dict(result)
+        tokens = count_at(told, "input_tokens"), count_at(told, "output_tokens")
+        usage = Usage(*tokens, reported_usd=_amount(told.get("cost_usd")))
+        call.usage = usage if usage != Usage() else call.usage
+        text = told.get("text", "" if call.usage else None)
+    if not isinstance(text, str):
+        detail = call.say("remote.not_text", function=call.remote.target, type=type(result).__name__)
+        raise RemoteFailure("bad_reply", detail)
+    return text
+
+
+def _amount(cost: Any) -> Decimal | None:
+    try:
+        return Decimal(str(cost))
+    except InvalidOperation:
+        return None

@@ -1,0 +1,151 @@
+"""A specialist behind OpenAI's Chat Completions protocol, such as a hosted agent or another Frontdesk."""
+
+import json
+from contextlib import aclosing, suppress
+from typing import Any
+
+import httpx
+
+from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
+from chat_app.abilities.remote.frontdesk import is_turn, read_turn
+from chat_app.abilities.remote.http import client_for, status_failure
+from chat_app.models.compatible.reply import ReplyReader
+from chat_app.models.protocol import ModelError
+from chat_app.models.wire.connections import LARGEST_ERROR
+from chat_app.models.wire.errors import http_error
+from chat_app.models.wire.events import DONE, LARGEST_EVENT, Event, EventReader, object_at, text_at
+
+_PATH = "/chat/completions"
+_ID_LENGTH = 200
+
+
+async def ask(call: RemoteCall) -> str:
+    async with client_for(call) as client:
+        body = _body(call)
+        while True:
+            request = client.build_request(
+                "POST", _url(call), content=json.dumps(body), headers=_headers(call)
+            )
+            async with aclosing(await client.send(request, stream=True)) as response:
+                if response.status_code == 200:
+                    return await _read_answer(call, response)
+                said = await _read_refusal(call, response)
+            # It has done nothing, so a plainer request is no repeat.
+            plainer = (
+                _plainer(call, body, response.status_code, said) if call.delivery == "turned_away" else None
+            )
+            if plainer is None:
+                raise status_failure(response.status_code, said)
+            body = plainer
+
+
+def _url(call: RemoteCall) -> httpx.URL:
+    url = httpx.URL(call.address)
+    return url.copy_with(path=url.path.rstrip("/").removesuffix(_PATH) + _PATH)
+
+
+def _headers(call: RemoteCall) -> dict[str, str]:
+    return {
+        "content-type": "application/json",
+        "accept": "text/event-stream, application/json",
+        "accept-language": call.question.ctx.language,
+    }
+
+
+def _body(call: RemoteCall) -> dict[str, Any]:
+    question = call.question
+    messages = [{"role": message.role, "content": message.text} for message in question.earlier]
+    body: dict[str, Any] = {
+        "model": call.expanded(call.remote.model or call.agent.id),
+        "messages": [*messages, {"role": "user", "content": question.text}],
+        "stream": True,
+        "stream_options": {"include_usage": True},
+    }
+    if user := call.user:
+        about = f"The person who is asking: {json.dumps(user, ensure_ascii=False)}"
+        body["messages"].insert(0, {"role": "system", "content": about})
+        body["user"] = user.get("external_id") or user.get("id")
+    if thread := question.state.get("thread"):
+        body["frontdesk"] = {"thread": thread}
+    return body
+
+
+def _plainer(call: RemoteCall, body: dict[str, Any], status: int, said: str) -> dict[str, Any] | None:
+    """The request without the part that the server has refused, if it can do without."""
+    if status == 404 and "frontdesk" in body:  # The thread has been deleted. The messages hold its history.
+        call.state.pop("thread", None)
+        refused = ["frontdesk"]
+    elif status in (400, 422) and "stream_options" in said:
+        refused = ["stream_options"]
+    elif status in (400, 422) and "stream" in said.lower():
+        refused = ["stream", "stream_options"]
+    else:
+        return None
+    plainer = {key: value for key, value in body.items() if key not in refused}
+    return plainer if plainer != body else None
+
+
+async def _read_answer(call: RemoteCall, response: httpx.Response) -> str:
+    events, reader = EventReader(), ReplyReader(call.write)
+    turn: Event = {}
+
+    def read(batch: list[Event]) -> None:
+        nonlocal turn
+        for event in batch:
+            turn = object_at(event, "frontdesk") or turn
+            reader.read(event)
+
+    try:
+        async for chunk in response.aiter_bytes():
+            read(events.feed(chunk))
+            if events.done:
+                break
+        read([DONE] if events.done else events.finish())
+        if not is_turn(turn):
+            reply = reader.reply()
+    except RemoteFailure as failure:
+        # A stream that breaks after the reply's end has lost only the token counts.
+        if not (reader.finish and failure.cause == "failed"):
+            raise
+        reply = reader.reply()
+    except ModelError as error:
+        if not is_turn(turn):
+            raise _failure(call, error, reader) from None
+    finally:
+        call.usage = so_far.usage if (so_far := reader.partial()) else None
+    if is_turn(turn):
+        return _read_frontdesk(call, turn)
+    if reply.calls:
+        raise RemoteFailure("bad_reply", call.say("remote.wants_tools"))
+    if reply.cut_off:
+        raise RemoteFailure("failed", call.say("remote.cut_off"))
+    return reply.text
+
+
+def _failure(call: RemoteCall, error: ModelError, reader: ReplyReader) -> RemoteFailure:
+    if reader.finish == "content_filter":
+        return RemoteFailure("declined")
+    if reader.partial() is None and error.code in ("cut_stream", "provider_error"):
+        return RemoteFailure("bad_reply", "" if error.code == "cut_stream" else error.detail)
+    return RemoteFailure("failed", error.detail)
+
+
+async def _read_refusal(call: RemoteCall, response: httpx.Response) -> str:
+    """Its explanation. Raises RemoteFailure for a Frontdesk's turn, which ran before it failed."""
+    body = b""
+    async for chunk in response.aiter_bytes():
+        if len(body := body + chunk) > LARGEST_EVENT:
+            break
+    turn: Event = {}
+    with suppress(ValueError, RecursionError, AttributeError):
+        turn = object_at(json.loads(body), "frontdesk")
+    if is_turn(turn):
+        call.delivery = "delivered"
+        _read_frontdesk(call, turn)
+    return http_error(response.status_code, {}, body[:LARGEST_ERROR]).detail.partition(": ")[2]
+
+
+def _read_frontdesk(call: RemoteCall, turn: Event) -> str:
+    if (thread := text_at(turn, "thread")) and len(thread) <= _ID_LENGTH and thread.isascii():
+        call.state["thread"] = thread
+    return read_turn(call, turn)

@@ -1,0 +1,206 @@
+"""Consulting a specialist that runs elsewhere: at most once, paid for, and with its answer as data."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from chat_app.engine.answer import Draft, check_answer
+from chat_app.engine.citations import find_marks
+from chat_app.engine.data import Data
+from chat_app.engine.invocation import ToolInvocation
+from chat_app.engine.long_results import as_text
+from chat_app.engine.nested_steps import add_nested_steps
+from chat_app.engine.redaction import Redactor
+from chat_app.engine.run import AgentRun, RunResult
+from chat_app.engine.specialist import Answer, Question, Specialist
+from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, reservation
+from chat_app.engine.steps import AgentStep, Failure, ModelStep, Source, find_steps, in_one_reply
+from chat_app.engine.stream_filter import StreamFilter
+from chat_app.engine.transcript import NO_RETRY, CallResult, not_a_note
+from chat_app.engine.worker_threads import off_loop
+from chat_app.models.money import SHORTEST_REPLY, Charge, Usage, charge_for, cost_of
+from chat_app.models.prices import ASSUMED
+from chat_app.text.tokens import estimate_tokens
+from chat_app.workspace.tools.context import ToolError
+
+_NO_SOURCE = Source("", "", "")
+_HIGHEST_MARK = 99
+
+
+async def ask_remote(
+    invocation: ToolInvocation[AgentStep], run: AgentRun, specialist: Specialist, conversation_id: str
+) -> RunResult:
+    """`run` is the specialist's, and its transcript ends with the question. Raises ToolError."""
+    step, transcript = invocation.step, run.transcript
+    asked_at = len(transcript.messages) - 1
+    try:
+        _refuse_a_repeat(run, step)
+        answer = _stub(invocation) or await _paid_answer(run, step, specialist, conversation_id)
+        transcript.remote_state = dict(answer.state) or transcript.remote_state
+        if answer.error:
+            hint = NO_RETRY if step.outcome_unknown else None
+            failure = CallResult.failure(answer.error.code, not_a_note(answer.error.message), hint)
+            raise ToolError(**(await invocation.checked_result(failure)).error or {})
+        step.needs_input = answer.needs_input
+        draft = Draft.relaying(run, await _as_data(run, answer), step)
+        result = await check_answer(run, draft, may_retry=False)
+        assert isinstance(result, RunResult)
+        return result
+    finally:
+        # Sent again as history, a question with no answer could make it act a second time.
+        if len(transcript.messages) == asked_at + 1:
+            transcript.messages.pop()
+
+
+def _may_act(run: AgentRun) -> bool:
+    return not (run.agent.remote and run.agent.remote.writes is False)
+
+
+def _refuse_a_repeat(run: AgentRun, step: AgentStep) -> None:
+    """After an unknown outcome no question is safe, since a model may put the same request in other words."""
+    context, question = run.context, run.transcript.messages[-1].text
+    others = [
+        other
+        for other in find_steps(context.turn.steps, AgentStep)
+        if other.name == step.name and other.id in context.checkpoint.remote_questions
+    ]
+    if any(other.outcome_unknown and other.status != "running" for other in others):
+        raise ToolError(context.say("remote.not_again", agent=run.agent.name), "outcome_unknown", NO_RETRY)
+    sent = context.checkpoint.remote_questions
+    if any(sent[o.id] == question and (in_one_reply(o, step) or o.status == "running") for o in others):
+        sentence = context.say("turn.duplicate_call")
+        raise ToolError(sentence, "duplicate_call", "The first call's result stands.")
+    if _may_act(run):
+        sent[step.id] = question
+
+
+def _stub(invocation: ToolInvocation[AgentStep]) -> Answer | None:
+    stubs = invocation.run.context.config.stubs
+    if invocation.name not in stubs:
+        return None
+    invocation.step.stubbed = True
+    if isinstance(stub := stubs[invocation.name], ToolError):
+        raise stub
+    return Answer(stub if isinstance(stub, str) else as_text(stub))
+
+
+async def _paid_answer(
+    run: AgentRun, step: AgentStep, specialist: Specialist, conversation_id: str
+) -> Answer:
+    """Its cost is learnt afterwards, so what is reserved is one short reply at the assumed price."""
+    context = run.context
+    limits = [context.budget, *context.host.spend_limits()]
+    size = sum(estimate_tokens(message.text) for message in run.transcript.messages)
+    most = cost_of(ASSUMED, size, SHORTEST_REPLY)
+    claim = Claim(_call_step(run), ASSUMED, size, SHORTEST_REPLY, most, priced=False)
+    try:
+        async with reservation(limits, claim):
+            try:
+                return await _answer(run, step, specialist, conversation_id, size)
+            finally:
+                await _count_costs(step, limits)
+    except OverBudget as over:
+        context.budget.exhausted = over
+        raise ToolError(over.failure.message, over.failure.code) from None
+
+
+async def _answer(
+    run: AgentRun, step: AgentStep, specialist: Specialist, conversation_id: str, size: int
+) -> Answer:
+    """However it ends, the cost is on steps below `step`."""
+    context, stream = run.context, StreamFilter(run)
+    question = await _question(run, step, conversation_id, stream)
+    # Stored first, so that if the process dies the step says that the outcome and the cost are unknown.
+    step.outcome_unknown, step.charge = _may_act(run), _unknown_cost(size, "")
+    context.host.report(step)
+    await context.host.stored()
+    try:
+        answer = await specialist.ask(question)
+    except ToolError as error:
+        answer = Answer(error=Failure(error.code, error.message))
+    except asyncio.CancelledError:
+        step.output = run.redactor(stream.text()) or None
+        step.charge = _unknown_cost(size, stream.arrived)
+        raise
+    stream.take_back()
+    if not (answer.error or answer.text.strip()):
+        answer = replace(
+            answer, error=Failure("empty_reply", context.say("remote.empty", agent=run.agent.name))
+        )
+    step.charge, step.recorded = None, answer.recorded
+    step.outcome_unknown &= answer.delivery == "delivered"
+    nested = add_nested_steps(run, step, answer)
+    if answer.charge or answer.detail or not (nested.are_costed or answer.delivery == "not_sent"):
+        unknown = None if nested.are_costed else _unknown_cost(size, answer.text or stream.arrived)
+        _add_call_step(run, step, answer, answer.charge or unknown)
+    context.host.report(step)
+    await nested.fill_in()
+    return answer
+
+
+async def _question(run: AgentRun, step: AgentStep, conversation_id: str, stream: StreamFilter) -> Question:
+    context, data = run.context, Data({})
+    if run.agent.remote and run.agent.remote.function:
+        async with context.host.data() as data:
+            pass
+    *earlier, last = run.transcript.messages
+    return Question(
+        await Redactor(context.secrets).off_loop(last.text),
+        conversation_id,
+        earlier,
+        run.transcript.remote_state,
+        context.checkpoint.chain,
+        context.tool_context(step.id, data),
+        stream.feed,
+    )
+
+
+def _unknown_cost(input_tokens: int, written: str) -> Charge:
+    """Its tokens are our estimate, which limits and caps count at the assumed price."""
+    return charge_for(Usage(input_tokens, estimate_tokens(written)), None)
+
+
+def _call_step(run: AgentRun) -> ModelStep:
+    """Receipts and the ledger read model steps, so the consultation's own cost goes on one."""
+    return ModelStep(run.agent.id, run.agent.id, remote=True)
+
+
+def _add_call_step(run: AgentRun, step: AgentStep, answer: Answer, charge: Charge | None) -> None:
+    call = run.add_step(_call_step(run))
+    call.charge = None if answer.delivery == "not_sent" else charge
+    call.source = "recorded" if answer.recorded else None
+    call.started_at, call.seconds = step.started_at, call.started_at - step.started_at
+    failure = answer.error and Failure(answer.error.code, run.redactor(answer.detail or answer.error.message))
+    run.context.end(call, "failed" if failure else "completed", failure)
+
+
+async def _count_costs(step: AgentStep, limits: Sequence[SpendLimit]) -> None:
+    for call in find_steps(step.steps, ModelStep):
+        for limit in limits if call.remote else ():
+            await limit.settle(Claim(call.alone(), ASSUMED, 0, 0, Decimal(0)), Grant(Decimal(0)))
+
+
+async def _as_data(run: AgentRun, answer: Answer) -> CallResult:
+    """Without secrets, our note marker, or a citation mark that could be taken for one of ours."""
+    assert run.caller
+    redactor = Redactor(run.context.secrets)
+    text = not_a_note(await redactor.off_loop(answer.text))
+    if answer.sources or run.caller.may_cite or run.caller.transcript.sources:
+        text = await off_loop(text, _without_unbacked_marks, text, answer.sources)
+    texts = await redactor.off_loop([source.texts() for source in answer.sources])
+    sources = [
+        replace(source.with_texts(masked), agent=run.agent.id)
+        for source, masked in zip(answer.sources, texts, strict=True)
+    ]
+    return CallResult(text, kind="answer", sources=sources)
+
+
+def _without_unbacked_marks(text: str, sources: Sequence[Source]) -> str:
+    """[3] becomes (3) where the specialist gave no third source."""
+    pieces, kept_from = [], 0
+    for mark in find_marks(text, [*sources, *[_NO_SOURCE] * _HIGHEST_MARK]):
+        if max(mark.numbers, default=0) > len(sources):
+            pieces += [text[kept_from : mark.start], f"({', '.join(map(str, mark.numbers))})"]
+            kept_from = mark.end
+    return "".join(pieces) + text[kept_from:]
