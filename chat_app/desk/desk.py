@@ -28,6 +28,7 @@ from chat_app.desk.conversations.bookmarks import Bookmarks
 from chat_app.desk.conversations.data_store import DataStore
 from chat_app.desk.conversations.dry_run import DryRuns
 from chat_app.desk.conversations.files import Files, StoredFiles
+from chat_app.desk.conversations.following import Following
 from chat_app.desk.conversations.messages import Messages
 from chat_app.desk.conversations.notes import Notes, StoredNotebook
 from chat_app.desk.conversations.running_turns import STOP, RunningTurns
@@ -131,6 +132,7 @@ class Desk:
         self.contacts = Contacts(db, hub, visibility)
         self.claims = Claims(mode, db, hub, definitions, callers)
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
+        self.following = Following(hub, running, visibility, threads, self.hand_offs, self.inbox)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
         self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims)
 

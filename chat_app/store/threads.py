@@ -112,6 +112,19 @@ def recent(
     limit: int,
 ) -> list[Thread]:
     """A page of non-empty threads older than the thread `before`, newest first."""
+    last = get(connection, before) if before else None
+    return older_than(connection, owner, workspace, search, last and (last.updated_at, last.id), limit)
+
+
+def older_than(
+    connection: Connection,
+    owner: str | None,
+    workspace: str | None,
+    search: str,
+    place: tuple[float, str] | None,
+    limit: int,
+) -> list[Thread]:
+    """As `recent`, from a thread's `updated_at` and id."""
     query = _SUMMARY.where(threads.c.turn_count > 0, threads.c.listed)
     if owner is not None:
         query = query.where(threads.c.owner == owner)
@@ -119,8 +132,8 @@ def recent(
         query = query.where(threads.c.workspace == workspace)
     if search:
         query = query.where(threads.c.title.icontains(storable(search), autoescape=True))
-    if before and (last := get(connection, before)):
-        query = query.where(tuple_(threads.c.updated_at, threads.c.id) < (last.updated_at, last.id))
+    if place:
+        query = query.where(tuple_(threads.c.updated_at, threads.c.id) < (place[0], storable(place[1])))
     query = query.order_by(threads.c.updated_at.desc(), threads.c.id.desc()).limit(limit)
     return [Thread(*row) for row in connection.execute(query)]
 

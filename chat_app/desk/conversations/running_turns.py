@@ -34,6 +34,8 @@ T = TypeVar("T")
 
 STOP = "stop"
 """Publishing a turn's id on this topic stops the turn, in whichever process runs it."""
+DRAINED = "drained"
+"""Published when this process is shutting down, and its last turn has ended."""
 
 
 class RunningTurns:
@@ -45,7 +47,7 @@ class RunningTurns:
         self._claims: list[str] = []
         self._stop_early: set[str] = set()
         self.hosts: dict[str, TurnHost] = {}
-        self.draining = False
+        self.draining = self.drained = False
         self.observers: list[Callable[[Turn], None]] = []
         """Called with each turn as it ends or pauses."""
 
@@ -86,6 +88,8 @@ class RunningTurns:
                 self.stop(turn_id)
         if self._tasks:
             await asyncio.wait(self._tasks)
+        self.drained = True
+        self._hub.publish(DRAINED)
 
     async def perform(
         self,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, aclosing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -21,12 +21,13 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub, Subscription
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.engine.steps import new_id, walk
+from chat_app.engine.steps import Status, new_id, walk
 from chat_app.engine.turn import Turn
 from chat_app.store import data, signals, thread_lists, turns
 from chat_app.store import threads as stored
 from chat_app.store.base import storable
 from chat_app.store.database import Database, with_retries
+from chat_app.store.thread_activity import Activity, activity
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
 
@@ -116,6 +117,19 @@ class Threads:
             return []
         return await self._db.read(stored.recent, person.id, workspace_id, search, before, limit)
 
+    async def page_of_own(
+        self, person: Person, workspace_id: str, *, search: str, after: tuple[float, str] | None, limit: int
+    ) -> list[Activity]:
+        """As `list_own`, but `after` is a time and an id, so that its thread may have changed or gone."""
+        if not access.belongs(person, workspace_id):
+            return []
+        found = await self._db.read(stored.older_than, person.id, workspace_id, search, after, limit)
+        return await self._db.read(activity, found)
+
+    async def read_whole(self, person: Person, thread_id: str) -> tuple[Activity, list[Turn]]:
+        found = await self.read_turns(person, thread_id)
+        return (await self._db.read(activity, [await self.get(person, thread_id)]))[0], found
+
     async def list_for_review(
         self, person: Person, workspace_id: str, *, before: str | None = None, limit: int = 50
     ) -> list[Thread]:
@@ -133,6 +147,13 @@ class Threads:
         if not (turn := await self._db.read(turns.get, turn_id)):
             raise Refused("not_found", "desk.no_turn", turn=turn_id)
         return turn.workspace
+
+    async def own_thread_of_turn(self, person: Person, turn_id: str) -> Thread:
+        turn = await self._db.read(turns.get, turn_id)
+        try:
+            return await self._visibility.own_thread(person, turn.thread if turn else "")
+        except Refused:
+            raise Refused("not_found", "desk.no_turn", turn=turn_id) from None
 
     async def get(self, person: Person, thread_id: str) -> Thread:
         return await self._visibility.readable_thread(person, thread_id, logged=False)
@@ -173,27 +194,47 @@ class Threads:
         """
         with self._hub.subscribe(transactions.thread_topic(thread_id)) as changes:
             thread = await self._visibility.readable_thread(person, thread_id)
-            seen = from_number or thread.turn_count
-            updates: dict[str, Turn | None] = {"": None} if thread.turn_count else {}
-            elsewhere: set[str] = set()
-            while True:
-                changed = await with_retries(partial(self._changed, thread_id, updates, seen))
-                if changed and who and (current := await with_retries(who)) != person:
-                    person = current
-                    await self._visibility.readable_thread(person, thread_id, logged=False)
-                for turn in changed:
-                    seen = max(seen, turn.number)
-                    remote = turn.status == "running" and turn.id not in self._running.hosts
-                    (elsewhere.add if remote else elsewhere.discard)(turn.id)
-                    yield self._visibility.visible(person, turn)
-                await asyncio.sleep(self._batch_seconds(changed))
-                updates = dict.fromkeys(elsewhere) | await changes.next(
-                    _REMOTE_POLL_SECONDS if elsewhere else None
-                )
-                if "" in updates or not access.owns(person, thread):
-                    await with_retries(
-                        partial(self._visibility.readable_thread, person, thread_id, logged=False)
-                    )
+            async with aclosing(self.batches(person, thread, changes, from_number, who)) as batches:
+                async for _, changed in batches:
+                    for turn in changed:
+                        yield turn
+
+    async def batches(
+        self,
+        person: Person,
+        thread: Thread,
+        changes: Subscription,
+        from_number: int | None,
+        who: Callable[[], Awaitable[Person]] | None,
+        heartbeat: float | None = None,
+    ) -> AsyncGenerator[tuple[Person, list[Turn]]]:
+        """For `watch`: the watcher and the changed turns, which may be none, at each of `changes`.
+
+        With a `heartbeat`, it also checks `who` and yields after that many idle seconds.
+        """
+        seen = from_number or thread.turn_count
+        updates: dict[str, Turn | None] = {"": None} if thread.turn_count else {}
+        unsettled: dict[str, Status] = {}
+        while True:
+            changed = await with_retries(partial(self._changed, thread.id, updates, seen))
+            if who and (changed or heartbeat) and (current := await with_retries(who)) != person:
+                person = current
+                await self._visibility.readable_thread(person, thread.id, logged=False)
+            for turn in changed:
+                seen, unsettled[turn.id] = max(seen, turn.number), turn.status
+            unsettled = {id: status for id, status in unsettled.items() if status in ("running", "waiting")}
+            elsewhere = [
+                id for id in unsettled if unsettled[id] == "running" and id not in self._running.hosts
+            ]
+            yield person, [self._visibility.visible(person, turn) for turn in changed]
+            await asyncio.sleep(self._batch_seconds(changed))
+            updates = dict.fromkeys(elsewhere) | await changes.next(
+                _REMOTE_POLL_SECONDS if elsewhere else heartbeat
+            )
+            if "" in updates:
+                updates = dict.fromkeys(unsettled) | updates  # A signal about one may have been lost.
+            if "" in updates or not access.owns(person, thread):
+                await with_retries(partial(self._visibility.readable_thread, person, thread.id, logged=False))
 
     def _batch_seconds(self, shown: list[Turn]) -> float:
         """A busy process streams text in larger batches, which leaves CPU for other turns' first tokens."""
@@ -214,6 +255,13 @@ class Threads:
         for turn_id, ended in updates.items():
             if turn := turn_id and (self._live(turn_id) or ended or await self._db.read(turns.get, turn_id)):
                 known[turn_id] = turn
+        numbers = {turn.number for turn in known.values()}
+        if not numbers.issuperset(
+            range(seen + 1, max(numbers, default=0))
+        ):  # News of a later turn came first.
+            known = {
+                turn.id: turn for turn in await self._db.read(turns.of_thread, thread_id, seen + 1)
+            } | known
         latest = (turn if turn.id in updates else self._live(turn.id) or turn for turn in known.values())
         return sorted(latest, key=lambda turn: turn.number)
 
@@ -260,8 +308,7 @@ class Threads:
         self, person: Person, turn_id: str, rating: int | None, comment: str | None = None
     ) -> None:
         """1 for helpful, 0 for not, None to take a rating back."""
-        turn = await self._db.read(turns.get, turn_id)
-        await self._visibility.own_thread(person, turn.thread if turn else "")
+        await self.own_thread_of_turn(person, turn_id)
         if rating not in (0, 1, None):
             raise Refused("invalid", "desk.bad_rating")
         if comment and len(comment) > COMMENT_LENGTH:

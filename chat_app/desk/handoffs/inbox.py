@@ -18,7 +18,7 @@ from chat_app.desk.handoffs.claims import Claims
 from chat_app.desk.handoffs.creation import TOOL_LINE
 from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.hub import Hub
-from chat_app.engine.turn import Turn
+from chat_app.engine.turn import MESSAGE_LIMIT, Turn
 from chat_app.store import handoffs as stored
 from chat_app.store.database import Database
 from chat_app.store.handoffs import HandOff
@@ -67,7 +67,19 @@ class Inboxes:
         colleagues = await self._claims.operators(workspace_id) if is_operator else {}
         colleagues.pop(person.id, None)
         held = await self._claims.of_colleagues(person, workspace_id) if person.role == "admin" else []
+        waiting, held = ([self._visible(person, each) for each in found] for found in (waiting, held))
         return Inbox(is_operator, waiting, unanswered, requests, colleagues, held)
+
+    async def for_operator(self, operator: Person, workspace_id: str) -> Inbox:
+        access.require_role(operator, workspace_id, "operator")
+        return await self.contents(operator, workspace_id)
+
+    def _visible(self, operator: Person, hand_off: HandOff) -> HandOff:
+        """Without what tools did, for an operator who may not see steps."""
+        if self._visibility.sight_of(operator, hand_off.workspace) != "agents":
+            return hand_off
+        said = (line for line in hand_off.summary.splitlines() if not line.startswith(TOOL_LINE))
+        return replace(hand_off, summary="\n".join(said))
 
     async def _enter(self, person: Person, workspace_id: str) -> tuple[bool, list[HandOff]]:
         """Whether they are an operator, and their hand-offs. Refuses a user who has no card to decide."""
@@ -89,20 +101,16 @@ class Inboxes:
             hand_off = await self._hand_offs.current(operator, thread_id)
             if hand_off is None or hand_off.operator not in (None, operator.id):
                 return None
-            if self._visibility.sight_of(operator, thread.workspace) == "agents":
-                said = (line for line in hand_off.summary.splitlines() if not line.startswith(TOOL_LINE))
-                hand_off = replace(hand_off, summary="\n".join(said))
             first = 1 if whole else thread.turn_count - RECENT_TURNS + 1
-            return Conversation(
-                hand_off, await self._threads.read_turns(operator, thread_id, from_number=first)
-            )
+            turns = await self._threads.read_turns(operator, thread_id, from_number=first)
+            return Conversation(self._visible(operator, hand_off), turns)
         except Refused:
             return None
 
-    async def claim_and_reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> None:
-        if text.strip():
+    async def claim_and_reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
+        if text.strip() and len(text) <= MESSAGE_LIMIT:  # A refused reply claims nothing.
             await self._hand_offs.claim(operator, thread_id)
-        await self._hand_offs.reply(operator, thread_id, text, key)
+        return await self._hand_offs.reply(operator, thread_id, text, key)
 
     async def watch(self, who: Callable[[], Awaitable[Person]], workspace_id: str) -> AsyncGenerator[None]:
         """Yields at once, whenever the inbox may have changed, and at each heartbeat.

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from chat_app.web.api.routing import Caller, v1_router
+from chat_app.web.api.routing import Caller, InThread, v1_router
 
 router = v1_router("Conversations")
 
@@ -12,14 +12,12 @@ class Contact(BaseModel):
 
 
 @router.post("/threads/{thread_id}/contact")
-async def leave_contact(caller: Caller, thread_id: str, contact: Contact) -> Contact:
+async def leave_contact(caller: Caller, person: InThread, thread_id: str, contact: Contact) -> Contact:
     """Leaves a way to be reached, or replaces it. Operators see it with the hand-off, and no model does."""
-    person = caller.person(await caller.desk.threads.workspace_of(thread_id))
     return Contact(details=await caller.desk.contacts.leave(person, thread_id, contact.details))
 
 
 @router.delete("/threads/{thread_id}/contact", status_code=204)
-async def remove_contact(caller: Caller, thread_id: str) -> None:
+async def remove_contact(caller: Caller, person: InThread, thread_id: str) -> None:
     """Deletes the contact details that were left in the conversation."""
-    person = caller.person(await caller.desk.threads.workspace_of(thread_id))
     await caller.desk.contacts.remove(person, thread_id)

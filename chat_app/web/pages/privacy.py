@@ -1,19 +1,14 @@
 """Where a person exports and erases their own data."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
-from tempfile import TemporaryFile
 
 from fastapi import APIRouter, Response
-from fastapi.responses import StreamingResponse
 
+from chat_app.web.downloads import export_reply
 from chat_app.web.links import Link
 from chat_app.web.pages.layout import CurrentPage, Page
 
 router = APIRouter()
 links = [Link("privacy.title", "/privacy")]
-
-_CHUNK = 256 * 1024
 
 
 @router.get("/privacy")
@@ -23,19 +18,7 @@ async def show(page: CurrentPage) -> Response:
 
 @router.get("/privacy/export")
 async def export(page: CurrentPage) -> Response:
-    with ExitStack() as stack:
-        file = stack.enter_context(TemporaryFile())
-        await page.visitor.desk.privacy.export(page.person, page.workspace.id, file)
-        closing = stack.pop_all()
-
-    def chunks() -> Iterator[bytes]:
-        with closing:
-            file.seek(0)
-            while chunk := file.read(_CHUNK):
-                yield chunk
-
-    headers = {"content-disposition": 'attachment; filename="my-data.zip"'}
-    return StreamingResponse(chunks(), media_type="application/zip", headers=headers)
+    return await export_reply(page.visitor.desk.privacy, page.person, page.workspace.id)
 
 
 @router.post("/privacy/erase")

@@ -1,0 +1,119 @@
+"""Streams that stay open for a client: one conversation as it changes, or an inbox."""
+
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+from chat_app.desk import access
+from chat_app.desk.conversations.running_turns import DRAINED, RunningTurns
+from chat_app.desk.conversations.threads import Threads
+from chat_app.desk.conversations.transactions import inbox_topic, thread_topic
+from chat_app.desk.conversations.visibility import Visibility
+from chat_app.desk.errors import Refused
+from chat_app.desk.handoffs.handoffs import HandOffs
+from chat_app.desk.handoffs.inbox import Inboxes
+from chat_app.desk.hub import Hub, Subscription
+from chat_app.engine.turn import Turn
+from chat_app.store.database import with_retries
+from chat_app.store.handoffs import HandOff
+from chat_app.store.thread_lists import thread_list_topic
+from chat_app.store.threads import Thread
+from chat_app.workspace.definitions import Person
+
+MOST_STREAMS = 50
+"""For one person in one workspace, in each process."""
+HEARTBEAT_SECONDS: float = 10
+
+Who = Callable[[], Awaitable[Person]]
+"""Checks the credential again, and raises Refused once it is revoked or has expired."""
+
+
+@dataclass(frozen=True)
+class Update:
+    person: Person
+    turns: list[Turn]
+    """Those that may have changed, in order, as the person may see them."""
+    hand_off: HandOff | None
+
+
+@dataclass
+class Following:
+    """Each stream is refused as it is entered, or else ends once this process has finished its last turn."""
+
+    _hub: Hub
+    _running: RunningTurns
+    _visibility: Visibility
+    _threads: Threads
+    _hand_offs: HandOffs
+    _inbox: Inboxes
+    _open: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @asynccontextmanager
+    async def thread(
+        self, who: Who, thread_id: str, from_number: int = 1
+    ) -> AsyncIterator[AsyncGenerator[Update]]:
+        """The turns from `from_number` on, then each change. Raises Refused once it may not be read."""
+        person = await who()
+        with self._hub.subscribe(thread_topic(thread_id)) as changes:
+            thread = await self._visibility.readable_thread(person, thread_id)
+            with (
+                self._counted(person, thread.workspace),
+                self._hub.listening(DRAINED, changes.put),
+                self._hub.listening(thread_list_topic(thread.workspace, thread.owner), changes.put),
+            ):
+                async with aclosing(self._updates(who, person, thread, changes, from_number)) as updates:
+                    yield updates
+
+    async def _updates(
+        self, who: Who, person: Person, thread: Thread, changes: Subscription, from_number: int
+    ) -> AsyncGenerator[Update]:
+        hand_off, is_first, is_last = None, True, False
+        batches = self._threads.batches(person, thread, changes, from_number, who, HEARTBEAT_SECONDS)
+        async with aclosing(batches):
+            async for person, turns in batches:
+                # Not for each batch of streamed text: it is read when that turn ends.
+                if is_first or not turns or any(turn.status != "running" for turn in turns):
+                    hand_off = await with_retries(partial(self._hand_offs.current, person, thread.id))
+                yield Update(person, turns, hand_off)
+                if is_last:
+                    return
+                is_first, is_last = False, self._running.drained
+                if is_last:
+                    changes.put("", None)  # One more read, for a turn that ended during this one.
+
+    @asynccontextmanager
+    async def inbox(self, who: Who, workspace_id: str) -> AsyncIterator[AsyncGenerator[Person]]:
+        """Yields the operator whenever their inbox may have changed. They count as present meanwhile."""
+        operator = await who()
+        access.require_role(operator, workspace_id, "operator")
+
+        async def until_drained() -> AsyncGenerator[Person]:
+            async with aclosing(self._inbox.watch(who, workspace_id)) as changes:
+                async for _ in changes:
+                    if self._running.drained:
+                        return
+                    yield await who()
+
+        with (
+            self._counted(operator, workspace_id),
+            self._hub.listening(DRAINED, lambda *_: self._hub.publish(inbox_topic(workspace_id))),
+        ):
+            async with aclosing(until_drained()) as changes:
+                yield changes
+
+    @contextmanager
+    def _counted(self, person: Person, workspace_id: str) -> Iterator[None]:
+        key = workspace_id, person.id
+        if self._running.drained:
+            raise Refused("busy", "desk.busy")
+        if self._open[key] >= MOST_STREAMS:
+            raise Refused("limited", "api.too_many_streams", limit=MOST_STREAMS, seconds=5)
+        self._open[key] += 1
+        try:
+            yield
+        finally:
+            self._open[key] -= 1
+            if not self._open[key]:
+                del self._open[key]

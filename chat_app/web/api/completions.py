@@ -1,0 +1,61 @@
+"""Each workspace as a model that speaks OpenAI's Chat Completions protocol."""
+
+
+from fastapi import Request
+from fastapi.responses import JSONResponse, Response, StreamingResponse
+
+from chat_app.desk.conversations import messages
+from chat_app.engine.turn import Turn
+from chat_app.web.api import chores, protocol, retries, schemas, streaming
+from chat_app.web.api.routing import NO_RETRY, Caller, json_reply, v1_router, who_calls
+
+router = v1_router("OpenAI-compatible")
+
+
+@router.get("/models")
+async def list_models(caller: Caller) -> schemas.ModelList:
+    """The caller's workspaces."""
+    return schemas.ModelList(data=[schemas.Model(id=workspace) for workspace in caller.workspaces])
+
+
+@router.get("/models/{workspace}")
+async def get_model(caller: Caller, workspace: str) -> schemas.Model:
+    """One of the caller's workspaces."""
+    caller.require(workspace)
+    return schemas.Model(id=workspace)
+
+
+@router.post(
+    "/chat/completions",
+    response_model=schemas.ChatCompletion,
+    responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}},
+)
+async def create_chat_completion(request: Request, caller: Caller, asked: protocol.Completion) -> Response:
+    """One turn, in a new conversation unless `frontdesk.thread` names one."""
+    desk, person, incoming = caller.desk, caller.require(asked.model), asked.incoming()
+    if (answer := chores.answer_to(asked)) is not None:
+        done = chores.completion(asked, answer)
+        if not asked.stream:
+            return json_reply(done)
+        return Response(streaming.whole(done), media_type="text/event-stream")
+
+    who = who_calls(request, asked.model)
+
+    async def start() -> Turn:
+        thread = asked.frontdesk.thread
+        if thread is None:
+            messages.check_message(incoming)
+            thread = (await desk.start_thread(person, asked.model, agent=asked.frontdesk.agent)).id
+        send = desk.send if asked.stream else desk.ask
+        return await send(person, thread, incoming, language=request.headers.get("accept-language"))
+
+    turn = await retries.turn_for(request, (desk.process, person.id, await request.body()), start)
+    await who()  # The key may have been revoked while the turn ran.
+    if status := protocol.failure_status(turn):
+        return JSONResponse(protocol.turn_error(turn, status), status, NO_RETRY)
+    if not asked.stream:
+        return json_reply(protocol.completion(turn))
+    include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
+    updates = desk.threads.watch(person, turn.thread, turn.number, who=who)
+    events = streaming.events(turn, updates, include_usage)
+    return StreamingResponse(events, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
