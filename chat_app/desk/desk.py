@@ -31,6 +31,7 @@ from chat_app.desk.conversations.files import Files, StoredFiles
 from chat_app.desk.conversations.following import Following
 from chat_app.desk.conversations.messages import Messages
 from chat_app.desk.conversations.notes import Notes, StoredNotebook
+from chat_app.desk.conversations.outside_questions import OutsideQuestions
 from chat_app.desk.conversations.running_turns import STOP, RunningTurns
 from chat_app.desk.conversations.threads import Threads
 from chat_app.desk.conversations.toolset import ToolSources
@@ -120,6 +121,7 @@ class Desk:
         # Conversations.
         self.threads = threads = Threads(db, hub, dry_runs, definitions, data_store, running, visibility)
         self.messages = Messages(config, db, hub, definitions, running, new_host, visibility, threads)
+        self.outside_questions = OutsideQuestions(dry_runs, definitions, visibility, threads)
         self.approvals = Approvals(
             config, mode, db, hub, definitions, agent_factory, running, new_host, visibility
         )

@@ -1,9 +1,11 @@
 """Each workspace as a model that speaks OpenAI's Chat Completions protocol."""
 
+from dataclasses import replace
 
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 
+from chat_app.abilities.remote import chain
 from chat_app.desk.conversations import messages
 from chat_app.engine.turn import Turn
 from chat_app.web.api import chores, protocol, retries, schemas, streaming
@@ -32,7 +34,8 @@ async def get_model(caller: Caller, workspace: str) -> schemas.Model:
 )
 async def create_chat_completion(request: Request, caller: Caller, asked: protocol.Completion) -> Response:
     """One turn, in a new conversation unless `frontdesk.thread` names one."""
-    desk, person, incoming = caller.desk, caller.require(asked.model), asked.incoming()
+    desk, person = caller.desk, caller.require(asked.model)
+    incoming = replace(asked.incoming(), chain=chain.chain_of(request.headers))
     if (answer := chores.answer_to(asked)) is not None:
         done = chores.completion(asked, answer)
         if not asked.stream:
@@ -42,10 +45,11 @@ async def create_chat_completion(request: Request, caller: Caller, asked: protoc
     who = who_calls(request, asked.model)
 
     async def start() -> Turn:
-        thread = asked.frontdesk.thread
-        if thread is None:
-            messages.check_message(incoming)
-            thread = (await desk.start_thread(person, asked.model, agent=asked.frontdesk.agent)).id
+        messages.check_message(incoming)
+        options, dry_run = asked.frontdesk, chain.is_dry_run(request.headers)
+        thread = await desk.outside_questions.thread_for(
+            person, asked.model, options.thread, options.agent, dry_run=dry_run
+        )
         send = desk.send if asked.stream else desk.ask
         return await send(person, thread, incoming, language=request.headers.get("accept-language"))
 

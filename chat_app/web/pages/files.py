@@ -1,6 +1,5 @@
 """Downloading a conversation's file."""
 
-
 from fastapi import APIRouter, Response
 
 from chat_app.web.downloads import file_reply

@@ -1,6 +1,5 @@
 """Where a person exports and erases their own data."""
 
-
 from fastapi import APIRouter, Response
 
 from chat_app.web.downloads import export_reply
