@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from chat_app import Context, ToolError, tool
-from desks.records import own
+from desks.records import guest_of, own
 from desks.wording import euros
 
 InvoiceNumber = Annotated[int, Field(title="Invoice number", description="The invoice number")]
@@ -45,7 +45,7 @@ def list_invoices(ctx: Context) -> dict[str, Any]:
     invoices = [
         {"number": int(number), **{key: invoice[key] for key in ("item", "total_cents", "state")}}
         for number, invoice in ctx.data["invoices"].items()
-        if invoice["guest"] == ctx.user.id
+        if invoice["guest"] == guest_of(ctx)
     ]
     if invoices:
         ctx.show(

@@ -14,10 +14,15 @@ Record = dict[str, Any]
 RoomNumber = Annotated[int, Field(ge=100, le=599, title="Room number", description="Your room number")]
 
 
+def guest_of(ctx: Context) -> str:
+    """The hotel's own id for a guest whom its website has signed in, and Frontdesk's for anyone else."""
+    return ctx.user.external_id or ctx.user.id
+
+
 def own(ctx: Context, table: str, key: str, noun: str) -> Record:
     """Somebody else's record gets the same answer as one that does not exist."""
     record: Record | None = ctx.data[table].get(key)
-    if record is None or record["guest"] != ctx.user.id:
+    if record is None or record["guest"] != guest_of(ctx):
         raise ToolError(f"There is no {noun} {key} in your name.", code="not_found")
     return record
 
@@ -25,7 +30,7 @@ def own(ctx: Context, table: str, key: str, noun: str) -> Record:
 def add(ctx: Context, table: str, prefix: str, first: int, record: Record) -> str:
     """Stores a record in the guest's name, and returns its reference."""
     reference = f"{prefix}-{first + len(ctx.data[table])}"
-    ctx.data[table][reference] = {"guest": ctx.user.id, **record}
+    ctx.data[table][reference] = {"guest": guest_of(ctx), **record}
     return reference
 
 
@@ -64,7 +69,7 @@ class Diary:
         mine = {
             reference: record
             for reference, record in ctx.data[self.table].items()
-            if record["guest"] == ctx.user.id and record["state"] == "confirmed"
+            if record["guest"] == guest_of(ctx) and record["state"] == "confirmed"
         }
         lines = "; ".join(f"{reference}, {self.describe(record)}" for reference, record in mine.items())
         summary = f"You have booked: {lines}." if mine else f"You have no {self.noun}s."

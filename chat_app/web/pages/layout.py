@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlencode
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
-from jinja2 import PackageLoader
+from jinja2 import PackageLoader, Template
 from starlette.datastructures import FormData
 
 from chat_app.desk.errors import Refused
@@ -68,7 +68,7 @@ class Frame:
         given = {name: value for name, value in query.items() if value is not None}
         return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
-    def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    def render(self, template: str | Template, status: int = 200, /, **values: Any) -> HTMLResponse:
         notice = unquote(self.request.cookies.get(NOTICE_COOKIE, ""))
         frame = {"page": self, "reader": self.reader, "t": self.reader.t, "notice": notice}
         response = HTMLResponse(

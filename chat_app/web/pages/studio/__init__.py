@@ -3,10 +3,20 @@
 from fastapi import APIRouter
 
 from chat_app.web.links import Link
-from chat_app.web.pages.studio import deletion, design, documents, publish_page, reach, team, trial, versions
+from chat_app.web.pages.studio import (
+    deletion,
+    design,
+    documents,
+    publish_page,
+    reach,
+    team,
+    trial,
+    versions,
+    website,
+)
 
 router = APIRouter()
-for _module in (team, design, trial, documents, publish_page, versions, reach, deletion):
+for _module in (team, design, trial, documents, publish_page, versions, reach, deletion, website):
     router.include_router(_module.router)
 
 links = [Link("studio.title", "/studio", roles=("builder", "admin"))]
