@@ -3,7 +3,6 @@
 It signs in whoever asks, so it exists only in local mode, whose tokens no other server accepts.
 """
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, unquote
@@ -24,7 +23,6 @@ from chat_app.workspace.yaml.document import read_yaml
 
 _COOKIE = "frontdesk_pretend_visitor"
 _VISITORS = "visitors.yaml"
-_PRIVATE = re.compile(r"(^|/)[._]|^visitors\.yaml$")
 
 
 class _PretendSiteLink(Link):
@@ -51,9 +49,10 @@ async def _local_page(page: CurrentPage) -> Page:
 LocalPage = Annotated[Page, Depends(_local_page)]
 
 
-@router.get("/website/{workspace}/{path:path}")
-async def show(page: LocalPage, path: str) -> Response:
-    folder, path = _folder(page.workspace), path or "index.html"
+@router.get("/website/{workspace}/")
+@router.get("/website/{workspace}/{name}")
+async def show(page: LocalPage) -> Response:
+    folder, path = _folder(page.workspace), page.request.path_params.get("name", "index.html")
     file = _public_files(folder).get(path)
     if file is None:
         raise Refused("not_found", "website.no_page")
@@ -68,10 +67,10 @@ async def show(page: LocalPage, path: str) -> Response:
         raise Refused("invalid", "website.broken", why=error) from None
 
 
-@router.post("/website/{workspace}/{path:path}")
-async def sign_in_or_out(page: LocalPage, path: str) -> Response:
+@router.post("/website/{workspace}/")
+async def sign_in_or_out(page: LocalPage) -> Response:
     home = f"/website/{quote(page.workspace.id, safe='')}/"
-    response = RedirectResponse(home + quote(path), 303)
+    response = RedirectResponse(home + quote(page.typed("path"), safe=""), 303)
     response.set_cookie(_COOKIE, quote(page.typed("visitor"), safe=""), path=home, httponly=True)
     return response
 
@@ -81,8 +80,8 @@ def _folder(workspace: Workspace) -> Path:
 
 
 def _public_files(folder: Path) -> dict[str, Path]:
-    found = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
-    return {name: file for name, file in found.items() if not _PRIVATE.search(name)}
+    files = (file for file in folder.iterdir() if file.is_file() and file.name != _VISITORS)
+    return {file.name: file for file in files if not file.name.startswith((".", "_"))}
 
 
 def _values(page: Page, folder: Path) -> dict[str, Any]:

@@ -133,6 +133,13 @@ ROWS = [
     Row("GET /studio", BUILDERS),
     Row("GET /studio/document", BUILDERS, "base=pay&name=rates.md"),
     Row("GET /studio/index-state", BUILDERS, "base=pay"),
+    Row("GET /widget.js", ANYONE),
+    Row("GET /website/{workspace}/", set()),  # These three are for local mode.
+    Row("GET /website/{workspace}/{name}", set()),
+    Row("POST /website/{workspace}/", set(), form={"visitor": "priya"}),
+    Row("GET /studio/website", BUILDERS),
+    Row("GET /studio/website/preview", BUILDERS),
+    Row("GET /studio/website/widget.js", BUILDERS),
     Row("GET /studio/new", BUILDERS),
     Row("POST /studio/new", BUILDERS, form={"name": "$unused", "description": "New."}),
     Row("GET /studio/publish", BUILDERS),
