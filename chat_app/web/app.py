@@ -15,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
-from chat_app.web import api, pages
+from chat_app.web import api, pages, widget
 from chat_app.web.guard import Guard
 from chat_app.web.identity import language_of
 from chat_app.web.links import sign_in_path
@@ -54,7 +54,7 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
     app.add_middleware(Cors, desk=desk)  # Outermost, so that a page can read the guard's refusals too.
     app.add_api_route("/healthz", healthz)
     app.mount("/public", CachedFiles(bundled("public")))
-    for module in _modules(pages, api):
+    for module in _modules(pages, api, widget):
         if hasattr(module, "router"):
             app.include_router(module.router)
             app.state.links += getattr(module, "links", [])

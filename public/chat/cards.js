@@ -22,6 +22,33 @@ async function settle(path, body) {
 onAction("withdraw", (button) => act(button, () => settle(`/approvals/${button.value}/withdraw`)));
 onAction("take-back", (button) => act(button, () => settle(`/thread/${button.value}/take-back`)));
 
+onAction("remove-contact", (button) => act(button, () => settle(`/thread/${button.value}/contact/remove`)));
+
+// The hand-off card is drawn again after each message, which must not wipe a half-typed address.
+let typedContact = null;
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.matches("[data-contact]")) typedContact = target;
+});
+onDraw(() => {
+  const field = typedContact && document.querySelector("[data-contact] input");
+  if (!field || field === typedContact) return;
+  field.value = typedContact.value;
+  field.closest("details").open = true;
+  typedContact = field;
+});
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.matches("[data-contact]")) return;
+  event.preventDefault();
+  const field = form.elements.details;
+  typedContact = null;
+  await settle(`/thread/${form.dataset.contact}/contact`, { details: field.value }).catch(({ message }) => {
+    typedContact = field;
+    showErrors(form, { details: message });
+  });
+});
+
 onAction("decide", (button) => {
   const decision = button.closest("[data-approval]");
   const reason = decision.querySelector("input").value.trim() || null;

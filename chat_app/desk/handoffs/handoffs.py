@@ -52,6 +52,10 @@ class HandOffs:
         thread = await self._visibility.readable_thread(person, thread_id, logged=False)
         return await self._db.read(stored.get, thread.hand_off) if thread.hand_off else None
 
+    async def waiting_ahead(self, hand_off: HandOff) -> int:
+        """How many conversations have waited longer for an operator."""
+        return await self._db.read(stored.count_ahead, hand_off, self._mode.local)
+
     async def claim(self, operator: Person, thread_id: str) -> None:
         def change(connection: Connection) -> Thread:
             thread, _ = transactions.lock_thread(connection, thread_id)

@@ -61,6 +61,20 @@ async def take_back(chat_user: CurrentUser, thread_id: str) -> None:
     await chat_user.desk.hand_offs.take_back(chat_user.person, thread_id)
 
 
+class ContactBody(BaseModel):
+    details: str
+
+
+@router.post("/thread/{thread_id}/contact")
+async def leave_contact(chat_user: CurrentUser, thread_id: str, body: ContactBody) -> None:
+    await chat_user.desk.contacts.leave(chat_user.person, thread_id, body.details)
+
+
+@router.post("/thread/{thread_id}/contact/remove")
+async def remove_contact(chat_user: CurrentUser, thread_id: str) -> None:
+    await chat_user.desk.contacts.remove(chat_user.person, thread_id)
+
+
 @router.get("/thread/{thread_id}/summary")
 async def summary(chat_user: CurrentUser, thread_id: str) -> HTMLResponse:
     """The lower part of the panel beside the chat."""

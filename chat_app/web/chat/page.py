@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Resp
 
 from chat_app.scenarios.suite import models_used
 from chat_app.views.brand import branding_of
+from chat_app.views.stand_in import stand_in_note
 from chat_app.views.team import team
 from chat_app.web.chat import script
 from chat_app.web.chat.chat_user import ChatUser, CurrentUser
@@ -76,11 +77,8 @@ async def page(request: Request, chat_user: CurrentUser) -> Response:
 
 
 def offline_note(chat_user: ChatUser) -> str:
-    models = models_used(chat_user.workspace, chat_user.desk.config.model)
-    if "offline" not in models:
-        return ""
-    key = "chat.offline" if len(models) == 1 else "chat.partly_offline"
-    return chat_user.reader.t(key if chat_user.sees_details else f"{key}_for_customers")
+    workspace, override = chat_user.workspace, chat_user.desk.config.model
+    return stand_in_note(workspace, override, chat_user.reader, sees_costs=chat_user.sees_details)
 
 
 def connected_model(chat_user: ChatUser) -> str:

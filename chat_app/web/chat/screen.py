@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from chat_app.desk.handoffs.contacts import ContactOffer
 from chat_app.engine.steps import Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import weakest
@@ -100,13 +101,19 @@ class Screen:
         else:
             yield from changes(before, after)
 
-    def hand_off(self, hand_off: HandOff | None) -> Iterator[Event]:
+    def hand_off(self, hand_off: HandOff | None, offer: ContactOffer | None) -> Iterator[Event]:
         """Redraws the hand-off card, so that it stays below the last message."""
         if self._has_card:
             yield "delete_message", {"id": _CARD}
         self._has_card = hand_off is not None
         if hand_off:
-            card = render("hand_off.html", self.chat_user.reader, chat_user=self.chat_user, hand_off=hand_off)
+            card = render(
+                "hand_off.html",
+                self.chat_user.reader,
+                chat_user=self.chat_user,
+                hand_off=hand_off,
+                offer=offer,
+            )
             yield from changes([], [notice(_CARD, "", html=card, icon="headset")])
 
     def _draw(self, turn: Turn) -> tuple[list[Node], list[Node]]:

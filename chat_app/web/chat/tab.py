@@ -237,7 +237,9 @@ class Tab:
                 await self._emit_all(screen.update(turn))
                 # During a hand-off, a message ends either as handed off or as blocked.
                 if turn.status in ("handed_off", "blocked") or turn.is_notice:
-                    await self._emit_all(screen.hand_off(await desk.hand_offs.current(person, turn.thread)))
+                    hand_off = await desk.hand_offs.current(person, turn.thread)
+                    offer = await desk.contacts.offer(person, hand_off)
+                    await self._emit_all(screen.hand_off(hand_off, offer))
 
     async def _announce_thread(self, turn: Turn) -> None:
         """Chainlit offers Stop once it hears of the thread, and lists threads again when `interaction`

@@ -1,0 +1,1 @@
+"""The chat inside the website widget's frame."""

@@ -1,0 +1,64 @@
+"""What the panel does that `/v1` has no route for: its composer, and forms as they are typed."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Body, Form, UploadFile
+
+from chat_app.abilities.files.uploads import Upload
+from chat_app.desk.conversations import forms
+from chat_app.desk.conversations.submitted import SubmittedMessage
+from chat_app.web.widget.customer import CurrentCustomer, panel_router
+from chat_app.web.widget.html import render
+
+router = panel_router()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    thread: str
+    turn: str
+    send_again: bool
+    """The turn ended before its message was stored, as at a spending cap, so the text is handed back."""
+
+
+@router.post("/messages")
+async def send(
+    customer: CurrentCustomer,
+    id: Annotated[str, Form(min_length=32, max_length=100)],
+    text: Annotated[str, Form()] = "",
+    thread: Annotated[str, Form()] = "",
+    files: list[UploadFile] | None = None,
+) -> Receipt:
+    """`id` is random. It alone names the message, since a guest may sign in between two tries."""
+    desk, workspace_id = customer.desk, customer.workspace.id
+    if thread:
+        await customer.own_thread(thread)
+    uploads = [Upload(file.filename or "", await file.read()) for file in files or ()]
+    message = SubmittedMessage(desk.threads, desk.files, desk.messages, customer.person, workspace_id, id)
+    # A browser sends a form's line breaks as CRLF.
+    turn = await message.send_once(thread, text.replace("\r\n", "\n"), uploads, customer.reader.language)
+    return Receipt(turn.thread, turn.id, not (turn.message or turn.attachments or turn.status == "blocked"))
+
+
+@router.post("/threads/{thread_id}/form")
+async def check_form(
+    customer: CurrentCustomer, thread_id: str, filled: forms.FilledForm
+) -> forms.CheckedForm:
+    thread = await customer.own_thread(thread_id)
+    turns = await customer.desk.threads.read_turns(customer.person, thread_id, from_number=thread.turn_count)
+    return await forms.check_form(filled, turns, customer.workspace, customer.reader.language)
+
+
+@router.get("/approvals/{approval_id}/edit")
+async def editor(customer: CurrentCustomer, approval_id: str) -> dict[str, str]:
+    card = await customer.desk.card_edits.form(customer.person, approval_id)
+    return {"html": render("card_editor.html", customer.reader, card=card, id=approval_id)}
+
+
+@router.post("/approvals/{approval_id}/edit")
+async def edit(
+    customer: CurrentCustomer, approval_id: str, entries: Annotated[dict[str, list[str]], Body(embed=True)]
+) -> dict[str, dict[str, str]]:
+    edits, language = customer.desk.card_edits, customer.reader.language
+    return {"errors": await edits.edit_by_form(customer.person, approval_id, entries, language)}

@@ -1,0 +1,142 @@
+// Follows the open conversation and draws it, without taking the reader's place from them.
+import { create, patch, patchChildren } from "./morph.js";
+import { announce, backOff, byId, change, onAction, onChange, parse, restoreFocus, showProblem, sleep, state, words } from "./page.js";
+import { PANEL, events } from "./server.js";
+
+const [log, turns, handOff] = ["log", "turns", "hand-off"].map(byId);
+const NEAR = 40; // Pixels from the end that still count as the end.
+
+/** The number of the first turn shown. Null until the conversation has been drawn. */
+let first = null;
+/** What has been announced, or was there on opening, by the id of its element. */
+const told = new Map();
+/** Whether the conversation began in this frame, so that even its first drawing is news. */
+let isNew = false;
+
+export const isDrawn = () => first !== null;
+
+export function openThread(thread, { begunHere = false } = {}) {
+  if (thread === state.thread) return;
+  first = null;
+  isNew = begunHere;
+  told.clear();
+  for (const part of [turns, handOff, byId("earlier")]) part.replaceChildren();
+  change({ thread, running: begunHere, withPerson: false, replies: 0 });
+}
+
+// Scrolling
+
+const isAtEnd = () => log.scrollHeight - log.scrollTop - log.clientHeight < NEAR;
+
+export function scrollToEnd() {
+  log.scrollTop = log.scrollHeight;
+}
+
+/** To the end, but not past the start of the latest answer, which is read from the top. */
+function scrollAlong() {
+  const answer = byId("outbox").firstChild ? null : turns.lastElementChild?.querySelector(".answer");
+  const start = answer ? answer.offsetTop - NEAR : Infinity;
+  log.scrollTop = start < log.scrollTop - 1 ? log.scrollHeight : start;
+}
+
+const offerLatest = () => (byId("latest").hidden = isAtEnd() || !state.thread || log.hidden);
+log.addEventListener("scroll", offerLatest, { passive: true });
+log.addEventListener("toggle", offerLatest, true);
+onAction("latest", () => {
+  scrollToEnd();
+  log.focus({ preventScroll: true });
+});
+
+// The composer grows, and a phone's keyboard comes and goes.
+let height = 0;
+new ResizeObserver(() => {
+  if (state.thread && log.scrollHeight - log.scrollTop - height < NEAR) scrollToEnd();
+  height = log.clientHeight;
+  offerLatest();
+}).observe(log);
+
+// Drawing
+
+function drawTurn(html) {
+  const [model] = parse(html);
+  if (byId(model.id)) return patch(byId(model.id), model);
+  const later = [...turns.children].find((turn) => +turn.dataset.number > +model.dataset.number);
+  turns.insertBefore(create(model), later ?? null);
+}
+
+function draw(update) {
+  const [wasDrawn, wasAtEnd, focused] = [isDrawn(), isAtEnd(), document.activeElement];
+  const [oldest, fromTop] = [turns.firstElementChild, turns.firstElementChild?.getBoundingClientRect().top];
+  const isBusyHere = log.contains(focused) && focused.matches("input, select, textarea");
+  first = update.first;
+  update.turns.forEach(drawTurn);
+  patchChildren(byId("earlier"), parse(update.earlier));
+  patchChildren(handOff, parse(update.hand_off));
+  change({ running: update.running, withPerson: update.with_person, replies: update.replies });
+
+  const showsEarlier = oldest && oldest !== turns.firstElementChild;
+  if (showsEarlier) log.scrollTop += oldest.getBoundingClientRect().top - fromTop;
+  else if (!wasDrawn && !isNew) scrollToEnd();
+  else if (wasAtEnd && !isBusyHere) scrollAlong();
+  offerLatest();
+  if (!focused.isConnected && document.hasFocus()) restoreFocus();
+  announceNews({ silently: showsEarlier || (!wasDrawn && !isNew) });
+}
+
+/** An answer is announced once, when it is whole, with whatever it asks of the reader. */
+function announceNews({ silently }) {
+  for (const part of [...turns.children, handOff]) {
+    const said = part.querySelectorAll("[data-announce], .chat-form > h3, [data-state=open] > :is(h3, h3 + p)");
+    const news = part.dataset.status === "running" ? words.working : [...said].map((each) => each.textContent.trim()).join(" ");
+    if (!silently && told.get(part.id) !== news) announce(news);
+    told.set(part.id, news);
+  }
+}
+
+// Following
+
+/** Aborts the stream, while there is one. */
+let stream = null;
+
+async function follow(thread, stopped) {
+  for (let failures = 0; !stopped.aborted; failures++) {
+    try {
+      const path = `${PANEL}/threads/${encodeURIComponent(thread)}/events${first ? `?first=${first}` : ""}`;
+      for await (const update of events(path, stopped)) {
+        if (stopped.aborted) return;
+        failures = 0;
+        byId("connection").textContent = "";
+        draw(update);
+      }
+    } catch (error) {
+      if (stopped.aborted) return;
+      if (error.status === 404) return openThread(null);
+      // Only a new token can help, and that starts it again.
+      if ([401, 403].includes(error.status)) return showProblem(error.message);
+    }
+    if (failures) byId("connection").textContent = words.reconnecting;
+    await sleep(backOff(failures));
+  }
+}
+
+/** A browser allows few connections to one host, so a stream is held only while it has something to show. */
+function keepFollowing({ afresh = false } = {}) {
+  const expectsNews = state.open || state.withPerson || state.running || !isDrawn();
+  const wanted = state.thread && state.token && expectsNews && !document.hidden;
+  if (stream && (afresh || !wanted)) {
+    stream.abort();
+    stream = null;
+    byId("connection").textContent = "";
+  }
+  if (wanted && !stream) follow(state.thread, (stream = new AbortController()).signal);
+}
+
+onChange((before) => keepFollowing({ afresh: ["thread", "token", "open"].some((name) => before[name] !== state[name]) }));
+document.addEventListener("visibilitychange", () => keepFollowing());
+addEventListener("online", () => keepFollowing({ afresh: true }));
+
+onAction("earlier", ({ value }) => {
+  first = +value;
+  log.focus({ preventScroll: true });
+  keepFollowing({ afresh: true });
+});

@@ -1,0 +1,86 @@
+// Messages on their way. Each is tried until the server takes it or refuses it, always under the same id.
+import { openThread, scrollToEnd } from "./conversation.js";
+import { backOff, byId, change, fromTemplate, onChange, sleep, state, words } from "./page.js";
+import { PANEL, Refusal, call } from "./server.js";
+
+const PATIENCE_SECONDS = 90;
+const REPLY_SECONDS = 120;
+
+/** Those that the server has not taken yet, oldest first: {id, text, files}. */
+export const outbox = [];
+/** Each shows as a bubble until its turn is on the page. */
+const bubbles = new Map();
+let lastDelivery = Promise.resolve();
+
+// Not randomUUID, which a page without HTTPS lacks.
+export const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** Rejects with a Refusal if it was not taken. Its `id` is then the one to use for the same text. */
+export function send({ text, files = [], id = newId() }) {
+  const message = { id, text, files };
+  const bubble = fromTemplate("pending");
+  bubble.firstChild.textContent = [text, ...files.map(({ name }) => name)].join("\n").trim();
+  bubble.lastChild.textContent = words.sending;
+  byId("outbox").append(bubble);
+  bubbles.set(message, bubble);
+  outbox.push(message);
+  change();
+  scrollToEnd();
+  const delivery = lastDelivery.then(() => deliver(message, bubble)).finally(() => {
+    outbox.splice(outbox.indexOf(message), 1);
+    change();
+  });
+  lastDelivery = delivery.catch(() => {});
+  return delivery;
+}
+
+const askedCount = () => byId("turns").querySelectorAll(".asked").length;
+
+async function deliver(message, bubble) {
+  let deadline = Infinity;
+  for (let failures = 0; ; failures++) {
+    // A conversation takes one message at a time.
+    if (state.running) message.askedBefore = undefined;
+    while (state.running && Date.now() < deadline && !byId("problem").textContent) await sleep(0.1);
+    try {
+      return await sendOnce(message);
+    } catch (refusal) {
+      const isGone = refusal.code === "no_thread" && state.thread;
+      if (isGone) openThread(null);
+      deadline = Math.min(deadline, Date.now() + PATIENCE_SECONDS * 1000);
+      if (Date.now() > deadline || !(refusal.mayPass || isGone || refusal.code === "still_answering")) {
+        // A turn that lost its message has used the id up.
+        throw Object.assign(refusal, { id: refusal.code === "went_wrong" ? undefined : message.id });
+      }
+      if (refusal.mayPass) bubble.lastChild.textContent = words.retrying;
+      await sleep(backOff(failures));
+    }
+  }
+}
+
+async function sendOnce(message) {
+  const body = new FormData();
+  const thread = state.thread;
+  for (const [name, value] of Object.entries({ id: message.id, text: message.text, thread: thread ?? "" })) body.set(name, value);
+  for (const file of message.files) body.append("files", file);
+  message.askedBefore ??= askedCount();
+  const signal = message.files.length ? null : AbortSignal.timeout(REPLY_SECONDS * 1000);
+  const receipt = await call(`${PANEL}/messages`, { method: "POST", body, signal });
+  Object.assign(message, { turn: receipt.turn, thread: receipt.thread });
+  if (state.thread === thread) openThread(receipt.thread, { begunHere: true });
+  if (receipt.send_again) throw new Refusal("", 409, "went_wrong");
+}
+
+onChange(() => {
+  for (const [message, bubble] of bubbles) {
+    const isWaiting = outbox.includes(message);
+    const turn = message.turn && byId(`turn-${message.turn}`);
+    const isShown = turn && (turn.querySelector(".asked") || turn.dataset.status !== "running");
+    // The stream may bring the turn before the reply that names it.
+    bubble.hidden = isWaiting && askedCount() > message.askedBefore;
+    if (!isWaiting && (isShown || message.thread !== state.thread)) {
+      bubble.remove();
+      bubbles.delete(message);
+    }
+  }
+});
