@@ -9,7 +9,7 @@ from chat_app.engine.guardrail_checks import guard
 from chat_app.engine.invocation import ToolInvocation
 from chat_app.engine.remote_consultation import ask_remote
 from chat_app.engine.run import AgentRun, RunResult
-from chat_app.engine.steps import AgentStep
+from chat_app.engine.steps import AgentStep, Failure
 from chat_app.engine.transcript import NO_RETRY, CallResult, Transcript
 from chat_app.models.protocol import Message
 from chat_app.workspace.definitions import Collaborator
@@ -34,7 +34,7 @@ async def consult(invocation: ToolInvocation[AgentStep], link: Collaborator, run
         if invocation.pending.arguments is None:
             await _accept_question(invocation, run)
         if remote:
-            ended = await ask_remote(invocation, run, remote, f"{context.turn.thread}/{key}")
+            ended = await ask_remote(run, step, remote, key)
         else:
             transcripts[key] = transcript
             ended = await run_agent(run)
@@ -46,10 +46,10 @@ async def consult(invocation: ToolInvocation[AgentStep], link: Collaborator, run
         transcripts[path] = transcript
     elif not link.continues:
         transcripts.pop(key, None)
-    if ended.error:
-        raise ToolError(ended.error.message, ended.error.code)
     if ended.status != "completed":
-        raise ToolError(ended.answer, ended.status, NO_RETRY if step.outcome_unknown else None)
+        failure = ended.error or Failure(ended.status, ended.answer)
+        may_have_acted = step.outcome_unknown or failure.code == "outcome_unknown"
+        raise ToolError(failure.message, failure.code, NO_RETRY if may_have_acted else None)
 
     result = await invocation.checked_result(CallResult(ended.answer, kind="answer", sources=ended.sources))
     if result.error:

@@ -8,7 +8,6 @@ from decimal import Decimal
 from chat_app.engine.answer import Draft, check_answer
 from chat_app.engine.citations import find_marks
 from chat_app.engine.data import Data
-from chat_app.engine.invocation import ToolInvocation
 from chat_app.engine.long_results import as_text
 from chat_app.engine.nested_steps import add_nested_steps
 from chat_app.engine.redaction import Redactor
@@ -17,40 +16,55 @@ from chat_app.engine.specialist import Answer, Question, Specialist
 from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, reservation
 from chat_app.engine.steps import AgentStep, Failure, ModelStep, Source, find_steps, in_one_reply
 from chat_app.engine.stream_filter import StreamFilter
-from chat_app.engine.transcript import NO_RETRY, CallResult, not_a_note
+from chat_app.engine.transcript import CallResult, not_a_note
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import SHORTEST_REPLY, Charge, Usage, charge_for, cost_of
 from chat_app.models.prices import ASSUMED
 from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.names import ask_tool
 
 _NO_SOURCE = Source("", "", "")
 _HIGHEST_MARK = 99
 
 
-async def ask_remote(
-    invocation: ToolInvocation[AgentStep], run: AgentRun, specialist: Specialist, conversation_id: str
-) -> RunResult:
-    """`run` is the specialist's, and its transcript ends with the question. Raises ToolError."""
-    step, transcript = invocation.step, run.transcript
-    asked_at = len(transcript.messages) - 1
+async def ask_remote(run: AgentRun, step: AgentStep, specialist: Specialist, key: str) -> RunResult:
+    """`run` is the specialist's, and its transcript, stored under `key`, ends with the question."""
+    transcript = run.transcript
+    with_question = len(transcript.messages)
     try:
         _refuse_a_repeat(run, step)
-        answer = _stub(invocation) or await _paid_answer(run, step, specialist, conversation_id)
-        transcript.remote_state = dict(answer.state) or transcript.remote_state
+        answer = _stub(run, step) or await _paid_answer(run, step, specialist, f"{run.context.turn.thread}/{key}")
+        transcript.remote_state = dict(answer.state)
         if answer.error:
-            hint = NO_RETRY if step.outcome_unknown else None
-            failure = CallResult.failure(answer.error.code, not_a_note(answer.error.message), hint)
-            raise ToolError(**(await invocation.checked_result(failure)).error or {})
+            raise ToolError(not_a_note(answer.error.message), answer.error.code)
         step.needs_input = answer.needs_input
         draft = Draft.relaying(run, await _as_data(run, answer), step)
         result = await check_answer(run, draft, may_retry=False)
         assert isinstance(result, RunResult)
         return result
+    except ToolError as error:
+        message = await run.redactor.off_loop(error.message)
+        return RunResult("failed", message, Failure(error.code, message))
     finally:
         # Sent again as history, a question with no answer could make it act a second time.
-        if len(transcript.messages) == asked_at + 1:
+        if len(transcript.messages) == with_question:
             transcript.messages.pop()
+
+
+async def answer_in_person(run: AgentRun, specialist: Specialist) -> RunResult:
+    """The turn of a remote agent that the person talks to: one consultation, whose answer is the turn's."""
+    context, agent = run.context, run.agent
+    step = run.add_step(AgentStep(agent.id, agent.id, agent.version, title=agent.name, icon=agent.icon))
+    step.input, step.relayed = {"question": await run.redactor.off_loop(context.turn.message)}, True
+    result = await ask_remote(AgentRun(context, agent, run.transcript, run, step), step, specialist, agent.id)
+    if result.status == "completed":
+        step.output, step.sources = await run.redactor.off_loop(result.answer), result.sources
+        step.outcome_unknown = False
+    elif result.error and result.error.code in ("budget_exhausted", "spending_cap"):
+        result = replace(result, status="budget_exhausted")
+    context.end(step, result.status, result.error)
+    return result
 
 
 def _may_act(run: AgentRun) -> bool:
@@ -66,21 +80,20 @@ def _refuse_a_repeat(run: AgentRun, step: AgentStep) -> None:
         if other.name == step.name and other.id in context.checkpoint.remote_questions
     ]
     if any(other.outcome_unknown and other.status != "running" for other in others):
-        raise ToolError(context.say("remote.not_again", agent=run.agent.name), "outcome_unknown", NO_RETRY)
+        raise ToolError(context.say("remote.not_again", agent=run.agent.name), "outcome_unknown")
     sent = context.checkpoint.remote_questions
     if any(sent[o.id] == question and (in_one_reply(o, step) or o.status == "running") for o in others):
-        sentence = context.say("turn.duplicate_call")
-        raise ToolError(sentence, "duplicate_call", "The first call's result stands.")
+        raise ToolError(context.say("turn.duplicate_call"), "duplicate_call")
     if _may_act(run):
         sent[step.id] = question
 
 
-def _stub(invocation: ToolInvocation[AgentStep]) -> Answer | None:
-    stubs = invocation.run.context.config.stubs
-    if invocation.name not in stubs:
+def _stub(run: AgentRun, step: AgentStep) -> Answer | None:
+    stubs, name = run.context.config.stubs, ask_tool(run.agent.id)
+    if name not in stubs:
         return None
-    invocation.step.stubbed = True
-    if isinstance(stub := stubs[invocation.name], ToolError):
+    step.stubbed = True
+    if isinstance(stub := stubs[name], ToolError):
         raise stub
     return Answer(stub if isinstance(stub, str) else as_text(stub))
 
@@ -118,7 +131,7 @@ async def _answer(
     try:
         answer = await specialist.ask(question)
     except ToolError as error:
-        answer = Answer(error=Failure(error.code, error.message))
+        answer = Answer(state=question.state, error=Failure(error.code, error.message))
     except asyncio.CancelledError:
         step.output = run.redactor(stream.text()) or None
         step.charge = _unknown_cost(size, stream.arrived)

@@ -16,6 +16,7 @@ from chat_app.engine.host import NotSaved
 from chat_app.engine.long_results import as_text
 from chat_app.engine.loop import run_agent
 from chat_app.engine.redaction import Redactor
+from chat_app.engine.remote_consultation import answer_in_person
 from chat_app.engine.run import AgentRun, RunResult, TurnContext
 from chat_app.engine.steps import Failure, Step, new_id
 from chat_app.engine.transcript import not_a_note, note
@@ -53,6 +54,8 @@ async def run_turn(
         first = not run.transcript.messages and not incoming.earlier
         if ended := await _accept_message(run, incoming):
             return ended
+        if specialist := context.config.specialists.get(run.agent.id):
+            return await answer_in_person(run, specialist)
         if first and not incoming.attachments:
             await consult_by_keyword(run, context.turn.message)
         return await run_agent(run)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from chat_app.engine.steps import total
+from chat_app.engine.steps import ModelStep, total
 from chat_app.engine.turn import Turn
 from chat_app.models import prices
 from chat_app.models.money import Charge, Usage, charge_for
@@ -39,7 +39,9 @@ def projection(
     turns: Sequence[Turn], workspace: Workspace, reader: Reader, conversations: int = CONVERSATIONS
 ) -> Projection | None:
     """None if the reader may not see costs, or no model was called."""
-    calls = [(step, charge) for step, charge in charged_calls(turns) if not step.is_embedding]
+    paid = [(step, charge) for step, charge in charged_calls(turns) if not step.is_embedding]
+    # Another model here would not change what a remote specialist costs.
+    calls = [(step, charge) for step, charge in paid if not (isinstance(step, ModelStep) and step.remote)]
     if not calls:
         return None
     charges = [charge for _, charge in calls]
@@ -71,7 +73,8 @@ def projection(
         question=reader.t("cost.projection", count=conversations, conversations=reader.number(conversations)),
         warning=reader.t("cost.illustration") if simulated else "",
         offers=offers,
-        assumptions=_assumptions(len(turns), charges, workspace, reader),
+        assumptions=_assumptions(len(turns), charges, workspace, reader)
+        + [reader.t("cost.assume_no_remote")] * (len(paid) > len(calls)),
     )
 
 

@@ -27,6 +27,7 @@ _UNDECIDED = {
     "taken_back": "withdrawn",
     "expired": "expired",
     "superseded": "superseded",
+    "waiting_elsewhere": "waiting_elsewhere",
 }
 
 
@@ -112,6 +113,7 @@ def notes(step: Step, reader: Reader) -> Iterator[str]:
     if isinstance(step, AgentStep):
         if step.keyword:
             yield reader.t("step.note_keyword", keyword=step.keyword)
+        yield from _remote_notes(step, reader)
         if step.relayed:
             yield reader.t("step.note_relayed")
         if step.version and reader.detailed:
@@ -123,6 +125,15 @@ def notes(step: Step, reader: Reader) -> Iterator[str]:
             yield reader.t("step.note_stubbed")
         if step.approval:
             yield from _approval_notes(step.approval, reader.for_tool(step.name))
+
+
+def _remote_notes(step: AgentStep, reader: Reader) -> Iterator[str]:
+    if step.stubbed:
+        yield reader.t("step.note_stubbed_agent")
+    if step.needs_input:
+        yield reader.t("step.note_needs_input")
+    if step.outcome_unknown and step.status != "running":
+        yield reader.t("step.note_may_have_acted")
 
 
 def _model_notes(step: ModelStep, reader: Reader) -> Iterator[str]:
@@ -162,6 +173,8 @@ def edit_notes(card: ApprovalCard, reader: Reader) -> Iterator[str]:
 
 
 def _model_sentence(step: ModelStep, turn: Turn, reader: Reader, names: dict[str, str]) -> str:
+    if step.remote:
+        return reader.t("step.done_remote_model", **names)
     if (purpose := step.purpose) != "answer":
         return _optional_message(f"purpose_{purpose}", reader, **names) or reader.t(
             "step.purpose_other", **names
@@ -176,6 +189,9 @@ def _model_sentence(step: ModelStep, turn: Turn, reader: Reader, names: dict[str
 
 
 def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
+    # A remote specialist's failure is already a plain sentence, and its model step holds the detail.
+    if step.error and step.error.message and _is_remote_failure(step, step.error.code):
+        return shortened(step.error.message, _MAX_SENTENCE)
     if step.error is None or step.kind != "tool":
         return reader.t(f"step.failed_{step.kind}", **names)
     code = step.error.code
@@ -188,6 +204,12 @@ def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
     if not step.error.message:
         return reader.t("step.failed_tool", **names)
     return reader.t("step.tool_said", message=shortened(step.error.message, _MAX_SENTENCE), **names)
+
+
+def _is_remote_failure(step: Step, code: str) -> bool:
+    if isinstance(step, ModelStep):
+        return step.remote
+    return step.kind == "agent" and (code.startswith("remote_") or code in ("outcome_unknown", "write_refused"))
 
 
 def _optional_message(name: str, reader: Reader, /, **values: str) -> str | None:

@@ -57,8 +57,11 @@ def team(
     agents = {id: known[id] for id in levels}
     if turn is None:
         return Team(agents, consults, under)
-    asked = frozenset((step.agent, step.name) for step in walk(turn.steps) if step.kind == "agent")
-    return Team(agents, consults, under, _states(turn), asked)
+    # The agents that a remote one consults are not ours, whatever their ids.
+    elsewhere = {id for id, agent in workspace.agents.items() if agent.remote}
+    steps = [step for step in walk(turn.steps) if step.kind == "agent" and step.agent not in elsewhere]
+    asked = frozenset((step.agent, step.name) for step in steps)
+    return Team(agents, consults, under, _states(turn, steps), asked)
 
 
 def agent_state(work: Step | Turn) -> str:
@@ -66,10 +69,10 @@ def agent_state(work: Step | Turn) -> str:
     return "done" if closed_undecided(work) else _STATES.get(work.status, "failed")
 
 
-def _states(turn: Turn) -> dict[str, str]:
+def _states(turn: Turn, consultations: list[Step]) -> dict[str, str]:
     states = {turn.agent: agent_state(turn)}
-    for step in walk(turn.steps):
-        if step.kind == "agent" and states.get(step.name) != "running":
+    for step in consultations:
+        if states.get(step.name) != "running":
             states[step.name] = agent_state(step)
     return states
 

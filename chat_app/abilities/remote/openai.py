@@ -24,7 +24,7 @@ async def ask(call: RemoteCall) -> str:
         body = _body(call)
         while True:
             request = client.build_request(
-                "POST", _url(call), content=json.dumps(body), headers=_headers(call)
+                "POST", endpoint_url(call), content=json.dumps(body), headers=_headers(call)
             )
             async with aclosing(await client.send(request, stream=True)) as response:
                 if response.status_code == 200:
@@ -39,9 +39,9 @@ async def ask(call: RemoteCall) -> str:
             body = plainer
 
 
-def _url(call: RemoteCall) -> httpx.URL:
+def endpoint_url(call: RemoteCall, path: str = _PATH) -> httpx.URL:
     url = httpx.URL(call.address)
-    return url.copy_with(path=url.path.rstrip("/").removesuffix(_PATH) + _PATH)
+    return url.copy_with(path=url.path.rstrip("/").removesuffix(_PATH) + path)
 
 
 def _headers(call: RemoteCall) -> dict[str, str]:

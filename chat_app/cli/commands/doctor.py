@@ -24,7 +24,10 @@ def doctor(
     model: Annotated[str | None, typer.Option(help="Check this model alone.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print each model as one line of JSON.")] = False,
 ) -> None:
-    """Try each model in use with two short requests: its address, key, streaming, tools, usage and price."""
+    """Try each model in use with two short requests: its address, key, streaming, tools, usage and price.
+
+    A remote agent's server is only reached. It is asked no question.
+    """
     import asyncio
     from pathlib import Path
 
@@ -39,11 +42,13 @@ async def _check(folders: list["Path"], model: str | None, as_json: bool) -> int
     from chat_app.desk.desk import Desk
     from chat_app.workspace.loader import load_workspace
 
-    config, failed = Config.with_model(model), False
+    config = Config.with_model(model)
     async with Desk.open(config, Mode(local=True)) as desk:
         states = [await desk.definitions.peek(load_workspace(folder), as_served=True) for folder in folders]
         endpoints = _endpoints([state.production for state in states], config.model, only=bool(model))
-        if not endpoints:
+        remote = [] if model else await _probe_remote_agents([state.production for state in states], as_json)
+        failed = not all(remote)
+        if not endpoints and not remote:
             print(
                 "No model is in use: the offline stand-in answers. Name one with --model PROVIDER:NAME, "
                 'or choose "Connect a model" in the chat.',
@@ -57,6 +62,23 @@ async def _check(folders: list["Path"], model: str | None, as_json: bool) -> int
             print(_json(diagnosis) if as_json else _text(diagnosis, workspace), flush=True)
             failed |= bool(diagnosis.failed)
     return int(failed)
+
+
+async def _probe_remote_agents(workspaces: list["Workspace"], as_json: bool) -> list[bool]:
+    """Prints a line for each that has an address, and gives whether each passed."""
+    from chat_app.abilities.remote.probe import probe
+
+    passed = []
+    for workspace in workspaces:
+        for agent in workspace.agents.values():
+            if agent.remote and not agent.remote.function and not agent.archived:
+                problem = await probe(workspace, agent)
+                found = {"workspace": workspace.id, "agent": agent.id, "ok": not problem, "detail": problem or ""}
+                said = f"Failed. {problem}" if problem else "Reached. It was asked no question."
+                text = f"{workspace.id}/{agent.id} at {agent.remote.target}: {said}\n"
+                print(json.dumps(found) if as_json else text, flush=True)
+                passed.append(not problem)
+    return passed
 
 
 def _endpoints(

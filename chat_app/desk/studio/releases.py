@@ -116,6 +116,8 @@ class Releases:
             raise Refused("not_found", "studio.no_version", agent=name, number=number)
         if wanted == current:
             return wanted.number
+        if person is not access.OWNER:
+            _check_address(state, decode_agent(wanted.definition, wanted.number))
         await _check_references(
             state, state.live() | {agent_id: decode_agent(wanted.definition, wanted.number)}, [agent_id]
         )
@@ -151,6 +153,14 @@ def candidate_digest(state: WorkspaceState, agent_ids: Collection[str]) -> str:
     """Changes with the team that publishing these agents would put in production."""
     agents = state.live(agent_ids)
     return hashlib.sha256("".join(encode_agent(agents[id]) for id in sorted(agents)).encode()).hexdigest()
+
+
+def _check_address(state: WorkspaceState, version: Agent) -> None:
+    """Only someone who has the files may bring back a `remote` that they have since changed."""
+    in_force = (agents.get(version.id) for agents in (state.files.agents, state.published))
+    if version.remote and version.remote not in (agent.remote for agent in in_force if agent):
+        command = f"frontdesk rollback {state.files.id} {version.id}"
+        raise Refused("forbidden", "studio.remote_no_rollback", number=version.version, command=command)
 
 
 async def _check_references(

@@ -22,6 +22,7 @@ _AGENT = {
     **dict.fromkeys(("audience", "knowledge", "tools", "skills"), "checkboxes"),
     **dict.fromkeys(("hand_off", "memory"), "checkbox"),
 }
+_OF_A_REMOTE_AGENT = ("name", "description", "examples", "audience", "guardrails")
 _LIMITS = dict.fromkeys(("decisions", "output_tokens", "context_tokens"), "text")
 _COLLABORATOR = {
     "agent": "text",
@@ -84,7 +85,7 @@ def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
         _from_form(form, row, _guardrail_row(_read("text", _texts(form, row + "kind"))))
         for row in _rows(form, "guardrails", "kind")
     ]
-    return fields
+    return fields_of(seen) | {key: fields[key] for key in _OF_A_REMOTE_AGENT} if draft.remote else fields
 
 
 def merged(seen: Agent, typed: Fields, current: Agent) -> tuple[Fields, list[str]]:
