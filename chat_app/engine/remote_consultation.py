@@ -30,11 +30,11 @@ _HIGHEST_MARK = 99
 
 async def ask_remote(run: AgentRun, step: AgentStep, specialist: Specialist, key: str) -> RunResult:
     """`run` is the specialist's, and its transcript, stored under `key`, ends with the question."""
-    transcript = run.transcript
+    transcript, conversation_id = run.transcript, f"{run.context.turn.thread}/{key}"
     with_question = len(transcript.messages)
     try:
         _refuse_a_repeat(run, step)
-        answer = _stub(run, step) or await _paid_answer(run, step, specialist, f"{run.context.turn.thread}/{key}")
+        answer = _stub(run, step) or await _paid_answer(run, step, specialist, conversation_id)
         transcript.remote_state = dict(answer.state)
         if answer.error:
             raise ToolError(not_a_note(answer.error.message), answer.error.code)

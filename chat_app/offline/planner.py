@@ -61,6 +61,9 @@ def _next_step(task: Task) -> Decision:
         return _next_for_tool(task)
     if task.situation.current.results_of(task.option.name):
         return []
+    if task.option.agent and task.option.agent.remote:
+        # It would take the earlier messages for requests, and might carry them out again.
+        return [Call(task.option.name, {"question": task.said[-1]})]
     if task.option.agent:
         return [Call(task.option.name, {"question": SEPARATOR.join(task.said)})]
     first, *later = (text for text in task.said if not text.startswith(MARKS))

@@ -209,7 +209,9 @@ def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
 def _is_remote_failure(step: Step, code: str) -> bool:
     if isinstance(step, ModelStep):
         return step.remote
-    return step.kind == "agent" and (code.startswith("remote_") or code in ("outcome_unknown", "write_refused"))
+    return step.kind == "agent" and (
+        code.startswith("remote_") or code in ("outcome_unknown", "write_refused")
+    )
 
 
 def _optional_message(name: str, reader: Reader, /, **values: str) -> str | None:

@@ -1,16 +1,23 @@
 """`remote` in an agent's file: a specialist that runs elsewhere."""
 
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, get_args
 
 from pydantic import Field
 
 from chat_app.workspace.base import Definition, Words
+from chat_app.workspace.variables import expand
 
 RemoteKind = Literal["openai", "a2a", "function"]
 """Each is a key of `remote`, and a module of `abilities/remote/`."""
 REMOTE_KINDS: tuple[RemoteKind, ...] = get_args(RemoteKind)
+
+SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|passw", re.IGNORECASE)
+_SECRET_IN_ADDRESS = re.compile(
+    r"://[^/?#@{]*:([^/?#@]+)@|[?&][\w-]*(?:key|token|secret|sig|code)=([^&]+)", re.IGNORECASE
+)
 
 
 class Remote(Definition):
@@ -41,6 +48,18 @@ class Remote(Definition):
     def target(self) -> str:
         """The address, or the function's name."""
         return str(getattr(self, self.kind))
+
+    def secrets(self, env: Mapping[str, str]) -> Iterator[str]:
+        """Those in its address and headers."""
+        for address in filter(None, (self.openai, self.a2a)):
+            yield from secrets_in_address(expand(address, env))
+        for name, value in self.headers.items():
+            if SECRET_HEADER.search(name):
+                yield from expand(value, env).split()[-1:]  # Without a scheme, such as Bearer.
+
+
+def secrets_in_address(address: str) -> list[str]:
+    return [password or key for password, key in _SECRET_IN_ADDRESS.findall(address)]
 
 
 def question_parameter(function: Callable[..., Any]) -> str | None:

@@ -7,15 +7,19 @@ from functools import partial
 
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
-from chat_app.workspace.remote import REMOTE_KINDS, Remote, question_parameter
+from chat_app.workspace.remote import (
+    REMOTE_KINDS,
+    SECRET_HEADER,
+    Remote,
+    question_parameter,
+    secrets_in_address,
+)
 from chat_app.workspace.variables import expand, unset_variables
 from chat_app.workspace.workspace import Workspace
 
 _ABILITIES = ("tools", "knowledge", "collaborators", "skills", "mcp", "files", "memory", "hand_off")
 _FOR_OUR_MODELS = ("instructions", "model", "fallback_models", "reasoning_effort", "limits")
 _UNUSED_BY = {"a2a": ("model",), "function": ("model", "api_key_env", "headers")}
-_SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|passw", re.IGNORECASE)
-_SECRET_IN_ADDRESS = re.compile(r"://[^/?#@]*:([^/?#@]+)@|[?&][\w-]*(?:key|token|secret|sig|code)=([^&]+)", re.I)
 _KEEP_IT_OUT = "An agent's file is stored with each version, and builders can read it."
 
 
@@ -55,7 +59,7 @@ def remote_warnings(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
     if remote.timeout >= (seconds := workspace.settings.limits.seconds):
         problem = f'"{agent.id}" may take {remote.timeout:g} s, and a whole turn only {seconds:g} s.'
         fix = 'Give "remote" a shorter "timeout", so that the turn goes on when it is slow.'
-        yield warning(("remote", "timeout") if "timeout" in remote.model_fields_set else ("remote",), problem, fix)
+        yield warning(("remote", "timeout"), problem, fix)
 
 
 def _function(workspace: Workspace, agent: Agent, remote: Remote) -> Iterator[Mistake]:
@@ -83,22 +87,22 @@ def _connection(workspace: Workspace, agent: Agent, remote: Remote) -> Iterator[
     address, where = expand(remote.target, workspace.env), (remote.kind,)
     if "${" not in address and not re.fullmatch(r"https?://[^\s/]\S*", address, re.IGNORECASE):
         yield mistake(where, f'"{remote.kind}" is not a web address.', "Start it with http:// or https://.")
-    if any("${" not in (found[1] or found[2]) for found in _SECRET_IN_ADDRESS.finditer(remote.target)):
+    if any("${" not in secret for secret in secrets_in_address(remote.target)):
         fix = f'{_KEEP_IT_OUT} Put the address in .env, and write "${{NAME}}" here.'
         yield mistake(where, "the address holds a password or a key.", fix)
     if remote.api_key_env and not _is_variable(remote.api_key_env):
         fix = "Put the key in .env, as in LEGAL_KEY=…, and write LEGAL_KEY here."
-        yield mistake(("api_key_env",), '"api_key_env" must be the name of a variable, not the key itself.', fix)
+        yield mistake(
+            ("api_key_env",), '"api_key_env" must be the name of a variable, not the key itself.', fix
+        )
     for name, value in remote.headers.items():
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
-            yield mistake(("headers", name), f'"{name}" cannot be a header\'s name.', "Use letters, digits and -.")
-        elif is_secret_header(name) and "${" not in value:
+            yield mistake(
+                ("headers", name), f'"{name}" cannot be a header\'s name.', "Use letters, digits and -."
+            )
+        elif SECRET_HEADER.search(name) and "${" not in value:
             fix = f'{_KEEP_IT_OUT} Put the value in .env, and write "${{NAME}}" here.'
             yield mistake(("headers", name), f'the header "{name}" holds a secret.', fix)
-
-
-def is_secret_header(name: str) -> bool:
-    return bool(_SECRET_HEADER.search(name))
 
 
 def _is_variable(name: str) -> bool:

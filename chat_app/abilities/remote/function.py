@@ -10,6 +10,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
+from chat_app.engine.recorder import Changes
 from chat_app.models.money import Usage
 from chat_app.models.wire.events import count_at
 from chat_app.workspace.remote import question_parameter
@@ -23,7 +24,8 @@ async def ask(call: RemoteCall) -> str:
     ctx = call.question.ctx
     call.delivery = "delivered"
     # Its own copy, so that a function which outlives its turn, or stores what is not JSON, harms nothing.
-    own = replace(ctx, state=copy.deepcopy(ctx.state))
+    before = copy.deepcopy(ctx.state)
+    own = replace(ctx, state=copy.deepcopy(before))
     try:
         result = await calls.call_read_only(own, function, **_arguments(call, function, own))
     except TooManyHung:
@@ -33,7 +35,9 @@ async def ask(call: RemoteCall) -> str:
         text = await calls.call_read_only(own, _stream, call, result)
     else:
         text = _read(call, result)
-    ctx.state.update(json.loads(json.dumps(own.state)))
+    after = json.loads(json.dumps(own.state))
+    changed = {key: value for key, value in after.items() if key not in before or before[key] != value}
+    Changes(changed, [key for key in before if key not in after]).apply(ctx.state)
     return str(text)
 
 

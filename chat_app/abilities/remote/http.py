@@ -67,32 +67,39 @@ class _Transport(httpx.AsyncHTTPTransport):
         except (httpx.LocalProtocolError, httpx.UnsupportedProtocol):
             raise RemoteFailure("not_set_up", call.say("remote.cannot_send")) from None  # It quotes the key.
         except httpx.TransportError as error:
-            reason = f"{origin}: {error or type(error).__name__}"
+            reason = f"{origin}: {str(error) or type(error).__name__}"
             raise RemoteFailure("failed" if call.delivery == "delivered" else "unreachable", reason) from None
         if response.is_client_error and (before, call.delivery) != ("delivered", "delivered"):
             call.delivery = "turned_away" if request.method == "POST" else before
-        assert isinstance(response.stream, httpx.AsyncByteStream)
-        response.stream = _Bounded(call, response.stream)
-        return response
+        headers = response.headers.copy()
+        headers.pop("content-encoding", None)
+        body = _Bounded(call, response)
+        return httpx.Response(
+            response.status_code, headers=headers, stream=body, extensions=response.extensions
+        )
 
 
 class _Bounded(httpx.AsyncByteStream):
-    def __init__(self, call: RemoteCall, stream: httpx.AsyncByteStream) -> None:
+    """A response's body, counted after any decompression."""
+
+    def __init__(self, call: RemoteCall, response: httpx.Response) -> None:
         self._call = call
-        self._stream = stream
+        self._response = response
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         try:
-            async for chunk in self._stream:
+            async for chunk in self._response.aiter_bytes():
                 if (size := size + len(chunk)) > REPLY_LIMIT:
                     raise RemoteFailure("too_long")
                 yield chunk
+        except httpx.DecodingError:
+            raise RemoteFailure("bad_reply") from None
         except httpx.TransportError:
             raise RemoteFailure("failed", self._call.say("remote.broke_off")) from None
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
+        await self._response.aclose()
 
 
 def _origin(url: httpx.URL) -> str:

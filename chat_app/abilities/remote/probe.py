@@ -1,4 +1,4 @@
-"""Checks that a remote specialist can be reached, without asking it anything: a question could make it act."""
+"""Checks that a remote specialist can be reached. It asks no question, since one could make it act."""
 
 import asyncio
 from contextlib import aclosing
@@ -16,8 +16,8 @@ from chat_app.workspace.workspace import Workspace
 _SECONDS = 10
 
 
-async def probe(workspace: Workspace, agent: Agent) -> str | None:
-    """What is wrong, in English. None if its server answers and does not refuse the key."""
+async def probe(workspace: Workspace, agent: Agent) -> str:
+    """What is wrong, in English. Empty if its server answers and does not refuse the key."""
     assert agent.remote
     ctx = Context(workspace.default_person, "", "", datetime.now(UTC), {}, {}, str)
     call = RemoteCall(workspace, agent, agent.remote, Question("", "", (), {}, (), ctx, lambda _: None))
@@ -32,4 +32,4 @@ async def probe(workspace: Workspace, agent: Agent) -> str | None:
         return call.say("remote.timeout", agent=agent.name, seconds=_SECONDS)
     except RemoteFailure as failure:
         return Secrets(workspace, []).mask(failure.detail)
-    return None
+    return ""

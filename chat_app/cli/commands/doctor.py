@@ -73,7 +73,7 @@ async def _probe_remote_agents(workspaces: list["Workspace"], as_json: bool) -> 
         for agent in workspace.agents.values():
             if agent.remote and not agent.remote.function and not agent.archived:
                 problem = await probe(workspace, agent)
-                found = {"workspace": workspace.id, "agent": agent.id, "ok": not problem, "detail": problem or ""}
+                found = {"workspace": workspace.id, "agent": agent.id, "ok": not problem, "detail": problem}
                 said = f"Failed. {problem}" if problem else "Reached. It was asked no question."
                 text = f"{workspace.id}/{agent.id} at {agent.remote.target}: {said}\n"
                 print(json.dumps(found) if as_json else text, flush=True)
