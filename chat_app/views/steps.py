@@ -46,6 +46,13 @@ class StepView:
     context: ContextBar | None
     steps: list["StepView"]
 
+    def heading(self, reader: Reader) -> str:
+        """Its title as a chat shows it, after "Using" or "Used"."""
+        if self.status == "running":
+            return reader.t("chat.using", title=self.title)
+        never_ran = self.status == "waiting" or (self.kind == "tool" and self.status != "completed")
+        return self.title if never_ran else reader.t("chat.used", title=self.title)
+
 
 def outline(turn: Turn, reader: Reader) -> list[StepView]:
     return _views(turn.steps, turn, reader)

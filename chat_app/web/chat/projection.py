@@ -70,7 +70,7 @@ class Projection:
     def _step(self, node_id: str, view: StepView, turn: Turn, children: list[Node]) -> Node:
         fields = {
             "type": _STEP_TYPES[view.kind],
-            "name": f"{self._heading(view)}\n{_caption(view)}",
+            "name": f"{view.heading(self.reader)}\n{_caption(view)}",
             "input": "",
             "output": "",
             "isError": view.status in _ERROR_STATUSES,
@@ -85,12 +85,6 @@ class Projection:
             body = str(html.step_body_html(view, self.reader)) if has_body else ""
             fields["input"] = " " if has_body else ""  # Chainlit opens only a step that has some text.
         return Node(node_id, fields, body, children)
-
-    def _heading(self, view: StepView) -> str:
-        if view.status == "running":
-            return self.reader.t("chat.using", title=view.title)
-        never_ran = view.status == "waiting" or (view.kind == "tool" and view.status != "completed")
-        return view.title if never_ran else self.reader.t("chat.used", title=view.title)
 
     def _consultation(self, view: StepView, turn: Turn) -> dict[str, Any]:
         """The question is shown above the specialist's steps, and its answer streams in below them."""
