@@ -47,8 +47,10 @@ def open_forms(turn: Turn, workspace: Workspace) -> list[OpenForm]:
 
 def _tool_of(asked: Mapping[str, Any], workspace: Workspace) -> Tool:
     """The author's tool as it is now. Any other, such as an MCP server's, as it was when the turn ran."""
-    tool, agent = workspace.tools.get(asked["tool"]), workspace.agents.get(asked["agent"])
-    if tool and (tool.schema == asked["schema"] or (agent and tool.name in agent.tools)):
+    agent = workspace.agents.get(asked["agent"])
+    if agent and (tool := workspace.tools_of(agent).get(asked["tool"])):
+        return tool
+    if (tool := workspace.tools_by_name.get(asked["tool"])) and tool.schema == asked["schema"]:
         return tool
     return Tool(asked["tool"], "", asked["schema"], dict, title=asked["title"])
 

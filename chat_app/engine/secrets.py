@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, quote_plus
@@ -60,6 +60,14 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         return _masked(text, self.finder.spans(text)) if self else text
+
+    def masking_also(self, tokens: Iterable[str]) -> Callable[[str], str]:
+        """Like `mask`, with short-lived tokens that only one service could repeat."""
+        read = _READ.get(self._folder, frozenset()).union(tokens)
+        if not (self._found or read):
+            return str
+        finder = _finder(self._found, read)
+        return lambda text: _masked(text, finder.spans(text))
 
     @property
     def finder(self) -> "SecretFinder":

@@ -1,4 +1,4 @@
-"""Where an agent's tools come from: tools.py, knowledge, skills, files, memory or an MCP server.
+"""Where an agent's tools come from: tools.py, an API, knowledge, skills, files, memory or an MCP server.
 
 A source only lists tools, each with the function that runs it. Approval, at-most-once, guardrails, masking,
 time limits and recording are applied to all of them in tool_call.py.
@@ -12,6 +12,7 @@ from chat_app.engine.guardrail import Guardrail
 from chat_app.engine.recorder import Recorder
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Agent
+from chat_app.workspace.openapi.tools import ApiTool
 from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, ask_tool
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
@@ -55,14 +56,14 @@ class PythonTools:
     """The functions in the workspace's tools.py that the agent lists under `tools`."""
 
     async def list_tools(self, scope: ToolScope) -> ToolListing:
-        known = scope.workspace.tools
-        return ToolListing([known[name] for name in scope.agent.tools if name in known])
+        listed = scope.workspace.tools_of(scope.agent).values()
+        return ToolListing([tool for tool in listed if not isinstance(tool, ApiTool)])
 
 
 async def list_all(sources: Sequence[ToolSource], scope: ToolScope) -> list[ToolListing]:
     """In the order of `sources`, which is the order in which models are shown tools and prompts."""
     asks = (ask_tool(link.agent) for link in scope.agent.collaborators)
-    names = {HAND_OFF, READ_MORE, *asks, *scope.agent.tools}
+    names = {HAND_OFF, READ_MORE, *asks, *scope.workspace.tools_of(scope.agent)}
     scope = replace(scope, names_in_use=names)
     listings = []
     for source in sources:

@@ -26,7 +26,11 @@ def unreached(report: Report) -> Unreached:
     offered = [
         tool
         for agent in agents
-        for tool in (*agent.tools, *["search_docs"] * bool(agent.knowledge), *["hand_off"] * agent.hand_off)
+        for tool in (
+            *report.workspace.tools_of(agent),
+            *["search_docs"] * bool(agent.knowledge),
+            *["hand_off"] * agent.hand_off,
+        )
     ]
     silent = [
         f"{agent.id}: {spec.kind}"

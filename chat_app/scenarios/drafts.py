@@ -98,7 +98,7 @@ def _edits(tool: str, cards: Sequence[ApprovalCard]) -> Iterator[dict[str, Any]]
 
 def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
     steps = list(walk(turn.steps))
-    tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools]
+    tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools_by_name]
     # Refused edits are not played again, and an accepted one is played as the guardrails left it.
     on_edits = {
         check.id
@@ -150,7 +150,7 @@ def _stubs(turns: Sequence[Turn], workspace: Workspace) -> dict[str, Any]:
     """A test must not repeat a real write, so it gets the result that the write gave."""
     stubs = {}
     for step in walk(step for turn in turns for step in turn.steps):
-        tool = workspace.tools.get(step.name) if step.kind == "tool" else None
+        tool = workspace.tools_by_name.get(step.name) if step.kind == "tool" else None
         if tool and tool.writes and not tool.local:
             if step.status == "completed":
                 stubs[step.name] = step.output

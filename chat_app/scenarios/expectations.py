@@ -93,7 +93,7 @@ def _call(call: ExpectedCall, path: KeyPath, names: NameChecker, *, by_agent_id:
     if call.error != "unknown_tool":
         names.tool((*path, "tool"), call.tool, also=names.workspace.agents if by_agent_id else ())
     names.agent((*path, "by"), call.by)
-    tool = names.workspace.tools.get(call.tool)
+    tool = names.workspace.tools_by_name.get(call.tool)
     if tool and call.error != "invalid_fields" and (declared := tool.parameters.get("properties")):
         for name in call.arguments:
             names.among((*path, "with", name), name.split(".")[0], declared, f"argument of {call.tool}")

@@ -189,7 +189,7 @@ def _parse_now(text: str | None, names: NameChecker) -> datetime | None:
 def _stub(tool: str, node: Node, names: NameChecker) -> Any:
     names.tool(("stubs", tool), tool)
     agent = tool.removeprefix(ASK_PREFIX)
-    if agent != tool and agent in names.workspace.agents and tool not in names.workspace.tools:
+    if agent != tool and agent in names.workspace.agents and tool not in names.workspace.tools_by_name:
         names.add(("stubs", tool), "a consultation cannot be stubbed.", f'Give "{agent}" a script instead.')
     if list(node.entries or ()) != ["raises"]:
         return node.value
@@ -217,7 +217,7 @@ def _script(name: str, lines: list[WrittenLine], moves: list[Move], names: NameC
 def _scripted(call: ScriptedCall, path: KeyPath, moves: list[Move], names: NameChecker) -> tuple[str, str]:
     if not _unknown_on_purpose(call.tool, moves, names):
         names.tool((*path, "tool"), call.tool)
-    tool = names.workspace.tools.get(call.tool)
+    tool = names.workspace.tools_by_name.get(call.tool)
     texts = {"properties": {name: {"type": "string"} for name in ("question", "query", "reason")}}
     schema = tool.parameters if tool else texts
     arguments = as_typed(Node(0, entries=call.arguments), schema, schema)

@@ -18,7 +18,7 @@ class KnownNames:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         agents = workspace.agents.values()
-        self.tools = [*workspace.tools, "search_docs", HAND_OFF, READ_MORE, WITHDRAW, SHOW_FORM]
+        self.tools = [*workspace.tools_by_name, "search_docs", HAND_OFF, READ_MORE, WITHDRAW, SHOW_FORM]
         self.tools += [ask_tool(agent.id) for agent in agents]
         self.has_more_tools = any(each.memory or each.skills or each.files or each.mcp for each in agents)
         """Tool sources such as MCP servers list their tools only once they have started."""
@@ -62,6 +62,8 @@ class NameChecker:
         choices = [*self.known.tools, *also]
         if name is not None and name not in choices:
             gone = "If it was renamed or removed in tools.py, this scenario still needs it."
+            if listed := self.workspace.tools.get(name):
+                gone = f'Only an agent\'s file names the API. Here, write "{listed.name}".'
             mistake = self._unknown(path, name, choices, "tool", gone)
             (self.unconfirmed if self.known.has_more_tools else self.mistakes).append(mistake)
 

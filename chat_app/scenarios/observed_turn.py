@@ -96,10 +96,13 @@ class ObservedTurn:
         return self.explain_root_cause() or phrase(text, "not_chosen", agent=agent)
 
     def why_not_called(self, tool: str) -> Phrase:
-        if tool not in self.workspace.tools and tool.removeprefix(ASK_PREFIX) in self.workspace.agents:
+        if (
+            tool not in self.workspace.tools_by_name
+            and tool.removeprefix(ASK_PREFIX) in self.workspace.agents
+        ):
             return self.why_not_consulted(tool.removeprefix(ASK_PREFIX))
         holders = self.holders_of(tool)
-        if tool in self.workspace.tools and not holders:
+        if tool in self.workspace.tools_by_name and not holders:
             return phrase(f"No agent lists {tool} under `tools`.", "tool_unused", tool=tool)
         if holders and not set(holders) & self._agents_that_ran:
             text = f'{tool} belongs to "{holders[0]}", which was not consulted.'
@@ -130,7 +133,8 @@ class ObservedTurn:
         return [each.id for each in agents if any(link.agent == agent for link in each.collaborators)]
 
     def holders_of(self, tool: str) -> list[str]:
-        return [agent.id for agent in self.workspace.agents.values() if tool in agent.tools]
+        agents = self.workspace.agents.values()
+        return [agent.id for agent in agents if tool in self.workspace.tools_of(agent)]
 
     @property
     def _agents_that_ran(self) -> set[str]:

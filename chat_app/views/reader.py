@@ -47,7 +47,7 @@ class Reader:
 
     def for_tool(self, name: str) -> "Reader":
         """For a card's arguments: labelled as on the tool's form, with weekdays to check dates by."""
-        tool = self.workspace and self.workspace.tools.get(name)
+        tool = self.workspace and self.workspace.tools_by_name.get(name)
         labels = Form.of(tool, self.workspace.settings).labels if self.workspace and tool else {}
         return replace(self, labels={**self.labels, **labels}, weekdays=True)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,9 @@ from chat_app.workspace.mistakes import (
     suggest,
     unreadable,
 )
+from chat_app.workspace.openapi.checks import api_mistakes, option_path
+from chat_app.workspace.openapi.settings import open_apis, without_credentials, written_descriptions
+from chat_app.workspace.openapi.tools import ApiTool, ApiTools, listed_tools
 from chat_app.workspace.settings import read_env, read_settings, refuse_newer_format
 from chat_app.workspace.team_checks import (
     NEEDS_PYTHON,
@@ -103,17 +106,23 @@ def read_workspace(folder: Path) -> tuple[Workspace, list[Mistake]]:
     """
     folder = folder.resolve()
     mistakes: list[Mistake] = []
-    paths = _paths_by_id(folder, mistakes)
-    sources = _read_files(paths, mistakes)
+    settings_path = _paths_by_id(folder, (), [])[None]
+    sources = _read_files({None: settings_path}, mistakes)
     try:
         env = read_env(folder)
     except WorkspaceError as error:
         env, mistakes = {}, mistakes + error.mistakes
     settings = WorkspaceSettings(entry="")
+    apis: dict[str, ApiTools] = {}
+    written_apis = written_descriptions(sources.get(None), folder)
     if None in sources:
         refuse_newer_format(sources[None])
         settings, found = read_settings(sources[None], folder, env)
-        mistakes += found
+        apis, api_settings_mistakes = open_apis(sources[None], settings.apis, folder)
+        mistakes += [*map(without_credentials, found), *api_settings_mistakes]
+    descriptions = [*written_apis.values(), *(api.spec_path(folder) for api in settings.apis.values())]
+    paths = _paths_by_id(folder, descriptions, mistakes)
+    sources |= _read_files({key: path for key, path in paths.items() if key}, mistakes)
     agents: dict[str, Agent] = {}
     for agent_id in filter(None, paths):
         file = sources.get(agent_id)
@@ -124,22 +133,49 @@ def read_workspace(folder: Path) -> tuple[Workspace, list[Mistake]]:
     box = read_toolbox(folder)
     seeds = dict(_read_seeds(folder, mistakes))
     workspace = Workspace(
-        folder.name, folder, settings, agents, box.tools, box.functions, seeds, env, sources=sources
+        folder.name,
+        folder,
+        settings,
+        agents,
+        box.tools,
+        box.functions,
+        seeds,
+        env,
+        sources=sources,
+        apis=apis,
     )
-    mistakes += [*box.mistakes, *_order_mistakes(workspace)]
+    workspace = _with_chosen_operations(workspace)
+    mistakes += [*box.mistakes, *api_mistakes(workspace), *_order_mistakes(workspace)]
     if settings.entry or not any(mistake.file == paths[None].name for mistake in mistakes):
         mistakes += entry_mistakes(workspace)
     unknowable = [*(() if box.imported else NEEDS_PYTHON), *(() if None in sources else ["unknown_mcp"])]
-    for agent in agents.values():
-        mistakes += [each for each in agent_mistakes(workspace, agent) if each.code not in unknowable]
+    unread = tuple(f"{name}." for name in written_apis if name not in apis)
+    for mistake in (each for agent in agents.values() for each in agent_mistakes(workspace, agent)):
+        is_operation = mistake.code == "unknown_tool" and "." in mistake.subject
+        if is_operation and (None not in sources or mistake.subject.startswith(unread)):
+            continue
+        if is_operation or mistake.code not in unknowable:
+            mistakes.append(mistake)
     warnings = [*team_warnings(workspace), *(each for file in sources.values() for each in file.warnings)]
     return replace(workspace, warnings=in_reading_order(warnings)), in_reading_order(mistakes)
 
 
-def _paths_by_id(folder: Path, mistakes: list[Mistake]) -> dict[str | None, Path]:
+def _with_chosen_operations(workspace: Workspace) -> Workspace:
+    """Those that agents list, and those under `operations` that none lists yet."""
+    workspace = workspace.with_agents(workspace.agents)
+    chosen = listed_tools(workspace.apis, (name for api in workspace.apis.values() for name in api.chosen))
+    unlisted = {name: tool for name, tool in chosen.items() if tool not in workspace.tools.values()}
+    return replace(workspace, tools={**workspace.tools, **unlisted})
+
+
+def _paths_by_id(
+    folder: Path, descriptions: Collection[Path], mistakes: list[Mistake]
+) -> dict[str | None, Path]:
     """Each agent's file, and workspace.yaml under None."""
     by_stem: dict[str, Path] = {}
     for path in yaml_files(folder):
+        if path in descriptions and path.stem.lower() != SETTINGS_STEM:
+            continue
         if (twin := by_stem.setdefault(path.stem.lower(), path)) is not path:
             problem = f'{twin.name} and {path.name} both define "{twin.stem}".'
             mistakes.append(Mistake(path.name, None, problem, "Delete or rename one of them."))
@@ -165,10 +201,14 @@ def _order_mistakes(workspace: Workspace) -> Iterator[Mistake]:
     agents = workspace.agents.values()
     given = {name for agent in agents for name in given_tools(agent)}
     for tool in workspace.tools.values():
-        users = (agent for agent in agents if tool.name in agent.tools)
+        users = (agent for agent in agents if tool.name in workspace.tools_of(agent))
         open_ended = tool.after and any(agent.mcp for agent in users)
-        for flaw in order_flaws(tool, dict(workspace.tools), None if open_ended else given):
-            yield tool_mistake(workspace.folder, tool, flaw)
+        for flaw in order_flaws(tool, workspace.tools_by_name, None if open_ended else given):
+            if isinstance(tool, ApiTool):
+                problem = f'the tool "{tool.name}" {flaw.problem}'
+                yield workspace.mistake(None, (*option_path(tool), "after"), problem, flaw.fix)
+            else:
+                yield tool_mistake(workspace.folder, tool, flaw)
 
 
 def _read_seeds(folder: Path, mistakes: list[Mistake]) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,10 @@ from chat_app.workspace.definitions import Agent, GuardrailSpec
 from chat_app.workspace.folders import workspaces_in, yaml_files
 from chat_app.workspace.guardrail_kinds import kind_module
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
+from chat_app.workspace.openapi.checks import api_warnings, option_path, unknown_operation
+from chat_app.workspace.openapi.tools import ApiTool
 from chat_app.workspace.tools.names import ASK_PREFIX, GIVEN_BY, ask_tool
+from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 LEVELS = 2
@@ -92,23 +95,43 @@ def _other_workspace(workspace: Workspace, name: str) -> str | None:
 
 def _tools(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
     given = given_tools(agent)
-    first_index = _first_indexes(agent.tools)
+    names = workspace.tools_of(agent).keys() | given
+    first_listed: dict[str, str] = {}
     for index, name in enumerate(agent.tools):
         mistake = partial(workspace.mistake, agent.id, ("tools", index), subject=name)
         uses = f'"{agent.id}" uses the tool "{name}"'
         if (tool := workspace.tools.get(name)) is None:
-            yield mistake(
-                f"{uses}, but tools.py has none of that name.", _tool_fix(workspace, name), "unknown_tool"
-            )
-        elif first_index[name] < index:
+            problem, fix = _unknown_tool(workspace, name)
+            yield mistake(f"{uses}, {problem}.", fix, "unknown_tool")
+            continue
+        twin = first_listed.get(tool.name)
+        first_listed.setdefault(tool.name, name)
+        if twin and workspace.tools[twin] is tool:
             yield mistake(f"{uses} twice.", "Keep one of the two.", "repeated")
-        elif name in given:
-            yield mistake(
-                f"{uses}, and is given another of that name.", "Rename it in tools.py.", "tool_clash"
-            )
-        elif (first := tool.after or "") in workspace.tools and first not in (*agent.tools, *given):
+        elif twin:
+            problem = f'{uses} and "{twin}", which a model would both know as "{tool.name}".'
+            yield mistake(problem, _rename_fix(tool), "tool_clash")
+        elif tool.name in given:
+            yield mistake(f"{uses}, and is given another of that name.", _rename_fix(tool), "tool_clash")
+        elif (first := tool.after or "") in workspace.tools_by_name and first not in names:
+            first = next(listed for listed, each in workspace.tools.items() if each.name == first)
             problem = f'{uses}, which runs only after "{first}", a tool that it does not have.'
             yield mistake(problem, f'Add "{first}" to its tools.', "needs_tool", subject=first)
+
+
+def _unknown_tool(workspace: Workspace, name: str) -> tuple[str, str]:
+    if "." in name:
+        return unknown_operation(workspace, name)
+    if owner := next((key for key, api in workspace.apis.items() if api.tool(name)), None):
+        return f'which is an operation of "{owner}"', f'Write it as "{owner}.{name}".'
+    return "but tools.py has none of that name", _tool_fix(workspace, name)
+
+
+def _rename_fix(tool: Tool) -> str:
+    if not isinstance(tool, ApiTool):
+        return "Rename it in tools.py."
+    _, api, _, key = option_path(tool)
+    return f"Rename it under apis.{api} in workspace.yaml: operations: {{{key}: {{name: {api}_{tool.name}}}}}"
 
 
 def _first_indexes(names: list[str]) -> dict[str, int]:
@@ -217,6 +240,7 @@ def same_names(workspace: Workspace) -> Iterator[tuple[Agent, Agent]]:
 
 
 def team_warnings(workspace: Workspace) -> Iterator[Mistake]:
+    yield from api_warnings(workspace)
     for agent, other in same_names(workspace):
         problem = f'"{agent.id}" has the same name as "{other.id}", so people cannot tell them apart.'
         yield workspace.mistake(agent.id, ("name",), problem, "Rename one of them.", "same_name", other.id)

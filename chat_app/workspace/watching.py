@@ -30,8 +30,10 @@ def touches(workspace: Workspace, before: Stamp, after: Stamp) -> bool:
     folder = workspace.folder
     named = (agent.instructions_file for agent in workspace.agents.values())
     instructions = {folder / name.replace("\\", "/") for name in named if name}
+    descriptions = {api.spec_path(folder) for api in workspace.settings.apis.values()}
     return any(
         path in instructions
+        or path in descriptions
         or path.name.lower().endswith(_ALWAYS_LOADED)
         or path.parent in (folder / name for name in ("data", *_LAZY_FOLDERS))
         for path in (Path(entry[0]) for entry in before ^ after)

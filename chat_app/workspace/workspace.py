@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from chat_app.workspace.connected_model import ConnectedModel
 from chat_app.workspace.definitions import Agent, Person, WorkspaceSettings
 from chat_app.workspace.mistakes import KeyPath, Mistake
+from chat_app.workspace.openapi.tools import ApiTools, listed_tools
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.yaml.document import YamlFile
 
@@ -23,6 +25,7 @@ class Workspace:
     """With `title` and `people` filled in: there is always at least one person."""
     agents: Mapping[str, Agent]
     tools: Mapping[str, Tool] = field(default_factory=dict)
+    """By the name that an agent lists: `find_order` of tools.py, or `shop.getOrder` of an API."""
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """The plain functions of tools.py: custom guardrails and `on_hand_off`."""
     seeds: Mapping[str, str] = field(default_factory=dict)
@@ -38,6 +41,7 @@ class Workspace:
     """The model that was connected in the chat. Always None where people sign in."""
     deleted: Mapping[str, str] = field(default_factory=dict)
     """The names of the agents that were deleted in the Studio, by id."""
+    apis: Mapping[str, ApiTools] = field(default_factory=dict)
     _folder_cache: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -49,6 +53,24 @@ class Workspace:
         """For the agents that name none."""
         connected = self.connected
         return connected.name if connected and connected.replaces_stand_in else self.settings.model
+
+    @cached_property
+    def tools_by_name(self) -> dict[str, Tool]:
+        """By the name that models, steps and scenarios know. Of two APIs' tools with one name, the first."""
+        found: dict[str, Tool] = {}
+        for tool in self.tools.values():
+            found.setdefault(tool.name, tool)
+        return found
+
+    def tools_of(self, agent: Agent) -> dict[str, Tool]:
+        """Those that it lists, by the name that its model knows."""
+        return {tool.name: tool for name in agent.tools if (tool := self.tools.get(name))}
+
+    def with_agents(self, agents: Mapping[str, Agent]) -> "Workspace":
+        """A draft or a published version may list an API's operation that no file does."""
+        unknown = (name for agent in agents.values() for name in agent.tools if name not in self.tools)
+        more = listed_tools(self.apis, unknown)
+        return replace(self, agents=agents, tools={**self.tools, **more} if more else self.tools)
 
     def with_named_models_only(self) -> "Workspace":
         """With the stand-in where a connected model replaced it, so that nothing is spent unasked."""

@@ -10,6 +10,7 @@ from chat_app.abilities.knowledge.embedding import OFF
 from chat_app.abilities.knowledge.library import Library
 from chat_app.abilities.mcp.servers import McpServers
 from chat_app.abilities.memory import MemoryTools, Notebook
+from chat_app.abilities.openapi.source import ApiOperations
 from chat_app.abilities.skills.tools import SkillTools
 from chat_app.engine.tool_source import PythonTools, ToolListing, ToolScope, ToolSource, list_all
 from chat_app.models.prices import WorkspacePayer
@@ -29,6 +30,7 @@ class ToolSources:
     ) -> None:
         self.library = Library(cache_folder, pay_for_indexing, default_embeddings)
         self._mcp = McpServers()
+        self._apis = ApiOperations()
         # Of those with a prompt, memory is last: it changes most, and providers cache a prompt's start.
         self._sources: list[ToolSource] = [
             self.library,
@@ -37,13 +39,14 @@ class ToolSources:
             MemoryTools(lambda scope: notebook(_notes_owner(scope))),
             self._mcp,
             PythonTools(),
+            self._apis,
         ]
 
     async def list_tools(self, scope: ToolScope) -> list[ToolListing]:
         return await list_all(self._sources, scope)
 
     async def aclose(self) -> None:
-        await asyncio.gather(self.library.aclose(), self._mcp.aclose())
+        await asyncio.gather(self.library.aclose(), self._mcp.aclose(), self._apis.aclose())
 
 
 def _notes_owner(scope: ToolScope) -> NoteFilter:

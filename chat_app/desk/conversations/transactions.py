@@ -48,7 +48,7 @@ class Paused:
 
     def as_it_began(self, workspace: Workspace) -> Workspace:
         agents = {agent["id"]: Agent.model_validate(agent) for agent in self.agents}
-        return workspace if agents == workspace.agents else replace(workspace, agents=agents)
+        return workspace if agents == workspace.agents else workspace.with_agents(agents)
 
 
 P = ParamSpec("P")

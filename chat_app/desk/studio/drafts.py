@@ -286,7 +286,9 @@ def _check_unused(state: WorkspaceState, agent: Agent) -> None:
 
 
 def _free_id(state: WorkspaceState, name: str) -> str:
-    return free_name(id_from(name), {fold(id) for id in (*state.written, *state.released, *state.deletions)})
+    descriptions = (api.description.file.stem for api in state.files.apis.values())  # It may be shop.yaml.
+    taken = (*state.written, *state.released, *state.deletions, *descriptions)
+    return free_name(id_from(name), {fold(id) for id in taken})
 
 
 def _store_callers(

@@ -67,7 +67,7 @@ class Trials:
         earlier = self.find(builder, thread_id)
         if earlier and earlier.workspace and (earlier.user, earlier.agent) == (person, agent_id):
             before = earlier.workspace
-            if before.agents == workspace.agents and before.tools is workspace.tools:
+            if before.agents == workspace.agents and before.tools == workspace.tools:
                 return thread_id
         theirs = [id for id in self._dry_runs if self.find(builder, id)]
         for id in theirs[: 1 - KEPT_PER_BUILDER]:

@@ -95,7 +95,7 @@ class WorkspaceState:
             for id, file in self.files.sources.items()
             if id is None or agents.get(id) is self.files.agents[id]
         }
-        return replace(self.files, agents=agents, sources=sources, deleted=self.deleted)
+        return replace(self.files.with_agents(agents), sources=sources, deleted=self.deleted)
 
     def serving(self, agents: Mapping[str, Agent]) -> Workspace:
         """The workspace with these agents, less their references to tools or agents that no longer exist."""

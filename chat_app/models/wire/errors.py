@@ -60,7 +60,7 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> ModelErr
         "context_overflow",
     ):
         error.retryable = should_retry == "true"
-    if (seconds := _retry_after(headers)) is not None:
+    if (seconds := retry_after(headers)) is not None:
         error.retry_after = seconds
     return error
 
@@ -144,7 +144,7 @@ def _message(payload: Any) -> str:
     return f"{message}: {upstream}" if upstream else message
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d{1,9}(\.\d+)?", value := headers.get(name, "").strip()):
             return float(value) / per_second

@@ -86,14 +86,15 @@ def options_of(
 ) -> list[Option]:
     """`writing` names the tools that write, among those from outside the workspace's own code."""
     links = {ask_tool(link.agent): link for link in agent.collaborators}
+    listed = workspace.tools_of(agent)
     options = []
     for schema in offered:
         if link := links.get(schema.name):
             options.append(_specialist(workspace, agent, link, schema))
         elif schema.name == SEARCH and agent.knowledge:
             options.append(Option(SEARCH, "search", schema, bases=tuple(agent.knowledge)))
-        elif schema.name in agent.tools or schema.name not in BUILT_IN:
-            options.append(_tool(schema, workspace.tools.get(schema.name), schema.name in writing))
+        elif schema.name in listed or schema.name not in BUILT_IN:
+            options.append(_tool(schema, listed.get(schema.name), schema.name in writing))
     own = _for_documents(agent, [option for option in options if option.kind == "tool"])
     return [replace(option, texts=own) if option.kind == "search" else option for option in options]
 
@@ -130,7 +131,8 @@ def _specialist(workspace: Workspace, caller: Agent, link: Collaborator, schema:
     tools = [workspace.tools[name] for _, member in team for name in member.tools if name in workspace.tools]
     # A prerequisite that another specialist also offers is that one's subject.
     others = (workspace.agents.get(other.agent) for other in caller.collaborators if other is not link)
-    borrowed = {name for other in others if other for name in other.tools} & {tool.after for tool in tools}
+    theirs = {name for other in others if other for name in workspace.tools_of(other)}
+    borrowed = theirs & {tool.after for tool in tools}
     inner = [
         _tool(ToolSchema(tool.name, tool.description, tool.parameters), tool)
         for tool in tools

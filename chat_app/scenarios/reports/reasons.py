@@ -160,7 +160,7 @@ class _Wording:
 
     def _tool(self, name: str) -> str:
         """A tool's title, or the name of the agent that it consults."""
-        tool, agent = self.workspace.tools.get(name), name.removeprefix(ASK_PREFIX)
+        tool, agent = self.workspace.tools_by_name.get(name), name.removeprefix(ASK_PREFIX)
         if tool is None and agent in self.reader.names:
             return self.reader.agent(agent)
         return self._quote(
@@ -185,7 +185,7 @@ class _Wording:
         """Labelled as on the tool's form. A built-in tool's one argument has only an English name."""
         if not call.arguments:
             return ""
-        if call.tool not in self.workspace.tools and len(call.arguments) == 1:
+        if call.tool not in self.workspace.tools_by_name and len(call.arguments) == 1:
             return self._value(*call.arguments.values())
         return tables.cell(_plain(call.arguments), replace(self.reader.for_tool(call.tool), weekdays=False))
 

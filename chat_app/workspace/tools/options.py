@@ -62,7 +62,7 @@ class Declaration:
                 fields["parameters"] = fields["signature"].schema
             fields["parameters"] = portable(fields["parameters"])
             flaws += [*_hook_flaws(fields), *_says_flaws(fields, self.function)]
-            fields["aliases"] = _read_aliases(fields.get("aliases", {}), fields["parameters"])
+            fields["aliases"] = read_aliases(fields.get("aliases", {}), fields["parameters"])
         except Flaw as flaw:
             flaws.append(flaw)
             fields |= {"parameters": portable({}), "aliases": {}}
@@ -145,7 +145,7 @@ def _check_schema(schema: Schema, function: Callable[..., Any], takes_context: b
         raise Flaw("parameters", problem, "Give the function the same names, or **arguments.") from error
 
 
-def _read_aliases(aliases: Mapping[str, Any], parameters: Schema) -> dict[str, dict[Any, list[str]]]:
+def read_aliases(aliases: Mapping[str, Any], parameters: Schema) -> dict[str, dict[Any, list[str]]]:
     """The aliases with JSON values. They are also added to `parameters`, for models to see."""
     read: dict[str, dict[Any, list[str]]] = {}
     for argument, table in aliases.items():

@@ -42,7 +42,8 @@ class Labels:
     def tool(self, name: str) -> str:
         if f"tool_name_{name}" in messages("step"):
             return self.reader.t(f"step.tool_name_{name}")
-        tool = self.state.files.tools.get(name)
+        workspace = self.state.drafts
+        tool = workspace.tools.get(name) or workspace.tools_by_name.get(name)
         return (tool and tool.title) or name
 
     def audience(self, item: str) -> str:

@@ -1,0 +1,1 @@
+"""Calls the operations of the APIs that a workspace names."""
