@@ -58,6 +58,11 @@ def test_the_table_gives_the_limits_in_the_code():
             for name in ("PER_ACCOUNT_AND_ADDRESS", "PER_ACCOUNT", "PER_ADDRESS", "GUESTS_PER_ADDRESS")
         ),
         constant("desk.accounts.own_account.MOST_KEYS"),
+        constant("desk.handoffs.contacts.CONTACT_LENGTH"),
+        constant("desk.webhooks.request.TIMEOUT_SECONDS"),
+        constant("desk.webhooks.events.TEXT_LENGTH"),
+        constant("desk.webhooks.events.EVENTS_ABOUT_ONE_THING"),
+        constant("store.webhooks.KEPT_DAYS"),
         constant("workspace.yaml.document.MAX_FILE_BYTES"),
         *(constant(f"workspace.yaml.document.MAX_{name}") for name in ("DEPTH", "VALUES", "CHARACTERS")),
         constant("workspace.loader.MAX_ID_LENGTH"),

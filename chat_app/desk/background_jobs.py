@@ -14,7 +14,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.claims import Claims
 from chat_app.desk.hub import Hub
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.store import approvals, privacy, processes, signals, spending, threads, turns
+from chat_app.store import approvals, privacy, processes, signals, spending, threads, turns, webhooks
 from chat_app.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -79,6 +79,7 @@ def _heartbeat_and_prune(connection: Connection, process: str, keep_days: dict[s
     processes.heartbeat(connection, process)
     signals.prune(connection, now)
     spending.prune(connection, now)
+    webhooks.prune(connection, now)
     privacy.finish_erasures(connection, now)
     for workspace, days in keep_days.items():
         threads.remove_idle(connection, workspace, now - days * _DAY)

@@ -56,6 +56,8 @@ from chat_app.desk.studio.trials import Trials
 from chat_app.desk.studio.write_back import WriteBack
 from chat_app.desk.submissions import Submissions
 from chat_app.desk.visitors.visitors import Visitors
+from chat_app.desk.webhooks.sender import Sender
+from chat_app.desk.webhooks.webhooks import Webhooks
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.engine.steps import new_id
@@ -131,12 +133,16 @@ class Desk:
         self.files = Files(config, db, definitions, agent_factory, visibility)
         self.notes = Notes(db, definitions, agent_factory)
         self.hand_offs = HandOffs(mode, db, hub, visibility)
-        self.contacts = Contacts(db, hub, visibility)
+        self.contacts = Contacts(db, hub, definitions, visibility)
         self.claims = Claims(mode, db, hub, definitions, callers)
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
         self.following = Following(hub, running, visibility, threads, self.hand_offs, self.inbox)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
         self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims)
+
+        # Webhooks.
+        self.webhook_sender = Sender(db, hub, definitions, callers)
+        self.webhooks = Webhooks(db, definitions)
 
         # Connecting a model.
         self.connector = Connector(config, mode, db, definitions)
@@ -203,6 +209,8 @@ class Desk:
             if not config.scratch:
                 closing.enter_context(price_list.kept_in(config.home))
                 desk._export_traces()
+                closing.push_async_callback(desk.webhook_sender.finish)
+                desk.in_background(desk.webhook_sender.run_forever())
             try:
                 yield desk
             except BaseException:

@@ -58,6 +58,8 @@ def find_secrets(workspace: Workspace) -> set[str]:
             if _looks_secret(name.upper().replace("-", "_"), value, used_by_workspace=True):
                 found.add(value)
             found.update(secrets_inside(value))
+    for webhook in workspace.settings.webhooks.values():
+        found.update(webhook.secrets(workspace.env), secrets_inside(webhook.url))
     if workspace.connected and len(workspace.connected.key) >= _MIN_KEY_LENGTH:
         found.add(workspace.connected.key)
     return {value.strip() for value in found} - {""}

@@ -12,6 +12,7 @@ from chat_app.text.catalogue import LANGUAGES, nearest_language, t
 from chat_app.workspace.definitions import FORMAT, Person, WorkspaceSettings
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
 from chat_app.workspace.variables import expand, unset_variables
+from chat_app.workspace.webhooks import check_webhooks
 from chat_app.workspace.website import check_website
 from chat_app.workspace.yaml.document import Node, YamlFile, read_text
 from chat_app.workspace.yaml.validation import validate
@@ -57,6 +58,7 @@ def read_settings(
     mistakes += [*_check_locale(file, settings), *_check_providers_and_servers(file, settings)]
     mistakes += _check_links(file, settings, folder)
     mistakes += check_website(file, settings.website, env)
+    mistakes += check_webhooks(file, settings.webhooks, env)
     if settings.brand.logo and (fault := _logo_problem(folder, settings.brand.logo)):
         fix = "Put a PNG, JPEG, WebP, GIF or SVG file of at most 1 MB in the workspace, and give its name."
         mistakes.append(file.mistake(("brand", "logo"), f'the logo "{settings.brand.logo}" {fault}.', fix))

@@ -61,6 +61,7 @@ def serve(
             if not mode.local:
                 await desk.logins.require_any_account()
             desk.toolset.library.waits = False
+            desk.webhook_sender.listening_at = server.address_of(listener)
             workspaces = []
             for folder in found:
                 workspaces.append(await desk.add_workspace(folder))

@@ -22,6 +22,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
 from chat_app.desk.spending import caps
+from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine import parked_turns
 from chat_app.engine.card_edits import EditRefused, edit_card
@@ -203,6 +204,7 @@ class CardEdits:
                 fields = ", ".join(edited.approval.edits[-1].changed)
                 details = {"tool": edited.name, "thread": thread.id, "fields": fields}
                 audit.record(connection, turn.workspace, person.id, "edited", edited.approval_id, **details)
+            events.approvals_requested(connection, host.workspace, thread, turn)
             signals.emit(connection, process, transactions.thread_topic(thread.id), turn.id)
 
         host.step_writer.also(save, durable=True)

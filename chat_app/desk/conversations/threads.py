@@ -20,6 +20,7 @@ from chat_app.desk.conversations.turn_host import TITLE_LENGTH
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub, Subscription
+from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.steps import Status, new_id, walk
 from chat_app.engine.turn import Turn
@@ -308,12 +309,18 @@ class Threads:
         self, person: Person, turn_id: str, rating: int | None, comment: str | None = None
     ) -> None:
         """1 for helpful, 0 for not, None to take a rating back."""
-        await self.own_thread_of_turn(person, turn_id)
+        thread = await self.own_thread_of_turn(person, turn_id)
         if rating not in (0, 1, None):
             raise Refused("invalid", "desk.bad_rating")
         if comment and len(comment) > COMMENT_LENGTH:
             raise Refused("invalid", "desk.too_long", length=len(comment), limit=COMMENT_LENGTH)
-        await self._db.write(turns.rate, turn_id, rating, comment)
+
+        def save(connection: Connection) -> None:
+            turns.rate(connection, turn_id, rating, comment)
+            if rating == 0 and (workspace := self._definitions.workspaces.get(thread.workspace)):
+                events.rated_down(connection, workspace, thread, person, turn_id, comment)
+
+        await self._db.write(save)
 
     async def delete(self, person: Person, thread_id: str) -> None:
         def remove(connection: Connection) -> Thread:

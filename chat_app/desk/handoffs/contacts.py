@@ -13,6 +13,8 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs import handoffs
 from chat_app.desk.hub import Hub
+from chat_app.desk.webhooks import events
+from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import handoffs as stored
 from chat_app.store import signals
 from chat_app.store.base import storable
@@ -40,6 +42,7 @@ class ContactOffer:
 class Contacts:
     _db: Database
     _hub: Hub
+    _definitions: Definitions
     _visibility: Visibility
 
     async def offer(self, person: Person, hand_off: HandOff | None) -> ContactOffer | None:
@@ -51,7 +54,7 @@ class Contacts:
 
     async def leave(self, person: Person, thread_id: str, details: str) -> str:
         """Returns them as stored. Any text will do: only the person knows how they can be reached."""
-        await self._visibility.own_thread(person, thread_id)
+        workspace = self._definitions.for_thread(await self._visibility.own_thread(person, thread_id))
         details = " ".join(_INVISIBLE.sub("", storable(details)).split())
         if not any(character.isalnum() for character in details):
             raise Refused("invalid", "contact.empty")
@@ -63,6 +66,7 @@ class Contacts:
             if not (hand_off := stored.get(connection, thread.hand_off)):
                 raise Refused("conflict", "desk.not_handed_off")
             stored.change(connection, hand_off.id, contact=details)
+            events.contact_left(connection, workspace, thread, person, details)
             self._signal(connection, thread)
             return thread
 
@@ -76,6 +80,7 @@ class Contacts:
         def delete(connection: Connection) -> None:
             transactions.lock_thread(connection, thread_id)
             if stored.remove_contacts(connection, thread_id):
+                events.contact_removed(connection, thread)
                 mark_erased(connection)
                 self._signal(connection, thread)
 

@@ -1,0 +1,1 @@
+"""Signed HTTP requests that tell a company's systems when staff are needed."""
