@@ -140,9 +140,10 @@ def _submitted(caller: Caller, person: Person, workspace: str, *key: str) -> Sub
 
 async def _read(request: Request, shape: type[Body]) -> tuple[Body, list[Upload]]:
     """FastAPI's own parameters take one kind of body, and read it before the caller is known."""
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
-        if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-            return shape.model_validate_json(await request.body()), []
+        if kind != "multipart/form-data":
+            return shape.model_validate_json(await request.body() if kind == "application/json" else b""), []
         async with request.form() as form:
             files = [each for each in form.getlist("files") if isinstance(each, UploadFile)]
             body = shape.model_validate(

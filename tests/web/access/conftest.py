@@ -81,6 +81,15 @@ def reply(request):
     return Answer("Hello.", usage=USAGE)
 
 
+def request_or_open(http, method, path, **options):
+    """A stream of events never ends, so it is closed unread."""
+    with http.stream(method, path, **options) as reply:
+        if reply.headers.get("content-type", "").startswith("text/event-stream") and method == "GET":
+            return httpx.Response(reply.status_code)
+        reply.read()
+        return reply
+
+
 class Site:
     def __init__(self, server, model, engine, http):
         self.server, self.model, self._engine, self._http = server, model, engine, http
@@ -103,7 +112,7 @@ class Site:
         headers = {"authorization": f"Bearer {secret}"} if is_api else {"cookie": cookie}
         headers["x-csrf-token"] = "token"
         self._http.cookies.clear()
-        return self._http.request(method, path, headers=headers, **options)
+        return request_or_open(self._http, method, path, headers=headers, **options)
 
     def socket(self, who, thread="", workspace="shop", secret=None):
         """Whoever they are, the address claims that they are the owner."""

@@ -27,7 +27,7 @@ from chat_app.desk.config import Mode
 from chat_app.web.app import create_app
 from chat_app.web.chat.mount import mount_chat
 from chat_app.web.guard import MAX_VALUES, has_too_many_values, without_lone_surrogates
-from tests.web.access.conftest import _served
+from tests.web.access.conftest import _served, request_or_open
 from tests.web.access.table import CHAT, EVENT_ROWS, ROWS, Row
 from tests.web.access.test_routes import Things, attempt
 
@@ -45,6 +45,7 @@ TYPES = ["application/json", "application/x-www-form-urlencoded", "multipart/for
 TYPES += ["multipart/form-data; a*=b; a*0=c"]
 HEADERS = ["accept", "accept-language", "content-type", "referer", "origin", "range", "if-modified-since"]
 HEADERS += ["x-csrf-token", "authorization", "x-forwarded-for", "user-agent", "idempotency-key"]
+HEADERS += ["last-event-id"]
 
 
 def _named_in(pattern, suffix):
@@ -183,7 +184,7 @@ def _send(site, http, row, who, things, where, change):
     headers = changed("header", headers | {"content-type": kind, "accept": "text/html"})
     http.cookies.clear()
     sent = {name: _header(value) for name, value in headers.items()}
-    return http.request(method, address, headers=sent, content=body).status_code
+    return request_or_open(http, method, address, headers=sent, content=body).status_code
 
 
 @pytest.mark.parametrize(
