@@ -74,8 +74,8 @@
   async function identify(decides) {
     const question = ++questions;
     try {
-      const late = new Promise((_, reject) => setTimeout(reject, 15000, "It took over 15 seconds."));
-      const given = typeof source === "function" ? await Promise.race([source(), late]) : source;
+      const late = () => new Promise((_, reject) => setTimeout(reject, 15000, "It took over 15 seconds."));
+      const given = typeof source === "function" ? await Promise.race([source(), late()]) : source;
       if (question !== questions) return identified;
       token = personOf(given) ? given.trim() : null;
       if (given && !token) complain("the token must be a JWT, as a string. The visitor stays anonymous.");
