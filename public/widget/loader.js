@@ -378,7 +378,7 @@
     if (state.opened) save({ opened: Date.now() - state.opened < 30 * 60000 ? Date.now() : 0 });
     launcher.onclick = () => isOpen ? close() : open();
     cancel.onclick = dialog.oncancel = close;
-    box.onkeydown = (event) => event.key === "Escape" && isOpen && close();
+    box.addEventListener("keydown", (event) => event.key === "Escape" && isOpen && close());
     phone.onchange = place;
     // A phone's keyboard covers the page without making it shorter.
     visualViewport.addEventListener("resize", () => {
