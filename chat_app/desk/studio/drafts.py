@@ -31,6 +31,9 @@ from chat_app.workspace.team_checks import agent_mistakes, team_warnings
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import parse_yaml
 
+_FILES_ONLY = ("instructions_file", "remote")
+"""The web never chooses a path on the server, or an address for it to call."""
+
 
 class EditConflict(Exception):
     """Someone else changed the draft after this person had read it."""
@@ -193,6 +196,8 @@ class Drafts:
     ) -> str:
         state = self._definitions.of(workspace_id)
         original = state.drafts.agents[draft_of(state, agent_id).id]
+        if original.remote:
+            raise Refused("conflict", "studio.remote_no_copy", agent=original.name)
         name = numbered_name(state, rename(original.name[:80]))
         return await self.create(person, workspace_id, content(original) | {"name": name, "archived": False})
 
@@ -239,10 +244,7 @@ def _propose(
     model: str | None,
 ) -> Proposal:
     current = state.written.get(agent_id)
-    # The web never chooses a path on the server.
-    typed = {
-        key: value for key, value in {**content(current), **fields}.items() if key != "instructions_file"
-    }
+    typed = content(current) | {key: value for key, value in fields.items() if key not in _FILES_ONLY}
     file = parse_yaml(json.dumps(typed, indent=1), f"{agent_id}.yaml")
     agent, mistakes = read_agent(file, agent_id, state.files.folder)
     agent = agent.model_copy(update={"instructions_file": current and current.instructions_file})
