@@ -14,7 +14,17 @@ from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import AgentRun, RunResult
 from chat_app.engine.specialist import Answer, Question, Specialist
 from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, reservation
-from chat_app.engine.steps import AgentStep, Failure, ModelStep, Source, find_steps, in_one_reply
+from chat_app.engine.steps import (
+    AgentStep,
+    Failure,
+    ModelStep,
+    Source,
+    Step,
+    ToolStep,
+    find_steps,
+    in_one_reply,
+    walk,
+)
 from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.transcript import CallResult, not_a_note
 from chat_app.engine.worker_threads import off_loop
@@ -79,13 +89,21 @@ def _refuse_a_repeat(run: AgentRun, step: AgentStep) -> None:
         for other in find_steps(context.turn.steps, AgentStep)
         if other.name == step.name and other.id in context.checkpoint.remote_questions
     ]
-    if any(other.outcome_unknown and other.status != "running" for other in others):
+    if any(map(_is_outcome_unknown, walk(other for other in others if other.status != "running"))):
         raise ToolError(context.say("remote.not_again", agent=run.agent.name), "outcome_unknown")
     sent = context.checkpoint.remote_questions
     if any(sent[o.id] == question and (in_one_reply(o, step) or o.status == "running") for o in others):
         raise ToolError(context.say("turn.duplicate_call"), "duplicate_call")
     if _may_act(run):
         sent[step.id] = question
+
+
+def _is_outcome_unknown(step: Step) -> bool:
+    return (
+        step.outcome_unknown
+        if isinstance(step, AgentStep)
+        else isinstance(step, ToolStep) and step.write == "unknown"
+    )
 
 
 def _stub(run: AgentRun, step: AgentStep) -> Answer | None:
@@ -139,7 +157,7 @@ async def _answer(
     stream.take_back()
     if not (answer.error or answer.text.strip()):
         answer = replace(
-            answer, error=Failure("empty_reply", context.say("remote.empty", agent=run.agent.name))
+            answer, error=Failure("remote_empty", context.say("remote.empty", agent=run.agent.name))
         )
     step.charge, step.recorded = None, answer.recorded
     step.outcome_unknown &= answer.delivery == "delivered"

@@ -11,6 +11,7 @@ from chat_app.workspace.guardrail_kinds import kind_module
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
 from chat_app.workspace.openapi.checks import api_warnings, option_path, unknown_operation
 from chat_app.workspace.openapi.tools import ApiTool
+from chat_app.workspace.remote_checks import remote_mistakes, remote_warnings
 from chat_app.workspace.tools.names import ASK_PREFIX, GIVEN_BY, ask_tool
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
@@ -46,6 +47,7 @@ def agent_mistakes(workspace: Workspace, agent: Agent) -> Iterator[Mistake]:
     """An archived agent has none: it may outlive what it used."""
     if agent.archived:
         return
+    yield from remote_mistakes(workspace, agent)
     yield from _collaborators(workspace, agent)
     yield from _tools(workspace, agent)
     yield from _abilities(workspace, agent)
@@ -250,6 +252,7 @@ def team_warnings(workspace: Workspace) -> Iterator[Mistake]:
     for agent in workspace.agents.values():
         if not agent.archived:
             yield from _found_by_kinds("warnings", workspace, agent)
+            yield from remote_warnings(workspace, agent)
         if agent.archived or agent is entry:
             continue
         if agent.hand_off:

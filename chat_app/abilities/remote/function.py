@@ -15,7 +15,7 @@ from chat_app.models.money import Usage
 from chat_app.models.wire.events import count_at
 from chat_app.workspace.remote import question_parameter
 from chat_app.workspace.tools import calls
-from chat_app.workspace.tools.context import Context
+from chat_app.workspace.tools.context import Context, ToolError
 from chat_app.workspace.tools.threads import TooManyHung
 
 
@@ -30,6 +30,10 @@ async def ask(call: RemoteCall) -> str:
         result = await calls.call_read_only(own, function, **_arguments(call, function, own))
     except TooManyHung:
         call.delivery = "not_sent"
+        raise
+    except ToolError as error:
+        # As from a tool, it says that nothing was done.
+        call.delivery = "delivered" if error.code == "outcome_unknown" else "turned_away"
         raise
     if isinstance(result, AsyncIterator | Iterator):
         text = await calls.call_read_only(own, _stream, call, result)

@@ -152,7 +152,10 @@ def _outline(step: Step, sees_steps: bool) -> Step | None:
     kept["error"] = step.error and Failure(step.error.code, "")
     if isinstance(step, AgentStep):
         agent = AgentStep(**kept, batch=step.batch, title=step.title, icon=step.icon, recorded=step.recorded)
-        return replace(agent, relayed=step.relayed, keyword=step.keyword) if sees_steps else agent
+        if not sees_steps:
+            return agent
+        agent = replace(agent, relayed=step.relayed, keyword=step.keyword, stubbed=step.stubbed)
+        return replace(agent, needs_input=step.needs_input, outcome_unknown=step.outcome_unknown)
     # Whoever must approve a call has to see it.
     if isinstance(step, ToolStep) and (sees_steps or step.approval):
         tool = ToolStep(**kept, batch=step.batch, title=step.title, approval=step.approval, write=step.write)

@@ -98,7 +98,7 @@ async def test_its_steps_sources_and_costs_nest_inside_ours_and_count_once(desk,
     assert (await desk.threads.read_turn(chat.person, turn.id)).to_json() == turn.to_json()
     assert "billing" not in team(chat.workspace, chat.person, turn).states
     assert "Agent · Their billing" in [view.title for view in outline(turn, Reader())[0].steps]
-    assert breakdown(turn, Reader(detailed=True))
+    assert breakdown(turn, Reader(depth="detailed"))
 
 
 async def test_a_customer_sees_no_more_of_its_steps_than_of_ours(desk, tmp_path, theirs):
@@ -146,11 +146,11 @@ async def test_what_it_spent_before_it_failed_is_counted(desk, tmp_path, theirs)
     assert results(model)[0]["changes"][0] == {"tool": "end_contract", "arguments": {}, "outcome": "done"}
 
 
-async def test_with_continues_it_keeps_one_thread_or_starts_another_if_that_is_deleted(desk, tmp_path, theirs):
-    chat = await converse(desk, firm(tmp_path, await theirs.open("Yes."), link=RELAY | {"continues": True}))
+async def test_with_continues_it_keeps_one_thread_until_that_is_deleted(desk, tmp_path, theirs):
+    folder = firm(tmp_path, await theirs.open("Yes."), link=RELAY | {"continues": True})
     them = theirs.desk.person("law", None)
     with FakeModel(front=[ASK] * 2) as model:
-        chat = await converse(desk, chat.workspace.folder, model)
+        chat = await converse(desk, folder, model)
         await chat.ask(QUESTION)
         await chat.ask("Sure?")
         [thread] = await theirs.desk.threads.list_own(them, "law")
@@ -172,11 +172,16 @@ async def test_a_dry_run_here_is_a_dry_run_there(desk, tmp_path, theirs, live_wr
 
 async def test_the_dry_run_header_opens_no_unpublished_agent_and_no_real_thread(theirs):
     remote = await theirs.open("Yes.")
-    body, dry = {"model": "law", "messages": [{"role": "user", "content": "Hi"}]}, {"frontdesk-dry-run": "true"}
+    body, dry = (
+        {"model": "law", "messages": [{"role": "user", "content": "Hi"}]},
+        {"frontdesk-dry-run": "true"},
+    )
     async with httpx.AsyncClient(base_url=remote["openai"], trust_env=False) as client:
         thread = (await client.post("/chat/completions", json=body)).json()["frontdesk"]["thread"]
         statuses = [
-            (await client.post("/chat/completions", json=body | {"frontdesk": options}, headers=dry)).status_code
+            (
+                await client.post("/chat/completions", json=body | {"frontdesk": options}, headers=dry)
+            ).status_code
             for options in ({"agent": "unpublished"}, {"thread": thread})
         ]
 
@@ -214,7 +219,10 @@ def nested(depth):
 
 CARD = {"id": "1", "approver": None, "preview": "Pay", "arguments": {}, "state": "open", "expires_at": 1e12}
 NONSENSE = {
-    "parts that do not add up": ({"steps": [paid("0.3"), paid("0.3")], "totals": {"cost_usd": "0.01"}}, "0.01"),
+    "parts that do not add up": (
+        {"steps": [paid("0.3"), paid("0.3")], "totals": {"cost_usd": "0.01"}},
+        "0.01",
+    ),
     "a negative part": ({"steps": [paid("-5"), paid("5.01")], "totals": {"cost_usd": "0.01"}}, "0.01"),
     "a negative total": ({"steps": [paid("-5")], "totals": {"cost_usd": "-5"}}, None),
     "no number": ({"steps": [paid("NaN")], "totals": {"cost_usd": "1e999999"}}, None),
@@ -223,9 +231,17 @@ NONSENSE = {
     "a card": ({"steps": [{"kind": "tool", "status": "waiting", "details": {"approval": CARD}}]}, None),
     "wrong types": (
         {
-            "steps": [5, {"kind": []}, {"kind": "tool", "name": {}, "input": 5, "seconds": "x", "error": 5}]
-            + [{"kind": "tool", "name": "\ud800\0", "output": {"passages": [{"document": 5, "headings": 7}]}}]
-            + [{"kind": "guardrail", "name": "x", "details": {"figures": 5, "action": []}, "output": []}],
+            "steps": [
+                5,
+                {"kind": []},
+                {"kind": "tool", "name": {}, "input": 5, "seconds": "x", "error": 5},
+                {
+                    "kind": "tool",
+                    "name": "\ud800\0",
+                    "output": {"passages": [{"document": 5, "headings": 7}]},
+                },
+                {"kind": "guardrail", "name": "x", "details": {"figures": 5, "action": []}, "output": []},
+            ],
             "sources": [{"document": 5, "headings": 5, "link": "javascript:alert(1)", "page": -1}],
             "thread": [],
             "totals": 5,
@@ -243,4 +259,4 @@ async def test_what_it_says_of_its_turn_is_checked_and_bounded(desk, tmp_path, t
     assert (turn.status, turn.approvals, step.output) == ("completed", [], "Yes.")
     assert step.totals.cost_usd == (usd and Decimal(usd))
     assert len(list(walk(turn.steps))) < 50 and not any(source.link for source in turn.sources)
-    assert outline(turn, Reader(detailed=True))
+    assert outline(turn, Reader(depth="detailed"))

@@ -18,7 +18,9 @@ PAGE = (Path(__file__).parents[3] / "docs" / "remote.md").read_text(encoding="ut
 
 
 def function(body, signature="def ask_legal(question)"):
-    return f"import asyncio, sys, time\n{signature}:\n" + "".join(f"    {line}\n" for line in body.split("; "))
+    return f"import asyncio, sys, time\n{signature}:\n" + "".join(
+        f"    {line}\n" for line in body.split("; ")
+    )
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])
@@ -40,14 +42,18 @@ async def test_it_gives_text_and_perhaps_a_cost(desk, tmp_path, kind, body, usd)
 
 
 async def test_it_may_take_the_context_and_its_history(desk, tmp_path):
-    body = "ctx.state['n'] = ctx.state.get('n', 0) + 1; return f'{ctx.user.id} {ctx.state} {ctx.data[\"a\"]} {len(history)}'"
+    body = "ctx.state['n'] = ctx.state.get('n', 0) + 1; a = ctx.data['a']; "
+    body += "return f'{ctx.user.id} {ctx.state} {a} {len(history)}'"
     tools = function(body, "def ask_legal(ctx, question, history)")
     folder = firm(tmp_path, FUNCTION, link={"continues": True}, tools=tools, files={"data/a.json": "7"})
     with FakeModel(front=[ASK, says("Done.")] * 2) as model:
         chat = await converse(desk, folder, model)
         turns = [await chat.ask("Help.") for _ in range(2)]
 
-    assert [steps_of(turn, "agent")[0].output for turn in turns] == ["guest {'n': 1} 7 0", "guest {'n': 2} 7 2"]
+    assert [steps_of(turn, "agent")[0].output for turn in turns] == [
+        "guest {'n': 1} 7 0",
+        "guest {'n': 2} 7 2",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +64,6 @@ async def test_it_may_take_the_context_and_its_history(desk, tmp_path):
         ("async def ask_legal(question)", "raise asyncio.CancelledError", "remote_failed"),
         ("async def ask_legal(question)", "raise TimeoutError", "remote_failed"),
         ("def ask_legal(ctx, question)", "ctx.data['a'] = 1; return 'Yes.'", "remote_failed"),
-        ("def ask_legal(question)", "raise ToolError('No such contract.', 'not_found')", "not_found"),
         ("def ask_legal(question)", "return 5", "remote_bad_reply"),
         ("def ask_legal(question)", "return {'answer': 'Yes.'}", "remote_bad_reply"),
         ("def ask_legal(question)", "return 'x' * 100_001", "remote_too_long"),
@@ -68,7 +73,9 @@ async def test_it_may_take_the_context_and_its_history(desk, tmp_path):
         ("def ask_legal(question)", "time.sleep(4)", "remote_timeout"),
     ],
 )
-async def test_one_that_fails_ends_its_own_step_and_is_not_called_again(desk, tmp_path, signature, body, code):
+async def test_one_that_fails_ends_its_own_step_and_is_not_called_again(
+    desk, tmp_path, signature, body, code
+):
     timeout = 0.3 if code == "remote_timeout" else 60
     folder = firm(tmp_path, FUNCTION | {"timeout": timeout}, tools=function(body, signature))
     turn, step, model = await consult(desk, folder, ASK, ASK, says("Sorry."))
@@ -78,8 +85,17 @@ async def test_one_that_fails_ends_its_own_step_and_is_not_called_again(desk, tm
     assert "private" not in json.dumps(turn.to_json())
 
 
+async def test_a_tool_error_is_told_in_its_own_words_and_may_be_followed_by_another_question(desk, tmp_path):
+    folder = firm(tmp_path, FUNCTION, tools=function("raise ToolError('No such contract.', 'not_found')"))
+    _, _, model = await consult(desk, folder, ASK, ASK, says("Sorry."))
+
+    assert [result["error"]["message"] for result in results(model)] == ["No such contract."] * 2
+
+
 async def test_it_knows_of_a_dry_run(desk, tmp_path):
-    folder = firm(tmp_path, FUNCTION, tools=function("return str(ctx.dry_run)", "def ask_legal(question, ctx)"))
+    folder = firm(
+        tmp_path, FUNCTION, tools=function("return str(ctx.dry_run)", "def ask_legal(question, ctx)")
+    )
     steps = [(await consult(desk, folder, live_writes=live))[1] for live in (False, True)]
 
     assert [step.output for step in steps] == ["True", "False"]
@@ -89,9 +105,20 @@ def as_asked(seen):
     """The frameworks differ in whether they stream."""
     if seen.body.get("stream"):
         return Answer("Thirty days.")
-    choice = {"index": 0, "message": {"role": "assistant", "content": "Thirty days."}, "finish_reason": "stop"}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": "Thirty days."},
+        "finish_reason": "stop",
+    }
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
-    body = {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice], "usage": usage}
+    body = {
+        "id": "1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "m",
+        "choices": [choice],
+        "usage": usage,
+    }
     return Answer(raw=json.dumps(body).encode(), headers={"content-type": "application/json"})
 
 

@@ -74,8 +74,9 @@ def read_fields(form: FormData, seen: Agent, draft: Agent) -> Fields:
     if fields["examples"] == _lines(seen.examples):  # Unedited: do not split a multi-line example.
         fields["examples"] = list(seen.examples)
     # In the order that it had, so that the order of the boxes is no change.
-    kept = [each for each in seen.audience if each in fields["audience"]]
-    fields["audience"] = kept + [each for each in fields["audience"] if each not in kept]
+    for key in ("audience", "tools"):
+        kept = [each for each in getattr(seen, key) if each in fields[key]]
+        fields[key] = kept + [each for each in fields[key] if each not in kept]
     fields["limits"] = _from_form(form, "limits.", _LIMITS)
     fields["mcp"] = [uses.get(name, {"server": name}) for name in _texts(form, "mcp")]
     fields["collaborators"] = [
