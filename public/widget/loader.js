@@ -17,34 +17,35 @@
 
   const key = `frontdesk:${server}/${site.workspace}`;
   const inMemory = {};
-  function read(area) {
-    try { return area in inMemory ? inMemory[area] : JSON.parse(window[area].getItem(key)); } catch { return null; }
+  function read(name, area = "localStorage") {
+    try { return name in inMemory ? inMemory[name] : JSON.parse(window[area].getItem(`${key}/${name}`)); } catch { return null; }
   }
-  function write(area, value) {
+  function write(name, value, area = "localStorage") {
     try {
-      if (value) window[area].setItem(key, JSON.stringify(value));
-      else window[area].removeItem(key);
-      delete inMemory[area];
-    } catch { inMemory[area] = value; }
+      if (value === null) window[area].removeItem(`${key}/${name}`);
+      else window[area].setItem(`${key}/${name}`, JSON.stringify(value));
+      delete inMemory[name];
+    } catch { inMemory[name] = value; }
   }
-  // `who` is "" for an anonymous visitor. A new `visit` disowns every draft and frame.
-  const fresh = (who) => ({ who, visit: Math.random(), watched: {} });
-  let state = fresh("");
+  const readDraft = () => read("draft", "sessionStorage"), writeDraft = (draft) => write("draft", draft, "sessionStorage");
+
+  // `who` is "" for an anonymous visitor. Each field is stored apart and under its `visit`, so that a late
+  // write from another tab cannot undo a sign-out.
+  const FIELDS = ["guest", "thread", "watched", "opened"];
+  let state;
   function reread() {
-    const stored = read("localStorage");
-    if (stored?.watched) state = stored;
-    return state === stored;
+    state = { who: "", visit: 0, ...read("person") };
+    for (const name of FIELDS) state[name] = read(`${state.visit}/${name}`);
   }
   function save(changes) {
-    reread();
-    write("localStorage", state = { ...state, ...changes });
+    for (const name in changes) write(`${state.visit}/${name}`, state[name] = changes[name]);
   }
 
   // Who the visitor is.
 
   let source = tag.dataset.token, sourceTag = source && tag;
   let token; // Undefined until the host has said; null for nobody.
-  let identified, merging, questions = 0;
+  let identified, merging, refusedToken, questions = 0;
   const tabs = new BroadcastChannel(key);
 
   // A hash of the token's subject, to tell people apart. Only the server trusts a token.
@@ -60,14 +61,17 @@
 
   function become(who, signOut) {
     reread();
-    const { left, ...now } = state;
-    if (signOut) state = fresh("");
-    else if (who === now.who) return;
+    if (who === state.who && !signOut) return;
+    const { left, guest, visit } = state, next = { who, visit: Math.random() };
+    if (who && !state.who) next.visit = left?.who === who && !guest ? left.visit : visit;
+    else save({ guest: null });
     // A page with no token may be followed by one of the same customer's, so their place is kept.
-    else if (!who) state = { ...fresh(""), left: { ...now, guest: null } };
-    else if (now.who) state = fresh(who);
-    else state = left?.who === who && !now.guest ? left : { ...now, who };
-    write("localStorage", state);
+    if (!who && !signOut) next.left = { who: state.who, visit };
+    write("person", next);
+    for (const ended of [visit, left?.visit]) {
+      if (ended !== next.visit && ended !== next.left?.visit) FIELDS.forEach((name) => write(`${ended}/${name}`, null));
+    }
+    reread();
   }
 
   // With `decides`, the host's answer holds for every tab. Otherwise this tab only catches up.
@@ -111,23 +115,28 @@
 
   function merge() {
     if (!state.who || !state.guest || !credential()) return;
-    return merging ??= call("guests/merge", token, { token: state.guest }).then(({ code }) => {
+    const { guest } = state;
+    return merging ??= call("guests/merge", token, { token: guest }).then(({ code }) => {
       merging = null;
-      if (code < 500 && code !== 401 && code !== 429 && state.who) save({ guest: null });
+      if (code < 500 && code !== 401 && code !== 429 && state.guest === guest) save({ guest: null });
     });
+  }
+
+  // A draft that met an expired token waits, unseen, for the same customer to sign in again.
+  function keepDraft(draft) {
+    if (isCurrent() && draft?.visit === state.visit) writeDraft({ ...draft, waits: token === refusedToken });
   }
 
   async function nextToken(refused) {
     reread();
     if (state.who || !isCurrent()) {
-      const old = token, draft = read("sessionStorage");
-      // It waits for the same customer to sign in again.
-      if (draft) write("sessionStorage", { ...draft, unsent: true });
+      if (refused) refusedToken = token;
+      keepDraft(readDraft());
       if (typeof source === "function") await ask(true);
       if (state.who || !isCurrent()) {
-        return credential() && !(refused && token === old) ? { token } : { token: null, problem: "expired" };
+        return credential() && !(refused && token === refusedToken) ? { token } : { token: null, problem: "expired" };
       }
-    } else if (refused) save({ guest: null, thread: null, watched: {} });
+    } else if (refused) save({ guest: null, thread: null, watched: null });
     if (state.guest) return { token: state.guest };
     const { visit } = state, reply = await call("guests", null, { workspace: site.workspace });
     reread();
@@ -158,7 +167,7 @@
   root.adoptedStyleSheets = [sheet];
   root.append(box);
 
-  let locale, frame, frameFor, frameState, told = {}, isOpen = false, wantsFocus, opener, announced = 0;
+  let locale, frame, frameFor, frameState, told = {}, isOpen = false, shownVisit, wantsFocus, opener, announced = 0;
   const language = (wanted) => wanted.toLowerCase().split(/[-_]/)[0];
   const say = (name, count) => {
     const text = site.words[language(locale)][name];
@@ -166,7 +175,7 @@
       .replace("{count}", count).replace("{name}", () => site.name);
   };
   const send = (frontdesk, values) => frameState === "ready" && frame.contentWindow?.postMessage({ frontdesk, ...values }, server);
-  const watched = () => isCurrent() ? Object.entries(state.watched) : [];
+  const watched = () => isCurrent() ? Object.entries(state.watched ?? {}) : [];
 
   function dropFrame() {
     frame?.remove();
@@ -190,10 +199,10 @@
   }
 
   function sendSession() {
-    const mine = isCurrent(), draft = read("sessionStorage"), kept = mine && draft?.visit === state.visit && draft;
+    const mine = isCurrent(), draft = readDraft(), kept = mine && draft?.visit === state.visit && draft;
     told = { token: credential(), thread: mine && state.thread || null };
     send("session", {
-      ...told, signedIn: !!state.who || !mine, resume: mine && !!state.who && state.thread === undefined,
+      ...told, signedIn: !!state.who || !mine, resume: mine && !!state.who && state.thread === null,
       draft: kept ? kept.text : "", draftId: kept ? kept.id : undefined, theme: tag.dataset.theme,
     });
   }
@@ -202,16 +211,16 @@
     reread();
     locale = [document.documentElement.lang, ...navigator.languages, site.language, "en"]
       .find((each) => site.words[language(each)]);
-    const draft = read("sessionStorage");
-    if (draft && draft.visit !== state.visit && !(draft.unsent && draft.visit === state.left?.visit)) write("sessionStorage", null);
+    const draft = readDraft();
+    if (draft && draft.visit !== state.visit && !(draft.waits && draft.visit === state.left?.visit)) writeDraft(null);
     const person = [state.who, state.visit, isCurrent(), locale].join();
     if (person !== frameFor) dropFrame();
     frameFor = person;
     if (isOpen && !frame && token !== undefined) addFrame();
     if (frameState === "ready" && isCurrent()) {
-      if (told.thread !== (state.thread ?? null)) sendSession();
+      if (told.thread !== (state.thread || null)) sendSession();
       else if (told.token !== credential() && credential()) send("token", { token: told.token = credential() });
-      if (isOpen && !document.hidden && state.watched[told.thread]?.unread) watch(told.thread, { unread: 0 });
+      if (isOpen && !document.hidden && state.watched?.[told.thread]?.unread) watch(told.thread, { unread: 0 });
     }
     const unread = watched().reduce((sum, [, each]) => sum + each.unread, 0);
     const replies = unread ? say("unread", unread) : "";
@@ -250,6 +259,7 @@
     if (open && !isOpen) opener = hadFocus || document.activeElement === document.body ? null : document.activeElement;
     if (frameState === "failed") dropFrame();
     isOpen = open;
+    shownVisit = state.visit;
     wantsFocus = open && focus;
     place();
     if (wantsFocus) (waiting.hidden ? frame : cancel).focus();
@@ -261,20 +271,19 @@
     if (token === undefined) await (identified ?? ask(true));
     if (token === undefined) await ask(true);
     const [thread] = watched().find(([, each]) => each.unread) ?? [];
-    save({ opened: phone.matches ? 0 : Date.now(), ...thread && { thread } });
+    save({ opened: phone.matches ? null : Date.now(), ...thread && { thread } });
     show(true, true);
   }
 
   function close() {
-    save({ opened: 0 });
+    save({ opened: null });
     show(false);
   }
 
   // Replies from a person.
 
   function watch(id, { replies, waits, unread }) {
-    reread();
-    const { [id]: before, ...others } = state.watched;
+    const { [id]: before, ...others } = state.watched ?? {};
     replies = Math.max(replies ?? 0, before?.replies ?? 0);
     unread ??= before ? before.unread + replies - before.replies : 0;
     waits ??= before?.waits;
@@ -292,7 +301,7 @@
     const { code, data } = await call(`threads?workspace=${encodeURIComponent(site.workspace)}&limit=20`, credential());
     reread();
     if (state.visit !== visit) return;
-    if (code === 401 && !state.who) save({ guest: null, thread: null, watched: {} });
+    if (code === 401 && !state.who) save({ guest: null, thread: null, watched: null });
     else if (code === 401 && typeof source === "function") await ask(true);
     else if (code === 401) clearTimeout(timer);
     for (const [id] of data ? ids : []) {
@@ -322,12 +331,13 @@
     },
     thread(_, { id, replies, withPerson }) {
       if (!isCurrent()) return;
-      if (id !== told.thread) save({ thread: told.thread = id });
+      if (id !== told.thread) save({ thread: (told.thread = id) ?? "" });
       if (id) watch(id, { replies, waits: withPerson });
       render();
     },
     draft(_, { text, id }) {
-      if (isCurrent()) write("sessionStorage", text && { text, id, visit: state.visit });
+      if (text) keepDraft({ text, id, visit: state.visit });
+      else if (isCurrent() && readDraft()?.visit === state.visit) writeDraft(null);
     },
     close,
   };
@@ -367,15 +377,16 @@
     const before = state.who;
     reread();
     if (state.who && state.who !== before && !isCurrent() && typeof source === "function") ask(false).then(follow);
-    const open = phone.matches ? isOpen && frameFor.includes(state.visit) : !!state.opened && isCurrent();
+    const open = phone.matches ? isOpen && shownVisit === state.visit : !!state.opened && isCurrent();
     if (open !== isOpen && !(open && document.hidden)) show(open);
     render();
   }
 
   async function start() {
     started = true;
-    const known = reread();
-    if (state.opened) save({ opened: Date.now() - state.opened < 30 * 60000 ? Date.now() : 0 });
+    reread();
+    const known = read("person") || state.guest || state.opened;
+    if (state.opened) save({ opened: Date.now() - state.opened < 30 * 60000 ? Date.now() : null });
     launcher.onclick = () => isOpen ? close() : open();
     cancel.onclick = dialog.oncancel = close;
     box.addEventListener("keydown", (event) => event.key === "Escape" && isOpen && close());
@@ -391,9 +402,10 @@
       render();
       if (from === frame && Object.hasOwn(fromFrame, data?.frontdesk)) fromFrame[data.frontdesk](from, data);
     });
-    addEventListener("storage", (event) => event.key === key && follow());
+    addEventListener("storage", (event) => event.key?.startsWith(key) && follow());
     tabs.onmessage = ({ data }) => {
-      if (!reread() || "localStorage" in inMemory) become(...data);
+      // Where storage is refused, this is how a sign-out reaches other tabs.
+      if ("person" in inMemory || !read("person")) become(...data);
       follow();
     };
     addEventListener("pagehide", dropFrame);

@@ -108,6 +108,9 @@ class Widget:
 
     def ready(self):
         expect(self.panel.locator("html[data-ready]")).to_be_attached()
+        # Until a new frame has been painted, Chromium gives its clicks to the page around it.
+        for each in (self.frame, self.page):
+            each.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         return self
 
     def close(self):
