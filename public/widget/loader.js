@@ -45,7 +45,7 @@
 
   let source = tag.dataset.token, sourceTag = source && tag;
   let token; // Undefined until the host has said; null for nobody.
-  let identified, merging, refusedToken, questions = 0;
+  let identified, answeredBy, merging, refusedToken, questions = 0;
   const tabs = new BroadcastChannel(key);
 
   // A hash of the token's subject, to tell people apart. Only the server trusts a token.
@@ -81,13 +81,17 @@
       const late = () => new Promise((_, reject) => setTimeout(reject, 15000, "It took over 15 seconds."));
       const given = typeof source === "function" ? await Promise.race([source(), late()]) : source;
       if (question !== questions) return identified;
+      answeredBy = source;
       token = personOf(given) ? given.trim() : null;
       if (given && !token) complain("the token must be a JWT, as a string. The visitor stays anonymous.");
       if (decides) {
         become(personOf(token));
         tabs.postMessage([personOf(token)]);
       }
-    } catch (error) { complain("the token function failed.", error); }
+    } catch (error) {
+      complain("the token function failed.", error);
+      if (question === questions && answeredBy !== source) token = undefined;
+    }
     render();
     await merge();
   }
@@ -124,7 +128,7 @@
 
   // A draft that met an expired token waits, unseen, for the same customer to sign in again.
   function keepDraft(draft) {
-    if (isCurrent() && draft?.visit === state.visit) writeDraft({ ...draft, waits: token === refusedToken });
+    if (isCurrent() && draft?.visit === state.visit) writeDraft({ ...draft, who: state.who, waits: token === refusedToken });
   }
 
   async function nextToken(refused) {
@@ -212,7 +216,9 @@
     locale = [document.documentElement.lang, ...navigator.languages, site.language, "en"]
       .find((each) => site.words[language(each)]);
     const draft = readDraft();
-    if (draft && draft.visit !== state.visit && !(draft.waits && draft.visit === state.left?.visit)) writeDraft(null);
+    const owns = (person) => draft.visit === person?.visit && [person.who, ""].includes(draft.who);
+    if (draft && !owns(state) && !(draft.waits && owns(state.left))) writeDraft(null);
+    else if (draft && !draft.who) keepDraft(draft);
     const person = [state.who, state.visit, isCurrent(), locale].join();
     if (person !== frameFor) dropFrame();
     frameFor = person;
@@ -306,7 +312,7 @@
     else if (code === 401) clearTimeout(timer);
     for (const [id] of data ? ids : []) {
       const found = data.find((each) => each.id === id);
-      watch(id, { replies: found?.replies, waits: !!found?.hand_off || found?.status === "waiting" });
+      watch(id, { replies: found?.replies, waits: !!found?.hand_off || !!found && found.status !== "idle" });
     }
     render();
   }
@@ -402,14 +408,18 @@
       render();
       if (from === frame && Object.hasOwn(fromFrame, data?.frontdesk)) fromFrame[data.frontdesk](from, data);
     });
-    addEventListener("storage", (event) => event.key?.startsWith(key) && follow());
+    addEventListener("storage", (event) => (event.key ?? key).startsWith(key) && follow());
     tabs.onmessage = ({ data }) => {
       // Where storage is refused, this is how a sign-out reaches other tabs.
       if ("person" in inMemory || !read("person")) become(...data);
       follow();
     };
-    addEventListener("pagehide", dropFrame);
-    addEventListener("pageshow", (event) => event.persisted && follow());
+    // The back button may restore this page as it was left.
+    addEventListener("pagehide", () => {
+      dropFrame();
+      if (typeof source === "function") token = undefined;
+    });
+    addEventListener("pageshow", (event) => event.persisted && (token === undefined ? ask(true).then(follow) : follow()));
     document.addEventListener("visibilitychange", () => document.hidden || (follow(), poll()));
     new MutationObserver(() => host.isConnected || place()).observe(document, { childList: true, subtree: true });
     new MutationObserver(render).observe(document.documentElement, { attributeFilter: ["lang"] });

@@ -178,6 +178,19 @@ def test_signing_out_forgets_an_anonymous_conversation_too(site, new_page):
     assert "fdg_" not in widget.page.evaluate("JSON.stringify(localStorage)")
 
 
+def test_a_site_that_clears_its_storage_on_sign_out_leaves_no_draft(site, new_page, ana):
+    site.token = sign("shop", ana)
+    widget = Widget(page := new_page(), site.url).open()
+    widget.composer.fill("unsent words")
+    page.wait_for_function("() => sessionStorage.length")
+
+    site.token = None
+    page.evaluate("localStorage.clear()")
+    page.reload()
+
+    assert_shows_nobody(widget)
+
+
 def test_an_expired_token_is_renewed_and_the_message_sent_once(shop, site, new_page, ana):
     site.renewal, site.files["/"] = sign("shop", ana, seconds=-1), site.page(script=RENEWS)
     widget = Widget(new_page(), site.url).open()
