@@ -52,8 +52,10 @@ def add_nested_steps(run: AgentRun, consultation: AgentStep, answer: Answer) -> 
             step.charge, step.started_at = told.charge, started_at
             if isinstance(step, CallStep):
                 step.title = run.redactor(step.title)
-            if isinstance(step, ModelStep):
-                step.remote, step.source = True, "recorded" if answer.recorded else step.source
+            if isinstance(step, ModelStep | AgentStep):
+                step.remote = True
+            if isinstance(step, ModelStep) and answer.recorded:
+                step.source = "recorded"
             run.context.add(step, parent)
             run.context.end(step, told.status, told.error and Failure(told.error.code, ""))
             step.seconds = told.seconds

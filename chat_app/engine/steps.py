@@ -344,6 +344,8 @@ class AgentStep(CallStep):
     """A remote specialist has the question and may have acted, and its answer has not reached the caller."""
     needs_input: bool = False
     """A remote specialist's answer asks for more."""
+    remote: bool = False
+    """A remote specialist made it, so it is of no agent of ours, whatever its name."""
     stubbed: bool = False
 
     def details_json(self) -> dict[str, Any]:
@@ -355,10 +357,8 @@ class AgentStep(CallStep):
             recorded=self.recorded,
             sources=sources,
         )
-        remote = _filled(
-            outcome_unknown=self.outcome_unknown, needs_input=self.needs_input, stubbed=self.stubbed
-        )
-        return called | remote | {"title": self.title, "icon": self.icon}
+        flags = _filled(**{name: getattr(self, name) for name in _CONSULTATION_FLAGS})
+        return called | flags | {"title": self.title, "icon": self.icon}
 
     @classmethod
     def from_details(cls, details: dict[str, Any], **common: Any) -> Self:
@@ -395,6 +395,7 @@ STEP_TYPES: dict[Kind, type[Step]] = {
 # For copying a step, much more quickly than dataclasses.replace.
 _FIELD_GETTERS = {kind: attrgetter(*(f.name for f in fields(each))) for kind, each in STEP_TYPES.items()}
 _PLAIN_TOOL_FIELDS = ("batch", "title", "says", "stubbed", "recorded")
+_CONSULTATION_FLAGS = ("outcome_unknown", "needs_input", "remote", "stubbed")
 S = TypeVar("S", bound=Step)
 
 
@@ -451,6 +452,11 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 def find_steps(steps: Iterable[Step], step_type: type[S]) -> Iterator[S]:
     """Those of one type, at any depth."""
     return (step for step in walk(steps) if isinstance(step, step_type))
+
+
+def own_consultations(steps: Iterable[Step]) -> Iterator[AgentStep]:
+    """Those of this workspace's agents, at any depth."""
+    return (step for step in find_steps(steps, AgentStep) if not step.remote)
 
 
 def in_one_reply(step: Step, other: Step) -> bool:

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from chat_app.engine.steps import AgentStep, CallStep, GuardrailStep, Step, ToolStep, card_of, find_steps
+from chat_app.engine.steps import (
+    CallStep,
+    GuardrailStep,
+    Step,
+    ToolStep,
+    card_of,
+    find_steps,
+    own_consultations,
+)
 from chat_app.scenarios.matchers import can_pair_up, shown
 from chat_app.scenarios.observed_turn import (
     ObservedTurn,
@@ -43,7 +51,7 @@ def consults(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 
 def never_consults(wanted: Expectation, seen: ObservedTurn) -> Found:
-    for step in [step for step in find_steps(seen.turn.steps, AgentStep) if step.name == wanted.value][:1]:
+    for step in [step for step in own_consultations(seen.turn.steps) if step.name == wanted.value][:1]:
         expected = phrase(f"no consultation of {step.name}", "never_consults", agent=step.name)
         cause = phrase(f'The keyword "{step.keyword}" routed to it.', "keyword", text=step.keyword)
         yield departure(wanted, expected, _by(step), step.id, cause if step.keyword else None)

@@ -84,26 +84,32 @@ def comparable(scenarios: Sequence[Scenario]) -> list[Scenario]:
 
 
 def merged(workspace: Workspace) -> Workspace:
-    """A single agent with all of the team's abilities, but not the specialists' guardrails and audiences."""
+    """A single agent with all of the team's abilities, but not the specialists' guardrails and audiences.
+
+    It still consults those that run elsewhere, whose abilities are not ours to merge.
+    """
     entry, *specialists = team = _team(workspace)
+    remote = {id: agent for id, agent in workspace.agents.items() if agent.remote and not agent.archived}
 
     def gathered(field: str) -> list[Any]:
         items = [item for agent in team for item in getattr(agent, field)]
         return [item for place, item in enumerate(items) if item not in items[:place]]
 
     briefs = [f"## {agent.name}\n{agent.description}\n{agent.instructions}".strip() for agent in specialists]
-    alone = "You have no specialists to consult. Their work, below, is yours."
+    alone = f"You have no {'other ' if remote else ''}specialists to consult. Their work, below, is yours."
     access = {agent.files for agent in team}
     decisions = sum(agent.limits.decisions for agent in team)
     changes = {field: gathered(field) for field in ("tools", "knowledge", "skills", "examples")} | {
         "instructions": "\n\n".join([entry.instructions, alone, *briefs]).strip(),
-        "collaborators": [],
+        "collaborators": list(
+            {link.agent: link for link in gathered("collaborators") if link.agent in remote}.values()
+        ),
         "mcp": list({use.server: use for use in reversed(gathered("mcp"))}.values()),
         "memory": any(agent.memory for agent in team),
         "files": "write" if "write" in access else "read" if "read" in access else None,
         "limits": entry.limits.model_copy(update={"decisions": decisions}),
     }
-    return replace(workspace, agents={entry.id: entry.model_copy(update=changes)})
+    return replace(workspace, agents=remote | {entry.id: entry.model_copy(update=changes)})
 
 
 def tokens(tally: Tally) -> int:
@@ -112,10 +118,10 @@ def tokens(tally: Tally) -> int:
 
 
 def _team(workspace: Workspace) -> list[Agent]:
-    """The entry agent first."""
+    """The entry agent first, then the specialists that run here."""
     entry = workspace.settings.entry
-    working = (agent for agent in workspace.agents.values() if not agent.archived)
-    return sorted(working, key=lambda agent: agent.id != entry)
+    working = (agent for agent in workspace.agents.values() if not (agent.archived or agent.remote))
+    return [workspace.agents[entry], *(agent for agent in working if agent.id != entry)]
 
 
 def _given_up(workspace: Workspace) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rich.cells import cell_len, set_cell_size
 
-from chat_app.engine.steps import Step, walk
+from chat_app.engine.steps import Step, own_consultations
 from chat_app.engine.turn import Turn
 from chat_app.views.sentences import closed_undecided
 from chat_app.workspace.definitions import Agent, Person
@@ -57,11 +57,8 @@ def team(
     agents = {id: known[id] for id in levels}
     if turn is None:
         return Team(agents, consults, under)
-    # The agents that a remote one consults are not ours, whatever their ids.
-    elsewhere = {id for id, agent in workspace.agents.items() if agent.remote}
-    steps = [step for step in walk(turn.steps) if step.kind == "agent" and step.agent not in elsewhere]
-    asked = frozenset((step.agent, step.name) for step in steps)
-    return Team(agents, consults, under, _states(turn, steps), asked)
+    asked = frozenset((step.agent, step.name) for step in own_consultations(turn.steps))
+    return Team(agents, consults, under, _states(turn), asked)
 
 
 def agent_state(work: Step | Turn) -> str:
@@ -69,9 +66,9 @@ def agent_state(work: Step | Turn) -> str:
     return "done" if closed_undecided(work) else _STATES.get(work.status, "failed")
 
 
-def _states(turn: Turn, consultations: list[Step]) -> dict[str, str]:
+def _states(turn: Turn) -> dict[str, str]:
     states = {turn.agent: agent_state(turn)}
-    for step in consultations:
+    for step in own_consultations(turn.steps):
         if states.get(step.name) != "running":
             states[step.name] = agent_state(step)
     return states

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, cast, get_args
 
 from chat_app.abilities.remote.call import COST_LIMIT, RemoteCall, RemoteFailure
+from chat_app.engine.citations import rewrite_marks
 from chat_app.engine.long_results import as_text
 from chat_app.engine.redaction import map_text
 from chat_app.engine.specialist import NestedStep
@@ -111,7 +112,11 @@ def _input(told: Event) -> Event | None:
 
 def _output(told: Event) -> Any:
     value = _bounded(told.get("output"))
-    return value if told["kind"] == "tool" or isinstance(value, str) else None
+    if not isinstance(value, str):
+        return value if told["kind"] == "tool" else None
+    # Its citations are numbered in its own way, and would lead to the wrong passages here.
+    cited = [_source(each) for each in objects_at(object_at(told, "details"), "sources")[:SOURCE_LIMIT]]
+    return rewrite_marks(value, cited, lambda _: None)
 
 
 def _bounded(value: Any) -> Any:

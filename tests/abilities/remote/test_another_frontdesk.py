@@ -91,6 +91,7 @@ async def test_its_steps_sources_and_costs_nest_inside_ours_and_count_once(desk,
     assert [(source.document, source.agent) for source in turn.sources] == [("notice.md", "legal")]
     [nested] = steps_of(turn, "agent", "billing")
     assert [step.name for step in nested.steps if step.kind == "tool"] == ["find_contract", "search_docs"]
+    assert nested.output == "It is of [email], with thirty days' notice."
     assert steps_of(turn, "tool")[0].says == "Its owner is [email]."
     assert "bob@" not in json.dumps(turn.to_json())
     assert (turn.totals.cost_usd, turn.totals.model_calls, turn.totals.input_tokens) == (5 * CALL, 5, 500)
@@ -120,7 +121,7 @@ async def test_its_cost_is_unknown_where_our_key_may_not_see_it(desk, tmp_path, 
     remote = await theirs.open(*LOOK_IT_UP, sees={"user": "agents"})
     turn, step, _ = await consult(desk, firm(tmp_path, remote))
 
-    assert (turn.consulted, step.status, step.totals.cost_usd) == (["legal", "billing"], "completed", None)
+    assert (turn.consulted, step.status, step.totals.cost_usd) == (["legal"], "completed", None)
 
 
 @pytest.mark.parametrize(

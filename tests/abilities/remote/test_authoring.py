@@ -7,6 +7,7 @@ import pytest
 
 from chat_app.desk.access import OWNER
 from chat_app.desk.errors import Refused
+from chat_app.scenarios.comparison import merged
 from chat_app.web.app import create_app
 from chat_app.workspace.loader import read_workspace
 from tests.support.command import frontdesk
@@ -61,6 +62,13 @@ def test_what_cannot_work_as_written_is_a_warning(tmp_path):
 
     assert not mistakes
     assert {each.path[-1] for each in workspace.warnings} == {"instructions", "api_key_env", "timeout"}
+
+
+def test_the_single_agent_of_a_comparison_still_consults_it(tmp_path):
+    single = merged(read_workspace(firm(tmp_path, URL, others={"billing": {}}))[0])
+
+    assert set(single.agents) == {"front", "legal"}
+    assert [link.agent for link in single.agents["front"].collaborators] == ["legal"]
 
 
 def test_doctor_reaches_each_server_and_asks_it_nothing(tmp_path):
