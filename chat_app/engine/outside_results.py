@@ -1,13 +1,12 @@
 """Recording and replaying the calls of a tool that reaches an outside system."""
 
 import copy
-import json
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from chat_app.engine.invocation import ToolInvocation
-from chat_app.engine.recorder import Changes, OutsideResult, Recorder
+from chat_app.engine.recorder import Changes, OutsideResult, Recorder, as_texts
 from chat_app.engine.redaction import Redactor
 from chat_app.engine.run import TurnContext
 from chat_app.engine.steps import ToolStep
@@ -52,8 +51,8 @@ async def through_recorder(
                 result,
                 error=mask(result.error),
                 shown=mask(result.shown),
-                state=_changes(state_before, state, mask),
-                data=_changes(data_before, data, mask),
+                state=Changes.between(state_before, state, mask),
+                data=Changes.between(data_before, data, mask),
             )
             recorder.keep(agent, tool.name, arguments, result)
 
@@ -75,13 +74,8 @@ async def _snapshot(context: TurnContext, tool: Tool) -> tuple[Mapping[str, str]
     """The JSON text of each entry of `ctx.state` and `ctx.data` that the tool could change."""
     if not (tool.declaration and tool.takes_context):
         return {}, {}
-    state = {key: json.dumps(value, default=str) for key, value in list(context.checkpoint.state.items())}
+    state = as_texts(context.checkpoint.state)
     if not tool.writes:
         return state, {}
     async with context.host.data() as data:
         return state, data.texts
-
-
-def _changes(before: Mapping[str, str], after: Mapping[str, str], mask: Redactor) -> Changes:
-    changed = {key: mask(json.loads(text)) for key, text in after.items() if before.get(key) != text}
-    return Changes(changed, [key for key in before if key not in after])

@@ -1,6 +1,7 @@
 """What a test keeps of outside systems, so that it can run again without them."""
 
-from collections.abc import MutableMapping
+import json
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -15,10 +16,22 @@ class Changes:
     changed: dict[str, Any] = field(default_factory=dict)
     deleted: list[str] = field(default_factory=list)
 
+    @classmethod
+    def between(
+        cls, before: Mapping[str, str], after: Mapping[str, str], mask: Callable[[Any], Any]
+    ) -> "Changes":
+        """Each entry is given as JSON text."""
+        changed = {key: mask(json.loads(text)) for key, text in after.items() if before.get(key) != text}
+        return cls(changed, [key for key in before if key not in after])
+
     def apply(self, entries: MutableMapping[str, Any]) -> None:
         entries.update(self.changed)
         for key in self.deleted:
             entries.pop(key, None)
+
+
+def as_texts(state: Mapping[str, Any]) -> dict[str, str]:
+    return {key: json.dumps(value, default=str) for key, value in list(state.items())}
 
 
 @dataclass(frozen=True)

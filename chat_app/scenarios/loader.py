@@ -189,7 +189,8 @@ def _parse_now(text: str | None, names: NameChecker) -> datetime | None:
 def _stub(tool: str, node: Node, names: NameChecker) -> Any:
     names.tool(("stubs", tool), tool)
     agent = tool.removeprefix(ASK_PREFIX)
-    if agent != tool and agent in names.workspace.agents and tool not in names.workspace.tools_by_name:
+    consulted = names.workspace.agents.get(agent) if agent != tool else None
+    if consulted and not consulted.remote and tool not in names.workspace.tools_by_name:
         names.add(("stubs", tool), "a consultation cannot be stubbed.", f'Give "{agent}" a script instead.')
     if list(node.entries or ()) != ["raises"]:
         return node.value

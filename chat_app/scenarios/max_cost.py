@@ -1,14 +1,17 @@
 """One spending limit over all the model calls of a scenario run: --max-cost, or the workspace's caps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 
+from chat_app.engine.specialist import Answer, NestedStep, Question, Specialist
 from chat_app.engine.spending import Claim, Grant, InMemoryLimit, OverBudget, SpendLimit, reservation
 from chat_app.engine.steps import ModelStep
 from chat_app.engine.token_counts import request_tokens
-from chat_app.models.money import cost_of, plain
-from chat_app.models.prices import charge_of, charge_of_failure, counted_rates
+from chat_app.models.money import SHORTEST_REPLY, Charge, Usage, charge_for, cost_of, plain
+from chat_app.models.prices import ASSUMED, charge_of, charge_of_failure, counted_rates
 from chat_app.models.protocol import Model, ModelError, Reply, Request
+from chat_app.text.tokens import estimate_tokens
 
 
 class CapReached(ModelError):
@@ -76,6 +79,29 @@ class RunBudget:
             raise self._run_out(grant.limited_by, reply)
         return reply
 
+    async def answer_within_limit(self, agent: str, specialist: Specialist, question: Question) -> Answer:
+        """Raises CapReached. The cost is known only afterwards, so one answer can pass the limit."""
+        size, step = estimate_tokens(question.text), ModelStep(agent, agent, remote=True)
+        claim = Claim(step, ASSUMED, size, SHORTEST_REPLY, cost_of(ASSUMED, size, SHORTEST_REPLY))
+        try:
+            async with reservation([self._limit], claim):
+                answer = await specialist.ask(question)
+                unknown = charge_for(Usage(size, estimate_tokens(answer.text)), None)
+                for charge in list(_charges(answer)) or [unknown] * (answer.delivery != "not_sent"):
+                    if self._counts_simulated or charge.basis != "simulated":
+                        paid = ModelStep(agent, agent, status="completed", charge=charge, remote=True)
+                        await self._limit.settle(replace(claim, step=paid), Grant(Decimal(0)))
+        except OverBudget as over:
+            raise self._run_out(over) from None
+        return answer
+
     def _run_out(self, over: OverBudget, partial: Reply | None = None) -> CapReached:
         self.is_exhausted, self.exhausted_reason = True, str(over)
         return CapReached(self.exhausted_reason, partial)
+
+
+def _charges(part: Answer | NestedStep) -> Iterator[Charge]:
+    if part.charge:
+        yield part.charge
+    for step in part.steps:
+        yield from _charges(step)

@@ -1,6 +1,7 @@
 """Plays one scenario on a desk, a turn at a time, for tests, publishing and tours."""
 
 from dataclasses import replace
+from functools import partial
 
 from chat_app.desk.access import OWNER
 from chat_app.desk.conversations.dry_run import DryRun
@@ -17,6 +18,7 @@ from chat_app.scenarios.options import Options
 from chat_app.scenarios.phrases import phrase
 from chat_app.scenarios.players import CannotMove, Players, RoleAssignment
 from chat_app.scenarios.recorded_outside import ScenarioRecorder
+from chat_app.scenarios.remote_answers import ScenarioSpecialist
 from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.results import Departure, Played, Result
 from chat_app.scenarios.scenario import Move, Scenario
@@ -48,6 +50,7 @@ class Play:
         dry_run = DryRun(
             models=self.reply_sources.for_agent,
             tools=self.reply_sources.for_tool,
+            specialists=partial(ScenarioSpecialist, self.reply_sources),
             recorder=ScenarioRecorder(self.reply_sources),
             stubs=scenario.stubs,
             live_writes=options.live_writes,

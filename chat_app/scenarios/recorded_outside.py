@@ -3,91 +3,90 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, TypeVar
 
-from chat_app.engine.recorder import OutsideResult, ServerTools
+from chat_app.engine.recorder import Changes, OutsideResult, ServerTools
+from chat_app.engine.specialist import Answer
 from chat_app.scenarios.phrases import phrase
-from chat_app.scenarios.recording import BadRecording, Recording, ToolResult, load_recording
+from chat_app.scenarios.recording import BadRecording, OutsideCall, RemoteAnswer, ToolResult, load_recording
 from chat_app.scenarios.replay import Replay, StaleRecording
+from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.scenario import Scenario
 from chat_app.workspace.tools.context import ToolError
+from chat_app.workspace.tools.names import ask_tool
 from chat_app.workspace.workspace import Workspace
 
-
-class Playing(Protocol):
-    """The scenario's state. A tour changes it as it goes."""
-
-    turn: int
-    new_recording: Recording | None
-    stale: StaleRecording | None
-
-    @property
-    def replay_in_use(self) -> Replay | None: ...
-
-    @property
-    def is_strict(self) -> bool:
-        """Whether what the recording lacks is a failure. Otherwise the outside system is asked."""
+Recorded = TypeVar("Recorded", bound=OutsideCall)
 
 
 class ScenarioRecorder:
-    """The engine's `Recorder`, on a scenario's recording."""
+    """The engine's `Recorder`. In a tour, what the recording lacks is asked of the outside system."""
 
-    def __init__(self, playing: Playing) -> None:
-        self._playing = playing
+    def __init__(self, sources: ReplySources) -> None:
+        self._sources = sources
 
     def recall(self, agent: str, tool: str, arguments: Any) -> OutsideResult | None:
-        if not (replay := self._playing.replay_in_use):
-            return None
-        found = self._take(replay, replay.recording.results, agent, tool, arguments)
+        replay = self._sources.replay_in_use
+        found = replay and self._take(replay, replay.recording.results, self._call(agent, tool, arguments))
         return found.gave if found else None
 
     def keep(self, agent: str, tool: str, arguments: Any, result: OutsideResult) -> None:
-        if recording := self._playing.new_recording:
-            turn = self._playing.turn
-            recording.results.append(
-                ToolResult(turn=turn, agent=agent, tool=tool, arguments=arguments, gave=result)
-            )
+        if recording := self._sources.new_recording:
+            recording.results.append(ToolResult(**dict(self._call(agent, tool, arguments)), gave=result))
+
+    def recall_answer(self, agent: str, question: str) -> RemoteAnswer | None:
+        replay, call = self._sources.replay_in_use, self._call(agent, ask_tool(agent), {"question": question})
+        return self._take(replay, replay.recording.answers, call) if replay else None
+
+    def keep_answer(self, agent: str, question: str, answer: Answer, state: Changes) -> None:
+        if recording := self._sources.new_recording:
+            call = self._call(agent, ask_tool(agent), {"question": question})
+            recording.answers.append(RemoteAnswer(**dict(call), gave=answer, state=state))
 
     @property
     def covers_mcp(self) -> bool:
-        replay = self._playing.replay_in_use
+        replay = self._sources.replay_in_use
         return replay is None or replay.recording.servers is not None
 
     def recall_server(self, server: str) -> ServerTools | None:
-        if not (replay := self._playing.replay_in_use):
+        if not (replay := self._sources.replay_in_use):
             return None
         tools = (replay.recording.servers or {}).get(server)
-        if tools is None and self._playing.is_strict:
+        if tools is None and self._sources.source == "replay":
             text = f'The recording does not hold the tools of the MCP server "{server}".'
             self._note(StaleRecording(phrase(text, "server_not_recorded", text=server)))
             return "not_recorded"
         return tools
 
     def keep_server(self, server: str, tools: ServerTools) -> None:
-        if (recording := self._playing.new_recording) and recording.servers is not None:
+        if (recording := self._sources.new_recording) and recording.servers is not None:
             recording.servers.setdefault(server, tools)
 
-    def _take(self, replay: Replay, recorded: Any, agent: str, tool: str, arguments: Any) -> Any:
+    def _call(self, agent: str, tool: str, arguments: Any) -> OutsideCall:
+        turn, person = self._sources.turn, self._sources.speaker().name
+        return OutsideCall(turn=turn, person=person, agent=agent, tool=tool, arguments=arguments)
+
+    def _take(self, replay: Replay, recorded: Sequence[Recorded], call: OutsideCall) -> Recorded | None:
         """The first such call that has not been given yet: a second one may have had another result."""
-        wanted = (self._playing.turn, agent, tool)
         left = [
             each
             for each in recorded
-            if (each.turn, each.agent, each.tool) == wanted and id(each) not in replay.given
+            if (each.turn, each.agent, each.tool) == (call.turn, call.agent, call.tool)
+            and id(each) not in replay.given
         ]
         for each in left:
-            if replay.as_in_this_run(each.arguments) == arguments:
+            if (each.person, replay.as_in_this_run(each.arguments)) == (call.person, call.arguments):
                 replay.given[id(each)] = each.turn
                 return each
-        if not self._playing.is_strict:
+        if self._sources.source != "replay":
             return None
-        text = f'The recording has no result for this call of {tool} by "{agent}":'
-        lines = [*(f"-{_text(each.arguments)}" for each in left), f"+{_text(arguments)}"]
-        self._note(StaleRecording(phrase(text, "outside_not_recorded", tool=tool), "\n".join(lines)))
-        raise ToolError(f"The recording has no result for this call of {tool}.", "off_script")
+        problem = f"The recording has no result for this call of {call.tool}"
+        change = "\n".join([*(f"-{_line(each)}" for each in left), f"+{_line(call)}"])
+        self._note(StaleRecording(phrase(f"{problem}:", "outside_not_recorded", tool=call.tool), change))
+        raise ToolError(f"{problem}.", "off_script")
 
     def _note(self, stale: StaleRecording) -> None:
-        self._playing.stale = self._playing.stale or stale
+        self._sources.stale = self._sources.stale or stale
 
 
 def recorded_server_tools(workspace: Workspace, scenarios: Sequence[Scenario]) -> set[str] | None:
@@ -103,5 +102,5 @@ def recorded_server_tools(workspace: Workspace, scenarios: Sequence[Scenario]) -
     return None if missing else names
 
 
-def _text(arguments: Any) -> str:
-    return json.dumps(arguments, ensure_ascii=False)
+def _line(call: OutsideCall) -> str:
+    return f"{json.dumps(call.arguments, ensure_ascii=False)} for {call.person}"

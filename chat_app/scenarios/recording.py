@@ -12,7 +12,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from chat_app.engine.recorder import OutsideResult, ServerTools
+from chat_app.engine.recorder import Changes, OutsideResult, ServerTools
+from chat_app.engine.specialist import Answer
 from chat_app.models.money import Rates, Usage
 from chat_app.models.protocol import FormRequest, Model, Reply, Request, ToolCall
 from chat_app.scenarios.fake_model import script_name
@@ -85,12 +86,25 @@ class Call(_StrictModel):
         return self.said.cut_off and all(getattr(self, name) == getattr(later, name) for name in same)
 
 
-class ToolResult(_StrictModel):
+class OutsideCall(_StrictModel):
     turn: int
+    person: str
+    """Their name. The same arguments may give each person their own data."""
     agent: str
     tool: str
     arguments: Any
+
+    def order(self) -> tuple[int, str, str, str]:
+        return self.turn, self.agent, self.tool, json.dumps(self.arguments)
+
+
+class ToolResult(OutsideCall):
     gave: OutsideResult
+
+
+class RemoteAnswer(OutsideCall):
+    gave: Answer
+    state: Changes = Changes()
 
 
 class ModelFacts(_StrictModel):
@@ -108,6 +122,7 @@ class Recording(_StrictModel):
     calls: list[Call] = []
     searches: list[Search] = []
     results: list[ToolResult] = []
+    answers: list[RemoteAnswer] = []
     servers: dict[str, ServerTools] | None = {}
     """By name, each MCP server's tools. None from format 1, whose replay asks the servers themselves."""
 
@@ -132,7 +147,8 @@ class Recording(_StrictModel):
         """Sorted, so that the file is the same whichever specialist finished first."""
         self.calls.sort(key=lambda call: (call.turn, call.agent, call.purpose, call.heard.question))
         self.searches.sort(key=lambda search: (search.turn, search.agent, search.query))
-        self.results.sort(key=lambda each: (each.turn, each.agent, each.tool, json.dumps(each.arguments)))
+        self.results.sort(key=OutsideCall.order)
+        self.answers.sort(key=OutsideCall.order)
         self.servers = self.servers and dict(sorted(self.servers.items()))
         self.prompts = dict(sorted(self.prompts.items()))
         self.models = dict(sorted(self.models.items()))

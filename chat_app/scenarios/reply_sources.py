@@ -57,9 +57,9 @@ class ReplySources:
         self.replaying = source == "replay"
         self.stale: StaleRecording | None = None
         self.capped: CapReached | None = None
-        self._run_budget = run_budget
+        self.run_budget = run_budget
         self._desk = desk
-        self._speaker = speaker
+        self.speaker = speaker
         if source == "record":
             self.now = self.now or _wall_clock(workspace)
             self.new_recording = Recording(format=2, now=self.now)
@@ -69,10 +69,6 @@ class ReplySources:
     @property
     def replay_in_use(self) -> Replay | None:
         return self.replay if self.replaying else None
-
-    @property
-    def is_strict(self) -> bool:
-        return self.source == "replay"
 
     def take_over(self, scenario: Scenario) -> None:
         """From here on, uses the recording's closest replies in place of the provider."""
@@ -166,7 +162,7 @@ class ReplySources:
             if self.new_recording:
                 self.new_recording.note(request.agent, model)
             return await self._stream(await self.script.reply(request, _discard_text), on_text)
-        prompt = Prompt.of(request, agent, self._speaker())
+        prompt = Prompt.of(request, agent, self.speaker())
         if self.replay and self.source == "replay":
             try:
                 return await self._stream(self.replay.exact(self.turn, request, prompt), on_text)
@@ -223,8 +219,8 @@ class ReplySources:
     async def _live(self, model: Model, request: Request, on_text: OnText) -> Reply:
         try:
             paid = (
-                self._run_budget.reply_within_limit(model, request, on_text)
-                if self._run_budget
+                self.run_budget.reply_within_limit(model, request, on_text)
+                if self.run_budget
                 else model.reply(request, on_text)
             )
             return await paid

@@ -2,14 +2,17 @@
 
 import json
 import textwrap
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from chat_app.engine.steps import ToolStep, find_steps
+from chat_app.engine.steps import AgentStep, ToolStep, find_steps
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import notes
 from tests.support.command import frontdesk
+from tests.support.shop import KEY as SHOP_KEY
+from tests.support.shop import PEOPLE, running_shop
 
 RECORDING = "scenarios/recordings/case.json"
 KEY = "k3y-Zr81mQ0xLp55"
@@ -181,3 +184,69 @@ async def test_a_tool_cannot_be_both_local_and_outside(shop):
     shop.edit("tools.py", "outside=True, needs_approval=True", "outside=True, local=True")
     with pytest.raises(Exception, match="both `local` and `outside`"):
         shop.load()
+
+
+LEGAL = """
+    def legal(ctx: Context, question: str) -> dict:
+        reach("legal")
+        ctx.state["parcel"] = "sealed"
+        return {"text": f"Signed with {ctx.secret('CARRIER_KEY')}.", "cost_usd": "0.30"}
+    """
+ASKS_LEGAL = ("ask_legal", {"question": "Is it signed?"})
+
+
+@pytest.fixture
+def with_legal(shop):
+    shop.write("tools.py", (shop.folder / "tools.py").read_text() + "\n" + textwrap.dedent(LEGAL))
+    shop.write("legal.yaml", "name: Legal\ndescription: Contracts.\nremote: {function: legal}")
+    shop.edit("billing.yaml", "tools:", "collaborators: [legal]\ntools:")
+    return shop
+
+
+async def test_a_remote_answer_is_replayed_without_its_secret_and_its_cost_is_simulated(with_legal):
+    live, replayed = await record_and_replay(with_legal, scenario(ASKS_LEGAL, ("last_tracked", {})))
+    assert KEY not in (with_legal.folder / RECORDING).read_text()
+    [asked] = find_steps(replayed.turns[0].steps, AgentStep)
+    assert (asked.recorded, asked.output, tool_steps(replayed)[0].output) == (
+        True,
+        "Signed with [secret].",
+        "sealed",
+    )
+    assert (asked.totals.cost_usd, asked.totals.cost_basis) == (Decimal("0.30"), "simulated")
+    assert next(find_steps(live.turns[0].steps, AgentStep)).totals.cost_basis == "reported"
+
+
+async def test_a_question_that_was_not_recorded_is_not_sent(with_legal):
+    await record_and_replay(with_legal, scenario(ASKS_LEGAL))
+    result = await with_legal.play(scenario(("ask_legal", {"question": "Cancel it."})), source="replay")
+    assert (result.outcome, reached(with_legal)) == ("failed", ["legal"])
+    assert '+{"question": "Cancel it."}' in result.explanation()
+
+
+async def test_a_remote_specialist_can_be_stubbed(with_legal):
+    result = await with_legal.play(scenario(ASKS_LEGAL) + "\nstubs: {ask_legal: It is signed.}")
+    [asked] = find_steps(result.turns[0].steps, AgentStep)
+    assert (asked.output, reached(with_legal)) == ("It is signed.", [])
+
+
+async def test_a_remote_cost_counts_against_max_cost(with_legal):
+    with_legal.scenario(scenario(ASKS_LEGAL))
+    report = await with_legal.run(repeat=4, jobs=1, max_cost=Decimal("0.50"))
+    assert reached(with_legal) == ["legal"] * 2
+    assert "--max-cost" in report.results[-1].stopped
+
+
+async def test_an_api_is_replayed_once_it_is_gone_and_only_for_the_same_person(tmp_path):
+    with running_shop() as service:
+        folder = service.workspace(tmp_path / "store")
+        order = next(iter(service.orders))
+        (folder / "scenarios").mkdir()
+        text = scenario(("getOrder", {"order_id": order}), turns="[{user: Go, expect: {task_success: true}}]")
+        (folder / "scenarios/case.yaml").write_text(text := text.replace("billing", "support"))
+        assert frontdesk("test", folder, "--record").returncode == 0
+    assert SHOP_KEY not in (folder / RECORDING).read_text()
+    (folder / ".env").unlink()
+    replayed = frontdesk("test", folder, "--replay")
+    assert replayed.returncode == 0, replayed.stdout + replayed.stderr
+    (folder / "scenarios/case.yaml").write_text(f"as: {list(PEOPLE)[1]}\n{text}")
+    assert "no result for this call of getOrder" in frontdesk("test", folder, "--replay").stdout
