@@ -7,7 +7,7 @@
   const complain = (...why) => console.error("Frontdesk:", ...why);
   const server = new URL(tag.src).origin;
   if (!site.workspace) return complain("the script's address must end in ?workspace=ID.");
-  if (!site.words || server !== location.origin && !site.origins.includes(location.origin)) {
+  if (!site.words || server !== location.origin && site.origins?.includes(location.origin) === false) {
     return complain(
       `${location.origin} may not show the chat of "${site.workspace}". Check that id, and add this origin to ` +
       "website.origins in its workspace.yaml. Browsers keep this script for five minutes.");
@@ -44,7 +44,8 @@
   // Who the visitor is.
 
   let source = tag.dataset.token, sourceTag = source && tag;
-  let token; // Undefined until the host has said; null for nobody.
+  // Undefined until the host has said; null for nobody.
+  let token;
   let identified, answeredBy, merging, refusedToken, questions = 0;
   const tabs = new BroadcastChannel(key);
 
@@ -196,7 +197,7 @@
     frame.onload = () => setTimeout(() => {
       if (frame !== added || frameState) return;
       frameState = "failed";
-      complain(`the chat did not load. If this page has a content security policy, list ${server} in frame-src.`);
+      complain(`the chat did not load. Check website.origins, and that this page's frame-src, if any, lists ${server}.`);
       render();
     }, 3000);
     dialog.append(frame);

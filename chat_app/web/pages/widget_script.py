@@ -16,6 +16,7 @@ from chat_app.workspace.workspace import Workspace
 
 _HEADERS = {"cache-control": "public, max-age=300", "access-control-allow-origin": "*"}
 _LONGEST_NAME = 80
+_LONGEST_ORIGINS = 700
 
 router = APIRouter()
 
@@ -37,23 +38,25 @@ async def widget_script(request: Request, workspace: str = "") -> Response:
 
 
 def loader_for(workspace: Workspace) -> str:
-    settings = workspace.settings
+    settings, origins = workspace.settings, workspace.settings.website.origins
     colour = settings.brand.colour or DEFAULT_COLOUR
     brand = f"aside {{ --brand: {colour}; --on-brand: {readable_on(colour)}; }}"
     return _filled(
         {
             "workspace": workspace.id,
-            "origins": settings.website.origins,
+            # A long list would outgrow the script. The frame's own policy keeps other sites out either way.
+            "origins": origins if len(json.dumps(origins)) <= _LONGEST_ORIGINS else None,
             "name": branding_of(workspace).name[:_LONGEST_NAME],
             "language": settings.language,
             "words": {language: catalogue(language)["launcher"] for language in LANGUAGES},
-            "styles": _compact("launcher.css").replace("\n", "") + brand,
+            "styles": re.sub(r"\s*([{};,:])\s+", r"\1", _compact("launcher.css") + brand),
         }
     )
 
 
 def _filled(site: dict[str, Any]) -> str:
-    return _compact("loader.js").replace("(SITE)", f"({json.dumps(site, separators=(',', ':'))})")
+    values = json.dumps(site, separators=(",", ":"), ensure_ascii=False)
+    return _compact("loader.js").replace("(SITE)", f"({values})")
 
 
 @cache

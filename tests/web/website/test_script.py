@@ -35,6 +35,15 @@ async def test_anyone_gets_the_loader_in_under_20_kb_whatever_the_brand(desk, tm
     assert again.status_code == 304
 
 
+async def test_hundreds_of_origins_do_not_make_it_larger(desk, tmp_path):
+    await add(desk, tmp_path / "shop", website={"origins": [f"https://{n}.shop.example" for n in range(300)]})
+
+    script = await client_of(create_app(desk)).get("/widget.js")
+
+    assert '"workspace":"shop"' in script.text
+    assert len(script.content) < 20_000
+
+
 async def test_a_workspace_on_no_website_looks_like_one_that_does_not_exist(desk, tmp_path):
     await add(desk, tmp_path / "payroll", brand={"name": "Merger plans"})
     desk.mode.local = False
@@ -74,7 +83,7 @@ async def test_a_pretend_site_signs_only_those_it_lists_and_serves_only_its_own_
     await desk.add_workspace(bundled("agents") / "hotel")
     client = client_of(create_app(desk))
 
-    page = await client.post("/website/hotel/", data={"visitor": "guest"}, follow_redirects=True)
+    page = await client.post("/website/hotel/", data={"visitor": "noor"}, follow_redirects=True)
 
     assert "This is a pretend website" in page.text
     assert "data-token" not in page.text
