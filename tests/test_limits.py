@@ -51,9 +51,15 @@ def test_the_table_gives_the_limits_in_the_code():
         *(constant(f"abilities.remote.frontdesk.{name}_LIMIT") for name in ("STEP", "SOURCE")),
         constant("abilities.remote.chain.CHAIN_LIMIT"),
         config.max_turns,
-        constant("workspace.definitions.ALL_GUESTS_DAILY_USD"),
-        constant("workspace.definitions.EACH_GUEST_DAILY_USD"),
-        constant("workspace.definitions.GUEST_MESSAGES_PER_MINUTE"),
+        constant("workspace.caps.ALL_GUESTS_DAILY_USD"),
+        constant("workspace.caps.EACH_GUEST_DAILY_USD"),
+        *(constant(f"workspace.caps.{name}_DAILY_USD") for name in ("ALL_VISITORS", "EACH_VISITOR")),
+        constant("workspace.caps.GUEST_MESSAGES_PER_MINUTE"),
+        constant("desk.spending.caps._CONVERSATIONS_PER_MESSAGE"),
+        *(
+            constant(f"desk.visitors.signed_tokens.MAX_{name}")
+            for name in ("TOKEN_CHARACTERS", "ID_CHARACTERS", "ATTRIBUTE_DEPTH")
+        ),
         constant("store.submissions.REMEMBERED_DAYS"),
         constant("web.guard.MAX_VALUES"),
         *(constant(f"web.guard.{name}_LIMIT") / MEGABYTE for name in ("BODY", "UPLOAD")),

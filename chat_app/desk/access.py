@@ -1,5 +1,7 @@
 """What a person's role and workspace allow. These rules need no store."""
 
+from pydantic import Field
+
 from chat_app.desk.errors import Refused
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
@@ -13,6 +15,8 @@ class Member(Person):
     """A person in one workspace: their role there counts nowhere else."""
 
     workspace: str
+    address: str | None = Field(default=None, exclude=True, repr=False)
+    """An anonymous guest's network address, which is never stored."""
 
 
 class CustomerView(Member):
@@ -32,8 +36,8 @@ def belongs(person: Person, workspace_id: str) -> bool:
 
 
 def has_role(person: Person, workspace_id: str, role: str) -> bool:
-    """An administrator may do whatever an operator or a builder may."""
-    return belongs(person, workspace_id) and person.role in (role, "admin")
+    """An administrator may do whatever an operator or a builder may. A customer has no role."""
+    return belongs(person, workspace_id) and person.role in (role, "admin") and not person.is_customer
 
 
 def require_role(person: Person, workspace_id: str, role: str) -> None:

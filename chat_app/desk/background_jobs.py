@@ -8,13 +8,28 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from chat_app.desk.accounts.names import GUEST, VISITOR
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.claims import Claims
 from chat_app.desk.hub import Hub
+from chat_app.desk.visitors import merges
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.store import approvals, privacy, processes, signals, spending, threads, turns, webhooks
+from chat_app.store import (
+    approvals,
+    guest_merges,
+    networks,
+    notes,
+    privacy,
+    processes,
+    sign_in_attempts,
+    signals,
+    spending,
+    threads,
+    turns,
+    webhooks,
+)
 from chat_app.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -58,6 +73,8 @@ class BackgroundJobs:
         for card in await self._db.read(approvals.overdue, time.time()):
             with suppress(Refused):  # Deleted meanwhile.
                 await self._running.end_waiting_turn(card.thread_id, card.turn_id, "expired")
+        for merge in await self._db.read(guest_merges.unfinished):
+            await self._db.write(merges.resume, merge)
         for workspace_id in list(self._definitions.workspaces):
             await self._claims.release_lapsed(workspace_id)
 
@@ -80,6 +97,9 @@ def _heartbeat_and_prune(connection: Connection, process: str, keep_days: dict[s
     signals.prune(connection, now)
     spending.prune(connection, now)
     webhooks.prune(connection, now)
+    networks.prune(connection, now)
+    sign_in_attempts.prune(connection, now)
     privacy.finish_erasures(connection, now)
     for workspace, days in keep_days.items():
         threads.remove_idle(connection, workspace, now - days * _DAY)
+        notes.remove_abandoned(connection, workspace, (GUEST, VISITOR), now - days * _DAY)

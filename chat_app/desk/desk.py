@@ -55,6 +55,7 @@ from chat_app.desk.studio.releases import Releases
 from chat_app.desk.studio.trials import Trials
 from chat_app.desk.studio.write_back import WriteBack
 from chat_app.desk.submissions import Submissions
+from chat_app.desk.visitors.customer_data import CustomerData
 from chat_app.desk.visitors.visitors import Visitors
 from chat_app.desk.webhooks.sender import Sender
 from chat_app.desk.webhooks.webhooks import Webhooks
@@ -117,11 +118,13 @@ class Desk:
         self.own_account = OwnAccount(db, callers, logins)
         self.members = Members(db, callers)
         self.installation = Installation(db, callers, logins, self.own_account)
-        self.visitors = Visitors(config, mode, db, hub, definitions, callers)
+        self.visitors = Visitors(config, mode, db, definitions, callers)
         self.submissions = Submissions(db, self.process)
 
         # Conversations.
-        self.threads = threads = Threads(db, hub, dry_runs, definitions, data_store, running, visibility)
+        self.threads = threads = Threads(
+            config, db, hub, dry_runs, definitions, data_store, running, visibility
+        )
         self.messages = Messages(config, db, hub, definitions, running, new_host, visibility, threads)
         self.outside_questions = OutsideQuestions(dry_runs, definitions, visibility, threads)
         self.approvals = Approvals(
@@ -151,6 +154,7 @@ class Desk:
         self.usage = UsageReports(db, definitions)
         self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)
         self.privacy = Privacy(db, hub, definitions, visibility, self.notes, threads)
+        self.customer_data = CustomerData(db, definitions, self.privacy)
 
         # The Studio.
         self.audiences = Audiences(mode, db, callers)

@@ -78,6 +78,8 @@ class Turn:
     """An earlier turn's open approvals, when this one only reminds the person of them."""
     simulated: bool = False
     """Set on a copy whose costs are hidden, which could not tell otherwise."""
+    network: str | None = None
+    """For an anonymous guest, a keyed hash of their network address, by which spending is capped."""
     sight: str = "details"
     """How much of it this copy holds, for its reader: `agents`, `steps` or `details`."""
 

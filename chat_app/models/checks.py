@@ -206,7 +206,11 @@ def _small_caps(workspace: Workspace, priced: list[tuple[_ModelSetting, Rates]])
         for setting, rates in priced
         for agent in setting.answers_for
     ]
-    for scope, cap in workspace.settings.caps.in_force(guest=workspace.settings.guests).items():
+    settings = workspace.settings
+    in_force = settings.caps_in_force(guest=settings.guests, visitor=bool(settings.website.secret_env))
+    if not settings.caps.each_address:  # It repeats a guest's own cap.
+        in_force.pop("each_address", None)
+    for scope, cap in in_force.items():
         for period, usd in cap.model_dump(exclude_none=True).items():
             if not (too_expensive := [call for call in calls if call[1] > usd]):
                 continue

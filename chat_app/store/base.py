@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -23,12 +23,18 @@ metadata = MetaData(
 )
 
 
-def upsert(connection: Connection, table: Table, rows: list[dict[str, Any]], *, keep: bool = False) -> None:
-    """Inserts rows. Where the key exists it updates the columns given, or with `keep` does nothing."""
+def upsert(
+    connection: Connection,
+    table: Table,
+    rows: list[dict[str, Any]],
+    *,
+    keep: bool = False,
+    fixed: Container[str] = (),
+) -> None:
+    """Inserts rows. Where the key exists it updates the columns given but not `fixed`; with `keep`, none."""
     if rows:
-        connection.execute(
-            _upsert_statement(connection.dialect.name, table, () if keep else tuple(rows[0])), rows
-        )
+        changed = () if keep else tuple(name for name in rows[0] if name not in fixed)
+        connection.execute(_upsert_statement(connection.dialect.name, table, changed), rows)
 
 
 @cache

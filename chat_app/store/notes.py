@@ -17,12 +17,14 @@ from sqlalchemy import (
     delete,
     func,
     insert,
+    or_,
     select,
     update,
 )
 
 from chat_app.engine.steps import new_id
 from chat_app.store.base import metadata, storable
+from chat_app.store.threads import threads
 
 notes = Table(
     "notes",
@@ -90,3 +92,12 @@ def remove(connection: Connection, whose: NoteFilter, /, **filters: str) -> int:
     """Deletes the notes with the given `id` or `text`, or all with no filter. Returns how many."""
     chosen = [notes.c[name] == storable(value) for name, value in filters.items()]
     return connection.execute(delete(notes).where(whose.rows(), *chosen)).rowcount
+
+
+def remove_abandoned(
+    connection: Connection, workspace: str, prefixes: tuple[str, ...], before: float
+) -> None:
+    """Deletes the old notes on people whose ids start so, and who have no conversation left."""
+    conversations = select(threads.c.id).filter_by(owner=notes.c.owner, workspace=workspace)
+    old = delete(notes).filter_by(workspace=workspace).where(notes.c.created_at < before)
+    connection.execute(old.where(or_(*map(notes.c.owner.startswith, prefixes)), ~conversations.exists()))

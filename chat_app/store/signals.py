@@ -15,6 +15,8 @@ from chat_app.store.database import Database, is_pooled
 
 log = logging.getLogger(__name__)
 
+NO_PROCESS = ""
+"""An origin that matches no process, so that the sender receives the signal too."""
 _CHANNEL = "frontdesk"
 _POLL_SECONDS = 0.25
 _PROBE_SECONDS = 2

@@ -1,8 +1,9 @@
 """The ledger, reservations and rate-limit counts. The ledger holds no text, and outlives conversations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -30,6 +31,12 @@ from chat_app.store.turns import turns
 NANO = Decimal("1e-9")
 """Sums are taken in billionths of a dollar, which both databases add exactly. Steps keep every digit."""
 _LONGEST_PERIOD = 32 * 86_400
+_MARKS = ("guest", "visitor", "network")
+
+
+def _public_columns() -> list[Column[Any]]:
+    return [Column("visitor", Boolean, nullable=False, server_default=false()), Column("network", Text)]
+
 
 charges = Table(
     "charges",
@@ -50,7 +57,8 @@ charges = Table(
     Column("basis", Text, nullable=False),
     Column("assumed_nano_usd", BigInteger),  # What an unpriced call counts for towards a cap.
     Column("guest", Boolean, nullable=False, server_default=false()),
-    Index(None, "workspace", "at", "nano_usd", "assumed_nano_usd", "guest"),
+    *_public_columns(),
+    Index("ix_charges_for_caps", "workspace", "at", "nano_usd", "assumed_nano_usd", *_MARKS),
     Index(None, "workspace", "person", "at"),
 )
 reservations = Table(
@@ -60,6 +68,7 @@ reservations = Table(
     Column("turn_id", Text, ForeignKey("turns.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("nano_usd", BigInteger, nullable=False),
     Column("guest", Boolean, nullable=False, server_default=false()),
+    *_public_columns(),
 )
 # Turns that a cap ended, with the least that their call needed, so that the cap's meter can say so.
 refusals = Table(
@@ -69,6 +78,7 @@ refusals = Table(
     Column("at", Double, nullable=False),
     Column("nano_usd", BigInteger, nullable=False),
     Column("guest", Boolean, nullable=False),
+    *_public_columns(),
 )
 # When each recent message came, for the rate limit.
 arrivals = Table(
@@ -83,18 +93,29 @@ arrivals = Table(
 
 @dataclass(frozen=True)
 class Spenders:
-    """Everyone in a workspace, or one person, or all its guests."""
+    """Everyone in a workspace, or those who meet every condition given."""
 
     workspace: str
     person: str | None = None
     guests: bool = False
+    visitors: bool = False
+    network: str | None = None
 
     def among(self, named: Table, marked: Table) -> list[ColumnElement[bool]]:
-        """SQL conditions. `named` has the workspace and person columns, and `marked` the guest column."""
-        conditions = [named.c.workspace == self.workspace]
-        if self.person:
-            conditions.append(named.c.person == self.person)
-        return [*conditions, marked.c.guest] if self.guests else conditions
+        """SQL conditions. `named` has the workspace and person columns, and `marked` the others."""
+        wanted = {
+            named.c.person: self.person,
+            marked.c.guest: self.guests,
+            marked.c.visitor: self.visitors,
+            marked.c.network: self.network,
+        }
+        return [named.c.workspace == self.workspace, *(column == v for column, v in wanted.items() if v)]
+
+
+def _marks(turn: Turn) -> dict[str, Any]:
+    """Which shared caps a turn's spending counts towards."""
+    guest = turn.person.guest
+    return {"guest": guest, "visitor": turn.person.visitor, "network": turn.network if guest else None}
 
 
 def _nano(usd: Decimal) -> int:
@@ -123,11 +144,12 @@ def record(connection: Connection, turn: Turn, steps: Iterable[Step], *, dry_run
             "nano_usd": None if totals.cost_usd is None else _nano(totals.cost_usd),
             "basis": totals.cost_basis,
             "assumed_nano_usd": _nano(step.counted_usd) if totals.cost_usd is None else None,
-            "guest": turn.person.guest,
+            **_marks(turn),
         }
         for step, totals in ((step, step.totals) for step in calls)
     ]
-    upsert(connection, charges, rows)
+    # A paused turn is entered again when it ends, perhaps after its guest has signed in.
+    upsert(connection, charges, rows, fixed=("person", *_MARKS))
 
 
 def spent(connection: Connection, who: Spenders, since: float) -> Decimal:
@@ -144,12 +166,12 @@ def reserved(connection: Connection, who: Spenders) -> Decimal:
 
 
 def reserve(connection: Connection, turn: Turn, step_id: str, usd: Decimal) -> None:
-    row = {"step_id": step_id, "turn_id": turn.id, "nano_usd": _nano(usd), "guest": turn.person.guest}
+    row = {"step_id": step_id, "turn_id": turn.id, "nano_usd": _nano(usd), **_marks(turn)}
     upsert(connection, reservations, [row])
 
 
 def refuse(connection: Connection, turn: Turn, usd: Decimal, now: float) -> None:
-    row = {"turn_id": turn.id, "at": now, "nano_usd": _nano(usd), "guest": turn.person.guest}
+    row = {"turn_id": turn.id, "at": now, "nano_usd": _nano(usd), **_marks(turn)}
     upsert(connection, refusals, [row])
 
 
@@ -164,13 +186,18 @@ def release(connection: Connection, step_id: str) -> None:
     connection.execute(delete(reservations).where(reservations.c.step_id == step_id))
 
 
-def arrive(connection: Connection, workspace: str, person: str, now: float, per_minute: int) -> float | None:
-    """Counts a message; or, if the last minute was full, returns when there will be room."""
-    theirs = (arrivals.c.workspace == workspace) & (arrivals.c.person == person)
-    recent = select(arrivals.c.at).where(theirs, arrivals.c.at > now - 60).order_by(arrivals.c.at.desc())
-    if oldest := connection.scalar(recent.offset(per_minute - 1).limit(1)):
-        return float(oldest + 60)
-    connection.execute(insert(arrivals).values(workspace=workspace, person=person, at=now))
+def arrive(connection: Connection, workspace: str, limits: Mapping[str, int], now: float) -> float | None:
+    """Counts a message for each sender in `limits`; or, if one's minute is full, says when it has room."""
+    full_since: list[float] = []
+    for who, per_minute in limits.items():
+        recent = select(arrivals.c.at).filter_by(workspace=workspace, person=who)
+        recent = recent.where(arrivals.c.at > now - 60).order_by(arrivals.c.at.desc())
+        full_since += connection.scalars(recent.offset(per_minute - 1).limit(1)).all()
+    if full_since:
+        return max(full_since) + 60
+    connection.execute(
+        insert(arrivals), [{"workspace": workspace, "person": who, "at": now} for who in limits]
+    )
     return None
 
 

@@ -7,8 +7,6 @@ from sqlalchemy import Connection
 
 from chat_app.store import signals
 
-_NO_PROCESS = ""  # An origin that matches no process, so that the sender receives the signal too.
-
 
 def thread_list_topic(workspace: str, owner: str) -> str:
     """Hashed, because signals are stored for a minute and must not name an erased person."""
@@ -16,4 +14,4 @@ def thread_list_topic(workspace: str, owner: str) -> str:
 
 
 def announce_thread_list(connection: Connection, workspace: str, owner: str) -> None:
-    signals.emit(connection, _NO_PROCESS, thread_list_topic(workspace, owner))
+    signals.emit(connection, signals.NO_PROCESS, thread_list_topic(workspace, owner))

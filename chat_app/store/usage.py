@@ -74,21 +74,23 @@ def figures(
 
 
 def spending(
-    connection: Connection, workspace: str, edges: Sequence[float], by: Grouping, guests: bool = False
+    connection: Connection,
+    workspace: str,
+    edges: Sequence[float],
+    by: Grouping,
+    whose: Spenders | None = None,
 ) -> dict[str, UsageStats]:
     """Like `figures`, but fills in only the model calls."""
     found: defaultdict[str, UsageStats] = defaultdict(UsageStats)
-    for key, kind, *sums in connection.execute(_call_totals(workspace, edges, by, guests)):
+    for key, kind, *sums in connection.execute(_call_totals(whose or Spenders(workspace), edges, by)):
         found[key].calls[kind] = CallTotals(*(int(each or 0) for each in sums))
     return dict(found)
 
 
-def _call_totals(
-    workspace: str, edges: Sequence[float], by: Grouping, guests: bool
-) -> Select[*tuple[Any, ...]]:
+def _call_totals(whose: Spenders, edges: Sequence[float], by: Grouping) -> Select[*tuple[Any, ...]]:
     key = _day_index(charges.c.at, edges) if by == "day" else charges.c[by]
     kind = case((charges.c.basis.in_(("reported", "computed")), "real"), else_=charges.c.basis)
-    theirs = Spenders(workspace, guests=guests).among(charges, charges)
+    theirs = whose.among(charges, charges)
     within = (*theirs, charges.c.at >= edges[0], charges.c.at < edges[-1])
     rows = select(key.label("key"), kind.label("kind"), charges).where(*within).subquery().c
     amounts = (

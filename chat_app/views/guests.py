@@ -1,26 +1,27 @@
 """Guests have no names, so staff tell them apart by a short label made from the id."""
 
 import re
-from hashlib import sha256
 
-from chat_app.desk.accounts.names import GUEST
+from chat_app.desk.accounts.names import GUEST, VISITOR, code
 from chat_app.views.reader import Reader
 
 _GUEST_ID = re.compile(rf"\b{GUEST}[0-9a-f]{{16}}\b")
-# Without vowels, which could spell a word, or characters that look alike.
-_ALPHABET = "23456789BCDFGHJKMNPQRSTVWXZ"
+_VISITOR_ID = re.compile(rf"\b{VISITOR}[0-9a-f]{{32}}\b")
 
 
 def display_name(person_id: str, name: str, reader: Reader) -> str:
-    """A guest's label, or else `name`."""
-    return _label(person_id, reader) if _GUEST_ID.fullmatch(person_id) else name
+    """A guest's label, or else `name`. A visitor whose name is not at hand gets a label too."""
+    if _GUEST_ID.fullmatch(person_id) or (name == person_id and _VISITOR_ID.fullmatch(person_id)):
+        return with_guest_labels(person_id, reader)
+    return name
 
 
 def with_guest_labels(text: str, reader: Reader) -> str:
     """For text from a tool, which may quote `ctx.user.id`."""
-    return _GUEST_ID.sub(lambda found: _label(found[0], reader), text)
+    text = _GUEST_ID.sub(lambda found: reader.t("accounts.guest_label", code=code(found[0])), text)
+    return _VISITOR_ID.sub(lambda found: reader.t("visitors.label", code=code(found[0])), text)
 
 
-def _label(guest_id: str, reader: Reader) -> str:
-    code = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in sha256(guest_id.encode()).digest()[:6])
-    return reader.t("accounts.guest_label", code=f"{code[:3]}-{code[3:]}")
+def vouched_for(person_id: str) -> bool | None:
+    """True for a visitor whom the website signed in, False for an anonymous guest, None for an account."""
+    return True if _VISITOR_ID.fullmatch(person_id) else False if _GUEST_ID.fullmatch(person_id) else None

@@ -6,8 +6,10 @@ With accounts, a login's cookie or an API key says who they are, and the address
 In both modes, a website's visitor is known by a bearer token: a signed one, or a guest's.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import unquote
@@ -17,6 +19,7 @@ from starlette.requests import HTTPConnection
 
 from chat_app.desk.access import CustomerView, Member
 from chat_app.desk.accounts.callers import Caller
+from chat_app.desk.accounts.names import GUEST
 from chat_app.desk.accounts.settings import SignInSettings
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
@@ -24,6 +27,8 @@ from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import nearest_language
 from chat_app.web.origins import foreign_origin, lists_origin, require_listed
 from chat_app.workspace.definitions import ROLES, Person, Role
+
+log = logging.getLogger(__name__)
 
 PERSON_COOKIE = "frontdesk_as"
 VIEW_COOKIE = "frontdesk_shown_to"
@@ -44,6 +49,7 @@ class Visitor:
     """For a visitor's token or a guest token: who they are, in each workspace that it is good for."""
     origin: str | None = None
     """The other site whose page is calling. Only the workspaces that list it are open."""
+    address: str = field(default="", repr=False)
 
     @property
     def local(self) -> bool:
@@ -55,12 +61,17 @@ class Visitor:
         if workspace is None or (self.origin and not lists_origin(workspace, self.origin)):
             return None
         if self.from_website is not None:
-            return self.from_website.get(workspace_id)
+            return self._located(self.from_website.get(workspace_id))
         if not self.local:
-            return self.desk.callers.member(self.caller, workspace_id) if self.caller else None
+            return self._located(self.desk.callers.member(self.caller, workspace_id) if self.caller else None)
         known = self.acting_as in workspace.settings.people
         person = self.desk.person(workspace_id, self.acting_as if known else None)
         return CustomerView.of(person) if person.role in self.customer_view else person
+
+    def _located(self, member: Member | None) -> Member | None:
+        """An anonymous guest's limits also count by network address, which a new browser does not change."""
+        is_anonymous = member and member.id.startswith(GUEST)
+        return member.model_copy(update={"address": self.address}) if member and is_anonymous else member
 
     def require(self, workspace_id: str) -> Person:
         person = self.person(workspace_id)
@@ -118,7 +129,7 @@ async def visitor_of(connection: HTTPConnection) -> Visitor:
         caller = await desk.callers.authenticate(
             "login", connection.cookies.get(login_cookie(connection), "")
         )
-        return Visitor(desk, language_of(connection), caller=caller)
+        return Visitor(desk, language_of(connection), caller=caller, address=network_address(connection))
     require_direct_if_local(connection)
     acting_as = (
         connection.path_params.get("acting_as")
@@ -150,7 +161,9 @@ async def api_visitor_of(connection: HTTPConnection) -> Visitor:
     if people := await desk.visitors.authenticate(bearer):
         if origin and not any(lists_origin(desk.workspace(id), origin) for id in people):
             raise Refused("forbidden", "visitors.origin_not_listed", origin=origin)
-        return Visitor(desk, language, from_website=people, origin=origin)
+        return Visitor(
+            desk, language, from_website=people, origin=origin, address=network_address(connection)
+        )
     if desk.mode.local and not origin:
         return await visitor_of(connection)
     if desk.mode.local or not (caller := await desk.callers.authenticate("key", bearer)):
@@ -166,7 +179,18 @@ def require_direct_if_local(connection: HTTPConnection) -> None:
 
 def network_address(connection: HTTPConnection) -> str:
     """Uvicorn reads it from `X-Forwarded-For`, if the proxy is in FORWARDED_ALLOW_IPS."""
-    return connection.client.host if connection.client else ""
+    address = connection.client.host if connection.client else ""
+    if address and address not in (",".join(connection.headers.getlist("x-forwarded-for")) or address):
+        _warn_of_untrusted_proxy()
+    return address
+
+
+@cache
+def _warn_of_untrusted_proxy() -> None:
+    log.warning(
+        "X-Forwarded-For was ignored, since its sender is not in FORWARDED_ALLOW_IPS. If that is your proxy, "
+        "add it, or all guests share one address's rate limit and spending cap."
+    )
 
 
 CurrentVisitor = Annotated[Visitor, Depends(visitor_of)]

@@ -19,7 +19,7 @@ def foreign_origin(connection: HTTPConnection) -> str | None:
 
 def is_api(scope: Scope) -> bool:
     """Only these routes take no cookie, so only they are opened to other sites."""
-    return scope["type"] == "http" and scope["path"].startswith("/v1/")
+    return scope["type"] == "http" and str(scope["path"]).startswith("/v1/")
 
 
 def lists_origin(workspace: Workspace, origin: str) -> bool:

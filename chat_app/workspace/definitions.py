@@ -21,6 +21,7 @@ from pydantic import (
 
 from chat_app.workspace.apis import Api
 from chat_app.workspace.base import Definition, Words
+from chat_app.workspace.caps import Cap, Caps, CapScope
 from chat_app.workspace.guardrail_kinds import KINDS, kind_class
 from chat_app.workspace.remote import Remote
 from chat_app.workspace.webhooks import Webhook
@@ -264,40 +265,6 @@ class McpServer(Definition):
     timeout: float = Field(default=30, gt=0)
 
 
-CapScope = Literal["workspace", "person", "all_guests", "each_guest"]
-ALL_GUESTS_DAILY_USD = Decimal(5)
-EACH_GUEST_DAILY_USD = Decimal(1)
-GUEST_MESSAGES_PER_MINUTE = 20
-
-
-class Cap(Definition):
-    daily_usd: Decimal | None = Field(default=None, ge=0)
-    monthly_usd: Decimal | None = Field(default=None, ge=0)
-
-
-class Caps(Definition):
-    person: Cap = Cap()
-    workspace: Cap = Cap()
-    all_guests: Cap | None = None
-    each_guest: Cap | None = None
-    messages_per_minute: int | None = Field(default=None, gt=0)
-
-    def in_force(self, *, guest: bool) -> dict[CapScope, Cap]:
-        """Guests get a default wherever the author has set nothing that bounds them."""
-        caps: dict[CapScope, Cap] = {"workspace": self.workspace, "person": self.person}
-        if guest:
-            caps["all_guests"] = self.all_guests or _default_cap(self.workspace, ALL_GUESTS_DAILY_USD)
-            caps["each_guest"] = self.each_guest or _default_cap(self.person, EACH_GUEST_DAILY_USD)
-        return caps
-
-    def rate_limit(self, *, guest: bool) -> int | None:
-        return self.messages_per_minute or (GUEST_MESSAGES_PER_MINUTE if guest else None)
-
-
-def _default_cap(wider: Cap, daily_usd: Decimal) -> Cap:
-    return Cap(daily_usd=daily_usd) if wider == Cap() else Cap()
-
-
 class Currency(Definition):
     code: Annotated[str, StringConstraints(to_upper=True)] = "USD"
     per_usd: Decimal = Field(default=Decimal(1), gt=0)
@@ -357,6 +324,10 @@ class WorkspaceSettings(Definition):
     currency: Currency = Currency()
     labels: dict[str, str] = {}
     brand: Brand = Brand()
+
+    def caps_in_force(self, *, guest: bool, visitor: bool) -> dict[CapScope, Cap]:
+        guests = self.caps.for_guests(beside_visitors=bool(self.website.secret_env)) if guest else {}
+        return self.caps.for_everyone() | guests | (self.caps.for_visitors() if visitor else {})
 
     def sight_of(self, person: Person) -> Sight:
         """Members see everything and customers the least, unless the author says otherwise."""

@@ -19,7 +19,9 @@ _EXAMPLE = "as in https://shop.example or http://localhost:3000."
 def as_origin(written: str) -> str:
     """The address as a browser writes it in `Origin`: no path, no default port, an ASCII host."""
     written = written.strip()
-    if "*" in written:
+    if len(written.split()) > 1:
+        raise ValueError("it is not one address.\nPut a comma between origins.")
+    if "*" in re.sub(r"(://[^/]*)/.*", r"\1", written):
         raise ValueError(f"a wildcard would let in pages that are not yours.\nList each site, {_EXAMPLE}")
     if not re.match(r"https?://", written, re.IGNORECASE):
         raise ValueError(f"it does not start with https:// or http://.\nWrite it {_EXAMPLE}")

@@ -12,7 +12,7 @@ from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.checks import examine
 from chat_app.web.app import create_app
-from chat_app.workspace.definitions import GUEST_MESSAGES_PER_MINUTE
+from chat_app.workspace.caps import GUEST_MESSAGES_PER_MINUTE
 from tests.support.accounts import client_of
 from tests.support.model_server import MODEL, Answer, ModelServer, calls, delta
 from tests.support.workspaces import Conversation, converse, steps_of, write_workspace

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from hashlib import sha256
 
 from chat_app.desk.errors import Refused
 from chat_app.store.base import storable
@@ -14,6 +15,15 @@ VISITOR = "visitor:"
 """Starts the id of someone whom a website signed in. No username holds a colon."""
 LONGEST = 100
 _DIRECTORY_NAME = re.compile(r"\s*(cn|ou)=", re.IGNORECASE)
+# Without vowels, which could spell a word, or characters that look alike.
+_CODE_ALPHABET = "23456789BCDFGHJKMNPQRSTVWXZ"
+
+
+def code(person_id: str) -> str:
+    """The short form of a guest's or a visitor's id, as in K7M-4QX."""
+    digest = sha256(person_id.encode()).digest()
+    letters = "".join(_CODE_ALPHABET[byte % len(_CODE_ALPHABET)] for byte in digest[:6])
+    return f"{letters[:3]}-{letters[3:]}"
 
 
 def tidy(text: str) -> str:

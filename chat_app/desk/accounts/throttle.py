@@ -1,7 +1,5 @@
 """Rate limits on signing in. An attempt counts before it is checked, so parallel guesses gain nothing."""
 
-from contextlib import suppress
-from ipaddress import IPv6Address, IPv6Network
 from math import ceil
 from time import time
 
@@ -9,6 +7,7 @@ from sqlalchemy import Connection
 
 from chat_app.desk.errors import Refused
 from chat_app.store import sign_in_attempts as attempts
+from chat_app.store.networks import subscriber
 from chat_app.store.tokens import digest
 
 WINDOW_SECONDS = 15 * 60
@@ -58,8 +57,4 @@ def _account(username: str) -> str:
 
 
 def _place(address: str) -> str:
-    """One IPv6 subscriber holds a whole /64."""
-    with suppress(ValueError):
-        parsed = IPv6Address(address)
-        address = str(parsed.ipv4_mapped or IPv6Network((int(parsed), 64), strict=False))
-    return digest(address)
+    return digest(subscriber(address))

@@ -177,7 +177,7 @@ class CardEdits:
             return None
         thread, _, turn, _ = locked
         if not self._config.scratch:
-            caps.count_message(connection, workspace, person.id, guest=person.guest)
+            caps.count_message(connection, workspace, person)
         turns.save(connection, turn, process=self._hub.process)
         threads.change(connection, thread.id, running_turn=turn.id)
         return locked

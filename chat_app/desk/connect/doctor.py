@@ -53,7 +53,7 @@ async def diagnose(
     endpoint: Endpoint, workspace: Workspace, db: Database, payer: Person, timeout: float
 ) -> Diagnosis:
     """Nothing is retried. The workspace is billed, within its cap."""
-    caps = [cap for cap in active_caps(workspace, payer.id) if not cap.person]
+    caps = [cap for cap in active_caps(workspace, payer) if not cap.person]
     ledger = LedgerCaps(db, workspace, payer, "en", caps)
     async with aclosing(_CountingConnections(timeout)) as connections:
         model = Providers(timeout, connections).model_at(endpoint, workspace)

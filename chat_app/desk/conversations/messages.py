@@ -129,7 +129,7 @@ class Messages:
     ) -> tuple[Thread, Checkpoint, Turn]:
         thread, checkpoint = transactions.lock_idle_thread(connection, turn.thread)
         if not self._config.scratch:
-            caps.count_message(connection, workspace, turn.person.id, guest=turn.person.guest)
+            turn = replace(turn, network=caps.count_message(connection, workspace, turn.person))
         turn = replace(turn, number=thread.turn_count + 1)
         counted = {"turn_count": turn.number, "updated_at": time.time()}
         signals.emit(connection, self._hub.process, transactions.thread_topic(thread.id), turn.id)

@@ -20,6 +20,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs import creation
 from chat_app.desk.hub import Hub
 from chat_app.desk.logs import CURRENT_TURN
+from chat_app.desk.visitors import merges
 from chat_app.desk.webhooks import events
 from chat_app.engine.host import NotSaved
 from chat_app.engine.run import TurnContext
@@ -192,9 +193,13 @@ class RunningTurns:
             threads.change(connection, turn.thread, checkpoint, **ended)
             if hand_off:
                 creation.open_hand_off(connection, self._hub.process, host.thread, hand_off)
-                events.hand_off_created(connection, host.workspace, host.thread, turn.person, hand_off)
+            person = merges.after_turn(connection, turn)
+            if hand_off:
+                events.hand_off_created(connection, host.workspace, host.thread, person, hand_off)
             if paused:
-                events.approvals_requested(connection, host.workspace, host.thread, turn)
+                events.approvals_requested(
+                    connection, host.workspace, host.thread, replace(turn, person=person)
+                )
             signals.emit(connection, self._hub.process, transactions.thread_topic(turn.thread), turn.id)
 
         host.step_writer.also(save, durable=True)

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from chat_app.desk import access
+from chat_app.desk.config import Config
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.data_store import DataStore
 from chat_app.desk.conversations.dry_run import DryRun, DryRuns
@@ -20,6 +21,7 @@ from chat_app.desk.conversations.turn_host import TITLE_LENGTH
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub, Subscription
+from chat_app.desk.spending import caps
 from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.steps import Status, new_id, walk
@@ -41,6 +43,7 @@ _REMOTE_POLL_SECONDS = 0.5
 
 @dataclass
 class Threads:
+    _config: Config
     _db: Database
     _hub: Hub
     _dry_runs: DryRuns
@@ -82,6 +85,8 @@ class Threads:
         self._visibility.require_agent(workspace, thread, person)
 
         def add(connection: Connection) -> None:
+            if not self._config.scratch:
+                caps.count_conversation(connection, workspace, person)
             stored.add(connection, thread)
             if dry_run:
                 data.add_dry_run(connection, thread.id)

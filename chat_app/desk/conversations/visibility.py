@@ -48,6 +48,7 @@ class Visibility:
     def reviews(self, person: Person, workspace_id: str) -> bool:
         return (
             belongs(person, workspace_id)
+            and not person.is_customer
             and person.role == self._definitions.workspace(workspace_id).settings.reviewer
         )
 

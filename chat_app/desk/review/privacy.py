@@ -18,6 +18,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
 from chat_app.desk.spending import caps
+from chat_app.desk.visitors import merges
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import audit, files, handoffs, signals
 from chat_app.store import privacy as stored
@@ -53,7 +54,9 @@ class Privacy:
         accountable = person.role != "user" or self._visibility.reviews(person, workspace_id)
         return PersonalData(len(owned), len(kept), until, accountable)
 
-    async def export(self, person: Person, workspace_id: str, file: IO[bytes]) -> None:
+    async def export(
+        self, person: Person, workspace_id: str, file: IO[bytes], *, audited: bool = True
+    ) -> None:
         """Writes a ZIP archive. It hides the same fields as the chat does."""
         kept = await self._notes.list_own(person, workspace_id)
         done = await self._db.read(audit.about, workspace_id, person.id)
@@ -72,7 +75,8 @@ class Privacy:
             ):
                 with suppress(Refused):  # Deleted meanwhile.
                     await self._export_thread(person, thread_id, archive, f"conversations/{number}")
-        await self._db.write(audit.record, workspace_id, person.id, "exported")
+        if audited:
+            await self._db.write(audit.record, workspace_id, person.id, "exported")
 
     async def _export_thread(self, person: Person, thread_id: str, archive: ZipFile, folder: str) -> None:
         thread = await self._threads.get(person, thread_id)
@@ -90,18 +94,19 @@ class Privacy:
             data = await self._db.read(files.data_of, thread_id, name)
             await asyncio.to_thread(archive.writestr, f"{folder}/files/{name}", data or b"")
 
-    async def erase(self, person: Person, workspace_id: str) -> None:
-        """Safe to repeat if it was interrupted."""
+    async def erase(self, person: Person, workspace_id: str, *, audited: bool = True) -> None:
+        """Safe to repeat if it was interrupted. Whoever does it for them makes their own audit entry."""
         async with self._db.scrubbing_once():
-            await self._erase(person, workspace_id)
+            await self._erase(person, workspace_id, audited)
 
-    async def _erase(self, person: Person, workspace_id: str) -> None:
+    async def _erase(self, person: Person, workspace_id: str, audited: bool) -> None:
         accountable = (await self.personal_data(person, workspace_id)).accountable
         language = self._definitions.workspace(workspace_id).settings.language
         alias = Person(id=stored.new_alias(), name=t("privacy.someone", language))
         for thread_id in await self._db.read(stored.owned_threads, workspace_id, person.id):
             with suppress(Refused):  # Deleted meanwhile.
                 await self._threads.delete(person, thread_id)
+        await self._db.write(merges.finish_for, workspace_id, person.id)
         await self._notes.delete_all(person, workspace_id)
         for thread_id in await self._db.read(stored.attended_threads, workspace_id, person.id):
             with suppress(Refused):
@@ -119,7 +124,8 @@ class Privacy:
                 due = max(cap.until.timestamp() for cap in limits)
                 stored.anonymize_spending_later(connection, workspace_id, person.id, alias.id, now, due)
             stored.anonymize_authorship(connection, workspace_id, person.id, alias.name)
-            audit.record(connection, workspace_id, person.id, "erased")
+            if audited:
+                audit.record(connection, workspace_id, person.id, "erased")
             if not accountable:
                 stored.anonymize_in_audit(connection, workspace_id, person.id, alias.id)
             signals.emit(connection, self._hub.process, transactions.inbox_topic(workspace_id))
@@ -129,9 +135,7 @@ class Privacy:
         self._hub.publish(transactions.inbox_topic(workspace_id))
 
     def _personal_caps(self, person: Person, workspace_id: str) -> list[caps.ActiveCap]:
-        allowances = caps.active_caps(
-            self._definitions.workspace(workspace_id), person.id, guest=person.guest
-        )
+        allowances = caps.active_caps(self._definitions.workspace(workspace_id), person)
         return [cap for cap in allowances if cap.person]
 
 

@@ -1,4 +1,4 @@
-"""Which spending caps apply to a person now, and the rate limit. `limits.py` enforces the caps."""
+"""Which spending caps apply to a person now, and the rate limits. `limits.py` enforces the caps."""
 
 import math
 import time
@@ -9,53 +9,91 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
+from chat_app.desk.access import Member
 from chat_app.desk.errors import Refused
-from chat_app.store import spending, workspaces
+from chat_app.store import networks, spending, workspaces
 from chat_app.store.spending import Spenders
+from chat_app.workspace.caps import CapScope
+from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
+
+_CONVERSATIONS_PER_MESSAGE = 3
+"""How many times looser than the rate limit on messages, which should be the one that people meet."""
 
 
 @dataclass(frozen=True)
 class ActiveCap:
     """A daily or monthly cap, in its current period."""
 
-    person: str | None
-    """None for the whole workspace."""
+    scope: CapScope
     usd: Decimal
     since: datetime
     until: datetime
-    guests: bool = False
-    """Whether only guests' spending counts."""
+    person: str | None = None
+    """Set if it is one person's own."""
+    network: str | None = None
+
+    @property
+    def guests(self) -> bool:
+        """Whether only guests' spending counts."""
+        return self.scope in ("all_guests", "each_guest")
 
     def spenders(self, workspace_id: str) -> Spenders:
-        return Spenders(workspace_id, self.person, self.guests)
+        return Spenders(workspace_id, self.person, self.guests, self.scope == "all_visitors", self.network)
 
 
-def active_caps(workspace: Workspace, person: str, *, guest: bool = False) -> list[ActiveCap]:
+def active_caps(workspace: Workspace, person: Person, network: str | None = None) -> list[ActiveCap]:
     """Monthly caps come first: someone who has reached both needs to be told the later date."""
-    settings = workspace.settings
-    zone = ZoneInfo(settings.timezone) if settings.timezone else None
-    day = datetime.now(zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    month = day.replace(day=1)
-    periods = {
-        "monthly_usd": (month, (month + timedelta(days=32)).replace(day=1)),
-        "daily_usd": (day, day + timedelta(days=1)),
-    }
+    in_force = workspace.settings.caps_in_force(guest=person.guest, visitor=person.visitor)
     return [
         ActiveCap(
-            person if scope in ("person", "each_guest") else None, usd, *period, guests="guest" in scope
+            scope,
+            usd,
+            *period,
+            person=person.id if scope in ("person", "each_guest", "each_visitor") else None,
+            network=network if scope == "each_address" else None,
         )
-        for name, period in periods.items()
-        for scope, cap in settings.caps.in_force(guest=guest).items()
-        if (usd := getattr(cap, name)) is not None
+        for name, period in _periods(workspace).items()
+        for scope, cap in in_force.items()
+        if (usd := getattr(cap, name)) is not None and (network or scope != "each_address")
     ]
 
 
-def count_message(connection: Connection, workspace: Workspace, person: str, *, guest: bool = False) -> None:
-    """Counts a message towards the rate limit. Raises Refused if the person is over it."""
-    if not (per_minute := workspace.settings.caps.rate_limit(guest=guest)):
-        return
+def count_message(connection: Connection, workspace: Workspace, person: Person) -> str | None:
+    """Counts a message towards the rate limits, or raises Refused. Returns an anonymous guest's network."""
+    return _count(connection, workspace, person, "", 1)
+
+
+def count_conversation(connection: Connection, workspace: Workspace, person: Person) -> None:
+    """A refused first message leaves an empty conversation, so the public's have a rate limit too."""
+    if person.guest or person.visitor:
+        _count(connection, workspace, person, "conversation:", _CONVERSATIONS_PER_MESSAGE)
+
+
+def _count(
+    connection: Connection, workspace: Workspace, person: Person, counter: str, times: int
+) -> str | None:
+    caps = workspace.settings.caps
+    if not (per_minute := caps.rate_limit(public=person.guest or person.visitor)):
+        return None
     workspaces.lock(connection, workspace.id)
+    limits, network = {person.id: per_minute}, None
+    if isinstance(person, Member) and person.address is not None:
+        month_end = _periods(workspace)["monthly_usd"][1].timestamp()
+        network = networks.pseudonym(connection, workspace.id, person.address, month_end)
+        limits[f"network:{network}"] = caps.address_rate_limit()
     now = time.time()
-    if lifts_at := spending.arrive(connection, workspace.id, person, now, per_minute):
+    counters = {counter + who: limit * times for who, limit in limits.items()}
+    if lifts_at := spending.arrive(connection, workspace.id, counters, now):
         raise Refused("limited", "desk.too_fast", seconds=math.ceil(lifts_at - now))
+    return network
+
+
+def _periods(workspace: Workspace) -> dict[str, tuple[datetime, datetime]]:
+    name = workspace.settings.timezone
+    day = datetime.now(ZoneInfo(name) if name else None).replace(hour=0, minute=0, second=0, microsecond=0)
+    month = day.replace(day=1)
+    return {
+        "monthly_usd": (month, (month + timedelta(days=32)).replace(day=1)),
+        "daily_usd": (day, day + timedelta(days=1)),
+    }

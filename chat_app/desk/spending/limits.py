@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 INDEXING = Person(id="(indexing)", name="Indexing")
 """The ledger's name for spending that no person caused."""
 _POLL_SECONDS = 0.1
+_SHARED_CAP_MESSAGES = {"all_guests": "usage.guests_cap", "each_address": "visitors.address_cap"}
 
 QueueWrite = Callable[[Callable[[Connection], object]], None]
 Decision = Grant | OverBudget | None
@@ -37,7 +38,7 @@ def turn_limits(
     db: Database, workspace: Workspace, turn: Turn, queue_write: QueueWrite, *, dry_run: bool
 ) -> list[SpendLimit]:
     """The limits on a turn besides its own budget. With none, its calls are billed when it ends."""
-    caps = active_caps(workspace, turn.person.id, guest=turn.person.guest)
+    caps = active_caps(workspace, turn.person, turn.network)
     return [TurnCaps(db, caps, turn, queue_write, dry_run)] if caps else []
 
 
@@ -105,7 +106,7 @@ class LedgerCaps:
         durable: bool = True,
     ) -> None:
         """`caps` defaults to all that apply to the payer."""
-        self._caps = active_caps(workspace, payer.id) if caps is None else caps
+        self._caps = active_caps(workspace, payer) if caps is None else caps
         self.usd = min((cap.usd for cap in self._caps), default=Decimal("Infinity"))
         self._write = db.write if durable else db.write_unsynced
         self._turn = Turn("", workspace.id, payer, workspace.settings.entry, language=language)
@@ -144,7 +145,7 @@ async def pay_for_indexing(
     db: Database, workspace: Workspace, call: EmbeddingCall, *, capped: bool
 ) -> AsyncIterator[None]:
     """Bills the workspace for embeddings that no turn asked for, such as a knowledge base's passages."""
-    caps = [cap for cap in active_caps(workspace, INDEXING.id) if capped and not cap.person]
+    caps = [cap for cap in active_caps(workspace, INDEXING) if capped and not cap.person]
     # It never waits: the turn that holds the money may be waiting for this index.
     claim = embedding_claim(call, workspace.settings.entry, optional=False, waits=False)
     step = claim.step
@@ -192,5 +193,5 @@ def _cap_reached(cap: ActiveCap, language: str) -> OverBudget:
 
     until = cap.until if cap.until.tzinfo else cap.until.astimezone()
     when = f"{format_date(until, 'long', locale=language)} {until:%H:%M %Z}"
-    key = "desk.person_cap" if cap.person else "usage.guests_cap" if cap.guests else "desk.workspace_cap"
+    key = "desk.person_cap" if cap.person else _SHARED_CAP_MESSAGES.get(cap.scope, "desk.workspace_cap")
     return OverBudget(t(key, language, when=when), "spending_cap")

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, func, select
 
 from chat_app.desk import access
+from chat_app.desk.accounts.names import VISITOR
 from chat_app.desk.spending import caps
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.models.money import Basis, weakest
@@ -101,6 +102,8 @@ class UsageReports:
         """Each of the workspace's caps, and each personal cap for the `people` who are nearest to it."""
         access.require_role(person, workspace_id, "admin")
         workspace = self._definitions.workspace(workspace_id)
+        kinds = {"guest": workspace.settings.guests, "visitor": bool(workspace.settings.website.secret_env)}
+        anyone = person.model_copy(update=kinds)
 
         def use_of(connection: Connection, cap: caps.ActiveCap, figures: UsageStats) -> CapUse:
             who = cap.spenders(workspace_id)
@@ -109,15 +112,17 @@ class UsageReports:
 
         def load(connection: Connection) -> list[CapUse]:
             found = []
-            for cap in caps.active_caps(workspace, person.id, guest=workspace.settings.guests):
+            for cap in caps.active_caps(workspace, anyone):
                 period = (cap.since.timestamp(), cap.until.timestamp())
                 by: Grouping = "person" if cap.person else "day"
-                rows = stored.spending(connection, workspace_id, period, by, cap.guests)
+                whose = replace(cap.spenders(workspace_id), person=None)
+                rows = stored.spending(connection, workspace_id, period, by, whose)
                 if not cap.person:
                     found.append(use_of(connection, cap, rows.get("0", UsageStats())))
                     continue
-                nearest = sorted(rows, key=lambda who: (-_counted(rows[who]), who))[:people]
-                for who in nearest or ([] if cap.guests else [person.id]):
+                capped = [who for who in rows if cap.scope != "each_visitor" or who.startswith(VISITOR)]
+                nearest = sorted(capped, key=lambda who: (-_counted(rows[who]), who))[:people]
+                for who in nearest or ([person.id] if cap.scope == "person" else []):
                     found.append(use_of(connection, replace(cap, person=who), rows.get(who, UsageStats())))
             return found
 

@@ -15,12 +15,13 @@ from chat_app.desk.accounts import names, throttle
 from chat_app.desk.accounts.callers import Callers
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.errors import Refused
-from chat_app.desk.hub import Hub
 from chat_app.desk.visitors import merges, signed_tokens
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import tokens
 from chat_app.store.database import Database
+from chat_app.store.guest_merges import Merge
 from chat_app.text.catalogue import t
+from chat_app.workspace.workspace import Workspace
 
 _HOUR = 3600
 
@@ -30,7 +31,6 @@ class Visitors:
     _config: Config
     _mode: Mode
     _db: Database
-    _hub: Hub
     _definitions: Definitions
     _callers: Callers
 
@@ -43,7 +43,7 @@ class Visitors:
             return None
         token = await self._db.read(tokens.find, "guest", bearer)
         workspace = self._definitions.workspaces.get(token.label) if token else None
-        if not (token and workspace and workspace.settings.guests):
+        if not (token and workspace and self.admits_guests(workspace)):
             raise Refused("unknown", "visitors.guest_ended")
         name = t("accounts.guest", workspace.settings.language)
         return {token.label: Member(workspace=token.label, id=names.GUEST + token.id, name=name, guest=True)}
@@ -68,10 +68,16 @@ class Visitors:
                 path.write_text(secrets.token_hex(32))
             return path.read_text()
 
+    def admits_guests(self, workspace: Workspace) -> bool:
+        """In local mode a workspace's pretend website admits them too, unless a real site is listed."""
+        settings = workspace.settings
+        is_pretend = self._mode.local and not settings.website.origins
+        return settings.guests or (is_pretend and (workspace.folder / "website").is_dir())
+
     async def admit_guest(self, workspace_id: str, address: str) -> str:
         """A new guest token, good for this workspace only."""
         workspace = self._definitions.workspaces.get(workspace_id)
-        if not (workspace and workspace.settings.guests):
+        if not (workspace and self.admits_guests(workspace)):
             raise Refused("forbidden", "visitors.no_guests")
         seconds = self._callers.settings.login_hours * _HOUR
 
@@ -99,6 +105,9 @@ class Visitors:
                 raise Refused("forbidden", "visitors.guest_elsewhere")
             if not tokens.revoke(connection, None, token.id):  # Another request got there first.
                 return []
-            return merges.begin(connection, names.GUEST + token.id, person)
+            since = token.created_at - _HOUR  # Replicas' clocks differ.
+            return merges.begin(
+                connection, Merge(names.GUEST + token.id, token.label, person, since, time.time())
+            )
 
         return await self._db.write(move)

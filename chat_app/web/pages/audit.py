@@ -18,7 +18,7 @@ _PAGE = 50
 async def show(page: CurrentPage, actor: str = "", action: str = "", before: str = "") -> Response:
     desk, asking, reader = page.visitor.desk, (page.person, page.workspace.id), page.reader
     found = await desk.audit_log.entries(*asking, actor=actor, action=action, before=before, limit=_PAGE + 1)
-    names = await desk.audit_log.names(*asking)
+    names = await desk.audit_log.names(*asking, (id for each in found for id in (each.actor, each.subject)))
     known = [key.removeprefix("action_") for key in messages("audit") if key.startswith("action_")]
     people = sorted({*names, *(entry.actor for entry in found), actor} - {""})
     return page.render(

@@ -15,9 +15,10 @@ from starlette.datastructures import FormData
 from chat_app.desk.errors import Refused
 from chat_app.text.catalogue import language_names
 from chat_app.views.brand import branding_of
-from chat_app.views.guests import display_name, with_guest_labels
+from chat_app.views.guests import display_name, vouched_for, with_guest_labels
 from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
+from chat_app.views.tables import raw
 from chat_app.web.identity import Visitor, is_secure, locale_of, visitor_of
 from chat_app.web.links import chat_path
 from chat_app.web.submissions import Repeated, run_once
@@ -31,7 +32,11 @@ REPEATABLE_PATHS = ("/inbox/", "/tokens")
 
 templates = new_environment(PackageLoader("chat_app.web.pages"))
 templates.globals.update(
-    language_names=language_names, display_name=display_name, with_guest_labels=with_guest_labels
+    language_names=language_names,
+    display_name=display_name,
+    with_guest_labels=with_guest_labels,
+    vouched_for=vouched_for,
+    raw_json=raw,
 )
 
 

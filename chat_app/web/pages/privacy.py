@@ -12,7 +12,7 @@ links = [Link("privacy.title", "/privacy")]
 
 @router.get("/privacy")
 async def show(page: CurrentPage) -> Response:
-    return await _render(page)
+    return await render_privacy(page)
 
 
 @router.get("/privacy/export")
@@ -23,11 +23,13 @@ async def export(page: CurrentPage) -> Response:
 @router.post("/privacy/erase")
 async def erase(page: CurrentPage) -> Response:
     if not page.typed("sure"):
-        return await _render(page, page.reader.t("privacy.not_sure"))
+        return await render_privacy(page, page.reader.t("privacy.not_sure"))
     await page.visitor.desk.privacy.erase(page.person, page.workspace.id)
     return page.redirect("/privacy", page.reader.t("privacy.erased"))
 
 
-async def _render(page: Page, error: str = "") -> Response:
+async def render_privacy(page: Page, error: str = "", not_found: str = "") -> Response:
     held = await page.visitor.desk.privacy.personal_data(page.person, page.workspace.id)
-    return page.render("privacy.html", 400 if error else 200, held=held, error=error)
+    return page.render(
+        "privacy.html", 400 if error or not_found else 200, held=held, error=error, not_found=not_found
+    )

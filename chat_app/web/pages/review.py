@@ -18,7 +18,7 @@ _PAGE = 50
 async def show(page: CurrentPage, before: str = "") -> Response:
     desk, asking = page.visitor.desk, (page.person, page.workspace.id)
     found = await desk.threads.list_for_review(*asking, before=before, limit=_PAGE + 1)
-    names = await desk.audit_log.names(*asking)
+    names = await desk.audit_log.names(*asking, (thread.owner for thread in found))
     rows = [(thread, name_of(thread.owner, names, page.reader)) for thread in found[:_PAGE]]
     return page.render("review.html", rows=rows, more=len(found) > _PAGE)
 

@@ -1,18 +1,23 @@
 """Two businesses on one server, each with its own website."""
 
+import json
 from dataclasses import dataclass
 
 import httpx
 import pytest
 
+from chat_app.desk.access import Member
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
+from chat_app.store.schema import all_tables
 from tests.support.model_server import MODEL, Answer, ModelServer
 from tests.support.serving import serving
 from tests.support.visitors import SECRET_FILE, bearer, website
 from tests.support.workspaces import write_workspace
 
 SHOP_SITE, BANK_SITE = "https://shop.example", "https://bank.example"
+ADMIN = Member(workspace="shop", id="root", name="Root", role="admin")
+OPERATOR = Member(workspace="shop", id="olga", name="Olga", role="operator")
 TOOLS = '''
 import asyncio, pathlib
 
@@ -66,7 +71,8 @@ def reply(request):
     wanted = [word for word in messages[asked]["content"].split() if word in offered][len(results) :]
     if wanted:
         return Answer("", calls=[(wanted[0], ARGUMENTS.get(wanted[0], {}))], usage=(1000, 10, 0))
-    return Answer(results[-1] if results else "Hello.", usage=(1000, 10, 0))
+    answer = json.dumps(json.loads(results[-1]).get("data")) if results else "Hello."
+    return Answer(answer, usage=(1000, 10, 0))
 
 
 @dataclass
@@ -95,6 +101,31 @@ class Shop:
 
     async def person(self, token, workspace="shop"):
         return (await self.desk.visitors.authenticate(token))[workspace]
+
+    async def threads(self, token):
+        reply = await self.http.get("/v1/threads?workspace=shop", headers=bearer(token))
+        return [thread["id"] for thread in reply.json()["data"]]
+
+    async def decide(self, token, turn):
+        path = f"/v1/approvals/{turn['approvals'][0]['id']}"
+        return await self.http.post(path, json={"decision": "approve"}, headers=bearer(token))
+
+    async def spending(self):
+        rows = (await self.desk.usage.report(ADMIN, "shop", "person", 7)).rows
+        return {who: sum(calls.usd for calls in row.calls.values()) for who, row in rows.items()}
+
+    async def rows_holding(self, text):
+        """The tables in which the text is stored."""
+
+        def search(connection):
+            tables = all_tables().tables.values()
+            return {
+                each.name
+                for each in tables
+                if text in str([tuple(row) for row in connection.execute(each.select())])
+            }
+
+        return await self.desk.db.read(search)
 
 
 @pytest.fixture
