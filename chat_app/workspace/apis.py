@@ -65,7 +65,7 @@ class OperationOptions(Definition):
     after: str | None = None
     writes: bool | None = None
     """By default, every method but GET and HEAD does."""
-    needs_approval: bool | Literal["user", "operator", "builder", "admin"] | None = None
+    needs_approval: Literal["user", "operator", "builder", "admin"] | bool | None = None
     timeout: float | None = Field(default=None, gt=0)
 
     arguments: list[str] | None = None

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from chat_app.workspace.mistakes import WorkspaceError
+from chat_app.workspace.openapi.secrets import api_secrets
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import read_text
 
@@ -55,14 +56,24 @@ def find_secrets(workspace: Workspace) -> set[str]:
         found.update(secrets_inside(value) if used_by_workspace else _passwords_inside(value))
     for server in workspace.settings.mcp.values():
         for name, value in (*server.env.items(), *server.headers.items()):
-            if _looks_secret(name.upper().replace("-", "_"), value, used_by_workspace=True):
-                found.add(value)
-            found.update(secrets_inside(value))
+            found.update(_secrets_in_setting(name, value))
     for webhook in workspace.settings.webhooks.values():
         found.update(webhook.secrets(workspace.env), secrets_inside(webhook.url))
+    settings_file = workspace.sources.get(None)
+    for api in workspace.settings.apis.values():
+        found.update(api_secrets(api, settings_file.text if settings_file else "", workspace.env))
+        found.update(secrets_inside(api.base_url))
+        for name, value in (*api.headers.items(), *api.query.items()):
+            found.update(_secrets_in_setting(name, value))
     if workspace.connected and len(workspace.connected.key) >= _MIN_KEY_LENGTH:
         found.add(workspace.connected.key)
     return {value.strip() for value in found} - {""}
+
+
+def _secrets_in_setting(name: str, value: str) -> Iterator[str]:
+    if _looks_secret(name.upper().replace("-", "_"), value, used_by_workspace=True):
+        yield value
+    yield from secrets_inside(value)
 
 
 def secrets_inside(value: str) -> Iterator[str]:

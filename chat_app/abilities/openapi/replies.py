@@ -102,9 +102,9 @@ def _decoded(reply: Reply) -> Any:
     headers = [pair for pair in reply.headers.raw if pair[0].lower() == b"content-type"]
     text = httpx.Response(200, headers=headers, content=reply.body).text.removeprefix("\ufeff")
     if "json" in media_type or text.lstrip()[:1] in ("{", "["):
-        with suppress(ValueError):
-            if reply.ending == "whole":
-                return from_json(text)
+        with suppress(ValueError, RecursionError):
+            if reply.ending == "whole":  # Half a surrogate pair is valid JSON, but cannot be stored.
+                return json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
             return _without_unfinished_item(from_json(text, allow_partial=True))
     return text if _TEXTUAL.match(media_type) and "\x00" not in text else _NOT_TEXT
 
@@ -138,18 +138,18 @@ def _next_page(reply: Reply, value: Any, endpoint: Endpoint) -> Iterator[tuple[s
         found = [(name, given[written]) for name, written in in_query.items() if written in given]
         yield from found or [("has_more", "true")]
     elif isinstance(value, dict):
-        holders = [value, *(item for key, item in value.items() if spelling_key(key) in _PAGING_HOLDERS)]
-        marks = [
-            (key, item)
-            for holder in holders
-            if isinstance(holder, dict)
-            for key, item in holder.items()
-            if _MORE_PAGES.fullmatch(spelling_key(key))
-        ]
-        has_a_list = any(isinstance(item, list) for item in value.values())
+        # Outside such a holder, a bare `next` may be anything, unless it is an address.
+        outside = {key: item for key, item in value.items() if key != "next" or "?" in str(item)}
+        holders = [outside, *(item for key, item in value.items() if spelling_key(key) in _PAGING_HOLDERS)]
+        pairs = (pair for holder in holders if isinstance(holder, dict) for pair in holder.items())
+        marks = [(key, item) for key, item in pairs if _MORE_PAGES.fullmatch(spelling_key(key))]
         # Some services give a cursor on the last page too, beside `has_more: false`.
-        if has_a_list and not any(item is False for _, item in marks):
+        if _holds_a_list(value) and not any(item is False for _, item in marks):
             yield from ((key, item) for key, item in marks if item)
+
+
+def _holds_a_list(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, dict) and any(map(_holds_a_list, value.values())))
 
 
 def _only(value: Any, paths: list[list[str]]) -> Any:

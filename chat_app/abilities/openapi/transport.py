@@ -5,6 +5,7 @@ call and log addresses, and the aiohttp transport sends a PUT or DELETE again wh
 """
 
 import asyncio
+import logging
 import ssl
 import zlib
 from contextlib import aclosing
@@ -18,6 +19,9 @@ from chat_app.models.wire.connections import CONNECT_SECONDS, proxy_for
 
 MAX_REPLY_BYTES = 5_000_000
 """After decompression. The rest is never read."""
+
+# Its debug lines quote a reply's headers, where a service may echo a credential.
+logging.getLogger("httpcore").setLevel(logging.INFO)
 
 Cause = Literal["unreachable", "insecure", "silent", "dropped"]
 

@@ -68,6 +68,8 @@ def _option_mistakes(workspace: Workspace, tool: ApiTool) -> Iterator[tuple[KeyP
             "has a name that providers refuse.",
             "Use at most 64 unaccented letters, digits, _ and -.",
         )
+    if options.writes is False and options.needs_approval:
+        yield ("writes",), "only reads, yet needs approval, which is for writes.", "Remove one of the two."
     if endpoint.operation.problem:
         return
     names = [place.name for place in places]

@@ -10,7 +10,9 @@ _PERSON = (
     r"|person|people|tenant|requester|employee|student|consumer|payer|cardholder|holder|visitor|cliente|usuario)"
 )
 _IDENTIFIER = r"(?:id|uuid|guid|gid|sid|number|no|num|key|ref|reference|code|identifier|email|login)"
-_NAMES_A_PERSON = re.compile(rf"(?:.* )?{_PERSON}s? ?{_IDENTIFIER}s?|{_PERSON}s?|user ?names?|uid")
+_NAMES_A_PERSON = re.compile(
+    rf"(?:.* )?{_PERSON}s? ?{_IDENTIFIER}s?|{_PERSON}s?|user ?names?|uid|on behalf of"
+)
 _EMAIL = re.compile(r"e ?mail(?: address)?")
 
 
@@ -27,7 +29,7 @@ def looks_like_a_customer(place: Place, path: str) -> bool:
         return bool(re.fullmatch(rf"{_PERSON}s?", _words(before)) or _EMAIL.fullmatch(own))
     if len(names) > 1 and own == "id":
         return bool(re.fullmatch(rf"{_PERSON}s?", _words(names[-2])))
-    return place.parameter.location in ("query", "header") and bool(_EMAIL.fullmatch(own))
+    return not place.keys and bool(_EMAIL.fullmatch(own))
 
 
 def _words(name: str) -> str:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import zipfile
+import zlib
 from collections import Counter
 from contextlib import suppress
 from functools import cache
@@ -14,7 +15,7 @@ from typing import Any
 from chat_app.workspace.home import default_home, write_private
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.openapi.binding import places_in
-from chat_app.workspace.openapi.operations import Operation, SecurityScheme, Summary
+from chat_app.workspace.openapi.operations import Operation, Summary
 from chat_app.workspace.yaml.document import read_text
 
 MAX_DESCRIPTION_BYTES = 50_000_000
@@ -27,23 +28,13 @@ class Description:
         """`name` is the file's name in mistakes. Raises WorkspaceError."""
         self.file = file
         self.name = name or file.name
-        try:
-            with file.open("rb") as stream:
-                content = hashlib.file_digest(stream, "sha256").hexdigest()
-        except OSError as error:
-            problem, fix = f"the file cannot be read: {error.strerror}.", "Check its name and permissions."
-            raise WorkspaceError([Mistake(self.name, None, problem, fix, code="unreadable")]) from None
-        folder = Path(os.environ.get("FRONTDESK_CACHE") or default_home() / "cache") / "openapi"
         self._prefix = _digest(str(file.resolve()))
-        self._archive: Path | bytes = folder / f"{self._prefix}-{_digest(content + _reader_version())}.zip"
+        self._archive: Path | bytes = self._archive_path()
         self.info: dict[str, str] = self._member("info")
         """The `title` and `description` of the whole API, where it has them."""
 
     def summaries(self) -> list[Summary]:
         return [Summary(**each) for each in self._member("summaries")]
-
-    def security_schemes(self) -> list[SecurityScheme]:
-        return [SecurityScheme(**each) for each in self._member("security")]
 
     def operation(self, name: str) -> Operation | None:
         """By its name, or by its operationId as written."""
@@ -57,22 +48,33 @@ class Description:
     def _renamed(self, operation_id: str) -> str:
         return str(self._member("renamed").get(operation_id, ""))
 
+    def _archive_path(self) -> Path:
+        """For what the file holds now."""
+        try:
+            with self.file.open("rb") as stream:
+                content = hashlib.file_digest(stream, "sha256").hexdigest()
+        except OSError as error:
+            problem, fix = f"the file cannot be read: {error.strerror}.", "Check its name and permissions."
+            raise WorkspaceError([Mistake(self.name, None, problem, fix, code="unreadable")]) from None
+        folder = Path(os.environ.get("FRONTDESK_CACHE") or default_home() / "cache") / "openapi"
+        return folder / f"{self._prefix}-{_digest(content + _reader_version())}.zip"
+
     def _member(self, name: str) -> Any:
         try:
             return _read_member(self._archive, name)
-        except (OSError, zipfile.BadZipFile):  # The cache may be deleted at any time.
-            archive = _build_archive(self.file, self.name)
-            self._store(archive)
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error):  # The cache may be deleted at any time.
+            path = self._archive_path()
+            self._archive = archive = _build_archive(self.file, self.name)
+            if path == self._archive_path():  # Unless the file was saved again meanwhile.
+                self._store(archive, path)
             return _read_member(archive, name)
 
-    def _store(self, archive: bytes) -> None:
-        if not isinstance(path := self._archive, Path):
-            return
+    def _store(self, archive: bytes, path: Path) -> None:
         try:
             write_private(path, archive)
         except OSError:
-            self._archive = archive
             return
+        self._archive = path
         for earlier in set(path.parent.glob(f"{self._prefix}-*.zip")) - {path}:
             with suppress(OSError):
                 earlier.unlink()
@@ -88,7 +90,7 @@ def _read_member(archive: Path | bytes, name: str) -> Any:
 
 def _build_archive(file: Path, name: str) -> bytes:
     from chat_app.workspace.openapi.document import parse_document
-    from chat_app.workspace.openapi.reader import read_operations, read_security_schemes
+    from chat_app.workspace.openapi.reader import read_operations
     from chat_app.workspace.openapi.schemas import plain_text
 
     document = parse_document(read_text(file, name, MAX_DESCRIPTION_BYTES), name)
@@ -97,7 +99,6 @@ def _build_archive(file: Path, name: str) -> bytes:
     ids = Counter(each.operation_id for each in operations)
     members = {
         "info": {key: plain_text(info.get(key)) for key in ("title", "description")},
-        "security": [each.model_dump() for each in read_security_schemes(document)],
         "summaries": [each.model_dump(include=set(Summary.model_fields)) for each in operations],
         "renamed": {
             o.operation_id: o.name for o in operations if o.operation_id and ids[o.operation_id] == 1

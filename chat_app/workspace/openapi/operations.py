@@ -28,12 +28,6 @@ class Parameter(_Part):
     """A security scheme names it."""
 
 
-class SecurityScheme(_Part):
-    kind: Literal["header", "query", "cookie", "bearer", "basic", "oauth"]
-    name: str = ""
-    """Of the header, query parameter or cookie."""
-
-
 class Summary(_Part):
     name: str
     """The operationId as providers accept it. Without one, it is made from the method and the path."""

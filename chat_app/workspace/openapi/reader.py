@@ -17,7 +17,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 
 from chat_app.workspace.mistakes import shorten
-from chat_app.workspace.openapi.operations import Location, Operation, Parameter, SecurityScheme, Unsupported
+from chat_app.workspace.openapi.operations import Location, Operation, Parameter, Unsupported
 from chat_app.workspace.openapi.schemas import (
     SchemaConverter,
     alternatives,
@@ -50,10 +50,6 @@ def read_operations(document: dict[str, Any]) -> list[Operation]:
     return _with_distinct_names(list(_Reader(document).operations()))
 
 
-def read_security_schemes(document: dict[str, Any]) -> list[SecurityScheme]:
-    return list(dict.fromkeys(_Reader(document).security_schemes()))
-
-
 class _Reader:
     def __init__(self, document: dict[str, Any]) -> None:
         self._document = document
@@ -61,7 +57,7 @@ class _Reader:
         self._targets: dict[str, Any] = {}
         self._schemas = SchemaConverter(self._look_up)
         self._reply_schemas = SchemaConverter(self._look_up, hidden="writeOnly")
-        self._credentials = {(each.kind, each.name.lower()) for each in self.security_schemes()}
+        self._credentials = set(self._api_keys())
 
     def operations(self) -> Iterator[Operation]:
         for path, written in _mapping(self._document.get("paths")).items():
@@ -209,21 +205,13 @@ class _Reader:
                     names += (as_one_object(option.get("items", option)) or {}).get("properties", ())
         return list(dict.fromkeys(names))
 
-    def security_schemes(self) -> Iterator[SecurityScheme]:
+    def _api_keys(self) -> Iterator[tuple[str, str]]:
+        """The place and name of each."""
         for written in _mapping(_mapping(self._document.get("components")).get("securitySchemes")).values():
             with suppress(Unsupported):
-                written = self._resolve(written)
-                read = _validated(spec.SecurityScheme, written, ("type", "name", "in", "scheme"), "")
-                if (
-                    read.type == "apiKey"
-                    and read.name
-                    and read.security_scheme_in in _STYLES.keys() - {"path"}
-                ):
-                    yield SecurityScheme.model_validate({"kind": read.security_scheme_in, "name": read.name})
-                elif "clientCredentials" in _mapping(written.get("flows")):
-                    yield SecurityScheme(kind="oauth")
-                elif read.type in ("http", "oauth2", "openIdConnect"):
-                    yield SecurityScheme(kind="basic" if (read.scheme or "").lower() == "basic" else "bearer")
+                scheme = _validated(spec.SecurityScheme, self._resolve(written), ("type", "name", "in"), "")
+                if scheme.name and scheme.security_scheme_in:
+                    yield scheme.security_scheme_in, scheme.name.lower()
 
     def _resolve(self, written: Any) -> dict[str, Any]:
         """A path, parameter, body or response, with its `$ref` followed."""

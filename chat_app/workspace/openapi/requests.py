@@ -93,9 +93,11 @@ def _path(template: str, values: list[_Value], language: str) -> str:
         words = [] if each.value is None else _words(each.parameter, each.value)
         if not words or any(map(_leaves_its_segment, words)):
             raise each.refused("must be one id: not empty, not only dots, and without / or \\", language)
-        quoted = [quote(word, safe="=" if isinstance(each.value, dict) else "") for word in words]
-        start = {"label": ".", "matrix": f";{found[1]}="}.get(each.parameter.style, "")
-        return start + (start if start and each.parameter.explode else ",").join(quoted)
+        style, spreads = each.parameter.style, each.parameter.explode
+        is_object = isinstance(each.value, dict)
+        quoted = [quote(word, safe="=" * is_object, errors="replace") for word in words]
+        start = {"label": ".", "matrix": ";" if is_object and spreads else f";{found[1]}="}.get(style, "")
+        return start + (start if start and spreads else ",").join(quoted)
 
     return re.sub(r"\{([^{}]+)\}", expand, template.partition("#")[0])
 
@@ -163,7 +165,7 @@ def _checked(endpoint: Endpoint, given: _Value, pairs: Pairs, language: str) -> 
     withheld = [p.name for p in endpoint.operation.parameters if p not in endpoint.arguments.values()]
     reserved = set(map(spelling_key, [*endpoint.bind, *endpoint.api.query, *withheld, "_method"]))
     for key, _ in pairs if given.argument else ():
-        head = key.partition("[")[0]
+        head = key.lstrip("[").partition("[")[0]
         if key != own.name and head not in (own.name, *allowed) and spelling_key(head) in reserved:
             raise given.refused(f'may not hold "{head}"', language)
     return pairs
