@@ -58,9 +58,7 @@ async def respond(request: Request, person: Person, workspace: str) -> Response:
     async def who() -> Person:
         return (await api_visitor_of(request)).require(workspace)
 
-    turns = CallerTurns(
-        request.app.state.desk, workspace, person, who, request.headers.get("accept-language")
-    )
+    turns = CallerTurns(request.app.state.desk, workspace, person, who, request.headers)
     handler = Handler(turns, language)
     response = await JsonRpcDispatcher(handler, enable_v0_3_compat=True).handle_requests(request)
     if handler.refusal:

@@ -34,14 +34,15 @@ def text_of(message: Message, language: str) -> str:
     )
 
 
-def decision_in(message: Message) -> CardDecision | None:
+def decision_in(message: Message, *, typed_too: bool) -> CardDecision | None:
     for data in (_data(part) for part in message.parts if part.HasField("data")):
         if isinstance(data, dict) and {"approval", "decision"} <= data.keys():
             try:
                 return CardDecision.model_validate(data)
             except ValidationError:
                 raise Refused("invalid", "a2a.bad_decision") from None
-    if len(message.parts) == 1 and (typed := _TYPED_DECISION.fullmatch(message.parts[0].text.strip())):
+    typed = _TYPED_DECISION.fullmatch(message.parts[0].text.strip())
+    if typed and typed_too and len(message.parts) == 1:
         return CardDecision.model_validate({"approval": typed[2], "decision": typed[1].lower()})
     return None
 

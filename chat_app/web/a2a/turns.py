@@ -1,12 +1,14 @@
 """The turns behind one caller's tasks. They are read from the store, so any replica serves any request."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from a2a.types import Message
 
+from chat_app.abilities.remote.chain import chain_of, is_dry_run
 from chat_app.desk.conversations.messages import check_message
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
@@ -27,8 +29,7 @@ class CallerTurns:
     person: Person
     who: Callable[[], Awaitable[Person]]
     """Checks the key or token again."""
-    language: str | None
-    """The caller's `Accept-Language`."""
+    headers: Mapping[str, str]
 
     async def get(self, turn_id: str) -> Turn:
         """Only their own, even for staff who may read other people's conversations."""
@@ -70,7 +71,8 @@ class CallerTurns:
         turn = await self.get(message.task_id) if message.task_id else None
         if turn and message.context_id not in ("", ids.context_id_of(turn.thread)):
             raise Refused("invalid", "a2a.wrong_context")
-        if decision := messages.decision_in(message):
+        # The words of another Frontdesk are its model's, which may decide nothing.
+        if decision := messages.decision_in(message, typed_too=not chain_of(self.headers)):
             return await self._decide(decision, turn)
         if turn is None:
             return await self._start(message, text)
@@ -91,19 +93,15 @@ class CallerTurns:
 
     async def _start(self, message: Message, text: str) -> Turn:
         turn_id = ids.digest(self._caller, message.context_id, message.message_id)
-        incoming = Incoming(text, turn_id=turn_id)
+        incoming = Incoming(text, turn_id=turn_id, chain=chain_of(self.headers))
         check_message(incoming)
         if earlier := await self._find(turn_id):
             return earlier
         thread_id = await self._thread_of(message.context_id) if message.context_id else ids.digest(turn_id)
+        await self._open(thread_id, messages.agent_in(message))
+        language = self.headers.get("accept-language")
         try:
-            agent = messages.agent_in(message)
-            await self.desk.start_thread(self.person, self.workspace, agent=agent, id=thread_id)
-        except Refused as refusal:
-            if refusal.key != "desk.thread_exists":
-                raise
-        try:
-            turn = await self.desk.send(self.person, thread_id, incoming, language=self.language)
+            turn = await self.desk.send(self.person, thread_id, incoming, language=language)
         except Exception:
             if earlier := await self._find(turn_id):  # A copy of the message came first.
                 return earlier
@@ -111,11 +109,29 @@ class CallerTurns:
         # A bare "yes" leaves the earlier task waiting.
         return await self._turn_with(turn.points_to[0].id) if turn.points_to else turn
 
+    async def _open(self, thread_id: str, agent: str | None = None) -> None:
+        """Starts the conversation if it is new. Refuses a dry run's message to a real one."""
+        thread_for = partial(
+            self.desk.outside_questions.thread_for,
+            self.person,
+            self.workspace,
+            dry_run=is_dry_run(self.headers),
+        )
+        if not await self._owns(thread_id):
+            try:
+                await thread_for(None, agent, new_id=thread_id)
+                return
+            except Refused as refusal:
+                if refusal.key != "desk.thread_exists":
+                    raise
+        await thread_for(thread_id, None)
+
     async def _decide(self, decision: messages.CardDecision, named: Turn | None) -> Turn:
         approval, approves = decision.approval, decision.decision == "approve"
         turn = await self._turn_with(approval)
         if named and named.id != turn.id:
             raise Refused("invalid", "desk.no_approval", approval=approval)
+        await self._open(turn.thread)
 
         def is_decided(latest: Turn) -> bool:
             cards = (card for step, card in cards_in(latest.steps) if step.approval_id == approval)
