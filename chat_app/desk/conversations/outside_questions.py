@@ -19,7 +19,14 @@ class OutsideQuestions:
     _threads: Threads
 
     async def thread_for(
-        self, person: Person, workspace_id: str, thread_id: str | None, agent: str | None, *, dry_run: bool
+        self,
+        person: Person,
+        workspace_id: str,
+        thread_id: str | None,
+        agent: str | None,
+        *,
+        dry_run: bool,
+        new_id: str | None = None,
     ) -> str:
         """The thread that it names, or a new one. With `dry_run`, one in which nothing real can change."""
         if thread_id is not None:
@@ -27,12 +34,12 @@ class OutsideQuestions:
                 raise Refused("conflict", "remote.not_a_dry_run")
             return thread_id
         if not dry_run:
-            return (await self._threads.start(person, workspace_id, agent=agent)).id
+            return (await self._threads.start(person, workspace_id, agent=agent, id=new_id)).id
         # An author's dry run may talk to an unpublished agent. This one reaches only what a real one would.
         workspace = self._definitions.workspace(workspace_id)
         as_if_real = Thread("", workspace_id, person.id, agent or workspace.settings.entry)
         self._visibility.require_agent(workspace, as_if_real, person)
         plain = DryRun(draft=False, listed=False)
-        thread = await self._threads.start(person, workspace_id, agent=agent, dry_run=plain)
+        thread = await self._threads.start(person, workspace_id, agent=agent, dry_run=plain, id=new_id)
         del self._dry_runs[thread.id]  # It has no stubs or script to remember.
         return thread.id

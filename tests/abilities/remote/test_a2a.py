@@ -253,7 +253,8 @@ async def test_nonsense_fails_the_step_and_is_not_resent(consulting, version, st
 
     async with a2a_agent(in_chunks, version, streaming) as legal:
         conversation = await consulting(legal.address, ["Is it valid?"] * len(replies))
-        legal.intercept = lambda call, left=iter(replies): next(left)
+        left = iter(replies)
+        legal.intercept = lambda call: next(left)
         steps = [await consulted(conversation) for _ in replies]
 
     assert {(step.error.code, step.outcome_unknown) for step in steps} == {("remote_bad_reply", True)}

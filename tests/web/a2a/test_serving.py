@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import subprocess
+import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,6 +19,7 @@ from a2a.types import TaskState as State
 from a2a.utils import errors
 from sqlalchemy import delete
 
+from chat_app.abilities.remote.chain import DRY_RUN_HEADER
 from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
@@ -444,6 +447,39 @@ async def test_the_card_lists_and_a_message_reaches_only_the_callers_agents(bank
     assert turn_of(await ask(await bank.client("olga"), "Hi", **to_payroll))["steps"][0]["agent"] == "payroll"
     with pytest.raises(errors.InvalidParamsError):
         await ask(await bank.client(), "Hi", **to_payroll)
+
+
+@pytest.mark.parametrize("settings", [{"guests": True, "description": "Your bank."}])
+async def test_a_guest_may_ask_and_is_not_shown_the_agents(bank):
+    made = await (await bank.http(None)).post("/v1/guests", json={"workspace": "bank"})
+    guest = {"authorization": f"Bearer {made.json()['token']}"}
+
+    card = await (await bank.http(None, **guest)).get(CARD)
+    task = await ask(await bank.client(None, **guest), "Hello")
+
+    assert [skill["description"] for skill in card.json()["skills"]] == ["Your bank."]
+    assert (answer_of(task), turn_of(task)["totals"]) == ("Hello there.", None)
+
+
+async def test_a_dry_run_can_neither_continue_a_real_conversation_nor_settle_its_card(bank, model):
+    model.script(calls("pay", amount=5))
+    task = await ask(await bank.client(), "Pay 5")
+    dry = await bank.client(**{DRY_RUN_HEADER: "true"})
+
+    for words in ("Hello", f"approve {card_of(task)}"):
+        with pytest.raises(errors.UnsupportedOperationError):
+            await ask(dry, words, context_id=task.context_id)
+    assert len(model.requests) == 1
+
+
+def test_the_sdk_is_not_imported_until_it_is_used():
+    program = (
+        "import sys, types, chat_app.web.app as web\n"
+        "from chat_app.desk.config import Mode\n"
+        "web.create_app(types.SimpleNamespace(mode=Mode()))\n"
+        "assert 'chat_app.web.api.a2a' in sys.modules and 'a2a' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 async def test_the_card_has_the_public_address_for_both_versions(bank, desk, monkeypatch):
