@@ -1,4 +1,4 @@
-"""A model's Markdown as safe HTML: no raw HTML, no images, and no text lost to formatting."""
+"""A model's Markdown as safe HTML: raw HTML and images are shown as text."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ from typing import Any
 from jinja2.utils import urlize
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
@@ -18,7 +17,8 @@ from chat_app.views.citations import citation_spans
 # A noncharacter. It goes before a citation's digits, where it cannot change how emphasis is read.
 _CITES = "\ufdd0"
 _CITATION = re.compile(rf"\[\^?{_CITES}(\d+)\]|{_CITES}(\d+)")
-_PRODUCT = re.compile(r"(?<=[0-9A-Za-z)])\*++(?=[0-9A-Za-z(])")
+_BEFORE_TIMES = re.compile(r"[0-9A-Za-z)]")
+_AFTER_TIMES = re.compile(r"[0-9A-Za-z(]")
 _REL = "noopener noreferrer"
 
 
@@ -42,20 +42,26 @@ def linked_text(text: str) -> Markup:
 def _parser() -> MarkdownIt:
     # The parser follows each unclosed bracket to `maxNesting`, and the preset's 100 is slow.
     parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable(["image", "reference"])
-    parser.inline.ruler.before("emphasis", "product", _keep_product)
+    parser.core.ruler.push("products", _keep_products)
     parser.core.ruler.push("attributes", _add_attributes)
     parser.add_render_rule("text", _text)
     return parser
 
 
-def _keep_product(state: StateInline, silent: bool) -> bool:
-    """2*3*4 is not 234."""
-    if not (stars := _PRODUCT.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.pending += stars[0]
-    state.pos = stars.end()
-    return True
+def _keep_products(state: StateCore) -> None:
+    """2*3*4 is not 234: stars with a digit or letter on both outer sides stay as text."""
+    for tokens in (block.children for block in state.tokens if block.children):
+        opened = []
+        for at, token in enumerate(tokens):
+            if token.type in ("em_open", "strong_open"):
+                opened.append(at)
+            elif token.type in ("em_close", "strong_close"):
+                start = opened.pop()
+                before = tokens[start - 1].content if start else ""
+                after = tokens[at + 1].content if at + 1 < len(tokens) else ""
+                if "*" in token.markup and _BEFORE_TIMES.match(before[-1:]) and _AFTER_TIMES.match(after):
+                    for place in (start, at):
+                        tokens[place] = Token("text", "", 0, content=token.markup)
 
 
 def _add_attributes(state: StateCore) -> None:

@@ -28,6 +28,10 @@ export function openThread(thread, { begunHere = false } = {}) {
 
 const isAtEnd = () => log.scrollHeight - log.scrollTop - log.clientHeight < NEAR;
 
+const isInSight = () => state.open && log.clientHeight > 0;
+/** The hand-off's card may reach further. */
+const seesLastTurnsEnd = () => turns.getBoundingClientRect().bottom < log.getBoundingClientRect().bottom + NEAR;
+
 export function scrollToEnd() {
   log.scrollTop = log.scrollHeight;
 }
@@ -47,13 +51,20 @@ onAction("latest", () => {
   log.focus({ preventScroll: true });
 });
 
-// The composer grows, and a phone's keyboard comes and goes.
+/** Something came while the conversation was out of sight, where it cannot be scrolled. */
+let hasUnseen = false;
 let height = 0;
-new ResizeObserver(() => {
-  if (state.thread && log.scrollHeight - log.scrollTop - height < NEAR) scrollToEnd();
-  height = log.clientHeight;
+
+// The composer grows, a phone's keyboard comes and goes, and the panel is closed and opened.
+function keepEndInView() {
+  const wasAtEnd = log.scrollHeight - log.scrollTop - height < NEAR;
+  if (!isInSight()) return;
+  if (state.thread && (hasUnseen || wasAtEnd)) scrollToEnd();
+  [hasUnseen, height] = [false, log.clientHeight];
   offerLatest();
-}).observe(log);
+}
+new ResizeObserver(keepEndInView).observe(log);
+onChange((before) => before.open || keepEndInView());
 
 // Drawing
 
@@ -65,7 +76,8 @@ function drawTurn(html) {
 }
 
 function draw(update) {
-  const [wasDrawn, wasAtEnd, focused] = [isDrawn(), isAtEnd(), document.activeElement];
+  const [wasDrawn, wasFollowing, focused] = [isDrawn(), seesLastTurnsEnd(), document.activeElement];
+  const lengthBefore = log.textContent.length;
   const [oldest, fromTop] = [turns.firstElementChild, turns.firstElementChild?.getBoundingClientRect().top];
   const isBusyHere = log.contains(focused) && focused.matches("input, select, textarea");
   first = update.first;
@@ -75,9 +87,11 @@ function draw(update) {
   change({ running: update.running, withPerson: update.with_person, replies: update.replies });
 
   const showsEarlier = oldest && oldest !== turns.firstElementChild;
+  const hasChanged = log.textContent.length !== lengthBefore;
   if (showsEarlier) log.scrollTop += oldest.getBoundingClientRect().top - fromTop;
+  else if (!isInSight()) hasUnseen ||= hasChanged;
   else if (!wasDrawn && !isNew) scrollToEnd();
-  else if (wasAtEnd && !isBusyHere) scrollAlong();
+  else if (hasChanged && wasFollowing && !isBusyHere) scrollAlong();
   offerLatest();
   if (!focused.isConnected && document.hasFocus()) restoreFocus();
   announceNews({ silently: showsEarlier || (!wasDrawn && !isNew) });
@@ -109,10 +123,9 @@ async function follow(thread, stopped) {
         draw(update);
       }
     } catch (error) {
+      if ([401, 403].includes(error.status)) return showProblem(error.message);
       if (stopped.aborted) return;
       if (error.status === 404) return openThread(null);
-      // Only a new token can help, and that starts it again.
-      if ([401, 403].includes(error.status)) return showProblem(error.message);
     }
     if (failures) byId("connection").textContent = words.reconnecting;
     await sleep(backOff(failures));
@@ -122,7 +135,7 @@ async function follow(thread, stopped) {
 /** A browser allows few connections to one host, so a stream is held only while it has something to show. */
 function keepFollowing({ afresh = false } = {}) {
   const expectsNews = state.open || state.withPerson || state.running || !isDrawn();
-  const wanted = state.thread && state.token && expectsNews && !document.hidden;
+  const wanted = state.thread && state.token && !state.lockedOut && expectsNews && !document.hidden;
   if (stream && (afresh || !wanted)) {
     stream.abort();
     stream = null;
@@ -131,7 +144,7 @@ function keepFollowing({ afresh = false } = {}) {
   if (wanted && !stream) follow(state.thread, (stream = new AbortController()).signal);
 }
 
-onChange((before) => keepFollowing({ afresh: ["thread", "token", "open"].some((name) => before[name] !== state[name]) }));
+onChange((before) => keepFollowing({ afresh: before.thread !== state.thread }));
 document.addEventListener("visibilitychange", () => keepFollowing());
 addEventListener("online", () => keepFollowing({ afresh: true }));
 

@@ -1,5 +1,5 @@
 // Messages to and from the loader, in the page around the frame. It holds the token and the thread's id.
-import { change, settings, words } from "./page.js";
+import { change, settings, state, words } from "./page.js";
 
 const handlers = new Map();
 let origin = null;
@@ -31,7 +31,8 @@ export function askForToken(refused) {
 }
 
 onHost("token", ({ token, problem, detail }) => {
+  const isOffered = !asking && token && token !== state.token;
   asking?.resolve({ token, why: detail || words[problem] || words.expired, mayPass: problem === "unavailable" && !detail });
   asking = null;
-  if (token) change({ token });
+  if (token) change({ token, lockedOut: state.lockedOut && !isOffered });
 });

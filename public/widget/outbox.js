@@ -34,19 +34,20 @@ export function send({ text, files = [], id = newId() }) {
   return delivery;
 }
 
+/** Noted as a message leaves. One more afterwards is that message. */
 const askedCount = () => byId("turns").querySelectorAll(".asked").length;
 
 async function deliver(message, bubble) {
   let deadline = Infinity;
   for (let failures = 0; ; failures++) {
     // A conversation takes one message at a time.
-    if (state.running) message.askedBefore = undefined;
-    while (state.running && Date.now() < deadline && !byId("problem").textContent) await sleep(0.1);
+    while (state.running && !state.lockedOut && !document.hidden) await sleep(0.1);
     try {
       return await sendOnce(message);
     } catch (refusal) {
       const isGone = refusal.code === "no_thread" && state.thread;
       if (isGone) openThread(null);
+      if (!refusal.mayPass) message.askedBefore = undefined;
       deadline = Math.min(deadline, Date.now() + PATIENCE_SECONDS * 1000);
       if (Date.now() > deadline || !(refusal.mayPass || isGone || refusal.code === "still_answering")) {
         // A turn that lost its message has used the id up.

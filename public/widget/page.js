@@ -6,6 +6,8 @@ export const { words } = settings;
 
 export const state = {
   token: null,
+  /** Even a renewed token was refused. Nothing is tried unasked until the visitor or the host acts. */
+  lockedOut: false,
   thread: null,
   open: true,
   /** These three are the server's, about the open conversation. */

@@ -11,16 +11,20 @@ import { PANEL, call } from "./server.js";
 const root = document.documentElement;
 /** What this visitor may do: {refusal, uploads, greeting}. Null until the loader has spoken. */
 let session = null;
+let hasAsked = false;
 let isResuming = false;
 
 async function loadSession() {
+  hasAsked = true;
+  const shown = session.refusal;
   try {
     session = await call(`${PANEL}/session`);
-    showProblem(session.refusal);
+    if (session.refusal !== shown) showProblem(session.refusal);
+    change();
   } catch ({ message, mayPass }) {
     if (!mayPass) showProblem(message);
+    if (state.lockedOut) hasAsked = false;
   }
-  change();
 }
 
 onHost("session", async ({ token, thread, resume: resumes, draft, draftId, theme }) => {
@@ -42,8 +46,10 @@ onHost("session", async ({ token, thread, resume: resumes, draft, draftId, theme
 });
 
 onHost("shown", ({ open, focus }) => {
-  change({ open });
-  if (open && focus) (byId("threads").hidden ? restoreFocus : () => byId("back").focus())();
+  change({ open, lockedOut: state.lockedOut && state.open === open });
+  if (!open || !focus) return;
+  if (byId("threads").hidden) restoreFocus();
+  else byId("back").focus();
 });
 
 let reported = null;
@@ -68,7 +74,8 @@ onChange((before) => {
   byId("history").hidden = !state.token;
   byId("person")?.toggleAttribute("hidden", byId("hand-off").hasChildNodes());
   reportThread(before);
-  if (state.token && state.token !== before.token) loadSession();
+  if (before.lockedOut && !state.lockedOut) showProblem(session.refusal);
+  if (state.token && !state.lockedOut && !hasAsked) loadSession();
 });
 
 onAction("close", () => tellHost("close"));

@@ -1,6 +1,6 @@
 // Requests to Frontdesk, with the visitor's token. A refused token is renewed once.
 import { askForToken } from "./host.js";
-import { settings, state, words } from "./page.js";
+import { change, settings, state, words } from "./page.js";
 
 export const PANEL = `/widget/${encodeURIComponent(settings.workspace)}`;
 // The server sends a comment every 15 seconds, so a longer silence is a dead connection.
@@ -21,8 +21,9 @@ export class Refusal extends Error {
 
 async function newToken(refused) {
   const { token, why, mayPass } = await askForToken(refused);
-  if (!token) throw new Refusal(why, mayPass ? 0 : 401);
-  return token;
+  if (token) return token;
+  if (!mayPass) change({ lockedOut: true });
+  throw new Refusal(why, mayPass ? 0 : 401);
 }
 
 async function sendWith(token, path, { json, headers, ...options }) {
@@ -43,6 +44,7 @@ export async function request(path, options = {}) {
   const token = state.token ?? (await newToken(false));
   let reply = await sendWith(token, path, options);
   if (reply.status === 401) reply = await sendWith(state.token === token ? await newToken(true) : state.token, path, options);
+  if (state.lockedOut !== (reply.status === 401)) change({ lockedOut: reply.status === 401 });
   if (reply.ok) return reply;
   const { error, detail } = await reply.json().catch(() => ({}));
   const said = reply.status === 401 ? words.expired : (error?.message ?? detail);

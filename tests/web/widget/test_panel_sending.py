@@ -1,0 +1,169 @@
+"""A typed message is sent once and never lost, whatever happens to the token, the network or the server."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.host_site import Widget
+from tests.support.model_server import Answer
+from tests.support.visitors import sign
+
+MESSAGES = re.compile("/widget/bikes/messages")
+RENEWS = "Frontdesk('token', () => fetch('/token').then((reply) => reply.text()))"
+_HIDE = """(hidden) => {
+  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+def questions(model):
+    return [request.question for request in model.requests]
+
+
+def is_stream(request):
+    return "/events" in request.url
+
+
+def test_enter_sends_but_not_with_shift_or_while_composing(widget, model):
+    widget.composer.fill("你好")
+    widget.composer.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    widget.composer.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    widget.composer.press("Shift+Enter")
+    widget.page.keyboard.type("again")
+    widget.composer.press("Enter")
+
+    expect(widget.answers).to_have_count(1)
+    assert questions(model) == ["你好\nagain"]
+
+
+def test_messages_typed_during_an_answer_wait_their_turn(widget, model):
+    model.script(Answer("One moment please.", stall_after=1), "Next.")
+    widget.send("First")
+    expect(widget.answers).to_have_text("One")
+    widget.send("Second")
+    widget.send("Third")
+    expect(widget.panel.locator(".asked .bubble:visible")).to_have_text(["First", "Second", "Third"])
+
+    model.release()
+
+    expect(widget.answers).to_have_count(3)
+    expect(widget.panel.locator(".asked .bubble")).to_have_text(["First", "Second", "Third"])
+    assert questions(model) == ["First", "Second", "Third"]
+
+
+def test_a_message_whose_reply_is_lost_is_tried_again_and_runs_once(widget, model):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    for text in ("First", "Second"):
+        widget.page.route(MESSAGES, lose_the_reply, times=2)
+        widget.ask(text)
+        expect(widget.panel.locator("#outbox")).to_be_empty()
+
+    expect(widget.panel.locator(".asked .bubble")).to_have_text(["First", "Second"])
+    assert questions(model) == ["First", "Second"]
+    assert len(list(filter(MESSAGES.search, widget.requests))) == 6
+
+
+def test_a_message_on_its_way_outlives_the_page(widget, model):
+    widget.page.route(MESSAGES, lambda route: route.abort())
+    widget.send("Where is my bike?")
+    expect(widget.panel.locator("#outbox")).to_contain_text("Not sent yet.")
+
+    widget.page.get_by_role("link", name="Another page").click()
+
+    expect(widget.ready().composer).to_have_value("Where is my bike?")
+
+
+def test_an_expired_token_is_renewed_and_the_message_goes_through(new_page, site, model, customer):
+    site.token, site.renewal = None, sign("bikes", customer, seconds=-3600)
+    site.files = {"/": site.page(script=RENEWS)}
+    widget = Widget(new_page(), site.url).open()
+    expect(widget.panel.locator("#problem")).to_contain_text("Your sign-in has expired.")
+    site.renewal = sign("bikes", customer)
+
+    widget.ask("Still there?")
+
+    expect(widget.panel.locator("#problem")).to_be_empty()
+    assert questions(model) == ["Still there?"]
+
+
+def test_with_no_way_to_renew_the_message_is_kept_until_the_host_gives_a_token(
+    new_page, site, model, customer
+):
+    site.token = sign("bikes", customer, seconds=-3600)
+    widget = Widget(new_page(), site.url).open()
+
+    widget.send("Still there?")
+
+    expect(widget.panel.locator("#problem")).to_contain_text(
+        "Your message was not sent. Your sign-in has expired."
+    )
+    expect(widget.composer).to_have_value("Still there?")
+    widget.call("token", sign("bikes", customer))
+    expect(widget.panel.locator("#problem")).to_be_empty()
+    widget.composer.press("Enter")
+    expect(widget.answers).to_have_count(1)
+    assert questions(model) == ["Still there?"]
+
+
+def test_a_rate_limit_hands_the_message_back(new_page, site, customer):
+    site.workspace, site.token = "club", sign("club", customer)
+    widget = Widget(new_page(), site.url).open()
+    widget.ask("Hello")
+
+    # The count begins again each minute, so the second message may still be let in.
+    while not widget.panel.locator("#problem").text_content():
+        widget.send("And another thing")
+        expect(widget.panel.locator("#outbox")).to_be_empty()
+
+    expect(widget.panel.locator("#problem")).to_contain_text("Your message was not sent.")
+    expect(widget.composer).to_have_value("And another thing")
+
+
+def test_a_message_typed_while_the_server_is_down_arrives_after_its_restart(widget, server, model):
+    widget.ask("Before")
+    server.kill()
+    try:
+        expect(widget.panel.locator("#connection")).to_have_text("Reconnecting…")
+        widget.send("During")
+        expect(widget.panel.locator("#outbox")).to_contain_text("Not sent yet.")
+    finally:
+        server.start()
+
+    expect(widget.answers).to_have_count(2)
+    expect(widget.panel.locator("#connection")).to_be_empty()
+    assert questions(model) == ["Before", "During"]
+
+
+def test_a_hidden_page_or_a_closed_idle_panel_holds_no_stream(widget):
+    widget.ask("Hello")
+
+    with widget.page.expect_event("requestfailed", is_stream):
+        widget.frame.evaluate(_HIDE, True)
+    with widget.page.expect_response(is_stream):
+        widget.frame.evaluate(_HIDE, False)
+    with widget.page.expect_event("requestfailed", is_stream):
+        widget.close()
+
+    assert len([address for address in widget.requests if "/events" in address]) == 2
+
+
+def test_a_host_that_only_renews_bad_tokens_is_not_asked_for_ever(new_page, site, customer):
+    site.token, site.renewal = (
+        None,
+        sign("bikes", customer, secret="another-secret-that-is-just-as-long-0123"),
+    )
+    # Each is different, as a real site's are.
+    renews = (
+        "window.asked = 0; Frontdesk('token', async () => (await (await fetch('/token')).text()) + asked++)"
+    )
+    site.files = {"/": site.page(script=renews)}
+    widget = Widget(new_page(), site.url).open()
+
+    widget.send("Hello")
+
+    expect(widget.composer).to_have_value("Hello")
+    expect(widget.panel.locator("#problem")).to_contain_text("Your sign-in has expired.")
+    assert widget.page.evaluate("new Promise((done) => setTimeout(() => done(asked), 1000))") <= 4
