@@ -24,29 +24,14 @@ onAction("take-back", (button) => act(button, () => settle(`/thread/${button.val
 
 onAction("remove-contact", (button) => act(button, () => settle(`/thread/${button.value}/contact/remove`)));
 
-// The hand-off card is drawn again after each message, which must not wipe a half-typed address.
-let typedContact = null;
-document.addEventListener("input", ({ target }) => {
-  if (target.form?.matches("[data-contact]")) typedContact = target;
-});
-onDraw(() => {
-  const field = typedContact && document.querySelector("[data-contact] input");
-  if (!field || field === typedContact) return;
-  field.value = typedContact.value;
-  field.closest("details").open = true;
-  typedContact = field;
-});
-
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!form.matches("[data-contact]")) return;
   event.preventDefault();
-  const field = form.elements.details;
-  typedContact = null;
-  await settle(`/thread/${form.dataset.contact}/contact`, { details: field.value }).catch(({ message }) => {
-    typedContact = field;
-    showErrors(form, { details: message });
-  });
+  await settle(`/thread/${form.dataset.contact}/contact`, { details: form.elements.details.value }).then(
+    () => showErrors(form),
+    ({ message }) => showErrors(form, { details: message }),
+  );
 });
 
 onAction("decide", (button) => {

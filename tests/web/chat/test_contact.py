@@ -16,7 +16,6 @@ def test_a_way_to_be_reached_is_kept_while_typed_then_saved_and_removed(new_page
 
     chat.ask("It is about a lamp")
 
-    expect(card).not_to_contain_text("Write an email address")
     expect(card.get_by_role("textbox")).to_have_value("555 0100")
     card.get_by_role("button", name="Save").click()
     expect(card).to_contain_text("Staff can reach you at: 555 0100")

@@ -106,7 +106,7 @@ def test_a_reply_button_is_sent_as_a_message_and_then_goes(widget, model):
 
 
 def test_a_form_shows_its_errors_and_leads_to_a_card_that_is_edited_and_approved(widget, model):
-    model.script(*SHOWS_FORM, calls("hire", size="large", bikes=2), lambda seen: str(seen.tool_results))
+    model.script(*SHOWS_FORM, calls("hire", size="large", bikes=2), "Done.")
     form = widget.ask("I want bikes").locator("form")
     form.get_by_label("Bikes").fill("9")
     form.get_by_role("button").click()
@@ -126,9 +126,9 @@ def test_a_form_shows_its_errors_and_leads_to_a_card_that_is_edited_and_approved
     expect(card).to_contain_text("2 → 3")
     card.get_by_role("button", name="Approve").click()
 
-    expect(widget.answers.last).to_contain_text("Hired 3.")
+    expect(widget.answers.last).to_have_text("Done.")
     expect(card).to_have_attribute("data-state", "approved")
-    assert "Bikes: 2" in model.requests[2].question
+    assert "Bikes: 2" in model.requests[2].question and "Hired 3." in model.requests[-1]
 
 
 def test_a_card_is_rejected_with_its_reason_or_withdrawn_from_staff(widget, model):
