@@ -39,7 +39,7 @@ export function scrollToEnd() {
 /** To the end, but not past the start of the latest answer, which is read from the top. */
 function scrollAlong() {
   const answer = byId("outbox").firstChild ? null : turns.lastElementChild?.querySelector(".answer");
-  const start = answer ? log.scrollTop + answer.getBoundingClientRect().top - log.getBoundingClientRect().top - NEAR : Infinity;
+  const start = answer ? log.scrollTop + answer.getBoundingClientRect().top - log.getBoundingClientRect().top - NEAR : log.scrollHeight;
   log.scrollTop = start < log.scrollTop - 1 ? log.scrollHeight : start;
 }
 

@@ -57,7 +57,7 @@ let reported = null;
 function reportThread(before) {
   // A thread's figures are unknown until it is drawn, but a new one's id must be kept at once.
   const isKnown = state.thread ? isDrawn() || state.running : before.thread || reported;
-  const thread = { id: state.thread, replies: state.replies, withPerson: state.withPerson };
+  const thread = { id: state.thread, replies: state.replies, withPerson: state.withPerson || state.running };
   if (isKnown && reported !== (reported = JSON.stringify(thread))) tellHost("thread", thread);
 }
 

@@ -62,7 +62,8 @@ def test_a_streaming_answer_leaves_the_step_the_focus_and_the_scroll_and_is_anno
     widget.ask("Tell me a lot")
     widget.frame.evaluate("""() => {
       window.heard = [];
-      const listen = (changes) => changes.forEach((each) => heard.push(...[...each.addedNodes].map((line) => line.textContent)));
+      const added = (changes) => changes.flatMap((each) => [...each.addedNodes]);
+      const listen = (changes) => heard.push(...added(changes).map((line) => line.textContent));
       new MutationObserver(listen).observe(document.getElementById("news"), { childList: true });
     }""")
     widget.send("Any tandems?")
@@ -80,6 +81,15 @@ def test_a_streaming_answer_leaves_the_step_the_focus_and_the_scroll_and_is_anno
     assert widget.frame.evaluate("heard") == ["Working on your message.", "Two tandems are left today."]
     widget.panel.locator("#latest").click()
     expect(widget.panel.get_by_role("button", name="Hire it")).to_be_in_viewport()
+
+
+def test_each_new_answer_is_in_view_and_a_long_one_from_its_start(widget, model):
+    model.script(LONG, Answer("Short.", delay=0.3), Answer(LONG, pace=0.005))
+
+    for text, start in (("One", "Line 0."), ("Two", "Short."), ("Three", "Line 0.")):
+        expect(widget.ask(text).locator(".answer").get_by_text(start)).to_be_in_viewport()
+
+    expect(widget.panel.locator("#latest")).to_be_visible()
 
 
 def test_stop_ends_a_turn_that_shows_which_agent_is_working(widget, model):
