@@ -32,22 +32,29 @@ const isInSight = () => state.open && log.clientHeight > 0;
 /** The hand-off's card may reach further. */
 const seesLastTurnsEnd = () => turns.getBoundingClientRect().bottom < log.getBoundingClientRect().bottom + NEAR;
 
+/** The scroll position that puts this height on the screen at the top. */
+const positionOf = (y) => log.scrollTop + y - log.getBoundingClientRect().top;
+
+/** To the end, unless a tall hand-off card would push the last message out of view. */
 export function scrollToEnd() {
-  log.scrollTop = log.scrollHeight;
+  log.scrollTop = positionOf(byId("outbox").getBoundingClientRect().bottom) - log.clientHeight / 3;
 }
 
 /** To the end, but not past the start of the latest answer, which is read from the top. */
 function scrollAlong() {
   const answer = byId("outbox").firstChild ? null : turns.lastElementChild?.querySelector(".answer");
-  const start = answer ? log.scrollTop + answer.getBoundingClientRect().top - log.getBoundingClientRect().top - NEAR : log.scrollHeight;
-  log.scrollTop = start < log.scrollTop - 1 ? log.scrollHeight : start;
+  const start = answer ? positionOf(answer.getBoundingClientRect().top) - NEAR : -Infinity;
+  const before = log.scrollTop;
+  if (start < before - 1) scrollToEnd();
+  else log.scrollTop = start;
+  log.scrollTop = Math.max(before, log.scrollTop);
 }
 
 const offerLatest = () => (byId("latest").hidden = isAtEnd() || !state.thread || log.hidden);
 log.addEventListener("scroll", offerLatest, { passive: true });
 log.addEventListener("toggle", offerLatest, true);
 onAction("latest", () => {
-  scrollToEnd();
+  log.scrollTop = log.scrollHeight;
   log.focus({ preventScroll: true });
 });
 
@@ -59,7 +66,8 @@ let height = 0;
 function keepEndInView() {
   const wasAtEnd = log.scrollHeight - log.scrollTop - height < NEAR;
   if (!isInSight()) return;
-  if (state.thread && (hasUnseen || wasAtEnd)) scrollToEnd();
+  if (hasUnseen) scrollToEnd();
+  else if (state.thread && wasAtEnd) log.scrollTop = log.scrollHeight;
   [hasUnseen, height] = [false, log.clientHeight];
   offerLatest();
 }

@@ -1,6 +1,6 @@
 // What can be done under an answer: cards, forms, sources, files, ratings and the hand-off.
 import { readEntries, showErrors } from "../pages/fields.js";
-import { send } from "./outbox.js";
+import { outbox, send } from "./outbox.js";
 import { announce, byId, fromTemplate, onAction, onChange, onSubmit, parse, restoreFocus, showProblem, state, words } from "./page.js";
 import { PANEL, call, post, request } from "./server.js";
 
@@ -154,6 +154,11 @@ onAction("rate", async (button) => {
   if (!value || rating.querySelector(".comment")) return;
   rating.append(fromTemplate("comment"));
   rating.scrollIntoView({ block: "nearest" });
+});
+
+// Whoever goes on talking has nothing to add.
+onChange(() => {
+  for (const box of outbox.length ? document.querySelectorAll(".comment textarea") : []) if (!box.value) box.form.remove();
 });
 
 onSubmit(".comment", async (form) => {

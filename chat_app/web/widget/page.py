@@ -52,7 +52,7 @@ async def frame(request: Request, visitor: CurrentVisitor, workspace: str) -> HT
         look=branding_of(found),
         stand_in=stand_in_note(found, desk.config.model, reader, sees_costs=False),
         hands_off=found.agents[settings.entry].hand_off,
-        anonymous=vars(_session(found, _ANY_GUEST if settings.guests else None, reader)),
+        anonymous=vars(_session(found, _ANY_GUEST if desk.visitors.admits_guests(found) else None, reader)),
         upload_megabytes=UPLOAD_LIMIT // MEGABYTE - 1,
     )
     return HTMLResponse(text, headers={"content-security-policy": f"{_POLICY}; {frame_ancestors(found)}"})

@@ -178,7 +178,7 @@ def test_a_hand_off_shows_the_queue_takes_a_contact_and_brings_the_operators_rep
     card.get_by_role("button", name="Save").click()
     expect(card).to_contain_text("Write an email address")
     field.fill("555 0100")
-    widget.ask("It is about a flat tyre")
+    expect(widget.ask("It is about a flat tyre")).to_be_in_viewport()
     field.press("Enter")
     expect(card).to_contain_text("Staff can reach you at: 555 0100")
     [thread] = threads_of(http, site.token)
