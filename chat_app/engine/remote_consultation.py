@@ -34,6 +34,8 @@ from chat_app.text.tokens import estimate_tokens
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.names import ask_tool
 
+HISTORY_LIMIT = 40
+"""Earlier messages sent with a question. We cannot summarise for a model whose window we do not know."""
 _NO_SOURCE = Source("", "", "")
 _HIGHEST_MARK = 99
 
@@ -41,6 +43,7 @@ _HIGHEST_MARK = 99
 async def ask_remote(run: AgentRun, step: AgentStep, specialist: Specialist, key: str) -> RunResult:
     """`run` is the specialist's, and its transcript, stored under `key`, ends with the question."""
     transcript, conversation_id = run.transcript, f"{run.context.turn.thread}/{key}"
+    del transcript.messages[: -HISTORY_LIMIT - 1]
     with_question = len(transcript.messages)
     try:
         _refuse_a_repeat(run, step)

@@ -104,6 +104,12 @@ def in_perspective(usd: Decimal | None, things: str, reader: Reader) -> str:
     return reader.t("cost.per_unit", **values)
 
 
+def is_partly_simulated(turn: Turn) -> bool:
+    """Its total is marked as simulated, but a part of it is real: a remote specialist's, say."""
+    real = (charge for _, charge in charged_calls([turn]) if charge.basis != "simulated")
+    return turn.totals.cost_basis == "simulated" and any(charge.usd for charge in real)
+
+
 def basis_notes(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> list[str]:
     notes = []
     for basis in dict.fromkeys(charge.basis for _, charge in calls):

@@ -13,7 +13,7 @@ from chat_app.engine.interruption import abandon
 from chat_app.engine.transcript import NOTE, Checkpoint
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import turns
-from chat_app.views.costs import breakdown
+from chat_app.views.costs import breakdown, is_partly_simulated
 from chat_app.views.reader import Reader
 from chat_app.views.steps import outline
 from tests.support import model_server
@@ -131,6 +131,17 @@ async def test_with_continues_it_gets_the_questions_that_it_answered(desk, tmp_p
 
     said = [message["content"] for message in legal.requests[-1].messages]
     assert said == ["How long?", "Thirty days."] * continues + ["Sure?"]
+
+
+async def test_a_long_conversation_sends_only_its_latest_messages(desk, tmp_path, legal):
+    chat = await converse(
+        desk, write_workspace(tmp_path / "firm", {"legal": {"remote": {"openai": legal.url}}})
+    )
+    for number in range(23):
+        await chat.ask(f"Question {number}")
+
+    sent = legal.requests[-1].messages
+    assert (len(sent), sent[0]["content"]) == (41, "Question 2")
 
 
 FAILURES = {
@@ -295,6 +306,13 @@ async def test_its_cost_is_what_it_reports_or_unknown(desk, tmp_path, legal, rep
     assert (step.totals.cost_usd, step.totals.cost_basis) == (usd and Decimal(usd), basis)
     assert turn.status == "completed" and 0 < step.steps[0].counted_usd < 1
     assert ("unknown" in breakdown(turn, Reader()).amount.lower()) is (usd is None)
+
+
+async def test_a_real_cost_beside_the_stand_ins_is_not_called_simulated(desk, tmp_path, legal):
+    legal.script(costing(0.02))
+    chat = await converse(desk, firm(tmp_path, legal.url, link={"keywords": ["notice"]}))
+
+    assert [is_partly_simulated(await chat.ask(text)) for text in (QUESTION, "Hello")] == [True, False]
 
 
 async def test_a_reported_cost_counts_against_the_turns_limit(desk, tmp_path, legal):
