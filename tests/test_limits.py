@@ -46,6 +46,7 @@ def test_the_table_gives_the_limits_in_the_code():
         *(constant(f"models.wire.events.LARGEST_{name}") / MEGABYTE for name in ("EVENT", "STREAM")),
         constant("workspace.remote.Remote").model_fields["timeout"].default,
         constant("abilities.remote.call.ANSWER_LIMIT"),
+        constant("engine.remote_consultation.HISTORY_LIMIT"),
         constant("abilities.remote.http.REPLY_LIMIT") / MEGABYTE,
         constant("abilities.remote.call.COST_LIMIT"),
         *(constant(f"abilities.remote.frontdesk.{name}_LIMIT") for name in ("STEP", "SOURCE")),

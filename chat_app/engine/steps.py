@@ -45,9 +45,12 @@ class Totals:
     output_tokens: int = 0
     cost_usd: Decimal | None = Decimal(0)
     cost_basis: Basis = "computed"
+    really_charged: bool = field(default=False, compare=False)
+    """Some of the cost is real money, even if its basis is `simulated`. It is not in the JSON."""
 
     def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__} | {"cost_usd": plain(self.cost_usd)}
+        shown = (name for name in self.__slots__ if name != "really_charged")
+        return {name: getattr(self, name) for name in shown} | {"cost_usd": plain(self.cost_usd)}
 
 
 def name_of_file(path: str) -> str:
@@ -489,6 +492,7 @@ def total(steps: Iterable[Step]) -> Totals:
         if basis == "unpriced"
         else sum((charge.usd or Decimal(0) for charge in charges), Decimal(0)),
         cost_basis=basis,
+        really_charged=any(charge.usd and charge.basis != "simulated" for charge in charges),
     )
 
 

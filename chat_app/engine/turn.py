@@ -14,8 +14,8 @@ from chat_app.engine.steps import (
     cards_in,
     in_one_reply,
     new_id,
+    own_consultations,
     total,
-    walk,
 )
 from chat_app.workspace.definitions import Person
 
@@ -98,7 +98,7 @@ class Turn:
 
     @property
     def consulted(self) -> list[str]:
-        return [step.name for step in walk(self.steps) if step.kind == "agent"]
+        return [step.name for step in own_consultations(self.steps)]
 
     @property
     def approvals(self) -> list[Approval]:

@@ -104,10 +104,10 @@ def in_perspective(usd: Decimal | None, things: str, reader: Reader) -> str:
     return reader.t("cost.per_unit", **values)
 
 
-def is_partly_simulated(turn: Turn) -> bool:
-    """Its total is marked as simulated, but a part of it is real: a remote specialist's, say."""
-    real = (charge for _, charge in charged_calls([turn]) if charge.basis != "simulated")
-    return turn.totals.cost_basis == "simulated" and any(charge.usd for charge in real)
+def basis_label(totals: Totals, reader: Reader) -> str:
+    """The stand-in may consult a remote specialist that charges real money."""
+    is_mixed = totals.cost_basis == "simulated" and totals.really_charged
+    return reader.t("chat.basis_partly_simulated" if is_mixed else f"chat.basis_{totals.cost_basis}")
 
 
 def basis_notes(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> list[str]:

@@ -65,6 +65,8 @@ def find_secrets(workspace: Workspace) -> set[str]:
         found.update(secrets_inside(api.base_url))
         for name, value in (*api.headers.items(), *api.query.items()):
             found.update(_secrets_in_setting(name, value))
+    for remote in filter(None, (agent.remote for agent in workspace.agents.values())):
+        found.update(secret for secret in remote.secrets(workspace.env) if len(secret) >= _MIN_KEY_LENGTH)
     if workspace.connected and len(workspace.connected.key) >= _MIN_KEY_LENGTH:
         found.add(workspace.connected.key)
     return {value.strip() for value in found} - {""}

@@ -152,7 +152,8 @@ def _outline(step: Step, sees_steps: bool) -> Step | None:
     kept: dict[str, Any] = {name: getattr(step, name) for name in _SHOWN_OF_ANY_STEP}
     kept["error"] = step.error and Failure(step.error.code, "")
     if isinstance(step, AgentStep):
-        agent = AgentStep(**kept, batch=step.batch, title=step.title, icon=step.icon, recorded=step.recorded)
+        agent = AgentStep(**kept, batch=step.batch, title=step.title, icon=step.icon)
+        agent = replace(agent, recorded=step.recorded, remote=step.remote)
         if not sees_steps:
             return agent
         agent = replace(agent, relayed=step.relayed, keyword=step.keyword, stubbed=step.stubbed)

@@ -8,7 +8,7 @@ from chat_app.engine.steps import GuardrailStep, Step, Totals, cards_in, find_st
 from chat_app.engine.turn import Turn
 from chat_app.views import html
 from chat_app.views.citations import citation_spans
-from chat_app.views.costs import breakdown
+from chat_app.views.costs import basis_label, breakdown
 from chat_app.views.dates import worded_message
 from chat_app.views.steps import StepView, describe, is_shown
 from chat_app.web.chat.chat_user import ChatUser
@@ -140,7 +140,7 @@ class Projection:
     def _cost(self, turn: Turn, earlier: Totals | None) -> Iterator[Node]:
         if turn.status == "running" or not (cost := breakdown(turn, self.reader, earlier)):
             return
-        basis = self.reader.t(f"chat.basis_{turn.totals.cost_basis}")
+        basis = basis_label(turn.totals, self.reader)
         fields = {
             "type": "tool",
             "name": f"{cost.title}\n{basis}\u2003{self.reader.seconds(turn.seconds)}",

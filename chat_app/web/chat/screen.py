@@ -10,6 +10,7 @@ from chat_app.engine.steps import Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
+from chat_app.views.costs import basis_label
 from chat_app.views.team import agent_state
 from chat_app.web.chat.chat_user import ChatUser
 from chat_app.web.chat.html import render
@@ -178,7 +179,7 @@ class Screen:
     def _spending(self) -> dict[str, str]:
         reader, spent = self.chat_user.reader, _sum_costs(list(self._costs.values()))
         is_exact = spent.cost_basis in ("reported", "computed")
-        basis = "" if is_exact else reader.t(f"chat.basis_{spent.cost_basis}")
+        basis = "" if is_exact else basis_label(spent, reader)
         return {"cost": reader.money(spent.cost_usd), "basis": basis}
 
 
@@ -186,4 +187,5 @@ def _sum_costs(turns: Sequence[Totals]) -> Totals:
     """Adds up only the cost; the token counts are left at zero."""
     basis = weakest(each.cost_basis for each in turns)
     cost = sum((each.cost_usd or Decimal(0) for each in turns), Decimal(0))
-    return Totals(cost_usd=None if basis == "unpriced" else cost, cost_basis=basis)
+    charged = any(each.really_charged for each in turns)
+    return Totals(cost_usd=None if basis == "unpriced" else cost, cost_basis=basis, really_charged=charged)

@@ -13,7 +13,7 @@ from chat_app.engine.interruption import abandon
 from chat_app.engine.transcript import NOTE, Checkpoint
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import turns
-from chat_app.views.costs import breakdown, is_partly_simulated
+from chat_app.views.costs import basis_label, breakdown
 from chat_app.views.reader import Reader
 from chat_app.views.steps import outline
 from tests.support import model_server
@@ -312,7 +312,9 @@ async def test_a_real_cost_beside_the_stand_ins_is_not_called_simulated(desk, tm
     legal.script(costing(0.02))
     chat = await converse(desk, firm(tmp_path, legal.url, link={"keywords": ["notice"]}))
 
-    assert [is_partly_simulated(await chat.ask(text)) for text in (QUESTION, "Hello")] == [True, False]
+    labels = [basis_label((await chat.ask(text)).totals, Reader()) for text in (QUESTION, "Hello")]
+
+    assert [label.partition(":")[0] for label in labels] == ["Partly simulated", "Simulated"]
 
 
 async def test_a_reported_cost_counts_against_the_turns_limit(desk, tmp_path, legal):
