@@ -66,14 +66,19 @@ def find_workspace(name_or_folder: str) -> Path:
     raise WorkspaceError([Mistake(name_or_folder, None, problem, fix)])
 
 
+def require_empty(folder: Path) -> None:
+    """Hidden files, such as .git and .env, may be there."""
+    if any(folder.glob("[!.]*")):
+        raise WorkspaceError([Mistake(str(folder), None, "this folder is not empty.", "Name a new one.")])
+
+
 def create_workspace(folder: Path) -> list[Path]:
     """Copies the starter into an empty folder and returns the relative paths. Raises WorkspaceError."""
     files = sorted(
         path.relative_to(STARTER) for path in STARTER.rglob("*") if path.is_file() and path.suffix != ".pyc"
     )
+    require_empty(folder)
     try:
-        if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise WorkspaceError([Mistake(str(folder), None, "this folder is not empty.", "Name a new one.")])
         for file in files:
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(STARTER / file, folder / file)

@@ -126,6 +126,17 @@ panel.addEventListener("click", (event) => {
   if (turns.ariaBusy !== "true" || ["stop", "start_again"].includes(button.value)) act(button.value);
 });
 
+// Try, beside an API operation, gives it to this agent and opens its form here.
+design.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-try]");
+  if (!button || turns.ariaBusy === "true") return;
+  const box = button.parentElement.querySelector("[type=checkbox]");
+  if (!box.checked) box.click();
+  if (design.elements.try_agent) design.elements.try_agent.selectedIndex = 0;
+  await act(`operation:${button.dataset.try}`);
+  (document.querySelector("#trial-operation :is([name], button)") ?? question).focus();
+});
+
 panel.addEventListener("submit", (event) => {
   event.preventDefault();
   if (turns.ariaBusy !== "true") act(event.target.dataset.do, event.target);

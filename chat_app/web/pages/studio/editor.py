@@ -1,5 +1,6 @@
 """The state of the Design form. Whichever button is pressed, what was typed is kept."""
 
+import asyncio
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, get_args
@@ -21,6 +22,7 @@ from chat_app.views.citations import source_label
 from chat_app.web.pages.studio.audience import AudienceView, confirmation_of
 from chat_app.web.pages.studio.base import Studio
 from chat_app.web.pages.studio.form import Fields, field_name, fields_of, merged, read_fields
+from chat_app.web.pages.studio.operations import Operations
 from chat_app.web.pages.studio.reach import ReachView
 from chat_app.web.pages.studio.trial_panel import TrialPanel
 from chat_app.workspace.changes import Change
@@ -129,6 +131,9 @@ class Editor:
             warnings=warnings,
             problems=self.problems,
             file_changes=self._file_changes(),
+            operations=await asyncio.to_thread(
+                Operations.of, studio.state.drafts, self.fields["tools"], studio.page.typed("operation_query")
+            ),
             **self._choices(proposal),
             **await self._access(proposal),
             **await self._knowledge(proposal),

@@ -10,7 +10,7 @@ from chat_app.models.money import Basis
 from chat_app.text.catalogue import messages
 from chat_app.views.reader import Reader
 from chat_app.web.pages.studio.form import guardrail_controls
-from chat_app.workspace.changes import Change, changes
+from chat_app.workspace.changes import Change, as_in_file, changes
 from chat_app.workspace.definitions import (
     ROLE_AUDIENCES,
     Agent,
@@ -97,6 +97,8 @@ class Labels:
         return changes(before, after, self.line)
 
     def line(self, key: str, value: Any) -> str:
+        if key == "remote":
+            return as_in_file(key, value)
         if isinstance(value, dict):
             named = ("agent", "kind", "server")
             return " · ".join(

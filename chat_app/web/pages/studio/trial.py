@@ -17,7 +17,10 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.studio.drafts import Proposal
 from chat_app.web.pages.studio.base import CurrentStudio
 from chat_app.web.pages.studio.editor import Editor
+from chat_app.web.pages.studio.operations import Row
 from chat_app.web.pages.studio.trial_panel import TrialPanel
+from chat_app.workspace.openapi.tools import ApiTool
+from chat_app.workspace.tools.forms import Form
 
 LINES = "application/x-ndjson"
 _ENTRIES = TypeAdapter(dict[str, list[str]])
@@ -77,8 +80,25 @@ async def _prepare(panel: TrialPanel, proposal: Proposal, name: str, subject: st
         panel.message = await _form_message(panel, subject)
     elif name in ("try", "say"):
         panel.message = panel.question if name == "try" else subject
+    elif name in ("operation", "call"):
+        await _try_operation(panel, proposal, subject, is_sent=name == "call")
     if name in ("try", "say", "form") and not panel.field_errors:
-        await _choose_thread(panel, proposal)
+        await _choose_thread(panel, proposal, panel.studio.page.typed("try_agent", proposal.agent.id))
+
+
+async def _try_operation(panel: TrialPanel, proposal: Proposal, listed: str, *, is_sent: bool) -> None:
+    """Opens its form, or sends that to the agent as a message, so that all of a turn's rules apply."""
+    tool = proposal.workspace.tools.get(listed)
+    if listed not in proposal.agent.tools or not isinstance(tool, ApiTool):
+        raise Refused("conflict", "studio.operation_not_ticked")
+    form = Form.of(tool, proposal.workspace.settings)
+    panel.operation = Row.of(listed, tool), form
+    if is_sent:
+        panel.message = await _submitted(panel, form)
+        if not panel.field_errors:
+            await _choose_thread(panel, proposal, proposal.agent.id)
+        if not (panel.field_errors or panel.errors):
+            panel.operation = None
 
 
 async def _form_message(panel: TrialPanel, tool: str) -> str:
@@ -86,6 +106,11 @@ async def _form_message(panel: TrialPanel, tool: str) -> str:
     forms = await panel.studio.desk.trials.open_forms(page.person, panel.thread)
     if not (form := next((each.form for each in forms if each.form.tool.name == tool), None)):
         raise Refused("conflict", "fields.outdated")
+    return await _submitted(panel, form)
+
+
+async def _submitted(panel: TrialPanel, form: Form) -> str:
+    page = panel.studio.page
     # It runs the author's validators.
     sent = await asyncio.to_thread(form.submit, _entries(panel), page.reader.language)
     panel.field_errors = sent.errors
@@ -99,12 +124,12 @@ def _entries(panel: TrialPanel) -> dict[str, list[str]]:
         raise Refused("invalid", "page.stale_form") from None
 
 
-async def _choose_thread(panel: TrialPanel, proposal: Proposal) -> None:
+async def _choose_thread(panel: TrialPanel, proposal: Proposal, agent_id: str) -> None:
     studio, page = panel.studio, panel.studio.page
     if proposal.mistakes:
         panel.errors += [studio.t("studio.fix_before_trying"), *map(studio.words.mistake, proposal.mistakes)]
         return
-    agent_id, person_id = page.typed("try_agent", proposal.agent.id), page.typed("try_as") or None
+    person_id = page.typed("try_as") or None
     panel.thread = await studio.desk.trials.begin_or_continue(
         page.person, panel.thread, proposal.workspace, agent_id, person_id
     )
@@ -151,6 +176,7 @@ _ACTIONS: dict[str, Callable[[TrialPanel, str], Awaitable[None]]] = {
     "try": _try,
     "say": _say,
     "form": _say,
+    "call": _say,
     "decide": _decide,
     "edit": _edit,
     "stop": _stop,

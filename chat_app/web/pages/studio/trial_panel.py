@@ -17,7 +17,9 @@ from chat_app.views.reader import Depth, Reader
 from chat_app.views.tables import as_table
 from chat_app.web.pages.layout import templates
 from chat_app.web.pages.studio.base import Studio
+from chat_app.web.pages.studio.operations import Row
 from chat_app.workspace.changes import content
+from chat_app.workspace.tools.forms import Form
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class TrialPanel:
     errors: list[str] = field(default_factory=list)
     field_errors: dict[str, str] = field(default_factory=dict)
     """By field, for the form that was sent."""
+    operation: tuple[Row, Form] | None = None
+    """The API operation whose form is open."""
 
     @classmethod
     def typed(cls, studio: Studio) -> "TrialPanel":
@@ -71,6 +75,7 @@ class TrialPanel:
             ],
             is_running=any(turn.status == "running" for turn in turns),
             hand_off=await trials.hand_off(builder, self.thread),
+            operation=self.operation,
             is_stale=bool(tried) and content(tried or None) != content(proposal.agent),
         )
 
