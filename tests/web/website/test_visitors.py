@@ -24,6 +24,14 @@ def asked(widget):
     return widget.panel.locator(".asked")
 
 
+def type_draft(widget, text):
+    """Waits until the frame has passed it to the loader."""
+    widget.page.evaluate("void (typed = new Promise((done) => onmessage = (e) => e.data === 1 && done()))")
+    widget.composer.fill(text)
+    widget.frame.evaluate("parent.postMessage(1, '*')")
+    widget.page.evaluate("typed")
+
+
 def another_tab(widget, site, path="/other"):
     return Widget(widget.page.context.new_page(), site.url + path)
 
@@ -52,7 +60,7 @@ def assert_shows_nobody(widget):
 def test_the_conversation_the_draft_and_the_open_panel_follow_the_visitor(site, new_page):
     widget = Widget(page := new_page(), site.url).open()
     widget.ask("Hello")
-    widget.composer.fill("One more thing")
+    type_draft(widget, "One more thing")
 
     page.get_by_role("link", name="Another page").click()
     page.wait_for_url("**/other")
@@ -103,7 +111,7 @@ def test_a_visitor_who_signs_in_keeps_the_conversation_and_has_it_on_another_dev
 ):
     widget = Widget(new_page(), site.url).open()
     widget.ask("Hello")
-    widget.composer.fill("unsent words")
+    type_draft(widget, "unsent words")
 
     with widget.page.expect_response("**/v1/guests/merge"):
         widget.call("token", token := sign("shop", ana))
@@ -124,7 +132,7 @@ def test_nothing_of_the_earlier_customer_shows_in_any_tab(site, new_page, ana, h
         page.context.add_init_script(NO_STORAGE)
     first = Widget(page, site.url).open()
     first.ask("Hello")
-    first.composer.fill("unsent words")
+    type_draft(first, "unsent words")
     second = another_tab(first, site)
     expect(second.launcher).to_be_visible()
 
@@ -142,7 +150,7 @@ def test_the_back_button_does_not_sign_a_customer_in_again(site, new_page, ana):
     site.token = sign("shop", ana)
     widget = Widget(page := new_page(), site.url).open()
     widget.ask("Hello")
-    widget.composer.fill("unsent words")
+    type_draft(widget, "unsent words")
     site.token = None
     page.goto(f"{site.url}/signed-out")
     expect(widget.launcher).to_be_visible()
@@ -181,8 +189,7 @@ def test_signing_out_forgets_an_anonymous_conversation_too(site, new_page):
 def test_a_site_that_clears_its_storage_on_sign_out_leaves_no_draft(site, new_page, ana):
     site.token = sign("shop", ana)
     widget = Widget(page := new_page(), site.url).open()
-    widget.composer.fill("unsent words")
-    page.wait_for_function("() => sessionStorage.length")
+    type_draft(widget, "unsent words")
 
     site.token = None
     page.evaluate("localStorage.clear()")
