@@ -204,6 +204,9 @@ def _stub(tool: str, node: Node, names: NameChecker) -> Any:
 
 def _script(name: str, lines: list[WrittenLine], moves: list[Move], names: NameChecker) -> list[Line]:
     names.agent(("script", name), re.sub(r"\.(check|summary)$", "", name))
+    if (agent := names.workspace.agents.get(name)) and agent.remote:
+        problem = f'"{name}" runs elsewhere, so it has no model to script.'
+        names.add(("script", name), problem, f'Give its answer under `stubs`, as "{ASK_PREFIX}{name}".')
     script = []
     for place, line in enumerate(lines):
         path = ("script", name, place)

@@ -10,6 +10,7 @@ import pytest
 from chat_app.engine.steps import AgentStep, ToolStep, find_steps
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import notes
+from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.command import frontdesk
 from tests.support.shop import KEY as SHOP_KEY
 from tests.support.shop import PEOPLE, running_shop
@@ -182,7 +183,7 @@ async def test_a_replay_needs_no_address_or_key(shop):
 
 async def test_a_tool_cannot_be_both_local_and_outside(shop):
     shop.edit("tools.py", "outside=True, needs_approval=True", "outside=True, local=True")
-    with pytest.raises(Exception, match="both `local` and `outside`"):
+    with pytest.raises(WorkspaceError, match="both `local` and `outside`"):
         shop.load()
 
 
@@ -227,6 +228,11 @@ async def test_a_remote_specialist_can_be_stubbed(with_legal):
     result = await with_legal.play(scenario(ASKS_LEGAL) + "\nstubs: {ask_legal: It is signed.}")
     [asked] = find_steps(result.turns[0].steps, AgentStep)
     assert (asked.output, reached(with_legal)) == ("It is signed.", [])
+
+
+async def test_a_script_for_a_remote_specialist_points_to_stubs(with_legal):
+    with pytest.raises(WorkspaceError, match='under `stubs`, as "ask_legal"'):
+        await with_legal.play("turns: [{user: Go}]\nscript: {legal: [{says: Signed.}]}")
 
 
 async def test_a_remote_cost_counts_against_max_cost(with_legal):
