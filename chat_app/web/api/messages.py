@@ -11,7 +11,9 @@ from starlette.datastructures import UploadFile
 
 from chat_app.abilities.files.uploads import Upload
 from chat_app.desk.conversations.form_values import message_of_values
+from chat_app.desk.conversations.messages import check_message
 from chat_app.desk.conversations.submitted import SubmittedMessage
+from chat_app.engine.runner import Incoming
 from chat_app.engine.steps import new_id
 from chat_app.text.catalogue import nearest_language
 from chat_app.web.api import schemas
@@ -115,6 +117,7 @@ async def _send(
     key: str,
     agent: str | None = None,
 ) -> Response:
+    check_message(Incoming(body.text, [each.name for each in uploads]))  # Before a thread is started for it.
     # The content is part of the key, so that a key which is used again by mistake loses no message.
     files = [[each.name, sha256(each.data).hexdigest()] for each in uploads]
     content = json.dumps([thread_id, agent, body.text, files])

@@ -6,6 +6,7 @@ from chat_app.desk.desk import Desk
 from tests.support.model_server import MODEL, ModelServer
 from tests.support.serving import serving
 from tests.support.workspaces import write_workspace
+from tests.web.api.shop import shop  # noqa: F401
 
 TOOLS = '''
 @tool(needs_approval=lambda ctx, amount: "operator" if amount > 100 else True, local=True)
