@@ -160,10 +160,13 @@ def _stubs(turns: Sequence[Turn], workspace: Workspace) -> dict[str, Any]:
 
 
 def _played_by(person: Person, workspace: Workspace) -> str | None:
-    """An account is played by whoever in `people` has its groups, and if possible its role."""
+    """Whoever in `people` has their `external_id`; or else their groups, and if possible their role."""
     people = workspace.settings.people
     if person.id in people:
         return person.id
+    for name, other in people.items():
+        if person.external_id is not None and other.external_id == person.external_id:
+            return name
     groups = set(map(group_key, person.groups))
     alike = [name for name, other in people.items() if set(map(group_key, other.groups)) == groups]
     return min(alike, key=lambda name: people[name].role != person.role, default=None)

@@ -1,8 +1,10 @@
 """Replies that are files, for the pages and `/v1` alike."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from tempfile import TemporaryFile
+from typing import IO
 from urllib.parse import quote
 
 from fastapi.responses import Response, StreamingResponse
@@ -25,9 +27,13 @@ def file_reply(name: str, data: bytes) -> Response:
 
 
 async def export_reply(privacy: Privacy, person: Person, workspace_id: str) -> Response:
+    return await archive_reply("my-data.zip", partial(privacy.export, person, workspace_id))
+
+
+async def archive_reply(name: str, write: Callable[[IO[bytes]], Awaitable[None]]) -> Response:
     with ExitStack() as stack:
         file = stack.enter_context(TemporaryFile())
-        await privacy.export(person, workspace_id, file)
+        await write(file)
         closing = stack.pop_all()
 
     def chunks() -> Iterator[bytes]:
@@ -36,5 +42,5 @@ async def export_reply(privacy: Privacy, person: Person, workspace_id: str) -> R
             while chunk := file.read(_CHUNK):
                 yield chunk
 
-    headers = {"content-disposition": 'attachment; filename="my-data.zip"'}
+    headers = {"content-disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(chunks(), media_type="application/zip", headers=headers)

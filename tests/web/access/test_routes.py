@@ -77,6 +77,12 @@ class Things:
         return self.site.store(notes.read, whose)[0].id
 
     @cached_property
+    def customer(self):
+        whose = notes.NoteFilter("shop", f"guest-{uuid4().hex[:16]}", "front")
+        self.site.store(notes.add, whose, "Likes tea.", 10)
+        return whose.owner
+
+    @cached_property
     def tour(self):
         begun = self.site.request("builder", "POST", "/chat/shop/builder/tours", json={"scenario": "hello"})
         return begun.json()["go"].rpartition("/")[2]

@@ -9,6 +9,7 @@ import pytest
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.scenarios.drafts import draft_scenario
 from tests.support.visitors import SECRET, bearer, sign
 from tests.support.workspaces import converse, steps_of
 from tests.web.visitors.conftest import OPERATOR
@@ -190,3 +191,13 @@ async def test_an_author_tests_such_a_tool_as_one_of_their_people(shop):
     who = json.loads((await chat.ask("whoami")).answer)
 
     assert (who["external_id"], who["attributes"]) == ("7", {"orders": [1]})
+
+
+@pytest.mark.parametrize(
+    "settings", [{"people": {"bob": "Bob", "ana": {"name": "Ana", "external_id": "c-7"}}}]
+)
+async def test_a_scenario_from_a_visitors_conversation_is_played_by_the_person_with_their_id(shop):
+    token = sign("shop", "c-7")
+    turns = await shop.desk.threads.read_turns(await shop.person(token), (await shop.turn(token))["thread"])
+
+    assert "\nas: ana\n" in draft_scenario(turns, shop.desk.workspace("shop"))
