@@ -86,6 +86,12 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("abilities.knowledge.readers.MOST_CHARACTERS"),
         constant("abilities.knowledge.readers.MOST_CHARACTERS_PER_BYTE"),
         constant("abilities.skills.skill_file.MOST_MEGABYTES"),
+        constant("workspace.openapi.description.MAX_DESCRIPTION_BYTES"),
+        constant("workspace.openapi.schemas.MAX_SCHEMA_CHARACTERS"),
+        constant("workspace.apis.Api").model_fields["timeout"].default,
+        constant("abilities.openapi.calls.READ_RETRIES"),
+        constant("abilities.openapi.transport.MAX_REPLY_BYTES"),
+        *(constant(f"abilities.openapi.replies.MAX_{name}_CHARACTERS") for name in ("RESULT", "ERROR")),
         *(
             constant(f"abilities.files.{name}")
             for name in (

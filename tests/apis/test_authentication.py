@@ -61,10 +61,13 @@ async def test_a_credential_is_sent_and_masked_when_echoed(api, service, caplog,
 
 
 async def test_a_header_that_is_no_secret_is_not_masked(api, service):
-    service.replies = [(200, {"since": "2024-06-20", "channel": "chat"})]
-    api.write(env="WHEN=2024-06-20", headers={"Shop-Version": "${WHEN}", "X-Channel": "chat"})
+    service.replies = [(200, {"since": "2024-06-20", "channel": "chat", "count": 12})]
+    api.write(
+        env="WHEN=2024-06-20\nSTORE=12",
+        headers={"Shop-Version": "${WHEN}", "X-Channel": "chat", "X-Store": "${STORE}"},
+    )
 
-    assert (await api.call()).output == {"since": "2024-06-20", "channel": "chat"}
+    assert (await api.call()).output == {"since": "2024-06-20", "channel": "chat", "count": 12}
 
 
 async def test_a_model_is_offered_no_credential(api):

@@ -144,6 +144,10 @@ def test_check_warns_of_what_looks_like_a_customers_id(api, route, operation, na
     assert api.write(route, operation, bind={name: "user.id"}).warnings == ""
 
 
+def test_what_follows_a_customers_id_in_a_path_is_not_one(api):
+    assert api.write("GET /{customer}/{order}", bind=BIND).warnings == ""
+
+
 def test_check_does_not_warn_of_other_parameters(api):
     names = ("order_id", "customer_note", "user_agent", "sku", "custom", "accounting_code")
     flags = parameter("owner", schema={"type": "boolean"}), parameter("account", schema={"enum": ["a", "b"]})

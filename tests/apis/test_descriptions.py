@@ -65,13 +65,13 @@ def test_a_description_saved_on_windows_reads_the_same(tmp_path, encoding):
 
 
 def test_every_operation_gets_a_distinct_name_that_providers_accept(tmp_path):
-    ids = ["same", "same", "a/b", "a_b", "2fa", "订单", "x" * 80, None]
+    ids = ["same", "same", "a/b", "a_b", "2º envío", "订单", "x" * 80, None]
     paths = {f"/p{n}": {"get": {"operationId": each}} for n, each in enumerate(ids)} | {"/p7/": {"get": {}}}
     (tmp_path / "a.json").write_text(json.dumps({"openapi": "3.0.0", "paths": paths}))
 
     names = [each.name for each in Description(tmp_path / "a.json").summaries()]
 
-    assert names[:6] == ["get_p0", "get_p1", "get_p2", "a_b", "_2fa", "get_p5"]
+    assert names[:6] == ["get_p0", "get_p1", "get_p2", "a_b", "_2o_envio", "get_p5"]
     assert (len(set(names)), max(map(len, names))) == (9, 64)
 
 

@@ -16,7 +16,7 @@ def rows(count):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ((204, b""), {"status": 204}),
+        ((204, b""), "The service accepted the request, and sent nothing back."),
         ((200, [1, 2]), [1, 2]),
         ((200, b"12.50", {"Content-Type": "text/plain"}), "12.50"),
         ((200, b'{"a": 1}', {"Content-Type": "text/html"}), {"a": 1}),

@@ -1,10 +1,21 @@
 """An API's operations are known wherever the tools of tools.py are."""
 
 import json
+import re
+from pathlib import Path
 
+import pytest
+
+from chat_app.desk.config import Config
 from chat_app.engine.forms import open_forms
+from chat_app.scenarios.coverage import unreached
 from chat_app.scenarios.fake_model import FakeModel, calls, says
+from chat_app.scenarios.loader import load_scenarios
+from chat_app.scenarios.options import Options
+from chat_app.scenarios.suite import run_suite
+from chat_app.workspace.apis import Api, OperationOptions
 from chat_app.workspace.loader import load_workspace, read_workspace
+from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.shop import KEY
 from tests.support.workspaces import converse, steps_of
 
@@ -86,3 +97,63 @@ async def test_a_changed_description_is_reloaded(desk, shop, tmp_path):
     state = await desk.definitions.refresh("shop")
 
     assert state.production.tools["shop.getOrder"].title == "Find an order"
+
+
+SCENARIO = """\
+stubs: {cancelOrder: {status: cancelled}}
+script:
+  support:
+    - calls: [{tool: getOrder, with: {order_id: A-1001}}]
+    - calls: [{tool: cancelOrder, with: {order_id: A-1001, reason: 404}}]
+    - says: Cancelled.
+turns:
+  - user: Cancel A-1001.
+    expect:
+      calls: [{tool: getOrder, with: {order_id: A-1001}, returns: {status: packed}}]
+      asks_approval: cancelOrder
+  - decide: approve
+    expect:
+      calls: [{tool: cancelOrder, returns: {status: cancelled}}]
+"""
+
+
+def with_scenario(folder, text):
+    (folder / "scenarios").mkdir()
+    (folder / "scenarios" / "cancel.yaml").write_text(text)
+    return load_workspace(folder)
+
+
+async def test_a_scenario_expects_and_stubs_operations_by_their_ids(shop, tmp_path):
+    workspace = with_scenario(shop.workspace(tmp_path / "shop"), SCENARIO)
+
+    report = await run_suite(workspace, load_scenarios(workspace), Options(), Config())
+
+    assert [result.outcome for result in report.results] == ["passed"]
+    assert (unreached(report).tools, shop.writes) == ([], [])
+
+
+def test_a_scenario_that_names_the_api_is_told_the_tools_name(shop, tmp_path):
+    workspace = with_scenario(
+        shop.workspace(tmp_path), SCENARIO.replace("approval: cancel", "approval: shop.cancel")
+    )
+
+    with pytest.raises(WorkspaceError, match='Here, write "cancelOrder"'):
+        load_scenarios(workspace)
+
+
+def test_the_example_in_the_docs_loads_and_every_setting_is_documented(shop, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "apis.md").read_text(encoding="utf-8")
+    folder = shop.workspace(tmp_path)
+    (folder / "support.yaml").unlink()
+    for name, text in re.findall(r"```yaml\n# (\w+\.yaml)\n(.*?)```", page, re.DOTALL)[:2]:
+        (folder / name).write_text(text, encoding="utf-8")
+
+    workspace = load_workspace(folder)
+
+    assert (list(workspace.tools_by_name), workspace.warnings) == (
+        ["getOrder", "searchOrders", "cancelOrder"],
+        [],
+    )
+    assert [
+        key for key in (*Api.model_fields, *OperationOptions.model_fields) if f"`{key}`" not in page
+    ] == []

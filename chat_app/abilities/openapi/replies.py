@@ -38,7 +38,7 @@ def result_of(reply: Reply, endpoint: Endpoint, mask: Mask, language: str) -> An
     if reply.ending == "broken":
         return {"status": reply.status, _NOTE: t("apis.reply_lost", language)}
     if not reply.body.strip():
-        return {"status": reply.status}
+        return t("apis.empty_reply", language)
     if (value := _decoded(reply)) is _NOT_TEXT:
         return {
             "status": reply.status,

@@ -26,7 +26,8 @@ def looks_like_a_customer(place: Place, path: str) -> bool:
         return True
     if place.parameter.location == "path":  # The `id` of /customers/{id}.
         before = path.partition(f"{{{place.parameter.name}}}")[0].rstrip("/").rpartition("/")[2]
-        return bool(re.fullmatch(rf"{_PERSON}s?", _words(before)) or _EMAIL.fullmatch(own))
+        is_collection = "{" not in before and re.fullmatch(rf"{_PERSON}s?", _words(before))
+        return bool(is_collection or _EMAIL.fullmatch(own))
     if len(names) > 1 and own == "id":
         return bool(re.fullmatch(rf"{_PERSON}s?", _words(names[-2])))
     return not place.keys and bool(_EMAIL.fullmatch(own))

@@ -6,6 +6,7 @@ openapi-pydantic validates one parameter or body at a time, so a fault costs onl
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -263,7 +264,8 @@ def _tool_name(written: str) -> str:
     """Empty if nothing of it can be kept."""
     if re.fullmatch(r"[A-Za-z_][\w-]{0,63}", written, re.ASCII):
         return written
-    name = re.sub(r"[^A-Za-z0-9_-]+", "_", written).strip("_-")
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", written) if not unicodedata.combining(c))
+    name = re.sub(r"[^A-Za-z0-9_-]+", "_", unaccented).strip("_-")
     name = f"_{name}" if name[:1].isdigit() else name
     return name if len(name) <= _LONGEST_NAME else _with_hash(name, written)
 
