@@ -156,7 +156,8 @@ async def _execute(invocation: ToolInvocation[ToolStep], tool: Tool, arguments: 
 async def _run(invocation: ToolInvocation[ToolStep], arguments: dict[str, Any], tool: Tool) -> Outcome:
     context, step = invocation.run.context, invocation.step
     if tool.writes and not (tool.local or step.recorded or context.config.live_writes):
-        raise ToolError(context.say("turn.write_refused", tool=tool.name), "write_refused")
+        key = "turn.outside_write_refused" if tool.outside else "turn.write_refused"
+        raise ToolError(context.say(key, tool=tool.name), "write_refused")
     limit = TimeLimit(tool.timeout)
     if not tool.takes_context:
         data = Data({})

@@ -49,8 +49,10 @@ class Contacts:
         """For the person who waits, until an operator comes. What they left stays theirs to change."""
         if not hand_off or hand_off.person != person.id or (hand_off.operator and not hand_off.contact):
             return None
-        attended = hand_off.operator or await self._db.read(handoffs.any_operator_present, hand_off.workspace)
-        return ContactOffer(hand_off.contact, hand_off.contact or person.email or "", not attended)
+        present = await self._db.read(handoffs.any_operator_present, hand_off.workspace)
+        return ContactOffer(
+            hand_off.contact, hand_off.contact or person.email or "", not (hand_off.operator or present)
+        )
 
     async def leave(self, person: Person, thread_id: str, details: str) -> str:
         """Returns them as stored. Any text will do: only the person knows how they can be reached."""

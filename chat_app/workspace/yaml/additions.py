@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.yaml.edits import YamlEditor

@@ -109,6 +109,5 @@ def test_a_try_reads_as_the_chosen_person_and_never_writes(files, shop, tmp_path
         trial.get_by_label("Reason").fill("Too heavy")
         page.keyboard.press("Enter")
         trial.get_by_role("button", name="Approve").click()
-        expect(trial.get_by_role("button", name="Approve")).to_have_count(0)
-        expect(page.locator("#trial-turns")).to_have_attribute("aria-busy", "false")
+        expect(trial).to_contain_text("a trial does not send it")
         assert len(shop.requests) == 1 and shop.orders["B-2001"].status == "packed"
