@@ -45,12 +45,13 @@ async def frame(request: Request, visitor: CurrentVisitor, workspace: str) -> HT
     if found is None or not (_is_public(found) or visitor.person(workspace)):
         raise Refused("not_found", "web.no_workspace", workspace=workspace)
     reader, settings = Reader.of(found, locale_of(request)), found.settings
+    sees_costs = settings.sight_of(_ANY_GUEST) == "details"
     text = render(
         "widget.html",
         reader,
         workspace=found,
         look=branding_of(found),
-        stand_in=stand_in_note(found, desk.config.model, reader, sees_costs=False),
+        stand_in=stand_in_note(found, desk.config.model, reader, sees_costs=sees_costs),
         hands_off=found.agents[settings.entry].hand_off,
         anonymous=vars(_session(found, _ANY_GUEST if desk.visitors.admits_guests(found) else None, reader)),
         upload_megabytes=UPLOAD_LIMIT // MEGABYTE - 1,

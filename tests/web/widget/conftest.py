@@ -53,7 +53,10 @@ def model():
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory, model):
-    """`bikes` admits guests. `club` does not, answers one message a minute, and has the stand-in."""
+    """`bikes` admits guests. `club` does not, answers one message a minute, and has the stand-in.
+
+    `spent` has no money left, not even for the check that a message must pass to be stored.
+    """
     home = tmp_path_factory.mktemp("widget")
     with HostSite() as site:
         shared = {"website": website(site.url), "people": PEOPLE}
@@ -73,7 +76,16 @@ def served(tmp_path_factory, model):
         club = write_workspace(
             home / "club", {"front": {}}, files=SECRET_FILE, caps={"messages_per_minute": 1}, **shared
         )
-        with Server(home, bikes, club, env=model.env) as server:
+        spent = write_workspace(
+            home / "spent",
+            {"front": {"guardrails": [{"kind": "model_check", "at": "input", "rule": "It is polite."}]}},
+            files=SECRET_FILE,
+            model=MODEL,
+            prices={MODEL: {"input": 3, "output": 15}},
+            caps={"workspace": {"daily_usd": 0}},
+            **shared,
+        )
+        with Server(home, bikes, club, spent, env=model.env) as server:
             yield site, server
 
 

@@ -122,6 +122,17 @@ def test_a_rate_limit_hands_the_message_back(new_page, site, customer):
     expect(widget.composer).to_have_value("And another thing")
 
 
+def test_a_spending_cap_that_stops_a_message_being_stored_hands_it_back(new_page, site, customer):
+    site.workspace, site.token = "spent", sign("spent", customer)
+    widget = Widget(new_page(), site.url).open()
+
+    turn = widget.ask("A long and careful question")
+
+    expect(turn.locator(".answer")).to_contain_text("limit")
+    expect(widget.composer).to_have_value("A long and careful question")
+    expect(widget.panel.locator(".asked")).to_have_count(0)
+
+
 def test_a_message_typed_while_the_server_is_down_arrives_after_its_restart(widget, server, model):
     widget.ask("Before")
     server.kill()
