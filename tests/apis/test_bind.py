@@ -2,8 +2,11 @@
 
 import pytest
 
+from chat_app.desk.config import Mode
+from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.scenarios.fake_model import FakeModel, calls, says
+from chat_app.workspace.definitions import Person
 from tests.apis.parts import FORM, INTEGER, TEXT, body, fields, list_of, parameter, takes
 from tests.support.workspaces import converse, steps_of
 
@@ -58,6 +61,24 @@ async def test_it_is_the_customers_and_not_the_approvers(desk, shop, tmp_path):
         await desk.decide(desk.person("shop", "olga"), card.id, True)
 
     assert (card.approver, shop.writes[0].url.query) == ("operator", "customer=noor")
+
+
+async def test_a_visitors_id_still_fills_it_when_staff_approve_after_a_restart(shop, tmp_path):
+    options = {"cancelOrder": {"needs_approval": "operator"}}
+    folder = shop.workspace(tmp_path / "shop", bind=BIND, operations=options)
+    visitor = Person(id="visitor:1", name="Ivo", external_id="ivo", visitor=True)
+    async with Desk.open(mode=Mode(local=True)) as desk:
+        await desk.add_workspace(folder)
+        thread = await desk.start_thread(visitor, "shop")
+        [card] = (await desk.ask(visitor, thread.id, "Cancel order B-2001, reason: too heavy")).approvals
+    async with Desk.open(mode=Mode(local=True)) as desk:
+        await desk.add_workspace(folder)
+        await desk.decide(desk.person("shop", "olga"), card.id, True)
+
+    assert ([each.url.query for each in shop.writes], shop.orders["B-2001"].status) == (
+        ["customer=ivo"],
+        "cancelled",
+    )
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])

@@ -10,7 +10,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import openapi_pydantic as spec
 from pydantic import BaseModel, ValidationError
@@ -122,7 +122,8 @@ class _Reader:
         written = self._resolve(written)
         what = f'its parameter "{shorten(str(written.get("name", "")))}"'
         read = _validated(spec.Parameter, written, ("name", "in", "required", "explode"), what)
-        location, content = cast(Location, read.param_in.value), _mapping(written.get("content"))
+        location: Location = read.param_in.value
+        content = _mapping(written.get("content"))
         schema, style = written.get("schema"), written.get("style") or _STYLES[location][0]
         if content:
             media_type, media = next(iter(content.items()))
