@@ -113,7 +113,8 @@ def recent(
 ) -> list[Thread]:
     """A page of non-empty threads older than the thread `before`, newest first."""
     last = get(connection, before) if before else None
-    return older_than(connection, owner, workspace, search, last and (last.updated_at, last.id), limit)
+    place = (last.updated_at, last.id) if last else None
+    return older_than(connection, owner, workspace, search, place, limit)
 
 
 def older_than(

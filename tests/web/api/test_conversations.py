@@ -292,3 +292,22 @@ async def test_a_visitor_corrects_exports_and_erases_what_is_kept(shop, model):
         [],
         [],
     ]
+
+
+async def test_a_receipt_shows_what_its_reader_may_see(shop, model):
+    model.script(*CONSULTS, "It is coming.")
+    thread = (await shop.visitor.ask("Where is my order?", "shop"))["thread"]
+    theirs, reviewers = [
+        (await each.request("GET", f"/threads/{thread}/receipt")).text for each in (shop.visitor, shop.bea)
+    ]
+
+    assert "It is coming." in theirs
+    assert ("PLAIN-SENTENCE" in theirs, "PLAIN-SENTENCE" in reviewers) == (False, True)
+
+
+@pytest.mark.parametrize("settings", [{"starters": ["Where is my order?"]}])
+async def test_a_workspace_gives_its_starters_and_says_who_is_calling(shop):
+    found = await shop.visitor.get("/workspaces/shop")
+
+    assert (found["starters"], found["takes_uploads"]) == (["Where is my order?"], True)
+    assert (found["you"]["name"], found["you"]["role"]) == ("Vera", "user")
