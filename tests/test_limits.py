@@ -67,6 +67,8 @@ def test_the_table_gives_the_limits_in_the_code():
         *(constant(f"web.guard.{name}_LIMIT") / MEGABYTE for name in ("BODY", "UPLOAD")),
         constant("web.api.protocol.MESSAGES_LIMIT"),
         constant("desk.conversations.messages.HISTORY_LIMIT"),
+        constant("desk.conversations.following.MOST_STREAMS"),
+        constant("web.api.threads.PAGE_LIMIT"),
         *(
             constant(f"desk.accounts.throttle.{name}")
             for name in ("PER_ACCOUNT_AND_ADDRESS", "PER_ACCOUNT", "PER_ADDRESS", "GUESTS_PER_ADDRESS")
