@@ -13,6 +13,7 @@ from chat_app.desk.conversations.threads import Threads
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
+from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Person
 
 _ID_LENGTH = len(new_id())
@@ -83,3 +84,8 @@ class SubmittedMessage:
 def lost_its_message(turn: Turn) -> bool:
     """Whether it failed before the input guardrails had finished, so that nothing typed was stored."""
     return turn.status == "failed" and not (turn.message or turn.attachments)
+
+
+def holds_its_message(turn: Turn) -> bool:
+    """False too if a guardrail withheld it, as one does that has no money or time left to check it."""
+    return bool(turn.attachments) or turn.message not in ("", t("turn.message_withheld", turn.language))

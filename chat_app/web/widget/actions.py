@@ -7,7 +7,7 @@ from fastapi import Body, Form, UploadFile
 
 from chat_app.abilities.files.uploads import Upload
 from chat_app.desk.conversations import forms
-from chat_app.desk.conversations.submitted import SubmittedMessage
+from chat_app.desk.conversations.submitted import SubmittedMessage, holds_its_message
 from chat_app.web.widget.customer import CurrentCustomer, panel_router
 from chat_app.web.widget.html import render
 
@@ -19,7 +19,7 @@ class Receipt:
     thread: str
     turn: str
     send_again: bool
-    """The turn ended before its message was stored, as at a spending cap, so the text is handed back."""
+    """The text was not stored, so it goes back to the message box. The turn's answer says why."""
 
 
 @router.post("/messages")
@@ -38,7 +38,7 @@ async def send(
     message = SubmittedMessage(desk.threads, desk.files, desk.messages, customer.person, workspace_id, id)
     # A browser sends a form's line breaks as CRLF.
     turn = await message.send_once(thread, text.replace("\r\n", "\n"), uploads, customer.reader.language)
-    return Receipt(turn.thread, turn.id, not (turn.message or turn.attachments or turn.status == "blocked"))
+    return Receipt(turn.thread, turn.id, send_again=not holds_its_message(turn))
 
 
 @router.post("/threads/{thread_id}/form")

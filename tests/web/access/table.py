@@ -86,6 +86,8 @@ ROWS = [
     Row(f"GET {CHAT}/thread/{{thread_id}}/scenario", REVIEWER, uses={"thread": "builders_thread"}),
     Row(f"GET {CHAT}/thread/{{thread_id}}/scenario", set()),
     Row(f"POST {CHAT}/thread/{{thread_id}}/take-back", OWNER, uses={"thread": "handed_off"}),
+    Row(f"POST {CHAT}/thread/{{thread_id}}/contact", OWNER, json={"details": "555 0100"}, uses=HANDED_OFF),
+    Row(f"POST {CHAT}/thread/{{thread_id}}/contact/remove", OWNER, uses=HANDED_OFF),
     Row(f"POST {CHAT}/approvals/{{approval_id}}", OWNER, json={"approve": True}),
     Row(f"POST {CHAT}/approvals/{{approval_id}}/withdraw", OWNER, uses={"approval": "request"}),
     Row(
@@ -159,6 +161,14 @@ ROWS = [
     Row("POST /studio/agents/{agent_id}/link", BUILDERS, status=404, uses={"agent": "unused"}),
     Row("GET /studio/agents/{agent_id}/delete", BUILDERS),
     Row("POST /studio/agents/{agent_id}/delete", BUILDERS, status=400),
+    Row("GET /widget/{workspace}", ANYONE),
+    # These take only a website's tokens, which tests/web/widget/test_panel_routes.py tries.
+    Row("GET /widget/{workspace}/session", set()),
+    Row("POST /widget/{workspace}/messages", set(), form={"id": "0" * 32, "text": "Hello"}),
+    Row("GET /widget/{workspace}/threads/{thread_id}/events", set()),
+    Row("POST /widget/{workspace}/threads/{thread_id}/form", set()),
+    Row("GET /widget/{workspace}/approvals/{approval_id}/edit", set()),
+    Row("POST /widget/{workspace}/approvals/{approval_id}/edit", set()),
     Row("POST /v1/guests", ANYONE, json={"workspace": "$workspace"}),
     Row("POST /v1/guests/merge", set(), json={"token": "fdg_none"}),  # Only for a website's visitors.
     # A2A refuses another caller's task inside a 200, which tests/web/a2a/test_serving.py checks.

@@ -130,7 +130,7 @@ def test_a_spending_cap_that_stops_a_message_being_stored_hands_it_back(new_page
 
     expect(turn.locator(".answer")).to_contain_text("limit")
     expect(widget.composer).to_have_value("A long and careful question")
-    expect(widget.panel.locator(".asked")).to_have_count(0)
+    expect(widget.panel.locator("#outbox")).to_be_empty()
 
 
 def test_a_message_typed_while_the_server_is_down_arrives_after_its_restart(widget, server, model):
