@@ -168,3 +168,11 @@ def test_a_socket_event_reaches_a_conversation_only_for_its_owner(site, event):
         socket.until("first_interaction")
         socket.emit(event, payload)
         socket.until(answer, words)
+
+
+def test_a_workspace_on_no_website_shows_its_widget_only_to_its_members(site):
+    statuses = [
+        site.request(who, "GET", "/widget/vault").status_code for who in ("stranger", "admin", "outsider")
+    ]
+
+    assert statuses == [404, 404, 200]
