@@ -81,6 +81,11 @@ class Visibility:
             offered = [id for id, agent in workspace.agents.items() if agent.admits(person)]
         else:
             offered = agents_in_service(workspace, person)
+        if person.guest or person.visitor:
+            # Asking a specialist directly would let the public skip the entry agent's guardrails.
+            offered = [
+                id for id in offered if id == workspace.settings.entry or workspace.agents[id].audience
+            ]
         if thread.agent not in offered:
             if thread.agent == workspace.settings.entry:
                 raise Refused("not_found", "desk.not_in_audience", workspace=workspace.settings.title)

@@ -50,11 +50,12 @@ async def linger() -> str:
 AGENTS = {
     "front": {
         "tools": ["whoami", "book", "refund", "linger"],
-        "collaborators": ["gold", "staff", "members"],
+        "collaborators": ["gold", "staff", "members", "billing"],
         "hand_off": True,
         "memory": True,
         "files": "read",
     },
+    "billing": {},
     "gold": {"audience": ["gold"]},
     "staff": {"audience": ["role:operator", "role:admin"]},
     "members": {"audience": ["role:user"]},
