@@ -210,7 +210,7 @@ def test_a_huge_description_is_searched_and_never_taken_whole(folder, save, tmp_
 
 def test_at_a_terminal_it_asks_which_and_what_to_bind(folder, save, terminal):
     told = run("add-api", folder, save(), typed="9\n/cancel\n1, listOrders\nme\n\n")
-    assert "the list goes from 1 to 4" in told
+    assert "the list has 4 operations" in told
     assert read_workspace(folder)[0].agents["shop"].tools == ["shop.cancelOrder", "shop.listOrders"]
     assert apis(folder)["shop"]["bind"] == {"customer": "user.external_id"}
 

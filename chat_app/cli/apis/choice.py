@@ -85,7 +85,7 @@ def _names(item: str, shown: Sequence[Summary]) -> list[str]:
         return [item]
     first, last = int(numbers[1]), int(numbers[2] or numbers[1])
     if not 1 <= first <= last <= len(shown):
-        raise WorkspaceError([Mistake(item, None, f"the list goes from 1 to {len(shown)}.")])
+        raise WorkspaceError([Mistake(item, None, f"the list has {len(shown)} operations.")])
     return [each.name for each in shown[first - 1 : last] if first == last or not each.problem]
 
 
