@@ -29,6 +29,9 @@ def markdown_html(text: str, cited_in: Turn | None = None) -> Markup:
     for start, end, _ in reversed(spans):
         text = text[:start] + re.sub(r"(?=\d)", _CITES, text[start:end], count=1) + text[end:]
     html = _parser().render(text, {"turn": cited_in and cited_in.id}).replace(_CITES, "")
+    # A narrow page can then scroll a table sideways, by keyboard too.
+    html = html.replace("<table>", '<div class="fd-wide" tabindex="0"><table>')
+    html = html.replace("</table>", "</table></div>")
     # An answer's own headings must not take over the outline of the page around it.
     return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", html))
 

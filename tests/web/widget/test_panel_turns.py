@@ -15,6 +15,7 @@ SHOWS_FORM = (calls("show_form", tool="hire", values='{"size": "large"}'), "How 
 SEARCHES = (calls("search_docs", query="helmets free"), "Helmets are free [1].")
 HANDS_OFF = calls("hand_off", reason="They asked.")
 LONG = "\n\n".join(f"Line {number}." for number in range(60))
+WIDE_TABLE = "\n\n" + "|Weekend" * 8 + "\n" + "|-" * 8 + "\n" + "|€200.00" * 8
 _SHOW_THEME = """({theme, tint, ...switches}) => {
   const root = document.documentElement;
   root.classList.toggle("dark", theme === "dark");
@@ -310,10 +311,16 @@ def test_every_screen_fits_a_phone_and_is_clean_under_axe(new_page, site, model,
 
     check(("light", "dark"))
     model.script(
-        *SEARCHES, *CONSULTS, "x" * 200, calls("hire", size="large", bikes=2), *SHOWS_FORM, HANDS_OFF
+        *SEARCHES,
+        *CONSULTS,
+        "x" * 200 + WIDE_TABLE,
+        calls("hire", size="large", bikes=2),
+        *SHOWS_FORM,
+        HANDS_OFF,
     )
     widget.ask("Helmets?").locator("[value=up]").click()
     widget.ask("y" * 200).locator("summary").click()
+    assert widget.answers.last.locator("td").first.bounding_box()["height"] < 30, "A price was broken in two."
     expect(widget.ask("Two bikes").get_by_role("button", name=approve)).to_be_visible()
     check(THEMES)
     widget.ask("More bikes").locator("form [type=number]").fill("1")
