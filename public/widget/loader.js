@@ -18,7 +18,9 @@
   const key = `frontdesk:${server}/${site.workspace}`;
   const inMemory = {};
   function read(name, area = "localStorage") {
-    try { return name in inMemory ? inMemory[name] : JSON.parse(window[area].getItem(`${key}/${name}`)); } catch { return null; }
+    try {
+      return name in inMemory ? inMemory[name] : JSON.parse(window[area].getItem(`${key}/${name}`));
+    } catch { return inMemory[name] = null; }
   }
   function write(name, value, area = "localStorage") {
     try {
@@ -47,7 +49,8 @@
   // Undefined until the host has said; null for nobody.
   let token;
   let identified, answeredBy, merging, refusedToken, questions = 0;
-  const tabs = new BroadcastChannel(key);
+  // Only where storage is refused: a broadcast evicts the site's pages from the back-forward cache.
+  const tabs = new BroadcastChannel(key), tellTabs = (...change) => "person" in inMemory && tabs.postMessage(change);
 
   // A hash of the token's subject, to tell people apart. Only the server trusts a token.
   function personOf(jwt) {
@@ -87,7 +90,7 @@
       if (given && !token) complain("the token must be a JWT, as a string. The visitor stays anonymous.");
       if (decides) {
         become(personOf(token));
-        tabs.postMessage([personOf(token)]);
+        tellTabs(personOf(token));
       }
     } catch (error) {
       complain("the token function failed.", error);
@@ -360,7 +363,7 @@
       questions++;
       source = token = null;
       become("", true);
-      tabs.postMessage(["", true]);
+      tellTabs("", true);
       if (started) follow();
     },
   };
@@ -411,8 +414,7 @@
     });
     addEventListener("storage", (event) => (event.key ?? key).startsWith(key) && follow());
     tabs.onmessage = ({ data }) => {
-      // Where storage is refused, this is how a sign-out reaches other tabs.
-      if ("person" in inMemory || !read("person")) become(...data);
+      become(...data);
       follow();
     };
     // The back button may restore this page as it was left.

@@ -40,6 +40,7 @@ class HostSite:
 
     def reset(self):
         self.token, self.renewal, self.files, self.policy = None, "", {}, STRICT
+        self.paths = []
 
     def embed(self, chat, workspace):
         self.chat, self.workspace = chat, workspace
@@ -61,6 +62,7 @@ class HostSite:
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site, path = self.server.site, self.path.partition("?")[0]
+        site.paths.append(self.path)
         text = site.renewal if path == "/token" else site.files.get(path) or site.page()
         self.send_response(200)
         self.send_header("content-type", _KINDS.get(path.rpartition(".")[2], "text/html"))

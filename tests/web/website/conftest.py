@@ -12,7 +12,11 @@ def shop(tmp_path_factory):
     """A server with accounts, and the site that its workspace lists. `shop.noor` is an operator."""
     folder = tmp_path_factory.mktemp("website")
     with HostSite() as site:
-        settings = {"website": website(site.url), "guests": True}
+        settings = {
+            "website": website(site.url),
+            "guests": True,
+            "caps": {"address_messages_per_minute": 1000},
+        }
         brand = {"name": "Corner Shop", "colour": "#ffe600"}
         write_workspace(
             folder / "shop", {"front": {"hand_off": True}}, "", SECRET_FILE, brand=brand, **settings

@@ -1,15 +1,22 @@
 """Whose conversation the widget shows, across pages, tabs, sign-ins and expired tokens."""
 
 import secrets
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.production.programs import wait_for
+from tests.support.browser import find_chromium
 from tests.support.host_site import Widget
 from tests.support.visitors import bearer, sign
 
 RENEWS = "Frontdesk('token', async () => await (await fetch('/token', {cache: 'no-store'})).text() || null);"
+REPORT_WHEN_RESTORED = """addEventListener("pageshow", () => {
+  const showing = document.querySelector("frontdesk-chat").shadowRoot.querySelectorAll("iframe, [open]");
+  fetch(`/restored?showing=${showing.length}`);
+})"""
 NO_STORAGE = """for (const name of ["localStorage", "sessionStorage"]) {
   Object.defineProperty(window, name, { get() { throw new DOMException("Refused", "SecurityError"); } });
 }"""
@@ -158,6 +165,38 @@ def test_the_back_button_does_not_sign_a_customer_in_again(site, new_page, ana):
     page.go_back()
 
     expect(page.locator("script[data-token]")).to_be_attached()  # From the browser's cache.
+    assert_shows_nobody(widget)
+
+
+def test_a_page_that_the_browser_kept_alive_shows_nothing_after_a_sign_out(site, browser, ana):
+    """Playwright turns the back-forward cache off, so this has a Chromium of its own."""
+    path, kind = find_chromium(SimpleNamespace(chromium=browser.browser_type)), browser.browser_type
+    site.token = sign("shop", ana)
+    with kind.launch(executable_path=path, ignore_default_args=["--disable-back-forward-cache"]) as chromium:
+        widget = Widget(page := chromium.new_page(), site.url).open()
+        widget.ask("Hello")
+        page.evaluate(REPORT_WHEN_RESTORED)
+        site.token = None
+        page.goto(f"{site.url}/signed-out")
+        expect(widget.launcher).to_be_visible()
+
+        page.evaluate("history.back()")
+
+        assert wait_for(lambda: [path for path in site.paths if "restored" in path]) == [
+            "/restored?showing=0"
+        ]
+
+
+def test_a_tag_that_replaces_the_first_says_who_is_signed_in_now(site, new_page, ana):
+    site.token, site.policy = sign("shop", ana), "script-src {chat}"
+    widget = Widget(page := new_page(), site.url).open()
+    widget.ask("Hello")
+
+    page.evaluate("""() => {
+      const first = document.querySelector("script[data-token]");
+      first.replaceWith(Object.assign(document.createElement("script"), { src: first.src }));
+    }""")
+
     assert_shows_nobody(widget)
 
 
