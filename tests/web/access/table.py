@@ -188,6 +188,8 @@ ROWS = [
     Row("GET /v1/threads/{thread_id}", READERS | OPERATORS, uses=HANDED_OFF),
     Row("GET /v1/threads/{thread_id}/events", READERS, "after="),
     Row("GET /v1/threads/{thread_id}/events", READERS | OPERATORS, uses=HANDED_OFF),
+    Row("GET /v1/workspaces/{workspace}", ACCOUNTS),
+    Row("GET /v1/threads/{thread_id}/receipt", READERS),
     Row("GET /v1/threads/{thread_id}/files", READERS),
     Row("GET /v1/threads/{thread_id}/files/{name}", READERS),
     Row("PATCH /v1/threads/{thread_id}", OWNER, json={"title": "Renamed"}, uses=HANDED_OFF),
