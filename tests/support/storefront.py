@@ -14,7 +14,7 @@ from chat_app.workspace.folders import create_workspace
 from tests.support.host_site import Widget
 
 MANUAL = Path(__file__).parents[2] / "docs" / "website.md"
-_FILES = re.compile(r"(Replace|Add to|save this as) `([\w/.]+)`(?: with)?:\n\n```\w+\n(.*?)```", re.DOTALL)
+_FILES = re.compile(r"(Replace|Add to|save this as) `?([\w/.]+)[^\n]*:\n\n```\w+\n(.*?)```", re.DOTALL)
 
 
 class Storefront:

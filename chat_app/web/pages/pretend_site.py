@@ -27,7 +27,7 @@ _VISITORS = "visitors.yaml"
 
 class _PretendSiteLink(Link):
     def is_for(self, person: Person, workspace: Workspace) -> bool:
-        return _folder(workspace).is_dir()
+        return super().is_for(person, workspace) and _folder(workspace).is_dir()
 
 
 class _Claims(BaseModel):
@@ -37,7 +37,7 @@ class _Claims(BaseModel):
 
 
 router = APIRouter()
-links = [_PretendSiteLink("website.title", "/website/{workspace}/", local_only=True)]
+links = [_PretendSiteLink("website.title", "/website/{workspace}/", local_only=True, for_customers=False)]
 
 
 async def _local_page(page: CurrentPage) -> Page:
