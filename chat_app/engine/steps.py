@@ -48,6 +48,11 @@ class Totals:
     really_charged: bool = field(default=False, compare=False)
     """Some of the cost is real money, even if its basis is `simulated`. It is not in the JSON."""
 
+    @property
+    def partly_simulated(self) -> bool:
+        """The stand-in may consult a remote specialist that charges real money."""
+        return self.cost_basis == "simulated" and self.really_charged
+
     def to_json(self) -> dict[str, Any]:
         shown = (name for name in self.__slots__ if name != "really_charged")
         return {name: getattr(self, name) for name in shown} | {"cost_usd": plain(self.cost_usd)}

@@ -161,8 +161,9 @@ def max_cost_usd(wanted: Expectation, seen: ObservedTurn) -> Found:
         yield departure(wanted, expected, actual, seen.deciding_step(), cause)
     elif totals.cost_usd > wanted.value:
         costliest = max(seen.of_kind("model"), key=lambda step: step.totals.cost_usd or 0)
-        text = f"${plain(totals.cost_usd)} ({totals.cost_basis}) in {totals.model_calls} model calls"
-        message = f"cost_{totals.cost_basis}" if totals.cost_basis in ("simulated", "estimated") else "cost"
+        basis = "partly simulated" if totals.partly_simulated else totals.cost_basis
+        text = f"${plain(totals.cost_usd)} ({basis}) in {totals.model_calls} model calls"
+        message = "cost" if basis in ("reported", "computed") else f"cost_{basis.replace(' ', '_')}"
         actual, agent = phrase(text, message, usd=totals.cost_usd), costliest.agent
         text = f'The dearest call sent "{agent}" {costliest.totals.input_tokens} tokens.'
         yield departure(wanted, expected, actual, costliest.id, phrase(text, "dearest", agent=agent))

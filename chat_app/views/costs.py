@@ -105,9 +105,7 @@ def in_perspective(usd: Decimal | None, things: str, reader: Reader) -> str:
 
 
 def basis_label(totals: Totals, reader: Reader) -> str:
-    """The stand-in may consult a remote specialist that charges real money."""
-    is_mixed = totals.cost_basis == "simulated" and totals.really_charged
-    return reader.t("chat.basis_partly_simulated" if is_mixed else f"chat.basis_{totals.cost_basis}")
+    return reader.t(f"chat.basis_{'partly_simulated' if totals.partly_simulated else totals.cost_basis}")
 
 
 def basis_notes(calls: Sequence[tuple[Step, Charge]], reader: Reader) -> list[str]:

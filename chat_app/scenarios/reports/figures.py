@@ -24,6 +24,8 @@ def cost(totals: Totals, runs: int = 1) -> str:
     if totals.cost_usd is None:
         return "unpriced"
     amount = _ENGLISH.money(totals.cost_usd / Decimal(runs or 1))
+    if totals.partly_simulated:
+        return f"{amount} partly simulated"
     return f"{amount} {totals.cost_basis}" if totals.cost_basis in ("simulated", "estimated") else amount
 
 
