@@ -23,11 +23,9 @@ from google.protobuf.json_format import ParseError
 
 from chat_app.abilities.remote.a2a_card import BINDINGS, card_for, forget_card
 from chat_app.abilities.remote.a2a_reply import Reply
-from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
+from chat_app.abilities.remote.call import CANCEL_SECONDS, RemoteCall, RemoteFailure
 from chat_app.abilities.remote.http import client_for, status_failure
 
-CANCEL_SECONDS = 2
-"""How long Stop waits for the remote task to be cancelled."""
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.1, 2.0
 _POLL_FAILURES = 3
 _MALFORMED = ParseError, httpx.InvalidURL, ValueError, TypeError, LookupError, AttributeError, RecursionError

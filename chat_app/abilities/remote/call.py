@@ -18,6 +18,8 @@ ANSWER_LIMIT = 100_000
 """Characters in one answer."""
 COST_LIMIT = Decimal(1000)
 """Dollars. A higher cost for one answer is taken for a fault, which must not use up a month's cap."""
+CANCEL_SECONDS = 2
+"""How long Stop waits for the other system to stop its work."""
 
 Cause = Literal[
     "not_set_up",
@@ -31,6 +33,7 @@ Cause = Literal[
     "waiting",
     "handed_off",
     "loop",
+    "not_answering",
 ]
 """Each has a sentence under `remote` in the catalogues. A step's error code is `remote_<cause>`."""
 

@@ -1,4 +1,4 @@
-"""The headers by which one Frontdesk tells another how a question came about."""
+"""The headers by which one Frontdesk tells another about a consultation."""
 
 import hashlib
 import re
@@ -9,6 +9,8 @@ from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
 CHAIN_HEADER = "frontdesk-chain"
 """One opaque id for each remote consultation that led to the request."""
 DRY_RUN_HEADER = "frontdesk-dry-run"
+THREAD_HEADER = "frontdesk-thread"
+"""On a streamed reply: its conversation, so that the caller can stop the turn."""
 CHAIN_LIMIT = 3
 
 

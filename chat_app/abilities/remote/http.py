@@ -38,7 +38,12 @@ def client_for(call: RemoteCall) -> httpx.AsyncClient:
 
 def status_failure(status: int, said: str = "") -> RemoteFailure:
     """For a response that is no success. `said` is its own explanation."""
-    return RemoteFailure("refused" if status < 500 else "failed", f"HTTP {status}: {said}".rstrip(": "))
+    return RemoteFailure("failed" if _is_fault(status) else "refused", f"HTTP {status}: {said}".rstrip(": "))
+
+
+def _is_fault(status: int) -> bool:
+    """Gateways answer 408 or 499 when they give up on an agent that is already at work."""
+    return status >= 500 or status in (408, 499)
 
 
 class _Transport(httpx.AsyncHTTPTransport):
@@ -69,7 +74,8 @@ class _Transport(httpx.AsyncHTTPTransport):
         except httpx.TransportError as error:
             reason = f"{origin}: {str(error) or type(error).__name__}"
             raise RemoteFailure("failed" if call.delivery == "delivered" else "unreachable", reason) from None
-        if response.is_client_error and (before, call.delivery) != ("delivered", "delivered"):
+        is_refusal = response.is_client_error and not _is_fault(response.status_code)
+        if is_refusal and (before, call.delivery) != ("delivered", "delivered"):
             call.delivery = "turned_away" if request.method == "POST" else before
         headers = response.headers.copy()
         headers.pop("content-encoding", None)

@@ -1,12 +1,15 @@
 """A specialist behind OpenAI's Chat Completions protocol, such as a hosted agent or another Frontdesk."""
 
+import asyncio
 import json
+import re
 from contextlib import aclosing, suppress
 from typing import Any
 
 import httpx
 
-from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
+from chat_app.abilities.remote.call import CANCEL_SECONDS, RemoteCall, RemoteFailure
+from chat_app.abilities.remote.chain import THREAD_HEADER
 from chat_app.abilities.remote.frontdesk import is_turn, read_turn
 from chat_app.abilities.remote.http import client_for, status_failure
 from chat_app.models.compatible.reply import ReplyReader
@@ -16,32 +19,50 @@ from chat_app.models.wire.errors import http_error
 from chat_app.models.wire.events import DONE, LARGEST_EVENT, Event, EventReader, object_at, text_at
 
 _PATH = "/chat/completions"
-_ID_LENGTH = 200
+_THREAD_ID = re.compile(r"[\w-]{1,200}", re.ASCII)
+_NAMES_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
 
 
 async def ask(call: RemoteCall) -> str:
     async with client_for(call) as client:
-        body = _body(call)
-        while True:
-            request = client.build_request(
-                "POST", endpoint_url(call), content=json.dumps(body), headers=_headers(call)
-            )
+        body, urls, refusals = _body(call), endpoint_urls(call), []
+        while urls:
+            request = client.build_request("POST", urls[0], content=json.dumps(body), headers=_headers(call))
             async with aclosing(await client.send(request, stream=True)) as response:
-                if response.status_code == 200:
-                    return await _read_answer(call, response)
-                said = await _read_refusal(call, response)
-            # It has done nothing, so a plainer request is no repeat.
-            plainer = (
-                _plainer(call, body, response.status_code, said) if call.delivery == "turned_away" else None
-            )
-            if plainer is None:
-                raise status_failure(response.status_code, said)
-            body = plainer
+                if response.is_success:
+                    try:
+                        return await _read_answer(call, response)
+                    except asyncio.CancelledError:  # Stop, or the time limit.
+                        await _stop_frontdesk(call, client, response.headers.get(THREAD_HEADER, ""))
+                        raise
+                status, said = response.status_code, await _read_refusal(call, response)
+            # Only after a refusal is another request no repeat.
+            if call.delivery != "turned_away":
+                raise status_failure(status, said)
+            if plainer := _plainer(call, body, status, said):
+                body = plainer
+            elif status in (404, 405):
+                refusals.append(status_failure(status, f"{call.say('remote.check_address')} {said}".strip()))
+                del urls[0]
+            else:
+                raise status_failure(status, said)
+        raise refusals[0]
 
 
-def endpoint_url(call: RemoteCall, path: str = _PATH) -> httpx.URL:
+def endpoint_urls(call: RemoteCall, path: str = _PATH) -> list[httpx.URL]:
+    """In the order to try them. A server whose address is a bare host usually serves under /v1."""
     url = httpx.URL(call.address)
-    return url.copy_with(path=url.path.rstrip("/").removesuffix(_PATH) + path)
+    written = url.path.rstrip("/")
+    bases = [written.removesuffix(_PATH)] if written else ["/v1", ""]
+    return [url.copy_with(path=base + path) for base in bases]
+
+
+async def _stop_frontdesk(call: RemoteCall, client: httpx.AsyncClient, thread: str) -> None:
+    """Closing the connection does not stop a Frontdesk's turn."""
+    if _THREAD_ID.fullmatch(thread):
+        with suppress(RemoteFailure, TimeoutError):
+            async with asyncio.timeout(CANCEL_SECONDS):
+                await client.post(endpoint_urls(call, f"/threads/{thread}/stop")[0])
 
 
 def _headers(call: RemoteCall) -> dict[str, str]:
@@ -77,7 +98,7 @@ def _plainer(call: RemoteCall, body: dict[str, Any], status: int, said: str) -> 
         refused = ["frontdesk"]
     elif status in (400, 422) and "stream_options" in said:
         refused = ["stream_options"]
-    elif status in (400, 422) and "stream" in said.lower():
+    elif status in (400, 422) and _NAMES_STREAMING.search(said):
         refused = ["stream", "stream_options"]
     else:
         return None
@@ -146,6 +167,6 @@ async def _read_refusal(call: RemoteCall, response: httpx.Response) -> str:
 
 
 def _read_frontdesk(call: RemoteCall, turn: Event) -> str:
-    if (thread := text_at(turn, "thread")) and len(thread) <= _ID_LENGTH and thread.isascii():
+    if _THREAD_ID.fullmatch(thread := text_at(turn, "thread")):
         call.state["thread"] = thread
     return read_turn(call, turn)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
 from chat_app.abilities.remote.http import client_for, status_failure
-from chat_app.abilities.remote.openai import endpoint_url
+from chat_app.abilities.remote.openai import endpoint_urls
 from chat_app.engine.secrets import Secrets
 from chat_app.engine.specialist import Question
 from chat_app.workspace.definitions import Agent
@@ -23,7 +23,7 @@ async def probe(workspace: Workspace, agent: Agent) -> str:
     call = RemoteCall(workspace, agent, agent.remote, Question("", "", (), {}, (), ctx, lambda _: None))
     try:
         async with asyncio.timeout(_SECONDS), client_for(call) as client:
-            url = endpoint_url(call, "/models") if agent.remote.openai else call.address
+            url = endpoint_urls(call, "/models")[0] if agent.remote.openai else call.address
             async with aclosing(await client.send(client.build_request("GET", url), stream=True)) as response:
                 # Many agents serve nothing at that address, so only a refusal or a fault counts.
                 if response.status_code in (401, 403, 500, 502, 503, 504) or response.is_redirect:

@@ -72,6 +72,7 @@ class ReplyReader:
             if error := choice.get("error"):
                 raise stream_error(error)
             self._started = True
+            self._done |= "message" in choice and "delta" not in choice  # Not streamed, so it is whole.
             self._read_delta(object_at(choice, "delta") or object_at(choice, "message"))
             self.finish = text_at(choice, "finish_reason") or self.finish
             # OpenRouter reports some of Gemini's failures as "stop".

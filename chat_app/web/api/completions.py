@@ -62,4 +62,5 @@ async def create_chat_completion(request: Request, caller: Caller, asked: protoc
     include_usage = bool(asked.stream_options and asked.stream_options.include_usage)
     updates = desk.threads.watch(person, turn.thread, turn.number, who=who)
     events = streaming.events(turn, updates, include_usage)
-    return StreamingResponse(events, headers={"x-accel-buffering": "no"}, media_type="text/event-stream")
+    headers = {"x-accel-buffering": "no", chain.THREAD_HEADER: turn.thread}
+    return StreamingResponse(events, headers=headers, media_type="text/event-stream")

@@ -1,5 +1,6 @@
 """One Frontdesk consults another over real HTTP."""
 
+import asyncio
 import json
 from decimal import Decimal
 
@@ -145,6 +146,18 @@ async def test_what_it_spent_before_it_failed_is_counted(desk, tmp_path, theirs)
 
     assert (step.error.code, step.outcome_unknown, step.totals.cost_usd) == ("remote_failed", True, CALL)
     assert results(model)[0]["changes"][0] == {"tool": "end_contract", "arguments": {}, "outcome": "done"}
+
+
+async def test_stop_here_stops_its_turn_there(desk, tmp_path, theirs):
+    remote = await theirs.open(Answer("It is thirty days, or more", stall_after=4))
+    ended = asyncio.Queue()
+    theirs.desk.running.observers.append(ended.put_nowait)
+    chat = await converse(desk, firm(tmp_path, remote, link=RELAY))
+    await chat.send(QUESTION)
+    await chat.until(lambda turn: turn.answer or any(step.output for step in steps_of(turn, "agent")))
+    await desk.stop(chat.person, chat.thread)
+
+    assert (await asyncio.wait_for(ended.get(), 10)).status == "cancelled"
 
 
 async def test_with_continues_it_keeps_one_thread_until_that_is_deleted(desk, tmp_path, theirs):
