@@ -51,6 +51,7 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("abilities.remote.call.COST_LIMIT"),
         *(constant(f"abilities.remote.frontdesk.{name}_LIMIT") for name in ("STEP", "SOURCE")),
         constant("abilities.remote.chain.CHAIN_LIMIT"),
+        constant("abilities.remote.breaker.FAILURE_LIMIT"),
         constant("abilities.remote.a2a_reply.ARTIFACT_LIMIT"),
         config.max_turns,
         constant("workspace.caps.ALL_GUESTS_DAILY_USD"),

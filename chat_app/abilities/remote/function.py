@@ -4,9 +4,11 @@ import asyncio
 import copy
 import inspect
 import json
+import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from typing import Any
 
 from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
@@ -17,6 +19,8 @@ from chat_app.workspace.remote import question_parameter
 from chat_app.workspace.tools import calls
 from chat_app.workspace.tools.context import Context, ToolError
 from chat_app.workspace.tools.threads import TooManyHung
+
+_COST_KEYS = {"cost_usd", "input_tokens", "output_tokens"}
 
 
 async def ask(call: RemoteCall) -> str:
@@ -36,7 +40,8 @@ async def ask(call: RemoteCall) -> str:
         call.delivery = "delivered" if error.code == "outcome_unknown" else "turned_away"
         raise
     if isinstance(result, AsyncIterator | Iterator):
-        text = await calls.call_read_only(own, _stream, call, result)
+        with own.data_unchanged():
+            text = await calls.call_and_read(partial(_stream, call, result), function, None)
     else:
         text = _read(call, result)
     after = json.loads(json.dumps(own.state))
@@ -54,20 +59,33 @@ def _arguments(call: RemoteCall, function: Callable[..., Any], ctx: Context) -> 
 
 async def _stream(call: RemoteCall, pieces: AsyncIterator[Any] | Iterator[Any]) -> str:
     texts: list[str] = []
-    end = object()
-    while True:
-        if isinstance(pieces, AsyncIterator):
-            piece = await anext(pieces, end)
-        else:
-            piece = await asyncio.to_thread(next, pieces, end)
-        if piece is end:
-            return "".join(texts)
-        texts.append(_read(call, piece))
-        call.write(texts[-1])
+    loop, ended = asyncio.get_running_loop(), threading.Event()
+
+    async def take(piece: Any) -> None:
+        if piece is not None and not ended.is_set():  # A model's stream has chunks with no text.
+            texts.append(_read(call, piece, without_text=""))
+            call.write(texts[-1])
         await asyncio.sleep(0)  # A generator that never waits must still be stoppable.
 
+    def take_all(plain: Iterator[Any]) -> None:
+        """On one thread, since a generator may hold a database connection or a context variable."""
+        for piece in plain:
+            asyncio.run_coroutine_threadsafe(take(piece), loop).result()
+            if ended.is_set():
+                return
 
-def _read(call: RemoteCall, result: Any) -> str:
+    try:
+        if isinstance(pieces, AsyncIterator):
+            async for piece in pieces:
+                await take(piece)
+        else:
+            await asyncio.to_thread(take_all, pieces)
+    finally:
+        ended.set()
+    return "".join(texts)
+
+
+def _read(call: RemoteCall, result: Any, without_text: str | None = None) -> str:
     """Text, or a dictionary of `text`, `cost_usd`, `input_tokens` and `output_tokens`."""
     text = result
     if isinstance(result, Mapping):
@@ -75,7 +93,7 @@ def _read(call: RemoteCall, result: Any) -> str:
         tokens = count_at(told, "input_tokens"), count_at(told, "output_tokens")
         usage = Usage(*tokens, reported_usd=_amount(told.get("cost_usd")))
         call.usage = usage if usage != Usage() else call.usage
-        text = told.get("text", "" if call.usage else None)
+        text = told.get("text", without_text if told.keys() & _COST_KEYS else None)
     if not isinstance(text, str):
         detail = call.say("remote.not_text", function=call.remote.target, type=type(result).__name__)
         raise RemoteFailure("bad_reply", detail)

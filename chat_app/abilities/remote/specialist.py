@@ -7,6 +7,7 @@ import traceback
 from dataclasses import dataclass, replace
 from importlib import import_module
 
+from chat_app.abilities.remote.breaker import breaker_for
 from chat_app.abilities.remote.call import ANSWER_LIMIT, COST_LIMIT, RemoteCall, RemoteFailure
 from chat_app.engine.secrets import Secrets
 from chat_app.engine.specialist import Answer, Question
@@ -35,7 +36,8 @@ class RemoteSpecialist:
         call = RemoteCall(self.workspace, self.agent, self.agent.remote, question, dict(question.state))
         text, error, detail = "", None, ""
         try:
-            text = await self._text(call)
+            with breaker_for(call):
+                text = await self._text(call)
         except RemoteFailure as failure:
             values = {"agent": self.agent.name, "seconds": f"{call.remote.timeout:g}", "limit": ANSWER_LIMIT}
             error = Failure(f"remote_{failure.cause}", call.say(f"remote.{failure.cause}", **values))

@@ -1,5 +1,6 @@
 """A specialist that is a function in tools.py, and the docs' examples for three frameworks."""
 
+import asyncio
 import json
 import re
 from decimal import Decimal
@@ -7,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from chat_app.scenarios.fake_model import FakeModel, says
+from chat_app.abilities.remote.breaker import FAILURE_LIMIT
+from chat_app.scenarios.fake_model import FakeModel, calls, says
 from tests.support.command import frontdesk
 from tests.support.model_server import Answer, ModelServer
 from tests.support.remote import ASK, QUESTION, consult, firm, results
+from tests.support.serving import serving
 from tests.support.workspaces import converse, steps_of
 
 FUNCTION = {"function": "ask_legal"}
@@ -32,6 +35,7 @@ def function(body, signature="def ask_legal(question)"):
         ("return {'text': 'Thirty days.', 'cost_usd': float('nan')}", None),
         ("return {'text': 'Thirty days.', 'cost_usd': '-1'}", None),
         ("yield 'Thirty '; yield 'days.'; yield {'cost_usd': '0.02'}", Decimal("0.02")),
+        ("yield None; yield 'Thirty days.'; yield {'cost_usd': None}", None),
     ],
 )
 async def test_it_gives_text_and_perhaps_a_cost(desk, tmp_path, kind, body, usd):
@@ -39,6 +43,54 @@ async def test_it_gives_text_and_perhaps_a_cost(desk, tmp_path, kind, body, usd)
     _, step, _ = await consult(desk, folder)
 
     assert (step.output, step.totals.cost_usd) == ("Thirty days.", usd)
+
+
+async def test_a_plain_generator_keeps_its_thread_and_context(desk, tmp_path):
+    body = "import contextvars, sqlite3; span = contextvars.ContextVar('span'); token = span.set(1); "
+    body += (
+        "db = sqlite3.connect(':memory:'); yield 'Days: '; yield str(db.execute('select 30').fetchone()[0]); "
+    )
+    _, step, _ = await consult(desk, firm(tmp_path, FUNCTION, tools=function(body + "span.reset(token)")))
+
+    assert step.output == "Days: 30"
+
+
+async def test_a_loop_that_drops_the_chain_ends(desk, tmp_path):
+    tools = """
+        import asyncio, httpx
+
+        async def ask_legal(question):
+            await asyncio.sleep(0.1)
+            body = {"model": "firm", "messages": [{"role": "user", "content": f"Well? {question}"}]}
+            async with httpx.AsyncClient(verify=False, trust_env=False, timeout=60) as client:
+                return (await client.post("ADDRESS/v1/chat/completions", json=body)).text[:50]
+    """
+    refused = asyncio.Event()
+
+    def look_at(turn):
+        if any(step.error and step.error.code == "remote_not_answering" for step in steps_of(turn)):
+            refused.set()
+
+    desk.running.observers.append(look_at)
+    async with serving(desk) as address:
+        link, tools = {"keywords": ["notice"], "relay": True}, tools.replace("ADDRESS", address)
+        chat = await converse(desk, firm(tmp_path, FUNCTION | {"timeout": 1}, link=link, tools=tools))
+        await chat.ask(QUESTION)
+        await asyncio.wait_for(refused.wait(), 30)
+
+
+async def test_one_that_kept_failing_gets_one_question_at_a_time_until_it_answers(desk, tmp_path):
+    tools = function(
+        "await asyncio.sleep(0.3 * int(question)); return 'Yes.'", "async def ask_legal(question)"
+    )
+    folder = firm(tmp_path, FUNCTION | {"writes": False}, tools=tools)
+    failing = [calls("ask_legal", question=f"Not a number {n}") for n in range(FAILURE_LIMIT)]
+    two = calls("ask_legal", question="1") + calls("ask_legal", question="2")
+    await consult(desk, folder, sum(failing[1:], failing[0]), says("Sorry."))
+    turn, _, _ = await consult(desk, folder, two, two, says("Done."))
+
+    ends = [step.output or step.error.code for step in steps_of(turn, "agent")]
+    assert (sorted(ends[:2]), ends[2:]) == (["Yes.", "remote_not_answering"], ["Yes."] * 2)
 
 
 async def test_it_may_take_the_context_and_its_history(desk, tmp_path):
@@ -66,6 +118,9 @@ async def test_it_may_take_the_context_and_its_history(desk, tmp_path):
         ("def ask_legal(ctx, question)", "ctx.data['a'] = 1; return 'Yes.'", "remote_failed"),
         ("def ask_legal(question)", "return 5", "remote_bad_reply"),
         ("def ask_legal(question)", "return {'answer': 'Yes.'}", "remote_bad_reply"),
+        ("def ask_legal(question)", "return {'answer': 'Yes.', 'cost_usd': None}", "remote_bad_reply"),
+        ("def ask_legal(question)", "while True: yield 'x' * 1000", "remote_too_long"),
+        ("def ask_legal(question)", "while True: yield ''", "remote_timeout"),
         ("def ask_legal(question)", "return 'x' * 100_001", "remote_too_long"),
         ("async def ask_legal(question)", "while True: yield 'x' * 1000", "remote_too_long"),
         ("async def ask_legal(question)", "while True: yield ''", "remote_timeout"),
