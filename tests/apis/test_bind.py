@@ -174,3 +174,49 @@ def test_check_does_not_warn_of_other_parameters(api):
     flags = parameter("owner", schema={"type": "boolean"}), parameter("account", schema={"enum": ["a", "b"]})
 
     assert api.write("GET /orders/{id}", takes(*map(parameter, names), *flags)).warnings == ""
+
+
+@pytest.mark.parametrize("name", ["Customer_Id", "customerId", "filter[customer_id]", "customer.id"])
+async def test_another_spelling_is_filled_too(api, name):
+    operation = takes(parameter("customer_id"), parameter(name), parameter("X-Customer-Id", "header"))
+
+    request = await api.write(operation=operation, bind={"customer_id": "user.external_id"}).sent()
+
+    assert (api.tool.parameters["properties"], api.warnings) == ({}, "")
+    assert (dict(request.query)[name], request.headers["x-customer-id"]) == ("42", "42")
+
+
+async def test_it_is_filled_inside_the_objects_that_are_sent(api):
+    schema = fields(order=fields(customer=TEXT, item=TEXT), gift=fields(customer=TEXT, note=TEXT))
+    api.write("POST /things", takes(parameter("customer")) | body(schema), bind=BIND)
+
+    request = await api.sent(order={"customer": "7", "item": "pan"})
+
+    assert request.json == {"order": {"item": "pan", "customer": "42"}}
+    assert list(api.tool.parameters["properties"]["order"]["properties"]) == ["item"]
+
+
+async def test_an_object_that_alone_says_whose_data_is_always_sent(api):
+    other = {"/orders": {"get": takes(parameter("customer"))}}
+    search = {"/search": {"post": {"operationId": "act"} | body(fields(filter=fields(customer=TEXT)))}}
+
+    request = await api.write(document={"paths": other | search}, bind=BIND).sent()
+
+    assert request.json == {"filter": {"customer": "42"}}
+
+
+async def test_someone_elses_field_is_left_to_the_model(api):
+    schema = fields(customer=TEXT, email=TEXT, to=fields(customer=TEXT, email=TEXT))
+    bind = BIND | {"email": "user.id"}
+    api.write("POST /things", body(schema), bind=bind, options={"unbound": ["to.customer"]})
+
+    request = await api.sent(to={"customer": "7", "email": "kim"})
+
+    assert request.json == {"customer": "42", "email": "noor", "to": {"customer": "7", "email": "kim"}}
+
+
+@pytest.mark.parametrize("given", [{"customer": "7"}, {"any": [{"Customer": {"in": ["7"]}}]}])
+async def test_a_field_that_the_description_does_not_name_cannot_give_it(api, service, given):
+    api.write("POST /things", body(fields(customer=TEXT, filter={"type": "object"})), bind=BIND)
+
+    assert ((await api.call(filter=given)).error.code, service.received) == ("invalid_filter", [])

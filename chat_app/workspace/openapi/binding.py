@@ -10,6 +10,9 @@ from chat_app.workspace.openapi.operations import Operation, Parameter
 from chat_app.workspace.openapi.schemas import alternatives
 from chat_app.workspace.tools.schemas import Schema, types_of
 
+_MEANS_WHAT_HOLDS_IT = re.compile(r"u?u?id|guid|key|code|ref|number|name|email|phone")
+"""`recipient.email` is not the asker's, as `order.customer` is."""
+
 
 @dataclass(frozen=True)
 class Place:
@@ -31,6 +34,24 @@ class Place:
     def is_named(self, name: str) -> bool:
         return self.name.lower() == name.lower() if self.parameter.location == "header" else self.name == name
 
+    def resembles(self, name: str) -> bool:
+        """Whether it is that name in another spelling, or inside an object: `X-Customer`, `order.customer`."""
+        own = re.sub(r"(?i)^x-", "", self.name)
+        wanted = spelling_key(re.sub(r"(?i)^x-", "", name))
+        last = spelling_key(re.split(r"[.\[]", own.removesuffix("[]"))[-1])
+        return spelling_key(own) == wanted or (last == wanted and not _MEANS_WHAT_HOLDS_IT.fullmatch(last))
+
+    @property
+    def can_hold_an_id(self) -> bool:
+        return any(
+            "enum" not in shape and shape.get("type") not in ("boolean", "object", "null")
+            for shape in _shapes(self.schema)
+        )
+
+    @property
+    def depth(self) -> int:
+        return len(self.keys) - self.is_in_whole_body
+
 
 def places_in(operation: Operation) -> Iterator[Place]:
     def walk(parameter: Parameter, keys: tuple[str, ...], schema: Schema) -> Iterator[Place]:
@@ -41,6 +62,17 @@ def places_in(operation: Operation) -> Iterator[Place]:
 
     for parameter in operation.parameters:
         yield from walk(parameter, (), parameter.json_schema)
+
+
+def places_given(parameter: Parameter, value: Any, keys: tuple[str, ...] = ()) -> Iterator[Place]:
+    """The fields that a value has, at any depth, whether or not the description names them."""
+    if isinstance(value, list):
+        for item in value:
+            yield from places_given(parameter, item, keys)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield Place(parameter, (*keys, key), {})
+            yield from places_given(parameter, item, (*keys, key))
 
 
 def _shapes(schema: Schema) -> Iterator[Schema]:
@@ -89,12 +121,14 @@ def spelling_key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def filled(given: Any, schema: Schema, keys: tuple[str, ...], value: Any) -> Any:
-    """What a model gave, with the value at `keys`: in every item of a list, and in an object left out."""
+def filled(given: Any, schema: Schema, keys: tuple[str, ...], value: Any, creates: bool) -> Any:
+    """What a model gave, with the value at `keys` in every item. It `creates` an object left out."""
     if not keys:
         return value
     if isinstance(given, list):
-        return [filled(item, next(_shapes(schema)), keys, value) for item in given]
+        return [filled(item, next(_shapes(schema)), keys, value, creates) for item in given]
+    if not (creates or isinstance(given, dict)):
+        return given
     if given is None and all(types_of(option) in (["array"], ["null"]) for option in alternatives(schema)):
         return None
     fields = given if isinstance(given, dict) else {}
@@ -106,5 +140,5 @@ def filled(given: Any, schema: Schema, keys: tuple[str, ...], value: Any) -> Any
         for key, item in fields.items()
         if spelling_key(re.split(r"[\[\]]", key.lstrip("[]"))[0]) != spelling_key(keys[0])
     }
-    inner = filled(fields.get(keys[0]), part, keys[1:], value)
+    inner = filled(fields.get(keys[0]), part, keys[1:], value, creates)
     return others if inner is None else others | {keys[0]: inner}

@@ -3,7 +3,6 @@
 import re
 
 from chat_app.workspace.openapi.binding import Place
-from chat_app.workspace.openapi.schemas import alternatives
 
 _PERSON = (
     r"(?:customer|cust|user|account|acct|client|member|owner|buyer|shopper|guest|patient|contact|subscriber"
@@ -17,8 +16,7 @@ _EMAIL = re.compile(r"e ?mail(?: address)?")
 
 
 def looks_like_a_customer(place: Place, path: str) -> bool:
-    options = [option.get("items", option) for option in alternatives(place.schema)]
-    if all("enum" in each or each.get("type") in ("boolean", "object", "null") for each in options):
+    if not place.can_hold_an_id:
         return False
     names = [place.parameter.name, *place.keys]
     own = _words(names[-1]).removeprefix("x ").removeprefix("filter ")

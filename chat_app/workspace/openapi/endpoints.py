@@ -44,10 +44,22 @@ class Endpoint:
     @cached_property
     def bound(self) -> list[tuple[Place, str]]:
         """Each place that `bind` fills, with its source."""
-        places = places_in(self.operation)
-        return [
-            (place, source) for place in places for name, source in self.bind.items() if place.is_named(name)
-        ]
+        sources = ((place, self.source_for(place)) for place in places_in(self.operation))
+        return [(place, source) for place, source in sources if source]
+
+    def source_for(self, place: Place) -> str | None:
+        """What `bind` says of it, or else of a name that it resembles."""
+        bind = list(reversed(self.bind.items()))  # The operation's own come first.
+        sources = [source for name, source in bind if place.is_named(name)]
+        if place.can_hold_an_id and place.name not in self.options.unbound:
+            sources += [source for name, source in bind if place.resembles(name)]
+        return next(iter(sources), None)
+
+    def is_always_sent(self, place: Place, source: str) -> bool:
+        """An optional object is not added only to repeat what the request already says."""
+        return any(map(place.is_named, self.bind)) or all(
+            place.depth <= other.depth for other, its_source in self.bound if its_source == source
+        )
 
     @cached_property
     def open_parameters(self) -> dict[str, Parameter]:

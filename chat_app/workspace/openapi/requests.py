@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from chat_app.text.catalogue import t
-from chat_app.workspace.openapi.binding import filled, spelling_key, value_for
+from chat_app.workspace.openapi.binding import filled, places_given, places_in, spelling_key, value_for
 from chat_app.workspace.openapi.endpoints import Endpoint
 from chat_app.workspace.openapi.operations import Parameter
 from chat_app.workspace.tools.context import Context, ToolError
@@ -55,6 +55,7 @@ def request_parts(endpoint: Endpoint, ctx: Context, arguments: Mapping[str, Any]
     parts = RequestParts(_path(operation.path, values, ctx.language))
     for each in values:
         parameter = each.parameter
+        _refuse_a_bound_name(endpoint, each, ctx.language)
         if parameter.location == "query":
             parts.query += _checked(endpoint, each, _pairs(parameter, each.value), ctx.language)
         elif parameter.location in ("header", "cookie") and each.value is not None:
@@ -79,10 +80,20 @@ def _values(endpoint: Endpoint, ctx: Context, arguments: Mapping[str, Any]) -> I
                 if (own := value_for(source, ctx.user, place.schema)) is None:
                     hint = f"They have no {source}, and it cannot be given as an argument. Tell them so."
                     raise ToolError(t("apis.no_bound_value", ctx.language), "not_identified", hint)
-                value = filled(None if value is _ABSENT else value, parameter.json_schema, place.keys, own)
+                given = None if value is _ABSENT else value
+                creates = endpoint.is_always_sent(place, source)
+                value = filled(given, parameter.json_schema, place.keys, own, creates)
                 value = _ABSENT if value is None else value
         if value is not _ABSENT:
             yield _Value(parameter, value, argument)
+
+
+def _refuse_a_bound_name(endpoint: Endpoint, given: _Value, language: str) -> None:
+    """An object may take fields that the description does not name, and `bind` cannot have filled those."""
+    described = {place.keys for place in places_in(endpoint.operation) if place.parameter is given.parameter}
+    for place in places_given(given.parameter, given.value) if given.argument else ():
+        if place.keys not in described and endpoint.source_for(place):
+            raise given.refused(f'may not hold "{place.keys[-1]}"', language)
 
 
 def _path(template: str, values: list[_Value], language: str) -> str:
