@@ -59,9 +59,8 @@ def find_secrets(workspace: Workspace) -> set[str]:
             found.update(_secrets_in_setting(name, value))
     for webhook in workspace.settings.webhooks.values():
         found.update(webhook.secrets(workspace.env), secrets_inside(webhook.url))
-    settings_file = workspace.sources.get(None)
-    for api in workspace.settings.apis.values():
-        found.update(api_secrets(api, settings_file.text if settings_file else "", workspace.env))
+    for api_name, api in workspace.settings.apis.items():
+        found.update(api_secrets(workspace, api_name))
         found.update(secrets_inside(api.base_url))
         for name, value in (*api.headers.items(), *api.query.items()):
             found.update(_secrets_in_setting(name, value))

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from chat_app.text.catalogue import LANGUAGES, nearest_language, t
 from chat_app.workspace.definitions import FORMAT, Person, WorkspaceSettings
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
-from chat_app.workspace.variables import expand, unset_variables
+from chat_app.workspace.variables import expand, set_variables, unset_variables
 from chat_app.workspace.webhooks import check_webhooks
 from chat_app.workspace.website import check_website
 from chat_app.workspace.yaml.document import Node, YamlFile, read_text
@@ -76,6 +76,7 @@ def _expand_variables(file: YamlFile, env: Mapping[str, str]) -> Iterator[Mistak
         for name in unset_variables(node.text, env):
             fix = f"Set it in the environment, or add {name}=… to the .env beside this file."
             yield file.mistake(path, f"${{{name}}} is not set.", fix, "unset_variable")
+        node.variables = set_variables(node.text, env)
         node.text = expand(node.text, env)
 
 

@@ -11,6 +11,11 @@ def unset_variables(text: str, env: Mapping[str, str]) -> list[str]:
     return [each[1] for each in found if each[1] not in env and each[2] is None]
 
 
+def set_variables(text: str, env: Mapping[str, str]) -> dict[str, str]:
+    found = _VARIABLE.finditer(text, 0, _end(text))
+    return {each[1]: env[each[1]] for each in found if each[1] in env}
+
+
 def expand(text: str, env: Mapping[str, str]) -> str:
     """One that is unset and has no default stays as it is written."""
 

@@ -11,7 +11,7 @@ from tests.apis.parts import INTEGER, parameter, takes
 from tests.support.workspaces import converse
 
 SECRET = "plain words"
-ENV = f'SHOP="{SECRET}"'
+ENV = f'SHOP="{SECRET}"\nDOOR=tulip'
 
 
 def encoded(text):
@@ -42,6 +42,9 @@ def issuing(seconds=3600):
     [
         ({"headers": {"X-Shop": "${SHOP}"}}, SECRET),
         ({"headers": {"Authorization": "Token token=${SHOP}"}}, SECRET),
+        ({"headers": {"X-Shop": "id_${SHOP}"}}, SECRET),
+        ({"headers": {"X-Region": "${SHOP}"}}, SECRET),
+        ({"headers": {"X-Shop": "${DOOR}"}}, "tulip"),
         ({"query": {"k": "${SHOP}"}}, "plain%20words"),
         ({"auth": {"bearer": "${SHOP}"}}, SECRET),
         ({"auth": {"basic": {"username": "desk", "password": "${SHOP}"}}}, encoded(f"desk:{SECRET}")),
@@ -63,11 +66,19 @@ async def test_a_credential_is_sent_and_masked_when_echoed(api, service, caplog,
 async def test_a_header_that_is_no_secret_is_not_masked(api, service):
     service.replies = [(200, {"since": "2024-06-20", "channel": "chat", "count": 12})]
     api.write(
-        env="WHEN=2024-06-20\nSTORE=12",
-        headers={"Shop-Version": "${WHEN}", "X-Channel": "chat", "X-Store": "${STORE}"},
+        env="STORE=12",
+        headers={"Shop-Version": "2024-06-20", "X-Channel": "chat", "X-Store": "${STORE}"},
     )
 
     assert (await api.call()).output == {"since": "2024-06-20", "channel": "chat", "count": 12}
+
+
+async def test_a_short_value_with_a_plain_name_is_an_ordinary_word_outside_the_replies(api, desk):
+    api.write(env=ENV, headers={"X-Shop": "${DOOR}"})
+    with FakeModel(support=[says("A tulip is a flower.")]) as model:
+        turn = await (await converse(desk, api.folder, model)).ask("What is a tulip?")
+
+    assert turn.answer == "A tulip is a flower."
 
 
 async def test_a_model_is_offered_no_credential(api):

@@ -11,9 +11,8 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_result, wait_expone
 
 from chat_app.abilities.openapi.client import ApiClient
 from chat_app.abilities.openapi.oauth import NoToken
-from chat_app.abilities.openapi.replies import error_text, result_of
+from chat_app.abilities.openapi.replies import Mask, error_text, result_of
 from chat_app.abilities.openapi.transport import NoReply, Reply
-from chat_app.engine.secrets import Secrets
 from chat_app.engine.transcript import NO_RETRY
 from chat_app.models.wire.errors import retry_after
 from chat_app.text.catalogue import t
@@ -32,7 +31,7 @@ _TELL = "Nothing was done. Tell the person."
 
 
 async def call_operation(
-    client: ApiClient, secrets: Secrets, endpoint: Endpoint, ctx: Context, /, **arguments: Any
+    client: ApiClient, masking: Callable[[], Mask], endpoint: Endpoint, ctx: Context, /, **arguments: Any
 ) -> Any:
     parts = request_parts(endpoint, ctx, arguments)
     if endpoint.writes or endpoint.operation.writes:
@@ -45,7 +44,7 @@ async def call_operation(
             outcome = await _send(client, endpoint, parts)
         except httpx.InvalidURL:
             raise ToolError(t("apis.bad_address", ctx.language), "bad_address", _TELL) from None
-        mask = secrets.masking_also(client.tokens.recent if client.tokens else ())
+        mask = masking()  # Only now, as the call may have fetched a token.
         if isinstance(outcome, Reply) and _succeeded(outcome, endpoint):
             return await asyncio.to_thread(result_of, outcome, endpoint, mask, ctx.language)
         raise await asyncio.to_thread(_failure, outcome, endpoint, mask, ctx.language)
@@ -95,7 +94,7 @@ def _succeeded(reply: Reply, endpoint: Endpoint) -> bool:
     return 200 <= reply.status < 300 and (endpoint.writes or reply.ending != "broken")
 
 
-def _failure(outcome: Outcome, endpoint: Endpoint, mask: Callable[[str], str], language: str) -> ToolError:
+def _failure(outcome: Outcome, endpoint: Endpoint, mask: Mask, language: str) -> ToolError:
     def say(key: str, **values: object) -> str:
         return t(key, language, **values)
 

@@ -1,6 +1,7 @@
 """The tool source for the operations that an agent lists under `tools`, as in `shop.getOrder`."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from chat_app.engine.secrets import Secrets
 from chat_app.engine.tool_source import ToolListing, ToolScope
+from chat_app.workspace.openapi.secrets import echoed_secrets
 from chat_app.workspace.openapi.tools import ApiTool
 from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
@@ -43,5 +45,10 @@ class ApiOperations:
         key = (workspace.folder, api.model_dump_json(include=_CONNECTION_SETTINGS))
         if key not in self._clients:
             self._clients[key] = ApiClient(api)
-        function = partial(call_operation, self._clients[key], Secrets(workspace, []), tool.endpoint)
-        return replace(tool, function=function)
+        client, echoed = self._clients[key], echoed_secrets(workspace, tool.endpoint.api_name)
+
+        def masking() -> Callable[[str], str]:
+            tokens = client.tokens.recent if client.tokens else ()
+            return Secrets(workspace, []).masking_also([*echoed, *tokens])
+
+        return replace(tool, function=partial(call_operation, client, masking, tool.endpoint))

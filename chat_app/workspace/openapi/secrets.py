@@ -1,30 +1,22 @@
-"""The credentials in an API's settings."""
+"""The credentials in an API's settings. What a variable puts into a header or the query is taken for one."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from chat_app.workspace.apis import Api, BasicAuth
+from chat_app.workspace.apis import BasicAuth
+from chat_app.workspace.workspace import Workspace
 
-_PUBLIC_NAME = re.compile(
-    r"(?i)^(accept|content-|user-agent|prefer|format$)|(version|language|locale|region)$"
-)
 _CREDENTIAL_NAME = re.compile(r"(?i)key|token|secret|auth|pass|pin\b|cookie|sig")
 _SHORTEST_PASSWORD = 4
 _SHORTEST_KEY = 8
 
 
-def api_secrets(api: Api, settings_text: str, env: Mapping[str, str]) -> Iterator[str]:
-    """All of `auth`'s, and the variables that `headers` and `query` are given, however plain they look."""
-    variables = {name: env.get(name, "").strip() for name in re.findall(r"\$\{(\w+)", settings_text)}
-    for name, value in (*api.headers.items(), *api.query.items()):
-        for variable, held in variables.items():
-            if (
-                held
-                and re.search(rf"(?<!\w){re.escape(held)}(?!\w)", value)
-                and _may_be_secret(name, variable, held)
-            ):
-                yield held
-    auth = api.auth
+def api_secrets(workspace: Workspace, name: str) -> Iterator[str]:
+    """To be masked everywhere."""
+    for names, value in _variables(workspace, name, ("headers",), ("query",)):
+        if len(value) >= _SHORTEST_KEY or _CREDENTIAL_NAME.search(names):
+            yield value
+    auth = workspace.settings.apis[name].auth
     if auth.bearer:
         yield auth.bearer.removeprefix("Bearer ")
     if basic := auth.basic:
@@ -36,8 +28,15 @@ def api_secrets(api: Api, settings_text: str, env: Mapping[str, str]) -> Iterato
         yield BasicAuth(username=oauth.client_id, password=oauth.client_secret).encoded
 
 
-def _may_be_secret(name: str, variable: str, value: str) -> bool:
-    """Masking the 12 of `X-Store: ${STORE}` would spoil every answer that holds a 12."""
-    if len(value) < _SHORTEST_KEY:
-        return bool(_CREDENTIAL_NAME.search(f"{name} {variable}"))
-    return not _PUBLIC_NAME.search(name)
+def echoed_secrets(workspace: Workspace, name: str) -> list[str]:
+    """To be masked in the API's own replies. A short one may be an ordinary word anywhere else."""
+    sent = _variables(workspace, name, ("headers",), ("query",), ("auth", "basic"))
+    return [value for _, value in sent if len(value) >= _SHORTEST_PASSWORD]
+
+
+def _variables(workspace: Workspace, name: str, *settings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """The names of each one's key and of the variable itself, and its value."""
+    file = workspace.sources.get(None)
+    for path, node in file.find(("apis", name)).walk() if file else ():
+        for variable, value in (node.variables or {}).items() if path[:-1] in settings else ():
+            yield f"{path[-1]} {variable}", value.strip()

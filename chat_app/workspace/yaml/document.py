@@ -67,6 +67,8 @@ class Node:
     """A list written as `[a, b]`."""
     is_split: bool = False
     """True once its items have been split at commas, so that this is not done twice."""
+    variables: dict[str, str] | None = field(default=None, repr=False)
+    """Those whose values have been put into `text`."""
 
     @property
     def is_empty(self) -> bool:
