@@ -33,7 +33,7 @@ def record_write(invocation: ToolInvocation[ToolStep], tool: Tool) -> None:
     )
     assert sent is not None
     writes = {write.step_id: write for write in checkpoint.writes} | {
-        step_id: Write(step_id, tool.name, sent)
+        step_id: Write(step_id, tool.name, sent, tool.system)
     }
     checkpoint.writes = list(writes.values())
 
@@ -86,7 +86,9 @@ def _from_one_reply(invocation: ToolInvocation[ToolStep], ours: Step, theirs: St
 
 
 def _is_same(tool: Tool, sent: Any, other: Write) -> bool:
-    return other.tool == tool.name and same_arguments(tool, sent, other.arguments)
+    return (other.tool, other.system) == (tool.name, tool.system) and same_arguments(
+        tool, sent, other.arguments
+    )
 
 
 def same_arguments(tool: Tool, ours: dict[str, Any], theirs: dict[str, Any]) -> bool:

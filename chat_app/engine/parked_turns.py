@@ -78,7 +78,7 @@ def prepare_to_resume(turn: Turn, parked_checkpoint: Checkpoint, conversation: C
         other: calls for other, calls in conversation.awaiting.items() if other != turn.id
     }
     parked_checkpoint.awaiting[NOT_PARKED] = [
-        Write(call.step_id, call.call.name, call.arguments)
+        call.as_write()
         for transcript in conversation.transcripts.values()
         for call in transcript.pending
         if call.outcome is None and call.arguments is not None
@@ -117,7 +117,7 @@ def _awaited(turn: Turn, parked_checkpoint: Checkpoint) -> list[Write]:
     }
     waiting |= {step.id for step, card in cards_in(turn.steps) if card.state == "open"}
     return [
-        Write(call.step_id, call.call.name, call.arguments or {})
+        call.as_write()
         for transcript in parked_checkpoint.transcripts.values()
         for call in transcript.pending
         if call.step_id in waiting

@@ -45,7 +45,7 @@ async def call_tool(invocation: ToolInvocation[ToolStep], tool: Tool) -> None:
     """Leaves the call with a result, or its step waiting for a person."""
     run, step, pending = invocation.run, invocation.step, invocation.pending
     if pending.arguments is None:
-        pending.arguments = await invocation.checked_arguments()
+        pending.arguments, pending.system = await invocation.checked_arguments(), tool.system
         invocation.show_arguments(await run.redactor.off_loop(pending.arguments))
     arguments = tool.read_arguments(copy.deepcopy(pending.arguments))
     if tool.after and tool.after not in run.transcript.succeeded:

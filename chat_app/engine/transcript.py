@@ -50,6 +50,11 @@ class PendingCall:
     arguments: dict[str, Any] | None = None
     """As the guardrails left them: what an approval covers."""
     outcome: CallResult | None = None
+    system: str = ""
+    """The tool's, from the time that `arguments` is set."""
+
+    def as_write(self) -> "Write":
+        return Write(self.step_id, self.call.name, self.arguments or {}, self.system)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +64,7 @@ class Write:
     step_id: str
     tool: str
     arguments: dict[str, Any]
+    system: str = ""
 
 
 def _label(number: int, source: Source) -> dict[str, str]:

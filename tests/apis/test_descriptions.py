@@ -247,6 +247,26 @@ async def test_two_apis_may_use_one_id_in_different_agents(desk, tmp_path, servi
     assert (len(service.received), len(elsewhere.received)) == (0, 1)
 
 
+async def test_a_write_in_doubt_does_not_stop_another_apis_of_the_same_id(desk, tmp_path, service, elsewhere):
+    agents = {
+        "support": {"tools": ["shop.cancel"], "collaborators": ["stock"]},
+        "stock": {"tools": ["depot.cancel"]},
+    }
+    description = {"openapi": "3.0.0", "paths": {"/order": {"post": {"operationId": "cancel"}}}}
+    settings = {"spec": "a.json", "operations": {"cancel": {"needs_approval": False}}}
+    apis = {"shop": settings | {"base_url": service.url}, "depot": settings | {"base_url": elsewhere.url}}
+    folder = write_workspace(tmp_path / "shop", agents, files={"a.json": description}, apis=apis)
+    service.replies = [(500, {})]
+    script = {
+        "support": [calls("cancel"), calls("ask_stock", question="Cancel it."), says("In part.")],
+        "stock": [calls("cancel"), says("Done.")],
+    }
+    with FakeModel(script) as model:
+        await (await converse(desk, folder, model)).ask("Cancel both.")
+
+    assert (len(service.received), len(elsewhere.received)) == (1, 1)
+
+
 def test_one_agent_with_both_must_rename_one(tmp_path, service, elsewhere):
     agents = {"support": {"tools": ["shop.getOrder", "depot.getOrder"]}}
 

@@ -1,5 +1,6 @@
 """Makes a workspace's tools from the operations of its APIs."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -122,6 +123,7 @@ def _as_tool(endpoint: Endpoint, after: str | None) -> ApiTool:
         needs_approval=endpoint.writes if options.needs_approval is None else options.needs_approval,
         timeout=endpoint.timeout,
         outside=True,
+        system=hashlib.sha256(endpoint.api.base_url.encode(errors="replace")).hexdigest()[:12],
         flaws=flaws,
         endpoint=endpoint,
         written_schema=schema,

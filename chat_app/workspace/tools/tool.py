@@ -43,6 +43,8 @@ class Tool:
     local: bool = False
     outside: bool = False
     """It reaches another system, so `test --record` keeps its results."""
+    system: str = ""
+    """Tells it from another system's tool of the same name."""
     needs_approval: bool | str | Callable[..., Any] = False
     preview: Callable[..., Any] | None = None
     timeout: float = 60
