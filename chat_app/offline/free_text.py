@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from chat_app.offline.lexicon import cue, follows, subject_words, whole
+from chat_app.offline.lexicon import WORD, cue, follows, has_cue, subject_words, whole, without_cues
 from chat_app.offline.routing.words import clause_spans, is_enquiry, is_request, stems, terms
 from chat_app.offline.slots import Signature, Slot
 from chat_app.text.numbers import fold_in_place
@@ -17,13 +17,25 @@ _WITHIN_A_NAME = re.compile(r"( (of|de|del|la|the))* ?")
 def read_prose(text: str, rest: str, slot: Slot, tool: Signature, asked: bool) -> list[str]:
     """The message, if its `rest` says more than the request itself does. Of a reason, only the reason."""
     if slot is tool.slots[0]:  # It is what the request is about.
-        return [text] if _new_words(rest, tool) and not (tool.writes and is_enquiry(text)) else []
+        if not _new_words(rest, tool) or (tool.writes and is_enquiry(text)):
+            return []
+        return [_search_words(text, rest, tool) if tool.searches else text]
     if because := whole(f"{cue('because')}[ ,:]*(?=[^ ,:])").search(fold_in_place(text)):
         return [text[because.end() :]]
     statements = (rest[start:end] for start, end in clause_spans(text) if not is_request(text[start:end]))
     told = _new_words(" ".join(statements), tool)
     is_whole_answer = asked and "\0" not in rest
     return [text] if (told and is_whole_answer) or (told > 1 and slot.field.required) else []
+
+
+def _search_words(text: str, rest: str, tool: Signature) -> str:
+    """Without the request around them, since many searches want every word to match."""
+    folded = fold_in_place(text)
+    words = [w for w in subject_words(without_cues(rest, "search")) if not terms(w[0]) <= tool.own_words]
+    words += [w for w in WORD.finditer(folded) if w[0][0].isdigit() or "\0" in rest[w.start() : w.end()]]
+    if not words or has_cue("negation", text):
+        return text
+    return text[min(word.start() for word in words) : max(word.end() for word in words)]
 
 
 def _new_words(folded: str, tool: Signature) -> int:

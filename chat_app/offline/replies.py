@@ -143,9 +143,22 @@ def result(task: Task, found: Result) -> str:
     if isinstance(data, dict):
         data = [{key: data[key]} for key in data]
     items = data if isinstance(data, list) else [data]
-    lines = [line[:_MAX_CHARACTERS] for item in items if (line := _plain(item, situation.language))]
+    lines = [line for item in items if (line := _line(item, situation.language))]
     heading = situation.title(task.option) + (f" ({given}):" if given else ":")
-    return bulleted(heading, lines[:MAX_CHOICES] + ["…"] * bool(lines[MAX_CHOICES:]))
+    return bulleted(heading, _first(lines))
+
+
+def _line(item: Any, language: str) -> str:
+    """A field that holds a list of records, as a page of results does, gives each a line of its own."""
+    for name, records in item.items() if isinstance(item, dict) and len(item) == 1 else ():
+        if isinstance(records, list) and any(isinstance(each, dict) for each in records):
+            lines = _first([_plain(each, language)[:_MAX_CHARACTERS] for each in records])
+            return "\n    - ".join([f"{spaced(name)}:", *lines])
+    return _plain(item, language)[:_MAX_CHARACTERS]
+
+
+def _first(texts: list[str]) -> list[str]:
+    return texts[:MAX_CHOICES] + ["…"] * bool(texts[MAX_CHOICES:])
 
 
 def _failure(task: Task, found: Result) -> str:
@@ -198,8 +211,8 @@ def _plain(value: Any, language: str, key: str = "") -> str:
             if item is not None
         }
         return ", ".join(f"{name}: {text}" for name, text in shown.items())
-    if isinstance(value, list):
+    if isinstance(value, list) and (value or not key):
         separator = "; " if any(isinstance(item, dict) for item in value) else ", "
-        return separator.join(_plain(item, language) for item in value[:MAX_CHOICES])
+        return separator.join(_first([_plain(item, language) for item in value]))
     in_cents = spaced(key).endswith(" cents") and type(value) is int
     return fill("{value:cents}" if in_cents else "{value}", {"value": value}, language) or ""

@@ -99,6 +99,10 @@ class Signature:
         return self.writes and bool(self.of_kind("code")) and has_cue("amend", self.form.title)
 
     @property
+    def searches(self) -> bool:
+        return not self.writes and has_cue("search", f"{spaced(self.option.name)} {self.form.title}")
+
+    @property
     def is_past(self) -> bool:
         return any(has_cue("past", f"{slot.field.label} {slot.about}") for slot in self.of_kind("day"))
 

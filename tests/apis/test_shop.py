@@ -56,6 +56,34 @@ async def test_the_stand_in_calls_an_operation(desk, shop, tmp_path):
     assert "Order A-1002 is shipped." in turn.answer
 
 
+@pytest.mark.parametrize(
+    ("message", "text"),
+    [
+        ("search my orders for kettle", "kettle"),
+        ("Please search for blue kettle in my orders.", "blue kettle"),
+        ("Search my orders for kettle 2", "kettle 2"),
+    ],
+)
+async def test_the_stand_in_searches_for_the_subject_alone(desk, shop, tmp_path, message, text):
+    folder = shop.workspace(
+        tmp_path / "shop", ["shop.searchOrders"], operations={"searchOrders": {"writes": False}}
+    )
+
+    turn = await (await converse(desk, folder)).ask(message)
+
+    assert steps_of(turn, "tool")[0].input == {"text": text}
+
+
+async def test_the_stand_in_lists_a_page_of_records_and_shows_that_it_left_some_out(api, desk, service):
+    service.replies = [(200, {"data": [{"sku": f"p{n}"} for n in range(11)], "faults": []})]
+    api.write(operation={"summary": "List products"})
+
+    answer = (await (await converse(desk, api.folder)).ask("List products")).answer
+
+    assert "- data:\n    - sku: p0\n    - sku: p1\n" in answer
+    assert answer.endswith("- sku: p9\n    - …\n- faults: none")
+
+
 async def test_the_stand_in_shows_a_form_without_the_bound_parameter(desk, shop, tmp_path):
     chat = await converse(desk, shop.workspace(tmp_path / "shop"))
 
