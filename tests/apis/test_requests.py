@@ -2,6 +2,8 @@
 
 import pytest
 
+from chat_app.workspace.definitions import WorkspaceSettings
+from chat_app.workspace.tools.forms import Form
 from tests.apis.parts import FORM, INTEGER, TEXT, body, fields, list_of, parameter, takes
 
 COLOURS, POINT = ["red", "blue"], {"x": 1, "y": 2}
@@ -156,3 +158,27 @@ async def test_aliases_and_a_preview_work_as_for_any_tool(api):
 
     assert (step.title, step.approval.preview) == ("Order", "Order size 2.")
     assert api.service.received[0].json == {"size": 2}
+
+
+@pytest.mark.parametrize(("method", "sent"), [("POST", {"id": "a", "count": 1}), ("PATCH", {"id": "a"})])
+def test_a_form_adds_no_default_to_a_patch(api, method, sent):
+    tool = api.write(f"{method} /things", body(fields(id=TEXT, count=INTEGER | {"default": 1}))).tool
+    form = Form.of(tool, WorkspaceSettings(entry="support"))
+
+    assert form.submit(form.entries({"id": "a"}), "en").values == sent
+
+
+def test_a_form_does_not_add_one_shapes_default_to_another(api):
+    shapes = [fields(card=TEXT, instalments=INTEGER | {"default": 1}), fields(iban=TEXT)]
+    form = Form.of(
+        api.write("POST /things", body({"oneOf": shapes})).tool, WorkspaceSettings(entry="support")
+    )
+
+    assert form.submit(form.entries({"iban": "a"}), "en").values == {"iban": "a"}
+
+
+@pytest.mark.parametrize("media_type", ["application/json", "text/html"])
+async def test_text_with_a_media_type_is_no_file(api, media_type):
+    api.write("POST /things", body(fields(["page"], page=TEXT | {"contentMediaType": media_type})))
+
+    assert (await api.sent(page="1")).json == {"page": "1"}

@@ -35,7 +35,7 @@ class Place:
         return self.name.lower() == name.lower() if self.parameter.location == "header" else self.name == name
 
     def resembles(self, name: str) -> bool:
-        """Whether it is that name in another spelling, or inside an object: `X-Customer`, `order.customer`."""
+        """That name in another spelling, or inside an object: `X-Customer`, `order.customer`."""
         own = re.sub(r"(?i)^x-", "", self.name)
         wanted = spelling_key(re.sub(r"(?i)^x-", "", name))
         last = spelling_key(re.split(r"[.\[]", own.removesuffix("[]"))[-1])

@@ -24,6 +24,7 @@ from chat_app.workspace.openapi.schemas import (
     alternatives,
     as_one_object,
     plain_text,
+    without_defaults,
     without_hidden,
 )
 from chat_app.workspace.tools.schemas import Schema
@@ -156,6 +157,8 @@ class _Reader:
         if media_type is None:
             raise Unsupported(f"its body is {' or '.join(content)}, and only JSON, forms and text are sent")
         schema = without_hidden(self._schemas.convert(content[media_type].get("schema")))
+        if method == "PATCH":  # A field that is left out keeps its value, and does not take its default.
+            schema = without_defaults(schema)
         if media_type.startswith("text/"):
             schema = schema if schema.get("type") == "string" else {"type": "string"}
         if _holds_a_file(schema):

@@ -30,6 +30,7 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "integer": (int,),
     "number": (int, float),
 }
+_TEXT_TYPE = re.compile(r"^text/|[/+](json|xml|jwt)$")
 _TAG = re.compile(r"</?(?:p|a|br|code|b|i|em|strong|ul|ol|li|div|span|h\d)\b[^<>]{0,300}>")
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 
@@ -136,7 +137,10 @@ def _value_keywords(written: Schema, kind: str) -> Iterator[tuple[str, Any]]:
         yield "default", default
     if written.get("format") in _FORMATS and kind == "string":
         yield "format", written["format"]
-    elif "contentMediaType" in written and "contentEncoding" not in written:
+    elif (
+        not _TEXT_TYPE.search(str(written.get("contentMediaType", "text/")))
+        and "contentEncoding" not in written
+    ):
         yield "format", "binary"
     if isinstance(pattern := written.get("pattern"), str) and _is_portable_pattern(pattern):
         yield "pattern", pattern
@@ -231,16 +235,25 @@ def without_hidden(schema: Schema) -> Schema:
     return _map_parts(schema, without_hidden)
 
 
+def without_defaults(schema: Schema) -> Schema:
+    """For a field that a form must not fill unasked."""
+    schema = {key: value for key, value in schema.items() if key != "default"}
+    if "anyOf" in schema:
+        return schema | {"anyOf": list(map(without_defaults, schema["anyOf"]))}
+    return _map_parts(schema, without_defaults)
+
+
 def as_one_object(schema: Schema) -> Schema | None:
     """The fields of all its alternatives together. None unless it is an object with named fields."""
     options = [option for option in alternatives(schema) if option != NULL]
     shapes = [option for option in options if option.get("properties")]
     if not shapes:
         return None
-    properties = {
-        name: any_of([shape["properties"][name] for shape in shapes if name in shape["properties"]])
-        for name in dict.fromkeys(name for shape in shapes for name in shape["properties"])
-    }
+    properties = {}
+    for name in dict.fromkeys(name for shape in shapes for name in shape["properties"]):
+        parts = [shape["properties"].get(name) for shape in shapes]
+        merged = any_of([part for part in parts if part is not None])
+        properties[name] = without_defaults(merged) if None in parts else merged
     required = [name for name in properties if all(name in shape.get("required", ()) for shape in shapes)]
     return {"properties": properties, "required": required}
 
