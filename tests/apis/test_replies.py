@@ -94,6 +94,10 @@ async def test_a_link_to_the_next_page_is_told_as_arguments_and_not_followed(api
         ({"pages": {"next": {"starting_after": "c9"}}}, "c9"),
         ({"has_more": False, "next_cursor": "end"}, None),
         ({"next": None}, None),
+        ({"total": 7, "page": 1, "size": 1}, "page=1, total=7"),
+        ({"meta": {"offset": 0, "total_count": 7}}, "offset=0, total_count=7"),
+        ({"total": 1, "page": 1}, None),
+        ({"total": 3400, "limit": 5000}, None),
     ],
 )
 async def test_a_paged_reply_says_so_even_where_its_cursor_is_not_kept(api, service, paging, told):

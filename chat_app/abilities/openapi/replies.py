@@ -27,7 +27,9 @@ _TEXTUAL = re.compile(r"$|text/|.*(json|xml|yaml|csv|urlencoded)")
 _MORE_PAGES = re.compile(
     r"has(more|next)\w*|more(results|items)\w*|(odata)?next(page)?(cursor|token|url|uri|link|offset)?"
 )
-_PAGING_HOLDERS = ("meta", "links", "pages", "paging", "pagination", "pageinfo", "responsemetadata")
+_PAGING_HOLDERS = re.compile(r"(response)?meta(data)?|links|pages?|paging|pagination|pageinfo")
+_POSITION = re.compile(r"(current)?page(number|size)?|perpage|totalpages|offset|skip|start(at|index)")
+_TOTAL = re.compile(r"total(count|items|elements|entries|results|records|size)?|count")
 _MESSAGE_KEYS = ("message", "detail", "error", "errors", "title", "description", "msg")
 _SHORTEST_CUT = 200
 
@@ -140,12 +142,27 @@ def _next_page(reply: Reply, value: Any, endpoint: Endpoint) -> Iterator[tuple[s
     elif isinstance(value, dict):
         # Outside such a holder, a bare `next` may be anything, unless it is an address.
         outside = {key: item for key, item in value.items() if key != "next" or "?" in str(item)}
-        holders = [outside, *(item for key, item in value.items() if spelling_key(key) in _PAGING_HOLDERS)]
-        pairs = (pair for holder in holders if isinstance(holder, dict) for pair in holder.items())
+        holders = [
+            outside,
+            *(item for key, item in value.items() if _PAGING_HOLDERS.fullmatch(spelling_key(key))),
+        ]
+        pairs = [pair for holder in holders if isinstance(holder, dict) for pair in holder.items()]
         marks = [(key, item) for key, item in pairs if _MORE_PAGES.fullmatch(spelling_key(key))]
+        if not marks:
+            yield from _numbered_page(pairs)
         # Some services give a cursor on the last page too, beside `has_more: false`.
-        if _holds_a_list(value) and not any(item is False for _, item in marks):
+        elif _holds_a_list(value) and not any(item is False for _, item in marks):
             yield from ((key, item) for key, item in marks if item)
+
+
+def _numbered_page(pairs: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Its position and total, if the total is more than it holds. A total alone may be an order's price."""
+    lengths = [len(item) for _, item in pairs if isinstance(item, list)]
+    numbers = [(key, item) for key, item in pairs if type(item) is int]
+    position = [pair for pair in numbers if _POSITION.fullmatch(spelling_key(pair[0]))]
+    totals = [pair for pair in numbers if _TOTAL.fullmatch(spelling_key(pair[0]))]
+    is_part = position and lengths and any(total > max(lengths) for _, total in totals)
+    return [*position, *totals] if is_part else []
 
 
 def _holds_a_list(value: Any) -> bool:
