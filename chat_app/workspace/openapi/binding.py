@@ -54,14 +54,18 @@ class Place:
 
 
 def places_in(operation: Operation) -> Iterator[Place]:
-    def walk(parameter: Parameter, keys: tuple[str, ...], schema: Schema) -> Iterator[Place]:
+    for parameter in operation.parameters:
+        yield from places_of(parameter)
+
+
+def places_of(parameter: Parameter) -> Iterator[Place]:
+    def walk(keys: tuple[str, ...], schema: Schema) -> Iterator[Place]:
         yield Place(parameter, keys, schema)
         for shape in _shapes(schema):
             for key, part in shape.get("properties", {}).items():
-                yield from walk(parameter, (*keys, key), part)
+                yield from walk((*keys, key), part)
 
-    for parameter in operation.parameters:
-        yield from walk(parameter, (), parameter.json_schema)
+    return walk((), parameter.json_schema)
 
 
 def places_given(parameter: Parameter, value: Any, keys: tuple[str, ...] = ()) -> Iterator[Place]:

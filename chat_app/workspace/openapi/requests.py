@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from chat_app.text.catalogue import t
-from chat_app.workspace.openapi.binding import filled, places_given, places_in, spelling_key, value_for
+from chat_app.workspace.openapi.binding import filled, places_given, places_of, spelling_key, value_for
 from chat_app.workspace.openapi.endpoints import Endpoint
 from chat_app.workspace.openapi.operations import Parameter
 from chat_app.workspace.tools.context import Context, ToolError
@@ -90,7 +90,7 @@ def _values(endpoint: Endpoint, ctx: Context, arguments: Mapping[str, Any]) -> I
 
 def _refuse_a_bound_name(endpoint: Endpoint, given: _Value, language: str) -> None:
     """An object may take fields that the description does not name, and `bind` cannot have filled those."""
-    described = {place.keys for place in places_in(endpoint.operation) if place.parameter is given.parameter}
+    described = {place.keys for place in places_of(given.parameter)}
     for place in places_given(given.parameter, given.value) if given.argument else ():
         if place.keys not in described and endpoint.source_for(place):
             raise given.refused(f'may not hold "{place.keys[-1]}"', language)
