@@ -26,7 +26,7 @@ async def through_recorder(
     context, step, agent = invocation.run.context, invocation.step, invocation.run.agent.id
     mask = Redactor(context.secrets)
     arguments = mask(invocation.pending.arguments)
-    if recorded := recorder.recall(agent, tool.name, arguments):
+    if recorded := recorder.recall(agent, tool, arguments):
         step.recorded = True
         try:
             return await run(_replaying(tool, recorded))
@@ -54,7 +54,7 @@ async def through_recorder(
                 state=Changes.between(state_before, state, mask),
                 data=Changes.between(data_before, data, mask),
             )
-            recorder.keep(agent, tool.name, arguments, result)
+            recorder.keep(agent, tool, arguments, result)
 
 
 def _replaying(tool: Tool, recorded: OutsideResult) -> Tool:

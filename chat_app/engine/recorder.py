@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from chat_app.workspace.tools.tool import Tool
+
 ServerTools = list[dict[str, Any]] | str
 """The tools that an MCP server offers, as it describes them, or the way in which it failed."""
 
@@ -47,10 +49,10 @@ class OutsideResult:
 
 
 class Recorder(Protocol):
-    def recall(self, agent: str, tool: str, arguments: Any) -> OutsideResult | None:
+    def recall(self, agent: str, tool: Tool, arguments: Any) -> OutsideResult | None:
         """None if the tool is to run. Raises ToolError if a replay does not hold the call."""
 
-    def keep(self, agent: str, tool: str, arguments: Any, result: OutsideResult) -> None: ...
+    def keep(self, agent: str, tool: Tool, arguments: Any, result: OutsideResult) -> None: ...
 
     @property
     def covers_mcp(self) -> bool:

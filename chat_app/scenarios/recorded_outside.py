@@ -14,6 +14,7 @@ from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.scenario import Scenario
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.names import ask_tool
+from chat_app.workspace.tools.tool import Tool
 from chat_app.workspace.workspace import Workspace
 
 Recorded = TypeVar("Recorded", bound=OutsideCall)
@@ -25,14 +26,15 @@ class ScenarioRecorder:
     def __init__(self, sources: ReplySources) -> None:
         self._sources = sources
 
-    def recall(self, agent: str, tool: str, arguments: Any) -> OutsideResult | None:
-        replay = self._sources.replay_in_use
-        found = replay and self._take(replay, replay.recording.results, self._call(agent, tool, arguments))
+    def recall(self, agent: str, tool: Tool, arguments: Any) -> OutsideResult | None:
+        replay, call = self._sources.replay_in_use, self._call(agent, tool.name, arguments, **tool.settings)
+        found = replay and self._take(replay, replay.recording.results, call)
         return found.gave if found else None
 
-    def keep(self, agent: str, tool: str, arguments: Any, result: OutsideResult) -> None:
+    def keep(self, agent: str, tool: Tool, arguments: Any, result: OutsideResult) -> None:
         if recording := self._sources.new_recording:
-            recording.results.append(ToolResult(**dict(self._call(agent, tool, arguments)), gave=result))
+            call = self._call(agent, tool.name, arguments, **tool.settings)
+            recording.results.append(ToolResult(**dict(call), gave=result))
 
     def recall_answer(self, agent: str, question: str) -> RemoteAnswer | None:
         replay, call = self._sources.replay_in_use, self._call(agent, ask_tool(agent), {"question": question})
@@ -62,9 +64,11 @@ class ScenarioRecorder:
         if (recording := self._sources.new_recording) and recording.servers is not None:
             recording.servers.setdefault(server, tools)
 
-    def _call(self, agent: str, tool: str, arguments: Any) -> OutsideCall:
+    def _call(self, agent: str, tool: str, arguments: Any, **settings: Any) -> OutsideCall:
         turn, person = self._sources.turn, self._sources.speaker().name
-        return OutsideCall(turn=turn, person=person, agent=agent, tool=tool, arguments=arguments)
+        return OutsideCall(
+            turn=turn, person=person, agent=agent, tool=tool, arguments=arguments, settings=settings
+        )
 
     def _take(self, replay: Replay, recorded: Sequence[Recorded], call: OutsideCall) -> Recorded | None:
         """The first such call that has not been given yet: a second one may have had another result."""
@@ -75,7 +79,8 @@ class ScenarioRecorder:
             and id(each) not in replay.given
         ]
         for each in left:
-            if (each.person, replay.as_in_this_run(each.arguments)) == (call.person, call.arguments):
+            then = each.person, each.settings, replay.as_in_this_run(each.arguments)
+            if then == (call.person, call.settings, call.arguments):
                 replay.given[id(each)] = each.turn
                 return each
         if self._sources.source != "replay":
@@ -103,4 +108,5 @@ def recorded_server_tools(workspace: Workspace, scenarios: Sequence[Scenario]) -
 
 
 def _line(call: OutsideCall) -> str:
-    return f"{json.dumps(call.arguments, ensure_ascii=False)} for {call.person}"
+    settings = f", with {json.dumps(call.settings, ensure_ascii=False)}" if call.settings else ""
+    return f"{json.dumps(call.arguments, ensure_ascii=False)} for {call.person}{settings}"

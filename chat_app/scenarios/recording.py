@@ -93,6 +93,7 @@ class OutsideCall(_StrictModel):
     agent: str
     tool: str
     arguments: Any
+    settings: dict[str, Any] = {}
 
     def order(self) -> tuple[int, str, str, str]:
         return self.turn, self.agent, self.tool, json.dumps(self.arguments)

@@ -124,6 +124,11 @@ def _as_tool(endpoint: Endpoint, after: str | None) -> ApiTool:
         timeout=endpoint.timeout,
         outside=True,
         system=hashlib.sha256(endpoint.api.base_url.encode(errors="replace")).hexdigest()[:12],
+        settings={
+            "route": f"{operation.method} {operation.path}",
+            "bind": {place.name: source for place, source in endpoint.bound},
+            "fields": sorted(options.fields),
+        },
         flaws=flaws,
         endpoint=endpoint,
         written_schema=schema,

@@ -45,6 +45,8 @@ class Tool:
     """It reaches another system, so `test --record` keeps its results."""
     system: str = ""
     """Tells it from another system's tool of the same name."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What decides its result besides the arguments. A recorded result holds only while it is the same."""
     needs_approval: bool | str | Callable[..., Any] = False
     preview: Callable[..., Any] | None = None
     timeout: float = 60
