@@ -1,4 +1,4 @@
-"""Counters for the sign-in rate limit, shared by all replicas."""
+"""Counters that expire, shared by all replicas: for sign-in attempts, and for what the public stores."""
 
 from sqlalchemy import Column, Connection, Double, Integer, Table, Text, delete, select, update
 
@@ -18,9 +18,9 @@ def prune(connection: Connection, now: float) -> None:
     connection.execute(delete(attempts).where(attempts.c.key.in_(expired)))
 
 
-def count(connection: Connection, key: str, until: float) -> tuple[int, float]:
+def count(connection: Connection, key: str, until: float, amount: int = 1) -> tuple[int, float]:
     """Counts an attempt. Returns the total and the end of the window, which the first attempt sets."""
-    increment = update(attempts).where(attempts.c.key == key).values(made=attempts.c.made + 1)
+    increment = update(attempts).where(attempts.c.key == key).values(made=attempts.c.made + amount)
     while not (row := connection.execute(increment.returning(attempts.c.made, attempts.c.until)).first()):
         upsert(connection, attempts, [{"key": key, "made": 0, "until": until}], keep=True)
     return row.made, row.until

@@ -16,6 +16,8 @@ ALL_VISITORS_DAILY_USD = Decimal(20)
 EACH_VISITOR_DAILY_USD = Decimal(2)
 GUEST_MESSAGES_PER_MINUTE = 20
 """For signed-in visitors too."""
+GUEST_DAILY_MEGABYTES = 50
+"""For signed-in visitors too."""
 
 
 class Cap(Definition):
@@ -37,6 +39,8 @@ class Caps(Definition):
     each_visitor: Cap | None = None
     messages_per_minute: int | None = Field(default=None, gt=0)
     address_messages_per_minute: int | None = Field(default=None, gt=0)
+    daily_megabytes: int = Field(default=GUEST_DAILY_MEGABYTES, gt=0, le=100_000)
+    """Of uploads and long messages, from one guest, network address or signed-in visitor."""
 
     def for_everyone(self) -> dict[CapScope, Cap]:
         return {"workspace": self.workspace, "person": self.person}

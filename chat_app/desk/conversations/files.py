@@ -16,6 +16,7 @@ from chat_app.desk.config import Config
 from chat_app.desk.conversations.agent_factory import AgentFactories
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
+from chat_app.desk.spending import caps
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.runner import Incoming
 from chat_app.models.endpoints import model_of
@@ -64,6 +65,7 @@ class Files:
             raise Refused("invalid", "files.no_reader")
         if len(uploads) > MOST_AT_ONCE:
             raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
+        await self._db.write_unsynced(caps.count_request, workspace, person)
         is_offline = model_of(agent, workspace, self._config.model) == "offline"
         received = []
         for upload in uploads:
@@ -76,7 +78,7 @@ class Files:
             except Unreadable as why:
                 name = plain_name(upload.name)
                 raise Refused("invalid", "files.not_taken", name=name, why=why.sentence(language)) from None
-        names = await self._db.write(_put_uploads, thread.id, received)
+        names = await self._db.write(_put_uploads, workspace, person, thread.id, received)
         pictures = [
             Image(each.picture_type, base64.b64encode(each.data).decode())
             for each in received
@@ -113,13 +115,17 @@ def _put_written(connection: Connection, thread_id: str, name: str, data: bytes,
     return free
 
 
-def _put_uploads(connection: Connection, thread_id: str, received: Sequence[Received]) -> list[str]:
+def _put_uploads(
+    connection: Connection, workspace: Workspace, person: Person, thread_id: str, received: Sequence[Received]
+) -> list[str]:
     if not threads.lock(connection, thread_id):
         raise Refused("not_found", "desk.no_thread", thread=thread_id)
-    return [_put_upload(connection, thread_id, each) for each in received]
+    return [_put_upload(connection, workspace, person, thread_id, each) for each in received]
 
 
-def _put_upload(connection: Connection, thread_id: str, file: Received) -> str:
+def _put_upload(
+    connection: Connection, workspace: Workspace, person: Person, thread_id: str, file: Received
+) -> str:
     """Another file of the same name is kept beside the first."""
     origins = {name: origin for name, _, origin in stored.listing(connection, thread_id)}
     for name in _numbered(file.name):
@@ -129,6 +135,8 @@ def _put_upload(connection: Connection, thread_id: str, file: Received) -> str:
             return name
     if not _has_room(connection, thread_id, len(file.data), is_new=True):
         raise Refused("invalid", "files.full", count=MOST_FILES, limit=MOST_MEGABYTES)
+    # A small compressed document can hold a great deal of text.
+    caps.count_bytes(connection, workspace, person, max(len(file.data), len(file.text or "")))
     stored.put(connection, thread_id, name, "upload", file.data, file.text)
     return name
 

@@ -130,6 +130,9 @@ class Messages:
         thread, checkpoint = transactions.lock_idle_thread(connection, turn.thread)
         if not self._config.scratch:
             turn = replace(turn, network=caps.count_message(connection, workspace, turn.person))
+            texts = (incoming.text, *(each.text for each in incoming.earlier))
+            size = sum(len(text.encode(errors="replace")) for text in texts)
+            caps.count_bytes(connection, workspace, turn.person, size)
         turn = replace(turn, number=thread.turn_count + 1)
         counted = {"turn_count": turn.number, "updated_at": time.time()}
         signals.emit(connection, self._hub.process, transactions.thread_topic(thread.id), turn.id)

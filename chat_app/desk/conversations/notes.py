@@ -9,6 +9,7 @@ from chat_app.abilities.memory import MOST_CHARACTERS
 from chat_app.desk import access
 from chat_app.desk.conversations.agent_factory import AgentFactories
 from chat_app.desk.errors import Refused
+from chat_app.desk.spending import caps
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.data import Data
 from chat_app.engine.secrets import Secrets
@@ -52,6 +53,7 @@ class Notes:
             raise Refused("not_found", "notes.not_found")
         if not 0 < len(text := tidy(text)) <= MOST_CHARACTERS:
             raise Refused("invalid", "notes.length", limit=MOST_CHARACTERS)
+        await self._db.write_unsynced(caps.count_request, self._definitions.workspace(workspace_id), person)
         text = await self.guarded(person, workspace_id, note.agent, text)
         await self._db.write(stored.change, _whose(person, workspace_id), note.id, text)
 

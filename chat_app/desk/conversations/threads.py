@@ -86,7 +86,7 @@ class Threads:
 
         def add(connection: Connection) -> None:
             if not self._config.scratch:
-                caps.count_conversation(connection, workspace, person)
+                caps.count_request(connection, workspace, person)
             stored.add(connection, thread)
             if dry_run:
                 data.add_dry_run(connection, thread.id)

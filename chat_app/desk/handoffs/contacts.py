@@ -13,6 +13,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs import handoffs
 from chat_app.desk.hub import Hub
+from chat_app.desk.spending import caps
 from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import handoffs as stored
@@ -67,6 +68,7 @@ class Contacts:
             thread, _ = transactions.lock_thread(connection, thread_id)
             if not (hand_off := stored.get(connection, thread.hand_off)):
                 raise Refused("conflict", "desk.not_handed_off")
+            caps.count_request(connection, workspace, person)
             stored.change(connection, hand_off.id, contact=details)
             events.contact_left(connection, workspace, thread, person, details)
             self._signal(connection, thread)

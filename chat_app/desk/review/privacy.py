@@ -55,9 +55,11 @@ class Privacy:
         return PersonalData(len(owned), len(kept), until, accountable)
 
     async def export(
-        self, person: Person, workspace_id: str, file: IO[bytes], *, audited: bool = True
+        self, person: Person, workspace_id: str, file: IO[bytes], *, by_themselves: bool = True
     ) -> None:
         """Writes a ZIP archive. It hides the same fields as the chat does."""
+        if by_themselves:
+            await self._count_request(person, workspace_id)
         kept = await self._notes.list_own(person, workspace_id)
         done = await self._db.read(audit.about, workspace_id, person.id)
         about = {
@@ -75,7 +77,7 @@ class Privacy:
             ):
                 with suppress(Refused):  # Deleted meanwhile.
                     await self._export_thread(person, thread_id, archive, f"conversations/{number}")
-        if audited:
+        if by_themselves:
             await self._db.write(audit.record, workspace_id, person.id, "exported")
 
     async def _export_thread(self, person: Person, thread_id: str, archive: ZipFile, folder: str) -> None:
@@ -94,12 +96,14 @@ class Privacy:
             data = await self._db.read(files.data_of, thread_id, name)
             await asyncio.to_thread(archive.writestr, f"{folder}/files/{name}", data or b"")
 
-    async def erase(self, person: Person, workspace_id: str, *, audited: bool = True) -> None:
+    async def erase(self, person: Person, workspace_id: str, *, by_themselves: bool = True) -> None:
         """Safe to repeat if it was interrupted. Whoever does it for them makes their own audit entry."""
+        if by_themselves:
+            await self._count_request(person, workspace_id)
         async with self._db.scrubbing_once():
-            await self._erase(person, workspace_id, audited)
+            await self._erase(person, workspace_id, by_themselves)
 
-    async def _erase(self, person: Person, workspace_id: str, audited: bool) -> None:
+    async def _erase(self, person: Person, workspace_id: str, by_themselves: bool) -> None:
         accountable = (await self.personal_data(person, workspace_id)).accountable
         language = self._definitions.workspace(workspace_id).settings.language
         alias = Person(id=stored.new_alias(), name=t("privacy.someone", language))
@@ -124,7 +128,7 @@ class Privacy:
                 due = max(cap.until.timestamp() for cap in limits)
                 stored.anonymize_spending_later(connection, workspace_id, person.id, alias.id, now, due)
             stored.anonymize_authorship(connection, workspace_id, person.id, alias.name)
-            if audited:
+            if by_themselves:
                 audit.record(connection, workspace_id, person.id, "erased")
             if not accountable:
                 stored.anonymize_in_audit(connection, workspace_id, person.id, alias.id)
@@ -133,6 +137,9 @@ class Privacy:
 
         await self._db.write(unname)
         self._hub.publish(transactions.inbox_topic(workspace_id))
+
+    async def _count_request(self, person: Person, workspace_id: str) -> None:
+        await self._db.write_unsynced(caps.count_request, self._definitions.workspace(workspace_id), person)
 
     def _personal_caps(self, person: Person, workspace_id: str) -> list[caps.ActiveCap]:
         allowances = caps.active_caps(self._definitions.workspace(workspace_id), person)

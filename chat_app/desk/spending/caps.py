@@ -1,4 +1,4 @@
-"""Which spending caps apply to a person now, and the rate limits. `limits.py` enforces the caps."""
+"""Which spending caps apply to a person now, and the rate and size limits. `limits.py` enforces the caps."""
 
 import math
 import time
@@ -11,14 +11,17 @@ from sqlalchemy import Connection
 
 from chat_app.desk.access import Member
 from chat_app.desk.errors import Refused
-from chat_app.store import networks, spending, workspaces
+from chat_app.store import networks, sign_in_attempts, spending, workspaces
 from chat_app.store.spending import Spenders
+from chat_app.store.tokens import digest
 from chat_app.workspace.caps import CapScope
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
-_CONVERSATIONS_PER_MESSAGE = 3
+_REQUESTS_PER_MESSAGE = 3
 """How many times looser than the rate limit on messages, which should be the one that people meet."""
+_SHARED_MEGABYTES_FACTOR = 10
+"""How many times `daily_megabytes` all guests get together, and all signed-in visitors."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,33 @@ def count_message(connection: Connection, workspace: Workspace, person: Person) 
     return _count(connection, workspace, person, "", 1)
 
 
-def count_conversation(connection: Connection, workspace: Workspace, person: Person) -> None:
-    """A refused first message leaves an empty conversation, so the public's have a rate limit too."""
+def count_request(connection: Connection, workspace: Workspace, person: Person) -> None:
+    """The public's rate limit on what is costly but is no message, such as an upload or an erasure."""
     if person.guest or person.visitor:
-        _count(connection, workspace, person, "conversation:", _CONVERSATIONS_PER_MESSAGE)
+        _count(connection, workspace, person, "request:", _REQUESTS_PER_MESSAGE)
+
+
+def count_bytes(connection: Connection, workspace: Workspace, person: Person, size: int) -> None:
+    """Counts what the public stores towards the day's limits, or raises Refused.
+
+    Under a kilobyte is free, so that someone at the limit can still ask for help.
+    """
+    if not (person.guest or person.visitor) or not (kilobytes := size // 1024):
+        return
+    workspaces.lock(connection, workspace.id)
+    own = workspace.settings.caps.daily_megabytes
+    limits = {
+        person.id: own,
+        "all_guests" if person.guest else "all_visitors": own * _SHARED_MEGABYTES_FACTOR,
+    }
+    if network := _network(connection, workspace, person):
+        limits[f"network:{network}"] = own
+    day_end = _periods(workspace)["daily_usd"][1].timestamp()
+    for who, megabytes in limits.items():
+        key = "kilobytes:" + digest(f"{workspace.id} {day_end} {who}")
+        if sign_in_attempts.count(connection, key, day_end, kilobytes)[0] > megabytes * 1024:
+            seconds = math.ceil(day_end - time.time())
+            raise Refused("limited", "visitors.sent_too_much", limit=megabytes, seconds=seconds)
 
 
 def _count(
@@ -77,16 +103,21 @@ def _count(
     if not (per_minute := caps.rate_limit(public=person.guest or person.visitor)):
         return None
     workspaces.lock(connection, workspace.id)
-    limits, network = {person.id: per_minute}, None
-    if isinstance(person, Member) and person.address is not None:
-        month_end = _periods(workspace)["monthly_usd"][1].timestamp()
-        network = networks.pseudonym(connection, workspace.id, person.address, month_end)
+    limits = {person.id: per_minute}
+    if network := _network(connection, workspace, person):
         limits[f"network:{network}"] = caps.address_rate_limit()
     now = time.time()
     counters = {counter + who: limit * times for who, limit in limits.items()}
     if lifts_at := spending.arrive(connection, workspace.id, counters, now):
         raise Refused("limited", "desk.too_fast", seconds=math.ceil(lifts_at - now))
     return network
+
+
+def _network(connection: Connection, workspace: Workspace, person: Person) -> str | None:
+    if not isinstance(person, Member) or person.address is None:
+        return None
+    month_end = _periods(workspace)["monthly_usd"][1].timestamp()
+    return networks.pseudonym(connection, workspace.id, person.address, month_end)
 
 
 def _periods(workspace: Workspace) -> dict[str, tuple[datetime, datetime]]:

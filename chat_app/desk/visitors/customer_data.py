@@ -69,10 +69,10 @@ class CustomerData:
         if not self.may_export(admin, customer.workspace):
             raise Refused("forbidden", "visitors.export_at_terminal", workspace=customer.workspace)
         await self._db.write(audit.record, customer.workspace, admin.id, "customer_exported", customer.id)
-        await self._privacy.export(customer, customer.workspace, file, audited=False)
+        await self._privacy.export(customer, customer.workspace, file, by_themselves=False)
 
     async def erase(self, admin: Person, customer: Member) -> None:
         access.require_role(admin, customer.workspace, "admin")
         # First, so that the erasure takes the customer's id out of this entry too.
         await self._db.write(audit.record, customer.workspace, admin.id, "customer_erased", customer.id)
-        await self._privacy.erase(customer, customer.workspace, audited=False)
+        await self._privacy.erase(customer, customer.workspace, by_themselves=False)

@@ -15,7 +15,7 @@ from chat_app.store import networks
 from chat_app.web import identity
 from chat_app.web.app import create_app
 from tests.support.serving import serving
-from tests.support.visitors import sign
+from tests.support.visitors import bearer, sign
 from tests.web.visitors.conftest import ADMIN, Shop
 
 HOME, CAFE = "203.0.113.7", "198.51.100.9"
@@ -165,3 +165,78 @@ async def test_a_proxy_that_is_not_trusted_is_reported(shop, monkeypatch, caplog
     async with serving(shop.desk) as address, httpx.AsyncClient(base_url=address, trust_env=False) as http:
         await Shop(shop.desk, http, shop.model).guest(**{"x-forwarded-for": HOME})
     assert "FORWARDED_ALLOW_IPS" in caplog.text
+
+
+async def uploads(shop, token, address=HOME, kilobytes=600):
+    files = {"files": ("scan.png", b"\x89PNG\r\n\x1a\n" + bytes(kilobytes * 1024))}
+    headers = bearer(token) | {"x-forwarded-for": address}
+    return await shop.http.post("/v1/threads", data={"workspace": "shop"}, files=files, headers=headers)
+
+
+async def new_guest_uploads(shop, address, **size):
+    return await uploads(shop, await shop.guest(), address, **size)
+
+
+async def stored_files(shop):
+    return await shop.desk.db.read(lambda c: c.exec_driver_sql("SELECT count(*) FROM files").scalar())
+
+
+@capped({"daily_megabytes": 1})
+async def test_a_new_browser_does_not_reset_what_may_be_uploaded_in_a_day(shop):
+    replies = [await new_guest_uploads(shop, address) for address in (HOME, HOME, CAFE)]
+
+    assert [reply.status_code for reply in replies] == [202, 429, 202]
+    assert replies[1].json()["error"]["code"] == "sent_too_much" and "1 MB" in replies[1].text
+    assert await stored_files(shop) == 2
+    assert (await new_guest_uploads(shop, HOME, kilobytes=400)).status_code == 202
+    assert [(await uploads(shop, sign("shop"))).status_code for _ in range(2)] == [202, 429]
+
+
+@capped({"daily_megabytes": 1})
+async def test_many_addresses_share_one_days_uploads_and_can_still_ask(shop):
+    replies = [await new_guest_uploads(shop, f"203.0.113.{n}", kilobytes=1000) for n in range(11)]
+
+    assert [reply.status_code for reply in replies] == [202] * 10 + [429]
+    assert (await new_guest_says(shop, CAFE)).status_code == 200
+    assert (await uploads(shop, sign("shop"))).status_code == 202
+
+
+@capped({"daily_megabytes": 1})
+async def test_a_long_history_counts_towards_the_days_megabytes(shop):
+    messages = [{"role": "user", "content": "好" * 70_000}] * 6
+    body = {"model": "shop", "messages": messages}
+    reply = await shop.http.post("/v1/chat/completions", json=body, headers=bearer(await shop.guest()))
+
+    assert (reply.status_code, reply.json()["error"]["code"]) == (429, "sent_too_much")
+
+
+@capped({"messages_per_minute": 1})
+@pytest.mark.parametrize("what", ["upload", "export", "erase", "contact", "note"])
+async def test_costly_requests_that_are_not_messages_have_a_rate_limit_too(shop, what):
+    headers = bearer(guest := await shop.guest())
+    thread = (await shop.turn(guest, "remember hand_off"))["thread"]
+    [note] = (await shop.http.get("/v1/notes?workspace=shop", headers=headers)).json()["data"]
+
+    def request(n):
+        return {
+            "upload": ("POST", f"threads/{thread}/messages", {"files": {"files": (f"{n}.txt", b"Hi")}}),
+            "export": ("GET", "privacy/export", {}),
+            "erase": ("POST", "privacy/erase", {}),
+            "contact": ("POST", f"threads/{thread}/contact", {"json": {"details": f"Room {n}"}}),
+            "note": ("PATCH", f"notes/{note['id']}", {"json": {"text": f"Room {n}"}}),
+        }[what]
+
+    for method, path, body in map(request, range(3)):
+        reply = await shop.http.request(method, f"/v1/{path}?workspace=shop", headers=headers, **body)
+
+    assert reply.status_code == 429 and await stored_files(shop) <= 2
+
+
+@capped({"messages_per_minute": 1})
+async def test_a_customers_rate_limit_does_not_stop_an_administrator_erasing_them(shop):
+    await until_refused(
+        lambda: shop.http.get("/v1/privacy/export?workspace=shop", headers=bearer(sign("shop")))
+    )
+    await shop.desk.customer_data.erase(ADMIN, customer := await shop.person(sign("shop")))
+
+    assert "audit_log" not in await shop.rows_holding(customer.id)
