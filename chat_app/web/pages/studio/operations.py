@@ -18,11 +18,12 @@ class Row:
     listed: str
     title: str
     route: str
-    writes: bool
-    needs_approval: bool
-    deprecated: bool
-    bound: list[str]
     problem: str
+    writes: bool = False
+    needs_approval: bool = False
+    deprecated: bool = False
+    bound: Sequence[str] = ()
+    is_gone: bool = False
 
     @classmethod
     def of(cls, listed: str, tool: ApiTool) -> "Row":
@@ -31,12 +32,16 @@ class Row:
             listed,
             tool.title or in_words(tool.name),
             f"{operation.method} {operation.path}",
+            tool.flaws[0].problem if tool.flaws else "",
             tool.writes,
             bool(tool.needs_approval),
             operation.deprecated,
             [place.name for place, _ in tool.endpoint.bound],
-            tool.flaws[0].problem if tool.flaws else "",
         )
+
+    @classmethod
+    def gone(cls, listed: str) -> "Row":
+        return cls(listed, in_words(listed.partition(".")[2]), route="", problem="", is_gone=True)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,10 @@ class Operations:
 
     @classmethod
     def of(cls, workspace: Workspace, tools: Sequence[str], query: str) -> "Operations":
-        chosen = {name: tool for name in tools if (tool := _tool(workspace, name))}
+        ticked = [
+            name for name in dict.fromkeys(tools) if "." in name and name.split(".")[0] in workspace.apis
+        ]
+        chosen = {name: tool for name in ticked if (tool := _tool(workspace, name))}
         taken = {f"{tool.endpoint.api_name}.{tool.endpoint.operation.name}" for tool in chosen.values()}
         found = [
             listed
@@ -58,7 +66,7 @@ class Operations:
         # Those that the workspace already uses are the likeliest to be wanted.
         first = sorted(found, key=lambda listed: listed not in workspace.tools)[:SHOWN]
         return cls(
-            [Row.of(name, tool) for name, tool in chosen.items()],
+            [Row.of(name, chosen[name]) if name in chosen else Row.gone(name) for name in ticked],
             [Row.of(name, tool) for name in first if (tool := _tool(workspace, name))],
             len(found),
         )

@@ -77,6 +77,18 @@ async def test_publishing_and_pulling_keep_the_names(desk, folder, visit):
     assert desk.workspace("shop").settings == before
 
 
+async def test_an_operation_that_left_the_description_says_so_and_can_be_unticked(desk, shop, folder, visit):
+    screen = await visit("/agents/support")
+    await screen.press("Save", {"tools": ["shop.listOrders", "shop.countBin0"]})
+    (folder / "shop.json").write_text(json.dumps(shop.description))
+
+    screen = await visit("/agents/support")
+    assert "It is no longer in the API’s description" in screen.text and "tools.py" not in screen.text
+    assert not boxes(screen)["shop.countBin0"].has_attr("disabled")
+    screen = await screen.press("Save", {"tools": ["shop.listOrders"]})
+    assert screen.status == 200 and "shop.countBin0" not in boxes(screen)
+
+
 async def test_an_unbound_customer_id_is_a_warning(desk, shop, folder, visit):
     settings = folder / "workspace.yaml"
     settings.write_text(settings.read_text().replace('"customer": "user.id"', ""))
