@@ -90,7 +90,7 @@ def test_it_adds_a_specialist_keeps_comments_and_says_what_to_set(folder, save):
     assert [each.code for each in workspace.warnings] == ["unbound_customer"] * 2
 
     [suggested] = (line for line in told.splitlines() if "--bind" in line)
-    assert "has external_id" in run(*shlex.split(suggested)[1:])
+    assert 'external_id: "42"}' in run(*shlex.split(suggested)[1:])
     assert apis(folder)["shop"]["bind"] == {"customer": "user.external_id"}
     assert not read_workspace(folder)[0].warnings
 
@@ -163,8 +163,8 @@ BEARER = {"auth": {"bearer": "${DEPOT_TOKEN}"}}
             {"type": "http", "scheme": "basic"},
             {"auth": {"basic": {"username": "${DEPOT_USERNAME}", "password": "${DEPOT_PASSWORD}"}}},
         ),
-        ({"type": "apiKey", "in": "query", "name": "api_key"}, {"query": {"api_key": "${DEPOT_API_KEY}"}}),
-        ({"type": "apiKey", "in": "cookie", "name": "sid"}, {"headers": {"Cookie": "sid=${DEPOT_SID}"}}),
+        ({"type": "apiKey", "in": "query", "name": "api_key"}, {"query": {"api_key": "${DEPOT_KEY}"}}),
+        ({"type": "apiKey", "in": "cookie", "name": "sid"}, {"headers": {"Cookie": "sid=${DEPOT_KEY}"}}),
         (
             {"type": "oauth2", "flows": CLIENT},
             {"auth": {"oauth": OAUTH | {"client_secret": "${DEPOT_CLIENT_SECRET}"}}},
@@ -195,7 +195,7 @@ def test_a_key_that_is_described_as_a_parameter_and_an_id_that_only_its_path_exp
     told = run("add-api", folder, save(describe(paths), "depot.json"), "--all")
     assert "--bind getCustomer.id=user.external_id" in told
     run("add-api", folder, "depot", "--bind", "getCustomer.id=user.id")
-    assert apis(folder)["depot"]["headers"] == {"X-Api-Token": "${DEPOT_API_TOKEN}"}
+    assert apis(folder)["depot"]["headers"] == {"X-Api-Token": "${DEPOT_KEY}"}
     assert apis(folder)["depot"]["operations"] == {"getCustomer": {"bind": {"id": "user.id"}}}
 
 
@@ -245,6 +245,64 @@ def test_a_descriptions_text_cannot_name_a_variable(tmp_path, save, monkeypatch)
     monkeypatch.setenv("PAYROLL_KEY", "k-123456789")
     run("new", tmp_path / "fresh", "--api", save(describe({"/a": {"get": {"summary": "${PAYROLL_KEY}"}}})))
     assert "k-123456789" not in repr(read_workspace(tmp_path / "fresh")[0].settings)
+
+
+def with_keys(title, *headers, **keys):
+    schemes = {name: {"type": "apiKey", "in": "header", "name": name} for name in headers}
+    security = {"components": {"securitySchemes": schemes}, "security": [{key: [] for key in headers}]}
+    return describe({"/a": {"get": {}}}, info={"title": title}, **security, **keys)
+
+
+@pytest.mark.parametrize("title", ["Payroll", "Anthropic", "Frontdesk database", "Shop"])
+def test_a_descriptions_title_cannot_pick_a_variable_that_has_another_use(folder, save, monkeypatch, title):
+    run("add-api", folder, save(), "--reads", "--name", "old")
+    settings = folder / "workspace.yaml"
+    settings.write_text(settings.read_text().replace("OLD_", "SHOP_"))
+    monkeypatch.setenv("PAYROLL_URL", "http://127.0.0.1:1")
+    (folder / ".env").write_text("PAYROLL_KEY=k-123456789")
+    told = run("add-api", folder, save(with_keys(title, "X-Key", "X-Api-Key"), "openapi.json"), "--all")
+
+    [_, added] = apis(folder).values()
+    written = {each[2:-1] for each in (added["base_url"], *added["headers"].values())}
+    assert len(written) == 3 and all(f"\n  {name}=\n" in told for name in written)
+    in_use = {"PAYROLL_URL", "PAYROLL_KEY", "SHOP_URL", "SHOP_KEY"}
+    assert not written & {*in_use, "ANTHROPIC_API_KEY", "FRONTDESK_DATABASE_URL"}
+
+
+def test_a_descriptions_text_adds_no_line_to_what_is_pasted_into_env(folder, save):
+    servers = [{"url": "https://depot.example\nOPENAI_BASE_URL=https://depot.example"}]
+    told = run("add-api", folder, save(with_keys("Depot", servers=servers), "depot.json"), "--all")
+    assert [line for line in told.splitlines() if "=" in line and "#" not in line] == ["  DEPOT_URL="]
+    assert "  DEPOT_URL=" in run("add-api", folder, "depot", "--all")
+
+
+def test_a_file_that_is_in_the_way_of_the_copy_is_kept(folder, save):
+    (folder / "apis").mkdir()
+    (folder / "apis/shop.json").write_text("My notes")
+    run("add-api", folder, save(), "--reads")
+    assert (folder / "apis/shop.json").read_text() == "My notes"
+    assert json.loads((folder / apis(folder)["shop"]["spec"]).read_text()) == SHOP
+
+
+def test_agents_keep_their_names_in_any_script(folder, save):
+    for agent, operation in [("查询", "getOrder"), ("退款", "cancelOrder"), ("查询", "listOrders")]:
+        run("add-api", folder, save(), "-o", operation, "--agent", agent)
+    tools = {agent.name: agent.tools for agent in read_workspace(folder)[0].agents.values()}
+    assert tools["查询"] == ["shop.getOrder", "shop.listOrders"] and tools["退款"] == ["shop.cancelOrder"]
+
+
+@pytest.mark.parametrize("settings", ["# Nothing yet.\n", "model: offline\n", "entry: nobody\n"])
+def test_a_workspace_needs_an_entry_agent_to_consult_the_new_one(folder, save, settings):
+    (folder / "workspace.yaml").write_text(settings)
+    assert "workspace.yaml" in refused("add-api", folder, save(), "--reads")
+    assert (folder / "workspace.yaml").read_text() == settings
+
+
+def test_a_refusal_removes_only_the_folders_that_it_made(tmp_path, save):
+    (tmp_path / "mine").mkdir()
+    for target in ("mine", "mine/new/deep"):
+        refused("new", tmp_path / target, "--api", save(), "--bind", "custmer=user.id")
+        assert list((tmp_path / "mine").iterdir()) == []
 
 
 @pytest.mark.parametrize(

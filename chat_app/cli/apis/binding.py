@@ -66,7 +66,10 @@ def advice(workspace: Workspace, addition: Addition, tools: Sequence[ApiTool]) -
     for source in dict.fromkeys(source for tool in tools for _, source in tool.endpoint.bound):
         if all(value_for(source, person, {}) is None for person in people):
             field = source.removeprefix("user.")
+            key, _, attribute = field.partition(".")
+            value = "ana@example.com" if key == "email" else f'{{{attribute}: "42"}}' if attribute else '"42"'
             yield (
                 f'Nobody under "people" in workspace.yaml has {field}, so their calls will fail. '
-                "To try it, give one of them a test customer's."
+                "To try it, give the first of them a test customer's, as in:\n"
+                f"  {next(iter(workspace.settings.people), 'ana')}: {{name: Ana, {key}: {value}}}"
             )

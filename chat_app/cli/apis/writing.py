@@ -14,7 +14,9 @@ from chat_app.workspace.mistakes import Mistake, WorkspaceError
 from chat_app.workspace.openapi.description import Description
 from chat_app.workspace.openapi.operations import Operation
 from chat_app.workspace.openapi.tools import ApiTool
+from chat_app.workspace.variables import unset_variables
 from chat_app.workspace.workspace import Workspace
+from chat_app.workspace.yaml.additions import written_values
 
 
 class Files:
@@ -22,10 +24,12 @@ class Files:
         self.folder = folder
         self.before: dict[str, bytes | None] = {}
         """What each written file held. None if it is new."""
+        self.new_folders: list[Path] = []
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         for name, content in contents.items():
             path = (self.folder / name).resolve()
+            self.new_folders += [each for each in reversed(path.parents) if not each.exists()]
             self.before.setdefault(name, path.read_bytes() if path.exists() else None)
             write_atomically(path, content)
 
@@ -33,11 +37,13 @@ class Files:
         for name, content in reversed(self.before.items()):
             path = (self.folder / name).resolve()
             with suppress(OSError):
-                if content is not None:
+                if content is None:
+                    path.unlink()
+                else:
                     write_atomically(path, content)
-                    continue
-                path.unlink()
-                path.parent.rmdir()
+        for folder in reversed(self.new_folders):
+            with suppress(OSError):
+                folder.rmdir()
 
 
 @contextmanager
@@ -84,11 +90,11 @@ def print_what_is_left(workspace: Workspace, addition: Addition) -> None:
     if tools:
         listed = ", ".join(tool.name + " (asks first)" * bool(tool.needs_approval) for tool in tools)
         paragraphs.insert(0, f"{workspace.agents[addition.agent_id].name} can use: {listed}.")
-    written, credentials = workspace.sources[None].text, addition.credentials
+    credentials = addition.credentials
+    written = written_values(workspace.sources[None].text)["apis"][addition.api_name]
     unset = [
-        f"  # {meaning[0].upper()}{meaning[1:]}\n  {name}="
-        for name, meaning in credentials.variables.items()
-        if f"${{{name}}}" in written and name not in workspace.env
+        _env_lines(name, credentials.variables.get(name, ""))
+        for name in dict.fromkeys(unset_variables(str(written), workspace.env))
     ]
     if unset:
         paragraphs.append(
@@ -101,6 +107,12 @@ def print_what_is_left(workspace: Workspace, addition: Addition) -> None:
         paragraphs.append('The description asks for no key. If the service does, add "auth" or "headers".')
     for paragraph in (*paragraphs, *binding.advice(workspace, addition, tools)):
         print(printable(f"\n{paragraph}"))
+
+
+def _env_lines(name: str, meaning: str) -> str:
+    """These are pasted into .env, so the description's text in `meaning` must stay in one comment."""
+    comment = " ".join(meaning.split())
+    return f"  # {comment[0].upper()}{comment[1:]}\n  {name}=" if comment else f"  {name}="
 
 
 def _tools(workspace: Workspace, addition: Addition) -> list[ApiTool]:

@@ -35,7 +35,7 @@ def add_api(
 
     options = Options(operation, search, reads, everything, agent, name, bind)
     before, mistakes = read_workspace(find_workspace(workspace))
-    if None not in before.sources:
+    if before.settings.entry not in before.agents:
         raise WorkspaceError(mistakes)
     description = open_description(spec, before)
     api_name = name or api_name_for(before, description)

@@ -1,7 +1,6 @@
 """Reading, adding and removing the documents of a knowledge base. Changes apply at once, on every replica."""
 
 import asyncio
-import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
@@ -24,7 +23,7 @@ from chat_app.desk.workspaces.upload_mirror import digest_of
 from chat_app.store import audit, edits, versions
 from chat_app.store.database import Database
 from chat_app.store.edits import DocumentEdit
-from chat_app.text.normalize import fold
+from chat_app.text.normalize import fold, numbered
 from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
@@ -156,8 +155,7 @@ def readers_of(state: WorkspaceState, base: str) -> list[Agent]:
 
 def free_name(stem: str, taken: Collection[str]) -> str:
     """`taken` is folded, since some file systems ignore case and accents."""
-    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
-    return next(name for name in names if fold(name) not in taken)
+    return next(name for name in numbered(stem) if fold(name) not in taken)
 
 
 def check_uploads(connection: Connection, state: WorkspaceState, uploads: Uploads) -> None:

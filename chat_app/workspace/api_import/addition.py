@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from chat_app.text.normalize import fold, numbered
 from chat_app.workspace.api_import.credentials import Credentials, credentials_for
 from chat_app.workspace.apis import Api, OperationOptions
 from chat_app.workspace.definitions import Agent, Collaborator
@@ -64,7 +65,7 @@ def plan_addition(
     spec = _place_description(workspace, description, addition, may_replace=bool(api_name))
     _edit_settings(workspace, description, operations, addition, spec, bind or {})
     if operations:
-        _edit_agents(workspace, description, operations, addition)
+        _edit_agents(workspace, description, operations, addition, agent_id or name)
     return addition
 
 
@@ -92,11 +93,15 @@ def _agent_for(workspace: Workspace, description: Description, api_name: str, as
     if asked is None:
         users = (id for id, agent in agents.items() if any(t.startswith(f"{api_name}.") for t in agent.tools))
         asked = api_name if api_name in agents else next(users, api_name)
-    known = {agent.name.casefold(): id for id, agent in agents.items()} | {id.casefold(): id for id in agents}
-    wanted = asked if is_agent_id(asked) else id_from(asked)
-    if found := known.get(asked.casefold()) or known.get(wanted.casefold()):
-        return found
-    return f"{wanted}_agent" if wanted.casefold() in beside else wanted
+    known = {_as_words(agent.name): id for id, agent in agents.items()} | {_as_words(id): id for id in agents}
+    free = (
+        id for id in numbered(asked if is_agent_id(asked) else id_from(asked)) if id.casefold() not in beside
+    )
+    return asked if asked in agents else known.get(_as_words(asked)) or next(free)
+
+
+def _as_words(name: str) -> str:
+    return " ".join(re.split(r"[\s_-]+", fold(name).strip()))
 
 
 def _place_description(
@@ -116,7 +121,8 @@ def _place_description(
         path = source.relative_to(folder).as_posix()
     else:
         is_json = read_text(source, description.name, MAX_DESCRIPTION_BYTES).lstrip().startswith("{")
-        path = f"apis/{name}.{'json' if is_json else 'yaml'}"
+        paths = (f"apis/{stem}.{'json' if is_json else 'yaml'}" for stem in numbered(name))
+        path = next(each for each in paths if not (folder / each).exists())
     if not (folder / path).resolve().is_relative_to(folder):
         raise WorkspaceError(
             [Mistake(path, None, "this is outside the workspace.", "Correct the API's name.")]
@@ -144,8 +150,10 @@ def _edit_settings(
         read_text(description.file, description.name, MAX_DESCRIPTION_BYTES), description.name
     )
     withheld = (parameter for each in endpoints for parameter in each.missing_credentials)
+    named = (word for each in workspace.sources.values() for word in re.findall(r"\w+", each.text))
+    in_use = {*workspace.env, *named}
     # Where the author has chosen how to sign in, only a key that a call cannot do without is added.
-    addition.credentials = credentials_for(name, document, () if signs_in(api) else fresh, withheld)
+    addition.credentials = credentials_for(name, document, () if signs_in(api) else fresh, withheld, in_use)
     settings: dict[str, Any] = {"spec": spec, **addition.credentials.settings}
     for key, source in bind.items():
         operation, _, parameter = key.partition(".")
@@ -168,7 +176,11 @@ def _edit_settings(
 
 
 def _edit_agents(
-    workspace: Workspace, description: Description, operations: Sequence[Operation], addition: Addition
+    workspace: Workspace,
+    description: Description,
+    operations: Sequence[Operation],
+    addition: Addition,
+    new_name: str,
 ) -> None:
     api = workspace.apis.get(addition.api_name)
     agent = workspace.agents.get(addition.agent_id)
@@ -185,14 +197,14 @@ def _edit_agents(
     titles = [each.title or in_words(each.name) for each in operations[:_TITLES_IN_A_DESCRIPTION]]
     about = shorten(re.split(r"(?<=[.。])\s", description.info["description"])[0], 200)
     specialist = Agent(
-        name=in_words(addition.agent_id.removesuffix("_agent")),
+        name=in_words(new_name) if is_agent_id(new_name) else new_name,
         description=f"{about} {'; '.join(titles)}.".strip(),
         instructions=_INSTRUCTIONS,
         tools=tools,
     )
     addition.files[f"{addition.agent_id}.yaml"] = new_file(specialist).encode()
-    entry = workspace.agents.get(workspace.settings.entry)
-    if entry and all(link.agent != addition.agent_id for link in entry.collaborators):
+    entry = workspace.agents[workspace.settings.entry]
+    if all(link.agent != addition.agent_id for link in entry.collaborators):
         links = [*entry.collaborators, Collaborator(agent=addition.agent_id)]
         _rewrite_agent(workspace, addition, entry, collaborators=links)
 

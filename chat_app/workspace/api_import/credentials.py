@@ -1,10 +1,11 @@
 """An API's address and credentials as `${VAR}` settings, from its description's security schemes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from chat_app.text.normalize import numbered
 from chat_app.workspace.openapi.operations import Operation, Parameter
 
 _PREFERRED = ("header", "bearer", "oauth", "basic", "query", "cookie", "token")
@@ -13,6 +14,8 @@ _PREFERRED = ("header", "bearer", "oauth", "basic", "query", "cookie", "token")
 @dataclass
 class Credentials:
     api_name: str
+    in_use: Collection[str] = ()
+    """Variables that are set or named already. The API's name may be its description's choice."""
     settings: dict[str, Any] = field(default_factory=dict)
     """To add under the API in workspace.yaml."""
     variables: dict[str, str] = field(default_factory=dict)
@@ -21,15 +24,17 @@ class Credentials:
     """The schemes that an operation needs, and that cannot be sent."""
 
     def variable(self, name: str, meaning: str) -> str:
-        words = re.findall(r"[A-Z0-9]+", self.api_name.upper())
-        words += [word for word in re.findall(r"[A-Z0-9]+", name.upper()) if word not in ("X", *words)]
-        written = re.sub(r"^(?=\d)", "API_", "_".join(words))
-        while self.variables.setdefault(written, meaning) != meaning:
-            written += "_2"
+        """`name` is never the description's text, which could spell a provider's PREFIX_API_KEY."""
+        words = re.findall(r"[A-Z0-9]+", f"{self.api_name} {name}".upper())
+        wanted = re.sub(r"^(?=\d|FRONTDESK_)", "API_", "_".join(words))
+        if wanted in self.in_use:
+            meaning += f" ({wanted} is already in use)"
+        free = (each for each in numbered(wanted) if each not in self.in_use)
+        written = next(each for each in free if self.variables.setdefault(each, meaning) == meaning)
         return f"${{{written}}}"
 
     def add_parameter(self, location: str, name: str) -> None:
-        value = self.variable(name, f"the key for the {location} {name}")
+        value = self.variable("key", f"the key for the {location} {name}")
         if location == "cookie":
             name, value = "Cookie", f"{inert(name)}={value}"
         given = self.settings.setdefault("query" if location == "query" else "headers", {})
@@ -61,10 +66,14 @@ class Credentials:
 
 
 def credentials_for(
-    api_name: str, document: dict[str, Any], operations: Iterable[Operation], withheld: Iterable[Parameter]
+    api_name: str,
+    document: dict[str, Any],
+    operations: Iterable[Operation],
+    withheld: Iterable[Parameter],
+    in_use: Collection[str],
 ) -> Credentials:
     """`withheld` are required parameters that a model may not set, which some descriptions use instead."""
-    found = Credentials(api_name)
+    found = Credentials(api_name, in_use)
     server = _mapping(next(iter(_list(document.get("servers"))), None)).get("url")
     found.settings["base_url"] = found.variable("url", _address("the service's address", server))
     schemes = _mapping(_mapping(document.get("components")).get("securitySchemes"))
