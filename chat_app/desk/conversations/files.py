@@ -86,6 +86,12 @@ class Files:
         ]
         return Incoming(text, names, pictures)
 
+    async def admit_unsent(self, person: Person, workspace: Workspace, size: int) -> None:
+        """Raises Refused unless a file may wait on disk for its message. `attach` counts it separately."""
+        if not takes_uploads(workspace, person):
+            raise Refused("invalid", "files.no_reader")
+        await self._db.write_unsynced(caps.count_bytes, workspace, person, size, "unsent")
+
     async def list_in(self, person: Person, thread_id: str) -> list[Listed]:
         """Uploads and each revision of a written file, but not the workspace's own files."""
         thread = await self._visibility.readable_thread(person, thread_id, logged=False)

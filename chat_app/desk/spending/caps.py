@@ -73,7 +73,9 @@ def count_request(connection: Connection, workspace: Workspace, person: Person) 
         _count(connection, workspace, person, "request:", _REQUESTS_PER_MESSAGE)
 
 
-def count_bytes(connection: Connection, workspace: Workspace, person: Person, size: int) -> None:
+def count_bytes(
+    connection: Connection, workspace: Workspace, person: Person, size: int, counter: str = "stored"
+) -> None:
     """Counts what the public stores towards the day's limits, or raises Refused.
 
     Under a kilobyte is free, so that someone at the limit can still ask for help.
@@ -90,7 +92,7 @@ def count_bytes(connection: Connection, workspace: Workspace, person: Person, si
         limits[f"network:{network}"] = own
     day_end = _periods(workspace)["daily_usd"][1].timestamp()
     for who, megabytes in limits.items():
-        key = "kilobytes:" + digest(f"{workspace.id} {day_end} {who}")
+        key = f"{counter}:" + digest(f"{workspace.id} {day_end} {who}")
         if sign_in_attempts.count(connection, key, day_end, kilobytes)[0] > megabytes * 1024:
             seconds = math.ceil(day_end - time.time())
             raise Refused("limited", "visitors.sent_too_much", limit=megabytes, seconds=seconds)

@@ -4,7 +4,6 @@ from fastapi import APIRouter, UploadFile
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field
 
-from chat_app.desk.conversations.files import takes_uploads
 from chat_app.desk.errors import Refused
 from chat_app.views import html
 from chat_app.web.chat.chat_user import CurrentUser
@@ -51,9 +50,9 @@ async def withdraw(chat_user: CurrentUser, approval_id: str) -> None:
 
 @router.post("/project/file")
 async def attach(chat_user: CurrentUser, session_id: str, file: UploadFile) -> dict[str, str]:
-    if not takes_uploads(chat_user.workspace, chat_user.person):
-        raise Refused("invalid", "files.no_reader")
-    return {"id": await tab_of(chat_user, session_id).attachments.put(file.filename or "", file.file)}
+    tab = tab_of(chat_user, session_id)
+    await chat_user.desk.files.admit_unsent(chat_user.person, chat_user.workspace, file.size or 0)
+    return {"id": await tab.attachments.put(file.filename or "", file.file)}
 
 
 @router.post("/thread/{thread_id}/take-back")

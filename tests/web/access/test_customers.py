@@ -121,3 +121,13 @@ def test_guests_follow_their_own_setting_and_else_the_users(sees, guest, member)
     settings = WorkspaceSettings(entry="front", sees=sees)
     people = (Member(workspace="shop", name="Ana", guest=is_guest) for is_guest in (True, False))
     assert [settings.sight_of(person) for person in people] == [guest, member]
+
+
+def test_new_guests_and_tabs_cannot_fill_the_disk_with_files_that_they_never_send(site):
+    def attach(who):
+        secret, file = site.token(who)[1], {"file": ("a.txt", bytes(18 * 2**20))}
+        with site.socket(who, secret=secret) as tab:
+            path = f"/chat/shop/owner/project/file?session_id={tab.session_id}"
+            return site.request(who, "POST", path, secret, files=file).status_code
+
+    assert [attach(who) for who in ("guest", "guest", "guest", "owner")] == [200, 200, 429, 200]
