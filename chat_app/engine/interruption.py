@@ -79,7 +79,9 @@ def add_writes_to_answer(turn: Turn, *, with_results: bool = False) -> None:
     if any(step.error and step.error.code == "rejected" for step in steps):
         done.append(t("turn.rejected", turn.language))
     turn.answer = "\n\n".join([*done, turn.answer])
-    if any(step.write == "unknown" for step in steps) or _unknown_consultations(turn.steps):
+    # A specialist whose answer a guardrail withheld did finish, and nothing says that it changed anything.
+    unfinished = [step for step in _unknown_consultations(turn.steps) if step.status != "blocked"]
+    if any(step.write == "unknown" for step in steps) or unfinished:
         turn.answer += f" {t('turn.outcome_unknown', turn.language)}"
 
 

@@ -16,7 +16,15 @@ from chat_app.models.compatible.reply import ReplyReader
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.connections import LARGEST_ERROR
 from chat_app.models.wire.errors import http_error
-from chat_app.models.wire.events import DONE, LARGEST_EVENT, Event, EventReader, object_at, text_at
+from chat_app.models.wire.events import (
+    DONE,
+    LARGEST_EVENT,
+    Event,
+    EventReader,
+    object_at,
+    objects_at,
+    text_at,
+)
 
 _PATH = "/chat/completions"
 _THREAD_ID = re.compile(r"[\w-]{1,200}", re.ASCII)
@@ -109,12 +117,17 @@ def _plainer(call: RemoteCall, body: dict[str, Any], status: int, said: str) -> 
 async def _read_answer(call: RemoteCall, response: httpx.Response) -> str:
     events, reader = EventReader(), ReplyReader(call.write)
     turn: Event = {}
+    ends_with_a_call = False  # An agent may report the tools that it ran, and then answer.
 
     def read(batch: list[Event]) -> None:
-        nonlocal turn
+        nonlocal turn, ends_with_a_call
         for event in batch:
             turn = object_at(event, "frontdesk") or turn
             reader.read(event)
+            for choice in objects_at(event, "choices")[:1]:
+                said = object_at(choice, "delta") or object_at(choice, "message")
+                if said.get("tool_calls") or text_at(said, "content").strip():
+                    ends_with_a_call = bool(said.get("tool_calls"))
 
     try:
         async for chunk in response.aiter_bytes():
@@ -136,7 +149,7 @@ async def _read_answer(call: RemoteCall, response: httpx.Response) -> str:
         call.usage = so_far.usage if (so_far := reader.partial()) else None
     if is_turn(turn):
         return _read_frontdesk(call, turn)
-    if reply.calls:
+    if ends_with_a_call or (reply.calls and reader.finish == "tool_calls"):
         raise RemoteFailure("bad_reply", call.say("remote.wants_tools"))
     if reply.cut_off:
         raise RemoteFailure("failed", call.say("remote.cut_off"))

@@ -259,6 +259,24 @@ async def test_one_whose_answer_was_withheld_is_not_asked_again(desk, tmp_path, 
     assert "Thirty days" not in json.dumps(turn.to_json()) + model.seen_by("front")
 
 
+async def test_a_withheld_answer_is_not_called_a_change(desk, tmp_path, legal):
+    rules = [{"kind": "blocked_terms", "terms": ["thirty"], "at": "output"}]
+    folder = write_workspace(
+        tmp_path / "firm", {"legal": {"remote": {"openai": legal.url}, "guardrails": rules}}
+    )
+    turn = await (await converse(desk, folder, FakeModel())).ask("How long?")
+
+    assert turn.status == "blocked" and "unknown" not in turn.answer.lower()
+
+
+async def test_it_may_report_its_own_tool_calls_before_it_answers(desk, tmp_path, legal):
+    ran = {"index": 0, "id": "a", "function": {"name": "look_up", "arguments": "{}"}}
+    legal.script(Answer(raw=[delta(tool_calls=[ran]), delta(content="Thirty days."), DONE]))
+    _, step, _ = await consult(desk, firm(tmp_path, legal.url))
+
+    assert (step.status, step.output) == ("completed", "Thirty days.")
+
+
 async def test_an_unknown_outcome_is_told_to_every_agent_above_and_outlasts_a_pause(desk, tmp_path, legal):
     legal.script(refuses(500))
     tools = '''
