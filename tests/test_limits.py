@@ -58,7 +58,9 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("workspace.caps.EACH_GUEST_DAILY_USD"),
         *(constant(f"workspace.caps.{name}_DAILY_USD") for name in ("ALL_VISITORS", "EACH_VISITOR")),
         constant("workspace.caps.GUEST_MESSAGES_PER_MINUTE"),
-        constant("desk.spending.caps._CONVERSATIONS_PER_MESSAGE"),
+        constant("desk.spending.caps._REQUESTS_PER_MESSAGE"),
+        constant("workspace.caps.GUEST_DAILY_MEGABYTES"),
+        constant("desk.spending.caps._SHARED_MEGABYTES_FACTOR"),
         *(
             constant(f"desk.visitors.signed_tokens.MAX_{name}")
             for name in ("TOKEN_CHARACTERS", "ID_CHARACTERS", "ATTRIBUTE_DEPTH")
