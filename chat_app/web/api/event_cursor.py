@@ -8,17 +8,19 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2s
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from chat_app.desk.errors import Refused
-from chat_app.engine.steps import Step, ToolStep, walk
+from chat_app.engine.steps import Status, Step, ToolStep, walk
 from chat_app.engine.turn import Turn
 from chat_app.store.handoffs import HandOff
 from chat_app.web.api.thread_json import answer_json, hand_off_json, question_json
 
 _DIGEST = "[0-9a-f]{8}"
-_PROGRESS = rf"\.([0-9]{{1,9}})-([0-9]{{1,9}})-({_DIGEST})-((?:{_DIGEST})*)"
+_PROGRESS = rf"\.([0-9]{{1,9}})-([0-9]{{1,9}})-({_DIGEST})-((?:{_DIGEST})*)-((?:[A-Z][0-9]{{1,2}})*)"
 _ID = re.compile(rf"({_DIGEST})({_DIGEST})\.([0-9]{{1,9}})((?:{_PROGRESS})*)")
+_LETTERS = {status: chr(ord("A") + at) for at, status in enumerate(get_args(Status))}
+_UNSENT = "Z"
 
 
 class Event(NamedTuple):
@@ -38,7 +40,24 @@ class _Progress:
     text_length: int = 0
     text_digest: str = _digest("")
     sent: set[str] = field(default_factory=set)
-    """A digest for its status, for its message, and for each step and card in its present state."""
+    """A digest for its status, for its message, and for each card in its present state."""
+    steps: str = ""
+    """By position, a letter for the status with which each step was sent."""
+
+    def advance(self, step: Step) -> bool:
+        """False if it has been sent with this status."""
+        before, at = self.steps.ljust(step.position + 1, _UNSENT), step.position
+        self.steps = before[:at] + _LETTERS[step.status] + before[at + 1 :]
+        return self.steps != before
+
+
+def _packed(letters: str) -> str:
+    """As runs, such as "B12A1". An id is sent back in a header, which proxies limit to a few kilobytes."""
+    return re.sub(r"(.)\1{0,98}", lambda run: f"{run[1]}{len(run[0])}", letters)
+
+
+def _unpacked(runs: str) -> str:
+    return re.sub(r"([A-Z])([0-9]+)", lambda run: run[1] * int(run[2]), runs)
 
 
 @dataclass
@@ -57,15 +76,15 @@ class Cursor:
         if not (found := _ID.fullmatch(event_id)) or found[1] != _digest(thread_id):
             raise Refused("invalid", "api.bad_event_id")
         unsettled = {
-            int(number): _Progress(int(length), text, set(re.findall(_DIGEST, sent)))
-            for number, length, text, sent in re.findall(_PROGRESS, found[4])
+            int(number): _Progress(int(length), text, set(re.findall(_DIGEST, sent)), _unpacked(steps))
+            for number, length, text, sent, steps in re.findall(_PROGRESS, found[4])
         }
         return cls(thread_id, found[2], int(found[3]), unsettled)
 
     @property
     def id(self) -> str:
         unsettled = (
-            f".{number}-{each.text_length}-{each.text_digest}-{''.join(sorted(each.sent))}"
+            f".{number}-{each.text_length}-{each.text_digest}-{''.join(sorted(each.sent))}-{_packed(each.steps)}"
             for number, each in self._unsettled.items()
         )
         return f"{_digest(self.thread_id)}{self._hand_off}.{self._latest}{''.join(unsettled)}"
@@ -115,7 +134,7 @@ class Cursor:
         if (question := question_json(turn)) and is_new(_digest("message")):
             yield "message", question
         for step in steps:
-            if is_new(_digest(step.id, step.status)):
+            if progress.advance(step):
                 yield "step", _step_json(turn, step)
             if (card := _card_json(turn, step)) and is_new(_digest("card", card["id"], card["state"])):
                 yield "card", card

@@ -117,6 +117,22 @@ async def test_an_earlier_turns_card_is_followed_to_its_decision(shop, model, is
     assert "message" not in [each.name for each in stream.seen]
 
 
+async def test_an_events_id_stays_short_through_a_turn_of_many_steps(shop, model):
+    model.script(
+        *(Answer(calls=[("look_up", {"code": f"{n}-{m}"}) for m in range(60)]) for n in range(2)),
+        calls("refund", amount=5),
+    )
+    turn = await shop.ada.post("/threads", workspace="shop", text="Look them all up")
+    async with shop.ada.follow(turn["thread"]) as stream:
+        last = await stream.until("turn")
+    assert len(last.data["steps"]) > 120 and len(last.id) < 100
+
+    await shop.ada.post(f"/threads/{turn['thread']}/stop")
+    async with shop.ada.follow(turn["thread"], last.id) as rest:
+        await rest.until("turn")
+    assert [each.data["name"] for each in rest.seen if each.name == "step"] == ["refund"]
+
+
 async def test_an_edited_card_comes_again_with_its_new_id(shop, model):
     model.script(calls("refund", amount=5))
     turn = await shop.visitor.ask("Refund me", "shop")
