@@ -1,11 +1,13 @@
 import asyncio
 import json
+from contextlib import aclosing
 
 import pytest
 
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.hub import Subscription
 from chat_app.engine.steps import walk
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import audit, turns
@@ -50,6 +52,19 @@ async def test_a_conversation_reads_the_same_after_a_restart(firm):
         await desk.open_workspace("firm")
         [stored] = await desk.threads.read_turns(chat.person, chat.thread)
     assert (stored.steps, stored.to_json()) == (turn.steps, turn.to_json())
+
+
+async def test_a_watcher_gets_turns_in_order_when_news_of_a_later_one_comes_first(desk, firm):
+    chat = await converse(desk, firm(), script())
+    await chat.ask("One")
+    changes = Subscription()  # Fed by hand, in place of signals from other processes.
+    thread = await desk.threads.get(chat.person, chat.thread)
+    async with aclosing(desk.threads.batches(chat.person, thread, changes, None, None)) as batches:
+        await anext(batches)
+        await chat.ask("Two")
+        changes.put((await chat.ask("Three")).id, None)
+        _, changed = await anext(batches)
+    assert [turn.message for turn in changed] == ["Two", "Three"]
 
 
 async def test_a_watcher_sees_only_stored_steps_and_a_specialists_words_stay_in_its_step(desk, firm):
