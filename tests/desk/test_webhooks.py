@@ -146,6 +146,14 @@ async def test_what_is_asked_for_is_included(desk, firm, receive):
     assert (rating["name"], rating["email"], rating["external_id"]) == ("Ada Quill", "ada@example.com", None)
 
 
+async def test_a_bad_rating_has_no_link_when_no_page_would_show_it(desk, firm, receive):
+    receiver = receive()
+    chat = await converse(desk, firm(receiver))
+    await desk.threads.rate(chat.person, (await chat.ask("Hello")).id, 0)
+    [rating] = await receiver.until(1)
+    assert rating["data"]["url"] is None
+
+
 async def test_a_webhook_gets_only_the_events_that_it_lists(desk, firm, receive):
     await all_four_events(desk, firm(receive(), events=["rating.down"]))
     assert [each.type for each in await deliveries(desk)] == ["rating.down"]

@@ -31,8 +31,8 @@ class _Event:
     type: EventType
     subject: str
     person: Person
-    path: str
-    """Where staff attend to it. The sender adds the server's address."""
+    path: str | None
+    """Where staff attend to it, if any page shows it. The sender adds the server's address."""
     data: dict[str, Any]
     private: Mapping[Private, dict[str, Any]]
 
@@ -89,7 +89,7 @@ def rated_down(
     text = {"message": _cut(turn.message), "answer": _cut(turn.answer), "comment": _cut(comment or None)}
     # Without a reviewer, staff may read a conversation only while it is handed off.
     review = f"/review/{quote(thread.id, safe='')}"
-    in_inbox = _inbox(thread, thread=thread.id) if thread.hand_off else _inbox(thread)
+    in_inbox = _inbox(thread, thread=thread.id) if thread.hand_off else None
     path = review if workspace.settings.reviewer else in_inbox
     event = _Event("rating.down", turn.id, person, path, {"turn": turn.id}, {"text": text})
     _store(connection, workspace, thread, event)
@@ -117,7 +117,7 @@ def _store(connection: Connection, workspace: Workspace, thread: Thread, event: 
 def body_of(delivery: Delivery, webhook: Webhook, server_address: str) -> bytes:
     """Leaves out what `include` has stopped naming since the event."""
     content = json.loads(delivery.content)
-    data = content["data"] | {"url": server_address + content["path"]}
+    data = content["data"] | {"url": content["path"] and server_address + content["path"]}
     for part in webhook.include:
         data |= content["private"].get(part, {})
     return as_json({"type": delivery.type, "timestamp": timestamp(delivery.created_at), "data": data})
