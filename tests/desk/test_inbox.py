@@ -57,7 +57,7 @@ async def test_a_conversation_is_unanswered_while_the_person_had_the_last_word(d
     olga, seen = desk.person("firm", "olga"), []
     for step in (
         chat.ask("A human"),
-        desk.inbox.claim_and_reply(olga, chat.thread, "Hi"),
+        desk.hand_offs.reply(olga, chat.thread, "Hi"),
         chat.ask("Hello"),
     ):
         await step

@@ -59,44 +59,50 @@ class HandOffs:
     async def claim(self, operator: Person, thread_id: str) -> None:
         def change(connection: Connection) -> Thread:
             thread, _ = transactions.lock_thread(connection, thread_id)
-            hand_off = _for_operator(connection, operator, thread)
-            if hand_off.operator is None:
-                stored.assign(connection, hand_off.id, operator.id, operator.name)
-                record(connection, self._hub.process, thread, operator.id, "claimed")
+            self._claim(connection, operator, thread)
             return thread
 
         notify(self._hub, await self._db.write(change))
 
-    async def reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
-        """Adds an operator's message to a conversation that they have claimed.
+    def _claim(self, connection: Connection, operator: Person, thread: Thread) -> HandOff:
+        hand_off = _for_operator(connection, operator, thread)
+        if hand_off.operator is None:
+            stored.assign(connection, hand_off.id, operator.id, operator.name)
+            record(connection, self._hub.process, thread, operator.id, "claimed")
+        return hand_off
 
-        Safe to repeat: the same text with the same `key` is stored once. With no key, a repeat of the last
-        message is ignored.
+    async def reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
+        """Adds an operator's message to a conversation, and claims it if nobody has.
+
+        Safe to repeat: the same text with the same `key` gives the first result, even once the operator has
+        let the conversation go. With no key, a repeat of the last message is ignored.
         """
         if not text.strip():
             raise Refused("invalid", "desk.empty_message")
         if len(text) > MESSAGE_LIMIT:
             raise Refused("invalid", "desk.too_long", length=len(text), limit=MESSAGE_LIMIT)
 
-        def change(connection: Connection) -> Turn:
+        def change(connection: Connection) -> tuple[Thread, Turn]:
             thread, checkpoint = transactions.lock_idle_thread(connection, thread_id)
-            if (hand_off := _for_operator(connection, operator, thread)).operator is None:
-                raise Refused("conflict", "desk.claim_first")
             turn = Turn(thread.id, thread.workspace, operator, thread.agent, number=thread.turn_count + 1)
             turn.status, turn.answer, turn.operator = "handed_off", storable(text), operator.name
             if key:
                 turn.id = sha256(ascii((thread.id, operator.id, key, text)).encode()).hexdigest()[:24]
-            if sent := _sent_before(connection, turn, bool(key)):
-                return sent
+                if sent := turns.get(connection, turn.id):
+                    return thread, sent
+            hand_off = self._claim(connection, operator, thread)
+            if not key and (sent := _repeated(connection, turn)):
+                return thread, sent
             turns.add(connection, turn, None)
             stored.change(connection, hand_off.id, attended_at=time.time())
             said = note(f"{operator.name}, a human operator, told the person: {turn.answer}")
             checkpoint.transcript(thread.agent).messages.append(said)
             threads.change(connection, thread.id, checkpoint, turn_count=turn.number, updated_at=time.time())
             signals.emit(connection, self._hub.process, transactions.thread_topic(thread.id), turn.id)
-            return turn
+            return thread, turn
 
-        turn = await transactions.when_idle(self._db, change)
+        thread, turn = await transactions.when_idle(self._db, change)
+        notify(self._hub, thread)
         self._hub.publish(transactions.thread_topic(thread_id), turn.id, turn)
         return turn
 
@@ -124,9 +130,7 @@ class HandOffs:
         )
 
 
-def _sent_before(connection: Connection, reply: Turn, keyed: bool) -> Turn | None:
-    if keyed:
-        return turns.get(connection, reply.id)
+def _repeated(connection: Connection, reply: Turn) -> Turn | None:
     last = turns.of_thread(connection, reply.thread, reply.number - 1)[-1]
     return last if (last.person.id, last.answer) == (reply.person.id, reply.answer) else None
 

@@ -18,7 +18,7 @@ from chat_app.desk.handoffs.claims import Claims
 from chat_app.desk.handoffs.creation import TOOL_LINE
 from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.hub import Hub
-from chat_app.engine.turn import MESSAGE_LIMIT, Turn
+from chat_app.engine.turn import Turn
 from chat_app.store import handoffs as stored
 from chat_app.store.database import Database
 from chat_app.store.handoffs import HandOff
@@ -106,11 +106,6 @@ class Inboxes:
             return Conversation(self._visible(operator, hand_off), turns)
         except Refused:
             return None
-
-    async def claim_and_reply(self, operator: Person, thread_id: str, text: str, key: str = "") -> Turn:
-        if text.strip() and len(text) <= MESSAGE_LIMIT:  # A refused reply claims nothing.
-            await self._hand_offs.claim(operator, thread_id)
-        return await self._hand_offs.reply(operator, thread_id, text, key)
 
     async def watch(self, who: Callable[[], Awaitable[Person]], workspace_id: str) -> AsyncGenerator[None]:
         """Yields at once, whenever the inbox may have changed, and at each heartbeat.

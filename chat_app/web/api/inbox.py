@@ -45,7 +45,7 @@ async def reply(
     caller: Caller, operator: InThread, thread_id: str, body: ReplyBody, idempotency_key: IdempotencyKey = ""
 ) -> Response:
     """Claims the conversation if nobody has. With no key, a repeat of its last message is stored once."""
-    turn = await caller.desk.inbox.claim_and_reply(operator, thread_id, body.text, idempotency_key)
+    turn = await caller.desk.hand_offs.reply(operator, thread_id, body.text, idempotency_key)
     return json_reply(answer_json(turn))
 
 

@@ -51,7 +51,7 @@ async def attend(page: CurrentPage, thread: str) -> dict[str, str]:
         case "claim":
             await desk.hand_offs.claim(*theirs)
         case "reply":
-            await desk.inbox.claim_and_reply(*theirs, page.typed("text"), page.typed("key"))
+            await desk.hand_offs.reply(*theirs, page.typed("text"), page.typed("key"))
         case "release":
             await desk.claims.pass_on(*theirs)
         case "reassign" if page.typed("to"):
