@@ -11,12 +11,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
 from chat_app.web import api, pages, widget
-from chat_app.web.guard import Guard
+from chat_app.web.guard import Guard, http_error_reply
 from chat_app.web.identity import language_of
 from chat_app.web.links import sign_in_path
 from chat_app.web.origins import Cors
@@ -43,6 +44,7 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
         openapi_url=None,
         exception_handlers={
             Refused: explain,
+            HTTPException: explain_http_error,
             StoreUnavailable: explain_store_down,
             RequestValidationError: explain_invalid_request,
         },
@@ -77,6 +79,10 @@ async def explain(request: Request, refusal: Refused) -> Response:
 
 async def explain_store_down(request: Request, _: StoreUnavailable) -> Response:
     return await explain(request, Refused("unavailable", "desk.unavailable"))
+
+
+async def explain_http_error(request: Request, error: HTTPException) -> Response:
+    return http_error_reply(request, error)
 
 
 async def explain_invalid_request(_: Request, invalid: RequestValidationError) -> Response:

@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chat_app.text.catalogue import t
+from chat_app.web.api import protocol
 from chat_app.web.identity import PERSON_COOKIE, is_loopback, language_of
 from chat_app.web.origins import any_lists_origin, foreign_origin, is_api
 
@@ -59,7 +60,7 @@ class Guard:
                 return await send({"type": "websocket.close"})
             return await self.app(scope, _checked_frames(receive, send), send)
         if refusal:
-            return await JSONResponse({"detail": refusal.detail}, refusal.status_code)(scope, receive, send)
+            return await http_error_reply(connection, refusal)(scope, receive, send)
         receive = _capped(connection, receive)
         if connection.headers.get("content-type", "").partition(";")[0].strip().lower().endswith("json"):
             receive = _checked_body(connection, receive)
@@ -87,6 +88,13 @@ class Guard:
         if declared.isdecimal() and int(declared) > _limit(connection):
             return _too_large(connection)
         return None
+
+
+def http_error_reply(connection: HTTPConnection, error: HTTPException) -> JSONResponse:
+    """Under `/v1` it has OpenAI's shape, as a route's own errors do."""
+    status, message = error.status_code, error.detail
+    body = protocol.error(status, message, None) if is_api(connection.scope) else {"detail": message}
+    return JSONResponse(body, status, error.headers)
 
 
 def _limit(connection: HTTPConnection) -> int:

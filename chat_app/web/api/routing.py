@@ -8,7 +8,6 @@ from fastapi import APIRouter, Depends, Header, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from fastapi.routing import APIRoute
-from starlette.exceptions import HTTPException
 
 from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
@@ -90,8 +89,6 @@ class OpenAIErrors(APIRoute):
                 where = ".".join(map(str, first["loc"][1:])) if first["type"] != "json_invalid" else ""
                 message = f"{where or 'The body, sent as application/json'}: {first['msg']}."
                 return JSONResponse(protocol.error(400, message, "invalid", where or None), 400)
-            except HTTPException as error:
-                return JSONResponse(protocol.error(error.status_code, error.detail, None), error.status_code)
 
         return handle_or_explain
 
