@@ -72,6 +72,9 @@ class Completion(BaseModel):
 
 
 def content_of(turn: Turn) -> str:
+    # Only a client that sets `frontdesk.thread` gets past a conversation's first turn. Others need telling.
+    if turn.status == "handed_off" and turn.number == 1:
+        return f"{turn.answer}\n\n{t('api.handed_off', turn.language, thread=turn.thread)}"
     if not turn.approvals:
         return turn.answer
     cards = (f"- {card.preview or card.tool} ({card.id})" for card in turn.approvals)

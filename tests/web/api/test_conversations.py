@@ -2,9 +2,12 @@ import asyncio
 import io
 import zipfile
 
+import httpx
+import openai
 import pytest
 
 from chat_app.store import audit, turns
+from chat_app.web.guard import BODY_LIMIT
 from tests.support.model_server import Answer, calls
 from tests.support.visitors import sign
 from tests.web.api.shop import CONSULTS, HANDS_OFF, handed_off, replica
@@ -51,6 +54,22 @@ async def test_a_completion_sent_during_a_hand_off_reaches_the_operator(shop, mo
     assert said(await shop.visitor.get(f"/threads/{thread}"))[-1] == ("operator", "It left today.")
 
 
+@pytest.mark.parametrize("stream", [False, True])
+async def test_a_client_that_shows_only_a_completions_text_is_told_how_to_go_on(shop, model, stream):
+    model.script(HANDS_OFF)
+    async with openai.AsyncOpenAI(base_url=f"{shop.address}/v1", api_key=sign("shop")) as client:
+        messages = [{"role": "user", "content": "I need a person"}]
+        reply = await client.chat.completions.create(model="shop", messages=messages, stream=stream)
+        if stream:
+            text = "".join([chunk.choices[0].delta.content or "" async for chunk in reply])
+        else:
+            text = reply.choices[0].message.content
+
+    [thread] = (await shop.visitor.get("/threads", workspace="shop"))["data"]
+    assert f"GET /v1/threads/{thread['id']}" in text and "frontdesk.thread" in text
+    assert "frontdesk.thread" not in str(await shop.visitor.get(f"/threads/{thread['id']}"))
+
+
 async def test_a_conversation_is_claimed_passed_on_released_and_taken_back(shop, model):
     thread = await handed_off(shop, model)
 
@@ -87,6 +106,39 @@ async def test_an_operators_reply_with_one_key_is_stored_once(shop, model):
         "No",
         "Yes",
     ]
+
+
+@pytest.mark.parametrize("meanwhile", ["release", "hand-back"])
+async def test_a_late_resend_of_a_reply_gives_the_first_result_and_claims_nothing(shop, model, meanwhile):
+    path = f"/threads/{await handed_off(shop, model)}"
+
+    async def send():
+        reply = await shop.olga.request(
+            "POST", f"{path}/replies", {"idempotency-key": "a"}, json={"text": "Goodbye"}
+        )
+        return reply.json(), await shop.visitor.get(path)
+
+    first, _ = await send()
+    await shop.olga.post(f"{path}/{meanwhile}")
+    before = await shop.visitor.get(path)
+    assert await send() == (first, before)
+
+
+@pytest.mark.parametrize(
+    ("status", "method", "path", "options"),
+    [
+        (404, "GET", "/nothing", {}),
+        (405, "PUT", "/threads", {}),
+        (403, "GET", "/models", {"headers": {"origin": "https://other.example"}}),
+        (413, "POST", "/threads", {"json": {"text": "x" * BODY_LIMIT}}),
+    ],
+)
+async def test_a_request_that_reaches_no_route_gets_the_same_shape_of_error(
+    shop, status, method, path, options
+):
+    async with httpx.AsyncClient(trust_env=False) as http:
+        reply = await http.request(method, f"{shop.address}/v1{path}", **options)
+    assert (reply.status_code, set(reply.json()["error"])) == (status, {"message", "type", "param", "code"})
 
 
 @pytest.mark.parametrize("settings", [{"sees": {"operator": "agents"}}])
