@@ -1,22 +1,23 @@
 """`GET /widget.js`: the loader that a company's site includes, filled in for one workspace."""
 
 import json
-import re
 from functools import cache
 from hashlib import sha256
 from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
+from rcssmin import cssmin
+from rjsmin import jsmin
 
-from chat_app.text.catalogue import LANGUAGES, catalogue
+from chat_app.text.catalogue import LANGUAGES, catalogue, nearest_language
 from chat_app.views.brand import DEFAULT_COLOUR, branding_of, readable_on
 from chat_app.workspace.folders import bundled
 from chat_app.workspace.workspace import Workspace
 
 _HEADERS = {"cache-control": "public, max-age=300", "access-control-allow-origin": "*"}
 _LONGEST_NAME = 80
-_LONGEST_ORIGINS = 700
+_MAX_BYTES = 19_999
 
 router = APIRouter()
 
@@ -30,7 +31,7 @@ async def widget_script(request: Request, workspace: str = "") -> Response:
         (workspace,) = public
     # To a stranger, a workspace that is on no website looks like one that does not exist.
     found = (desk.workspaces if desk.mode.local else public).get(workspace)
-    script = loader_for(found) if found else _filled({"workspace": workspace[:_LONGEST_NAME], "origins": []})
+    script = loader_for(found) if found else _filled({"workspace": workspace[:_LONGEST_NAME]})
     headers = _HEADERS | {"etag": f'W/"{sha256(script.encode()).hexdigest()[:16]}"'}
     if headers["etag"] in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
@@ -38,29 +39,34 @@ async def widget_script(request: Request, workspace: str = "") -> Response:
 
 
 def loader_for(workspace: Workspace) -> str:
-    settings, origins = workspace.settings, workspace.settings.website.origins
+    """What a workspace or a new language could make large is put in only while the script has room."""
+    settings, language = workspace.settings, nearest_language(workspace.settings.language)
     colour = settings.brand.colour or DEFAULT_COLOUR
-    brand = f"aside {{ --brand: {colour}; --on-brand: {readable_on(colour)}; }}"
-    return _filled(
-        {
-            "workspace": workspace.id,
-            # A long list would outgrow the script. The frame's own policy keeps other sites out either way.
-            "origins": origins if len(json.dumps(origins)) <= _LONGEST_ORIGINS else None,
-            "name": branding_of(workspace).name[:_LONGEST_NAME],
-            "language": settings.language,
-            "words": {language: catalogue(language)["launcher"] for language in LANGUAGES},
-            "styles": re.sub(r"\s*([{};,:])\s+", r"\1", _compact("launcher.css") + brand),
-        }
-    )
+    words = dict.fromkeys(LANGUAGES) | {language: catalogue(language)["launcher"]}
+    site: dict[str, Any] = {
+        "workspace": workspace.id,
+        "name": branding_of(workspace).name[:_LONGEST_NAME],
+        "language": language,
+        "words": words,
+        "styles": _minified("launcher.css") + f"aside{{--brand:{colour};--on-brand:{readable_on(colour)}}}",
+    }
+    # The origins only explain a refusal: the frame's own policy keeps other sites out.
+    # A language that is left out is missing only from the launcher's labels, not from the panel.
+    for other in LANGUAGES:
+        site = _if_it_fits(site, words=site["words"] | {other: catalogue(other)["launcher"]})
+    return _filled(_if_it_fits(site, origins=settings.website.origins))
+
+
+def _if_it_fits(site: dict[str, Any], **more: Any) -> dict[str, Any]:
+    return site | more if len(_filled(site | more).encode()) <= _MAX_BYTES else site
 
 
 def _filled(site: dict[str, Any]) -> str:
     values = json.dumps(site, separators=(",", ":"), ensure_ascii=False)
-    return _compact("loader.js").replace("(SITE)", f"({values})")
+    return _minified("loader.js").replace("(SITE)", f"({values})")
 
 
 @cache
-def _compact(name: str) -> str:
-    """The file without indentation, blank lines, or lines that are only a comment."""
-    text = (bundled("public") / "widget" / name).read_text(encoding="utf-8")
-    return re.sub(r"(?m)^ *(//.*\n|/\*.*\*/\n|\n)?", "", text)
+def _minified(name: str) -> str:
+    minify = jsmin if name.endswith(".js") else cssmin
+    return str(minify((bundled("public") / "widget" / name).read_text(encoding="utf-8")))

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from chat_app.text.catalogue import LANGUAGES, catalogue
 from chat_app.views.brand import readable_on
 from chat_app.web.app import create_app
+from chat_app.web.pages import widget_script
 from chat_app.workspace.folders import bundled
 from tests.support.accounts import add_account, client_of
 from tests.support.visitors import bearer
@@ -35,12 +37,20 @@ async def test_anyone_gets_the_loader_in_under_20_kb_whatever_the_brand(desk, tm
     assert again.status_code == 304
 
 
-async def test_hundreds_of_origins_do_not_make_it_larger(desk, tmp_path):
-    await add(desk, tmp_path / "shop", website={"origins": [f"https://{n}.shop.example" for n in range(300)]})
+@pytest.mark.parametrize("languages", [0, 100])
+@pytest.mark.parametrize("origins", [24, 70, 300])
+async def test_no_number_of_origins_or_languages_makes_it_larger(
+    desk, tmp_path, monkeypatch, origins, languages
+):
+    added = [f"a{n}" for n in range(languages)]
+    monkeypatch.setattr(widget_script, "LANGUAGES", (*added, *LANGUAGES))
+    monkeypatch.setattr(widget_script, "catalogue", lambda name: catalogue("zh" if name in added else name))
+    website = {"origins": [f"https://{n}.shop.example" for n in range(origins)]}
+    await add(desk, tmp_path / ("s" * 200), website=website, language="es", brand={"name": "𠮷" * 500})
 
     script = await client_of(create_app(desk)).get("/widget.js")
 
-    assert '"workspace":"shop"' in script.text
+    assert "Cerrar el chat" in script.text
     assert len(script.content) < 20_000
 
 
