@@ -1,12 +1,22 @@
 // Runs on the host's page: the launcher, the panel's frame, and who the visitor is. See docs/website.md.
-// web/pages/widget_script.py fills in `site`, and leaves out indentation and lines that are only comments.
+// web/pages/widget_script.py fills in `site` and minifies it. The minifier cannot read nested template literals.
 ((site) => {
   "use strict";
-  const tag = document.currentScript;
+  const tag = document.currentScript, complain = (...why) => console.error("Frontdesk:", ...why);
+  if (!tag) return complain('load this with a script tag that has no type="module".');
   if (window.Frontdesk?.adopt) return window.Frontdesk.adopt(tag);
-  const complain = (...why) => console.error("Frontdesk:", ...why);
-  const server = new URL(tag.src).origin;
-  if (!site.workspace) return complain("the script's address must end in ?workspace=ID.");
+  const address = new URL(tag.src), server = address.origin, named = tag.dataset.workspace;
+  const askForWorkspace = () => complain("the script's address must end in ?workspace=ID.");
+  // The server cannot see `data-workspace`, so it may have sent another workspace's script.
+  if (named && named !== site.workspace && !address.searchParams.get("workspace")) {
+    address.searchParams.set("workspace", named);
+    try {
+      const again = Object.assign(document.createElement("script"), { src: address, nonce: tag.nonce });
+      Object.assign(again.dataset, tag.dataset);
+      return tag.after(again);
+    } catch { return askForWorkspace(); } // The page requires Trusted Types.
+  }
+  if (!site.workspace) return askForWorkspace();
   if (!site.words || server !== location.origin && site.origins?.includes(location.origin) === false) {
     return complain(
       `${location.origin} may not show the chat of "${site.workspace}". Check that id, and add this origin to ` +
@@ -178,8 +188,8 @@
   let locale, frame, frameFor, frameState, told = {}, isOpen = false, shownVisit, wantsFocus, opener, announced = 0;
   const language = (wanted) => wanted.toLowerCase().split(/[-_]/)[0];
   const say = (name, count) => {
-    const text = site.words[language(locale)][name];
-    return (text[new Intl.PluralRules(language(locale)).select(count)] ?? text.other ?? text)
+    const text = site.words[box.lang][name];
+    return (text[new Intl.PluralRules(box.lang).select(count)] ?? text.other ?? text)
       .replace("{count}", count).replace("{name}", () => site.name);
   };
   const send = (frontdesk, values) => frameState === "ready" && frame.contentWindow?.postMessage({ frontdesk, ...values }, server);
@@ -217,8 +227,9 @@
 
   function render() {
     reread();
-    locale = [document.documentElement.lang, ...navigator.languages, site.language, "en"]
-      .find((each) => site.words[language(each)]);
+    locale = [document.documentElement.lang, ...navigator.languages, site.language]
+      .find((each) => Object.hasOwn(site.words, language(each)));
+    box.lang = site.words[language(locale)] ? language(locale) : site.language;
     const draft = readDraft();
     const owns = (person) => draft.visit === person?.visit && [person.who, ""].includes(draft.who);
     if (draft && !owns(state) && !(draft.waits && owns(state.left))) writeDraft(null);
@@ -238,7 +249,6 @@
     announced = unread;
     badge.hidden = !unread;
     badge.textContent = unread;
-    box.lang = language(locale);
     box.ariaLabel = dialog.ariaLabel = say("title");
     launcher.ariaLabel = isOpen ? say("close") : replies || say("title");
     launcher.ariaExpanded = isOpen;
@@ -246,6 +256,14 @@
     if (frame) frame.inert = !waiting.hidden;
     note.textContent = say(frameState === "failed" || !frame ? "failed" : "loading");
     cancel.textContent = say("close");
+  }
+
+  function fit() {
+    const { height, offsetTop, scale } = visualViewport;
+    // Undoes the page's `zoom`, and a phone's shrinking of a page that was made for desktops.
+    box.style.zoom = 1 / (host.currentCSSZoom ?? 1) / Math.min(scale, 1);
+    // A phone's keyboard covers the page without making it shorter.
+    dialog.style.cssText = scale === 1 ? `--height: ${height}px; --top: ${offsetTop}px` : "";
   }
 
   function place() {
@@ -257,6 +275,7 @@
       if (!host.isConnected) return;
       box.showPopover?.();
     }
+    fit();
     dialog.close();
     // Setting `open` leaves the focus where it is.
     if (isOpen && phone.matches) dialog.showModal();
@@ -290,13 +309,14 @@
     show(false);
   }
 
-  // Replies from a person.
+  // Unread replies.
 
   function watch(id, { replies, waits, unread }) {
     const { [id]: before, ...others } = state.watched ?? {};
     replies = Math.max(replies ?? 0, before?.replies ?? 0);
-    unread ??= before ? before.unread + replies - before.replies : 0;
     waits ??= before?.waits;
+    // The end of a wait is news too: a card was decided, an answer finished, or the assistant is back.
+    unread ??= before ? Math.max(before.unread + replies - before.replies, before.waits && !waits) : 0;
     save({ watched: waits || unread ? { ...others, [id]: { replies, waits, unread } } : others });
   }
 
@@ -316,7 +336,8 @@
     else if (code === 401) clearTimeout(timer);
     for (const [id] of data ? ids : []) {
       const found = data.find((each) => each.id === id);
-      watch(id, { replies: found?.replies, waits: !!found?.hand_off || !!found && found.status !== "idle" });
+      if (found) watch(id, { replies: found.replies, waits: !!found.hand_off || found.status !== "idle" });
+      else watch(id, { waits: false, unread: 0 });
     }
     render();
   }
@@ -401,11 +422,8 @@
     cancel.onclick = dialog.oncancel = close;
     box.addEventListener("keydown", (event) => event.key === "Escape" && isOpen && close());
     phone.onchange = place;
-    // A phone's keyboard covers the page without making it shorter.
-    visualViewport.addEventListener("resize", () => {
-      const { height, offsetTop, scale } = visualViewport;
-      dialog.style.cssText = scale === 1 ? `--height: ${height}px; --top: ${offsetTop}px` : "";
-    });
+    visualViewport.addEventListener("resize", fit);
+    addEventListener("load", fit);
     addEventListener("message", ({ origin, source, data }) => {
       if (origin !== server || !frame || source !== frame.contentWindow) return;
       const from = frame;

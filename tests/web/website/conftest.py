@@ -6,6 +6,13 @@ from tests.support.server import Server
 from tests.support.visitors import SECRET_FILE, website
 from tests.support.workspaces import write_workspace
 
+REFUND = """
+@tool(needs_approval="operator", says="It is refunded.")
+def refund(ctx: Context) -> dict:
+    "Refund a payment."
+    return {}
+"""
+
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
@@ -18,9 +25,8 @@ def shop(tmp_path_factory):
             "caps": {"address_messages_per_minute": 1000},
         }
         brand = {"name": "Corner Shop", "colour": "#ffe600"}
-        write_workspace(
-            folder / "shop", {"front": {"hand_off": True}}, "", SECRET_FILE, brand=brand, **settings
-        )
+        front = {"hand_off": True, "tools": ["refund"]}
+        write_workspace(folder / "shop", {"front": front}, REFUND, SECRET_FILE, brand=brand, **settings)
         write_workspace(folder / "bare", {"front": {}})
         people = add_accounts(
             folder / "home", noor={"shop": "operator"}, paula={"shop": "builder", "bare": "builder"}

@@ -1,10 +1,12 @@
 """The launcher on other people's pages, from a second site under a strict policy."""
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import violations
 from tests.support.host_site import HostSite, Widget
+from tests.support.visitors import sign
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 LOOK = """(node) => {
@@ -46,6 +48,7 @@ def test_these_tests_do_block_third_party_cookies(site, new_page):
         "*, ::before { font: 40px serif !important; color: red; letter-spacing: 9px; content: 'x' }",
         "html { font-size: 6px; direction: rtl } :not(:defined), dialog { display: none !important }",
         "body { transform: scale(0.5); overflow: hidden; height: 50px; --brand: red }",
+        "html { zoom: 2 }",
     ],
 )
 def test_the_hosts_styles_do_not_reach_it(site, new_page, css):
@@ -97,6 +100,14 @@ def test_on_a_phone_it_fills_the_screen_and_does_not_cover_the_next_page(site, n
     expect(widget.launcher).to_be_focused()
 
 
+def test_on_a_phone_a_page_made_for_desktops_does_not_shrink_it(site, new_page):
+    site.files["/"] = site.page().replace('name="viewport"', "")
+    widget = Widget(new_page(**PHONE), site.url).open()
+
+    assert widget.page.evaluate("innerWidth") > 900
+    assert widget.frame.evaluate("innerWidth") == pytest.approx(360, abs=1)
+
+
 @pytest.mark.parametrize(
     ("lang", "browsers", "name"),
     [
@@ -131,6 +142,27 @@ def test_it_outlives_a_single_page_app_that_replaces_the_body(site, new_page):
     expect(widget.panel.locator(".asked")).to_contain_text(["Hello"])
     page.evaluate("document.documentElement.lang = 'es'")
     expect(widget.launcher).to_have_accessible_name("Cerrar el chat")
+
+
+def test_data_workspace_names_the_workspace_when_the_address_does_not(site, new_page):
+    site.token, site.policy = sign("shop", "ana", name="Ana"), "script-src 'nonce-abc'"
+    site.files["/"] = site.page().replace("?workspace=shop", '" data-workspace="shop')
+    site.files["/other"] = site.page().replace("?workspace=shop", '" data-workspace="bare')
+    other = Widget(new_page(), f"{site.url}/other")
+    expect(other.launcher).to_have_count(0)
+    assert 'the chat of "bare"' in other.errors[0]
+
+    # As a server with several public workspaces answers an address that names none.
+    nameless = httpx.get(f"{site.chat}/widget.js?workspace=x", trust_env=False).text.replace('"x"', '""')
+    (page := new_page()).route("**/widget.js", lambda route: route.fulfill(body=nameless))
+
+    expect(Widget(page, site.url).open().panel.locator("#greeting")).to_contain_text("Ana")
+
+
+def test_a_tag_that_is_a_module_is_told_not_to_be(site, new_page):
+    site.files["/"] = site.page(body=site.tag('type="module"'))
+
+    assert 'no type="module"' in Widget(new_page(), site.url).errors[0]
 
 
 def test_a_site_that_is_not_listed_is_told_how_to_be(shop, new_page):

@@ -98,6 +98,21 @@ def test_a_reply_is_unread_and_announced_on_every_page_until_it_is_read(shop, si
     expect(widget.badge).to_be_hidden()
 
 
+def test_a_card_that_staff_decide_is_unread(shop, site, new_page):
+    widget = Widget(page := new_page(), site.url).open()
+    expect(widget.ask("Refund my payment")).to_have_attribute("data-status", "waiting")
+    widget.close()
+    page.goto(f"{site.url}/other")
+
+    with httpx.Client(base_url=f"{shop.url}/v1", headers=shop.noor.headers, trust_env=False) as noor:
+        (card,) = noor.get("/inbox?workspace=shop").json()["approvals"]
+        noor.post(f"/approvals/{card['id']}", json={"decision": "approve"}).raise_for_status()
+
+    expect(widget.badge).to_have_text("1")
+    expect(widget.open().answers.last).to_contain_text("It is refunded.")
+    expect(widget.badge).to_be_hidden()
+
+
 def test_a_reply_in_an_earlier_conversation_is_not_missed(shop, site, new_page):
     widget = Widget(new_page(), site.url).open()
     widget.ask("I want to talk to a person")
