@@ -7,8 +7,6 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
-from rcssmin import cssmin
-from rjsmin import jsmin
 
 from chat_app.text.catalogue import LANGUAGES, catalogue, nearest_language
 from chat_app.views.brand import DEFAULT_COLOUR, branding_of, readable_on
@@ -68,5 +66,8 @@ def _filled(site: dict[str, Any]) -> str:
 
 @cache
 def _minified(name: str) -> str:
+    from rcssmin import cssmin
+    from rjsmin import jsmin
+
     minify = jsmin if name.endswith(".js") else cssmin
     return str(minify((bundled("public") / "widget" / name).read_text(encoding="utf-8")))
