@@ -16,6 +16,10 @@ def test_one_click_from_the_chat_a_guest_signs_in_and_finds_her_own_invoice(demo
     page.get_by_role("button", name="Ask the concierge").click()
     expect(widget.ready().ask("Is invoice 1051 paid?")).to_contain_text("no invoice 1051 in your name")
 
+    panel = widget.dialog.bounding_box()
+    for control in page.locator("#pretend button, #pretend a, nav a").all():
+        box = control.bounding_box()
+        assert box["x"] + box["width"] <= panel["x"], f"The panel covers {control.inner_text()}"
     page.get_by_role("button", name="Sign in as Priya Nair").click()
 
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
