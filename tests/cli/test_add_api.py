@@ -209,7 +209,7 @@ def test_a_huge_description_is_searched_and_never_taken_whole(folder, save, tmp_
 
 
 def test_at_a_terminal_it_asks_which_and_what_to_bind(folder, save, terminal):
-    told = run("add-api", folder, save(), typed="9\n/cancel\n1, listOrders\nme\n\n")
+    told = run("add-api", folder, save(), typed="9\n/cancel\nall, listOrders\nme\n\n")
     assert "the list has 4 operations" in told
     assert read_workspace(folder)[0].agents["shop"].tools == ["shop.cancelOrder", "shop.listOrders"]
     assert apis(folder)["shop"]["bind"] == {"customer": "user.external_id"}
@@ -239,6 +239,14 @@ def test_a_new_workspaces_scenario_passes_as_it_is_written(tmp_path, save, metho
     with running_shop() as shop:
         (tmp_path / "fresh/.env").write_text(f"SHOP_URL={shop.url}")
         assert "1 passed" in run("test", tmp_path / "fresh", "--record")
+
+
+def test_a_new_workspaces_scenario_fails_with_the_wrong_key(tmp_path, save):
+    run("new", tmp_path / "fresh", "--api", save(), "-o", "listOrders", "--bind", "customer=user.id")
+    with running_shop() as shop:
+        (tmp_path / "fresh/.env").write_text(f"SHOP_URL={shop.url}\nSHOP_KEY=not-the-right-key")
+        result = CliRunner().invoke(build(), ["test", str(tmp_path / "fresh"), "--record"])
+    assert result.exit_code == 1 and "http_401" in result.output
 
 
 def test_a_descriptions_text_cannot_name_a_variable(tmp_path, save, monkeypatch):

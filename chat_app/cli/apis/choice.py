@@ -61,7 +61,7 @@ def choose(description: Description, options: Options, added: Collection[str] = 
 
 def _ask(description: Description, shown: list[Summary], added: Collection[str]) -> list[Operation]:
     print_operations(description, shown := shown[:_SCREENFUL], added, numbered=True)
-    question = "\nAdd which? Give numbers (1 3-5) or names, /words to search, or nothing to stop"
+    question = "\nAdd which? Give numbers (1 3-5), names or all, /words to search, or nothing to stop"
     while typed := typer.prompt(question, default="", show_default=False).strip():
         if typed.startswith("/"):
             shown = matching(description.summaries(), typed[1:])[:_SCREENFUL]
@@ -81,6 +81,8 @@ def _split(description: Description, typed: str) -> list[str]:
 
 
 def _names(item: str, shown: Sequence[Summary]) -> list[str]:
+    if item.lower() == "all" and all(each.name != item for each in shown):
+        return [each.name for each in shown if not each.problem]
     if not (numbers := re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", item)):
         return [item]
     first, last = int(numbers[1]), int(numbers[2] or numbers[1])

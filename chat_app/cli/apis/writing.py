@@ -104,7 +104,10 @@ def print_what_is_left(workspace: Workspace, addition: Addition) -> None:
         schemes = ", ".join(dict.fromkeys(credentials.unsupported))
         paragraphs.append(f"The description asks to sign in by {schemes}, which Frontdesk cannot do.")
     elif unset and not signs_in(workspace.settings.apis[addition.api_name]):
-        paragraphs.append('The description asks for no key. If the service does, add "auth" or "headers".')
+        paragraphs.append(
+            f"The description asks for no key. If the service does, add one under apis.{addition.api_name} "
+            'in workspace.yaml, as in:\n  auth: {bearer: "${MY_TOKEN}"}\n  headers: {X-Key: "${MY_KEY}"}'
+        )
     for paragraph in (*paragraphs, *binding.advice(workspace, addition, tools)):
         print(printable(f"\n{paragraph}"))
 

@@ -198,7 +198,7 @@ def _edit_agents(
     about = shorten(re.split(r"(?<=[.。])\s", description.info["description"])[0], 200)
     specialist = Agent(
         name=in_words(new_name) if is_agent_id(new_name) else new_name,
-        description=f"{about} {'; '.join(titles)}.".strip(),
+        description=" ".join(f"{each.rstrip('.。')}." for each in (about, "; ".join(titles)) if each),
         instructions=_INSTRUCTIONS,
         tools=tools,
     )

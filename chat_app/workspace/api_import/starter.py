@@ -48,7 +48,7 @@ def first_scenario(workspace: Workspace, agent_id: str) -> bytes:
         expect["status"] = "waiting"
         advice = "To go on, add `decide: approve` and a result under `stubs`: a test makes no real write."
     else:
-        expect["calls"] = [form.tool.name]
+        expect |= {"calls": [form.tool.name], "task_success": True}  # A call that fails is still a call.
         advice = ""
     turn = {"user": form.message(values or {}, "en")} | ({"expect": expect} if expect else {})
     how = "Record it with `frontdesk test --record`. `--replay` then needs neither the service nor its key."
