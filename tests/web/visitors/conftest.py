@@ -69,7 +69,7 @@ def reply(request):
     asked = max(index for index, message in enumerate(messages) if message["role"] == "user")
     results = [message["content"] for message in messages[asked:] if message["role"] == "tool"]
     offered = {tool["function"]["name"] for tool in request.body.get("tools", [])}
-    wanted = [word for word in messages[asked]["content"].split() if word in offered][len(results) :]
+    wanted = [word for word in str(request.question).split() if word in offered][len(results) :]
     if wanted:
         return Answer("", calls=[(wanted[0], ARGUMENTS.get(wanted[0], {}))], usage=(1000, 10, 0))
     answer = json.dumps(json.loads(results[-1]).get("data")) if results else "Hello."
