@@ -1,7 +1,7 @@
 // Follows the open conversation and draws it, without taking the reader's place from them.
 import { create, patch, patchChildren } from "./morph.js";
 import { announce, backOff, byId, change, onAction, onChange, parse, restoreFocus, showProblem, sleep, state, words } from "./page.js";
-import { PANEL, events } from "./server.js";
+import { PANEL, Refusal, events } from "./server.js";
 
 const [log, turns, handOff] = ["log", "turns", "hand-off"].map(byId);
 const NEAR = 40; // Pixels from the end that still count as the end.
@@ -117,14 +117,37 @@ function announceNews({ silently }) {
 
 // Following
 
-/** Aborts the stream, while there is one. */
+/** {thread, connection}, while there is one. Aborting the connection ends it. */
 let stream = null;
 
-async function follow(thread, stopped) {
+const addressOf = (path) => `${PANEL}/${path}${first ? `?first=${first}` : ""}`;
+
+/**
+ * Sends a message or a decision, and gives its receipt. The rest of the reply takes the stream's place
+ * until the turn ends, since only the replica that runs a turn has its answer word by word.
+ */
+export async function startTurn(path, options) {
+  const [thread, connection] = [state.thread, new AbortController()];
+  const reply = events(addressOf(path), connection.signal, { method: "POST", ...options });
+  const { value: receipt } = await reply.next();
+  if (!receipt) throw new Refusal(words.unavailable, 0);
+  if (state.thread !== thread) {
+    connection.abort();
+    return receipt;
+  }
+  follow(receipt.thread, connection, reply);
+  openThread(receipt.thread, { begunHere: true });
+  keepFollowing();
+  return receipt;
+}
+
+async function follow(thread, connection = new AbortController(), reply = null) {
+  stream?.connection.abort();
+  stream = { thread, connection };
+  const stopped = connection.signal;
   for (let failures = 0; !stopped.aborted; failures++) {
     try {
-      const path = `${PANEL}/threads/${encodeURIComponent(thread)}/events${first ? `?first=${first}` : ""}`;
-      for await (const update of events(path, stopped)) {
+      for await (const update of reply ?? events(addressOf(`threads/${encodeURIComponent(thread)}/events`), stopped)) {
         if (stopped.aborted) return;
         failures = 0;
         byId("connection").textContent = "";
@@ -135,8 +158,9 @@ async function follow(thread, stopped) {
       if (stopped.aborted) return;
       if (error.status === 404) return openThread(null);
     }
-    if (failures) byId("connection").textContent = words.reconnecting;
-    await sleep(backOff(failures));
+    if (failures && !stopped.aborted) byId("connection").textContent = words.reconnecting;
+    if (!reply) await sleep(backOff(failures));
+    reply = null;
   }
 }
 
@@ -144,15 +168,15 @@ async function follow(thread, stopped) {
 function keepFollowing({ afresh = false } = {}) {
   const expectsNews = state.open || state.withPerson || state.running || !isDrawn();
   const wanted = state.thread && state.token && !state.lockedOut && expectsNews && !document.hidden;
-  if (stream && (afresh || !wanted)) {
-    stream.abort();
+  if (stream && (afresh || !wanted || stream.thread !== state.thread)) {
+    stream.connection.abort();
     stream = null;
     byId("connection").textContent = "";
   }
-  if (wanted && !stream) follow(state.thread, (stream = new AbortController()).signal);
+  if (wanted && !stream) follow(state.thread);
 }
 
-onChange((before) => keepFollowing({ afresh: before.thread !== state.thread }));
+onChange(() => keepFollowing());
 document.addEventListener("visibilitychange", () => keepFollowing());
 addEventListener("online", () => keepFollowing({ afresh: true }));
 

@@ -1,5 +1,6 @@
 // What can be done under an answer: cards, forms, sources, files, ratings and the hand-off.
 import { readEntries, showErrors } from "../pages/fields.js";
+import { startTurn } from "./conversation.js";
 import { outbox, send } from "./outbox.js";
 import { announce, byId, fromTemplate, onAction, onChange, onSubmit, parse, restoreFocus, showProblem, state, words } from "./page.js";
 import { PANEL, call, post, request } from "./server.js";
@@ -24,7 +25,7 @@ const hasAny = (errors) => Object.keys(errors).length > 0;
 // Cards
 
 onCardAction("decide", ({ value }, card) =>
-  post(`/v1/approvals/${card.dataset.card}`, { decision: value, reason: card.querySelector("input").value.trim() || null }),
+  startTurn(`approvals/${card.dataset.card}`, { json: { decision: value, reason: card.querySelector("input").value.trim() || null } }),
 );
 onCardAction("withdraw", ({ value }) => post(`/v1/approvals/${value}/withdraw`));
 
@@ -104,7 +105,11 @@ onCardAction("remove-contact", ({ value }) => call(`/v1/threads/${value}/contact
 onSubmit("[data-contact]", async (form) => {
   showErrors(form);
   await post(`/v1/threads/${form.dataset.contact}/contact`, { details: form.elements.details.value }).then(
-    () => (form.closest("details").open = false),
+    () => {
+      // Folding the form away would drop the focus.
+      form.previousElementSibling.focus();
+      form.closest("details").open = false;
+    },
     ({ message }) => showErrors(form, { details: message }),
   );
 });

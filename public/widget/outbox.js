@@ -1,10 +1,11 @@
 // Messages on their way. Each is tried until the server takes it or refuses it, always under the same id.
-import { openThread, scrollToEnd } from "./conversation.js";
+import { openThread, scrollToEnd, startTurn } from "./conversation.js";
 import { backOff, byId, change, fromTemplate, onChange, sleep, state, words } from "./page.js";
-import { PANEL, Refusal, call } from "./server.js";
+import { Refusal } from "./server.js";
 
 const PATIENCE_SECONDS = 90;
 const REPLY_SECONDS = 120;
+const UPLOAD_SECONDS = 1800;
 
 /** Those that the server has not taken yet, oldest first: {id, text, files}. */
 export const outbox = [];
@@ -13,7 +14,7 @@ const bubbles = new Map();
 let lastDelivery = Promise.resolve();
 
 // Not randomUUID, which a page without HTTPS lacks.
-export const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** Rejects with a Refusal if it was not taken. Its `id` is then the one to use for the same text. */
 export function send({ text, files = [], id = newId() }) {
@@ -61,14 +62,11 @@ async function deliver(message, bubble) {
 
 async function sendOnce(message) {
   const body = new FormData();
-  const thread = state.thread;
-  for (const [name, value] of Object.entries({ id: message.id, text: message.text, thread: thread ?? "" })) body.set(name, value);
+  for (const [name, value] of Object.entries({ id: message.id, text: message.text, thread: state.thread ?? "" })) body.set(name, value);
   for (const file of message.files) body.append("files", file);
   message.askedBefore ??= askedCount();
-  const signal = message.files.length ? null : AbortSignal.timeout(REPLY_SECONDS * 1000);
-  const receipt = await call(`${PANEL}/messages`, { method: "POST", body, signal });
+  const receipt = await startTurn("messages", { body, patience: message.files.length ? UPLOAD_SECONDS : REPLY_SECONDS });
   Object.assign(message, { turn: receipt.turn, thread: receipt.thread });
-  if (state.thread === thread) openThread(receipt.thread, { begunHere: true });
   if (receipt.send_again) throw new Refusal("", 409, "went_wrong");
 }
 

@@ -61,16 +61,16 @@ export async function call(path, options) {
 
 export const post = (path, json = {}) => call(path, { method: "POST", json });
 
-/** The data of each server-sent event. EventSource cannot send a token in a header. */
-export async function* events(path, stopped) {
+/** The data of each server-sent event. EventSource cannot send a token in a header. `patience` is the seconds to wait for the first. */
+export async function* events(path, stopped, { patience = SILENCE_SECONDS, ...options } = {}) {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
   stopped.addEventListener("abort", hangUp);
-  let watchdog = setTimeout(hangUp, SILENCE_SECONDS * 1000);
+  let watchdog = setTimeout(hangUp, patience * 1000);
   try {
-    const reply = await request(path, { signal: connection.signal, headers: { accept: "text/event-stream" } });
+    const reply = await request(path, { ...options, signal: connection.signal, headers: { accept: "text/event-stream" } });
     const text = reply.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let rest = "", chunk; !(chunk = await text.read()).done; ) {
+    for (let rest = "", chunk; !(chunk = await text.read().catch(() => ({ done: true }))).done; ) {
       clearTimeout(watchdog);
       watchdog = setTimeout(hangUp, SILENCE_SECONDS * 1000);
       const lines = (rest + chunk.value).split("\n");

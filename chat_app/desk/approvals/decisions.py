@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -89,7 +90,24 @@ class Approvals:
         work = self._running.spawn(self._decide(person, approval_id, approve, reason))
         return self._visibility.visible(person, await asyncio.shield(work))
 
-    async def _decide(self, person: Person, approval_id: str, approve: bool, reason: str | None) -> Turn:
+    async def send_decision(
+        self, person: Person, approval_id: str, approve: bool, reason: str | None = None
+    ) -> None:
+        """As `decide`, but returns as soon as the decision is stored. `watch` shows the rest."""
+        stored: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        work = self._running.spawn(self._decide(person, approval_id, approve, reason, stored))
+        await asyncio.wait([work, stored], return_when=asyncio.FIRST_COMPLETED)
+        if work.done():
+            work.result()
+
+    async def _decide(
+        self,
+        person: Person,
+        approval_id: str,
+        approve: bool,
+        reason: str | None,
+        stored: asyncio.Future[None] | None = None,
+    ) -> Turn:
         if reason and len(reason) > REASON_LIMIT:
             raise Refused("invalid", "desk.too_long", length=len(reason), limit=REASON_LIMIT)
         card = await self.find_card(approval_id)
@@ -108,6 +126,8 @@ class Approvals:
             if claimed is None:
                 await self._running.announce_closed(card.turn_id)
                 raise Refused("conflict", "desk.approval_expired")
+            if stored:
+                stored.set_result(None)
             thread, checkpoint, turn, paused = claimed
             host = self._new_host(
                 thread, turn, paused.as_it_began(workspace), self._config.model or paused.model

@@ -1,15 +1,19 @@
-"""What the panel does that `/v1` has no route for: its composer, and forms as they are typed."""
+"""What the panel does that `/v1` has no route for: turns that stream as HTML, and forms as they are typed."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Body, Form, UploadFile
+from fastapi import Body, Depends, Form, Request, UploadFile
+from fastapi.sse import EventSourceResponse
 
 from chat_app.abilities.files.uploads import Upload
 from chat_app.desk.conversations import forms
 from chat_app.desk.conversations.submitted import SubmittedMessage, holds_its_message
+from chat_app.web.api.turns import DecisionBody
 from chat_app.web.widget.customer import CurrentCustomer, panel_router
 from chat_app.web.widget.html import render
+from chat_app.web.widget.stream import Change, First, until_answered
 
 router = panel_router()
 
@@ -18,12 +22,12 @@ router = panel_router()
 class Receipt:
     thread: str
     turn: str
-    send_again: bool
+    send_again: bool = False
     """The text was not stored, so it goes back to the message box. The turn's answer says why."""
 
 
-@router.post("/messages")
-async def send(
+# These are dependencies, so that a refusal comes before the stream's status line.
+async def _send(
     customer: CurrentCustomer,
     id: Annotated[str, Form(min_length=32, max_length=100)],
     text: Annotated[str, Form()] = "",
@@ -39,6 +43,34 @@ async def send(
     # A browser sends a form's line breaks as CRLF.
     turn = await message.send_once(thread, text.replace("\r\n", "\n"), uploads, customer.reader.language)
     return Receipt(turn.thread, turn.id, send_again=not holds_its_message(turn))
+
+
+async def _decide(customer: CurrentCustomer, approval_id: str, body: DecisionBody) -> Receipt:
+    approvals = customer.desk.approvals
+    card = await approvals.find_card(approval_id)
+    await approvals.send_decision(customer.person, approval_id, body.decision == "approve", body.reason)
+    return Receipt(card.thread_id, card.turn_id)
+
+
+@router.post("/messages", response_class=EventSourceResponse)
+async def send(
+    request: Request, customer: CurrentCustomer, sent: Annotated[Receipt, Depends(_send)], first: First = None
+) -> AsyncIterator[Receipt | Change]:
+    yield sent
+    async for change in until_answered(request, customer, sent.thread, first):
+        yield change
+
+
+@router.post("/approvals/{approval_id}", response_class=EventSourceResponse)
+async def decide(
+    request: Request,
+    customer: CurrentCustomer,
+    sent: Annotated[Receipt, Depends(_decide)],
+    first: First = None,
+) -> AsyncIterator[Receipt | Change]:
+    yield sent
+    async for change in until_answered(request, customer, sent.thread, first):
+        yield change
 
 
 @router.post("/threads/{thread_id}/form")

@@ -1,8 +1,8 @@
 """A conversation as server-sent events of HTML. The first holds all of it, so any replica can resume."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -20,6 +20,9 @@ from chat_app.web.widget.html import render, turn_html
 
 RECENT_TURNS = 20
 """Older turns wait behind a button."""
+
+First = Annotated[int | None, Query(ge=1)]
+"""The number of the first turn to show."""
 
 router = panel_router()
 
@@ -54,8 +57,31 @@ async def _updates(
 async def follow(
     customer: CurrentCustomer,
     updates: Annotated[AsyncIterator[Update], Depends(_updates)],
-    first: Annotated[int | None, Query(ge=1)] = None,
+    first: First = None,
 ) -> AsyncIterator[Change]:
+    async for change in _changes(customer, updates, first):
+        yield change
+
+
+async def until_answered(
+    request: Request, customer: Customer, thread_id: str, first: int | None
+) -> AsyncIterator[Change]:
+    """For the request that starts a turn: only its replica has the answer while it is being written."""
+    who = who_calls(request, customer.workspace.id)
+    with suppress(Refused, StoreUnavailable):
+        async with (
+            customer.desk.following.thread(who, thread_id) as updates,
+            aclosing(_changes(customer, updates, first)) as changes,
+        ):
+            async for change in changes:
+                yield change
+                if not change.running:
+                    return
+
+
+async def _changes(
+    customer: Customer, updates: AsyncIterator[Update], first: int | None
+) -> AsyncGenerator[Change]:
     """It just ends when the token expires or the store is lost. The next request is told why."""
     turns: dict[int, Turn] = {}
     reader, sent = customer.reader, None

@@ -167,6 +167,7 @@ ROWS = [
     Row("POST /widget/{workspace}/messages", set(), form={"id": "0" * 32, "text": "Hello"}),
     Row("GET /widget/{workspace}/threads/{thread_id}/events", set()),
     Row("POST /widget/{workspace}/threads/{thread_id}/form", set()),
+    Row("POST /widget/{workspace}/approvals/{approval_id}", set()),
     Row("GET /widget/{workspace}/approvals/{approval_id}/edit", set()),
     Row("POST /widget/{workspace}/approvals/{approval_id}/edit", set()),
     Row("POST /v1/guests", ANYONE, json={"workspace": "$workspace"}),

@@ -15,17 +15,19 @@ def send(http, token, text, **fields):
     return http.post("/widget/bikes/messages", data=data, headers=bearer(token))
 
 
+def events_in(lines):
+    return (json.loads(line[5:]) for line in lines if line.startswith("data:"))
+
+
+def receipt(reply):
+    return next(events_in(reply.iter_lines()))
+
+
 def changes(http, token, thread, **query):
     address = f"/widget/bikes/threads/{thread}/events"
     with http.stream("GET", address, params=query, headers=bearer(token)) as reply:
         reply.raise_for_status()
-        yield from (json.loads(line[5:]) for line in reply.iter_lines() if line.startswith("data:"))
-
-
-def settled(http, token, thread, **query):
-    """The conversation once no turn is running, as a new stream gives it."""
-    next(change for change in changes(http, token, thread) if not change["running"])
-    return next(changes(http, token, thread, **query))
+        yield from events_in(reply.iter_lines())
 
 
 def test_the_page_is_the_same_for_everyone_and_only_listed_sites_may_frame_it(http, site):
@@ -38,8 +40,7 @@ def test_the_page_is_the_same_for_everyone_and_only_listed_sites_may_frame_it(ht
 
 def test_a_conversation_and_its_card_are_closed_to_every_other_caller(http, site, model, customer):
     model.script(calls("hire", size="large", bikes=2))
-    thread = send(http, site.token, "Two bikes").json()["thread"]
-    settled(http, site.token, thread)
+    thread = receipt(send(http, site.token, "Two bikes"))["thread"]
     card = http.get(f"/v1/threads/{thread}", headers=bearer(site.token)).json()["turns"][0]["approvals"][0][
         "id"
     ]
@@ -48,6 +49,7 @@ def test_a_conversation_and_its_card_are_closed_to_every_other_caller(http, site
         ("GET", f"threads/{thread}/events", {}),
         ("POST", "messages", {"data": {"id": uuid4().hex, "text": "Hi", "thread": thread}}),
         ("POST", f"threads/{thread}/form", {"json": {"turn": "", "tool": "", "entries": {}}}),
+        ("POST", f"approvals/{card}", {"json": {"decision": "approve"}}),
         ("GET", f"approvals/{card}/edit", {}),
         ("POST", f"approvals/{card}/edit", {"json": {"entries": {}}}),
     ]
@@ -70,13 +72,10 @@ def test_a_conversation_and_its_card_are_closed_to_every_other_caller(http, site
 def test_the_stream_holds_nothing_that_a_customer_may_not_see(http, site, model):
     asks = calls("ask_workshop", question="SPECIALIST-QUESTION")
     model.script(asks, calls("stock", code="TOOL-ARGUMENT"), "SPECIALIST-ANSWER", "Two are left.")
-    thread = send(http, site.token, "Any tandems?").json()["thread"]
 
-    sent = ""
-    for change in changes(http, site.token, thread, shown_to="member", depth="detailed"):
-        sent += json.dumps(change, ensure_ascii=False)
-        if not change["running"]:
-            break
+    reply = send(http, site.token, "Any tandems?")
+    followed = next(changes(http, site.token, receipt(reply)["thread"], shown_to="member", depth="detailed"))
+    sent = json.dumps([*events_in(reply.iter_lines()), followed], ensure_ascii=False)
 
     assert "Used Agent · Workshop" in sent and "Two are left." in sent
     assert [word for word in ("SPECIALIST", "TOOL-", "PLAIN-SENTENCE", "$", "house") if word in sent] == []
@@ -86,10 +85,9 @@ def test_copies_of_a_message_that_arrive_together_or_after_signing_in_run_once(h
     guest, id = http.post("/v1/guests", json={"workspace": "bikes"}).json()["token"], uuid4().hex
 
     with ThreadPoolExecutor() as pool:
-        receipts = list(pool.map(lambda _: send(http, guest, "One\r\nTwo", id=id).json(), range(4)))
-    settled(http, guest, receipts[0]["thread"])
+        receipts = list(pool.map(lambda _: receipt(send(http, guest, "One\r\nTwo", id=id)), range(4)))
     http.post("/v1/guests/merge", json={"token": guest}, headers=bearer(site.token)).raise_for_status()
-    receipts.append(send(http, site.token, "One\r\nTwo", id=id).json())
+    receipts.append(receipt(send(http, site.token, "One\r\nTwo", id=id)))
 
     assert receipts == [receipts[0]] * 5
     assert [request.question for request in model.requests] == ["One\nTwo"]
@@ -105,7 +103,7 @@ def test_a_bad_message_is_refused_with_its_reason(http, site, model, fields):
 
 
 def test_a_stream_ends_when_its_token_expires(http, site, customer):
-    thread = send(http, site.token, "Hello").json()["thread"]
+    thread = receipt(send(http, site.token, "Hello"))["thread"]
     brief = sign("bikes", customer, seconds=4)
 
     assert list(changes(http, brief, thread))

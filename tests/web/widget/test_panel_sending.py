@@ -1,11 +1,13 @@
 """A typed message is sent once and never lost, whatever happens to the token, the network or the server."""
 
 import re
+from threading import Event
 
 from playwright.sync_api import expect
 
 from tests.support.host_site import Widget
-from tests.support.model_server import Answer
+from tests.support.model_server import DONE, Answer, calls, delta
+from tests.support.server import Server
 from tests.support.visitors import sign
 
 MESSAGES = re.compile("/widget/bikes/messages")
@@ -49,6 +51,35 @@ def test_messages_typed_during_an_answer_wait_their_turn(widget, model):
     expect(widget.answers).to_have_count(3)
     expect(widget.panel.locator(".asked .bubble")).to_have_text(["First", "Second", "Third"])
     assert questions(model) == ["First", "Second", "Third"]
+
+
+def test_an_answer_streams_to_its_sender_when_another_replica_has_the_stream(widget, server, model):
+    def to_the_other(route):
+        route.continue_(url=route.request.url.replace(server.url, other.url))
+
+    def pieces(first, go_on):
+        yield delta(content=first)
+        go_on.wait(120)
+        yield delta(content=" more", finish="stop") + DONE
+
+    answered, approved = Event(), Event()
+    model.script(
+        Answer(raw=pieces("One", answered)),
+        calls("hire", size="small", bikes=1),
+        Answer(raw=pieces("Hired", approved)),
+    )
+    with Server(server.home, *server.arguments, env=server.env) as other:
+        widget.page.route(re.compile("/events"), to_the_other)
+        widget.send("First")
+        expect(widget.answers).to_have_text("One")
+        with widget.page.expect_response(is_stream) as stream:
+            answered.set()
+        assert stream.value.ok and stream.value.server_addr()["port"] == other.port
+
+        widget.ask("A bike").get_by_role("button", name="Approve").click()
+        expect(widget.answers.last).to_have_text("Hired")
+        approved.set()
+        expect(widget.answers).to_have_text(["One more", "Hired more"])
 
 
 def test_a_message_whose_reply_is_lost_is_tried_again_and_runs_once(widget, model):
@@ -149,7 +180,8 @@ def test_a_message_typed_while_the_server_is_down_arrives_after_its_restart(widg
 
 
 def test_a_hidden_page_or_a_closed_idle_panel_holds_no_stream(widget):
-    widget.ask("Hello")
+    with widget.page.expect_response(is_stream):
+        widget.ask("Hello")
 
     with widget.page.expect_event("requestfailed", is_stream):
         widget.frame.evaluate(_HIDE, True)
