@@ -24,7 +24,9 @@ def test_prose_loses_no_character(text):
     assert text_of(markdown_html(text)) == text
 
 
-@pytest.mark.parametrize("text", ["**Total**5", "a **b**c", "价格是**35**元", "(*soft*)"])
+@pytest.mark.parametrize(
+    "text", ["**Total**5", "a **b**c", "价格是**35**元", "(*soft*)", "这是**“重点”**，请**注意：**不要迟到"]
+)
 def test_emphasis_beside_a_word_is_still_emphasis(text):
     assert text_of(markdown_html(text)) == text.replace("*", "")
 
@@ -41,6 +43,36 @@ def test_an_address_is_a_link_that_opens_in_a_new_tab_but_never_inside_code_or_a
 
     links = re.findall(r'<a href="([^"]*)"[^>]*target="_blank"', html)
     assert links == ["https://a.example/?x=1&amp;y=2", "https://d.example"] and html.count("<a ") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "links"),
+    [
+        ("请看https://a.example/北京。然后再来", ["https://a.example/北京"]),
+        ("请写信到help@a.example或访问www.a.example。", ["mailto:help@a.example", "https://www.a.example"]),
+        ("(https://a.example/北京)", ["https://a.example/北京"]),
+    ],
+)
+def test_an_address_in_chinese_is_linked_without_the_words_around_it(text, links):
+    html = markdown_html(text)
+
+    assert re.findall(r'href="([^"]*)"', html) == links and text_of(html) == text
+
+
+def test_an_image_is_a_link_to_it():
+    html = markdown_html("![The <b> map](https://a.example/map.png) [![Logo](/logo.png)](https://a.example)")
+
+    assert text_of(html) == "The <b> map Logo" and html.count("<a ") == 2 and "<img" not in html
+
+
+@pytest.mark.parametrize("prefix", ["", "> "])
+def test_a_table_keeps_the_cells_past_its_heading(prefix):
+    rows = ["| Room | Price |", "|-|-|", r"| Twin | 90 | a \| b | **c** |", "Suite | 120 | d", "| Cot |"]
+
+    html = markdown_html("\n".join(prefix + row for row in rows))
+
+    cells = [text_of(cell) for cell in re.findall("<td>(.*)</td>", html)]
+    assert cells == ["Twin", "90", "a | b", "c", "Suite", "120", "d", "Cot", ""]
 
 
 def test_only_what_an_answer_cites_links_to_a_source():
