@@ -16,7 +16,7 @@ from chat_app.views.dates import worded_message
 from chat_app.views.guests import display_name, with_guest_labels
 from chat_app.views.markdown import markdown_html
 from chat_app.views.reader import Reader
-from chat_app.views.sentences import edit_notes, status_label
+from chat_app.views.sentences import edit_notes, name_of, status_label
 from chat_app.views.steps import StepView, outline
 from chat_app.views.tables import Table, as_table, raw
 from chat_app.views.team import Team, draw
@@ -38,7 +38,12 @@ def new_environment(*loaders: BaseLoader) -> Environment:
     )
     environment.filters |= {"markdown": markdown_html, "share": lambda share: f"{share:.2%}"}
     environment.globals.update(
-        as_table=as_table, edit_notes=edit_notes, open_forms=open_forms, raw=raw, source_label=source_label
+        as_table=as_table,
+        edit_notes=edit_notes,
+        name_of=name_of,
+        open_forms=open_forms,
+        raw=raw,
+        source_label=source_label,
     )
     return environment
 

@@ -22,13 +22,13 @@ _CHOOSE = """(chosen) => {
 }"""
 
 
-def violations(page, within=None):
-    """One line for each serious or critical violation on the page, or inside the selector `within`."""
+def violations(page, within=None, *, ignoring=("minor", "moderate")):
+    """One line for each violation on the page, or inside the selector `within`."""
     found = Axe().run(page, context=within).response["violations"]
     return [
         f"{violation['id']} at {node['target']}: {node['failureSummary']}"
         for violation in found
-        if violation["impact"] in ("serious", "critical")
+        if violation["impact"] not in ignoring
         for node in violation["nodes"]
     ]
 

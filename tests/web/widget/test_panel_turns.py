@@ -138,7 +138,7 @@ def test_a_form_shows_its_errors_and_leads_to_a_card_that_is_edited_and_approved
     card.get_by_role("button", name="Approve").click()
 
     expect(widget.answers.last).to_have_text("Done.")
-    expect(card).to_have_attribute("data-state", "approved")
+    expect(card.get_by_role("heading")).to_have_text("Approved")
     assert "Bikes: 2" in model.requests[2].question and "Hired 3." in model.requests[-1]
 
 
@@ -152,6 +152,8 @@ def test_a_card_is_rejected_with_its_reason_or_withdrawn_from_staff(widget, mode
 
     staffs = widget.ask("Refund me").locator("[data-card]")
     expect(staffs.get_by_role("button", name="Approve")).to_have_count(0)
+    expect(staffs).to_contain_text("Refund")
+    expect(staffs).not_to_contain_text("role")
     staffs.get_by_role("button", name="Withdraw").click()
 
     expect(staffs).to_have_attribute("data-state", "withdrawn")
@@ -182,6 +184,7 @@ def test_a_hand_off_shows_the_queue_takes_a_contact_and_brings_the_operators_rep
     expect(widget.ask("It is about a flat tyre")).to_be_in_viewport()
     field.press("Enter")
     expect(card).to_contain_text("Staff can reach you at: 555 0100")
+    expect(widget.panel.locator("body :focus")).to_be_visible()
     [thread] = threads_of(http, site.token)
 
     http.post(f"/v1/threads/{thread['id']}/replies", json={"text": "*Hi* <b>Mina</b>"}).raise_for_status()
@@ -297,6 +300,12 @@ def test_someone_who_may_not_enter_is_told_to_sign_in_and_the_stand_in_is_named(
     expect(widget.panel.locator(".small-print")).to_contain_text("simulated by a stand-in")
 
 
+def test_zoomed_in_the_conversation_keeps_most_of_the_height(new_page, site):
+    widget = Widget(new_page(viewport={"width": 640, "height": 330}), site.url).open()
+
+    assert widget.panel.locator("#log").bounding_box()["height"] > 330 * 0.6
+
+
 @pytest.mark.parametrize(("language", "approve"), [("en", "Approve"), ("es", "Aprobar"), ("zh", "批准")])
 def test_every_screen_fits_a_phone_and_is_clean_under_axe(new_page, site, model, language, approve):
     site.files = {"/": site.page(lang=language)}
@@ -306,14 +315,14 @@ def test_every_screen_fits_a_phone_and_is_clean_under_axe(new_page, site, model,
     def check(themes=("light",)):
         for name in themes if language == "en" else ("light",):
             widget.frame.evaluate(_SHOW_THEME, THEMES[name])
-            found.extend(f"{name}: {line}" for line in violations(widget.frame))
+            found.extend(f"{name}: {line}" for line in violations(widget.frame, ignoring=()))
         assert widget.panel.locator("#log").evaluate("(log) => log.scrollWidth <= log.clientWidth")
 
     check(("light", "dark"))
     model.script(
         *SEARCHES,
         *CONSULTS,
-        "x" * 200 + WIDE_TABLE,
+        "# Prices\n" + "x" * 200 + WIDE_TABLE + "|extra",
         calls("hire", size="large", bikes=2),
         *SHOWS_FORM,
         HANDS_OFF,
