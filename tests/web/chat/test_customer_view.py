@@ -39,7 +39,9 @@ def test_the_switch_redraws_the_conversation_survives_a_reload_and_goes_back(sho
     expect(chat.step("Used Agent · Billing")).to_be_visible()
     expect(page.locator("#chat-summary")).to_contain_text("receipt")
     expect(page.locator(PRESENTERS_CONTROLS)).to_have_count(0)
-    assert "$" not in page.inner_text("body") and "LEDGER-7" not in str(chat.frames)
+    # The list of conversations holds what other tests typed.
+    shown = page.inner_text("body").replace(page.inner_text("#thread-history"), "")
+    assert "$" not in shown and "LEDGER-7" not in str(chat.frames)
     assert_accessible(page, "#chat-bar")
 
     switch(chat, "member")
