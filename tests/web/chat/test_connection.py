@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 import uuid
+from itertools import takewhile
 
 import httpx
 import pytest
@@ -328,7 +329,8 @@ def test_a_revoked_login_gets_no_more_of_a_running_answer(new_page, office, mode
     with page.expect_event("load"):
         go_on.set()
 
-    before_reloading = chat.frames[: chat.frames.index("42" + json.dumps(["reload", {}]))]
+    # A request that gets 401 may make the page leave before it is told to reload.
+    before_reloading = takewhile(lambda frame: frame != "42" + json.dumps(["reload", {}]), chat.frames)
     assert not any("AFTERWARDS" in frame for frame in before_reloading)
     if name == "demoted":
         expect(chat.answers).to_contain_text("AFTERWARDS.")

@@ -60,10 +60,11 @@ def test_no_form_escapes_the_mechanism(app):
     def takes_a_frame(dependant):
         return dependant.call is frame_of or any(map(takes_a_frame, dependant.dependencies))
 
+    for_programs = ("/v1/", "/a2a/", "/widget/")  # Their messages and cards have ids of their own.
     routes = [
         route
         for route in iter_route_contexts(app.routes)
-        if set(route.methods or ()) - {"GET", "HEAD"} and not route.path.startswith("/v1/")
+        if set(route.methods or ()) - {"GET", "HEAD"} and not route.path.startswith(for_programs)
     ]
     by_hand = [
         path.name

@@ -111,12 +111,14 @@ def test_a_try_reads_as_the_chosen_person_and_never_writes(files, shop, tmp_path
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.keyboard.press("Enter")
         expect(trial.get_by_label("Order id")).to_have_attribute("aria-invalid", "true")
+        expect(trial.get_by_label("Order id")).to_be_focused()
         page.keyboard.type("B-2001")
         page.keyboard.press("Enter")
         expect(trial).to_contain_text("Copper pan")
         assert [request.query_params["customer"] for request in shop.requests] == ["ivo"]
 
         page.get_by_role("button", name="Try: Cancel an order").click()
+        trial.get_by_label("Reason").wait_for()
         trial.get_by_label("Order id").fill("B-2001")
         trial.get_by_label("Reason").fill("Too heavy")
         page.keyboard.press("Enter")
