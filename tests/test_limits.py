@@ -71,6 +71,7 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("web.api.protocol.MESSAGES_LIMIT"),
         constant("desk.conversations.messages.HISTORY_LIMIT"),
         constant("desk.conversations.following.MOST_STREAMS"),
+        constant("desk.conversations.following.MOST_STREAMS_FROM_AN_ADDRESS"),
         constant("web.api.threads.PAGE_LIMIT"),
         *(
             constant(f"desk.accounts.throttle.{name}")

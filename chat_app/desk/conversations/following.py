@@ -24,6 +24,8 @@ from chat_app.workspace.definitions import Person
 
 MOST_STREAMS = 50
 """For one person in one workspace, in each process."""
+MOST_STREAMS_FROM_AN_ADDRESS = 200
+"""For the anonymous guests there, since anyone can become a new guest."""
 HEARTBEAT_SECONDS: float = 10
 
 Who = Callable[[], Awaitable[Person]]
@@ -105,15 +107,19 @@ class Following:
 
     @contextmanager
     def _counted(self, person: Person, workspace_id: str) -> Iterator[None]:
-        key = workspace_id, person.id
+        limits = {(workspace_id, person.id): MOST_STREAMS}
+        if isinstance(person, access.Member) and person.address:
+            limits[workspace_id, f"(address) {person.address}"] = MOST_STREAMS_FROM_AN_ADDRESS
         if self._running.drained:
             raise Refused("busy", "desk.busy")
-        if self._open[key] >= MOST_STREAMS:
-            raise Refused("limited", "api.too_many_streams", limit=MOST_STREAMS, seconds=5)
-        self._open[key] += 1
+        for key, limit in limits.items():
+            if self._open[key] >= limit:
+                raise Refused("limited", "api.too_many_streams", limit=limit, seconds=5)
+        self._open.update(limits.keys())
         try:
             yield
         finally:
-            self._open[key] -= 1
-            if not self._open[key]:
-                del self._open[key]
+            for key in limits:
+                self._open[key] -= 1
+                if not self._open[key]:
+                    del self._open[key]

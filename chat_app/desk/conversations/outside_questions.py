@@ -29,6 +29,8 @@ class OutsideQuestions:
         new_id: str | None = None,
     ) -> str:
         """The thread that it names, or a new one. With `dry_run`, one in which nothing real can change."""
+        if dry_run and person.is_customer:  # It is unlisted, so no reviewer would see it.
+            raise Refused("forbidden", "remote.no_dry_run_for_customers")
         if thread_id is not None:
             if dry_run and not (await self._visibility.own_thread(person, thread_id)).dry_run:
                 raise Refused("conflict", "remote.not_a_dry_run")

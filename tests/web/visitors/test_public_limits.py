@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from contextlib import AsyncExitStack
 from decimal import Decimal
 
 import httpx
@@ -10,6 +11,7 @@ import pytest
 from starlette.requests import HTTPConnection
 
 from chat_app.desk.config import Config, Mode
+from chat_app.desk.conversations import following
 from chat_app.desk.desk import Desk
 from chat_app.store import networks
 from chat_app.web import identity
@@ -240,3 +242,23 @@ async def test_a_customers_rate_limit_does_not_stop_an_administrator_erasing_the
     await shop.desk.customer_data.erase(ADMIN, customer := await shop.person(sign("shop")))
 
     assert "audit_log" not in await shop.rows_holding(customer.id)
+
+
+async def test_a_new_guest_at_the_same_address_gets_no_more_streams(shop, monkeypatch):
+    monkeypatch.setattr(following, "MOST_STREAMS_FROM_AN_ADDRESS", 1)
+    statuses = []
+    async with AsyncExitStack() as streams:
+        for address in (HOME, HOME, CAFE):
+            via_proxy = {"x-forwarded-for": address}
+            token = await shop.guest(**via_proxy)
+            events = f"/v1/threads/{(await shop.turn(token, **via_proxy))['thread']}/events"
+            opening = shop.http.stream("GET", events, headers=bearer(token) | via_proxy)
+            statuses.append((await streams.enter_async_context(opening)).status_code)
+    assert statuses == [200, 429, 200]
+
+
+async def test_a_customer_cannot_hide_a_conversation_as_a_dry_run(shop):
+    for token in (sign("shop"), await shop.guest()):
+        refused = await shop.say(token, **{"frontdesk-dry-run": "true"})
+        assert (refused.status_code, "API key" in refused.text) == (403, True)
+    assert not shop.model.requests
