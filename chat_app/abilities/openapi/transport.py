@@ -14,8 +14,7 @@ from typing import Literal
 
 import httpx
 
-from chat_app.models.certificates import ssl_context
-from chat_app.models.wire.connections import CONNECT_SECONDS, proxy_for
+from chat_app.models.wire.connections import CONNECT_SECONDS, transport_options
 
 MAX_REPLY_BYTES = 5_000_000
 """After decompression. The rest is never read."""
@@ -76,10 +75,8 @@ class Transport:
     def _pool(self, url: httpx.URL, repeatable: bool) -> httpx.AsyncHTTPTransport:
         key = (url.scheme, url.netloc, repeatable)
         if key not in self._pools:
-            proxy = proxy_for(url)
             self._pools[key] = httpx.AsyncHTTPTransport(
-                verify=ssl_context() if url.scheme == "https" or proxy else False,
-                proxy=proxy,
+                **transport_options(url),
                 # A write gets a new connection: on one that the server has just closed, it would be in doubt.
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=20 if repeatable else 0),
             )

@@ -7,8 +7,7 @@ import httpx
 
 from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
 from chat_app.abilities.remote.chain import headers_for
-from chat_app.models.certificates import ssl_context
-from chat_app.models.wire.connections import CONNECT_SECONDS, proxy_for
+from chat_app.models.wire.connections import CONNECT_SECONDS, transport_options
 
 REPLY_LIMIT = 32 * 2**20
 """Bytes in one response."""
@@ -50,9 +49,7 @@ class _Transport(httpx.AsyncHTTPTransport):
     """httpx's own transport, which tells a failure to connect from one after the request has left."""
 
     def __init__(self, call: RemoteCall, address: httpx.URL) -> None:
-        proxy = proxy_for(address)
-        uses_tls = address.scheme == "https" or proxy is not None
-        super().__init__(verify=ssl_context() if uses_tls else False, proxy=proxy)
+        super().__init__(**transport_options(address))
         self._call = call
         self._origin = _origin(address)
 

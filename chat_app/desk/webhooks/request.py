@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.client import responses
 
-from chat_app.models.certificates import ssl_context
-
 TIMEOUT_SECONDS = 15
 
 
@@ -26,7 +24,7 @@ async def post(url: str, secrets: Sequence[str], message_id: str, body: bytes) -
     import httpx
     from standardwebhooks import Webhook
 
-    from chat_app.models.wire.connections import proxy_for
+    from chat_app.models.wire.connections import transport_options
     from chat_app.models.wire.errors import retry_after
 
     now = datetime.now(UTC)
@@ -40,12 +38,11 @@ async def post(url: str, secrets: Sequence[str], message_id: str, body: bytes) -
     }
     try:
         request = httpx.Request("POST", url, headers=headers, content=body)
-        proxy = proxy_for(request.url)
-        verify = await asyncio.to_thread(ssl_context) if proxy or request.url.scheme == "https" else False
+        options = await asyncio.to_thread(transport_options, request.url)
         # A bare transport follows no redirect and logs no address. The reply's body is never read.
         async with (
             asyncio.timeout(TIMEOUT_SECONDS),
-            httpx.AsyncHTTPTransport(verify=verify, proxy=proxy) as transport,
+            httpx.AsyncHTTPTransport(**options) as transport,
             aclosing(await transport.handle_async_request(request)) as response,
         ):
             status = response.status_code

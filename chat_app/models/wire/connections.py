@@ -11,6 +11,7 @@ import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, suppress
 from functools import lru_cache
+from typing import Any
 
 import httpx
 from httpx_aiohttp import AiohttpTransport
@@ -164,6 +165,12 @@ def _connection_error(host: str, error: Exception) -> ModelError:
     # Not the error's own text, which may hold a proxy's password.
     reason = getattr(cause, "strerror", None) or type(cause).__name__
     return ModelError("unreachable", f"Could not reach {host}: {reason}", retryable=True)
+
+
+def transport_options(url: httpx.URL) -> dict[str, Any]:
+    """`proxy` and `verify`, for a transport to that host. Plain HTTP need not load the certificates."""
+    proxy = proxy_for(url)
+    return {"proxy": proxy, "verify": ssl_context() if url.scheme == "https" or proxy else False}
 
 
 def proxy_for(url: httpx.URL) -> httpx.Proxy | None:
