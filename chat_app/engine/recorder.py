@@ -20,7 +20,7 @@ class Changes:
 
     @classmethod
     def between(
-        cls, before: Mapping[str, str], after: Mapping[str, str], mask: Callable[[Any], Any]
+        cls, before: Mapping[str, str], after: Mapping[str, str], mask: Callable[[Any], Any] = lambda v: v
     ) -> "Changes":
         """Each entry is given as JSON text."""
         changed = {key: mask(json.loads(text)) for key, text in after.items() if before.get(key) != text}

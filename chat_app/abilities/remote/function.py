@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from chat_app.abilities.remote.call import RemoteCall, RemoteFailure
-from chat_app.engine.recorder import Changes
+from chat_app.engine.recorder import Changes, as_texts
 from chat_app.models.money import Usage
 from chat_app.models.wire.events import count_at
 from chat_app.workspace.remote import question_parameter
@@ -28,8 +28,7 @@ async def ask(call: RemoteCall) -> str:
     ctx = call.question.ctx
     call.delivery = "delivered"
     # Its own copy, so that a function which outlives its turn, or stores what is not JSON, harms nothing.
-    before = copy.deepcopy(ctx.state)
-    own = replace(ctx, state=copy.deepcopy(before))
+    before, own = as_texts(ctx.state), replace(ctx, state=copy.deepcopy(ctx.state))
     try:
         result = await calls.call_read_only(own, function, **_arguments(call, function, own))
     except TooManyHung:
@@ -44,9 +43,8 @@ async def ask(call: RemoteCall) -> str:
             text = await calls.call_and_read(partial(_stream, call, result), function, None)
     else:
         text = _read(call, result)
-    after = json.loads(json.dumps(own.state))
-    changed = {key: value for key, value in after.items() if key not in before or before[key] != value}
-    Changes(changed, [key for key in before if key not in after]).apply(ctx.state)
+    after = json.loads(json.dumps(own.state))  # Raises if it is not JSON.
+    Changes.between(before, as_texts(after)).apply(ctx.state)
     return str(text)
 
 
