@@ -6,6 +6,7 @@ order: 1
 entry: concierge
 language: en
 timezone: Europe/Lisbon
+reviewer: admin
 brand:
   name: Harbour Hotel
   colour: "#0f5e7a"

@@ -1,0 +1,13 @@
+"""The reviewer's pages: conversations, the queue of what went wrong, its fixes, and the overview."""
+
+from fastapi import APIRouter
+
+from chat_app.web.links import Link
+from chat_app.web.pages.review import conversations
+
+router = APIRouter()
+# `conversations` is last, since `/review/{thread}` matches the other pages' addresses too.
+for _module in (conversations,):
+    router.include_router(_module.router)
+
+links = [Link("review.title", "/review", for_reviewers=True)]
