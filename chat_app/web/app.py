@@ -17,6 +17,7 @@ from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.store.database import StoreUnavailable
 from chat_app.web import api, pages, widget
+from chat_app.web.api.retries import Retries
 from chat_app.web.guard import Guard, http_error_reply
 from chat_app.web.identity import language_of
 from chat_app.web.links import sign_in_path
@@ -51,6 +52,7 @@ def create_app(desk: Desk, hosts: Collection[str] = ()) -> FastAPI:
     )
     app.state.desk = desk
     app.state.links = []
+    app.state.retries = Retries()
     app.add_middleware(RecordReplies)
     app.add_middleware(Guard, hosts=hosts)
     app.add_middleware(Cors, desk=desk)  # Outermost, so that a page can read the guard's refusals too.

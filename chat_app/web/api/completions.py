@@ -8,7 +8,8 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 from chat_app.abilities.remote import chain
 from chat_app.desk.conversations import messages
 from chat_app.engine.turn import Turn
-from chat_app.web.api import chores, protocol, retries, schemas, streaming
+from chat_app.web.api import chores, protocol, schemas, streaming
+from chat_app.web.api.retries import Retries
 from chat_app.web.api.routing import NO_RETRY, Caller, json_reply, v1_router, who_calls
 
 router = v1_router("OpenAI-compatible")
@@ -53,7 +54,8 @@ async def create_chat_completion(request: Request, caller: Caller, asked: protoc
         send = desk.send if asked.stream else desk.ask
         return await send(person, thread, incoming, language=request.headers.get("accept-language"))
 
-    turn = await retries.turn_for(request, (desk.process, person.id, await request.body()), start)
+    retries: Retries = request.app.state.retries
+    turn = await retries.turn_for(request, (person.id, await request.body()), start)
     await who()  # The key may have been revoked while the turn ran.
     if status := protocol.failure_status(turn):
         return JSONResponse(protocol.turn_error(turn, status), status, NO_RETRY)

@@ -3,9 +3,9 @@ import threading
 
 import httpx
 
-from chat_app.web.api import retries
+from chat_app.web.app import create_app
 from tests.support.model_server import MODEL, ModelServer
-from tests.support.serving import serving
+from tests.support.serving import serving_app
 from tests.support.workspaces import write_workspace
 
 BODY = {"model": "bank", "messages": [{"role": "user", "content": "Pay the rent."}]}
@@ -23,7 +23,8 @@ async def test_the_retry_of_a_request_that_hung_up_gets_its_turn(desk, tmp_path,
         for name, value in model.env.items():
             monkeypatch.setenv(name, value)
         await desk.add_workspace(write_workspace(tmp_path / "bank", {"front": {}}, model=MODEL))
-        async with serving(desk) as address, httpx.AsyncClient(trust_env=False, timeout=60) as http:
+        app = create_app(desk)
+        async with serving_app(app) as address, httpx.AsyncClient(trust_env=False, timeout=60) as http:
 
             async def send(retry):
                 headers = {"x-stainless-retry-count": str(retry)}
@@ -40,4 +41,4 @@ async def test_the_retry_of_a_request_that_hung_up_gets_its_turn(desk, tmp_path,
             assert len(model.requests) == 1
             await send(1)  # That turn has been delivered, so this is the retry of another request.
             assert len(model.requests) == 2
-            assert not retries._undelivered
+            assert not app.state.retries.undelivered
