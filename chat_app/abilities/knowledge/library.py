@@ -25,6 +25,7 @@ from chat_app.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from chat_app.abilities.knowledge.base import KnowledgeBase
     from chat_app.abilities.knowledge.embedders import CachingEmbedder
+    from chat_app.abilities.knowledge.local_model import LocalModel
 
 Progress = Callable[[str, int, int], None]
 """Called with an activity, the amount done and the total, from any thread."""
@@ -81,6 +82,15 @@ class Library:
             if self._is_english_only(workspace) and not _is_english(workspace)
             else self._embedder(workspace)
         )
+
+    def local_model(self, workspace: Workspace) -> "LocalModel | None":
+        """The workspace's model, if it runs on this machine. Asking does not load it."""
+        provider, _, name = (workspace.settings.embeddings or self._default_embeddings).partition(":")
+        if provider != "local":
+            return None
+        from chat_app.abilities.knowledge.local_model import LocalModel
+
+        return LocalModel(name, workspace.folder / name)
 
     async def search(self, workspace: Workspace, bases: Sequence[str], question: str) -> list[Hit]:
         """The best passages first, five at most, and none if the documents do not cover the question."""

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
-from chat_app.abilities.knowledge.model_files import PINS, ModelFiles, model_files
+from chat_app.abilities.knowledge.model_files import PINS, ModelFiles, is_on_disk, model_files
 
 Encoder = Callable[[str], Vectors]
 _MOST_TOKENS = 256
@@ -73,6 +73,17 @@ class LocalModel:
 
     async def load(self) -> Encoder:
         return await asyncio.wrap_future(self._loading().encoder)
+
+    async def load_if_present(self) -> Encoder | None:
+        """None if it would have to be downloaded, or cannot be used."""
+        loading = _loadings.get(self._model())
+        is_open = loading and loading.encoder.done() and not loading.encoder.exception()
+        if not is_open and not await asyncio.to_thread(is_on_disk, self._model()):
+            return None
+        try:
+            return await self.load()
+        except EmbeddingError:
+            return None
 
     async def vectors(self, texts: Sequence[str]) -> Vectors:
         encode = await self.load()

@@ -64,6 +64,11 @@ def model_files(model: str, on_progress: OnProgress) -> ModelFiles:
     return files
 
 
+def is_on_disk(model: str) -> bool:
+    """Whether `model_files` would find it without a download."""
+    return Path(model).is_absolute() or bool(_assemble(_Repository(model, lambda *_: None).cached))
+
+
 def _assemble(find: Callable[[str], Path | None]) -> ModelFiles | None:
     if not (tokenizer := find("tokenizer.json")):
         return None
