@@ -44,6 +44,7 @@ from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub
 from chat_app.desk.review.audit_log import AuditLog
+from chat_app.desk.review.masking import Masking
 from chat_app.desk.review.privacy import Privacy
 from chat_app.desk.spending.limits import pay_for_indexing
 from chat_app.desk.spending.usage import UsageReports
@@ -52,6 +53,7 @@ from chat_app.desk.studio.deletion import Deletions
 from chat_app.desk.studio.documents import Documents
 from chat_app.desk.studio.drafts import Drafts
 from chat_app.desk.studio.releases import Releases
+from chat_app.desk.studio.scenarios import StoredScenarios
 from chat_app.desk.studio.trials import Trials
 from chat_app.desk.studio.write_back import WriteBack
 from chat_app.desk.submissions import Submissions
@@ -153,6 +155,7 @@ class Desk:
         # Reports and privacy.
         self.usage = UsageReports(db, definitions)
         self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)
+        self.masking = Masking(db, definitions, visibility)
         self.privacy = Privacy(db, hub, definitions, visibility, self.notes, threads)
         self.customer_data = CustomerData(db, definitions, self.privacy)
 
@@ -172,6 +175,7 @@ class Desk:
             self.card_edits,
         )
         self.releases = Releases(db, definitions)
+        self.stored_scenarios = StoredScenarios(definitions)
         self.write_back = WriteBack(definitions)
 
         # Short names for what nearly every caller needs.

@@ -105,6 +105,28 @@ def cites(wanted: Expectation, seen: ObservedTurn) -> Found:
         yield departure(wanted, expected, actual, step, cause)
 
 
+def cites_text(wanted: Expectation, seen: ObservedTurn) -> Found:
+    if any(mentions(source.quote, wanted.value) for source in seen.turn.sources):
+        return
+    searches = seen.uses_of("search_docs")
+    if any(_contains(search.output, wanted.value) for search in searches):
+        cause = phrase("A search found it, but it was not cited.", "found_not_cited")
+    elif searches:
+        cause = phrase("No search found those words. Were they removed or rewritten?", "text_not_found")
+    else:
+        cause = seen.explain_root_cause() or phrase("No agent searched its documents.", "nobody_searched")
+    text = f"a citation of a passage that says {shown(wanted.value)}"
+    step = searches[-1].id if searches else seen.deciding_step()
+    yield departure(wanted, phrase(text, "cites_text", text=wanted.value), seen.answer, step, cause)
+
+
+def todo(wanted: Expectation, seen: ObservedTurn) -> Found:
+    """Always fails: it marks a turn whose right result only a person can tell."""
+    expected = phrase("someone to say what is right here", "todo")
+    cause = phrase(f"{wanted.value} Then remove `todo`.", "todo_note", text=wanted.value)
+    yield departure(wanted, expected, seen.answer, seen.deciding_step(), cause)
+
+
 def never_cites(wanted: Expectation, seen: ObservedTurn) -> Found:
     if _cited(wanted.value, seen):
         step = next((s.id for s in seen.uses_of("search_docs") if _contains(s.output, wanted.value)), None)
@@ -190,7 +212,7 @@ _CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
     check.__name__: check
     for check in (
         *(status, task_success, refused, says, never_says, matches, never_shows, offers, cites, never_cites),
-        *(told, never_told, data, max_cost_usd, max_model_calls, max_seconds),
+        *(cites_text, todo, told, never_told, data, max_cost_usd, max_model_calls, max_seconds),
         *(call_checks.consults, call_checks.never_consults, call_checks.calls, call_checks.never_calls),
         *(call_checks.asks_approval, call_checks.in_parallel, call_checks.counts, call_checks.hands_off),
         *(call_checks.guardrails, call_checks.never_guardrails, call_checks.form),

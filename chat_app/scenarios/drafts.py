@@ -37,17 +37,23 @@ def draft_scenario(turns: Sequence[Turn], workspace: Workspace, title: str | Non
     moves = list(_moves(turns, workspace))
     if not moves:
         raise ValueError("This conversation has no finished turn to make a scenario from.")
-    first, zone = turns[0], workspace.settings.timezone
+    return as_yaml(heading(turns[0], workspace, title) | {"turns": moves, "stubs": _stubs(turns, workspace)})
+
+
+def heading(first: Turn, workspace: Workspace, title: str | None) -> dict[str, Any]:
+    """Who spoke to whom, in which language, and when."""
+    zone = workspace.settings.timezone
     began = datetime.fromtimestamp(first.started_at, ZoneInfo(zone) if zone else None)
-    scenario = {
+    return {
         "title": title or " ".join(first.message.split())[:80],
         "as": _played_by(first.person, workspace),
         "agent": first.agent if first.agent != workspace.settings.entry else None,
         "language": first.language if first.language != workspace.settings.language else None,
         "now": began.strftime("%Y-%m-%d %H:%M"),
-        "turns": moves,
-        "stubs": _stubs(turns, workspace),
     }
+
+
+def as_yaml(scenario: dict[str, Any]) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 4096

@@ -7,6 +7,7 @@ from functools import cached_property
 from chat_app.engine.forms import SHOW_FORM
 from chat_app.text.normalize import fold
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
+from chat_app.workspace.stored_scenarios import stored_paths
 from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, WITHDRAW, ask_tool
 from chat_app.workspace.workspace import Workspace
 from chat_app.workspace.yaml.document import YamlFile
@@ -17,6 +18,7 @@ class KnownNames:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.stored = stored_paths(workspace)
         agents = workspace.agents.values()
         self.tools = [*workspace.tools_by_name, "search_docs", HAND_OFF, READ_MORE, WITHDRAW, SHOW_FORM]
         self.tools += [ask_tool(agent.id) for agent in agents]

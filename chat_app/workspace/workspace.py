@@ -37,10 +37,14 @@ class Workspace:
     """Each agent's file by its id, and workspace.yaml under None."""
     uploads: Path | None = None
     """The local copy of the Studio's documents: a folder for each base, which overrides `knowledge/`."""
+    staged: Path | None = None
+    """Documents that are only being tried, laid out as `uploads`. Only a candidate has any."""
     connected: ConnectedModel | None = None
     """The model that was connected in the chat. Always None where people sign in."""
     deleted: Mapping[str, str] = field(default_factory=dict)
     """The names of the agents that were deleted in the Studio, by id."""
+    stored_scenarios: Mapping[str, str] = field(default_factory=dict)
+    """The YAML of the scenarios that were made in the browser, by name."""
     apis: Mapping[str, ApiTools] = field(default_factory=dict)
     _folder_cache: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
@@ -99,6 +103,6 @@ class Workspace:
         return self._folder_cache[kind]
 
     def _list_folders(self, kind: str) -> list[str]:
-        parents = [self.folder / kind, self.uploads if kind == "knowledge" else None]
+        parents = [self.folder / kind, *((self.uploads, self.staged) if kind == "knowledge" else ())]
         found = [path for parent in parents if parent and parent.is_dir() for path in parent.iterdir()]
         return sorted({path.name for path in found if path.is_dir() and not path.name.startswith(".")})

@@ -15,11 +15,12 @@ from chat_app.desk.studio.releases import Stopped
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.desk.workspaces.state import WorkspaceState, decode_agent
 from chat_app.desk.workspaces.upload_mirror import write_atomically
-from chat_app.store import audit, edits
+from chat_app.store import audit, edits, scenarios
 from chat_app.store.edits import DocumentEdit
 from chat_app.workspace.changes import changes
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
+from chat_app.workspace.stored_scenarios import stored_paths
 from chat_app.workspace.team_checks import agent_mistakes
 from chat_app.workspace.yaml.rewrite import encode_like, new_file, rewrite
 
@@ -60,6 +61,9 @@ class WriteBack:
             for edit in state.documents:
                 told += _write_document(state, edit, edits.content_of(connection, edit))
                 edits.drop_document(connection, workspace_id, edit.base, edit.name)
+            told += _write_scenarios(state)
+            for name in state.files.stored_scenarios:
+                scenarios.drop(connection, workspace_id, name)
             for text in texts:
                 path = (folder / text.name).resolve()
                 write_atomically(path, encode_like(path.read_bytes() if path.exists() else b"", text.text))
@@ -137,6 +141,14 @@ def _write_document(state: WorkspaceState, edit: DocumentEdit, content: bytes | 
     elif edit.hides_a_file and path.exists():
         path.unlink()
         yield f"Deleted {name}"
+
+
+def _write_scenarios(state: WorkspaceState) -> Iterator[str]:
+    """Never over a file, even with --force: two scenarios of one name are two tests."""
+    for path, name in stored_paths(state.files).items():
+        write_atomically(path, state.files.stored_scenarios[name].encode())
+        renamed = "" if path.stem == name else f', since a file is already named "{name}"'
+        yield f"Wrote scenarios/{path.name}{renamed}"
 
 
 def _agent_texts(state: WorkspaceState, agent_id: str) -> Iterator[_NewText]:

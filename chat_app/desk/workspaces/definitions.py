@@ -20,7 +20,7 @@ from chat_app.desk.workspaces.checks import check_workspace
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.desk.workspaces.upload_mirror import mirror
 from chat_app.models.checks import OFFLINE
-from chat_app.store import data, edits, signals, versions, workspaces
+from chat_app.store import data, edits, scenarios, signals, versions, workspaces
 from chat_app.store.database import Database, StoreUnavailable
 from chat_app.store.threads import Thread
 from chat_app.workspace.connected_model import ConnectedModel, read_connected
@@ -218,14 +218,15 @@ class Definitions:
         if files.uploads and files.uploads.is_relative_to(self._config.home):
             mirror(connection, files.id, files.uploads)
         if now.documents != before.documents:
-            return replace(now, files=replace(files))  # A Workspace lists its knowledge bases only once.
+            return replace(now, files=replace(now.files))  # A Workspace lists its knowledge bases only once.
         same = (now.edits, now.released, now.deletions) == (before.edits, before.released, before.deletions)
-        return before if same and files is before.files else now
+        return before if same and now.files is before.files else now
 
 
 def _stored(connection: Connection, files: Workspace) -> WorkspaceState:
+    stored = scenarios.of_workspace(connection, files.id)
     return WorkspaceState(
-        files,
+        files if stored == files.stored_scenarios else replace(files, stored_scenarios=stored),
         edits.of_agents(connection, files.id),
         versions.in_production(connection, files.id),
         tuple(edits.of_documents(connection, files.id)),

@@ -172,6 +172,9 @@ class WorkspaceState:
                     "knowledge", None, problem, f"To do the same to the files, run: frontdesk pull {name}"
                 )
             )
+        if stored := self.files.stored_scenarios:
+            problem = f"the Studio has scenarios that have no file yet ({len(stored)})."
+            notes.append(Mistake("scenarios", None, problem, f"To write them, run: frontdesk pull {name}"))
         for id, version in self.released.items():
             if id in self.written and self.status(id) == "moved_on":
                 problem = f'the draft of "{id}" has moved on, and people still get version {version.number}.'

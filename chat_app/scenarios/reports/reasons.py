@@ -23,7 +23,7 @@ _LONGEST_QUOTE = 300
 _SUBJECTS = {
     "routing": ("consults", "never_consults"),
     "guardrails": ("guardrails", "never_guardrails"),
-    "documents": ("cites", "never_cites"),
+    "documents": ("cites", "cites_text", "never_cites"),
     "limits": ("max_cost_usd", "max_model_calls", "max_seconds"),
     "recording": ("replay",),
     "script": ("script",),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import Annotated
@@ -135,22 +135,21 @@ class PersonalData(Matcher):
     def _masked(self, text: str) -> tuple[str, Counter[str]]:
         counts: Counter[str] = Counter()
         # What is left of a run of digits can read differently once a part of it is gone.
-        while found := self._find(plain(text)):
+        while found := find_personal_data(plain(text), self.spec.only):
             counts.update(family for _, _, family in found)
             text = replace_spans(text, ((start, end, self._masks[family]) for start, end, family in found))
         return text, counts
 
-    def _find(self, text: str) -> list[Found]:
-        """In order and without overlaps: the digits of an IBAN are no card, even where IBANs may pass."""
-        if not (any(scan(_THREE_DIGITS, text)) or any(scan(EMAIL_SIGN, text))):
-            return []
-        only, found, reached = self.spec.only, [], 0
-        for start, end, kind in sorted(
-            chain(find_codes(text), find_numbers(text)), key=lambda f: (f[0], -f[1])
-        ):
-            wanted = not only or kind in only or _family(kind) in only
-            if wanted and end > reached:
-                found.append((max(start, reached), end, _family(kind)))
-            if wanted or kind == "iban":
-                reached = max(reached, end)
-        return found
+
+def find_personal_data(text: str, only: Collection[str] = ()) -> list[Found]:
+    """In plain text, in order and without overlaps: an IBAN's digits are no card, even where IBANs pass."""
+    if not (any(scan(_THREE_DIGITS, text)) or any(scan(EMAIL_SIGN, text))):
+        return []
+    found, reached = [], 0
+    for start, end, kind in sorted(chain(find_codes(text), find_numbers(text)), key=lambda f: (f[0], -f[1])):
+        wanted = not only or kind in only or _family(kind) in only
+        if wanted and end > reached:
+            found.append((max(start, reached), end, _family(kind)))
+        if wanted or kind == "iban":
+            reached = max(reached, end)
+    return found

@@ -1,0 +1,180 @@
+"""The personal details that a conversation itself gives away: who took part, and what they were asked for."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chat_app.abilities.guardrails.common_words import COMMON_WORDS
+from chat_app.abilities.guardrails.kinds.personal_data import find_personal_data
+from chat_app.abilities.guardrails.normalized_text import UNSPACED, WORD, plain
+from chat_app.desk.accounts.names import GUEST
+from chat_app.engine.steps import ToolStep, find_steps
+from chat_app.engine.turn import Turn
+from chat_app.text.catalogue import LANGUAGES, t
+from chat_app.workspace.definitions import Person
+
+_PEOPLE = "guest|customer|client|contact|user|passenger|patient|member|holder|recipient|owner|employee"
+_FIELDS = {
+    "name": rf"(?:first|last|middle|full|given|family|sur|nick|{_PEOPLE}) ?name|{_PEOPLE}"
+    "|nombre|apellidos?|姓名",
+    "email": "e ?mail(?: address)?|correo|邮箱",
+    "phone": "(?:tele)?phone(?: number)?|mobile|telefono|电话",
+    "address": r"(?<!ip )address(?: ?(?:line ?)?\d)?|street|zip(?: ?code)?|post(?:al)? ?code|direccion|地址",
+    "birth_date": "birth ?da(?:te|y)|date of birth|dob|nacimiento|生日",
+    "national_id": "passport(?: number)?|ssn|dni|national id|tax id",
+    "customer_id": rf"(?:{_PEOPLE}|external) ?(?:id|number)",
+}
+_FIELD = re.compile(
+    "(?:^| )(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _FIELDS.items()) + r")\Z"
+)
+_CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]+(?:['’-][^\W\d_]+)*"
+_INTRODUCED = re.compile(
+    r"(?i:\b(?:my (?:full |first |last |sur)?name(?: is|['’]s|:)|under the name(?: of)?|mrs?\.?|ms\.?|dr\.?"
+    r"|me llamo|mi nombre es|a nombre de|sra?\.?|señora?))"
+    rf" ({_CAPITALISED}(?: {_CAPITALISED}){{0,3}})"
+    # After these, one capitalised word is as likely a nationality or a day.
+    rf"|(?i:\b(?:i am|i['’]m|this is|soy)) ({_CAPITALISED}(?: {_CAPITALISED}){{1,3}})"
+    r"|(?i:\b(?:my name is|me llamo|mi nombre es)) ([^\W\d_]+)"
+    rf"|(?:我叫|我的名字是|我的名字叫)([{UNSPACED}]{{2,3}}?)(?![^\W\d])"
+)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNNAMED = ("workspace.guest", "visitors.customer", "privacy.someone")
+_DETERMINER = re.compile(r"\b(?:an?|the|my|y?our|this|that|el|la|una?|mi|su) \Z")
+_SHORTEST_ID = 4
+_SHORTEST_PHONE = 7
+
+
+@dataclass(frozen=True)
+class Detail:
+    kind: str
+    value: str
+
+    def places(self, text: str, seen: str) -> Iterator[tuple[int, int, str]]:
+        """Where it is in `seen`, which is `plain(text)`, however it is spaced or punctuated."""
+        value = plain(self.value)
+        pieces = re.findall(r"\d" if self.kind == "phone" else r"[^\W_]+", value)
+        if not pieces:
+            return
+        pattern = r"[\W_]{0,3}".join(map(re.escape, pieces))
+        if self.kind == "phone":
+            # People leave out the country and area codes.
+            pattern = r"\+?(?:\d[ ().-]{0,2}){0,6}?" + r"[\W_]{0,3}".join(pieces[-_SHORTEST_PHONE:])
+        if not _UNSPACED.search(value):
+            pattern = f"(?<!{WORD}){pattern}(?!{WORD})"
+        for found in re.finditer(pattern, seen):
+            if self.kind != "name" or not _is_ordinary_word(found, text):
+                yield *found.span(), self.kind
+
+
+def _is_ordinary_word(found: re.Match[str], text: str) -> bool:
+    """As in "my bill" from someone called Bill, and "Will you" from Will."""
+    seen, start = found.string, found.start()
+    before, after = seen[max(0, start - 8) : start], seen[found.end() : found.end() + 20].split()
+    has_capital = len(text) != len(seen) or text[start].isupper()
+    if not has_capital:
+        return found[0] in COMMON_WORDS or bool(_DETERMINER.search(before))
+    opens_sentence = before.rstrip()[-1:] in ("", ".", "!", "?")
+    return found[0] in COMMON_WORDS and opens_sentence and bool(after) and after[0] in COMMON_WORDS
+
+
+def details_in(turns: Sequence[Turn], contacts: Iterable[str] = ()) -> Iterator[Detail]:
+    """`contacts` are the ways to be reached that were left with hand-offs."""
+    for turn in turns:
+        if not turn.is_notice:
+            yield from _of_person(turn.person)
+        yield from _names(turn.operator or "")
+        yield from introduced_names(turn.message)
+        for step in find_steps(turn.steps, ToolStep):
+            yield from _in_fields([step.input, step.output])
+    for contact in contacts:
+        yield from _in_contact(contact)
+
+
+def introduced_names(text: str) -> Iterator[Detail]:
+    """As in "my name is Kim Lee" and "Mrs Lee"."""
+    for found in _INTRODUCED.finditer(text):
+        name = next(filter(None, found.groups()))
+        if plain(name) not in COMMON_WORDS or name[0].isupper():
+            yield from _names(name)
+
+
+def kind_of_field(key: str, value: str) -> str | None:
+    """What a field of a tool's arguments or result holds, going by its key."""
+    words = plain(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", key)).strip()
+    kind = (found := _FIELD.search(words)) and found.lastgroup
+    if kind == "name" and re.search(r"[\d_]", value):
+        return "customer_id" if len(value) >= _SHORTEST_ID else None
+    return kind
+
+
+def _of_person(person: Person) -> Iterator[Detail]:
+    # An anonymous guest or a visitor with no name is called by a word of ours.
+    unnamed = {t(key, language) for key in _UNNAMED for language in LANGUAGES}
+    if person.name not in unnamed and not person.id.startswith(GUEST):
+        yield from _names(person.name)
+    if person.email:
+        yield Detail("email", person.email)
+    if person.external_id:
+        yield from _detail("customer_id", person.external_id)
+    for key, value in _leaves(person.attributes):
+        # A plan or a language is shared by many people, and is an ordinary word in a question.
+        is_particular = len(value) >= _SHORTEST_ID and not value.isalpha()
+        if kind := kind_of_field(key, value) or ("detail" if is_particular else None):
+            yield from _detail(kind, value)
+
+
+def _in_fields(value: Any) -> Iterator[Detail]:
+    for key, text in _leaves(value):
+        if kind := kind_of_field(key, text):
+            yield from _detail(kind, text)
+
+
+def _in_contact(contact: str) -> Iterator[Detail]:
+    seen = plain(contact)
+    yield Detail("detail", contact)
+    yield from (Detail(kind, seen[start:end]) for start, end, kind in find_personal_data(seen))
+    for number in re.findall(r"\d[\d ().-]+\d", seen):
+        yield from _detail("phone", number)
+    # A user name on a messaging service.
+    for handle in re.findall(r"(?<![\w.])@[\w.]+|(?<![\w.@])[a-z]+[\d_]\w*(?![\w.@])", seen):
+        yield from _detail("detail", handle)
+
+
+def _detail(kind: str, value: str) -> Iterator[Detail]:
+    """A short number is left out, since it would match every count and price."""
+    if kind == "name":
+        yield from _names(value)
+    elif kind == "phone":
+        if sum(map(str.isdecimal, value)) >= _SHORTEST_PHONE:
+            yield Detail(kind, value)
+    elif len(value) >= _SHORTEST_ID:
+        yield Detail(kind, value)
+
+
+def _names(name: str) -> Iterator[Detail]:
+    """Each part by itself, so that "Ms Lee" is found, and gets the same stand-in as in "Kim Lee"."""
+    if "@" in name:
+        yield Detail("email", name)
+        return
+    parts = re.findall(r"[^\W_]+(?:['’][^\W_]+)?", name)
+    has_capitals = name != name.lower()
+    for part in parts:
+        # Not an initial, or the "de" of "Ana de Armas".
+        if len(part) > 1 and not (has_capitals and part.islower() and len(part) <= 3):
+            yield Detail("name", part)
+
+
+def _leaves(value: Any, key: str = "", beside: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+    """Each text or number in JSON, with its key. A bare `name` is a person's only in a person's record."""
+    if isinstance(value, dict):
+        is_person = kind_of_field(key, "") == "name" or any(
+            kind_of_field(str(other), "") in ("email", "phone", "birth_date") for other in value
+        )
+        for inner, item in value.items():
+            yield from _leaves(item, "full name" if is_person and inner == "name" else str(inner))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, key)
+    elif isinstance(value, str | int) and not isinstance(value, bool):
+        yield key, str(value)
