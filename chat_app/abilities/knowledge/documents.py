@@ -12,7 +12,7 @@ from chat_app.abilities.knowledge.blocks import BlankPage, Omission, Unreadable,
 from chat_app.abilities.knowledge.passages import Passage, split
 from chat_app.abilities.knowledge.readers import check_size, format_of, read_document
 from chat_app.text.catalogue import t
-from chat_app.workspace.workspace import REMOVED_LIST
+from chat_app.workspace.workspace import REMOVED_LIST, Workspace
 
 Stamp = list[int]
 _JUNK_FILES = ("thumbs.db", "desktop.ini", "__macosx")
@@ -63,15 +63,24 @@ class DocumentSet:
 
     folder: Path
     uploads: Path | None = None
+    staged: Path | None = None
+    """A candidate's documents, which override both."""
+
+    @classmethod
+    def of(cls, workspace: Workspace, base: str) -> "DocumentSet":
+        staged = workspace.staged / base if workspace.staged and (workspace.staged / base).is_dir() else None
+        return cls(
+            workspace.folder / "knowledge" / base, workspace.uploads and workspace.uploads / base, staged
+        )
 
     def documents(self) -> dict[str, DocumentFile]:
         found = find_documents(self.folder)
-        if self.uploads is None:
-            return found
-        with suppress(FileNotFoundError):
-            for name in (self.uploads / REMOVED_LIST).read_text(encoding="utf-8").splitlines():
-                found.pop(name, None)
-        return found | find_documents(self.uploads)
+        for layer in filter(None, (self.uploads, self.staged)):
+            with suppress(FileNotFoundError):
+                for name in (layer / REMOVED_LIST).read_text(encoding="utf-8").splitlines():
+                    found.pop(name, None)
+            found |= find_documents(layer)
+        return found
 
 
 def load(path: Path, size: int) -> bytes:

@@ -65,7 +65,9 @@ class Indexer:
 
     def __init__(self, documents: DocumentSet, cache_folder: Path) -> None:
         self._document_set = documents
-        self._home = cache_folder / hashlib.sha256(bytes(documents.folder.resolve())).hexdigest()[:24]
+        self._live = cache_folder / hashlib.sha256(bytes(documents.folder.resolve())).hexdigest()[:24]
+        # Every process searches the live index, so a candidate has its own, which goes with its documents.
+        self._home = documents.staged / ".index" if documents.staged else self._live
         self._manifest = self._home / "manifest.json"
         self._indexed: Indexed | None = None
         self._next_scan_at = 0.0
@@ -87,6 +89,9 @@ class Indexer:
         return self._indexed
 
     def _update(self, found: dict[str, DocumentFile], on_document: OnDocument | None) -> Indexed:
+        if self._document_set.staged and not self._home.exists() and self._live.exists():
+            with FileLock(f"{self._live}.lock"):
+                shutil.copytree(self._live, self._home)  # So that only the staged documents are read.
         index, reports = self._open()
         changed = [name for name in found if name not in reports or reports[name].stamp != found[name].stamp]
         gone = reports.keys() - found.keys()

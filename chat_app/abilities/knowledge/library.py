@@ -207,9 +207,7 @@ class Library:
     def _base(self, workspace: Workspace, name: str) -> "KnowledgeBase":
         from chat_app.abilities.knowledge.base import KnowledgeBase
 
-        documents = DocumentSet(
-            workspace.folder / "knowledge" / name, workspace.uploads and workspace.uploads / name
-        )
+        documents = DocumentSet.of(workspace, name)
         embedder, languages = self._embedder(workspace), None
         if self._is_english_only(workspace):
             # A document that does not show its language is taken to be in the workspace's.
