@@ -14,6 +14,7 @@ from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.claims import Claims
 from chat_app.desk.hub import Hub
+from chat_app.desk.review.followers import Followers
 from chat_app.desk.visitors import merges
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import (
@@ -26,6 +27,7 @@ from chat_app.store import (
     sign_in_attempts,
     signals,
     spending,
+    thread_lists,
     threads,
     turns,
     webhooks,
@@ -45,6 +47,7 @@ class BackgroundJobs:
     _definitions: Definitions
     _running: RunningTurns
     _claims: Claims
+    _followers: Followers
 
     async def run_forever(self) -> None:
         connected_since = time.monotonic()
@@ -63,7 +66,7 @@ class BackgroundJobs:
         keep = {
             w.id: w.settings.keep_days for w in self._definitions.workspaces.values() if w.settings.keep_days
         }
-        await self._db.write_unsynced(_heartbeat_and_prune, self._hub.process, keep)
+        await self._db.write_unsynced(_heartbeat_and_prune, self._hub.process, keep, self._followers)
         alive: dict[str, bool] = {}
         for turn_id, thread_id, process in await self._db.read(turns.running):
             if process not in alive:
@@ -91,7 +94,9 @@ class BackgroundJobs:
             await self._running.announce_closed(turn_id)
 
 
-def _heartbeat_and_prune(connection: Connection, process: str, keep_days: dict[str, int]) -> None:
+def _heartbeat_and_prune(
+    connection: Connection, process: str, keep_days: dict[str, int], followers: Followers
+) -> None:
     now = time.time()
     processes.heartbeat(connection, process)
     signals.prune(connection, now)
@@ -101,5 +106,8 @@ def _heartbeat_and_prune(connection: Connection, process: str, keep_days: dict[s
     sign_in_attempts.prune(connection, now)
     privacy.finish_erasures(connection, now)
     for workspace, days in keep_days.items():
-        threads.remove_idle(connection, workspace, now - days * _DAY)
+        idle = threads.lock_idle(connection, workspace, now - days * _DAY)
+        followers.remove_threads(connection, workspace, [thread.id for thread in idle])
+        for owner in {thread.owner for thread in idle}:
+            thread_lists.announce_thread_list(connection, workspace, owner)
         notes.remove_abandoned(connection, workspace, (GUEST, VISITOR), now - days * _DAY)

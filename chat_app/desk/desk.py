@@ -44,8 +44,11 @@ from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub
 from chat_app.desk.review.audit_log import AuditLog
+from chat_app.desk.review.followers import Followers
+from chat_app.desk.review.indexer import Indexer
 from chat_app.desk.review.masking import Masking
 from chat_app.desk.review.privacy import Privacy
+from chat_app.desk.review.search import Search
 from chat_app.desk.spending.limits import pay_for_indexing
 from chat_app.desk.spending.usage import UsageReports
 from chat_app.desk.studio.audiences import Audiences
@@ -102,6 +105,7 @@ class Desk:
             partial(AgentFactory, mode, lambda: self.providers, toolset.library)
         )
         self.running = running = RunningTurns(config, db, hub)
+        self.followers = followers = Followers()
         new_host = partial(
             TurnHost,
             config,
@@ -125,7 +129,7 @@ class Desk:
 
         # Conversations.
         self.threads = threads = Threads(
-            config, db, hub, dry_runs, definitions, data_store, running, visibility
+            config, db, hub, dry_runs, definitions, data_store, running, visibility, followers
         )
         self.messages = Messages(config, db, hub, definitions, running, new_host, visibility, threads)
         self.outside_questions = OutsideQuestions(dry_runs, definitions, visibility, threads)
@@ -143,7 +147,7 @@ class Desk:
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
         self.following = Following(hub, running, visibility, threads, self.hand_offs, self.inbox)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
-        self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims)
+        self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims, followers)
 
         # Webhooks.
         self.webhook_sender = Sender(db, hub, definitions, callers)
@@ -153,6 +157,8 @@ class Desk:
         self.connector = Connector(config, mode, db, definitions)
 
         # Reports and privacy.
+        self.indexer = Indexer(db, definitions, running, followers)
+        self.search = Search(db, definitions, visibility)
         self.usage = UsageReports(db, definitions)
         self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)
         self.masking = Masking(db, definitions, visibility)

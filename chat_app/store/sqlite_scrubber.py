@@ -52,6 +52,7 @@ class Scrubber:
             return True
         self._rewritten_at = time.monotonic()
         connection.execute(f"PRAGMA user_version={_BEING_REWRITTEN}")
+        _merge_full_text_indexes(connection)
         connection.execute("VACUUM")
         if not _truncate_wal(connection):
             return False
@@ -61,6 +62,14 @@ class Scrubber:
             if _pragma(connection, "user_version") == _BEING_REWRITTEN:
                 connection.execute(f"PRAGMA user_version={_CLEAN}")
         return True
+
+
+def _merge_full_text_indexes(connection: sqlite3.Connection) -> None:
+    """FTS5 only marks a term as deleted, until the segments that hold it are merged."""
+    for (name,) in connection.execute(
+        "SELECT name FROM sqlite_master WHERE sql LIKE '% USING fts5%'"
+    ).fetchall():
+        connection.execute(f"INSERT INTO {name} ({name}) VALUES ('optimize')")
 
 
 def _truncate_wal(connection: sqlite3.Connection) -> bool:

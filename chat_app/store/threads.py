@@ -1,5 +1,6 @@
 """Conversations. A thread's row is also its lock: one turn at a time, in whichever process."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from time import time
 from typing import Any
@@ -24,7 +25,6 @@ from sqlalchemy import (
 )
 
 from chat_app.engine.transcript import Checkpoint
-from chat_app.store import thread_lists
 from chat_app.store.base import decode, encode, metadata, storable
 
 threads = Table(
@@ -82,6 +82,10 @@ def add(connection: Connection, thread: Thread) -> None:
 def get(connection: Connection, thread_id: str) -> Thread | None:
     row = connection.execute(_GET, {"thread": storable(thread_id)}).first()
     return Thread(*row) if row else None
+
+
+def with_ids(connection: Connection, thread_ids: Collection[str]) -> list[Thread]:
+    return [Thread(*row) for row in connection.execute(_SUMMARY.where(threads.c.id.in_(thread_ids)))]
 
 
 def lock(connection: Connection, thread_id: str) -> tuple[Thread, Checkpoint] | None:
@@ -144,15 +148,13 @@ def reaches_inboxes(with_tours: bool) -> ColumnElement[bool]:
     return threads.c.listed if with_tours else ~threads.c.dry_run
 
 
-def remove(connection: Connection, thread_id: str) -> None:
-    """Deletes the thread, and by cascade its turns, steps, approvals, files and dry-run data."""
-    connection.execute(delete(threads).where(threads.c.id == thread_id))
+def remove(connection: Connection, thread_ids: Collection[str]) -> None:
+    """Deletes the threads, and by cascade all their rows. The desk calls it through `Followers`."""
+    connection.execute(delete(threads).where(threads.c.id.in_(thread_ids)))
 
 
-def remove_idle(connection: Connection, workspace: str, since: float) -> None:
-    stale = (threads.c.workspace == workspace) & (threads.c.updated_at < since)
-    idle = stale & threads.c.running_turn.is_(None)
-    if owners := connection.scalars(select(threads.c.owner).where(idle).distinct()).all():
-        connection.execute(delete(threads).where(idle))
-    for owner in owners:
-        thread_lists.announce_thread_list(connection, workspace, owner)
+def lock_idle(connection: Connection, workspace: str, since: float) -> list[Thread]:
+    """Those with no message since then. Any that another transaction holds is left for next time."""
+    query = _SUMMARY.where(threads.c.workspace == workspace, threads.c.updated_at < since)
+    query = query.where(threads.c.running_turn.is_(None)).with_for_update(skip_locked=True)
+    return [Thread(*row) for row in connection.execute(query)]

@@ -1,11 +1,13 @@
 """Turns and their steps: a flat log with parent ids, from which the tree is rebuilt."""
 
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Column,
     ColumnElement,
     Connection,
@@ -18,6 +20,7 @@ from sqlalchemy import (
     bindparam,
     insert,
     select,
+    text,
     update,
 )
 
@@ -25,6 +28,8 @@ from chat_app.engine.steps import STEP_TYPES, Failure, Kind, ModelStep, Status, 
 from chat_app.engine.turn import Turn
 from chat_app.models.money import Charge
 from chat_app.store.base import decode, encode, metadata, storable, upsert
+
+_IS_STALE = text("stale IS NOT NULL")
 
 turns = Table(
     "turns",
@@ -42,6 +47,9 @@ turns = Table(
     Column("process", Text, index=True),  # Set only while it runs.
     Column("began_with", Text),  # Set when it pauses: the state that it resumes from.
     Column("body", Text, nullable=False),
+    Column("rated_at", Double),
+    Column("stale", BigInteger, server_default="0"),  # When it last changed; NULL once it is summarised.
+    Index("ix_turns_stale", "workspace", "stale", sqlite_where=_IS_STALE, postgresql_where=_IS_STALE),
     Index(None, "thread_id", "number", unique=True),
     Index(None, "workspace", "started_at"),
 )
@@ -99,7 +107,8 @@ _COMMON_FIELDS = [each.name for each in fields(Step) if each.name != "steps"]
 
 
 def _mutable_columns(turn: Turn) -> dict[str, Any]:
-    return {"status": turn.status, "seconds": turn.seconds, "body": encode(replace(turn, steps=[]))}
+    body = encode(replace(turn, steps=[]))
+    return {"status": turn.status, "seconds": turn.seconds, "body": body, "stale": time.time_ns()}
 
 
 def add(connection: Connection, turn: Turn, process: str | None) -> None:
@@ -127,12 +136,19 @@ def save_steps(connection: Connection, turn_id: str, changed: Sequence[Step]) ->
     upsert(connection, steps, rows)
 
 
-def rate(connection: Connection, turn_id: str, rating: int | None, comment: str | None) -> None:
-    connection.execute(_UPDATE, {"turn": turn_id, "rating": rating, "comment": comment and storable(comment)})
+def rate(
+    connection: Connection, turn_id: str, rating: int | None, comment: str | None, at: float | None = None
+) -> None:
+    rated = {"rating": rating, "comment": comment and storable(comment), "rated_at": at or time.time()}
+    connection.execute(_UPDATE, {"turn": turn_id, "stale": time.time_ns(), **rated})
 
 
 def get(connection: Connection, turn_id: str) -> Turn | None:
     return next(iter(_load(connection, turns.c.id == storable(turn_id))), None)
+
+
+def with_ids(connection: Connection, turn_ids: Collection[str]) -> list[Turn]:
+    return _load(connection, turns.c.id.in_(turn_ids))
 
 
 def of_thread(connection: Connection, thread_id: str, from_number: int = 1) -> list[Turn]:

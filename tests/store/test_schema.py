@@ -8,6 +8,7 @@ from sqlalchemy import text
 from chat_app.desk.config import Config
 from chat_app.store.database import StoreUnavailable, database_url, make_engine
 from chat_app.store.schema import all_tables, migrate
+from chat_app.store.search_index import FULL_TEXT_INDEX
 
 
 @pytest.fixture
@@ -20,7 +21,8 @@ def engine(home):
 def test_the_migrations_build_exactly_the_declared_tables(engine):
     migrate(engine)
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
+        declarable = {"include_name": lambda name, *_: not (name or "").startswith(FULL_TEXT_INDEX)}
+        assert compare_metadata(MigrationContext.configure(connection, opts=declarable), all_tables()) == []
 
 
 def test_several_may_migrate_at_once(engine):

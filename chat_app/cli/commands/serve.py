@@ -67,6 +67,7 @@ def serve(
                 workspaces.append(await desk.add_workspace(folder))
                 await prepare_workspace(desk, workspaces[-1])
             print_key_hint(desk, workspaces[-1])
+            desk.in_background(desk.indexer.run_forever())
             showing = asyncio.create_task(show_embedding(desk, workspaces))
             try:
                 await server.run(desk, listener, hosts, announce)

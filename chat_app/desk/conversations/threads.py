@@ -21,6 +21,7 @@ from chat_app.desk.conversations.turn_host import TITLE_LENGTH
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub, Subscription
+from chat_app.desk.review.followers import Followers
 from chat_app.desk.spending import caps
 from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
@@ -51,6 +52,7 @@ class Threads:
     _data_store: DataStore
     _running: RunningTurns
     _visibility: Visibility
+    _followers: Followers
     _just_started: WeakValueDictionary[str, Thread] = field(default_factory=WeakValueDictionary)
 
     async def start(
@@ -330,7 +332,7 @@ class Threads:
     async def delete(self, person: Person, thread_id: str) -> None:
         def remove(connection: Connection) -> Thread:
             thread, _ = transactions.lock_idle_thread(connection, thread_id)
-            stored.remove(connection, thread_id)
+            self._followers.remove_threads(connection, thread.workspace, [thread_id])
             thread_lists.announce_thread_list(connection, thread.workspace, thread.owner)
             signals.emit(connection, self._hub.process, transactions.inbox_topic(thread.workspace))
             return thread

@@ -52,6 +52,14 @@ class Visibility:
             and person.role == self._definitions.workspace(workspace_id).settings.reviewer
         )
 
+    def require_reviewer(self, person: Person, workspace_id: str) -> None:
+        if person is OWNER or self.reviews(person, workspace_id):
+            return
+        is_staff = belongs(person, workspace_id) and not person.is_customer and person.role != "user"
+        if is_staff and not self._definitions.workspace(workspace_id).settings.reviewer:
+            raise Refused("forbidden", "review.no_reviewer")
+        raise Refused("forbidden", "desk.not_a_reviewer")
+
     async def own_thread(self, person: Person, thread_id: str) -> Thread:
         """Someone else's conversation is reported as not found, so that ids cannot be probed."""
         thread = await self._db.read(threads.get, thread_id)
@@ -110,7 +118,7 @@ class Visibility:
         if sight == "details" and self.builds(person, turn.workspace):
             return turn
         if sight != "details":
-            turn = _with_plain_failures(turn)
+            turn = with_plain_failures(turn)
         simulated = turn.totals.cost_basis == "simulated"
         steps = _filter(turn.steps, sight)
         for step, asked in cards_in(steps) if sight != "details" else ():
@@ -123,7 +131,7 @@ class Visibility:
         return replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
 
 
-def _with_plain_failures(turn: Turn) -> Turn:
+def with_plain_failures(turn: Turn) -> Turn:
     """Rewords the failures that name a model or a budget, including a specialist's that the answer quotes."""
     answer, error = turn.answer, turn.error
     consultations = find_steps(turn.steps, AgentStep)

@@ -1,0 +1,97 @@
+"""The search terms of what was said and of who said it, and those that a search asks for."""
+
+import re
+from collections.abc import Iterable
+
+from chat_app.abilities.knowledge.codes import has_digit, parts_of
+from chat_app.abilities.knowledge.search_terms import (
+    LANGUAGES,
+    language_votes,
+    languages_of,
+    terms,
+    text_terms,
+    words_of,
+)
+from chat_app.desk.conversations.visibility import with_plain_failures
+from chat_app.engine.turn import Turn
+from chat_app.store.search_index import term
+from chat_app.text.normalize import fold
+from chat_app.workspace.definitions import Person
+
+_DETAIL = "detail:"
+"""Marks the words that only those who see details are shown, such as a failure that names a model."""
+_CITATION = re.compile(r"\[\d{1,3}\]")
+
+
+def of_turn(turn: Turn, comment: str | None) -> set[str]:
+    plain = with_plain_failures(turn).answer
+    text = "\n".join([turn.message, *turn.attachments, without_citations(plain), comment or ""])
+    language = language_of(turn)
+    found = {term(turn.workspace, language, stem) for stem in stems(text, language)}
+    if plain != turn.answer:
+        found |= {term(turn.workspace, _DETAIL + language, stem) for stem in stems(turn.answer, language)}
+    return found
+
+
+def of_person(workspace: str, person: Person) -> set[str]:
+    ids = filter(None, (person.id, person.external_id, person.email))
+    found = {term(workspace, "person", fold(id)) for id in ids}
+    return found | {term(workspace, "name", part) for part in _name_parts(person.name)}
+
+
+def language_of(turn: Turn) -> str:
+    """Each text has one, since another language's stems would confuse words such as "car" and "care"."""
+    votes = language_votes(words_of(f"{turn.message[:2000]}\n{turn.answer[:2000]}"))
+    return languages_of(votes, ("spanish" if turn.language == "es" else "english",))[0]
+
+
+def without_citations(answer: str) -> str:
+    return _CITATION.sub("", answer)
+
+
+def stems(text: str, language: str) -> set[str]:
+    """Of its words, of its codes written solid, and of their parts: INV2041 is also found by 2041."""
+    parts = [part for word in words_of(text) if has_digit(word) for part in parts_of(word)]
+    return {*text_terms(text, (language,)), *terms(parts, (language,))}
+
+
+def wanted_stems(text: str) -> list[set[tuple[str, str]]]:
+    """For each word of a search, the languages and stems that would match it."""
+    wanted = []
+    for chunk in text.split():
+        words = words_of(chunk)
+        # "wi-fi" also finds "wifi". Numbers are left apart, or 12.50 would find 1250.
+        solid = (
+            ["".join(words)] if len(words) > 1 and chunk.isascii() and any(map(str.isalpha, chunk)) else []
+        )
+        for word in words:
+            if pairs := _chinese_pairs(word):
+                wanted += [{(language, pair) for language in LANGUAGES} for pair in pairs]
+            else:
+                wanted.append({(each, stem) for each in LANGUAGES for stem in terms([word, *solid], (each,))})
+    return wanted
+
+
+def for_text(workspace: str, text: str, sees_details: bool) -> list[set[str]]:
+    """A match has a term of each set. Text with no word in it matches nothing."""
+    kinds = ("", _DETAIL) if sees_details else ("",)
+    return [
+        {term(workspace, kind + language, stem) for language, stem in word for kind in kinds}
+        for word in wanted_stems(text)
+    ] or [set()]
+
+
+def for_person(workspace: str, text: str) -> list[set[str]]:
+    """A match has that very id or email address, or every word in their name."""
+    exact = term(workspace, "person", fold(text))
+    return [{exact, term(workspace, "name", part)} for part in _name_parts(text)] or [{exact}]
+
+
+def _name_parts(name: str) -> Iterable[str]:
+    for word in words_of(name):
+        yield from word if _chinese_pairs(word) else [fold(word)]
+
+
+def _chinese_pairs(word: str) -> list[str]:
+    """Empty for any other word, and for a single character, which have one term."""
+    return terms([word], ("english",))[len(word) :]
