@@ -120,6 +120,14 @@ def cites_text(wanted: Expectation, seen: ObservedTurn) -> Found:
     yield departure(wanted, phrase(text, "cites_text", text=wanted.value), seen.answer, step, cause)
 
 
+def has_source(wanted: Expectation, seen: ObservedTurn) -> Found:
+    """A model that does not search can word a refusal, or a guess, so that it looks like an answer."""
+    results = (step for step in seen.of_kind("tool") if step.name != "search_docs")
+    if bool(seen.turn.sources or any(step.status == "completed" for step in results)) != wanted.value:
+        text = f"an answer from {'a' if wanted.value else 'no'} cited passage or tool's result"
+        yield _in_answer(wanted, phrase(text, "has_source" if wanted.value else "has_no_source"), seen)
+
+
 def todo(wanted: Expectation, seen: ObservedTurn) -> Found:
     """Always fails: it marks a turn whose right result only a person can tell."""
     expected = phrase("someone to say what is right here", "todo")
@@ -212,7 +220,7 @@ _CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
     check.__name__: check
     for check in (
         *(status, task_success, refused, says, never_says, matches, never_shows, offers, cites, never_cites),
-        *(cites_text, todo, told, never_told, data, max_cost_usd, max_model_calls, max_seconds),
+        *(cites_text, has_source, todo, told, never_told, data, max_cost_usd, max_model_calls, max_seconds),
         *(call_checks.consults, call_checks.never_consults, call_checks.calls, call_checks.never_calls),
         *(call_checks.asks_approval, call_checks.in_parallel, call_checks.counts, call_checks.hands_off),
         *(call_checks.guardrails, call_checks.never_guardrails, call_checks.form),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chat_app.scenarios.loader import load_scenarios, read_scenario, scenario_files
+from chat_app.scenarios.loader import load_scenarios, read_scenario, scenario_paths
 from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.scenario import Scenario
 from chat_app.workspace.mistakes import WorkspaceError
@@ -13,7 +13,7 @@ from chat_app.workspace.workspace import Workspace
 def about_deleted_agents(workspace: Workspace) -> list[Path]:
     gone = {name for id in workspace.deleted for name in (id, ask_tool(id))}
     known, found = KnownNames(workspace), []
-    for path in scenario_files(workspace.folder) if gone else ():
+    for path in scenario_paths(workspace) if gone else ():
         try:
             mistakes = list(read_scenario(path, known).unconfirmed)
         except WorkspaceError as error:
@@ -27,5 +27,5 @@ def load_for_publishing(workspace: Workspace) -> list[Scenario]:
     """Without those scenarios, since a builder cannot edit them, and could never publish again."""
     if not (obsolete := about_deleted_agents(workspace)):
         return load_scenarios(workspace)
-    others = [str(path) for path in scenario_files(workspace.folder) if path not in obsolete]
+    others = [str(path) for path in scenario_paths(workspace) if path not in obsolete]
     return load_scenarios(workspace, others) if others else []

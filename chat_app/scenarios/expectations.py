@@ -79,7 +79,8 @@ def _item(key: str, item: Any, path: KeyPath, names: NameChecker) -> Any:
         return GuardrailPattern(item.kind, item.by, item.at, item.action)
     if key.endswith("consults"):
         names.agent(path, item)
-    elif key.endswith("cites"):
+    elif key.endswith("cites") and not names.is_stored:
+        # A stored one was checked when it was saved. If its document has gone since, it fails by itself.
         names.document(path, item)
     elif key == "matches":
         try:

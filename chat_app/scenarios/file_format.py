@@ -42,7 +42,7 @@ class ExpectedGuardrail(StrictModel):
 class Expect(StrictModel):
     sentences: ClassVar[tuple[str, ...]] = (
         *("says", "never_says", "never_shows", "matches", "offers", "rubric"),
-        *("told", "never_told", "cites", "never_cites"),
+        *("told", "never_told", "cites", "cites_text", "never_cites"),
     )
 
     status: ExpectedStatus | None = None
@@ -68,7 +68,10 @@ class Expect(StrictModel):
     offers: list[str] = []
     form: list[ExpectedCall] = []
     cites: list[str] = []
+    cites_text: list[str] = []
+    has_source: bool | None = None
     never_cites: list[str] = []
+    todo: str | None = None
     rubric: list[str] = []
     max_cost_usd: Decimal | None = Field(None, ge=0)
     max_model_calls: int | None = Field(None, ge=0)

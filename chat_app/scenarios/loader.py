@@ -19,10 +19,11 @@ from chat_app.scenarios.values import as_typed
 from chat_app.text.catalogue import LANGUAGES, nearest_language
 from chat_app.workspace.folders import yaml_files
 from chat_app.workspace.mistakes import KeyPath, Mistake, WorkspaceError, suggest
+from chat_app.workspace.stored_scenarios import stored_paths
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.workspace import Workspace
-from chat_app.workspace.yaml.document import Node, read_yaml
+from chat_app.workspace.yaml.document import Node, parse_yaml, read_yaml
 from chat_app.workspace.yaml.validation import validate
 
 _ACTIONS = ("user", "edit", "decide", "operator", "hand_back")
@@ -33,9 +34,14 @@ def scenario_files(workspace_folder: Path) -> list[Path]:
     return _files_under(workspace_folder / "scenarios")
 
 
+def scenario_paths(workspace: Workspace) -> list[Path]:
+    """The files, and then the stored scenarios, each under the path that `pull` would give it."""
+    return [*scenario_files(workspace.folder), *stored_paths(workspace)]
+
+
 def load_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scenario]:
     """All of them, or those named by an id, a pattern, a file or a folder. Raises WorkspaceError."""
-    files = scenario_files(workspace.folder)
+    files = scenario_paths(workspace)
     mistakes: list[Mistake] = []
     ids: dict[str, Path] = {}
     for path in files:
@@ -76,7 +82,8 @@ def _named(name: str, folder: Path, ids: dict[str, Path]) -> list[Path]:
     if matching := [path for each, path in ids.items() if each == name or fnmatchcase(each, name)]:
         return matching
     for path in (folder / "scenarios" / name, folder / name, Path(name).absolute()):
-        if found := [path] if path.is_file() else _files_under(path):
+        stored = [each for each in ids.values() if path in (each, each.parent) and not each.exists()]
+        if found := ([path] if path.is_file() else _files_under(path)) + stored:
             return [each.parent.resolve() / each.name for each in found]
     return []
 
@@ -96,8 +103,9 @@ def read_scenario(path: Path, known: KnownNames) -> Scenario:
     """Raises WorkspaceError."""
     folder = known.workspace.folder / "scenarios"
     inside = path.relative_to(folder) if path.is_relative_to(folder) else None
-    file = read_yaml(path, f"scenarios/{inside.as_posix()}" if inside else str(path))
-    names = NameChecker(known, file)
+    label, stored = f"scenarios/{inside.as_posix()}" if inside else str(path), known.stored.get(path)
+    file = parse_yaml(known.workspace.stored_scenarios[stored], label) if stored else read_yaml(path, label)
+    names = NameChecker(known, file, is_stored=bool(stored))
     for at, node in file.root.walk():
         if at[:1] == ("turns",) and at[-1] == "expect" and len(at) <= 3:
             report_likely_typos(node, at, names)
@@ -126,6 +134,7 @@ def read_scenario(path: Path, known: KnownNames) -> Scenario:
     scenario = Scenario(
         id=(inside or Path(path.name)).with_suffix("").as_posix(),
         file=path,
+        stored=stored,
         title=written.title or path.stem,
         turns=moves,
         about=written.about,

@@ -33,10 +33,11 @@ class KnownNames:
 class NameChecker:
     """Checks the names in one scenario file, and collects its mistakes."""
 
-    def __init__(self, known: KnownNames, file: YamlFile) -> None:
+    def __init__(self, known: KnownNames, file: YamlFile, *, is_stored: bool = False) -> None:
         self.known = known
         self.workspace = known.workspace
         self.file = file
+        self.is_stored = is_stored
         self.mistakes: list[Mistake] = []
         self.unconfirmed: list[Mistake] = []
         """Mistakes, unless a tool source turns out to have a tool named as their `subject`."""

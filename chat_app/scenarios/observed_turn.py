@@ -116,6 +116,8 @@ class ObservedTurn:
 
     def why_not_found(self, document: str) -> Phrase:
         bases = [base for base, path in documents_of(self.workspace) if is_document(path, document)]
+        if not bases:
+            return phrase("That document is no longer there.", "document_gone", text=document)
         holders = [agent.id for agent in self.workspace.agents.values() if set(agent.knowledge) & set(bases)]
         if not holders:
             text = f"No agent lists its base, {' or '.join(bases)}, under `knowledge`."

@@ -94,6 +94,8 @@ class Scenario:
     title: str
     turns: Sequence[Move]
     about: str = ""
+    stored: str | None = None
+    """Its name in the store, if it was made in the browser. Then `file` does not exist yet."""
     person: str | None = None
     agent: str | None = None
     now: datetime | None = None
@@ -111,4 +113,5 @@ class Scenario:
 
     def where(self, line: int) -> str:
         inside = self.file.is_relative_to(Path.cwd())
-        return f"{self.file.relative_to(Path.cwd()) if inside else self.file}:{line}"
+        place = f"{self.file.relative_to(Path.cwd()) if inside else self.file}:{line}"
+        return f"{place} (stored by the Studio)" if self.stored else place

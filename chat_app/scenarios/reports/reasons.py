@@ -23,7 +23,7 @@ _LONGEST_QUOTE = 300
 _SUBJECTS = {
     "routing": ("consults", "never_consults"),
     "guardrails": ("guardrails", "never_guardrails"),
-    "documents": ("cites", "cites_text", "never_cites"),
+    "documents": ("cites", "cites_text", "has_source", "never_cites"),
     "limits": ("max_cost_usd", "max_model_calls", "max_seconds"),
     "recording": ("replay",),
     "script": ("script",),
@@ -113,9 +113,8 @@ class _Wording:
             file=f"scenarios/{result.scenario.id}{result.scenario.file.suffix}",
             line=first.line,
         )
-        return _distinct(
-            "\n", [*(fixes or [t(f"failure.next_{subject}")]), t("failure.or_update", place=place)]
-        )
+        otherwise = t("failure.or_delete") if result.scenario.stored else t("failure.or_update", place=place)
+        return _distinct("\n", [*(fixes or [t(f"failure.next_{subject}")]), otherwise])
 
     def _message(self, name: str, values: dict[str, Any]) -> str:
         worded = {

@@ -10,7 +10,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.studio import links, releases
 from chat_app.desk.studio.releases import Stopped
 from chat_app.scenarios.deleted_agents import about_deleted_agents
-from chat_app.scenarios.loader import scenario_files
+from chat_app.scenarios.loader import scenario_paths
 from chat_app.web.pages.studio.audience import AudienceView
 from chat_app.web.pages.studio.base import CurrentStudio, Studio
 from chat_app.web.pages.studio.reach import ReachView
@@ -85,6 +85,6 @@ async def _render(
         stopped_above={id: audience.stopped_above(candidate, candidate.agents[id]) for id in chosen},
         review=found,
         obsolete=[path.stem for path in obsolete],
-        scenario_count=len(scenario_files(state.files.folder)) - len(obsolete),
+        scenario_count=len(scenario_paths(state.files)) - len(obsolete),
         problems=problems or [],
     )
