@@ -48,6 +48,8 @@ from chat_app.desk.review.followers import Followers
 from chat_app.desk.review.indexer import Indexer
 from chat_app.desk.review.masking import Masking
 from chat_app.desk.review.privacy import Privacy
+from chat_app.desk.review.queue import ReviewQueue
+from chat_app.desk.review.queue_filing import QueueFiling
 from chat_app.desk.review.search import Search
 from chat_app.desk.spending.limits import pay_for_indexing
 from chat_app.desk.spending.usage import UsageReports
@@ -158,6 +160,8 @@ class Desk:
 
         # Reports and privacy.
         self.indexer = Indexer(db, definitions, running, followers)
+        self.indexer.follow(QueueFiling(db, toolset.library))
+        self.review_queue = ReviewQueue(db, visibility, self.indexer)
         self.search = Search(db, definitions, visibility)
         self.usage = UsageReports(db, definitions)
         self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)

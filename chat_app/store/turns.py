@@ -155,6 +155,10 @@ def of_thread(connection: Connection, thread_id: str, from_number: int = 1) -> l
     return _load(connection, (turns.c.thread_id == thread_id) & (turns.c.number >= from_number))
 
 
+def between(connection: Connection, thread_id: str, first: int, last: int) -> list[Turn]:
+    return _load(connection, (turns.c.thread_id == thread_id) & turns.c.number.between(first, last))
+
+
 def last_by(connection: Connection, thread_id: str, person: str) -> Turn | None:
     theirs = select(turns.c.id).filter_by(thread_id=thread_id, person=person)
     turn_id = connection.scalar(theirs.order_by(turns.c.number.desc()).limit(1))

@@ -20,7 +20,7 @@ from chat_app.desk.hub import Hub
 from chat_app.desk.spending import caps
 from chat_app.desk.visitors import merges
 from chat_app.desk.workspaces.definitions import Definitions
-from chat_app.store import audit, files, handoffs, signals
+from chat_app.store import audit, files, handoffs, review_items, signals
 from chat_app.store import privacy as stored
 from chat_app.store.database import Database
 from chat_app.store.sqlite_scrubber import mark_erased
@@ -132,6 +132,7 @@ class Privacy:
                 audit.record(connection, workspace_id, person.id, "erased")
             if not accountable:
                 stored.anonymize_in_audit(connection, workspace_id, person.id, alias.id)
+                review_items.anonymize_decisions(connection, workspace_id, person.id, alias.id)
             signals.emit(connection, self._hub.process, transactions.inbox_topic(workspace_id))
             mark_erased(connection)
 

@@ -24,6 +24,7 @@ _MANNER = subjects(
     " pls u bot robot prefiero ahi"
 )
 _TOPIC = re.compile(r" (?:about|who|regarding|sobre) .*| (?:from|at) the [a-z]+")
+_ABOUT = re.compile(r"(?:\b(?:about|regarding|sobre|acerca de) |关于)(.+)")
 _NOT_ASKING = re.compile(
     r"^(?:wh\w+|how many|the \w+ (?:is|are)|(?:a person|una persona)$)"  # The last may say for how many.
     r"|\b(?:my|our|mi|for(?! me)|per|para|was|were|will|ll|already|you an?|(?<!d )like|you re|are you"
@@ -52,6 +53,23 @@ def asks_for_a_person(text: str) -> bool:
     return any(is_request_for_a_person(text[start:end]) for start, end in clause_spans(text))
 
 
+def subjects_to_discuss(text: str) -> frozenset[str]:
+    """What a request for a person says that it is about, as in "a manager, about my bill"."""
+    topic = _ABOUT.search(" ".join(words_of(text)))
+    return subjects(topic[1]) if topic else frozenset()
+
+
+def subjects_besides_a_person(text: str) -> frozenset[str]:
+    """What else a message that asks for a person is about. Empty for a bare request."""
+    clauses = (text[start:end] for start, end in clause_spans(text))
+    said = " ".join(word for each in clauses if not is_request_for_a_person(each) for word in words_of(each))
+    return _subjects_besides_staff(said) | subjects_to_discuss(text)
+
+
+def _subjects_besides_staff(said: str) -> frozenset[str]:
+    return subjects(_CONTACT.sub("", _ANYONE.sub("", _STAFF.sub("", said)))) - _MANNER
+
+
 def _is_only_about_staff(said: str) -> bool:
     """Whether it names staff, or contact with anyone, and has no other subject."""
     said = _TOPIC.sub("", said)
@@ -59,4 +77,4 @@ def _is_only_about_staff(said: str) -> bool:
         return False
     if not (_STAFF.search(said) or (_ANYONE.search(said) and _CONTACT.search(said))):
         return False
-    return subjects(_CONTACT.sub("", _ANYONE.sub("", _STAFF.sub("", said)))) <= _MANNER
+    return not _subjects_besides_staff(said)
