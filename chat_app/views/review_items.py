@@ -1,0 +1,38 @@
+"""The review queue's items in words, for the pages and the command."""
+
+from chat_app.desk.review.items import Example, Item
+from chat_app.engine.steps import walk
+from chat_app.views.reader import Reader
+from chat_app.views.sentences import name_of
+from chat_app.views.tables import shortened
+
+_TITLE_LENGTH = 160
+
+
+def kind_label(kind: str, reader: Reader) -> str:
+    return reader.t("queue.rated_down" if kind == "rated_down" else f"outcome.{kind}")
+
+
+def cause_label(example: Example, reader: Reader) -> str:
+    """It names the tool or guardrail that stopped the turn, if the reader may see that step."""
+    outcome = example.outcome
+    if not outcome.cause:
+        return ""
+    cause = reader.t(f"outcome.cause_{outcome.cause}")
+    step = next((step for step in walk(example.turn.steps) if step.id == outcome.step_id), None)
+    if step and step.kind != "model" and outcome.kind in ("failed", "blocked"):
+        return reader.t("queue.cause_at", cause=cause, step=name_of(step, reader))
+    return cause
+
+
+def one_line(text: str) -> str:
+    return shortened(" ".join(text.split()), _TITLE_LENGTH)
+
+
+def headline(item: Item, reader: Reader) -> str:
+    """Its first question, or its cause if that is what its examples share."""
+    if item.grouped_by == "cause" and item.cause:
+        return cause_label(item.first, reader)
+    return one_line(item.title) or reader.t(
+        "queue.operators_reply" if item.first.turn.operator else "queue.no_words"
+    )

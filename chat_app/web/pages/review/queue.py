@@ -1,0 +1,76 @@
+"""The review queue, and the page of one of its items."""
+
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+
+from chat_app.desk import access
+from chat_app.desk.errors import Refused
+from chat_app.desk.review.queue import EXAMPLES_A_PAGE, KINDS, MOST_COUNTED
+from chat_app.views import review_items
+from chat_app.views.html import turn_html
+from chat_app.views.people import name_of
+from chat_app.web.pages.layout import CurrentPage, Page
+
+router = APIRouter()
+
+
+@router.get("/review/queue")
+async def show(page: CurrentPage, state: str = "open", kind: str = "") -> Response:
+    number = _page_number(page)
+    listing = await page.visitor.desk.review_queue.items(
+        page.person, page.workspace.id, state=state, kind=kind, page=number
+    )
+    return page.render(
+        "review/queue.html",
+        listing=listing,
+        state=state,
+        kind=kind,
+        kinds=KINDS,
+        number=number,
+        most_counted=MOST_COUNTED,
+        words=review_items,
+    )
+
+
+@router.get("/review/queue/{item}")
+async def read(page: CurrentPage, item: str) -> Response:
+    desk, asking, number = page.visitor.desk, (page.person, page.workspace.id), _page_number(page)
+    found = await desk.review_queue.item(*asking, item, page=number)
+    decider = found.decision and name_of(found.decision.by, await desk.audit_log.names(*asking), page.reader)
+    return await run_in_threadpool(
+        page.render,
+        "review/item.html",
+        item=found,
+        decider=decider,
+        number=number,
+        skipped=(number - 1) * EXAMPLES_A_PAGE,
+        more=number * EXAMPLES_A_PAGE < found.count,
+        may_fix=access.has_role(*asking, "builder"),
+        words=review_items,
+        turn_html=turn_html,
+    )
+
+
+@router.post("/review/queue/{item}")
+async def decide(page: CurrentPage, item: str) -> Response:
+    queue, about = page.visitor.desk.review_queue, (page.person, page.workspace.id, item)
+    action, t = page.typed("do"), page.reader.t
+    if action == "reopen":
+        await queue.reopen(*about)
+        return page.redirect(f"/review/queue/{item}", t("queue.done_reopen"))
+    if action not in ("resolve", "dismiss"):
+        raise Refused("invalid", "queue.bad_choice", given=action, known="resolve, dismiss, reopen")
+    try:
+        seen = float(page.typed("seen"))
+    except ValueError:
+        raise Refused("invalid", "page.stale_form") from None
+    if await (queue.resolve if action == "resolve" else queue.dismiss)(*about, seen=seen):
+        return page.redirect("/review/queue", t(f"queue.done_{action}"))
+    return page.redirect(f"/review/queue/{item}", t("queue.happened_meanwhile"))
+
+
+def _page_number(page: Page) -> int:
+    try:
+        return int(page.typed("page", "1"))
+    except ValueError:
+        raise Refused("invalid", "queue.bad_page") from None
