@@ -11,7 +11,7 @@ from fastapi.routing import iter_route_contexts
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from chat_app.store import files, notes, turns
+from chat_app.store import files, notes, review_items, turns
 from chat_app.web.app import create_app
 from chat_app.web.chat.mount import mount_chat
 from chat_app.web.chat.socket import EVENTS
@@ -81,6 +81,14 @@ class Things:
         whose = notes.NoteFilter("shop", f"guest-{uuid4().hex[:16]}", "front")
         self.site.store(notes.add, whose, "Likes tea.", 10)
         return whose.owner
+
+    @cached_property
+    def item(self):
+        turn = self._ask(f"{PRIVATE} Hello")
+        self.site.store(turns.rate, turn.id, 0, PRIVATE)
+        while not (examples := self.site.store(review_items.of_threads, [turn.thread])):
+            assert self.site.request("builder", "GET", "/review/queue?workspace=shop").is_success
+        return examples[0].item_id
 
     @cached_property
     def tour(self):
