@@ -39,6 +39,7 @@ class Traces:
             "frontdesk.turn.id": turn.id,
             "frontdesk.workspace": turn.workspace,
             "frontdesk.task_success": turn.task_success,
+            "frontdesk.outcome": turn.outcome,
         }
         self._span(Context(), turn, turn, f"invoke_agent {turn.agent}", attributes)
 

@@ -19,6 +19,7 @@ from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.thinking import after_thinking_too_long, has_thought, with_room_to_think
 from chat_app.engine.token_counts import message_sizes, message_tokens, request_tokens
 from chat_app.engine.transcript import note
+from chat_app.engine.unanswered_tag import has_tag, without_tag
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, tokens_for
 from chat_app.models.prices import TURN_PAYER, EmbeddingCall, charge_of, charge_of_failure, counted_rates
@@ -266,6 +267,10 @@ class ModelCall:
         step.output = {"text": "", "tool_calls": []}
         step.source, step.cut_off = reply.source, reply.cut_off
         step.finish_reason = reply.finish_reason or None
+        if stream and has_tag(reply.text):
+            step.declined = not reply.calls
+            bare = "" if reply.calls else run.context.say("turn.cannot_help")
+            reply = replace(reply, text=without_tag(reply.text) or bare)
         run.context.end(step, "completed")
         return reply
 

@@ -2,6 +2,7 @@
 
 import json
 
+from chat_app.engine import unanswered_tag
 from chat_app.engine.builtin_tools import builtin_tools
 from chat_app.engine.run import AgentRun
 from chat_app.models.protocol import ToolSchema
@@ -48,6 +49,7 @@ def instruction_parts(run: AgentRun) -> list[tuple[str, str]]:
         _CONSULTING if run.links else "",
         _CITING if run.may_cite else "",
         _DATA if run.tools or run.links else "",
+        unanswered_tag.INSTRUCTION,
     ]
     parts = [("instructions", text) for text in paragraphs]
     parts += [(listing.counts_as, listing.prompt) for listing in run.listings]

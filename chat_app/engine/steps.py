@@ -264,6 +264,8 @@ class ModelStep(Step):
     """The instructions sent, on an agent's first model step. For builders, and never in the JSON."""
     remote: bool = False
     """A remote specialist made the call, or this is the call to one."""
+    declined: bool = False
+    """The model tagged its reply to say that it could not help."""
 
     def details_json(self) -> dict[str, Any]:
         return _filled(
@@ -275,6 +277,7 @@ class ModelStep(Step):
             finish_reason=self.finish_reason,
             context=self.context,
             remote=self.remote,
+            declined=self.declined,
         )
 
 

@@ -12,6 +12,7 @@ from chat_app.engine.guardrail import Matcher
 from chat_app.engine.run import AgentRun
 from chat_app.engine.secrets import SecretStream
 from chat_app.engine.steps import Source
+from chat_app.engine.unanswered_tag import without_tag_so_far
 from chat_app.models.protocol import ToolSchema
 from chat_app.models.written_calls import WrittenCalls
 
@@ -69,7 +70,8 @@ class StreamFilter:
             self._doubtful = new[clear:]
             self._release(self._secrets.feed(new[:clear]))
             self._closed |= may_be_a_call
-        return self._numbering.apply(self._shown, whole=False) if self._numbering else self._shown
+        shown = without_tag_so_far(self._shown)
+        return self._numbering.apply(shown, whole=False) if self._numbering else shown
 
     def _so_far(self) -> tuple[str, list[Source]]:
         text = self.text()

@@ -1,10 +1,11 @@
 """A user message with its steps, answer and status."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from chat_app.engine.failed_calls import failed_calls
+from chat_app.engine.outcome import Outcome, OutcomeKind, outcome_of
 from chat_app.engine.steps import (
     Failure,
     Source,
@@ -12,7 +13,6 @@ from chat_app.engine.steps import (
     Step,
     Totals,
     cards_in,
-    in_one_reply,
     new_id,
     own_consultations,
     total,
@@ -82,6 +82,8 @@ class Turn:
     """For an anonymous guest, a keyed hash of their network address, by which spending is capped."""
     sight: str = "details"
     """How much of it this copy holds, for its reader: `agents`, `steps` or `details`."""
+    unfiltered_outcome: Outcome | None = field(default=None, repr=False, compare=False)
+    """Set on a copy whose steps are hidden, which could not tell otherwise."""
 
     @property
     def totals(self) -> Totals:
@@ -112,14 +114,13 @@ class Turn:
     @property
     def task_success(self) -> bool:
         """False if the turn did not end normally, or a failed call was never retried with success."""
-        calls = [path for path in _paths(self.steps) if path[-1].kind in ("tool", "agent")]
-        for failed in (path for path in calls if path[-1].status != "completed"):
-            code = failed[-1].error and failed[-1].error.code
-            if code == "duplicate_call":
-                continue  # The call that it repeats is the one that counts.
-            if code == "rejected" or not any(_is_successful_retry(path, failed) for path in calls):
-                return False
-        return self.status == "completed"
+        return self.status == "completed" and not failed_calls(self.steps)
+
+    @property
+    def outcome(self) -> OutcomeKind | None:
+        """How it ended for the person, or None while it runs. `outcome_of` also gives the cause."""
+        outcome = outcome_of(self)
+        return outcome.kind if outcome else None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -128,6 +129,7 @@ class Turn:
             "thread": self.thread,
             "status": self.status,
             "task_success": self.task_success,
+            "outcome": self.outcome,
             "answer": self.answer,
             "error": self.error and self.error.to_json(),
             "sources": [source.to_json() for source in self.sources],
@@ -137,18 +139,3 @@ class Turn:
             "seconds": round(self.seconds, 4),
             "steps": [step.to_json(with_totals=self.sight == "details") for step in self.steps],
         }
-
-
-def _paths(steps: list[Step], above: tuple[Step, ...] = ()) -> Iterator[tuple[Step, ...]]:
-    for step in steps:
-        yield (*above, step)
-        yield from _paths(step.steps, (*above, step))
-
-
-def _is_successful_retry(path: tuple[Step, ...], failed: tuple[Step, ...]) -> bool:
-    if (path[-1].kind, path[-1].name, path[-1].status) != (failed[-1].kind, failed[-1].name, "completed"):
-        return False
-    # Compare the first steps that differ. Calls from one reply ran in parallel, so neither is a retry.
-    differing = ((ours, theirs) for ours, theirs in zip(path, failed, strict=False) if ours is not theirs)
-    ours, theirs = next(differing, (path[-1], path[-1]))
-    return ours.position > theirs.position and not in_one_reply(ours, theirs)

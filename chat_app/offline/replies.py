@@ -7,6 +7,7 @@ from typing import Any
 
 from babel.lists import format_list
 
+from chat_app.engine.unanswered_tag import TAG
 from chat_app.models.protocol import FormRequest, Reply
 from chat_app.offline.history import Result
 from chat_app.offline.lexicon import has_cue
@@ -75,7 +76,8 @@ def without_a_task(situation: Situation, refusal: str | None) -> Reply:
     route, agent = situation.route, situation.agent
     specialists = situation.of_kind("specialist")[:MAX_CHOICES]
     if key := refusal or _COURTESIES.get(route.intent or ""):
-        return Reply(situation.say(key), needs_real_model=key == "offline.already_done")
+        text = situation.say(key) + (TAG if key == "offline.nobody" else "")
+        return Reply(text, needs_real_model=key == "offline.already_done")
     for option in specialists:
         if option.agent and option.title == situation.current.text:
             about = situation.say("offline.specialist", name=option.title, about=option.about)
@@ -84,7 +86,7 @@ def without_a_task(situation: Situation, refusal: str | None) -> Reply:
         likely = route.candidates or ([] if situation.facts.consulted else specialists)
         titles = [title for option in likely if (title := situation.title(option))]
         text = situation.say("offline.choose" if titles else "offline.real_model")
-        return Reply(text, choices=titles, needs_real_model=True)
+        return Reply(text + TAG, choices=titles, needs_real_model=True)
     lines = [f"**{option.title}**: {option.about}" for option in specialists]
     lines += [situation.title(option) for option in situation.of_kind("tool")[:MAX_CHOICES]]
     lines = [agent.description, *lines] if agent.knowledge or agent.files or not lines else lines
@@ -125,8 +127,8 @@ def _relayed(found: Result, situation: Situation) -> str:
         cited = f"{quote.text} {quote.cite}"
         return cited if quote.is_sure else situation.say("offline.closest", text=cited)
     if situation.current.corrected and found.get("passages"):
-        return situation.say("offline.not_covered_nearest", cite=found.get("passages")[0]["cite"])
-    return situation.say("offline.not_covered")
+        return situation.say("offline.not_covered_nearest", cite=found.get("passages")[0]["cite"]) + TAG
+    return situation.say("offline.not_covered") + TAG
 
 
 def result(task: Task, found: Result) -> str:

@@ -95,7 +95,8 @@ def _step(told: Event, depth: int, numbers: Iterator[int]) -> NestedStep:
 def _details(kind: str, told: Event) -> dict[str, Any]:
     """Only these are kept. Above all no card is, so that nobody here can be asked to decide one."""
     if kind == "model":
-        return {"purpose": told["purpose"]} if told.get("purpose") in _PURPOSES else {}
+        purpose = told["purpose"] if told.get("purpose") in _PURPOSES else "answer"
+        return {"purpose": purpose, "declined": told.get("declined") is True}
     if kind == "guardrail":
         return {"at": _code(told, "at"), "action": _code(told, "action")}
     kept: dict[str, Any] = {"title": _label(told, "title") or None, "stubbed": told.get("stubbed") is True}

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from chat_app.engine.outcome import OutcomeKind
 from chat_app.engine.steps import Kind, Status
 from chat_app.models.money import Basis
 
@@ -83,6 +84,7 @@ class Turn(TurnStatus):
 
     thread: str
     task_success: bool
+    outcome: OutcomeKind | None = Field(description="How it ended for the person; null while it runs.")
     answer: str = Field(description="Its [n] is the nth of `sources`.")
     error: Failure | None
     sources: list[Source]
