@@ -12,6 +12,7 @@ from chat_app.scenarios.call_checks import Found, departure
 from chat_app.scenarios.matchers import differences, mentions, shown
 from chat_app.scenarios.names import is_document
 from chat_app.scenarios.observed_turn import ObservedTurn, describe
+from chat_app.scenarios.outcome_check import outcome
 from chat_app.scenarios.phrases import Phrase, joined, phrase
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Expectation
@@ -223,7 +224,7 @@ _CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
         *(cites_text, has_source, todo, told, never_told, data, max_cost_usd, max_model_calls, max_seconds),
         *(call_checks.consults, call_checks.never_consults, call_checks.calls, call_checks.never_calls),
         *(call_checks.asks_approval, call_checks.in_parallel, call_checks.counts, call_checks.hands_off),
-        *(call_checks.guardrails, call_checks.never_guardrails, call_checks.form),
+        *(call_checks.guardrails, call_checks.never_guardrails, call_checks.form, outcome),
     )
 }
 
@@ -232,6 +233,7 @@ def check(seen: ObservedTurn) -> list[Departure]:
     """Every expectation but a rubric, which needs a judge."""
     move, ended = seen.move, seen.turn.status
     is_expected = ended == "budget_exhausted" and move.expected("task_success") is False
+    is_expected |= seen.turn.outcome in (move.expected("outcome") or ())
     if (
         ended in ("failed", "budget_exhausted", "cancelled")
         and not move.expected("status")

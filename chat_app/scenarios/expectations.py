@@ -30,6 +30,12 @@ def expectations(expect: Expect, path: KeyPath, names: NameChecker) -> Iterator[
                     here, '"in_parallel" needs two calls or more.', "Name a tool twice for two calls of it."
                 )
             yield Expectation(key, line, patterns)
+        elif key == "outcome":
+            if not value:
+                names.add(
+                    here, '"outcome" is empty, so no turn would meet it.', "Name one, such as answered."
+                )
+            yield Expectation(key, line, value)
         elif isinstance(value, dict):
             for subject, inner in value.items():
                 yield from _about(key, subject, inner, (*here, subject), names)

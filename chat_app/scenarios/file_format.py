@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
+from chat_app.engine.outcome import OutcomeKind
 from chat_app.models.protocol import ErrorCode
 from chat_app.workspace.definitions import Action, GuardrailKind, Point
 from chat_app.workspace.yaml.document import Node
@@ -47,6 +48,7 @@ class Expect(StrictModel):
 
     status: ExpectedStatus | None = None
     task_success: bool | None = None
+    outcome: list[OutcomeKind] = []
     refused: bool = False
     consults: list[str] = []
     never_consults: list[str] = []

@@ -26,6 +26,7 @@ MESSAGE = "I am Kim, card 4111 1111 1111 1111. Are 88 and 7 paid, and when do yo
 CASES = [
     ("status: completed", "status: waiting", "actual:   completed"),
     ("task_success: false", "task_success: true", "failed with not_found: No such invoice"),
+    ("outcome: [waiting, answered]", "outcome: unanswered", "the outcome unanswered"),
     ("consults: [handbook, billing]", "consults: payroll", 'The audience of "payroll" is ["staff"]'),
     ("never_consults: payroll", "never_consults: billing", "Are invoices 88 and 7 paid?"),
     ("counts: {payroll: 0}", "consults: []", "consultations: 2 (billing, handbook)"),
@@ -93,6 +94,25 @@ async def test_a_turn_that_fails_cannot_pass_by_saying_nothing(shop):
         script: {front: [{fails: bad_key}]}
         """)
     assert "bad_key" in result.explanation()
+
+
+async def test_an_outcome_that_was_not_expected_is_explained_by_its_cause(shop):
+    result = await shop.play("""
+        turns: [{user: "Do you sell kites?", expect: {outcome: answered}}]
+        script:
+          front: [{calls: [{tool: ask_handbook, with: {question: Kites}}]}, {says: I don't know.}]
+          handbook: [{calls: [{tool: search_docs, with: {query: kites}}]}, {says: Nothing on that.}]
+        """)
+    assert "unanswered (no_passage)" in result.explanation()
+    assert "Handbook searched" in result.explanation()
+
+
+async def test_a_failure_passes_if_it_is_the_expected_outcome(shop):
+    result = await shop.play("""
+        turns: [{user: Hi, expect: {outcome: failed}}]
+        script: {front: [{fails: bad_key}]}
+        """)
+    assert result.outcome == "passed", result.explanation()
 
 
 async def test_a_call_to_a_tool_that_the_agent_has_lost_does_not_count(shop):

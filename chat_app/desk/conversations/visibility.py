@@ -8,6 +8,7 @@ from chat_app.desk.access import OWNER, agents_in_service, belongs, has_role, ow
 from chat_app.desk.config import Mode
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.definitions import Definitions
+from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import (
     AgentStep,
     Failure,
@@ -117,6 +118,7 @@ class Visibility:
         sight = self.sight_of(person, turn.workspace)
         if sight == "details" and self.builds(person, turn.workspace):
             return turn
+        outcome = outcome_of(turn)
         if sight != "details":
             turn = with_plain_failures(turn)
         simulated = turn.totals.cost_basis == "simulated"
@@ -128,7 +130,9 @@ class Visibility:
             card if sight == "details" or not card.approver else replace(card, input={})
             for card in turn.points_to
         ]
-        return replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
+        copy = replace(turn, sight=sight, simulated=simulated, steps=steps, points_to=points_to)
+        copy.unfiltered_outcome = outcome
+        return copy
 
 
 def with_plain_failures(turn: Turn) -> Turn:

@@ -13,6 +13,7 @@ from chat_app.scenarios.results import Departure, Played, Result
 from chat_app.scenarios.scenario import CallPattern, GuardrailPattern
 from chat_app.text.catalogue import messages
 from chat_app.views import sentences, tables
+from chat_app.views.outcomes import outcome_sentence
 from chat_app.views.reader import Reader
 from chat_app.workspace.mistakes import Mistake
 from chat_app.workspace.tools.names import ASK_PREFIX
@@ -149,6 +150,8 @@ class _Wording:
             "title": lambda step: self._quote(sentences.title(step, reader)),
             "error": self._model_error,
             "refusal": lambda refusal: refusal.sentence(reader.language),
+            "outcomes": lambda kinds: " / ".join(self._quote(reader.t(f"outcome.{kind}")) for kind in kinds),
+            "ending": lambda turn: outcome_sentence(turn, reader),
             "usd": reader.money,
             "seconds": reader.seconds,
         }
