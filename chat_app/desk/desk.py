@@ -46,11 +46,14 @@ from chat_app.desk.hub import Hub
 from chat_app.desk.review.audit_log import AuditLog
 from chat_app.desk.review.followers import Followers
 from chat_app.desk.review.indexer import Indexer
+from chat_app.desk.review.invented import InventedMonths
 from chat_app.desk.review.masking import Masking
+from chat_app.desk.review.overview import Overviews
 from chat_app.desk.review.privacy import Privacy
 from chat_app.desk.review.queue import ReviewQueue
 from chat_app.desk.review.queue_filing import QueueFiling
 from chat_app.desk.review.search import Search
+from chat_app.desk.review.week_counter import WeekCounter
 from chat_app.desk.spending.limits import pay_for_indexing
 from chat_app.desk.spending.usage import UsageReports
 from chat_app.desk.studio.audiences import Audiences
@@ -162,6 +165,9 @@ class Desk:
         self.indexer = Indexer(db, definitions, running, followers)
         self.indexer.follow(QueueFiling(db, toolset.library))
         self.review_queue = ReviewQueue(db, visibility, self.indexer)
+        self.indexer.follow(WeekCounter(definitions))
+        self.overviews = Overviews(db, definitions, visibility, self.indexer)
+        self.invented = InventedMonths(mode, db, definitions, visibility, followers, self.indexer)
         self.search = Search(db, definitions, visibility)
         self.usage = UsageReports(db, definitions)
         self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)

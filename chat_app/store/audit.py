@@ -1,7 +1,9 @@
 """The audit log: sign-ins, role changes, decisions, hand-offs, reviews and publishing."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 from time import time
 from typing import Any
 
@@ -21,6 +23,7 @@ audit_log = Table(
     Column("subject", Text, nullable=False),
     Column("details", Text, nullable=False),
     Index(None, "workspace", "at"),
+    Index(None, "workspace", "action", "at"),
 )
 # The subject of these actions is an agent, which may have the same id as a person.
 _AGENT_ACTIONS = ("edit_agent", "discard_edit", "delete_agent", "restore_agent", "publish", "rollback")
@@ -66,6 +69,16 @@ def recent(
     if last := connection.execute(select(log.at, log.id).filter_by(id=storable(before))).first():
         query = query.where(tuple_(log.at, log.id) < tuple(last))
     return _load(connection, query.limit(limit))
+
+
+def of_actions(
+    connection: Connection, workspace: str, actions: Collection[str], since: float, limit: int
+) -> list[Entry]:
+    """Newest first."""
+    # One query for each, since SQLite would otherwise read the whole period by the index of times.
+    recently = select(audit_log).where(audit_log.c.workspace == workspace, audit_log.c.at >= since)
+    found = (_load(connection, recently.filter_by(action=action).limit(limit)) for action in actions)
+    return sorted(chain(*found), key=lambda entry: -entry.at)[:limit]
 
 
 def about(connection: Connection, workspace: str, person: str) -> list[Entry]:

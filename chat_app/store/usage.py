@@ -9,6 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Select, Subquery, case, func, literal, select
 
 from chat_app.store.handoffs import handoffs
+from chat_app.store.invented import INVENTED
 from chat_app.store.spending import NANO, Spenders, charges
 from chat_app.store.threads import threads
 from chat_app.store.turns import turns
@@ -105,13 +106,14 @@ def _call_totals(whose: Spenders, edges: Sequence[float], by: Grouping) -> Selec
 
 
 def _user_messages(workspace: str, edges: Sequence[float], by: Grouping) -> Subquery:
-    """One row for each user message and group key. Dry runs and operators' replies are left out."""
+    """One row for each user message and group key. Dry runs, invented ones and replies are left out."""
     # Not a join, for which SQLite reads every hand-off again for each turn.
     opened_hand_off = turns.c.id.in_(_hand_off_turns(workspace, edges[0]))
     facts = (turns.c.id, turns.c.thread_id, turns.c.status, turns.c.seconds, turns.c.rating)
     query = select(*facts, opened_hand_off.label("handed_off"))
     query = query.join(threads, threads.c.id == turns.c.thread_id)
     query = query.where(turns.c.workspace == workspace, turns.c.person == threads.c.owner, ~threads.c.dry_run)
+    query = query.where(~threads.c.owner.startswith(INVENTED))
     query = query.where(turns.c.started_at >= edges[0], turns.c.started_at < edges[-1])
     if by in ("day", "person"):
         key = _day_index(turns.c.started_at, edges) if by == "day" else turns.c.person

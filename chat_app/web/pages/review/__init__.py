@@ -3,11 +3,11 @@
 from fastapi import APIRouter
 
 from chat_app.web.links import Link
-from chat_app.web.pages.review import conversations, queue
+from chat_app.web.pages.review import conversations, overview, queue
 
 router = APIRouter()
 # `conversations` is last, since `/review/{thread}` matches the other pages' addresses too.
-for _module in (queue, conversations):
+for _module in (overview, queue, conversations):
     router.include_router(_module.router)
 
 links = [Link("review.title", "/review", for_reviewers=True)]
