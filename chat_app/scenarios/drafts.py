@@ -1,9 +1,11 @@
 """A conversation as a scenario file. It expects what should hold with any model, not one model's wording."""
 
+import asyncio
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -11,11 +13,19 @@ from zoneinfo import ZoneInfo
 
 from ruamel.yaml import YAML
 
+from chat_app.desk.desk import Desk
+from chat_app.desk.errors import Refused
+from chat_app.desk.review.known_details import details_in
+from chat_app.desk.review.masking import Masker
 from chat_app.engine.forms import OpenForm, open_forms
 from chat_app.engine.steps import ApprovalCard, GuardrailStep, Step, ToolStep, cards_in, find_steps, walk
 from chat_app.engine.turn import Turn
+from chat_app.scenarios.drafted_stubs import needed_details, stubs_for
 from chat_app.scenarios.matchers import mentions
+from chat_app.scenarios.names import documents_of, is_document
 from chat_app.scenarios.observed_turn import fired
+from chat_app.scenarios.wrong_turns import Fault, fault_in, without_aftermath
+from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Person, group_key
 from chat_app.workspace.workspace import Workspace
 
@@ -26,26 +36,60 @@ _MAX_ARGUMENT_LENGTH = 24
 """An argument longer than this is likely to be worded anew each time."""
 
 
-def draft_scenario(turns: Sequence[Turn], workspace: Workspace, title: str | None = None) -> str:
-    """Raises ValueError if no turn can be played again."""
-    # A card that the next message withdrew stays, as that message may correct it.
-    turns = [
-        turn
-        for turn in turns
-        if turn.status not in ("running", "cancelled") or (turn.error and turn.error.code == "withdrawn")
-    ]
-    moves = list(_moves(turns, workspace))
-    if not moves:
-        raise ValueError("This conversation has no finished turn to make a scenario from.")
-    return as_yaml(heading(turns[0], workspace, title) | {"turns": moves, "stubs": _stubs(turns, workspace)})
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    text: str
+    stand_ins: Sequence[str]
+    """The invented details that replace personal ones."""
+    went_wrong: bool
+    """Whether it is written to fail until something is fixed."""
 
 
-def heading(first: Turn, workspace: Workspace, title: str | None) -> dict[str, Any]:
+async def draft_of_thread(desk: Desk, person: Person, thread_id: str, language: str = "en") -> Draft:
+    """Raises Refused if no turn can be played again. `language` is that of its notes."""
+    workspace = await desk.open_workspace(await desk.threads.workspace_of(thread_id))
+    turns = await desk.threads.read_turns(person, thread_id)
+    masker = await desk.masking.for_threads(person, workspace.id, [thread_id])
+    comments = await desk.masking.comments(person, thread_id, masker)
+    return await asyncio.to_thread(draft_scenario, turns, workspace, masker, comments, language)
+
+
+def draft_scenario(
+    turns: Sequence[Turn],
+    workspace: Workspace,
+    masker: Masker | None = None,
+    comments: Mapping[str, str] | None = None,
+    language: str = "en",
+) -> Draft:
+    """`comments` are those left with ratings, by turn id. The default masker knows only the turns."""
+    masker = masker or Masker(workspace.settings.language, details_in(turns))
+    turns = list(without_aftermath([turn for turn in turns if _is_playable(turn, workspace)], workspace))
+    if not (first := next((turn for turn in turns if turn.message and not turn.operator), None)):
+        raise Refused("conflict", "chat.nothing_to_save")
+    faults = {turn.id: fault for turn in turns if (fault := fault_in(turn, workspace))}
+    stubs = stubs_for(turns, faults, workspace, masker)
+    title = " ".join(masker.mask(first.message).split())[:80]
+    masker = masker.keeping(needed_details(turns, stubs, workspace))
+    moves = list(_Moves(workspace, masker, faults, comments or {}, language).of(turns))
+    stubs = {tool: masker.stand_in(result) for tool, result in stubs.items()}
+    text = as_yaml(heading(first, workspace, title) | {"turns": moves, "stubs": stubs})
+    return Draft(title, text, [each for each in masker.stand_ins if each in text], bool(faults))
+
+
+def _is_playable(turn: Turn, workspace: Workspace) -> bool:
+    if turn.status == "cancelled":
+        # A card that the next message withdrew stays, as that message may correct it.
+        return bool(turn.error and turn.error.code == "withdrawn") or fault_in(turn, workspace) is not None
+    return turn.status != "running"
+
+
+def heading(first: Turn, workspace: Workspace, title: str) -> dict[str, Any]:
     """Who spoke to whom, in which language, and when."""
     zone = workspace.settings.timezone
     began = datetime.fromtimestamp(first.started_at, ZoneInfo(zone) if zone else None)
     return {
-        "title": title or " ".join(first.message.split())[:80],
+        "title": title,
         "as": _played_by(first.person, workspace),
         "agent": first.agent if first.agent != workspace.settings.entry else None,
         "language": first.language if first.language != workspace.settings.language else None,
@@ -62,37 +106,49 @@ def as_yaml(scenario: dict[str, Any]) -> str:
     return text.getvalue()
 
 
-def _moves(turns: Sequence[Turn], workspace: Workspace) -> Iterator[dict[str, Any]]:
-    handed_off = False
-    for turn in turns:
-        if turn.operator:
-            yield {"operator": turn.answer}
-        elif turn.message:
-            if handed_off and turn.steps:
-                yield {"hand_back": True}
-            handed_off = turn.status == "handed_off"
-            yield from _exchange(turn, workspace)
+@dataclass(frozen=True)
+class _Moves:
+    workspace: Workspace
+    masker: Masker
+    faults: Mapping[str, Fault]
+    comments: Mapping[str, str]
+    language: str
 
+    def of(self, turns: Sequence[Turn]) -> Iterator[dict[str, Any]]:
+        handed_off = False
+        for turn in turns:
+            if turn.operator:
+                yield {"operator": self.masker.stand_in(turn.answer)}
+            elif turn.message:
+                if handed_off and turn.steps:
+                    yield {"hand_back": True}
+                fault = self.faults.get(turn.id)
+                handed_off = turn.status == "handed_off" and not (fault and fault.cause)
+                yield from self._exchange(turn, fault)
 
-def _exchange(turn: Turn, workspace: Workspace) -> Iterator[dict[str, Any]]:
-    move: dict[str, Any] = {"user": turn.message}
-    if any(step.at == "input" and step.agent == turn.agent for step in turn.steps if fired(step)):
-        # What the person really typed was never stored, so this turn cannot be repeated as it was.
-        yield move | {"note": "A guardrail fired on this message. Check its words, then add `expect`."}
-        return
-    for (tool, state, _), group in groupby(
-        cards_in(turn.steps), lambda each: (each[0].name, each[1].state, each[0].batch)
-    ):
-        cards = [card for _, card in group]
-        yield move | {"expect": {"status": "waiting", "asks_approval": tool}}
-        yield from _edits(tool, cards)
-        if state not in _DECISIONS:
+    def _exchange(self, turn: Turn, fault: Fault | None) -> Iterator[dict[str, Any]]:
+        stand_in = self.masker.stand_in
+        move: dict[str, Any] = {"user": stand_in(turn.message)}
+        if not fault and any(s.at == "input" and s.agent == turn.agent for s in turn.steps if fired(s)):
+            # What the person really typed was never stored, so this turn cannot be repeated as it was.
+            yield move | {"note": t("scenarios.note_guardrail", self.language)}
             return
-        decision = cards[0].decision
-        move = _without_empty(
-            {"decide": _DECISIONS[state], "tool": tool, "reason": decision and decision.reason}
-        )
-    yield _without_empty(move | {"expect": _expectations(turn, workspace)})
+        for (tool, state, _), group in groupby(
+            cards_in(turn.steps), lambda each: (each[0].name, each[1].state, each[0].batch)
+        ):
+            if fault and state not in _DECISIONS:
+                break
+            cards = [card for _, card in group]
+            yield move | {"expect": {"status": "waiting", "asks_approval": tool}}
+            yield from (edit | {"edit": stand_in(edit["edit"])} for edit in _edits(tool, cards))
+            if state not in _DECISIONS:
+                return
+            reason = stand_in(cards[0].decision.reason) if cards[0].decision else None
+            move = _without_empty({"decide": _DECISIONS[state], "tool": tool, "reason": reason})
+        if fault:
+            yield move | fault.keys(self.workspace, self.comments.get(turn.id), self.language)
+        else:
+            yield _without_empty(move | {"expect": _expectations(turn, self.workspace, self.masker)})
 
 
 def _edits(tool: str, cards: Sequence[ApprovalCard]) -> Iterator[dict[str, Any]]:
@@ -102,7 +158,7 @@ def _edits(tool: str, cards: Sequence[ApprovalCard]) -> Iterator[dict[str, Any]]
                 yield _without_empty({"edit": changes, "tool": tool, "card": number if cards[1:] else None})
 
 
-def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
+def _expectations(turn: Turn, workspace: Workspace, masker: Masker) -> dict[str, Any]:
     steps = list(walk(turn.steps))
     tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools_by_name]
     # Refused edits are not played again, and an accepted one is played as the guardrails left it.
@@ -114,33 +170,38 @@ def _expectations(turn: Turn, workspace: Workspace) -> dict[str, Any]:
     }
     steps = [step for step in steps if step.id not in on_edits]
     kinds = {spec.kind for agent in workspace.agents.values() for spec in agent.guardrails}
+    # Not an attachment, which the scenario does not have, and whose name may be a person's.
+    cited = dict.fromkeys(source.document for source in turn.sources)
+    documents = [path for _, path in documents_of(workspace)] if cited else []
     expected = {
-        "status": turn.status if turn.status != "failed" else "completed",
+        "status": turn.status,
         "task_success": turn.task_success if turn.status == "completed" else None,
         "consults": list(dict.fromkeys(turn.consulted)),
-        "calls": [_call(step) for step in tools],
-        "form": [_form(each) for each in open_forms(turn, workspace)],
+        "calls": [_call(step, masker) for step in tools],
+        "form": [_form(each, masker) for each in open_forms(turn, workspace)],
         "guardrails": list(dict.fromkeys(s.name for s in steps if fired(s) and s.name in kinds)),
-        "says": _figures(turn.answer, tools),
-        "cites": list(dict.fromkeys(source.document for source in turn.sources)),
+        "says": _figures(masker.mask(turn.answer), tools),
+        "cites": [name for name in cited if any(is_document(path, name) for path in documents)],
     }
     return _without_empty(expected)
 
 
-def _call(step: Step) -> dict[str, Any]:
-    arguments = _short_values(step.input)
+def _call(step: Step, masker: Masker) -> dict[str, Any]:
+    arguments = _short_values(step.input, masker)
     return _without_empty({"tool": step.name, "with": arguments, "error": step.error and step.error.code})
 
 
-def _form(shown: OpenForm) -> dict[str, Any]:
-    return _without_empty({"tool": shown.form.tool.name, "with": _short_values(shown.values)})
+def _form(shown: OpenForm, masker: Masker) -> dict[str, Any]:
+    return _without_empty({"tool": shown.form.tool.name, "with": _short_values(shown.values, masker)})
 
 
-def _short_values(arguments: Any) -> dict[str, Any]:
+def _short_values(arguments: Any, masker: Masker) -> dict[str, Any]:
+    """Without personal details, which a model may take from whoever plays the scenario."""
     return {
         name: value
         for name, value in (arguments.items() if isinstance(arguments, dict) else ())
         if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _MAX_ARGUMENT_LENGTH)
+        if masker.stand_in({name: value}) == {name: value}
     }
 
 
@@ -150,19 +211,6 @@ def _figures(answer: str, tools: Sequence[ToolStep]) -> list[str]:
     supplied = " ".join(f"{json.dumps(step.output)} {step.says or ''}" for step in reads)
     figures = [figure for figure in dict.fromkeys(_FIGURE.findall(answer)) if mentions(supplied, figure)]
     return [figure for figure in figures if mentions(answer, figure)][:_MAX_FIGURES]
-
-
-def _stubs(turns: Sequence[Turn], workspace: Workspace) -> dict[str, Any]:
-    """A test must not repeat a real write, so it gets the result that the write gave."""
-    stubs = {}
-    for step in walk(step for turn in turns for step in turn.steps):
-        tool = workspace.tools_by_name.get(step.name) if step.kind == "tool" else None
-        if tool and tool.writes and not tool.local:
-            if step.status == "completed":
-                stubs[step.name] = step.output
-            elif step.error and step.error.code not in ("rejected", "unknown_tool"):
-                stubs.setdefault(step.name, {"raises": step.error.to_json()})
-    return stubs
 
 
 def _played_by(person: Person, workspace: Workspace) -> str | None:

@@ -22,7 +22,7 @@ def for_answer(
     """None if `after`, the question's trial with the fix, cited no passage that holds the answer."""
     cited = [
         sentence
-        for sentence in dict.fromkeys(_sentences(answer))
+        for sentence in dict.fromkeys(sentences_of(answer))
         if any(mentions(source.quote, sentence) for source in after.sources)
     ]
     if not cited:
@@ -54,7 +54,7 @@ def _scenario(
     return as_yaml(heading(asked, workspace, title) | {"turns": moves})
 
 
-def _sentences(answer: str) -> Iterator[str]:
+def sentences_of(answer: str) -> Iterator[str]:
     """As a passage holds them: without Markdown, and cut at links, which readers rewrite."""
     for sentence in _SENTENCE_END.split(answer):
         for part in _MARKUP.split(sentence.replace("**", "")):

@@ -19,7 +19,7 @@ from chat_app.workspace.workspace import Workspace
 async def try_out(desk: Desk, builder: Person, candidate: Workspace, reader: Reader) -> Report:
     """Runs the scenarios on the candidate. A mistake in a scenario raises WorkspaceError."""
     scenarios = await asyncio.to_thread(load_for_publishing, candidate)
-    return await _run(desk, builder, candidate, scenarios, reader)
+    return await run(desk, builder, candidate, scenarios, reader)
 
 
 async def baseline(
@@ -28,7 +28,7 @@ async def baseline(
     """The same scenarios on production. If production cannot run them, publishing is still allowed."""
     scenarios = [result.scenario for result in tried.results]
     try:
-        return await _run(desk, builder, production, scenarios, reader)
+        return await run(desk, builder, production, scenarios, reader)
     except WorkspaceError:
         why = reader.t("studio.not_in_production")
         return Report([Result(scenario, stopped=why) for scenario in scenarios], production)
@@ -49,9 +49,10 @@ def skipped_rubrics(report: Report) -> int:
     return sum(each.key == "rubric" for move in moves for each in move.expect)
 
 
-async def _run(
+async def run(
     desk: Desk, builder: Person, team: Workspace, scenarios: Sequence[Scenario], reader: Reader
 ) -> Report:
+    """Within the builder's spending caps."""
     caps = desk.releases.scenario_caps(builder, team.id, reader.language)
     run_budget = RunBudget(caps, counts_simulated=False)
     if not scenarios:

@@ -2,13 +2,14 @@ from textwrap import dedent
 
 import pytest
 
+from chat_app.desk.errors import Refused
 from chat_app.scenarios.drafts import draft_scenario
 
 
 async def drafted(shop, text, **options):
     result = await shop.play(text, **options)
     assert result.outcome == "passed", result.explanation()
-    return draft_scenario(result.turns, shop.load()[0])
+    return draft_scenario(result.turns, shop.load()[0]).text
 
 
 async def test_a_drafted_scenario_passes_and_then_catches_a_change(shop):
@@ -59,7 +60,7 @@ async def test_a_hand_off_is_drafted_with_the_operators_part(shop):
 
 
 def test_an_empty_conversation_makes_no_scenario(shop):
-    with pytest.raises(ValueError, match="no finished turn"):
+    with pytest.raises(Refused):
         draft_scenario([], shop.load()[0])
 
 

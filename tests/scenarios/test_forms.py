@@ -41,7 +41,7 @@ async def test_a_conversation_with_a_form_is_saved_recorded_and_replayed(shop, s
     turns = 'turns: [{user: Money back, expect: {form: refund}}, {user: "Refund\\nNumber: 88"}]'
     played = await shop.play(f"agent: billing\n{turns}")
 
-    draft = draft_scenario(played.turns, shop.load()[0])
+    draft = draft_scenario(played.turns, shop.load()[0]).text
 
     assert "number: 88" in draft.partition("form:")[2]
     for source in ("record", "replay"):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from chat_app.abilities.guardrails.common_words import COMMON_WORDS
@@ -49,6 +49,8 @@ _SHORTEST_PHONE = 7
 class Detail:
     kind: str
     value: str
+    capitalised: bool = False
+    """Whether it counts only with a capital: a name in a tool's result may be a shop's or a team's."""
 
     def places(self, text: str, seen: str) -> Iterator[tuple[int, int, str]]:
         """Where it is in `seen`, which is `plain(text)`, however it is spaced or punctuated."""
@@ -63,17 +65,17 @@ class Detail:
         if not _UNSPACED.search(value):
             pattern = f"(?<!{WORD}){pattern}(?!{WORD})"
         for found in re.finditer(pattern, seen):
-            if self.kind != "name" or not _is_ordinary_word(found, text):
+            if self.kind != "name" or not _is_ordinary_word(found, text, self.capitalised):
                 yield *found.span(), self.kind
 
 
-def _is_ordinary_word(found: re.Match[str], text: str) -> bool:
+def _is_ordinary_word(found: re.Match[str], text: str, capitalised: bool) -> bool:
     """As in "my bill" from someone called Bill, and "Will you" from Will."""
     seen, start = found.string, found.start()
     before, after = seen[max(0, start - 8) : start], seen[found.end() : found.end() + 20].split()
-    has_capital = len(text) != len(seen) or text[start].isupper()
+    has_capital = len(text) != len(seen) or not text[start].islower()
     if not has_capital:
-        return found[0] in COMMON_WORDS or bool(_DETERMINER.search(before))
+        return capitalised or found[0] in COMMON_WORDS or bool(_DETERMINER.search(before))
     opens_sentence = before.rstrip()[-1:] in ("", ".", "!", "?")
     return found[0] in COMMON_WORDS and opens_sentence and bool(after) and after[0] in COMMON_WORDS
 
@@ -86,7 +88,8 @@ def details_in(turns: Sequence[Turn], contacts: Iterable[str] = ()) -> Iterator[
         yield from _names(turn.operator or "")
         yield from introduced_names(turn.message)
         for step in find_steps(turn.steps, ToolStep):
-            yield from _in_fields([step.input, step.output])
+            yield from _in_fields(step.input)
+            yield from (replace(detail, capitalised=True) for detail in _in_fields(step.output))
     for contact in contacts:
         yield from _in_contact(contact)
 
@@ -165,7 +168,7 @@ def _names(name: str) -> Iterator[Detail]:
             yield Detail("name", part)
 
 
-def _leaves(value: Any, key: str = "", beside: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     """Each text or number in JSON, with its key. A bare `name` is a person's only in a person's record."""
     if isinstance(value, dict):
         is_person = kind_of_field(key, "") == "name" or any(

@@ -18,7 +18,7 @@ from chat_app.desk.review.stand_ins import invent
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.redaction import map_text
 from chat_app.engine.turn import Turn
-from chat_app.store import handoffs, turns
+from chat_app.store import handoffs, privacy, turns
 from chat_app.store.database import Database
 from chat_app.text.catalogue import t
 from chat_app.workspace.definitions import Person
@@ -130,3 +130,9 @@ class Masking:
 
         language = self._definitions.workspace(workspace_id).settings.language
         return Masker(language, await self._db.read(read))
+
+    async def comments(self, person: Person, thread_id: str, masker: Masker) -> dict[str, str]:
+        """Those left with the conversation's ratings, masked, by turn id."""
+        await self._visibility.readable_thread(person, thread_id, logged=False)
+        found = await self._db.read(privacy.comments, thread_id)
+        return {turn_id: masker.mask(comment) for turn_id, comment in found.items() if comment}

@@ -1,10 +1,9 @@
 """What the buttons of the chat do. Each names its target by id alone, and the desk decides who may."""
 
 from fastapi import APIRouter, UploadFile
-from fastapi.responses import HTMLResponse, Response
+from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from chat_app.desk.errors import Refused
 from chat_app.views import html
 from chat_app.web.chat.chat_user import CurrentUser
 from chat_app.web.chat.html import render
@@ -89,17 +88,3 @@ async def summary(chat_user: CurrentUser, thread_id: str) -> HTMLResponse:
         chart=html.cost_chart_html(turns, chat_user.reader) if len(turns) > 1 else "",
     )
     return HTMLResponse(text)
-
-
-@router.get("/thread/{thread_id}/scenario")
-async def scenario(chat_user: CurrentUser, thread_id: str) -> Response:
-    from chat_app.scenarios.drafts import draft_scenario
-
-    turns = await chat_user.own_turns(thread_id)
-    chat_user.desk.visibility.require_builder(chat_user.person, chat_user.workspace.id)
-    try:
-        text = draft_scenario(turns, chat_user.workspace)
-    except ValueError:
-        raise Refused("conflict", "chat.nothing_to_save") from None
-    saved_as = {"content-disposition": f'attachment; filename="scenario-{turns[-1].id[:8]}.yaml"'}
-    return Response(text, media_type="application/yaml", headers=saved_as)

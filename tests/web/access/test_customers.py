@@ -44,7 +44,7 @@ class Browser:
         paths = (
             f"/projection/{self.thread}",
             f"{self.chat}/tours",
-            f"{self.chat}/thread/{self.thread}/scenario",
+            f"/studio/scenarios/new?thread={self.thread}",
         )
         return {self.get(path).status_code for path in paths}
 

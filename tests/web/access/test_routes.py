@@ -58,7 +58,6 @@ class Things:
     approval = property(lambda self: self._waiting.approvals[0].id)
     request = cached_property(lambda self: self._ask("write_off").approvals[0].id)
     handed_off = cached_property(lambda self: self._ask("hand_off").thread)
-    builders_thread = cached_property(lambda self: self._ask("Hello", "builder").thread)
     tab = cached_property(lambda self: self.stack.enter_context(self.site.socket("owner")).session_id)
     login = cached_property(lambda self: self.site.token("owner")[1])
     login_id = cached_property(lambda self: self.site.token("owner")[0].id)

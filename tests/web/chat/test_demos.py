@@ -71,10 +71,14 @@ def test_a_conversation_is_rated_downloaded_renamed_and_deleted(hotel):
     hotel.reload()
     expect(page.locator(".negative-feedback-on")).to_be_visible()
 
-    for link, holds in (("conversation's receipt", "House rules"), ("Save as a scenario", "consults:")):
-        with page.expect_download() as download:
-            page.get_by_text(link).click()
-        assert holds in download.value.path().read_text(encoding="utf-8")
+    with page.expect_download() as download:
+        page.get_by_text("conversation's receipt").click()
+    assert "House rules" in download.value.path().read_text(encoding="utf-8")
+    with page.expect_popup() as preview:
+        page.get_by_text("Save as a scenario").click()
+    with preview.value.expect_download() as download:
+        preview.value.get_by_role("button", name="Download").click()
+    assert "rated this answer down" in download.value.path().read_text(encoding="utf-8")
     with page.expect_popup() as projection:
         page.get_by_text("10,000 conversations").click()
     expect(projection.value.locator("main")).to_contain_text("illustration")

@@ -64,7 +64,6 @@ def test_nobody_reaches_another_persons_conversation(chat_user, http, model):
     attempts = [
         ("GET", f"/thread/{thread}", None),
         ("GET", f"/thread/{thread}/summary", None),
-        ("GET", f"/thread/{thread}/scenario", None),
         ("PUT", "/feedback", {"sessionId": "", "feedback": {"forId": turn, "value": 1}}),
         ("DELETE", "/feedback", {"feedbackId": turn}),
         ("PUT", "/project/thread", {"threadId": thread, "name": "Renamed"}),

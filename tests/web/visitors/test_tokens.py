@@ -216,4 +216,4 @@ async def test_a_scenario_from_a_visitors_conversation_is_played_by_the_person_w
     token = sign("shop", "c-7")
     turns = await shop.desk.threads.read_turns(await shop.person(token), (await shop.turn(token))["thread"])
 
-    assert "\nas: ana\n" in draft_scenario(turns, shop.desk.workspace("shop"))
+    assert "\nas: ana\n" in draft_scenario(turns, shop.desk.workspace("shop")).text

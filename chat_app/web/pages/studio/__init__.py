@@ -7,8 +7,10 @@ from chat_app.web.pages.studio import (
     deletion,
     design,
     documents,
+    new_scenario,
     publish_page,
     reach,
+    scenarios,
     team,
     trial,
     versions,
@@ -16,7 +18,10 @@ from chat_app.web.pages.studio import (
 )
 
 router = APIRouter()
-for _module in (team, design, trial, documents, publish_page, versions, reach, deletion, website):
+for _module in (
+    *(team, design, trial, documents, publish_page, versions, reach, deletion, website),
+    *(scenarios, new_scenario),
+):
     router.include_router(_module.router)
 
 links = [Link("studio.title", "/studio", roles=("builder", "admin"))]

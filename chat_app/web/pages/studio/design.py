@@ -1,6 +1,6 @@
 """An agent's Design view: one form, and what each of its buttons does."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
 from fastapi import APIRouter
@@ -13,9 +13,10 @@ from chat_app.desk.studio.documents import Uploads
 from chat_app.desk.studio.drafts import EditConflict
 from chat_app.desk.studio.names import BadName
 from chat_app.desk.studio.releases import Stopped
+from chat_app.scenarios.cited_documents import Need, needs_met_by
 from chat_app.web.pages.studio import form
 from chat_app.web.pages.studio.audience import AudienceView, confirmation_of
-from chat_app.web.pages.studio.base import CurrentStudio
+from chat_app.web.pages.studio.base import CurrentStudio, Studio
 from chat_app.web.pages.studio.editor import Editor
 from chat_app.web.pages.studio.review import run_gate
 from chat_app.workspace.guardrail_kinds import KINDS
@@ -77,6 +78,8 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
         callers=editor.caller_changes,
         may_lock_out=confirmed,
     )
+    changed = (uploads.base, uploads.contents) if uploads else ("", {})
+    needs = await _needs_met(studio, *changed)
     if publish_first and agent_id not in studio.state.released:
         try:
             await desk.releases.publish(person, studio.id, [agent_id], partial(run_gate, studio), then=store)
@@ -88,6 +91,7 @@ async def _save(editor: Editor, _: str, *, publish_first: bool = False) -> Respo
         await desk.definitions.change(studio.id, store)
     unpublished = "studio.saved_live" if studio.state.is_in_use(agent_id) else "studio.saved_unused"
     notice = studio.t("studio.saved_draft" if agent_id in studio.state.released else unpublished)
+    notice = f"{notice} {await _no_longer_met(studio, needs, *changed)}".strip()
     return studio.page.redirect(studio.path(agent_id), notice, trial=editor.trial.thread or None)
 
 
@@ -135,7 +139,9 @@ async def _upload(editor: Editor, _: str) -> None:
     studio = editor.studio
     if (uploads := await _chosen_documents(editor)) is None:
         return
+    needs = await _needs_met(studio, uploads.base, uploads.contents)
     await studio.desk.documents.upload(studio.page.person, studio.id, uploads)
+    editor.scenario_warning = await _no_longer_met(studio, needs, uploads.base, uploads.contents)
     told = "studio.uploaded" if uploads.base in editor.seen.knowledge else "studio.uploaded_unused"
     editor.done["upload"] = [studio.t(told, name=name) for name in uploads.contents]
     editor.upload_to = uploads.base
@@ -143,15 +149,37 @@ async def _upload(editor: Editor, _: str) -> None:
         editor.fields["knowledge"].append(uploads.base)
 
 
-async def _remove_document(editor: Editor, document: str) -> None:
-    base, _, name = document.partition("/")
-    await editor.studio.desk.documents.remove(editor.studio.page.person, editor.studio.id, base, name)
-    editor.done["upload"] = [editor.studio.t("studio.removed", name=name)]
+async def _remove_document(editor: Editor, document: str, *, confirmed: bool = False) -> None:
+    studio, (base, _, name) = editor.studio, document.partition("/")
+    needs = await _needs_met(studio, base, [name])
+    if needs and not confirmed:
+        editor.scenario_warning = _naming(studio, "scenarios.would_fail", needs, document=name)
+        editor.unremoved = document
+        return
+    await studio.desk.documents.remove(studio.page.person, studio.id, base, name)
+    editor.done["upload"] = [studio.t("studio.removed", name=name)]
+    editor.scenario_warning = _naming(studio, "scenarios.now_fail", needs)
 
 
 async def _restore_document(editor: Editor, document: str) -> None:
     base, _, name = document.partition("/")
     await editor.studio.desk.documents.restore(editor.studio.page.person, editor.studio.id, base, name)
+
+
+async def _needs_met(studio: Studio, base: str, names: Collection[str]) -> set[Need]:
+    return await needs_met_by(studio.desk.toolset.library, studio.state.drafts, base, names)
+
+
+async def _no_longer_met(studio: Studio, before: set[Need], base: str, names: Collection[str]) -> str:
+    lost = before and before - await _needs_met(studio, base, names)
+    return _naming(studio, "scenarios.now_fail", lost)
+
+
+def _naming(studio: Studio, key: str, needs: set[Need], **values: str) -> str:
+    """The message with the scenarios' titles, or nothing if there are none."""
+    titles = sorted({studio.t("failure.quote", text=need.scenario_title) for need in needs})
+    names = studio.page.reader.listed(titles)
+    return studio.t(key, count=len(titles), names=names, **values) if titles else ""
 
 
 async def _search(editor: Editor, _: str) -> None:
@@ -166,6 +194,7 @@ _ACTIONS: dict[str, tuple[Callable[[Editor, str], Awaitable[Response | None]], s
     "remove": (_remove_row, ""),
     "upload": (_upload, "upload"),
     "remove_document": (_remove_document, "upload"),
+    "remove_cited": (partial(_remove_document, confirmed=True), "upload"),
     "restore_document": (_restore_document, "upload"),
     "search": (_search, "query"),
 }

@@ -50,6 +50,10 @@ class Editor:
     """The base chosen for new documents. Empty is a new one."""
     unsent: list[str] = field(default_factory=list)
     """Documents that came with a save. If the form is shown again, they were not stored."""
+    scenario_warning: str = ""
+    """Which scenarios rely on a document that was changed, or that is about to be removed."""
+    unremoved: str = ""
+    """That document, as `base/name`, until its removal is confirmed."""
 
     @classmethod
     def opened(cls, studio: Studio, agent_id: str) -> "Editor":

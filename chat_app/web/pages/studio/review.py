@@ -67,7 +67,7 @@ async def review(studio: Studio, agent_ids: Collection[str]) -> Review:
     try:
         before = after = await gate.try_out(desk, page.person, candidate, page.reader)
     except WorkspaceError as error:
-        mistakes = _explain_mistakes(studio, error)
+        mistakes = explain_mistakes(studio, error)
         return Review(digest, [], list(map(str, mistakes)), mistakes=mistakes)
     # Where no published agent changes, both sides are the same team, and one run serves for both.
     if any(id in state.released for id in agent_ids):
@@ -86,7 +86,7 @@ async def run_gate(studio: Studio, candidate: Workspace) -> Sequence[str]:
     try:
         report = await gate.try_out(studio.desk, studio.page.person, candidate, studio.page.reader)
     except WorkspaceError as error:
-        return list(map(str, _explain_mistakes(studio, error)))
+        return list(map(str, explain_mistakes(studio, error)))
     return _failures(report, studio.page.reader)
 
 
@@ -110,7 +110,7 @@ def _failures(report: Report, reader: Reader) -> list[str]:
     ]
 
 
-def _explain_mistakes(studio: Studio, error: WorkspaceError) -> list[Reason]:
+def explain_mistakes(studio: Studio, error: WorkspaceError) -> list[Reason]:
     """Those outside the scenarios' files are about a model that cannot be used."""
     return [
         reason_for_mistake(mistake, studio.page.reader)
