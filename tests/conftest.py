@@ -11,7 +11,13 @@ from chat_app.desk.desk import Desk
 from tests.quick_store import create_engine_sharing_cache, replaying_upgrade
 from tests.support import postgres
 
-pytest_plugins = ["tests.support.browser", "tests.support.firm", "tests.support.server", "tests.tiers"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.firm",
+    "tests.support.help_desk",
+    "tests.support.server",
+    "tests.tiers",
+]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,7 +1,7 @@
 """The review queue's items in words, for the pages and the command."""
 
 from chat_app.desk.review.items import Example, Item
-from chat_app.engine.steps import walk
+from chat_app.desk.review.queue_entries import culprit
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import name_of
 from chat_app.views.tables import shortened
@@ -19,10 +19,8 @@ def cause_label(example: Example, reader: Reader) -> str:
     if not outcome.cause:
         return ""
     cause = reader.t(f"outcome.cause_{outcome.cause}")
-    step = next((step for step in walk(example.turn.steps) if step.id == outcome.step_id), None)
-    if step and step.kind != "model" and outcome.kind in ("failed", "blocked"):
-        return reader.t("queue.cause_at", cause=cause, step=name_of(step, reader))
-    return cause
+    step = culprit(example.turn, outcome)
+    return reader.t("queue.cause_at", cause=cause, step=name_of(step, reader)) if step else cause
 
 
 def one_line(text: str) -> str:

@@ -190,30 +190,28 @@ class _Reading:
         )
 
     def examples(self, rows: Iterable[ExampleRow]) -> list[Example]:
-        return list(filter(None, map(self._in_context, rows)))
+        return list(filter(None, map(self._with_hand_off, rows)))
 
     def _alone(self, row: ExampleRow) -> Example | None:
         if not (turn := turns.get(self._connection, row.turn_id)):
             return None
-        shown = self._visible(turn)
+        shown, earlier = self._visible(turn), entries.earlier_message(self._connection, turn)
         return Example(
             shown,
-            entries.question_of(shown),
+            entries.question_of(shown, earlier),
             row.kind,
             outcome_of(turn) or Outcome("waiting"),
             row.at,
+            earlier,
             comment=stored.comment_on(self._connection, turn.id) if row.commented else None,
         )
 
-    def _in_context(self, row: ExampleRow) -> Example | None:
-        """With the message before it, and the hand-off that it led to. A bare request gives its question."""
+    def _with_hand_off(self, row: ExampleRow) -> Example | None:
+        """With the hand-off that it led to. A bare request for a person gives the turn before it."""
         others = stored.of_threads(self._connection, [row.thread_id])
         asked = next((each for each in others if each.turn_id == row.follows), row)
         if not (example := self._alone(asked)):
             return None
-        if entries.may_be_a_follow_up(example.turn):
-            before = turns.between(self._connection, row.thread_id, asked.number - 1, asked.number - 1)
-            example = replace(example, earlier=before[0].message if before else None)
         hand_off = next((each for each in others if each.follows == asked.turn_id), asked)
         if hand_off.kind != "handed_off":
             return example

@@ -1,16 +1,21 @@
 """Which turns enter the review queue, and what each is grouped by."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from chat_app.engine.outcome import outcome_of
-from chat_app.engine.steps import AgentStep, ToolStep, cards_in, walk
+from sqlalchemy import Connection
+
+from chat_app.engine.outcome import Outcome, outcome_of
+from chat_app.engine.steps import Step, cards_in, walk
 from chat_app.engine.turn import Turn
+from chat_app.store import turns
 from chat_app.store.summaries import TurnSummary
+from chat_app.workspace.tools.names import SEARCH
 
 _FAULTS = ("unanswered", "failed", "handed_off")
-_FOLLOW_UP_WORDS = 8
-_TURNS_BEFORE_A_HAND_OFF = 3
-_SUBJECTS_OF_A_QUESTION = 3
+_ABOUT_THE_QUESTION = ("no_passage", "no_specialist", "person_asked")
+_TURNS_OF_CONTEXT = 3
+_CONTEXT_CHARACTERS = 300
+_SUBJECTS_OF_A_QUESTION = 2
 
 
 def kind_of(turn: TurnSummary) -> str | None:
@@ -34,41 +39,65 @@ def topic_of(turn: Turn) -> str | None:
         return "operator" if turn.operator else "notice"
     if outcome is None or outcome.cause is None:
         return None
-    if outcome.kind == "handed_off":
-        return "person" if _only_asks_for_a_person(turn.message) else None
-    if outcome.kind not in ("failed", "blocked"):
+    if outcome.cause in _ABOUT_THE_QUESTION:
+        return "person" if outcome.kind == "handed_off" and _only_asks_for_a_person(turn.message) else None
+    step = culprit(turn, outcome)
+    return f"{outcome.cause}:{step.name}" if step else outcome.cause
+
+
+def culprit(turn: Turn, outcome: Outcome) -> Step | None:
+    """The tool or guardrail that stopped it. A limit is not the fault of the step that met it."""
+    if outcome.cause not in ("tool_failed", "guardrail", "expired"):
         return None
-    step = next((step for step in walk(turn.steps) if step.id == outcome.step_id), None)
-    return f"{outcome.cause}:{step.name}" if step and step.kind != "model" else outcome.cause
+    return next((step for step in walk(turn.steps) if step.id == outcome.step_id), None)
 
 
-def may_be_a_follow_up(turn: Turn) -> bool:
-    from chat_app.offline.routing.words import is_han, words_of
-
-    length = sum(len(word) / 2 if is_han(word) else 1 for word in words_of(turn.message[:500]))
-    return turn.number > 1 and length <= _FOLLOW_UP_WORDS
-
-
-def question_of(turn: Turn) -> str:
-    """The message, or for "and on Sundays?" what the assistant asked a specialist or searched for."""
-    if may_be_a_follow_up(turn):
-        outcome = outcome_of(turn)
-        wrong = outcome and outcome.step_id
-        # The call that went wrong comes first: another may be about the other half of a question.
-        for step in sorted(walk(turn.steps), key=lambda step: all(s.id != wrong for s in walk([step]))):
-            is_search = (
-                isinstance(step, ToolStep) and isinstance(step.output, dict) and "passages" in step.output
-            )
-            if isinstance(step.input, dict) and (is_search or isinstance(step, AgentStep)):
-                asked = step.input.get("query" if is_search else "question")
-                if isinstance(asked, str) and asked.strip():
-                    return asked
-    return turn.message
+def earlier_message(connection: Connection, turn: Turn) -> str | None:
+    """For a message short enough to be a follow-up, the last one before it that stands alone."""
+    if not _may_be_a_follow_up(turn):
+        return None
+    earlier = turns.between(connection, turn.thread, turn.number - _TURNS_OF_CONTEXT, turn.number - 1)
+    said = (each.message for each in reversed(earlier) if each.message and each.status != "blocked")
+    return next((message for message in said if not _needs_context(message)), None)
 
 
-def fault_before(hand_off: TurnSummary, turns: Sequence[TurnSummary]) -> TurnSummary | None:
+def question_of(turn: Turn, earlier: str | None) -> str:
+    """The message. For "and on Sundays?", what the assistant made of it, or else both messages."""
+    if not (_may_be_a_follow_up(turn) and _needs_context(turn.message)):
+        return turn.message
+    if reworded := next((asked for asked in _asked_onwards(turn) if not _needs_context(asked)), None):
+        return reworded
+    return f"{earlier[:_CONTEXT_CHARACTERS]} {turn.message}" if earlier else turn.message
+
+
+def _asked_onwards(turn: Turn) -> Iterator[str]:
+    """Questions for specialists and search queries, first those on the way to the step that went wrong."""
+    outcome = outcome_of(turn)
+    wrong = outcome and outcome.step_id
+    for step in sorted(walk(turn.steps), key=lambda step: all(each.id != wrong for each in walk([step]))):
+        if isinstance(step.input, dict) and (step.kind == "agent" or step.name == SEARCH):
+            asked = step.input.get("question" if step.kind == "agent" else "query")
+            if isinstance(asked, str):
+                yield asked
+
+
+def _may_be_a_follow_up(turn: Turn) -> bool:
+    from chat_app.offline.routing.fragments import is_short
+
+    return turn.number > 1 and bool(turn.message) and is_short(turn.message)
+
+
+def _needs_context(message: str) -> bool:
+    from chat_app.offline.routing.fragments import needs_context
+
+    return needs_context(message)
+
+
+def fault_before(hand_off: TurnSummary, conversation: Sequence[TurnSummary]) -> TurnSummary | None:
     """The turn that went wrong just before a hand-off, with nothing but small talk between them."""
-    earlier = [turn for turn in turns if 0 < hand_off.number - turn.number <= _TURNS_BEFORE_A_HAND_OFF]
+    if hand_off.cause not in _ABOUT_THE_QUESTION:
+        return None
+    earlier = [turn for turn in conversation if 0 < hand_off.number - turn.number <= _TURNS_OF_CONTEXT]
     for turn in reversed(earlier):
         if turn.outcome == "handed_off" or turn.author != "customer":
             break
@@ -84,12 +113,13 @@ def goes_on_from(hand_off: Turn, fault: Turn) -> bool:
     from chat_app.offline.routing.hand_off import subjects_besides_a_person, subjects_to_discuss
     from chat_app.offline.routing.words import subjects
 
-    known = subjects(f"{fault.message[:2000]} {question_of(fault)[:2000]}")
+    known = subjects(fault.message[:2000])
     message = hand_off.message[:2000]
     if named := subjects_to_discuss(message):
         return bool(named & known)
     besides = subjects_besides_a_person(message)
-    return bool(besides & known) or len(besides) < _SUBJECTS_OF_A_QUESTION
+    # One word may be only a complaint, such as "useless". A Chinese word is a pair of characters.
+    return bool(besides & known) or sum(len(word) > 1 for word in besides) < _SUBJECTS_OF_A_QUESTION
 
 
 def _only_asks_for_a_person(message: str) -> bool:

@@ -101,7 +101,7 @@ class QueueFiling:
         from chat_app.desk.review.questions import read_questions
 
         def load(connection: Connection) -> dict[str, str]:
-            return {id: entries.question_of(turn) for id in turn_ids if (turn := turns.get(connection, id))}
+            return {turn.id: _question(connection, turn) for turn in turns.with_ids(connection, turn_ids)}
 
         def save(connection: Connection) -> None:
             summaries.lock(connection)
@@ -211,8 +211,12 @@ def _plan(connection: Connection, changes: Sequence[Change]) -> _Plan:
                 follows = _led_to(connection, change, summary, turn) if kind == "handed_off" else None
                 planned.append(row := _row(summary, turn, kind, follows, old))
                 if not (row.item_id or row.topic or row.follows):
-                    plan.texts[turn.id] = entries.question_of(turn)
+                    plan.texts[turn.id] = _question(connection, turn)
     return plan
+
+
+def _question(connection: Connection, turn: Turn) -> str:
+    return entries.question_of(turn, entries.earlier_message(connection, turn))
 
 
 def _led_to(connection: Connection, change: Change, summary: summaries.TurnSummary, turn: Turn) -> str | None:

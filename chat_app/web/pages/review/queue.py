@@ -8,6 +8,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.review.queue import EXAMPLES_A_PAGE, KINDS, MOST_COUNTED
 from chat_app.views import review_items
 from chat_app.views.html import turn_html
+from chat_app.views.outcomes import outcome_sentence
 from chat_app.views.people import name_of
 from chat_app.web.pages.layout import CurrentPage, Page
 
@@ -48,6 +49,7 @@ async def read(page: CurrentPage, item: str) -> Response:
         may_fix=access.has_role(*asking, "builder"),
         words=review_items,
         turn_html=turn_html,
+        outcome_sentence=outcome_sentence,
     )
 
 
