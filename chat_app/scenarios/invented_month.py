@@ -3,7 +3,10 @@
 import asyncio
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from functools import partial
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
 from chat_app.abilities.knowledge.embedding import OFF
@@ -62,17 +65,20 @@ async def load_invented_month(desk: Desk, person: Person, workspace_id: str) -> 
     plan = _plan(month, first, now)
     operator = Person(id=INVENTED + month.operator, name=month.operator, role="operator")
 
-    async with scratch_desk(
-        workspace, desk.config.model_copy(update={"model": "offline", "cache": None})
-    ) as on:
-        await _play_all(on, workspace, operator, now.date(), plan)
-        # Back through the month, taking each document away from those who asked before it was published.
-        for document, at in sorted(published.items(), key=lambda each: -each[1]):
-            await on.documents.remove(OWNER, workspace_id, *document.split("/", 1))
-            earlier = [each for each in plan if each.at < at and each.played and each.played.cites(document)]
-            await _play_all(on, workspace, operator, now.date(), earlier)
-            for each in earlier:
-                each.rating, each.comment, each.lacked = None, None, document
+    config = desk.config.model_copy(update={"model": "offline", "cache": None})
+    with TemporaryDirectory(prefix="frontdesk-", ignore_cleanup_errors=True) as uploads:
+        async with scratch_desk(replace(workspace, uploads=Path(uploads)), config) as scratch:
+            play = partial(_play_all, scratch, workspace, operator, now.date())
+            await play(plan)
+            # Back through the month, taking each document away from those who asked before it was published.
+            for document, at in sorted(published.items(), key=lambda each: -each[1]):
+                await scratch.documents.remove(OWNER, workspace_id, *document.split("/", 1))
+                earlier = [
+                    each for each in plan if each.at < at and each.played and each.played.cites(document)
+                ]
+                await play(earlier)
+                for each in earlier:
+                    each.rating, each.comment, each.lacked = None, None, document
 
     copies = await asyncio.to_thread(lambda: [_copy(each) for each in plan])
     await desk.invented.store(person, workspace_id, copies, published)
@@ -84,7 +90,7 @@ def _sealed(workspace: Workspace) -> Workspace:
     settings = workspace.settings.model_copy(update={"embeddings": OFF, "webhooks": {}, "keep_days": None})
     cut = {"mcp": [], "fallback_models": []}
     agents = {id: agent.model_copy(update=cut) for id, agent in workspace.agents.items()}
-    return replace(workspace, settings=settings, agents=agents, uploads=None)
+    return replace(workspace, settings=settings, agents=agents)
 
 
 def _plan(month: Month, first: datetime, now: datetime) -> list[_Planned]:
@@ -111,7 +117,7 @@ def _plan(month: Month, first: datetime, now: datetime) -> list[_Planned]:
 async def _play_all(
     desk: Desk, workspace: Workspace, operator: Person, today: date, plan: list[_Planned]
 ) -> None:
-    await desk.toolset.library.prepare_once(workspace)
+    await desk.toolset.library.prepare_once(desk.workspace(workspace.id))
     played: dict[tuple[int, str], _Played] = {}
     for each in plan:
         if (key := (id(each.script), each.opening)) not in played:
@@ -130,6 +136,7 @@ async def _play(
     customer = workspace.default_person
     dry_run = DryRun(stubs=stubs, now=datetime.combine(today, time(15)))
     thread = (await desk.start_thread(customer, workspace.id, dry_run=dry_run)).id
+    await desk.db.write(handoffs.mark_present, workspace.id, operator.id)
     asked = None
     for move in (Move(user=planned.opening), *planned.script.then):
         if move.user:

@@ -13,23 +13,25 @@ conversations:
   - opens:
       - How much is parking at the hotel?
       - What does parking cost overnight?
-      - Is parking free for guests?
-    times: 40
-    up: 18
+      - Can I charge an electric car?
+    times: 42
+    up: 20
   - opens:
       - What is the wifi password?
-      - Where do I find the wifi password?
+      - How fast is the wifi?
     times: 25
     up: 8
 
   # Answered from documents and tools.
   - opens:
-      - What time is check-out?
-      - Is a late check-out possible?
-      - Can you store our luggage after check-out?
+      - What time is check-in?
+      - Can you store our luggage?
     then: [Thank you]
-    times: 30
-    up: 10
+    times: 20
+    up: 8
+  - opens: ["Is a late check-out possible?"]
+    times: 10
+    up: 2
     down: [Thirty euros for three more hours is steep.]
   - opens:
       - When is breakfast served?
@@ -59,7 +61,6 @@ conversations:
       - How much is the city tax?
     times: 14
     up: 2
-    down: [I wanted the bill item by item.]
 
   # Something gets done.
   - opens: ["Book the Harbour View for two nights from {next_week}"]
@@ -93,37 +94,34 @@ conversations:
 
   # Still unanswered: try fixing these from the queue.
   - opens:
-      - Can we rent bicycles from the hotel?
-      - Do you rent out bicycles?
-      - Where can I rent bicycles?
+      - Is there somewhere to rent a kayak?
+      - Can we rent kayaks nearby?
+      - What does it cost to rent a kayak per day?
     times: 12
     down:
-      - It is a simple question, and I saw bicycles in your lobby.
-      - No answer at all.
-  - opens:
-      - Can I rent a bicycle here?
-      - Do you have bicycles to rent?
+      - There are kayaks on your quay, so somebody must know.
+      - No answer at all. We asked at reception instead.
+  - opens: ["Can I rent a kayak nearby?"]
     then:
       - I'd like to speak to a person.
-      - operator: We rent bicycles at reception from 08:00 to 20:00, for €12 a day with a helmet and a lock.
-    times: 4
+      - operator: Reception rents kayaks from 09:00 to 18:00, for €14 an hour with a paddle and a life jacket.
+    times: 3
   - opens:
-      - Do you offer babysitting?
-      - Is babysitting available?
-    times: 6
-    down: [We had to phone reception instead.]
-  - opens: [Can you arrange babysitting?]
+      - Do you sell gift cards?
+      - Where can I buy gift cards?
+    times: 5
+    down: [I wanted a present for my parents.]
+  - opens: ["Do you sell gift cards at the hotel?"]
     then:
       - Can I talk to someone?
-      - operator: Reception arranges babysitting with a day's notice, for €15 an hour.
+      - operator: We sell gift cards at reception, from €50. They are valid for a year, in the restaurant and spa too.
     times: 2
   - opens:
-      - Do you sell gift certificates?
-      - Can I buy a gift certificate?
+      - Is there a fee for mooring a yacht?
     times: 4
 
   # A failure, and work for staff.
-  - opens: [Is invoice 1043 paid?]
+  - opens: ["Is invoice 1043 paid?"]
     broken: [find_invoice]
     times: 3
     down: [It could not open my invoice.]
