@@ -4,9 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
-from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
 from chat_app.abilities.knowledge.embedding import OFF
@@ -66,19 +64,17 @@ async def load_invented_month(desk: Desk, person: Person, workspace_id: str) -> 
     operator = Person(id=INVENTED + month.operator, name=month.operator, role="operator")
 
     config = desk.config.model_copy(update={"model": "offline", "cache": None})
-    with TemporaryDirectory(prefix="frontdesk-", ignore_cleanup_errors=True) as uploads:
-        async with scratch_desk(replace(workspace, uploads=Path(uploads)), config) as scratch:
-            play = partial(_play_all, scratch, workspace, operator, now.date())
-            await play(plan)
-            # Back through the month, taking each document away from those who asked before it was published.
-            for document, at in sorted(published.items(), key=lambda each: -each[1]):
-                await scratch.documents.remove(OWNER, workspace_id, *document.split("/", 1))
-                earlier = [
-                    each for each in plan if each.at < at and each.played and each.played.cites(document)
-                ]
-                await play(earlier)
-                for each in earlier:
-                    each.rating, each.comment, each.lacked = None, None, document
+    async with scratch_desk(workspace, config) as scratch:
+        await scratch.add_workspace(replace(workspace, uploads=scratch.config.home / "uploads"))
+        play = partial(_play_all, scratch, workspace, operator, now.date())
+        await play(plan)
+        # Back through the month, taking each document away from those who asked before it was published.
+        for document, at in sorted(published.items(), key=lambda each: -each[1]):
+            await scratch.documents.remove(OWNER, workspace_id, *document.split("/", 1))
+            earlier = [each for each in plan if each.at < at and each.played and each.played.cites(document)]
+            await play(earlier)
+            for each in earlier:
+                each.rating, each.comment, each.lacked = None, None, document
 
     copies = await asyncio.to_thread(lambda: [_copy(each) for each in plan])
     await desk.invented.store(person, workspace_id, copies, published)

@@ -75,6 +75,10 @@ def chart(measure: str, weeks: list[Week], reader: Reader) -> list[Column]:
     ]
 
 
+def period(weeks: list[Week], reader: Reader) -> str:
+    return format_interval(weeks[0].first, weeks[-1].last, "yMMMd", locale=reader.locale)
+
+
 def week_start(week: Week, reader: Reader) -> str:
     return format_skeleton("MMMd", week.first, locale=reader.locale)
 
