@@ -9,10 +9,10 @@ def invent(kind: str, found: str, number: int) -> str:
     """`number` counts the different details of this kind so far, from 0."""
     match kind:
         case "name":
-            lap, place = divmod(number, len(_NAMES))
-            return _NAMES[place] + "a" * lap
+            return _name(number)
         case "email":
-            return f"person{number + 1}@example.com"
+            # With no digit, which could be taken for an order's number.
+            return f"{_name(2 * number).lower()}@example.com"
         case "phone":
             # 555-0100 to 555-0199 are set aside for fiction.
             return f"+1 202 555 01{number % 100:02}"
@@ -31,6 +31,11 @@ def invent(kind: str, found: str, number: int) -> str:
         case "address" if " " in found and len(found) > 8:
             return f"{number + 1} Example Street"
     return _same_shape(found, number)
+
+
+def _name(number: int) -> str:
+    lap, place = divmod(number, len(_NAMES))
+    return _NAMES[place] + "a" * lap
 
 
 def _same_shape(found: str, number: int) -> str:
