@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
+from chat_app.abilities.knowledge.embedding import UNRELATED, EmbeddingError, Vectors, baseline_of
 from chat_app.abilities.knowledge.local_model import LocalModel
 from chat_app.abilities.knowledge.remote_model import RemoteModel
 from chat_app.abilities.knowledge.state import BaseState
@@ -29,16 +29,6 @@ Source = LocalModel | RemoteModel
 _BATCH = 32
 _COOLDOWN_SECONDS = 20
 """No calls are made for this long after a failure, so that a dead server does not delay every question."""
-_UNRELATED = (
-    "Knead the dough until it is smooth.",
-    "The striker scored twice before half time.",
-    "Why do comets have tails?",
-    "Interest on the loan is charged monthly.",
-    "A sonnet has fourteen lines.",
-    "Replace the brake pads when they squeal.",
-    "Which bees make no honey?",
-    "The compiler reported a missing bracket.",
-)
 
 
 def source_for(name: str, workspace: Workspace) -> Source:
@@ -88,8 +78,7 @@ class CachingEmbedder:
         return np.array([known[text] for text in texts], np.float32)
 
     async def baseline(self) -> float:
-        vectors = await self._unrelated_vectors()
-        return min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.95)
+        return baseline_of(await self._unrelated_vectors())
 
     async def dimensions(self) -> int:
         return int((await self._unrelated_vectors()).shape[1])
@@ -110,7 +99,7 @@ class CachingEmbedder:
 
     async def _unrelated_vectors(self) -> Vectors:
         if self._unrelated is None:
-            self._unrelated = await self.embed(_UNRELATED, keep=True)
+            self._unrelated = await self.embed(UNRELATED, keep=True)
         return self._unrelated
 
     async def _compute(self, texts: Sequence[str], keep: bool) -> Vectors:

@@ -12,6 +12,16 @@ OFF = "off"
 DEFAULT_MODEL = "local:Xenova/all-MiniLM-L6-v2"
 """It reads English alone."""
 MULTILINGUAL_MODEL = "local:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+UNRELATED = (
+    "Knead the dough until it is smooth.",
+    "The striker scored twice before half time.",
+    "Why do comets have tails?",
+    "Interest on the loan is charged monthly.",
+    "A sonnet has fourteen lines.",
+    "Replace the brake pads when they squeal.",
+    "Which bees make no honey?",
+    "The compiler reported a missing bracket.",
+)
 
 
 class EmbeddingError(Exception):
@@ -29,3 +39,9 @@ class Embedder(Protocol):
 
     async def baseline(self) -> float:
         """The cosine that this model gives to unrelated texts: near 0 for some, 0.7 for others."""
+
+
+def baseline_of(unrelated: Vectors) -> float:
+    """The mean cosine between the unit vectors of UNRELATED."""
+    cosines, count = unrelated @ unrelated.T, len(unrelated)
+    return min(float(cosines.sum() - cosines.trace()) / (count * (count - 1)), 0.95)

@@ -16,7 +16,6 @@ import numpy as np
 from chat_app.abilities.knowledge.embedding import EmbeddingError, Vectors
 from chat_app.abilities.knowledge.model_files import PINS, ModelFiles, is_on_disk, model_files
 
-Encoder = Callable[[str], Vectors]
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 20 * _MOST_TOKENS
 _RETRY_SECONDS = 300
@@ -24,6 +23,13 @@ _LANES = min(os.cpu_count() or 1, 4)
 """How many texts are encoded at once, each on one thread. Threads that share a text wait for each other."""
 # Bases are embedded one at a time, so the extra worker is free for questions.
 _workers = ThreadPoolExecutor(_LANES + 1, "embeddings")
+
+
+@dataclass(frozen=True)
+class Encoder:
+    encode: Callable[[str], Vectors]
+    knows: Callable[[str], bool]
+    """Whether a word is whole in the model's vocabulary, as the common words of its languages are."""
 
 
 class _Loading:
@@ -86,7 +92,7 @@ class LocalModel:
             return None
 
     async def vectors(self, texts: Sequence[str]) -> Vectors:
-        encode = await self.load()
+        encode = (await self.load()).encode
         share = math.ceil(len(texts) / _LANES)
         # Not as a batch: a quantised model's vectors vary with what else is in it.
         lanes = (map(encode, texts[start : start + share]) for start in range(0, len(texts), share))
@@ -132,7 +138,11 @@ def _open(files: ModelFiles) -> Encoder:
         vector: Vectors = output.reshape(-1, output.shape[-1]).mean(axis=0, dtype=np.float32)
         return vector
 
-    return encode
+    def knows(word: str) -> bool:
+        return len(tokenizer.encode(word, padding=None).ids) <= one_word
+
+    one_word = len(tokenizer.encode("a", padding=None).ids)
+    return Encoder(encode, knows)
 
 
 def _token_inputs(tokens: Sequence[int]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ MOST_QUERY_WORDS = 64
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]").search
 _RAISED_OR_LOWERED = re.compile("(?<=[0-9])(?=[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞])")
 _THOUSANDS = re.compile(r"(?<=\d)[.,](?=\d{3}(?!\d))")
@@ -56,7 +56,7 @@ def text_terms(text: str, languages: tuple[str, ...]) -> list[str]:
 
 
 def _is_part_of_code(word: str) -> bool:
-    return word.isupper() or has_digit(word) or (len(word) <= 3 and not _stop_word_languages(word.lower()))
+    return word.isupper() or has_digit(word) or (len(word) <= 3 and not stop_word_languages(word.lower()))
 
 
 def _plain(text: str) -> str:
@@ -67,7 +67,7 @@ def _plain(text: str) -> str:
 
 
 def language_votes(words: Iterable[str]) -> Counter[str]:
-    return Counter(language for word in words for language in _stop_word_languages(word))
+    return Counter(language for word in words for language in stop_word_languages(word))
 
 
 def languages_of(votes: Counter[str], otherwise: tuple[str, ...] = UNKNOWN) -> tuple[str, ...]:
@@ -95,13 +95,13 @@ def question_words(
                 solid[place].add(term)
     found: list[Word] = []
     for place, word in enumerate(words):
-        if _IS_UNSPACED(word):
+        if is_unspaced(word):
             found += (character for run in _CHINESE_GRAMMAR.split(word) for character in _characters(run))
         elif not solid[place] and (parts := _written_apart(word, tuple(languages), occurs)):
             found += parts
-        elif spoken not in _stop_word_languages(word):
+        elif spoken not in stop_word_languages(word):
             forms = frozenset(_terms(word, tuple(languages))).union(solid[place])
-            found.append(Word(forms, EVERYDAY_WEIGHT if _is_everyday(word, spoken) else 1))
+            found.append(Word(forms, EVERYDAY_WEIGHT if is_everyday(word, spoken) else 1))
     return list(dict.fromkeys(found))[:MOST_QUERY_WORDS]
 
 
@@ -122,7 +122,7 @@ def _characters(run: str) -> Iterable[Word]:
 
 
 def _terms(word: str, languages: tuple[str, ...]) -> Sequence[str]:
-    if not word.isascii() and _IS_UNSPACED(word):
+    if not word.isascii() and is_unspaced(word):
         return [*word, *map("".join, pairwise(word))]
     return _stems(word, languages)
 
@@ -138,7 +138,7 @@ def _stems(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=50_000)
-def _stop_word_languages(word: str) -> tuple[str, ...]:
+def stop_word_languages(word: str) -> tuple[str, ...]:
     if len(word) > 10:
         return ()
     folded = fold(word)
@@ -153,7 +153,7 @@ def _stop_word_languages(word: str) -> tuple[str, ...]:
     )
 
 
-def _is_everyday(word: str, language: str) -> bool:
+def is_everyday(word: str, language: str) -> bool:
     # Not by its stem: in Spanish that would make "sábado" a form of "saber".
     folded = fold(word)
     plain = {folded.removesuffix(ending) for ending in ("", "s", "es", "d", "ed", "ing")}

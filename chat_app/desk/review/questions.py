@@ -2,30 +2,25 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
 from chat_app.abilities.knowledge import search_terms
-from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, Vectors
+from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, UNRELATED, Vectors, baseline_of
 from chat_app.abilities.knowledge.library import Library
 from chat_app.abilities.knowledge.local_model import Encoder
+from chat_app.desk.review.question_words import Term, Wording, wording_of
 from chat_app.text.normalize import fold
 from chat_app.workspace.workspace import Workspace
 
-_MOST_CHARACTERS = 600
+_MOST_CHARACTERS = 1000
 # Not the search's threads, so that a chat never waits behind a backlog.
 _worker = ThreadPoolExecutor(1, "review-questions")
-
-
-class Term(NamedTuple):
-    word: str
-    stem: str
-    weight: float
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,50 +29,74 @@ class Question:
     model: str = ""
     """The model that was present when it was read, whether or not it knows the question's language."""
     vector: "Vectors | None" = None
+    baseline: float = 0
+    """The cosine that the model gives to unrelated texts."""
 
     def to_bytes(self) -> bytes:
-        words = json.dumps([self.model, self.terms], separators=(",", ":")).encode()
+        words = json.dumps([self.model, self.baseline, self.terms], separators=(",", ":")).encode()
         return words + b"\n" + (b"" if self.vector is None else self.vector.astype("<f2").tobytes())
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        words, _, vector = bytes(stored).partition(b"\n")
-        model, terms = json.loads(words)
-        unit = np.frombuffer(vector, "<f2").astype(np.float32) if vector else None
-        return cls(tuple(Term(*term) for term in terms), model, unit)
+        words, _, packed = bytes(stored).partition(b"\n")
+        model, baseline, terms = json.loads(words)
+        vector = np.frombuffer(packed, "<f2").astype(np.float32) if packed else None
+        return cls(tuple(Term(*term) for term in terms), model, vector, baseline)
 
 
-async def model_name(library: Library, workspace: Workspace) -> str:
-    """What `Question.model` would be now: empty with no local model on disk."""
-    model = library.local_model(workspace)
-    return model.identity() if model and await model.load_if_present() else ""
+@dataclass(frozen=True, slots=True)
+class SearchModel:
+    name: str
+    encoder: Encoder
+
+
+async def search_model(library: Library, workspace: Workspace) -> SearchModel | None:
+    """The workspace's model, if it is local and on disk. Review pays for nothing and downloads nothing."""
+    if (model := library.local_model(workspace)) and (encoder := await model.load_if_present()):
+        return SearchModel(model.identity(), encoder)
+    return None
 
 
 async def read_questions(library: Library, workspace: Workspace, texts: Sequence[str]) -> list[Question]:
-    model = library.local_model(workspace)
-    encode = await model.load_if_present() if model and texts else None
-    name = model.identity() if model and encode else ""
-    english_only = model is not None and f"local:{model.name}" == DEFAULT_MODEL
-    questions = (read_question(text, encode, name, english_only=english_only) for text in texts)
+    if not texts:
+        return []
+    model = await search_model(library, workspace)
+    business = f"{workspace.id} {workspace.settings.title or ''}"
+    questions = (read_question(text, model, business) for text in texts)
     return await asyncio.wrap_future(_worker.submit(list, questions))
 
 
-def read_question(
-    text: str, encode: Encoder | None = None, model: str = "", *, english_only: bool = False
-) -> Question:
-    text = text[:_MOST_CHARACTERS]
-    words = search_terms.question_words(text, search_terms.UNKNOWN)
-    terms = tuple(Term(stem := min(sorted(word.forms), key=len), stem, word.weight) for word in words)
-    if not terms:
-        whole = re.sub(r"\s+", " ", fold(text)).strip()
-        return Question((Term(whole, whole, 1),), model)
-    if not encode or (english_only and not _is_english(text)):
-        return Question(terms, model)
-    vector = encode(text)
-    return Question(terms, model, (vector / np.linalg.norm(vector)).astype(np.float16).astype(np.float32))
+def read_question(text: str, model: SearchModel | None = None, business: str = "") -> Question:
+    text, name = text[:_MOST_CHARACTERS], model.name if model else ""
+    wording = wording_of(text, business)
+    if not wording.subject or not wording.terms:  # With nothing to go on, it is like the same text only.
+        whole = " ".join(search_terms.words_of(fold(wording.text)) or fold(text).split())
+        return Question((Term(f" {whole}", 1),), name)
+    if not model or (is_default_model(name) and not _is_english(wording, model.encoder)):
+        return Question(wording.terms, name)
+    encode = model.encoder.encode
+    # Whole, "is there a sauna" is close to "is there a gym". Its subject alone loses what is asked about it.
+    vector = _unit(_unit(encode(wording.text)) + _unit(encode(wording.subject)))
+    return Question(wording.terms, name, vector, _baseline(model.encoder))
 
 
-def _is_english(text: str) -> bool:
-    words = search_terms.words_of(text)
-    votes = search_terms.language_votes(words)
-    return all(map(str.isascii, words)) and votes["english"] >= max(votes.values(), default=0)
+def is_default_model(name: str) -> bool:
+    return f"local:{name.partition('@')[0]}" == DEFAULT_MODEL
+
+
+def _is_english(wording: Wording, encoder: Encoder) -> bool:
+    """To the default model, all texts in one other language mean much the same."""
+    words = [word for word in search_terms.words_of(fold(wording.text)) if word.isalpha()]
+    if wording.language != "english" or 2 * sum(map(str.isascii, words)) <= len(words):
+        return False
+    return len(words) == 1 or 2 * sum(map(encoder.knows, words)) > len(words)
+
+
+@lru_cache(maxsize=8)
+def _baseline(encoder: Encoder) -> float:
+    return round(baseline_of(np.array([_unit(encoder.encode(text)) for text in UNRELATED])), 3)
+
+
+def _unit(vector: Vectors) -> Vectors:
+    unit: Vectors = vector / max(float(np.linalg.norm(vector)), 1e-9)
+    return unit
