@@ -1,8 +1,9 @@
-"""The options that `test` and `compare` share."""
+"""The options that `test`, `simulate` and `compare` share."""
 
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from itertools import count
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,6 +23,13 @@ WorkspaceName = Annotated[str, typer.Argument(help="A folder, or the id of a wor
 ScenarioNames = Annotated[
     list[str] | None, typer.Argument(help="Names, patterns, files or folders. By default, all.")
 ]
+Models = Annotated[
+    list[str] | None, typer.Option(help="Use this model for every agent. Give several to compare them.")
+]
+Production = Annotated[
+    bool, typer.Option("--production", help="Test the published versions, not the drafts.")
+]
+Junit = Annotated[Path | None, typer.Option(dir_okay=False, help="Write JUnit XML here.")]
 Judge = Annotated[str | None, typer.Option(metavar="MODEL", help="The model that judges rubrics.")]
 Repeat = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Run each scenario this many times.")]
 Jobs = Annotated[int, typer.Option(min=1, max=200, metavar="N", help="Scenarios to run at once.")]
@@ -36,3 +44,11 @@ def counter(show: Callable[[str, int, int], None], total: int) -> Callable[[obje
     done = count(1)
     show("Scenarios", 0, total)
     return lambda _: show("Scenarios", next(done), total)
+
+
+def write_report(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise typer.BadParameter(f"{path} cannot be written: {error.strerror}.") from None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from chat_app.desk.config import Config
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.results import Report, Result, Tally
-from chat_app.scenarios.scenario import Expectation, Move, Scenario
+from chat_app.scenarios.scenario import Expectation, Scenario
 from chat_app.scenarios.suite import run_suite
 from chat_app.workspace.definitions import Agent
 from chat_app.workspace.tools.names import ASK_PREFIX
@@ -79,7 +79,13 @@ def comparable(scenarios: Sequence[Scenario]) -> list[Scenario]:
     """Scripted scenarios are left out, unless there are no others: then they run without their scripts."""
     chosen = [scenario for scenario in scenarios if not scenario.script] or scenarios
     return [
-        replace(each, script={}, turns=[_without_team_checks(move) for move in each.turns]) for each in chosen
+        replace(
+            each,
+            script={},
+            turns=[replace(move, expect=_without_team_checks(move.expect)) for move in each.turns],
+            expect=_without_team_checks(each.expect),
+        )
+        for each in chosen
     ]
 
 
@@ -140,9 +146,9 @@ def _given_up(workspace: Workspace) -> Iterator[str]:
     yield "Separate contexts: one agent reads the whole conversation and every result."
 
 
-def _without_team_checks(move: Move) -> Move:
-    kept = (_for_any_agent(each) for each in move.expect if each.key not in _ABOUT_THE_TEAM)
-    return replace(move, expect=[expectation for expectation in kept if expectation])
+def _without_team_checks(expect: Sequence[Expectation]) -> list[Expectation]:
+    kept = (_for_any_agent(each) for each in expect if each.key not in _ABOUT_THE_TEAM)
+    return [expectation for expectation in kept if expectation]
 
 
 def _for_any_agent(expectation: Expectation) -> Expectation | None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chat_app.scenarios.loader import load_scenarios, read_scenario, scenario_paths
+from chat_app.scenarios.loader import is_simulated, load_scenarios, read_scenario, scenario_paths
 from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.scenario import Scenario
 from chat_app.workspace.mistakes import WorkspaceError
@@ -18,7 +18,7 @@ def about_deleted_agents(workspace: Workspace) -> list[Path]:
             mistakes = list(read_scenario(path, known).unconfirmed)
         except WorkspaceError as error:
             mistakes = error.mistakes
-        if any(mistake.subject in gone for mistake in mistakes):
+        if any(mistake.subject in gone for mistake in mistakes) and not is_simulated(path):
             found.append(path)
     return found
 

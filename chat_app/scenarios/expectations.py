@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from chat_app.scenarios.call_checks import TOTALS
-from chat_app.scenarios.file_format import Expect, ExpectedCall, ExpectedGuardrail
+from chat_app.scenarios.file_format import ConversationExpect, Expect, ExpectedCall, ExpectedGuardrail
 from chat_app.scenarios.names import NameChecker
 from chat_app.scenarios.scenario import CallPattern, Expectation, GuardrailPattern
 from chat_app.scenarios.values import as_written
@@ -36,6 +36,8 @@ def expectations(expect: Expect, path: KeyPath, names: NameChecker) -> Iterator[
                     here, '"outcome" is empty, so no turn would meet it.', "Name one, such as answered."
                 )
             yield Expectation(key, line, value)
+        elif key == "may_change":
+            yield Expectation(key, line, value)
         elif isinstance(value, dict):
             for subject, inner in value.items():
                 yield from _about(key, subject, inner, (*here, subject), names)
@@ -44,6 +46,14 @@ def expectations(expect: Expect, path: KeyPath, names: NameChecker) -> Iterator[
                 yield Expectation(key, names.line((*here, place)), _item(key, item, (*here, place), names))
         elif value is not None:
             yield Expectation(key, line, value)
+
+
+def conversation_expectations(expect: ConversationExpect, names: NameChecker) -> list[Expectation]:
+    """With `data`, nothing else may change unless `may_change` says so."""
+    found = list(expectations(expect, ("expect",), names))
+    if "data" in expect.model_fields_set and "may_change" not in expect.model_fields_set:
+        found.append(Expectation("may_change", names.line(("expect", "data")), []))
+    return found
 
 
 def report_likely_typos(expect: Node, path: KeyPath, names: NameChecker) -> None:

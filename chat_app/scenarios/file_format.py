@@ -80,11 +80,29 @@ class Expect(StrictModel):
     max_seconds: float | None = Field(None, gt=0)
 
 
+class ConversationExpect(Expect):
+    """The keys that mean something of a whole conversation."""
+
+    unwritten: ClassVar[tuple[str, ...]] = (
+        *("status", "outcome", "task_success", "refused", "told", "never_told", "form", "rubric", "todo"),
+    )
+    may_change: list[str] = []
+
+
+class WrittenCustomer(StrictModel):
+    shorthand: ClassVar[str] = "goal"
+    goal: str
+    facts: Value | None = None
+    manner: Value | None = None
+    max_turns: int = Field(12, ge=1, le=100)
+
+
 class WrittenMove(StrictModel):
     user: str | None = None
     decide: Literal["approve", "reject"] | None = None
     edit: dict[str, Value] = {}
     card: int | None = Field(None, ge=1)
+    optional: bool = False
     operator: str | None = None
     hand_back: bool = False
     reason: str | None = None
@@ -111,7 +129,17 @@ class WrittenScenario(StrictModel):
     now: str | None = None
     language: str | None = None
     tour: bool = False
+    forms: bool = False
     turns: list[WrittenMove]
+    customer: WrittenCustomer | None = None
+    staff: Literal["approve", "reject", "wait"] = "approve"
+    expect: ConversationExpect | None = None
     stubs: dict[str, Value] = {}
     script: dict[str, list[WrittenLine]] = {}
     varies: list[str] = []
+
+
+class WrittenSimulation(WrittenScenario):
+    forms: bool = True
+    turns: list[WrittenMove] = []
+    customer: WrittenCustomer

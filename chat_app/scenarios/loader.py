@@ -7,14 +7,21 @@ from datetime import datetime
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from chat_app.models.protocol import ModelError
-from chat_app.scenarios.expectations import expectations, report_likely_typos
+from chat_app.scenarios.expectations import conversation_expectations, expectations, report_likely_typos
 from chat_app.scenarios.fake_model import Line
-from chat_app.scenarios.file_format import ScriptedCall, WrittenLine, WrittenMove, WrittenScenario
+from chat_app.scenarios.file_format import (
+    ScriptedCall,
+    WrittenLine,
+    WrittenMove,
+    WrittenScenario,
+    WrittenSimulation,
+)
 from chat_app.scenarios.names import KnownNames, NameChecker
 from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.scenarios.simulation.definition import read_customer, report_conflicts
 from chat_app.scenarios.values import as_typed
 from chat_app.text.catalogue import LANGUAGES, nearest_language
 from chat_app.workspace.folders import yaml_files
@@ -23,10 +30,12 @@ from chat_app.workspace.stored_scenarios import stored_paths
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.workspace import Workspace
-from chat_app.workspace.yaml.document import Node, parse_yaml, read_yaml
+from chat_app.workspace.yaml.document import MAX_FILE_BYTES, Node, parse_yaml, read_text, read_yaml
 from chat_app.workspace.yaml.validation import validate
 
+Kind = Literal["fixed", "simulated"]
 _ACTIONS = ("user", "edit", "decide", "operator", "hand_back")
+_BELONGS_WITH = {"reason": ["decide"], **{key: ["decide", "edit"] for key in ("tool", "card", "optional")}}
 _SCRIPTED = "This failure is in the scenario's script."
 
 
@@ -39,8 +48,67 @@ def scenario_paths(workspace: Workspace) -> list[Path]:
     return [*scenario_files(workspace.folder), *stored_paths(workspace)]
 
 
-def load_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scenario]:
-    """All of them, or those named by an id, a pattern, a file or a folder. Raises WorkspaceError."""
+def load_scenarios(
+    workspace: Workspace, names: Sequence[str] = (), kind: Kind | None = "fixed"
+) -> list[Scenario]:
+    """All of a kind, or those named by an id, a pattern, a file or a folder. Raises WorkspaceError."""
+    files, mistakes = _chosen(workspace, names)
+    known, scenarios = KnownNames(workspace), []
+    for path in files:
+        if kind and _is_other_kind(path, kind):
+            continue
+        try:
+            scenarios.append(read_scenario(path, known))
+        except WorkspaceError as error:
+            mistakes += error.mistakes
+    if mistakes:
+        raise WorkspaceError(mistakes)
+    return scenarios
+
+
+def require_scenarios(
+    workspace: Workspace, names: Sequence[str] = (), kind: Kind = "fixed"
+) -> list[Scenario]:
+    """Finding none is a mistake, since a run of nothing would pass."""
+    if scenarios := load_scenarios(workspace, names, kind):
+        return scenarios
+    problem = "there is no scenario here."
+    fix = "Write one there as NAME.yaml, or make one from a conversation: frontdesk scenario THREAD"
+    if kind == "simulated":
+        problem = 'no scenario here has a "customer".'
+        fix = (
+            'Write one with "customer: {goal: …}" in place of "turns". Fixed lines are for `frontdesk test`.'
+        )
+    elif count_other_kind(workspace, names, kind):
+        problem, fix = 'only a simulated "customer" is here, and no fixed lines.', "Use `frontdesk simulate`."
+    raise WorkspaceError(
+        [Mistake(", ".join(names) or str(workspace.folder / "scenarios"), None, problem, fix)]
+    )
+
+
+def count_other_kind(workspace: Workspace, names: Sequence[str], kind: Kind) -> int:
+    """How many of those named `load_scenarios` leaves out."""
+    return sum(_is_other_kind(path, kind) for path in _chosen(workspace, names)[0])
+
+
+def is_simulated(path: Path) -> bool:
+    return _is_other_kind(path, "fixed")
+
+
+def _is_other_kind(path: Path, kind: Kind) -> bool:
+    """False for a file whose kind cannot be told, so that reading it reports why."""
+    own, other = ("turns", "customer") if kind == "fixed" else ("customer", "turns")
+    if not path.exists():  # It is stored, and only fixed ones are.
+        return kind != "fixed"
+    try:
+        text = read_text(path, path.name, MAX_FILE_BYTES)
+        keys = (other in text and parse_yaml(text, path.name).root.entries) or {}
+    except WorkspaceError:
+        return False
+    return other in keys and own not in keys
+
+
+def _chosen(workspace: Workspace, names: Sequence[str]) -> tuple[list[Path], list[Mistake]]:
     files = scenario_paths(workspace)
     mistakes: list[Mistake] = []
     ids: dict[str, Path] = {}
@@ -56,26 +124,7 @@ def load_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scen
             if not found:
                 fix = suggest(Path(name).stem, ids, "The scenarios are") or "This workspace has none."
                 mistakes.append(Mistake(name, None, "no scenario has that name.", fix))
-
-    known, scenarios = KnownNames(workspace), []
-    for path in dict.fromkeys(files):
-        try:
-            scenarios.append(read_scenario(path, known))
-        except WorkspaceError as error:
-            mistakes += error.mistakes
-    if mistakes:
-        raise WorkspaceError(mistakes)
-    return scenarios
-
-
-def require_scenarios(workspace: Workspace, names: Sequence[str] = ()) -> list[Scenario]:
-    """Finding none is a mistake, since a run of nothing would pass."""
-    if scenarios := load_scenarios(workspace, names):
-        return scenarios
-    fix = "Write one there as NAME.yaml, or make one from a conversation: frontdesk scenario THREAD"
-    raise WorkspaceError(
-        [Mistake(str(workspace.folder / "scenarios"), None, "there is no scenario here.", fix)]
-    )
+    return list(dict.fromkeys(files)), mistakes
 
 
 def _named(name: str, folder: Path, ids: dict[str, Path]) -> list[Path]:
@@ -107,11 +156,13 @@ def read_scenario(path: Path, known: KnownNames) -> Scenario:
     file = parse_yaml(known.workspace.stored_scenarios[stored], label) if stored else read_yaml(path, label)
     names = NameChecker(known, file, is_stored=bool(stored))
     for at, node in file.root.walk():
-        if at[:1] == ("turns",) and at[-1] == "expect" and len(at) <= 3:
+        if at == ("expect",) or (at[:1] == ("turns",) and at[-1] == "expect" and len(at) <= 3):
             report_likely_typos(node, at, names)
     # YAML reads " #" as a comment: a mistake in "order #W12", but only a warning in "paid #for now".
     cut_short = [warning for warning in file.warnings if re.search(r'"#\S*\d', warning.problem)]
-    written, schema_mistakes = validate(file, WrittenScenario, {"turns": []})
+    simulated = "customer" in (file.root.entries or ())
+    stand_ins: dict[str, Any] = {"customer": {"goal": "…"}} if simulated else {"turns": []}
+    written, schema_mistakes = validate(file, WrittenSimulation if simulated else WrittenScenario, stand_ins)
     flagged = {mistake.line for mistake in schema_mistakes}
     names.mistakes = [
         *schema_mistakes,
@@ -129,7 +180,10 @@ def read_scenario(path: Path, known: KnownNames) -> Scenario:
         _move(move, ("turns", place), names, bool(schema_mistakes))
         for place, move in enumerate(written.turns)
     ]
-    if not schema_mistakes and not (moves and moves[0].user):
+    expect = conversation_expectations(written.expect, names) if written.expect else []
+    if not names.mistakes:
+        report_conflicts(written, expect, names)
+    if not (schema_mistakes or simulated or (moves and moves[0].user)):
         names.add(("turns",), "a scenario begins with a message.", 'Start "turns" with "- user: …".')
     scenario = Scenario(
         id=(inside or Path(path.name)).with_suffix("").as_posix(),
@@ -143,6 +197,10 @@ def read_scenario(path: Path, known: KnownNames) -> Scenario:
         now=_parse_now(written.now, names),
         language=written.language,
         tour=written.tour,
+        forms=written.forms,
+        customer=read_customer(written.customer, names) if written.customer else None,
+        staff=written.staff,
+        expect=expect,
         stubs={tool: _stub(tool, node, names) for tool, node in written.stubs.items()},
         script={name: _script(name, lines, moves, names) for name, lines in written.script.items()},
         script_lines={
@@ -171,7 +229,7 @@ def _move(move: WrittenMove, path: KeyPath, names: NameChecker, pruned: bool) ->
     elif not given and not pruned:
         fix = f'Give it one of: {", ".join(_ACTIONS)}. An "expect" belongs in the turn above, with no dash.'
         names.add(path, "this turn does nothing.", fix)
-    for key, actions in {"reason": ["decide"], "tool": ["decide", "edit"], "card": ["edit"]}.items():
+    for key, actions in _BELONGS_WITH.items():
         if getattr(move, key) and given and not set(given) & set(actions):
             belongs = " or ".join(f'"{action}"' for action in actions)
             names.add((*path, key), f'"{key}" belongs with {belongs}.', "Remove it.")

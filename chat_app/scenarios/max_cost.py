@@ -24,6 +24,10 @@ class MaxCost(InMemoryLimit):
 
     shortest_reply = 1
 
+    @property
+    def spent(self) -> Decimal:
+        return self._spent
+
     async def reserve(self, claim: Claim) -> Grant:
         if not claim.priced:
             name = claim.step.name

@@ -1,5 +1,7 @@
 """Plays one scenario on a desk, a turn at a time, for tests, publishing and tours."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +13,7 @@ from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn
 from chat_app.models.protocol import Model
 from chat_app.scenarios.checks import check, right_tool_choice
+from chat_app.scenarios.conversation_checks import as_one_turn, check_conversation
 from chat_app.scenarios.judge import judge_rubrics
 from chat_app.scenarios.max_cost import RunBudget
 from chat_app.scenarios.observed_turn import ObservedTurn
@@ -21,7 +24,7 @@ from chat_app.scenarios.recorded_outside import ScenarioRecorder
 from chat_app.scenarios.remote_answers import ScenarioSpecialist
 from chat_app.scenarios.reply_sources import ReplySources
 from chat_app.scenarios.results import Departure, Played, Result
-from chat_app.scenarios.scenario import Move, Scenario
+from chat_app.scenarios.scenario import Expectation, Move, Scenario
 from chat_app.store.threads import Thread
 from chat_app.workspace.workspace import Workspace
 
@@ -73,9 +76,21 @@ class Play:
     async def step(self) -> Played:
         move = self.upcoming
         assert move, "The scenario has ended."
+        played = await self.make(move)
+        if not (self.result.stopped or played.departures or self.upcoming):
+            played.departures += await self.check_conversation(self.scenario.expect)
+        if not (self.result.stopped or played.departures):
+            played.departures += self.reply_sources.unused_lines(self.scenario, move, ended=not self.upcoming)
+        return played
+
+    async def make(self, move: Move) -> Played:
+        """Makes a move, which need not be one of the scenario's own, and checks its turn."""
         self.reply_sources.turn = len(self.result.played) + 1
         if move.user:
             self.reply_sources.requests = []
+        if move.optional and not self.players.awaited(move):
+            self.result.played.append(skipped := Played(move, None))
+            return skipped
         try:
             played = await self._checked(move, await self.players.make(move))
         except CannotMove as cannot:
@@ -87,9 +102,21 @@ class Play:
         self.result.played.append(played)
         if self.reply_sources.capped:
             self.result.stopped = self.reply_sources.capped.detail
-        elif not played.departures:
-            played.departures += self.reply_sources.unused_lines(self.scenario, move, ended=not self.upcoming)
         return played
+
+    async def check_conversation(self, expect: Sequence[Expectation]) -> list[Departure]:
+        """Checks all that has happened in the conversation of whoever spoke last."""
+        if not expect:
+            return []
+        desk, thread = self.players.desk, self.thread.id
+        turn = as_one_turn(await desk.threads.read_turns(OWNER, thread))
+        data = await desk.threads.read_data(OWNER, thread)
+        as_shown = desk.visibility.visible(self.players.person, turn)
+        is_handed_off = bool(await desk.hand_offs.current(OWNER, thread))
+        whole = Move(expect[0].line, expect=expect)
+        seen = ObservedTurn(self.workspace, whole, turn, as_shown, (), data, is_handed_off)
+        before = {name: json.loads(text) for name, text in self.workspace.seeds.items()}
+        return check_conversation(seen, before)
 
     async def run(self) -> Result:
         """Stops at the first turn that fails a check, since the later ones build on it."""

@@ -49,7 +49,8 @@ class Players:
         self._scenario = scenario
         self._dry_run = dry_run
         self._speakers: dict[str, tuple[Person, Thread]] = {}
-        self._speaker = scenario.turns[0].person or scenario.person or workspace.default_person.id
+        first = scenario.turns[0].person if scenario.turns else None
+        self._speaker = first or scenario.person or workspace.default_person.id
         self._open_approvals: dict[str, tuple[Approval, str]] = {}
         """By step id, the approvals that the scenario has yet to decide, each with its turn's id."""
 
@@ -78,11 +79,8 @@ class Players:
 
     def awaited(self, move: Move) -> list[tuple[Approval, str]]:
         """The approvals that this move would decide, each with its turn's id."""
-        return [
-            (each, turn_id)
-            for each, turn_id in self._open_approvals.values()
-            if move.tool in (None, each.tool)
-        ]
+        meant = [kept for kept in self._open_approvals.values() if move.tool in (None, kept[0].tool)]
+        return meant[move.card - 1 : move.card] if move.card else meant
 
     async def make(self, move: Move) -> Turn:
         """The resulting turn, unfiltered. Raises CannotMove or Refused."""
@@ -127,7 +125,7 @@ class Players:
         return await self._wait_for_turn(meant[-1][1])
 
     async def _edit(self, move: Move) -> Turn:
-        if not (meant := self.awaited(move)[(move.card or 1) - 1 :]):
+        if not (meant := self.awaited(move)):
             raise await self._no_such_card(move, "edit")
         approval, turn_id = meant[0]
         edits, editor = self.desk.card_edits, self._actor_for(move, None)
@@ -206,4 +204,4 @@ def _uses_forms(scenario: Scenario) -> bool:
     """Otherwise a model is not offered `show_form`, as for a client that shows only words."""
     expected = (each.key for move in scenario.turns for each in move.expect)
     scripted = (tool for lines in scenario.script.values() for line in lines for tool, _ in line.calls)
-    return scenario.tour or "form" in expected or SHOW_FORM in scripted
+    return scenario.forms or scenario.tour or "form" in expected or SHOW_FORM in scripted

@@ -51,13 +51,15 @@ class ScenarioItem(pytest.Item):
 
     def _play(self) -> str:
         from chat_app.desk.config import Config
-        from chat_app.scenarios.loader import load_scenarios
+        from chat_app.scenarios.loader import is_simulated, load_scenarios
         from chat_app.scenarios.options import Options, Source
         from chat_app.scenarios.recording import recording_path
         from chat_app.scenarios.reports.terminal import new_console, print_failure
         from chat_app.scenarios.suite import run_suite
         from chat_app.workspace.loader import load_workspace
 
+        if is_simulated(self.path):
+            pytest.skip("Its customer is simulated, so `frontdesk simulate` plays it.")
         loaded = self.config.stash.setdefault(_LOADED, {})
         model, judge = self.config.getoption("frontdesk_model"), self.config.getoption("frontdesk_judge")
         source: Source = "live" if model else "replay" if recording_path(self.path).exists() else "offline"

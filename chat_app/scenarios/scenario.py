@@ -63,7 +63,9 @@ class Move:
     edit: Mapping[str, Node] = field(default_factory=dict)
     """New arguments for an open card, as written: their types depend on its tool."""
     card: int | None = None
-    """Which to edit, counting from 1, when several are open."""
+    """Which to edit or decide, counting from 1, when several are open."""
+    optional: bool = False
+    """The decision or edit is left out if there is no such card."""
     operator: str | None = None
     hand_back: bool = False
     reason: str | None = None
@@ -87,6 +89,17 @@ class Move:
 
 
 @dataclass(frozen=True)
+class Customer:
+    """Whom a model plays, in place of fixed turns."""
+
+    line: int
+    goal: str
+    facts: Sequence[str]
+    manner: Sequence[str]
+    max_turns: int
+
+
+@dataclass(frozen=True)
 class Scenario:
     id: str
     """Its path under scenarios/, without the extension."""
@@ -101,6 +114,12 @@ class Scenario:
     now: datetime | None = None
     language: str | None = None
     tour: bool = False
+    forms: bool = False
+    customer: Customer | None = None
+    staff: Literal["approve", "reject", "wait"] = "approve"
+    """What staff do with their cards, when the customer is simulated."""
+    expect: Sequence[Expectation] = ()
+    """Of the whole conversation."""
     stubs: Mapping[str, Any] = field(default_factory=dict)
     script: Mapping[str, Sequence[Line]] = field(default_factory=dict)
     script_lines: Mapping[str, Sequence[int]] = field(default_factory=dict)

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
@@ -49,19 +49,30 @@ async def run_suite(
             (None,),
             replace(options, judge=options.judge if options.source == "offline" else None),
         )
-    elif mistakes := [each for model in models for each in _model_mistakes(workspace, model, options)]:
+    elif mistakes := [each for model in models for each in model_mistakes(workspace, model, options)]:
         raise WorkspaceError(mistakes)
     run_budget = run_budget or (RunBudget(MaxCost(options.max_cost)) if options.max_cost else None)
     results: list[Result] = []
     async with aclosing(Providers(config.model_timeout)) as providers:
         judge = providers.model(options.judge, workspace) if options.judge else None
         for model in models:
-            async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
-                await _confirm_tools(desk, workspace, scenarios, options)
-                await _warm_up(desk, workspace, options)
-                run = _Run(desk, workspace, options, _label(workspace, model, options), judge, run_budget)
+            async with prepared_desk(workspace, scenarios, options, config, model) as desk:
+                run = _Run(
+                    desk, workspace, options, model_label(workspace, model, options), judge, run_budget
+                )
                 results += await run.run_all(scenarios, on_result or (lambda _: None))
     return Report(results, workspace, options.repeat)
+
+
+@asynccontextmanager
+async def prepared_desk(
+    workspace: Workspace, scenarios: Sequence[Scenario], options: Options, config: Config, model: str | None
+) -> AsyncIterator[Desk]:
+    """A scratch desk on that model. Raises WorkspaceError if a scenario names a tool that nothing offers."""
+    async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
+        await _confirm_tools(desk, workspace, scenarios, options)
+        await _warm_up(desk, workspace, options)
+        yield desk
 
 
 @dataclass
@@ -135,12 +146,12 @@ def models_used(workspace: Workspace, override: str | None) -> list[str]:
     return list(dict.fromkeys(model_of(agent, workspace, override) for agent in agents))
 
 
-def _label(workspace: Workspace, model: str | None, options: Options) -> str:
+def model_label(workspace: Workspace, model: str | None, options: Options) -> str:
     sources = {"replay": "recorded", "offline": OFFLINE}
     return sources.get(options.source) or " + ".join(models_used(workspace, model))
 
 
-def _model_mistakes(workspace: Workspace, model: str | None, options: Options) -> list[Mistake]:
+def model_mistakes(workspace: Workspace, model: str | None, options: Options) -> list[Mistake]:
     mistakes = model_problems(workspace, model)[0]
     used = models_used(workspace, model)
     if options.judge == OFFLINE:

@@ -63,7 +63,8 @@ async def _find_mistakes(folder: "Path", config: "Config") -> tuple[list["Mistak
         except StoreUnavailable as error:
             warnings.append(Mistake("the database", None, f"published versions were not checked. {error}"))
     try:
-        warnings += [warning for scenario in load_scenarios(workspace) for warning in scenario.warnings]
+        scenarios = load_scenarios(workspace, kind=None)
+        warnings += [warning for scenario in scenarios for warning in scenario.warnings]
     except WorkspaceError as error:
         # A name in a scenario may be unknown only because its file is one of those that are broken.
         if not any(mistake.code == "unreadable" for mistake in mistakes):

@@ -18,9 +18,7 @@ commands = typer.Typer()
 def run_scenarios(
     workspace: shared.WorkspaceName,
     scenarios: shared.ScenarioNames = None,
-    model: Annotated[
-        list[str] | None, typer.Option(help="Use this model for every agent. Give several to compare them.")
-    ] = None,
+    model: shared.Models = None,
     record: Annotated[
         bool, typer.Option("--record", help="Keep models' lines and outside results for --replay.")
     ] = False,
@@ -29,13 +27,11 @@ def run_scenarios(
     judge: shared.Judge = None,
     max_cost: shared.MaxCost = None,
     jobs: shared.Jobs = 8,
-    production: Annotated[
-        bool, typer.Option("--production", help="Test the published versions, not the drafts.")
-    ] = False,
+    production: shared.Production = False,
     live_writes: Annotated[
         bool, typer.Option("--live-writes", help="Let writing tools without a stub really run.")
     ] = False,
-    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write JUnit XML here.")] = None,
+    junit: shared.Junit = None,
     html: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Write a page of every step here.")
     ] = None,
@@ -47,7 +43,7 @@ def run_scenarios(
     from chat_app.cli.progress import progress_bar
     from chat_app.desk.config import Config
     from chat_app.desk.desk import read_state
-    from chat_app.scenarios.loader import require_scenarios
+    from chat_app.scenarios.loader import count_other_kind, require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.suite import run_suite
     from chat_app.workspace.folders import find_workspace
@@ -75,11 +71,13 @@ def run_scenarios(
     chosen = require_scenarios(state.drafts, scenarios or ())
     loaded = state.production if production else state.drafts
     for path in filter(None, (junit, html)):
-        _write(path, b"")  # Before any money is spent.
+        shared.write_report(path, b"")  # Before any money is spent.
     with progress_bar() as show:
         advance = shared.counter(show, len(chosen) * repeat * max(1, len(models)))
         report = asyncio.run(run_suite(loaded, chosen, options, config, advance))
     _write_reports(report, as_json, junit, html)
+    if not as_json and (left := count_other_kind(state.drafts, scenarios or (), "fixed")):
+        print(f"Not played: {left} with a simulated customer. Those are for `frontdesk simulate`.")
     raise typer.Exit(0 if report.passed else 1)
 
 
@@ -87,22 +85,14 @@ def _write_reports(report: "Report", as_json: bool, junit: Path | None, html: Pa
     from chat_app.scenarios.reports import machine, terminal
 
     if junit:
-        _write(junit, machine.junit(report))
+        shared.write_report(junit, machine.junit(report))
     if html:
         from chat_app.scenarios.reports.page import report_html
 
-        _write(html, report_html(report).encode(errors="replace"))
+        shared.write_report(html, report_html(report).encode(errors="replace"))
     if as_json:
         for result in report.results:
             print(json.dumps(machine.result_json(result)))
         print(json.dumps(machine.summary_json(report)))
     else:
         terminal.print_report(report, terminal.new_console())
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise typer.BadParameter(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,6 +1,7 @@
 """A run as JSON lines, and as JUnit XML."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
@@ -45,15 +46,17 @@ def tally_json(tally: Tally, repeat: int) -> dict[str, Any]:
     }
 
 
-def summary_json(report: Report) -> dict[str, Any]:
+def summary_json(
+    report: Report, figures: Callable[[Tally, int], dict[str, Any]] = tally_json
+) -> dict[str, Any]:
     k = report.repeat
     models = {
-        model: tally_json(tally, k)
-        | {"scenarios": {name: tally_json(one, k) for name, one in tally.by_scenario().items()}}
+        model: figures(tally, k)
+        | {"scenarios": {name: figures(one, k) for name, one in tally.by_scenario().items()}}
         for model, tally in report.by_model().items()
     }
     head = {"format": 1, "kind": "summary", "workspace": report.workspace.id}
-    return head | tally_json(report, k) | {"models": models, "unreached": asdict(unreached(report))}
+    return head | figures(report, k) | {"models": models, "unreached": asdict(unreached(report))}
 
 
 def junit(report: Report) -> bytes:

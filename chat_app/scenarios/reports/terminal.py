@@ -17,23 +17,23 @@ from chat_app.workspace.workspace import Workspace
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("–", "yellow")}
 
 
-def _print_line(result: Result, console: Console, name_the_run: bool) -> None:
+def print_outcome(result: Result, details: str, console: Console) -> None:
     symbol, colour = _MARKS[result.outcome]
     title = printable(result.scenario.title)
     console.print(
-        Text.assemble((f"{symbol} ", colour), title, ("  " + facts(result, name_the_run), "dim")),
+        Text.assemble((f"{symbol} ", colour), title, ("  " + details, "dim")),
         soft_wrap=True,
     )
     notes = result.notes if result.outcome != "failed" else []  # `print_failure` prints those.
     for note in (*notes, *filter(None, [result.stopped])):
-        _print(console, indent(note, "    "), "yellow")
+        print_text(console, indent(note, "    "), "yellow")
 
 
 def print_report(report: Report, console: Console) -> None:
     """A line for each run, each different failure, the tables, what was not reached, and the count."""
     several_models = len(report.by_model()) > 1
     for result in report.results:
-        _print_line(result, console, several_models or report.repeat > 1)
+        print_outcome(result, facts(result, several_models or report.repeat > 1), console)
     failures = {
         (result.model, result.explanation()): result
         for result in report.results
@@ -48,22 +48,22 @@ def print_report(report: Report, console: Console) -> None:
         print_sheet(sheet, console)
     console.print()
     for gap in gaps(report):
-        _print(console, gap, "dim")
-    _print(console, summary(report), "bold green" if report.passed else "bold red")
+        print_text(console, gap, "dim")
+    print_text(console, summary(report), "bold green" if report.passed else "bold red")
 
 
 def print_failure(result: Result, workspace: Workspace, console: Console) -> None:
     played = result.played[-1]
     for departure in result.departures:
-        _print(console, result.heading(departure), "bold")
-        _print(console, indent(f"{departure}\n", "  "))
+        print_text(console, result.heading(departure), "bold")
+        print_text(console, indent(f"{departure}\n", "  "))
     if played.move:
-        _print(console, f"Turn {len(result.played)}, {played.move}", "bold")
+        print_text(console, f"Turn {len(result.played)}, {played.move}", "bold")
     if played.turn:
         reader = Reader.of(workspace, "en", "detailed")
         console.print(turn_tree(played.turn, reader, mark=played.marked))
     for note in result.notes:
-        _print(console, note, "yellow")
+        print_text(console, note, "yellow")
 
 
 def new_console(file: IO[str] | None = None) -> Console:
@@ -78,11 +78,11 @@ def print_sheet(sheet: Sheet, console: Console) -> None:
         table.add_column(Text(name), justify="right" if place else "left", overflow="fold")
     for row in sheet.rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    _print(console, f"\n{sheet.title}", "bold")
+    print_text(console, f"\n{sheet.title}", "bold")
     console.print(table)
     if sheet.note:
-        _print(console, sheet.note)
+        print_text(console, sheet.note)
 
 
-def _print(console: Console, text: str, style: str = "") -> None:
+def print_text(console: Console, text: str, style: str = "") -> None:
     console.print(Text(printable(text), style), soft_wrap=True)

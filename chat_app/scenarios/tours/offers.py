@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chat_app.desk.desk import Desk
 from chat_app.models.checks import OFFLINE
-from chat_app.scenarios.loader import read_scenario, scenario_files
+from chat_app.scenarios.loader import is_simulated, read_scenario, scenario_files
 from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.options import Source
 from chat_app.scenarios.recording import recording_path
@@ -46,7 +46,7 @@ def sources_for(desk: Desk, workspace: Workspace, scenario: Scenario) -> list[So
 @lru_cache(32)
 def _read(workspace: Workspace, files: tuple[tuple[Path, int], ...]) -> LoadedScenarios:
     known, scenarios, mistakes = KnownNames(workspace), [], []
-    for path, _ in files:
+    for path in (path for path, _ in files if not is_simulated(path)):
         try:
             scenarios.append(read_scenario(path, known))
         except WorkspaceError as error:

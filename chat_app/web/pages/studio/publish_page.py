@@ -10,7 +10,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.studio import links, releases
 from chat_app.desk.studio.releases import Stopped
 from chat_app.scenarios.deleted_agents import about_deleted_agents
-from chat_app.scenarios.loader import scenario_paths
+from chat_app.scenarios.loader import count_other_kind, scenario_paths
 from chat_app.web.pages.studio.audience import AudienceView
 from chat_app.web.pages.studio.base import CurrentStudio, Studio
 from chat_app.web.pages.studio.reach import ReachView
@@ -71,6 +71,7 @@ async def _render(
     candidate, entry = state.serving(state.live(chosen)), state.files.settings.entry
     expected = {*chosen, *links.reached(state.production)} - links.reached(candidate)
     obsolete = await asyncio.to_thread(about_deleted_agents, candidate)
+    simulated = await asyncio.to_thread(count_other_kind, state.files, (), "fixed")
     audience = await AudienceView.of(studio)
     return studio.render(
         "publish",
@@ -85,6 +86,7 @@ async def _render(
         stopped_above={id: audience.stopped_above(candidate, candidate.agents[id]) for id in chosen},
         review=found,
         obsolete=[path.stem for path in obsolete],
-        scenario_count=len(scenario_paths(state.files)) - len(obsolete),
+        scenario_count=len(scenario_paths(state.files)) - len(obsolete) - simulated,
+        simulated_count=simulated,
         problems=problems or [],
     )

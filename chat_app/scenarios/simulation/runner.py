@@ -1,0 +1,139 @@
+"""Plays simulated scenarios several times each, within one budget."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from chat_app.desk.config import Config
+from chat_app.desk.desk import Desk
+from chat_app.engine.spending import Claim, Grant, OverBudget
+from chat_app.models.checks import OFFLINE, model_problems
+from chat_app.models.endpoints import find_endpoint, model_of
+from chat_app.models.money import plain
+from chat_app.models.prices import rates_for
+from chat_app.models.protocol import Model
+from chat_app.models.providers import Providers
+from chat_app.scenarios.max_cost import MaxCost, RunBudget
+from chat_app.scenarios.options import Options
+from chat_app.scenarios.play import Play
+from chat_app.scenarios.scenario import Scenario
+from chat_app.scenarios.simulation.conversation import Conversation, Run
+from chat_app.scenarios.simulation.results import Simulation
+from chat_app.scenarios.suite import capture_crashes, model_label, model_mistakes, models_used, prepared_desk
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, lines
+from chat_app.workspace.workspace import Workspace
+
+DEFAULT_BUDGET = Decimal(1)
+
+
+class _DefaultBudget(MaxCost):
+    """Like the other limits that nobody set, it counts a model without a price at an assumed one."""
+
+    async def reserve(self, claim: Claim) -> Grant:
+        return await super().reserve(replace(claim, priced=True))
+
+    def _out_of_money(self) -> OverBudget:
+        return OverBudget(f"The run reached the default budget of ${plain(self.usd)}. See --max-cost.")
+
+
+def plan(workspace: Workspace, options: Options, config: Config, customer_model: str | None) -> Simulation:
+    """The models and the budget, with no runs yet. Raises WorkspaceError if they will not do."""
+    workspace = workspace.with_named_models_only()
+    models = options.models or (config.model,)
+    customer = customer_model or model_of(workspace.agents[workspace.settings.entry], workspace, models[0])
+    mistakes = [each for model in models for each in model_mistakes(workspace, model, options)]
+    if customer == OFFLINE or not mistakes:
+        mistakes += _customer_mistakes(workspace, customer, options)
+    if mistakes:
+        raise WorkspaceError(mistakes)
+    used = dict.fromkeys([customer, *(name for model in models for name in models_used(workspace, model))])
+    return Simulation(
+        [],
+        workspace,
+        options.repeat,
+        customer_model=customer,
+        budget=options.max_cost or DEFAULT_BUDGET,
+        unpriced=[name for name in used if name != OFFLINE and rates_for(name, workspace, 0) is None],
+    )
+
+
+async def simulate(
+    planned: Simulation,
+    scenarios: Sequence[Scenario],
+    options: Options,
+    config: Config,
+    on_result: Callable[[Run], None] = lambda _: None,
+) -> Simulation:
+    """Runs come in the order of the models, then of the scenarios. Raises WorkspaceError."""
+    workspace = planned.workspace
+    limit = (MaxCost if options.max_cost else _DefaultBudget)(planned.budget)
+    budget, runs = RunBudget(limit, counts_simulated=False), []
+    async with aclosing(Providers(config.model_timeout)) as providers:
+        customer = providers.model(planned.customer_model, workspace)
+        for model in options.models or (config.model,):
+            async with prepared_desk(workspace, scenarios, options, config, model) as desk:
+                label = model_label(workspace, model, options)
+                rounds = _Rounds(desk, workspace, options, label, customer, budget, on_result)
+                runs += await rounds.play_all(scenarios)
+    return replace(planned, results=runs, spent=limit.spent)
+
+
+@dataclass
+class _Rounds:
+    desk: Desk
+    workspace: Workspace
+    options: Options
+    model: str
+    customer: Model
+    budget: RunBudget
+    on_result: Callable[[Run], None]
+
+    async def play_all(self, scenarios: Sequence[Scenario]) -> list[Run]:
+        # A scenario's runs never overlap. If they did, the budget would cut off its long conversations
+        # and leave the short ones to be counted.
+        slots, rounds = asyncio.Semaphore(self.options.jobs), []
+        for attempt in range(1, self.options.repeat + 1):
+            async with asyncio.TaskGroup() as group:
+                rounds.append([group.create_task(self._play(each, attempt, slots)) for each in scenarios])
+        return [task.result() for tasks in zip(*rounds, strict=True) for task in tasks]
+
+    async def _play(self, scenario: Scenario, attempt: int, slots: asyncio.Semaphore) -> Run:
+        assert scenario.customer
+        async with slots:
+            if self.budget.is_exhausted:
+                run = Run(scenario, stopped=self.budget.exhausted_reason)
+            else:
+                play = Play(self.desk, self.workspace, scenario, self.options, run_budget=self.budget)
+                retries = self.desk.config.retries
+                with capture_crashes(play.result.notes):
+                    run = await Conversation(
+                        play, scenario.customer, self.customer, self.budget, retries
+                    ).run()
+                await play.players.leave()
+        run.model, run.attempt = self.model, attempt
+        self.on_result(run)
+        return run
+
+
+def _customer_mistakes(workspace: Workspace, name: str, options: Options) -> list[Mistake]:
+    if name == OFFLINE:
+        fix = lines(
+            "Name one for both sides, as in --model ollama:qwen3, or for the customer alone with "
+            "--customer-model.",
+            "A model that was connected in the chat is not used unless you name it.",
+        )
+        problem = "a simulated customer needs a language model, and the stand-in is not one."
+        return [Mistake("simulate", None, problem, fix)]
+    endpoint = find_endpoint(name, workspace)
+    if endpoint is None:
+        wrong = (each for each in model_problems(workspace, name)[0] if each.subject == name)
+        return [replace(each, file="--customer-model") for each in wrong]
+    if error := endpoint.config_error():
+        fix = "Set it in the environment, or in .env beside workspace.yaml."
+        return [Mistake("the customer's model", None, error.detail, fix)]
+    if options.max_cost and rates_for(name, workspace, 0) is None:
+        problem = f"{name} has no price, so the cap could not hold."
+        return [Mistake("--max-cost", None, problem, "Give one under `prices` in workspace.yaml.")]
+    return []
