@@ -71,8 +71,10 @@ def read_month(workspace: Workspace) -> Month:
     month, mistakes = validate(file, Month)
     if month is None or mistakes:
         raise WorkspaceError(mistakes)
+    knowledge = workspace.folder / "knowledge"
     for place, each in enumerate(month.published):
-        if "/" not in each.document or not (workspace.folder / "knowledge" / each.document).is_file():
+        base, _, name = each.document.partition("/")
+        if base not in workspace.folders_in("knowledge") or not (knowledge / base / name).is_file():
             problem, fix = f'there is no "knowledge/{each.document}".', "Name a document as BASE/FILE."
             mistakes.append(file.mistake(("published", place, "document"), problem, fix))
     for place, script in enumerate(month.conversations):

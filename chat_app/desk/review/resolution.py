@@ -1,5 +1,6 @@
 """How a conversation ended, judged by what its turns show. Silence is evidence of nothing."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -14,6 +15,8 @@ RESOLUTIONS: tuple[Resolution, ...] = get_args(Resolution)
 RESOLVED: tuple[Resolution, ...] = ("confirmed", "answered")
 """Resolved without a person."""
 _LONGEST_SMALL_TALK = 200
+_QUESTION_MARK = re.compile(r"\?(?!\w)|？")  # Not the one in a web address.
+_STATEMENT = re.compile(r"[.!](?:\s|$)|[。！]|\n")
 
 
 def evidence_of(turn: Turn, outcome: Outcome | None) -> Evidence:
@@ -37,13 +40,14 @@ def evidence_of(turn: Turn, outcome: Outcome | None) -> Evidence:
         return "action"
     if turn.sources:
         return "answer"
-    asks_back = turn.answer.rstrip(" \n*_)").endswith(("?", "？"))
+    asks = bool(_QUESTION_MARK.search(turn.answer))
     if results:
-        # After a result, a closing question is a courtesy, unless it comes with options to choose from.
-        return "question" if asks_back and any("choices" in shown for shown in turn.shown) else "answer"
+        # After a result, a question is a courtesy, unless it offers choices or is all that was said.
+        only_asks = any("choices" in shown for shown in turn.shown) or not _STATEMENT.search(turn.answer)
+        return "question" if asks and only_asks else "answer"
     if not turn.consulted and _is_small_talk(turn.message):
         return "nothing"
-    return "question" if asks_back or kind == "waiting" else "answer"
+    return "question" if asks or kind == "waiting" else "answer"
 
 
 def resolution_of(turns: Iterable[tuple[str, int | None]], handed_off: bool) -> Resolution:

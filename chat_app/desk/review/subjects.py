@@ -6,7 +6,7 @@ from chat_app.workspace.tools.names import HAND_OFF, READ_MORE, SEARCH, WITHDRAW
 
 DOCUMENT, TOOL = "document:", "tool:"
 # These serve any request, so they say nothing of its subject or of whether it was met.
-_PLUMBING = (SEARCH, HAND_OFF, READ_MORE, WITHDRAW, "show_form", "open_skill")
+_PLUMBING = (SEARCH, HAND_OFF, READ_MORE, WITHDRAW, "show_form", "open_skill", "remember", "forget")
 _LONGEST = 300
 
 
