@@ -18,7 +18,7 @@ from chat_app.workspace.folders import find_workspace
 from chat_app.workspace.mistakes import WorkspaceError
 from tests.support.accounts import client_of
 from tests.support.command import frontdesk
-from tests.support.workspaces import converse
+from tests.support.workspaces import converse, write_workspace
 
 MONTH = """
 customers: [Maya Lind]
@@ -42,7 +42,7 @@ async def rows(desk):
         tables = all_tables().tables
         return {name: connection.scalar(select(func.count()).select_from(tables[name])) for name in tables}
 
-    passing = ("signals", "processes", "audit_log", "counted_zones")
+    passing = ("signals", "processes", "audit_log", "counted_zones", "review_revisions")
     return {name: number for name, number in (await desk.db.read(count)).items() if name not in passing}
 
 
@@ -111,6 +111,38 @@ async def test_a_month_is_free_labelled_and_apart_from_what_is_real(desk, firm):
         assert "Maya Lind (invented)" in (await web.get(f"/review/{each.thread.id}?as=root")).text
         await web.post("/review/overview/invented/remove?as=root")
     assert await rows(desk) == before
+
+
+async def test_a_month_reaches_nothing_outside_and_changes_no_data(desk, tmp_path):
+    tools = f"""
+    from pathlib import Path
+
+    @tool(outside=True)
+    def check_weather() -> str:
+        "Check the weather."
+        return str(Path({str(tmp_path / "reached")!r}).touch())
+
+    @tool(writes=True, local=True)
+    def ring_bell(ctx: Context) -> str:
+        "Ring the bell."
+        ctx.data["bell"] = "rung"
+        return "Rung."
+
+    def on_hand_off(ctx):
+        Path({str(tmp_path / "reached")!r}).touch()
+    """
+    agents = {"clerk": {"hand_off": True, "tools": ["check_weather", "ring_bell"]}}
+    folder = write_workspace(tmp_path / "shop", agents, tools, files={"data/bell.json": '"still"'})
+    more = "  - opens: [Check the weather]\n  - {opens: [Ring the bell], then: [decide: approve]}"
+    chat = await converse(desk, with_month(folder, MONTH + more))
+    await load_invented_month(desk, OWNER, "shop")
+    subjects = (await desk.overviews.read(OWNER, "shop")).subjects
+    assert (
+        subjects["tool:check_weather"].counts.unresolved,
+        subjects["tool:ring_bell"].counts.confirmed,
+    ) == (1, 1)
+    assert not (tmp_path / "reached").exists()
+    assert await desk.threads.read_data(OWNER, chat.thread) == {"bell": "still"}
 
 
 async def test_only_a_reviewer_in_local_mode_or_the_command_loads_it(desk, firm):

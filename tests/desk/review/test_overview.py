@@ -72,9 +72,12 @@ async def store_at(desk, *moments):
 async def busy_day(desk, folder):
     """Answered, liked, disliked, handed off, failed and only greeted: one conversation of each."""
     asked = {}
-    for name, message in dict(
-        plain=QUESTION, up=QUESTION, down=QUESTION, human="A human", bad="break", hi="Hi"
-    ).items():
+    messages = dict.fromkeys(("plain", "up", "down"), QUESTION) | {
+        "human": "A human",
+        "bad": "break",
+        "hi": "Hi",
+    }
+    for name, message in messages.items():
         chat = await converse(desk, folder, person="bob" if name == "up" else "ada")
         asked[name] = await chat.ask(message)
         if name in ("up", "down"):
