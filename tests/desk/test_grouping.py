@@ -23,6 +23,7 @@ ALIKE = [
     ("Is there a charger for electric cars?", "Can I charge my electric car at the hotel?"),
     ("¿Tienen lavandería?", "hay lavanderia", "Buenos días, ¿el hotel tiene lavandería? Muchas gracias"),
     ("有健身房吗？", "你好，请问有没有健身房", "健身房在哪里？谢谢"),
+    ("Do you have a helipad?", "Is there a helipad at the hotel?", "Can I land a helicopter on the helipad?"),
     ("No", "no!"),
 ]
 DIFFERENT = [
@@ -30,6 +31,8 @@ DIFFERENT = [
     ("Good morning, does the hotel have a sauna? Thanks", "Good morning, does the hotel have a lift? Thanks"),
     ("What time is check-in?", "What time is check-out?", "What time is breakfast?"),
     ("Can I borrow a towel?", "Can I borrow a torch?"),
+    ("Can I rent a bike?", "Can I rent a car?", "Can I rent a kayak?"),
+    ("How much is breakfast?", "When is breakfast?"),
     ("Is there a towel?", "Is there a tower?"),
     ("¿Hay servicio de lavandería?", "¿Hay servicio de niñera?", "¿Hay piscina?"),
     ("早餐几点开始？", "晚餐几点开始？", "有洗衣服务吗？", "有叫醒服务吗？"),
@@ -76,9 +79,9 @@ def test_questions_that_need_different_answers_stay_apart(read, texts):
     assert items_of(read(texts)) == list(range(len(texts)))
 
 
-def test_words_tell_a_price_from_a_time_and_one_product_from_another(by_words):
-    texts = ["How much is breakfast?", "When is breakfast?", "Do you sell the X5?", "Do you sell the X7?"]
-    assert items_of(by_words(texts)) == [0, 1, 2, 3]
+def test_words_tell_one_product_from_another(by_words):
+    texts = ["Do you sell the X5?", "Do you sell the X7?", "x5 for sale? do you sell it"]
+    assert items_of(by_words(texts)) == [0, 1, 0]
 
 
 def test_meaning_joins_questions_that_share_no_word(by_meaning):

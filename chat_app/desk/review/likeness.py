@@ -4,18 +4,20 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from chat_app.desk.review.question_words import OPPOSITE, WEAK, Term, stems
+from chat_app.desk.review.question_words import ASPECTS, OPPOSITE, PRICE, WEAK, Term, stems
 from chat_app.desk.review.questions import Question, is_default_model
 
 _LEAST_COSINE = 0.44
 _LEAST_COSINE_OF_OTHERS = 0.6
 """For any model but the default. It was measured on the multilingual one."""
-_LEAST_SHARED = 0.55
+_LEAST_SHARED = 0.49
 _SAME_WORDS = 0.85
 """With this share of words in common the model is not asked, as it may not know a misspelt one."""
 _ADDITION_BY_MEANING = 0.25
 _SWAP_BY_MEANING = 0.15
-_SWAP_BY_WORDS = 0.3
+_SAME_FRAME = 0.14
+"""What two subjects gain from one sentence: "do you have a casino", "do you have a cinema"."""
+_SWAP_BY_WORDS = 0.42
 _DERIVED = re.compile("(?<=[a-z]{4})(?:al|ag|ad|ador)$")
 _SUBJECT = 0.6
 """The weight of the least that makes a subject: a word, or a Chinese character with its pair."""
@@ -37,6 +39,8 @@ def likeness(one: Question, other: Question) -> float:
     if one.vector is None or other.vector is None or one.model != other.model:
         return by_words
     cosine = _above(float(one.vector @ other.vector), one.baseline)
+    if one.frame and one.frame == other.frame and _subjects(ours) and _subjects(theirs):
+        cosine -= _SAME_FRAME
     least = _LEAST_COSINE if is_default_model(one.model) else _LEAST_COSINE_OF_OTHERS
     by_meaning = _above(cosine - _SWAP_BY_MEANING * swap - _ADDITION_BY_MEANING * addition, least)
     return max(by_meaning, by_words) if shared >= _SAME_WORDS and not swap else by_meaning
@@ -73,6 +77,10 @@ def _unmatched(terms: Sequence[Term], others: Sequence[Term]) -> list[Term]:
 
 
 def _are_opposed(terms: Sequence[Term], others: Sequence[Term]) -> bool:
+    """Checking in and checking out, or a thing's price and its hours."""
+    ours, theirs = ({term.word for term in own} & ASPECTS.keys() for own in (terms, others))
+    if ours and theirs and ours.isdisjoint(theirs) and PRICE in ours | theirs:
+        return True
     return any(
         other.particle == OPPOSITE[term.particle] and stems(term.word) & stems(other.word)
         for term in terms

@@ -38,8 +38,9 @@ _COURTESY = re.compile(
     r"|[你您]好|早上好|[下中]午好|晚上好|请问|不好意思|打扰(?:一下|了)?|麻烦[你您问]?|谢谢|多谢|感谢",
     re.IGNORECASE,
 )
-_ASPECTS = {
-    "?price": r"how much|costs?|prices?|pricing|fees?|cuanto (?:cuestan?|valen?|salen?|es)|precios?|tarifas?"
+PRICE = "?price"
+ASPECTS = {
+    PRICE: r"how much|costs?|prices?|pricing|fees?|cuanto (?:cuestan?|valen?|salen?|es)|precios?|tarifas?"
     "|多少钱|价格|费用|收费",
     "?time": r"^when|(?:what|which) time|(?<!few )(?<!\d )hours|times$|que hora|horarios?|^cuando"
     "|几点|什么时候|(?<!多长)时间",
@@ -48,7 +49,7 @@ _ASPECTS = {
 }
 """What is asked about a subject. Its price and its hours need two answers, but differ in stop words only."""
 _ASPECT = 0.6
-_ASKS = {name: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for name, words in _ASPECTS.items()}
+_ASKS = {name: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for name, words in ASPECTS.items()}
 _ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+|https?://[!-~]+", re.ASCII)
 _CONTRACTION = re.compile(r"(?:do|does|did|is|are|was|ca|wo|could|have|has)nt|i(?:m|ve)|theres|u|ur")
 _CODE = re.compile(r"[a-z]+\d{1,3}[a-z]*|\d(?:g|k|d|fa)")
@@ -70,6 +71,8 @@ class Wording:
     subject: str
     """The words of it that matter."""
     terms: tuple[Term, ...]
+    frame: str
+    """Its stop words, in order: "is there a"."""
     language: str
     """By its stop words. English if it has none."""
 
@@ -92,7 +95,8 @@ def wording_of(text: str, business: str = "") -> Wording:
             rest = rest[: found[0].start()] + " " + rest[found[0].end() :]
     for term in _terms(rest.split(), language, setting):
         terms.setdefault(term.word, term)
-    return Wording(asked, " ".join(subject), tuple(terms.values())[:_MOST_TERMS], language)
+    frame = " ".join(word for word in words if language in search_terms.stop_word_languages(word))
+    return Wording(asked, " ".join(subject), tuple(terms.values())[:_MOST_TERMS], frame, language)
 
 
 @lru_cache(maxsize=20_000)

@@ -31,17 +31,20 @@ class Question:
     vector: "Vectors | None" = None
     baseline: float = 0
     """The cosine that the model gives to unrelated texts."""
+    frame: str = ""
 
     def to_bytes(self) -> bytes:
-        words = json.dumps([self.model, self.baseline, self.terms], separators=(",", ":")).encode()
+        words = json.dumps(
+            [self.model, self.baseline, self.frame, self.terms], separators=(",", ":")
+        ).encode()
         return words + b"\n" + (b"" if self.vector is None else self.vector.astype("<f2").tobytes())
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         words, _, packed = bytes(stored).partition(b"\n")
-        model, baseline, terms = json.loads(words)
+        model, baseline, frame, terms = json.loads(words)
         vector = np.frombuffer(packed, "<f2").astype(np.float32) if packed else None
-        return cls(tuple(Term(*term) for term in terms), model, vector, baseline)
+        return cls(tuple(Term(*term) for term in terms), model, vector, baseline, frame)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +80,7 @@ def read_question(text: str, model: SearchModel | None = None, business: str = "
     encode = model.encoder.encode
     # Whole, "is there a sauna" is close to "is there a gym". Its subject alone loses what is asked about it.
     vector = _unit(_unit(encode(wording.text)) + _unit(encode(wording.subject)))
-    return Question(wording.terms, name, vector, _baseline(model.encoder))
+    return Question(wording.terms, name, vector, _baseline(model.encoder), wording.frame)
 
 
 def is_default_model(name: str) -> bool:
