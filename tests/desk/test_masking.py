@@ -32,6 +32,7 @@ def masker(person=INES, contacts=(), operator=None):
             "My name is Kim Lee. Tell Mrs Okafor that Kim is in.",
             "My name is [name]. Tell Mrs [name] that [name] is in.",
         ),
+        ("is my table booked under dana whitlock please", "is my table booked under [name] please"),
         ("me llamo joaquín y quiero cancelar", "me llamo [name] y quiero cancelar"),
         ("我叫王小明\uff0c可以带狗吗", "我叫[name]\uff0c可以带狗吗"),
     ],
@@ -44,7 +45,7 @@ def test_details_are_masked_however_they_are_typed(typed, masked):
     ("name", "text"),
     [
         ("Inés de la Peña", "Is the gold plan for 2 de la casa? Invoice 1044 is $35.00, due 2026-05-15."),
-        ("Will Bill", "Will you send my bill? I will pay. I'm German."),
+        ("Will Bill", "Will you send my bill? I will pay. I'm German. A booking under 5 nights?"),
         ("Guest", "Can a guest bring a guest? Guest parking?"),
     ],
 )
@@ -68,9 +69,13 @@ def test_stand_ins_are_consistent_and_valid():
     )
 
     name, first, second, card, account = said.replace(":", ",").split(", ")
-    assert (first, second) == ("alex@example.com", "robin@example.com")
+    assert (first, second) == ("robin@example.com", "jules@example.com")
     assert luhn.is_valid(card) and iban.is_valid(account) and "5555" not in card
     assert result == {"email": first, "rows": [{"surname": name.split()[1], "zip": 99990, "nights": 2}]}
+
+
+def test_nobody_stands_in_for_themselves():
+    assert not {"Robin", "Sample"} & set(masker(Person(name="Robin Sample")).stand_in("Robin Sample").split())
 
 
 async def test_the_desk_knows_what_was_left_at_a_hand_off_and_tells_only_a_reader(desk, tmp_path):

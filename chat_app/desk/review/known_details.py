@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from chat_app.abilities.guardrails.common_words import COMMON_WORDS
@@ -35,8 +36,15 @@ _INTRODUCED = re.compile(
     rf" ({_CAPITALISED}(?: {_CAPITALISED}){{0,3}})"
     # After these, one capitalised word is as likely a nationality or a day.
     rf"|(?i:\b(?:i am|i['’]m|this is|soy)) ({_CAPITALISED}(?: {_CAPITALISED}){{1,3}})"
-    r"|(?i:\b(?:my name is|me llamo|mi nombre es)) ([^\W\d_]+)"
     rf"|(?:我叫|我的名字是|我的名字叫)([{UNSPACED}]{{2,3}}?)(?![^\W\d])"
+)
+# People often type no capitals. After these words, up to two that are not common ones are a name.
+_INTRODUCED_IN_ANY_CASE = re.compile(
+    r"\b(?:(?:my|her|his) (?:full |first |last |sur)?name(?: is|['’]s|:)|(?:under|in|by) the name(?: of| is)?"
+    r"|me llamo|mi nombre es|a nombre de"
+    r"|(?:book(?:ed|ing)|reserv(?:ed|ation)|appointment)s?\b[^?!\n]{0,80}? under(?! the ))"
+    r" ([^\W\d_]+(?:['’-][^\W\d_]+)*(?: [^\W\d_]+(?:['’-][^\W\d_]+)*)?)",
+    re.IGNORECASE,
 )
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNNAMED = ("workspace.guest", "visitors.customer", "privacy.someone")
@@ -97,9 +105,9 @@ def details_in(turns: Sequence[Turn], contacts: Iterable[str] = ()) -> Iterator[
 def introduced_names(text: str) -> Iterator[Detail]:
     """As in "my name is Kim Lee" and "Mrs Lee"."""
     for found in _INTRODUCED.finditer(text):
-        name = next(filter(None, found.groups()))
-        if plain(name) not in COMMON_WORDS or name[0].isupper():
-            yield from _names(name)
+        yield from _names(next(filter(None, found.groups())))
+    for found in _INTRODUCED_IN_ANY_CASE.finditer(text):
+        yield from _names(" ".join(takewhile(lambda word: plain(word) not in COMMON_WORDS, found[1].split())))
 
 
 def kind_of_field(key: str, value: str) -> str | None:

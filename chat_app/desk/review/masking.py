@@ -6,6 +6,7 @@ It finds what the `personal_data` guardrail finds, and what is known of the peop
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from sqlalchemy import Connection
@@ -82,7 +83,10 @@ class Masker:
         invented = self._invented.setdefault(kind, {})
         same = re.sub(r"\D", "", found)[-8:] if kind in ("phone", "card") else re.sub(r"[\s-]", "", found)
         if same not in invented:
-            invented[same] = invent(kind, found, len(invented))
+            # Somebody may really be called what we would invent.
+            taken = {found, *(plain(each.value) for each in self._known), *map(plain, invented.values())}
+            choices = (invent(kind, found, number) for number in count(len(invented)))
+            invented[same] = next(each for each in choices if plain(each) not in taken)
         return invented[same]
 
     def _label(self, kind: str) -> str:

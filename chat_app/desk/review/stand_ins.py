@@ -2,11 +2,11 @@
 
 import re
 
-_NAMES = ("Alex", "Sample", "Robin", "Example", "Sam", "Instance", "Toni", "Specimen")
+_NAMES = ("Robin", "Sample", "Jules", "Example", "Toni", "Instance", "Remy", "Specimen")
 
 
 def invent(kind: str, found: str, number: int) -> str:
-    """`number` counts the different details of this kind so far, from 0."""
+    """`number` counts from 0, and each gives another detail."""
     match kind:
         case "name":
             return _name(number)
@@ -15,7 +15,7 @@ def invent(kind: str, found: str, number: int) -> str:
             return f"{_name(2 * number).lower()}@example.com"
         case "phone":
             # 555-0100 to 555-0199 are set aside for fiction.
-            return f"+1 202 555 01{number % 100:02}"
+            return f"+1 202 555 01{number:02}"
         case "card" if len(found) > 4:
             from stdnum import luhn
 
@@ -27,7 +27,7 @@ def invent(kind: str, found: str, number: int) -> str:
             account = f"TEST000000{number:08}"
             return f"GB{iban.calc_check_digits(f'GB00{account}')}{account}"
         case "birth_date":
-            return f"{1980 + number % 20}-01-01"
+            return f"{1980 + number}-01-01"
         case "address" if " " in found and len(found) > 8:
             return f"{number + 1} Example Street"
     return _same_shape(found, number)
