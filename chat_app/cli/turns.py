@@ -38,6 +38,7 @@ class Printer:
         from rich.console import Console
         from rich.live import Live
 
+        from chat_app.views.outcomes import what_went_wrong
         from chat_app.views.reader import Reader
         from chat_app.views.terminal import turn_tree
 
@@ -58,6 +59,8 @@ class Printer:
                 task.cancel()
             await asyncio.gather(*following, return_exceptions=True)
         console.print(turn_tree(turn, reader))
+        if turn.status == "completed" and (trouble := what_went_wrong(turn, reader)):
+            console.print(trouble, style="yellow", highlight=False, markup=False)
         for approval in turn.approvals:
             console.print(f"frontdesk decide {approval.id} approve|reject", style="bold", markup=False)
             if approval.input:

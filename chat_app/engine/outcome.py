@@ -126,7 +126,10 @@ def _early_end(status: Status, error: Failure | None, steps: Sequence[Step]) -> 
     if status == "blocked":
         # The second objection of a `retry` is a block too.
         checks = (step for step in latest if isinstance(step, GuardrailStep) and step.status == "blocked")
-        return _at(next(checks, None), "blocked", "guardrail")
+        check, search = next(checks, None), next(filter(_is_search, latest), None)
+        if check and check.name == "cite_sources" and search and not check.error:
+            return _at(search, "blocked", "no_passage")  # It is the documents that need mending.
+        return _at(check, "blocked", "guardrail")
     # The deepest step that the same error ended, and otherwise the last that ran.
     ended = next((step for step in latest if error and code_of(step) == error.code), None)
     if status == "budget_exhausted":
@@ -150,7 +153,8 @@ def _fault(steps: Sequence[Step]) -> Outcome | None:
         elif code_of(call) == "remote_declined":
             return _at(call, "unanswered", "no_specialist")
         elif why := _early_end(call.status, call.error, call.steps):
-            return why if why.step_id else _at(call, why.kind, why.cause)
+            kind = "unanswered" if why.cause == "no_passage" else why.kind
+            return replace(why, kind=kind) if why.step_id else _at(call, kind, why.cause)
         return _at(call, "failed", "tool_failed")
     return None
 

@@ -15,6 +15,7 @@ from chat_app.views.costs import Breakdown, breakdown
 from chat_app.views.dates import worded_message
 from chat_app.views.guests import display_name, with_guest_labels
 from chat_app.views.markdown import markdown_html
+from chat_app.views.outcomes import what_went_wrong
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import edit_notes, name_of, status_label
 from chat_app.views.steps import StepView, outline
@@ -104,11 +105,13 @@ def turn_html(
     opened: bool = False,
     folded: bool = False,
     controls: Markup | None = None,
+    explained: bool = False,
 ) -> Markup:
     """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to highlight.
 
     `opened` expands every step, and `folded` collapses everything but the message and the answer.
     `controls` go under the answer, in place of the text that stands for its buttons and forms.
+    `explained` adds what went wrong, which is for staff and not for customers.
     """
     html = templates.get_template("turn.html").render(
         turn=replace(turn, answer=with_guest_labels(turn.answer, reader)),
@@ -124,6 +127,7 @@ def turn_html(
         opened=opened,
         folded=folded,
         controls=controls,
+        trouble=what_went_wrong(turn, reader) if explained else "",
         status=status_label(turn, reader),
         speaker=display_name(turn.person.id, turn.person.name, reader),
     )

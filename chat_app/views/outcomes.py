@@ -42,6 +42,14 @@ def outcome_sentence(turn: Turn, reader: Reader) -> str:
     return reason
 
 
+def what_went_wrong(turn: Turn, reader: Reader) -> str:
+    """The outcome's name and sentence, or nothing if there is nothing to mend."""
+    outcome = outcome_of(turn)
+    if outcome is None or outcome.cause in (None, "person_asked"):
+        return ""
+    return f"{reader.t(f'outcome.{outcome.kind}')} · {outcome_sentence(turn, reader)}"
+
+
 def _cause(outcome: Outcome, turn: Turn, reader: Reader) -> str:
     step = next((each for each in walk(turn.steps) if each.id == outcome.step_id), None)
     agent_id, key = str(outcome.agent), str(outcome.cause)

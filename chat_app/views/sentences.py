@@ -147,6 +147,8 @@ def _model_notes(step: ModelStep, reader: Reader) -> Iterator[str]:
         yield reader.t("step.note_simulated")
     if step.cut_off:
         yield reader.t("step.note_cut_off")
+    if step.declined:
+        yield reader.t("step.note_declined")
 
 
 def _approval_notes(card: ApprovalCard, reader: Reader) -> Iterator[str]:

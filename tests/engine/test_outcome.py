@@ -208,7 +208,7 @@ async def test_a_guardrail_counts_only_if_it_stopped_something(desk, inn, messag
 
 @pytest.mark.parametrize(
     ("second_try", "expected"),
-    [("Dogs may stay [1].", "answered"), ("Yes, really.", "blocked guardrail rules cite_sources")],
+    [("Dogs may stay [1].", "answered"), ("Yes, really.", NO_PASSAGE)],
 )
 async def test_a_withheld_draft_does_not_count_once_it_is_mended(desk, inn, second_try, expected):
     folder = inn(rules={"guardrails": [{"kind": "cite_sources", "at": "output"}]})

@@ -80,7 +80,7 @@ class TrialPanel:
         )
 
     def turn(self, turn: Turn, proposal: Proposal, controls: Markup | None = None) -> Markup:
-        shown = turn_html(turn, self._reader(proposal, "detailed"), controls=controls)
+        shown = turn_html(turn, self._reader(proposal, "detailed"), controls=controls, explained=True)
         return Markup('<div class="st-turn" id="turn-{}">{}</div>').format(turn.id, shown)
 
     async def _controls(self, turn: Turn, proposal: Proposal, *, is_last: bool) -> Markup | None:

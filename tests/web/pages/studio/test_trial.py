@@ -50,3 +50,11 @@ async def test_a_card_or_form_of_a_trial_that_has_ended_says_so(desk, visit):
     assert (await streamed(screen, do="form:refund_invoice", entries="["))[-1]["error"]
     desk.dry_runs.clear()
     assert "This trial has ended" in (await screen.press("Approve")).error("question")
+
+
+async def test_a_trial_says_what_went_wrong_and_nothing_when_nothing_did(visit):
+    screen = await (await visit("/agents/front")).press("Send", AS_ANA | {"question": "Hello!"})
+    assert not screen.soup.select(".fd-turn > .fd-caveat")
+    screen = await screen.press("Send", AS_ANA | {"question": "Who painted the Night Watch?"})
+    [note] = screen.soup.select(".fd-turn > .fd-caveat")
+    assert note.text.startswith("Unanswered") and "had no specialist" in note.text
