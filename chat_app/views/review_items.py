@@ -2,8 +2,10 @@
 
 from chat_app.desk.review.items import Example, Item
 from chat_app.desk.review.queue_entries import culprit
+from chat_app.engine.steps import walk
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import name_of
+from chat_app.views.steps import is_shown
 from chat_app.views.tables import shortened
 
 _TITLE_LENGTH = 160
@@ -21,6 +23,15 @@ def cause_label(example: Example, reader: Reader) -> str:
     cause = reader.t(f"outcome.cause_{outcome.cause}")
     step = culprit(example.turn, outcome)
     return reader.t("queue.cause_at", cause=cause, step=name_of(step, reader)) if step else cause
+
+
+def step_to_mark(example: Example, reader: Reader) -> str | None:
+    """The step where it went wrong, or the nearest above it that this view draws."""
+    steps = {step.id: step for step in walk(example.turn.steps)}
+    step = steps.get(example.outcome.step_id or "")
+    while step and not is_shown(step, example.turn, reader):
+        step = steps.get(step.parent_id or "")
+    return step.id if step else None
 
 
 def one_line(text: str) -> str:

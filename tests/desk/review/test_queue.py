@@ -283,3 +283,13 @@ async def test_items_and_their_state_outlast_the_search_model_coming_and_going(h
 
     await help_desk.says("Can I bring my dog?")
     assert [(each.id, each.count) for each in await help_desk.items()] == [(item.id, 3)]
+
+
+async def test_a_former_reviewer_who_erases_their_data_is_no_longer_named(help_desk):
+    await help_desk.says(SAUNA)
+    ruth = help_desk.person("root")
+    await help_desk.desk.review_queue.dismiss(ruth, help_desk.id, (await help_desk.only_item()).id)
+
+    await help_desk.desk.privacy.erase(ruth.model_copy(update={"role": "user"}), help_desk.id)
+
+    assert (await help_desk.only_item(state="dismissed")).decision.by.startswith("(erased)")

@@ -39,14 +39,17 @@ async def test_an_item_shows_its_step_comment_and_reply_as_text(help_desk, web):
 
 async def test_a_reviewer_who_cannot_build_is_told_who_can_and_sees_no_hidden_step(help_desk, web):
     write_help_desk(help_desk.folder, reviewer="operator", sees={"operator": "agents"})
-    await help_desk.says("Where is my lamp? It has a tracker")
+    await help_desk.says(SAUNA, "Where is my lamp? It has a tracker")
 
-    page = (await web.get(f"/review/queue/{(await help_desk.only_item()).id}?as=olga")).text
+    failure, question = [
+        (await web.get(f"/review/queue/{each.id}?as=olga")).text for each in await help_desk.items()
+    ]
 
-    assert "can fix this from here" in page
-    assert "<h1>A tool failed</h1>" in page
-    assert "/fix" not in page
-    assert "P1" not in page
+    assert "can fix this from here" in question
+    assert "/fix" not in question
+    assert "<h1>A tool failed</h1>" in failure
+    assert "whoever maintains the tools" in failure
+    assert "P1" not in failure
 
 
 async def test_closing_from_an_old_page_says_that_it_happened_again(help_desk, web):
