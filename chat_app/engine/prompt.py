@@ -1,6 +1,7 @@
 """An agent's instructions and tool schemas. They stay the same between turns, so that prompt caches hit."""
 
 import json
+from typing import Any
 
 from chat_app.engine import unanswered_tag
 from chat_app.engine.builtin_tools import builtin_tools
@@ -10,12 +11,8 @@ from chat_app.workspace.definitions import Person
 from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.tools.tool import Tool
 
-_QUESTION = {
-    "type": "object",
-    "properties": {"question": {"type": "string", "description": "A complete, self-contained question."}},
-    "required": ["question"],
-    "additionalProperties": False,
-}
+_EXAMPLES_SHOWN = 5
+"""Each is paid for in every call. The last are shown, since a fix adds its questions at the end."""
 _CONSULTING = (
     f"Each {ASK_PREFIX} tool consults a specialist, who cannot see this conversation: put every detail "
     "that it needs in the question. Ask several at once when a request has several parts."
@@ -29,8 +26,21 @@ def offered_tools(run: AgentRun) -> list[ToolSchema]:
     specialists = []
     for name, link in run.links.items():
         agent = agents[link.agent]
-        specialists.append(ToolSchema(name, f"{agent.name}: {link.when or agent.description}", _QUESTION))
+        description = f"{agent.name}: {link.when or agent.description}"
+        specialists.append(ToolSchema(name, description, _question(agent.examples[-_EXAMPLES_SHOWN:])))
     return [*map(_schema, run.tools.values()), *specialists, *map(_schema, builtin_tools(run).values())]
+
+
+def _question(examples: list[str]) -> dict[str, Any]:
+    description = "A complete, self-contained question."
+    if examples:
+        description += f" It takes ones like: {' | '.join(examples)}"
+    return {
+        "type": "object",
+        "properties": {"question": {"type": "string", "description": description}},
+        "required": ["question"],
+        "additionalProperties": False,
+    }
 
 
 def _schema(tool: Tool) -> ToolSchema:
