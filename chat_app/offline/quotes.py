@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from chat_app.abilities.knowledge.embedding import Embedder, EmbeddingError
 from chat_app.abilities.knowledge.relevance import interpolate
 from chat_app.abilities.knowledge.search_terms import UNKNOWN, Word, question_words, text_terms
-from chat_app.offline.routing.words import is_request, is_value, sentences, stems, words_of
+from chat_app.offline.routing.words import is_question, is_request, is_value, sentences, stems, words_of
 
 Passages = Sequence[Mapping[str, str]]
 """Each has `text`, and may have `title`, `section` and `cite`. The best match comes first."""
@@ -134,6 +134,8 @@ def _with_heading(passage: Mapping[str, str]) -> str:
 
 def _is_preamble(passage: Mapping[str, str], question: str) -> bool:
     """A lone sentence under a document's title is found by that title, though it may say nothing."""
+    if is_question(passage.get("title", "")):  # Then the sentence is its answer.
+        return False
     is_lone = passage.get("section", "") == passage.get("title") and len(sentences(passage["text"])) == 1
     return is_lone and set(stems(question)).isdisjoint(stems(passage["text"]))
 
