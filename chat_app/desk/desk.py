@@ -44,6 +44,7 @@ from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub
 from chat_app.desk.review.audit_log import AuditLog
+from chat_app.desk.review.fixes import Fixes
 from chat_app.desk.review.followers import Followers
 from chat_app.desk.review.indexer import Indexer
 from chat_app.desk.review.invented import InventedMonths
@@ -193,6 +194,7 @@ class Desk:
         self.releases = Releases(db, definitions)
         self.stored_scenarios = StoredScenarios(definitions)
         self.write_back = WriteBack(definitions)
+        self.fixes = Fixes(db, definitions, self.documents, self.review_queue, self.masking)
 
         # Short names for what nearly every caller needs.
         self.workspaces, self.workspace, self.person = (

@@ -107,6 +107,6 @@ class Screen:
                 value = (field.find("option", selected=True) or field.option)["value"]
             else:
                 value = field.get_text().removeprefix("\n") if field.name == "textarea" else field["value"]
-            if field.get("type") != "checkbox" or field.has_attr("checked"):
+            if field.get("type") not in ("checkbox", "radio") or field.has_attr("checked"):
                 fields.setdefault(field["name"], []).append(value)
         return fields

@@ -58,17 +58,14 @@ class Releases:
         `candidate_digest` of what the person was shown. `then` is stored with the versions, or neither is.
         """
         access.require_role(person, workspace_id, "builder")
-        if override is not None and person.role != "admin":
-            raise Refused("forbidden", "studio.admin_overrides")
-        if override is not None and not override.strip():
-            raise Refused("invalid", "studio.reason_needed")
+        check_override(person, override)
         state = await self._definitions.refresh(workspace_id)
         chosen = unpublished(state, agent_ids)
         tested = candidate_digest(state, chosen)
         if reviewed not in (None, tested):
             raise Refused("conflict", "studio.changed_meanwhile")
         candidate = state.live(chosen)
-        await _check_references(state, candidate, chosen)
+        await check_references(state, candidate, chosen)
         failures = await gate(state.serving(candidate))
         if failures and not override:
             raise Stopped(failures=failures)
@@ -118,7 +115,7 @@ class Releases:
             return wanted.number
         if person is not access.OWNER:
             _check_address(state, decode_agent(wanted.definition, wanted.number))
-        await _check_references(
+        await check_references(
             state, state.live() | {agent_id: decode_agent(wanted.definition, wanted.number)}, [agent_id]
         )
 
@@ -139,6 +136,13 @@ class Releases:
 
         await self._definitions.change(workspace_id, store)
         return wanted.number
+
+
+def check_override(person: Person, override: str | None) -> None:
+    if override is not None and person.role != "admin":
+        raise Refused("forbidden", "studio.admin_overrides")
+    if override is not None and not override.strip():
+        raise Refused("invalid", "studio.reason_needed")
 
 
 def unpublished(state: WorkspaceState, agent_ids: Collection[str] = ()) -> list[str]:
@@ -163,7 +167,7 @@ def _check_address(state: WorkspaceState, version: Agent) -> None:
         raise Refused("forbidden", "studio.remote_no_rollback", number=version.version, command=command)
 
 
-async def _check_references(
+async def check_references(
     state: WorkspaceState, agents: Mapping[str, Agent], changed: Collection[str]
 ) -> None:
     """Raises Stopped if a changed agent names something missing, or is archived while others use it."""
