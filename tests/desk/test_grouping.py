@@ -24,6 +24,7 @@ ALIKE = [
     ("¿Tienen lavandería?", "hay lavanderia", "Buenos días, ¿el hotel tiene lavandería? Muchas gracias"),
     ("有健身房吗？", "你好，请问有没有健身房", "健身房在哪里？谢谢"),
     ("Do you have a helipad?", "Is there a helipad at the hotel?", "Can I land a helicopter on the helipad?"),
+    ("Where is the harbour?", "hi, where's your harbour"),
     ("No", "no!"),
 ]
 DIFFERENT = [

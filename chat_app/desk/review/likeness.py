@@ -10,7 +10,7 @@ from chat_app.desk.review.questions import Question, is_default_model
 _LEAST_COSINE = 0.44
 _LEAST_COSINE_OF_OTHERS = 0.6
 """For any model but the default. It was measured on the multilingual one."""
-_LEAST_SHARED = 0.49
+_LEAST_SHARED = 0.48
 _SAME_WORDS = 0.85
 """With this share of words in common the model is not asked, as it may not know a misspelt one."""
 _ADDITION_BY_MEANING = 0.25

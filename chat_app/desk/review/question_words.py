@@ -15,7 +15,8 @@ from chat_app.text.numbers import fold_in_place
 
 WEAK = 0.3
 """The weight of an everyday word, such as "need". A word that may be the subject weighs 1."""
-_VALUE = 0.1
+_INCIDENTAL = 0.1
+"""A date, a number, or a word of the business's name."""
 _CHARACTER = 0.34
 """A Chinese word is about two characters and their pair."""
 _MOST_TERMS = 40
@@ -50,6 +51,7 @@ ASPECTS = {
 """What is asked about a subject. Its price and its hours need two answers, but differ in stop words only."""
 _ASPECT = 0.6
 _ASKS = {name: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for name, words in ASPECTS.items()}
+_WORD = re.compile(r"\w+")
 _ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+|https?://[!-~]+", re.ASCII)
 _CONTRACTION = re.compile(r"(?:do|does|did|is|are|was|ca|wo|could|have|has)nt|i(?:m|ve)|theres|u|ur")
 _CODE = re.compile(r"[a-z]+\d{1,3}[a-z]*|\d(?:g|k|d|fa)")
@@ -67,7 +69,7 @@ class Term(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Wording:
     text: str
-    """Without courtesies and addresses."""
+    """Without courtesies, addresses and the business's name."""
     subject: str
     """The words of it that matter."""
     terms: tuple[Term, ...]
@@ -78,15 +80,21 @@ class Wording:
 
 
 def wording_of(text: str, business: str = "") -> Wording:
-    """The words of the `business`'s name are weak: at a hotel, any question may add "at the hotel"."""
+    """The `business`'s name counts for little: at a hotel, any question may add "at the hotel"."""
     asked = _COURTESY.sub(" ", _ADDRESS.sub(" ", text))
     asked = " ".join(asked.split()).lstrip(",.!;:- ")
     words = search_terms.words_of(asked)
     votes = search_terms.language_votes(words)
     language = max(search_terms.LANGUAGES, key=votes.__getitem__)
-    setting = {stem for word in search_terms.words_of(business) for stem in stems(fold(word))}
+    setting = {
+        stem
+        for word in search_terms.words_of(business)
+        if not search_terms.stop_word_languages(word)
+        for stem in stems(fold(word))
+    }
     subject = [term.word for term in _terms(words, language, setting) if term.weight >= WEAK]
-    subject = [word for word in subject if setting.isdisjoint(stems(word))] or subject
+    if setting and not subject:
+        return wording_of(text)
     terms: dict[str, Term] = {}
     rest = " ".join(words)
     for aspect, pattern in _ASKS.items():
@@ -96,6 +104,7 @@ def wording_of(text: str, business: str = "") -> Wording:
     for term in _terms(rest.split(), language, setting):
         terms.setdefault(term.word, term)
     frame = " ".join(word for word in words if language in search_terms.stop_word_languages(word))
+    asked = _WORD.sub(lambda word: "" if stems(fold(word[0])) & setting else word[0], asked)
     return Wording(asked, " ".join(subject), tuple(terms.values())[:_MOST_TERMS], frame, language)
 
 
@@ -121,15 +130,14 @@ def _terms(words: Sequence[str], language: str, setting: set[str]) -> Iterator[T
 def _weight(word: str, language: str, setting: set[str]) -> float:
     if _CODE.fullmatch(word):
         return 1
-    if is_value(word) or any(map(str.isdigit, word)):
-        return _VALUE
-    is_weak = len(word) == 1 or search_terms.is_everyday(word, language) or stems(word) & setting
-    return WEAK if is_weak else 1
+    if is_value(word) or any(map(str.isdigit, word)) or stems(word) & setting:
+        return _INCIDENTAL
+    return WEAK if len(word) == 1 or search_terms.is_everyday(word, language) else 1
 
 
 def _characters(run: str, setting: set[str]) -> Iterator[Term]:
     def is_weak(character: str) -> bool:
         return character in CHINESE_EVERYDAY or character in setting or "ぁ" <= character <= "ゟ"
 
-    yield from (Term(character, _VALUE / 2 if is_weak(character) else _CHARACTER) for character in run)
+    yield from (Term(character, _INCIDENTAL / 2 if is_weak(character) else _CHARACTER) for character in run)
     yield from (Term("".join(pair), _CHARACTER) for pair in pairwise(run) if not any(map(is_weak, pair)))
