@@ -27,6 +27,7 @@ from chat_app.store import (
     sign_in_attempts,
     signals,
     spending,
+    summaries,
     thread_lists,
     threads,
     turns,
@@ -106,6 +107,7 @@ def _heartbeat_and_prune(
     sign_in_attempts.prune(connection, now)
     privacy.finish_erasures(connection, now)
     for workspace, days in keep_days.items():
+        summaries.lock(connection)
         idle = threads.lock_idle(connection, workspace, now - days * _DAY)
         followers.remove_threads(connection, workspace, [thread.id for thread in idle])
         for owner in {thread.owner for thread in idle}:

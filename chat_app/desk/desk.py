@@ -169,7 +169,7 @@ class Desk:
         self.indexer.follow(WeekCounter(definitions))
         self.overviews = Overviews(db, definitions, visibility, self.indexer)
         self.invented = InventedMonths(mode, db, definitions, visibility, followers, self.indexer)
-        self.search = Search(db, definitions, visibility)
+        self.search = Search(db, definitions, visibility, self.indexer)
         self.usage = UsageReports(db, definitions)
         self.audit_log = AuditLog(mode, db, definitions, visibility, callers, threads)
         self.masking = Masking(db, definitions, visibility)

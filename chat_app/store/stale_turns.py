@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from chat_app.store.threads import threads
 from chat_app.store.turns import turns
@@ -32,6 +32,11 @@ def newest(connection: Connection, workspace: str, limit: int, skipped: Collecti
     query = select(*(turns.c[each.name] for each in fields(StaleTurn)))
     query = query.where(turns.c.thread_id.in_(thread_ids), _READY)
     return [StaleTurn(*row) for row in connection.execute(query.order_by(turns.c.thread_id, turns.c.number))]
+
+
+def count(connection: Connection, workspace: str) -> int:
+    marked = select(func.count()).where(turns.c.workspace == workspace, turns.c.stale.is_not(None))
+    return connection.scalar(marked) or 0
 
 
 def claim(connection: Connection, by_thread: Mapping[str, Collection[StaleTurn]]) -> set[str]:

@@ -146,7 +146,10 @@ S = TypeVar("S", TurnSummary, ConversationSummary)
 
 
 def lock(connection: Connection) -> None:
-    """Makes this the only transaction that changes summaries, or what is counted from them."""
+    """Makes this the only transaction that changes summaries, or what is counted from them.
+
+    Take it before any conversation's lock, since its holder may wait for one.
+    """
     if connection.dialect.name == "postgresql":  # SQLite has one writer anyway.
         connection.execute(select(func.pg_advisory_xact_lock(_LOCK_KEY)))
 

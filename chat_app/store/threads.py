@@ -109,7 +109,7 @@ def owners(workspace: str) -> Select[Any]:
 
 def recent(
     connection: Connection,
-    owner: str | None,
+    owner: str,
     workspace: str | None,
     search: str,
     before: str | None,
@@ -123,16 +123,14 @@ def recent(
 
 def older_than(
     connection: Connection,
-    owner: str | None,
+    owner: str,
     workspace: str | None,
     search: str,
     place: tuple[float, str] | None,
     limit: int,
 ) -> list[Thread]:
     """As `recent`, from a thread's `updated_at` and id."""
-    query = _SUMMARY.where(threads.c.turn_count > 0, threads.c.listed)
-    if owner is not None:
-        query = query.where(threads.c.owner == owner)
+    query = _SUMMARY.where(threads.c.owner == owner, threads.c.turn_count > 0, threads.c.listed)
     if workspace is not None:
         query = query.where(threads.c.workspace == workspace)
     if search:

@@ -10,6 +10,7 @@ from chat_app.store.invented import INVENTED, is_invented
 from chat_app.store.privacy import ERASED
 from chat_app.views.guests import display_name
 from chat_app.views.reader import Reader
+from chat_app.workspace.definitions import Person
 
 
 def name_of(person_id: str, names: Mapping[str, str], reader: Reader) -> str:
@@ -26,3 +27,9 @@ def name_of(person_id: str, names: Mapping[str, str], reader: Reader) -> str:
     if person_id.startswith(ERASED):
         return reader.t("audit.erased_person", mark=person_id.removeprefix(ERASED))
     return display_name(person_id, names.get(person_id, person_id), reader)
+
+
+def customer_label(person: Person, reader: Reader) -> str:
+    """A guest's label, a visitor's name with their customer id, or else the name."""
+    name = f"{person.name} · {person.external_id}" if person.visitor else person.name
+    return name_of(person.id, {person.id: name}, reader)

@@ -18,6 +18,7 @@ from chat_app.store.database import database_url
 from tests.support.accounts import PASSWORD
 from tests.support.command import frontdesk
 from tests.support.model_server import ModelServer
+from tests.support.stored_turns import found
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name)
@@ -101,3 +102,16 @@ def test_its_workspace_loads_and_its_recording_replays(version):
 )
 def test_a_consultations_sources_open_though_the_first_release_masked_their_keys(stored, source):
     assert AgentStep.from_details({"sources": [stored]}, name="pets", agent="front").sources == [source]
+
+
+async def test_its_conversations_are_summarised_and_can_be_searched(desk, version):
+    then = json.loads((version / "turns.json").read_text(encoding="utf-8"))
+    await desk.open_workspace("shop")
+
+    assert set(await found(desk, workspace="shop")) >= {turns[0]["thread"] for turns in then.values()}
+    for outcome in ("waiting", "handed_off"):
+        assert await found(desk, workspace="shop", outcome=outcome) == [then[outcome][0]["thread"]]
+    for turns in then.values():
+        assert turns[0]["thread"] in await found(
+            desk, workspace="shop", text=turns[0]["answer"][:300].split("[")[0]
+        )

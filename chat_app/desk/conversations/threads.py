@@ -27,7 +27,7 @@ from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.steps import Status, new_id, walk
 from chat_app.engine.turn import Turn
-from chat_app.store import data, signals, thread_lists, turns
+from chat_app.store import data, signals, summaries, thread_lists, turns
 from chat_app.store import threads as stored
 from chat_app.store.base import storable
 from chat_app.store.database import Database, with_retries
@@ -137,13 +137,6 @@ class Threads:
     async def read_whole(self, person: Person, thread_id: str) -> tuple[Activity, list[Turn]]:
         found = await self.read_turns(person, thread_id)
         return (await self._db.read(activity, [await self.get(person, thread_id)]))[0], found
-
-    async def list_for_review(
-        self, person: Person, workspace_id: str, *, before: str | None = None, limit: int = 50
-    ) -> list[Thread]:
-        if not self._visibility.reviews(person, workspace_id):
-            raise Refused("forbidden", "desk.not_a_reviewer")
-        return await self._db.read(stored.recent, None, workspace_id, "", before, limit)
 
     async def workspace_of(self, thread_id: str) -> str:
         """Lets a caller find the person's role, which depends on the workspace."""
@@ -331,6 +324,7 @@ class Threads:
 
     async def delete(self, person: Person, thread_id: str) -> None:
         def remove(connection: Connection) -> Thread:
+            summaries.lock(connection)
             thread, _ = transactions.lock_idle_thread(connection, thread_id)
             self._followers.remove_threads(connection, thread.workspace, [thread_id])
             thread_lists.announce_thread_list(connection, thread.workspace, thread.owner)

@@ -12,7 +12,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.turn import Turn
-from chat_app.store import accounts, audit, customers, threads, turns
+from chat_app.store import accounts, audit, customers, privacy, threads, turns
 from chat_app.store.audit import Entry
 from chat_app.store.database import Database
 from chat_app.store.threads import Thread
@@ -58,12 +58,13 @@ class AuditLog:
         access.require_role(person, workspace_id, "admin")
         return await self._db.read(audit.recent, workspace_id, before, limit, actor=actor, action=action)
 
-    async def review(self, person: Person, thread_id: str) -> tuple[Thread, list[Turn]]:
-        """Always audited, even if the reviewer could read it for another reason."""
+    async def review(
+        self, person: Person, thread_id: str
+    ) -> tuple[Thread, list[Turn], dict[str, str | None]]:
+        """With its ratings' comments by turn id. Always audited, even if they could read it anyway."""
         thread = await self._threads.get(person, thread_id)
-        if not self._visibility.reviews(person, thread.workspace):
-            raise Refused("forbidden", "desk.not_a_reviewer")
+        self._visibility.require_reviewer(person, thread.workspace)
         await self._db.write(audit.record, thread.workspace, person.id, "reviewed", thread.id)
-        return thread, [
-            self._visibility.visible(person, turn) for turn in await self._db.read(turns.of_thread, thread.id)
-        ]
+        found = await self._db.read(turns.of_thread, thread.id)
+        comments = await self._db.read(privacy.comments, thread.id)
+        return thread, [self._visibility.visible(person, turn) for turn in found], comments

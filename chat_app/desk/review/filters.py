@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.periods import read_day
+from chat_app.desk.review.periods import end_of, read_when, start_of, zone_of
 from chat_app.desk.review.resolution import RESOLUTIONS
 from chat_app.engine.outcome import OUTCOMES
+from chat_app.workspace.workspace import Workspace
 
 LONGEST_SEARCH = 300
 RATINGS = ("up", "down", "none")
@@ -33,7 +34,7 @@ class Filter:
     """Words of a name, or an id, an email address or a website's customer id."""
     since: date | None = None
     until: date | None = None
-    """Both days are included, in the workspace's time zone."""
+    """Both days are included, in the workspace's time zone. Either may be a datetime."""
     started: bool = False
     """Whether it must have begun in the period, and not only have been going on."""
     resolution: str = ""
@@ -49,26 +50,28 @@ class Filter:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) and value not in choices:
                 raise Refused(
-                    "invalid", "search.bad_choice", name=name, value=value, choices=", ".join(choices)
+                    "invalid", "search.bad_choice", name=name, value=value[:40], choices=", ".join(choices)
                 )
         if (length := max(len(self.text), len(self.person))) > LONGEST_SEARCH:
             raise Refused("invalid", "search.too_long", length=length, limit=LONGEST_SEARCH)
-        if self.since and self.until and self.since > self.until:
-            raise Refused("invalid", "search.ends_before_start", since=self.since, until=self.until)
 
     @classmethod
-    def read(cls, typed: Mapping[str, str | None], today: date) -> "Filter":
+    def read(cls, typed: Mapping[str, str | None], workspace: Workspace) -> "Filter":
         """From a query string or a command's options. Other keys are ignored."""
         values: dict[str, Any] = {}
+        zone = zone_of(workspace)
         for name in (each.name for each in fields(cls)):
             if not (text := (typed.get(name) or "").strip()):
                 continue
             if name in ("since", "until"):
-                values[name] = read_day(text, today)
+                values[name] = read_when(text, datetime.now(zone))
             elif name in ("started", "real"):
                 values[name] = text.lower() not in ("0", "false", "no")
             else:
                 values[name] = "_".join(text.lower().replace("-", " ").split()) if name in _CHOICES else text
+        since, until = values.get("since"), values.get("until")
+        if since and until and start_of(since, zone) >= end_of(until, zone):
+            raise Refused("invalid", "search.ends_before_start", since=since, until=until)
         return cls(**values)
 
     def query(self) -> dict[str, str]:

@@ -48,7 +48,7 @@ class Follower(Protocol):
 
 class Followers(list[Follower]):
     def remove_threads(self, connection: Connection, workspace_id: str, thread_ids: Sequence[str]) -> None:
-        """Deletes conversations with all that was derived from them. Lock them first."""
+        """Deletes conversations with all derived from them. To lock them, take `summaries.lock` first."""
         for start in range(0, len(thread_ids), _IDS_IN_A_QUERY):
             some = thread_ids[start : start + _IDS_IN_A_QUERY]
             summaries.lock(connection)

@@ -5,11 +5,11 @@ have not changed meanwhile, so a racing change or replica costs repeated work an
 """
 
 import asyncio
+import itertools
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,7 +30,9 @@ log = logging.getLogger(__name__)
 _BATCH_TURNS = 20
 _COMMAND_BATCH_TURNS = 100
 _PAGE_SECONDS = 1.0
+_PROGRESS_SECONDS = 1
 _INTERVAL_SECONDS = 3
+_RETRY_SKIPPED_SECONDS = 600
 _CONTENDED_SECONDS = 0.05
 _REST_WHILE_CHATTING = 9
 """While turns run, the job rests this many times as long as it worked."""
@@ -51,29 +53,40 @@ class Indexer:
     _followers: Followers
     _working: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _skipped: set[str] = field(default_factory=set)
-    """Conversations that could not be summarised. They stay marked, and the next process tries again."""
+    """Conversations that could not be summarised. They stay marked, and are tried again later."""
 
     def follow(self, follower: Follower) -> None:
         self._followers.append(follower)
 
-    async def catch_up(self, workspace_id: str, seconds: float | None = None) -> bool:
-        """Summarises until nothing is left, or `seconds` have passed. Returns whether nothing is left."""
+    async def catch_up(
+        self,
+        workspace_id: str,
+        seconds: float | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> bool:
+        """Works until nothing is left, or a batch ends after `seconds`. Returns whether nothing is left."""
         size = _COMMAND_BATCH_TURNS if seconds is None else _BATCH_TURNS
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while (stored := await self._work(workspace_id, size)) is not None:
-                    if not stored:
-                        await asyncio.sleep(_CONTENDED_SECONDS)
-                return True
-        return False
+        began = reported = time.monotonic()
+        total = await self._db.read(stale_turns.count, workspace_id) if progress else 0
+        while (stored := await self._work(workspace_id, size)) is not None:
+            if seconds is not None and time.monotonic() - began > seconds:
+                return not await self._db.read(stale_turns.newest, workspace_id, 1, set(self._skipped))
+            if progress and time.monotonic() - reported > _PROGRESS_SECONDS:
+                progress(max(0, total - await self._db.read(stale_turns.count, workspace_id)), total)
+                reported = time.monotonic()
+            if not stored:
+                await asyncio.sleep(_CONTENDED_SECONDS)
+        return True
 
     async def catch_up_briefly(self, workspace_id: str) -> bool:
         """For a page, so that it shows what was just said."""
         return await self.catch_up(workspace_id, _PAGE_SECONDS)
 
     async def run_forever(self) -> None:
-        while True:
+        for round in itertools.count():
             await asyncio.sleep(_INTERVAL_SECONDS)
+            if round % (_RETRY_SKIPPED_SECONDS // _INTERVAL_SECONDS) == 0:
+                self._skipped.clear()
             try:
                 # A replica that stores nothing has lost to another, and leaves the backlog to it.
                 while any([await self._work_and_rest(id) for id in list(self._definitions.workspaces)]):
@@ -110,7 +123,7 @@ class Indexer:
         except Exception:
             if len(rows) > 1:
                 return sum([await self._summarize(workspace, {id: rows[id]}) for id in rows])
-            log.exception("A conversation could not be summarised", extra={"thread": next(iter(rows))})
+            log.exception("A conversation could not be summarised", extra={"conversation": next(iter(rows))})
             self._skipped.update(rows)
             return 0
 
@@ -125,13 +138,14 @@ def _read(connection: Connection, rows: dict[str, list[StaleTurn]]) -> _Batch:
     changes = []
     for thread in listed:
         known = {each.turn_id: each for each in turns_before[thread.id]}
-        changed = {row.id: loaded[row.id] for row in rows[thread.id] if row.id in loaded}
+        changed = {}
         for row in rows[thread.id]:
-            known[row.id] = (
-                summarize.summarize_turn(thread, row, changed[row.id])
-                if row.id in changed
-                else summarize.summarize_row(thread, row)
-            )
+            known[row.id] = summarize.summarize_row(thread, row)
+            if turn := loaded.get(row.id):
+                try:
+                    known[row.id], changed[row.id] = summarize.summarize_turn(thread, row, turn), turn
+                except Exception as error:
+                    _warn_unreadable(row.id, error)
         in_order = sorted(known.values(), key=lambda each: each.number)
         after = summarize.summarize_conversation(thread, in_order, changed.values(), before.get(thread.id))
         comments = {row.id: row.comment for row in rows[thread.id] if row.comment}
@@ -149,10 +163,13 @@ def _readable(connection: Connection, turn_ids: Collection[str]) -> dict[str, Tu
     except Exception as error:
         if len(turn_ids) > 1:
             return {id: turn for each in turn_ids for id, turn in _readable(connection, [each]).items()}
-        # Only the error's type, since its text may quote the turn.
-        [turn_id] = turn_ids
-        log.warning("A stored turn cannot be read: %s", type(error).__name__, extra={"turn": turn_id})
+        _warn_unreadable(next(iter(turn_ids)), error)
         return {}
+
+
+def _warn_unreadable(turn_id: str, error: Exception) -> None:
+    # Only the error's type, since its text may quote the turn.
+    log.warning("A stored turn cannot be summarised: %s", type(error).__name__, extra={"turn": turn_id})
 
 
 def _store(

@@ -12,12 +12,17 @@ from chat_app.abilities.knowledge.search_terms import (
     text_terms,
     words_of,
 )
+from chat_app.desk.accounts.names import GUEST, VISITOR, code
 from chat_app.desk.conversations.visibility import with_plain_failures
 from chat_app.engine.turn import Turn
 from chat_app.store.search_index import term
+from chat_app.text.catalogue import LANGUAGES as CATALOGUES
+from chat_app.text.catalogue import t
 from chat_app.text.normalize import fold
 from chat_app.workspace.definitions import Person
 
+Wanted = list[set[tuple[str, str]]]
+"""For each word of a search, the languages and stems that would match it."""
 _DETAIL = "detail:"
 """Marks the words that only those who see details are shown, such as a failure that names a model."""
 _CITATION = re.compile(r"\[\d{1,3}\]")
@@ -36,7 +41,12 @@ def of_turn(turn: Turn, comment: str | None) -> set[str]:
 def of_person(workspace: str, person: Person) -> set[str]:
     ids = filter(None, (person.id, person.external_id, person.email))
     found = {term(workspace, "person", fold(id)) for id in ids}
-    return found | {term(workspace, "name", part) for part in _name_parts(person.name)}
+    names = [person.name]
+    if person.id.startswith(GUEST):  # Staff know a guest by their label, in any language.
+        names += [t("accounts.guest_label", language, code=code(person.id)) for language in CATALOGUES]
+    elif person.id.startswith(VISITOR):
+        names += [t("visitors.label", language, code=code(person.id)) for language in CATALOGUES]
+    return found | {term(workspace, "name", part) for part in _name_parts(" ".join(names))}
 
 
 def language_of(turn: Turn) -> str:
@@ -55,8 +65,7 @@ def stems(text: str, language: str) -> set[str]:
     return {*text_terms(text, (language,)), *terms(parts, (language,))}
 
 
-def wanted_stems(text: str) -> list[set[tuple[str, str]]]:
-    """For each word of a search, the languages and stems that would match it."""
+def wanted_stems(text: str) -> Wanted:
     wanted = []
     for chunk in text.split():
         words = words_of(chunk)
@@ -72,12 +81,12 @@ def wanted_stems(text: str) -> list[set[tuple[str, str]]]:
     return wanted
 
 
-def for_text(workspace: str, text: str, sees_details: bool) -> list[set[str]]:
+def for_text(workspace: str, words: Wanted, sees_details: bool) -> list[set[str]]:
     """A match has a term of each set. Text with no word in it matches nothing."""
     kinds = ("", _DETAIL) if sees_details else ("",)
     return [
         {term(workspace, kind + language, stem) for language, stem in word for kind in kinds}
-        for word in wanted_stems(text)
+        for word in words
     ] or [set()]
 
 
