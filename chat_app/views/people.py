@@ -6,7 +6,6 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.connect.connector import MODEL_CHECKS
 from chat_app.desk.spending.limits import INDEXING
 from chat_app.engine.turn import NOTICES
-from chat_app.store.invented import INVENTED, is_invented
 from chat_app.store.privacy import ERASED
 from chat_app.views.guests import display_name
 from chat_app.views.reader import Reader
@@ -22,8 +21,6 @@ def name_of(person_id: str, names: Mapping[str, str], reader: Reader) -> str:
         return reader.t("usage.indexing")
     if person_id == MODEL_CHECKS.id:
         return reader.t("usage.model_checks")
-    if is_invented(person_id):
-        return reader.t("overview.invented_person", name=person_id.removeprefix(INVENTED))
     if person_id.startswith(ERASED):
         return reader.t("audit.erased_person", mark=person_id.removeprefix(ERASED))
     return display_name(person_id, names.get(person_id, person_id), reader)
