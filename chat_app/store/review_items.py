@@ -6,7 +6,7 @@ Change them only under `summaries.lock`.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     Boolean,
@@ -146,6 +146,13 @@ class Reading:
     reading: bytes | None
 
 
+class Revision(NamedTuple):
+    """Each is a new random id whenever readings have been added or removed."""
+
+    added: str = ""
+    removed: str = ""
+
+
 _EXAMPLE = select(*(examples.c[each.name] for each in fields(ExampleRow)))
 _NEWEST_FIRST = (examples.c.at.desc(), examples.c.turn_id.desc())
 _COUNTS = ("size", "conversations", *KINDS)
@@ -251,7 +258,7 @@ def replace_examples(
         spare = select(examples.c.turn_id).filter_by(item_id=item_id, model=None, follows=None).limit(number)
         connection.execute(update(examples).where(examples.c.turn_id.in_(spare)).values(model=UNREAD))
     if +lost_readings:
-        revise(connection, workspace)
+        revise(connection, workspace, removed=new_id())
 
 
 def _counts(rows: Iterable[ExampleRow]) -> defaultdict[str, Counter[str]]:
@@ -281,13 +288,14 @@ def state_of(decision: str | None, closed_until: float | None, last_at: float) -
     return decision if decision and closed_until is not None and last_at <= closed_until else "open"
 
 
-def revision(connection: Connection, workspace: str) -> str:
-    return connection.scalar(select(revisions.c.revision).filter_by(workspace=workspace)) or ""
+def revision(connection: Connection, workspace: str) -> Revision:
+    stored = connection.scalar(select(revisions.c.revision).filter_by(workspace=workspace)) or ""
+    return Revision(*stored.split(" "))
 
 
-def revise(connection: Connection, workspace: str) -> str:
-    upsert(connection, revisions, [{"workspace": workspace, "revision": (revised := new_id())}])
-    return revised
+def revise(connection: Connection, workspace: str, **changed: str) -> None:
+    revised = revision(connection, workspace)._replace(**changed)
+    upsert(connection, revisions, [{"workspace": workspace, "revision": " ".join(revised)}])
 
 
 def readings(connection: Connection, workspace: str) -> list[Reading]:

@@ -37,6 +37,7 @@ class Decision:
     at: float
     fix: dict[str, object]
     """What was published to resolve it: a `document` or an `agent`, and a `scenario`."""
+    account_name: str | None = None
 
 
 @dataclass(frozen=True)

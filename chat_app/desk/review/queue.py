@@ -15,7 +15,7 @@ from chat_app.desk.review.indexer import Indexer
 from chat_app.desk.review.items import Decision, Example, Item, Listing
 from chat_app.engine.outcome import Outcome, outcome_of
 from chat_app.engine.turn import Turn
-from chat_app.store import audit, summaries, turns
+from chat_app.store import accounts, audit, summaries, turns
 from chat_app.store import review_items as stored
 from chat_app.store.database import Database
 from chat_app.store.review_items import KINDS, STATES, ExampleRow, ItemRow
@@ -169,7 +169,10 @@ class _Reading:
             return None
         decision = None
         if row.decision and row.decided_by and row.decided_at:
-            decision = Decision(row.decision, row.decided_by, row.decided_at, json.loads(row.fix or "{}"))
+            account, fix = accounts.get(connection, row.decided_by), json.loads(row.fix or "{}")
+            decision = Decision(
+                row.decision, row.decided_by, row.decided_at, fix, account.name if account else None
+            )
         kinds = sorted(((kind, getattr(row, kind)) for kind in KINDS), key=lambda pair: -pair[1])
         commented = stored.commented(connection, row.id, comments) if row.rated_down else []
         return Item(

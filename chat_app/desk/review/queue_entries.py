@@ -19,7 +19,9 @@ _SUBJECTS_OF_A_QUESTION = 2
 
 
 def kind_of(turn: TurnSummary) -> str | None:
-    """None if it does not belong in the queue. A blocked turn enters only by a bad rating."""
+    """None if it does not belong in the queue. A guardrail's own refusal enters only by a bad rating."""
+    if (turn.outcome, turn.cause) == ("blocked", "no_passage"):
+        return "unanswered"
     if turn.outcome in _FAULTS and turn.cause:
         return turn.outcome
     return "rated_down" if turn.rating == 0 else None

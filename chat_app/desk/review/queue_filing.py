@@ -19,7 +19,7 @@ from chat_app.store import review_items as stored
 from chat_app.store import summaries, turns
 from chat_app.store.database import Database
 from chat_app.store.invented import is_invented
-from chat_app.store.review_items import ExampleRow, ItemRow, Reading
+from chat_app.store.review_items import ExampleRow, ItemRow, Reading, Revision
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,12 +37,13 @@ class _Plan:
     texts: dict[str, str] = field(default_factory=dict)
     """By turn, the questions to be grouped."""
     questions: dict[str, Question] = field(default_factory=dict)
+    compared: _Compared | None = None
 
 
 class _Compared:
     """In memory, the examples that a workspace's new questions are compared with."""
 
-    def __init__(self, revision: str, model: str, readings: Sequence[Reading]) -> None:
+    def __init__(self, revision: Revision, model: str, readings: Sequence[Reading]) -> None:
         from chat_app.desk.review.grouping import Groups
         from chat_app.desk.review.questions import Question
 
@@ -78,24 +79,25 @@ class QueueFiling:
 
             questions = await read_questions(self._library, workspace, list(plan.texts.values()))
             plan.questions = dict(zip(plan.texts, questions, strict=True))
-            await self._load(workspace, questions[0].model)
+            plan.compared = await self._load(workspace, questions[0].model)
         return plan
 
-    async def _load(self, workspace: Workspace, model: str) -> None:
+    async def _load(self, workspace: Workspace, model: str) -> _Compared:
         """Reads again what another model read, so that its items go on attracting like questions."""
         held = self._compared.get(workspace.id)
         if held and (held.revision, held.model) == (
             await self._db.read(stored.revision, workspace.id),
             model,
         ):
-            return
+            return held
         revision, readings = await self._db.read(_stored_readings, workspace.id)
         stale = [each.turn_id for each in readings if not each.reading or (model and each.model != model)]
         for start in range(0, len(stale), _REREAD_AT_ONCE):
             await self._read_again(workspace, stale[start : start + _REREAD_AT_ONCE])
         if stale:
             revision, readings = await self._db.read(_stored_readings, workspace.id)
-        self._compared[workspace.id] = await asyncio.to_thread(_Compared, revision, model, readings)
+        held = self._compared[workspace.id] = await asyncio.to_thread(_Compared, revision, model, readings)
+        return held
 
     async def _read_again(self, workspace: Workspace, turn_ids: Sequence[str]) -> None:
         from chat_app.desk.review.questions import read_questions
@@ -107,7 +109,7 @@ class QueueFiling:
             summaries.lock(connection)
             for turn_id, question in zip(texts, questions, strict=True):
                 stored.save_reading(connection, turn_id, question.model, question.to_bytes())
-            stored.revise(connection, workspace.id)
+            stored.revise(connection, workspace.id, added=new_id())
 
         texts = await self._db.read(load)
         questions = await read_questions(self._library, workspace, list(texts.values()))
@@ -120,7 +122,9 @@ class QueueFiling:
         before = stored.of_threads(connection, thread_ids)
         invented = {change.after.thread_id for change in changes if is_invented(change.after.person)}
         wanted = [row for thread_id in thread_ids for row in prepared.rows[thread_id]]
-        placing = _Placing(connection, workspace.id, self._current(connection, workspace.id, prepared))
+        placing = _Placing(
+            connection, workspace.id, _still_whole(connection, workspace.id, prepared.compared)
+        )
         after: dict[str, ExampleRow] = {}
         for row in sorted(wanted, key=lambda row: (bool(row.follows), row.at)):
             if row.follows:
@@ -138,16 +142,6 @@ class QueueFiling:
             items[row.thread_id].add(row.item_id)
         return {thread_id: {"item": sorted(ids)} for thread_id, ids in items.items()}
 
-    def _current(self, connection: Connection, workspace_id: str, plan: _Plan) -> _Compared | None:
-        """`prepare` loaded it, but a removal or a rollback may have come since."""
-        if not plan.questions:
-            return None
-        held = self._compared.get(workspace_id)
-        if not held or held.revision != stored.revision(connection, workspace_id):
-            revision, readings = _stored_readings(connection, workspace_id)
-            held = self._compared[workspace_id] = _Compared(revision, stored.UNREAD, readings)
-        return held
-
     def remove(self, connection: Connection, workspace_id: str, thread_ids: Sequence[str]) -> None:
         stored.replace_examples(connection, workspace_id, stored.of_threads(connection, thread_ids), [])
         held = self._compared.get(workspace_id)
@@ -164,6 +158,7 @@ class _Placing:
     _compared: _Compared | None
     to_keep: dict[str, Question] = field(default_factory=dict)
     """By turn, the questions that later ones will be compared with."""
+    _successors: dict[str, str] = field(default_factory=dict)
 
     def item_for(self, row: ExampleRow, invented: bool, question: Question | None) -> str:
         if row.topic:
@@ -172,17 +167,22 @@ class _Placing:
         assert question and self._compared
         grouped_by = "words" if question.vector is None else "meaning"
         found = self._compared.groups[invented].find(question)
+        if found and not stored.get(self._connection, self._workspace_id, found):  # Deleted since `prepare`.
+            if found not in self._successors:
+                self._successors[found] = self._start(invented, None, grouped_by)
+            found = self._successors[found]
         if found and grouped_by == "meaning":
             stored.change(self._connection, found, grouped_by=grouped_by)
         item_id = found or self._start(invented, None, grouped_by)
         if self._compared.add(item_id, invented, question):
-            self._compared.revision = new_id()  # Matches nothing stored, in case the transaction fails.
+            # At once, so that it matches nothing stored if the transaction fails.
+            self._compared.revision = self._compared.revision._replace(added=new_id())
             self.to_keep[row.turn_id] = question
         return item_id
 
     def revise(self) -> None:
         if self._compared and self.to_keep:
-            self._compared.revision = stored.revise(self._connection, self._workspace_id)
+            stored.revise(self._connection, self._workspace_id, added=self._compared.revision.added)
 
     def _start(self, invented: bool, topic: str | None, grouped_by: str) -> str:
         item = ItemRow(new_id()[:12], self._workspace_id, invented, topic, grouped_by)
@@ -190,7 +190,15 @@ class _Placing:
         return item.id
 
 
-def _stored_readings(connection: Connection, workspace_id: str) -> tuple[str, list[Reading]]:
+def _still_whole(connection: Connection, workspace_id: str, held: _Compared | None) -> _Compared | None:
+    """Loading holds up other writers, so it is repeated only after another replica's batch or a rollback."""
+    if held and held.revision.added != stored.revision(connection, workspace_id).added:
+        revision, readings = _stored_readings(connection, workspace_id)
+        return _Compared(revision, held.model, readings)
+    return held
+
+
+def _stored_readings(connection: Connection, workspace_id: str) -> tuple[Revision, list[Reading]]:
     return stored.revision(connection, workspace_id), stored.readings(connection, workspace_id)
 
 

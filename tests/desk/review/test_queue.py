@@ -1,7 +1,9 @@
 """What enters the review queue, how it is grouped, and how items close, return and go."""
 
+import json
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import func, select, update
@@ -293,3 +295,31 @@ async def test_a_former_reviewer_who_erases_their_data_is_no_longer_named(help_d
     await help_desk.desk.privacy.erase(ruth.model_copy(update={"role": "user"}), help_desk.id)
 
     assert (await help_desk.only_item(state="dismissed")).decision.by.startswith("(erased)")
+
+
+async def test_an_answer_that_was_blocked_for_citing_nothing_is_an_unanswered_question(help_desk):
+    clerk = {"name": "Clerk", "description": "Helps.", "knowledge": ["help"]}
+    clerk["guardrails"] = [{"kind": "cite_sources", "at": "output", "action": "block"}]
+    (help_desk.folder / "clerk.yaml").write_text(json.dumps(clerk))
+
+    [turn] = await help_desk.says("When does the office open?")
+
+    item = await help_desk.only_item()
+    assert (turn.outcome, item.kind, item.grouped_by) == ("blocked", "unanswered", "words")
+
+
+async def test_an_item_that_is_deleted_while_a_batch_is_prepared_is_started_afresh(help_desk):
+    desk, [first] = help_desk.desk, await help_desk.says(SAUNA)
+    gone = await help_desk.only_item()
+    await help_desk.says(SAUNA, SAUNA)
+
+    async def delete_it(*_):
+        await desk.threads.delete(first.person, first.thread)
+
+    desk.indexer.follow(SimpleNamespace(prepare=delete_it, apply=lambda *_: None, remove=lambda *_: None))
+    item = await help_desk.only_item()
+    desk.followers.pop()
+    await help_desk.says(SAUNA)
+
+    assert item.id != gone.id
+    assert [(each.id, each.count) for each in await help_desk.items()] == [(item.id, 3)]

@@ -5,7 +5,9 @@ from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.queue import EXAMPLES_A_PAGE, KINDS, MOST_COUNTED
+from chat_app.desk.review.items import Decision
+from chat_app.desk.review.queue import EXAMPLES_A_PAGE, MOST_COUNTED
+from chat_app.store.review_items import KINDS
 from chat_app.views import review_items
 from chat_app.views.html import turn_html
 from chat_app.views.outcomes import outcome_sentence
@@ -37,7 +39,7 @@ async def show(page: CurrentPage, state: str = "open", kind: str = "") -> Respon
 async def read(page: CurrentPage, item: str) -> Response:
     desk, asking, number = page.visitor.desk, (page.person, page.workspace.id), _page_number(page)
     found = await desk.review_queue.item(*asking, item, page=number)
-    decider = found.decision and name_of(found.decision.by, await desk.audit_log.names(*asking), page.reader)
+    decider = found.decision and _decider(page, found.decision)
     return await run_in_threadpool(
         page.render,
         "review/item.html",
@@ -69,6 +71,11 @@ async def decide(page: CurrentPage, item: str) -> Response:
     if await (queue.resolve if action == "resolve" else queue.dismiss)(*about, seen=seen):
         return page.redirect("/review/queue", t(f"queue.done_{action}"))
     return page.redirect(f"/review/queue/{item}", t("queue.happened_meanwhile"))
+
+
+def _decider(page: Page, decision: Decision) -> str:
+    known = page.workspace.settings.people.get(decision.by) if page.visitor.local else None
+    return known.name if known else decision.account_name or name_of(decision.by, {}, page.reader)
 
 
 def _page_number(page: Page) -> int:
