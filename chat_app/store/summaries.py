@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from sqlalchemy import (
@@ -211,5 +211,5 @@ def tag(connection: Connection, thread_id: str, kind: str, values: Iterable[str]
 
 
 def _from_row(kind: type[S], row: Row[Any]) -> S:
-    values = {each.name: getattr(row, each.name) for each in fields(kind)}
-    return kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in row._asdict().items()}
+    return kind(**values)

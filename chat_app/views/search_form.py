@@ -19,7 +19,7 @@ def choices(
     """By field, each value's label. The agent or tool searched for stays a choice though it has gone."""
     agents = {id: reader.agent(id) for id in (*reader.names, filter.agent) if id}
     ratings = {"up": "chat.helpful", "down": "chat.unhelpful", "none": "search.unrated"}
-    fields = {
+    fields: dict[str, dict[str, str]] = {
         "outcome": {kind: reader.t(f"outcome.{kind}") for kind in OUTCOMES},
         "rating": {value: reader.t(key) for value, key in ratings.items()},
         "agent": _by_label(agents),
