@@ -129,13 +129,13 @@ async def test_only_what_the_builder_saw_and_kept_is_stored(shop):
     assert form.value("answer") == "Two years. I will ring [phone]."
     assert (form.value("question"), form.value("keep")) == (f"{QUESTION} Write to [email]", "1")
     tried = await form.press(
-        "Try it", {"heading": "Toaster warranty", "answer": "For toasters, ring +44 20 7946 0000."}
+        "Try it", {"heading": "Toaster warranty", "answer": "For a warranty claim, ring +44 20 7946 0000."}
     )
     assert "ana.ruiz" not in str(form.soup) + str(tried.soup)
     await tried.press("Publish")
 
     document = shop.state.files.uploads / "rules" / "toaster-warranty.md"
-    assert document.read_text() == "# Toaster warranty\n\nFor toasters, ring +44 20 7946 0000.\n"
+    assert document.read_text() == "# Toaster warranty\n\nFor a warranty claim, ring +44 20 7946 0000.\n"
     assert "user: Toaster warranty\n" in shop.state.files.stored_scenarios["toaster-warranty"]
 
 
@@ -304,7 +304,9 @@ async def test_a_failure_midway_stores_nothing_and_keeps_the_form(shop, monkeypa
 
 async def test_a_corrected_answer_keeps_its_scenario_and_loses_no_colleagues_change(shop):
     name = await shop.fixed()
-    mine, theirs = [await shop.visit("/studio/answer", base="rules", name=name) for _ in range(2)]
+    document = await shop.visit("/studio/document", base="rules", name=name)
+    link = document.soup.find("a", string="Correct this answer")["href"]
+    mine, theirs = [Screen(shop.client, await shop.client.get(link)) for _ in range(2)]
     assert (mine.value("heading"), mine.value("answer")) == (QUESTION, ANSWER)
     await (await theirs.press("Try it", {"answer": "It lasts three years."})).press("Publish")
 

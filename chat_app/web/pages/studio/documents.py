@@ -1,5 +1,6 @@
 """One document as it was read and as it was split, and the state of a base's index."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from chat_app.abilities.knowledge.blocks import Block, Heading, OcrPage, Paragraph, Table
 from chat_app.abilities.knowledge.passages import Passage
 from chat_app.desk.errors import Refused
+from chat_app.desk.review.fix_candidate import read_answer
 from chat_app.engine.steps import name_of_file
 from chat_app.web.pages.studio.base import CurrentStudio
 
@@ -39,6 +41,7 @@ async def document(studio: CurrentStudio) -> HTMLResponse:
         report=read.report,
         document=read.document,
         link=read.link,
+        is_answer=bool(await asyncio.to_thread(read_answer, studio.state.production, base, name)),
         title=read.report.title or name_of_file(name),
         is_split=is_split,
         shown=[(type(each).__name__, each) for each in shown],
