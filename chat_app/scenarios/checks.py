@@ -126,7 +126,8 @@ def has_source(wanted: Expectation, seen: ObservedTurn) -> Found:
     results = (step for step in seen.of_kind("tool") if step.name != "search_docs")
     if bool(seen.turn.sources or any(step.status == "completed" for step in results)) != wanted.value:
         text = f"an answer from {'a' if wanted.value else 'no'} cited passage or tool's result"
-        yield _in_answer(wanted, phrase(text, "has_source" if wanted.value else "has_no_source"), seen)
+        expected = phrase(text, "has_source" if wanted.value else "has_no_source")
+        yield departure(wanted, expected, seen.answer, seen.deciding_step())
 
 
 def todo(wanted: Expectation, seen: ObservedTurn) -> Found:

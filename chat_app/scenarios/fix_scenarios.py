@@ -14,6 +14,8 @@ from chat_app.workspace.workspace import Workspace
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
 _MARKUP = re.compile(r"^\s*(?:[-*+>#]+|\d+[.)])\s|!?\[|\]\([^)]*\)|[*`|\]]|<[^>]*>")
 _MOST_SENTENCES = 3
+_TELLING_LENGTH = 25
+"""Words shorter than this may be in any passage, so their document is named too."""
 
 
 def for_answer(
@@ -30,6 +32,8 @@ def for_answer(
     # The longest, since "Yes." is in other passages too.
     longest = sorted(cited, key=len, reverse=True)[:_MOST_SENTENCES]
     expect = {"outcome": "answered", "cites_text": [each for each in cited if each in longest]}
+    if len(longest[0]) < _TELLING_LENGTH:
+        expect["cites"] = next(each.document for each in after.sources if mentions(each.quote, longest[0]))
     return _scenario(workspace, title, messages, asked, expect)
 
 

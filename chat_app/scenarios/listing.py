@@ -1,13 +1,13 @@
 """A workspace's scenarios one by one, so that a mistake in one hides no other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chat_app.scenarios.loader import read_scenario, scenario_paths
-from chat_app.scenarios.names import KnownNames
+from chat_app.scenarios.loader import is_simulated, read_scenario, scenario_paths
+from chat_app.scenarios.names import KnownNames, documents_of, is_document
 from chat_app.scenarios.scenario import Scenario
-from chat_app.workspace.mistakes import Mistake, WorkspaceError
+from chat_app.workspace.mistakes import Mistake, WorkspaceError, suggest
 from chat_app.workspace.stored_scenarios import free_name
 from chat_app.workspace.workspace import Workspace
 
@@ -33,11 +33,11 @@ class Entry:
 
 
 def entries(workspace: Workspace, only: str | None = None) -> list[Entry]:
-    """All of them, or the one with that id."""
+    """Those that publishing runs, or the one with that id."""
     known, found = KnownNames(workspace), []
     for path in scenario_paths(workspace):
         id = path.relative_to(workspace.folder / "scenarios").with_suffix("").as_posix()
-        if only in (None, id):
+        if only in (None, id) and not is_simulated(path):
             try:
                 found.append(Entry(id, path, known.stored.get(path), read_scenario(path, known)))
             except WorkspaceError as error:
@@ -51,4 +51,19 @@ def read_text(workspace: Workspace, text: str) -> Scenario:
     [entry] = entries(replace(workspace, stored_scenarios={name: text}), name)
     if entry.scenario is None:
         raise WorkspaceError(list(entry.mistakes))
+    if mistakes := list(_not_storable(entry.scenario, workspace)):
+        raise WorkspaceError(mistakes)
     return entry.scenario
+
+
+def _not_storable(scenario: Scenario, workspace: Workspace) -> Iterator[Mistake]:
+    """Documents are checked only now, so that one which goes later fails its scenario and no other."""
+    file = f"scenarios/{scenario.id}.yaml"
+    if scenario.customer:
+        yield Mistake(file, scenario.customer.line, "a simulated customer needs a file.", 'Write "turns".')
+    documents = [path for _, path in documents_of(workspace)]
+    for each in (*scenario.expect, *(each for move in scenario.turns for each in move.expect)):
+        if each.key in ("cites", "never_cites") and not any(is_document(d, each.value) for d in documents):
+            yield Mistake(
+                file, each.line, f'no document is named "{each.value}".', suggest(each.value, documents)
+            )

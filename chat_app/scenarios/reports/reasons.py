@@ -108,7 +108,8 @@ class _Wording:
             for name, values in causes
             if f"{name}_fix" in messages("failure")
         ]
-        subject = next((name for name, keys in _SUBJECTS.items() if first.key in keys), "answer")
+        subjects = (name for each in failed for name, keys in _SUBJECTS.items() if each.key in keys)
+        subject = next(subjects, "answer")
         place = t(
             "failure.place",
             file=f"scenarios/{result.scenario.id}{result.scenario.file.suffix}",

@@ -162,8 +162,10 @@ async def _remove_document(editor: Editor, document: str, *, confirmed: bool = F
 
 
 async def _restore_document(editor: Editor, document: str) -> None:
-    base, _, name = document.partition("/")
-    await editor.studio.desk.documents.restore(editor.studio.page.person, editor.studio.id, base, name)
+    studio, (base, _, name) = editor.studio, document.partition("/")
+    needs = await _needs_met(studio, base, [name])
+    await studio.desk.documents.restore(studio.page.person, studio.id, base, name)
+    editor.scenario_warning = await _no_longer_met(studio, needs, base, [name])
 
 
 async def _needs_met(studio: Studio, base: str, names: Collection[str]) -> set[Need]:

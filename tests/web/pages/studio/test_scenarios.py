@@ -61,6 +61,17 @@ async def test_replacing_a_document_names_the_scenario_only_if_its_words_are_gon
     assert ("The scenario “Toasters” relied on" in done.text) == warns
 
 
+async def test_a_short_answer_is_tied_to_its_document(desk, visit, fixed):
+    after, bea = await ask(desk, QUESTION), desk.person("shop", "bea")
+    text = for_answer(desk.workspace("shop"), "Yes", [QUESTION], after, "You may return", after)
+    await desk.stored_scenarios.save(bea, "shop", "Yes", text)
+
+    await desk.documents.remove(bea, "shop", "rules", "toasters.md")
+
+    ran = await (await visit("/scenarios/show", name="yes")).press("Run it")
+    assert "The document “toasters.md” is no longer there." in ran.text
+
+
 async def test_a_trial_that_missed_the_fix_makes_no_scenario(desk, folder):
     turn, team = await ask(desk, "Is invoice 88 paid?"), desk.workspace("shop")
 
@@ -90,14 +101,21 @@ async def test_a_conversation_is_read_masked_before_it_is_stored_and_can_be_dele
     ]
 
 
-async def test_a_text_with_a_mistake_is_shown_again_and_not_stored(desk, visit):
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("turns: [{user: </textarea>, expect: {consults: biling}}]", 'Did you mean "billing"'),
+        ("turns: [{user: Hi, expect: {never_cites: retruns.md}}]", 'Did you mean "returns.md"'),
+        ("customer: {goal: Pay.}\nexpect: {calls: find_invoice}", "needs a file"),
+    ],
+)
+async def test_a_text_with_a_mistake_is_shown_again_and_not_stored(desk, visit, text, told):
     preview = await visit("/scenarios/new", thread=(await ask(desk, "Hello")).thread)
-    text = "turns: [{user: <b>Hi</b>, expect: {consults: biling}}]"
 
     refused = await preview.press("Save the scenario", {"text": text})
 
     assert (refused.status, refused.value("text")) == (400, text)
-    assert 'Did you mean "billing"' in refused.text
+    assert told in refused.text
     assert not desk.workspace("shop").stored_scenarios
 
 
