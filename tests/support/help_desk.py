@@ -27,7 +27,7 @@ def reply(request):
     """It greets, hands off and uses tools when a message says so. For anything else it searches in vain."""
     said = request.question
     if request.body["messages"][-1]["role"] == "tool":
-        return "I could not find that out."
+        return "It opens at nine." if "office" in said else "I could not find that out."
     if "human" in said:
         return calls("hand_off", reason="They asked.")
     for tool in ("track", "weigh"):
