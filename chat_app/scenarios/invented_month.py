@@ -84,7 +84,7 @@ async def load_invented_month(desk: Desk, person: Person, workspace_id: str) -> 
 def _sealed(workspace: Workspace) -> Workspace:
     """With no model to pay and no server to reach."""
     settings = workspace.settings.model_copy(update={"embeddings": OFF, "webhooks": {}, "keep_days": None})
-    cut = {"mcp": [], "fallback_models": []}
+    cut: dict[str, list[str]] = {"mcp": [], "fallback_models": []}
     agents = {id: agent.model_copy(update=cut) for id, agent in workspace.agents.items()}
     return replace(workspace, settings=settings, agents=agents)
 
@@ -178,7 +178,7 @@ def _copy(planned: _Planned) -> InventedConversation:
     if hand_off:
         opened = next(turn for turn in copies if turn.status == "handed_off").started_at + 1
         whose = {"thread_id": thread, "person": customer.id, "person_name": customer.name, "summary": ""}
-        hand_off = replace(hand_off, id=new_id(), created_at=opened, attended_at=None, **whose)  # type: ignore[arg-type]
+        hand_off = replace(hand_off, id=new_id(), created_at=opened, attended_at=None, **whose)
     return InventedConversation(copies, hand_off, planned.rating, planned.comment, planned.lacked)
 
 

@@ -98,7 +98,9 @@ def publication_text(publication: Publication, reader: Reader) -> str:
 def _column(measure: str, group: Group, reader: Reader) -> tuple[Figure, dict[str, float]]:
     counts = group.counts
     if measure == "resolved":
-        parts = {name: getattr(counts, name) / (counts.conversations or 1) for name in RESOLVED}
+        parts: dict[str, float] = {
+            name: getattr(counts, name) / (counts.conversations or 1) for name in RESOLVED
+        }
         return share(group, "resolved", reader), parts
     if measure == "cost":
         series = "simulated" if counts.simulated else "estimated" if cost_caveats(counts) else "cost"
