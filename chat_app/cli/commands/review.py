@@ -32,7 +32,8 @@ def review(
     """List what went wrong, largest first. Like questions are one item."""
     import asyncio
 
-    from chat_app.desk.api import open_team
+    from chat_app.cli.summarized import summarized
+    from chat_app.desk.api import Team
 
     given = {"resolve": resolve, "dismiss": dismiss, "reopen": reopen}
     decisions = [(action, item) for action, item in given.items() if item is not None]
@@ -40,8 +41,8 @@ def review(
         raise typer.BadParameter("Give only one of --resolve, --dismiss and --reopen.")
 
     async def run() -> None:
-        async with open_team(workspace) as team:
-            await team.desk.indexer.catch_up(team.workspace.id)
+        async with summarized(workspace) as opened:
+            team = Team(*opened)
             await (_decide(team, *decisions[0], as_json) if decisions else _list(team, state, kind, as_json))
 
     asyncio.run(run())
