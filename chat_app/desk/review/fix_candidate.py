@@ -10,7 +10,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.review.fix import MAX_QUESTIONS, BadField, Fix, distinct
 from chat_app.desk.review.written_answer import WrittenAnswer
 from chat_app.desk.studio.documents import Uploads
-from chat_app.desk.studio.links import reached
+from chat_app.desk.studio.links import callers_of
 from chat_app.desk.studio.releases import candidate_digest
 from chat_app.desk.workspaces.state import WorkspaceState
 from chat_app.desk.workspaces.upload_mirror import digest_of, write_atomically
@@ -54,19 +54,24 @@ def team_digest(state: WorkspaceState) -> str:
     return hashlib.sha256(f"{candidate_digest(state, ())}{state.documents!r}".encode()).hexdigest()
 
 
-def agents_reached(workspace: Workspace) -> list[Agent]:
-    found = reached(workspace)
-    return [agent for id, agent in workspace.agents.items() if id in found]
+def agents_in_use(workspace: Workspace) -> list[Agent]:
+    """The entry agent, the published ones, which members can ask directly, and all that these consult."""
+    agents = {id: agent for id, agent in workspace.agents.items() if not agent.archived}
+    found = [id for id, agent in agents.items() if id == workspace.settings.entry or agent.version]
+    for id in found:
+        found += [link.agent for link in agents[id].collaborators if link.agent in agents.keys() - found]
+    return [agent for id, agent in agents.items() if id in found]
 
 
 def specialists(workspace: Workspace) -> list[Agent]:
-    return [agent for agent in agents_reached(workspace) if agent.id != workspace.settings.entry]
+    agents = agents_in_use(workspace)
+    return [agent for agent in agents if callers_of(agents, agent.id)]
 
 
 def readers_by_base(workspace: Workspace) -> dict[str, list[Agent]]:
     """The bases that a question can get to."""
     found: dict[str, list[Agent]] = {}
-    for agent in agents_reached(workspace):
+    for agent in agents_in_use(workspace):
         for base in agent.knowledge:
             found.setdefault(base, []).append(agent)
     return found
@@ -100,7 +105,7 @@ def stage(state: WorkspaceState, fix: Fix, new_base: str, folder: Path) -> Candi
         raise BadField("specialist", "fix.needs_specialist")
     upload, corrects, staged = None, None, state
     if fix.answer:
-        local = [agent.id for agent in agents_reached(before) if not agent.remote]
+        local = [agent.id for agent in agents_in_use(before) if not agent.remote]
         if not (place.new_base_for in local if new_base else place.base in readers_by_base(before)):
             raise BadField("base", "fix.needs_base")
         corrects = _corrected(before, fix) if place.document else None
@@ -117,7 +122,7 @@ def stage(state: WorkspaceState, fix: Fix, new_base: str, folder: Path) -> Candi
 def _corrected(workspace: Workspace, fix: Fix) -> WrittenAnswer:
     found = read_answer(workspace, fix.place.base, fix.place.document)
     if not found or found[1] != fix.place.digest:
-        raise Refused("conflict", "fix.answer_changed" if found else "fix.answer_gone")
+        raise Refused("conflict", "fix.team_changed")
     return found[0]
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import httpx
 import pytest
 
+from chat_app.abilities.knowledge.library import Library
 from chat_app.desk.access import OWNER, Member
 from chat_app.desk.review import fixes
-from chat_app.desk.review.fix import MAX_ANSWER_LENGTH
+from chat_app.desk.review.fix import MAX_ANSWER_LENGTH, Fix, Place
 from chat_app.scenarios import gate
 from chat_app.store import audit
 from chat_app.views.reader import Reader
@@ -317,6 +318,34 @@ async def test_a_corrected_answer_keeps_its_scenario_and_loses_no_colleagues_cha
     assert "It lasts five years." in (await shop.ask(QUESTION)).answer
     assert await shop.gate() == ["passed"]
     assert [edit.name for edit in shop.state.documents] == [name]
+
+
+async def test_an_item_that_came_back_can_join_its_earlier_answer(shop):
+    name, again = await shop.fixed(), "Is there a warranty on toasters for students?"
+    turn = await shop.ask(again)
+    await shop.desk.threads.rate(turn.person, turn.id, 0)
+
+    link = (await shop.form()).soup.find("a", string="Add these questions to that answer")["href"]
+    form = Screen(shop.client, await shop.client.get(link))
+    await (await form.press("Try it", {"answer": f"{ANSWER} Students get three."})).press("Publish")
+
+    assert f"## {again}" in (shop.state.files.uploads / "rules" / name).read_text()
+    assert (len(shop.state.documents), await shop.items(), await shop.gate()) == (1, [], ["passed"])
+
+
+async def test_a_candidate_reads_only_its_own_document_and_leaves_the_live_index_alone(shop):
+    library, live, to_read = shop.desk.toolset.library, shop.state.production, set()
+    await library.prepare(live)
+    fix = Fix.of_answer(QUESTION, ANSWER, [], Place("pay"))
+
+    async with shop.desk.fixes.candidate(OWNER, "shop", fix) as candidate:
+        await library.documents(candidate.after, "pay", lambda _, done, total: to_read.add(total))
+        assert [hit.text for hit in await library.search(candidate.after, ["pay"], QUESTION)] == [ANSWER]
+        another_process = Library(shop.desk.config.home / "cache")
+        await another_process.documents(live, "pay", lambda *_: pytest.fail("The live index was changed."))
+        assert await another_process.search(live, ["pay"], QUESTION) == []
+
+    assert to_read == {1}
 
 
 async def test_fixing_needs_both_the_builder_and_the_reviewer(open_shop):

@@ -12,7 +12,7 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.review.fix import BadField
 from chat_app.desk.review.fix_candidate import (
     Candidate,
-    agents_reached,
+    agents_in_use,
     read_answer,
     readers_by_base,
     specialists,
@@ -109,7 +109,6 @@ class _Screen:
             if refusal.reason == "forbidden":
                 raise
             self.problems, status = [refusal.sentence(language)], STATUS[refusal.reason]
-            await self._catch_up_with_answer()
         except (Stopped, WorkspaceError) as error:
             self.problems, status = list(map(studio.words.mistake, error.mistakes)), 409
         except (StoreUnavailable, OSError) as error:
@@ -136,6 +135,8 @@ class _Screen:
         if deleted := await desk.fixes.deleted_among(page.person, self.studio.id, threads):
             self.form.leave_out(deleted)
             raise Refused("conflict", "fix.example_deleted")
+        if self.form.document:
+            await self._notice_changed_answer()
         check_override(page.person, override)
         fix = self.form.fix()
         async with desk.fixes.candidate(page.person, self.studio.id, fix) as self.candidate:
@@ -172,14 +173,16 @@ class _Screen:
             )
         return page.redirect(studio.path(candidate.fix.specialist), notice)
 
-    async def _catch_up_with_answer(self) -> None:
-        """If someone has changed the answer being corrected, it is shown, and may then be replaced."""
-        if form := self.form if self.form.document else None:
-            now = await asyncio.to_thread(read_answer, self.studio.state.production, form.base, form.document)
-            if not now:
-                form.document = form.digest = ""
-            elif now[1] != form.digest:
-                self.newer_answer, form.digest = now[0].text, now[1]
+    async def _notice_changed_answer(self) -> None:
+        """If someone has changed the answer being corrected, theirs is shown, and may then be replaced."""
+        form = self.form
+        now = await asyncio.to_thread(read_answer, self.studio.state.production, form.base, form.document)
+        if not now:
+            form.document = form.digest = ""
+            raise Refused("conflict", "fix.answer_gone")
+        if now[1] != form.digest:
+            self.newer_answer, form.digest = now[0].text, now[1]
+            raise Refused("conflict", "fix.answer_changed")
 
     async def render(self, status: int = 200) -> Response:
         studio, page, production = self.studio, self.studio.page, self.studio.state.production
@@ -197,7 +200,7 @@ class _Screen:
             bases={base: readers[base] for base in await self.bases() if base in readers},
             searched=searched_bases(production, examples_of(self.item)) if self.item else [],
             new_base=NEW_BASE,
-            local_agents=[agent for agent in agents_reached(production) if not agent.remote],
+            local_agents=[agent for agent in agents_in_use(production) if not agent.remote],
             specialists=specialists(production),
             stand_in=stand_in_note(production, studio.desk.config.model, page.reader, sees_costs=True),
         )

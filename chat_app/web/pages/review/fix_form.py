@@ -56,7 +56,7 @@ class FixForm:
 
     def correcting(self, base: str, name: str, answer: WrittenAnswer, digest: str) -> "FixForm":
         """With that answer, and after its questions any further ones of this form."""
-        own = [Row(question) for question in distinct([answer.heading, *answer.questions])]
+        own = [Row(question) for question in distinct([answer.heading, *answer.questions])[-MAX_QUESTIONS:]]
         rows = [*own, *(row for row in self.rows if row.text not in [each.text for each in own])]
         rows[MAX_QUESTIONS:] = [replace(row, keep=False) for row in rows[MAX_QUESTIONS:]]
         return FixForm("answer", answer.heading, answer.text, base, document=name, digest=digest, rows=rows)
