@@ -8,10 +8,24 @@ from chat_app.engine.specialist import Answer, NestedStep, Question, Specialist
 from chat_app.engine.spending import Claim, Grant, InMemoryLimit, OverBudget, SpendLimit, reservation
 from chat_app.engine.steps import ModelStep
 from chat_app.engine.token_counts import request_tokens
+from chat_app.models.checks import OFFLINE
 from chat_app.models.money import SHORTEST_REPLY, Charge, Usage, charge_for, cost_of, plain
-from chat_app.models.prices import ASSUMED, charge_of, charge_of_failure, counted_rates
+from chat_app.models.prices import (
+    ASSUMED,
+    charge_of,
+    charge_of_failure,
+    counted_rates,
+    is_self_hosted,
+    rates_for,
+)
 from chat_app.models.protocol import Model, ModelError, Reply, Request
 from chat_app.text.tokens import estimate_tokens
+from chat_app.workspace.workspace import Workspace
+
+
+def lacks_a_price(model: str, workspace: Workspace) -> bool:
+    """The stand-in and a model on one's own server need none."""
+    return model != OFFLINE and not is_self_hosted(model) and rates_for(model, workspace, 0) is None
 
 
 class CapReached(ModelError):
@@ -29,8 +43,7 @@ class MaxCost(InMemoryLimit):
         return self._spent
 
     async def reserve(self, claim: Claim) -> Grant:
-        if not claim.priced:
-            name = claim.step.name
+        if not claim.priced and not is_self_hosted(name := claim.step.name):
             raise CapReached(f"--max-cost cannot hold {name}, which has no price. Add it to `prices`.")
         try:
             return await super().reserve(claim)

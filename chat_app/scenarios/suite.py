@@ -13,10 +13,9 @@ from chat_app.engine.run import log
 from chat_app.engine.steps import walk
 from chat_app.models.checks import OFFLINE, model_problems
 from chat_app.models.endpoints import model_of
-from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Message, Model, Request
 from chat_app.models.providers import Providers
-from chat_app.scenarios.max_cost import MaxCost, RunBudget
+from chat_app.scenarios.max_cost import MaxCost, RunBudget, lacks_a_price
 from chat_app.scenarios.names import KnownNames
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.phrases import Phrase, phrase
@@ -163,7 +162,7 @@ def model_mistakes(workspace: Workspace, model: str | None, options: Options) ->
         mistakes += [replace(each, file="--judge") for each in wrong if each.subject == options.judge]
         used.append(options.judge)
     for name in used if options.max_cost and not mistakes else ():
-        if name != OFFLINE and rates_for(name, workspace, 0) is None:
+        if lacks_a_price(name, workspace):
             problem = f"{name} has no price, so the cap could not hold."
             mistakes.append(
                 Mistake("--max-cost", None, problem, "Give one under `prices` in workspace.yaml.")

@@ -12,10 +12,9 @@ from chat_app.engine.spending import Claim, Grant, OverBudget
 from chat_app.models.checks import OFFLINE, model_problems
 from chat_app.models.endpoints import find_endpoint, model_of
 from chat_app.models.money import plain
-from chat_app.models.prices import rates_for
 from chat_app.models.protocol import Model
 from chat_app.models.providers import Providers
-from chat_app.scenarios.max_cost import MaxCost, RunBudget
+from chat_app.scenarios.max_cost import MaxCost, RunBudget, lacks_a_price
 from chat_app.scenarios.options import Options
 from chat_app.scenarios.play import Play
 from chat_app.scenarios.scenario import Scenario
@@ -55,7 +54,7 @@ def plan(workspace: Workspace, options: Options, config: Config, customer_model:
         options.repeat,
         customer_model=customer,
         budget=options.max_cost or DEFAULT_BUDGET,
-        unpriced=[name for name in used if name != OFFLINE and rates_for(name, workspace, 0) is None],
+        unpriced=[name for name in used if lacks_a_price(name, workspace)],
     )
 
 
@@ -133,7 +132,7 @@ def _customer_mistakes(workspace: Workspace, name: str, options: Options) -> lis
     if error := endpoint.config_error():
         fix = "Set it in the environment, or in .env beside workspace.yaml."
         return [Mistake("the customer's model", None, error.detail, fix)]
-    if options.max_cost and rates_for(name, workspace, 0) is None:
+    if options.max_cost and lacks_a_price(name, workspace):
         problem = f"{name} has no price, so the cap could not hold."
         return [Mistake("--max-cost", None, problem, "Give one under `prices` in workspace.yaml.")]
     return []

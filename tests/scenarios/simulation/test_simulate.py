@@ -158,6 +158,15 @@ def test_a_model_without_a_price_is_assumed_one_unless_a_cap_was_set(shop, provi
     assert status == 2 and "has no price" in output
 
 
+def test_a_model_on_ones_own_server_is_free_under_any_cap(shop, provider, frontdesk, monkeypatch):
+    monkeypatch.setenv("LLAMACPP_BASE_URL", provider.server.url)
+    shop.scenario(REFUND)
+    provider.customer(GOOD)
+    models = ("--model", "llamacpp:house", "--customer-model", "llamacpp:cheap")
+    status, [*_, summary] = frontdesk("simulate", shop.folder, *models, "--max-cost", "0.0001", "--json")
+    assert (status, Decimal(summary["spent_usd"]), summary["unpriced"]) == (0, 0, [])
+
+
 @pytest.mark.parametrize(
     ("lines", "found"),
     [
