@@ -30,6 +30,7 @@ Production = Annotated[
     bool, typer.Option("--production", help="Test the published versions, not the drafts.")
 ]
 Junit = Annotated[Path | None, typer.Option(dir_okay=False, help="Write JUnit XML here.")]
+Html = Annotated[Path | None, typer.Option(dir_okay=False, help="Write a page of every step here.")]
 Judge = Annotated[str | None, typer.Option(metavar="MODEL", help="The model that judges rubrics.")]
 Repeat = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Run each scenario this many times.")]
 Jobs = Annotated[int, typer.Option(min=1, max=200, metavar="N", help="Scenarios to run at once.")]

@@ -31,6 +31,7 @@ def simulate_customers(
         bool, typer.Option("--save", help="Write each different failure to scenarios/, as a fixed scenario.")
     ] = False,
     junit: shared.Junit = None,
+    html: shared.Html = None,
     as_json: shared.AsJson = False,
 ) -> None:
     """Have a model play the customer in scenarios that give a goal. It spends at most $1, or --max-cost."""
@@ -44,6 +45,7 @@ def simulate_customers(
     from chat_app.scenarios.loader import count_other_kind, require_scenarios
     from chat_app.scenarios.options import Options
     from chat_app.scenarios.reports import machine
+    from chat_app.scenarios.reports.page import report_html
     from chat_app.scenarios.reports.terminal import new_console
     from chat_app.scenarios.simulation import reports
     from chat_app.scenarios.simulation.runner import plan, simulate
@@ -56,8 +58,8 @@ def simulate_customers(
     state = asyncio.run(read_state(load_workspace(find_workspace(workspace)), config))
     chosen = require_scenarios(state.drafts, scenarios or (), "simulated")
     planned = plan(state.production if production else state.drafts, options, config, customer_model)
-    if junit:
-        shared.write_report(junit, b"")  # Before any money is spent.
+    for path in filter(None, (junit, html)):
+        shared.write_report(path, b"")  # Before any money is spent.
     if not as_json:
         reports.print_plan(planned, len(chosen), new_console())
     with progress_bar() as show, redirect_stdout(sys.stderr):  # An author's tools may print.
@@ -66,6 +68,9 @@ def simulate_customers(
     not_saved = _save_failures(simulation) if save else None
     if junit:
         shared.write_report(junit, machine.junit(simulation))
+    if html:
+        page = report_html(simulation, reports.summary(simulation), reports.sheets(simulation))
+        shared.write_report(html, page.encode(errors="replace"))
     _print(simulation, workspace, as_json, save)
     if scenarios and not as_json and (left := count_other_kind(state.drafts, scenarios, "simulated")):
         print(f"Not played: {left} with fixed lines. Those are for `frontdesk test`.")

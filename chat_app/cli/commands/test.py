@@ -32,9 +32,7 @@ def run_scenarios(
         bool, typer.Option("--live-writes", help="Let writing tools without a stub really run.")
     ] = False,
     junit: shared.Junit = None,
-    html: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Write a page of every step here.")
-    ] = None,
+    html: shared.Html = None,
     as_json: shared.AsJson = False,
 ) -> None:
     """Run a workspace's scenarios."""

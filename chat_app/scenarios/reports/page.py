@@ -1,5 +1,6 @@
 """A run as one HTML file that loads nothing, with every conversation's steps."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from jinja2 import Environment, PackageLoader
@@ -12,7 +13,8 @@ from chat_app.views.reader import Reader
 from chat_app.workspace.workspace import Workspace
 
 
-def report_html(report: Report) -> str:
+def report_html(report: Report, summary: str = "", sheets: Iterable[figures.Sheet] = ()) -> str:
+    """`summary` and `sheets` replace those of a test run."""
     failures_first = sorted(report.results, key=lambda result: result.outcome == "passed")
     return (
         _templates()
@@ -21,6 +23,8 @@ def report_html(report: Report) -> str:
             report=report,
             stylesheet=html.stylesheet(),
             figures=figures,
+            summary=summary or figures.summary(report),
+            sheets=sheets or figures.sheets(report),
             results=[(result, _result_html(result, report.workspace)) for result in failures_first],
         )
     )

@@ -123,6 +123,15 @@ def test_the_report_states_the_budget_and_shows_a_failed_run(shop, provider, sim
     assert list(home.iterdir()) == []
 
 
+def test_reports_are_written_to_files(shop, provider, simulate, tmp_path):
+    shop.scenario(REFUND)
+    provider.customer(["<b>Hello</b>", "[END]"])
+    simulate("--html", tmp_path / "report.html", "--junit", tmp_path / "report.xml")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;Hello" in page and "pass^1" in page and "of the $1.00 budget" in page
+    assert 'failures="1"' in (tmp_path / "report.xml").read_text(encoding="utf-8")
+
+
 def test_runs_that_the_budget_cuts_off_are_not_counted(shop, provider, simulate):
     shop.scenario(REFUND)
     provider.customer([Answer(line, usage=(100, 2000)) for line in GOOD])
