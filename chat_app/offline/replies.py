@@ -24,6 +24,7 @@ _QUESTIONS = ("offline.ask", "offline.go_ahead", "offline.what_to_change")
 _LABELS = {"day": "offline.label_date", "time": "offline.label_time", "person": "offline.label_person"}
 _LABELS |= {"prose": "offline.label_prose", "code": "offline.label_code"}
 _SCHEMA_FAULT = re.compile(r"[\w.\[\]]+ (?:must be|cannot be|is not valid)")
+_SAFE_TO_GUESS = ("greeting", "thanks", "farewell")
 _COURTESIES = {
     "thanks": "offline.welcome",
     "farewell": "offline.farewell",
@@ -75,17 +76,21 @@ def label(slot: Slot, situation: Situation) -> str:
 def without_a_task(situation: Situation, refusal: str | None) -> Reply:
     route, agent = situation.route, situation.agent
     specialists = situation.of_kind("specialist")[:MAX_CHOICES]
-    if key := refusal or _COURTESIES.get(route.intent or ""):
+    # A wrong guess at yes or no would brush the person off, so those get the question below.
+    intent = route.intent or (route.small_talk if route.small_talk in _SAFE_TO_GUESS else None)
+    if key := refusal or _COURTESIES.get(intent or ""):
         text = situation.say(key) + (TAG if key == "offline.nobody" else "")
         return Reply(text, needs_real_model=key == "offline.already_done")
     for option in specialists:
         if option.agent and option.title == situation.current.text:
             about = situation.say("offline.specialist", name=option.title, about=option.about)
             return Reply(about, choices=option.agent.examples[:3])
-    if not route.intent:
+    if not intent:
         likely = route.candidates or ([] if situation.facts.consulted else specialists)
         titles = [title for option in likely if (title := situation.title(option))]
         text = situation.say("offline.choose" if titles else "offline.real_model")
+        if route.small_talk:
+            return Reply(text, choices=titles)
         return Reply(text + TAG, choices=titles, needs_real_model=True)
     lines = [f"**{option.title}**: {option.about}" for option in specialists]
     lines += [situation.title(option) for option in situation.of_kind("tool")[:MAX_CHOICES]]

@@ -276,6 +276,11 @@ async def test_every_reader_gets_the_same_outcome_and_no_hidden_name(desk, inn, 
     [
         ("Hello!", "answered"),
         ("Thanks a lot", "answered"),
+        ("thanks anyway", "answered"),
+        ("hasta mañana", "answered"),
+        ("再见啦", "answered"),
+        ("👍", "answered"),
+        ("fine dining", "unanswered no_specialist front offline"),
         ("Who painted the Night Watch?", "unanswered no_specialist front offline"),
     ],
 )

@@ -15,6 +15,7 @@ from chat_app.offline.routing.intents import (
     Intent,
     intent_of,
     intents_by_meaning,
+    likely_small_talk,
     openings,
 )
 from chat_app.offline.routing.matcher import Matcher, fit_by_meaning
@@ -61,6 +62,11 @@ class Reading:
     """It is neither an enquiry nor a refusal."""
     verb: str
     """Its word for what one of the writing tools does, if it has one."""
+    intents_by_meaning: dict[Intent, float] | None = None
+
+    @property
+    def small_talk(self) -> Intent | None:
+        return likely_small_talk(self.text, self.intents_by_meaning)
 
     @property
     def ranked(self) -> list[Option]:
@@ -114,10 +120,10 @@ class Evidence:
         if self._by_meaning and vector is not None:
             nearest = self._by_meaning[0].nearest(vector)
             matched = self._by_meaning[0].scores(text, vector)
-            intent, strength = intent_of(text, self._by_meaning[1].scores(text, vector))
+            meant = self._by_meaning[1].scores(text, vector)
         else:
-            matched = self._by_words.scores(text)
-            intent, strength = intent_of(text)
+            matched, meant = self._by_words.scores(text), None
+        intent, strength = intent_of(text, meant)
         may_write = not is_enquiry(text) and not is_negated(text)
         scores, rival = {}, 0.0
         for option in self._options:
@@ -146,7 +152,7 @@ class Evidence:
         else:
             gives_way = rival > 1.5 * strength
         verb = max((one.verb_in(text) for one in self._described if one.writes), default="")
-        return Reading(text, scores, None if gives_way else intent, may_write, verb)
+        return Reading(text, scores, None if gives_way else intent, may_write, verb, meant)
 
     def _by_subject(self, option: Option, score: float, text: str) -> float:
         """Corrects a score by words for how many of the message's subjects the option knows."""

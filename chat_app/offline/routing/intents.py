@@ -32,6 +32,8 @@ ACTING = ("person", "remember", "forget")
 SMALL_TALK = ("greeting", "thanks", "farewell", "identity", "yes", "no")
 _LEAST_SCORE, _SURE_SCORE = 0.2, 0.5
 _MOST_UNKNOWN = 0.4
+_CHAT: tuple[Intent, ...] = ("greeting", "thanks", "farewell", "yes", "no", "drop")
+_CHAT_BY_MEANING, _CHAT_BY_WORDS = 0.3, 0.35
 # A note may be about anything, so examples cannot show it. What tells is that the verb is an order.
 _ORDER_ON_MEMORY = re.compile(
     r"(?:^|[,.!;])\W*(?:(?:and|also|oh|ok|please|just|now|you can|(?:can|could|will|would) you"
@@ -87,6 +89,21 @@ def intent_of(text: str, by_meaning: Mapping[Intent, float] | None = None) -> tu
         if is_plain:
             return intent, score
     return None, 0
+
+
+def likely_small_talk(text: str, by_meaning: Mapping[Intent, float] | None = None) -> Intent | None:
+    """For a message that fits nothing else: the small talk that it most resembles, if it asks for nothing."""
+    if is_request(text) or re.search(r"\d", text):
+        return None
+    # The scores are linear, so their sum is that of small talk as a whole.
+    if by_meaning and sum(by_meaning[intent] for intent in _CHAT) >= _CHAT_BY_MEANING:
+        return max(_CHAT, key=by_meaning.__getitem__)
+    scores = _by_words().scores(text)
+    best = max(_CHAT, key=scores.__getitem__)
+    unknown = subjects(" ".join(_words(text).difference(*map(_vocabulary, _CHAT))))
+    # "Thanks anyway" is thanks, but "fine dining" is no yes.
+    spare = 1 if best in ("thanks", "farewell") and scores[best] >= _CHAT_BY_WORDS else 0
+    return best if scores[best] >= _LEAST_SCORE and len(unknown) <= spare else None
 
 
 def _order_on_memory(text: str) -> Intent | None:

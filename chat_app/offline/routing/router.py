@@ -46,6 +46,8 @@ class Route:
     """Where there is doubt, the likeliest first."""
     clear: bool = False
     """Whether it is plain enough to interrupt a task."""
+    small_talk: Intent | None = None
+    """What a message that fits nothing and asks for nothing resembles. It is too unsure to act on."""
 
     @property
     def option(self) -> Option | None:
@@ -77,7 +79,7 @@ class Router:
         """`consulted` says that another agent has already judged the message to be for this one."""
         spans = clause_spans(text[:_LONGEST_MESSAGE])
         if not spans:
-            return Route()
+            return Route(small_talk=None if consulted or is_question(text) else "yes")  # An emoji.
         pieces = [text[start:end] for start, end in spans] if len(spans) > 1 else []
         whole, *clauses = await self._evidence.read([text[:_LONGEST_MESSAGE], *pieces])
         if intent := _intent(whole, clauses or [whole]):
@@ -91,6 +93,8 @@ class Router:
         if requests and _outweighs(requests[0][1], option, whole):
             index, option = requests[0]
             whole = clauses[index]
+        if not option and not consulted and (small_talk := whole.small_talk):
+            return Route(candidates=_candidates(whole), small_talk=small_talk)
         if not option and (consulted or not self.of_kind("specialist")):
             option = self._fallback(whole, consulted)
         if not option:
