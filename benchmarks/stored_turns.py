@@ -87,18 +87,20 @@ def copy_of(row: dict, number: int) -> dict:
 
 
 @contextmanager
-def schema_in(server: str | None) -> Iterator[str | None]:
+def schema_in(server: str | None, kept: str | None = None) -> Iterator[str | None]:
+    """A new schema that is dropped afterwards, or the one named `kept`."""
     if server is None:
         yield None
         return
-    name, engine = f"benchmark_{secrets.token_hex(4)}", create_engine(database_url(server, Path()))
+    name, engine = kept or f"benchmark_{secrets.token_hex(4)}", create_engine(database_url(server, Path()))
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.execute(text(f"CREATE SCHEMA {name}"))
+        connection.execute(text(f"CREATE SCHEMA IF NOT EXISTS {name}"))
         try:
             url = make_url(server).update_query_dict({"options": f"-csearch_path={name}"})
             yield url.render_as_string(hide_password=False)
         finally:
-            connection.execute(text(f"DROP SCHEMA {name} CASCADE"))
+            if not kept:
+                connection.execute(text(f"DROP SCHEMA {name} CASCADE"))
 
 
 async def milliseconds(stores: list[tuple[Desk, str]], opening, rounds: int) -> list[float]:
