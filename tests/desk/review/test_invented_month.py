@@ -1,7 +1,6 @@
 import html
 import re
 import time
-from datetime import date
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -57,7 +56,7 @@ async def test_the_hotels_month_fills_the_overview_the_queue_and_the_search(desk
     links = set(re.findall(r'href="([^"]+)" data-size="(\d+)"', page))
     assert len(links) > 80
     for address, size in links:
-        asked = Filter.read(dict(parse_qsl(urlsplit(html.unescape(address)).query)), date.today())
+        asked = Filter.read(dict(parse_qsl(urlsplit(html.unescape(address)).query)), desk.workspace("hotel"))
         assert len((await desk.search.find(OWNER, "hotel", asked, limit=500)).conversations) == int(size), (
             address
         )
