@@ -140,7 +140,7 @@ def _between(
 
 def _with_gin(
     connection: Connection,
-    rows: Select[Any],
+    rows: Select[*tuple[Any, ...]],
     workspace: str,
     needs: Sequence[Collection[str]],
     low: int,
@@ -171,7 +171,9 @@ def _within(workspace: str, low: int, high: int) -> list[ColumnElement[bool]]:
     return [_entries.workspace == workspace, _entries.key >= low, _entries.key < high]
 
 
-def _newest(connection: Connection, rows: Select[Any], key: ColumnElement[Any], limit: int) -> list[Hit]:
+def _newest(
+    connection: Connection, rows: Select[*tuple[Any, ...]], key: ColumnElement[Any], limit: int
+) -> list[Hit]:
     return [(row[0], row[1]) for row in connection.execute(rows.order_by(key.desc()).limit(limit))]
 
 
