@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import product
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, select
 
 from chat_app.desk.review.followers import Change
+from chat_app.desk.review.periods import zone_of
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import summaries, weekly_counts
 from chat_app.store.invented import is_invented
@@ -62,8 +62,7 @@ def recount(connection: Connection, workspace: Workspace) -> None:
 
 
 def day_of(at: float, workspace: Workspace) -> date:
-    name = workspace.settings.timezone
-    return datetime.fromtimestamp(at, ZoneInfo(name) if name else None).date()
+    return datetime.fromtimestamp(at, zone_of(workspace)).date()
 
 
 def monday_of(day: date) -> date:
