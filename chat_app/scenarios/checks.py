@@ -172,7 +172,7 @@ def never_told(wanted: Expectation, seen: ObservedTurn) -> Found:
 
 def data(wanted: Expectation, seen: ObservedTurn) -> Found:
     if found := joined("; ", differences({wanted.subject: wanted.value}, dict(seen.data))):
-        step, cause = seen.deciding_step(), phrase("No writing tool ran in this turn.", "nothing_written")
+        step, cause = seen.deciding_step(), phrase("No writing tool ran.", "nothing_written")
         if writes := [step for step in find_steps(seen.turn.steps, ToolStep) if step.write]:
             last = writes[-1]
             step, cause = last.id, phrase(f"The last write: {describe(last)}.", "step", step=last)

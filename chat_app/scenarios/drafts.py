@@ -26,11 +26,13 @@ from chat_app.scenarios.names import documents_of, is_document
 from chat_app.scenarios.observed_turn import fired
 from chat_app.scenarios.wrong_turns import Fault, fault_in, without_aftermath
 from chat_app.text.catalogue import t
+from chat_app.views.tables import shortened
 from chat_app.workspace.definitions import Person, group_key
 from chat_app.workspace.workspace import Workspace
 
 _DECISIONS = {"approved": "approve", "rejected": "reject"}
 _FIGURE = re.compile(r"(?<![\d\[])\d[\d.,]*\d(?![\d\]])")
+_TITLE_LENGTH = 80
 _MAX_FIGURES = 3
 _MAX_ARGUMENT_LENGTH = 24
 """An argument longer than this is likely to be worded anew each time."""
@@ -69,7 +71,7 @@ def draft_scenario(
         raise Refused("conflict", "chat.nothing_to_save")
     faults = {turn.id: fault for turn in turns if (fault := fault_in(turn, workspace))}
     stubs = stubs_for(turns, faults, workspace, masker)
-    title = " ".join(masker.mask(first.message).split())[:80]
+    title = shortened(" ".join(masker.mask(first.message).split()), _TITLE_LENGTH)
     masker = masker.keeping(needed_details(turns, stubs, workspace))
     moves = list(_Moves(workspace, masker, faults, comments or {}, language).of(turns))
     stubs = {tool: masker.stand_in(result) for tool, result in stubs.items()}
@@ -170,6 +172,8 @@ def _expectations(turn: Turn, workspace: Workspace, masker: Masker) -> dict[str,
     }
     steps = [step for step in steps if step.id not in on_edits]
     kinds = {spec.kind for agent in workspace.agents.values() for spec in agent.guardrails}
+    if masker.stand_in(turn.message) != turn.message:
+        kinds = set()  # A guardrail may have fired on the very detail that is replaced.
     # Not an attachment, which the scenario does not have, and whose name may be a person's.
     cited = dict.fromkeys(source.document for source in turn.sources)
     documents = [path for _, path in documents_of(workspace)] if cited else []
