@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import starmap
 
 from sqlalchemy import Connection
 
@@ -59,9 +60,9 @@ class ReviewQueue:
         def read(connection: Connection) -> Listing:
             reading = _Reading(connection, partial(self._visibility.visible, person), seen)
             rows = stored.largest(connection, workspace_id, state, kind, offset, limit + 1)
-            found = (reading.item(row, examples=examples, comments=1) for row in rows[:limit])
+            found = reading.items(rows[:limit], examples=examples, comments=1)
             totals = {each: stored.count_in(connection, workspace_id, each, MOST_COUNTED) for each in STATES}
-            return Listing(list(filter(None, found)), len(rows) > limit, totals, complete)
+            return Listing(found, len(rows) > limit, totals, complete)
 
         listing = await self._db.read(read)
         if listing.items:
@@ -77,11 +78,12 @@ class ReviewQueue:
         def read(connection: Connection) -> Item | None:
             reading = _Reading(connection, partial(self._visibility.visible, person), seen)
             row = stored.get(connection, workspace_id, item_id)
-            found = row and reading.item(row, offset, examples=EXAMPLES_A_PAGE, comments=_COMMENTS)
-            replied = stored.replied_to(connection, item_id, _REPLIES, _HAND_OFFS_SEARCHED)
-            return (
-                replace(found, replies=[e for e in reading.examples(replied) if e.reply]) if found else None
-            )
+            if not (
+                found := row and reading.items([row], offset, examples=EXAMPLES_A_PAGE, comments=_COMMENTS)
+            ):
+                return None
+            replied = reading.examples(stored.replied_to(connection, item_id, _REPLIES, _HAND_OFFS_SEARCHED))
+            return replace(found[0], replies=[each for each in replied if each.reply])
 
         if not (item := await self._db.read(read)):
             raise Refused("not_found", "queue.no_item", item=item_id)
@@ -161,20 +163,41 @@ class _Reading:
     _connection: Connection
     _visible: Callable[[Turn], Turn]
     _seen: float
+    _turns: dict[str, Turn] = field(default_factory=dict)
 
-    def item(self, row: ItemRow, offset: int = 0, *, examples: int, comments: int) -> Item | None:
+    def items(self, rows: Sequence[ItemRow], offset: int = 0, *, examples: int, comments: int) -> list[Item]:
         connection = self._connection
-        oldest = stored.oldest(connection, row.id)
-        if not (first := oldest and self._alone(oldest)):
+        parts = [
+            (
+                row,
+                oldest,
+                stored.newest(connection, row.id, offset, examples) if examples else [],
+                stored.commented(connection, row.id, comments) if row.rated_down else [],
+            )
+            for row in rows
+            if (oldest := stored.oldest(connection, row.id))
+        ]
+        self._load(each for _, oldest, newest, commented in parts for each in (oldest, *newest, *commented))
+        return list(filter(None, starmap(self._item, parts)))
+
+    def _load(self, rows: Iterable[ExampleRow]) -> None:
+        if missing := {row.turn_id for row in rows if row.turn_id not in self._turns}:
+            self._turns |= {
+                turn.id: self._visible(turn) for turn in turns.with_ids(self._connection, missing)
+            }
+
+    def _item(
+        self, row: ItemRow, oldest: ExampleRow, newest: list[ExampleRow], commented: list[ExampleRow]
+    ) -> Item | None:
+        if not (first := self._alone(oldest)):
             return None
         decision = None
         if row.decision and row.decided_by and row.decided_at:
-            account, fix = accounts.get(connection, row.decided_by), json.loads(row.fix or "{}")
+            account, fix = accounts.get(self._connection, row.decided_by), json.loads(row.fix or "{}")
             decision = Decision(
                 row.decision, row.decided_by, row.decided_at, fix, account.name if account else None
             )
         kinds = sorted(((kind, getattr(row, kind)) for kind in KINDS), key=lambda pair: -pair[1])
-        commented = stored.commented(connection, row.id, comments) if row.rated_down else []
         return Item(
             id=row.id,
             workspace=row.workspace,
@@ -188,7 +211,7 @@ class _Reading:
             last_at=row.last_at,
             decision=decision,
             seen=self._seen,
-            examples=self.examples(stored.newest(connection, row.id, offset, examples)) if examples else [],
+            examples=self.examples(newest),
             comments=[each for each in map(self._alone, commented) if each and each.comment],
         )
 
@@ -196,12 +219,13 @@ class _Reading:
         return list(filter(None, map(self._with_hand_off, rows)))
 
     def _alone(self, row: ExampleRow) -> Example | None:
-        if not (turn := turns.get(self._connection, row.turn_id)):
+        self._load([row])
+        if not (turn := self._turns.get(row.turn_id)):
             return None
-        shown, earlier = self._visible(turn), entries.earlier_message(self._connection, turn)
+        earlier = entries.earlier_message(self._connection, turn)
         return Example(
-            shown,
-            entries.question_of(shown, earlier),
+            turn,
+            entries.question_of(turn, earlier),
             row.kind,
             outcome_of(turn) or Outcome("waiting"),
             row.at,

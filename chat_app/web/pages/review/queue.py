@@ -23,7 +23,8 @@ async def show(page: CurrentPage, state: str = "open", kind: str = "") -> Respon
     listing = await page.visitor.desk.review_queue.items(
         page.person, page.workspace.id, state=state, kind=kind, page=number
     )
-    return page.render(
+    return await run_in_threadpool(
+        page.render,
         "review/queue.html",
         listing=listing,
         state=state,
