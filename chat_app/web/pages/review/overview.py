@@ -1,9 +1,11 @@
 """One page for a manager, and the buttons that load and remove an invented month."""
 
 from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.overview import PERIODS
+from chat_app.desk.review.queue import ITEMS_A_PAGE
 from chat_app.desk.review.resolution import RESOLUTIONS
 from chat_app.scenarios.invented_month import load_invented_month
 from chat_app.views import overview as views
@@ -24,8 +26,11 @@ async def show(page: CurrentPage) -> Response:
     weeks = {str(each): each for each in PERIODS}.get(page.typed("weeks", "8"), 0)
     agent, invented = page.typed("agent"), {"yes": True, "no": False}.get(page.typed("invented"))
     found = await desk.overviews.read(*asking, weeks, agent, invented)
-    queue = await desk.review_queue.items(*asking)
-    return page.render(
+    # The queue lists real and invented items together, so more are read when there are both.
+    limit = ITEMS_A_PAGE if found.has_real and found.has_invented else _TOP_ITEMS
+    queue = await desk.review_queue.items(*asking, limit=limit)
+    return await run_in_threadpool(
+        page.render,
         "review/overview.html",
         found=found,
         chosen={"weeks": weeks, "agent": agent or None, "invented": found.total.filter.invented},
