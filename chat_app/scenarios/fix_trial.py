@@ -99,8 +99,8 @@ class _Run:
     async def compare(self, asked: Asked) -> Compared:
         like = asked.like
         agent = like.agent if like and like.agent in self.after.agents else None
-        moves = [Move(1, user=asked.question)]
-        scenario = Scenario("fix", Path("fix.yaml"), "", moves, agent=agent, language=like and like.language)
+        moves, language = [Move(1, user=asked.question)], like.language if like else None
+        scenario = Scenario("fix", Path("fix.yaml"), "", moves, agent=agent, language=language)
         roles = _LikeCustomer(like.person, self.after) if like else None
         before, after = await self._on_both(scenario, roles)
         if self.candidate.corrects:

@@ -85,7 +85,7 @@ def read_answer(workspace: Workspace, base: str, name: str) -> tuple[WrittenAnsw
         return None
     content = Path(file.path).read_bytes()
     answer = WrittenAnswer.read(content)
-    return answer and (answer, digest_of(content))
+    return (answer, digest_of(content)) if answer else None
 
 
 def with_fix(agent: Agent, fix: Fix, new_base: str) -> Agent:

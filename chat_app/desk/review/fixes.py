@@ -120,7 +120,7 @@ class Fixes:
             if upload:
                 store_uploads(connection, latest, person, upload)
             published = Published(
-                upload and f"{upload.base}/{candidate.document}",
+                f"{upload.base}/{candidate.document}" if upload else None,
                 _store_agents(connection, latest, person, candidate, reason),
                 _store_scenarios(connection, latest, person, proof),
             )
