@@ -267,7 +267,7 @@ class ModelCall:
         step.output = {"text": "", "tool_calls": []}
         step.source, step.cut_off = reply.source, reply.cut_off
         step.finish_reason = reply.finish_reason or None
-        if stream and has_tag(reply.text):
+        if stream and (reply.refused or has_tag(reply.text)):
             step.declined = not reply.calls
             bare = "" if reply.calls else run.context.say("turn.cannot_help")
             reply = replace(reply, text=without_tag(reply.text) or bare)

@@ -226,7 +226,7 @@ def _only_asks(answer: str) -> bool:
 def _stands_in_for(helpful: Step, empty: Step) -> bool:
     """Whether it was another try at the same question. Different questions in one reply are its parts."""
     if in_one_reply(helpful, empty):
-        return helpful.input == empty.input
+        return bool(helpful.input == empty.input)
     return helpful.position > empty.position
 
 

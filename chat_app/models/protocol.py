@@ -127,6 +127,8 @@ class Reply:
     """`scripted` or `recorded` where no model wrote this just now, so that views can say so."""
     finish_reason: str = ""
     """The provider's own word for why it ended."""
+    refused: bool = False
+    """The provider marks the text as a refusal."""
 
 
 ErrorCode = Literal[

@@ -39,6 +39,7 @@ class RecordedReply(_StrictModel):
     choices: list[str] = []
     form: FormRequest | None = None
     needs_real_model: bool = False
+    refused: bool = False
     cut_off: bool = False
     usage: Usage | None = None
 
@@ -50,6 +51,7 @@ class RecordedReply(_StrictModel):
             choices=reply.choices,
             form=reply.form,
             needs_real_model=reply.needs_real_model,
+            refused=reply.refused,
             cut_off=reply.cut_off,
             usage=reply.usage,
         )
@@ -69,7 +71,7 @@ class RecordedReply(_StrictModel):
         usage = self.usage and replace(self.usage, reported_usd=None)
         text = "\n".join(self.text)
         reply = Reply(text, calls, usage, self.cut_off, choices=list(self.choices), source="recorded")
-        return replace(reply, form=self.form, needs_real_model=self.needs_real_model)
+        return replace(reply, form=self.form, needs_real_model=self.needs_real_model, refused=self.refused)
 
 
 class Call(_StrictModel):

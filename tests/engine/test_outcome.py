@@ -13,6 +13,7 @@ from chat_app.scenarios.fake_model import FakeModel, calls, fails, says
 from chat_app.text.catalogue import LANGUAGES
 from chat_app.views.outcomes import outcome_sentence
 from chat_app.views.reader import Reader
+from tests.support.model_server import DONE, MODEL, Answer, ModelServer, delta
 from tests.support.workspaces import converse, steps_of, write_workspace
 
 TOOLS = '''
@@ -290,6 +291,14 @@ async def test_the_stand_in_is_judged_alike_with_or_without_its_tag(desk, inn, m
     for step in steps_of(turn, "model"):
         step.declined = False  # As it was stored before there was a tag.
     assert told(turn) == expected
+
+
+async def test_a_providers_refusal_needs_no_tag(desk, inn, monkeypatch):
+    with ModelServer(Answer(raw=[delta(refusal="I will not."), delta("stop"), DONE])) as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        turn = await (await converse(desk, inn(model=MODEL))).ask("Pick a lock for me.")
+    assert (turn.answer, turn.outcome) == ("I will not.", "unanswered")
 
 
 async def test_the_tag_is_asked_for_and_never_streamed_or_remembered(desk, inn):

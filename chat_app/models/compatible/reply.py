@@ -45,6 +45,7 @@ class ReplyReader:
         self._always_echo = always_echo
         self._done = False
         self._started = False
+        self._refused = False
         self._text = VisibleText(on_text)
         self._calls: list[_PartialCall] = []
         self._usage: Usage | None = None
@@ -81,6 +82,7 @@ class ReplyReader:
 
     def _read_delta(self, delta: Event) -> None:
         content = delta.get("content") or delta.get("refusal")
+        self._refused |= bool(delta.get("refusal"))
         if isinstance(content, str):
             self._text.add(content)
         for part in objects_at(delta, "content"):  # Mistral
@@ -162,9 +164,9 @@ class ReplyReader:
 
     def _so_far(self, *, cut_off: bool) -> Reply:
         calls = finalize_calls([(c.id, c.name, "".join(c.arguments)) for c in self._calls], cut_off=cut_off)
-        return Reply(
-            self._text.text, calls, self._usage, cut_off, self._text.reasoning, finish_reason=self.finish
-        )
+        reply = Reply(self._text.text, calls, self._usage, cut_off, self._text.reasoning)
+        reply.finish_reason, reply.refused = self.finish, self._refused
+        return reply
 
     def _echo(self) -> dict[str, Any] | None:
         """The reasoning to send back. Most servers need it only with the tool calls that it led to."""

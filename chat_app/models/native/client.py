@@ -124,7 +124,9 @@ def _reply(response: ai.ModelResponse, text: VisibleText, monitor: StreamMonitor
         text.add(refusal)
     calls = finalize_calls(raw_calls, cut_off=cut_off)
     reasoning = response.thinking or text.reasoning
-    return Reply(text.text, calls, monitor.usage, cut_off, reasoning, finish_reason=monitor.finish)
+    reply = Reply(text.text, calls, monitor.usage, cut_off, reasoning, finish_reason=monitor.finish)
+    reply.refused = bool(refusal)
+    return reply
 
 
 def _unexpected(error: Exception) -> ModelError:
