@@ -20,6 +20,9 @@ from tests.support.command import frontdesk
 from tests.support.model_server import ModelServer
 from tests.support.stored_turns import found
 
+OUTCOMES = {"completed": "answered", "waiting": "waiting", "handed_off": "handed_off"}
+"""Of the stored turns, by their status."""
+
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name)
 def version(request, tmp_path):
@@ -57,6 +60,7 @@ async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, versi
         for turns in then.values():
             now = await desk.threads.read_turns(ada, turns[0]["thread"])
             assert holds([turn.to_json() for turn in now], turns)
+            assert [turn.outcome for turn in now] == [OUTCOMES[turn["status"]] for turn in turns]
         done = await desk.decide(ada, then["waiting"][1]["approvals"][0]["id"], True)
 
     assert (done.answer, done.task_success) == ("Refunded.", True)

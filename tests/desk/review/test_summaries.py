@@ -71,6 +71,19 @@ async def test_a_chat_only_marks_its_turns_and_the_job_summarises_them(desk, fir
     assert await desk.db.read(stale_turns.count, "firm") == 0
 
 
+async def test_the_background_job_needs_no_reader(desk, firm, monkeypatch):
+    monkeypatch.setattr("chat_app.desk.review.indexer._INTERVAL_SECONDS", 0.01)
+    chat = await converse(desk, firm())
+    desk.in_background(desk.indexer.run_forever())
+    await chat.ask("Hello")
+
+    async with asyncio.timeout(60):
+        while not (written := await desk.db.read(summaries.of_thread, chat.thread)):
+            await asyncio.sleep(0.01)
+
+    assert [each.outcome for each in written] == ["answered"]
+
+
 async def test_a_rating_that_changes_while_its_turn_is_summarised_is_not_lost(desk, firm):
     chat = await converse(desk, firm())
     turn = await chat.ask("Hello")
