@@ -29,14 +29,19 @@ What you want:
 
 {facts}{manner}How to play:
 - Use your own words, and never send the same message twice.
-- If you are asked for something that you were not told here, say that you do not know. Invent nothing.
-- When a card asks you to confirm, reply [APPROVE] if it is what you want, or else [REJECT] and why.
-- When you have what you wanted, or it is clear that you will not get it, reply [END] and nothing else."""
+- If you are asked for something that you were not told here, say that you do not know. Invent nothing."""
 OPENING = "(The chat is open. Write your first message.)"
-_DECIDE = "(Reply [APPROVE], or [REJECT] and why.)"
-_GO_ON = "(Write the customer's next message, or [END] if there is nothing more to do.)"
+# A mark is explained only when it can be used. Told of all at the start, a small model opens with one.
+_DECIDE = "(Reply [APPROVE] if the card is what you want, or else [REJECT] and why.)"
+_GO_ON = (
+    "(If you now have what you wanted, or clearly will not get it, reply only [END]. "
+    "Otherwise write your next short message, as the customer.)"
+)
 _MARK = re.compile(
-    r"(?i:[\[【<#]+ ?(approve|reject|end|stop) ?[\]】>#]+)|^\W*(APPROVE|REJECT|END|STOP)\W*$", re.MULTILINE
+    r"(?i:[\[【<#]+ ?(approve|reject|end|stop) ?[\]】>#]+)"
+    # Without its brackets: in capitals, and not part of a shouted sentence.
+    r"|^\W*(APPROVE|REJECT|END)\b(?! [A-Z]{2})[.:]?|(?<=[.!?。！？]) *(APPROVE|END)\W*$",
+    re.MULTILINE,
 )
 _LABEL = re.compile(r"^\W*(customer|user)\W*[:：]\**\s*", re.IGNORECASE)
 _OTHER_PART = re.compile(r"(^\W*assistant|\n\W*(assistant|agent))\W*[:：].*", re.IGNORECASE | re.DOTALL)
@@ -93,15 +98,14 @@ class SimulatedCustomer:
     async def act(self, screen: str, *, has_card: bool = False) -> Action:
         """Raises CustomerFault, or CapReached."""
         is_first = not self._messages
-        asked = Message("user", f"{screen}\n{_DECIDE}" if has_card else screen)
+        asked = Message("user", screen if is_first else f"{screen}\n\n{_DECIDE if has_card else _GO_ON}")
         messages = [*self._messages, asked]
         for _ in range(_TRIES):
             reply = await self._reply(messages)
             action = read_action(reply.text)
             if not (problem := _problem(reply, action, has_card, is_first)):
                 break
-            reminder = OPENING if is_first else _DECIDE if has_card else f"(No card is open.) {_GO_ON}"
-            messages = [*self._messages, Message("user", f"{screen}\n{reminder}\n(Your last try {problem}.)")]
+            messages = [*self._messages, Message("user", f"{asked.text}\n(Your last try {problem}.)")]
         else:
             raise CustomerFault(f"Asked {_TRIES} times, the customer's model {problem}.")
         self._messages += [asked, Message("assistant", reply.text)]
@@ -139,7 +143,7 @@ class SimulatedCustomer:
 def read_action(written: str) -> Action:
     # Small models write a label first, or go on to write both parts.
     written = _OTHER_PART.sub("", _LABEL.sub("", written.strip()))
-    marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(written)}
+    marks = {(found[1] or found[2] or found[3]).lower() for found in _MARK.finditer(written)}
     text = _MARK.sub("", written).strip()
     text = text if re.search(r"[^\s*`_.:\"]", text) else ""
     if "reject" in marks:

@@ -69,7 +69,8 @@ def test_the_customer_sees_their_screen_and_nothing_of_the_test(play, provider):
         assert told in first.system
     assert "A card asks you to confirm: Refund" in at_the_card.question
     assert "Number: 88" in at_the_card.question
-    assert last.question == "That is settled."
+    assert last.question.startswith("That is settled.")
+    assert "[APPROVE]" in at_the_card.question and "[APPROVE]" not in first
     for request in provider.sent_to_customer:
         assert not request.tools
         for hidden in ("-WORD", "6000", "cents", "refunded", "Invoices, payments"):
@@ -210,7 +211,7 @@ def test_a_card_for_staff_is_never_the_customers_to_decide(play, shop, provider,
     scenario = f"{CUSTOMER}expect: {{data: {{invoices.88.state: {state}}}}}\n{staff}"
     assert play(scenario, "refund 88", "[APPROVE]", "Hello", "[END]")["passed"]
     assert "waiting for a member of staff" in provider.sent_to_customer[1].question
-    assert "No card is open" in provider.sent_to_customer[2].question
+    assert "when none was open" in provider.sent_to_customer[2].question
 
 
 def test_a_hand_off_ends_the_conversation(play):
