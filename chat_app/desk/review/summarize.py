@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import chain
 
 from chat_app.desk.review import terms
-from chat_app.desk.review.resolution import evidence_of, resolution_of
+from chat_app.desk.review.evidence import evidence_of
+from chat_app.desk.review.resolution import resolution_of
 from chat_app.desk.review.subjects import subjects_of
 from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import ToolStep, find_steps, walk

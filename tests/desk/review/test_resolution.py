@@ -1,8 +1,11 @@
 """What counts as resolved. A customer who leaves confirms nothing."""
 
+from dataclasses import replace
+
 import pytest
 
-from chat_app.desk.review.resolution import evidence_of, resolution_of
+from chat_app.desk.review.evidence import evidence_of
+from chat_app.desk.review.resolution import resolution_of
 from chat_app.desk.review.subjects import subjects_of
 from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import ApprovalCard, Decision, Failure
@@ -24,6 +27,10 @@ def card(outcome, approver=None, **fields):
     return said("Refund me", "Noted.", call, **fields)
 
 
+def remark(message):
+    return said(message, "I see.")
+
+
 def rated(rating, turn):
     return turn, rating
 
@@ -34,6 +41,7 @@ ASKED_BACK = said("I want a room", "For which nights? We have three kinds.")
 FORM = said("I want a room", "Fill this in.", shown=[{"form": {"tool": "book_room"}}])
 MISSED = said("Any kayaks?", "I found nothing.", step("tool", "search_docs", output={"passages": []}))
 FAILED = said("Any kayaks?", "Sorry.", status="failed", error=Failure("unavailable", "Down."))
+OFFER = looked_up("The Loft is free. Shall I book it?")
 DONE = card(Decision(True, "Noor"))
 CONVERSATIONS = {
     "a greeting": ([HELLO], "no_request"),
@@ -54,6 +62,29 @@ CONVERSATIONS = {
     "a result and only a question": ([looked_up("Which room?")], "unfinished"),
     "a result and choices": ([looked_up("Two are free. Which?", shown=[{"choices": ["A"]}])], "unfinished"),
     "a form": ([FORM], "unfinished"),
+    "a form, then another subject": ([FORM, CITED], "unfinished"),
+    "a form, then its result": ([FORM, looked_up("The Loft is free.")], "answered"),
+    "a rejected card, then another subject": ([card(Decision(False, "Noor")), CITED], "unfinished"),
+    "a rejected card, then an approved one": ([card(Decision(False, "Noor")), DONE], "confirmed"),
+    "an offer, then silence": ([OFFER], "unfinished"),
+    "an offer in Spanish": ([looked_up("Está libre. **¿La reservo?** 🙂")], "unfinished"),
+    "an offer in Chinese": ([looked_up("周五有空房。需要帮您预订吗？")], "unfinished"),
+    "a courtesy in Spanish": ([looked_up("Está libre. ¿Puedo ayudarle en algo más?")], "answered"),
+    "a courtesy in Chinese": ([looked_up("周五有空房。还有其他问题吗？")], "answered"),
+    "an offer, declined": ([OFFER, remark("No thanks")], "answered"),
+    "a liked offer": ([rated(1, OFFER)], "confirmed"),
+    "an offer after what was asked": ([replace(OFFER, message="Is the Loft free?")], "answered"),
+    "a citation and an offer": ([replace(CITED, answer="Yes [1]. Shall I add it?")], "answered"),
+    "a citation and a question back": ([replace(CITED, answer="It varies [1]. Which room?")], "unfinished"),
+    "a citation that quotes a question": ([replace(CITED, answer="Which pets? Dogs [1].")], "answered"),
+    "an answer, then an objection": ([CITED, remark("That's wrong")], "unfinished"),
+    "an answer, then giving up": ([CITED, remark("This is useless, forget it"), THANKS], "unfinished"),
+    "an objection in Spanish": ([CITED, remark("Eso no me sirve")], "unfinished"),
+    "an objection in Chinese": ([CITED, remark("答非所问")], "unfinished"),
+    "an objection, then an answer": ([CITED, remark("That is wrong."), CITED], "answered"),
+    "an answer, then praise": ([CITED, remark("Perfect, my sister will be glad")], "answered"),
+    "an answer, then a plain no": ([CITED, remark("Nope")], "answered"),
+    "a problem that instructions answer": ([said("I lost my key", "Reception has spares.")], "answered"),
     "an open card, then an answer": ([card("open", "operator", status="waiting"), CITED], "unfinished"),
     "an expired card": ([card("expired", status="cancelled")], "unfinished"),
     "a card that the customer rejects": ([card(Decision(False, "Noor"))], "unfinished"),
