@@ -74,6 +74,12 @@ class Key(NamedTuple):
     subject: str
 
 
+class Progress(NamedTuple):
+    zone: str
+    counted_through: str | None = None
+    """During a recount, conversations with a greater id are not counted yet."""
+
+
 _NAMES = [each.name for each in fields(Counts)]
 weekly_counts = Table(
     "weekly_counts",
@@ -91,6 +97,7 @@ counted_zones = Table(
     metadata,
     Column("workspace", Text, primary_key=True),
     Column("zone", Text, nullable=False),
+    Column("counted_through", Text),
 )
 _DROP_IF_EMPTY = delete(weekly_counts).where(
     weekly_counts.c.conversations <= 0, *(key == bindparam(key.name) for key in weekly_counts.primary_key)
@@ -119,14 +126,18 @@ def _increment(dialect: str) -> Executable:
     return result
 
 
-def zone_of(connection: Connection, workspace: str) -> str | None:
-    zone: str | None = connection.scalar(select(counted_zones.c.zone).filter_by(workspace=workspace))
-    return zone
+def progress(connection: Connection, workspace: str) -> Progress | None:
+    row = connection.execute(select(counted_zones).filter_by(workspace=workspace)).first()
+    return Progress(row.zone, row.counted_through) if row else None
+
+
+def set_progress(connection: Connection, workspace: str, progress: Progress) -> None:
+    upsert(connection, counted_zones, [{"workspace": workspace, **progress._asdict()}])
 
 
 def start_again(connection: Connection, workspace: str, zone: str) -> None:
     connection.execute(delete(weekly_counts).filter_by(workspace=workspace))
-    upsert(connection, counted_zones, [{"workspace": workspace, "zone": zone}])
+    set_progress(connection, workspace, Progress(zone, counted_through=""))
 
 
 def first_week(connection: Connection, workspace: str, invented: bool) -> date | None:

@@ -26,11 +26,10 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Column:
-    week: Week
+class Bar:
     figure: Figure
     heights: dict[str, float]
-    """Each series' part of the scale."""
+    """Each series' amount, stacked. In a chart, it is a part of the scale."""
 
 
 def count(group: Group, name: str, reader: Reader) -> Figure:
@@ -66,13 +65,14 @@ def cost_caveats(counts: Counts) -> list[str]:
     return found
 
 
-def chart(measure: str, weeks: list[Week], reader: Reader) -> list[Column]:
-    drawn = [_column(measure, week.group, reader) for week in weeks]
-    tallest = 1 if measure == "resolved" else max(sum(amounts.values()) for _, amounts in drawn)
-    return [
-        Column(week, figure, {series: amount / tallest for series, amount in amounts.items() if amount})
-        for week, (figure, amounts) in zip(weeks, drawn, strict=True)
-    ]
+def chart(measure: str, weeks: list[Week], reader: Reader) -> list[tuple[Week, list[Bar]]]:
+    drawn = [_bars(measure, week.group, reader) for week in weeks]
+    tallest = 1 if measure == "resolved" else max(sum(bar.heights.values()) for bars in drawn for bar in bars)
+
+    def scaled(bar: Bar) -> Bar:
+        return Bar(bar.figure, {series: amount / tallest for series, amount in bar.heights.items() if amount})
+
+    return [(week, [*map(scaled, bars)]) for week, bars in zip(weeks, drawn, strict=True)]
 
 
 def period(weeks: list[Week], reader: Reader) -> str:
@@ -95,19 +95,16 @@ def publication_text(publication: Publication, reader: Reader) -> str:
     return reader.t(f"overview.did_{publication.action}", name=name, version=publication.version)
 
 
-def _column(measure: str, group: Group, reader: Reader) -> tuple[Figure, dict[str, float]]:
+def _bars(measure: str, group: Group, reader: Reader) -> list[Bar]:
     counts = group.counts
     if measure == "resolved":
-        parts: dict[str, float] = {
-            name: getattr(counts, name) / (counts.conversations or 1) for name in RESOLVED
-        }
-        return share(group, "resolved", reader), parts
+        parts = {name: getattr(counts, name) / (counts.conversations or 1) for name in RESOLVED}
+        return [Bar(share(group, "resolved", reader), parts)]
     if measure == "cost":
         series = "simulated" if counts.simulated else "estimated" if cost_caveats(counts) else "cost"
-        return cost(group, reader), {series: float(_cost_each(counts) or 0)}
-    if measure == "ratings":
-        return count(group, "up", reader), {"down": counts.down, "up": counts.up}
-    return count(group, "conversations", reader), {"conversations": counts.conversations}
+        return [Bar(cost(group, reader), {series: float(_cost_each(counts) or 0)})]
+    names = ("up", "down") if measure == "ratings" else ("conversations",)
+    return [Bar(count(group, name, reader), {name: getattr(counts, name)}) for name in names]
 
 
 def _cost_each(counts: Counts) -> Decimal | None:

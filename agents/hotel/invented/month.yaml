@@ -39,12 +39,13 @@ conversations:
       - When does the restaurant open?
     times: 25
     up: 7
-  - opens:
-      - Can I bring my dog?
-      - Is invoice 1042 paid, and can I bring my cat?
-    times: 14
-    up: 5
+  - opens: ["Can I bring my dog?"]
+    times: 8
+    up: 3
     down: [Our labrador weighs 28 kg. It never said what we could do instead.]
+  - opens: ["Is invoice 1042 paid, and can I bring my cat?"]
+    times: 6
+    up: 2
   - opens:
       - Until when is the swimming pool open?
       - Does the gym have treadmills?

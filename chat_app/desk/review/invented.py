@@ -1,7 +1,8 @@
 """Storing and removing an invented month. It is written straight to the store, so nothing runs or is sent."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
@@ -23,6 +24,9 @@ from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
 from chat_app.workspace.invented_month import has_month
 
+_BATCH_CONVERSATIONS = 10
+"""In one transaction, since a running chat waits for SQLite's one writer."""
+
 
 @dataclass(frozen=True)
 class InventedConversation:
@@ -43,6 +47,7 @@ class InventedMonths:
     _visibility: Visibility
     _followers: Followers
     _indexer: Indexer
+    _changing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def is_offered(self, workspace_id: str) -> bool:
         """In the browser, to a reviewer."""
@@ -63,12 +68,6 @@ class InventedMonths:
         """Replaces the month. `published` gives the time at which each of its documents appeared."""
         self.require_loader(person, workspace_id)
 
-        def replace_month(connection: Connection) -> None:
-            self._remove(connection, workspace_id)
-            for conversation in conversations:
-                _add(connection, conversation)
-            invented.set_publications(connection, workspace_id, published)
-
         def resolve_items(connection: Connection) -> None:
             summaries.lock(connection)
             for document, at in published.items():
@@ -77,21 +76,34 @@ class InventedMonths:
                     fix = {"document": document}
                     close_item(connection, person, workspace_id, item, "resolved", seen=at, fix=fix)
 
-        await self._db.write(replace_month)
-        await self._indexer.catch_up(workspace_id)
-        await self._db.write(resolve_items)
+        async with self._changing:
+            await self._remove(workspace_id)
+            for start in range(0, len(conversations), _BATCH_CONVERSATIONS):
+                await self._db.write_unsynced(_add_all, conversations[start : start + _BATCH_CONVERSATIONS])
+                await self._indexer.catch_up_briefly(workspace_id)
+            await self._db.write(invented.set_publications, workspace_id, published)
+            await self._indexer.catch_up(workspace_id)
+            await self._db.write(resolve_items)
 
     async def remove(self, person: Person, workspace_id: str) -> int:
         """Returns how many conversations it had."""
         self._visibility.require_reviewer(person, workspace_id)
-        return await self._db.write(self._remove, workspace_id)
+        async with self._changing:
+            return await self._remove(workspace_id)
 
-    def _remove(self, connection: Connection, workspace_id: str) -> int:
-        summaries.lock(connection)
-        thread_ids = invented.thread_ids(connection, workspace_id)
-        self._followers.remove_threads(connection, workspace_id, thread_ids)
-        invented.set_publications(connection, workspace_id, {})
+    async def _remove(self, workspace_id: str) -> int:
+        thread_ids = await self._db.read(invented.thread_ids, workspace_id)
+        async with self._db.scrubbing_once():
+            for start in range(0, len(thread_ids), _BATCH_CONVERSATIONS):
+                some = thread_ids[start : start + _BATCH_CONVERSATIONS]
+                await self._db.write_unsynced(self._followers.remove_threads, workspace_id, some)
+            await self._db.write(invented.set_publications, workspace_id, {})
         return len(thread_ids)
+
+
+def _add_all(connection: Connection, conversations: Sequence[InventedConversation]) -> None:
+    for conversation in conversations:
+        _add(connection, conversation)
 
 
 def _add(connection: Connection, conversation: InventedConversation) -> None:

@@ -9,11 +9,10 @@ from sqlalchemy import Connection
 
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
-from chat_app.desk.review import week_counter
 from chat_app.desk.review.filters import Filter
 from chat_app.desk.review.indexer import Indexer
 from chat_app.desk.review.subjects import TOOL
-from chat_app.desk.review.week_counter import day_of, monday_of
+from chat_app.desk.review.week_counter import day_of, monday_of, recount_if_needed
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import audit, weekly_counts
 from chat_app.store import invented as stored_invented
@@ -45,6 +44,7 @@ class Publication:
     subject: str
     """An agent's id, or a document as `base/name`."""
     version: int | None = None
+    invented: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,7 @@ class Overviews:
             raise Refused("invalid", "overview.bad_period", weeks=", ".join(map(str, PERIODS)))
         workspace = self._definitions.workspace(workspace_id)
         up_to_date = await self._indexer.catch_up_briefly(workspace_id)
-        if await self._db.read(week_counter.is_stale, workspace):
-            await self._db.write(week_counter.recount, workspace)
+        await recount_if_needed(self._db, workspace)
         sight = self._visibility.sight_of(person, workspace_id)
         found = await self._db.read(_load, workspace, weeks, agent, invented, sight)
         return replace(found, up_to_date=up_to_date)
@@ -176,16 +175,17 @@ def _first_whole_day(
 def _publications(
     connection: Connection, workspace: Workspace, since: float, invented: bool
 ) -> list[Publication]:
-    """Oldest first. Real ones had no effect on invented conversations, so each kind has its own."""
-    if invented:
-        dated = sorted(
-            (at, name) for name, at in stored_invented.publications(connection, workspace.id).items()
-        )
-        return [Publication(day_of(at, workspace), "upload_document", name) for at, name in dated]
+    """Oldest first. An invented month has the real ones too, since its items can be fixed for real."""
     entries = audit.of_actions(connection, workspace.id, PUBLISHING, since, _MOST_PUBLICATIONS)
-    return [
+    real = [
         Publication(day_of(each.at, workspace), each.action, each.subject, each.details.get("version"))
         for each in reversed(entries)
         # A fix to an agent's examples also logs the version that it published.
         if not (each.action == "publish" and each.details.get("fix"))
     ]
+    documents = stored_invented.publications(connection, workspace.id) if invented else {}
+    made_up = [
+        Publication(day_of(at, workspace), "upload_document", name, invented=True)
+        for name, at in documents.items()
+    ]
+    return sorted(made_up + real, key=lambda each: each.day)

@@ -1,3 +1,4 @@
+import asyncio
 import html
 import re
 import time
@@ -10,7 +11,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.filters import Filter
 from chat_app.scenarios.invented_month import load_invented_month
-from chat_app.store import turns
+from chat_app.store import audit, turns
 from chat_app.store.schema import all_tables
 from chat_app.web.app import create_app
 from chat_app.workspace.folders import find_workspace
@@ -87,7 +88,7 @@ async def test_a_month_is_free_labelled_and_apart_from_what_is_real(desk, firm):
     before, requests = await rows(desk), len(firm.server.requests)
     assert await load_invented_month(desk, OWNER, "firm") == 5
     once = await rows(desk)
-    await load_invented_month(desk, OWNER, "firm")
+    await asyncio.gather(*(load_invented_month(desk, OWNER, "firm") for _ in range(2)))
     assert await rows(desk) == once
     assert len(firm.server.requests) == requests
     assert {name for name in once if once[name] != before[name] and "search" not in name} <= {
@@ -95,8 +96,10 @@ async def test_a_month_is_free_labelled_and_apart_from_what_is_real(desk, firm):
         *("weekly_counts", *(name for name in once if name.startswith("review_"))),
     }
 
+    await desk.db.write(audit.record, "firm", "bea", "publish_fix", "help/kayaks.md")
     shown, invented = [await desk.overviews.read(OWNER, "firm", invented=each) for each in (None, True)]
     assert (shown.invented, shown.total.counts.conversations) == (False, 1)
+    assert [each.subject for each in invented.weeks[-1].publications] == ["help/kayaks.md"]
     counts = invented.total.counts
     assert (counts.conversations, counts.up, counts.down, counts.person, counts.real) == (5, 1, 1, 2, 0)
     assert (await desk.usage.report(OWNER, "firm", "day", 90)).total.conversations == 1

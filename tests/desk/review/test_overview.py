@@ -13,6 +13,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.errors import Refused
 from chat_app.desk.review import overview as overview_module
+from chat_app.desk.review import week_counter
 from chat_app.desk.review.filters import Filter
 from chat_app.desk.review.overview import Group
 from chat_app.engine.steps import new_id, walk
@@ -147,6 +148,36 @@ async def test_a_conversation_belongs_to_the_local_week_in_which_it_began(desk, 
     await desk.add_workspace(firm(timezone="Asia/Tokyo"))
     await store_at(desk, "2026-05-17T16:00Z")
     assert [count for _, _, count in await weeks()] == [1, 0, 1, 1]
+
+
+async def test_chats_go_on_while_the_weeks_are_counted_again(desk, firm, monkeypatch):
+    asked = await busy_day(desk, firm(timezone="America/Lima"))
+    await desk.indexer.catch_up("firm")
+    folder, write = firm(timezone="Asia/Tokyo"), desk.db.write_unsynced
+    await desk.add_workspace(folder)
+    deleted = ["bad", "hi"]
+
+    async def write_between_chats(query, *arguments):
+        result = await write(query, *arguments)
+        if query is week_counter._recount_batch and deleted:
+            chat = await converse(desk, folder, person="ada")
+            await chat.ask(QUESTION)
+            await desk.threads.rate(chat.person, asked["plain"].id, len(deleted) - 1)
+            await desk.threads.delete(chat.person, asked[deleted.pop()].thread)
+            await desk.indexer.catch_up("firm")
+        return result
+
+    monkeypatch.setattr(week_counter, "_BATCH_CONVERSATIONS", 2)
+    monkeypatch.setattr(desk.db, "write_unsynced", write_between_chats)
+    assert replace((await overview(desk)).total.counts, nano_usd=0, real=0) == Counts(
+        6, confirmed=1, answered=2, person=1, unresolved=2, up=1, down=2, unrated=3
+    )
+
+
+async def test_each_rating_has_a_bar_of_its_own(desk, firm):
+    await busy_day(desk, firm())
+    _, bars = views.chart("ratings", (await overview(desk)).weeks, Reader())[-1]
+    assert [(bar.figure.filter.rating, bar.figure.text) for bar in bars] == [("up", "1"), ("down", "1")]
 
 
 async def test_specialists_and_subjects_come_from_the_steps(desk, firm):
