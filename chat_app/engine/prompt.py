@@ -11,8 +11,6 @@ from chat_app.workspace.definitions import Person
 from chat_app.workspace.tools.names import ASK_PREFIX
 from chat_app.workspace.tools.tool import Tool
 
-_EXAMPLES_SHOWN = 5
-"""Each is paid for in every call. The last are shown, since a fix adds its questions at the end."""
 _CONSULTING = (
     f"Each {ASK_PREFIX} tool consults a specialist, who cannot see this conversation: put every detail "
     "that it needs in the question. Ask several at once when a request has several parts."
@@ -27,7 +25,7 @@ def offered_tools(run: AgentRun) -> list[ToolSchema]:
     for name, link in run.links.items():
         agent = agents[link.agent]
         description = f"{agent.name}: {link.when or agent.description}"
-        specialists.append(ToolSchema(name, description, _question(agent.examples[-_EXAMPLES_SHOWN:])))
+        specialists.append(ToolSchema(name, description, _question(agent.shown_examples())))
     return [*map(_schema, run.tools.values()), *specialists, *map(_schema, builtin_tools(run).values())]
 
 

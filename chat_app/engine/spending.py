@@ -97,6 +97,23 @@ def embedding_claim(call: EmbeddingCall, agent_id: str, *, optional: bool, waits
     return Claim(step, rates, call.tokens, 0, most, call.rates is not None, optional, waits)
 
 
+@asynccontextmanager
+async def embedding_within(
+    limit: SpendLimit, call: EmbeddingCall, agent_id: str, *, waits: bool
+) -> AsyncIterator[None]:
+    """Surrounds a request for embeddings that is no step of a stored turn. Raises OverBudget."""
+    claim = embedding_claim(call, agent_id, optional=False, waits=waits)
+    step = claim.step
+    async with reservation([limit], claim):
+        step.status, step.charge = "cancelled", call.charge()
+        try:
+            yield
+        except Exception:
+            step.status, step.charge = "failed", None
+            raise
+        step.status, step.charge = "completed", call.charge()
+
+
 class InMemoryLimit(ABC):
     """A `SpendLimit` on calls that are all made by one process."""
 

@@ -74,11 +74,13 @@ async def try_fix(
     desk: Desk, builder: Person, candidate: Candidate, questions: Sequence[Asked], language: str
 ) -> FixTrial:
     """On a scratch desk, at the builder's cost. Raises WorkspaceError if the scenario cannot be read."""
-    caps = desk.releases.scenario_caps(builder, candidate.before.id, language)
+    budget = RunBudget(
+        desk.releases.scenario_caps(builder, candidate.before.id, language), counts_simulated=False
+    )
     # With the real cache, no base is read or embedded again.
     config = desk.config.model_copy(update={"cache": desk.config.cache or desk.config.home / "cache"})
-    async with scratch_desk(candidate.before, config) as scratch:
-        run = _Run(scratch, candidate, candidate.after, RunBudget(caps, counts_simulated=False))
+    async with scratch_desk(candidate.before, config, budget) as scratch:
+        run = _Run(scratch, candidate, candidate.after, budget)
         for workspace in (candidate.before, run.after):
             await scratch.toolset.library.prepare_once(workspace)
         return await run.prove(await asyncio.gather(*map(run.compare, questions)))

@@ -1,17 +1,27 @@
 """One spending limit over all the model calls of a scenario run: --max-cost, or the workspace's caps."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from decimal import Decimal
 
 from chat_app.engine.specialist import Answer, NestedStep, Question, Specialist
-from chat_app.engine.spending import Claim, Grant, InMemoryLimit, OverBudget, SpendLimit, reservation
+from chat_app.engine.spending import (
+    Claim,
+    Grant,
+    InMemoryLimit,
+    OverBudget,
+    SpendLimit,
+    embedding_within,
+    reservation,
+)
 from chat_app.engine.steps import ModelStep
 from chat_app.engine.token_counts import request_tokens
 from chat_app.models.checks import OFFLINE
 from chat_app.models.money import SHORTEST_REPLY, Charge, Usage, charge_for, cost_of, plain
 from chat_app.models.prices import (
     ASSUMED,
+    EmbeddingCall,
     charge_of,
     charge_of_failure,
     counted_rates,
@@ -66,6 +76,8 @@ class RunBudget:
     def __init__(self, limit: SpendLimit, *, counts_simulated: bool = True) -> None:
         self.is_exhausted = False
         self.exhausted_reason = ""
+        self.embedding_refused: CapReached | None = None
+        """Once set, searches have gone on by words alone, so what the run shows is not the team's."""
         self._limit = limit
         self._counts_simulated = counts_simulated
 
@@ -111,6 +123,16 @@ class RunBudget:
         except OverBudget as over:
             raise self._run_out(over) from None
         return answer
+
+    @asynccontextmanager
+    async def embedding_within_limit(self, workspace: Workspace, call: EmbeddingCall) -> AsyncIterator[None]:
+        """Raises OverBudget."""
+        try:
+            async with embedding_within(self._limit, call, workspace.settings.entry, waits=True):
+                yield
+        except OverBudget as over:
+            self.embedding_refused = self._run_out(over)
+            raise
 
     def _run_out(self, over: OverBudget, partial: Reply | None = None) -> CapReached:
         self.is_exhausted, self.exhausted_reason = True, str(over)

@@ -100,8 +100,9 @@ class Play:
             refused = Departure("refused", move.line, phrase(f"{move} to be accepted", "not_refused"), actual)
             played = Played(move, None, [] if move.expected("refused") else [refused], refusal=refusal)
         self.result.played.append(played)
-        if self.reply_sources.capped:
-            self.result.stopped = self.reply_sources.capped.detail
+        budget = self.reply_sources.run_budget
+        if capped := self.reply_sources.capped or (budget and budget.embedding_refused):
+            self.result.stopped = capped.detail
         return played
 
     async def check_conversation(self, expect: Sequence[Expectation]) -> list[Departure]:

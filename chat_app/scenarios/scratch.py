@@ -11,17 +11,22 @@ from chat_app.desk.config import Config, Mode
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.scenarios.fake_model import FakeModel, says
+from chat_app.scenarios.max_cost import RunBudget
 from chat_app.workspace.workspace import Workspace
 
 
 @asynccontextmanager
-async def scratch_desk(workspace: Workspace, config: Config) -> AsyncIterator[Desk]:
+async def scratch_desk(
+    workspace: Workspace, config: Config, budget: RunBudget | None = None
+) -> AsyncIterator[Desk]:
+    """Its own ledger is thrown away, so `budget` is what counts the embeddings that it pays for."""
     # An index is quick to build again. Embeddings cost time or money, so they share the real cache.
     embeds = (workspace.settings.embeddings or config.embeddings) != OFF
     cache = config.cache or (config.home / "cache" if embeds else None)
     with TemporaryDirectory(prefix="frontdesk-", ignore_cleanup_errors=True) as home:
         changes = {"home": Path(home), "database_url": None, "cache": cache, "scratch": True}
         async with Desk.open(config.model_copy(update=changes), Mode(local=True)) as desk:
+            desk.toolset.library.also_pay = budget.embedding_within_limit if budget else None
             await desk.add_workspace(workspace)
             yield desk
 

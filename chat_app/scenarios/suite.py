@@ -50,12 +50,14 @@ async def run_suite(
         )
     elif mistakes := [each for model in models for each in model_mistakes(workspace, model, options)]:
         raise WorkspaceError(mistakes)
+    # Not --max-cost: it counts the stand-in, whose call would hold the money that its embedding waits for.
+    embeddings_budget = run_budget
     run_budget = run_budget or (RunBudget(MaxCost(options.max_cost)) if options.max_cost else None)
     results: list[Result] = []
     async with aclosing(Providers(config.model_timeout)) as providers:
         judge = providers.model(options.judge, workspace) if options.judge else None
         for model in models:
-            async with prepared_desk(workspace, scenarios, options, config, model) as desk:
+            async with prepared_desk(workspace, scenarios, options, config, model, embeddings_budget) as desk:
                 run = _Run(
                     desk, workspace, options, model_label(workspace, model, options), judge, run_budget
                 )
@@ -65,10 +67,15 @@ async def run_suite(
 
 @asynccontextmanager
 async def prepared_desk(
-    workspace: Workspace, scenarios: Sequence[Scenario], options: Options, config: Config, model: str | None
+    workspace: Workspace,
+    scenarios: Sequence[Scenario],
+    options: Options,
+    config: Config,
+    model: str | None,
+    budget: RunBudget | None = None,
 ) -> AsyncIterator[Desk]:
     """A scratch desk on that model. Raises WorkspaceError if a scenario names a tool that nothing offers."""
-    async with scratch_desk(workspace, config.model_copy(update={"model": model})) as desk:
+    async with scratch_desk(workspace, config.model_copy(update={"model": model}), budget) as desk:
         await _confirm_tools(desk, workspace, scenarios, options)
         await _warm_up(desk, workspace, options)
         yield desk

@@ -38,7 +38,8 @@ class Link:
     def roles_in(self, workspace: Workspace) -> tuple[Role, ...]:
         if not self.for_reviewers:
             return self.roles or ROLES
-        return (workspace.settings.reviewer,) if workspace.settings.reviewer else ()
+        # With no reviewer, the page tells those who could name one how to.
+        return (workspace.settings.reviewer,) if workspace.settings.reviewer else ("builder", "admin")
 
 
 def chat_path(workspace_id: str, person: Person, thread_id: str | None = None) -> str:

@@ -214,6 +214,8 @@ class Agent(Definition):
     """With the text of `instructions_file`, if the file names one."""
     instructions_file: str | None = None
     examples: list[str] = []
+    examples_shown: int = Field(5, ge=0)
+    """How many of the last examples a real model is shown. Each is paid for in every call of its callers."""
     model: str | None = None
     fallback_models: list[str] = []
     reasoning_effort: Effort | None = None
@@ -230,6 +232,9 @@ class Agent(Definition):
     mcp: list[McpUse] = []
     remote: Remote | None = None
     archived: bool = False
+
+    def shown_examples(self) -> list[str]:
+        return self.examples[-self.examples_shown :] if self.examples_shown else []
 
     def admits(self, person: Person) -> bool:
         if self.archived or not self.audience:

@@ -46,6 +46,7 @@ class CachingEmbedder:
         cache_folder: Path,
         workspace: Workspace,
         pay: WorkspacePayer | None,
+        also_pay: WorkspacePayer | None = None,
         *,
         waits: bool,
     ) -> None:
@@ -54,7 +55,7 @@ class CachingEmbedder:
         self._waits = waits
         self.workspace = workspace
         """Whose prices and caps apply."""
-        self._pay = pay
+        self._pay, self._also_pay = pay, also_pay
         self._source = source
         self._cache_folder = cache_folder
         self._unrelated: Vectors | None = None
@@ -132,7 +133,7 @@ class CachingEmbedder:
             payment = turn_pays(call)
         else:
             payment = self._pay(self.workspace, call) if self._pay else nullcontext()
-        async with payment:
+        async with self._also_pay(self.workspace, call) if self._also_pay else nullcontext(), payment:
             vectors, call.usage = await source.vectors(texts)
         return vectors
 

@@ -53,6 +53,8 @@ class Library:
         self, cache_folder: Path, pay: WorkspacePayer | None = None, default_embeddings: str = OFF
     ) -> None:
         self.waits = True
+        self.also_pay: WorkspacePayer | None = None
+        """A further limit on every paid embedding, a turn's too. It is set before the first search."""
         self._pay = pay
         self._cache_folder = cache_folder
         self._default_embeddings = default_embeddings
@@ -199,7 +201,7 @@ class Library:
         source = source_for(name, workspace)
         if (key := (workspace.id, source)) not in self._embedders:
             self._embedders[key] = CachingEmbedder(
-                name, source, self._cache_folder, workspace, self._pay, waits=self.waits
+                name, source, self._cache_folder, workspace, self._pay, self.also_pay, waits=self.waits
             )
         self._embedders[key].workspace = workspace
         return self._embedders[key]

@@ -58,7 +58,7 @@ class Visibility:
             return
         is_staff = belongs(person, workspace_id) and not person.is_customer and person.role != "user"
         if is_staff and not self._definitions.workspace(workspace_id).settings.reviewer:
-            raise Refused("forbidden", "review.no_reviewer")
+            raise Refused("forbidden", "review.name_a_reviewer", role=person.role)
         raise Refused("forbidden", "desk.not_a_reviewer")
 
     async def own_thread(self, person: Person, thread_id: str) -> Thread:

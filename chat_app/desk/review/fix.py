@@ -69,11 +69,15 @@ def one_line(text: str) -> str:
     return tidy(storable(text))
 
 
+def question_key(question: str) -> str:
+    """The same for those that differ only in case, accents or their closing mark."""
+    return fold(one_line(question)).rstrip(" ?!.。")
+
+
 def distinct(questions: Iterable[str]) -> list[str]:
-    """The first of those that differ only in case, accents or their closing mark."""
     found: dict[str, str] = {}
     for question in filter(None, map(one_line, questions)):
-        found.setdefault(fold(question).rstrip(" ?!.。"), question)
+        found.setdefault(question_key(question), question)
     return list(found.values())
 
 

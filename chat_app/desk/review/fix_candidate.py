@@ -1,13 +1,13 @@
 """The team as it would be with a fix, which customers do not meet."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chat_app.abilities.knowledge.documents import DocumentSet
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.fix import MAX_QUESTIONS, BadField, Fix, distinct
+from chat_app.desk.review.fix import MAX_QUESTIONS, BadField, Fix, question_key
 from chat_app.desk.review.written_answer import WrittenAnswer
 from chat_app.desk.studio.documents import Uploads
 from chat_app.desk.studio.links import callers_of
@@ -91,11 +91,18 @@ def read_answer(workspace: Workspace, base: str, name: str) -> tuple[WrittenAnsw
 def with_fix(agent: Agent, fix: Fix, new_base: str) -> Agent:
     changes: dict[str, object] = {}
     if agent.id == fix.specialist:
-        known = distinct(agent.examples)
-        changes["examples"] = [*agent.examples, *distinct([*known, *fix.questions])[len(known) :]]
+        # A real model is shown the new ones as well as, never in place of, those that it was shown before.
+        shown = agent.shown_examples()
+        added = [each for each in fix.questions if _is_new(each, shown)]
+        changes["examples"] = [*(each for each in agent.examples if _is_new(each, added)), *added]
+        changes["examples_shown"] = max(agent.examples_shown, len(shown) + len(added))
     if agent.id == fix.place.new_base_for:
         changes["knowledge"] = [*dict.fromkeys([*agent.knowledge, new_base])]
     return agent.model_copy(update=changes)
+
+
+def _is_new(question: str, others: Sequence[str]) -> bool:
+    return question_key(question) not in map(question_key, others)
 
 
 def stage(state: WorkspaceState, fix: Fix, new_base: str, folder: Path) -> Candidate:

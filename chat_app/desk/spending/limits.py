@@ -3,16 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from chat_app.abilities.knowledge.embedding import EmbeddingError
 from chat_app.desk.spending.caps import ActiveCap, active_caps
 from chat_app.engine.host import NotSaved
-from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_claim, reservation
+from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embedding_within
 from chat_app.engine.turn import Turn
 from chat_app.models.money import SHORTEST_REPLY_AT_A_CAP, Usage, charge_for
 from chat_app.models.prices import EmbeddingCall
@@ -140,23 +139,14 @@ class LedgerCaps:
         return decision
 
 
-@asynccontextmanager
-async def pay_for_indexing(
+def pay_for_indexing(
     db: Database, workspace: Workspace, call: EmbeddingCall, *, capped: bool
-) -> AsyncIterator[None]:
+) -> AbstractAsyncContextManager[None]:
     """Bills the workspace for embeddings that no turn asked for, such as a knowledge base's passages."""
     caps = [cap for cap in active_caps(workspace, INDEXING) if capped and not cap.person]
+    limit = LedgerCaps(db, workspace, INDEXING, "en", caps, durable=False)
     # It never waits: the turn that holds the money may be waiting for this index.
-    claim = embedding_claim(call, workspace.settings.entry, optional=False, waits=False)
-    step = claim.step
-    async with reservation([LedgerCaps(db, workspace, INDEXING, "en", caps, durable=False)], claim):
-        step.status, step.charge = "cancelled", call.charge()
-        try:
-            yield
-        except EmbeddingError:
-            step.status, step.charge = "failed", None
-            raise
-        step.status, step.charge = "completed", call.charge()
+    return embedding_within(limit, call, workspace.settings.entry, waits=False)
 
 
 async def _poll(decide: Callable[[], Awaitable[Decision]]) -> Grant:

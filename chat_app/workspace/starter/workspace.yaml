@@ -7,3 +7,4 @@ starters:
 people:                 # who you can be in the chat
   guest: {name: Guest}
   builder: {name: Builder, role: builder}    # may open the Studio
+reviewer: builder       # the role that reads conversations, to find and fix what went wrong

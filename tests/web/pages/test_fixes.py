@@ -179,6 +179,59 @@ async def test_a_real_model_is_shown_the_new_example_at_the_builders_cost(open_s
     assert {row[0] for row in spent} == {"ana", "bea"}
 
 
+async def test_no_fix_hides_an_earlier_example_from_a_real_model(open_shop, monkeypatch):
+    written = [f"Has invoice {number} been paid?" for number in range(7)]
+    asked = ["What is on my tab?", "Can I split the sum?", written[0]]
+
+    def reply(seen):
+        offered = str(seen.body.get("tools"))
+        if "ask_billing" not in offered or seen.tool_results:
+            return "Which account is it?"
+        return calls("ask_billing", question="Due?") if seen.question in offered else "Sorry. <unanswered/>"
+
+    with ModelServer(reply) as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        shop = await open_shop(TEAM | {"billing": TEAM["billing"] | {"examples": written}}, model=MODEL)
+        for question in asked:
+            await shop.ask(question)
+            await (await shop.tried(kind="examples", specialist="billing")).press("Publish")
+
+        assert await shop.gate() == ["passed"] * 3
+        last = next(seen for seen in reversed(server.requests) if "ask_billing" in seen.tools)
+    assert [each for each in [*written, *asked] if each not in last] == [written[1]]
+    assert sorted(shop.state.production.agents["billing"].examples) == sorted({*written, *asked})
+
+
+@pytest.mark.parametrize("cap", [100, 0.000001])
+async def test_embeddings_of_a_trial_and_its_gate_are_the_builders_spending(open_shop, monkeypatch, cap):
+    model = "openai:text-embedding-3-small"
+    with ModelServer() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        settings = {"embeddings": model, "prices": {model: {"input": 1, "output": 0}}}
+        shop = await open_shop(**settings)
+        await shop.ask(QUESTION)
+        write_workspace(
+            shop.state.files.folder,
+            TEAM,
+            files=DOCUMENTS,
+            **settings | {"people": PEOPLE, "reviewer": "builder", "caps": {"person": {"daily_usd": cap}}},
+        )
+        await shop.desk.add_workspace(shop.state.files.folder)
+        await shop.desk.toolset.library.prepare(shop.state.production)
+        earlier = len(server.requests)
+
+        tried = await shop.tried()
+        if cap > 1:
+            await tried.press("Publish")
+        made = len(server.requests) - earlier
+
+    charged = "SELECT count(*) FROM charges WHERE person = 'bea'"
+    assert await shop.desk.db.read(lambda db: db.exec_driver_sql(charged).scalar()) == made
+    assert bool(made) == bool(tried.value("tried")) == bool(shop.state.documents) == (cap > 1)
+
+
 async def test_a_workspace_with_no_knowledge_gets_its_first_base(open_shop):
     shop = await open_shop({"front": {}}, {})
     await shop.ask(QUESTION)
@@ -346,6 +399,17 @@ async def test_a_candidate_reads_only_its_own_document_and_leaves_the_live_index
         assert await another_process.search(live, ["pay"], QUESTION) == []
 
     assert to_read == {1}
+
+
+async def test_a_builder_is_shown_how_to_turn_review_on(open_shop):
+    shop = await open_shop(reviewer=None)
+
+    link = (await shop.visit("/studio")).soup.find("a", string="Review")["href"]
+    refused = Screen(shop.client, await shop.client.get(link))
+
+    assert refused.status == 403
+    assert "reviewer: builder" in refused.text
+    assert not (await shop.visit("/privacy", "ana")).soup.find("a", string="Review")
 
 
 async def test_fixing_needs_both_the_builder_and_the_reviewer(open_shop):
