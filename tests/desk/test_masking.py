@@ -34,6 +34,18 @@ def masker(person=INES, contacts=(), operator=None):
         ),
         ("is my table booked under dana whitlock please", "is my table booked under [name] please"),
         ("me llamo joaquín y quiero cancelar", "me llamo [name] y quiero cancelar"),
+        (
+            "Hi, I'm Priya. My son Leo is coming. Thanks, Jonas Weber",
+            "Hi, I'm [name]. My son [name] is coming. Thanks, [name]",
+        ),
+        ("Dear Mr. O'Neil, we are open.", "Dear Mr. [name], we are open."),
+        ("Hola Pedro, soy Lucía.", "Hola [name], soy [name]."),
+        ("我是张伟。赵女士的订单呢", "我是[name]。[name]的订单呢"),
+        ("Send it to 17B Tanner Street, Leeds LS1 4AB please", "Send it to [address] please"),
+        ("I live at Flat 2, Rose Cottage. Do you deliver?", "I live at [address]. Do you deliver?"),
+        ("Vivo en calle del Pez 15, 3º B, 28004 Madrid", "Vivo en [address]"),
+        ("请寄到杭州市西湖区文三路88号3单元502室谢谢", "请寄到[address]谢谢"),
+        ("I was born on 4 March 1985 and come on 5 May", "I was born on [date of birth] and come on 5 May"),
         ("我叫王小明\uff0c可以带狗吗", "我叫[name]\uff0c可以带狗吗"),
     ],
 )
@@ -46,6 +58,7 @@ def test_details_are_masked_however_they_are_typed(typed, masked):
     [
         ("Inés de la Peña", "Is the gold plan for 2 de la casa? Invoice 1044 is $35.00, due 2026-05-15."),
         ("Will Bill", "Will you send my bill? I will pay. I'm German. A booking under 5 nights?"),
+        ("Guest", "Hi Team, this is Room 12. Is a 2 way radio available at 8? It is a 5 minute drive."),
         ("Guest", "Can a guest bring a guest? Guest parking?"),
     ],
 )

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import Any
 
 from chat_app.abilities.guardrails.common_words import COMMON_WORDS
 from chat_app.abilities.guardrails.kinds.personal_data import find_personal_data
 from chat_app.abilities.guardrails.normalized_text import UNSPACED, WORD, plain
 from chat_app.desk.accounts.names import GUEST
+from chat_app.desk.review.stated_details import stated_details
 from chat_app.engine.steps import ToolStep, find_steps
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import LANGUAGES, t
@@ -28,23 +28,6 @@ _FIELDS = {
 }
 _FIELD = re.compile(
     "(?:^| )(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _FIELDS.items()) + r")\Z"
-)
-_CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]+(?:['’-][^\W\d_]+)*"
-_INTRODUCED = re.compile(
-    r"(?i:\b(?:my (?:full |first |last |sur)?name(?: is|['’]s|:)|under the name(?: of)?|mrs?\.?|ms\.?|dr\.?"
-    r"|me llamo|mi nombre es|a nombre de|sra?\.?|señora?))"
-    rf" ({_CAPITALISED}(?: {_CAPITALISED}){{0,3}})"
-    # After these, one capitalised word is as likely a nationality or a day.
-    rf"|(?i:\b(?:i am|i['’]m|this is|soy)) ({_CAPITALISED}(?: {_CAPITALISED}){{1,3}})"
-    rf"|(?:我叫|我的名字是|我的名字叫)([{UNSPACED}]{{2,3}}?)(?![^\W\d])"
-)
-# People often type no capitals. After these words, up to two that are not common ones are a name.
-_INTRODUCED_IN_ANY_CASE = re.compile(
-    r"\b(?:(?:my|her|his) (?:full |first |last |sur)?name(?: is|['’]s|:)|(?:under|in|by) the name(?: of| is)?"
-    r"|me llamo|mi nombre es|a nombre de"
-    r"|(?:book(?:ed|ing)|reserv(?:ed|ation)|appointment)s?\b[^?!\n]{0,80}? under(?! the ))"
-    r" ([^\W\d_]+(?:['’-][^\W\d_]+)*(?: [^\W\d_]+(?:['’-][^\W\d_]+)*)?)",
-    re.IGNORECASE,
 )
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNNAMED = ("workspace.guest", "visitors.customer", "privacy.someone")
@@ -94,7 +77,7 @@ def details_in(turns: Sequence[Turn], contacts: Iterable[str] = ()) -> Iterator[
         if not turn.is_notice:
             yield from _of_person(turn.person)
         yield from _names(turn.operator or "")
-        yield from introduced_names(turn.message)
+        yield from details_stated_in(turn.message)
         for step in find_steps(turn.steps, ToolStep):
             yield from _in_fields(step.input)
             yield from (replace(detail, capitalised=True) for detail in _in_fields(step.output))
@@ -102,12 +85,9 @@ def details_in(turns: Sequence[Turn], contacts: Iterable[str] = ()) -> Iterator[
         yield from _in_contact(contact)
 
 
-def introduced_names(text: str) -> Iterator[Detail]:
-    """As in "my name is Kim Lee" and "Mrs Lee"."""
-    for found in _INTRODUCED.finditer(text):
-        yield from _names(next(filter(None, found.groups())))
-    for found in _INTRODUCED_IN_ANY_CASE.finditer(text):
-        yield from _names(" ".join(takewhile(lambda word: plain(word) not in COMMON_WORDS, found[1].split())))
+def details_stated_in(text: str) -> Iterator[Detail]:
+    for kind, value in stated_details(text):
+        yield from _detail(kind, value)
 
 
 def kind_of_field(key: str, value: str) -> str | None:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from chat_app.abilities.guardrails.kinds.personal_data import find_personal_data
 from chat_app.abilities.guardrails.normalized_text import plain, replace_spans
 from chat_app.desk.conversations.visibility import Visibility
-from chat_app.desk.review.known_details import Detail, details_in, introduced_names, kind_of_field
+from chat_app.desk.review.known_details import Detail, details_in, details_stated_in, kind_of_field
 from chat_app.desk.review.stand_ins import invent
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.redaction import map_text
@@ -95,7 +95,7 @@ class Masker:
     def _find(self, text: str) -> list[_Span]:
         """Places in `plain(text)`, in order and without overlaps."""
         seen = plain(text)
-        known = [*self._known, *introduced_names(text)]
+        known = [*self._known, *details_stated_in(text)]
         spans = [*find_personal_data(seen), *(span for detail in known for span in detail.places(text, seen))]
         found: list[_Span] = []
         for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
