@@ -25,7 +25,8 @@ class StoredScenarios:
         return await self._definitions.change(workspace_id, store)
 
     async def delete(self, person: Person, workspace_id: str, name: str) -> None:
-        access.require_role(person, workspace_id, "builder")
+        """For administrators, like overriding the gate: it too lets a failing draft be published."""
+        access.require_role(person, workspace_id, "admin")
 
         def drop(connection: Connection, state: WorkspaceState) -> None:
             if name not in state.files.stored_scenarios:

@@ -156,7 +156,7 @@ ROWS = [
     Row("POST /studio/scenarios", BUILDERS),
     Row("GET /studio/scenarios/show", BUILDERS, "name=$unused", status=404),
     Row("POST /studio/scenarios/show", BUILDERS, "name=$unused", status=404),
-    Row("POST /studio/scenarios/delete", BUILDERS, "name=$unused", status=404),
+    Row("POST /studio/scenarios/delete", ADMIN, "name=$unused", status=404),
     Row("GET /studio/scenarios/new", REVIEWER, "thread=$thread"),
     Row("POST /studio/scenarios/new", BUILDERS, status=400),
     Row("GET /studio/website", BUILDERS),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
 
+from chat_app.desk import access
 from chat_app.desk.errors import Refused
 from chat_app.scenarios import gate
 from chat_app.scenarios.listing import Entry, entries
@@ -66,7 +67,10 @@ async def _render_one(studio: Studio, *, run: bool) -> HTMLResponse:
         raise Refused("not_found", "scenarios.not_found", name=name)
     scenario = found[0].scenario
     moves = [(move, list(_expected(studio, move))) for move in (scenario.turns if scenario else ())]
-    return await _render(studio, "scenario", found[:1], run=run, moves=moves, text=found[0].text(workspace))
+    text, may_delete = found[0].text(workspace), access.has_role(studio.page.person, studio.id, "admin")
+    return await _render(
+        studio, "scenario", found[:1], run=run, moves=moves, text=text, may_delete=may_delete
+    )
 
 
 async def _render(
@@ -115,6 +119,6 @@ def _sentence(studio: Studio, expected: Expectation) -> str | None:
         return studio.t(f"failure.status_{value}")
     if key == "outcome" and "answered" in value:
         return studio.t("scenarios.expects_answer")
-    if key == "has_source" and value:
-        return studio.t("failure.has_source")
+    if key in ("has_source", "new_source") and value:
+        return studio.t(f"failure.{key}")
     return studio.t("failure.todo_note", text=value) if key == "todo" else None

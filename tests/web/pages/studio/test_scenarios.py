@@ -93,7 +93,9 @@ async def test_a_conversation_is_read_masked_before_it_is_stored_and_can_be_dele
     await preview.press("Save the scenario")
     [name] = desk.workspace("shop").stored_scenarios
 
-    assert "Made in the browser" not in (await saved.press("Delete this scenario")).text
+    assert "Only an administrator can delete" in saved.text
+    as_admin = await visit("/scenarios/show", "adam", name=name)
+    assert "Made in the browser" not in (await as_admin.press("Delete this scenario")).text
     log = await desk.audit_log.entries(desk.person("shop", "adam"), "shop")
     assert [(each.action, each.subject) for each in log if "scenario" in each.action] == [
         ("delete_scenario", name),
