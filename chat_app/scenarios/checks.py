@@ -16,6 +16,7 @@ from chat_app.scenarios.outcome_check import outcome
 from chat_app.scenarios.phrases import Phrase, joined, phrase
 from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import Expectation
+from chat_app.scenarios.source_digests import new_source
 from chat_app.text.normalize import fold
 
 _TOOL_CHOICES = ("consults", "never_consults", "calls", "never_calls", "asks_approval", "form", "hands_off")
@@ -225,7 +226,7 @@ _CHECKS: dict[str, Callable[[Expectation, ObservedTurn], Found]] = {
         *(cites_text, has_source, todo, told, never_told, data, max_cost_usd, max_model_calls, max_seconds),
         *(call_checks.consults, call_checks.never_consults, call_checks.calls, call_checks.never_calls),
         *(call_checks.asks_approval, call_checks.in_parallel, call_checks.counts, call_checks.hands_off),
-        *(call_checks.guardrails, call_checks.never_guardrails, call_checks.form, outcome),
+        *(call_checks.guardrails, call_checks.never_guardrails, call_checks.form, outcome, new_source),
     )
 }
 

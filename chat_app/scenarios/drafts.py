@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -24,6 +24,7 @@ from chat_app.scenarios.drafted_stubs import needed_details, stubs_for
 from chat_app.scenarios.matchers import mentions
 from chat_app.scenarios.names import documents_of, is_document
 from chat_app.scenarios.observed_turn import fired
+from chat_app.scenarios.source_digests import name_in
 from chat_app.scenarios.wrong_turns import Fault, fault_in, without_aftermath
 from chat_app.text.catalogue import t
 from chat_app.views.tables import shortened
@@ -148,9 +149,16 @@ class _Moves:
             reason = stand_in(cards[0].decision.reason) if cards[0].decision else None
             move = _without_empty({"decide": _DECISIONS[state], "tool": tool, "reason": reason})
         if fault:
+            if fault.sources is not None and any(
+                stand_in(s.input) != s.input for s in find_steps(turn.steps, ToolStep)
+            ):
+                # An invented detail would find other sources, and so pass with nothing fixed.
+                fault = replace(fault, repeats=False)
             yield move | fault.keys(self.workspace, self.comments.get(turn.id), self.language)
         else:
-            yield _without_empty(move | {"expect": _expectations(turn, self.workspace, self.masker)})
+            doubted = {name_in(digest) for each in self.faults.values() for digest in each.sources or ()}
+            expect = _expectations(turn, self.workspace, self.masker, doubted)
+            yield _without_empty(move | {"expect": expect})
 
 
 def _edits(tool: str, cards: Sequence[ApprovalCard]) -> Iterator[dict[str, Any]]:
@@ -160,7 +168,8 @@ def _edits(tool: str, cards: Sequence[ApprovalCard]) -> Iterator[dict[str, Any]]
                 yield _without_empty({"edit": changes, "tool": tool, "card": number if cards[1:] else None})
 
 
-def _expectations(turn: Turn, workspace: Workspace, masker: Masker) -> dict[str, Any]:
+def _expectations(turn: Turn, workspace: Workspace, masker: Masker, doubted: set[str]) -> dict[str, Any]:
+    """`doubted` are the tools and documents behind a wrong answer, which its fix may change."""
     steps = list(walk(turn.steps))
     tools = [step for step in steps if isinstance(step, ToolStep) and step.name in workspace.tools_by_name]
     # Refused edits are not played again, and an accepted one is played as the guardrails left it.
@@ -175,7 +184,7 @@ def _expectations(turn: Turn, workspace: Workspace, masker: Masker) -> dict[str,
     if masker.stand_in(turn.message) != turn.message:
         kinds = set()  # A guardrail may have fired on the very detail that is replaced.
     # Not an attachment, which the scenario does not have, and whose name may be a person's.
-    cited = dict.fromkeys(source.document for source in turn.sources)
+    cited = dict.fromkeys(source.document for source in turn.sources if source.document not in doubted)
     documents = [path for _, path in documents_of(workspace)] if cited else []
     expected = {
         "status": turn.status,
@@ -184,7 +193,7 @@ def _expectations(turn: Turn, workspace: Workspace, masker: Masker) -> dict[str,
         "calls": [_call(step, masker) for step in tools],
         "form": [_form(each, masker) for each in open_forms(turn, workspace)],
         "guardrails": list(dict.fromkeys(s.name for s in steps if fired(s) and s.name in kinds)),
-        "says": _figures(masker.mask(turn.answer), tools),
+        "says": _figures(masker.mask(turn.answer), [step for step in tools if step.name not in doubted]),
         "cites": [name for name in cited if any(is_document(path, name) for path in documents)],
     }
     return _without_empty(expected)

@@ -36,7 +36,7 @@ def expectations(expect: Expect, path: KeyPath, names: NameChecker) -> Iterator[
                     here, '"outcome" is empty, so no turn would meet it.', "Name one, such as answered."
                 )
             yield Expectation(key, line, value)
-        elif key == "may_change":
+        elif key in ("may_change", "new_source"):
             yield Expectation(key, line, value)
         elif isinstance(value, dict):
             for subject, inner in value.items():

@@ -72,6 +72,7 @@ class Expect(StrictModel):
     cites: list[str] = []
     cites_text: list[str] = []
     has_source: bool | None = None
+    new_source: list[str] = []
     never_cites: list[str] = []
     todo: str | None = None
     rubric: list[str] = []
@@ -85,6 +86,7 @@ class ConversationExpect(Expect):
 
     unwritten: ClassVar[tuple[str, ...]] = (
         *("status", "outcome", "task_success", "refused", "told", "never_told", "form", "rubric", "todo"),
+        "new_source",
     )
     may_change: list[str] = []
 

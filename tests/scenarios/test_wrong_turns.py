@@ -99,16 +99,56 @@ async def test_a_limit_fails_until_it_is_raised(shop, talk):
     assert await passes(shop, draft)
 
 
-async def test_an_answer_that_was_rated_down_fails_until_someone_says_what_is_right(shop, talk):
+async def test_an_answer_that_was_rated_down_fails_until_its_passage_is_corrected(shop, talk):
     draft = await talk("When do you open?", rated_down="It is ten now. Write to kim@corp.test")
+    assert "It is ten now. Write to [email]" in draft
+    reworded = (
+        "script: {handbook: [{calls: [{tool: search_docs, with: {query: open}}]}, {says: 'At nine. [1]'}]}"
+    )
+    assert "new_source" in (await shop.play("agent: handbook\n" + draft + reworded)).explanation()
+    assert not await passes(shop, draft)
 
-    failed = await shop.play(draft)
-
-    assert "It is ten now. Write to [email]" in failed.explanation()
-    finished = draft[: draft.index("todo:")] + "says: ten\n"
-    assert not await passes(shop, finished)
     shop.edit("knowledge/terms/hours.md", "nine", "ten")
-    assert await passes(shop, finished)
+
+    assert await passes(shop, draft)
+
+
+async def test_a_wrong_figure_is_not_expected_of_the_other_turns(shop, talk):
+    draft = await talk("Is invoice 88 paid?", "Was invoice 88 paid?", rated_down="It was 70 euros")
+    assert not await passes(shop, draft)
+
+    shop.edit("data/invoices.json", "6000", "7000")
+
+    assert await passes(shop, draft)
+
+
+async def test_a_guardrail_that_was_rated_down_fails_until_it_lets_the_answer_through(shop, talk):
+    shop.edit("handbook.yaml", "Project Heron", "nine")
+    draft = await talk("When do you open?", agent="handbook", rated_down="")
+    assert not await passes(shop, draft)
+
+    shop.edit("handbook.yaml", "nine", "Project Heron")
+
+    assert await passes(shop, draft)
+
+
+async def test_a_rated_hand_off_fails_until_someone_says_what_is_right(shop, talk):
+    draft = await talk("I want to talk to a person", rated_down="Too slow")
+
+    assert "Too slow" in (await shop.play(draft)).explanation()
+
+
+async def test_what_was_read_after_a_failed_write_is_not_expected_once_it_is_mended(shop):
+    shop.edit("tools.py", '["state"] = "refunded"', '["cents"] //= 0')
+    played = await shop.play(
+        "turns: [{user: Refund invoice 88}, {decide: approve}, {user: Is invoice 88 paid}]"
+    )
+    draft = draft_scenario(played.turns, shop.load()[0]).text
+    assert not await passes(shop, draft)
+
+    shop.edit("tools.py", "//= 0", "= 0")
+
+    assert await passes(shop, draft)
 
 
 LOOK_UP = '''
