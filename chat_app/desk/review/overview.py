@@ -126,8 +126,10 @@ def _load(
     for counts in by_week.values():
         total.update(asdict(counts))
     by_agent = weekly_counts.sums(*period, "agent")
-    if len(by_agent) > 1:
-        by_agent.pop(workspace.settings.entry, None)
+    everyone = sum(counts.conversations for counts in weekly_counts.sums(*period, "week").values())
+    entry = workspace.settings.entry
+    if len(by_agent) > 1 and by_agent.get(entry, Counts()).conversations == everyone:
+        del by_agent[entry]  # Its row would repeat the total.
     hidden = TOOL if sight == "agents" else None
     by_subject = weekly_counts.sums(*period, "subject", agent, TOP_SUBJECTS, hidden)
 

@@ -195,6 +195,13 @@ async def test_specialists_and_subjects_come_from_the_steps(desk, firm):
     ) == (2, 1)
 
 
+async def test_the_entry_agent_has_a_row_when_others_are_spoken_to_directly(desk, firm):
+    for agent in ("clerk", "clerk", "intern"):
+        await (await converse(desk, firm(), agent=agent)).ask("Hi")
+    rows = (await overview(desk)).specialists
+    assert {id: group.counts.conversations for id, group in rows.items()} == {"clerk": 2, "intern": 1}
+
+
 async def test_versions_rollbacks_and_fixes_are_marked_once_each(desk, firm, web):
     await (await converse(desk, firm(reviewer="admin"))).ask(QUESTION)
 
