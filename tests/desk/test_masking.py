@@ -6,6 +6,7 @@ from stdnum import iban, luhn
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.known_details import details_in
 from chat_app.desk.review.masking import Masker
+from chat_app.engine.steps import ToolStep
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Person
 from tests.support.workspaces import write_workspace
@@ -85,6 +86,22 @@ def test_stand_ins_are_consistent_and_valid():
     assert (first, second) == ("robin@example.com", "jules@example.com")
     assert luhn.is_valid(card) and iban.is_valid(account) and "5555" not in card
     assert result == {"email": first, "rows": [{"surname": name.split()[1], "zip": 99990, "nights": 2}]}
+
+
+def test_details_nested_in_a_tools_result_are_replaced():
+    result = {
+        "guests": [{"name": "Ivo Tarn"}],
+        "rooms": [{"name": "Garden Suite"}],
+        "addresses": [{"line1": "Rose Cottage", "country": "Wales"}],
+        "payment": {"titular": "Pepe Gil", "last4": "4242", "account_number": 55667788, "tel": 612345678},
+    }
+    call = ToolStep(id="s", name="book", agent="front", output=result)
+    turn = Turn("t", "shop", INES, "front", steps=[call])
+
+    masked = str(Masker("en", details_in([turn])).stand_in(result))
+
+    assert not [each for each in ("Ivo", "Rose", "Gil", "4242", "5566", "6123") if each in masked]
+    assert "Garden Suite" in masked and "Wales" in masked
 
 
 def test_nobody_stands_in_for_themselves():

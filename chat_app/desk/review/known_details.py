@@ -15,20 +15,26 @@ from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import LANGUAGES, t
 from chat_app.workspace.definitions import Person
 
-_PEOPLE = "guest|customer|client|contact|user|passenger|patient|member|holder|recipient|owner|employee"
+_PEOPLE = (
+    "guest|customer|client|contact|user|passenger|patient|member|(?:card)?holder|recipient|owner|employee"
+    "|cliente|titular|huesped|pasajero|paciente|destinatario|客户|客人|收件人|联系人"
+)
 _FIELDS = {
     "name": rf"(?:first|last|middle|full|given|family|sur|nick|{_PEOPLE}) ?name|{_PEOPLE}"
     "|nombre|apellidos?|姓名",
     "email": "e ?mail(?: address)?|correo|邮箱",
-    "phone": "(?:tele)?phone(?: number)?|mobile|telefono|电话",
+    "phone": "(?:tele)?phone(?: number)?|tel|mobile|telefono|movil|celular|电话|手机号?",
+    "card": "last ?(?:4|four)",
     "address": r"(?<!ip )address(?: ?(?:line ?)?\d)?|street|zip(?: ?code)?|post(?:al)? ?code|direccion|地址",
     "birth_date": "birth ?da(?:te|y)|date of birth|dob|nacimiento|生日",
     "national_id": "passport(?: number)?|ssn|dni|national id|tax id",
-    "customer_id": rf"(?:{_PEOPLE}|external) ?(?:id|number)",
+    "customer_id": rf"(?:{_PEOPLE}|external|account) ?(?:id|number)",
 }
 _FIELD = re.compile(
     "(?:^| )(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _FIELDS.items()) + r")\Z"
 )
+_ADDRESS_LINE = re.compile("line|house|building|calle", re.IGNORECASE)
+_PLURAL_ENDING = re.compile(r"(?<=ss)es\Z|(?<!s)s\Z")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNNAMED = ("workspace.guest", "visitors.customer", "privacy.someone")
 _DETERMINER = re.compile(r"\b(?:an?|the|my|y?our|this|that|el|la|una?|mi|su) \Z")
@@ -157,15 +163,20 @@ def _names(name: str) -> Iterator[Detail]:
 
 
 def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    """Each text or number in JSON, with its key. A bare `name` is a person's only in a person's record."""
+    """Each text or number in JSON, with a key that says what it is, going also by what holds it."""
     if isinstance(value, dict):
-        is_person = kind_of_field(key, "") == "name" or any(
+        holder = kind_of_field(key, "")
+        is_person = holder == "name" or any(
             kind_of_field(str(other), "") in ("email", "phone", "birth_date") for other in value
         )
         for inner, item in value.items():
-            yield from _leaves(item, "full name" if is_person and inner == "name" else str(inner))
+            if is_person and inner == "name":  # Elsewhere it may be a product's.
+                inner = "full name"
+            elif holder == "address" and _ADDRESS_LINE.match(str(inner)):
+                inner = "address"
+            yield from _leaves(item, str(inner))
     elif isinstance(value, list):
         for item in value:
-            yield from _leaves(item, key)
+            yield from _leaves(item, _PLURAL_ENDING.sub("", key))
     elif isinstance(value, str | int) and not isinstance(value, bool):
         yield key, str(value)
