@@ -98,7 +98,9 @@ def publication_text(publication: Publication, reader: Reader) -> str:
 def _bars(measure: str, group: Group, reader: Reader) -> list[Bar]:
     counts = group.counts
     if measure == "resolved":
-        parts = {name: getattr(counts, name) / (counts.conversations or 1) for name in RESOLVED}
+        parts: dict[str, float] = {
+            name: getattr(counts, name) / (counts.conversations or 1) for name in RESOLVED
+        }
         return [Bar(share(group, "resolved", reader), parts)]
     if measure == "cost":
         series = "simulated" if counts.simulated else "estimated" if cost_caveats(counts) else "cost"
