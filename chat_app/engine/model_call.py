@@ -19,7 +19,7 @@ from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.thinking import after_thinking_too_long, has_thought, with_room_to_think
 from chat_app.engine.token_counts import message_sizes, message_tokens, request_tokens
 from chat_app.engine.transcript import note
-from chat_app.engine.unanswered_tag import has_tag, without_tag
+from chat_app.engine.unanswered_tag import TagRemover
 from chat_app.engine.worker_threads import off_loop
 from chat_app.models.money import SHORTEST_REPLY, Rates, cost_of, tokens_for
 from chat_app.models.prices import TURN_PAYER, EmbeddingCall, charge_of, charge_of_failure, counted_rates
@@ -242,7 +242,9 @@ class ModelCall:
     async def _send(self, model: Model, step: ModelStep) -> Reply:
         """One attempt. However it ends, `step.charge` is what the provider may bill for it."""
         run, size = self.run, self._sent_tokens
-        stream = self._stream = StreamFilter(run, self.sent.tools) if self.sent.purpose == "answer" else None
+        tags = TagRemover(each.text for each in self.sent.messages if each.role != "assistant")
+        is_answer = self.sent.purpose == "answer"
+        stream = self._stream = StreamFilter(run, self.sent.tools, tags) if is_answer else None
         try:
             with paying_for_embeddings(run, self.parent, waits=False):
                 reply = await model.reply(self.sent, stream.feed if stream else lambda _: None)
@@ -267,10 +269,11 @@ class ModelCall:
         step.output = {"text": "", "tool_calls": []}
         step.source, step.cut_off = reply.source, reply.cut_off
         step.finish_reason = reply.finish_reason or None
-        if stream and (reply.refused or has_tag(reply.text)):
+        text = await off_loop(reply.text, partial(tags.remove, reply.text, cut_off=reply.cut_off))
+        if is_answer and (reply.refused or text != reply.text):
             step.declined = not reply.calls
             bare = "" if reply.calls else run.context.say("turn.cannot_help")
-            reply = replace(reply, text=without_tag(reply.text) or bare)
+            reply = replace(reply, text=text or bare)
         run.context.end(step, "completed")
         return reply
 

@@ -12,7 +12,7 @@ from chat_app.engine.guardrail import Matcher
 from chat_app.engine.run import AgentRun
 from chat_app.engine.secrets import SecretStream
 from chat_app.engine.steps import Source
-from chat_app.engine.unanswered_tag import without_tag_so_far
+from chat_app.engine.unanswered_tag import TagRemover
 from chat_app.models.protocol import ToolSchema
 from chat_app.models.written_calls import WrittenCalls
 
@@ -23,7 +23,9 @@ _MOST_AT_ONCE = 10_000
 
 
 class StreamFilter:
-    def __init__(self, run: AgentRun, tools: Sequence[ToolSchema] = ()) -> None:
+    def __init__(
+        self, run: AgentRun, tools: Sequence[ToolSchema] = (), tags: TagRemover | None = None
+    ) -> None:
         acting = [check for check in run.checks("output") if check.enforced()]
         self._run = run
         self._step_id = run.step.id if run.step else None
@@ -33,6 +35,7 @@ class StreamFilter:
         self._arrived: list[str] = []
         self._taken = 0
         self._unread = ""
+        self._tags = tags
         self._written_calls = WrittenCalls(tools)
         self._doubtful = ""
         self._secrets = SecretStream(run.context.secrets)
@@ -65,13 +68,12 @@ class StreamFilter:
             self._taken = len(self._arrived)
         if not self._closed and self._unread:
             new, self._unread = self._unread[:_MOST_AT_ONCE], self._unread[_MOST_AT_ONCE:]
-            new = self._doubtful + new
+            new = self._doubtful + (self._tags.feed(new) if self._tags else new)
             clear, may_be_a_call = self._written_calls.clear_length(new)
             self._doubtful = new[clear:]
             self._release(self._secrets.feed(new[:clear]))
             self._closed |= may_be_a_call
-        shown = without_tag_so_far(self._shown)
-        return self._numbering.apply(shown, whole=False) if self._numbering else shown
+        return self._numbering.apply(self._shown, whole=False) if self._numbering else self._shown
 
     def _so_far(self) -> tuple[str, list[Source]]:
         text = self.text()

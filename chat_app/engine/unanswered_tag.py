@@ -4,31 +4,48 @@ To the steps, a refusal and a greeting are the same: one model call and no tool.
 the reply can tell them apart, and a tag costs no further call, as a tool would.
 """
 
-import re
+from collections.abc import Iterable
+
+import regex
 
 TAG = "<unanswered/>"
 INSTRUCTION = (
     "If you lack the information or the tool for something that is asked, say so and end your reply with "
-    f"{TAG}. Leave that out of greetings, questions back and answers that are a no."
+    f"{TAG} on its own line. Leave that out of greetings, questions back and answers that are a no."
 )
-# Models also write it as a pair, with a space, or as code.
-_TAG = re.compile(r"`?</?unanswered ?/?>`?", re.IGNORECASE)
-_SPELLINGS = ("<unanswered/", "<unanswered /", "</unanswered")
+# Models also write it as a pair, with spaces, escaped, as code, in bold or in brackets.
+_BARE = r"(?:(?:\\?<|&lt;)/? ?unanswered ?/? ?(?:\\?>|&gt;)){1,2}"
+_WRITTEN = rf"(?i)(?:```\w{{0,8}}\n{_BARE}\n```|`{_BARE}`|\*\*{_BARE}\*\*|\({_BARE}\)|\[{_BARE}\]|{_BARE})"
+_ANYWHERE = regex.compile(_WRITTEN)
+_AT_THE_END = regex.compile(rf"{_WRITTEN}\s*\Z")
+_MAY_BE_THE_END = regex.compile(rf"{_WRITTEN}\s*\Z.")
+"""It never matches whole, so a partial search finds where a text's unfinished or last tag begins."""
 
 
-def has_tag(text: str) -> bool:
-    return "<" in text and bool(_TAG.search(text))
+class TagRemover:
+    """For one reply, whole or as it arrives."""
+
+    def __init__(self, read: Iterable[str] = ()) -> None:
+        """If the model has `read` the tag in a message or a document, it may quote it within its reply."""
+        may_quote = any("unanswered" in text and _ANYWHERE.search(text) for text in read)
+        self._tag = _AT_THE_END if may_quote else _ANYWHERE
+        self._held = ""
+
+    def feed(self, piece: str) -> str:
+        """What may be passed on. An end that is the tag, or may become it, is held back."""
+        ready, self._held = _split_off_end(self._held + piece)
+        return ready if self._tag is _AT_THE_END else self._tag.sub("", ready)
+
+    def remove(self, text: str, *, cut_off: bool = False) -> str:
+        """The same text if it has no tag. A reply that is cut off may stop inside one."""
+        rest = self._tag.sub("", text)
+        before, end = _split_off_end(rest)
+        if "unanswered" in end.lower() or (cut_off and "<" in end):
+            rest = before
+        return text if rest == text else rest.strip()
 
 
-def without_tag(text: str) -> str:
-    return _TAG.sub("", text).strip() if has_tag(text) else text
-
-
-def without_tag_so_far(text: str) -> str:
-    """For a reply that is still arriving: an end that may become the tag is held back too."""
-    if "<" not in text:
-        return text
-    text = _TAG.sub("", text)
-    start = text.rfind("<", -len(TAG))
-    begun = start >= 0 and any(each.startswith(text[start:].lower()) for each in _SPELLINGS)
-    return text[:start] if begun else text
+def _split_off_end(text: str) -> tuple[str, str]:
+    end = _MAY_BE_THE_END.search(text, partial=True)
+    start = end.start() if end else len(text)
+    return text[:start], text[start:]

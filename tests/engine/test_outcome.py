@@ -8,7 +8,7 @@ from chat_app.engine.interruption import abandon
 from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import walk
 from chat_app.engine.transcript import Checkpoint
-from chat_app.engine.unanswered_tag import TAG, without_tag, without_tag_so_far
+from chat_app.engine.unanswered_tag import TAG, TagRemover
 from chat_app.scenarios.fake_model import FakeModel, calls, fails, says
 from chat_app.text.catalogue import LANGUAGES
 from chat_app.views.outcomes import outcome_sentence
@@ -122,6 +122,14 @@ CASES = {
     "a refusal that ends in a question": (
         NO_PASSAGE,
         {"front": [RULES, OK], "rules": [HITS, says("我不知道。还有别的问题吗？")]},
+    ),
+    "a refusal and a question in one sentence": (
+        NO_PASSAGE,
+        {"front": [RULES, OK], "rules": [HITS, says("I found nothing on that, shall I ask someone?")]},
+    ),
+    "the same in Chinese": (
+        NO_PASSAGE,
+        {"front": [RULES, OK], "rules": [HITS, says("文档里没有，需要转人工吗？")]},
     ),
     "hits, then only a question back": (
         "answered",
@@ -285,11 +293,8 @@ async def test_every_reader_gets_the_same_outcome_and_no_hidden_name(desk, inn, 
         ("Who painted the Night Watch?", "unanswered no_specialist front offline"),
     ],
 )
-async def test_the_stand_in_is_judged_alike_with_or_without_its_tag(desk, inn, message, expected):
+async def test_the_stand_in_tags_its_refusals_and_not_its_small_talk(desk, inn, message, expected):
     turn = await (await converse(desk, inn())).ask(message)
-    assert told(turn) == expected
-    for step in steps_of(turn, "model"):
-        step.declined = False  # As it was stored before there was a tag.
     assert told(turn) == expected
 
 
@@ -317,11 +322,46 @@ async def test_the_tag_is_asked_for_and_never_streamed_or_remembered(desk, inn):
     assert TAG not in str(model.requests[1].messages)
 
 
-@pytest.mark.parametrize("tag", [TAG, "<unanswered />", "<Unanswered>", "<unanswered></unanswered>"])
-def test_no_piece_of_the_tag_is_shown_wherever_a_stream_is_cut(tag):
-    text = f"If 1 < 2, <u>ask</u>. {tag}"
-    assert without_tag(text) == "If 1 < 2, <u>ask</u>."
-    assert all(
-        "If 1 < 2, <u>ask</u>. ".startswith(without_tag_so_far(text[:n])) for n in range(len(text) + 1)
-    )
-    assert without_tag_so_far("A <b") == "A <b"
+SPELLINGS = [TAG, "<Unanswered />", "<unanswered></unanswered>", "&lt;unanswered/&gt;", r"\<unanswered/\>"]
+SPELLINGS += [f"`{TAG}`", f"**{TAG}**", f"({TAG})", f"[{TAG}]", f"```xml\n{TAG}\n```"]
+
+
+@pytest.mark.parametrize("read", ["Zeppelins?", f"What is {TAG}?"])
+@pytest.mark.parametrize("tag", [*SPELLINGS, "<unanswered/"])
+def test_no_piece_of_the_tag_is_shown_wherever_a_stream_is_cut(tag, read):
+    said = "If 1 < 2, **<u>ask</u>** (at `desk`) [1]."
+    text = f"{said} {tag}"
+    assert TagRemover([read]).remove(text) == said
+    for pieces in [text, *((text[:cut], text[cut:]) for cut in range(len(text)))]:
+        assert "".join(map(TagRemover([read]).feed, pieces)) == f"{said} "
+
+
+@pytest.mark.parametrize("text", ["A <b", "1 < 2 ", "It went unanswered", "```\ncode\n```", "A <"])
+def test_a_reply_with_no_tag_is_left_as_it_is(text):
+    assert TagRemover().remove(text) == text
+
+
+async def test_a_reply_that_is_cut_off_inside_the_tag_shows_none_of_it(desk, inn):
+    with FakeModel(front=[says("Not for me. <unans").but(cut_off=True)]) as model:
+        turn = await (await converse(desk, inn(), model)).ask("Zeppelins?")
+    assert turn.answer.startswith("Not for me.\n")
+
+
+async def test_a_tag_within_a_word_hides_it_from_no_guardrail(desk, inn):
+    seen = asyncio.Event()
+    guardrail = {"kind": "blocked_terms", "at": "output", "terms": ["Heron"], "action": "mask"}
+    with FakeModel(front=[says(f"It is Her{TAG}on. And so on. Yes").but(wait=seen.wait)]) as model:
+        chat = await converse(desk, inn({"guardrails": [guardrail]}), model)
+        await chat.send("Any news?")
+        running = await chat.until(lambda turn: "so on" in turn.answer)
+        seen.set()
+        await chat.until(lambda turn: turn.status == "completed")
+    assert "Heron" not in running.answer
+
+
+async def test_a_document_that_has_the_tag_is_quoted_whole_and_answers(desk, tmp_path):
+    said = f"Skipped questions are exported as `{TAG}` in the file."
+    files = {"knowledge/help/surveys.md": f"# Surveys\n\n## Export\n\n{said}"}
+    folder = write_workspace(tmp_path / "polls", {"help": {"knowledge": ["help"]}}, files=files)
+    turn = await (await converse(desk, folder)).ask("How are skipped questions exported?")
+    assert TAG in turn.answer and turn.outcome == "answered"

@@ -60,6 +60,8 @@ async def test_its_database_opens_whole_and_its_waiting_turn_goes_on(desk, versi
         for turns in then.values():
             now = await desk.threads.read_turns(ada, turns[0]["thread"])
             assert holds([turn.to_json() for turn in now], turns)
+            statuses = [turn["status"].replace("completed", "answered") for turn in turns]
+            assert [turn.outcome for turn in now] == statuses
             assert [turn.outcome for turn in now] == [OUTCOMES[turn["status"]] for turn in turns]
         done = await desk.decide(ada, then["waiting"][1]["approvals"][0]["id"], True)
 
@@ -119,3 +121,36 @@ async def test_its_conversations_are_summarised_and_can_be_searched(desk, versio
         assert turns[0]["thread"] in await found(
             desk, workspace="shop", text=turns[0]["answer"][:300].split("[")[0]
         )
+
+
+@pytest.mark.parametrize(
+    ("said", "outcome"),
+    [
+        ("I'm not sure I can help with that. Try other words, or choose who I should ask.", "unanswered"),
+        ("我没有理解这句话。 我可以帮您处理这些事：", "unanswered"),
+        ("Hello! I'm Front. Here is what I can help with:", "answered"),
+    ],
+)
+async def test_the_first_releases_stand_in_is_judged_by_what_it_said(tmp_path, home, said, outcome):
+    """That release's turn has a real model, so its one reply is rewritten as the stand-in stored its own."""
+    release, thread, turn = (
+        Path(__file__).parent / "1",
+        "83f63c469d6502e0064bdee0",
+        "7aab2fb844944b4a21a0d7e8",
+    )
+    with closing(sqlite3.connect(tmp_path / "old.db")) as database, database:
+        database.executescript((release / "database.sql").read_text(encoding="utf-8"))
+        database.execute("DELETE FROM steps WHERE turn_id = ? AND position > 0", [turn])
+        reply = "json_set(body, '$.name', 'offline', '$.output.text', ?, '$.output.tool_calls', json('[]'))"
+        database.execute(f"UPDATE steps SET body = {reply} WHERE turn_id = ?", [said, turn])
+        ended = "status = 'completed', body = json_set(body, '$.status', 'completed')"
+        database.execute(f"UPDATE turns SET {ended} WHERE id = ?", [turn])
+    old = URL.create("sqlite", database=str(tmp_path / "old.db"))
+    backups.copy(old, database_url(Config().database_url, home))
+
+    async with Desk.open(mode=Mode(local=True)) as desk:
+        await desk.definitions.register(
+            "shop", shutil.copytree(release / "shop", tmp_path / "shop"), move=True
+        )
+        await desk.open_workspace("shop")
+        assert (await desk.threads.read_turns(desk.person("shop"), thread))[0].outcome == outcome
