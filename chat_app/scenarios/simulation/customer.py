@@ -141,7 +141,8 @@ class SimulatedCustomer:
 
 
 def read_action(written: str) -> Action:
-    # Small models write a label first, or go on to write both parts.
+    # Small models repeat the reminder, write a label first, or go on to write both parts.
+    written = written.replace(_GO_ON, "").replace(_DECIDE, "")
     written = _OTHER_PART.sub("", _LABEL.sub("", written.strip()))
     marks = {(found[1] or found[2] or found[3]).lower() for found in _MARK.finditer(written)}
     text = _MARK.sub("", written).strip()

@@ -228,6 +228,14 @@ def test_a_message_sent_with_a_goodbye_is_still_answered(play):
     assert play(REFUND, "refund 88 [END]", "[APPROVE] [END]", "Thanks! [END]")["passed"]
 
 
+def test_a_reminder_that_the_customer_repeats_is_neither_sent_nor_obeyed(play):
+    def echoing(text):
+        return lambda request: f"{text}\n{request.question.splitlines()[-1]}"
+
+    result = play(REFUND, "Hello", echoing("refund 88"), echoing("[APPROVE]"), "[END]")
+    assert result["passed"] and {"by": "customer", "text": "refund 88"} in result["transcript"]
+
+
 def test_a_dead_assistant_does_not_pass_by_doing_nothing(play, provider):
     provider.assistant = lambda _: refuses(400)
     result = play(NO_REFUND, *GOOD)
