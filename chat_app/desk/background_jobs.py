@@ -39,6 +39,7 @@ log = logging.getLogger(__name__)
 
 _INTERVAL_SECONDS = 3
 _DAY = 24 * 3600
+_EXPIRED_AT_ONCE = 50
 
 
 @dataclass
@@ -51,23 +52,48 @@ class BackgroundJobs:
     _followers: Followers
 
     async def run_forever(self) -> None:
+        # Apart, since deleting can take minutes, and a process that misses its heartbeats counts as dead.
+        await asyncio.gather(self._keep_expiring(), self._keep_house())
+
+    async def run_once(self) -> None:
+        await self.delete_expired()
+        await self._tidy(trust_silence=True)
+
+    async def delete_expired(self) -> None:
+        """Conversations past `keep_days`, in short transactions, so that chats can write between them."""
+        for workspace_id, since in self._kept_since().items():
+            if await self._db.read(threads.any_idle, workspace_id, since):
+                async with self._db.scrubbing_once():
+                    while await self._db.write_unsynced(_delete_idle, workspace_id, since, self._followers):
+                        pass
+
+    def _kept_since(self) -> dict[str, float]:
+        days = {id: each.settings.keep_days for id, each in self._definitions.workspaces.items()}
+        return {id: time.time() - kept * _DAY for id, kept in days.items() if kept}
+
+    async def _keep_expiring(self) -> None:
+        while True:
+            await asyncio.sleep(_INTERVAL_SECONDS)
+            try:
+                await self.delete_expired()
+            except Exception as error:
+                log.warning("Deleting old conversations failed; it will run again: %s", error)
+
+    async def _keep_house(self) -> None:
         connected_since = time.monotonic()
         while True:
             await asyncio.sleep(_INTERVAL_SECONDS)
             began = time.monotonic()
             try:
-                await self.run_once(trust_silence=began - connected_since > 3 * _INTERVAL_SECONDS)
+                await self._tidy(trust_silence=began - connected_since > 3 * _INTERVAL_SECONDS)
             except Exception as error:
                 log.warning("Housekeeping failed; it will run again: %s", error)
                 connected_since = time.monotonic()
             if time.monotonic() - began > _INTERVAL_SECONDS:
                 connected_since = time.monotonic()
 
-    async def run_once(self, *, trust_silence: bool = True) -> None:
-        keep = {
-            w.id: w.settings.keep_days for w in self._definitions.workspaces.values() if w.settings.keep_days
-        }
-        await self._db.write_unsynced(_heartbeat_and_prune, self._hub.process, keep, self._followers)
+    async def _tidy(self, *, trust_silence: bool) -> None:
+        await self._db.write_unsynced(_heartbeat_and_prune, self._hub.process, self._kept_since())
         alive: dict[str, bool] = {}
         for turn_id, thread_id, process in await self._db.read(turns.running):
             if process not in alive:
@@ -95,9 +121,7 @@ class BackgroundJobs:
             await self._running.announce_closed(turn_id)
 
 
-def _heartbeat_and_prune(
-    connection: Connection, process: str, keep_days: dict[str, int], followers: Followers
-) -> None:
+def _heartbeat_and_prune(connection: Connection, process: str, kept_since: dict[str, float]) -> None:
     now = time.time()
     processes.heartbeat(connection, process)
     signals.prune(connection, now)
@@ -106,10 +130,15 @@ def _heartbeat_and_prune(
     networks.prune(connection, now)
     sign_in_attempts.prune(connection, now)
     privacy.finish_erasures(connection, now)
-    for workspace, days in keep_days.items():
-        summaries.lock(connection)
-        idle = threads.lock_idle(connection, workspace, now - days * _DAY)
-        followers.remove_threads(connection, workspace, [thread.id for thread in idle])
-        for owner in {thread.owner for thread in idle}:
-            thread_lists.announce_thread_list(connection, workspace, owner)
-        notes.remove_abandoned(connection, workspace, (GUEST, VISITOR), now - days * _DAY)
+    for workspace, since in kept_since.items():
+        notes.remove_abandoned(connection, workspace, (GUEST, VISITOR), since)
+
+
+def _delete_idle(connection: Connection, workspace: str, since: float, followers: Followers) -> bool:
+    """Returns whether there were any."""
+    summaries.lock(connection)
+    idle = threads.lock_idle(connection, workspace, since, _EXPIRED_AT_ONCE)
+    followers.remove_threads(connection, workspace, [thread.id for thread in idle])
+    for owner in {thread.owner for thread in idle}:
+        thread_lists.announce_thread_list(connection, workspace, owner)
+    return bool(idle)

@@ -151,8 +151,17 @@ def remove(connection: Connection, thread_ids: Collection[str]) -> None:
     connection.execute(delete(threads).where(threads.c.id.in_(thread_ids)))
 
 
-def lock_idle(connection: Connection, workspace: str, since: float) -> list[Thread]:
-    """Those with no message since then. Any that another transaction holds is left for next time."""
-    query = _SUMMARY.where(threads.c.workspace == workspace, threads.c.updated_at < since)
-    query = query.where(threads.c.running_turn.is_(None)).with_for_update(skip_locked=True)
+def any_idle(connection: Connection, workspace: str, since: float) -> bool:
+    return connection.execute(_idle(workspace, since).limit(1)).first() is not None
+
+
+def lock_idle(connection: Connection, workspace: str, since: float, limit: int) -> list[Thread]:
+    """Any that another transaction holds is left for next time."""
+    query = _idle(workspace, since).limit(limit).with_for_update(skip_locked=True)
     return [Thread(*row) for row in connection.execute(query)]
+
+
+def _idle(workspace: str, since: float) -> Select[Any]:
+    """Those with no message since then, oldest first."""
+    query = _SUMMARY.where(threads.c.workspace == workspace, threads.c.updated_at < since)
+    return query.where(threads.c.running_turn.is_(None)).order_by(threads.c.updated_at)

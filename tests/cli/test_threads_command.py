@@ -27,6 +27,13 @@ async def test_it_lists_filters_and_keeps_a_customers_text_from_driving_the_term
     assert line["comments"] == [{"rating": "down", "text": "No\x07good"}]
 
 
+async def test_it_lists_nothing_past_keep_days_though_no_server_has_run(desk, firm):
+    await store(desk, "Is there a sauna?", at=1_000_000, updated_at=1_000_000)
+    new = await store(desk, "Hello")
+
+    assert [line["id"] for line in frontdesk("threads", firm(keep_days=30), "--json").lines] == [new]
+
+
 def test_a_mistake_is_explained(firm):
     refused = frontdesk("threads", firm(), "--since", "soon")
     assert (refused.returncode, refused.stdout) == (2, "")

@@ -10,6 +10,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +31,8 @@ log = logging.getLogger(__name__)
 _BATCH_TURNS = 20
 _COMMAND_BATCH_TURNS = 100
 _PAGE_SECONDS = 1.0
+_LONGEST_PAGE_SECONDS = 10
+"""One batch can take minutes, as when a new search model reads the whole queue again."""
 _PROGRESS_SECONDS = 1
 _INTERVAL_SECONDS = 3
 _RETRY_SKIPPED_SECONDS = 600
@@ -80,7 +83,9 @@ class Indexer:
 
     async def catch_up_briefly(self, workspace_id: str) -> bool:
         """For a page, so that it shows what was just said."""
-        return await self.catch_up(workspace_id, _PAGE_SECONDS)
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(self.catch_up(workspace_id, _PAGE_SECONDS), _LONGEST_PAGE_SECONDS)
+        return False
 
     async def run_forever(self) -> None:
         for round in itertools.count():

@@ -225,6 +225,53 @@ async def test_a_removed_conversation_leaves_no_word_or_term_in_any_table_or_fil
     assert (await found(desk), await found(desk, text="madagascar"), listener.messages) == (kept, kept, 3)
 
 
+async def test_old_conversations_go_a_few_at_a_time_so_that_chats_write_between(desk, firm, monkeypatch):
+    monkeypatch.setattr("chat_app.desk.background_jobs._EXPIRED_AT_ONCE", 2)
+    await desk.add_workspace(firm(keep_days=1))
+    for _ in range(5):
+        await store(desk, "Hello", updated_at=0)
+    kept = await store(desk, "Hello")
+    await desk.indexer.catch_up("firm")
+    desk.indexer.follow(listener := Listener())
+    sizes = []
+    listener.remove = lambda connection, workspace_id, thread_ids: sizes.append(len(thread_ids))
+
+    await desk.jobs.run_once()
+
+    assert (sizes, await found(desk)) == ([2, 2, 1], [kept])
+
+
+async def test_housekeeping_with_nothing_to_delete_does_not_wait_for_the_job(desk, firm, monkeypatch):
+    await desk.add_workspace(firm(keep_days=1))
+    await store(desk, "Hello")
+    locks = []
+    monkeypatch.setattr(summaries, "lock", locks.append)
+
+    await desk.jobs.run_once()
+
+    assert locks == []
+
+
+async def test_a_page_does_not_wait_for_a_batch_that_takes_long(desk, firm, monkeypatch):
+    await desk.add_workspace(firm())
+    thread, began, may_end = await store(desk, "Hello"), asyncio.Event(), asyncio.Event()
+
+    async def slowly(changes):
+        began.set()
+        await may_end.wait()
+
+    desk.indexer.follow(Listener(slowly))
+    desk.in_background(desk.indexer.catch_up("firm"))
+    await began.wait()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("chat_app.desk.review.indexer._LONGEST_PAGE_SECONDS", 0.01)
+        async with asyncio.timeout(20):
+            assert not (await desk.search.find(OWNER, "firm", Filter())).complete
+    may_end.set()
+    assert await found(desk) == [thread]
+
+
 async def test_a_restored_backup_can_be_searched_and_keeps_its_backlog(desk, firm, tmp_path):
     folder = firm()
     await desk.add_workspace(folder)
