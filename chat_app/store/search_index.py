@@ -42,6 +42,8 @@ _LAST_KEY = 2**63 - 1
 _LONG_SECONDS = 3600
 """Few conversations last longer. They have a term, so that a period's end need not scan all that is newer."""
 _SCANNED_FIRST = 400
+_MOST_TERMS_SCANNED = 500
+"""A pasted paragraph has thousands, whose scan takes seconds to compile. Few conversations match one."""
 
 search_entries = Table(
     "search_entries",
@@ -151,13 +153,15 @@ def _with_gin(
 
     Each query can be planned in one way only, since PostgreSQL cannot estimate how terms combine.
     """
-    newest = select(_entries.key).where(*_within(workspace, low, high)).order_by(_entries.key.desc())
-    edge = connection.scalar(newest.offset(_SCANNED_FIRST).limit(1)) or low
-    # A term is hexadecimal and of one length, so it cannot match inside another.
-    scanned = (or_(*(func.strpos(_entries.terms, each) > 0 for each in need)) for need in needs)
-    hits = _newest(connection, rows.where(*_within(workspace, edge, high), *scanned), _entries.key, limit)
-    if len(hits) == limit or edge == low:
-        return hits
+    edge, hits = high, []
+    if sum(map(len, needs)) <= _MOST_TERMS_SCANNED:
+        newest = select(_entries.key).where(*_within(workspace, low, high)).order_by(_entries.key.desc())
+        edge = connection.scalar(newest.offset(_SCANNED_FIRST).limit(1)) or low
+        # A term is hexadecimal and of one length, so it cannot match inside another.
+        scanned = (or_(*(func.strpos(_entries.terms, each) > 0 for each in need)) for need in needs)
+        hits = _newest(connection, rows.where(*_within(workspace, edge, high), *scanned), _entries.key, limit)
+        if len(hits) == limit or edge == low:
+            return hits
     terms = func.string_to_array(_entries.terms, literal_column("' '"))
     # A subquery hides the terms from the planner, which then takes them to be rare and uses the index.
     wanted = (select(func.string_to_array(" ".join(need), " ")).scalar_subquery() for need in needs)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import product
 
 from chat_app.abilities.knowledge.codes import has_digit, parts_of
 from chat_app.abilities.knowledge.search_terms import (
@@ -75,7 +76,9 @@ def wanted_stems(text: str) -> Wanted:
         )
         for word in words:
             if pairs := _chinese_pairs(word):
-                wanted += [{(language, pair) for language in LANGUAGES} for pair in pairs]
+                # Words are typed with no space between, so each character needs only one of its two pairs.
+                around = (pairs[max(at - 1, 0) : at + 1] for at in range(len(pairs) + 1))
+                wanted += [set(product(LANGUAGES, either)) for either in around]
             else:
                 wanted.append({(each, stem) for each in LANGUAGES for stem in terms([word, *solid], (each,))})
     return wanted

@@ -35,6 +35,10 @@ SEARCHES = {
     "游泳池": ["chinese"],
     "泳": ["chinese"],
     "开门 泳池": ["chinese"],
+    "游泳池开门": ["chinese"],
+    "游泳池关门": [],
+    "游泳馆": [],
+    "请问游泳池几点开门？" * 30: ["chinese"],
     "门开": [],
     "inv-2041": ["invoice"],
     "inv2041": ["invoice"],
@@ -75,6 +79,7 @@ async def test_the_excerpt_marks_the_words_in_the_turn_that_holds_most_of_them(d
 
     assert await marked("dog charges") == (2, "answer", ["Dogs", "charge"])
     assert await marked("游泳池") == (3, "message", ["游泳池"])
+    assert await marked("游泳池开门") == (3, "message", ["游泳池", "开门"])
     assert await marked("useless") == (4, "comment", ["useless"])
 
 
