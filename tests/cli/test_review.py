@@ -3,10 +3,14 @@ from tests.support.command import frontdesk
 
 async def test_review_lists_open_items_one_a_line_and_closes_them(help_desk):
     await help_desk.says("Where can I\npark my \x1b[2Jvan?")
-    await help_desk.says("Is there a sauna?", "Do you have a sauna?")
+    asked, _ = await help_desk.says("Is there a sauna?", "Do you have a sauna?")
+    await help_desk.rate(asked, 0, comment := "No\u2028help\x9b2J")
     folder = help_desk.folder
 
-    sauna, parking = frontdesk("review", folder, "--json").lines
+    listed = frontdesk("review", folder, "--json")
+    assert listed.stdout.replace("\n", "").isprintable()
+    sauna, parking = listed.lines
+    assert sauna["comments"] == [comment]
     assert (sauna["count"], sauna["title"], sauna["kind"]) == (2, "Is there a sauna?", "unanswered")
     assert [each["question"] for each in sauna["examples"]] == ["Do you have a sauna?", "Is there a sauna?"]
 

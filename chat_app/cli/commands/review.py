@@ -105,7 +105,7 @@ def _json(item: Item, reader: Reader) -> str:
         "comments": [each.comment for each in item.comments],
         "examples": list(map(_example, item.examples)),
     }
-    return json.dumps(found, ensure_ascii=False)
+    return json.dumps(found)
 
 
 def _example(example: Example) -> dict[str, Any]:
