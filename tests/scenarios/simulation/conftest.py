@@ -30,7 +30,8 @@ class Provider:
         if request.question == "(The chat is open. Write your first message.)":
             self._lines = list(self.runs[min(self._begun, len(self.runs) - 1)])
             self._begun += 1
-        return self._lines.pop(0) if len(self._lines) > 1 else self._lines[0]
+        line = self._lines.pop(0) if len(self._lines) > 1 else self._lines[0]
+        return line(request) if callable(line) else line
 
 
 def _billing(request):
