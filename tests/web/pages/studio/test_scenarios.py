@@ -129,3 +129,13 @@ async def test_a_broken_file_hides_no_other_scenario_and_cannot_be_deleted(visit
     assert "broken Cannot be run" in ran.text and "Invoice 88 is paid Passes" in ran.text
     assert "Delete this scenario" not in (await visit("/scenarios/show", name="broken")).text
     assert (await visit("/scenarios/show", name="../workspace")).status == 404
+
+
+async def test_a_conversations_scenario_can_be_downloaded_without_being_stored(desk, visit):
+    preview = await visit("/scenarios/new", thread=(await ask(desk, "Is invoice 88 paid?")).thread)
+    form = {"csrf": visit.client.cookies["frontdesk_csrf"], "text": preview.value("text"), "do": "download"}
+
+    got = await visit.client.post("/studio/scenarios/new", params={"as": "bea"}, data=form)
+
+    assert "is-invoice-88-paid.yaml" in got.headers["content-disposition"]
+    assert "find_invoice" in got.text and not desk.workspace("shop").stored_scenarios
