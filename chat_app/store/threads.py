@@ -161,7 +161,7 @@ def lock_idle(connection: Connection, workspace: str, since: float, limit: int) 
     return [Thread(*row) for row in connection.execute(query)]
 
 
-def _idle(workspace: str, since: float) -> Select[Any]:
+def _idle(workspace: str, since: float) -> Select[*tuple[Any, ...]]:
     """Those with no message since then, oldest first."""
     query = _SUMMARY.where(threads.c.workspace == workspace, threads.c.updated_at < since)
     return query.where(threads.c.running_turn.is_(None)).order_by(threads.c.updated_at)
