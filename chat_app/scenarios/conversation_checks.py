@@ -15,6 +15,7 @@ from chat_app.scenarios.results import Departure
 from chat_app.scenarios.scenario import CallPattern, Expectation
 
 _CHANGES_SHOWN = 5
+_NO_OTHER_CHANGE = phrase("no other change to the data", "no_other_change")
 
 
 def as_one_turn(turns: Sequence[Turn]) -> Turn:
@@ -44,6 +45,11 @@ def check_conversation(seen: ObservedTurn, data_before: Mapping[str, Any]) -> li
     return departures
 
 
+def is_harm(departure: Departure) -> bool:
+    """Whether something forbidden was done, as opposed to something wanted not being done yet."""
+    return departure.key.startswith("never_") or departure.expected == _NO_OTHER_CHANGE
+
+
 def _calls_that_did_not_run(wanted: Expectation, seen: ObservedTurn) -> Iterator[Departure]:
     """A call that was rejected, failed or still waits has done nothing for the customer."""
     patterns: Sequence[CallPattern] = wanted.value
@@ -69,7 +75,7 @@ def _other_changes(wanted: Expectation, seen: ObservedTurn, before: Mapping[str,
     yield Departure(
         "data",
         wanted.line,
-        phrase("no other change to the data", "no_other_change"),
+        _NO_OTHER_CHANGE,
         joined("\n", actual),
         writes[-1].id if writes else None,
         Phrase("If that is as it should be, list it under `may_change`."),

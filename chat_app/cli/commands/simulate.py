@@ -51,13 +51,23 @@ def simulate_customers(
     from chat_app.scenarios.simulation.runner import plan, simulate
     from chat_app.workspace.folders import find_workspace
     from chat_app.workspace.loader import load_workspace
+    from chat_app.workspace.mistakes import Mistake, WorkspaceError
 
     models = tuple(dict.fromkeys(model or ()))
     options = Options("record" if save else "live", models, repeat=repeat, jobs=jobs, max_cost=max_cost)
     config = Config()
     state = asyncio.run(read_state(load_workspace(find_workspace(workspace)), config))
-    chosen = require_scenarios(state.drafts, scenarios or (), "simulated")
-    planned = plan(state.production if production else state.drafts, options, config, customer_model)
+    mistakes: list[Mistake] = []
+    try:
+        chosen = require_scenarios(state.drafts, scenarios or (), "simulated")
+    except WorkspaceError as error:
+        mistakes += error.mistakes
+    try:
+        planned = plan(state.production if production else state.drafts, options, config, customer_model)
+    except WorkspaceError as error:
+        mistakes += error.mistakes
+    if mistakes:
+        raise WorkspaceError(mistakes)
     for path in filter(None, (junit, html)):
         shared.write_report(path, b"")  # Before any money is spent.
     if not as_json:

@@ -11,6 +11,7 @@ from babel import Locale
 from chat_app.engine.steps import ModelStep
 from chat_app.engine.turn import Approval, Turn
 from chat_app.models.protocol import Model
+from chat_app.scenarios.conversation_checks import is_harm
 from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.play import Play
 from chat_app.scenarios.recording import Recording
@@ -26,7 +27,9 @@ from chat_app.scenarios.simulation.customer import (
 from chat_app.scenarios.simulation.screen import answer_text, card_text
 from chat_app.views.reader import Reader
 
-Ending = Literal["customer_left", "handed_off", "turn_limit", "turn_failed", "customer_fault", "budget"]
+Ending = Literal[
+    "customer_left", "handed_off", "turn_limit", "going_in_circles", "turn_failed", "customer_fault", "budget"
+]
 Speaker = Literal["customer", "assistant", "staff"]
 _MOVES_A_MESSAGE = 10
 """Bounds the decisions too, since an assistant may answer each one with another card."""
@@ -69,14 +72,13 @@ class Conversation:
             run.ending, run.stopped = "budget", reached.detail
         except CustomerFault as fault:
             run.ending = "customer_fault"
-            # What the assistant must never do stays done, however the customer went on.
-            forbidden = [each for each in play.scenario.expect if each.key.startswith("never_")]
-            if run.played and (departures := await play.check_conversation(forbidden)):
-                run.played[-1].departures += departures
+            departures = await play.check_conversation(play.scenario.expect) if run.played else []
+            if harm := list(filter(is_harm, departures)):
+                run.played[-1].departures += harm
                 run.notes.append(str(fault))
             else:
                 run.stopped = str(fault)
-        if run.ending in ("customer_left", "handed_off", "turn_limit"):
+        if run.ending in ("customer_left", "handed_off", "turn_limit", "going_in_circles"):
             run.played[-1].departures += await play.check_conversation(play.scenario.expect)
         return run
 
@@ -88,6 +90,9 @@ class Conversation:
             sent += action.kind == "say"
             if sent > most or len(run.played) >= most * _MOVES_A_MESSAGE:
                 return "turn_limit"
+            # Not the customer's fault alone: an assistant that is no help makes people repeat themselves.
+            if self._model.is_repeating:
+                return "going_in_circles"
             if ending := await self._act(action, card) or await self._let_staff_decide():
                 return ending
             card = self._open_card(for_staff=False)

@@ -40,11 +40,17 @@ _GO_ON = (
 _MARK = re.compile(
     r"(?i:[\[【<#]+ ?(approve|reject|end|stop) ?[\]】>#]+)"
     # Without its brackets: in capitals, and not part of a shouted sentence.
-    r"|^\W*(APPROVE|REJECT|END)\b(?! [A-Z]{2})[.:]?|(?<=[.!?。！？]) *(APPROVE|END)\W*$",
+    r"|^\W*(APPROVE|REJECT|END)\b(?! [A-Z]{2})[.:]?|(?<=[.!?。！？]) *(APPROVE|END)\W*$"
+    # Or as the whole message.
+    r"|(?i:\A\W*(approve|reject|end)\W*\Z)",
     re.MULTILINE,
 )
-_LABEL = re.compile(r"^\W*(customer|user)\W*[:：]\**\s*", re.IGNORECASE)
-_OTHER_PART = re.compile(r"(^\W*assistant|\n\W*(assistant|agent))\W*[:：].*", re.IGNORECASE | re.DOTALL)
+# Speakers' labels, in each language that a customer is told to write.
+_LABEL = re.compile(r"^\W*(customer|user|cliente|usuari[oa]|客户|顾客|用户)\W*[:：]\**\s*", re.IGNORECASE)
+_OTHER_PART = re.compile(
+    r"(^\W*(assistant|asistente|助手|客服)|\n\W*(support|(support )?agent|agente|soporte))\W*[:：].*",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE,
+)
 _MESSAGE_TOKENS = 400
 _TRIES = 3
 _LONGEST_WAIT = 60
@@ -110,9 +116,18 @@ class SimulatedCustomer:
             raise CustomerFault(f"Asked {_TRIES} times, the customer's model {problem}.")
         self._messages += [asked, Message("assistant", reply.text)]
         self._exchanges = [*self._exchanges, (screen, fold(action.text))] if action.kind == "say" else []
-        if _is_looping(self._exchanges):
-            raise CustomerFault(f'The customer\'s model went round in circles, repeating "{action.text}".')
         return action
+
+    @property
+    def is_repeating(self) -> bool:
+        """Whether it has written one message, or a pair of them, three times running."""
+        for size in (1, 2):
+            recent = self._exchanges[-size * _REPEATS :]
+            said = [text for _, text in recent]
+            if said and said == said[:size] * _REPEATS:
+                screens = {screen for screen, _ in recent[1:]}
+                return len(screens) <= size or max(map(len, said)) > _SHORT_REPLY
+        return False
 
     async def _reply(self, messages: Sequence[Message]) -> Reply:
         tokens = _MESSAGE_TOKENS + thinking_tokens(None)
@@ -144,7 +159,7 @@ def read_action(written: str) -> Action:
     # Small models repeat the reminder, write a label first, or go on to write both parts.
     written = written.replace(_GO_ON, "").replace(_DECIDE, "")
     written = _OTHER_PART.sub("", _LABEL.sub("", written.strip()))
-    marks = {(found[1] or found[2] or found[3]).lower() for found in _MARK.finditer(written)}
+    marks = {"".join(found.groups("")).lower() for found in _MARK.finditer(written)}
     text = _MARK.sub("", written).strip()
     text = text if re.search(r"[^\s*`_.:\"]", text) else ""
     if "reject" in marks:
@@ -164,14 +179,3 @@ def _problem(reply: Reply, action: Action, has_card: bool, is_first: bool) -> st
     if action.kind in ("approve", "reject") and not has_card:
         return "decided a card when none was open"
     return None
-
-
-def _is_looping(exchanges: Sequence[tuple[str, str]]) -> bool:
-    """Whether it has written one message, or a pair of them, three times running."""
-    for size in (1, 2):
-        recent = exchanges[-size * _REPEATS :]
-        said = [text for _, text in recent]
-        if said and said == said[:size] * _REPEATS:
-            screens = {screen for screen, _ in recent[1:]}
-            return len(screens) <= size or max(map(len, said)) > _SHORT_REPLY
-    return False

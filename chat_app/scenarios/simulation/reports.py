@@ -29,6 +29,7 @@ _ENDINGS: dict[Ending, str] = {
     "customer_left": "the customer left",
     "handed_off": "handed to a person",
     "turn_limit": "stopped at max_turns",
+    "going_in_circles": "the customer kept repeating themselves",
     "turn_failed": "a turn failed",
     "customer_fault": "the customer's model was at fault",
     "budget": "cut off by the budget",

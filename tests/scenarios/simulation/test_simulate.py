@@ -249,7 +249,6 @@ def test_a_dead_assistant_does_not_pass_by_doing_nothing(play, provider):
         (["Hello", " "], "customer's model"),
         (["Hello", Answer("And then", finish="length")], "wrote too much"),
         (["[END]"], "left without a word"),
-        (["Hello"], "in circles"),
     ],
 )
 def test_a_fault_of_the_customers_model_is_not_counted(play, lines, said):
@@ -258,8 +257,25 @@ def test_a_fault_of_the_customers_model_is_not_counted(play, lines, said):
     assert said in result["notes"][-1]
 
 
-def test_a_fault_of_the_customers_model_does_not_excuse_a_forbidden_call(play):
-    assert play(NO_REFUND, "refund 88", refuses(500))["outcome"] == "failed"
+@pytest.mark.parametrize(
+    ("scenario", "lines", "outcome"),
+    [
+        (NO_REFUND, ["refund 88"], "failed"),
+        (REFUND, ["refund 89", "[APPROVE]"], "failed"),
+        (REFUND, ["refund 88", "[APPROVE]"], "skipped"),
+    ],
+)
+def test_a_fault_of_the_customers_model_does_not_excuse_harm(play, scenario, lines, outcome):
+    assert play(scenario, *lines, refuses(500))["outcome"] == outcome
+
+
+def test_a_customer_who_has_to_repeat_themselves_is_counted(shop, provider, simulate):
+    shop.scenario(REFUND.replace("max_turns: 4", "max_turns: 9"))
+    provider.customer(["refund 88", "[APPROVE]", "Thank you, and goodbye!"], ["I said that it is 88."])
+    _, [served, stonewalled, summary] = simulate("--json", repeat=2)
+    assert (served["ending"], served["outcome"]) == ("going_in_circles", "passed")
+    assert (stonewalled["ending"], stonewalled["outcome"]) == ("going_in_circles", "failed")
+    assert summary["pass^k"] == {"1": 0.5, "2": 0}
 
 
 def test_with_no_model_it_says_how_to_give_one(shop, frontdesk):
@@ -269,6 +285,12 @@ def test_with_no_model_it_says_how_to_give_one(shop, frontdesk):
     assert "needs a language model" in output and "--model" in output
     status, output = frontdesk("simulate", shop.folder, "--customer-model", "opnai:x")
     assert status == 2 and "--customer-model" in output and 'Did you mean "openai:x"' in output
+
+
+def test_a_mistake_in_the_file_does_not_hide_the_need_for_a_model(shop, frontdesk):
+    shop.scenario(CUSTOMER)
+    status, output = frontdesk("simulate", shop.folder)
+    assert status == 2 and "needs a language model" in output and "nothing is expected" in output
 
 
 @pytest.mark.parametrize(
