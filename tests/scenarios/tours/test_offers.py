@@ -63,6 +63,12 @@ async def test_a_broken_scenario_hides_no_other(begin, desk, shop):
     assert ([each.id for each in scenarios], mistakes[0].file) == (["case"], "scenarios/broken.yaml")
 
 
+async def test_a_simulated_customer_is_not_offered(begin, desk, shop):
+    shop.scenario("customer: Get a refund.\nexpect: {calls: refund}", "simulated")
+    scenarios, mistakes = on_offer(desk, BUILDER, (await begin(presenter=BUILDER)).workspace)
+    assert ([each.id for each in scenarios], mistakes) == (["case"], [])
+
+
 async def test_a_presenters_oldest_tours_make_way(begin, desk):
     tours = [await begin(presenter=BUILDER) for _ in range(sessions.KEPT_PER_PRESENTER + 1)]
     assert len(desk.dry_runs) == sessions.KEPT_PER_PRESENTER
