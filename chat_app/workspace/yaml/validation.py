@@ -9,6 +9,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, shorten, suggest
 from chat_app.workspace.yaml.document import Node, YamlFile
@@ -109,19 +110,42 @@ def _read(
 def _read_fields(
     file: YamlFile, entries: dict[str, Node], model: type[BaseModel], path: KeyPath, faults: list[Mistake]
 ) -> dict[str, Any]:
-    hidden = getattr(model, "unwritten", ())
-    fields = {info.alias or name: info for name, info in model.model_fields.items() if name not in hidden}
+    fields = _written_fields(model)
     data = {}
     on_line = Counter(node.line for node in entries.values())
     for key, node in entries.items():
         if key not in fields:
             split = node.is_empty and on_line[node.line] > 1
-            faults.append(_unknown_key(file, node, (*path, key), fields, _COMMA_HINT if split else ""))
+            hint = _COMMA_HINT if split else _block_that_takes(key, fields)
+            faults.append(_unknown_key(file, node, (*path, key), fields, hint))
         elif not node.is_empty or fields[key].annotation in (Any, Node):
             data[key] = _read(
                 file, node, fields[key].annotation, (*path, key), faults, _list_kind(model, key)
             )
+    for place, fault in enumerate(faults):
+        in_a_block_here = len(fault.path) > 1 and fault.path[:-2] == path
+        if fault.code == "unknown_key" and in_a_block_here and fault.subject in fields:
+            hint = f'It is a key one level out, beside "{fault.path[-2]}".'
+            faults[place] = replace(fault, fix=lines(hint, fault.fix))
     return data
+
+
+def _written_fields(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    hidden = getattr(model, "unwritten", ())
+    return {info.alias or name: info for name, info in model.model_fields.items() if name not in hidden}
+
+
+def _block_that_takes(key: str, fields: Mapping[str, FieldInfo]) -> str:
+    """A hint for a key that is indented too little."""
+    blocks = [
+        f'"{name}"'
+        for name, info in fields.items()
+        for kind in (
+            get_args(info.annotation) if isinstance(info.annotation, UnionType) else [info.annotation]
+        )
+        if _is_model(kind) and key in _written_fields(kind)
+    ]
+    return f"It is a key under {' or '.join(blocks)}." if blocks else ""
 
 
 def _list_kind(model: type[BaseModel], key: str) -> ListKind:
