@@ -53,7 +53,8 @@ class MaxCost(InMemoryLimit):
         return self._spent
 
     async def reserve(self, claim: Claim) -> Grant:
-        if not claim.priced and not is_self_hosted(name := claim.step.name):
+        name, is_embedding = claim.step.name, claim.step.purpose == "embedding"
+        if not (claim.priced or is_embedding or is_self_hosted(name)):
             raise CapReached(f"--max-cost cannot hold {name}, which has no price. Add it to `prices`.")
         try:
             return await super().reserve(claim)

@@ -72,7 +72,7 @@ async def simulate(
     async with aclosing(Providers(config.model_timeout)) as providers:
         customer = providers.model(planned.customer_model, workspace)
         for model in options.models or (config.model,):
-            async with prepared_desk(workspace, scenarios, options, config, model) as desk:
+            async with prepared_desk(workspace, scenarios, options, config, model, budget) as desk:
                 label = model_label(workspace, model, options)
                 rounds = _Rounds(desk, workspace, options, label, customer, budget, on_result)
                 runs += await rounds.play_all(scenarios)
