@@ -24,7 +24,7 @@ from chat_app.desk.studio.releases import Stopped, check_override
 from chat_app.scenarios import gate
 from chat_app.scenarios.fix_trial import FixTrial, try_fix, with_proof
 from chat_app.scenarios.reports.reasons import Reason, reasons_for
-from chat_app.scenarios.results import Report
+from chat_app.scenarios.results import Report, Result
 from chat_app.store.database import StoreUnavailable
 from chat_app.views.stand_in import stand_in_note
 from chat_app.web.pages.review.fix_form import NEW_BASE, FixForm, Row
@@ -80,6 +80,8 @@ class _Screen:
     report: Report | None = None
     failures: dict[str, Sequence[Reason]] = field(default_factory=dict)
     """Why each of the gate's scenarios does not pass, by its title."""
+    failed_before: list[str] = field(default_factory=list)
+    """Those of them that the fix did not break."""
     newer_answer: str = ""
 
     @property
@@ -89,6 +91,15 @@ class _Screen:
     async def bases(self) -> list[str]:
         examples = examples_of(self.item) if self.item else []
         return await asyncio.to_thread(likeliest_bases, self.studio.state.production, examples)
+
+    async def earlier_answer(self) -> tuple[str, str] | None:
+        """The base and name of the answer after which the item came back, if it can still be added to."""
+        item = self.item
+        if not (item and item.returned and item.decision) or self.form.document:
+            return None
+        base, _, name = str(item.decision.fix.get("document", "")).partition("/")
+        written = await asyncio.to_thread(read_answer, self.studio.state.production, base, name)
+        return (base, name) if written else None
 
     async def load_answer(self) -> None:
         base, name = self.studio.page.typed("base"), self.studio.page.typed("name")
@@ -138,7 +149,7 @@ class _Screen:
         if self.form.document:
             await self._notice_changed_answer()
         check_override(page.person, override)
-        fix = self.form.fix()
+        fix = self.form.fix(self.found)
         async with desk.fixes.candidate(page.person, self.studio.id, fix) as self.candidate:
             asked = self.form.to_ask(fix, self.found)
             proving = [each for each in asked if each.question == page.typed("proves")]
@@ -158,7 +169,12 @@ class _Screen:
             self.report = await gate.try_out(studio.desk, page.person, whole, page.reader)
             for result in self.report.results:
                 if reasons := reasons_for(result, whole, page.reader):
-                    self.failures[f"{result.scenario.title} ({result.scenario.id})"] = reasons
+                    self.failures[_name_of(result)] = reasons
+            failed = [each for each in self.report.results if each.outcome == "failed"]
+            before = await gate.baseline(
+                studio.desk, page.person, candidate.before, Report(failed, whole), page.reader
+            )
+            self.failed_before = [_name_of(each) for each in before.results if each.outcome == "failed"]
         except WorkspaceError as error:
             self.failures[studio.t("studio.scenarios_broken")] = explain_mistakes(studio, error)
         published = await studio.desk.fixes.publish(
@@ -196,6 +212,7 @@ class _Screen:
             problems=[],
             broken=studio.desk.definitions.broken(studio.id),
             view=FixView(studio),
+            earlier=await self.earlier_answer(),
             rows=[*self.form.rows, Row("")],
             bases={base: readers[base] for base in await self.bases() if base in readers},
             searched=searched_bases(production, examples_of(self.item)) if self.item else [],
@@ -204,6 +221,10 @@ class _Screen:
             specialists=specialists(production),
             stand_in=stand_in_note(production, studio.desk.config.model, page.reader, sees_costs=True),
         )
+
+
+def _name_of(result: Result) -> str:
+    return f"{result.scenario.title} ({result.scenario.id})"
 
 
 def _path_of(item: Item) -> str:

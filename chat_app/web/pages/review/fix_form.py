@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from chat_app.desk.review.fix import MAX_QUESTIONS, Fix, Place, distinct, one_line
+from chat_app.desk.review.fix import MAX_QUESTIONS, BadField, Fix, Place, distinct, one_line, question_key
 from chat_app.desk.review.fix_suggestions import Suggestions
 from chat_app.desk.review.written_answer import WrittenAnswer
 from chat_app.scenarios.fix_trial import Asked
@@ -64,11 +64,19 @@ class FixForm:
     def leave_out(self, threads: Collection[str]) -> None:
         self.rows = [Row(row.text, keep=False) if row.thread in threads else row for row in self.rows]
 
-    def fix(self) -> Fix:
+    def fix(self, found: Suggestions | None) -> Fix:
         """Raises BadField."""
         questions = [row.text for row in self.rows if row.keep]
         if self.kind == "examples":
             return Fix.of_examples(questions, self.specialist)
+        # The heading starts as a customer's question, and must not outlast its being unticked or reworded.
+        offered = [
+            *(row.text for row in self.rows),
+            *(each.masked for each in (found.questions if found else [])),
+        ]
+        left_out = set(map(question_key, offered)) - set(map(question_key, questions))
+        if question_key(self.heading) in left_out and not self.document:
+            raise BadField("heading", "fix.heading_left_out")
         is_new = self.base == NEW_BASE
         place = (
             Place(new_base_for=self.reader) if is_new else Place(self.base, "", self.document, self.digest)
