@@ -69,19 +69,19 @@ class FixForm:
         questions = [row.text for row in self.rows if row.keep]
         if self.kind == "examples":
             return Fix.of_examples(questions, self.specialist)
-        # The heading starts as a customer's question, and must not outlast its being unticked or reworded.
-        offered = [
-            *(row.text for row in self.rows),
-            *(each.masked for each in (found.questions if found else [])),
-        ]
-        left_out = set(map(question_key, offered)) - set(map(question_key, questions))
-        if question_key(self.heading) in left_out and not self.document:
-            raise BadField("heading", "fix.heading_left_out")
         is_new = self.base == NEW_BASE
         place = (
             Place(new_base_for=self.reader) if is_new else Place(self.base, "", self.document, self.digest)
         )
-        return Fix.of_answer(self.heading, self.answer, questions, place, self.also)
+        fix = Fix.of_answer(self.heading, self.answer, questions, place, self.also)
+        # The heading starts as a customer's question, and must not outlast its being unticked or reworded.
+        offered = [row.text for row in self.rows] + (
+            [each.masked for each in found.questions] if found else []
+        )
+        left_out = set(map(question_key, offered)) - set(map(question_key, questions))
+        if question_key(self.heading) in left_out and not self.document:
+            raise BadField("heading", "fix.heading_left_out")
+        return fix
 
     def to_ask(self, fix: Fix, found: Suggestions | None) -> list[Asked]:
         """The customers' own words, whether or not they are kept, and then the builder's."""
