@@ -94,6 +94,7 @@ def heading(first: Turn, workspace: Workspace, title: str) -> dict[str, Any]:
     return {
         "title": title,
         "as": _played_by(first.person, workspace),
+        "groups": _groups_lacking(first.person, workspace),
         "agent": first.agent if first.agent != workspace.settings.entry else None,
         "language": first.language if first.language != workspace.settings.language else None,
         "now": began.strftime("%Y-%m-%d %H:%M"),
@@ -237,6 +238,14 @@ def _played_by(person: Person, workspace: Workspace) -> str | None:
     groups = set(map(group_key, person.groups))
     alike = [name for name, other in people.items() if set(map(group_key, other.groups)) == groups]
     return min(alike, key=lambda name: people[name].role != person.role, default=None)
+
+
+def _groups_lacking(person: Person, workspace: Workspace) -> list[str]:
+    """Their audiences that whoever plays them is not in. Their other groups are not written down."""
+    player = workspace.settings.people.get(_played_by(person, workspace) or "", workspace.default_person)
+    lacking = set(map(group_key, person.audiences)) - set(map(group_key, player.audiences))
+    named = (name for agent in workspace.agents.values() for name in agent.audience)
+    return sorted({name for name in named if group_key(name) in lacking})
 
 
 def _without_empty(entries: dict[str, Any]) -> dict[str, Any]:

@@ -127,6 +127,7 @@ class WrittenScenario(StrictModel):
     title: str = ""
     about: str = ""
     person: str | None = Field(None, alias="as")
+    groups: list[str] = []
     agent: str | None = None
     now: str | None = None
     language: str | None = None

@@ -193,6 +193,7 @@ def read_scenario(path: Path, known: KnownNames) -> Scenario:
         turns=moves,
         about=written.about,
         person=written.person,
+        groups=written.groups,
         agent=written.agent,
         now=_parse_now(written.now, names),
         language=written.language,

@@ -70,7 +70,12 @@ class Players:
         """Switches to this move's conversation, and starts it if it is new."""
         speaker, workspace = self.speaker_for(move), self._workspace.id
         if speaker not in self._speakers:
-            person, dry_run = self._roles.speaker(self.desk.person(workspace, speaker), self._dry_run)
+            person = self.desk.person(workspace, speaker)
+            if self._scenario.groups and speaker == (
+                self._scenario.person or self._workspace.default_person.id
+            ):
+                person = person.model_copy(update={"groups": [*person.groups, *self._scenario.groups]})
+            person, dry_run = self._roles.speaker(person, self._dry_run)
             agent = self._scenario.agent
             thread = await self.desk.start_thread(person, workspace, agent=agent, dry_run=dry_run)
             self._speakers[speaker] = person, thread

@@ -110,6 +110,8 @@ class Scenario:
     stored: str | None = None
     """Its name in the store, if it was made in the browser. Then `file` does not exist yet."""
     person: str | None = None
+    groups: Sequence[str] = ()
+    """That person's, besides those in `people`."""
     agent: str | None = None
     now: datetime | None = None
     language: str | None = None

@@ -38,7 +38,7 @@ def as_fixed_scenario(run: Run) -> str:
     fixed: dict[str, Any] = {
         "title": f"{scenario.title} (a failed run)",
         "about": f"A simulated customer's lines, from {scenario.id}. The assistant was {run.model}.",
-        **{key: _as_written(written[key]) for key in ("as", "agent", "language") if key in written},
+        **{key: _as_written(written[key]) for key in ("as", "groups", "agent", "language") if key in written},
         "now": run.now.isoformat(" ") if run.now else None,
         "forms": scenario.forms,
         "turns": list(_moves(run)),

@@ -14,7 +14,7 @@ from chat_app.scenarios import gate
 from chat_app.store import audit
 from chat_app.views.reader import Reader
 from chat_app.web.app import create_app
-from tests.support.model_server import MODEL, ModelServer, calls
+from tests.support.model_server import MODEL, Answer, ModelServer, calls
 from tests.support.studio import PEOPLE, Screen, edit, publish, upload
 from tests.support.workspaces import write_workspace
 
@@ -254,6 +254,52 @@ async def test_questions_are_asked_with_the_customers_groups_and_not_the_builder
     assert tried.value("tried") is None
 
 
+async def test_an_answer_for_a_group_that_is_not_in_people_leaves_a_scenario(open_shop):
+    shop = await open_shop(TEAM | {"rules": TEAM["rules"] | {"audience": ["gold"]}})
+    visitor = Member(workspace="shop", id="v1", name="Val", visitor=True, groups=["Gold", "diabetic"])
+    await shop.ask(QUESTION, visitor)
+
+    await (await shop.tried()).press("Publish")
+
+    assert await shop.gate() == ["passed"]
+    assert "diabetic" not in str(shop.state.files.stored_scenarios)
+    assert ANSWER not in (await shop.ask(QUESTION)).answer
+
+
+@pytest.mark.parametrize("typed", [{"keep": "1"}, {"question": "Do toasters have a warranty?"}])
+async def test_a_question_that_is_unticked_or_reworded_does_not_stay_as_the_heading(shop, typed):
+    await shop.ask("Is there a warranty on toasters my ex-wife bought?")
+
+    refused = await shop.tried(**typed)
+
+    assert "no longer ticked" in refused.error("heading")
+
+
+async def test_a_cap_is_named_as_what_stopped_a_trial(open_shop, monkeypatch):
+    with ModelServer("Sorry. <unanswered/>") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        prices, caps = {MODEL: {"input": 1, "output": 1}}, {"person": {"daily_usd": 0.01}}
+        shop = await open_shop(model=MODEL, prices=prices, caps=caps)
+        await shop.ask(QUESTION)
+        server.script(Answer("Sorry. <unanswered/>", usage=(20_000, 1)))
+        tried = await shop.tried()
+
+    assert "your spending limit" in tried.soup.select(".fix-side")[1].get_text()
+    assert "out of credit" not in tried.text
+    assert "Not fixed" not in tried.text
+
+
+async def test_an_answer_that_was_removed_is_not_offered_and_its_scenario_is_not_blamed_on_a_fix(shop):
+    await shop.desk.documents.remove(OWNER, "shop", "rules", await shop.fixed())
+    await shop.ask(QUESTION)
+    assert "Add these questions to that answer" not in (await shop.form()).text
+
+    stopped = await (await shop.tried(answer="The warranty is for one year.")).press("Publish")
+
+    assert "It also fails without this fix." in stopped.text
+
+
 async def test_a_fix_that_changes_nothing_cannot_be_published(shop):
     await shop.ask(QUESTION)
     await upload(shop.desk, "rules", "toasters.md", f"# {QUESTION}\n\n{ANSWER}".encode())
@@ -292,6 +338,7 @@ async def test_only_an_administrator_publishes_past_a_failing_scenario(open_shop
     stopped = await (await shop.tried(person)).press("Publish")
     assert (stopped.status, stopped.value("answer")) == (409, ANSWER)
     assert "No promises" in stopped.text
+    assert "also fails" not in stopped.text
     shop.assert_nothing_published()
 
     forced = await stopped.press("Try it again", {"do": "override", "reason": "The rule changed."})
