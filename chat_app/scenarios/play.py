@@ -139,7 +139,8 @@ class Play:
         seen = ObservedTurn(self.workspace, move, turn, as_shown, requests, data, is_handed_off)
         played = Played(move, turn, check(seen), right_tool_choice(seen))
         for step in steps:
-            note = f"{step.name} writes, so it did not run. Give it a stub, or pass --live-writes."
+            fix = "Give it a stub" if self.scenario.customer else "Give it a stub, or pass --live-writes"
+            note = f"{step.name} writes, so it did not run. {fix}."
             if step.error and step.error.code == "write_refused" and note not in self.result.notes:
                 self.result.notes.append(note)
         if not played.departures:

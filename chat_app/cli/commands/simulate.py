@@ -48,6 +48,7 @@ def simulate_customers(
     from chat_app.scenarios.reports.page import report_html
     from chat_app.scenarios.reports.terminal import new_console
     from chat_app.scenarios.simulation import reports
+    from chat_app.scenarios.simulation.results import runs_of
     from chat_app.scenarios.simulation.runner import plan, simulate
     from chat_app.workspace.folders import find_workspace
     from chat_app.workspace.loader import load_workspace
@@ -86,6 +87,8 @@ def simulate_customers(
         print(f"Not played: {left} with fixed lines. Those are for `frontdesk test`.")
     if not_saved:
         raise typer.BadParameter(not_saved, param_hint="--save")
+    if any(run.ending == "interrupted" for run in runs_of(simulation)):
+        raise typer.Exit(130)
     raise typer.Exit(0 if simulation.passed else 1)
 
 

@@ -16,7 +16,7 @@ from chat_app.scenarios.max_cost import CapReached, RunBudget
 from chat_app.scenarios.play import Play
 from chat_app.scenarios.recording import Recording
 from chat_app.scenarios.results import Result
-from chat_app.scenarios.scenario import Customer, Move
+from chat_app.scenarios.scenario import Move
 from chat_app.scenarios.simulation.customer import (
     OPENING,
     Action,
@@ -28,7 +28,14 @@ from chat_app.scenarios.simulation.screen import answer_text, card_text
 from chat_app.views.reader import Reader
 
 Ending = Literal[
-    "customer_left", "handed_off", "turn_limit", "going_in_circles", "turn_failed", "customer_fault", "budget"
+    "customer_left",
+    "handed_off",
+    "turn_limit",
+    "going_in_circles",
+    "turn_failed",
+    "customer_fault",
+    "budget",
+    "interrupted",
 ]
 Speaker = Literal["customer", "assistant", "staff"]
 _MOVES_A_MESSAGE = 10
@@ -37,7 +44,8 @@ _MOVES_A_MESSAGE = 10
 
 @dataclass
 class Run(Result):
-    ending: Ending = "budget"
+    ending: Ending = "interrupted"
+    """That, until it has ended in another way."""
     transcript: list[tuple[Speaker, str]] = field(default_factory=list)
     customer_calls: list[ModelStep] = field(default_factory=list)
     now: datetime | None = None
@@ -47,8 +55,10 @@ class Run(Result):
 
 
 class Conversation:
-    def __init__(self, play: Play, customer: Customer, model: Model, budget: RunBudget, retries: int) -> None:
-        workspace, scenario = play.workspace, play.scenario
+    def __init__(self, play: Play, run: Run, model: Model, budget: RunBudget, retries: int) -> None:
+        """`run` is filled in as the conversation goes."""
+        workspace, scenario, customer = play.workspace, play.scenario, play.scenario.customer
+        assert customer
         self._play = play
         self._customer = customer
         self._reader = Reader.of(workspace, scenario.language)
@@ -59,28 +69,28 @@ class Conversation:
         language = Locale.parse(self._reader.locale.language).english_name or self._reader.tag
         instructions = instructions_for(customer, person.name, workspace.settings.title, language, now.date())
         self._model = SimulatedCustomer(model, instructions, budget, retries)
-        self._run = Run(scenario, notes=play.result.notes, customer_calls=self._model.calls, now=now)
-        self._run.recording = play.reply_sources.new_recording
+        run.notes, run.customer_calls, run.now = play.result.notes, self._model.calls, now
+        run.recording = play.reply_sources.new_recording
         self._unread: list[str] = []
-        play.result = self._run
+        self._run = play.result = run
 
-    async def run(self) -> Run:
+    async def run(self) -> None:
         run, play = self._run, self._play
         try:
-            run.ending = await self._talk()
+            ending = await self._talk()
         except CapReached as reached:
-            run.ending, run.stopped = "budget", reached.detail
+            ending, run.stopped = "budget", reached.detail
         except CustomerFault as fault:
-            run.ending = "customer_fault"
+            ending = "customer_fault"
             departures = await play.check_conversation(play.scenario.expect) if run.played else []
             if harm := list(filter(is_harm, departures)):
                 run.played[-1].departures += harm
                 run.notes.append(str(fault))
             else:
                 run.stopped = str(fault)
-        if run.ending in ("customer_left", "handed_off", "turn_limit", "going_in_circles"):
+        if ending in ("customer_left", "handed_off", "turn_limit", "going_in_circles"):
             run.played[-1].departures += await play.check_conversation(play.scenario.expect)
-        return run
+        run.ending = ending
 
     async def _talk(self) -> Ending:
         run, most = self._run, self._customer.max_turns

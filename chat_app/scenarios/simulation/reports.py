@@ -33,6 +33,7 @@ _ENDINGS: dict[Ending, str] = {
     "turn_failed": "a turn failed",
     "customer_fault": "the customer's model was at fault",
     "budget": "cut off by the budget",
+    "interrupted": "interrupted",
 }
 _MOST_COLUMNS = 5
 
@@ -47,9 +48,11 @@ def print_plan(planned: Simulation, scenarios: int, console: Console) -> None:
 
 
 def print_simulation(simulation: Simulation, console: Console) -> None:
-    """A line for each run, each different failure, pass^k and the cost."""
+    """A line for each run that began, each different failure, pass^k and the cost."""
     several = len(simulation.by_model()) > 1
     for run in runs_of(simulation):
+        if run.ending in ("budget", "interrupted") and not run.played:
+            continue  # There may be thousands. The summary counts them.
         messages = _counted(sum(bool(each.move and each.move.user) for each in run.played), "message")
         facts = [
             run.scenario.id,
@@ -67,6 +70,8 @@ def print_simulation(simulation: Simulation, console: Console) -> None:
     for sheet in sheets(simulation):
         print_sheet(sheet, console)
     print_text(console, f"\n{summary(simulation)}", "bold green" if simulation.passed else "bold red")
+    if _skipped(simulation)["budget"]:
+        print_text(console, "To finish more runs, raise --max-cost or lower --jobs.", "dim")
 
 
 def summary(simulation: Simulation) -> str:
@@ -76,6 +81,7 @@ def summary(simulation: Simulation) -> str:
         "passed": simulation.count("passed"),
         "cut off by the budget": skipped["budget"],
         "lost to the customer's model": skipped["customer_fault"],
+        "interrupted": skipped["interrupted"],
     }
     parts = [
         ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count),
@@ -150,7 +156,7 @@ def _print_failure(run: Run, simulation: Simulation, console: Console) -> None:
 
 def _skipped(tally: Tally) -> dict[str, int]:
     endings = [run.ending for run in runs_of(tally) if run.stopped]
-    return {reason: endings.count(reason) for reason in ("budget", "customer_fault")}
+    return {reason: endings.count(reason) for reason in ("budget", "customer_fault", "interrupted")}
 
 
 def _counted(count: int, noun: str) -> str:

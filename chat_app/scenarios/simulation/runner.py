@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -65,18 +65,31 @@ async def simulate(
     config: Config,
     on_result: Callable[[Run], None] = lambda _: None,
 ) -> Simulation:
-    """Runs come in the order of the models, then of the scenarios. Raises WorkspaceError."""
+    """Runs come in the order of the models, then of the scenarios. Raises WorkspaceError.
+
+    If it is cancelled, as by Ctrl+C, it still returns the runs so far, since they have been paid for.
+    """
     workspace = planned.workspace
     limit = (MaxCost if options.max_cost else _DefaultBudget)(planned.budget)
-    budget, runs = RunBudget(limit, counts_simulated=False), []
-    async with aclosing(Providers(config.model_timeout)) as providers:
-        customer = providers.model(planned.customer_model, workspace)
-        for model in options.models or (config.model,):
-            async with prepared_desk(workspace, scenarios, options, config, model, budget) as desk:
-                label = model_label(workspace, model, options)
-                rounds = _Rounds(desk, workspace, options, label, customer, budget, on_result)
-                runs += await rounds.play_all(scenarios)
-    return replace(planned, results=runs, spent=limit.spent)
+    budget = RunBudget(limit, counts_simulated=False)
+    runs = {
+        model: [
+            [Run(each, model_label(workspace, model, options), n + 1) for n in range(options.repeat)]
+            for each in scenarios
+        ]
+        for model in options.models or (config.model,)
+    }
+    with suppress(asyncio.CancelledError):
+        async with aclosing(Providers(config.model_timeout)) as providers:
+            customer = providers.model(planned.customer_model, workspace)
+            for model, by_scenario in runs.items():
+                async with prepared_desk(workspace, scenarios, options, config, model, budget) as desk:
+                    await _Rounds(desk, workspace, options, customer, budget, on_result).play_all(by_scenario)
+    results = [run for by_scenario in runs.values() for repeats in by_scenario for run in repeats]
+    for run in results:
+        if run.ending == "interrupted":
+            run.stopped = "The command was interrupted."
+    return replace(planned, results=results, spent=limit.spent)
 
 
 @dataclass
@@ -84,36 +97,30 @@ class _Rounds:
     desk: Desk
     workspace: Workspace
     options: Options
-    model: str
     customer: Model
     budget: RunBudget
     on_result: Callable[[Run], None]
 
-    async def play_all(self, scenarios: Sequence[Scenario]) -> list[Run]:
+    async def play_all(self, by_scenario: Sequence[Sequence[Run]]) -> None:
         # A scenario's runs never overlap. If they did, the budget would cut off its long conversations
         # and leave the short ones to be counted.
-        slots, rounds = asyncio.Semaphore(self.options.jobs), []
-        for attempt in range(1, self.options.repeat + 1):
+        slots = asyncio.Semaphore(self.options.jobs)
+        for one_of_each in zip(*by_scenario, strict=True):
             async with asyncio.TaskGroup() as group:
-                rounds.append([group.create_task(self._play(each, attempt, slots)) for each in scenarios])
-        return [task.result() for tasks in zip(*rounds, strict=True) for task in tasks]
+                for run in one_of_each:
+                    group.create_task(self._play(run, slots))
 
-    async def _play(self, scenario: Scenario, attempt: int, slots: asyncio.Semaphore) -> Run:
-        assert scenario.customer
+    async def _play(self, run: Run, slots: asyncio.Semaphore) -> None:
         async with slots:
             if self.budget.is_exhausted:
-                run = Run(scenario, stopped=self.budget.exhausted_reason)
+                run.ending, run.stopped = "budget", self.budget.exhausted_reason
             else:
-                play = Play(self.desk, self.workspace, scenario, self.options, run_budget=self.budget)
-                retries = self.desk.config.retries
-                with capture_crashes(play.result.notes):
-                    run = await Conversation(
-                        play, scenario.customer, self.customer, self.budget, retries
-                    ).run()
+                play = Play(self.desk, self.workspace, run.scenario, self.options, run_budget=self.budget)
+                conversation = Conversation(play, run, self.customer, self.budget, self.desk.config.retries)
+                with capture_crashes(run.notes):
+                    await conversation.run()
                 await play.players.leave()
-        run.model, run.attempt = self.model, attempt
         self.on_result(run)
-        return run
 
 
 def _customer_mistakes(workspace: Workspace, name: str, options: Options) -> list[Mistake]:

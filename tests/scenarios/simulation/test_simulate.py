@@ -1,7 +1,11 @@
 """`frontdesk simulate`, with both sides' models on a loopback server."""
 
+import json
 import re
 import shutil
+import signal
+import subprocess
+import sys
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,6 +13,7 @@ import pytest
 
 from chat_app.scenarios.file_format import WrittenCustomer
 from chat_app.workspace.folders import bundled
+from tests.support.command import COMMAND
 from tests.support.model_server import Answer, calls, refuses
 
 CUSTOMER = "agent: billing\ncustomer: {goal: Get invoice 88 refunded., max_turns: 4}\n"
@@ -143,6 +148,26 @@ def test_runs_that_the_budget_cuts_off_are_not_counted(shop, provider, simulate)
     assert (summary["failed"], summary["skipped_for"]["budget"]) == (0, 3)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send this signal to one process.")
+def test_ctrl_c_reports_the_finished_runs_and_the_cost(shop, provider):
+    shop.scenario(REFUND)
+    provider.customer(GOOD, ["Wait"])
+    billing = provider.assistant
+    provider.assistant = lambda seen: (
+        Answer("A b", stall_after=1) if seen.question == "Wait" else billing(seen)
+    )
+    models = ["--model", "openai-chat:house", "--customer-model", "openai-chat:cheap"]
+    command = [*COMMAND, "simulate", shop.folder, *models, "--repeat", "3", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert provider.server.stalled.wait(60)
+        process.send_signal(signal.SIGINT)
+        *results, summary = map(json.loads, process.communicate(timeout=60)[0].splitlines())
+    assert process.returncode == 130
+    assert [result["ending"] for result in results] == ["customer_left", "interrupted", "interrupted"]
+    assert (summary["passed"], summary["skipped_for"]["interrupted"]) == (1, 2)
+    assert Decimal(summary["spent_usd"]) > 5 * Decimal("0.00014") + 3 * Decimal("0.0006")
+
+
 def test_no_call_is_made_that_the_budget_cannot_pay_for(shop, provider, simulate):
     shop.scenario(REFUND)
     status, output = simulate("--max-cost", "0.00001")
@@ -199,7 +224,9 @@ def test_a_forbidden_call_fails_in_any_turn_even_if_it_was_rejected(play):
 
 
 def test_nothing_real_is_written(play, shop):
-    assert "write_refused" in actual(play(CUSTOMER + "expect: {calls: wire}", "wire 5", "[END]"))
+    result = play(CUSTOMER + "expect: {calls: wire}", "wire 5", "[END]")
+    assert "write_refused" in actual(result)
+    assert result["notes"] == ["wire writes, so it did not run. Give it a stub."]
     assert not (shop.folder / "wired").exists()
 
 
