@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeGuard, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
@@ -165,7 +165,7 @@ def _choices(context: Mapping[str, Any]) -> list[str]:
     return [each.strip("'") for each in context.get("expected", "").replace(" or ", ", ").split(", ")]
 
 
-def _is_model(wanted: Any) -> bool:
+def _is_model(wanted: Any) -> TypeGuard[type[BaseModel]]:
     return isinstance(wanted, type) and issubclass(wanted, BaseModel)
 
 
