@@ -17,7 +17,8 @@ INSTRUCTION = (
 _BARE = r"(?:(?:\\?<|&lt;)/? ?unanswered ?/? ?(?:\\?>|&gt;)){1,2}"
 _WRITTEN = rf"(?i)(?:```\w{{0,8}}\n{_BARE}\n```|`{_BARE}`|\*\*{_BARE}\*\*|\({_BARE}\)|\[{_BARE}\]|{_BARE})"
 _ANYWHERE = regex.compile(_WRITTEN)
-_AT_THE_END = regex.compile(rf"{_WRITTEN}\s*\Z")
+_AT_THE_START = regex.compile(rf"\A\s*{_WRITTEN}")
+_AT_EITHER_END = regex.compile(rf"{_AT_THE_START.pattern}|{_WRITTEN}\s*\Z")
 _MAY_BE_THE_END = regex.compile(rf"{_WRITTEN}\s*\Z.")
 """It never matches whole, so a partial search finds where a text's unfinished or last tag begins."""
 
@@ -27,18 +28,23 @@ class TagRemover:
 
     def __init__(self, read: Iterable[str] = ()) -> None:
         """If the model has `read` the tag in a message or a document, it may quote it within its reply."""
-        may_quote = any("unanswered" in text and _ANYWHERE.search(text) for text in read)
-        self._tag = _AT_THE_END if may_quote else _ANYWHERE
+        self._may_quote = any("unanswered" in text and _ANYWHERE.search(text) for text in read)
+        self._has_begun = False
         self._held = ""
 
     def feed(self, piece: str) -> str:
         """What may be passed on. An end that is the tag, or may become it, is held back."""
         ready, self._held = _split_off_end(self._held + piece)
-        return ready if self._tag is _AT_THE_END else self._tag.sub("", ready)
+        if not self._may_quote:
+            return _ANYWHERE.sub("", ready)
+        if not self._has_begun:
+            self._has_begun = bool(ready.strip())
+            return _AT_THE_START.sub("", ready)
+        return ready
 
     def remove(self, text: str, *, cut_off: bool = False) -> str:
         """The same text if it has no tag. A reply that is cut off may stop inside one."""
-        rest = self._tag.sub("", text)
+        rest = (_AT_EITHER_END if self._may_quote else _ANYWHERE).sub("", text)
         before, end = _split_off_end(rest)
         if "unanswered" in end.lower() or (cut_off and "<" in end):
             rest = before

@@ -336,6 +336,14 @@ def test_no_piece_of_the_tag_is_shown_wherever_a_stream_is_cut(tag, read):
         assert "".join(map(TagRemover([read]).feed, pieces)) == f"{said} "
 
 
+@pytest.mark.parametrize("read", ["Zeppelins?", f"What is {TAG}?"])
+def test_a_tag_that_comes_first_is_removed_too(read):
+    text = f"\n{TAG}\n\nNo idea."
+    assert (
+        TagRemover([read]).remove(text) == "".join(map(TagRemover([read]).feed, text)).strip() == "No idea."
+    )
+
+
 @pytest.mark.parametrize("text", ["A <b", "1 < 2 ", "It went unanswered", "```\ncode\n```", "A <"])
 def test_a_reply_with_no_tag_is_left_as_it_is(text):
     assert TagRemover().remove(text) == text
