@@ -102,6 +102,8 @@ async def analyze(desk: Desk) -> None:
 
 async def open_store(stack: AsyncExitStack, home: Path, url: str | None, folders, played, size: int) -> Store:
     desk = await stack.enter_async_context(Desk.open(Config(home=home, database_url=url), Mode(local=True)))
+    for folder in folders:  # A kept store knows an earlier run's folders.
+        await desk.definitions.register(folder.name, folder, move=True)
     await desk.add_workspace(folders[0])
     await fill(desk, played, size)
     listing = await desk.review_queue.items(OWNER, "shop")
