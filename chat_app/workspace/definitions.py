@@ -214,7 +214,7 @@ class Agent(Definition):
     """With the text of `instructions_file`, if the file names one."""
     instructions_file: str | None = None
     examples: list[str] = []
-    examples_shown: int = Field(5, ge=0)
+    examples_shown: int = Field(default=5, ge=0)
     """How many of the last examples a real model is shown. Each is paid for in every call of its callers."""
     model: str | None = None
     fallback_models: list[str] = []
