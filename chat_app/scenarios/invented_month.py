@@ -16,7 +16,6 @@ from chat_app.engine.runner import Incoming
 from chat_app.engine.steps import Step, ToolStep, as_tree, new_id, walk
 from chat_app.engine.turn import Turn
 from chat_app.scenarios.scratch import scratch_desk
-from chat_app.store import handoffs, turns
 from chat_app.store.handoffs import HandOff
 from chat_app.store.invented import INVENTED
 from chat_app.workspace.definitions import Person
@@ -132,7 +131,7 @@ async def _play(
     customer = workspace.default_person
     dry_run = DryRun(stubs=stubs, now=datetime.combine(today, time(15)))
     thread = (await desk.start_thread(customer, workspace.id, dry_run=dry_run)).id
-    await desk.db.write(handoffs.mark_present, workspace.id, operator.id)
+    await desk.hand_offs.mark_present(operator, workspace.id)
     asked = None
     for move in (Move(user=planned.opening), *planned.script.then):
         if move.user:
@@ -146,16 +145,17 @@ async def _play(
             await desk.hand_offs.reply(operator, thread, move.operator)
 
     # Nothing is left open, since nobody could answer it.
-    hand_off = await desk.db.read(handoffs.get, (await desk.threads.get(customer, thread)).hand_off)
+    hand_off = await desk.hand_offs.current(customer, thread)
     if hand_off and hand_off.operator:
         await desk.hand_offs.hand_back(operator, thread)
+        hand_off = replace(hand_off, state="handed_back")
     elif hand_off:
         await desk.hand_offs.take_back(customer, thread)
-    for turn in await desk.db.read(turns.of_thread, thread):
+        hand_off = replace(hand_off, state="taken_back")
+    for turn in await desk.threads.read_turns(OWNER, thread):
         if turn.status == "waiting":
             await desk.running.end_waiting_turn(thread, turn.id, "expired")
-    closed = hand_off and await desk.db.read(handoffs.get, hand_off.id)
-    return _Played(await desk.db.read(turns.of_thread, thread), closed)
+    return _Played(await desk.threads.read_turns(OWNER, thread), hand_off)
 
 
 def _copy(planned: _Planned) -> InventedConversation:

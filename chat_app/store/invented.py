@@ -20,10 +20,6 @@ invented_publications = Table(
 )
 
 
-def is_invented(person_id: str) -> bool:
-    return person_id.startswith(INVENTED)
-
-
 def thread_ids(connection: Connection, workspace: str) -> list[str]:
     query = select(threads.c.id).filter_by(workspace=workspace).where(threads.c.owner.startswith(INVENTED))
     return list(connection.scalars(query))

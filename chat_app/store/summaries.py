@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from chat_app.store import search_index
 from chat_app.store.base import metadata, upsert
-from chat_app.store.invented import is_invented
+from chat_app.store.invented import INVENTED
 
 _LOCK_KEY = 0x73756D6D
 
@@ -136,6 +136,10 @@ class ConversationSummary:
     tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """More that it can be found by, such as `{"item": [its queue items]}`."""
 
+    @property
+    def invented(self) -> bool:
+        return self.person.startswith(INVENTED)
+
     def with_tags(self, tags: Mapping[str, Iterable[str]]) -> "ConversationSummary":
         """Each kind that is given replaces that kind."""
         merged = {kind: sorted(set(values)) for kind, values in {**self.tags, **tags}.items()}
@@ -191,7 +195,7 @@ def search_entry(summary: ConversationSummary, turns: Iterable[TurnSummary]) -> 
         "subject": summary.subjects,
         "resolution": [summary.resolution],
         "rating": [rating for rating, count in rated.items() if count] or ["none"],
-        "invented": ["yes" if is_invented(summary.person) else "no"],
+        "invented": ["yes" if summary.invented else "no"],
         "real": [] if summary.dry_run else ["yes"],
         **summary.tags,
     }

@@ -3,7 +3,7 @@
 import re
 
 from chat_app.desk.accounts.names import GUEST, VISITOR, code
-from chat_app.store.invented import INVENTED, is_invented
+from chat_app.store.invented import INVENTED
 from chat_app.views.reader import Reader
 
 _GUEST_ID = re.compile(rf"\b{GUEST}[0-9a-f]{{16}}\b")
@@ -12,7 +12,7 @@ _VISITOR_ID = re.compile(rf"\b{VISITOR}[0-9a-f]{{32}}\b")
 
 def display_name(person_id: str, name: str, reader: Reader) -> str:
     """A guest's label, or else `name`. A visitor whose name is not at hand gets a label too."""
-    if is_invented(person_id):
+    if person_id.startswith(INVENTED):
         return reader.t("overview.invented_person", name=person_id.removeprefix(INVENTED))
     if _GUEST_ID.fullmatch(person_id) or (name == person_id and _VISITOR_ID.fullmatch(person_id)):
         return with_guest_labels(person_id, reader)

@@ -85,8 +85,6 @@ def _why_none(workspace: Workspace, filter: Filter) -> str:
 
 
 def _json(found: Conversation, workspace: Workspace) -> dict[str, Any]:
-    from chat_app.store.invented import is_invented
-
     thread, summary, person, excerpt = found.thread, found.summary, found.person, found.excerpt
     ratings = {1: "up", 0: "down", None: None}
     return {
@@ -103,7 +101,7 @@ def _json(found: Conversation, workspace: Workspace) -> dict[str, Any]:
         "ratings": {"up": summary.helpful, "down": summary.unhelpful},
         "comments": [{"rating": ratings[each.rating], "text": each.text} for each in found.comments],
         "dry_run": thread.dry_run,
-        "invented": is_invented(thread.owner),
+        "invented": summary.invented,
         "turn": found.turn.turn_id,
         "outcome": found.turn.outcome,
         "cause": found.turn.cause,
@@ -114,7 +112,6 @@ def _json(found: Conversation, workspace: Workspace) -> dict[str, Any]:
 def _line(found: Conversation, workspace: Workspace, filter: Filter) -> str:
     """One line, so that it can be counted and cut."""
     from chat_app.cli.apis.choice import printable
-    from chat_app.store.invented import is_invented
     from chat_app.views.people import customer_label
     from chat_app.views.reader import Reader
 
@@ -123,7 +120,7 @@ def _line(found: Conversation, workspace: Workspace, filter: Filter) -> str:
         "rated up": summary.helpful,
         "rated down": summary.unhelpful,
         "dry run": thread.dry_run,
-        "invented": is_invented(thread.owner),
+        "invented": summary.invented,
     }
     cells = [
         thread.id,

@@ -18,7 +18,6 @@ from chat_app.engine.turn import Turn
 from chat_app.store import review_items as stored
 from chat_app.store import summaries, turns
 from chat_app.store.database import Database
-from chat_app.store.invented import is_invented
 from chat_app.store.review_items import ExampleRow, ItemRow, Reading, Revision
 from chat_app.workspace.workspace import Workspace
 
@@ -120,7 +119,7 @@ class QueueFiling:
     ) -> Tags:
         thread_ids = [change.after.thread_id for change in changes]
         before = stored.of_threads(connection, thread_ids)
-        invented = {change.after.thread_id for change in changes if is_invented(change.after.person)}
+        invented = {change.after.thread_id for change in changes if change.after.invented}
         wanted = [row for thread_id in thread_ids for row in prepared.rows[thread_id]]
         placing = _Placing(
             connection, workspace.id, _still_whole(connection, workspace.id, prepared.compared)

@@ -14,7 +14,6 @@ from chat_app.desk.review.periods import zone_of
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import summaries, weekly_counts
 from chat_app.store.database import Database
-from chat_app.store.invented import is_invented
 from chat_app.store.summaries import ConversationSummary, conversation_summaries
 from chat_app.store.weekly_counts import ALL, Key, Progress
 from chat_app.workspace.workspace import Workspace
@@ -120,7 +119,7 @@ def _count(
         for summary in (each for each in found if not each.dry_run):
             week, counts = monday_of(day_of(summary.started_at, workspace)), _counts_of(summary)
             for agent, subject in product({ALL, *summary.agents}, {ALL, *summary.subjects}):
-                count(changes[Key(is_invented(summary.person), week, agent, subject)], counts)
+                count(changes[Key(summary.invented, week, agent, subject)], counts)
     weekly_counts.add(connection, workspace.id, changes)
 
 

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.filters import Filter
-from chat_app.store.invented import is_invented
+from chat_app.store.invented import INVENTED
 from chat_app.views import search_form
 from chat_app.views.html import turn_html
 from chat_app.views.outcomes import outcome_sentence
@@ -44,7 +44,6 @@ async def show(page: CurrentPage, before: str = "") -> Response:
             for label, without in search_form.chips(filter, reader)
         ],
         customer_label=customer_label,
-        is_invented=is_invented,
     )
 
 
@@ -59,7 +58,7 @@ async def read(frame: CurrentFrame, thread: str) -> Response:
         thread=found,
         turns=turns,
         comments=comments,
-        invented=is_invented(found.owner),
+        invented=found.owner.startswith(INVENTED),
         turn_html=turn_html,
         why=lambda turn: outcome_sentence(turn, page.reader),
     )
