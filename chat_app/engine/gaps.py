@@ -90,7 +90,7 @@ def _only_asks(answer: str) -> bool:
 def _is_another_try(call: Step, first: Step) -> bool:
     """At the same question. Different questions in one reply are parts of the message."""
     if in_one_reply(call, first):
-        return call.input == first.input
+        return bool(call.input == first.input)
     return call.position > first.position
 
 

@@ -10,8 +10,9 @@ import regex
 
 TAG = "<unanswered/>"
 INSTRUCTION = (
-    "If you lack the information or the tool for something that is asked, say so and end your reply with "
-    f"{TAG} on its own line. Leave that out of greetings, questions back and answers that are a no."
+    "Only if you are asked something that you lack the information or the tool for: say that you do not "
+    f"know, then write {TAG} on its own line. Greet, thank, ask back and answer yes or no as usual, "
+    "without it."
 )
 # Models also write it as a pair, with spaces, escaped, as code, in bold or in brackets.
 _BARE = r"(?:(?:\\?<|&lt;)/? ?unanswered ?/? ?(?:\\?>|&gt;)){1,2}"
