@@ -7,4 +7,4 @@ starters:
 people:                 # who you can be in the chat
   guest: {name: Guest}
   builder: {name: Builder, role: builder}    # may open the Studio
-reviewer: builder       # the role that reads conversations, to find and fix what went wrong
+# reviewer: builder     # lets that role read every conversation, to fix what went wrong
