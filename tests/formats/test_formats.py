@@ -127,6 +127,7 @@ async def test_its_conversations_are_summarised_and_can_be_searched(desk, versio
     ("said", "outcome"),
     [
         ("I'm not sure I can help with that. Try other words, or choose who I should ask.", "unanswered"),
+        ("No sé si puedo ayudarle con eso. Pruebe con otras palabras.", "unanswered"),
         ("我没有理解这句话。 我可以帮您处理这些事：", "unanswered"),
         ("Hello! I'm Front. Here is what I can help with:", "answered"),
     ],
@@ -141,8 +142,10 @@ async def test_the_first_releases_stand_in_is_judged_by_what_it_said(tmp_path, h
     with closing(sqlite3.connect(tmp_path / "old.db")) as database, database:
         database.executescript((release / "database.sql").read_text(encoding="utf-8"))
         database.execute("DELETE FROM steps WHERE turn_id = ? AND position > 0", [turn])
-        reply = "json_set(body, '$.name', 'offline', '$.output.text', ?, '$.output.tool_calls', json('[]'))"
-        database.execute(f"UPDATE steps SET body = {reply} WHERE turn_id = ?", [said, turn])
+        reply = (
+            "json_set(body, '$.name', 'offline', '$.output.text', json(?), '$.output.tool_calls', json('[]'))"
+        )
+        database.execute(f"UPDATE steps SET body = {reply} WHERE turn_id = ?", [json.dumps(said), turn])
         ended = "status = 'completed', body = json_set(body, '$.status', 'completed')"
         database.execute(f"UPDATE turns SET {ended} WHERE id = ?", [turn])
     old = URL.create("sqlite", database=str(tmp_path / "old.db"))

@@ -20,14 +20,16 @@ _REFUSALS = (
 
 def upgrade() -> None:
     connection, body = op.get_bind(), _steps.c.body
-    likely = sa.select(_steps).where(
-        body.startswith('{"kind":"model","name":"offline"'), sa.or_(*map(body.contains, _REFUSALS))
-    )
+    # Bodies are JSON with everything but ASCII escaped.
+    refusals = (body.contains(json.dumps(text)[1:-1], autoescape=True) for text in _REFUSALS)
+    likely = sa.select(_steps).where(body.contains('"name":"offline"'), sa.or_(*refusals))
     for turn_id, position, stored in connection.execute(likely).all():
         step = json.loads(stored)
-        if (step["output"] or {}).get("text", "").startswith(_REFUSALS):
-            step["details"]["declined"] = True
-            marked = json.dumps(step, ensure_ascii=False, separators=(",", ":"))
+        if (step["kind"], step["name"]) != ("model", "offline"):
+            continue
+        if (step.get("output") or {}).get("text", "").startswith(_REFUSALS):
+            step.setdefault("details", {})["declined"] = True
+            marked = json.dumps(step, separators=(",", ":"))
             connection.execute(
                 sa.update(_steps).filter_by(turn_id=turn_id, position=position).values(body=marked)
             )
