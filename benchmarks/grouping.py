@@ -29,8 +29,8 @@ from statistics import mean
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
 from chat_app.abilities.knowledge.local_model import LocalModel
 from chat_app.abilities.knowledge.search_terms import words_of
-from chat_app.desk.review.grouping import Groups
-from chat_app.desk.review.questions import Question, SearchModel, read_question
+from chat_app.desk.review.queue.grouping import Groups
+from chat_app.desk.review.queue.questions import Question, SearchModel, read_question
 
 Labelled = list[tuple[str, Hashable]]
 Method = Callable[[Sequence[str]], Sequence[Hashable]]

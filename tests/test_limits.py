@@ -79,9 +79,9 @@ def test_the_table_gives_the_limits_in_the_code():
         ),
         constant("desk.accounts.own_account.MOST_KEYS"),
         constant("desk.handoffs.contacts.CONTACT_LENGTH"),
-        constant("desk.review.filters.LONGEST_SEARCH"),
+        constant("desk.review.search.filters.LONGEST_SEARCH"),
         *(
-            constant(f"desk.review.fix.MAX_{name}")
+            constant(f"desk.review.fixes.fix.MAX_{name}")
             for name in ("QUESTIONS", "QUESTION_LENGTH", "ANSWER_LENGTH")
         ),
         constant("desk.webhooks.request.TIMEOUT_SECONDS"),

@@ -14,7 +14,7 @@ from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.claims import Claims
 from chat_app.desk.hub import Hub
-from chat_app.desk.review.followers import Followers
+from chat_app.desk.review.summaries.followers import Followers
 from chat_app.desk.visitors import merges
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import (

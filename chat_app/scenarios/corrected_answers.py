@@ -4,7 +4,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from chat_app.desk.review.written_answer import WrittenAnswer
+from chat_app.desk.review.fixes.written_answer import WrittenAnswer
 from chat_app.scenarios.drafts import as_yaml
 from chat_app.scenarios.fix_scenarios import sentences_of
 from chat_app.workspace.workspace import Workspace

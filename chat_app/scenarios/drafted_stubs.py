@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from chat_app.desk.review.masking import Masker
+from chat_app.desk.review.masking.masking import Masker
 from chat_app.engine.redaction import map_text
 from chat_app.engine.steps import ToolStep, find_steps
 from chat_app.engine.turn import Turn

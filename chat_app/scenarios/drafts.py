@@ -15,8 +15,8 @@ from ruamel.yaml import YAML
 
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.known_details import details_in
-from chat_app.desk.review.masking import Masker
+from chat_app.desk.review.masking.known_details import details_in
+from chat_app.desk.review.masking.masking import Masker
 from chat_app.engine.forms import OpenForm, open_forms
 from chat_app.engine.steps import ApprovalCard, GuardrailStep, Step, ToolStep, cards_in, find_steps, walk
 from chat_app.engine.turn import Turn

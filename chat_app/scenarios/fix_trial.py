@@ -9,8 +9,8 @@ from typing import Literal
 from chat_app.desk.access import Member
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
-from chat_app.desk.review.fix_candidate import Candidate
-from chat_app.desk.review.fixes import Proof
+from chat_app.desk.review.fixes.candidate import Candidate
+from chat_app.desk.review.fixes.fixes import Proof
 from chat_app.desk.studio.scenarios import with_scenario
 from chat_app.engine.steps import Totals, total
 from chat_app.engine.turn import Turn

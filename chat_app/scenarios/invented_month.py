@@ -10,7 +10,7 @@ from chat_app.abilities.knowledge.embedding import OFF
 from chat_app.desk.access import OWNER
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
-from chat_app.desk.review.invented import InventedConversation
+from chat_app.desk.review.overview.invented import InventedConversation
 from chat_app.desk.review.periods import zone_of
 from chat_app.engine.runner import Incoming
 from chat_app.engine.steps import Step, ToolStep, as_tree, new_id, walk

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from babel.dates import format_interval, format_skeleton
 
-from chat_app.desk.review.filters import Filter
-from chat_app.desk.review.overview import Group, Publication, Week
-from chat_app.desk.review.resolution import RESOLUTIONS, RESOLVED
+from chat_app.desk.review.overview.overview import Group, Publication, Week
+from chat_app.desk.review.search.filters import Filter
+from chat_app.desk.review.summaries.resolution import RESOLUTIONS, RESOLVED
 from chat_app.engine.steps import name_of_file
 from chat_app.store.weekly_counts import Counts
 from chat_app.views.reader import Reader

@@ -1,7 +1,7 @@
 """The review queue's items in words, for the pages and the command."""
 
-from chat_app.desk.review.items import Example, Item
-from chat_app.desk.review.queue_entries import culprit
+from chat_app.desk.review.queue.entries import culprit
+from chat_app.desk.review.queue.items import Example, Item
 from chat_app.engine.steps import walk
 from chat_app.views.reader import Reader
 from chat_app.views.sentences import name_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from chat_app.desk.review.filters import Filter
+from chat_app.desk.review.search.filters import Filter
 from chat_app.engine.outcome import OUTCOMES
 from chat_app.engine.steps import ToolStep
 from chat_app.views.reader import Reader

@@ -1,6 +1,6 @@
 """Subjects of conversations, in words."""
 
-from chat_app.desk.review.subjects import DOCUMENT, TOOL
+from chat_app.desk.review.summaries.subjects import DOCUMENT, TOOL
 from chat_app.engine.steps import name_of_file
 from chat_app.views.reader import Reader
 

@@ -7,8 +7,8 @@ import pytest
 from chat_app.abilities.knowledge import model_files
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
 from chat_app.abilities.knowledge.library import Library
-from chat_app.desk.review.grouping import Groups
-from chat_app.desk.review.questions import Question, read_question, read_questions
+from chat_app.desk.review.queue.grouping import Groups
+from chat_app.desk.review.queue.questions import Question, read_question, read_questions
 from tests.support.search_model import skip_unless_fetched
 from tests.support.turns import workspace
 

@@ -4,8 +4,8 @@ import pytest
 from stdnum import iban, luhn
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.known_details import details_in
-from chat_app.desk.review.masking import Masker
+from chat_app.desk.review.masking.known_details import details_in
+from chat_app.desk.review.masking.masking import Masker
 from chat_app.engine.steps import ToolStep
 from chat_app.engine.turn import Turn
 from chat_app.workspace.definitions import Person

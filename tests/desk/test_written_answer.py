@@ -4,8 +4,8 @@ import pytest
 
 from chat_app.abilities.knowledge.passages import split
 from chat_app.abilities.knowledge.readers import read_document
-from chat_app.desk.review.fix import Fix, Place
-from chat_app.desk.review.written_answer import WrittenAnswer
+from chat_app.desk.review.fixes.fix import Fix, Place
+from chat_app.desk.review.fixes.written_answer import WrittenAnswer
 
 PIECES = [
     *(

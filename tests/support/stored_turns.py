@@ -3,7 +3,7 @@
 import time
 
 from chat_app.desk.access import OWNER
-from chat_app.desk.review.filters import Filter
+from chat_app.desk.review.search.filters import Filter
 from chat_app.engine.steps import new_id, walk
 from chat_app.engine.turn import Turn
 from chat_app.store import threads, turns

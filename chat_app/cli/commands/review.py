@@ -10,7 +10,7 @@ import typer
 
 if TYPE_CHECKING:
     from chat_app.desk.api import Team
-    from chat_app.desk.review.items import Example, Item
+    from chat_app.desk.review.queue.items import Example, Item
     from chat_app.views.reader import Reader
 
 commands = typer.Typer()

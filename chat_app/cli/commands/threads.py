@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from chat_app.desk.review.filters import Filter
-    from chat_app.desk.review.search import Conversation
+    from chat_app.desk.review.search.filters import Filter
+    from chat_app.desk.review.search.search import Conversation
     from chat_app.workspace.workspace import Workspace
 
 commands = typer.Typer()
@@ -51,7 +51,7 @@ def threads(
 async def _list(name: str, typed: dict[str, str], limit: int, as_json: bool) -> None:
     from chat_app.cli.summarized import summarized
     from chat_app.desk.access import OWNER
-    from chat_app.desk.review.filters import Filter
+    from chat_app.desk.review.search.filters import Filter
 
     async with summarized(name) as (desk, workspace):
         filter = Filter.read(typed, workspace)

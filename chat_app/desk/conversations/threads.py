@@ -21,7 +21,7 @@ from chat_app.desk.conversations.turn_host import TITLE_LENGTH
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub, Subscription
-from chat_app.desk.review.followers import Followers
+from chat_app.desk.review.summaries.followers import Followers
 from chat_app.desk.spending import caps
 from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions

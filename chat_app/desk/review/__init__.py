@@ -1,1 +1,1 @@
-"""The audit log, reviewers, and a person's own data."""
+"""Learning from conversations; the audit log; and a person's own data."""

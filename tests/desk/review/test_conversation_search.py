@@ -9,8 +9,8 @@ import pytest
 from chat_app.desk.access import OWNER
 from chat_app.desk.accounts.names import GUEST, VISITOR, code
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.filters import Filter
 from chat_app.desk.review.periods import read_when
+from chat_app.desk.review.search.filters import Filter
 from chat_app.engine.steps import AgentStep, Failure, ToolStep
 from chat_app.store import audit, search_index
 from chat_app.workspace.definitions import Person

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from chat_app.desk.access import OWNER
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.filters import Filter
+from chat_app.desk.review.search.filters import Filter
 from chat_app.scenarios.invented_month import load_invented_month
 from chat_app.store import audit, turns
 from chat_app.store.schema import all_tables

@@ -12,10 +12,10 @@ from sqlalchemy import select
 from chat_app.desk.access import OWNER
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.errors import Refused
-from chat_app.desk.review import overview as overview_module
-from chat_app.desk.review import week_counter
-from chat_app.desk.review.filters import Filter
-from chat_app.desk.review.overview import Group
+from chat_app.desk.review.overview import overview as overview_module
+from chat_app.desk.review.overview import week_counter
+from chat_app.desk.review.overview.overview import Group
+from chat_app.desk.review.search.filters import Filter
 from chat_app.engine.steps import new_id, walk
 from chat_app.store import audit, threads, turns
 from chat_app.store.threads import Thread

@@ -12,8 +12,8 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.filters import Filter
-from chat_app.desk.review.grouping import EXAMPLES_COMPARED
+from chat_app.desk.review.queue.grouping import EXAMPLES_COMPARED
+from chat_app.desk.review.search.filters import Filter
 from chat_app.scenarios.fake_model import FakeModel, calls, says
 from chat_app.store import audit, review_items, threads, turns
 from chat_app.store.invented import INVENTED

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from chat_app.desk.review.evidence import evidence_of
-from chat_app.desk.review.resolution import resolution_of
-from chat_app.desk.review.subjects import subjects_of
+from chat_app.desk.review.summaries.evidence import evidence_of
+from chat_app.desk.review.summaries.resolution import resolution_of
+from chat_app.desk.review.summaries.subjects import subjects_of
 from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import ApprovalCard, Decision, Failure
 from tests.support.turns import PETS, consulting_turn, model_call, step, turn

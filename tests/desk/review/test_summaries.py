@@ -10,7 +10,7 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.accounts.names import GUEST, VISITOR
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.desk import Desk
-from chat_app.desk.review.filters import Filter
+from chat_app.desk.review.search.filters import Filter
 from chat_app.desk.visitors import merges
 from chat_app.store import backups, search_index, stale_turns, summaries, threads, turns
 from chat_app.store.guest_merges import Merge
@@ -72,7 +72,7 @@ async def test_a_chat_only_marks_its_turns_and_the_job_summarises_them(desk, fir
 
 
 async def test_the_background_job_needs_no_reader(desk, firm, monkeypatch):
-    monkeypatch.setattr("chat_app.desk.review.indexer._INTERVAL_SECONDS", 0.01)
+    monkeypatch.setattr("chat_app.desk.review.summaries.indexer._INTERVAL_SECONDS", 0.01)
     chat = await converse(desk, firm())
     desk.in_background(desk.indexer.run_forever())
     await chat.ask("Hello")
@@ -142,7 +142,7 @@ async def test_an_unreadable_turn_or_a_failing_follower_stops_nothing_else(desk,
 
 
 async def test_a_page_gets_the_newest_first_and_says_that_a_backlog_remains(desk, firm, monkeypatch):
-    monkeypatch.setattr("chat_app.desk.review.indexer._PAGE_SECONDS", -1)
+    monkeypatch.setattr("chat_app.desk.review.summaries.indexer._PAGE_SECONDS", -1)
     await desk.add_workspace(firm())
     ids = await desk.db.write(lambda c: [add_conversation(c, "Hi", at=1000 + n) for n in range(30)])
 
@@ -265,7 +265,7 @@ async def test_a_page_does_not_wait_for_a_batch_that_takes_long(desk, firm, monk
     await began.wait()
 
     with monkeypatch.context() as patch:
-        patch.setattr("chat_app.desk.review.indexer._LONGEST_PAGE_SECONDS", 0.01)
+        patch.setattr("chat_app.desk.review.summaries.indexer._LONGEST_PAGE_SECONDS", 0.01)
         async with asyncio.timeout(20):
             assert not (await desk.search.find(OWNER, "firm", Filter())).complete
     may_end.set()

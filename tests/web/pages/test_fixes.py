@@ -8,8 +8,8 @@ import pytest
 
 from chat_app.abilities.knowledge.library import Library
 from chat_app.desk.access import OWNER, Member
-from chat_app.desk.review import fixes
-from chat_app.desk.review.fix import MAX_ANSWER_LENGTH, Fix, Place
+from chat_app.desk.review.fixes import fixes
+from chat_app.desk.review.fixes.fix import MAX_ANSWER_LENGTH, Fix, Place
 from chat_app.scenarios import gate
 from chat_app.store import audit
 from chat_app.views.reader import Reader

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.filters import Filter
+from chat_app.desk.review.search.filters import Filter
 from chat_app.store.invented import INVENTED
 from chat_app.views import search_form
 from chat_app.views.html import turn_html

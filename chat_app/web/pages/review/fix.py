@@ -9,17 +9,17 @@ from urllib.parse import quote
 from fastapi import APIRouter, Response
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.fix import BadField
-from chat_app.desk.review.fix_candidate import (
+from chat_app.desk.review.fixes.candidate import (
     Candidate,
     agents_in_use,
     read_answer,
     readers_by_base,
     specialists,
 )
-from chat_app.desk.review.fix_suggestions import Suggestions, examples_of, likeliest_bases, searched_bases
-from chat_app.desk.review.fixes import Proof
-from chat_app.desk.review.items import Item
+from chat_app.desk.review.fixes.fix import BadField
+from chat_app.desk.review.fixes.fixes import Proof
+from chat_app.desk.review.fixes.suggestions import Suggestions, examples_of, likeliest_bases, searched_bases
+from chat_app.desk.review.queue.items import Item
 from chat_app.desk.studio.releases import Stopped, check_override
 from chat_app.scenarios import gate
 from chat_app.scenarios.fix_trial import FixTrial, try_fix, with_proof

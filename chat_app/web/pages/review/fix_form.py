@@ -3,9 +3,17 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from chat_app.desk.review.fix import MAX_QUESTIONS, BadField, Fix, Place, distinct, one_line, question_key
-from chat_app.desk.review.fix_suggestions import Suggestions
-from chat_app.desk.review.written_answer import WrittenAnswer
+from chat_app.desk.review.fixes.fix import (
+    MAX_QUESTIONS,
+    BadField,
+    Fix,
+    Place,
+    distinct,
+    one_line,
+    question_key,
+)
+from chat_app.desk.review.fixes.suggestions import Suggestions
+from chat_app.desk.review.fixes.written_answer import WrittenAnswer
 from chat_app.scenarios.fix_trial import Asked
 from chat_app.web.pages.layout import Page
 

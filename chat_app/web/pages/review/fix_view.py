@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chat_app.desk.review.fix_candidate import Candidate, readers_by_base
+from chat_app.desk.review.fixes.candidate import Candidate, readers_by_base
 from chat_app.engine.outcome import Outcome, outcome_of
 from chat_app.engine.steps import AgentStep, Totals, find_steps
 from chat_app.engine.turn import Turn

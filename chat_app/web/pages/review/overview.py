@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.overview import PERIODS
-from chat_app.desk.review.queue import ITEMS_A_PAGE
-from chat_app.desk.review.resolution import RESOLUTIONS
+from chat_app.desk.review.overview.overview import PERIODS
+from chat_app.desk.review.queue.queue import ITEMS_A_PAGE
+from chat_app.desk.review.summaries.resolution import RESOLUTIONS
 from chat_app.scenarios.invented_month import load_invented_month
 from chat_app.views import overview as views
 from chat_app.views.costs import exchange_note

@@ -5,8 +5,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.items import Decision
-from chat_app.desk.review.queue import EXAMPLES_A_PAGE, MOST_COUNTED
+from chat_app.desk.review.queue.items import Decision
+from chat_app.desk.review.queue.queue import EXAMPLES_A_PAGE, MOST_COUNTED
 from chat_app.store.review_items import KINDS
 from chat_app.views import review_items
 from chat_app.views.html import turn_html

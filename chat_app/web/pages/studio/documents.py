@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from chat_app.abilities.knowledge.blocks import Block, Heading, OcrPage, Paragraph, Table
 from chat_app.abilities.knowledge.passages import Passage
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.fix_candidate import read_answer
+from chat_app.desk.review.fixes.candidate import read_answer
 from chat_app.engine.steps import name_of_file
 from chat_app.web.pages.studio.base import CurrentStudio
 

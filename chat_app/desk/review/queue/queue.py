@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
-from chat_app.desk.review import queue_entries as entries
-from chat_app.desk.review.indexer import Indexer
-from chat_app.desk.review.items import Decision, Example, Item, Listing
+from chat_app.desk.review.queue import entries
+from chat_app.desk.review.queue.items import Decision, Example, Item, Listing
+from chat_app.desk.review.summaries.indexer import Indexer
 from chat_app.engine.outcome import Outcome, outcome_of
 from chat_app.engine.turn import Turn
 from chat_app.store import accounts, audit, summaries, turns

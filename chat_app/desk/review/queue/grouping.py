@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chat_app.abilities.knowledge.embedding import Vectors
-from chat_app.desk.review.likeness import forms_of, likeness, slips_of
-from chat_app.desk.review.question_words import Term
-from chat_app.desk.review.questions import Question
+from chat_app.desk.review.queue.likeness import forms_of, likeness, slips_of
+from chat_app.desk.review.queue.question_words import Term
+from chat_app.desk.review.queue.questions import Question
 
 Item = TypeVar("Item", bound=Hashable)
 EXAMPLES_COMPARED = 8

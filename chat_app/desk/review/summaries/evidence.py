@@ -2,8 +2,8 @@
 
 import re
 
-from chat_app.desk.review.resolution import Evidence
-from chat_app.desk.review.subjects import tool_calls
+from chat_app.desk.review.summaries.resolution import Evidence
+from chat_app.desk.review.summaries.subjects import tool_calls
 from chat_app.engine.outcome import Outcome
 from chat_app.engine.steps import AgentStep, cards_in, find_steps
 from chat_app.engine.turn import Turn

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from chat_app.abilities.knowledge.documents import DocumentSet
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.fix import MAX_QUESTIONS, BadField, Fix, question_key
-from chat_app.desk.review.written_answer import WrittenAnswer
+from chat_app.desk.review.fixes.fix import MAX_QUESTIONS, BadField, Fix, question_key
+from chat_app.desk.review.fixes.written_answer import WrittenAnswer
 from chat_app.desk.studio.documents import Uploads
 from chat_app.desk.studio.links import callers_of
 from chat_app.desk.studio.releases import candidate_digest

@@ -14,8 +14,8 @@ from sqlalchemy import Connection
 from chat_app.abilities.guardrails.kinds.personal_data import find_personal_data
 from chat_app.abilities.guardrails.normalized_text import plain, replace_spans
 from chat_app.desk.conversations.visibility import Visibility
-from chat_app.desk.review.known_details import Detail, details_in, details_stated_in, kind_of_field
-from chat_app.desk.review.stand_ins import invent
+from chat_app.desk.review.masking.known_details import Detail, details_in, details_stated_in, kind_of_field
+from chat_app.desk.review.masking.stand_ins import invent
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.redaction import map_text
 from chat_app.engine.turn import Turn

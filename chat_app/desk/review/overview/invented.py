@@ -11,9 +11,9 @@ from chat_app.desk.config import Mode
 from chat_app.desk.conversations.turn_host import TITLE_LENGTH
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.followers import Followers
-from chat_app.desk.review.indexer import Indexer
-from chat_app.desk.review.queue import close_item
+from chat_app.desk.review.queue.queue import close_item
+from chat_app.desk.review.summaries.followers import Followers
+from chat_app.desk.review.summaries.indexer import Indexer
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.steps import walk
 from chat_app.engine.turn import Turn

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from chat_app.desk.review.question_words import ASPECTS, OPPOSITE, PRICE, WEAK, Term, stems
-from chat_app.desk.review.questions import Question, is_default_model
+from chat_app.desk.review.queue.question_words import ASPECTS, OPPOSITE, PRICE, WEAK, Term, stems
+from chat_app.desk.review.queue.questions import Question, is_default_model
 
 _LEAST_COSINE = 0.44
 _LEAST_COSINE_OF_OTHERS = 0.6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from chat_app.desk.review import terms
+from chat_app.desk.review.summaries import terms
 from chat_app.engine.turn import Turn
 
 Field = Literal["message", "answer", "reply", "comment"]

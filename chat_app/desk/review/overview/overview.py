@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.filters import Filter
-from chat_app.desk.review.indexer import Indexer
-from chat_app.desk.review.subjects import TOOL
-from chat_app.desk.review.week_counter import day_of, monday_of, recount_if_needed
+from chat_app.desk.review.overview.week_counter import day_of, monday_of, recount_if_needed
+from chat_app.desk.review.search.filters import Filter
+from chat_app.desk.review.summaries.indexer import Indexer
+from chat_app.desk.review.summaries.subjects import TOOL
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import audit, weekly_counts
 from chat_app.store import invented as stored_invented

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chat_app.abilities.knowledge.documents import DocumentSet
-from chat_app.desk.review.fix import MAX_QUESTION_LENGTH, distinct, one_line
-from chat_app.desk.review.fix_candidate import readers_by_base
-from chat_app.desk.review.items import Example, Item
-from chat_app.desk.review.masking import Masker
+from chat_app.desk.review.fixes.candidate import readers_by_base
+from chat_app.desk.review.fixes.fix import MAX_QUESTION_LENGTH, distinct, one_line
+from chat_app.desk.review.masking.masking import Masker
+from chat_app.desk.review.queue.items import Example, Item
 from chat_app.engine.steps import walk
 from chat_app.workspace.tools.names import SEARCH
 from chat_app.workspace.workspace import Workspace

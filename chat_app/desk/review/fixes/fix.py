@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.written_answer import WrittenAnswer
+from chat_app.desk.review.fixes.written_answer import WrittenAnswer
 from chat_app.store.base import storable
 from chat_app.text.normalize import fold
 

@@ -18,7 +18,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from chat_app.desk.conversations.running_turns import RunningTurns
-from chat_app.desk.review.followers import Change, Follower, Followers
+from chat_app.desk.review.summaries.followers import Change, Follower, Followers
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.turn import Turn
 from chat_app.store import search_index, stale_turns, summaries, threads, turns
@@ -134,7 +134,7 @@ class Indexer:
 
 
 def _read(connection: Connection, rows: dict[str, list[StaleTurn]]) -> _Batch:
-    from chat_app.desk.review import summarize  # It loads the stemmers.
+    from chat_app.desk.review.summaries import summarize  # It loads the stemmers.
 
     listed = [thread for thread in threads.with_ids(connection, rows) if thread.listed]
     ids = [thread.id for thread in listed]

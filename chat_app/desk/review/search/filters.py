@@ -7,7 +7,7 @@ from typing import Any
 
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.periods import end_of, read_when, start_of, zone_of
-from chat_app.desk.review.resolution import RESOLUTIONS
+from chat_app.desk.review.summaries.resolution import RESOLUTIONS
 from chat_app.engine.outcome import OUTCOMES
 from chat_app.workspace.workspace import Workspace
 

@@ -12,11 +12,11 @@ from sqlalchemy import Connection
 
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.filters import Filter
-from chat_app.desk.review.indexer import Indexer
 from chat_app.desk.review.periods import end_of, start_of, zone_of
-from chat_app.desk.review.resolution import RESOLVED
-from chat_app.desk.review.subjects import TOOL
+from chat_app.desk.review.search.filters import Filter
+from chat_app.desk.review.summaries.indexer import Indexer
+from chat_app.desk.review.summaries.resolution import RESOLVED
+from chat_app.desk.review.summaries.subjects import TOOL
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.turn import Turn
 from chat_app.store import audit, search_index, summaries, threads, turn_texts, turns
@@ -27,7 +27,7 @@ from chat_app.workspace.definitions import Person
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from chat_app.desk.review.excerpts import Excerpt
+    from chat_app.desk.review.search.excerpts import Excerpt
 
 CONVERSATIONS_A_PAGE = 25
 _COMMENTS = 3
@@ -111,7 +111,7 @@ class Search:
 class _Matcher:
     def __init__(self, workspace: Workspace, filter: Filter, visible: Callable[[Turn], Turn] | None) -> None:
         """`visible` hides what the reader may not see, and is None if they see every detail."""
-        from chat_app.desk.review import terms  # It loads the stemmers.
+        from chat_app.desk.review.summaries import terms  # It loads the stemmers.
 
         self._workspace, self._filter, self._visible = workspace, filter, visible
         self._words = terms.wanted_stems(filter.text)
@@ -138,7 +138,7 @@ class _Matcher:
         )
 
     def describe(self, connection: Connection, thread_ids: Sequence[str]) -> list[Conversation]:
-        from chat_app.desk.review.excerpts import excerpt_of
+        from chat_app.desk.review.search.excerpts import excerpt_of
 
         found = {thread.id: thread for thread in threads.with_ids(connection, thread_ids)}
         known = summaries.conversations(connection, thread_ids)

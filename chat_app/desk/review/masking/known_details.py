@@ -9,7 +9,7 @@ from chat_app.abilities.guardrails.common_words import COMMON_WORDS
 from chat_app.abilities.guardrails.kinds.personal_data import find_personal_data
 from chat_app.abilities.guardrails.normalized_text import UNSPACED, WORD, plain
 from chat_app.desk.accounts.names import GUEST
-from chat_app.desk.review.stated_details import stated_details
+from chat_app.desk.review.masking.stated_details import stated_details
 from chat_app.engine.steps import ToolStep, find_steps
 from chat_app.engine.turn import Turn
 from chat_app.text.catalogue import LANGUAGES, t

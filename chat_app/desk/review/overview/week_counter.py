@@ -9,8 +9,8 @@ from itertools import product
 
 from sqlalchemy import Connection, select
 
-from chat_app.desk.review.followers import Change
 from chat_app.desk.review.periods import zone_of
+from chat_app.desk.review.summaries.followers import Change
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import summaries, weekly_counts
 from chat_app.store.database import Database

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from chat_app.abilities.knowledge.library import Library
-from chat_app.desk.review import queue_entries as entries
-from chat_app.desk.review.followers import Change, Tags
+from chat_app.desk.review.queue import entries
+from chat_app.desk.review.summaries.followers import Change, Tags
 from chat_app.engine.steps import new_id
 from chat_app.engine.turn import Turn
 from chat_app.store import review_items as stored
@@ -22,7 +22,7 @@ from chat_app.store.review_items import ExampleRow, ItemRow, Reading, Revision
 from chat_app.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from chat_app.desk.review.questions import Question
+    from chat_app.desk.review.queue.questions import Question
 
 _REREAD_AT_ONCE = 50
 
@@ -43,8 +43,8 @@ class _Compared:
     """In memory, the examples that a workspace's new questions are compared with."""
 
     def __init__(self, revision: Revision, model: str, readings: Sequence[Reading]) -> None:
-        from chat_app.desk.review.grouping import Groups
-        from chat_app.desk.review.questions import Question
+        from chat_app.desk.review.queue.grouping import Groups
+        from chat_app.desk.review.queue.questions import Question
 
         self.revision, self.model = revision, model
         self.groups: dict[bool, Groups[str]] = {False: Groups(), True: Groups()}
@@ -56,7 +56,7 @@ class _Compared:
 
     def add(self, item_id: str, invented: bool, question: Question) -> bool:
         """False if the item has enough already."""
-        from chat_app.desk.review.grouping import EXAMPLES_COMPARED
+        from chat_app.desk.review.queue.grouping import EXAMPLES_COMPARED
 
         if self._held[item_id] >= EXAMPLES_COMPARED:
             return False
@@ -74,7 +74,7 @@ class QueueFiling:
     async def prepare(self, workspace: Workspace, changes: Sequence[Change]) -> _Plan:
         plan = await self._db.read(_plan, changes)
         if plan.texts:
-            from chat_app.desk.review.questions import read_questions
+            from chat_app.desk.review.queue.questions import read_questions
 
             questions = await read_questions(self._library, workspace, list(plan.texts.values()))
             plan.questions = dict(zip(plan.texts, questions, strict=True))
@@ -99,7 +99,7 @@ class QueueFiling:
         return held
 
     async def _read_again(self, workspace: Workspace, turn_ids: Sequence[str]) -> None:
-        from chat_app.desk.review.questions import read_questions
+        from chat_app.desk.review.queue.questions import read_questions
 
         def load(connection: Connection) -> dict[str, str]:
             return {turn.id: _question(connection, turn) for turn in turns.with_ids(connection, turn_ids)}

@@ -11,12 +11,12 @@ from sqlalchemy import Connection
 
 from chat_app.desk import access
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.fix import Fix
-from chat_app.desk.review.fix_candidate import Candidate, stage, team_digest, with_fix
-from chat_app.desk.review.fix_suggestions import Suggestions, examples_of, suggest
-from chat_app.desk.review.items import Item
-from chat_app.desk.review.masking import Masking
-from chat_app.desk.review.queue import ReviewQueue, close_item
+from chat_app.desk.review.fixes.candidate import Candidate, stage, team_digest, with_fix
+from chat_app.desk.review.fixes.fix import Fix
+from chat_app.desk.review.fixes.suggestions import Suggestions, examples_of, suggest
+from chat_app.desk.review.masking.masking import Masking
+from chat_app.desk.review.queue.items import Item
+from chat_app.desk.review.queue.queue import ReviewQueue, close_item
 from chat_app.desk.studio.documents import Documents, store_uploads
 from chat_app.desk.studio.drafts import store_draft
 from chat_app.desk.studio.releases import Stopped, check_override, check_references

@@ -14,7 +14,7 @@ from chat_app.abilities.knowledge import search_terms
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL, UNRELATED, Vectors, baseline_of
 from chat_app.abilities.knowledge.library import Library
 from chat_app.abilities.knowledge.local_model import Encoder
-from chat_app.desk.review.question_words import Term, Wording, wording_of
+from chat_app.desk.review.queue.question_words import Term, Wording, wording_of
 from chat_app.text.normalize import fold
 from chat_app.workspace.workspace import Workspace
 

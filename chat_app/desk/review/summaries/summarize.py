@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from chat_app.desk.review import terms
-from chat_app.desk.review.evidence import evidence_of
-from chat_app.desk.review.resolution import resolution_of
-from chat_app.desk.review.subjects import subjects_of
+from chat_app.desk.review.summaries import terms
+from chat_app.desk.review.summaries.evidence import evidence_of
+from chat_app.desk.review.summaries.resolution import resolution_of
+from chat_app.desk.review.summaries.subjects import subjects_of
 from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import ToolStep, find_steps, walk
 from chat_app.engine.turn import Turn

@@ -1,0 +1,1 @@
+"""Fixing an item of the review queue."""

@@ -1,0 +1,1 @@
+"""Masking personal details before words enter a document or a scenario."""

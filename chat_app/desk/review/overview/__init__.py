@@ -1,0 +1,1 @@
+"""A manager's figures, and an invented month to show them with."""

@@ -1,0 +1,1 @@
+"""The review queue: turns that went wrong, with like ones as one item."""

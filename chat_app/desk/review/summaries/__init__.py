@@ -1,0 +1,1 @@
+"""A summary of each turn and conversation, kept current in the background."""
