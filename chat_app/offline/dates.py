@@ -43,7 +43,7 @@ _WITH_MONTH = (
 )
 _TO_A_DATE = rf" ?(?:{cue('to')}|and|y) ?(?:the )?\d\d?(?:st|nd|rd|th| (?:of |de )?(?:{'|'.join(_MONTHS)}))"
 _DAY_ALONE = (
-    rf"{_NAMED}(?P<article>(?<=el )|(?<=dia ))?(?<![\d:.-])(?P<day>\d\d?)"
+    rf"{_NAMED}(?P<article>(?<=\bel )|(?<=\bdel )|(?<=\bdia ))?(?<![\d:.-])(?P<day>\d\d?)"
     rf"(?:st|nd|rd|th|[日号]|(?(article)(?![\d:%])|(?={_TO_A_DATE})))(?! floor| one| time)"
 )
 _MONTH_ALONE = rf"(?:in|of|for|en|de|para) {_MONTH}(?!\.? \d)|(?P<han>{_NUMBER})月"
