@@ -90,6 +90,10 @@ class Turn:
         return total(self.steps)
 
     @property
+    def is_simulated(self) -> bool:
+        return self.simulated or self.totals.cost_basis == "simulated"
+
+    @property
     def is_notice(self) -> bool:
         return self.person.id == NOTICES.id
 

@@ -29,7 +29,7 @@ def receipt(
         consulted=[reader.agent(agent) for agent in consulted],
         seconds=sum(turn.seconds for turn in turns),
         cost=cost,
-        simulated=any(turn.simulated or turn.totals.cost_basis == "simulated" for turn in turns),
+        simulated=any(turn.is_simulated for turn in turns),
         chart=html.cost_chart_html(turns, reader) if len(turns) > 1 else "",
         projection=projection(turns, workspace, reader) if with_projection else None,
     )

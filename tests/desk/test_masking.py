@@ -39,6 +39,8 @@ def masker(person=INES, contacts=(), operator=None):
             "Hi, I'm Priya. My son Leo is coming. Thanks, Jonas Weber",
             "Hi, I'm [name]. My son [name] is coming. Thanks, [name]",
         ),
+        ("Hello, it's Marta here. Any news?", "Hello, it's [name] here. Any news?"),
+        ("Please copy Priya Nair (pn@nair.example) in", "Please copy [name] ([email]) in"),
         ("Dear Mr. O'Neil, we are open.", "Dear Mr. [name], we are open."),
         ("Hola Pedro, soy Lucía.", "Hola [name], soy [name]."),
         ("我是张伟。赵女士的订单呢", "我是[name]。[name]的订单呢"),

@@ -31,6 +31,7 @@ def test_three_customers_question_becomes_an_answer_that_a_scenario_guards(new_p
         page.goto(f"{server.url}/review/queue?as=bea")
         page.locator('main a[href^="/review/queue/"]').click()  # Strict: there is one item.
         expect(page.get_by_role("link", name="3 conversations")).to_be_visible()
+        expect(page.get_by_text("This holds simulated answers")).to_be_visible()
         page.get_by_role("link", name="Fix it").click()
         page.get_by_label("Heading").fill("Toaster warranty")
         page.get_by_role("textbox", name="Answer").fill(ANSWER)

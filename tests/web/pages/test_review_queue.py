@@ -31,6 +31,7 @@ async def test_an_item_shows_its_step_comment_and_reply_as_text(help_desk, web):
     assert not re.search("<[biu]>(sauna|help|roof)", listed + page)
     for words in ("No passage found", "On the &lt;u&gt;roof", "Grouped by words", f"{item.id}/fix"):
         assert words in page
+    assert "simulated answers" not in page
     assert f'fd-marked" data-key="{item.first.outcome.step_id}"' in page
     assert re.search(rf'/review/{asked.thread}\?[^"]*#turn-1"', page)
     entries = await help_desk.desk.db.read(audit.recent, help_desk.id, actor="root")

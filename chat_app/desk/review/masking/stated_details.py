@@ -24,7 +24,10 @@ _INTRODUCED = re.compile(
     r"|(?:my|our) (?:wife|husband|partner|son|daughter|mother|father|sister|brother|friend|colleague),?"
     r"|mi (?:espos[oa]|mujer|marido|pareja|hij[oa]|madre|padre|herman[oa]|amig[oa]),?))"
     rf" (?!{_TITLE})((?>{_NAME}))(?! \d)"
-    rf"|(?i:\b(?:hi|hello|hey|dear|hola|estimad[oa])),? (?!{_TITLE})({_NAME})(?=[,.!:\n]| here\b)"
+    rf"|(?i:\b(?:hi|hello|hey|dear|hola|estimad[oa])(?:,? it['’]?s)?),? "
+    rf"(?!{_TITLE})({_NAME})(?=[,.!:\n]| here\b)"
+    # Beside an email address, as a mail program writes it.
+    rf"|\b((?>{_NAME})) ?[(<][\w.+-]{{1,64}}@"
     r"|(?i:\b(?:thanks|thank you|regards|best|wishes|cheers|sincerely|gracias|saludos|atentamente))"
     rf"[,.!]?\s{{1,4}}({_NAME})[.!]?\s*+\Z"
 )
