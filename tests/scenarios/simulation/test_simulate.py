@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -158,7 +159,9 @@ def test_ctrl_c_reports_the_finished_runs_and_the_cost(shop, provider):
     )
     models = ["--model", "openai-chat:house", "--customer-model", "openai-chat:cheap"]
     command = [*COMMAND, "simulate", shop.folder, *models, "--repeat", "3", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    # A shell's background job ignores Ctrl+C, and so would its children.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         assert provider.server.stalled.wait(60)
         process.send_signal(signal.SIGINT)
         *results, summary = map(json.loads, process.communicate(timeout=60)[0].splitlines())

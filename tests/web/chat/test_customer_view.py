@@ -53,7 +53,7 @@ def test_a_customer_is_still_told_that_the_answers_are_simulated(demos, new_page
     chat = Chat(page := new_page(viewport=NARROW), demos, "hotel")
     page.click("#chat-menu-button")
     switch(chat, "customer")
-    expect(page.locator("#chat-notices")).to_have_text(
+    expect(page.locator("#chat-notices p").first).to_have_text(
         "Offline demo: these answers are simulated by a stand-in for an AI model."
     )
     chat.ask("Hello")
