@@ -1,10 +1,12 @@
 """What a person's role and workspace allow. These rules need no store."""
 
+from collections.abc import Callable
+
 from pydantic import Field
 
 from chat_app.desk.errors import Refused
 from chat_app.store.threads import Thread
-from chat_app.workspace.definitions import Person
+from chat_app.workspace.definitions import Agent, Person
 from chat_app.workspace.workspace import Workspace
 
 OWNER = Person(id="(terminal)", name="Administrator", role="admin")
@@ -56,11 +58,16 @@ def owns(person: Person, thread: Thread) -> bool:
 
 def agents_in_service(workspace: Workspace, person: Person) -> list[str]:
     """The agents that the person may use: the entry agent, the published ones, and all that these consult."""
-    admitted = {id: agent for id, agent in workspace.agents.items() if agent.admits(person)}
-    queue = [id for id, agent in admitted.items() if id == workspace.settings.entry or agent.version]
+    return reachable_agents(workspace, lambda agent: agent.admits(person))
+
+
+def reachable_agents(workspace: Workspace, counts: Callable[[Agent], bool]) -> list[str]:
+    """From the entry agent and the published ones, through the agents that count."""
+    agents = {id: agent for id, agent in workspace.agents.items() if counts(agent)}
+    queue = [id for id, agent in agents.items() if id == workspace.settings.entry or agent.version]
     found = set(queue)
     for id in queue:
-        consulted = {link.agent for link in admitted[id].collaborators if link.agent in admitted} - found
+        consulted = {link.agent for link in agents[id].collaborators if link.agent in agents} - found
         found |= consulted
         queue += consulted
-    return [id for id in admitted if id in found]
+    return [id for id in agents if id in found]

@@ -32,7 +32,6 @@ Cause = Literal[
     "interrupted",
 ]
 OUTCOMES: tuple[OutcomeKind, ...] = get_args(OutcomeKind)
-CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 _MISTAKEN_CALL = ("unknown_tool", "too_many_calls", "invalid_fields", "invalid_question", "busy")
 """Error codes of a call that the model should not have made."""

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from ruamel.yaml import YAML
 
@@ -17,6 +16,7 @@ from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.masking.known_details import details_in
 from chat_app.desk.review.masking.masking import Masker
+from chat_app.desk.review.periods import zone_of
 from chat_app.engine.forms import OpenForm, open_forms
 from chat_app.engine.steps import ApprovalCard, GuardrailStep, Step, ToolStep, cards_in, find_steps, walk
 from chat_app.engine.turn import Turn
@@ -89,8 +89,7 @@ def _is_playable(turn: Turn, workspace: Workspace) -> bool:
 
 def heading(first: Turn, workspace: Workspace, title: str) -> dict[str, Any]:
     """Who spoke to whom, in which language, and when."""
-    zone = workspace.settings.timezone
-    began = datetime.fromtimestamp(first.started_at, ZoneInfo(zone) if zone else None)
+    began = datetime.fromtimestamp(first.started_at, zone_of(workspace))
     return {
         "title": title,
         "as": _played_by(first.person, workspace),

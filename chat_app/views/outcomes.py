@@ -22,12 +22,6 @@ _UNDECIDED = {"withdrawn": "withdrawn", "taken_back": "withdrawn", "expired": "l
 _POINTS = get_args(Point)
 
 
-def outcome_label(outcome: Outcome, reader: Reader) -> str:
-    """Such as "Unanswered · No passage found"."""
-    keys = [outcome.kind, *([f"cause_{outcome.cause}"] if outcome.cause else [])]
-    return " · ".join(reader.t(f"outcome.{key}") for key in keys)
-
-
 def outcome_sentence(turn: Turn, reader: Reader) -> str:
     """Empty while it runs. Given a filtered copy, it names nothing that the copy hides."""
     outcome = outcome_of(turn)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chat_app.abilities.knowledge.documents import DocumentSet
+from chat_app.desk.access import reachable_agents
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.fixes.fix import MAX_QUESTIONS, BadField, Fix, question_key
 from chat_app.desk.review.fixes.written_answer import WrittenAnswer
@@ -56,11 +57,7 @@ def team_digest(state: WorkspaceState) -> str:
 
 def agents_in_use(workspace: Workspace) -> list[Agent]:
     """The entry agent, the published ones, which members can ask directly, and all that these consult."""
-    agents = {id: agent for id, agent in workspace.agents.items() if not agent.archived}
-    found = [id for id, agent in agents.items() if id == workspace.settings.entry or agent.version]
-    for id in found:
-        found += [link.agent for link in agents[id].collaborators if link.agent in agents.keys() - found]
-    return [agent for id, agent in agents.items() if id in found]
+    return [workspace.agents[id] for id in reachable_agents(workspace, lambda agent: not agent.archived)]
 
 
 def specialists(workspace: Workspace) -> list[Agent]:

@@ -67,12 +67,8 @@ class Fixes:
     async def deleted_among(self, person: Person, workspace_id: str, thread_ids: Collection[str]) -> set[str]:
         """The conversations that have gone since their questions were put in a form."""
         access.require_role(person, workspace_id, "builder")
-
-        def read(connection: Connection) -> set[str]:
-            found = (threads.get(connection, id) for id in thread_ids)
-            return set(thread_ids) - {each.id for each in found if each and each.workspace == workspace_id}
-
-        return await self._db.read(read)
+        found = await self._db.read(threads.with_ids, thread_ids)
+        return set(thread_ids) - {each.id for each in found if each.workspace == workspace_id}
 
     @asynccontextmanager
     async def candidate(self, person: Person, workspace_id: str, fix: Fix) -> AsyncIterator[Candidate]:
