@@ -1,7 +1,5 @@
 // Progressive enhancement: every form also works without this script.
 (() => {
-  document.querySelector('[aria-invalid="true"]')?.focus();
-
   // data-confirm, on a form or its button, asks before sending.
   document.addEventListener("submit", (event) => {
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
