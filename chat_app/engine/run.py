@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from chat_app.engine.data import Data
 from chat_app.engine.guardrail import Guardrail, Matcher
@@ -79,8 +78,7 @@ class TurnContext:
         return t(key, self.turn.language, **values)
 
     def now(self) -> datetime:
-        name = self.workspace.settings.timezone
-        zone = ZoneInfo(name) if name else None
+        zone = self.workspace.settings.zone
         moment = self.config.now or datetime.now(zone)
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
 

@@ -16,7 +16,6 @@ from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.masking.known_details import details_in
 from chat_app.desk.review.masking.masking import Masker
-from chat_app.desk.review.periods import zone_of
 from chat_app.engine.forms import OpenForm, open_forms
 from chat_app.engine.steps import ApprovalCard, GuardrailStep, Step, ToolStep, cards_in, find_steps, walk
 from chat_app.engine.turn import Turn
@@ -89,7 +88,7 @@ def _is_playable(turn: Turn, workspace: Workspace) -> bool:
 
 def heading(first: Turn, workspace: Workspace, title: str) -> dict[str, Any]:
     """Who spoke to whom, in which language, and when."""
-    began = datetime.fromtimestamp(first.started_at, zone_of(workspace))
+    began = datetime.fromtimestamp(first.started_at, workspace.settings.zone)
     return {
         "title": title,
         "as": _played_by(first.person, workspace),

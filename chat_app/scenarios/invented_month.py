@@ -11,7 +11,6 @@ from chat_app.desk.access import OWNER
 from chat_app.desk.conversations.dry_run import DryRun
 from chat_app.desk.desk import Desk
 from chat_app.desk.review.overview.invented import InventedConversation
-from chat_app.desk.review.periods import zone_of
 from chat_app.engine.runner import Incoming
 from chat_app.engine.steps import Step, ToolStep, as_tree, new_id, walk
 from chat_app.engine.turn import Turn
@@ -54,7 +53,7 @@ async def load_invented_month(desk: Desk, person: Person, workspace_id: str) -> 
     desk.invented.require_loader(person, workspace_id)
     workspace = _sealed(desk.definitions.of(workspace_id).files)
     month = await asyncio.to_thread(read_month, workspace)
-    now = datetime.now(zone_of(workspace))
+    now = datetime.now(workspace.settings.zone)
     first = datetime.combine(now.date() - timedelta(now.weekday(), weeks=WHOLE_WEEKS), time(), now.tzinfo)
     published = {
         each.document: (first + timedelta(weeks=each.week - 1)).timestamp() for each in month.published

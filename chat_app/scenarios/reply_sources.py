@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from chat_app.desk.desk import Desk
 from chat_app.engine.turn import Passages
@@ -300,5 +299,4 @@ def _discard_text(_: str) -> None:
 
 def _wall_clock(workspace: Workspace) -> datetime:
     """Without a zone, so that it is the same date and time wherever it is replayed."""
-    zone = workspace.settings.timezone
-    return datetime.now(ZoneInfo(zone) if zone else None).replace(tzinfo=None, second=0, microsecond=0)
+    return datetime.now(workspace.settings.zone).replace(tzinfo=None, second=0, microsecond=0)

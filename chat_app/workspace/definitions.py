@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, get_args
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     BeforeValidator,
@@ -329,6 +330,11 @@ class WorkspaceSettings(Definition):
     currency: Currency = Currency()
     labels: dict[str, str] = {}
     brand: Brand = Brand()
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """None for the server's own."""
+        return ZoneInfo(self.timezone) if self.timezone else None
 
     def caps_in_force(self, *, guest: bool, visitor: bool) -> dict[CapScope, Cap]:
         guests = self.caps.for_guests(beside_visitors=bool(self.website.secret_env)) if guest else {}

@@ -136,6 +136,5 @@ def _line(found: Conversation, workspace: Workspace, filter: Filter) -> str:
 
 
 def _moment(epoch: float, workspace: Workspace) -> datetime:
-    from chat_app.desk.review.periods import zone_of
 
-    return datetime.fromtimestamp(epoch).astimezone(zone_of(workspace))
+    return datetime.fromtimestamp(epoch).astimezone(workspace.settings.zone)

@@ -6,7 +6,6 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from chat_app.desk.errors import Refused
-from chat_app.workspace.workspace import Workspace
 
 _YEARS = range(1971, 3000)
 _AGO = re.compile(r"(?:(?:last|past) |-)?(\d{1,5}|an?|one)? ?([a-z]+)(?: ago)?")
@@ -21,11 +20,6 @@ _UNITS = {
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # 03/04/2026 is in none of them, since it is March to some and April to others.
 _DAY_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-
-
-def zone_of(workspace: Workspace) -> ZoneInfo | None:
-    """None for the server's own."""
-    return ZoneInfo(workspace.settings.timezone) if workspace.settings.timezone else None
 
 
 def read_when(text: str, now: datetime) -> date:

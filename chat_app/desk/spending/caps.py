@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
@@ -123,8 +122,7 @@ def _network(connection: Connection, workspace: Workspace, person: Person) -> st
 
 
 def _periods(workspace: Workspace) -> dict[str, tuple[datetime, datetime]]:
-    name = workspace.settings.timezone
-    day = datetime.now(ZoneInfo(name) if name else None).replace(hour=0, minute=0, second=0, microsecond=0)
+    day = datetime.now(workspace.settings.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     month = day.replace(day=1)
     return {
         "monthly_usd": (month, (month + timedelta(days=32)).replace(day=1)),

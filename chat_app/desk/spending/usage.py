@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, func, select
 
@@ -78,8 +77,7 @@ class UsageReports:
     async def report(self, person: Person, workspace_id: str, by: Grouping, days: int) -> Report:
         """The last `days` days, today included, by the workspace's clock."""
         access.require_role(person, workspace_id, "admin")
-        name = self._definitions.workspace(workspace_id).settings.timezone
-        zone = ZoneInfo(name) if name else None
+        zone = self._definitions.workspace(workspace_id).settings.zone
         today = datetime.now(zone).date()
         dates = [today - timedelta(days=days - 1 - index) for index in range(days + 1)]
         edges = [datetime.combine(day, time(), zone).timestamp() for day in dates]

@@ -7,7 +7,6 @@ from typing import Literal
 
 from babel import Locale
 
-from chat_app.desk.review.periods import zone_of
 from chat_app.engine.steps import ModelStep
 from chat_app.engine.turn import Approval, Turn
 from chat_app.models.protocol import Model
@@ -62,7 +61,7 @@ class Conversation:
         self._play = play
         self._customer = customer
         self._reader = Reader.of(workspace, scenario.language)
-        now = play.reply_sources.now or datetime.now(zone_of(workspace))
+        now = play.reply_sources.now or datetime.now(workspace.settings.zone)
         person = play.players.desk.person(workspace.id, scenario.person)
         language = Locale.parse(self._reader.locale.language).english_name or self._reader.tag
         instructions = instructions_for(customer, person.name, workspace.settings.title, language, now.date())

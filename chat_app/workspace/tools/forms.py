@@ -11,7 +11,6 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
 
@@ -52,7 +51,7 @@ class Form:
             tool,
             " ".join((tool.title or in_words(tool.name)).split()),
             fields_of(tool.schema, settings.labels, names_are_words=english),
-            ZoneInfo(settings.timezone) if settings.timezone else None,
+            settings.zone,
         )
 
     @property

@@ -9,7 +9,6 @@ from itertools import product
 
 from sqlalchemy import Connection, select
 
-from chat_app.desk.review.periods import zone_of
 from chat_app.desk.review.summaries.followers import Change
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import summaries, weekly_counts
@@ -67,7 +66,7 @@ def _recount_batch(connection: Connection, workspace: Workspace) -> bool:
 
 
 def day_of(at: float, workspace: Workspace) -> date:
-    return datetime.fromtimestamp(at, zone_of(workspace)).date()
+    return datetime.fromtimestamp(at, workspace.settings.zone).date()
 
 
 def monday_of(day: date) -> date:

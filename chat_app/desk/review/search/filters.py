@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.periods import end_of, read_when, start_of, zone_of
+from chat_app.desk.review.periods import end_of, read_when, start_of
 from chat_app.desk.review.summaries.resolution import RESOLUTIONS
 from chat_app.engine.outcome import OUTCOMES
 from chat_app.workspace.workspace import Workspace
@@ -59,7 +59,7 @@ class Filter:
     def read(cls, typed: Mapping[str, str | None], workspace: Workspace) -> "Filter":
         """From a query string or a command's options. Other keys are ignored."""
         values: dict[str, Any] = {}
-        zone = zone_of(workspace)
+        zone = workspace.settings.zone
         for name in (each.name for each in fields(cls)):
             if not (text := (typed.get(name) or "").strip()):
                 continue

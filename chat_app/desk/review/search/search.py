@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
-from chat_app.desk.review.periods import end_of, start_of, zone_of
+from chat_app.desk.review.periods import end_of, start_of
 from chat_app.desk.review.search.filters import Filter
 from chat_app.desk.review.summaries.indexer import Indexer
 from chat_app.desk.review.summaries.resolution import RESOLVED
@@ -121,7 +121,7 @@ class _Matcher:
         self._person = terms.for_person(workspace.id, filter.person) if filter.person else []
 
     def query(self) -> search_index.Query:
-        filter, id, zone = self._filter, self._workspace.id, zone_of(self._workspace)
+        filter, id, zone = self._filter, self._workspace.id, self._workspace.settings.zone
         facets = {kind: [value] for kind in _FACETS if (value := getattr(filter, kind))}
         if filter.resolution == "resolved":
             facets["resolution"] = list(RESOLVED)
