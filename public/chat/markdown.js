@@ -5,10 +5,22 @@ const CURSOR = "\u200b"; // Chainlit puts one after text that is still being wri
 // Each of these would hide some of the text: HTML, and "[1]: Policy".
 const READ_AS_TEXT = ["htmlFlow", "htmlText", "definition"];
 
+const CJK = /[\u2e80-\u9fff\uff00-\uffef“”]/;
+
+/** Markdown wants a space outside stars with punctuation inside. Chinese has none: **注意：**请. */
+function marksInsideBold(output = "") {
+  const beside = [...output.matchAll(/(?<=([^*]))\*\*(?=([^*]))/g)].map(([, before, after]) => before + after);
+  const marks = beside.filter((pair) => CJK.test(pair)).join("").match(/[\p{P}\p{S}]/gu);
+  return [...new Set(marks)].map((mark) => mark.charCodeAt(0));
+}
+
 /** `message.links` has `citations`, as [start, end, url], and `figures`, as {url, title} by their text. */
 export function markdownPlugins({ cursor, gfm }, message = {}) {
   function exactText() {
-    (this.data().micromarkExtensions ??= []).push({ disable: { null: READ_AS_TEXT } });
+    (this.data().micromarkExtensions ??= []).push({
+      disable: { null: READ_AS_TEXT },
+      attentionMarkers: { null: marksInsideBold(message.output) },
+    });
     return (tree, file) => {
       const { citations = [], figures = {} } = message.links ?? {};
       keepText(tree, String(file), message.streaming);

@@ -110,6 +110,16 @@ def test_markdown_is_still_formatted_and_keeps_its_numbers_and_cells(chat, model
     assert [item.get_attribute("value") for item in answer.locator("li").all()] == ["2019", "2024"]
 
 
+def test_bold_needs_no_space_beside_chinese(chat, model):
+    text = "**注意：**请带**证件**。这是**“重点”**，房价**¥100**起，先付**50%**的定金。**时间：**9点"
+    model.script(f"{text}\n\n2**3 + 4**2")
+
+    answer = chat.ask("Tell me").locator(".prose")
+
+    expect(answer.locator(".font-bold")).to_have_text(["注意：", "证件", "“重点”", "¥100", "50%", "时间："])
+    expect(answer.locator("> *")).to_have_text([text.replace("**", ""), "2**3 + 4**2"])
+
+
 def test_a_citation_or_figure_is_linked_only_where_it_stands_by_itself(chat):
     script = """([output, links]) => {
       const position = { start: { offset: 0 }, end: { offset: output.trim().length } };
