@@ -86,8 +86,12 @@ class RunBudget:
         self, model: Model, request: Request, on_text: Callable[[str], None]
     ) -> Reply:
         """The model's reply. Raises CapReached if the limit refuses the call, or cuts its reply off."""
-        if model.simulated_as and not self._counts_simulated:
-            return await model.reply(request, on_text)
+        if model.simulated_as:
+            # Counted afterwards, or it would hold the money that its own embedding waits for.
+            reply = await model.reply(request, on_text)
+            if self._counts_simulated:
+                await self._count_simulated(model, request, reply)
+            return reply
         size, step = request_tokens(request), ModelStep(model.name, request.agent)
         rates = counted_rates(model, size)
         most = cost_of(rates, size, request.output_tokens)
@@ -134,6 +138,15 @@ class RunBudget:
         except OverBudget as over:
             self.embedding_refused = self._run_out(over)
             raise
+
+    async def _count_simulated(self, model: Model, request: Request, reply: Reply) -> None:
+        size, step = request_tokens(request), ModelStep(model.name, request.agent, status="completed")
+        step.charge = charge_of(model, reply, size)
+        claim = Claim(step, counted_rates(model, size), size, 0, step.counted_usd, optional=True)
+        try:
+            await self._limit.settle(claim, await self._limit.reserve(claim))
+        except OverBudget as over:
+            raise self._run_out(over) from None
 
     def _run_out(self, over: OverBudget, partial: Reply | None = None) -> CapReached:
         self.is_exhausted, self.exhausted_reason = True, str(over)

@@ -50,14 +50,12 @@ async def run_suite(
         )
     elif mistakes := [each for model in models for each in model_mistakes(workspace, model, options)]:
         raise WorkspaceError(mistakes)
-    # Not --max-cost: it counts the stand-in, whose call would hold the money that its embedding waits for.
-    embeddings_budget = run_budget
     run_budget = run_budget or (RunBudget(MaxCost(options.max_cost)) if options.max_cost else None)
     results: list[Result] = []
     async with aclosing(Providers(config.model_timeout)) as providers:
         judge = providers.model(options.judge, workspace) if options.judge else None
         for model in models:
-            async with prepared_desk(workspace, scenarios, options, config, model, embeddings_budget) as desk:
+            async with prepared_desk(workspace, scenarios, options, config, model, run_budget) as desk:
                 run = _Run(
                     desk, workspace, options, model_label(workspace, model, options), judge, run_budget
                 )

@@ -66,6 +66,27 @@ async def test_a_cap_holds_while_scenarios_run_together(shop, server):
     assert "--max-cost of $0.01" in report.results[-1].stopped
 
 
+@pytest.mark.parametrize("model", [MODEL, "offline"])
+@pytest.mark.parametrize(("per_million", "fits"), [(1, True), (1_000_000, False)])
+async def test_a_cap_also_holds_paid_embeddings(shop, server, model, per_million, fits):
+    embedder = "openai:text-embedding-3-small"
+    priced = f'embeddings: "{embedder}"\nprices:\n  "{embedder}": {{input: {per_million}, output: 0}}'
+    shop.edit("workspace.yaml", "prices:", priced)
+    # So little that a reservation for the longest reply would hold all of it.
+    result = await shop.play("turns: [{user: Is invoice 88 paid}]", models=(model,), max_cost=Decimal("0.03"))
+    assert any(request.path.endswith("/embeddings") for request in server.requests) is fits
+    assert (result.outcome == "passed") is fits
+    assert ("--max-cost of $0.03" in (result.stopped or "")) is not fits
+
+
+async def test_a_cap_counts_the_stand_ins_simulated_cost(shop):
+    shop.scenario("turns: [{user: Hello}]")
+    cap = (await shop.run(models=("offline",))).totals.cost_usd * Decimal("3.5")
+    report = await shop.run(models=("offline",), repeat=8, max_cost=cap)
+    assert report.count("passed") == 3
+    assert report.totals.cost_usd <= cap
+
+
 @pytest.mark.parametrize(
     ("options", "problem"),
     [
