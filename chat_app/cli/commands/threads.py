@@ -136,5 +136,4 @@ def _line(found: Conversation, workspace: Workspace, filter: Filter) -> str:
 
 
 def _moment(epoch: float, workspace: Workspace) -> datetime:
-
     return datetime.fromtimestamp(epoch).astimezone(workspace.settings.zone)

@@ -25,6 +25,8 @@ TEXTS = {
     "invoice": {"message": "Invoice INV-2041 says 1,250.00, and order ab77 too"},
     "wifi": {"message": "The wifi in my car", "rating": 0, "comment": "Utterly useless"},
     "syntax": {"message": 'She said "near" or 100% isn\'t_it'},
+    "apostrophes": {"message": "I can’t reach Mr O'Brien"},
+    "none": {"message": "the door wont lock"},
 }
 SEARCHES = {
     "towel": ["towels"],
@@ -55,6 +57,10 @@ SEARCHES = {
     "towel OR wifi": [],
     "NEAR(said*": ["syntax"],
     "100% isn’t": ["syntax"],
+    "cant obrien": ["apostrophes"],
+    "can't brien": ["apostrophes"],
+    "won't": ["none"],
+    "won’t": ["none"],
     "-towel": ["towels"],
     "%": [],
     "'; \0\ud800": [],

@@ -26,6 +26,7 @@ Wanted = list[set[tuple[str, str]]]
 """For each word of a search, the languages and stems that would match it."""
 _DETAIL = "detail:"
 """Marks the words that only those who see details are shown, such as a failure that names a model."""
+_WITH_APOSTROPHE = re.compile(r"\b[a-zà-ÿ]+(?:['’][a-zà-ÿ]+)+", re.IGNORECASE)
 _CITATION = re.compile(r"\[\d{1,3}\]")
 
 
@@ -61,14 +62,15 @@ def without_citations(answer: str) -> str:
 
 
 def stems(text: str, language: str) -> set[str]:
-    """Of its words, of its codes written solid, and of their parts: INV2041 is also found by 2041."""
+    """Of its words, whole and in parts: INV2041 is also found by 2041, and can't by cant."""
     parts = [part for word in words_of(text) if has_digit(word) for part in parts_of(word)]
-    return {*text_terms(text, (language,)), *terms(parts, (language,))}
+    solid = ["".join(words_of(word)) for word in _WITH_APOSTROPHE.findall(text)]
+    return {*text_terms(text, (language,)), *terms([*parts, *solid], (language,))}
 
 
 def wanted_stems(text: str) -> Wanted:
     wanted = []
-    for chunk in text.split():
+    for chunk in text.replace("’", "'").split():
         words = words_of(chunk)
         # "wi-fi" also finds "wifi". Numbers are left apart, or 12.50 would find 1250.
         solid = (
