@@ -46,7 +46,7 @@ class Totals:
     cost_usd: Decimal | None = Decimal(0)
     cost_basis: Basis = "computed"
     really_charged: bool = field(default=False, compare=False)
-    """Some of the cost is real money, even if its basis is `simulated`. It is not in the JSON."""
+    """Some of the cost is real money, even if its basis is `simulated`."""
 
     @property
     def partly_simulated(self) -> bool:
@@ -55,7 +55,8 @@ class Totals:
 
     def to_json(self) -> dict[str, Any]:
         shown = (name for name in self.__slots__ if name != "really_charged")
-        return {name: getattr(self, name) for name in shown} | {"cost_usd": plain(self.cost_usd)}
+        figures = {name: getattr(self, name) for name in shown} | {"cost_usd": plain(self.cost_usd)}
+        return figures | ({"partly_simulated": True} if self.partly_simulated else {})
 
 
 def name_of_file(path: str) -> str:

@@ -33,6 +33,7 @@ class Totals(Shape):
     output_tokens: int
     cost_usd: str | None
     cost_basis: Basis
+    partly_simulated: bool = Field(False, description="Some of a `simulated` cost is real money.")
 
 
 class Source(Shape):

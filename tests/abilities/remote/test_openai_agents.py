@@ -354,6 +354,7 @@ async def test_a_real_cost_beside_the_stand_ins_is_not_called_simulated(desk, tm
     labels = [basis_label(each, Reader()) for each in totals]
     assert [label.partition(":")[0] for label in labels] == ["Partly simulated", "Simulated"]
     assert [figures.cost(each).partition(" ")[2] for each in totals] == ["partly simulated", "simulated"]
+    assert [each.to_json().get("partly_simulated") for each in totals] == [True, None]
 
 
 async def test_a_reported_cost_counts_against_the_turns_limit(desk, tmp_path, legal):
