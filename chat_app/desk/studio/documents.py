@@ -173,10 +173,12 @@ def check_uploads(connection: Connection, state: WorkspaceState, uploads: Upload
             raise Refused("conflict", "studio.newer_document", name=edit.name)
 
 
-def store_uploads(connection: Connection, state: WorkspaceState, person: Person, uploads: Uploads) -> None:
+def store_uploads(
+    connection: Connection, state: WorkspaceState, person: Person, uploads: Uploads, *, fix: bool = False
+) -> None:
     check_uploads(connection, state, uploads)
     for name, content in uploads.contents.items():
-        _store(connection, state, person, uploads.base, name, content)
+        _store(connection, state, person, uploads.base, name, content, fix=fix)
 
 
 def _check_base(workspace: Workspace, base: str) -> None:
@@ -205,6 +207,8 @@ def _store(
     base: str,
     name: str,
     content: bytes | None = None,
+    *,
+    fix: bool = False,
 ) -> None:
     workspace = state.files
     original = digest_on_disk(workspace, base, name)
@@ -212,4 +216,5 @@ def _store(
     if edit not in state.documents:
         edits.save_document(connection, edit, content)
         action = "upload_document" if content else "remove_document"
-        audit.record(connection, workspace.id, person.id, action, f"{base}/{name}")
+        details = {"fix": True} if fix else {}
+        audit.record(connection, workspace.id, person.id, action, f"{base}/{name}", **details)

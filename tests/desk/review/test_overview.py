@@ -210,7 +210,7 @@ async def test_versions_rollbacks_and_fixes_are_marked_once_each(desk, firm, web
         audit.record(connection, "firm", "bea", "rollback", "clerk", version=1, was=2)
         audit.record(connection, "firm", "bea", "publish", "intern", version=3, fix=True)
         audit.record(connection, "firm", "bea", "publish_fix", "intern", version=3)
-        audit.record(connection, "firm", "bea", "upload_document", "help/opening-hours.md")
+        audit.record(connection, "firm", "bea", "upload_document", "help/opening-hours.md", fix=True)
         audit.record(connection, "firm", "bea", "publish_fix", "help/opening-hours.md")
         audit.record(connection, "firm", "bea", "edit_agent", "clerk")
         audit.record(connection, "other", "bea", "publish", "clerk", version=9)

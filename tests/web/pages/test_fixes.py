@@ -114,6 +114,7 @@ async def test_an_answer_reaches_customers_only_once_it_is_published(shop):
     assert [entry.subject for entry in await shop.logged("publish_fix")] == [
         f"rules/{shop.state.documents[0].name}"
     ]
+    assert [entry.details for entry in await shop.logged("upload_document")] == [{"fix": True}]
     assert await shop.gate() == ["passed"]
     await shop.desk.documents.remove(OWNER, "shop", "rules", shop.state.documents[0].name)
     assert await shop.gate() == ["failed"]

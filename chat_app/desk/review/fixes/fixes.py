@@ -114,7 +114,7 @@ class Fixes:
                 raise Refused("conflict", "fix.team_changed")
             upload = candidate.upload
             if upload:
-                store_uploads(connection, latest, person, upload)
+                store_uploads(connection, latest, person, upload, fix=True)
             published = Published(
                 f"{upload.base}/{candidate.document}" if upload else None,
                 _store_agents(connection, latest, person, candidate, reason),

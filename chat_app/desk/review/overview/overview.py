@@ -179,13 +179,10 @@ def _publications(
 ) -> list[Publication]:
     """Oldest first. An invented month has the real ones too, since its items can be fixed for real."""
     entries = audit.of_actions(connection, workspace.id, PUBLISHING, since, _MOST_PUBLICATIONS)
-    fixes = {(each.subject, day_of(each.at, workspace)) for each in entries if each.action == "publish_fix"}
     real = [
         Publication(day_of(each.at, workspace), each.action, each.subject, each.details.get("version"))
         for each in reversed(entries)
-        # A fix also logs the version or the document that it published.
-        if not (each.action == "publish" and each.details.get("fix"))
-        and not (each.action == "upload_document" and (each.subject, day_of(each.at, workspace)) in fixes)
+        if not each.details.get("fix")  # A fix also logs the version or the document that it published.
     ]
     documents = stored_invented.publications(connection, workspace.id) if invented else {}
     made_up = [
