@@ -25,6 +25,8 @@ _AFTER_TIMES = re.compile(r"[0-9A-Za-z(]")
 _REL = "noopener noreferrer"
 _CJK_MARKS = "\u3000-\u303f\uff00-\uffef“”"
 _CJK = re.compile(f"[\u2e80-\u9fff{_CJK_MARKS}]+")
+# Of bold text. So the stars of a masked name stay: 张**，李**。
+_NEVER_FIRST, _NEVER_LAST = re.compile(r"$|[\s，。、；：！？）】》」”]"), re.compile(r"$|[\s（【《「“]")
 # Chinese has no spaces to set an address apart. Its characters may be in a web address, but not its marks.
 _SET_APART = re.compile(rf"((?<![!-~])\(?https?://[^\s{_CJK_MARKS}]+|{_CJK.pattern})")
 
@@ -86,9 +88,9 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     start, known = state.pos, len(state.delimiters)
     found = emphasis.tokenize(state, silent)
     before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-    if found and state.src.startswith("**", start) and _CJK.search(before + after):
+    if found and state.src[start : state.pos] in ("**", "***") and _CJK.search(before + after):
         for delimiter in state.delimiters[known:]:
-            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+            delimiter.open, delimiter.close = not _NEVER_FIRST.match(after), not _NEVER_LAST.match(before)
     return found
 
 

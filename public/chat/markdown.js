@@ -5,22 +5,33 @@ const CURSOR = "\u200b"; // Chainlit puts one after text that is still being wri
 // Each of these would hide some of the text: HTML, and "[1]: Policy".
 const READ_AS_TEXT = ["htmlFlow", "htmlText", "definition"];
 
+// Markdown wants a space outside stars with punctuation inside. Chinese has none: **注意：**请.
+// chat_app/views/markdown.py has the same rule.
 const CJK = /[\u2e80-\u9fff\uff00-\uffef“”]/;
+const [NEVER_FIRST, NEVER_LAST] = [/[\s，。、；：！？）】》」”]/, /[\s（【《「“]/];
+const STAR = "*".charCodeAt(0);
+const character = (code) => (code > 0 ? String.fromCharCode(code) : " ");
+const emphasisOf = ({ parser }) => parser.constructs.text[STAR].find(({ name }) => name === "attention");
 
-/** Markdown wants a space outside stars with punctuation inside. Chinese has none: **注意：**请. */
-function marksInsideBold(output = "") {
-  const beside = [...output.matchAll(/(?<=([^*]))\*\*(?=([^*]))/g)].map(([, before, after]) => before + after);
-  const marks = beside.filter((pair) => CJK.test(pair)).join("").match(/[\p{P}\p{S}]/gu);
-  return [...new Set(marks)].map((mark) => mark.charCodeAt(0));
-}
+const boldBesideChinese = {
+  tokenize(effects, ok, nok) {
+    const before = character(this.previous);
+    const decide = (code) => {
+      const [stars, after] = [this.events.at(-1)[1], character(code)];
+      if (["**", "***"].includes(this.sliceSerialize(stars)) && CJK.test(before + after)) {
+        [stars._open, stars._close] = [!NEVER_FIRST.test(after), !NEVER_LAST.test(before)];
+      }
+      return ok(code);
+    };
+    return emphasisOf(this).tokenize.call(this, effects, decide, nok);
+  },
+  resolveAll: (events, context) => emphasisOf(context).resolveAll(events, context),
+};
 
 /** `message.links` has `citations`, as [start, end, url], and `figures`, as {url, title} by their text. */
 export function markdownPlugins({ cursor, gfm }, message = {}) {
   function exactText() {
-    (this.data().micromarkExtensions ??= []).push({
-      disable: { null: READ_AS_TEXT },
-      attentionMarkers: { null: marksInsideBold(message.output) },
-    });
+    (this.data().micromarkExtensions ??= []).push({ disable: { null: READ_AS_TEXT }, text: { [STAR]: boldBesideChinese } });
     return (tree, file) => {
       const { citations = [], figures = {} } = message.links ?? {};
       keepText(tree, String(file), message.streaming);

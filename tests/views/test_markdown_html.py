@@ -7,6 +7,7 @@ from chat_app.engine.steps import Source
 from chat_app.engine.turn import Turn
 from chat_app.views.markdown import markdown_html
 from chat_app.workspace.definitions import Person
+from tests.support.chinese_bold import BOLD_IN, shown
 
 SOURCES = [Source("pets.md", "Pets", "Dogs are welcome."), Source("fees.md", "Fees", "A dog costs 10.")]
 TURN = Turn("thread", "inn", Person(name="Ana"), "front", id="t1", sources=SOURCES)
@@ -29,6 +30,12 @@ def test_prose_loses_no_character(text):
 )
 def test_emphasis_beside_a_word_is_still_emphasis(text):
     assert text_of(markdown_html(text)) == text.replace("*", "")
+
+
+@pytest.mark.parametrize(("text", "bold"), BOLD_IN.items())
+def test_bold_needs_no_space_beside_chinese_and_other_stars_stay(text, bold):
+    html = markdown_html(text)
+    assert (text_of(html), re.findall("<strong>(.*?)</strong>", html)) == (shown(text), bold)
 
 
 def test_a_list_keeps_its_numbers():

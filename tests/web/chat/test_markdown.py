@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from chat_app.web.chat.html import literal
 from tests.support.browser import Chat
+from tests.support.chinese_bold import BOLD_IN, shown
 from tests.support.model_server import MODEL, calls
 from tests.support.server import Server
 from tests.support.workspaces import write_workspace
@@ -110,14 +111,13 @@ def test_markdown_is_still_formatted_and_keeps_its_numbers_and_cells(chat, model
     assert [item.get_attribute("value") for item in answer.locator("li").all()] == ["2019", "2024"]
 
 
-def test_bold_needs_no_space_beside_chinese(chat, model):
-    text = "**注意：**请带**证件**。这是**“重点”**，房价**¥100**起，先付**50%**的定金。**时间：**9点"
-    model.script(f"{text}\n\n2**3 + 4**2")
+def test_bold_needs_no_space_beside_chinese_and_other_stars_stay(chat, model):
+    model.script("\n\n".join(BOLD_IN))
 
     answer = chat.ask("Tell me").locator(".prose")
 
-    expect(answer.locator(".font-bold")).to_have_text(["注意：", "证件", "“重点”", "¥100", "50%", "时间："])
-    expect(answer.locator("> *")).to_have_text([text.replace("**", ""), "2**3 + 4**2"])
+    expect(answer.locator("> *")).to_have_text([shown(each) for each in BOLD_IN])
+    expect(answer.locator(".font-bold")).to_have_text([bold for each in BOLD_IN.values() for bold in each])
 
 
 def test_a_citation_or_figure_is_linked_only_where_it_stands_by_itself(chat):
