@@ -1,7 +1,7 @@
 """One spending limit over all the model calls of a scenario run: --max-cost, or the workspace's caps."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from decimal import Decimal
 
@@ -30,6 +30,7 @@ from chat_app.models.prices import (
 )
 from chat_app.models.protocol import Model, ModelError, Reply, Request
 from chat_app.text.tokens import estimate_tokens
+from chat_app.workspace.tools.time_limit import time_limit_paused
 from chat_app.workspace.workspace import Workspace
 
 
@@ -133,7 +134,10 @@ class RunBudget:
     async def embedding_within_limit(self, workspace: Workspace, call: EmbeddingCall) -> AsyncIterator[None]:
         """Raises OverBudget."""
         try:
-            async with embedding_within(self._limit, call, workspace.settings.entry, waits=True):
+            async with AsyncExitStack() as stack:
+                paid = embedding_within(self._limit, call, workspace.settings.entry, waits=True)
+                with time_limit_paused():  # Waiting for another scenario's reservation is no slow search.
+                    await stack.enter_async_context(paid)
                 yield
         except OverBudget as over:
             self.embedding_refused = self._run_out(over)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 from decimal import Decimal
@@ -6,10 +7,15 @@ from xml.etree import ElementTree
 
 import pytest
 
+from chat_app.engine.spending import Claim
+from chat_app.engine.steps import ModelStep
+from chat_app.models.prices import ASSUMED, EmbeddingCall
 from chat_app.scenarios.coverage import unreached
+from chat_app.scenarios.max_cost import MaxCost, RunBudget
 from chat_app.scenarios.reports import figures, machine
 from chat_app.scenarios.reports.page import report_html
 from chat_app.workspace.mistakes import WorkspaceError
+from chat_app.workspace.tools.time_limit import TimeLimit
 from tests.scenarios.shop import ASKS_BILLING
 from tests.support.model_server import MODEL, Answer, calls
 
@@ -77,6 +83,24 @@ async def test_a_cap_also_holds_paid_embeddings(shop, server, model, per_million
     assert any(request.path.endswith("/embeddings") for request in server.requests) is fits
     assert (result.outcome == "passed") is fits
     assert ("--max-cost of $0.03" in (result.stopped or "")) is not fits
+
+
+async def test_waiting_for_another_scenarios_reservation_is_not_a_searchs_time(shop):
+    workspace, _ = shop.load()
+    cap, step = MaxCost(Decimal(1)), ModelStep(MODEL, "front")
+    everything = Claim(step, ASSUMED, 0, 0, cap.usd)
+    grant, limit = await cap.reserve(everything), TimeLimit(0.2)
+
+    async def search():
+        call = EmbeddingCall("openai:text-embedding-3-small", ASSUMED, 10)
+        async with limit.enforced(), RunBudget(cap).embedding_within_limit(workspace, call):
+            pass
+
+    searching = asyncio.create_task(search())
+    assert not (await asyncio.wait([searching], timeout=0.5))[0]
+    await cap.settle(everything, grant)
+    await searching
+    assert cap.spent > 0
 
 
 async def test_a_cap_counts_the_stand_ins_simulated_cost(shop):
