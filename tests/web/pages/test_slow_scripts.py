@@ -60,6 +60,15 @@ def test_a_form_works_when_a_script_never_arrives(page, server):
     expect(page.locator("[name=key]")).to_be_focused()
 
 
+def test_a_stopped_load_leaves_the_form_usable(page, server):
+    held_back(page, "forms.js", lambda: page.goto(f"{server.url}/account", wait_until="commit"))
+    expect(page.locator("[name=label]")).to_be_attached()
+
+    page.evaluate("window.stop()")
+
+    expect(page.locator("[name=label]")).to_be_visible()
+
+
 def test_a_mistaken_field_takes_the_focus_once_it_is_shown(page, server):
     page.goto(f"{server.url}/studio/new")
     page.fill("[name=name]", " ")
