@@ -25,7 +25,7 @@ TEXTS = {
     "invoice": {"message": "Invoice INV-2041 says 1,250.00, and order ab77 too"},
     "wifi": {"message": "The wifi in my car", "rating": 0, "comment": "Utterly useless"},
     "syntax": {"message": 'She said "near" or 100% isn\'t_it'},
-    "apostrophes": {"message": "I can’t reach Mr O'Brien"},
+    "apostrophes": {"message": "I can’t reach Mr O'Brien, I'd say. 我don´t知道"},
     "none": {"message": "the door wont lock"},
 }
 SEARCHES = {
@@ -59,6 +59,8 @@ SEARCHES = {
     "100% isn’t": ["syntax"],
     "cant obrien": ["apostrophes"],
     "can't brien": ["apostrophes"],
+    "dont": ["apostrophes"],
+    "ID": [],
     "won't": ["none"],
     "won’t": ["none"],
     "-towel": ["towels"],

@@ -13,7 +13,7 @@ Field = Literal["message", "answer", "reply", "comment"]
 _BEFORE, _LENGTH = 50, 180
 _CHINESE = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _LETTER = rf"(?:[^\W{_CHINESE}]|[\u0300-\u036f\u0900-\u0dff])"
-_PIECE = re.compile(rf"(?P<chinese>[{_CHINESE}]+)|{_LETTER}+(?:[-.,/'’]{_LETTER}+)*")
+_PIECE = re.compile(rf"(?P<chinese>[{_CHINESE}]+)|{_LETTER}+(?:[-.,/{terms.APOSTROPHES}]{_LETTER}+)*")
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,10 @@ Wanted = list[set[tuple[str, str]]]
 """For each word of a search, the languages and stems that would match it."""
 _DETAIL = "detail:"
 """Marks the words that only those who see details are shown, such as a failure that names a model."""
-_WITH_APOSTROPHE = re.compile(r"\b[a-zà-ÿ]+(?:['’][a-zà-ÿ]+)+", re.IGNORECASE)
+APOSTROPHES = "'’‘´ʼ"
+_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
+_WITH_APOSTROPHE = re.compile(r"(?<![a-zà-ÿ])[a-zà-ÿ]+'(?!(?:d|ll|re)\b)[a-zà-ÿ]+", re.IGNORECASE)
+"""Not I'd, I'll or we're, which are other words without it."""
 _CITATION = re.compile(r"\[\d{1,3}\]")
 
 
@@ -63,6 +66,7 @@ def without_citations(answer: str) -> str:
 
 def stems(text: str, language: str) -> set[str]:
     """Of its words, whole and in parts: INV2041 is also found by 2041, and can't by cant."""
+    text = _APOSTROPHE.sub("'", text)
     parts = [part for word in words_of(text) if has_digit(word) for part in parts_of(word)]
     solid = ["".join(words_of(word)) for word in _WITH_APOSTROPHE.findall(text)]
     return {*text_terms(text, (language,)), *terms([*parts, *solid], (language,))}
@@ -70,7 +74,7 @@ def stems(text: str, language: str) -> set[str]:
 
 def wanted_stems(text: str) -> Wanted:
     wanted = []
-    for chunk in text.replace("’", "'").split():
+    for chunk in _APOSTROPHE.sub("'", text).split():
         words = words_of(chunk)
         # "wi-fi" also finds "wifi". Numbers are left apart, or 12.50 would find 1250.
         solid = (
