@@ -89,9 +89,14 @@ class Chat:
         root = self.page.locator("html")
         before = root.get_attribute("data-turn")
         self.send(text)
-        expect(root).not_to_have_attribute("data-turn", before)
-        expect(root).not_to_have_attribute("data-status", "running")
-        return self.page.locator(f"#step-answer-{root.get_attribute('data-turn')}")
+        while True:
+            expect(root).not_to_have_attribute("data-turn", before)
+            expect(root).not_to_have_attribute("data-status", "running")
+            state = self.page.evaluate("import('/public/chat/page.js').then(({ state }) => state)")
+            if state.get("notice"):  # Such as a hand-back, which was on its way as the message was typed.
+                before = state["turn"]
+            elif state["status"] != "running":
+                return self.page.locator(f"#step-answer-{state['turn']}")
 
     def step(self, heading):
         """The last step whose heading has these words."""
