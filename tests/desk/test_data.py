@@ -167,7 +167,7 @@ async def hasty(ctx: Context):
     READ.set()
     ctx.data["tally"]["n"] += 1
 
-@tool(local=True, timeout=0.05)
+@tool(local=True, timeout=2)  # Its thread must have started by then.
 def late(ctx: Context):
     """Use the data after the timeout."""
     RELEASE.wait()
@@ -298,7 +298,7 @@ async def test_stop_ends_a_wait_for_the_lock_and_leaves_it_free(shop):
 async def test_a_thread_that_timed_out_neither_takes_the_lock_nor_changes_anything(shop):
     assert (await shop.call("late")).error.code == "timeout"
     shop.module.RELEASE.set()
-    await asyncio.to_thread(shop.module.DONE.wait)
+    assert await asyncio.to_thread(shop.module.DONE.wait, 60)
     await shop.call("add")
     assert (await shop.data())["tally"]["n"] == 1
     assert "after its call had ended" in shop.module.LATE[0]
