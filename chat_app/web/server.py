@@ -15,6 +15,7 @@ import uvicorn
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
 from chat_app.web.app import create_app
+from chat_app.web.chat.mount import mount_chat
 from chat_app.web.guard import BODY_LIMIT
 
 _FLUSH_SECONDS = 0.2
@@ -39,8 +40,6 @@ async def run(
     desk: Desk, listener: socket.socket, hosts: Sequence[str], ready: Callable[[str], None]
 ) -> None:
     """Serves until a signal comes. `ready` is given the address to open."""
-    from chat_app.web.chat.mount import mount_chat
-
     app = create_app(desk, hosts)
     mount_chat(app)
     # What has been loaded lives as long as the process, so the collector need not look at it again.

@@ -1,11 +1,16 @@
 """The protocol for embedding models, and the names of the two that Frontdesk knows."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+# Otherwise onnxruntime reports its use to Microsoft. It is set on import, before a desk's threads start,
+# since setting a variable can crash one that is connecting to PostgreSQL.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 Vectors: TypeAlias = "NDArray[np.float32]"
 OFF = "off"

@@ -113,7 +113,6 @@ class LocalModel:
 
 
 def _open(files: ModelFiles) -> Encoder:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Otherwise it reports its use to Microsoft.
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 

@@ -14,7 +14,10 @@ _TELEMETRY = "traceloop.sdk"
 
 def import_chainlit() -> None:
     """Importing Chainlit writes into the current folder, loads its .env, obeys variables meant for other
-    apps, and loads 35 MB of telemetry that it never calls. Here it does none of that."""
+    apps, and loads 35 MB of telemetry that it never calls. Here it does none of that.
+
+    It must come before a desk opens: setting a variable can crash a thread that is connecting to PostgreSQL.
+    """
     logging.getLogger("chainlit").setLevel(logging.ERROR)
     with ExitStack() as undo:
         hidden = {
