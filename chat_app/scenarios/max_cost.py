@@ -148,7 +148,8 @@ class RunBudget:
         step.charge = charge_of(model, reply, size)
         claim = Claim(step, counted_rates(model, size), size, 0, step.counted_usd, optional=True)
         try:
-            await self._limit.settle(claim, await self._limit.reserve(claim))
+            async with reservation([self._limit], claim):
+                pass  # The call has been made.
         except OverBudget as over:
             raise self._run_out(over) from None
 
