@@ -111,7 +111,8 @@ class OneOperation:
         }
         files = {"shop.json": description, ".env": env}
         agents = {"support": {"tools": ["shop.act"]}}
-        write_workspace(self.folder, agents, files=files, people=people, apis={"shop": api})
+        settings = {"people": people, "timezone": "Europe/Madrid", "apis": {"shop": api}}
+        write_workspace(self.folder, agents, files=files, **settings)
         return self
 
     @property

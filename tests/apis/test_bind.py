@@ -220,3 +220,29 @@ async def test_a_field_that_the_description_does_not_name_cannot_give_it(api, se
     api.write("POST /things", body(fields(customer=TEXT, filter={"type": "object"})), bind=BIND)
 
     assert ((await api.call(filter=given)).error.code, service.received) == ("invalid_filter", [])
+
+
+@pytest.mark.parametrize(
+    ("route", "advice"),
+    [
+        ("GET /users/{id}/pets", "operations: {act: {bind: {id: user.external_id}}}"),
+        ("GET /pets/{userId}", "bind: {userId: user.external_id}"),
+        ("GET /pets/{email}", "bind: {email: user.email}"),
+    ],
+)
+def test_check_advises_a_bind_that_reaches_no_other_kind_of_id(api, route, advice):
+    assert f"who is asking: {advice}\n" in api.write(route).warnings
+
+
+async def test_it_is_filled_in_the_optional_body_of_a_read(api):
+    optional = {"requestBody": body(fields(customer=TEXT, state=TEXT))["requestBody"] | {"required": False}}
+
+    assert (await api.write(operation=optional, bind=BIND).sent()).json == {"customer": "42"}
+
+
+@pytest.mark.parametrize("options", [{}, {"arguments": []}])
+async def test_it_is_filled_in_a_required_object_that_needs_nothing_else(api, options):
+    search = parameter("search", schema=fields(["customer"], customer=TEXT, state=TEXT), required=True)
+    api.write(operation=takes(search), options=options, bind={"search.customer": "user.external_id"})
+
+    assert (await api.sent()).target == "/things?customer=42"

@@ -15,6 +15,7 @@ COLOURS, POINT = ["red", "blue"], {"x": 1, "y": 2}
         ({}, "a&b=c #é", "v=a%26b%3Dc%20%23%C3%A9"),
         ({}, True, "v=true"),
         ({}, 0.00001, "v=0.00001"),
+        ({}, 500.0, "v=500"),
         ({}, COLOURS, "v=red&v=blue"),
         ({}, POINT, "x=1&y=2"),
         ({"explode": False}, COLOURS, "v=red,blue"),
@@ -182,3 +183,74 @@ async def test_text_with_a_media_type_is_no_file(api, media_type):
     api.write("POST /things", body(fields(["page"], page=TEXT | {"contentMediaType": media_type})))
 
     assert (await api.sent(page="1")).json == {"page": "1"}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/tables/:id",
+        "/tables/<int:id>",
+        "/tables/{id}?day={day}",
+        "/tables/{id}{?day}",
+        "/tables/<id>?day={d}",
+    ],
+)
+async def test_a_path_typed_in_a_routers_style_makes_the_same_request(api, path):
+    api.write(f"GET {path}", takes(parameter("id", "path", INTEGER), parameter("day")))
+
+    assert list(api.tool.parameters["properties"]) == ["id", "day"]
+    assert (await api.sent(id=7, day="mon")).target == "/tables/7?day=mon"
+
+
+async def test_a_custom_verb_and_a_fixed_query_stay_in_the_path(api):
+    api.write("GET /tables/{id}:history?view=full", takes(parameter("day")))
+
+    assert (await api.sent(id="7", day="mon")).target == "/tables/7:history?view=full&day=mon"
+
+
+async def test_a_required_query_object_may_be_left_out_if_all_its_fields_may(api):
+    api.write(operation=takes(parameter("pageable", schema=fields(page=INTEGER), required=True)))
+    assert [(await api.sent(**given)).target for given in ({}, {"pageable": {"page": 2}})] == [
+        "/things",
+        "/things?page=2",
+    ]
+
+    api.write(operation=takes(parameter("pageable", schema=fields(["page"], page=INTEGER), required=True)))
+    assert api.tool.parameters["required"] == ["pageable"]
+
+
+@pytest.mark.parametrize("unused", [body({"type": "object"}), body(fields(a=TEXT), "application/xml")])
+async def test_a_reads_optional_body_is_left_out_unless_it_has_fields_that_can_be_sent(api, unused):
+    api.write(operation={"requestBody": unused["requestBody"] | {"required": False}})
+
+    assert (api.tool.parameters["properties"], (await api.sent()).body) == ({}, b"")
+
+
+@pytest.mark.parametrize(
+    ("sample", "value", "expected"),
+    [
+        ({"default": 10}, 5, 5),
+        ({"example": "Rex", "nullable": True}, "Fido", "Fido"),
+        ({"example": "Rex"}, {"a": 1}, {"a": 1}),
+        ({"example": '{"a": 2}'}, '{"a": 1}', {"a": 1}),
+    ],
+)
+async def test_an_object_whose_sample_is_a_plain_value_takes_one(api, sample, value, expected):
+    api.write("POST /things", body(fields(v={"type": "object"} | sample)))
+
+    assert (await api.sent(v=value)).json == {"v": expected}
+
+
+async def test_a_time_without_an_offset_is_sent_in_the_workspaces_zone(api):
+    moment = TEXT | {"format": "date-time"}
+    visit = fields(at=moment | {"nullable": True}, note=TEXT)
+    api.write("POST /things", takes(parameter("since", schema=moment)) | body(fields(visits=list_of(visit))))
+    times = ["2030-01-31T15:00:00", "2030-07-31 15:00", "2030-01-31T15:00:00Z"]
+
+    request = await api.sent(since=times[0], visits=[{"at": each, "note": times[0]} for each in times])
+
+    assert request.query == [("since", "2030-01-31T15:00:00+01:00")]
+    assert request.json["visits"] == [
+        {"at": at, "note": times[0]}
+        for at in ("2030-01-31T15:00:00+01:00", "2030-07-31T15:00:00+02:00", times[2])
+    ]

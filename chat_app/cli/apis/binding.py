@@ -9,9 +9,9 @@ import typer
 from chat_app.cli.apis.choice import printable
 from chat_app.workspace.api_import.addition import Addition
 from chat_app.workspace.mistakes import Mistake, WorkspaceError
-from chat_app.workspace.openapi.binding import places_in, value_for
+from chat_app.workspace.openapi.binding import value_for
 from chat_app.workspace.openapi.checks import unbound_customer_ids
-from chat_app.workspace.openapi.customer_ids import looks_like_a_customer
+from chat_app.workspace.openapi.customer_ids import is_a_customer_only_here, likely_source
 from chat_app.workspace.openapi.tools import ApiTool
 from chat_app.workspace.workspace import Workspace
 
@@ -34,11 +34,10 @@ def suggestions(tools: Sequence[ApiTool]) -> dict[str, str]:
     """A source for each parameter that looks like a customer's id, by what `--bind` calls it."""
     found = {}
     for tool in tools:
-        unbound, operation = unbound_customer_ids(tool), tool.endpoint.operation
-        for place in (place for place in places_in(operation) if place.name in unbound):
-            # The `id` of /customers/{id} is an order's in the next operation.
-            key = place.name if looks_like_a_customer(place, "") else f"{operation.name}.{place.name}"
-            found[key] = "user.email" if "mail" in place.name.lower() else "user.external_id"
+        for place in unbound_customer_ids(tool):
+            operation = tool.endpoint.operation
+            key = f"{operation.name}.{place.name}" if is_a_customer_only_here(place) else place.name
+            found[key] = likely_source(place)
     return found
 
 

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from chat_app.workspace.mistakes import KeyPath, Mistake, lines, suggest
-from chat_app.workspace.openapi.binding import places_in, spelling_key
-from chat_app.workspace.openapi.customer_ids import looks_like_a_customer
+from chat_app.workspace.openapi.binding import Place, places_in, spelling_key
+from chat_app.workspace.openapi.customer_ids import (
+    is_a_customer_only_here,
+    likely_source,
+    looks_like_a_customer,
+)
 from chat_app.workspace.openapi.tools import ApiTool, ApiTools, typed_aliases
 from chat_app.workspace.tools.options import TOOL_NAME, read_aliases
 from chat_app.workspace.tools.says import template_fields
@@ -116,22 +120,30 @@ def api_warnings(workspace: Workspace) -> Iterator[Mistake]:
     for agent in workspace.agents.values():
         for index, listed in enumerate(() if agent.archived else agent.tools):
             if isinstance(tool := workspace.tools.get(listed), ApiTool) and (
-                names := unbound_customer_ids(tool)
+                places := unbound_customer_ids(tool)
             ):
-                quoted = " and ".join(f'"{name}"' for name in names)
+                quoted = " and ".join(f'"{place.name}"' for place in places)
                 problem = (
                     f'"{listed}" lets a model choose {quoted}, which looks like a customer\'s id, '
                     "so one customer could reach another's data."
                 )
-                fix = (
-                    f"Under apis.{tool.endpoint.api_name} in workspace.yaml, fill it from who is asking: "
-                    f"bind: {{{names[0]}: user.external_id}}\n"
-                    f"Or allow it: operations: {{{option_path(tool)[-1]}: {{unbound: [{names[0]}]}}}}"
-                )
+                fix = _how_to_bind(tool, places[0])
                 yield workspace.mistake(agent.id, ("tools", index), problem, fix, "unbound_customer", listed)
     for tool in dict.fromkeys(workspace.tools.values()):
         if isinstance(tool, ApiTool):
             yield from _reply_warnings(workspace, tool)
+
+
+def _how_to_bind(tool: ApiTool, place: Place) -> str:
+    def in_the_operation(option: str) -> str:
+        return f"operations: {{{option_path(tool)[-1]}: {{{option}}}}}"
+
+    bind = f"bind: {{{place.name}: {likely_source(place)}}}"
+    return lines(
+        f"Under apis.{tool.endpoint.api_name} in workspace.yaml, fill it from who is asking: "
+        f"{in_the_operation(bind) if is_a_customer_only_here(place) else bind}",
+        f"Or allow it: {in_the_operation(f'unbound: [{place.name}]')}",
+    )
 
 
 def _reply_warnings(workspace: Workspace, tool: ApiTool) -> Iterator[Mistake]:
@@ -149,13 +161,13 @@ def _reply_warnings(workspace: Workspace, tool: ApiTool) -> Iterator[Mistake]:
             yield workspace.mistake(None, (*option_path(tool), *place), problem, suggest(name, known))
 
 
-def unbound_customer_ids(tool: ApiTool) -> list[str]:
+def unbound_customer_ids(tool: ApiTool) -> list[Place]:
     """The places that a model fills, and that look like a customer's id or like a name that is bound."""
     endpoint = tool.endpoint
     bound = [place.name for place, _ in endpoint.bound]
     spellings = {spelling_key(name) for name in endpoint.api.bind} - {"id"}
-    found = (
-        place.name
+    found = {
+        place.name: place
         for place in places_in(endpoint.operation)
         if place.parameter in endpoint.arguments.values()
         and not any(f"{place.name}.".startswith(f"{name}.") for name in (*bound, *endpoint.options.unbound))
@@ -163,5 +175,5 @@ def unbound_customer_ids(tool: ApiTool) -> list[str]:
             looks_like_a_customer(place, endpoint.operation.path)
             or spelling_key(place.name.rpartition(".")[2]) in spellings
         )
-    )
-    return list(dict.fromkeys(found))
+    }
+    return list(found.values())

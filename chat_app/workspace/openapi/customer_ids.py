@@ -31,5 +31,14 @@ def looks_like_a_customer(place: Place, path: str) -> bool:
     return not place.keys and bool(_EMAIL.fullmatch(own))
 
 
+def is_a_customer_only_here(place: Place) -> bool:
+    """The `id` of /customers/{id} is an order's in the next operation, so it is bound in this one alone."""
+    return not looks_like_a_customer(place, "")
+
+
+def likely_source(place: Place) -> str:
+    return "user.email" if "mail" in place.name.lower() else "user.external_id"
+
+
 def _words(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+", name)).lower()

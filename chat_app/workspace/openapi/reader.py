@@ -19,6 +19,7 @@ from referencing.exceptions import Unresolvable
 
 from chat_app.workspace.mistakes import shorten
 from chat_app.workspace.openapi.operations import Location, Operation, Parameter, Unsupported
+from chat_app.workspace.openapi.paths import path_template
 from chat_app.workspace.openapi.schemas import (
     SchemaConverter,
     alternatives,
@@ -93,7 +94,9 @@ class _Reader:
         try:
             if method == "TRACE":
                 raise Unsupported("TRACE only sends the request back, with its credentials")
-            parameters = self._parameters(path, [*_list(shared), *_list(written.get("parameters"))])
+            declared = [self._parameter(each) for each in (*_list(shared), *_list(written.get("parameters")))]
+            fields["path"] = path_template(path, [each.name for each in declared if each.location == "query"])
+            parameters = self._parameters(fields["path"], declared)
             body = self._body(method, written.get("requestBody"))
             fields |= body | {"parameters": [*parameters, *body.get("parameters", ())]}
         except Unsupported as error:
@@ -104,7 +107,7 @@ class _Reader:
             fields["reply_fields"] = self._reply_fields(_mapping(written.get("responses")))
         return Operation(**fields)
 
-    def _parameters(self, path: str, written: list[Any]) -> list[Parameter]:
+    def _parameters(self, path: str, declared: list[Parameter]) -> list[Parameter]:
         """The operation's own replace those of its path."""
         in_path = re.findall(r"\{([^{}]+)\}", path.partition("#")[0])
         found = {
@@ -113,7 +116,7 @@ class _Reader:
             )
             for name in in_path
         }
-        for parameter in map(self._parameter, written):
+        for parameter in declared:
             name = parameter.name.lower() if parameter.location == "header" else parameter.name
             if parameter.location != "path" or name in in_path:
                 found[parameter.location, name] = parameter
@@ -146,11 +149,19 @@ class _Reader:
 
     def _body(self, method: str, written: Any) -> dict[str, Any]:
         written = self._resolve(written)
+        read = _validated(spec.RequestBody, written | {"content": {}}, ("content", "required"), "its body")
+        if read.required or method not in ("GET", "HEAD"):
+            return self._sent_body(method, written, read.required)
+        # Generators give many reads an optional body that means nothing. One with named fields does.
+        with suppress(Unsupported):
+            body = self._sent_body(method, written, False)
+            if any(each.location == "field" for each in body.get("parameters", ())):
+                return body
+        return {}
+
+    def _sent_body(self, method: str, written: dict[str, Any], required: bool) -> dict[str, Any]:
         content = {str(key).partition(";")[0].strip().lower(): media for key, media in _content(written)}
-        required = _validated(
-            spec.RequestBody, written | {"content": {}}, ("content", "required"), "its body"
-        )
-        if not content or (method in ("GET", "HEAD") and not required.required):
+        if not content:
             return {}
         patterns = (*_MEDIA_TYPES, *_MEDIA_TYPES_FOR_TEXT)
         media_type = next((each for p in patterns for each in content if re.fullmatch(p, each)), None)
@@ -171,12 +182,10 @@ class _Reader:
             schema = schema | {"type": "object"} if "form" in media_type else schema
             if description := plain_text(written.get("description")):
                 schema = {"description": description} | schema
-            parameters = [
-                Parameter(name="body", location="body", json_schema=schema, required=required.required)
-            ]
+            parameters = [Parameter(name="body", location="body", json_schema=schema, required=required)]
         return {
             "media_type": "application/json" if "*" in media_type else media_type,
-            "body_required": required.required,
+            "body_required": required,
             "parameters": parameters,
         }
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, unquote
+from zoneinfo import ZoneInfo
 
 from chat_app.text.catalogue import t
 from chat_app.workspace.openapi.binding import filled, places_given, places_of, spelling_key, value_for
 from chat_app.workspace.openapi.endpoints import Endpoint
 from chat_app.workspace.openapi.operations import Parameter
 from chat_app.workspace.tools.context import Context, ToolError
+from chat_app.workspace.tools.offsets import with_offsets
 
 Pairs = list[tuple[str, str]]
 
@@ -72,9 +74,13 @@ def request_parts(endpoint: Endpoint, ctx: Context, arguments: Mapping[str, Any]
 
 
 def _values(endpoint: Endpoint, ctx: Context, arguments: Mapping[str, Any]) -> Iterator[_Value]:
+    # In the server's own zone, `now` has only today's offset.
+    zone = ctx.now.tzinfo if isinstance(ctx.now.tzinfo, ZoneInfo) else None
     for parameter in endpoint.operation.parameters:
         argument = next((name for name, each in endpoint.arguments.items() if each is parameter), None)
-        value = arguments.get(argument, _ABSENT) if argument else _ABSENT
+        default = {} if parameter.required and endpoint.may_be_empty(parameter) else _ABSENT
+        value = arguments.get(argument, default) if argument else default
+        value = with_offsets(value, parameter.json_schema, zone)
         for place, source in endpoint.bound:
             if place.parameter is parameter:
                 if (own := value_for(source, ctx.user, place.schema)) is None:
@@ -123,8 +129,8 @@ def _leaves_its_segment(word: str) -> bool:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, float):
-        return f"{Decimal(repr(value)):f}"
+    if isinstance(value, float):  # Some frameworks call every id a number, and refuse 5.0.
+        return f"{Decimal(repr(value)).normalize():f}"
     return "" if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -89,6 +89,8 @@ class SchemaConverter:
         kinds = [kind for kind in _list(declared) or [declared] if kind in _TYPES]
         if not kinds:
             kinds = ["object"] if "properties" in written else ["array"] if "items" in written else []
+        if kinds == ["object"]:
+            kinds = [*_kind_of_sample(written), "object"]
         schemas = []
         for kind in kinds or [""]:
             schema = dict(_value_keywords(written, kind)) if kind != "null" else dict(NULL)
@@ -115,6 +117,14 @@ class SchemaConverter:
 
 def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def _kind_of_sample(written: Schema) -> list[str]:
+    """NestJS calls a value an object when it cannot tell its type. A plain default or example tells it."""
+    sample = written.get("default", written.get("example"))
+    if written.keys() & {"properties", "additionalProperties"} or str(sample).lstrip().startswith(("{", "[")):
+        return []
+    return [kind for kind in ("string", "boolean", "number") if type(sample) in _PYTHON_TYPES[kind]]
 
 
 def _is_number(value: Any) -> bool:

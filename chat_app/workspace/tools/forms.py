@@ -18,6 +18,7 @@ from chat_app.text.catalogue import LANGUAGES, t
 from chat_app.workspace.definitions import WorkspaceSettings
 from chat_app.workspace.tools.context import ToolError
 from chat_app.workspace.tools.form_fields import Field, fields_of, in_words
+from chat_app.workspace.tools.offsets import with_offset
 from chat_app.workspace.tools.tool import Tool
 
 Entries = Mapping[str, Sequence[str]]
@@ -169,10 +170,7 @@ class Form:
             return value
         if isinstance(value, list):
             return [self._with_offset(each, item) for item in value]
-        moment = datetime.fromisoformat(value)
-        if not moment.tzinfo:
-            moment = moment.replace(tzinfo=self.zone) if self.zone else moment.astimezone()
-        return moment.isoformat()
+        return with_offset(value, self.zone)
 
     def _problem(self, each: Field, value: Any, language: str) -> str | None:
         error = None if value is None else self.tool.first_error(value, each.schema)
