@@ -19,7 +19,7 @@ def with_offsets(value: Any, schema: Schema, zone: tzinfo | None) -> Any:
     """At any depth of a schema without references, wherever text can only be a date-time."""
     options = schema.get("anyOf", [schema])
     if isinstance(value, list):
-        items = next((option["items"] for option in options if "items" in option), {})
+        items: Schema = next((option["items"] for option in options if "items" in option), {})
         return [with_offsets(item, items, zone) for item in value]
     if isinstance(value, dict):
         parts = {key: part for option in options for key, part in option.get("properties", {}).items()}
