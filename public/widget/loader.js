@@ -150,8 +150,10 @@
     if (state.who || !isCurrent()) {
       if (refused) refusedToken = token;
       keepDraft(readDraft());
+      const wasSignedIn = state.who;
       if (typeof source === "function") await ask(true);
-      if (state.who || !isCurrent()) {
+      // A guest token would begin a new visit, in place of the one that holds the customer's draft.
+      if (wasSignedIn || state.who || !isCurrent()) {
         return credential() && !(refused && token === refusedToken) ? { token } : { token: null, problem: "expired" };
       }
     } else if (refused) save({ guest: null, thread: null, watched: null });
@@ -222,6 +224,7 @@
     send("session", {
       ...told, signedIn: !!state.who || !mine, resume: mine && !!state.who && state.thread === null,
       draft: kept ? kept.text : "", draftId: kept ? kept.id : undefined, theme: tag.dataset.theme,
+      expired: !state.who && !kept && draft?.waits,
     });
   }
 
@@ -332,7 +335,7 @@
     reread();
     if (state.visit !== visit) return;
     if (code === 401 && !state.who) save({ guest: null, thread: null, watched: null });
-    else if (code === 401 && typeof source === "function") await ask(true);
+    else if (code === 401 && typeof source === "function") await nextToken(true);
     else if (code === 401) clearTimeout(timer);
     for (const [id] of data ? ids : []) {
       const found = data.find((each) => each.id === id);
@@ -446,7 +449,8 @@
     new MutationObserver(render).observe(document.documentElement, { attributeFilter: ["lang"] });
     place();
     // The back button may bring a cached page, with the token of someone who has since signed out.
-    const cached = known && performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+    const [arrival] = performance.getEntriesByType("navigation");
+    const cached = known && arrival?.type === "back_forward" && !arrival.transferSize;
     if (typeof source !== "function") await ask(!cached);
     else if (known) await ask(true);
     follow();

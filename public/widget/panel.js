@@ -27,13 +27,13 @@ async function loadSession() {
   }
 }
 
-onHost("session", async ({ token, thread, resume: resumes, draft, draftId, theme }) => {
+onHost("session", async ({ token, thread, resume: resumes, draft, draftId, theme, expired }) => {
   const isFirst = !session;
   if (["light", "dark"].includes(theme)) root.dataset.theme = theme;
   if (isFirst) {
     // Until the server has said more, a token is taken to admit them.
     session = token ? { ...settings.anonymous, refusal: "" } : settings.anonymous;
-    showProblem(session.refusal);
+    showProblem(expired ? words.expired : session.refusal);
     isResuming = Boolean(token && resumes && !thread);
     restoreDraft(draft, draftId ?? undefined);
   }

@@ -40,7 +40,7 @@ class HostSite:
 
     def reset(self):
         self.token, self.renewal, self.files, self.policy = None, "", {}, STRICT
-        self.paths = []
+        self.paths, self.headers = [], {}
 
     def embed(self, chat, workspace):
         self.chat, self.workspace = chat, workspace
@@ -67,6 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("content-type", _KINDS.get(path.rpartition(".")[2], "text/html"))
         self.send_header("content-security-policy", site.policy.format(chat=site.chat))
+        for header in site.headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(text.encode())
 

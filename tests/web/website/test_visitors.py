@@ -183,6 +183,20 @@ def test_the_back_button_does_not_sign_a_customer_in_again(site, new_page, ana):
     assert_shows_nobody(widget)
 
 
+def test_the_back_button_signs_a_customer_in_if_the_page_is_fetched_again(site, new_page, ana):
+    site.headers["cache-control"], site.files["/sign-in"] = "no-store", site.page(body="")
+    widget = Widget(page := new_page(), site.url).open()
+    widget.ask("Hello")
+    site.token = sign("shop", ana)
+    page.goto(f"{site.url}/sign-in")
+
+    with page.expect_response("**/v1/guests/merge") as merged:
+        page.go_back()
+
+    assert len(merged.value.json()["threads"]) == 1
+    expect(asked(widget)).to_contain_text(["Hello"])
+
+
 def test_a_page_that_the_browser_kept_alive_shows_nothing_after_a_sign_out(site, browser, ana):
     """Playwright turns the back-forward cache off, so this has a Chromium of its own."""
     path, kind = find_chromium(SimpleNamespace(chromium=browser.browser_type)), browser.browser_type
@@ -277,6 +291,24 @@ def test_a_message_that_met_an_expired_token_waits_for_the_same_customer(site, n
     page.goto(f"{site.url}/welcome-back")
 
     expect(widget.composer).to_have_value("unsent words")
+
+
+def test_a_message_waits_for_the_customer_whose_session_on_the_site_has_ended(site, new_page, ana):
+    site.renewal, site.files["/"] = sign("shop", ana, seconds=-1), site.page(script=RENEWS)
+    widget = Widget(page := new_page(), site.url).open()
+    expect(widget.panel.locator("#problem")).not_to_be_empty()
+    type_draft(widget, "unsent words")
+    site.renewal = ""
+
+    with page.expect_event("framedetached"):
+        widget.panel.locator("#message").evaluate("box => void setTimeout(() => box.form.requestSubmit())")
+
+    expect(widget.panel.locator("#problem")).to_contain_text("What you typed is kept")
+    expect(widget.composer).to_have_value("")
+    site.renewal = sign("shop", ana)
+    page.reload()
+    expect(widget.ready().composer).to_have_value("unsent words")
+    assert not [address for address in widget.requests if address.endswith("/v1/guests")]
 
 
 def test_while_the_token_function_fails_nobody_is_shown_or_signed_out(site, new_page, ana):
