@@ -26,12 +26,14 @@
       .then((html) => new DOMParser().parseFromString(html, "text/html"), () => null);
     const fresh = page?.getElementById(part.id);
     if (!fresh) return fail(part, button, page?.querySelector("h1")?.textContent);
+    const scrolled = [...part.querySelectorAll(".st-documents")].map((list) => list.scrollTop);
     part.replaceWith(fresh);
+    fresh.querySelectorAll(".st-documents").forEach((list, index) => list.scrollTo(0, scrolled[index] ?? 0));
     // The form outlives this request, and pressing the same button again later is no repeat.
     form.elements.form_id.value = page.getElementById("design").elements.form_id.value;
     if (page.getElementById("design").hasAttribute("data-unsaved")) form.dataset.unsaved = "";
     const added = fresh.querySelectorAll(".st-row")[rows]?.querySelector("textarea, select, [type=checkbox]");
-    const target = added ?? fresh.querySelector("[aria-invalid]") ?? document.getElementById(focused);
+    const target = added ?? fresh.querySelector("[aria-invalid], [data-attention]") ?? document.getElementById(focused);
     if (document.activeElement === document.body) {
       (target ?? Object.assign(fresh, { tabIndex: -1 })).focus({ preventScroll: !target });
     }

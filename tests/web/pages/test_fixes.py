@@ -130,7 +130,9 @@ async def test_only_what_the_builder_saw_and_kept_is_stored(shop):
     form = await shop.form()
     assert form.value("answer") == "Two years. I will ring [phone]."
     assert (form.value("question"), form.value("keep")) == (f"{QUESTION} Write to [email]", "1")
-    tried = await form.press(
+    unedited = await form.press("Try it", {"heading": "Toaster warranty"})
+    assert "Customers would read [phone] as written." in unedited.error("answer")
+    tried = await unedited.press(
         "Try it", {"heading": "Toaster warranty", "answer": "For a warranty claim, ring +44 20 7946 0000."}
     )
     assert "ana.ruiz" not in str(form.soup) + str(tried.soup)

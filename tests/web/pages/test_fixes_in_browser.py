@@ -55,7 +55,9 @@ def test_three_customers_question_becomes_an_answer_that_a_scenario_guards(new_p
 
         page.goto(f"{server.url}/studio/agents/rules?as=bea")
         page.on("dialog", lambda dialog: dialog.accept())
+        page.set_viewport_size({"width": 1366, "height": 500})
         page.get_by_role("button", name="Remove: toaster-warranty.md").click()
+        expect(page.locator(":focus").get_by_role("button", name="Remove it anyway")).to_be_in_viewport()
         page.get_by_role("button", name="Remove it anyway").click()
         expect(page.get_by_role("link", name="Toaster warranty", exact=True)).to_have_count(0)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from chat_app.abilities.knowledge.blocks import tidy
 from chat_app.desk.errors import Refused
 from chat_app.desk.review.fixes.written_answer import WrittenAnswer
+from chat_app.desk.review.masking.masking import labels_in
 from chat_app.store.base import storable
 from chat_app.text.normalize import fold
 
@@ -96,3 +97,5 @@ def _check_text(field: str, text: str, most: int) -> None:
         raise BadField(field, f"fix.needs_{field}")
     if len(text) > most:
         raise BadField(field, "fix.too_long", length=len(text), most=most)
+    if labels := labels_in(text):
+        raise BadField(field, "fix.holds_labels", labels=", ".join(labels))

@@ -21,7 +21,7 @@ from chat_app.engine.redaction import map_text
 from chat_app.engine.turn import Turn
 from chat_app.store import handoffs, privacy, turns
 from chat_app.store.database import Database
-from chat_app.text.catalogue import t
+from chat_app.text.catalogue import LANGUAGES, messages, t
 from chat_app.workspace.definitions import Person
 
 _Span = tuple[int, int, str]
@@ -46,7 +46,7 @@ class Masker:
     def mask(self, text: str) -> str:
         """With a label such as [email] in place of each detail."""
         spans = _merged(text, self._find(text))
-        return replace_spans(text, ((start, end, self._label(kind)) for start, end, kind in spans))
+        return replace_spans(text, ((start, end, _label(kind, self._language)) for start, end, kind in spans))
 
     def stand_in(self, value: Any) -> Any:
         """Text or JSON with invented details: the same one for the same detail, so that tools still work."""
@@ -89,9 +89,6 @@ class Masker:
             invented[same] = next(each for each in choices if plain(each) not in taken)
         return invented[same]
 
-    def _label(self, kind: str) -> str:
-        return f"[{t(f'masking.{kind}', self._language)}]"
-
     def _find(self, text: str) -> list[_Span]:
         """Places in `plain(text)`, in order and without overlaps."""
         seen = plain(text)
@@ -104,6 +101,16 @@ class Masker:
             else:
                 found.append((start, end, kind))
         return found
+
+
+def _label(kind: str, language: str) -> str:
+    return f"[{t(f'masking.{kind}', language)}]"
+
+
+def labels_in(text: str) -> list[str]:
+    """Those that masking writes, in any language."""
+    labels = {_label(kind, language) for kind in messages("masking") for language in LANGUAGES}
+    return sorted((label for label in labels if label in text), key=text.index)
 
 
 def _merged(text: str, spans: Sequence[_Span]) -> Iterator[_Span]:
