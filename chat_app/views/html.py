@@ -1,6 +1,6 @@
 """Views as escaped, script-free HTML, styled by `public/pages/views.css`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -106,12 +106,14 @@ def turn_html(
     folded: bool = False,
     controls: Markup | None = None,
     explained: bool = False,
+    file_url: Callable[[str, str], str] | None = None,
 ) -> Markup:
     """A whole turn: message, answer, sources, steps and cost. `mark` is the id of a step to highlight.
 
     `opened` expands every step, and `folded` collapses everything but the message and the answer.
     `controls` go under the answer, in place of the text that stands for its buttons and forms.
     `explained` adds what went wrong, which is for staff and not for customers.
+    `file_url` links each file, given the thread's id and the file's name.
     """
     html = templates.get_template("turn.html").render(
         turn=replace(turn, answer=with_guest_labels(turn.answer, reader)),
@@ -127,6 +129,7 @@ def turn_html(
         opened=opened,
         folded=folded,
         controls=controls,
+        file_url=file_url,
         trouble=what_went_wrong(turn, reader) if explained else "",
         status=status_label(turn, reader),
         speaker=display_name(turn.person.id, turn.person.name, reader),

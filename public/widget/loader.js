@@ -140,9 +140,22 @@
     });
   }
 
-  // A draft that met an expired token waits, unseen, for the same customer to sign in again.
   function keepDraft(draft) {
     if (isCurrent() && draft?.visit === state.visit) writeDraft({ ...draft, who: state.who, waits: token === refusedToken });
+  }
+
+  // A draft that met an expired token is set aside, unseen, until the same customer signs in again.
+  function settleDraft() {
+    let draft = readDraft(), aside = read("aside", "sessionStorage");
+    if (draft && !(draft.visit === state.visit && [state.who, ""].includes(draft.who))) {
+      if (draft.waits && draft.who) aside = draft;
+      writeDraft(draft = null);
+    } else if (draft && !draft.who) keepDraft(draft);
+    if (aside?.who === state.who && isCurrent()) {
+      keepDraft({ ...draft ? { text: aside.text + "\n" + draft.text } : aside, visit: state.visit });
+      aside = null;
+    }
+    write("aside", aside && [state.who, state.left?.who].includes(aside.who) ? aside : null, "sessionStorage");
   }
 
   async function nextToken(refused) {
@@ -152,7 +165,7 @@
       keepDraft(readDraft());
       const wasSignedIn = state.who;
       if (typeof source === "function") await ask(true);
-      // A guest token would begin a new visit, in place of the one that holds the customer's draft.
+      // A guest token would begin a new visit, in place of the one that the customer comes back to.
       if (wasSignedIn || state.who || !isCurrent()) {
         return credential() && !(refused && token === refusedToken) ? { token } : { token: null, problem: "expired" };
       }
@@ -224,7 +237,7 @@
     send("session", {
       ...told, signedIn: !!state.who || !mine, resume: mine && !!state.who && state.thread === null,
       draft: kept ? kept.text : "", draftId: kept ? kept.id : undefined, theme: tag.dataset.theme,
-      expired: !state.who && !kept && draft?.waits,
+      expired: !state.who && !!read("aside", "sessionStorage"),
     });
   }
 
@@ -233,10 +246,7 @@
     locale = [document.documentElement.lang, ...navigator.languages, site.language]
       .find((each) => Object.hasOwn(site.words, language(each)));
     box.lang = site.words[language(locale)] ? language(locale) : site.language;
-    const draft = readDraft();
-    const owns = (person) => draft.visit === person?.visit && [person.who, ""].includes(draft.who);
-    if (draft && !owns(state) && !(draft.waits && owns(state.left))) writeDraft(null);
-    else if (draft && !draft.who) keepDraft(draft);
+    settleDraft();
     const person = [state.who, state.visit, isCurrent(), locale].join();
     if (person !== frameFor) dropFrame();
     frameFor = person;
@@ -449,8 +459,9 @@
     new MutationObserver(render).observe(document.documentElement, { attributeFilter: ["lang"] });
     place();
     // The back button may bring a cached page, with the token of someone who has since signed out.
+    // Up to 300 bytes are only headers, as when the site answers 304.
     const [arrival] = performance.getEntriesByType("navigation");
-    const cached = known && arrival?.type === "back_forward" && !arrival.transferSize;
+    const cached = known && arrival?.type === "back_forward" && !(arrival.transferSize > 300);
     if (typeof source !== "function") await ask(!cached);
     else if (known) await ask(true);
     follow();

@@ -235,14 +235,26 @@ def test_check_advises_a_bind_that_reaches_no_other_kind_of_id(api, route, advic
 
 
 async def test_it_is_filled_in_the_optional_body_of_a_read(api):
-    optional = {"requestBody": body(fields(customer=TEXT, state=TEXT))["requestBody"] | {"required": False}}
+    optional = {
+        "requestBody": body(fields(["state"], customer=TEXT, state=TEXT))["requestBody"] | {"required": False}
+    }
 
     assert (await api.write(operation=optional, bind=BIND).sent()).json == {"customer": "42"}
 
 
-@pytest.mark.parametrize("options", [{}, {"arguments": []}])
-async def test_it_is_filled_in_a_required_object_that_needs_nothing_else(api, options):
+async def test_a_read_gets_no_body_only_to_repeat_it(api):
+    optional = {"requestBody": body(fields(customer=TEXT, state=TEXT))["requestBody"] | {"required": False}}
+    api.write(operation=takes(parameter("customer")) | optional, bind=BIND)
+
+    assert (await api.sent()).body == b""
+    assert (await api.sent(state="open")).json == {"customer": "42", "state": "open"}
+
+
+async def test_it_is_filled_in_a_required_object_that_needs_nothing_else(api):
     search = parameter("search", schema=fields(["customer"], customer=TEXT, state=TEXT), required=True)
-    api.write(operation=takes(search), options=options, bind={"search.customer": "user.external_id"})
+    api.write(
+        operation=takes(search), options={"arguments": []}, bind={"search.customer": "user.external_id"}
+    )
 
     assert (await api.sent()).target == "/things?customer=42"
+    assert (await api.sent(search={"state": "open"})).target == "/things?state=open&customer=42"

@@ -299,3 +299,16 @@ def test_the_cache_is_never_needed(tmp_path, home, damage):
         (home / "cache").touch()
 
     assert description.operation("rates_get").path == "/rates/{country}"
+
+
+def test_paths_that_differ_only_in_their_query_keep_distinct_names(tmp_path):
+    paths = {
+        f"/e?{key}={{{key}}}": {"get": {"operationId": "find"} | takes(parameter(key))} for key in ("a", "b")
+    }
+    (tmp_path / "a.json").write_text(json.dumps({"openapi": "3.0.0", "paths": paths}))
+
+    assert [each.name for each in Description(tmp_path / "a.json").summaries()] == ["get_e_a_a", "get_e_b_b"]
+
+
+def test_a_parameter_with_no_name_is_left_out(api):
+    assert api.write(operation=takes(parameter("", "header"))).tool.parameters["properties"] == {}

@@ -245,12 +245,12 @@ async def test_a_time_without_an_offset_is_sent_in_the_workspaces_zone(api):
     moment = TEXT | {"format": "date-time"}
     visit = fields(at=moment | {"nullable": True}, note=TEXT)
     api.write("POST /things", takes(parameter("since", schema=moment)) | body(fields(visits=list_of(visit))))
-    times = ["2030-01-31T15:00:00", "2030-07-31 15:00", "2030-01-31T15:00:00Z"]
+    times = ["2030-01-31T15:00:00", "2030-07-31 15:00", "2030-01-31T15:00:00Z", "0001-01-01T00:00:00"]
 
     request = await api.sent(since=times[0], visits=[{"at": each, "note": times[0]} for each in times])
 
     assert request.query == [("since", "2030-01-31T15:00:00+01:00")]
     assert request.json["visits"] == [
         {"at": at, "note": times[0]}
-        for at in ("2030-01-31T15:00:00+01:00", "2030-07-31T15:00:00+02:00", times[2])
+        for at in ("2030-01-31T15:00:00+01:00", "2030-07-31T15:00:00+02:00", *times[2:])
     ]

@@ -60,17 +60,20 @@ class HostSite:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # Chromium ignores an ETag in HTTP/1.0.
+
     def do_GET(self):
         site, path = self.server.site, self.path.partition("?")[0]
         site.paths.append(self.path)
         text = site.renewal if path == "/token" else site.files.get(path) or site.page()
-        self.send_response(200)
+        is_unchanged = self.headers.get("if-none-match", "") == site.headers.get("etag")
+        self.send_response(304 if is_unchanged else 200)
         self.send_header("content-type", _KINDS.get(path.rpartition(".")[2], "text/html"))
         self.send_header("content-security-policy", site.policy.format(chat=site.chat))
-        for header in site.headers.items():
+        for header in (*site.headers.items(), ("connection", "close")):
             self.send_header(*header)
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(b"" if is_unchanged else text.encode())
 
     def log_message(self, *_):
         pass

@@ -119,6 +119,9 @@ class Page(Frame):
         }
         return super().url(path.replace("{workspace}", quote(self.workspace.id, safe="")), **kept | query)
 
+    def file_url(self, thread_id: str, name: str) -> str:
+        return self.url(f"/files/{thread_id}/{quote(name, safe='')}")
+
     def require(self, *roles: Role) -> None:
         if self.person.role not in roles:
             raise Refused("forbidden", "page.not_for_you")

@@ -82,7 +82,7 @@ class Endpoint:
         return {
             name: parameter
             for name, parameter in self.open_parameters.items()
-            if chosen is None or self._must_be_given(parameter) or name in chosen or parameter.name in chosen
+            if chosen is None or parameter.required or name in chosen or parameter.name in chosen
         }
 
     @property
@@ -94,20 +94,16 @@ class Endpoint:
 
     def schema(self) -> Schema:
         properties = {name: self._without_bound(parameter) for name, parameter in self.arguments.items()}
-        required = [name for name, parameter in self.arguments.items() if self._must_be_given(parameter)]
+        required = [
+            name for name, each in self.arguments.items() if each.required and not self.may_be_empty(each)
+        ]
         schema = {"type": "object", "properties": properties, "additionalProperties": False}
         return schema | ({"required": required} if required else {})
 
     def may_be_empty(self, parameter: Parameter) -> bool:
         """An object in the query that needs nothing from a model, such as Spring's `Pageable`."""
-        schema = parameter.json_schema
-        is_object = parameter.location == "query" and "properties" in schema
-        return (
-            is_object and not self._is_filled(parameter) and "required" not in self._without_bound(parameter)
-        )
-
-    def _must_be_given(self, parameter: Parameter) -> bool:
-        return parameter.required and not self.may_be_empty(parameter)
+        is_object = parameter.location == "query" and "properties" in parameter.json_schema
+        return is_object and "required" not in self._without_bound(parameter)
 
     def _without_bound(self, parameter: Parameter) -> Schema:
         schema = deepcopy(parameter.json_schema)

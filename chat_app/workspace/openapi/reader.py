@@ -50,7 +50,9 @@ _LONGEST_DESCRIPTION = 1000
 
 def read_operations(document: dict[str, Any]) -> list[Operation]:
     """In the description's order. One that cannot be used has a `problem`."""
-    return _with_distinct_names(list(_Reader(document).operations()))
+    # Named first, since two paths as written can have one template.
+    named = _with_distinct_names(list(_Reader(document).operations()))
+    return [each.model_copy(update={"path": path_template(each.path, each.parameters)}) for each in named]
 
 
 class _Reader:
@@ -94,9 +96,7 @@ class _Reader:
         try:
             if method == "TRACE":
                 raise Unsupported("TRACE only sends the request back, with its credentials")
-            declared = [self._parameter(each) for each in (*_list(shared), *_list(written.get("parameters")))]
-            fields["path"] = path_template(path, [each.name for each in declared if each.location == "query"])
-            parameters = self._parameters(fields["path"], declared)
+            parameters = self._parameters(path, [*_list(shared), *_list(written.get("parameters"))])
             body = self._body(method, written.get("requestBody"))
             fields |= body | {"parameters": [*parameters, *body.get("parameters", ())]}
         except Unsupported as error:
@@ -107,9 +107,11 @@ class _Reader:
             fields["reply_fields"] = self._reply_fields(_mapping(written.get("responses")))
         return Operation(**fields)
 
-    def _parameters(self, path: str, declared: list[Parameter]) -> list[Parameter]:
+    def _parameters(self, path: str, written: list[Any]) -> list[Parameter]:
         """The operation's own replace those of its path."""
-        in_path = re.findall(r"\{([^{}]+)\}", path.partition("#")[0])
+        # Postman exports an empty row as a parameter with no name.
+        declared = [each for each in map(self._parameter, written) if each.name.strip()]
+        in_path = re.findall(r"\{([^{}]+)\}", path_template(path, declared).partition("#")[0])
         found = {
             ("path", name): Parameter(
                 name=name, location="path", json_schema={"type": "string"}, required=True, style="simple"
@@ -155,8 +157,8 @@ class _Reader:
         # Generators give many reads an optional body that means nothing. One with named fields does.
         with suppress(Unsupported):
             body = self._sent_body(method, written, False)
-            if any(each.location == "field" for each in body.get("parameters", ())):
-                return body
+            if fields := [each for each in body.get("parameters", ()) if each.location == "field"]:
+                return body | {"parameters": [each.model_copy(update={"required": False}) for each in fields]}
         return {}
 
     def _sent_body(self, method: str, written: dict[str, Any], required: bool) -> dict[str, Any]:

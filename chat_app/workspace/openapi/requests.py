@@ -79,7 +79,7 @@ def _values(endpoint: Endpoint, ctx: Context, arguments: Mapping[str, Any]) -> I
     for parameter in endpoint.operation.parameters:
         argument = next((name for name, each in endpoint.arguments.items() if each is parameter), None)
         default = {} if parameter.required and endpoint.may_be_empty(parameter) else _ABSENT
-        value = arguments.get(argument, default) if argument else default
+        value = arguments.get(argument, default) if argument else _ABSENT
         value = with_offsets(value, parameter.json_schema, zone)
         for place, source in endpoint.bound:
             if place.parameter is parameter:
@@ -188,9 +188,17 @@ def _checked(endpoint: Endpoint, given: _Value, pairs: Pairs, language: str) -> 
     return pairs
 
 
+def _needs_a_body(endpoint: Endpoint, values: list[_Value]) -> bool:
+    """Some proxies refuse a read with a body, so none is added only to repeat a bound value."""
+    if endpoint.operation.writes or any(each.argument for each in values):
+        return bool(values)
+    elsewhere = {source for place, source in endpoint.bound if place.parameter.location != "field"}
+    return any(source not in elsewhere for _, source in endpoint.bound) and bool(values)
+
+
 def _add_body(parts: RequestParts, endpoint: Endpoint, values: list[_Value], language: str) -> None:
     operation = endpoint.operation
-    if not (values or operation.body_required):
+    if not (operation.body_required or _needs_a_body(endpoint, values)):
         return
     whole = next((each for each in values if each.parameter.location == "body"), None)
     body = whole.value if whole else {each.parameter.name: each.value for each in values}

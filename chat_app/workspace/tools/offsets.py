@@ -27,5 +27,11 @@ def with_offsets(value: Any, schema: Schema, zone: tzinfo | None) -> Any:
     formats = {option.get("format") for option in options if "string" in types_of(option)}
     if isinstance(value, str) and formats == {"date-time"}:
         with suppress(ValueError, OverflowError):  # Deep in a large schema, nothing has checked it.
-            return value if datetime.fromisoformat(value).tzinfo else with_offset(value, zone)
+            return _with_a_valid_offset(value, zone)
     return value
+
+
+def _with_a_valid_offset(text: str, zone: tzinfo | None) -> str:
+    """RFC 3339 cannot write an offset with seconds, such as most zones give .NET's empty date in year 1."""
+    written = text if datetime.fromisoformat(text).tzinfo else with_offset(text, zone)
+    return text if len(datetime.fromisoformat(written).strftime("%z")) > len("+0100") else written

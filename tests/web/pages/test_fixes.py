@@ -318,6 +318,7 @@ async def test_a_fix_that_changes_nothing_cannot_be_published(shop):
         ({"answer": "a" * (MAX_ANSWER_LENGTH + 1)}, "answer", "Shorten it to 4000."),
         ({"base": "../pay"}, "base", "Choose a knowledge base"),
         ({"base": "/new", "reader": ""}, "base", "Choose a knowledge base"),
+        ({"question": "Soy [nombre]. Is there a warranty?"}, "questions", "would read [nombre] as written."),
         ({"question": "why " * 100}, "questions", "or untick it."),
         ({"kind": "examples", "specialist": "front"}, "specialist", "Choose one of the specialists"),
     ],

@@ -1,3 +1,6 @@
+from bs4 import BeautifulSoup
+
+from chat_app.abilities.files.uploads import Upload
 from chat_app.store import files as stored_files
 from chat_app.store import notes as stored_notes
 from tests.support.workspaces import write_workspace
@@ -53,6 +56,22 @@ async def test_a_file_downloads_for_its_owner_and_never_runs_as_a_page(shop):
     assert response.headers["content-type"] == "application/octet-stream"
     for path in ("año 1.html?as=omar", "other.md?as=ana", "%00?as=ana"):
         assert (await shop.get(f"/files/{thread.id}/{path}")).status_code == 404
+
+
+async def test_staff_download_a_customers_file_from_the_inbox_and_from_review(shop, tmp_path):
+    people = {"ana": {"name": "Ana"}, "omar": {"name": "Omar", "role": "operator"}}
+    team = {"host": {"files": "read", "hand_off": True}}
+    await shop.desk.add_workspace(write_workspace(tmp_path / "inn", team, people=people, reviewer="operator"))
+    ana = shop.desk.person("inn", "ana")
+    thread = await shop.desk.start_thread(ana, "inn")
+    await shop.desk.ask(ana, thread.id, "I want to talk to a person")
+    message = await shop.desk.files.attach(ana, thread.id, "Here it is.", [Upload("año 1.txt", b"Paid.")])
+    await shop.desk.ask(ana, thread.id, message)
+
+    for path in (f"/inbox?thread={thread.id}&", f"/review/{thread.id}?"):
+        page = await shop.get(f"{path}workspace=inn&as=omar")
+        [link] = BeautifulSoup(page.text, "html.parser").select(".fd-turn a[download]")
+        assert (await shop.get(link["href"])).content == b"Paid."
 
 
 async def test_notes_are_offered_only_where_an_agent_remembers(shop, tmp_path):

@@ -168,12 +168,14 @@ def test_nothing_of_the_earlier_customer_shows_in_any_tab(site, new_page, ana, h
     assert_shows_nobody(second)
 
 
-def test_the_back_button_does_not_sign_a_customer_in_again(site, new_page, ana):
-    site.token = sign("shop", ana)
+@pytest.mark.parametrize("headers", [{}, {"etag": '"1"', "vary": "cookie"}], ids=["cached", "revalidated"])
+def test_the_back_button_does_not_sign_a_customer_in_again(site, new_page, ana, headers):
+    site.token, site.headers = sign("shop", ana), headers
     widget = Widget(page := new_page(), site.url).open()
     widget.ask("Hello")
     type_draft(widget, "unsent words")
     site.token = None
+    page.context.add_cookies([{"name": "session", "value": "ended", "url": site.url}])
     page.goto(f"{site.url}/signed-out")
     expect(widget.launcher).to_be_visible()
 
@@ -298,13 +300,15 @@ def test_a_message_waits_for_the_customer_whose_session_on_the_site_has_ended(si
     widget = Widget(page := new_page(), site.url).open()
     expect(widget.panel.locator("#problem")).not_to_be_empty()
     type_draft(widget, "unsent words")
-    site.renewal = ""
 
     with page.expect_event("framedetached"):
+        site.renewal = ""
         widget.panel.locator("#message").evaluate("box => void setTimeout(() => box.form.requestSubmit())")
 
     expect(widget.panel.locator("#problem")).to_contain_text("What you typed is kept")
     expect(widget.composer).to_have_value("")
+    type_draft(widget, "x")
+    type_draft(widget, "")
     site.renewal = sign("shop", ana)
     page.reload()
     expect(widget.ready().composer).to_have_value("unsent words")

@@ -54,6 +54,7 @@ class Fix:
         _check_text("heading", heading, MAX_QUESTION_LENGTH)
         _check_text("answer", text, MAX_ANSWER_LENGTH)
         kept = _questions(questions)
+        _check_labels("questions", " ".join(kept))  # A citation shows them.
         return cls(kept or (heading,), WrittenAnswer(heading, text, kept), place, specialist)
 
     @classmethod
@@ -97,5 +98,9 @@ def _check_text(field: str, text: str, most: int) -> None:
         raise BadField(field, f"fix.needs_{field}")
     if len(text) > most:
         raise BadField(field, "fix.too_long", length=len(text), most=most)
+    _check_labels(field, text)
+
+
+def _check_labels(field: str, text: str) -> None:
     if labels := labels_in(text):
         raise BadField(field, "fix.holds_labels", labels=", ".join(labels))
