@@ -102,6 +102,9 @@ class Tab:
         screen.chat_user = chat_user
         if await self._was_sent(message):
             return
+        if screen.thread_id and not self._following:
+            # Before following it, which staff may also do with other people's.
+            await chat_user.own_thread(screen.thread_id)
         try:
             uploads = await self.attachments.take(file_ids)
             screen.thread_id = screen.thread_id or await message.start_thread()

@@ -166,8 +166,9 @@ def test_a_socket_event_reaches_a_conversation_only_for_its_owner(site, event):
     for who in sorted(VISITORS - OWNER):
         with site.socket(who, thread) as socket:
             socket.until("resume_thread_error")
-            socket.emit(event, payload)
-            socket.until(*(["resume_thread_error"] if event == "connection_successful" else REFUSAL))
+            for _ in range(5):  # What the first one sets going may arrive after its refusal.
+                socket.emit(event, payload)
+                socket.until(*(["resume_thread_error"] if event == "connection_successful" else REFUSAL))
         assert PRIVATE not in str(socket.events), who
     assert [turn.status for turn in site.store(turns.of_thread, thread, 1)] == ["waiting"]
 
