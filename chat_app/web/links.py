@@ -47,6 +47,10 @@ def chat_path(workspace_id: str, person: Person, thread_id: str | None = None) -
     return f"{base}/thread/{quote(thread_id, safe='')}" if thread_id else base
 
 
+def file_path(thread_id: str, name: str) -> str:
+    return f"/files/{thread_id}/{quote(name, safe='')}"
+
+
 def sign_in_path(request: Request) -> str:
     """It leads back to the page that was asked for."""
     if request.method != "GET":

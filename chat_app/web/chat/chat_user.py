@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Annotated
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
@@ -13,7 +13,7 @@ from chat_app.engine.turn import Turn
 from chat_app.store.threads import Thread
 from chat_app.views.reader import Depth, Reader
 from chat_app.web.identity import Visitor, locale_of, visitor_of
-from chat_app.web.links import chat_path
+from chat_app.web.links import chat_path, file_path
 from chat_app.workspace.definitions import Person, Role
 from chat_app.workspace.workspace import Workspace
 
@@ -57,7 +57,7 @@ class ChatUser:
         return f"{page}?{urlencode({'workspace': self.workspace.id, **who, **query})}"
 
     def file_address(self, thread_id: str, name: str) -> str:
-        return self.address(f"/files/{thread_id}/{quote(name, safe='')}")
+        return self.address(file_path(thread_id, name))
 
     def someone_with(self, roles: tuple[Role, ...]) -> "ChatUser | None":
         """This user if they have one of the roles, or else a person whom the visitor may switch to."""

@@ -20,7 +20,7 @@ from chat_app.views.html import new_environment
 from chat_app.views.reader import Reader
 from chat_app.views.tables import raw
 from chat_app.web.identity import Visitor, is_secure, locale_of, visitor_of
-from chat_app.web.links import chat_path
+from chat_app.web.links import chat_path, file_path
 from chat_app.web.submissions import Repeated, run_once
 from chat_app.workspace.definitions import Person, Role
 from chat_app.workspace.workspace import Workspace
@@ -120,7 +120,7 @@ class Page(Frame):
         return super().url(path.replace("{workspace}", quote(self.workspace.id, safe="")), **kept | query)
 
     def file_url(self, thread_id: str, name: str) -> str:
-        return self.url(f"/files/{thread_id}/{quote(name, safe='')}")
+        return self.url(file_path(thread_id, name))
 
     def require(self, *roles: Role) -> None:
         if self.person.role not in roles:
