@@ -35,6 +35,7 @@ from chat_app.desk.conversations.outside_questions import OutsideQuestions
 from chat_app.desk.conversations.running_turns import STOP, RunningTurns
 from chat_app.desk.conversations.threads import Threads
 from chat_app.desk.conversations.toolset import ToolSources
+from chat_app.desk.conversations.turn_feed import TurnFeed
 from chat_app.desk.conversations.turn_host import TurnHost
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
@@ -134,8 +135,9 @@ class Desk:
         self.submissions = Submissions(db, self.process)
 
         # Conversations.
+        self.feed = feed = TurnFeed(db, hub, running, visibility)
         self.threads = threads = Threads(
-            config, db, hub, dry_runs, definitions, data_store, running, visibility, followers
+            config, db, hub, dry_runs, definitions, data_store, running, visibility, followers, feed
         )
         self.messages = Messages(config, db, hub, definitions, running, new_host, visibility, threads)
         self.outside_questions = OutsideQuestions(dry_runs, definitions, visibility, threads)
@@ -151,7 +153,7 @@ class Desk:
         self.contacts = Contacts(db, hub, definitions, visibility)
         self.claims = Claims(mode, db, hub, definitions, callers)
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
-        self.following = Following(hub, running, visibility, threads, self.hand_offs, self.inbox)
+        self.following = Following(hub, running, visibility, feed, self.hand_offs, self.inbox)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
         self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims, followers)
 

@@ -59,7 +59,7 @@ async def test_a_watcher_gets_turns_in_order_when_news_of_a_later_one_comes_firs
     await chat.ask("One")
     changes = Subscription()  # Fed by hand, in place of signals from other processes.
     thread = await desk.threads.get(chat.person, chat.thread)
-    async with aclosing(desk.threads.batches(chat.person, thread, changes, None, None)) as batches:
+    async with aclosing(desk.feed.batches(chat.person, thread, changes, None, None)) as batches:
         await anext(batches)
         await chat.ask("Two")
         changes.put((await chat.ask("Three")).id, None)

@@ -1,15 +1,15 @@
 """Streams that stay open for a client: one conversation as it changes, or an inbox."""
 
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from chat_app.desk import access
 from chat_app.desk.conversations.running_turns import DRAINED, RunningTurns
-from chat_app.desk.conversations.threads import Threads
 from chat_app.desk.conversations.transactions import inbox_topic, thread_topic
+from chat_app.desk.conversations.turn_feed import TurnFeed, Who
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.handoffs import HandOffs
@@ -28,9 +28,6 @@ MOST_STREAMS_FROM_AN_ADDRESS = 200
 """For the anonymous guests there, since anyone can become a new guest."""
 HEARTBEAT_SECONDS: float = 10
 
-Who = Callable[[], Awaitable[Person]]
-"""Checks the credential again, and raises Refused once it is revoked or has expired."""
-
 
 @dataclass(frozen=True)
 class Update:
@@ -47,7 +44,7 @@ class Following:
     _hub: Hub
     _running: RunningTurns
     _visibility: Visibility
-    _threads: Threads
+    _feed: TurnFeed
     _hand_offs: HandOffs
     _inbox: Inboxes
     _open: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -72,7 +69,7 @@ class Following:
         self, who: Who, person: Person, thread: Thread, changes: Subscription, from_number: int
     ) -> AsyncGenerator[Update]:
         hand_off, is_first, is_last = None, True, False
-        batches = self._threads.batches(person, thread, changes, from_number, who, HEARTBEAT_SECONDS)
+        batches = self._feed.batches(person, thread, changes, from_number, who, HEARTBEAT_SECONDS)
         async with aclosing(batches):
             async for person, turns in batches:
                 # Not for each batch of streamed text: it is read when that turn ends.
