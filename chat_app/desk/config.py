@@ -8,6 +8,7 @@ from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from chat_app.abilities.knowledge.embedding import DEFAULT_MODEL
+from chat_app.store.database import CONNECTIONS
 from chat_app.workspace.home import default_home
 
 
@@ -16,6 +17,8 @@ class Config(BaseSettings):
 
     home: Path = Field(default_factory=default_home)
     database_url: str | None = None
+    database_connections: int = Field(default=CONNECTIONS, gt=0)
+    """For queries to PostgreSQL, in each process."""
     model: str | None = None
     """Overrides every agent's model."""
     embeddings: str = DEFAULT_MODEL

@@ -33,6 +33,7 @@ from chat_app.desk.conversations.messages import Messages
 from chat_app.desk.conversations.notes import Notes, StoredNotebook
 from chat_app.desk.conversations.outside_questions import OutsideQuestions
 from chat_app.desk.conversations.running_turns import STOP, RunningTurns
+from chat_app.desk.conversations.shared_commits import SharedCommits
 from chat_app.desk.conversations.threads import Threads
 from chat_app.desk.conversations.toolset import ToolSources
 from chat_app.desk.conversations.turn_feed import TurnFeed
@@ -118,6 +119,7 @@ class Desk:
             config,
             db,
             hub,
+            SharedCommits(db, self.process),
             dry_runs,
             agent_factory,
             toolset,
@@ -217,11 +219,9 @@ class Desk:
             config.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Refused("invalid", "desk.bad_home", home=config.home, cause=error.strerror) from None
-        desk = cls(
-            config,
-            mode or Mode(),
-            Database(database_url(config.database_url, config.home), durable=not config.scratch),
-        )
+        url = database_url(config.database_url, config.home)
+        db = Database(url, durable=not config.scratch, connections=config.database_connections)
+        desk = cls(config, mode or Mode(), db)
         async with desk._closing as closing:
             closing.push_async_callback(desk.db.close)
             await desk.db.prepare(migrate)

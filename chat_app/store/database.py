@@ -33,7 +33,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 
-_THREADS = 6
+CONNECTIONS = 3
+"""To PostgreSQL, at most, besides the one that listens. Each is opened when it is first needed."""
+_SQLITE_READERS = 6
 _RETRY_SECONDS = 20
 _SCRUB_ATTEMPTS = 5
 _SCRUB_INTERVAL_SECONDS = 3
@@ -79,19 +81,21 @@ def database_url(given: str | None, home: Path) -> URL:
     raise StoreUnavailable("Its address should look like postgresql://user:password@host/name.")
 
 
-def make_engine(url: URL) -> Engine:
-    engine = _engine(url)
+def make_engine(url: URL, connections: int = CONNECTIONS) -> Engine:
+    engine = _engine(url, connections)
     event.listen(engine, "before_cursor_execute", replace_unstorable, retval=True)
     return engine
 
 
-def _engine(url: URL) -> Engine:
+def _engine(url: URL, connections: int) -> Engine:
     if url.get_backend_name() != "sqlite":
         arguments = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
-        engine = create_engine(url, pool_size=_THREADS, hide_parameters=True, connect_args=arguments)
+        engine = create_engine(url, pool_size=connections, hide_parameters=True, connect_args=arguments)
         event.listen(engine, "do_connect", _connect_to_postgres)
         return engine
-    engine = create_engine(url, pool_size=_THREADS + 1, hide_parameters=True, connect_args={"timeout": 30})
+    engine = create_engine(
+        url, pool_size=_SQLITE_READERS + 1, hide_parameters=True, connect_args={"timeout": 30}
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -131,9 +135,9 @@ def begin_writing(connection: Connection) -> None:
 
 
 class Database:
-    def __init__(self, url: URL, *, durable: bool = True) -> None:
+    def __init__(self, url: URL, *, durable: bool = True, connections: int = CONNECTIONS) -> None:
         self.url = url
-        self.engine = make_engine(url)
+        self.engine = make_engine(url, connections)
         self._durable = durable
         self._sync_queued = False
         self._synchronous: bool | None = None
@@ -142,7 +146,7 @@ class Database:
         self._read_engine = (
             self.engine if self.is_sqlite else self.engine.execution_options(isolation_level="AUTOCOMMIT")
         )
-        self._pool = ThreadPoolExecutor(_THREADS, "store")
+        self._pool = ThreadPoolExecutor(_SQLITE_READERS if self.is_sqlite else connections, "store")
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._writer_connection: Connection | None = None
         self._queued: list[Job] = []
@@ -163,6 +167,12 @@ class Database:
     ) -> T:
         """Skips SQLite's fsync: it survives a crash, but a power cut only once a `write` has followed."""
         return await self._write(lambda connection: query(connection, *args, **kw), sync=False)
+
+    async def write_statement(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
+    ) -> T:
+        """As `write_unsynced`, for one statement that is safe to repeat. PostgreSQL needs no BEGIN for it."""
+        return await (self.write_unsynced if self.is_sqlite else self.read)(query, *args, **kw)
 
     async def _write(self, query: Callable[[Connection], T], *, sync: bool) -> T:
         def query_and_erased(connection: Connection) -> tuple[T, bool]:

@@ -1,8 +1,9 @@
 """Turns and their steps: a flat log with parent ids, from which the tree is rebuilt."""
 
+import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -64,6 +65,23 @@ steps = Table(
 _INSERT = insert(turns)
 _UPDATE = update(turns).where(turns.c.id == bindparam("turn"))
 _UPDATE_IF_HELD = _UPDATE.where(turns.c.process == bindparam("holder"))
+_HELD_ROWS = {
+    "sqlite": """
+        SELECT turns.id, json_extract(value, '$.position'), json_extract(value, '$.body')
+        FROM json_each(:rows) CROSS JOIN turns ON turns.id = json_extract(value, '$.turn_id')
+        WHERE process = :process""",
+    "postgresql": """
+        SELECT turn_id, position, new.body
+        FROM json_to_recordset(CAST(:rows AS json)) AS new (turn_id text, position int, body text),
+        LATERAL (SELECT FROM turns WHERE id = turn_id AND process = :process FOR SHARE SKIP LOCKED) held""",
+}
+_SAVE_IF_HELD = {
+    dialect: text(
+        f"INSERT INTO steps (turn_id, position, body) {rows} "
+        "ON CONFLICT (turn_id, position) DO UPDATE SET body = excluded.body RETURNING turn_id"
+    )
+    for dialect, rows in _HELD_ROWS.items()
+}
 
 
 @dataclass(slots=True)
@@ -129,11 +147,26 @@ def hold(connection: Connection, turn_id: str, process: str) -> bool:
 
 
 def save_steps(connection: Connection, turn_id: str, changed: Sequence[Step]) -> None:
-    rows = [
+    upsert(connection, steps, _step_rows(turn_id, changed))
+
+
+def save_steps_if_held(
+    connection: Connection, process: str, by_turn: Mapping[str, Sequence[Step]]
+) -> set[str]:
+    """Saves the steps of those turns that this process still runs, in one statement, and returns their ids.
+
+    It never waits: a turn whose row another transaction has locked is left out too.
+    """
+    rows = [row for turn_id, changed in by_turn.items() for row in _step_rows(turn_id, changed)]
+    statement = _SAVE_IF_HELD[connection.dialect.name]
+    return set(connection.scalars(statement, {"rows": json.dumps(rows), "process": process}).all())
+
+
+def _step_rows(turn_id: str, changed: Sequence[Step]) -> list[dict[str, Any]]:
+    return [
         {"turn_id": turn_id, "position": step.position, "body": encode(_StoredStep.of(step))}
         for step in changed
     ]
-    upsert(connection, steps, rows)
 
 
 def rate(

@@ -10,9 +10,10 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from chat_app.desk.conversations import transactions
+from chat_app.desk.conversations.shared_commits import SharedCommits
 from chat_app.desk.hub import Hub
 from chat_app.engine.host import NotSaved
-from chat_app.engine.steps import Step, ToolStep, as_tree, walk
+from chat_app.engine.steps import Step, ToolStep, as_tree, card_of, walk
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
 from chat_app.store.database import Database, with_retries
@@ -25,9 +26,10 @@ _BATCH_SECONDS = 0.03
 
 
 class StepWriter:
-    def __init__(self, db: Database, hub: Hub, turn: Turn) -> None:
+    def __init__(self, db: Database, hub: Hub, shared_commits: SharedCommits, turn: Turn) -> None:
         self._db = db
         self._hub = hub
+        self._shared_commits = shared_commits
         self._turn = turn
         self._topic = transactions.thread_topic(turn.thread)
         self._saved = {step.id: step.alone() for step in walk(turn.steps)}
@@ -110,8 +112,12 @@ class StepWriter:
             self._flush = None
 
     async def _save(self, steps: list[Step], changes: list[Change]) -> bool:
-        write = self._db.write if self._durable else self._db.write_unsynced
-        self._durable = False
+        """Returns whether an inbox has changed."""
+        durable, self._durable = self._durable, False
+        only_steps = not (durable or changes or any(map(card_of, steps)))
+        if only_steps and await self._shared_commits.save(self._turn.id, steps):
+            return False
+        write = self._db.write if durable else self._db.write_unsynced
         return await with_retries(lambda: write(self._write, steps, changes))
 
     def _write(self, connection: Connection, steps: list[Step], changes: list[Change]) -> bool:

@@ -15,6 +15,7 @@ from chat_app.desk.config import Config
 from chat_app.desk.conversations.agent_factory import AgentFactories
 from chat_app.desk.conversations.data_store import DataStore
 from chat_app.desk.conversations.dry_run import DryRun, DryRuns
+from chat_app.desk.conversations.shared_commits import SharedCommits
 from chat_app.desk.conversations.step_writer import StepWriter
 from chat_app.desk.conversations.toolset import ToolSources
 from chat_app.desk.hub import Hub
@@ -57,6 +58,7 @@ class TurnHost:
         config: Config,
         db: Database,
         hub: Hub,
+        shared_commits: SharedCommits,
         dry_runs: DryRuns,
         agent_factory: AgentFactories,
         toolset: ToolSources,
@@ -75,7 +77,7 @@ class TurnHost:
         self.model_override = model_override
         dry_run = dry_runs.of(thread)
         self.dry_run: DryRun | None = dry_run and dry_run.for_turn(turn)
-        self.step_writer = StepWriter(db, hub, turn)
+        self.step_writer = StepWriter(db, hub, shared_commits, turn)
         self._limits = (
             []
             if config.scratch
