@@ -3,32 +3,59 @@
     uv run --group peers python -m benchmarks.turn_cpu
 
 The model server and each contender have a process of their own, and only the contender's CPU is counted.
-Contenders take turns, round after round, so that a busy spell on the machine falls on all of them.
+Contenders take turns, forwards and then backwards, until the time is up. A ratio is taken within each round,
+so that a slow spell on the machine falls on both sides of it. The geometric mean over rounds is shown,
+with Student's 90% interval.
+
+`stored` is the whole desk on SQLite, and so are `openai`, `anthropic` and `heavy`.
 """
 
 import argparse
 import asyncio
 import gc
+import math
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack, ExitStack
+from functools import partial
 from importlib.util import find_spec
-from statistics import median
+from statistics import fmean, geometric_mean, stdev
 
-from benchmarks.turns import ours, peers
+from benchmarks.turns import heavy, ours, peers
 from benchmarks.turns.workload import ANSWER, in_process, model_server
 
-OURS, THEIRS = (1, 20, 200, 500), (1, 200)
+AT_ONCE = (1, 20, 200, 500)
 # Each with the module that it needs, and the numbers of turns at once at which it is measured.
 CONTENDERS = {
-    "engine": (ours.engine, "chat_app", OURS),
-    "stored": (ours.stored, "chat_app", OURS),
-    "aiohttp": (peers.bare_aiohttp, "aiohttp", THEIRS),
-    "httpx": (peers.bare_httpx, "httpx", THEIRS),
-    "httpx-aiohttp": (peers.bare_httpx_aiohttp, "httpx_aiohttp", THEIRS),
-    "agno": (peers.agno, "agno", THEIRS),
-    "openai-agents": (peers.openai_agents, "agents.run", THEIRS),
+    "engine": (ours.engine, "chat_app", AT_ONCE),
+    "stored": (ours.stored, "chat_app", (1, 20, 200)),
+    "agno": (peers.agno, "agno", (1, 200)),
+    "openai-agents": (peers.openai_agents, "agents.run", (1, 200)),
+    "heavy": (partial(ours.stored, variant="heavy"), "chat_app", (20,)),
+    "openai": (partial(ours.stored, variant="openai"), "chat_app", (20,)),
+    "agno-openai": (peers.agno_openai, "agno", (20,)),
+    "anthropic": (partial(ours.stored, variant="anthropic"), "chat_app", (20,)),
+    "agno-anthropic": (peers.agno_anthropic, "agno", (20,)),
+    "aiohttp": (peers.bare_aiohttp, "aiohttp", (1,)),
+    "httpx": (peers.bare_httpx, "httpx", (1,)),
+    "httpx-aiohttp": (peers.bare_httpx_aiohttp, "httpx_aiohttp", (1,)),
 }
+FRAMEWORKS = ("agno", "openai-agents")
+FASTEST = "the fastest framework"
+# A contender and its turns at once, over another, and the target.
+RATIOS = [
+    (("stored", 1), (FASTEST, 1), 0.4),
+    (("stored", 200), (FASTEST, 200), 0.33),
+    (("engine", 500), ("engine", 20), 1.3),
+    (("engine", 1), (FASTEST, 1), None),
+    (("engine", 200), (FASTEST, 200), None),
+    (("openai", 20), ("agno-openai", 20), None),
+    (("anthropic", 20), ("agno-anthropic", 20), None),
+    *(((variant, 20), ("stored", 20), None) for variant in ("openai", "anthropic", "heavy")),
+]
+_OUT_OF_THE_RACE = 1.5
+"""A framework that takes this many times the CPU of another is not measured again at that number."""
+_STUDENTS_T = (6.31, 2.92, 2.35, 2.13, 2.02, 1.94, 1.89, 1.86, 1.83, 1.81)
 
 
 async def milliseconds_per_turn(turn, at_once):
@@ -58,40 +85,66 @@ def contend(pipe, name, url, tune_gc):
     asyncio.run(serve())
 
 
-def measure(names, rounds, pace, tune_gc):
+def measure(names, options):
+    """Milliseconds in each round, by contender and number of turns at once."""
+
     def ask(name, at_once):
         pipes[name].send(at_once)
         return pipes[name].recv()
 
-    samples = defaultdict(list)
-    with model_server(pace) as url, ExitStack() as running:
-        pipes = {name: running.enter_context(in_process(contend, name, url, tune_gc)) for name in names}
+    deadline, samples = time.monotonic() + 60 * options.minutes, defaultdict(list)
+    order = [(name, n) for n in AT_ONCE for name in names if n in CONTENDERS[name][2]]
+    with model_server(options.pace) as url, ExitStack() as running:
+        pipes = {n: running.enter_context(in_process(contend, n, url, options.tune_gc)) for n in names}
         for name in names:
             ask(name, 20)  # Warms it up.
-        for at_once in OURS * rounds:
-            for name in names:
-                if at_once in CONTENDERS[name][2]:
-                    samples[name, at_once].append(ask(name, at_once))
+        done, is_over = 0, False
+        while not is_over:
+            began = time.monotonic()
+            for key in order:
+                samples[key].append(ask(*key))
+            order = [key for key in reversed(order) if not is_far_behind(key, samples)]
+            done, now = done + 1, time.monotonic()
+            is_over = (
+                done >= options.rounds if options.rounds else done > 1 and now + (now - began) > deadline
+            )
         for name in names:
             ask(name, None)
-    return {key: median(values) for key, values in samples.items()}
+    return dict(samples)
 
 
-def report(names, ms):
-    print(f"{'ms of CPU a turn':18}" + "".join(f"{f'{at_once} at once':>13}" for at_once in OURS))
+def fastest(samples, at_once):
+    keys = [(name, at_once) for name in FRAMEWORKS if (name, at_once) in samples]
+    return min(keys, key=lambda key: (-len(samples[key]), geometric_mean(samples[key])), default=None)
+
+
+def is_far_behind(key, samples):
+    if key[0] not in FRAMEWORKS:
+        return False
+    return min(samples[key]) > _OUT_OF_THE_RACE * geometric_mean(samples[fastest(samples, key[1])])
+
+
+def with_interval(ratios):
+    logs = [math.log(ratio) for ratio in ratios]
+    middle = math.exp(fmean(logs))
+    if len(logs) < 2:
+        return f"{middle:.2f}"
+    factor = math.exp(_STUDENTS_T[: len(logs) - 1][-1] * stdev(logs) / math.sqrt(len(logs)))
+    return f"{middle:.2f} ({middle / factor:.2f} to {middle * factor:.2f})"
+
+
+def report(names, samples):
+    print(f"{'ms of CPU a turn':18}" + "".join(f"{f'{at_once} at once':>13}" for at_once in AT_ONCE))
     for name in names:
-        print(f"{name:18}" + "".join(f"{ms[name, n]:13.1f}" if (name, n) in ms else " " * 13 for n in OURS))
-    print()
-    frameworks = [name for name in ("agno", "openai-agents") if name in names]
-    for name, target in (("engine", 1 / 3), ("stored", 2 / 3)):
-        if name not in names:
-            continue
-        for at_once in THEIRS if frameworks else ():
-            best, fastest = min((ms[framework, at_once], framework) for framework in frameworks)
-            print(
-                f"{name} / {fastest}, {at_once} at once: {ms[name, at_once] / best:.2f} (target {target:.2f})"
-            )
-        print(f"{name}, 500 at once / 20 at once: {ms[name, 500] / ms[name, 20]:.2f} (target 1.30)")
+        cells = (f"{geometric_mean(samples[name, n]):.1f}" if (name, n) in samples else "" for n in AT_ONCE)
+        print(f"{name:18}" + "".join(f"{cell:>13}" for cell in cells))
+    print(f"\nRatios over {max(map(len, samples.values()))} rounds, with 90% intervals")
+    for above, other, target in RATIOS:
+        below = fastest(samples, other[1]) if other[0] == FASTEST else other
+        if above in samples and below in samples:
+            ratios = [a / b for a, b in zip(samples[above], samples[below], strict=True)]
+            label = "{} at {} / {} at {}".format(*above, *below)
+            print(f"{label:42}{with_interval(ratios)}" + (f", target {target:.2f}" if target else ""))
 
 
 def is_installed(module):
@@ -104,7 +157,8 @@ def is_installed(module):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--minutes", type=float, default=4, help="for the whole run, of two rounds at least")
+    parser.add_argument("--rounds", type=int, help="instead of --minutes")
     parser.add_argument("--pace", type=float, default=0, help="seconds between the server's chunks")
     parser.add_argument(
         "--tune-gc", action="store_true", help="give all the server's garbage collector settings"
@@ -113,7 +167,9 @@ def main():
     names = [name for name in options.only if is_installed(CONTENDERS[name][1])]
     if missing := [name for name in options.only if name not in names]:
         print(f"Not installed, so left out: {', '.join(missing)}. Run this with `uv run --group peers`.\n")
-    report(names, measure(names, options.rounds, options.pace, options.tune_gc))
+    if "heavy" in names:
+        print(heavy.prepare(), end="\n\n")
+    report(names, measure(names, options))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,11 @@ import uuid
 from contextlib import asynccontextmanager
 
 import aiohttp
+from pydantic_core import from_json
 
 from benchmarks.turns.workload import ANSWER, QUESTION
+
+_FIRST_WORD = ANSWER.split()[0]
 
 
 def browsers(target):
@@ -32,7 +35,7 @@ class Chat:
                 raise ConnectionError("The server hung up.")
             if frame.data == "2":
                 await self._socket.send_str("3")
-        return json.loads(frame.data[2:])
+        return from_json(frame.data[2:])
 
     async def until(self, name):
         while (await self.receive())[0] != name:
@@ -43,12 +46,17 @@ class Chat:
         await self.emit("client_message", {"message": message | {"createdAt": ""}, "fileReferences": []})
 
     async def read_answer(self):
-        """Puts it together as the page would, and says whether it was whole and right."""
+        """Puts it together as the page would, and says whether it was whole and right.
+
+        A refusal is no answer, and a notice that the person must wait is no first token.
+        """
         answer_id, answer = None, ""
         while True:
             name, payload = await self.receive()
             if name == "task_end":
                 return answer.strip() == ANSWER
+            if name == "window_message" and payload.get("frontdesk", {}).get("unsent"):
+                return False
             if found := name in ("new_message", "stream_start") and _answer_in(payload):
                 if found["isError"]:
                     return False
@@ -57,7 +65,7 @@ class Chat:
                 answer += payload["token"]
             elif name == "update_message" and payload["id"] == answer_id:
                 answer = payload.get("output", answer)
-            if answer and self.first_token_at is None:
+            if self.first_token_at is None and answer.startswith(_FIRST_WORD):
                 self.first_token_at = time.monotonic()
 
 

@@ -15,7 +15,9 @@ import httpx
 import psutil
 from sqlalchemy import Boolean, Column, Engine, MetaData, Table, Text, Uuid, create_engine, make_url, text
 
-from benchmarks.turns.ours import write_workspace
+from benchmarks.chats.cpu import cpu_seconds_under
+from benchmarks.turns import heavy
+from benchmarks.turns.ours import environment, write_workspace
 from chat_app.store.database import database_url
 from tests.support.accounts import ACCOUNTS_ON, add_accounts
 from tests.support.server import Server
@@ -32,7 +34,7 @@ class Target:
     answers_query: str
 
     def cpu_seconds(self):
-        return sum(self.process.cpu_times()[:2])
+        return cpu_seconds_under(self.process)
 
     def stored_answers(self):
         with self.store.connect() as connection:
@@ -67,14 +69,16 @@ def _database(postgres):
 
 
 @contextmanager
-def frontdesk(model_url, postgres=None):
+def frontdesk(model_url, postgres=None, variant="compatible"):
+    """With its default settings."""
     with _store(postgres) as (folder, store):
-        env = ACCOUNTS_ON | {
-            "FRONTDESK_DATABASE_URL": store.url.render_as_string(hide_password=False),
-            "FRONTDESK_MAX_TURNS": "5000",
-        }
+        env = ACCOUNTS_ON | environment(model_url, variant)
+        env["FRONTDESK_DATABASE_URL"] = store.url.render_as_string(hide_password=False)
         cookies = add_accounts(folder, env, alex={"bench": "user"})["alex"].cookies
-        with Server(folder, write_workspace(folder, model_url), env=env) as server:
+        if variant == "heavy":
+            with store.begin() as connection:
+                heavy.fill_ledger(connection)
+        with Server(folder, write_workspace(folder, model_url, variant), env=env) as server:
             answers = "SELECT count(*) FROM turns WHERE status = 'completed'"
             yield Target(
                 f"{server.url}/chat/bench/alex", cookies, psutil.Process(server.process.pid), store, answers

@@ -1,17 +1,35 @@
 """The workload on Frontdesk: the engine alone, and the whole desk with every step stored."""
 
+import os
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.turns import heavy
 from benchmarks.turns.workload import BILLING, CONCIERGE, QUESTION
 
 MODEL = "loopback:house"
+VARIANTS = {
+    "compatible": MODEL,
+    "openai": "openai:gpt-5.6-luna",
+    "anthropic": "anthropic:claude-haiku-4-5",
+    "heavy": MODEL,
+}
+"""Each one's model."""
 
 
-def write_workspace(parent, url):
+def environment(url, variant):
+    """Overrides the caller's own keys and addresses, so that no call leaves this machine."""
+    env = {"FRONTDESK_MODEL": ""}
+    for provider in ("OPENAI", "ANTHROPIC"):
+        env |= {f"{provider}_BASE_URL": url, f"{provider}_API_KEY": "none"}
+    return env | (heavy.environment() if variant == "heavy" else {})
+
+
+def write_workspace(parent, url, variant="compatible"):
+    """The variants besides the first also need their `environment`."""
     files = {
-        "workspace.yaml": f"entry: concierge\nmodel: {MODEL}\n"
+        "workspace.yaml": f"entry: concierge\nmodel: {VARIANTS[variant]}\n"
         f"providers: {{loopback: {{base_url: '{url}'}}}}\n"
         f"prices: {{'{MODEL}': {{input: 3, output: 15}}}}",
         "concierge.yaml": f"name: Concierge\ndescription: Helps guests.\ninstructions: {CONCIERGE}\n"
@@ -25,6 +43,8 @@ def write_workspace(parent, url):
     folder.mkdir()
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
+    if variant == "heavy":
+        heavy.add_to(folder)
     return folder
 
 
@@ -85,14 +105,18 @@ async def engine(url, cleanup):
     return run
 
 
-async def stored(url, cleanup):
+async def stored(url, cleanup, variant="compatible"):
     from chat_app.desk.config import Config, Mode
     from chat_app.desk.desk import Desk
 
+    os.environ.update(environment(url, variant))
     home = Path(cleanup.enter_context(TemporaryDirectory()))
     config = Config(home=home / "home", database_url=None, model=None, max_turns=1000)
     desk = await cleanup.enter_async_context(Desk.open(config, Mode(local=True)))
-    workspace = await desk.add_workspace(write_workspace(home, url))
+    workspace = await desk.add_workspace(write_workspace(home, url, variant))
+    if variant == "heavy":
+        await desk.db.write(heavy.fill_ledger)
+        await desk.toolset.library.prepare_once(workspace)
     person = desk.person(workspace.id, None)
 
     async def run():

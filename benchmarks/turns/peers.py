@@ -83,10 +83,25 @@ async def bare_aiohttp(url, cleanup):
 
 
 async def agno(url, cleanup):
-    from agno.agent import Agent
     from agno.models.openai import OpenAIChat
 
-    model = OpenAIChat(id="house", base_url=url, api_key="none")
+    return _on_agno(OpenAIChat(id="house", base_url=url, api_key="none"))
+
+
+async def agno_openai(url, cleanup):
+    from agno.models.openai import OpenAIResponses
+
+    return _on_agno(OpenAIResponses(id="house", base_url=url, api_key="none", store=False))
+
+
+async def agno_anthropic(url, cleanup):
+    from agno.models.anthropic import Claude
+
+    return _on_agno(Claude(id="house", api_key="none", client_params={"base_url": url.removesuffix("/v1")}))
+
+
+def _on_agno(model):
+    from agno.agent import Agent
 
     async def run(agent, question):
         events = agent.arun(question, stream=True)

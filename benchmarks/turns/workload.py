@@ -1,20 +1,25 @@
 """The turn that every contender runs, and the model server that plays its model.
 
 A concierge consults billing, billing calls two tools at once and answers, and the concierge answers:
-4 streamed model calls, 3 tool calls and 120 chunks.
+4 streamed model calls, 3 tool calls and 120 chunks. Given documents, billing also searches them.
 """
 
 import asyncio
-import json
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import cycle
 from multiprocessing import get_context
 
 from aiohttp import web
 
+from benchmarks.turns.pages import questions
+from benchmarks.turns.wire import FORMATS, Part, call, tools_and_results
+
 QUESTION = "Is invoice 88 paid?"
 CONCIERGE = "Ask billing about invoices, and answer briefly."
 BILLING = "Look an invoice and its payment up before you speak of them."
-WORDS = [f"word{number} " for number in range(50)]
+SENTENCE_WORDS = 10
+WORDS = [f"word{number}{' ' if (number + 1) % SENTENCE_WORDS else '. '}" for number in range(50)]
 ANSWER = "".join(WORDS).strip()
 
 
@@ -28,45 +33,36 @@ async def find_payment(number: int) -> dict:
     return {"number": number, "state": "paid"}
 
 
-def _stream(deltas, finish):
-    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "house"}
-    chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
-    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
-    chunks.append(
-        {"choices": [], "usage": {"prompt_tokens": 200, "completion_tokens": 50, "total_tokens": 250}}
-    )
-    return [f"data: {json.dumps(head | chunk)}\n\n".encode() for chunk in chunks] + [b"data: [DONE]\n\n"]
+CONSULTS = (call("ask_billing", question=QUESTION),)
+LOOKS_UP = (call("find_invoice", number=88), call("find_payment", number=88))
+ANSWERS = (Part(tuple(WORDS)),)
+_queries = cycle(questions())
 
 
-def _calls(*calls):
-    deltas = []
-    for index, (name, arguments) in enumerate(calls):
-        text, opening = json.dumps(arguments), {"id": f"call_{name}", "type": "function"}
-        deltas.append(
-            {"tool_calls": [{"index": index, **opening, "function": {"name": name, "arguments": ""}}]}
-        )
-        for piece in (text[:5], text[5:10], text[10:]):
-            deltas.append({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
-    return _stream(deltas, "tool_calls")
+def searches():
+    return (*LOOKS_UP, call("search_docs", query=next(_queries)))
 
 
-CONSULTS = _calls(("ask_billing", {"question": QUESTION}))
-LOOKS_UP = _calls(("find_invoice", {"number": 88}), ("find_payment", {"number": 88}))
-ANSWERS = _stream([{"content": word} for word in WORDS], "stop")
+@lru_cache(maxsize=16)
+def _chunks(path, reply):
+    return FORMATS[path](reply)
 
 
-def reply_to(body):
+def reply_to(body, path="/v1/chat/completions"):
     """The answer comes only once the right results have, so no contender can skip any of the work."""
-    results = " ".join(str(m["content"]) for m in body["messages"] if m["role"] == "tool")
-    if body["tools"][0]["function"]["name"] == "ask_billing":
-        return ANSWERS if ANSWER in results else CONSULTS
-    return ANSWERS if "13600" in results and "paid" in results else LOOKS_UP
+    tools, results = tools_and_results(body)
+    if "ask_billing" in tools:
+        return _chunks(path, ANSWERS if ANSWER in results else CONSULTS)
+    is_heavy = "search_docs" in tools
+    if "13600" in results and "paid" in results and (not is_heavy or "working days" in results):
+        return _chunks(path, ANSWERS)
+    return _chunks(path, searches() if is_heavy else LOOKS_UP)
 
 
 async def _serve(pipe, pace):
     async def complete(request):
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
-        chunks = reply_to(await request.json())
+        chunks = reply_to(await request.json(), request.path)
         await response.prepare(request)
         for chunk in chunks[:-1]:
             await response.write(chunk)
@@ -75,7 +71,7 @@ async def _serve(pipe, pace):
         return response
 
     app = web.Application()
-    app.router.add_post("/v1/chat/completions", complete)
+    app.add_routes(web.post(path, complete) for path in FORMATS)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()
