@@ -1,14 +1,22 @@
-"""Background jobs: close the turns of dead processes, expire approvals and claims, delete old data."""
+"""Background jobs: close the turns of dead processes, expire approvals and claims, delete old data.
+
+Every process looks for dead ones, since only a neighbour on the same machine can tell at once. The rest is
+done by one of the processes that serve the same workspaces. It is all safe to do twice, so that one is chosen
+without a lock.
+"""
 
 import asyncio
+import json
 import logging
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 
 from sqlalchemy import Connection
 
 from chat_app.desk.accounts.names import GUEST, VISITOR
+from chat_app.desk.config import Mode
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.errors import Refused
@@ -44,12 +52,14 @@ _EXPIRED_AT_ONCE = 50
 
 @dataclass
 class BackgroundJobs:
+    _mode: Mode
     _db: Database
     _hub: Hub
     _definitions: Definitions
     _running: RunningTurns
     _claims: Claims
     _followers: Followers
+    _deleting_is_due: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def run_forever(self) -> None:
         # Apart, since deleting can take minutes, and a process that misses its heartbeats counts as dead.
@@ -57,7 +67,8 @@ class BackgroundJobs:
 
     async def run_once(self) -> None:
         await self.delete_expired()
-        await self._tidy(trust_silence=True)
+        await self._beat_and_end_orphans(trust_silence=True)
+        await self._tidy()
 
     async def delete_expired(self) -> None:
         """Conversations past `keep_days`, in short transactions, so that chats can write between them."""
@@ -73,7 +84,8 @@ class BackgroundJobs:
 
     async def _keep_expiring(self) -> None:
         while True:
-            await asyncio.sleep(_INTERVAL_SECONDS)
+            await self._deleting_is_due.wait()
+            self._deleting_is_due.clear()
             try:
                 await self.delete_expired()
             except Exception as error:
@@ -85,21 +97,34 @@ class BackgroundJobs:
             await asyncio.sleep(_INTERVAL_SECONDS)
             began = time.monotonic()
             try:
-                await self._tidy(trust_silence=began - connected_since > 3 * _INTERVAL_SECONDS)
+                await self._beat_and_end_orphans(began - connected_since > 3 * _INTERVAL_SECONDS)
+                recently = time.time() - 2 * _INTERVAL_SECONDS
+                if await self._db.read(processes.is_first, self._hub.process, self._serves(), recently):
+                    self._deleting_is_due.set()
+                    await self._tidy()
             except Exception as error:
                 log.warning("Housekeeping failed; it will run again: %s", error)
                 connected_since = time.monotonic()
             if time.monotonic() - began > _INTERVAL_SECONDS:
                 connected_since = time.monotonic()
 
-    async def _tidy(self, *, trust_silence: bool) -> None:
-        await self._db.write_unsynced(_heartbeat_and_prune, self._hub.process, self._kept_since())
-        alive: dict[str, bool] = {}
-        for turn_id, thread_id, process in await self._db.read(turns.running):
-            if process not in alive:
-                alive[process] = await self._db.read(processes.is_alive, process, trust_silence=trust_silence)
-            if not (self._running.has(turn_id) if process == self._hub.process else alive[process]):
+    def _serves(self) -> str:
+        """What decides the work that `_tidy` and `delete_expired` do here."""
+        workspaces = sorted(
+            (id, each.settings.keep_days, each.settings.claim_minutes)
+            for id, each in self._definitions.workspaces.items()
+        )
+        return sha256(json.dumps([self._mode.local, workspaces]).encode()).hexdigest()
+
+    async def _beat_and_end_orphans(self, trust_silence: bool) -> None:
+        own = self._hub.process
+        await self._db.write_unsynced(processes.heartbeat, own, self._serves())
+        for turn_id, thread_id, process in await self._db.read(_possible_orphans, own, trust_silence):
+            if process != own or not self._running.has(turn_id):
                 await self._end_orphan(turn_id, thread_id, process)
+
+    async def _tidy(self) -> None:
+        await self._db.write_unsynced(_prune, self._kept_since())
         for card in await self._db.read(approvals.overdue, time.time()):
             with suppress(Refused):  # Deleted meanwhile.
                 await self._running.end_waiting_turn(card.thread_id, card.turn_id, "expired")
@@ -121,9 +146,14 @@ class BackgroundJobs:
             await self._running.announce_closed(turn_id)
 
 
-def _heartbeat_and_prune(connection: Connection, process: str, kept_since: dict[str, float]) -> None:
+def _possible_orphans(connection: Connection, own: str, trust_silence: bool) -> list[tuple[str, str, str]]:
+    holders = processes.to_check_for_orphans(connection, own, trust_silence=trust_silence)
+    return turns.running(connection, holders) if holders else []
+
+
+def _prune(connection: Connection, kept_since: dict[str, float]) -> None:
     now = time.time()
-    processes.heartbeat(connection, process)
+    processes.prune(connection, now)
     signals.prune(connection, now)
     spending.prune(connection, now)
     webhooks.prune(connection, now)

@@ -157,7 +157,7 @@ class Desk:
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
         self.following = Following(hub, running, visibility, feed, self.hand_offs, self.inbox)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
-        self.jobs = BackgroundJobs(db, hub, definitions, running, self.claims, followers)
+        self.jobs = BackgroundJobs(mode, db, hub, definitions, running, self.claims, followers)
 
         # Webhooks.
         self.webhook_sender = Sender(db, hub, definitions, callers)

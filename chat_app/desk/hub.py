@@ -12,6 +12,7 @@ from typing import Any
 
 from chat_app.store import signals
 from chat_app.store.database import Database
+from chat_app.store.topic_filter import TopicFilter
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +41,15 @@ class Hub:
         self.process = process
         """This process's id, which marks its signals and the turns that it runs."""
         self._listeners: dict[str, list[Callable[[str, Any], None]]] = {}
+        self._topics = TopicFilter(self._listeners)
 
     @contextmanager
     def listening(self, topic: str, listener: Callable[[str, Any], None]) -> Iterator[None]:
-        self._listeners.setdefault(topic, []).append(listener)
+        """Hears of every change that commits from now on, so read the state after entering."""
+        if topic not in self._listeners:
+            self._listeners[topic] = []
+            self._topics.add(topic)
+        self._listeners[topic].append(listener)
         try:
             yield
         finally:
@@ -65,14 +71,14 @@ class Hub:
     async def relay(self, db: Database) -> None:
         while True:
             try:
-                await signals.listen(db, self._notify_all, self._on_signal)
+                async for heard in signals.listen(db, self.process, self._topics):
+                    if heard is None:
+                        self._notify_all()
+                    for topic, key in dict.fromkeys(heard or ()):
+                        self.publish(topic, key)
             except Exception as error:
                 log.warning("Lost touch with the other processes; trying again: %s", error)
             await asyncio.sleep(1)
-
-    def _on_signal(self, origin: str, topic: str, key: str) -> None:
-        if origin != self.process:
-            self.publish(topic, key)
 
     def _notify_all(self) -> None:
         """Publishes the empty key, which means that anything may have changed while we were not listening."""

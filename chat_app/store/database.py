@@ -24,6 +24,7 @@ from tenacity import (
     wait_fixed,
 )
 
+from chat_app.store.at_commit import collecting
 from chat_app.store.base import replace_unstorable
 from chat_app.store.sqlite_scrubber import Scrubber, notice_erasure
 
@@ -37,6 +38,7 @@ CONNECTIONS = 3
 """To PostgreSQL, at most, besides the one that listens. Each is opened when it is first needed."""
 _SQLITE_READERS = 6
 _RETRY_SECONDS = 20
+_IDLE_TIMEOUT = "idle_in_transaction_session_timeout = '60s'"
 _SCRUB_ATTEMPTS = 5
 _SCRUB_INTERVAL_SECONDS = 3
 _scrub_later = ContextVar("scrub_later", default=False)
@@ -106,22 +108,22 @@ def _engine(url: URL, connections: int) -> Engine:
     return engine
 
 
-def _connect_to_postgres(dialect: Any, _: object, args: list[Any], options: dict[str, Any]) -> Any:
+def _connect_to_postgres(dialect: Any, record: Any, args: list[Any], options: dict[str, Any]) -> Any:
     connection = dialect.connect(*args, **options)
+    backend, has_no_timeout = connection.execute(
+        "SELECT pg_backend_pid(), source = 'default' FROM pg_settings "
+        "WHERE name = 'idle_in_transaction_session_timeout'"
+    ).fetchone()
+    # A pooler makes up the process id that it announces, and may run each transaction in another session.
+    if is_pooled := backend != connection.info.backend_pid:
+        connection.prepare_threshold = None
     # A frozen process must not hold row locks for ever. Not a start-up option, which PgBouncer refuses.
-    connection.execute(
-        "SELECT set_config(name, '60s', false) FROM pg_settings "
-        "WHERE name = 'idle_in_transaction_session_timeout' AND source = 'default'"
-    )
-    if is_pooled(connection):
-        connection.prepare_threshold = None  # The next transaction may run on another server connection.
+    if has_no_timeout and is_pooled:
+        record.info["begin"] = f"SET LOCAL {_IDLE_TIMEOUT}"
+    elif has_no_timeout:
+        connection.execute(f"SET {_IDLE_TIMEOUT}")
     connection.commit()
     return connection
-
-
-def is_pooled(connection: Any) -> bool:
-    """Whether a psycopg connection is to a pooler, which makes up the process id that it announces."""
-    return bool(connection.execute("SELECT pg_backend_pid()").fetchone()[0] != connection.info.backend_pid)
 
 
 def _driver(connection: Connection) -> sqlite3.Connection:
@@ -132,6 +134,8 @@ def begin_writing(connection: Connection) -> None:
     """On SQLite, takes the write lock at once: a reader that turns writer fails instead of waiting."""
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+    elif setting := connection.info.get("begin"):
+        connection.exec_driver_sql(setting)
 
 
 class Database:
@@ -282,7 +286,9 @@ class Database:
         try:
             with self._connection(sync) as connection, connection.begin():
                 begin_writing(connection)
-                results = [query(connection) for query, _ in jobs]
+                with collecting(connection):
+                    returned = [query(connection) for query, _ in jobs]
+                results = returned
         except Exception as error:
             # A connection that went stale before COMMIT changed nothing. Pinging each first costs more.
             stale = isinstance(error, DBAPIError) and error.connection_invalidated and results is None

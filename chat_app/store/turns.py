@@ -203,9 +203,10 @@ def began_with(connection: Connection, turn_id: str) -> str | None:
     return saved
 
 
-def running(connection: Connection) -> list[tuple[str, str, str]]:
-    """Each running turn's id, thread and process."""
-    query = select(turns.c.id, turns.c.thread_id, turns.c.process).where(turns.c.process > "")
+def running(connection: Connection, processes: Collection[str] | None = None) -> list[tuple[str, str, str]]:
+    """Each running turn's id, thread and process: of those processes, or else of all."""
+    held = turns.c.process > "" if processes is None else turns.c.process.in_(processes)
+    query = select(turns.c.id, turns.c.thread_id, turns.c.process).where(held)
     return [(row[0], row[1], row[2]) for row in connection.execute(query)]
 
 

@@ -50,7 +50,7 @@ def pgbouncer(mode):
 
 
 @pytest.mark.parametrize("mode", ["session", "transaction"])
-async def test_turns_are_stored_and_reach_another_replica(mode, tmp_path, caplog):
+async def test_turns_are_stored_and_reach_another_replica(mode, tmp_path):
     folder = write_workspace(tmp_path / "shop", {"clerk": {}})
     with pgbouncer(mode) as url:
         config = Config(database_url=url)
@@ -65,7 +65,5 @@ async def test_turns_are_stored_and_reach_another_replica(mode, tmp_path, caplog
                 async for turn in updates:
                     if (turn.message, turn.status) == ("Goodbye", "completed"):
                         break
-            if mode == "session":
-                show = text("SHOW idle_in_transaction_session_timeout")
-                assert await one.db.read(lambda connection: connection.scalar(show)) == "1min"
-    assert ("changes are polled" in caplog.text) == (mode == "transaction")
+            show = text("SHOW idle_in_transaction_session_timeout")
+            assert await one.db.write(lambda connection: connection.scalar(show)) == "1min"
