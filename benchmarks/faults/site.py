@@ -22,7 +22,7 @@ class Site:
         self._database, self._env, self._tmpfs = database, env, tmpfs
         self._prlimit = None if tmpfs else find("prlimit")
         self._postgres = None
-        self._past_output = ""
+        self._past_output = []
 
     def __enter__(self):
         with ExitStack() as stack:
@@ -36,7 +36,7 @@ class Site:
                 self._postgres = stack.enter_context(Cluster(self._disk))
             self.url = self._postgres.url if self._postgres else f"sqlite:///{self._disk}/frontdesk.db"
             env = self._env | {"FRONTDESK_DATABASE_URL": self.url, "FRONTDESK_MODEL_TIMEOUT": "2"}
-            self.servers = [Server(folder / name, WORKSPACE, env=env) for name in ("a", "b")]
+            self.servers = [Server(folder / name, WORKSPACE, env=env | {"SERVER": name}) for name in "ab"]
             start_together(stack, self.servers)
             self._stack = stack.pop_all()
         return self
@@ -46,18 +46,20 @@ class Site:
 
     @property
     def output(self):
-        return self._past_output + "".join(server.output for server in self.servers)
+        return "".join([*self._past_output, *map(_output_of, self.servers)])
 
     @contextmanager
-    def killed(self, pid, dice):
-        server = next((each for each in self.servers if each.process.pid == pid), dice.choice(self.servers))
+    def killed(self, writer, dice):
+        server = next(
+            (each for each in self.servers if each.env["SERVER"] == writer), dice.choice(self.servers)
+        )
         server.kill()
-        self._past_output += server.output
+        self._past_output.append(_output_of(server))
         yield
         server.start()
 
     @contextmanager
-    def database_away(self, pid, dice):
+    def database_away(self, writer, dice):
         """PostgreSQL is shut down or crashes. SQLite has no server, so another program locks it."""
         if self._postgres:
             self._postgres.stop(crash=dice.random() < 0.5)
@@ -69,7 +71,7 @@ class Site:
                 yield
 
     @contextmanager
-    def disk_full(self, pid, dice):
+    def disk_full(self, writer, dice):
         with self._filled() if self._tmpfs else self._limited():
             yield
         if self._postgres:
@@ -107,3 +109,7 @@ class Site:
             with suppress(psutil.NoSuchProcess):
                 for child in psutil.Process(self._postgres.process.pid).children():
                     limit(child, **self._postgres.owner)
+
+
+def _output_of(server):
+    return f"== Server {server.env['SERVER']}, process {server.process.pid}\n{server.output}"

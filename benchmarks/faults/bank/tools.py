@@ -1,6 +1,5 @@
 """One tool of each kind that writes. None guards against being run twice: that is the engine's job."""
 
-import json
 import os
 from contextlib import closing
 from http.client import HTTPConnection
@@ -9,8 +8,8 @@ from chat_app import Context, tool
 
 
 def _tell_the_outside(ticket: str) -> str:
-    with closing(HTTPConnection(os.environ["OUTSIDE"])) as outside:
-        outside.request("POST", "/write", json.dumps({"ticket": ticket, "pid": os.getpid()}))
+    with closing(HTTPConnection(os.environ["SERVICES"].removeprefix("http://"))) as outside:
+        outside.request("POST", f"/bank/{ticket}", headers={"X-Server": os.environ["SERVER"]})
         return outside.getresponse().read().decode()
 
 
