@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from chat_app.engine.compaction import compact
 from chat_app.engine.earlier_messages import earlier_tokens, history_budget
-from chat_app.engine.long_results import window_of
 from chat_app.engine.model_call import WINDOW_SHARE, ModelCall, ModelFailed
 from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import AgentRun
 from chat_app.engine.steps import Step
 from chat_app.engine.thinking import filled_the_window, without_passing_thoughts
-from chat_app.engine.token_counts import context_parts, message_tokens, request_tokens
+from chat_app.engine.token_counts import context_parts, message_tokens
 from chat_app.engine.withdrawal import waiting_requests
 from chat_app.models.money import SHORTEST_REPLY, tokens_for
 from chat_app.models.prices import counted_rates
@@ -45,7 +44,7 @@ async def call_model(run: AgentRun, correction: Sequence[Message]) -> tuple[Repl
             call.discard(step, "cut_off")
         call = shorter
     if reply.usage:
-        transcript.density = min(2.0, max(1.0, reply.usage.input_tokens / request_tokens(call.sent)))
+        transcript.density = min(2.0, max(1.0, reply.usage.input_tokens / call.sent_tokens))
     if call.earlier_limit < earlier_tokens(transcript.messages):
         # Length was the cause after all, so later calls need not find that out again.
         await compact(run, message_tokens(call.sent.messages))
@@ -56,7 +55,7 @@ async def _make_room(run: AgentRun, sizes: dict[str, int]) -> bool:
     """Compacts if the messages outgrow the window, or what a turn can afford to send three times."""
     transcript = run.transcript
     said = room = sizes["history"] + sizes["results"]
-    if window := window_of(run):
+    if window := run.window:
         room = max(
             _LEAST_ROOM, int(window * WINDOW_SHARE / transcript.density) - (sum(sizes.values()) - said)
         )
@@ -84,7 +83,7 @@ async def _shorter_call(
         # No minute's allowance holds this request, even with a short reply. One with less history would fit.
         limit = earlier - (error.excess_tokens - failed.sent.output_tokens + SHORTEST_REPLY)
         return replace(failed, earlier_limit=limit * 3 // 4)
-    if error.code == "bad_request" and earlier > _FITS_ANY_WINDOW and not window_of(failed.run):
+    if error.code == "bad_request" and earlier > _FITS_ANY_WINDOW and not failed.run.window:
         # Servers word an overflow in too many ways to know them all. Nothing is lost by trying.
         return replace(failed, earlier_limit=earlier // 4)
     return None
@@ -119,4 +118,4 @@ def _prepare(run: AgentRun, correction: Sequence[Message]) -> tuple[ModelCall, d
         ),
     )
     sizes = context_parts(parts, request)
-    return ModelCall(run, request, context={**sizes, "window": window_of(run)}), sizes
+    return ModelCall(run, request, context={**sizes, "window": run.window}), sizes

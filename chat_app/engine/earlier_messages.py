@@ -27,8 +27,10 @@ def placeholder_in(messages: Sequence[Message]) -> list[Message]:
 
 def question_index(messages: Sequence[Message]) -> int:
     """Where the current question is. All before it is the earlier conversation."""
-    asked = (i for i in reversed(range(len(messages))) if messages[i].role == "user")
-    return next((i for i in asked if not messages[i].text.startswith(NOTE)), 0)
+    for index in reversed(range(len(messages))):
+        if messages[index].role == "user" and not messages[index].text.startswith(NOTE):
+            return index
+    return 0
 
 
 def earlier_tokens(messages: Sequence[Message]) -> int:
@@ -37,7 +39,8 @@ def earlier_tokens(messages: Sequence[Message]) -> int:
 
 def shortened(messages: Sequence[Message], tokens: int) -> Sequence[Message]:
     """Drops the oldest exchanges, until those before the current question fit in `tokens`."""
-    start = question_index(messages)
+    if not (start := question_index(messages)):
+        return messages
     if (earlier := message_tokens(messages[:start])) <= tokens or earlier <= message_tokens(
         placeholder(DROPPED)
     ):

@@ -13,10 +13,6 @@ _MOST_TOKENS = 16_000
 _RESULTS_KEPT = 4
 
 
-def window_of(run: AgentRun) -> int | None:
-    return run.agent.limits.context_tokens or run.context.host.model(run.agent).window
-
-
 def as_text(body: Any) -> str:
     return json.dumps(body, ensure_ascii=False)
 
@@ -49,7 +45,7 @@ def read_more(run: AgentRun, name: str, start: object) -> dict[str, Any]:
 
 
 def _token_limit(run: AgentRun) -> int:
-    return max(200, min(_MOST_TOKENS, (window_of(run) or 4 * _MOST_TOKENS) // 4))
+    return max(200, min(_MOST_TOKENS, (run.window or 4 * _MOST_TOKENS) // 4))
 
 
 def _page(name: str, whole: str, start: int, tokens: int) -> dict[str, Any]:

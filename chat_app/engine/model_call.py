@@ -17,7 +17,7 @@ from chat_app.engine.spending import Claim, Grant, OverBudget, SpendLimit, embed
 from chat_app.engine.steps import Failure, ModelStep, Step
 from chat_app.engine.stream_filter import StreamFilter
 from chat_app.engine.thinking import after_thinking_too_long, has_thought, with_room_to_think
-from chat_app.engine.token_counts import message_sizes, message_tokens, request_tokens
+from chat_app.engine.token_counts import message_sizes, message_tokens, prompt_tokens
 from chat_app.engine.transcript import note
 from chat_app.engine.unanswered_tag import TagRemover
 from chat_app.engine.worker_threads import off_loop
@@ -65,12 +65,12 @@ class ModelCall:
     """The request as the current model is to get it."""
     sent: Request = field(init=False)
     """The request as it was last sent, shortened to fit the spending limits."""
-    _sent_tokens: int = field(init=False, default=0)
+    sent_tokens: int = field(init=False, default=0)
     _stream: StreamFilter | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
         self.sent = self._asking = self.request
-        self._prompt_tokens = request_tokens(replace(self.request, messages=()))
+        self._prompt_tokens = prompt_tokens(self.request)
 
     async def make(self) -> tuple[Reply, ModelStep]:
         """The step has ended, but holds no text yet: the caller adds that once guardrails have passed it."""
@@ -166,7 +166,7 @@ class ModelCall:
         try:
             async with reservation(_spend_limits(run), claim) as grant:
                 self.sent = self._fitted(claim, grant, history_tokens)
-                self._sent_tokens = self._tokens(self.sent)
+                self.sent_tokens = self._tokens(self.sent)
                 await self._start(model, step)
                 try:
                     yield step
@@ -185,21 +185,26 @@ class ModelCall:
     def _claim(self, model: Model, step: ModelStep) -> tuple[Claim, int]:
         """What to reserve, and how many tokens of the earlier conversation that includes."""
         request = self._asking
-        rates = self._rates(model)
-        shortest = self._tokens(self._with_history(0))
+        whole = self._tokens(request)
+
+        def tokens_with_history(limit: int) -> int:
+            cut = self._with_history(limit)
+            return whole if cut is request else self._tokens(cut)
+
+        rates, shortest = self._rates(model, whole), tokens_with_history(0)
         needed = cost_of(rates, shortest, min(SHORTEST_REPLY, request.output_tokens))
         # Only half of what is left for history, so that there is some for every later call.
         affordable = tokens_for(history_budget_left(self.run, needed) / 2, rates.input)
         history_tokens = min(self.earlier_limit, affordable)
         if step.fallback_for and model.window:
             history_tokens = min(history_tokens, int(model.window * WINDOW_SHARE) - shortest)
-        most = cost_of(rates, self._tokens(self._with_history(history_tokens)), request.output_tokens)
+        most = cost_of(rates, tokens_with_history(history_tokens), request.output_tokens)
         priced, optional = model.rates(shortest) is not None, request.purpose == "summary"
         return Claim(step, rates, shortest, request.output_tokens, most, priced, optional), history_tokens
 
-    def _rates(self, model: Model) -> Rates:
+    def _rates(self, model: Model, tokens: int) -> Rates:
         """Per estimated token: the provider's last count shows how far our estimate falls short."""
-        rates = counted_rates(model, self._tokens(self._asking))
+        rates = counted_rates(model, tokens)
         if self._asking.purpose != "answer":
             return rates
         return replace(rates, input=rates.input * Decimal(f"{self.run.transcript.density:.2f}"))
@@ -225,7 +230,7 @@ class ModelCall:
         if self.sent.purpose == "summary" or not step.charge:
             return step.counted_usd
         output_usd = sum(line.usd or 0 for line in step.charge.lines if line.kind == "output")
-        return (step.counted_usd - output_usd) * earlier_tokens(self.sent.messages) / self._sent_tokens
+        return (step.counted_usd - output_usd) * earlier_tokens(self.sent.messages) / self.sent_tokens
 
     async def _start(self, model: Model, step: ModelStep) -> None:
         run = self.run
@@ -233,15 +238,18 @@ class ModelCall:
             flag_shortened(run)
         run.add_step(step, self.parent)
         if self.context:
-            step.context = self.context | message_sizes(self.sent.messages)
+            is_as_prepared = self.sent.messages is self.request.messages
+            step.context = (
+                self.context if is_as_prepared else self.context | message_sizes(self.sent.messages)
+            )
         # Stored first, with the cost of its input: if the process dies now, the call is still billed.
-        step.charge = charge_of(model, Reply(), self._sent_tokens)
+        step.charge = charge_of(model, Reply(), self.sent_tokens)
         run.context.host.report(step)
         await run.context.host.stored()
 
     async def _send(self, model: Model, step: ModelStep) -> Reply:
         """One attempt. However it ends, `step.charge` is what the provider may bill for it."""
-        run, size = self.run, self._sent_tokens
+        run, size = self.run, self.sent_tokens
         tags = TagRemover(each.text for each in self.sent.messages if each.role != "assistant")
         is_answer = self.sent.purpose == "answer"
         stream = self._stream = StreamFilter(run, self.sent.tools, tags) if is_answer else None

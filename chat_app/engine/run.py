@@ -171,6 +171,11 @@ class AgentRun:
         )
 
     @cached_property
+    def window(self) -> int | None:
+        """Its context window in tokens, where that is known."""
+        return self.agent.limits.context_tokens or self.context.host.model(self.agent).window
+
+    @cached_property
     def may_cite(self) -> bool:
         """False if no document is within its reach: [1] in its answer is then ordinary text."""
         anyone_knows = any(agent.knowledge for agent in self.context.workspace.agents.values())

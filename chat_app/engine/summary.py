@@ -4,7 +4,6 @@ import string
 from dataclasses import replace
 
 from chat_app.engine.earlier_messages import SUMMARY, history_budget_left, placeholder_in, shortened
-from chat_app.engine.long_results import window_of
 from chat_app.engine.model_call import ModelCall, ModelFailed
 from chat_app.engine.prompt import instruction_parts, offered_tools
 from chat_app.engine.run import AgentRun
@@ -50,7 +49,7 @@ def summary_call(run: AgentRun, old: list[Message], room: int) -> ModelCall | No
         for message in old
     )
     # In a small window the agent's prompt leaves little room, but this call does not carry that prompt.
-    text = _clipped(text, min(readable, max(room, min(_SMALL_WINDOW, window_of(run) or 0) // 2)))
+    text = _clipped(text, min(readable, max(room, min(_SMALL_WINDOW, run.window or 0) // 2)))
     request = Request(run.agent.id, instructions, [Message("user", text)], (), most, "summary")
     # Thinking must leave the turn enough for a tool call and an answer.
     spare = min(left, run.context.budget.left - 2 * needed) - cost_of(

@@ -26,10 +26,13 @@ def tool_tokens(tools: Sequence[ToolSchema]) -> int:
     return len(to_json([(tool.name, tool.description, tool.parameters) for tool in tools])) // 4
 
 
+def prompt_tokens(request: Request) -> int:
+    """Of all but its messages."""
+    return estimate_tokens(request.instructions) + tool_tokens(request.tools)
+
+
 def request_tokens(request: Request) -> int:
-    return (
-        estimate_tokens(request.instructions) + tool_tokens(request.tools) + message_tokens(request.messages)
-    )
+    return prompt_tokens(request) + message_tokens(request.messages)
 
 
 def context_parts(parts: Iterable[tuple[str, str]], request: Request) -> dict[str, int]:

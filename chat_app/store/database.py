@@ -35,7 +35,7 @@ T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 
 CONNECTIONS = 3
-"""To PostgreSQL, at most, besides the one that listens. Each is opened when it is first needed."""
+"""To PostgreSQL, at most. Each is opened when it is first needed."""
 _SQLITE_READERS = 6
 _RETRY_SECONDS = 20
 _IDLE_TIMEOUT = "idle_in_transaction_session_timeout = '60s'"

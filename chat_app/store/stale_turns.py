@@ -39,6 +39,12 @@ def count(connection: Connection, workspace: str) -> int:
     return connection.scalar(marked) or 0
 
 
+def at_least(connection: Connection, workspace: str, number: int) -> bool:
+    """Whether so many are ready, without counting a long backlog."""
+    ready = select(turns.c.id).where(turns.c.workspace == workspace, _READY)
+    return connection.scalar(ready.offset(number - 1).limit(1)) is not None
+
+
 def claim(connection: Connection, by_thread: Mapping[str, Collection[StaleTurn]]) -> set[str]:
     """Clears the marks of the conversations whose turns are still as they were read, and returns those.
 

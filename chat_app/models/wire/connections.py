@@ -40,7 +40,7 @@ class Connections:
         """Posts `body`, and yields the reply's events in the batches they arrive in. Use `aclosing`."""
         response = await self._send(url, headers, body)
         async with aclosing(response):
-            chunks = response.aiter_bytes()
+            chunks = _body_of(response)
             if response.status_code != 200:
                 raise http_error(response.status_code, response.headers, await self._error_body(chunks))
             reader = EventReader()
@@ -155,6 +155,13 @@ class _Pool:
             limits=httpx.Limits(max_connections=None, keepalive_expiry=keep_alive),
             proxy=self._proxy,
         )
+
+
+def _body_of(response: httpx.Response) -> AsyncIterator[bytes]:
+    """Streams are seldom compressed, and httpx's decoding passes every chunk through two more generators."""
+    if "content-encoding" in response.headers or not isinstance(response.stream, httpx.AsyncByteStream):
+        return response.aiter_bytes()
+    return aiter(response.stream)
 
 
 def _connection_error(host: str, error: Exception) -> ModelError:

@@ -100,11 +100,13 @@ class Indexer:
                 log.warning("Summarising conversations failed; it will run again: %s", error)
 
     async def _work_and_rest(self, workspace_id: str) -> bool:
+        """Returns whether to go on. Fewer than a batch wait for more, since each has a fixed cost."""
         began = time.monotonic()
-        if stored := await self._work(workspace_id, _BATCH_TURNS):
-            rest = (time.monotonic() - began) * (_REST_WHILE_CHATTING if self._running.hosts else 0.5)
-            await asyncio.sleep(min(rest, _INTERVAL_SECONDS))
-        return bool(stored)
+        if not await self._work(workspace_id, _BATCH_TURNS):
+            return False
+        rest = (time.monotonic() - began) * (_REST_WHILE_CHATTING if self._running.hosts else 0.5)
+        await asyncio.sleep(min(rest, _INTERVAL_SECONDS))
+        return await self._db.read(stale_turns.at_least, workspace_id, _BATCH_TURNS)
 
     async def _work(self, workspace_id: str, size: int) -> int | None:
         """One batch. Returns how many conversations it stored, or None if there was nothing to do."""
