@@ -54,6 +54,10 @@ def test_the_table_gives_the_limits_in_the_code():
         constant("abilities.remote.breaker.FAILURE_LIMIT"),
         constant("abilities.remote.a2a_reply.ARTIFACT_LIMIT"),
         config.max_turns,
+        *(
+            constant(f"desk.conversations.admission.{name}")
+            for name in ("FLOOR", "BURST", "PAGE_WAIT_SECONDS", "REQUEST_WAIT_SECONDS")
+        ),
         constant("workspace.caps.ALL_GUESTS_DAILY_USD"),
         constant("workspace.caps.EACH_GUEST_DAILY_USD"),
         *(constant(f"workspace.caps.{name}_DAILY_USD") for name in ("ALL_VISITORS", "EACH_VISITOR")),

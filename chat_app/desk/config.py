@@ -27,7 +27,7 @@ class Config(BaseSettings):
     model_timeout: float = Field(default=60, gt=0)
     """Seconds to wait for a provider's next bytes."""
     max_turns: int = Field(default=500, gt=0)
-    """Turns that one process runs at once; more are told to try again."""
+    """The ceiling on turns in one process, however little they cost. Load is limited by `Admission`."""
     offline_pace: float = Field(default=1, ge=0)
     """How slowly the stand-in works in the browser, so that steps can be seen running. 0 is at once."""
     cache: Path | None = None

@@ -23,6 +23,7 @@ from chat_app.desk.approvals.edits import CardEdits
 from chat_app.desk.background_jobs import BackgroundJobs
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.connect.connector import Connector
+from chat_app.desk.conversations.admission import Admission
 from chat_app.desk.conversations.agent_factory import AgentFactory
 from chat_app.desk.conversations.bookmarks import Bookmarks
 from chat_app.desk.conversations.data_store import DataStore
@@ -113,6 +114,7 @@ class Desk:
             partial(AgentFactory, mode, lambda: self.providers, toolset.library)
         )
         self.running = running = RunningTurns(config, db, hub)
+        self.admission = Admission(config, db, running)
         self.followers = followers = Followers()
         new_host = partial(
             TurnHost,
@@ -234,6 +236,7 @@ class Desk:
             desk.in_background(desk.db.keep_scrubbed())
             desk.in_background(desk.hub.relay(desk.db))
             desk.in_background(desk.definitions.keep_current())
+            desk.in_background(desk.admission.run_forever())
             if not config.scratch:
                 closing.enter_context(price_list.kept_in(config.home))
                 desk._export_traces()
@@ -261,7 +264,10 @@ class Desk:
         return providers
 
     async def require_ready(self) -> None:
-        """Raises while this process is shutting down, or cannot reach the store."""
+        """Raises while this process is shutting down, or cannot reach the store.
+
+        Overload is no reason: it would take every replica out of service at once.
+        """
         if self.running.draining:
             raise Refused("busy", "desk.busy")
         await self.db.read(lambda connection: connection.scalar(select(1)))

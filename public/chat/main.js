@@ -1,5 +1,5 @@
 // The frame around Chainlit: our bar and welcome, the conversation's URL, and the switches between views.
-import { adoptSocket, request, sendMessage } from "./connection.js";
+import { adoptSocket, noteAttached, request, sendMessage, waitingText } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
 import { base, onAction, onDraw, onState, query, tellServer, type, visit } from "./page.js";
 import { stepName } from "./steps.js";
@@ -13,7 +13,7 @@ import "./views.js";
 window.global = window;
 window.transports = ["websocket"];
 // And our edits to it, in chat_app/web/chat/script.py, expect these.
-window.frontdesk = { adoptSocket, markdownPlugins, query, request, sendMessage, stepName };
+window.frontdesk = { adoptSocket, markdownPlugins, noteAttached, query, request, sendMessage, stepName };
 
 // A double click is one click. Its second half would repeat the action, or hit Stop where Send was.
 addEventListener("click", (event) => {
@@ -65,6 +65,10 @@ onAction("view", () => {
   document.cookie = `frontdesk_shown_to=${query.shown_to === "customer" ? "member" : "customer"}; path=/; samesite=lax`;
   sessionStorage.setItem("frontdesk-draft", document.getElementById("chat-input")?.value ?? "");
   location.replace(location.pathname);
+});
+// So is a message that still waits for room, which the server drops with its socket.
+addEventListener("pagehide", () => {
+  if (waitingText()) sessionStorage.setItem("frontdesk-draft", waitingText());
 });
 onState(() => {
   const draft = sessionStorage.getItem("frontdesk-draft");

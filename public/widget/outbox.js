@@ -4,6 +4,8 @@ import { backOff, byId, change, fromTemplate, onChange, sleep, state, words } fr
 import { Refusal } from "./server.js";
 
 const PATIENCE_SECONDS = 90;
+/** Shorter, since each try adds to the load. */
+const BUSY_PATIENCE_SECONDS = 15;
 const REPLY_SECONDS = 120;
 const UPLOAD_SECONDS = 1800;
 
@@ -39,7 +41,7 @@ export function send({ text, files = [], id = newId() }) {
 const askedCount = () => byId("turns").querySelectorAll(".asked").length;
 
 async function deliver(message, bubble) {
-  let deadline = Infinity;
+  let firstFailure = null;
   for (let failures = 0; ; failures++) {
     // A conversation takes one message at a time.
     while (state.running && !state.lockedOut && !document.hidden) await sleep(0.1);
@@ -49,13 +51,17 @@ async function deliver(message, bubble) {
       const isGone = refusal.code === "no_thread" && state.thread;
       if (isGone) openThread(null);
       if (!refusal.mayPass) message.askedBefore = undefined;
-      deadline = Math.min(deadline, Date.now() + PATIENCE_SECONDS * 1000);
+      const isBusy = refusal.code === "busy";
+      firstFailure ??= Date.now();
+      const deadline = firstFailure + (isBusy ? BUSY_PATIENCE_SECONDS : PATIENCE_SECONDS) * 1000;
       if (Date.now() > deadline || !(refusal.mayPass || isGone || refusal.code === "still_answering")) {
         // A turn that lost its message has used the id up.
         throw Object.assign(refusal, { id: refusal.code === "went_wrong" ? undefined : message.id });
       }
-      if (refusal.mayPass) bubble.lastChild.textContent = words.retrying;
-      await sleep(backOff(failures));
+      const note = isBusy ? words.waiting : words.retrying;
+      // Only if it differs, or a screen reader would say it at each try.
+      if (refusal.mayPass && bubble.lastChild.textContent !== note) bubble.lastChild.textContent = note;
+      await sleep(Math.max(backOff(failures), refusal.retryAfter));
     }
   }
 }

@@ -6,11 +6,11 @@ export const PANEL = `/widget/${encodeURIComponent(settings.workspace)}`;
 // The server sends a comment every 15 seconds, so a longer silence is a dead connection.
 const SILENCE_SECONDS = 40;
 
-/** `status` is 0 if the server was not reached. */
+/** `status` is 0 if the server was not reached. `retryAfter` is in seconds. */
 export class Refusal extends Error {
-  constructor(message, status, code) {
+  constructor(message, status, code, retryAfter = 0) {
     super(message);
-    Object.assign(this, { status, code });
+    Object.assign(this, { status, code, retryAfter });
   }
 
   /** Whether the same request may well succeed in a moment. */
@@ -48,7 +48,7 @@ export async function request(path, options = {}) {
   if (reply.ok) return reply;
   const { error, detail } = await reply.json().catch(() => ({}));
   const said = reply.status === 401 ? words.expired : (error?.message ?? detail);
-  throw new Refusal(said ?? (reply.status >= 500 ? words.unavailable : words.wentWrong), reply.status, error?.code);
+  throw new Refusal(said ?? (reply.status >= 500 ? words.unavailable : words.wentWrong), reply.status, error?.code, +reply.headers.get("retry-after") || 0);
 }
 
 export async function call(path, options) {

@@ -53,8 +53,12 @@ class RunningTurns:
         self.observers: list[Callable[[Turn], None]] = []
         """Called with each turn as it ends or pauses."""
 
+    @property
+    def count(self) -> int:
+        return len(self._tasks)
+
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Refuses at once when this process has too many turns, or is shutting down."""
+        """Refuses at once at the ceiling of turns, or when shutting down. `Admission` refuses sooner."""
         if self.draining or len(self._tasks) >= self._config.max_turns:
             work.close()
             raise Refused("busy", "desk.busy")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from chat_app.abilities.files.uploads import Upload
+from chat_app.desk.conversations.admission import Admission
 from chat_app.desk.conversations.files import Files
 from chat_app.desk.conversations.messages import Messages
 from chat_app.desk.conversations.threads import Threads
@@ -47,6 +48,7 @@ class SubmittedMessage:
 
     async def send_once(
         self,
+        admission: Admission,
         thread_id: str | None,
         text: str,
         uploads: Sequence[Upload],
@@ -58,8 +60,9 @@ class SubmittedMessage:
         """With no `thread_id`, it begins a conversation. A resend gives the first copy's turn."""
         if not (turn := await self.earlier_turn()):
             try:
-                thread_id = thread_id or await self.start_thread(agent)
-                turn = await self.send(thread_id, text, uploads, language, shows_forms)
+                async with admission.admit(self._person):
+                    thread_id = thread_id or await self.start_thread(agent)
+                    turn = await self.send(thread_id, text, uploads, language, shows_forms)
             except Exception:
                 # The first copy may have got there meanwhile, through a connection that is gone.
                 if not (turn := await self.earlier_turn()):

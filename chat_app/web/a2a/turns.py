@@ -98,10 +98,11 @@ class CallerTurns:
         if earlier := await self._find(turn_id):
             return earlier
         thread_id = await self._thread_of(message.context_id) if message.context_id else ids.digest(turn_id)
-        await self._open(thread_id, messages.agent_in(message))
         language = self.headers.get("accept-language")
         try:
-            turn = await self.desk.send(self.person, thread_id, incoming, language=language)
+            async with self.desk.admission.admit(self.person):
+                await self._open(thread_id, messages.agent_in(message))
+                turn = await self.desk.send(self.person, thread_id, incoming, language=language)
         except Exception:
             if earlier := await self._find(turn_id):  # A copy of the message came first.
                 return earlier

@@ -48,9 +48,11 @@ async def create_chat_completion(request: Request, caller: Caller, asked: protoc
     async def start() -> Turn:
         messages.check_message(incoming)
         options, dry_run = asked.frontdesk, chain.is_dry_run(request.headers)
-        thread = await desk.outside_questions.thread_for(
-            person, asked.model, options.thread, options.agent, dry_run=dry_run
-        )
+        async with desk.admission.admit(person):
+            thread = await desk.outside_questions.thread_for(
+                person, asked.model, options.thread, options.agent, dry_run=dry_run
+            )
+        # Outside the block, where `ask` would count twice until its turn ended. Both start it at once.
         send = desk.send if asked.stream else desk.ask
         return await send(person, thread, incoming, language=request.headers.get("accept-language"))
 

@@ -102,7 +102,7 @@ async def submit_form(
             _language(request, caller, thread.workspace),
         )
         text = await message_of_values(turn, body.tool, body.values, turns, workspace, language)
-        sent = await message.send_once(thread.id, text, [], language)
+        sent = await message.send_once(desk.admission, thread.id, text, [], language)
     return json_reply(sent.to_json(), 202)
 
 
@@ -124,7 +124,7 @@ async def _send(
     message = _submitted(caller, person, workspace, key or new_id(), content)
     language = _language(request, caller, workspace)
     turn = await message.send_once(
-        thread_id, body.text, uploads, language, agent=agent, shows_forms=body.forms
+        caller.desk.admission, thread_id, body.text, uploads, language, agent=agent, shows_forms=body.forms
     )
     return json_reply(turn.to_json(), 202)
 

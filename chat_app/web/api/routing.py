@@ -105,8 +105,8 @@ def v1_router(tag: str) -> APIRouter:
 
 def refusal_reply(request: Request, refusal: Refused) -> Response:
     status = STATUS[refusal.reason]
-    wait = {"limited": refusal.values.get("seconds", 60), "busy": 1, "unavailable": 1}.get(refusal.reason)
-    headers = {"retry-after": str(wait)} if wait else NO_RETRY
+    wait = {"limited": 60, "busy": 1, "unavailable": 1}.get(refusal.reason)
+    headers = {"retry-after": str(refusal.values.get("seconds", wait))} if wait else NO_RETRY
     return JSONResponse(error_of(request, refusal), status, headers)
 
 

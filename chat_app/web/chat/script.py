@@ -37,6 +37,8 @@ _EDITS = {
     'l(oe=>K0(oe,X)),e==null||e.socket.emit("client_message",{message:X,fileReferences:V})': (
         "frontdesk.sendMessage({message:X,fileReferences:V})&&l(oe=>K0(oe,X))"
     ),
+    # The attachments of a message that meets "busy" go back into the box.
+    "v?Z(i):ne(i,d,s==null?void 0:s.id)": "v?Z(i):(frontdesk.noteAttached(d,h),ne(i,d,s==null?void 0:s.id))",
     # Its cookie would tie every tab to the newest one's replica.
     "await t.stickyCookie(e)": "",
     # A socket that cannot connect is no reason to leave the conversation's address.

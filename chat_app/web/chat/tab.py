@@ -10,6 +10,7 @@ from typing import Any
 
 from starlette.requests import HTTPConnection
 
+from chat_app.desk.conversations.admission import PAGE_WAIT_SECONDS
 from chat_app.desk.conversations.submitted import SubmittedMessage, lost_its_message
 from chat_app.desk.errors import Refused
 from chat_app.engine.steps import new_id
@@ -28,6 +29,8 @@ from chat_app.workspace.definitions import Person
 log = logging.getLogger(__name__)
 _EARLIER_TURNS = 25
 _RETRY_SECONDS = 1
+_BUSY_NOTICE = "notice-busy"
+"""public/chat/connection.js removes it as the next message is sent."""
 
 
 class Tab:
@@ -86,11 +89,17 @@ class Tab:
         async with self._lock:
             try:
                 await self._send_message(client_message_id, text, file_ids)
-            except Exception:
+            except Exception as error:
                 self._screen.client_message_id = None
-                await self._emit(*page_event(unsent=client_message_id))
-                raise
-            await self._emit(*page_event(sent=client_message_id))
+                if not (isinstance(error, Refused) and error.reason == "busy"):
+                    await self._emit(*page_event(unsent=client_message_id))
+                    raise
+                # First, or a new conversation would be empty for a moment, and Chainlit would empty the box.
+                sentence = self.chat_user.reader.t("chat.busy")
+                await self._emit("new_message", notice(_BUSY_NOTICE, sentence, error=True).nested())
+                await self._emit(*page_event(busy=client_message_id, unsent=client_message_id))
+            else:
+                await self._emit(*page_event(sent=client_message_id))
 
     async def _send_message(self, client_message_id: str, text: str, file_ids: Sequence[str]) -> None:
         chat_user = await self._chat_user()
@@ -105,13 +114,23 @@ class Tab:
         if screen.thread_id and not self._following:
             # Before following it, which staff may also do with other people's.
             await chat_user.own_thread(screen.thread_id)
+        is_shown_waiting = False
+
+        async def show_waiting() -> None:
+            nonlocal is_shown_waiting
+            is_shown_waiting = not self._closed
+            await self._emit(*page_event(waiting=client_message_id))
+
         try:
-            uploads = await self.attachments.take(file_ids)
-            screen.thread_id = screen.thread_id or await message.start_thread()
-            screen.client_message_id = client_message_id
-            self._follow()
-            await sessions.before_own_question(desk, person, screen.thread_id)
-            await message.send(screen.thread_id, text, uploads, chat_user.reader.language)
+            async with desk.admission.admit(person, PAGE_WAIT_SECONDS, show_waiting):
+                if is_shown_waiting and self._closed:
+                    return  # The page has put it back in the box, or sends it again on its next socket.
+                uploads = await self.attachments.take(file_ids)
+                screen.thread_id = screen.thread_id or await message.start_thread()
+                screen.client_message_id = client_message_id
+                self._follow()
+                await sessions.before_own_question(desk, person, screen.thread_id)
+                await message.send(screen.thread_id, text, uploads, chat_user.reader.language)
         except Exception:
             # The first copy may have got there meanwhile, through a socket that is gone.
             if not await self._was_sent(message):

@@ -41,7 +41,8 @@ async def _send(
     uploads = [Upload(file.filename or "", await file.read()) for file in files or ()]
     message = SubmittedMessage(desk.threads, desk.files, desk.messages, customer.person, workspace_id, id)
     # A browser sends a form's line breaks as CRLF.
-    turn = await message.send_once(thread, text.replace("\r\n", "\n"), uploads, customer.reader.language)
+    text = text.replace("\r\n", "\n")
+    turn = await message.send_once(desk.admission, thread, text, uploads, customer.reader.language)
     return Receipt(turn.thread, turn.id, send_again=not holds_its_message(turn))
 
 

@@ -1,11 +1,13 @@
 """The official client, unchanged, against a workspace whose model is a server on loopback."""
 
 import asyncio
+import math
 
 import httpx
 import openai
 import pytest
 
+from chat_app.desk.conversations import admission
 from tests.support.model_server import Answer, calls, refuses
 from tests.support.serving import serving
 
@@ -137,7 +139,9 @@ async def test_caps_and_the_rate_limit_apply(client):
             await ask(client.with_options(max_retries=0))
 
 
-async def test_local_mode_takes_two_hundred_turns_at_once(client, model):
+async def test_two_hundred_turns_wait_for_a_slow_model_at_once(client, model, monkeypatch):
+    monkeypatch.setattr(admission, "BEHIND_SECONDS", math.inf)  # Whatever else this machine is doing.
+    client = client.with_options(max_retries=20)  # They are not all let in at one instant.
     model.script(Answer("Hello there.", stall_after=1))
     replies = asyncio.gather(*(ask(client) for _ in range(200)))
     while len(model.requests) < 200 and not replies.done():

@@ -55,8 +55,9 @@ def test_past_capacity_a_new_turn_is_told_to_try_again_and_running_ones_finish(a
 
         third.say("Count too.")
 
-        third.until("window_message", '"unsent"')
+        third.until("window_message", '"waiting"')
         assert "busy right now" in third.until("new_message", '"isError": true')["output"]
+        third.until("window_message", '"unsent"')
         assert titles(address) == before
         model.release()
         for chat in (first, second):

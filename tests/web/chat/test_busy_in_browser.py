@@ -1,0 +1,120 @@
+"""The chat page and the website's widget, on a server whose one place for a turn is taken."""
+
+import time
+from threading import Event
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from chat_app.text.catalogue import t
+from tests.support.browser import Chat
+from tests.support.host_site import HostSite, Widget
+from tests.support.model_server import MODEL, ModelServer
+from tests.support.server import Server
+from tests.support.visitors import SECRET_FILE, sign, website
+from tests.support.workspaces import write_workspace
+from tests.web.chat.test_live import held
+
+NOTE = {"name": "note.txt", "mimeType": "text/plain", "buffer": b"The lamp is broken."}
+MESSAGES = '[data-step-type="user_message"]'
+_RECORD = """(line) => {
+  window.said = [];
+  new MutationObserver(() => said.push(line.textContent)).observe(line, { childList: true });
+}"""
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    home = tmp_path_factory.mktemp("busy")
+    with HostSite() as site, ModelServer() as model:
+        agents = {"front": {"files": "read"}}
+        prices = {MODEL: {"input": 3, "output": 15}}
+        shop = write_workspace(
+            home / "shop", agents, files=SECRET_FILE, model=MODEL, prices=prices, website=website(site.url)
+        )
+        with Server(home, shop, env=model.env | {"FRONTDESK_MAX_TURNS": "1"}) as server:
+            site.embed(server.url, "shop")
+            site.token = sign("shop")
+            yield site, server, model
+
+
+@pytest.fixture
+def make_room(served):
+    """Until it is called, someone else's turn runs."""
+    _, server, model = served
+    go_on = Event()
+    model.script(held("One ", "two.", go_on), "Got it.")
+    with httpx.Client(base_url=f"{server.url}/v1", trust_env=False, timeout=60) as http:
+        turn = http.post("/threads", json={"workspace": "shop", "text": "Count."}).json()
+
+        def make_room():
+            go_on.set()
+            while http.get(f"/turns/{turn['id']}").json()["status"] == "running":
+                time.sleep(0.05)
+
+        yield make_room
+        make_room()
+
+
+@pytest.mark.parametrize("language", ["es", "zh"])
+def test_the_page_shows_the_wait_and_then_hands_back_text_and_files(new_page, served, make_room, language):
+    _, server, model = served
+    chat = Chat(new_page(locale=language), server, "shop")
+    page = chat.page
+    page.locator("#chat-waiting[role=status]").evaluate(_RECORD)
+    page.set_input_files("#upload-button-input", NOTE)
+    expect(page.locator("#attachments")).to_contain_text("note.txt")
+
+    chat.send("See my note")
+
+    expect(page.locator("#step-notice-busy")).to_contain_text(t("chat.busy", language))
+    assert page.evaluate("said") == [t("chat.waiting_for_room", language), ""]
+    expect(page.locator("#chat-news")).to_have_text(t("chat.busy", language))
+    expect(page.locator("#chat-input")).to_have_value("See my note")
+    expect(page.locator("#attachments")).to_contain_text("note.txt")
+    expect(page.locator(MESSAGES)).to_have_count(0)
+
+    make_room()
+    page.click("#chat-submit")
+
+    expect(chat.answers).to_contain_text("Got it.")
+    expect(page.locator(MESSAGES)).to_have_count(1)
+    expect(page.locator("#step-notice-busy")).to_have_count(0)
+    assert "See my note" in model.requests[-1] and "note.txt" in model.requests[-1]
+
+
+@pytest.mark.parametrize("leave", ["location.reload()", "document.getElementById('new-chat-button').click()"])
+def test_a_waiting_message_is_back_in_the_box_after_leaving(new_page, served, make_room, leave):
+    chat = Chat(new_page(), served[1], "shop")
+    watch = f"new MutationObserver(() => line.textContent && {leave}).observe(line, {{ childList: true }})"
+    chat.page.locator("#chat-waiting").evaluate(f"(line) => {watch}")
+
+    with chat.page.expect_websocket():
+        chat.send("Do not lose this")
+
+    expect(chat.page.locator("#chat-input")).to_have_value("Do not lose this")
+    expect(chat.page.locator("#chat-waiting")).to_be_empty()
+
+
+def test_the_widget_shows_the_wait_and_sends_by_itself_or_hands_back(new_page, served, make_room):
+    site, _, model = served
+    widget = Widget(new_page(), site.url).open()
+    note = widget.panel.locator("#outbox [role=status]")
+    widget.frame.evaluate("() => { window.now = 0; Date.now = () => now; }")
+    widget.panel.locator("#files").set_input_files(NOTE)
+
+    widget.send("See my note")
+    expect(note).to_have_text(t("chat.waiting_for_room", "en"))
+    widget.frame.evaluate("now = 16_000")
+
+    expect(widget.panel.locator("#problem")).to_contain_text(t("desk.busy", "en"))
+    expect(widget.composer).to_have_value("See my note")
+    expect(widget.panel.locator("#attached")).to_contain_text("note.txt")
+
+    widget.panel.locator("#send").click()
+    expect(note).to_have_text(t("chat.waiting_for_room", "en"))
+    make_room()
+
+    expect(widget.answers).to_have_text("Got it.")
+    assert "See my note" in model.requests[-1] and "note.txt" in model.requests[-1]
