@@ -17,6 +17,7 @@ from chat_app.desk.errors import Refused
 from chat_app.web.app import create_app
 from chat_app.web.chat.mount import mount_chat
 from chat_app.web.guard import BODY_LIMIT
+from chat_app.web.open_files import raise_open_file_limit
 
 _FLUSH_SECONDS = 0.2
 _SHUTDOWN_SECONDS = 5
@@ -40,6 +41,7 @@ async def run(
     desk: Desk, listener: socket.socket, hosts: Sequence[str], ready: Callable[[str], None]
 ) -> None:
     """Serves until a signal comes. `ready` is given the address to open."""
+    raise_open_file_limit()
     app = create_app(desk, hosts)
     mount_chat(app)
     # What has been loaded lives as long as the process, so the collector need not look at it again.

@@ -41,3 +41,18 @@ def test_sigterm_lets_a_turn_finish_and_ctrl_c_stops_it(tmp_path, sent, status):
         chat.until("window_message", f'"status": "{status}"')
         assert server.process.wait(60) == 0
         assert "Traceback" not in server.output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells another process's limits.")
+def test_the_server_raises_its_own_limit_on_open_files(tmp_path):
+    import resource
+
+    before = _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1000, hard))
+    try:
+        with Server(tmp_path / "home", write_workspace(tmp_path / "shop", {"front": {}})) as server:
+            soft, _ = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+    assert soft == min(hard, 1_048_576)
