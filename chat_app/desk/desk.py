@@ -157,7 +157,7 @@ class Desk:
         self.contacts = Contacts(db, hub, definitions, visibility)
         self.claims = Claims(mode, db, hub, definitions, callers)
         self.inbox = Inboxes(db, hub, visibility, self.approvals, threads, self.claims, self.hand_offs)
-        self.following = Following(hub, running, visibility, feed, self.hand_offs, self.inbox)
+        self.following = Following(db, hub, running, visibility, feed, self.hand_offs, self.inbox)
         self.bookmarks = Bookmarks(db, data_store, running, visibility, self.hand_offs)
         self.jobs = BackgroundJobs(mode, db, hub, definitions, running, self.claims, followers)
 

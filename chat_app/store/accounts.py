@@ -1,7 +1,8 @@
 """Accounts, and their role and groups in each workspace."""
 
 import json
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from time import time
 from typing import Any
 
@@ -47,6 +48,7 @@ memberships = Table(
     Column("role", Text, nullable=False),
     Column("groups", Text, nullable=False),
 )
+_COLUMN_NAMES = accounts.columns.keys()
 _ALL = select(accounts, memberships).select_from(accounts.outerjoin(memberships)).order_by(accounts.c.id)
 _BY_ID = _ALL.where(accounts.c.id == bindparam("id"))
 
@@ -151,13 +153,18 @@ def _row(account: Account) -> dict[str, Any]:
 
 
 def _load(connection: Connection, query: Executable, **parameters: str) -> list[Account]:
+    return list(from_rows(connection.execute(query, parameters)).values())
+
+
+def from_rows(rows: Iterable[Sequence[Any]]) -> dict[str, Account]:
+    """By id. Each row holds the columns of `accounts`, and then those of one membership or of none."""
     found: dict[str, Account] = {}
-    for row in connection.execute(query, parameters).mappings():
-        if row["id"] not in found:
-            account = Account(**{column.name: row[column.name] for column in accounts.columns})
-            claimed = row["claimed_groups"] and tuple(json.loads(row["claimed_groups"]))
-            found[account.id] = replace(account, claimed_groups=claimed)
-        if row["workspace"]:
-            membership = Membership(row["role"], tuple(json.loads(row["groups"])))
-            found[row["id"]].memberships[row["workspace"]] = membership
-    return list(found.values())
+    for *columns, _, workspace, role, groups in rows:
+        if not (account := found.get(columns[0])):
+            values = dict(zip(_COLUMN_NAMES, columns, strict=True))
+            claimed = values["claimed_groups"] and tuple(json.loads(values["claimed_groups"]))
+            values["claimed_groups"] = claimed
+            account = found[columns[0]] = Account(**values)
+        if workspace:
+            account.memberships[workspace] = Membership(role, tuple(json.loads(groups)))
+    return found

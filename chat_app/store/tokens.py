@@ -1,6 +1,7 @@
 """Logins, API keys, invitations and guest tokens: long random secrets, of which only digests are kept."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from time import time
@@ -20,7 +21,7 @@ from sqlalchemy import (
     select,
 )
 
-from chat_app.store.accounts import accounts
+from chat_app.store.accounts import Account, accounts, from_rows, memberships
 from chat_app.store.base import metadata, storable
 
 Kind = Literal["login", "key", "invitation", "guest"]
@@ -48,6 +49,11 @@ _UNEXPIRED = (
 )
 _BY_DIGEST = _UNEXPIRED.where(tokens.c.digest == bindparam("digest"))
 _BY_ACCOUNT = _UNEXPIRED.where(tokens.c.account == bindparam("account"))
+_WITH_ACCOUNTS = (
+    select(tokens, accounts, memberships)
+    .select_from(tokens.outerjoin(accounts).outerjoin(memberships))
+    .where(tokens.c.digest.in_(bindparam("digests", expanding=True)))
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,18 @@ def issue(
 
 def find(connection: Connection, kind: Kind, secret: str) -> Token | None:
     return next(iter(_unexpired(connection, _BY_DIGEST, kind=kind, digest=digest(secret))), None)
+
+
+def with_accounts(connection: Connection, digests: Sequence[str]) -> dict[str, tuple[Token, Account | None]]:
+    """By digest, each unexpired token of any kind, and its account unless it is a guest's."""
+    rows, width = connection.execute(_WITH_ACCOUNTS, {"digests": digests}).all(), len(tokens.columns)
+    owners, now = from_rows(row[width:] for row in rows if row[width]), time()
+    found = {row[1]: Token(row[0], *row[2:width]) for row in rows}
+    return {
+        key: (token, owners.get(token.account or ""))
+        for key, token in found.items()
+        if token.expires_at is None or token.expires_at > now
+    }
 
 
 def of_account(connection: Connection, kind: Kind, account: str) -> list[Token]:

@@ -29,6 +29,7 @@ _CJK = re.compile(f"[\u2e80-\u9fff{_CJK_MARKS}]+")
 _NEVER_FIRST, _NEVER_LAST = re.compile(r"$|[\s，。、；：！？）】》」”]"), re.compile(r"$|[\s（【《「“]")
 # Chinese has no spaces to set an address apart. Its characters may be in a web address, but not its marks.
 _SET_APART = re.compile(rf"((?<![!-~])\(?https?://[^\s{_CJK_MARKS}]+|{_CJK.pattern})")
+_MAY_BE_ADDRESS = re.compile(r"[.:@]\S")
 
 
 def markdown_html(text: str, cited_in: Turn | None = None) -> Markup:
@@ -47,6 +48,8 @@ def markdown_html(text: str, cited_in: Turn | None = None) -> Markup:
 
 def linked_text(text: str) -> Markup:
     """Plain text, in which web and email addresses are links."""
+    if not _MAY_BE_ADDRESS.search(text):  # `urlize` is slow, and a streaming answer is drawn many times.
+        return escape(text)
     return Markup("".join(urlize(piece, target="_blank", rel=_REL) for piece in _SET_APART.split(text)))
 
 

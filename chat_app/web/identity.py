@@ -24,6 +24,7 @@ from chat_app.desk.accounts.settings import SignInSettings
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.visitors.signed_tokens import TokenReader
 from chat_app.text.catalogue import nearest_language
 from chat_app.web.origins import foreign_origin, lists_origin, require_listed
 from chat_app.workspace.definitions import ROLES, Person, Role
@@ -158,7 +159,8 @@ async def api_visitor_of(connection: HTTPConnection) -> Visitor:
     scheme, _, bearer = connection.headers.get("authorization", "").partition(" ")
     bearer = bearer.strip() if scheme.lower() == "bearer" else ""
     language, origin = language_of(connection), foreign_origin(connection)
-    if people := await desk.visitors.authenticate(bearer):
+    reader = connection.scope.setdefault("frontdesk.token_reader", TokenReader())
+    if people := await desk.visitors.authenticate(bearer, reader):
         if origin and not any(lists_origin(desk.workspace(id), origin) for id in people):
             raise Refused("forbidden", "visitors.origin_not_listed", origin=origin)
         return Visitor(

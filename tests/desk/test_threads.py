@@ -63,7 +63,7 @@ async def test_a_watcher_gets_turns_in_order_when_news_of_a_later_one_comes_firs
         await anext(batches)
         await chat.ask("Two")
         changes.put((await chat.ask("Three")).id, None)
-        _, changed = await anext(batches)
+        changed = (await anext(batches)).turns
     assert [turn.message for turn in changed] == ["Two", "Three"]
 
 

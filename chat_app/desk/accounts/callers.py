@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from chat_app.desk.access import Member
 from chat_app.desk.accounts import entra, names, role_map
 from chat_app.desk.accounts.settings import SignInSettings
+from chat_app.desk.shared_reads import SharedReads
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import accounts, audit, tokens
 from chat_app.store.accounts import Account, Membership
@@ -58,24 +59,20 @@ class Callers:
             guest=has_no_role,
         )
 
-    async def authenticate(self, kind: Kind, secret: str) -> Caller | None:
-        def look_up(connection: Connection) -> Caller | None:
-            if not (token := tokens.find(connection, kind, secret)):
-                return None
-            if token.account is None:
-                return Caller(token, None)
-            account = accounts.get(connection, token.account)
-            if account is None or account.disabled:
-                return None
-            if (
-                kind == "invitation"
-                and token.label
-                and not self._may_invite(connection, token.label, account)
-            ):
-                return None
-            return Caller(token, account)
+    @cached_property
+    def _tokens(self) -> SharedReads[str, tuple[Token, Account | None]]:
+        return SharedReads(self._db, tokens.with_accounts)
 
-        return await self._db.read(look_up) if secret else None
+    async def authenticate(self, kind: Kind, secret: str) -> Caller | None:
+        if not (found := secret and await self._tokens.get(tokens.digest(secret))):
+            return None
+        token, account = found
+        if token.kind != kind or (token.account is not None and (account is None or account.disabled)):
+            return None
+        is_invited = kind == "invitation" and token.label
+        if account and is_invited and not await self._db.read(self._may_invite, token.label, account):
+            return None
+        return Caller(token, account)
 
     def membership_of(self, account: Account, workspace_id: str) -> Membership | None:
         """An assigned role wins over one from the SSO provider's claims. Groups from both are combined."""

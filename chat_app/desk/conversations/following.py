@@ -1,10 +1,11 @@
 """Streams that stay open for a client: one conversation as it changes, or an inbox."""
 
+import asyncio
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from chat_app.desk import access
 from chat_app.desk.conversations.running_turns import DRAINED, RunningTurns
@@ -15,8 +16,11 @@ from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub, Subscription
+from chat_app.desk.shared_reads import SharedReads
 from chat_app.engine.turn import Turn
-from chat_app.store.database import with_retries
+from chat_app.store import threads
+from chat_app.store.base import storable
+from chat_app.store.database import Database, with_retries
 from chat_app.store.handoffs import HandOff
 from chat_app.store.thread_lists import thread_list_topic
 from chat_app.store.threads import Thread
@@ -27,6 +31,8 @@ MOST_STREAMS = 50
 MOST_STREAMS_FROM_AN_ADDRESS = 200
 """For the anonymous guests there, since anyone can become a new guest."""
 HEARTBEAT_SECONDS: float = 10
+_OPENING_AT_ONCE = 8
+"""When thousands reconnect together, the rest wait here, and not in the store's queue ahead of new turns."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Update:
 class Following:
     """Each stream is refused as it is entered, or else ends once this process has finished its last turn."""
 
+    _db: Database
     _hub: Hub
     _running: RunningTurns
     _visibility: Visibility
@@ -48,15 +55,28 @@ class Following:
     _hand_offs: HandOffs
     _inbox: Inboxes
     _open: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _opening: asyncio.Semaphore = field(default_factory=partial(asyncio.Semaphore, _OPENING_AT_ONCE))
+
+    @cached_property
+    def _threads(self) -> SharedReads[str, Thread]:
+        return SharedReads(
+            self._db, lambda connection, ids: {each.id: each for each in threads.with_ids(connection, ids)}
+        )
 
     @asynccontextmanager
     async def thread(
-        self, who: Who, thread_id: str, from_number: int = 1
+        self, person: Person, who: Who, thread_id: str, from_number: int = 1, *, own_in: str | None = None
     ) -> AsyncIterator[AsyncGenerator[Update]]:
-        """The turns from `from_number` on, then each change. Raises Refused once it may not be read."""
-        person = await who()
+        """The turns from `from_number` on, then each change. Raises Refused once it may not be read.
+
+        With `own_in`, it must be the person's own conversation in that workspace.
+        """
         with self._hub.subscribe(thread_topic(thread_id)) as changes:
-            thread = await self._visibility.readable_thread(person, thread_id)
+            thread = await self._threads.get(storable(thread_id))
+            if own_in and not (thread and access.owns(person, thread) and thread.workspace == own_in):
+                raise Refused("not_found", "desk.no_thread", thread=thread_id)
+            if not (thread and access.owns(person, thread)):
+                thread = await self._visibility.readable_thread(person, thread_id)
             with (
                 self._counted(person, thread.workspace),
                 self._hub.listening(DRAINED, changes.put),
@@ -71,11 +91,20 @@ class Following:
         hand_off, is_first, is_last = None, True, False
         batches = self._feed.batches(person, thread, changes, from_number, who, HEARTBEAT_SECONDS)
         async with aclosing(batches):
-            async for person, turns in batches:
-                # Not for each batch of streamed text: it is read when that turn ends.
-                if is_first or not turns or any(turn.status != "running" for turn in turns):
+            while True:
+                async with self._opening if is_first and not thread.running_turn else nullcontext():
+                    person, turns, is_heartbeat = await anext(batches)
+                if is_first:
+                    has_just_ended = thread.running_turn and all(turn.status != "running" for turn in turns)
+                    may_differ = bool(thread.hand_off or has_just_ended)
+                else:  # Not for each batch of streamed text: it is read when that turn ends.
+                    may_differ = any(turn.status != "running" for turn in turns) or not (
+                        turns or is_heartbeat
+                    )
+                if may_differ:
                     hand_off = await with_retries(partial(self._hand_offs.current, person, thread.id))
                 yield Update(person, turns, hand_off)
+                del turns  # An idle stream keeps no turn in memory.
                 if is_last:
                     return
                 is_first, is_last = False, self._running.drained

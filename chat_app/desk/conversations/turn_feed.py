@@ -1,10 +1,13 @@
 """A conversation's turns as they change: the loop behind every tab, stream and command that watches one."""
 
 import asyncio
+import random
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from chat_app.desk import access
 from chat_app.desk.conversations import transactions
@@ -22,9 +25,42 @@ _BATCH_SECONDS = 0.05
 _LONGEST_BATCH_SECONDS = 0.2
 _TEXT_BATCHES_A_SECOND = 250
 _REMOTE_POLL_SECONDS = 0.5
+_SECONDS_BETWEEN_CHECKS = 0.02
+_HEARTBEAT_GROUPS = 50
 
 Who = Callable[[], Awaitable[Person]]
 """Checks the credential again, and raises Refused once it is revoked or has expired."""
+
+
+class Batch(NamedTuple):
+    person: Person
+    turns: list[Turn]
+    """Those that changed, as the person may see them. There may be none."""
+    is_heartbeat: bool
+    """Nothing was announced: only time has passed."""
+
+
+class _Heartbeat:
+    """Watchers beat in a few groups. Each group shares a query, and none holds the process up for long."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._offset = seconds * random.randrange(_HEARTBEAT_GROUPS) / _HEARTBEAT_GROUPS
+        self._due_at = self._next_beat()
+
+    def _next_beat(self) -> float:
+        now = time.monotonic()
+        return now + self._seconds - (now - self._offset) % self._seconds
+
+    def seconds_left(self) -> float:
+        return max(0, self._due_at - time.monotonic())
+
+    def is_due(self) -> bool:
+        """True once for each beat."""
+        if self.seconds_left():
+            return False
+        self._due_at = self._next_beat()
+        return True
 
 
 @dataclass
@@ -33,14 +69,11 @@ class TurnFeed:
     _hub: Hub
     _running: RunningTurns
     _visibility: Visibility
+    _next_checks: asyncio.Event | None = None
+    _checked_at: float = 0
 
     async def watch(
-        self,
-        person: Person,
-        thread_id: str,
-        from_number: int | None = None,
-        *,
-        who: Who | None = None,
+        self, person: Person, thread_id: str, from_number: int | None = None, *, who: Who | None = None
     ) -> AsyncGenerator[Turn]:
         """Yields the last turn, then each that changes. A change of operator yields the last turn again.
 
@@ -50,8 +83,8 @@ class TurnFeed:
         with self._hub.subscribe(transactions.thread_topic(thread_id)) as changes:
             thread = await self._visibility.readable_thread(person, thread_id)
             async with aclosing(self.batches(person, thread, changes, from_number, who)) as batches:
-                async for _, changed in batches:
-                    for turn in changed:
+                async for batch in batches:
+                    for turn in batch.turns:
                         yield turn
 
     async def batches(
@@ -62,34 +95,73 @@ class TurnFeed:
         from_number: int | None,
         who: Who | None,
         heartbeat: float | None = None,
-    ) -> AsyncGenerator[tuple[Person, list[Turn]]]:
-        """For `watch`: the watcher and the changed turns, which may be none, at each of `changes`.
+    ) -> AsyncGenerator[Batch]:
+        """For `watch`: a batch at once, and then at each of `changes` that the watcher could notice.
 
-        With a `heartbeat`, it also checks `who` and yields after that many idle seconds.
+        `thread` must have been read since `changes` began. With a `heartbeat`, it also checks `who` and
+        yields at least once in so many seconds.
         """
         seen = from_number or thread.turn_count
-        updates: dict[str, Turn | None] = {"": None} if thread.turn_count else {}
+        updates = self._first_updates(thread, seen)
         unsettled: dict[str, Status] = {}
+        shown: list[Turn] = []
+        beats = _Heartbeat(heartbeat) if heartbeat else None
+        is_first = True
         while True:
-            changed = await with_retries(partial(self._changed, thread.id, updates, seen))
-            if who and (changed or heartbeat) and (current := await with_retries(who)) != person:
-                person = current
-                await self._visibility.readable_thread(person, thread.id, logged=False)
-            for turn in changed:
-                seen, unsettled[turn.id] = max(seen, turn.number), turn.status
+            changed = await with_retries(partial(self._changed, thread.id, updates, seen)) if updates else []
+            seen = max([seen, *(turn.number for turn in changed)])
+            unsettled |= {turn.id: turn.status for turn in changed}
             unsettled = {id: status for id, status in unsettled.items() if status in ("running", "waiting")}
-            elsewhere = [
-                id for id in unsettled if unsettled[id] == "running" and id not in self._running.hosts
-            ]
-            yield person, [self._visibility.visible(person, turn) for turn in changed]
-            await asyncio.sleep(self._batch_seconds(changed))
-            updates = dict.fromkeys(elsewhere) | await changes.next(
-                _REMOTE_POLL_SECONDS if elsewhere else heartbeat
-            )
-            if "" in updates:
-                updates = dict.fromkeys(unsettled) | updates  # A signal about one may have been lost.
-            if "" in updates or not access.owns(person, thread):
-                await with_retries(partial(self._visibility.readable_thread, person, thread.id, logged=False))
+            visible = [self._visibility.visible(person, turn) for turn in changed]
+            # As while a specialist writes what this person may not see.
+            looks_the_same = bool(shown) and "" not in updates and visible == shown
+            if (beats and beats.is_due()) or not looks_the_same:
+                was = person
+                if who and (changed or beats):
+                    await self._until_others_check()
+                    person = await with_retries(who)
+                if person != was or (not is_first and ("" in updates or not access.owns(person, thread))):
+                    reread = partial(self._visibility.readable_thread, person, thread.id, logged=False)
+                    thread = await with_retries(reread)
+                if person != was:
+                    visible = [self._visibility.visible(person, turn) for turn in changed]
+                shown = visible if all(turn.status == "running" for turn in visible) else []
+                yield Batch(person, visible, is_heartbeat=not (is_first or updates))
+            pause = self._batch_seconds(changed) if updates else 0
+            del changed, visible, updates  # An idle watcher keeps no turn in memory.
+            if pause:
+                await asyncio.sleep(pause)
+            updates, is_first = await self._next_updates(changes, unsettled, beats), False
+
+    def _first_updates(self, thread: Thread, seen: int) -> dict[str, Turn | None]:
+        """The empty key reads the store, which is needless if the only turn wanted is running here."""
+        host = self._running.hosts.get(thread.running_turn or "")
+        if host and host.turn.number == seen == thread.turn_count:
+            return {host.turn.id: None}
+        return {"": None} if thread.turn_count else {}
+
+    async def _next_updates(
+        self, changes: Subscription, unsettled: dict[str, Status], beats: _Heartbeat | None
+    ) -> dict[str, Turn | None]:
+        elsewhere = [id for id in unsettled if unsettled[id] == "running" and id not in self._running.hosts]
+        patience = _REMOTE_POLL_SECONDS if elsewhere else beats.seconds_left() if beats else None
+        updates = dict.fromkeys(elsewhere) | await changes.next(patience)
+        # A signal about an unsettled turn may have been lost.
+        return dict.fromkeys(unsettled) | updates if "" in updates else updates
+
+    async def _until_others_check(self) -> None:
+        """Watchers check their credentials together, so that they share a query. One alone does not wait."""
+        if not self._next_checks:
+            loop = asyncio.get_running_loop()
+            self._next_checks = asyncio.Event()
+            self._checked_at = max(loop.time(), self._checked_at + _SECONDS_BETWEEN_CHECKS)
+            loop.call_at(self._checked_at, self._let_them_check)
+        await self._next_checks.wait()
+
+    def _let_them_check(self) -> None:
+        assert self._next_checks
+        self._next_checks.set()
+        self._next_checks = None
 
     def _batch_seconds(self, shown: list[Turn]) -> float:
         """A busy process streams text in larger batches, which leaves CPU for other turns' first tokens."""

@@ -36,10 +36,31 @@ def visitor_id(workspace_id: str, external_id: str) -> str:
     return names.VISITOR + sha256(json.dumps([workspace_id, external_id]).encode()).hexdigest()[:32]
 
 
-def read_token(
-    token: str, workspaces: Mapping[str, Workspace], other_secrets: Sequence[str] = ()
-) -> dict[str, Member]:
-    """Who they are in each workspace that `aud` names and whose secret signed it. Never empty."""
+class TokenReader:
+    """One for each request, since a stream asks before each change that it sends.
+
+    It verifies the token again only once that has expired, or a workspace has changed.
+    """
+
+    def __init__(self) -> None:
+        self._read_with: tuple[object, ...] = ()
+        self._people: dict[str, Member] = {}
+        self._expires_at = 0.0
+
+    def read(
+        self, token: str, workspaces: Mapping[str, Workspace], other_secrets: Sequence[str] = ()
+    ) -> dict[str, Member]:
+        """Who they are in each workspace that `aud` names and whose secret signed it. Never empty."""
+        read_with = (token, *other_secrets, *workspaces.values())
+        if read_with != self._read_with or self._expires_at <= time.time():
+            self._people, self._expires_at = _read(token, workspaces, other_secrets)
+            self._read_with = read_with
+        return self._people
+
+
+def _read(
+    token: str, workspaces: Mapping[str, Workspace], other_secrets: Sequence[str]
+) -> tuple[dict[str, Member], float]:
     import jwt
 
     if len(token) > MAX_TOKEN_CHARACTERS:
@@ -60,7 +81,7 @@ def read_token(
         raise _bad("no_secret", workspace=named[0].id)
     if not people:
         raise _bad("token_signature")
-    return people
+    return people, float(unverified["payload"]["exp"])
 
 
 def _verified(token: str, workspace: Workspace, other_secrets: Sequence[str]) -> dict[str, Any] | None:

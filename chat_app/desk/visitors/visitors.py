@@ -16,6 +16,7 @@ from chat_app.desk.accounts.callers import Callers
 from chat_app.desk.config import Config, Mode
 from chat_app.desk.errors import Refused
 from chat_app.desk.visitors import merges, signed_tokens
+from chat_app.desk.visitors.signed_tokens import TokenReader
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.store import tokens
 from chat_app.store.database import Database
@@ -34,14 +35,15 @@ class Visitors:
     _definitions: Definitions
     _callers: Callers
 
-    async def authenticate(self, bearer: str) -> dict[str, Member] | None:
+    async def authenticate(self, bearer: str, reader: TokenReader | None = None) -> dict[str, Member] | None:
         """Who they are, by workspace. None if it is neither kind of token; a bad one is refused."""
         if signed_tokens.looks_signed(bearer):
             local = [self._local_secret] if self._mode.local else []
-            return signed_tokens.read_token(bearer, self._definitions.workspaces, local)
+            return (reader or TokenReader()).read(bearer, self._definitions.workspaces, local)
         if not bearer.startswith(tokens.GUEST_PREFIX):
             return None
-        token = await self._db.read(tokens.find, "guest", bearer)
+        caller = await self._callers.authenticate("guest", bearer)
+        token = caller.token if caller else None
         workspace = self._definitions.workspaces.get(token.label) if token else None
         if not (token and workspace and self.admits_guests(workspace)):
             raise Refused("unknown", "visitors.guest_ended")

@@ -31,10 +31,10 @@ async def _cursor(
 
 # These are dependencies so that a refusal comes before the status line, and a stream's place is always freed.
 async def _updates(
-    request: Request, caller: Caller, _: InThread, cursor: Annotated[Cursor, Depends(_cursor)]
+    request: Request, caller: Caller, person: InThread, cursor: Annotated[Cursor, Depends(_cursor)]
 ) -> AsyncIterator[AsyncGenerator[Update]]:
     who = who_calls(request, await caller.desk.threads.workspace_of(cursor.thread_id))
-    async with caller.desk.following.thread(who, cursor.thread_id, cursor.from_number) as updates:
+    async with caller.desk.following.thread(person, who, cursor.thread_id, cursor.from_number) as updates:
         yield updates
 
 
@@ -58,6 +58,7 @@ async def follow_thread(
             async for update in updates:
                 for event in cursor.events(update.turns, update.hand_off):
                     yield ServerSentEvent(event=event.name, raw_data=json.dumps(event.data), id=event.id)
+                del update  # An idle stream keeps no turn in memory.
     except (Refused, StoreUnavailable) as error:
         yield _last_event(request, error)
 

@@ -14,12 +14,15 @@ from chat_app.desk.errors import Refused
 from chat_app.engine.turn import Turn
 from chat_app.store.database import StoreUnavailable
 from chat_app.store.handoffs import HandOff
+from chat_app.views.reader import Reader
 from chat_app.web.api.routing import who_calls
 from chat_app.web.widget.customer import CurrentCustomer, Customer, panel_router
 from chat_app.web.widget.html import render, turn_html
 
 RECENT_TURNS = 20
 """Older turns wait behind a button."""
+
+_INLINE_CHARACTERS = 4000
 
 First = Annotated[int | None, Query(ge=1)]
 """The number of the first turn to show."""
@@ -47,9 +50,9 @@ async def _updates(
     request: Request, customer: CurrentCustomer, thread_id: str
 ) -> AsyncIterator[AsyncIterator[Update]]:
     """A dependency, so that a refusal comes before the stream's status line."""
-    await customer.own_thread(thread_id)
-    who = who_calls(request, customer.workspace.id)
-    async with customer.desk.following.thread(who, thread_id) as updates:
+    person, workspace_id = customer.person, customer.workspace.id
+    who = who_calls(request, workspace_id)
+    async with customer.desk.following.thread(person, who, thread_id, own_in=workspace_id) as updates:
         yield updates
 
 
@@ -70,7 +73,7 @@ async def until_answered(
     who = who_calls(request, customer.workspace.id)
     with suppress(Refused, StoreUnavailable):
         async with (
-            customer.desk.following.thread(who, thread_id) as updates,
+            customer.desk.following.thread(customer.person, who, thread_id) as updates,
             aclosing(_changes(customer, updates, first)) as changes,
         ):
             async for change in changes:
@@ -83,25 +86,45 @@ async def _changes(
     customer: Customer, updates: AsyncIterator[Update], first: int | None
 ) -> AsyncGenerator[Change]:
     """It just ends when the token expires or the store is lost. The next request is told why."""
-    turns: dict[int, Turn] = {}
-    reader, sent = customer.reader, None
+    # By number, since an idle stream keeps no turn in memory.
+    running: set[int] = set()
+    replies: set[int] = set()
+    with_staff: set[int] = set()
+    sent = None
     with suppress(Refused, StoreUnavailable):
         async for update in updates:
-            turns |= {turn.number: turn for turn in update.turns}
-            first = first or max(1, len(turns) - RECENT_TURNS + 1)
-            shown = [turn for turn in update.turns if turn.number >= first]
+            if sent and not (update.turns or update.hand_off or sent.turns or sent.hand_off):
+                continue
+            changed = {turn.number for turn in update.turns}
+            running = running - changed | {turn.number for turn in update.turns if turn.status == "running"}
+            replies |= {turn.number for turn in update.turns if turn.operator}
+            with_staff = with_staff - changed | {t.number for t in update.turns if _has_card_for_staff(t)}
+            first = first or max(1, len(changed) - RECENT_TURNS + 1)
             change = Change(
-                # Rendering a long conversation on the event loop would delay other people.
-                await asyncio.to_thread(list, (turn_html(turn, reader) for turn in shown)),
+                await _turns_html([turn for turn in update.turns if turn.number >= first], customer.reader),
                 await _hand_off_html(customer, update.hand_off),
-                render("widget_earlier.html", reader, count=first - 1, first=max(1, first - RECENT_TURNS)),
+                sent.earlier if sent else _earlier_html(first, customer.reader),
                 first,
-                running=any(turn.status == "running" for turn in turns.values()),
-                replies=sum(bool(turn.operator) for turn in turns.values()),
-                with_person=bool(update.hand_off) or any(map(_has_card_for_staff, turns.values())),
+                running=bool(running),
+                replies=len(replies),
+                with_person=bool(update.hand_off or with_staff),
             )
+            del update
             if change != sent:
                 yield (sent := change)
+
+
+async def _turns_html(turns: list[Turn], reader: Reader) -> list[str]:
+    """Much rendering on the event loop would delay other people. A little costs less than a thread does."""
+    html = (turn_html(turn, reader) for turn in turns)
+    is_little = len(turns) <= 1 and all(
+        not turn.shown and len(turn.message) + len(turn.answer) < _INLINE_CHARACTERS for turn in turns
+    )
+    return list(html) if is_little else await asyncio.to_thread(list, html)
+
+
+def _earlier_html(first: int, reader: Reader) -> str:
+    return render("widget_earlier.html", reader, count=first - 1, first=max(1, first - RECENT_TURNS))
 
 
 def _has_card_for_staff(turn: Turn) -> bool:

@@ -2,13 +2,15 @@ import asyncio
 import signal
 import time
 from contextlib import AsyncExitStack
+from dataclasses import replace
+from types import SimpleNamespace
 
 import fastapi.routing
-import jwt.api_jwt
 import pytest
 from sqlalchemy import delete
 
 from chat_app.desk.conversations import following
+from chat_app.desk.visitors import signed_tokens
 from chat_app.store.tokens import tokens
 from tests.support.model_server import Answer, calls
 from tests.support.server import Server
@@ -178,24 +180,26 @@ async def test_the_inbox_is_sent_when_it_changes_and_makes_its_operator_present(
 
 
 @pytest.mark.parametrize(
-    ("ending", "code"), [("revoked", "bad_key"), ("expired", "token_expired"), ("deleted", "no_thread")]
+    ("ending", "code"),
+    [
+        ("revoked", "bad_key"),
+        ("expired", "token_expired"),
+        ("secret removed", "token_signature"),
+        ("deleted", "no_thread"),
+    ],
 )
 async def test_an_idle_stream_ends_with_the_reason(shop, monkeypatch, ending, code):
     monkeypatch.setattr(following, "HEARTBEAT_SECONDS", PATIENCE * 2 if ending == "deleted" else 0.05)
-    client = shop.visitor if ending == "expired" else shop.ada
+    client = shop.visitor if code.startswith("token_") else shop.ada
     thread = (await client.ask("Hello", "shop"))["thread"]
     async with client.follow(thread) as stream:
         await stream.until("turn")
         if ending == "revoked":
             await shop.desk.db.write(lambda connection: connection.execute(delete(tokens)))
         elif ending == "expired":
-
-            class Tomorrow(jwt.api_jwt.datetime):
-                @classmethod
-                def now(cls, tz=None):
-                    return cls.fromtimestamp(time.time() + 86_400, tz)
-
-            monkeypatch.setattr(jwt.api_jwt, "datetime", Tomorrow)
+            monkeypatch.setattr(signed_tokens, "time", SimpleNamespace(time=lambda: time.time() + 86_400))
+        elif ending == "secret removed":
+            shop.desk.workspaces["shop"] = replace(shop.desk.workspaces["shop"], env={})
         else:
             await client.request("DELETE", f"/threads/{thread}")
 
