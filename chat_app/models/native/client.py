@@ -16,6 +16,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from chat_app.models.endpoints import Endpoint
+from chat_app.models.native.deltas import JoinedDeltas
 from chat_app.models.native.history import History
 from chat_app.models.native.transport import SdkTransport, StreamMonitor, current_monitor
 from chat_app.models.protocol import ModelError, Reply, Request
@@ -54,20 +55,21 @@ class NativeClient:
             for t in request.tools
         ]
         text = VisibleText(on_text)
+        deltas = JoinedDeltas(text.add)
         stream: StreamedResponse | None = None
         async with AsyncExitStack() as cleanup:
-            monitor = StreamMonitor(self._protocol, cleanup)
+            monitor = StreamMonitor(self._protocol, cleanup, deltas)
             cleanup.callback(current_monitor.reset, current_monitor.set(monitor))
             try:
                 parameters = ModelRequestParameters(function_tools=tools)
                 async with self._model.request_stream(history.messages, settings, parameters) as stream:
                     async for event in stream:
                         if isinstance(event, ai.PartStartEvent) and isinstance(event.part, ai.TextPart):
-                            text.add(event.part.content)
+                            deltas.on_parsed_text(event.part.content)
                         elif isinstance(event, ai.PartDeltaEvent) and isinstance(
                             event.delta, ai.TextPartDelta
                         ):
-                            text.add(event.delta.content_delta)
+                            deltas.on_parsed_text(event.delta.content_delta)
             except Exception as error:
                 monitor.failure = monitor.failure or finish_error(monitor.finish) or _unexpected(error)
         response = stream.get() if stream else ai.ModelResponse([])

@@ -13,6 +13,7 @@ import httpx2
 
 from chat_app.models.endpoints import Protocol
 from chat_app.models.money import Usage
+from chat_app.models.native.deltas import JoinedDeltas
 from chat_app.models.protocol import ModelError
 from chat_app.models.wire.connections import Connections
 from chat_app.models.wire.errors import abandoned, cut_stream, filtered, finish_error, stream_error
@@ -26,17 +27,19 @@ _GOOGLE_SUCCESSES = ("STOP", "MAX_TOKENS", "CONTINUATION")
 class StreamMonitor:
     """Collects one call's finish reason, usage and error while relaying its events to the SDK."""
 
-    def __init__(self, protocol: Protocol, cleanup: AsyncExitStack) -> None:
+    def __init__(self, protocol: Protocol, cleanup: AsyncExitStack, deltas: JoinedDeltas) -> None:
         self.started = False
         self.finish = ""
         self.usage: Usage | None = None
         self.failure: ModelError | None = None
         """Kept here because each SDK wraps it in an exception of its own."""
         self.cleanup = cleanup
+        self._deltas = deltas
         self._counts: Event = {}
         self._watch = {"anthropic": self._anthropic, "responses": self._responses}.get(protocol, self._google)
 
     async def relay(self, batches: AsyncGenerator[list[Event], None]) -> AsyncIterator[bytes]:
+        failure = None
         try:
             async for batch in batches:
                 for event in batch:
@@ -46,14 +49,17 @@ class StreamMonitor:
                         raise stream_error(error)
                     self._watch(event)
                     self.started = True
-                    name = f"event: {kind}\n" if (kind := text_at(event, "type")) else ""
-                    yield f"{name}data: {json.dumps(event)}\n\n".encode()
+                    for ready in self._deltas.add(event):
+                        yield _encode(ready)
             if not self.finish:
                 raise cut_stream()
         except ModelError as error:
             if not (self.finish and error.code in ("cut_stream", "silent")):
-                self.failure = error
-                raise
+                self.failure = failure = error
+        for ready in self._deltas.flush():  # Before a failure too, whose cost is estimated from what came.
+            yield _encode(ready)
+        if failure:
+            raise failure
 
     def _anthropic(self, event: Event) -> None:
         self.finish = text_at(object_at(event, "delta"), "stop_reason") or self.finish
@@ -81,6 +87,11 @@ class StreamMonitor:
                     self.failure = finish_error(reason) or abandoned(reason)
         if reason := text_at(object_at(event, "promptFeedback"), "blockReason"):
             self.finish, self.failure = reason, filtered(reason)
+
+
+def _encode(event: Event) -> bytes:
+    name = f"event: {kind}\n" if (kind := text_at(event, "type")) else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 current_monitor: ContextVar[StreamMonitor] = ContextVar("current_monitor")
