@@ -1,8 +1,16 @@
-"""The ledger, reservations and rate-limit counts. The ledger holds no text, and outlives conversations."""
+"""The ledger, reservations and rate-limit counts. The ledger holds no text, and outlives conversations.
 
+So that a shared cap need not add up a month of charges for each call, `tally` carries their amounts into
+running totals. Each charge records how much of it has been carried, and a sum is the totals plus whatever has
+not been. It is therefore exact whenever `tally` last ran, and however a charge has been corrected since.
+"""
+
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -14,13 +22,18 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Index,
+    Select,
     Table,
     Text,
+    bindparam,
     delete,
     false,
     func,
     insert,
+    literal_column,
     select,
+    text,
+    update,
 )
 
 from chat_app.engine.steps import ModelStep, Step
@@ -31,7 +44,17 @@ from chat_app.store.turns import turns
 NANO = Decimal("1e-9")
 """Sums are taken in billionths of a dollar, which both databases add exactly. Steps keep every digit."""
 _LONGEST_PERIOD = 32 * 86_400
+_NAMES = ("workspace", "person")
 _MARKS = ("guest", "visitor", "network")
+_TALLY_SECONDS = 900
+"""In every time zone, a day begins on a quarter of an hour."""
+_TALLY_BATCH = 2000
+_GROUPS = {("workspace",): "everyone", ("workspace", "guest"): "guests", ("workspace", "visitor"): "visitors"}
+"""The column of `tallies` for the spenders who are chosen by those conditions."""
+_AMOUNT = "coalesce(nano_usd, assumed_nano_usd, 0)"
+# With <>, PostgreSQL would expect nearly every row to match, and pass over the index.
+_IS_UNTALLIED = text(f"CASE WHEN tallied = {_AMOUNT} THEN 0 ELSE 1 END = 1")
+_HAS_NETWORK = text("network IS NOT NULL")
 
 
 def _public_columns() -> list[Column[Any]]:
@@ -60,6 +83,25 @@ charges = Table(
     *_public_columns(),
     Index("ix_charges_for_caps", "workspace", "at", "nano_usd", "assumed_nano_usd", *_MARKS),
     Index(None, "workspace", "person", "at"),
+    Column("tallied", BigInteger, nullable=False, server_default="0"),  # How much of it is in `tallies`.
+    Index(
+        "ix_charges_untallied", "workspace", "at", sqlite_where=_IS_UNTALLIED, postgresql_where=_IS_UNTALLIED
+    ),
+    Index(
+        "ix_charges_network",
+        *("network", "workspace", "at", "nano_usd", "assumed_nano_usd"),
+        sqlite_where=_HAS_NETWORK,
+        postgresql_where=_HAS_NETWORK,
+    ),
+)
+# Billionths of a dollar, for each quarter of an hour.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("at", Double, primary_key=True),
+    *(Column(group, BigInteger, nullable=False) for group in ("everyone", "guests", "visitors")),
+    sqlite_with_rowid=False,
 )
 reservations = Table(
     "reservations",
@@ -103,13 +145,28 @@ class Spenders:
 
     def among(self, named: Table, marked: Table) -> list[ColumnElement[bool]]:
         """SQL conditions. `named` has the workspace and person columns, and `marked` the others."""
+        return [(named if name in _NAMES else marked).c[name] == v for name, v in self.conditions().items()]
+
+    def conditions(self) -> dict[str, Any]:
+        """Values, by column."""
         wanted = {
-            named.c.person: self.person,
-            marked.c.guest: self.guests,
-            marked.c.visitor: self.visitors,
-            marked.c.network: self.network,
+            "person": self.person,
+            "guest": self.guests,
+            "visitor": self.visitors,
+            "network": self.network,
         }
-        return [named.c.workspace == self.workspace, *(column == v for column, v in wanted.items() if v)]
+        return {"workspace": self.workspace} | {name: value for name, value in wanted.items() if value}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What counts towards a cap, at one instant."""
+
+    spent: Decimal
+    """Estimated, simulated and assumed amounts too."""
+    reserved: Decimal
+    untallied: int
+    """How many of the charges `tally` would save adding up."""
 
 
 def _marks(turn: Turn) -> dict[str, Any]:
@@ -149,20 +206,71 @@ def record(connection: Connection, turn: Turn, steps: Iterable[Step], *, dry_run
         for step, totals in ((step, step.totals) for step in calls)
     ]
     # A paused turn is entered again when it ends, perhaps after its guest has signed in.
-    upsert(connection, charges, rows, fixed=("person", *_MARKS))
+    # What decides where a charge is tallied never changes.
+    upsert(connection, charges, rows, fixed=("person", "at", *_MARKS))
+
+
+def standing(connection: Connection, who: Spenders, since: float, *, but_step: str = "") -> Standing:
+    """`but_step` leaves that step's reservation out."""
+    conditions = who.conditions()
+    group = _GROUPS.get(tuple(conditions)) if since % _TALLY_SECONDS == 0 else None
+    query = _standing_query(tuple(conditions), group)
+    row = connection.execute(query, conditions | {"since": since, "but_step": but_step}).one()
+    tallied, rest, untallied, held = (int(value or 0) for value in row)
+    return Standing((tallied + rest) * NANO, held * NANO, untallied if group else 0)
+
+
+@cache
+def _standing_query(conditions: tuple[str, ...], group: str | None) -> Select[Any, Any, Any, Any]:
+    """One statement, so that a call that settles, or a charge that is tallied, is counted exactly once."""
+
+    def among(named: Table, marked: Table) -> list[ColumnElement[bool]]:
+        return [(named if name in _NAMES else marked).c[name] == bindparam(name) for name in conditions]
+
+    since = bindparam("since", type_=Double)
+    held = select(func.sum(reservations.c.nano_usd)).where(reservations.c.step_id != bindparam("but_step"))
+    # Not a join, which SQLite would begin with all the workspace's turns.
+    is_theirs = select(turns.c.id).where(turns.c.id == reservations.c.turn_id, turns.c.process.is_not(None))
+    held = held.where(is_theirs.where(*among(turns, reservations)).exists())
+    amount: ColumnElement[int] = literal_column(f"{_AMOUNT} - tallied" if group else _AMOUNT)
+    rest = select(func.sum(amount).label("nano_usd"), func.count().label("charges"))
+    rest = rest.where(*among(charges, charges), charges.c.at >= since)
+    tallied: ColumnElement[Any] = literal_column("0")
+    if group:
+        theirs = select(func.sum(tallies.c[group])).where(tallies.c.workspace == bindparam("workspace"))
+        tallied, rest = theirs.where(tallies.c.at >= since).scalar_subquery(), rest.where(_IS_UNTALLIED)
+    sums = rest.subquery()
+    return select(tallied, sums.c.nano_usd, sums.c.charges, held.scalar_subquery())
 
 
 def spent(connection: Connection, who: Spenders, since: float) -> Decimal:
-    """All that counts towards a cap: estimated, simulated and assumed amounts too."""
-    query = select(func.sum(func.coalesce(charges.c.nano_usd, charges.c.assumed_nano_usd)))
-    return (
-        int(connection.scalar(query.where(*who.among(charges, charges), charges.c.at >= since)) or 0) * NANO
-    )
+    return standing(connection, who, since).spent
 
 
 def reserved(connection: Connection, who: Spenders) -> Decimal:
-    query = select(func.sum(reservations.c.nano_usd)).join(turns).where(turns.c.process.is_not(None))
-    return int(connection.scalar(query.where(*who.among(turns, reservations))) or 0) * NANO
+    return standing(connection, who, math.inf).reserved
+
+
+def tally(connection: Connection, workspace: str, since: float) -> None:
+    """Carries a batch of charges into the totals. Alone in a transaction, it cannot deadlock."""
+    rest = literal_column(f"{_AMOUNT} - tallied", BigInteger)
+    due = select(charges.c.step_id, charges.c.at, charges.c.guest, charges.c.visitor, rest)
+    due = due.where(charges.c.workspace == workspace, charges.c.at >= since, _IS_UNTALLIED)
+    rows = connection.execute(due.limit(_TALLY_BATCH).with_for_update(skip_locked=True)).all()
+    if not rows:
+        return
+    carried = update(charges).where(charges.c.step_id.in_([row.step_id for row in rows]))
+    connection.execute(carried.values(tallied=literal_column(_AMOUNT)))
+    added: defaultdict[float, Counter[str]] = defaultdict(Counter)
+    for _, at, guest, visitor, nano in rows:
+        added[at - at % _TALLY_SECONDS].update(everyone=nano, guests=nano * guest, visitors=nano * visitor)
+    quarters = sorted(added)  # Every process locks them in one order.
+    zeros = dict.fromkeys(_GROUPS.values(), 0)
+    upsert(connection, tallies, [{"workspace": workspace, "at": at, **zeros} for at in quarters], keep=True)
+    adding = update(tallies).filter_by(workspace=workspace, at=bindparam("quarter"))
+    adding = adding.values({group: tallies.c[group] + bindparam(f"more_{group}") for group in zeros})
+    more = [{"quarter": at} | {f"more_{group}": added[at][group] for group in zeros} for at in quarters]
+    connection.execute(adding, more)
 
 
 def reserve(connection: Connection, turn: Turn, step_id: str, usd: Decimal) -> None:
@@ -182,8 +290,11 @@ def last_refused(connection: Connection, who: Spenders, since: float) -> Decimal
     return last.nano_usd * NANO if last and not spent(connection, who, last.at) else None
 
 
+_RELEASE = delete(reservations).where(reservations.c.step_id == bindparam("step_id"))
+
+
 def release(connection: Connection, step_id: str) -> None:
-    connection.execute(delete(reservations).where(reservations.c.step_id == step_id))
+    connection.execute(_RELEASE, {"step_id": step_id})
 
 
 def arrive(connection: Connection, workspace: str, limits: Mapping[str, int], now: float) -> float | None:

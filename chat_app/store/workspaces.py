@@ -1,6 +1,6 @@
 """Which folder each workspace id belongs to."""
 
-from sqlalchemy import Column, Connection, Table, Text, select
+from sqlalchemy import Column, Connection, Table, Text, bindparam, select
 
 from chat_app.store.base import metadata, upsert
 
@@ -20,6 +20,9 @@ def register(connection: Connection, workspace: str, folder: str, *, move: bool 
     return folder_of(connection, workspace)
 
 
+_LOCK = select(workspaces.c.id).where(workspaces.c.id == bindparam("workspace")).with_for_update()
+
+
 def lock(connection: Connection, workspace: str) -> None:
     """Locks the workspace's row until the transaction ends, to make a check and a change atomic."""
-    connection.execute(select(workspaces.c.id).where(workspaces.c.id == workspace).with_for_update())
+    connection.execute(_LOCK, {"workspace": workspace})

@@ -6,6 +6,8 @@ import pytest
 from chat_app.desk.config import Mode
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
+from chat_app.desk.spending import limits
+from chat_app.store import spending
 from chat_app.store import threads as stored
 from tests.support.model_server import MODEL, Answer, ModelServer
 from tests.support.workspaces import converse, write_workspace
@@ -37,6 +39,15 @@ async def test_a_cap_holds_under_parallel_turns_in_two_processes(desk, shop, per
     refused = [turn for turn in turns if turn.status == "budget_exhausted"]
     assert len(refused) == 5
     assert "It lifts on" in refused[0].answer
+
+
+async def test_a_cap_is_as_exact_once_its_charges_are_in_running_totals(desk, shop, monkeypatch):
+    monkeypatch.setattr(limits, "_MOST_UNTALLIED", 0)
+    folder = shop(caps={"workspace": {"monthly_usd": "0.03"}})
+    statuses = [(await (await converse(desk, folder)).ask("Hi")).status for _ in range(4)]
+
+    assert statuses == ["completed"] * 3 + ["budget_exhausted"]
+    assert (await desk.db.read(spending.standing, spending.Spenders("shop"), 0)).untallied == 1
 
 
 async def test_a_persons_cap_is_their_own_and_deleting_a_conversation_does_not_lift_it(desk, shop):

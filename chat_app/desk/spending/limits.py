@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
 from decimal import Decimal
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 INDEXING = Person(id="(indexing)", name="Indexing")
 """The ledger's name for spending that no person caused."""
 _POLL_SECONDS = 0.1
+_MOST_UNTALLIED = 200
 _SHARED_CAP_MESSAGES = {"all_guests": "usage.guests_cap", "each_address": "visitors.address_cap"}
 
 QueueWrite = Callable[[Callable[[Connection], object]], None]
@@ -53,15 +55,21 @@ class TurnCaps:
         self._turn = turn
         self._queue_write = queue_write
         self._dry_run = dry_run
+        self._needs_tally = False
 
     async def reserve(self, claim: Claim) -> Grant:
         if not claim.most:
             return Grant(claim.most)
         try:
-            return await _poll(lambda: self._db.write_unsynced(self._try_to_reserve, claim))
+            grant = await _poll(lambda: self._db.write_unsynced(self._try_to_reserve, claim))
         except StoreUnavailable as error:
             log.error("The database is unavailable: %s", error)
             raise NotSaved from error
+        if self._needs_tally:
+            since = min(cap.since.timestamp() for cap in self._caps)
+            with suppress(StoreUnavailable):  # It only saves time, and a later call will do it.
+                await self._db.write_unsynced(spending.tally, self._turn.workspace, since)
+        return grant
 
     async def settle(self, claim: Claim, grant: Grant) -> None:
         step = claim.step.alone()
@@ -75,11 +83,14 @@ class TurnCaps:
         self._queue_write(write)
 
     def _try_to_reserve(self, connection: Connection, claim: Claim) -> Decision:
-        spending.release(connection, claim.step.id)  # An earlier try may have committed and then failed.
-        decision = _decide(connection, self._caps, self._turn, claim)
+        standings = _standings(connection, self._caps, self._turn, claim)
+        self._needs_tally = any(each.untallied > _MOST_UNTALLIED for each in standings.values())
+        decision = _decide(standings, self._turn, claim)
         if isinstance(decision, Grant):
             spending.reserve(connection, self._turn, claim.step.id, decision.usd)
-        elif decision and not claim.optional:
+            return decision
+        spending.release(connection, claim.step.id)
+        if decision and not claim.optional:
             self._record_refusal(connection, claim)
         return decision
 
@@ -128,7 +139,8 @@ class LedgerCaps:
             self._reserved -= grant.usd
 
     def _try_to_enter(self, connection: Connection, claim: Claim, others_running: bool) -> Decision:
-        decision = _decide(connection, self._caps if claim.most else [], self._turn, claim)
+        standings = _standings(connection, self._caps if claim.most else [], self._turn, claim)
+        decision = _decide(standings, self._turn, claim)
         if others_running and (not isinstance(decision, Grant) or decision.limited_by):
             return None  # Their entries count as spent, but will shrink.
         if isinstance(decision, Grant):
@@ -157,19 +169,25 @@ async def _poll(decide: Callable[[], Awaitable[Decision]]) -> Grant:
     return decision
 
 
-def _decide(connection: Connection, caps: Sequence[ActiveCap], turn: Turn, claim: Claim) -> Decision:
-    """What the caps leave for a call. Locks the workspace until the transaction ends."""
+def _standings(
+    connection: Connection, caps: Sequence[ActiveCap], turn: Turn, claim: Claim
+) -> dict[ActiveCap, spending.Standing]:
+    """Locks the workspace until the transaction ends."""
     workspaces.lock(connection, turn.workspace)
+    # The call has a reservation already if an earlier try committed and then failed.
+    standing = partial(spending.standing, connection, but_step=claim.step.id)
+    return {cap: standing(cap.spenders(turn.workspace), cap.since.timestamp()) for cap in caps}
+
+
+def _decide(standings: Mapping[ActiveCap, spending.Standing], turn: Turn, claim: Claim) -> Decision:
+    """What the caps leave for a call."""
     least = claim.least(SHORTEST_REPLY_AT_A_CAP)
-    if any(least > cap.usd for cap in caps):
+    if any(least > cap.usd for cap in standings):
         # Without the amount, which the reader may not be allowed to see.
         return OverBudget(t("usage.cap_under_one_call", turn.language), "spending_cap")
     usd, tightest, must_wait = claim.most, None, False
-    for cap in caps:
-        who = cap.spenders(turn.workspace)
-        # Reservations first: a call that settles in between is then counted twice, never missed.
-        reserved = spending.reserved(connection, who)
-        left = cap.usd - spending.spent(connection, who, cap.since.timestamp())
+    for cap, standing in standings.items():
+        left, reserved = cap.usd - standing.spent, standing.reserved
         if least > (left if claim.waits else left - reserved) or left <= 0:
             return _cap_reached(cap, turn.language)
         must_wait |= claim.waits and bool(reserved) and reserved + claim.most > left
