@@ -1,9 +1,11 @@
-# PostgreSQL, two replicas and nginx on one machine. Settings go in .env, beside this file: see docs/deployment.md.
+# PostgreSQL, replicas and nginx on one machine. Settings go in .env, beside this file: see docs/deployment.md.
 name: frontdesk
 
 x-replica: &replica
   build: {context: .., dockerfile: deploy/Dockerfile}
   env_file: .env
+  deploy:
+    replicas: ${REPLICAS_EACH:-1}    # Half the cores.
   environment:
     FRONTDESK_DATABASE_URL: postgresql://frontdesk@postgres/frontdesk
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in deploy/.env}
@@ -18,6 +20,7 @@ x-replica: &replica
   restart: unless-stopped
 
 services:
+  # Two groups, so that one can serve while the other is replaced.
   frontdesk-1: *replica
   frontdesk-2: *replica
 

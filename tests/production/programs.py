@@ -19,6 +19,14 @@ def find(name):
         name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", *map(str, versions)])
     ):
         return Path(found)
+    return _not_installed(name)
+
+
+def find_library(name):
+    return next(Path("/usr/lib").glob(f"*/{name}"), None) or _not_installed(name)
+
+
+def _not_installed(name):
     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
     return give_up(f"{name} is not installed.")
 

@@ -36,7 +36,7 @@ class Server:
         }
         self.folder = self.home / "current-folder"
         self.folder.mkdir(exist_ok=True)
-        self.port = 0
+        self.host, self.port = "127.0.0.1", 0
         self.process = None
         self._log = self.home / f"server-{id(self)}.log"
 
@@ -49,7 +49,7 @@ class Server:
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://{self.host}:{self.port}"
 
     @property
     def output(self):
@@ -62,6 +62,8 @@ class Server:
             "-m",
             "chat_app",
             "serve",
+            "--host",
+            self.host,
             *self.arguments,
             "--no-browser",
             "--port",
