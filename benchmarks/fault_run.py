@@ -22,22 +22,17 @@ from pathlib import Path
 
 from benchmarks.faults.checks import CHECKS, violations
 from benchmarks.faults.ledger import price_of
-from benchmarks.faults.run import DATABASE, DISK, KILL, Fault, run
+from benchmarks.faults.run import CRASH, DATABASE, DISK, KILL, Fault, run
 
 BRIEF = [
-    fault
-    for mid_write in (True, False)
-    for fault in (
-        Fault(KILL, 0, mid_write),
-        Fault(DATABASE, 2, mid_write),
-        Fault(KILL, 0, mid_write),
-        Fault(DISK, 2, mid_write),
-    )
+    *(Fault(KILL, 0, mid_write) for mid_write in (True, False, True, False)),
+    *(Fault(kind, 2, mid_write) for kind in (DATABASE, DISK) for mid_write in (True, False)),
+    *(Fault(CRASH, 0, mid_write) for mid_write in (True, False)),
 ]
 LONG = [Fault(DATABASE, 35), Fault(DISK, 35)]
 """They outlast the 20 seconds that a turn waits for the database."""
 TURNS_TO_A_BRIEF_FAULT, TURNS_TO_A_LONG_ONE = 200, 5000
-FEWEST_TURNS = 150
+FEWEST_TURNS = 200
 _SHOWN = 20
 
 

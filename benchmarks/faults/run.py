@@ -18,8 +18,8 @@ from benchmarks.faults.site import Site
 from tests.production.programs import wait_for
 from tests.support import visitors
 
-KILL, DATABASE, DISK = "kill -9", "database away", "full disk"
-_BREAK = {KILL: Site.killed, DATABASE: Site.database_away, DISK: Site.disk_full}
+KILL, CRASH, DATABASE, DISK = "kill -9", "everything crashes", "database away", "full disk"
+_BREAK = {KILL: Site.killed, CRASH: Site.all_crashed, DATABASE: Site.database_away, DISK: Site.disk_full}
 _SETTLING_SECONDS = 100  # A dead sender's claim lapses after 30, and a second failure is retried after 60.
 
 

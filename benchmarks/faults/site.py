@@ -3,6 +3,7 @@
 import errno
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -53,10 +54,26 @@ class Site:
         server = next(
             (each for each in self.servers if each.env["SERVER"] == writer), dice.choice(self.servers)
         )
-        server.kill()
-        self._past_output.append(_output_of(server))
+        self._kill(server)
         yield
         server.start()
+
+    @contextmanager
+    def all_crashed(self, writer, dice):
+        """No server is left to store again what PostgreSQL had not yet written."""
+        for server in self.servers:
+            self._kill(server)
+        if self._postgres:
+            self._postgres.stop(crash=True)
+        yield
+        if self._postgres:
+            self._postgres.start()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Server.start, self.servers))
+
+    def _kill(self, server):
+        server.kill()
+        self._past_output.append(_output_of(server))
 
     @contextmanager
     def database_away(self, writer, dice):
