@@ -13,6 +13,7 @@ the ticket that the check names.
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -55,7 +56,7 @@ def report(result):
         f"Messages: {len(accepted)} accepted, {len(evidence.said) - len(accepted)} turned away or unanswered"
     )
     print("Accepted by:", _counts(said.route for said in accepted))
-    print("HTTP errors:", _counts(f"of {status}" for said in evidence.said for status, *_ in said.refusals))
+    print("Refusals:", _counts(f"× {status}" for said in evidence.said for status, *_ in said.refusals))
     print("Stored turns:", _counts(turn.error.code if turn.error else turn.status for turn in evidence.turns))
     print(f"Writes: {_counts(write.service for write in evidence.writes)}; {unknown} outcome unknown")
     events = {notice.id: notice.type for notice in evidence.notices}
@@ -98,6 +99,7 @@ def main():
     if options.at_once < 1:
         parser.error("Give --at-once as 1 or more.")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it stops its servers too.
     began, progress = time.monotonic(), []
 
     def tell(news):

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from benchmarks.faults.errands import CALM, FOR_STAFF, HAND_OFF, NEED_APPROVAL, REMOTE, WRITES, ticket_in
 from benchmarks.faults.ledger import price_of
+from benchmarks.faults.people import GUEST, ROUTES, VISITOR
 from chat_app.engine.steps import walk
 
 APPROVAL, HANDED_OFF, RATED = "approval.requested", "hand_off.created", "rating.down"
@@ -75,6 +76,16 @@ def costs_match(evidence):
     yield from (f"Caps count the step {step}, which no turn has." for step in strays)
 
 
+def caps_count_everything(evidence):
+    route_of = {said.ticket: said.route for said in evidence.said}
+    for name, routes in (("everyone", ROUTES), ("guests", [GUEST]), ("visitors", [VISITOR])):
+        cost = sum(
+            step.counted_usd for ticket, step in evidence.steps("model") if route_of.get(ticket) in routes
+        )
+        if cost != evidence.spent[name]:
+            yield f"The steps of {name} cost ${cost}, and their cap counts ${evidence.spent[name]}."
+
+
 def webhooks_tell_the_truth(evidence):
     cards = [step for _, step in evidence.steps("tool") if step.approval and step.approval.approver]
     happened = {(HANDED_OFF, id) for id in evidence.hand_offs}
@@ -129,6 +140,7 @@ CHECKS = {
     "No write ran twice": writes_ran_once,
     "No turn is stuck running": nothing_is_stuck,
     "Recorded cost matches the bill": costs_match,
+    "The caps' totals match the steps": caps_count_everything,
     "Every event, and nothing else, reached the webhook": webhooks_tell_the_truth,
     "No failure is unexplained": failures_have_a_cause,
     "Every errand works after the faults": everything_works_afterwards,

@@ -94,15 +94,18 @@ class Chat(Client):
     def send(self, said):
         with _Tab(self._url("/chat/bank/guest"), self._thread or "") as tab:
             tab.say(said.text)
+            is_shown = False  # Until then, the state is an earlier turn's.
             for event, payload in tab.news():
                 if event in ("new_message", "update_message") and payload.get("type") == "user_message":
-                    said.accepted |= said.ticket in payload["output"]
+                    is_shown |= said.ticket in payload["output"]
                 ours = payload.get("frontdesk", {}) if event == "window_message" else {}
-                if said.accepted and (state := ours.get("state")):
+                said.accepted |= is_shown or "sent" in ours
+                if is_shown and (state := ours.get("state")):
                     self._thread, said.turn = state["thread"], state["turn"]
                     if said.hangs_up or state["status"] != "running":
                         return
                 if "unsent" in ours or payload.get("isError") or event == "resume_thread_error":
+                    said.refusals.append(("notice", "/chat", json.dumps(payload)[:300]))
                     return
 
 

@@ -12,6 +12,12 @@ from chat_app.engine.steps import walk
 from chat_app.store import data, handoffs, spending, threads, turns, webhooks
 from chat_app.store.database import database_url, make_engine
 
+_SPENDERS = {
+    "everyone": spending.Spenders("bank"),
+    "guests": spending.Spenders("bank", guests=True),
+    "visitors": spending.Spenders("bank", visitors=True),
+}
+
 
 @dataclass
 class Evidence:
@@ -23,6 +29,8 @@ class Evidence:
     turns: list
     charges: dict
     """By step, the dollars that caps and the usage page count."""
+    spent: dict
+    """By kind of shared cap, the dollars that it is checked against."""
     busy_threads: list
     hand_offs: list
     deliveries: dict
@@ -67,6 +75,7 @@ def gather(connection, said, ledger):
         notices=list(ledger.notices),
         turns=[turn for thread, _ in everyone for turn in turns.of_thread(connection, thread)],
         charges={step: nano * spending.NANO for step, nano in connection.execute(charges)},
+        spent={name: spending.spent(connection, who, 0) for name, who in _SPENDERS.items()},
         busy_threads=[thread for thread, running in everyone if running],
         hand_offs=list(connection.scalars(select(handoffs.handoffs.c.id))),
         deliveries=dict(connection.execute(select(sent.id, sent.state)).all()),

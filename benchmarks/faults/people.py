@@ -40,7 +40,7 @@ class Said:
     may_resend: bool = False
     """Its client can send it again under the same id."""
     refusals: list = field(default_factory=list)
-    """The status, path and body of each HTTP error."""
+    """The status, path and body of each HTTP error, and of each error notice in the chat."""
     accepted: bool = False
     """The server said that it had the message."""
     turn: str | None = None

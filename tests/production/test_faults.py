@@ -167,6 +167,11 @@ DAMAGES = {
         (lambda e: e.charges.pop(exact_step(e).id), "caps count"),
         (lambda e: e.charges.update(stray=1), "which no turn has"),
     ],
+    checks.caps_count_everything: [
+        (overcharge, "steps of everyone"),
+        (lambda e: e.spent.update(guests=0), "steps of guests"),
+        (lambda e: e.spent.update(visitors=0), "steps of visitors"),
+    ],
     checks.webhooks_tell_the_truth: [
         (add("notices", "refund", is_signed=False), "no valid signature"),
         (add("notices", "refund", id="msg_other"), "under 2 ids"),
