@@ -1,5 +1,7 @@
 """An unreliable provider, which serves the agents' model and the remote broker, and bills for both."""
 
+import json
+import sys
 from dataclasses import replace
 
 from benchmarks.faults.errands import HAND_OFF, REMOTE, answer_to, ticket_in
@@ -13,6 +15,10 @@ class Provider(ModelServer):
     def __init__(self, ledger):
         super().__init__()
         self._ledger = ledger
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), json.JSONDecodeError):  # A killed server sent half a request.
+            super().handle_error(request, address)
 
     def answer(self, seen):
         ticket, biller = ticket_in(seen.question), "broker" if seen.body["model"] == "broker" else "model"

@@ -64,7 +64,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply({"state": "on its way"}, mishap)
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        length = int(self.headers.get("content-length", 0))
+        if len(body := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError  # Its sender was killed.
         match self.path.split("/")[1:]:
             case ["bank", ticket]:
                 self._bank(ticket)
