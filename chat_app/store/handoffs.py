@@ -116,10 +116,11 @@ def still_open(connection: Connection, workspace: str, with_tours: bool, limit: 
     return [HandOff(*row) for row in connection.execute(query.order_by(handoffs.c.created_at).limit(limit))]
 
 
-def count_ahead(connection: Connection, hand_off: HandOff, with_tours: bool) -> int:
-    query = select(func.count()).select_from(handoffs.join(threads)).where(reaches_inboxes(with_tours))
-    query = query.where(handoffs.c.workspace == hand_off.workspace, handoffs.c.state == "waiting")
-    return connection.scalar(query.where(handoffs.c.created_at < hand_off.created_at)) or 0
+def queue_times(connection: Connection, workspace: str, with_tours: bool) -> list[float]:
+    """When each hand-off that waits for an operator began, oldest first."""
+    query = select(handoffs.c.created_at).join_from(handoffs, threads).where(reaches_inboxes(with_tours))
+    query = query.where(handoffs.c.workspace == workspace, handoffs.c.state == "waiting")
+    return list(connection.scalars(query.order_by(handoffs.c.created_at)))
 
 
 def mark_present(connection: Connection, workspace: str, operator: str) -> None:

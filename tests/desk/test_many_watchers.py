@@ -122,6 +122,21 @@ async def test_idle_streams_share_their_checks_keep_no_turns_and_end_when_revoke
     assert {type(each) for each in endings} == {Refused}
 
 
+async def test_those_who_wait_for_a_person_learn_their_places_from_one_query(desk, tmp_path):
+    folder = write_workspace(tmp_path / "shop", {"front": {"hand_off": True}}, people=PEOPLE)
+    waiting = []
+    for _ in range(3):
+        chat = await converse(desk, folder, FakeModel(front=[calls("hand_off", reason="Asked")]), listed=True)
+        await chat.ask("A person, please")
+        waiting.append(await desk.hand_offs.current(chat.person, chat.thread))
+
+    with reads_of(desk, "handoffs") as reads:
+        places = await asyncio.gather(*map(desk.hand_offs.waiting_ahead, waiting))
+
+    assert places == [0, 1, 2]
+    assert sum(read.startswith("SELECT handoffs.created_at") for read in reads) == 1
+
+
 @pytest.mark.parametrize("sees_it", [False, True])
 async def test_a_specialists_words_wake_only_those_who_may_see_them(desk, firm, sees_it):
     release = asyncio.Event()

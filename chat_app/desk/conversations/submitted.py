@@ -33,7 +33,10 @@ class SubmittedMessage:
 
     async def start_thread(self, agent: str | None = None) -> str:
         try:
-            await self._threads.start(self._person, self._workspace_id, agent=agent, id=self._thread_id)
+            # Kept, so that `Threads.for_message` still finds it in memory.
+            self._started = await self._threads.start(
+                self._person, self._workspace_id, agent=agent, id=self._thread_id
+            )
         except Refused as refusal:
             if refusal.key != "desk.thread_exists":
                 raise

@@ -5,6 +5,7 @@ It is stored on the hand-off and in no message, so that no model, trace or recor
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -13,6 +14,7 @@ from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs import handoffs
 from chat_app.desk.hub import Hub
+from chat_app.desk.shared_reads import SharedReads
 from chat_app.desk.spending import caps
 from chat_app.desk.webhooks import events
 from chat_app.desk.workspaces.definitions import Definitions
@@ -46,11 +48,19 @@ class Contacts:
     _definitions: Definitions
     _visibility: Visibility
 
+    @cached_property
+    def _presence(self) -> SharedReads[str, bool]:
+        """Shared, since everyone who waits asks again every few seconds."""
+        return SharedReads(
+            self._db,
+            lambda connection, ids: {id: handoffs.any_operator_present(connection, id) for id in ids},
+        )
+
     async def offer(self, person: Person, hand_off: HandOff | None) -> ContactOffer | None:
         """For the person who waits, until an operator comes. What they left stays theirs to change."""
         if not hand_off or hand_off.person != person.id or (hand_off.operator and not hand_off.contact):
             return None
-        present = await self._db.read(handoffs.any_operator_present, hand_off.workspace)
+        present = await self._presence.get(hand_off.workspace)
         return ContactOffer(
             hand_off.contact, hand_off.contact or person.email or "", not (hand_off.operator or present)
         )

@@ -1,7 +1,9 @@
 """Passing a conversation to a person: the inbox, claiming, replying, and handing it back."""
 
 import time
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 from sqlalchemy import Connection
@@ -12,6 +14,7 @@ from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.hub import Hub
+from chat_app.desk.shared_reads import SharedReads
 from chat_app.engine.transcript import note
 from chat_app.engine.turn import MESSAGE_LIMIT, Turn
 from chat_app.models.protocol import Message
@@ -54,7 +57,15 @@ class HandOffs:
 
     async def waiting_ahead(self, hand_off: HandOff) -> int:
         """How many conversations have waited longer for an operator."""
-        return await self._db.read(stored.count_ahead, hand_off, self._mode.local)
+        return bisect_left(await self._queues.get(hand_off.workspace) or [], hand_off.created_at)
+
+    @cached_property
+    def _queues(self) -> SharedReads[str, list[float]]:
+        """Shared, since everyone who waits asks again every few seconds."""
+        return SharedReads(
+            self._db,
+            lambda connection, ids: {id: stored.queue_times(connection, id, self._mode.local) for id in ids},
+        )
 
     async def claim(self, operator: Person, thread_id: str) -> None:
         def change(connection: Connection) -> Thread:
