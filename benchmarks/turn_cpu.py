@@ -85,14 +85,14 @@ def contend(pipe, name, url, tune_gc):
     asyncio.run(serve())
 
 
-def measure(names, options):
+def measure(names, options, deadline):
     """Milliseconds in each round, by contender and number of turns at once."""
 
     def ask(name, at_once):
         pipes[name].send(at_once)
         return pipes[name].recv()
 
-    deadline, samples = time.monotonic() + 60 * options.minutes, defaultdict(list)
+    samples = defaultdict(list)
     order = [(name, n) for n in AT_ONCE for name in names if n in CONTENDERS[name][2]]
     with model_server(options.pace) as url, ExitStack() as running:
         pipes = {n: running.enter_context(in_process(contend, n, url, options.tune_gc)) for n in names}
@@ -164,12 +164,13 @@ def main():
         "--tune-gc", action="store_true", help="give all the server's garbage collector settings"
     )
     options = parser.parse_args()
+    deadline = time.monotonic() + 60 * options.minutes
     names = [name for name in options.only if is_installed(CONTENDERS[name][1])]
     if missing := [name for name in options.only if name not in names]:
         print(f"Not installed, so left out: {', '.join(missing)}. Run this with `uv run --group peers`.\n")
     if "heavy" in names:
         print(heavy.prepare(), end="\n\n")
-    report(names, measure(names, options))
+    report(names, measure(names, options, deadline))
 
 
 if __name__ == "__main__":

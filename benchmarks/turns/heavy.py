@@ -73,9 +73,9 @@ def prepare():
 
 
 def fill_ledger(connection):
-    from chat_app.store.spending import charges
+    from chat_app.store.spending import Spenders, charges, standing, tally
 
-    month = datetime.now().replace(day=1, hour=0, minute=0, second=0).timestamp()
+    month = datetime.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0).timestamp()
     apart = (time.time() - month) / EARLIER_CALLS
     same = {"workspace": "bench", "agent": "concierge", "model": "house", "status": "completed", "seconds": 1}
     same |= {"input_tokens": 200, "cached_tokens": 0, "output_tokens": 50}
@@ -85,3 +85,5 @@ def fill_ledger(connection):
         for n in range(EARLIER_CALLS)
     ]
     connection.execute(charges.insert(), rows)
+    while standing(connection, Spenders("bench"), month).untallied:  # As those calls would have done.
+        tally(connection, "bench", month)

@@ -70,7 +70,8 @@ class StreamMonitor:
 
     def _responses(self, event: Event) -> None:
         response, kind = object_at(event, "response"), event.get("type")
-        self.usage = openai_usage(object_at(response, "usage")) or self.usage
+        if counts := object_at(response, "usage"):
+            self.usage = openai_usage(counts) or self.usage
         if kind == "response.failed":
             raise stream_error(response.get("error") or "The provider gave up on the reply.")
         if kind == "response.completed":
