@@ -43,6 +43,8 @@ ALLOWED_SECONDS = 0.25
 _TYPING_SECONDS = 1
 _PATIENCE_SECONDS = 3
 _WARM_UP_CHATS = 8
+_BACKGROUND_SECONDS = 4
+"""Frontdesk's background jobs, which have imports of their own, have seen those chats by then."""
 _LARGEST_STEP = 1.4
 
 
@@ -150,6 +152,7 @@ def warm_up(contender):
     settle(contender.target)
     if not any(asyncio.run(chats())):
         raise SystemExit(f"{contender.name} does not give the expected answer.")
+    time.sleep(_BACKGROUND_SECONDS)
     settle(contender.target)
 
 
