@@ -67,6 +67,19 @@ async def test_one_stall_costs_nobody_a_wait_even_with_many_turns_running(load):
     assert states(await load.arrive(BURST - 1)) == {"admitted": BURST - 1}
 
 
+async def test_after_a_long_slow_spell_the_usual_load_gets_in_again_at_once(load):
+    await load.fill()
+    await load.run(BEHIND, 10)
+    await load.fill()
+
+    messages = []
+    for _ in range(20):
+        await load.tick(CALM)
+        messages += await load.arrive()
+
+    assert {(message.state, message.waited) for message in messages} == {("admitted", 0)}
+
+
 async def test_a_process_that_is_always_behind_still_runs_a_few_turns(load):
     await load.fill()
     await load.tick(BEHIND)

@@ -44,16 +44,19 @@ class Pace:
 
     tokens: float = BURST
     rate: float = _USUAL_RATE
+    _rate_when_calm: float = _USUAL_RATE
 
     def observe(self, seconds: float, delay: float) -> None:
         """`delay` is how late the process ran during the last `seconds`."""
         step = min(seconds, _LONGEST_STEP_SECONDS)  # One long stall says little about the capacity.
         if delay >= BEHIND_SECONDS:
-            self.rate = max(self.rate * _DECAY_A_SECOND**step, _LEAST_RATE)
+            # At most by half for one spell, or people would be refused long after it had passed.
+            self.rate = max(self.rate * _DECAY_A_SECOND**step, self._rate_when_calm / 2, _LEAST_RATE)
             earned = _LEAST_RATE * seconds
         else:
             if self.tokens < BURST / 2 or self.rate < _USUAL_RATE:
                 self.rate *= _GROWTH_A_SECOND**step
+            self._rate_when_calm = self.rate
             earned = self.rate * seconds
         self.tokens = min(self.tokens + earned, BURST)
 
