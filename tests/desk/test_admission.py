@@ -67,6 +67,13 @@ async def test_one_stall_costs_nobody_a_wait_even_with_many_turns_running(load):
     assert states(await load.arrive(BURST - 1)) == {"admitted": BURST - 1}
 
 
+async def test_a_process_that_stays_behind_takes_no_burst(load):
+    await load.arrive(FLOOR + 1)
+    await load.run(BEHIND, 0.5)
+
+    assert await load.fill() == 1
+
+
 async def test_after_a_long_slow_spell_the_usual_load_gets_in_again_at_once(load):
     await load.fill()
     await load.run(BEHIND, 10)

@@ -35,6 +35,7 @@ _LEAST_RATE = 1.0
 _GROWTH_A_SECOND = 1.6
 _DECAY_A_SECOND = 0.4
 _LONGEST_STEP_SECONDS = 0.25
+_LASTING_SECONDS = 0.35
 _RETRY_AFTER_SECONDS = (1, 3)
 
 
@@ -45,6 +46,7 @@ class Pace:
     tokens: float = BURST
     rate: float = _USUAL_RATE
     _rate_when_calm: float = _USUAL_RATE
+    _behind_for: float = 0.0
 
     def observe(self, seconds: float, delay: float) -> None:
         """`delay` is how late the process ran during the last `seconds`."""
@@ -52,13 +54,15 @@ class Pace:
         if delay >= BEHIND_SECONDS:
             # At most by half for one spell, or people would be refused long after it had passed.
             self.rate = max(self.rate * _DECAY_A_SECOND**step, self._rate_when_calm / 2, _LEAST_RATE)
+            self._behind_for += step
             earned = _LEAST_RATE * seconds
         else:
             if self.tokens < BURST / 2 or self.rate < _USUAL_RATE:
                 self.rate *= _GROWTH_A_SECOND**step
-            self._rate_when_calm = self.rate
+            self._rate_when_calm, self._behind_for = self.rate, 0.0
             earned = self.rate * seconds
-        self.tokens = min(self.tokens + earned, BURST)
+        # A process that stays behind has no room for the burst that it saved up.
+        self.tokens = min(self.tokens + earned, BURST if self._behind_for < _LASTING_SECONDS else 1)
 
 
 async def delays(db: Database) -> AsyncGenerator[float]:
