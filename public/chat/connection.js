@@ -99,8 +99,8 @@ function settle(id) {
 
 const withDraft = (text) => [text, document.getElementById("chat-input")?.value].filter(Boolean).join("\n");
 
-/** The waiting message and what was typed after it, if one is waiting. */
-export const waitingText = () => waiting && withDraft(unconfirmed.get(waiting)?.message.output);
+/** A message that waits or has just met "busy", with what was typed after it. */
+export const heldUpText = () => (waiting || news.textContent === words.busy) && withDraft(unconfirmed.get(waiting)?.message.output);
 
 onMessage("waiting", (id) => unconfirmed.has(id) && showWaiting(id));
 onMessage("sent", settle);

@@ -1,5 +1,5 @@
 // The frame around Chainlit: our bar and welcome, the conversation's URL, and the switches between views.
-import { adoptSocket, noteAttached, request, sendMessage, waitingText } from "./connection.js";
+import { adoptSocket, heldUpText, noteAttached, request, sendMessage } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
 import { base, onAction, onDraw, onState, query, tellServer, type, visit } from "./page.js";
 import { stepName } from "./steps.js";
@@ -66,9 +66,9 @@ onAction("view", () => {
   sessionStorage.setItem("frontdesk-draft", document.getElementById("chat-input")?.value ?? "");
   location.replace(location.pathname);
 });
-// So is a message that still waits for room, which the server drops with its socket.
+// So is a message that a busy server has not taken. One that still waits is dropped with its socket.
 addEventListener("pagehide", () => {
-  if (waitingText()) sessionStorage.setItem("frontdesk-draft", waitingText());
+  if (heldUpText()) sessionStorage.setItem("frontdesk-draft", heldUpText());
 });
 onState(() => {
   const draft = sessionStorage.getItem("frontdesk-draft");

@@ -117,7 +117,7 @@ class Admission:
     ) -> AsyncIterator[None]:
         """Raises Refused after `seconds` without room. Store nothing before it, and start the turn in it.
 
-        `on_wait` is called once the wait is long enough for a person to notice.
+        `on_wait` is called once the wait is long enough for a person to notice, or ends in a refusal.
         """
         if self._running.draining:
             raise Refused("busy", "desk.busy")
@@ -137,7 +137,7 @@ class Admission:
         self._needed.set()
         try:
             await waiter.noticeable.wait()
-            if on_wait and not waiter.decided.is_set():
+            if on_wait and not waiter.admitted:
                 await on_wait()
             await waiter.decided.wait()
         except BaseException:

@@ -97,6 +97,16 @@ def test_a_waiting_message_is_back_in_the_box_after_leaving(new_page, served, ma
     expect(chat.page.locator("#chat-waiting")).to_be_empty()
 
 
+def test_a_message_that_was_handed_back_outlives_a_reload(new_page, served, make_room):
+    chat = Chat(new_page(), served[1], "shop")
+    chat.send("Do not lose this")
+    expect(chat.page.locator("#chat-news")).to_have_text(t("chat.busy", "en"))
+
+    chat.reload()
+
+    expect(chat.page.locator("#chat-input")).to_have_value("Do not lose this")
+
+
 def test_the_widget_shows_the_wait_and_sends_by_itself_or_hands_back(new_page, served, make_room):
     site, _, model = served
     widget = Widget(new_page(), site.url).open()
