@@ -46,7 +46,7 @@ class Sent:
     host: asyncio.Future[TurnHost]
 
     async def accepted(self) -> Turn:
-        """Returns once the message is stored, or the turn has ended without it."""
+        """Returns once the message is stored, or the turn has ended. Refuses if it could not be stored."""
         either: list[asyncio.Future[Any]] = [self.ended, self.host]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if self.host.done():
@@ -58,6 +58,10 @@ class Sent:
                 accepted.cancel()
             if not self.ended.done() and await host.step_writer.try_to_store():
                 return host.step_writer.shown()
+            turn, stored = await asyncio.shield(self.ended), host.step_writer.shown()
+            if turn.error and turn.error.code == "not_saved" and not (stored.message or stored.attachments):
+                # Given the turn, the sender would take the message as received, and drop their only copy.
+                raise Refused("unavailable", "desk.unavailable")
         return await asyncio.shield(self.ended)
 
 
