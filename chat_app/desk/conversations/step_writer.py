@@ -13,7 +13,7 @@ from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.shared_commits import SharedCommits
 from chat_app.desk.hub import Hub
 from chat_app.engine.host import NotSaved
-from chat_app.engine.steps import Step, ToolStep, as_tree, card_of, walk
+from chat_app.engine.steps import AgentStep, Step, ToolStep, as_tree, card_of, walk
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
 from chat_app.store.database import Database, with_retries
@@ -44,7 +44,7 @@ class StepWriter:
 
     def report(self, step: Step) -> None:
         self._unsaved[step.id] = step.alone()
-        self._durable |= isinstance(step, ToolStep) and step.write is not None
+        self._durable |= _may_change_something(step)
         self._schedule()
 
     def also(self, change: Change, *, durable: bool = False) -> None:
@@ -128,3 +128,10 @@ class StepWriter:
         for change in changes:
             change(connection)
         return in_inbox
+
+
+def _may_change_something(step: Step) -> bool:
+    """If a power cut lost its intent or its result, it could be done again."""
+    if isinstance(step, AgentStep):
+        return step.outcome_unknown
+    return isinstance(step, ToolStep) and step.write is not None

@@ -158,7 +158,7 @@ class TurnHost:
                 threads.change(connection, self.thread.id, title=title)
             turns.save(connection, accepted)
 
-        self.step_writer.also(save)
+        self.step_writer.also(save, durable=True)
         self.accepted.set()
 
     def report(self, step: Step, changed: Data | None = None) -> None:
