@@ -5,6 +5,8 @@
 The load comes over the chat's socket and over /v1, as steady arrivals and as one burst. Nobody who hears
 "busy" tries again. First tokens are given as multiples of an unloaded turn's on the same route, counted from
 sending, which includes any wait for admission, and from the server's word that it has the message.
+A row meets its targets if the first p95 is at most 2, every message is answered and stored or else handed
+back, and, at capacity, at most 1% hear "busy".
 """
 
 import argparse
@@ -31,6 +33,7 @@ from chat_app.desk.access import OWNER
 from tests.support.accounts import on_store
 
 _TARGET = 2
+_BUSY_AT_CAPACITY = 0.01
 _TYPING_SECONDS = 1
 _CONNECTIONS_A_SECOND = 50
 _PATIENCE_SECONDS = 60
@@ -148,7 +151,7 @@ def with_outcome(visits, outcome):
     return [visit for visit in visits if visit.outcome == outcome]
 
 
-def report(name, visits, unloaded, stored, throughput):
+def report(name, visits, unloaded, stored, throughput, may_be_busy):
     """Prints one row, and returns whether it met the targets."""
     answered, busy, lost = (with_outcome(visits, each) for each in ("answered", "busy", "lost"))
     from_sending, from_acceptance = (
@@ -159,6 +162,7 @@ def report(name, visits, unloaded, stored, throughput):
     cells = "".join(f"{' '.join(f'{value:.2f}' for value in each):>18}" for each in spreads)
     counts = f"{len(visits):6}{len(answered):9}{stored:7}{len(busy):6}{len(lost):5}"
     met = bool(answered) and from_sending[1] <= _TARGET and not lost and stored == len(answered)
+    met &= may_be_busy or len(busy) <= _BUSY_AT_CAPACITY * len(visits)
     print(f"{name:20}{counts}{throughput:8.2f}{cells}  {'met' if met else 'MISSED'}", flush=True)
     return met
 
@@ -177,13 +181,14 @@ def measure(target, name, route, capacity, options):
     print(f"{name}: an unloaded first token takes {median(each.first_token for each in unloaded):.2f} s")
     overload, turns_a_run = round(capacity * options.times), capacity * options.seconds / TURN_SECONDS
     met = True
-    for label, arrivals, at_capacity in (
-        ("steady, at capacity", steady(capacity, options.seconds), turns_a_run),
-        (f"steady, {options.times:g} times", steady(overload, options.seconds), turns_a_run),
-        (f"burst, {options.times:g} times", burst(overload), capacity),
+    for label, arrivals, at_capacity, may_be_busy in (
+        ("steady, at capacity", steady(capacity, options.seconds), turns_a_run, False),
+        (f"steady, {options.times:g} times", steady(overload, options.seconds), turns_a_run, True),
+        (f"burst, {options.times:g} times", burst(overload), capacity, True),
     ):
         visits, stored = run(arrivals)
-        met &= report(label, visits, unloaded, stored, len(with_outcome(visits, "answered")) / at_capacity)
+        throughput = len(with_outcome(visits, "answered")) / at_capacity
+        met &= report(label, visits, unloaded, stored, throughput, may_be_busy)
     return met
 
 
