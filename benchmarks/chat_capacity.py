@@ -4,7 +4,8 @@
 
 People arrive at random, at the rate that keeps a given number of turns streaming, however slow the server is.
 A number is held if 95% of them get their first token within 250 ms of the model's own time, and 99% get their
-whole answer. Someone who is told "busy" gets neither.
+whole answer. Someone who is told "busy" gets neither. The server has one core to itself, and the load and
+PostgreSQL have the rest.
 
 The servers alternate until the time is up. Each trial is at the best estimate so far of the number that is
 held in half of all trials, and all trials together give that number's 90% interval: `chats/capacity.py` has
@@ -30,7 +31,7 @@ import aiohttp
 import psutil
 
 from benchmarks.chats.capacity import Capacity
-from benchmarks.chats.cpu import Seconds, postmaster
+from benchmarks.chats.cpu import Seconds, own_core, postmaster
 from benchmarks.chats.load import browsers, open_chat, sleep_until
 from benchmarks.chats.model import model_seconds, paced_model
 from benchmarks.chats.servers import Target, frontdesk, plain_chainlit
@@ -217,6 +218,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=5, help="for the whole search")
     parser.add_argument("--trials", type=int, help="for each server, instead of --minutes")
     parser.add_argument("--seconds", type=float, default=8, help="for which arrivals are measured in a trial")
+    parser.add_argument("--shared-cores", action="store_true", help="give the server no core of its own")
     options = parser.parse_args()
     deadline = time.monotonic() + 60 * options.minutes
     rounds = len(options.chats) if options.chats else options.trials
@@ -232,6 +234,8 @@ def main():
         }
         for contender in contenders.values():
             warm_up(contender)
+        if not options.shared_cores:
+            running.enter_context(own_core([each.target.process for each in contenders.values()], database))
         gc.freeze()  # A pause here would count against the server.
         print(f"{'':23}{'ms added':>14}{'':14}{'ms of CPU a chat':>21}{'machine':>14}")
         columns = (

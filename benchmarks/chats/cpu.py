@@ -1,8 +1,9 @@
 """Where the machine's CPU goes: to the server, to PostgreSQL, to making the load, or to something else."""
 
 import multiprocessing
+import os
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -32,6 +33,35 @@ def postmaster(url):
             if (backend := psutil.Process(connection.info.backend_pid)).name().startswith("postgres"):
                 return backend.parent()
     return None
+
+
+@contextmanager
+def own_core(servers, database):
+    """Keeps the load and PostgreSQL off one core, and the servers on it, as if they were on other machines.
+
+    It does nothing on a single core, or except on Linux. The processes get their cores back afterwards.
+    """
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    if len(cores) < 2:
+        yield
+        return
+    others = {each: set(each.cpu_affinity()) for each in filter(None, (psutil.Process(), database))}
+    try:
+        for process in others:
+            _confine(process, cores - {max(cores)})
+        for server in servers:
+            _confine(server, {max(cores)})
+        yield
+    finally:
+        for process, before in others.items():
+            _confine(process, before)
+
+
+def _confine(process, cores):
+    for each in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error, OSError):  # It has exited, or is another user's.
+            for thread in each.threads():
+                os.sched_setaffinity(thread.id, cores)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ To the steps, a refusal and a greeting are the same: one model call and no tool.
 the reply can tell them apart, and a tag costs no further call, as a tool would.
 """
 
+import re
 from collections.abc import Iterable
 
 import regex
@@ -22,6 +23,8 @@ _AT_THE_START = regex.compile(rf"\A\s*{_WRITTEN}")
 _AT_EITHER_END = regex.compile(rf"{_AT_THE_START.pattern}|{_WRITTEN}\s*\Z")
 _MAY_BE_THE_END = regex.compile(rf"{_WRITTEN}\s*\Z.")
 """It never matches whole, so a partial search finds where a text's unfinished or last tag begins."""
+_HAS_AN_OPENING = re.compile(r"[<&\\`*(\[]")
+"""Every form begins with one of these. Most text has none, and is spared the slow searches."""
 
 
 class TagRemover:
@@ -35,6 +38,9 @@ class TagRemover:
 
     def feed(self, piece: str) -> str:
         """What may be passed on. An end that is the tag, or may become it, is held back."""
+        if not (self._held or _HAS_AN_OPENING.search(piece)):
+            self._has_begun |= bool(piece.strip())
+            return piece
         ready, self._held = _split_off_end(self._held + piece)
         if not self._may_quote:
             return _ANYWHERE.sub("", ready)
@@ -45,6 +51,8 @@ class TagRemover:
 
     def remove(self, text: str, *, cut_off: bool = False) -> str:
         """The same text if it has no tag. A reply that is cut off may stop inside one."""
+        if not _HAS_AN_OPENING.search(text):
+            return text
         rest = (_AT_EITHER_END if self._may_quote else _ANYWHERE).sub("", text)
         before, end = _split_off_end(rest)
         if "unanswered" in end.lower() or (cut_off and "<" in end):

@@ -63,6 +63,7 @@ steps = Table(
 )
 
 _INSERT = insert(turns)
+_WORKSPACE = select(turns.c.workspace).where(turns.c.id == bindparam("turn"))
 _UPDATE = update(turns).where(turns.c.id == bindparam("turn"))
 _UPDATE_IF_HELD = _UPDATE.where(turns.c.process == bindparam("holder"))
 _HELD_ROWS = {
@@ -178,6 +179,11 @@ def rate(
 
 def get(connection: Connection, turn_id: str) -> Turn | None:
     return next(iter(_load(connection, turns.c.id == storable(turn_id))), None)
+
+
+def workspace_of(connection: Connection, turn_id: str) -> str | None:
+    workspace: str | None = connection.scalar(_WORKSPACE, {"turn": storable(turn_id)})
+    return workspace
 
 
 def with_ids(connection: Connection, turn_ids: Collection[str]) -> list[Turn]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 
 import uvicorn
+from uvicorn.loops.auto import auto_loop_factory
 
 from chat_app.desk.desk import Desk
 from chat_app.desk.errors import Refused
@@ -35,6 +36,11 @@ def listen(host: str, port: int) -> socket.socket:
     # Connections inherit it. Without it, a small frame can wait 40 ms for the one before to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def runner() -> asyncio.Runner:
+    """On uvloop, except on Windows. A process wakes for every token of every reply, and that costs less."""
+    return asyncio.Runner(loop_factory=auto_loop_factory())
 
 
 async def run(

@@ -77,5 +77,5 @@ def serve(
     found = (
         [find_workspace(name) for name in folders or ()] or workspaces_in(Path("agents")) or demo_folders()
     )
-    with server.listen(host, port) as listener, suppress(KeyboardInterrupt):
-        asyncio.run(run(listener))
+    with server.listen(host, port) as listener, suppress(KeyboardInterrupt), server.runner() as runner:
+        runner.run(run(listener))

@@ -121,6 +121,7 @@ class RunningTurns:
             await act(context)
 
         self.hosts[turn.id] = host
+        host.step_writer.streams.share_with(len(self.hosts))
         CURRENT_TURN.set(turn.id)
         self._hub.publish(transactions.thread_topic(turn.thread), turn.id)
         try:
@@ -131,7 +132,7 @@ class RunningTurns:
             turn = replace(turn, status="failed", answer=failure.message, error=failure)
         finally:
             del self.hosts[turn.id]
-            host.step_writer.end_streams()
+            host.step_writer.streams.close()
         for turn_id in set(context.withdrawn.values()):
             with suppress(StoreUnavailable):
                 await self.announce_closed(turn_id)

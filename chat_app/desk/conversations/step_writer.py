@@ -6,11 +6,13 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection
 
 from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.shared_commits import SharedCommits
+from chat_app.desk.conversations.text_streams import TextStreams
 from chat_app.desk.hub import Hub
 from chat_app.engine.host import NotSaved
 from chat_app.engine.steps import AgentStep, Step, ToolStep, as_tree, card_of, walk
@@ -36,7 +38,7 @@ class StepWriter:
         self._saved_turn = replace(turn, steps=[], shown=[])
         self._unsaved: dict[str, Step] = {}
         self._changes: list[Change] = []
-        self._streams: dict[str | None, Callable[[], str]] = {}
+        self.streams = TextStreams(partial(hub.publish, self._topic, turn.id))
         self._timer: asyncio.TimerHandle | None = None
         self._flush: asyncio.Task[None] | None = None
         self._durable = False
@@ -53,17 +55,6 @@ class StepWriter:
         self._changes.append(change)
         self._schedule()
 
-    def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
-        if text:
-            self._streams[step_id] = text
-        else:
-            self._streams.pop(step_id, None)
-        self._hub.publish(self._topic, self._turn.id)
-
-    def end_streams(self) -> None:
-        """They refer back to the turn's host, which only the garbage collector could then free."""
-        self._streams.clear()
-
     async def try_to_store(self) -> bool:
         self._start_flush()
         if self._flush:
@@ -78,9 +69,9 @@ class StepWriter:
         """The turn as it is stored, plus the text that is still streaming."""
         steps = [step.alone() for step in self._saved.values()]
         for step in steps:
-            if step.status == "running" and (text := self._streams.get(step.id)):
-                step.output = text()
-        answer = self._streams[None]() if None in self._streams else ""
+            if step.status == "running" and step.id in self.streams:
+                step.output = self.streams.text(step.id)
+        answer = self.streams.text(None)
         return replace(self._saved_turn, status="running", answer=answer, steps=as_tree(steps))
 
     def _schedule(self) -> None:

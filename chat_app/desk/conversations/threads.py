@@ -142,9 +142,9 @@ class Threads:
         return thread.workspace
 
     async def workspace_of_turn(self, turn_id: str) -> str:
-        if not (turn := await self._db.read(turns.get, turn_id)):
+        if not (workspace := await self._db.read(turns.workspace_of, turn_id)):
             raise Refused("not_found", "desk.no_turn", turn=turn_id)
-        return turn.workspace
+        return workspace
 
     async def own_thread_of_turn(self, person: Person, turn_id: str) -> Thread:
         turn = await self._db.read(turns.get, turn_id)

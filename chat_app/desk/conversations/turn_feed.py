@@ -14,18 +14,15 @@ from chat_app.desk.conversations import transactions
 from chat_app.desk.conversations.running_turns import RunningTurns
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.hub import Hub, Subscription
-from chat_app.engine.steps import Status, walk
+from chat_app.engine.steps import Status
 from chat_app.engine.turn import Turn
 from chat_app.store import turns
 from chat_app.store.database import Database, with_retries
 from chat_app.store.threads import Thread
 from chat_app.workspace.definitions import Person
 
-_BATCH_SECONDS = 0.05
-_LONGEST_BATCH_SECONDS = 0.2
-_TEXT_BATCHES_A_SECOND = 250
 _REMOTE_POLL_SECONDS = 0.5
-_SECONDS_BETWEEN_CHECKS = 0.02
+_SECONDS_BETWEEN_CHECKS = 0.05
 _HEARTBEAT_GROUPS = 50
 
 Who = Callable[[], Awaitable[Person]]
@@ -127,10 +124,7 @@ class TurnFeed:
                     visible = [self._visibility.visible(person, turn) for turn in changed]
                 shown = visible if all(turn.status == "running" for turn in visible) else []
                 yield Batch(person, visible, is_heartbeat=not (is_first or updates))
-            pause = self._batch_seconds(changed) if updates else 0
             del changed, visible, updates  # An idle watcher keeps no turn in memory.
-            if pause:
-                await asyncio.sleep(pause)
             updates, is_first = await self._next_updates(changes, unsettled, beats), False
 
     def _first_updates(self, thread: Thread, seen: int) -> dict[str, Turn | None]:
@@ -162,16 +156,6 @@ class TurnFeed:
         assert self._next_checks
         self._next_checks.set()
         self._next_checks = None
-
-    def _batch_seconds(self, shown: list[Turn]) -> float:
-        """A busy process streams text in larger batches, which leaves CPU for other turns' first tokens."""
-        flowing = any(
-            turn.answer or any(step.output for step in walk(turn.steps) if step.status == "running")
-            for turn in shown
-            if turn.status == "running"
-        )
-        fair_share = len(self._running.hosts) / _TEXT_BATCHES_A_SECOND if flowing else 0
-        return min(max(fair_share, _BATCH_SECONDS), _LONGEST_BATCH_SECONDS)
 
     async def _changed(self, thread_id: str, updates: dict[str, Turn | None], seen: int) -> list[Turn]:
         known = (

@@ -170,7 +170,7 @@ class TurnHost:
         await self.step_writer.stored()
 
     def stream(self, step_id: str | None, text: Callable[[], str] | None) -> None:
-        self.step_writer.stream(step_id, text)
+        self.step_writer.streams.update(step_id, text)
 
 
 NewHost = Callable[[Thread, Turn, Workspace, str | None], TurnHost]

@@ -18,8 +18,10 @@ from chat_app.engine.steps import (
     ToolStep,
     cards_in,
     find_steps,
+    walk,
 )
 from chat_app.engine.turn import Turn
+from chat_app.models.money import weakest
 from chat_app.store import audit, handoffs, threads
 from chat_app.store.database import Database
 from chat_app.store.threads import Thread
@@ -121,7 +123,7 @@ class Visibility:
         outcome = outcome_of(turn)
         if sight != "details":
             turn = with_plain_failures(turn)
-        simulated = turn.totals.cost_basis == "simulated"
+        simulated = weakest(step.charge.basis for step in walk(turn.steps) if step.charge) == "simulated"
         steps = _filter(turn.steps, sight)
         for step, asked in cards_in(steps) if sight != "details" else ():
             if asked.approver and not has_role(person, turn.workspace, asked.approver):
@@ -161,7 +163,10 @@ def _filter(steps: Iterable[Step], sight: Sight) -> list[Step]:
 
 
 def _without_prompt(step: Step) -> Step:
-    return replace(step, prompt=None) if isinstance(step, ModelStep) else step.alone()
+    copy = step.alone()
+    if isinstance(copy, ModelStep):
+        copy.prompt = None
+    return copy
 
 
 def _outline(step: Step, sees_steps: bool) -> Step | None:

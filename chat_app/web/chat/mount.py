@@ -6,6 +6,7 @@ from chainlit.server import asgi_app
 from chainlit.server import router as chainlits_router
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
+from starlette.routing import WebSocketRoute
 
 from chat_app.web.app import CachedFiles
 from chat_app.web.chat import actions, forms, history, page, script, settings
@@ -38,7 +39,8 @@ def mount_chat(app: FastAPI) -> None:
             PREFIX + path, endpoints[method, path], methods=[method], route_class_override=history.PlainErrors
         )
     take_over_socket()
-    app.router.add_websocket_route(PREFIX + SOCKET_PATH, asgi_app)
+    # First, or each new socket would be compared with every page's route.
+    app.router.routes.insert(0, WebSocketRoute(PREFIX + SOCKET_PATH, asgi_app))
     app.mount("/assets", CachedFiles(script.ASSETS, page.CACHE_FOREVER))
     app.include_router(page.root_router)
     for router in (page.router, settings.router, actions.router, forms.router, tours.router):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from chat_app.engine.steps import GuardrailStep, Step, Totals, cards_in, find_steps
@@ -30,6 +31,7 @@ class Projection:
         self.trails = trails
         """By step id, the path of nodes to it. Shared by all turns: a figure may come from an earlier one."""
         self.message_id = message_id
+        self._said: Node | None = None
         self._ended: dict[tuple[str, int], tuple[StepView, Node]] = {}
 
     def draw(self, turn: Turn, earlier: Totals | None) -> list[Node]:
@@ -46,11 +48,14 @@ class Projection:
         return [*self._message(turn), Node(turn.id, run, children=reply)]
 
     def _message(self, turn: Turn) -> Iterator[Node]:
-        if turn.message or turn.attachments:
+        if turn.status == "running" and self._said:
+            yield self._said
+        elif turn.message or turn.attachments:
             files = self._render("attachments.html", turn) if turn.attachments else ""
             message = worded_message(turn.message, self.reader)
             fields = {"type": "user_message", "name": turn.person.name, "output": message}
-            yield Node(self.message_id, fields, files)
+            self._said = Node(self.message_id, fields, files)
+            yield self._said
 
     def _steps(self, steps: list[Step], turn: Turn, above: str) -> Iterator[tuple[StepView, Node]]:
         for step in steps:
@@ -160,6 +165,7 @@ def notice(node_id: str, text: str, *, error: bool = False, html: str = "", icon
     return Node(node_id, fields | {"metadata": {"icon": icon}}, html)
 
 
+@lru_cache(maxsize=1024)  # A running turn is drawn many times.
 def timestamp(epoch: float) -> str:
     return datetime.fromtimestamp(epoch, UTC).isoformat()
 

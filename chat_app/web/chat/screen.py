@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from chat_app.desk.handoffs.contacts import ContactOffer
-from chat_app.engine.steps import Totals, walk
+from chat_app.engine.steps import Status, Totals, walk
 from chat_app.engine.turn import Turn
 from chat_app.models.money import weakest
 from chat_app.store.handoffs import HandOff
@@ -26,6 +26,7 @@ _CARD = "hand-off"
 class _Drawn:
     projection: Projection
     nodes: list[Node] = field(default_factory=list)
+    statuses: list[Status] | None = None
 
 
 class Screen:
@@ -121,7 +122,9 @@ class Screen:
         if turn.id not in self._drawn:
             self._drawn[turn.id] = self._begin(turn)
         drawn = self._drawn[turn.id]
-        self._costs[turn.id] = turn.totals
+        statuses = [step.status for step in walk(turn.steps)]
+        if turn.status != "running" or statuses != drawn.statuses:  # Streamed text changes no cost.
+            self._costs[turn.id], drawn.statuses = turn.totals, statuses
         earlier = None
         if turn.status != "running":
             earlier = _sum_costs(list(self._costs.values())[: list(self._costs).index(turn.id)])

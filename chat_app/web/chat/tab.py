@@ -66,7 +66,8 @@ class Tab:
             await self._keep_retrying(self._open)
 
     async def _open(self) -> None:
-        chat_user = await self._chat_user()
+        # The socket has just checked their login, which is enough for an empty page.
+        chat_user = await self._chat_user() if self._screen.thread_id else self.chat_user
         try:
             await self._redraw(chat_user)
         except Refused:
@@ -228,7 +229,8 @@ class Tab:
         self._screen = Screen(chat_user, thread_id, self._screen.window)
         self._listed = any(turn.message for turn in turns)
         # Rendering a long conversation on the event loop would delay other people.
-        await self._emit_all(await asyncio.to_thread(list, self._screen.whole(turns)))
+        events = self._screen.whole(turns)
+        await self._emit_all(await asyncio.to_thread(list, events) if turns else events)
         if thread_id:
             await self._emit("first_interaction", {"interaction": "opened", "thread_id": thread_id})
             self._follow()
