@@ -25,6 +25,7 @@ from tempfile import TemporaryDirectory
 import aiohttp
 
 from benchmarks.chat_capacity import ALLOWED_SECONDS, Contender, next_try, settle, trial, warm_up
+from benchmarks.chats.cpu import own_core, postmaster
 from benchmarks.chats.load import Chat, browsers, open_chat, sleep_until
 from benchmarks.chats.model import TURN_SECONDS, paced_model
 from benchmarks.chats.servers import frontdesk
@@ -219,7 +220,12 @@ def main():
     parser.add_argument("--seconds", type=float, default=30, help="for which steady arrivals last")
     parser.add_argument("--only", choices=("socket", "v1"))
     options = parser.parse_args()
-    with paced_model() as model, frontdesk(model, options.postgres) as target:
+    database = postmaster(options.postgres) if options.postgres else None
+    with (
+        paced_model() as model,
+        frontdesk(model, options.postgres) as target,
+        own_core([target.process], database),
+    ):
         capacity = options.capacity or find_capacity(target)
         routes = {
             "socket": partial(over_the_socket, target),

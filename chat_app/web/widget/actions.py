@@ -13,7 +13,7 @@ from chat_app.desk.conversations.submitted import SubmittedMessage, holds_its_me
 from chat_app.web.api.turns import DecisionBody
 from chat_app.web.widget.customer import CurrentCustomer, panel_router
 from chat_app.web.widget.html import render
-from chat_app.web.widget.stream import Change, First, until_answered
+from chat_app.web.widget.stream import Change, Cleanup, First, until_answered
 
 router = panel_router()
 
@@ -55,22 +55,27 @@ async def _decide(customer: CurrentCustomer, approval_id: str, body: DecisionBod
 
 @router.post("/messages", response_class=EventSourceResponse)
 async def send(
-    request: Request, customer: CurrentCustomer, sent: Annotated[Receipt, Depends(_send)], first: First = None
+    request: Request,
+    cleanup: Cleanup,
+    customer: CurrentCustomer,
+    sent: Annotated[Receipt, Depends(_send)],
+    first: First = None,
 ) -> AsyncIterator[Receipt | Change]:
     yield sent
-    async for change in until_answered(request, customer, sent.thread, first):
+    async for change in until_answered(request, cleanup, customer, sent.thread, first):
         yield change
 
 
 @router.post("/approvals/{approval_id}", response_class=EventSourceResponse)
 async def decide(
     request: Request,
+    cleanup: Cleanup,
     customer: CurrentCustomer,
     sent: Annotated[Receipt, Depends(_decide)],
     first: First = None,
 ) -> AsyncIterator[Receipt | Change]:
     yield sent
-    async for change in until_answered(request, customer, sent.thread, first):
+    async for change in until_answered(request, cleanup, customer, sent.thread, first):
         yield change
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -66,20 +66,26 @@ async def follow(
         yield change
 
 
+async def _until_the_reply_ends() -> AsyncIterator[AsyncExitStack]:
+    async with AsyncExitStack() as cleanup:
+        yield cleanup
+
+
+Cleanup = Annotated[AsyncExitStack, Depends(_until_the_reply_ends)]
+"""After a hang-up FastAPI closes a dependency, but leaves a route's generator to the garbage collector."""
+
+
 async def until_answered(
-    request: Request, customer: Customer, thread_id: str, first: int | None
+    request: Request, cleanup: AsyncExitStack, customer: Customer, thread_id: str, first: int | None
 ) -> AsyncIterator[Change]:
     """For the request that starts a turn: only its replica has the answer while it is being written."""
     who = who_calls(request, customer.workspace.id)
+    following = customer.desk.following.thread(customer.person, who, thread_id)
     with suppress(Refused, StoreUnavailable):
-        async with (
-            customer.desk.following.thread(customer.person, who, thread_id) as updates,
-            aclosing(_changes(customer, updates, first)) as changes,
-        ):
-            async for change in changes:
-                yield change
-                if not change.running:
-                    return
+        async for change in _changes(customer, await cleanup.enter_async_context(following), first):
+            yield change
+            if not change.running:
+                return
 
 
 async def _changes(
