@@ -153,7 +153,7 @@ async def test_a_specialists_words_wake_only_those_who_may_see_them(desk, firm, 
 
     async with aclosing(desk.watch(watcher, chat.thread)) as changes:
         await anext(changes)
-        writer.stream(steps_of(turn, "agent")[0].id, lambda: "Inner, and more")
+        writer.streams.update(steps_of(turn, "agent")[0].id, lambda: "Inner, and more")
         change = asyncio.create_task(anext(changes))
         await asyncio.wait([change], timeout=60 if sees_it else 0.5)
         was_woken = change.done()
