@@ -118,7 +118,10 @@ class BackgroundJobs:
 
     async def _beat_and_end_orphans(self, trust_silence: bool) -> None:
         own = self._hub.process
-        await self._db.write_unsynced(processes.heartbeat, own, self._serves())
+        began = time.monotonic()
+        await self._db.write_statement(processes.heartbeat, own, self._serves())
+        # Whatever held this heartbeat up may have held up the others'.
+        trust_silence &= time.monotonic() - began < _INTERVAL_SECONDS
         for turn_id, thread_id, process in await self._db.read(_possible_orphans, own, trust_silence):
             if process != own or not self._running.has(turn_id):
                 await self._end_orphan(turn_id, thread_id, process)

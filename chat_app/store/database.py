@@ -34,7 +34,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 
-CONNECTIONS = 3
+CONNECTIONS = 4
 """To PostgreSQL, at most. Each is opened when it is first needed."""
 _SQLITE_READERS = 6
 _RETRY_SECONDS = 20
@@ -152,6 +152,8 @@ class Database:
         )
         self._pool = ThreadPoolExecutor(_SQLITE_READERS if self.is_sqlite else connections, "store")
         self._writer = ThreadPoolExecutor(1, "store-writer")
+        # Writes may wait for a lock, so one connection is kept for reads, steps and the heartbeat.
+        self._postgres_writes = asyncio.Semaphore(max(1, connections - 1))
         self._writer_connection: Connection | None = None
         self._queued: list[Job] = []
         self._queue_lock = threading.Lock()
@@ -190,9 +192,11 @@ class Database:
                 self._sync_queued |= sync
                 if len(self._queued) == 1:
                     self._writer.submit(self._commit_queued)
+            result, erased = await self._result(job[1])
         else:
-            self._pool.submit(self._commit, [job], sync)
-        result, erased = await self._result(job[1])
+            async with self._postgres_writes:
+                self._pool.submit(self._commit, [job], sync)
+                result, erased = await self._result(job[1])
         if erased and not _scrub_later.get():
             await self.scrub()
         return cast(T, result)

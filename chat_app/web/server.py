@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import errno
 import gc
+import os
 import platform
 import signal
 import socket
@@ -40,6 +41,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 def runner() -> asyncio.Runner:
     """On uvloop, except on Windows. A process wakes for every token of every reply, and that costs less."""
+    # libuv looks up host names on half of its threads: by default two, which slow names would fill.
+    os.environ.setdefault("UV_THREADPOOL_SIZE", "32")
     return asyncio.Runner(loop_factory=auto_loop_factory())
 
 

@@ -159,10 +159,26 @@ async def test_shutting_down_sends_the_waiting_away_at_once(load, desk):
     await load.fill()
     waiting = await load.arrive(2)
 
-    await desk.running.drain()
+    draining = asyncio.create_task(desk.running.drain())
+    await asyncio.sleep(0)
     await load.tick(CALM)
 
     assert states(waiting + await load.arrive()) == {"busy": 3}
+    await load.empty()
+    await draining
+
+
+async def test_an_admitted_message_counts_once_and_is_answered_even_if_shutdown_begins(desk, firm):
+    release = asyncio.Event()
+    chat = await converse(desk, firm, FakeModel(front=[says("Here.").but(wait=release.wait)]))
+    async with desk.admission.admit(chat.person):
+        draining = asyncio.create_task(desk.running.drain())
+        await asyncio.sleep(0)
+        turn = await chat.send("Go")
+        assert desk.running.count == 1
+    release.set()
+    await draining
+    assert (await desk.threads.read_turn(chat.person, turn.id)).answer == "Here."
 
 
 async def test_at_the_ceiling_a_decision_and_a_caller_in_the_process_still_get_their_turn(firm):

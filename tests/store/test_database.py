@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import text
 
 from chat_app.desk.config import Config
-from chat_app.store import workspaces
+from chat_app.store import processes, workspaces
 from chat_app.store.database import Database, database_url, make_engine
 from chat_app.store.schema import migrate
 from tests.support.postgres import needs_postgres
@@ -38,3 +38,18 @@ async def test_a_connection_that_went_stale_is_replaced_unnoticed(db, use):
         assert connection.scalar(text("SELECT pg_terminate_backend(:pid, 10000)"), {"pid": pid})
     other.dispose()
     assert await getattr(db, use)(workspaces.folder_of, "nowhere") is None
+
+
+@needs_postgres
+async def test_writes_that_wait_for_a_lock_leave_a_connection_for_reads_and_the_heartbeat(db):
+    await db.write(workspaces.register, "shop", "folder")
+    frozen = make_engine(db.url)
+    with frozen.begin() as connection:
+        workspaces.lock(connection, "shop")
+        waiting = asyncio.gather(*(db.write(workspaces.lock, "shop") for _ in range(10)))
+        await asyncio.sleep(0)
+        async with asyncio.timeout(30):
+            await db.write_statement(processes.heartbeat, "ours", "shop")
+            assert await db.read(processes.is_alive, "ours", trust_silence=True)
+    await waiting
+    frozen.dispose()

@@ -11,6 +11,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from chat_app.desk.access import Member
 from chat_app.desk.config import Config
@@ -85,6 +86,7 @@ async def delays(db: Database) -> AsyncGenerator[float]:
 class _Waiter:
     since: float
     seconds: float
+    task: asyncio.Task[Any] | None = field(default_factory=asyncio.current_task)
     noticeable: asyncio.Event = field(default_factory=asyncio.Event)
     decided: asyncio.Event = field(default_factory=asyncio.Event)
     admitted: bool = False
@@ -98,8 +100,6 @@ class Admission:
         self.delays: Callable[[], AsyncGenerator[float]] = partial(delays, db)
         self.clock: Callable[[], float] = time.monotonic
         self._pace = Pace()
-        self._entering = 0
-        """Messages that were admitted, and may not have a running turn yet."""
         self._lines: dict[str, list[_Waiter]] = {}
         """By sender, oldest first."""
         self._needed = asyncio.Event()
@@ -121,12 +121,13 @@ class Admission:
         """
         if self._running.draining:
             raise Refused("busy", "desk.busy")
-        if self._lines or not self._take_place():
-            await self._wait(person, _Waiter(self.clock(), seconds), on_wait)
+        waiter = _Waiter(self.clock(), seconds)
         try:
+            if self._lines or not self._take_place(waiter):
+                await self._wait(person, waiter, on_wait)
             yield
         finally:
-            self._entering -= 1
+            self._running.places.pop(waiter, None)
 
     async def _wait(
         self, person: Person, waiter: _Waiter, on_wait: Callable[[], Awaitable[None]] | None
@@ -141,17 +142,15 @@ class Admission:
                 await on_wait()
             await waiter.decided.wait()
         except BaseException:
-            if waiter.admitted:
-                self._entering -= 1
-            elif not waiter.decided.is_set():
+            if not waiter.decided.is_set():
                 self._decide(sender, waiter, admitted=False)
             raise
         if not waiter.admitted:
             # At random, so that those who were refused together do not come back together.
             raise Refused("busy", "desk.busy", seconds=random.randint(*_RETRY_AFTER_SECONDS))
 
-    def _take_place(self) -> bool:
-        turns = self._running.count + self._entering
+    def _take_place(self, waiter: _Waiter) -> bool:
+        turns = self._running.count
         if turns >= self._ceiling or self._running.draining:
             return False
         if turns >= FLOOR:
@@ -159,7 +158,7 @@ class Admission:
                 return False
             self._pace.tokens -= 1
             self._needed.set()
-        self._entering += 1
+        self._running.places[waiter] = waiter.task
         return True
 
     async def run_forever(self) -> None:
@@ -183,8 +182,10 @@ class Admission:
         each of them wait the longest time allowed.
         """
         lines = self._lines
-        while lines and self._take_place():
+        while lines:
             sender = min(lines, key=lambda each: (len(lines[each]), -lines[each][-1].since))
+            if not self._take_place(lines[sender][-1]):
+                break
             self._decide(sender, lines[sender][-1], admitted=True)
         for sender, waiter in [(sender, waiter) for sender, line in lines.items() for waiter in line]:
             if self._running.draining or now - waiter.since >= waiter.seconds:

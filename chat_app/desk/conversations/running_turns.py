@@ -46,6 +46,8 @@ class RunningTurns:
         self._db = db
         self._hub = hub
         self._tasks: set[asyncio.Task[Any]] = set()
+        self.places: dict[object, asyncio.Task[Any] | None] = {}
+        """One for each message that is admitted and has no turn yet, with the task that will start it."""
         self._claims: list[str] = []
         self._stop_early: set[str] = set()
         self.hosts: dict[str, TurnHost] = {}
@@ -55,11 +57,14 @@ class RunningTurns:
 
     @property
     def count(self) -> int:
-        return len(self._tasks)
+        return len(self._tasks) + len(self.places)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Refuses at once at the ceiling of turns, or when shutting down. `Admission` refuses sooner."""
-        if self.draining or len(self._tasks) >= self._config.max_turns:
+        """Refuses at once at the ceiling of turns, or when shutting down, unless the caller has a place."""
+        caller = asyncio.current_task()
+        if place := next((place for place, task in self.places.items() if task is caller), None):
+            del self.places[place]
+        elif self.draining or len(self._tasks) >= self._config.max_turns:
             work.close()
             raise Refused("busy", "desk.busy")
         task = asyncio.create_task(work)
@@ -87,11 +92,14 @@ class RunningTurns:
             self._stop_early.add(turn_id)
 
     async def drain(self, *, stop: bool = False) -> None:
-        """Takes no new turns, and waits for the running ones."""
+        """Takes no new turns, and waits for those that are running or admitted."""
         self.draining = True
         if stop:
+            self.places.clear()
             for turn_id in list(self._claims):
                 self.stop(turn_id)
+        while self.places:
+            await asyncio.sleep(0.05)
         if self._tasks:
             await asyncio.wait(self._tasks)
         self.drained = True

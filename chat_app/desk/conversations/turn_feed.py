@@ -24,6 +24,8 @@ from chat_app.workspace.definitions import Person
 _REMOTE_POLL_SECONDS = 0.5
 _SECONDS_BETWEEN_CHECKS = 0.05
 _HEARTBEAT_GROUPS = 50
+_TIMER_PRECISION_SECONDS = 0.002
+"""A timer can fire so much too early."""
 
 Who = Callable[[], Awaitable[Person]]
 """Checks the credential again, and raises Refused once it is revoked or has expired."""
@@ -46,7 +48,7 @@ class _Heartbeat:
         self._due_at = self._next_beat()
 
     def _next_beat(self) -> float:
-        now = time.monotonic()
+        now = time.monotonic() + _TIMER_PRECISION_SECONDS
         return now + self._seconds - (now - self._offset) % self._seconds
 
     def seconds_left(self) -> float:
@@ -54,7 +56,7 @@ class _Heartbeat:
 
     def is_due(self) -> bool:
         """True once for each beat."""
-        if self.seconds_left():
+        if self.seconds_left() > _TIMER_PRECISION_SECONDS:
             return False
         self._due_at = self._next_beat()
         return True
@@ -115,7 +117,8 @@ class TurnFeed:
             if (beats and beats.is_due()) or not looks_the_same:
                 was = person
                 if who and (changed or beats):
-                    await self._until_others_check()
+                    if not is_first:  # Streams that are opening hold places that others wait for.
+                        await self._until_others_check()
                     person = await with_retries(who)
                 if person != was or (not is_first and ("" in updates or not access.owns(person, thread))):
                     reread = partial(self._visibility.readable_thread, person, thread.id, logged=False)

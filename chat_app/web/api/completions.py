@@ -52,9 +52,8 @@ async def create_chat_completion(request: Request, caller: Caller, asked: protoc
             thread = await desk.outside_questions.thread_for(
                 person, asked.model, options.thread, options.agent, dry_run=dry_run
             )
-        # Outside the block, where `ask` would count twice until its turn ended. Both start it at once.
-        send = desk.send if asked.stream else desk.ask
-        return await send(person, thread, incoming, language=request.headers.get("accept-language"))
+            send = desk.send if asked.stream else desk.ask
+            return await send(person, thread, incoming, language=request.headers.get("accept-language"))
 
     retries: Retries = request.app.state.retries
     turn = await retries.turn_for(request, (person.id, await request.body()), start)
