@@ -1,7 +1,9 @@
 // The connection to the server. It survives an outage, and delivers each message exactly once.
-import { address, base, onDraw, onMessage, type, words } from "./page.js";
+import { address, base, onDraw, onMessage, onState, query, state, type, words } from "./page.js";
 
 const RETRY_MILLISECONDS = 1000;
+/** After a reload, an older message is not sent by itself. */
+const FRESH_MILLISECONDS = 60_000;
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
 
@@ -23,14 +25,33 @@ export async function request(url, options) {
 const [news, waitingLine] = ["news", "waiting"].map((name) => document.getElementById(`chat-${name}`));
 
 let socket = null;
-/** By id, the messages that the server has neither taken nor refused. */
+/** By id, the messages that the server has neither taken nor refused: {payload, sentAt, place, turnBefore}. */
 const unconfirmed = new Map();
 /** By id, a function that puts a message's attachments back into the box. */
 const reattach = new Map();
 /** The id of the message that waits for room on a busy server. */
 let waiting = null;
-/** Its text, if the person left the conversation meanwhile, until the next one has a box. */
-let leftBehind = "";
+/** Whether `state` is that of this socket's conversation. */
+let isOpen = false;
+
+// The base names the workspace and the person, so nobody else who uses this tab gets them.
+const STORAGE_KEY = `frontdesk-messages:${base}`;
+/**
+ * `leftBehind` were unconfirmed when the person reloaded or left the conversation.
+ * `returned` are back in the box, as {id, output}. They keep their ids, since the server may have them after all.
+ */
+let { leftBehind = [], returned = [] } = JSON.parse(sessionStorage.getItem(STORAGE_KEY)) ?? {};
+
+function save() {
+  try {
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ leftBehind: [...leftBehind, ...unconfirmed.values()], returned }));
+  } catch {
+    // A full storage must not stop a message from being sent.
+    sessionStorage.removeItem(STORAGE_KEY);
+  }
+}
+
+const here = () => `${query.shown_to}/${state.thread ?? ""}`;
 
 let stays = false;
 export const stayIfDeleted = (wanted) => (stays = wanted);
@@ -38,10 +59,14 @@ export const stayIfDeleted = (wanted) => (stays = wanted);
 /** Chainlit opens a socket for each conversation. */
 export function adoptSocket(opened, toast) {
   socket = opened;
-  leftBehind ||= unconfirmed.get(waiting)?.message.output ?? "";
-  for (const id of unconfirmed.keys()) settle(id);
+  isOpen = false;
+  for (const [id, { payload, turnBefore }] of unconfirmed) {
+    const hasBegun = id !== waiting && state.status === "running" && state.turn !== turnBefore;
+    if (!hasBegun) leftBehind.push({ payload });
+    settle(id);
+  }
   opened.on("connect", () => {
-    for (const payload of unconfirmed.values()) opened.emit("client_message", payload);
+    for (const { payload } of unconfirmed.values()) opened.emit("client_message", payload);
     opened.emit("window_message", { show: "threads" });
   });
   // Socket.IO tries again by itself only if the server did not answer.
@@ -63,20 +88,29 @@ let attached = null;
 /** Chainlit calls it just before it sends what is in the box. */
 export const noteAttached = (files, setFiles) => (attached = () => setFiles((later) => [...files, ...later]));
 
-/** Removes a message from the page, as the server's event would. */
-function remove(id) {
-  for (const listener of socket.listeners("delete_message")) listener({ id });
+/** Changes the page as the server's event would. */
+function draw(event, message) {
+  for (const listener of socket.listeners(event)) listener(message);
+}
+
+const remove = (id) => draw("delete_message", { id });
+
+function deliver(payload, sentAt) {
+  unconfirmed.set(payload.message.id, { payload, sentAt, place: here(), turnBefore: state.turn });
+  save();
+  socket.emit("client_message", payload);
 }
 
 /** False for a repeat of a message that is still on its way. */
 export function sendMessage(payload) {
-  const { id, output } = payload.message;
-  if ([...unconfirmed.values()].some(({ message }) => message.output === output)) return false;
-  unconfirmed.set(id, payload);
-  if (payload.fileReferences.length) reattach.set(id, attached);
+  const { message } = payload;
+  if ([...unconfirmed.values()].some((other) => other.payload.message.output === message.output)) return false;
+  message.id = returned.find(({ output }) => output === message.output)?.id ?? message.id;
+  returned = returned.filter(({ output }) => !message.output.includes(output));
+  if (payload.fileReferences.length) reattach.set(message.id, attached);
   if (news.textContent === words.busy) news.textContent = "";
   if (document.getElementById("step-notice-busy")) remove("notice-busy");
-  socket.emit("client_message", payload);
+  deliver(payload, Date.now());
   return true;
 }
 
@@ -95,26 +129,55 @@ function settle(id) {
   unconfirmed.delete(id);
   reattach.delete(id);
   if (id === waiting) showWaiting(null);
+  save();
 }
 
-const withDraft = (text) => [text, document.getElementById("chat-input")?.value].filter(Boolean).join("\n");
+export const withDraft = (text) => [text, document.getElementById("chat-input")?.value].filter(Boolean).join("\n");
 
-/** A message that waits or has just met "busy", with what was typed after it. */
-export const heldUpText = () => (waiting || news.textContent === words.busy) && withDraft(unconfirmed.get(waiting)?.message.output);
+function handBack({ id, output }) {
+  type(withDraft(output));
+  if (output) returned.push({ id, output });
+}
+
+// Once the person has deleted it, the same words are a new message.
+addEventListener("input", ({ target, isTrusted }) => {
+  if (!isTrusted || target.id !== "chat-input" || !returned.length) return;
+  returned = returned.filter(({ output }) => target.value.includes(output));
+  save();
+});
+
+/** What is in the box, if that is a message that came back or was typed behind one on its way. */
+export const heldUpText = () => (unconfirmed.size || returned.length) && withDraft();
 
 onMessage("waiting", (id) => unconfirmed.has(id) && showWaiting(id));
 onMessage("sent", settle);
 
-onMessage("state", () => {
-  if (!leftBehind || !document.getElementById("chat-input")) return;
-  type(withDraft(leftBehind));
-  leftBehind = "";
+function recover() {
+  if (!isOpen || !leftBehind.length || !document.getElementById("chat-input")) return;
+  for (const { payload, sentAt, place } of leftBehind.splice(0)) {
+    if (place === here() && Date.now() - sentAt < FRESH_MILLISECONDS) {
+      draw("new_message", payload.message);
+      deliver(payload, sentAt);
+    } else {
+      handBack(payload.message);
+    }
+  }
+  save();
+}
+
+onDraw(recover);
+onState(() => {
+  isOpen = true;
+  // A first message gives its conversation an id before it is confirmed.
+  for (const entry of unconfirmed.values()) entry.place = here();
+  if (unconfirmed.size) save();
+  recover();
 });
 
 // Nothing of it was stored, so all of it moves from the conversation back into the box.
 onMessage("busy", (id) => {
   if (!unconfirmed.has(id)) return;
-  type(withDraft(unconfirmed.get(id).message.output));
+  handBack(unconfirmed.get(id).payload.message);
   reattach.get(id)?.();
   settle(id);
   remove(id);
@@ -123,7 +186,7 @@ onMessage("busy", (id) => {
 
 // A message that the server did not take goes back into the box.
 onMessage("unsent", (id) => {
-  const text = unconfirmed.get(id)?.message.output;
+  const text = unconfirmed.get(id)?.payload.message.output;
   settle(id);
   if (text && !document.getElementById("chat-input").value) type(text);
 });

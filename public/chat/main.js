@@ -1,5 +1,5 @@
 // The frame around Chainlit: our bar and welcome, the conversation's URL, and the switches between views.
-import { adoptSocket, heldUpText, noteAttached, request, sendMessage } from "./connection.js";
+import { adoptSocket, heldUpText, noteAttached, request, sendMessage, withDraft } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
 import { base, onAction, onDraw, onState, query, tellServer, type, visit } from "./page.js";
 import { stepName } from "./steps.js";
@@ -60,21 +60,23 @@ onAction("depth", ({ value }) => {
   tellServer({ depth: value });
 });
 
+const DRAFT_KEY = `frontdesk-draft:${base}`;
+
 // The server draws the whole page again for the other view. What was being typed is kept.
 onAction("view", () => {
   document.cookie = `frontdesk_shown_to=${query.shown_to === "customer" ? "member" : "customer"}; path=/; samesite=lax`;
-  sessionStorage.setItem("frontdesk-draft", document.getElementById("chat-input")?.value ?? "");
+  sessionStorage.setItem(DRAFT_KEY, document.getElementById("chat-input")?.value ?? "");
   location.replace(location.pathname);
 });
-// So is a message that a busy server has not taken. One that still waits is dropped with its socket.
+// So is a message that came back to the box.
 addEventListener("pagehide", () => {
-  if (heldUpText()) sessionStorage.setItem("frontdesk-draft", heldUpText());
+  if (heldUpText()) sessionStorage.setItem(DRAFT_KEY, heldUpText());
 });
 onState(() => {
-  const draft = sessionStorage.getItem("frontdesk-draft");
+  const draft = sessionStorage.getItem(DRAFT_KEY);
   if (!draft || !document.getElementById("chat-input")) return;
-  sessionStorage.removeItem("frontdesk-draft");
-  type(draft);
+  sessionStorage.removeItem(DRAFT_KEY);
+  type(withDraft(draft));
 });
 
 onAction("earlier", () => tellServer({ show: "earlier" }));

@@ -4,8 +4,6 @@ import { backOff, byId, change, fromTemplate, onChange, sleep, state, words } fr
 import { Refusal } from "./server.js";
 
 const PATIENCE_SECONDS = 90;
-/** Shorter, since each try adds to the load. */
-const BUSY_PATIENCE_SECONDS = 15;
 const REPLY_SECONDS = 120;
 const UPLOAD_SECONDS = 1800;
 
@@ -51,14 +49,13 @@ async function deliver(message, bubble) {
       const isGone = refusal.code === "no_thread" && state.thread;
       if (isGone) openThread(null);
       if (!refusal.mayPass) message.askedBefore = undefined;
-      const isBusy = refusal.code === "busy";
       firstFailure ??= Date.now();
-      const deadline = firstFailure + (isBusy ? BUSY_PATIENCE_SECONDS : PATIENCE_SECONDS) * 1000;
+      const deadline = firstFailure + PATIENCE_SECONDS * 1000;
       if (Date.now() > deadline || !(refusal.mayPass || isGone || refusal.code === "still_answering")) {
         // A turn that lost its message has used the id up.
         throw Object.assign(refusal, { id: refusal.code === "went_wrong" ? undefined : message.id });
       }
-      const note = isBusy ? words.waiting : words.retrying;
+      const note = refusal.code === "busy" ? words.waiting : words.retrying;
       // Only if it differs, or a screen reader would say it at each try.
       if (refusal.mayPass && bubble.lastChild.textContent !== note) bubble.lastChild.textContent = note;
       await sleep(Math.max(backOff(failures), refusal.retryAfter));

@@ -1,5 +1,6 @@
 """The chat page and the website's widget, on a server whose one place for a turn is taken."""
 
+import re
 import time
 from threading import Event
 
@@ -97,6 +98,59 @@ def test_a_waiting_message_is_back_in_the_box_after_leaving(new_page, served, ma
     expect(chat.page.locator("#chat-waiting")).to_be_empty()
 
 
+def send_unconfirmed(page, server, arrives, text):
+    """The page hears nothing more on the socket that it sends on. Returns the chat and the ids sent."""
+    ids, deaf, heard = [], [], []
+
+    def relay(socket):
+        upstream = socket.connect_to_server()
+
+        def to_server(frame):
+            if "client_message" in frame:
+                ids.append(re.search(r'"id":"([^"]+)"', frame)[1])
+                if not deaf:
+                    deaf.append(socket)
+                    if not arrives:
+                        return
+            upstream.send(frame)
+
+        socket.on_message(to_server)
+        upstream.on_message(lambda frame: heard.append(frame) if socket in deaf else socket.send(frame))
+
+    page.route_web_socket(re.compile("socket.io"), relay)
+    chat = Chat(page, server, "shop")
+    chat.send(text)
+    while not deaf or (arrives and '"completed"' not in str(heard)):
+        page.wait_for_timeout(50)
+    return chat, ids
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+@pytest.mark.parametrize("leave", ["reload", "reload later", "new chat"])
+def test_an_unconfirmed_message_runs_once_after_leaving(new_page, served, leave, arrives):
+    _, server, model = served
+    model.script("Got it.")
+    page, asked, text = new_page(), len(model.requests), f"Only once: {leave}, {arrives}"
+    chat, ids = send_unconfirmed(page, server, arrives, text)
+
+    if leave == "reload later":
+        page.add_init_script("const now = Date.now; Date.now = () => now() + 61_000;")
+    if leave == "new chat":
+        page.evaluate("document.getElementById('new-chat-button').click()")
+    else:
+        page.reload()
+    if leave != "reload":
+        expect(page.locator("#chat-input")).to_have_value(text)
+        assert len(ids) == 1
+        page.click("#chat-submit")
+
+    expect(chat.answers).to_contain_text("Got it.")
+    expect(page.locator(MESSAGES)).to_have_text([text])
+    expect(page.locator("#chat-input")).to_have_value("")
+    expect(page.locator("#thread-history").get_by_text(text)).to_have_count(1)
+    assert ids == [ids[0]] * 2 and len(model.requests) == asked + 1
+
+
 def test_a_message_that_was_handed_back_outlives_a_reload(new_page, served, make_room):
     chat = Chat(new_page(), served[1], "shop")
     chat.send("Do not lose this")
@@ -116,7 +170,11 @@ def test_the_widget_shows_the_wait_and_sends_by_itself_or_hands_back(new_page, s
 
     widget.send("See my note")
     expect(note).to_have_text(t("chat.waiting_for_room", "en"))
-    widget.frame.evaluate("now = 16_000")
+    widget.frame.evaluate("now = 80_000")
+    for _ in range(2):
+        widget.frame.page.wait_for_event("response", lambda response: "/messages" in response.url)
+    expect(note).to_have_text(t("chat.waiting_for_room", "en"))
+    widget.frame.evaluate("now = 91_000")
 
     expect(widget.panel.locator("#problem")).to_contain_text(t("desk.busy", "en"))
     expect(widget.composer).to_have_value("See my note")
