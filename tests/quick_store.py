@@ -30,7 +30,7 @@ def replaying_upgrade(config, revision):
         upgrade(config, revision)
     elif statements := _statements_by_dialect.get(connection.dialect.name):
         for statement, parameters in statements:
-            connection.exec_driver_sql(statement, parameters)
+            connection.exec_driver_sql(statement, parameters).close()  # One has a RETURNING clause.
     else:
         _statements_by_dialect[connection.dialect.name] = _recorded_upgrade(config, connection)
 

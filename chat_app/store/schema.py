@@ -29,7 +29,8 @@ def migrate(engine: Engine) -> None:
     if engine.dialect.name == "sqlite":
         # Switching to WAL does not wait for other processes, as other statements do.
         with FileLock(f"{engine.url.database}.lock"), engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            # Its row is read, since SQLite refuses a DROP while a cursor is open.
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL").one()
     with engine.begin() as connection:
         if (current := _revision(connection)) == revisions[-1]:
             return

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 from chat_app.desk.config import Config
 from chat_app.store.database import StoreUnavailable, database_url, make_engine
@@ -23,6 +23,14 @@ def test_the_migrations_build_exactly_the_declared_tables(engine):
     with engine.connect() as connection:
         declarable = {"include_name": lambda name, *_: not (name or "").startswith(FULL_TEXT_INDEX)}
         assert compare_metadata(MigrationContext.configure(connection, opts=declarable), all_tables()) == []
+
+
+def test_migrating_does_not_depend_on_cursors_being_garbage_collected(engine):
+    kept = []  # As a logged traceback keeps them.
+    event.listen(engine, "after_cursor_execute", lambda _connection, cursor, *_: kept.append(cursor))
+    migrate(engine)
+    with engine.connect() as connection:
+        assert connection.scalar(text("SELECT count(*) FROM alembic_version")) == 1
 
 
 def test_several_may_migrate_at_once(engine):
