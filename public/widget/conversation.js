@@ -42,7 +42,8 @@ export function scrollToEnd() {
 
 /** To the end, but not past the start of the latest answer, which is read from the top. */
 function scrollAlong() {
-  const answer = byId("outbox").firstChild ? null : turns.lastElementChild?.querySelector(".answer");
+  const isSending = byId("outbox").querySelector(":scope > :not([hidden])");
+  const answer = isSending ? null : turns.lastElementChild?.querySelector(".answer");
   const start = answer ? positionOf(answer.getBoundingClientRect().top) - NEAR : -Infinity;
   const before = log.scrollTop;
   if (start < before - 1) scrollToEnd();

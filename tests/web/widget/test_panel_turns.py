@@ -93,6 +93,18 @@ def test_each_new_answer_is_in_view_and_a_long_one_from_its_start(widget, model)
     expect(widget.panel.locator("#latest")).to_be_visible()
 
 
+def test_a_long_answer_that_comes_with_the_receipt_is_shown_from_its_start(widget, model):
+    def only_the_receipt_and_the_ending(route):
+        reply = route.fetch()
+        receipt, *_, ending = (line for line in reply.text().splitlines() if line.startswith("data:"))
+        route.fulfill(response=reply, body=f"{receipt}\n\n{ending}\n\n")
+
+    model.script(Answer(LONG, delay=0.3))
+    widget.page.route(re.compile("/messages"), only_the_receipt_and_the_ending)
+
+    expect(widget.ask("One").locator(".answer").get_by_text("Line 0.")).to_be_in_viewport()
+
+
 def test_stop_ends_a_turn_that_shows_which_agent_is_working(widget, model):
     model.script(CONSULTS[0], Answer("Late.", delay=600), "Hello.")
     widget.send("Any tandems?")
