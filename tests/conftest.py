@@ -13,6 +13,7 @@ from tests.support import postgres
 
 pytest_plugins = [
     "tests.support.browser",
+    "tests.support.database",
     "tests.support.environment",
     "tests.support.firm",
     "tests.support.help_desk",

@@ -3,23 +3,13 @@ import asyncio
 import pytest
 from sqlalchemy import event
 
-from chat_app.desk.config import Config
 from chat_app.desk.conversations.shared_commits import SharedCommits
 from chat_app.engine.steps import ToolStep
 from chat_app.engine.turn import Turn
 from chat_app.store import threads, turns
-from chat_app.store.database import Database, database_url, make_engine
-from chat_app.store.schema import migrate
+from chat_app.store.database import make_engine
 from chat_app.workspace.definitions import Person
 from tests.support.postgres import needs_postgres
-
-
-@pytest.fixture
-async def db(home):
-    opened = Database(database_url(Config().database_url, home))
-    await opened.prepare(migrate)
-    yield opened
-    await opened.close()
 
 
 async def running_turn(db, name, process="ours"):

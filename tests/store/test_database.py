@@ -3,19 +3,9 @@ import asyncio
 import pytest
 from sqlalchemy import text
 
-from chat_app.desk.config import Config
 from chat_app.store import processes, workspaces
-from chat_app.store.database import Database, database_url, make_engine
-from chat_app.store.schema import migrate
+from chat_app.store.database import make_engine
 from tests.support.postgres import needs_postgres
-
-
-@pytest.fixture
-async def db(home):
-    opened = Database(database_url(Config().database_url, home))
-    await opened.prepare(migrate)
-    yield opened
-    await opened.close()
 
 
 async def test_a_write_that_fails_changes_nothing_and_spares_those_beside_it(db):
