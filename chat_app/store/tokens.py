@@ -41,18 +41,19 @@ tokens = Table(
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, index=True),
 )
+_WITHOUT_DIGEST = [column for column in tokens.columns if column.name != "digest"]
+_IS_UNEXPIRED = tokens.c.expires_at.is_(None) | (tokens.c.expires_at > bindparam("now"))
 _UNEXPIRED = (
-    select(*(column for column in tokens.columns if column.name != "digest"))
-    .where(tokens.c.kind == bindparam("kind"))
-    .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > bindparam("now")))
+    select(*_WITHOUT_DIGEST)
+    .where(tokens.c.kind == bindparam("kind"), _IS_UNEXPIRED)
     .order_by(tokens.c.created_at)
 )
 _BY_DIGEST = _UNEXPIRED.where(tokens.c.digest == bindparam("digest"))
 _BY_ACCOUNT = _UNEXPIRED.where(tokens.c.account == bindparam("account"))
 _WITH_ACCOUNTS = (
-    select(tokens, accounts, memberships)
+    select(tokens.c.digest, *_WITHOUT_DIGEST, accounts, memberships)
     .select_from(tokens.outerjoin(accounts).outerjoin(memberships))
-    .where(tokens.c.digest.in_(bindparam("digests", expanding=True)))
+    .where(tokens.c.digest.in_(bindparam("digests", expanding=True)), _IS_UNEXPIRED)
 )
 
 
@@ -87,14 +88,10 @@ def find(connection: Connection, kind: Kind, secret: str) -> Token | None:
 
 def with_accounts(connection: Connection, digests: Sequence[str]) -> dict[str, tuple[Token, Account | None]]:
     """By digest, each unexpired token of any kind, and its account unless it is a guest's."""
-    rows, width = connection.execute(_WITH_ACCOUNTS, {"digests": digests}).all(), len(tokens.columns)
-    owners, now = from_rows(row[width:] for row in rows if row[width]), time()
-    found = {row[1]: Token(row[0], *row[2:width]) for row in rows}
-    return {
-        key: (token, owners.get(token.account or ""))
-        for key, token in found.items()
-        if token.expires_at is None or token.expires_at > now
-    }
+    rows = connection.execute(_WITH_ACCOUNTS, {"digests": digests, "now": time()}).all()
+    account_starts = len(tokens.columns)
+    owners = from_rows(row[account_starts:] for row in rows if row.account)
+    return {row.digest: (Token(*row[1:account_starts]), owners.get(row.account)) for row in rows}
 
 
 def of_account(connection: Connection, kind: Kind, account: str) -> list[Token]:

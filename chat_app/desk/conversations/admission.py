@@ -127,7 +127,7 @@ class Admission:
                 await self._wait(person, waiter, on_wait)
             yield
         finally:
-            self._running.places.pop(waiter, None)
+            self._running.release_place(waiter.task)
 
     async def _wait(
         self, person: Person, waiter: _Waiter, on_wait: Callable[[], Awaitable[None]] | None
@@ -158,7 +158,7 @@ class Admission:
                 return False
             self._pace.tokens -= 1
             self._needed.set()
-        self._running.places[waiter] = waiter.task
+        self._running.hold_place(waiter.task)
         return True
 
     async def run_forever(self) -> None:

@@ -46,8 +46,8 @@ class RunningTurns:
         self._db = db
         self._hub = hub
         self._tasks: set[asyncio.Task[Any]] = set()
-        self.places: dict[object, asyncio.Task[Any] | None] = {}
-        """One for each message that is admitted and has no turn yet, with the task that will start it."""
+        self._admitted: set[asyncio.Task[Any] | None] = set()
+        """The tasks that hold a place for a turn which they have yet to spawn."""
         self._claims: list[str] = []
         self._stop_early: set[str] = set()
         self.hosts: dict[str, TurnHost] = {}
@@ -57,13 +57,19 @@ class RunningTurns:
 
     @property
     def count(self) -> int:
-        return len(self._tasks) + len(self.places)
+        return len(self._tasks) + len(self._admitted)
+
+    def hold_place(self, task: asyncio.Task[Any] | None) -> None:
+        """The task's next `spawn` cannot be refused, and counts as a turn from now."""
+        self._admitted.add(task)
+
+    def release_place(self, task: asyncio.Task[Any] | None) -> None:
+        self._admitted.discard(task)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Refuses at once at the ceiling of turns, or when shutting down, unless the caller has a place."""
-        caller = asyncio.current_task()
-        if place := next((place for place, task in self.places.items() if task is caller), None):
-            del self.places[place]
+        if (caller := asyncio.current_task()) in self._admitted:
+            self.release_place(caller)
         elif self.draining or len(self._tasks) >= self._config.max_turns:
             work.close()
             raise Refused("busy", "desk.busy")
@@ -95,10 +101,10 @@ class RunningTurns:
         """Takes no new turns, and waits for those that are running or admitted."""
         self.draining = True
         if stop:
-            self.places.clear()
+            self._admitted.clear()
             for turn_id in list(self._claims):
                 self.stop(turn_id)
-        while self.places:
+        while self._admitted:
             await asyncio.sleep(0.05)
         if self._tasks:
             await asyncio.wait(self._tasks)

@@ -61,7 +61,7 @@ class Screen:
         for turn in turns[: -self.window]:
             self._costs[turn.id] = turn.totals
         for turn in turns[-self.window :]:
-            self._draw(turn)
+            self._draw(turn, _statuses(turn))
         if self.thread_id:
             yield from self._replace_all()
         running = (turn for turn in turns if turn.status == "running")
@@ -70,13 +70,14 @@ class Screen:
     def update(self, turn: Turn) -> Iterator[Event]:
         was_running = turn.id == self._running
         self._track(turn)
+        statuses = _statuses(turn)
         if turn.id in self._costs and turn.id not in self._drawn:
             self._costs[turn.id] = turn.totals
         else:
-            yield from self._redraw(turn)
+            yield from self._redraw(turn, statuses)
         # An approval may resume an earlier turn.
         if turn.id == self._running or (not self._running and (was_running or turn.number == self._latest)):
-            status_key = (turn.id, turn.status, [step.status for step in walk(turn.steps)])
+            status_key = (turn.id, turn.status, statuses)
             if status_key != self._status_key or turn.status != "running":
                 self._status_key = status_key
                 yield from self._status(turn)
@@ -92,8 +93,8 @@ class Screen:
         elif turn.id == self._running:
             self._running = None
 
-    def _redraw(self, turn: Turn) -> Iterator[Event]:
-        before, after = self._draw(turn)
+    def _redraw(self, turn: Turn, statuses: list[Status]) -> Iterator[Event]:
+        before, after = self._draw(turn, statuses)
         if len(self._drawn) > self.window + RECENT_TURNS // 2 and turn.status != "running":
             self._drawn = dict(list(self._drawn.items())[-self.window :])
             yield from self._replace_all()
@@ -118,11 +119,10 @@ class Screen:
             )
             yield from changes([], [notice(_CARD, "", html=card, icon="headset")])
 
-    def _draw(self, turn: Turn) -> tuple[list[Node], list[Node]]:
+    def _draw(self, turn: Turn, statuses: list[Status]) -> tuple[list[Node], list[Node]]:
         if turn.id not in self._drawn:
             self._drawn[turn.id] = self._begin(turn)
         drawn = self._drawn[turn.id]
-        statuses = [step.status for step in walk(turn.steps)]
         if turn.status != "running" or statuses != drawn.statuses:  # Streamed text changes no cost.
             self._costs[turn.id], drawn.statuses = turn.totals, statuses
         earlier = None
@@ -184,6 +184,10 @@ class Screen:
         is_exact = spent.cost_basis in ("reported", "computed")
         basis = "" if is_exact else basis_label(spent, reader)
         return {"cost": reader.money(spent.cost_usd), "basis": basis}
+
+
+def _statuses(turn: Turn) -> list[Status]:
+    return [step.status for step in walk(turn.steps)]
 
 
 def _sum_costs(turns: Sequence[Totals]) -> Totals:
