@@ -485,11 +485,16 @@ def cards_in(steps: Iterable[Step]) -> Iterator[tuple[ToolStep, ApprovalCard]]:
     return ((step, step.approval) for step in find_steps(steps, ToolStep) if step.approval)
 
 
+def cost_basis(steps: Iterable[Step]) -> Basis:
+    return weakest(step.charge.basis for step in walk(steps) if step.charge)
+
+
 def total(steps: Iterable[Step]) -> Totals:
-    everything = list(walk(steps))
+    roots = list(steps)
+    everything = list(walk(roots))
     kinds = [step.kind for step in everything if not step.is_embedding]
     charges = [step.charge for step in everything if step.charge]
-    basis = weakest(charge.basis for charge in charges)
+    basis = cost_basis(roots)
     return Totals(
         model_calls=kinds.count("model"),
         tool_calls=kinds.count("tool"),

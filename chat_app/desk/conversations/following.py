@@ -5,21 +5,18 @@ from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 
 from chat_app.desk import access
 from chat_app.desk.conversations.running_turns import DRAINED, RunningTurns
 from chat_app.desk.conversations.transactions import inbox_topic, thread_topic
-from chat_app.desk.conversations.turn_feed import TurnFeed, Who
+from chat_app.desk.conversations.turn_feed import Batch, TurnFeed, Who
 from chat_app.desk.conversations.visibility import Visibility
 from chat_app.desk.errors import Refused
 from chat_app.desk.handoffs.handoffs import HandOffs
 from chat_app.desk.handoffs.inbox import Inboxes
 from chat_app.desk.hub import Hub, Subscription
-from chat_app.desk.shared_reads import SharedReads
 from chat_app.engine.turn import Turn
-from chat_app.store import threads
-from chat_app.store.base import storable
 from chat_app.store.database import Database, with_retries
 from chat_app.store.handoffs import HandOff
 from chat_app.store.thread_lists import thread_list_topic
@@ -57,12 +54,6 @@ class Following:
     _open: Counter[tuple[str, str]] = field(default_factory=Counter)
     _opening: asyncio.Semaphore = field(default_factory=partial(asyncio.Semaphore, _OPENING_AT_ONCE))
 
-    @cached_property
-    def _threads(self) -> SharedReads[str, Thread]:
-        return SharedReads(
-            self._db, lambda connection, ids: {each.id: each for each in threads.with_ids(connection, ids)}
-        )
-
     @asynccontextmanager
     async def thread(
         self, person: Person, who: Who, thread_id: str, from_number: int = 1, *, own_in: str | None = None
@@ -72,10 +63,9 @@ class Following:
         With `own_in`, it must be the person's own conversation in that workspace.
         """
         with self._hub.subscribe(thread_topic(thread_id)) as changes:
-            thread = await self._threads.get(storable(thread_id))
-            if own_in and not (thread and access.owns(person, thread) and thread.workspace == own_in):
-                raise Refused("not_found", "desk.no_thread", thread=thread_id)
-            if not (thread and access.owns(person, thread)):
+            if own_in:
+                thread = await self._visibility.own_thread(person, thread_id, workspace_id=own_in)
+            else:
                 thread = await self._visibility.readable_thread(person, thread_id)
             with (
                 self._counted(person, thread.workspace),
@@ -93,18 +83,11 @@ class Following:
         async with aclosing(batches):
             while True:
                 async with self._opening if is_first and not thread.running_turn else nullcontext():
-                    person, turns, is_heartbeat = await anext(batches)
-                if is_first:
-                    has_just_ended = thread.running_turn and all(turn.status != "running" for turn in turns)
-                    may_differ = bool(thread.hand_off or has_just_ended)
-                else:  # Not for each batch of streamed text: it is read when that turn ends.
-                    may_differ = any(turn.status != "running" for turn in turns) or not (
-                        turns or is_heartbeat
-                    )
-                if may_differ:
-                    hand_off = await with_retries(partial(self._hand_offs.current, person, thread.id))
-                yield Update(person, turns, hand_off)
-                del turns  # An idle stream keeps no turn in memory.
+                    batch = await anext(batches)
+                if _may_change_hand_off(batch, thread, is_first):
+                    hand_off = await with_retries(partial(self._hand_offs.current, batch.person, thread.id))
+                yield Update(batch.person, batch.turns, hand_off)
+                del batch  # An idle stream keeps no turn in memory.
                 if is_last:
                     return
                 is_first, is_last = False, self._running.drained
@@ -149,3 +132,13 @@ class Following:
                 self._open[key] -= 1
                 if not self._open[key]:
                     del self._open[key]
+
+
+def _may_change_hand_off(batch: Batch, opened: Thread, is_first: bool) -> bool:
+    """Streamed text and heartbeats do not, so they cost no query. `opened` was read as the stream began."""
+    if is_first:
+        has_just_ended = opened.running_turn and all(turn.status != "running" for turn in batch.turns)
+        return bool(opened.hand_off or has_just_ended)
+    if batch.turns:
+        return any(turn.status != "running" for turn in batch.turns)
+    return not batch.is_heartbeat

@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ _HEARTBEAT_GROUPS = 50
 _TIMER_PRECISION_SECONDS = 0.002
 """A timer can fire so much too early."""
 
+Updates = dict[str, Turn | None]
+"""The ids of the turns to look at, each with the turn if it has ended. The empty id asks for all new ones."""
 Who = Callable[[], Awaitable[Person]]
 """Checks the credential again, and raises Refused once it is revoked or has expired."""
 
@@ -60,6 +62,29 @@ class _Heartbeat:
             return False
         self._due_at = self._next_beat()
         return True
+
+
+@dataclass
+class _Watcher:
+    person: Person
+    thread: Thread
+    who: Who | None
+    beats: _Heartbeat | None
+    seen: int
+    """The highest number of a turn read for it."""
+    unsettled: dict[str, Status] = field(default_factory=dict)
+    """The turns that are running or waiting."""
+    shown: list[Turn] = field(default_factory=list)
+    """The last batch, if all of it was running."""
+    is_new: bool = True
+
+    def track(self, changed: list[Turn]) -> None:
+        for turn in changed:
+            self.seen = max(self.seen, turn.number)
+            if turn.status in ("running", "waiting"):
+                self.unsettled[turn.id] = turn.status
+            else:
+                self.unsettled.pop(turn.id, None)
 
 
 @dataclass
@@ -100,46 +125,54 @@ class TurnFeed:
         `thread` must have been read since `changes` began. With a `heartbeat`, it also checks `who` and
         yields at least once in so many seconds.
         """
-        seen = from_number or thread.turn_count
-        updates = self._first_updates(thread, seen)
-        unsettled: dict[str, Status] = {}
-        shown: list[Turn] = []
         beats = _Heartbeat(heartbeat) if heartbeat else None
-        is_first = True
+        watcher = _Watcher(person, thread, who, beats, seen=from_number or thread.turn_count)
+        updates = self._first_updates(thread, watcher.seen)
         while True:
-            changed = await with_retries(partial(self._changed, thread.id, updates, seen)) if updates else []
-            seen = max([seen, *(turn.number for turn in changed)])
-            unsettled |= {turn.id: turn.status for turn in changed}
-            unsettled = {id: status for id, status in unsettled.items() if status in ("running", "waiting")}
-            visible = [self._visibility.visible(person, turn) for turn in changed]
-            # As while a specialist writes what this person may not see.
-            looks_the_same = bool(shown) and "" not in updates and visible == shown
-            if (beats and beats.is_due()) or not looks_the_same:
-                was = person
-                if who and (changed or beats):
-                    if not is_first:  # Streams that are opening hold places that others wait for.
-                        await self._until_others_check()
-                    person = await with_retries(who)
-                if person != was or (not is_first and ("" in updates or not access.owns(person, thread))):
-                    reread = partial(self._visibility.readable_thread, person, thread.id, logged=False)
-                    thread = await with_retries(reread)
-                if person != was:
-                    visible = [self._visibility.visible(person, turn) for turn in changed]
-                shown = visible if all(turn.status == "running" for turn in visible) else []
-                yield Batch(person, visible, is_heartbeat=not (is_first or updates))
-            del changed, visible, updates  # An idle watcher keeps no turn in memory.
-            updates, is_first = await self._next_updates(changes, unsettled, beats), False
+            if batch := await self._batch(watcher, updates):
+                yield batch
+            del batch, updates  # An idle watcher keeps no turn in memory.
+            watcher.is_new = False
+            updates = await self._next_updates(changes, watcher)
 
-    def _first_updates(self, thread: Thread, seen: int) -> dict[str, Turn | None]:
+    async def _batch(self, watcher: _Watcher, updates: Updates) -> Batch | None:
+        """None if the watcher would see no difference, as while a specialist writes what they may not see."""
+        read = partial(self._changed, watcher.thread.id, updates, watcher.seen)
+        changed = await with_retries(read) if updates else []
+        watcher.track(changed)
+        person = watcher.person
+        visible = [self._visibility.visible(person, turn) for turn in changed]
+        is_due = watcher.beats and watcher.beats.is_due()
+        if not is_due and watcher.shown and "" not in updates and visible == watcher.shown:
+            return None
+        await self._check_access(watcher, has_turns=bool(changed), thread_changed="" in updates)
+        if watcher.person != person:
+            visible = [self._visibility.visible(watcher.person, turn) for turn in changed]
+        watcher.shown = visible if all(turn.status == "running" for turn in visible) else []
+        return Batch(watcher.person, visible, is_heartbeat=not (watcher.is_new or updates))
+
+    async def _check_access(self, watcher: _Watcher, *, has_turns: bool, thread_changed: bool) -> None:
+        """Brings its person and thread up to date. Raises Refused if it may no longer watch."""
+        was = watcher.person
+        if watcher.who and (has_turns or watcher.beats):
+            if not watcher.is_new:  # Streams that are opening hold places that others wait for.
+                await self._until_others_check()
+            watcher.person = await with_retries(watcher.who)
+        person, thread = watcher.person, watcher.thread
+        may_have_lost_it = not watcher.is_new and (thread_changed or not access.owns(person, thread))
+        if person != was or may_have_lost_it:
+            reread = partial(self._visibility.readable_thread, person, thread.id, logged=False)
+            watcher.thread = await with_retries(reread)
+
+    def _first_updates(self, thread: Thread, seen: int) -> Updates:
         """The empty key reads the store, which is needless if the only turn wanted is running here."""
         host = self._running.hosts.get(thread.running_turn or "")
         if host and host.turn.number == seen == thread.turn_count:
             return {host.turn.id: None}
         return {"": None} if thread.turn_count else {}
 
-    async def _next_updates(
-        self, changes: Subscription, unsettled: dict[str, Status], beats: _Heartbeat | None
-    ) -> dict[str, Turn | None]:
+    async def _next_updates(self, changes: Subscription, watcher: _Watcher) -> Updates:
+        unsettled, beats = watcher.unsettled, watcher.beats
         elsewhere = [id for id in unsettled if unsettled[id] == "running" and id not in self._running.hosts]
         patience = _REMOTE_POLL_SECONDS if elsewhere else beats.seconds_left() if beats else None
         updates = dict.fromkeys(elsewhere) | await changes.next(patience)
@@ -160,7 +193,7 @@ class TurnFeed:
         self._next_checks.set()
         self._next_checks = None
 
-    async def _changed(self, thread_id: str, updates: dict[str, Turn | None], seen: int) -> list[Turn]:
+    async def _changed(self, thread_id: str, updates: Updates, seen: int) -> list[Turn]:
         known = (
             {turn.id: turn for turn in await self._db.read(turns.of_thread, thread_id, seen)}
             if "" in updates

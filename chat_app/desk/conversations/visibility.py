@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from chat_app.desk.access import OWNER, agents_in_service, belongs, has_role, owns
 from chat_app.desk.config import Mode
 from chat_app.desk.errors import Refused
+from chat_app.desk.shared_reads import SharedReads
 from chat_app.desk.workspaces.definitions import Definitions
 from chat_app.engine.outcome import outcome_of
 from chat_app.engine.steps import (
@@ -17,12 +19,12 @@ from chat_app.engine.steps import (
     Step,
     ToolStep,
     cards_in,
+    cost_basis,
     find_steps,
-    walk,
 )
 from chat_app.engine.turn import Turn
-from chat_app.models.money import weakest
 from chat_app.store import audit, handoffs, threads
+from chat_app.store.base import storable
 from chat_app.store.database import Database
 from chat_app.store.threads import Thread
 from chat_app.text.catalogue import messages, t
@@ -63,16 +65,22 @@ class Visibility:
             raise Refused("forbidden", "review.name_a_reviewer", role=person.role)
         raise Refused("forbidden", "desk.not_a_reviewer")
 
-    async def own_thread(self, person: Person, thread_id: str) -> Thread:
-        """Someone else's conversation is reported as not found, so that ids cannot be probed."""
-        thread = await self._db.read(threads.get, thread_id)
-        if thread is None or not owns(person, thread):
+    @cached_property
+    def _threads(self) -> SharedReads[str, Thread]:
+        return SharedReads(
+            self._db, lambda connection, ids: {each.id: each for each in threads.with_ids(connection, ids)}
+        )
+
+    async def own_thread(self, person: Person, thread_id: str, *, workspace_id: str | None = None) -> Thread:
+        """Someone else's, or another workspace's, is reported as not found, so that ids cannot be probed."""
+        thread = await self._threads.get(storable(thread_id))
+        if thread is None or not owns(person, thread) or workspace_id not in (None, thread.workspace):
             raise Refused("not_found", "desk.no_thread", thread=thread_id)
         return thread
 
     async def readable_thread(self, person: Person, thread_id: str, *, logged: bool = True) -> Thread:
         """Their own, one handed off to them, or any for a reviewer, whose reading is audited if `logged`."""
-        thread = await self._db.read(threads.get, thread_id)
+        thread = await self._threads.get(storable(thread_id))
         if thread and owns(person, thread):
             return thread
         if thread and thread.workspace in self._definitions.workspaces:
@@ -123,7 +131,7 @@ class Visibility:
         outcome = outcome_of(turn)
         if sight != "details":
             turn = with_plain_failures(turn)
-        simulated = weakest(step.charge.basis for step in walk(turn.steps) if step.charge) == "simulated"
+        simulated = cost_basis(turn.steps) == "simulated"
         steps = _filter(turn.steps, sight)
         for step, asked in cards_in(steps) if sight != "details" else ():
             if asked.approver and not has_role(person, turn.workspace, asked.approver):

@@ -25,10 +25,7 @@ class Customer:
     reader: Reader
 
     async def own_thread(self, thread_id: str) -> Thread:
-        thread = await self.desk.visibility.own_thread(self.person, thread_id)
-        if thread.workspace != self.workspace.id:
-            raise Refused("not_found", "desk.no_thread", thread=thread_id)
-        return thread
+        return await self.desk.visibility.own_thread(self.person, thread_id, workspace_id=self.workspace.id)
 
 
 async def customer_of(request: Request, workspace: str) -> Customer:
