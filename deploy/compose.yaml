@@ -7,7 +7,7 @@ x-replica: &replica
   deploy:
     replicas: ${REPLICAS_EACH:-1}    # Half the cores.
   environment:
-    FRONTDESK_DATABASE_URL: postgresql://frontdesk@postgres/frontdesk
+    FRONTDESK_DATABASE_URL: ${FRONTDESK_DATABASE_URL:-postgresql://frontdesk@postgres/frontdesk}
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in deploy/.env}
     FRONTDESK_PUBLIC_URL: ${FRONTDESK_PUBLIC_URL:-http://localhost:8080}
     FORWARDED_ALLOW_IPS: "*"    # Their ports are not published, so requests come through nginx.

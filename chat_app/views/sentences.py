@@ -194,6 +194,8 @@ def _failure(step: Step, reader: Reader, names: dict[str, str]) -> str:
     # A remote specialist's failure is already a plain sentence, and its model step holds the detail.
     if step.error and step.error.message and _is_remote_failure(step, step.error.code):
         return shortened(step.error.message, _MAX_SENTENCE)
+    if step.error and step.error.code == "interrupted":
+        return reader.t("step.interrupted")
     if step.error is None or step.kind != "tool":
         return reader.t(f"step.failed_{step.kind}", **names)
     code = step.error.code

@@ -25,6 +25,7 @@ export async function request(url, options) {
 const [news, waitingLine] = ["news", "waiting"].map((name) => document.getElementById(`chat-${name}`));
 
 let socket = null;
+let toasts = null;
 /** By id, the messages that the server has neither taken nor refused: {payload, sentAt, place, turnBefore}. */
 const unconfirmed = new Map();
 /** By id, a function that puts a message's attachments back into the box. */
@@ -58,8 +59,9 @@ export const stayIfDeleted = (wanted) => (stays = wanted);
 
 /** Chainlit opens a socket for each conversation. */
 export function adoptSocket(opened, toast) {
-  socket = opened;
-  isOpen = false;
+  // Chainlit empties the box for another conversation.
+  if (socket) leftBehind.push(...returned.splice(0).map((message) => ({ payload: { message } })));
+  [socket, toasts, isOpen] = [opened, toast, false];
   for (const [id, { payload, turnBefore }] of unconfirmed) {
     const hasBegun = id !== waiting && state.status === "running" && state.turn !== turnBefore;
     if (!hasBegun) leftBehind.push({ payload });
@@ -132,7 +134,13 @@ function settle(id) {
   save();
 }
 
-export const withDraft = (text) => [text, document.getElementById("chat-input")?.value].filter(Boolean).join("\n");
+/** The text above what is in the box. If one of them already holds the other, only that one. */
+export function withDraft(text) {
+  const draft = document.getElementById("chat-input")?.value;
+  const holds = (whole, part) => !part || `\n${whole}\n`.includes(`\n${part}\n`);
+  if (holds(draft, text)) return draft ?? "";
+  return holds(text, draft) ? text : `${text}\n${draft}`;
+}
 
 function handBack({ id, output }) {
   type(withDraft(output));
@@ -160,6 +168,7 @@ function recover() {
       deliver(payload, sentAt);
     } else {
       handBack(payload.message);
+      toasts.info(words.leftBehind, { id: "left-behind" });
     }
   }
   save();

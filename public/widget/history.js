@@ -56,7 +56,7 @@ onAction("back", () => {
 function switchTo(thread) {
   // A message on its way belongs to the conversation that it was typed in.
   if (!outbox.length) openThread(thread);
-  showProblem();
+  showProblem(outbox.length && thread !== state.thread ? words.stillSending : "");
   showList(false);
   restoreFocus();
 }

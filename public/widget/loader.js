@@ -236,7 +236,7 @@
     told = { token: credential(), thread: mine && state.thread || null };
     send("session", {
       ...told, signedIn: !!state.who || !mine, resume: mine && !!state.who && state.thread === null,
-      draft: kept ? kept.text : "", draftId: kept ? kept.id : undefined, theme: tag.dataset.theme,
+      draft: kept ? kept.text : "", draftId: kept?.id, sending: kept?.sending, theme: tag.dataset.theme,
       expired: !state.who && !!read("aside", "sessionStorage"),
     });
   }
@@ -379,8 +379,8 @@
       if (id) watch(id, { replies, waits: withPerson });
       render();
     },
-    draft(_, { text, id }) {
-      if (text) keepDraft({ text, id, visit: state.visit });
+    draft(_, { text, id, sending }) {
+      if (text || sending) keepDraft({ text, id, sending, visit: state.visit });
       else if (isCurrent() && readDraft()?.visit === state.visit) writeDraft(null);
     },
     close,

@@ -1,13 +1,13 @@
 // Messages on their way. Each is tried until the server takes it or refuses it, always under the same id.
-import { openThread, scrollToEnd, startTurn } from "./conversation.js";
+import { isDrawn, openThread, scrollToEnd, startTurn } from "./conversation.js";
 import { backOff, byId, change, fromTemplate, onChange, sleep, state, words } from "./page.js";
 import { Refusal } from "./server.js";
 
-const PATIENCE_SECONDS = 90;
+export const PATIENCE_SECONDS = 90;
 const REPLY_SECONDS = 120;
 const UPLOAD_SECONDS = 1800;
 
-/** Those that the server has not taken yet, oldest first: {id, text, files}. */
+/** Those that the server has not taken yet, oldest first: {id, text, files, sentAt}. */
 export const outbox = [];
 /** Each shows as a bubble until its turn is on the page. */
 const bubbles = new Map();
@@ -17,8 +17,8 @@ let lastDelivery = Promise.resolve();
 const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** Rejects with a Refusal if it was not taken. Its `id` is then the one to use for the same text. */
-export function send({ text, files = [], id = newId() }) {
-  const message = { id, text, files };
+export function send({ text, files = [], id = newId(), sentAt = Date.now() }) {
+  const message = { id, text, files, sentAt };
   const bubble = fromTemplate("pending");
   bubble.firstChild.textContent = [text, ...files.map(({ name }) => name)].join("\n").trim();
   bubble.lastChild.textContent = words.sending;
@@ -35,6 +35,16 @@ export function send({ text, files = [], id = newId() }) {
   return delivery;
 }
 
+export const isRetrying = () => outbox.some((message) => message.hasFailed);
+
+/** Gives up on each message before its next try. A try that is under way may still succeed. */
+export function withdraw() {
+  for (const message of outbox) {
+    message.isWithdrawn = true;
+    message.wake?.();
+  }
+}
+
 /** Noted as a message leaves. One more afterwards is that message. */
 const askedCount = () => byId("turns").querySelectorAll(".asked").length;
 
@@ -43,6 +53,7 @@ async function deliver(message, bubble) {
   for (let failures = 0; ; failures++) {
     // A conversation takes one message at a time.
     while (state.running && !state.lockedOut && !document.hidden) await sleep(0.1);
+    if (message.isWithdrawn) throw Object.assign(new Refusal("", 0), { id: message.id });
     try {
       return await sendOnce(message);
     } catch (refusal) {
@@ -58,7 +69,10 @@ async function deliver(message, bubble) {
       const note = refusal.code === "busy" ? words.waiting : words.retrying;
       // Only if it differs, or a screen reader would say it at each try.
       if (refusal.mayPass && bubble.lastChild.textContent !== note) bubble.lastChild.textContent = note;
-      await sleep(Math.max(backOff(failures), refusal.retryAfter));
+      message.hasFailed = true;
+      change();
+      const withdrawn = new Promise((resolve) => (message.wake = resolve));
+      if (!message.isWithdrawn) await Promise.race([withdrawn, sleep(Math.max(backOff(failures), refusal.retryAfter))]);
     }
   }
 }
@@ -67,7 +81,7 @@ async function sendOnce(message) {
   const body = new FormData();
   for (const [name, value] of Object.entries({ id: message.id, text: message.text, thread: state.thread ?? "" })) body.set(name, value);
   for (const file of message.files) body.append("files", file);
-  message.askedBefore ??= askedCount();
+  if (isDrawn() || !state.thread) message.askedBefore ??= askedCount();
   const receipt = await startTurn("messages", { body, patience: message.files.length ? UPLOAD_SECONDS : REPLY_SECONDS });
   Object.assign(message, { turn: receipt.turn, thread: receipt.thread });
   if (receipt.send_again) throw new Refusal("", 409, "went_wrong");

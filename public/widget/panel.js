@@ -27,7 +27,7 @@ async function loadSession() {
   }
 }
 
-onHost("session", async ({ token, thread, resume: resumes, draft, draftId, theme, expired }) => {
+onHost("session", async ({ token, thread, resume: resumes, draft, draftId, sending, theme, expired }) => {
   const isFirst = !session;
   if (["light", "dark"].includes(theme)) root.dataset.theme = theme;
   if (isFirst) {
@@ -35,10 +35,10 @@ onHost("session", async ({ token, thread, resume: resumes, draft, draftId, theme
     session = token ? { ...settings.anonymous, refusal: "" } : settings.anonymous;
     showProblem(expired ? words.expired : session.refusal);
     isResuming = Boolean(token && resumes && !thread);
-    restoreDraft(draft, draftId ?? undefined);
   }
   if (!outbox.length) openThread(thread ?? null);
   change({ token: token ?? null });
+  if (isFirst) restoreDraft(draft, draftId ?? undefined, sending);
   if (isFirst && isResuming) await resume().catch(() => {}); // The welcome does as well.
   isResuming = false;
   change();

@@ -142,3 +142,8 @@ def test_a_figure_names_the_step_that_it_came_from():
     check = step("guardrail", "grounded_figures", details={"figures": [figure]})
     (part,) = describe(check, turn(quote, check), SIMPLE).parts
     assert part.table.rows == [["136.00", "Converted from 13600. See “Get quote”."]]
+
+
+def test_a_model_is_not_blamed_for_a_call_that_a_crash_interrupted():
+    lost = step("model", "a-model", status="failed", error=Failure("interrupted", ""))
+    assert told(lost).sentence == "This step was interrupted before it finished."

@@ -30,11 +30,14 @@ class Attachments:
             self._held.pop(next(iter(self._held)))[1].close()
         return file_id
 
-    async def take(self, file_ids: Sequence[str]) -> list[Upload]:
+    def require(self, file_ids: Sequence[str]) -> None:
         if len(file_ids) > MOST_AT_ONCE:
             raise Refused("invalid", "files.too_many", limit=MOST_AT_ONCE)
         if not self._held.keys() >= set(file_ids):
             raise Refused("not_found", "chat.attach_again")
+
+    async def take(self, file_ids: Sequence[str]) -> list[Upload]:
+        self.require(file_ids)
         taken = [self._held.pop(file_id) for file_id in dict.fromkeys(file_ids)]
         return [Upload(name, await asyncio.to_thread(_contents, file)) for name, file in taken]
 

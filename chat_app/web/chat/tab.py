@@ -115,6 +115,7 @@ class Tab:
         if screen.thread_id and not self._following:
             # Before following it, which staff may also do with other people's.
             await chat_user.own_thread(screen.thread_id)
+        self.attachments.require(file_ids)  # Before "busy", which says that they are back in the box.
         is_shown_waiting = False
 
         async def show_waiting() -> None:

@@ -161,6 +161,41 @@ def test_a_message_that_was_handed_back_outlives_a_reload(new_page, served, make
     expect(chat.page.locator("#chat-input")).to_have_value("Do not lose this")
 
 
+def test_a_message_that_was_handed_back_follows_the_person_between_chats(new_page, served, make_room):
+    chat = Chat(new_page(), served[1], "shop")
+    page = chat.page
+    chat.send("Do not lose this")
+    expect(page.locator("#chat-news")).to_have_text(t("chat.busy", "en"))
+
+    for control in (page.locator("#thread-history a").first, page.locator("#new-chat-button")):
+        with page.expect_websocket():
+            control.click()
+        expect(page.get_by_text(t("chat.left_behind", "en")).last).to_be_visible()
+        expect(page.locator("#chat-input")).to_have_value("Do not lose this")
+
+    page.fill("#chat-input", "")
+    page.locator("#thread-history a").first.click()
+    expect(page.locator(MESSAGES)).to_have_count(1)
+    expect(page.locator("#chat-input")).to_have_value("")
+
+
+def test_a_reload_that_loses_a_waiting_messages_file_says_so(new_page, served, make_room):
+    chat = Chat(new_page(), served[1], "shop")
+    page = chat.page
+    page.set_input_files("#upload-button-input", NOTE)
+    expect(page.locator("#attachments")).to_contain_text("note.txt")
+    watch = (
+        "new MutationObserver(() => line.textContent && location.reload()).observe(line, {childList: true})"
+    )
+    page.locator("#chat-waiting").evaluate(f"(line) => {watch}")
+
+    with page.expect_websocket():
+        chat.send("See my note")
+
+    expect(page.get_by_text(t("chat.attach_again", "en"))).to_be_visible()
+    expect(page.locator("#chat-input")).to_have_value("See my note")
+
+
 def test_the_widget_shows_the_wait_and_sends_by_itself_or_hands_back(new_page, served, make_room):
     site, _, model = served
     widget = Widget(new_page(), site.url).open()

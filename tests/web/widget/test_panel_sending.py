@@ -3,6 +3,7 @@
 import re
 from threading import Event
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.host_site import Widget
@@ -97,14 +98,64 @@ def test_a_message_whose_reply_is_lost_is_tried_again_and_runs_once(widget, mode
     assert len(list(filter(MESSAGES.search, widget.requests))) == 6
 
 
-def test_a_message_on_its_way_outlives_the_page(widget, model):
+@pytest.mark.parametrize("arrives", [True, False])
+@pytest.mark.parametrize("earlier", [[], ["Hello"]])
+def test_messages_on_their_way_go_on_from_the_next_page_and_run_once(widget, model, earlier, arrives):
+    def lose_the_reply(route):
+        if arrives:
+            route.fetch()
+        route.abort()
+
+    for text in earlier:
+        widget.ask(text)
+    widget.page.route(MESSAGES, lose_the_reply)
+    widget.send("Where is my bike?")
+    expect(widget.panel.locator("#outbox")).to_contain_text("Not sent yet.")
+    widget.send("The red one")
+    widget.composer.fill("And also")
+    while "And also" not in widget.page.evaluate("JSON.stringify(sessionStorage)"):
+        widget.page.wait_for_timeout(20)
+
+    widget.page.get_by_role("link", name="Another page").click()
+    expect(widget.ready().composer).to_have_value("And also")
+    widget.page.unroute_all(behavior="ignoreErrors")
+
+    asked = [*earlier, "Where is my bike?", "The red one"]
+    expect(widget.answers).to_have_count(len(asked))
+    expect(widget.panel.locator(".asked .bubble:visible")).to_have_text(asked)
+    assert questions(model) == asked
+
+
+@pytest.mark.parametrize("why", ["it is old", "it had a file"])
+def test_a_message_that_cannot_go_on_from_the_next_page_is_back_in_the_box(widget, why):
     widget.page.route(MESSAGES, lambda route: route.abort())
+    if why == "it had a file":
+        widget.panel.locator("#files").set_input_files({"name": "a.txt", "mimeType": "", "buffer": b"Red"})
+    else:
+        widget.page.add_init_script("const now = Date.now; Date.now = () => now() + 91_000;")
     widget.send("Where is my bike?")
     expect(widget.panel.locator("#outbox")).to_contain_text("Not sent yet.")
 
     widget.page.get_by_role("link", name="Another page").click()
 
     expect(widget.ready().composer).to_have_value("Where is my bike?")
+    expect(widget.panel.locator("#problem")).to_contain_text("may not have been sent")
+
+
+def test_stop_takes_back_the_messages_that_are_being_retried(widget, model):
+    widget.ask("Hello")
+    widget.page.route(MESSAGES, lambda route: route.abort())
+    widget.send("First")
+    widget.send("Second")
+    widget.panel.locator("#new").click()
+    expect(widget.panel.locator("#problem")).to_contain_text("still being sent")
+
+    widget.panel.locator("#stop").click()
+
+    expect(widget.composer).to_have_value("First\nSecond")
+    expect(widget.panel.locator("#problem")).to_have_text("Your message was not sent.")
+    expect(widget.panel.locator("#outbox")).to_be_empty()
+    assert questions(model) == ["Hello"]
 
 
 def test_an_expired_token_is_renewed_and_the_message_goes_through(new_page, site, model, customer):
