@@ -192,11 +192,12 @@ class Database:
                 self._sync_queued |= sync
                 if len(self._queued) == 1:
                     self._writer.submit(self._commit_queued)
-            result, erased = await self._result(job[1])
         else:
-            async with self._postgres_writes:
-                self._pool.submit(self._commit, [job], sync)
-                result, erased = await self._result(job[1])
+            await self._postgres_writes.acquire()
+            # Released with the thread, which goes on waiting even if the caller is cancelled.
+            committing = asyncio.wrap_future(self._pool.submit(self._commit, [job], sync))
+            committing.add_done_callback(lambda _: self._postgres_writes.release())
+        result, erased = await self._result(job[1])
         if erased and not _scrub_later.get():
             await self.scrub()
         return cast(T, result)

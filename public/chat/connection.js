@@ -195,7 +195,12 @@ onMessage("busy", (id) => {
 
 // A message that the server did not take goes back into the box.
 onMessage("unsent", (id) => {
-  const text = unconfirmed.get(id)?.payload.message.output;
+  if (unconfirmed.has(id)) handBack(unconfirmed.get(id).payload.message);
   settle(id);
-  if (text && !document.getElementById("chat-input").value) type(text);
+});
+
+// A turn that lost its message has used the id up, so the next try needs a new one.
+onMessage("used_up", (id) => {
+  returned = returned.map((message) => (message.id === id ? { output: message.output } : message));
+  save();
 });

@@ -13,7 +13,7 @@ import "./views.js";
 window.global = window;
 window.transports = ["websocket"];
 // And our edits to it, in chat_app/web/chat/script.py, expect these.
-window.frontdesk = { adoptSocket, markdownPlugins, noteAttached, query, request, sendMessage, stepName };
+window.frontdesk = { adoptSocket, markdownPlugins, noteAttached, query, request, sendMessage, stepName, visit };
 
 // A double click is one click. Its second half would repeat the action, or hit Stop where Send was.
 addEventListener("click", (event) => {

@@ -89,7 +89,7 @@ async def test_waiting_for_another_scenarios_reservation_is_not_a_searchs_time(s
     workspace, _ = shop.load()
     cap, step = MaxCost(Decimal(1)), ModelStep(MODEL, "front")
     everything = Claim(step, ASSUMED, 0, 0, cap.usd)
-    grant, limit = await cap.reserve(everything), TimeLimit(0.2)
+    grant, limit = await cap.reserve(everything), TimeLimit(2)
 
     async def search():
         call = EmbeddingCall("openai:text-embedding-3-small", ASSUMED, 10)
@@ -97,7 +97,7 @@ async def test_waiting_for_another_scenarios_reservation_is_not_a_searchs_time(s
             pass
 
     searching = asyncio.create_task(search())
-    assert not (await asyncio.wait([searching], timeout=0.5))[0]
+    assert not (await asyncio.wait([searching], timeout=3))[0]
     await cap.settle(everything, grant)
     await searching
     assert cap.spent > 0

@@ -36,10 +36,13 @@ async def test_writes_that_wait_for_a_lock_leave_a_connection_for_reads_and_the_
     frozen = make_engine(db.url)
     with frozen.begin() as connection:
         workspaces.lock(connection, "shop")
-        waiting = asyncio.gather(*(db.write(workspaces.lock, "shop") for _ in range(10)))
+        stopped, *waiting = (asyncio.create_task(db.write(workspaces.lock, "shop")) for _ in range(10))
+        await asyncio.sleep(0)
+        stopped.cancel()  # Its thread still waits.
+        await asyncio.wait([stopped])
         await asyncio.sleep(0)
         async with asyncio.timeout(30):
             await db.write_statement(processes.heartbeat, "ours", "shop")
             assert await db.read(processes.is_alive, "ours", trust_silence=True)
-    await waiting
+    await asyncio.gather(*waiting)
     frozen.dispose()

@@ -39,6 +39,8 @@ _EDITS = {
     ),
     # The attachments of a message that meets "busy" go back into the box.
     "v?Z(i):ne(i,d,s==null?void 0:s.id)": "v?Z(i):(frontdesk.noteAttached(d,h),ne(i,d,s==null?void 0:s.id))",
+    # A resent message may turn out to be in another conversation, whose address is under the chat's path.
+    "window.location.href=`/thread/${Q.id}`": "frontdesk.visit(`/thread/${Q.id}`)",
     # Its cookie would tie every tab to the newest one's replica.
     "await t.stickyCookie(e)": "",
     # A socket that cannot connect is no reason to leave the conversation's address.

@@ -94,6 +94,8 @@ class Tab:
                 self._screen.client_message_id = None
                 if not (isinstance(error, Refused) and error.reason == "busy"):
                     await self._emit(*page_event(unsent=client_message_id))
+                    if isinstance(error, Refused) and error.key == "chat.went_wrong":
+                        await self._emit(*page_event(used_up=client_message_id))
                     raise
                 # First, or a new conversation would be empty for a moment, and Chainlit would empty the box.
                 sentence = self.chat_user.reader.t("chat.busy")

@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 from threading import Event
 
 import httpx
@@ -45,9 +46,12 @@ def make_room(served):
     """Until it is called, someone else's turn runs."""
     _, server, model = served
     go_on = Event()
-    model.script(held("One ", "two.", go_on), "Got it.")
     with httpx.Client(base_url=f"{server.url}/v1", trust_env=False, timeout=60) as http:
-        turn = http.post("/threads", json={"workspace": "shop", "text": "Count."}).json()
+        model.script(held("One ", "two.", go_on), "Got it.")
+        count = partial(http.post, "/threads", json={"workspace": "shop", "text": "Count."})
+        while (reply := count()).status_code == 503:  # The last test's turn has shown its answer, but runs.
+            pass
+        turn = reply.json()
 
         def make_room():
             go_on.set()
@@ -70,8 +74,8 @@ def test_the_page_shows_the_wait_and_then_hands_back_text_and_files(new_page, se
     chat.send("See my note")
 
     expect(page.locator("#step-notice-busy")).to_contain_text(t("chat.busy", language))
-    assert page.evaluate("said") == [t("chat.waiting_for_room", language), ""]
     expect(page.locator("#chat-news")).to_have_text(t("chat.busy", language))
+    assert page.evaluate("said") == [t("chat.waiting_for_room", language), ""]
     expect(page.locator("#chat-input")).to_have_value("See my note")
     expect(page.locator("#attachments")).to_contain_text("note.txt")
     expect(page.locator(MESSAGES)).to_have_count(0)
@@ -149,6 +153,42 @@ def test_an_unconfirmed_message_runs_once_after_leaving(new_page, served, leave,
     expect(page.locator("#chat-input")).to_have_value("")
     expect(page.locator("#thread-history").get_by_text(text)).to_have_count(1)
     assert ids == [ids[0]] * 2 and len(model.requests) == asked + 1
+
+
+def test_a_stored_message_that_is_sent_again_from_another_chat_opens_its_own(new_page, served):
+    _, server, model = served
+    model.script("Got it.")
+    Chat(new_page(), server, "shop").ask("An older chat")
+    page, asked = new_page(), len(model.requests)
+    chat, _ = send_unconfirmed(page, server, True, "Stored after all")
+    page.locator("#thread-history").get_by_text("An older chat").click()
+    expect(page.locator(MESSAGES)).to_have_text(["An older chat"])
+    expect(page.locator("#chat-input")).to_have_value("Stored after all")
+
+    page.click("#chat-submit")
+
+    expect(page.locator(MESSAGES)).to_have_text(["Stored after all"])
+    expect(page).to_have_url(re.compile("/chat/shop/.+/thread/"))
+    expect(chat.answers).to_contain_text("Got it.")
+    assert len(model.requests) == asked + 1
+
+
+@pytest.mark.parametrize("used_up", [False, True])
+def test_a_refused_message_returns_above_a_draft_and_keeps_an_id_that_is_free(new_page, served, used_up):
+    _, server, model = served
+    model.script("Got it.")
+    page = new_page()
+    chat, ids = send_unconfirmed(page, server, False, "Pay my rent")
+    page.fill("#chat-input", "And also")
+
+    refusal = {"unsent": ids[0]} | ({"used_up": ids[0]} if used_up else {})
+    page.evaluate("(frontdesk) => postMessage({ frontdesk })", refusal)
+
+    expect(page.locator("#chat-input")).to_have_value("Pay my rent\nAnd also")
+    page.reload()
+    expect(page.locator("#chat-input")).to_have_value("Pay my rent\nAnd also")
+    chat.ask("Pay my rent")
+    assert (ids[1] != ids[0]) == used_up
 
 
 def test_a_message_that_was_handed_back_outlives_a_reload(new_page, served, make_room):
