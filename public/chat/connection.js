@@ -157,6 +157,10 @@ addEventListener("input", ({ target, isTrusted }) => {
 /** What is in the box, if that is a message that came back or was typed behind one on its way. */
 export const heldUpText = () => (unconfirmed.size || returned.length) && withDraft();
 
+/** Chainlit replaces the box with an empty one once it has drawn a conversation's first message. */
+export const hasLastingBox = () =>
+  isOpen && document.getElementById("chat-input") && !(unconfirmed.size && document.getElementById("welcome-screen"));
+
 onMessage("waiting", (id) => unconfirmed.has(id) && showWaiting(id));
 onMessage("sent", settle);
 

@@ -1,5 +1,5 @@
 // The frame around Chainlit: our bar and welcome, the conversation's URL, and the switches between views.
-import { adoptSocket, heldUpText, noteAttached, request, sendMessage, withDraft } from "./connection.js";
+import { adoptSocket, hasLastingBox, heldUpText, noteAttached, request, sendMessage, withDraft } from "./connection.js";
 import { markdownPlugins } from "./markdown.js";
 import { base, onAction, onDraw, onState, query, tellServer, type, visit } from "./page.js";
 import { stepName } from "./steps.js";
@@ -37,8 +37,19 @@ onDraw(() => {
 });
 
 // Under a path of ours, Chainlit does not put a new conversation in the address, and a reload would lose it.
+let oldBox = null;
 onState(({ thread }) => {
-  if (thread && location.pathname.replace(/\/$/, "") === base) visit(`/thread/${thread}`, { replace: true });
+  if (!thread || location.pathname.replace(/\/$/, "") !== base) return;
+  // The first screen's box may still hold the message that was sent.
+  if (!document.getElementById("welcome-screen")) oldBox = document.getElementById("chat-input");
+  visit(`/thread/${thread}`, { replace: true });
+});
+// Chainlit draws an empty box for the new address, so what was typed since the first message moves into it.
+onDraw(() => {
+  if (!oldBox || oldBox.isConnected || !document.getElementById("chat-input")) return;
+  const { value } = oldBox;
+  oldBox = null;
+  if (value) type(withDraft(value));
 });
 
 // "Connect a model" leads back to this conversation.
@@ -72,12 +83,15 @@ onAction("view", () => {
 addEventListener("pagehide", () => {
   if (heldUpText()) sessionStorage.setItem(DRAFT_KEY, heldUpText());
 });
-onState(() => {
-  const draft = sessionStorage.getItem(DRAFT_KEY);
-  if (!draft || !document.getElementById("chat-input")) return;
+let keptDraft = sessionStorage.getItem(DRAFT_KEY);
+function restoreDraft() {
+  if (!keptDraft || !hasLastingBox()) return;
+  type(withDraft(keptDraft));
+  keptDraft = null;
   sessionStorage.removeItem(DRAFT_KEY);
-  type(withDraft(draft));
-});
+}
+onState(restoreDraft);
+onDraw(restoreDraft);
 
 onAction("earlier", () => tellServer({ show: "earlier" }));
 

@@ -155,6 +155,48 @@ def test_an_unconfirmed_message_runs_once_after_leaving(new_page, served, leave,
     assert ids == [ids[0]] * 2 and len(model.requests) == asked + 1
 
 
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_draft_behind_an_unconfirmed_first_message_outlives_a_reload(new_page, served, arrives):
+    _, server, model = served
+    model.script("Got it.")
+    page = new_page()
+    chat, _ = send_unconfirmed(page, server, arrives, "Pay my rent")
+    page.fill("#chat-input", "And also")
+
+    page.reload()
+
+    expect(chat.answers).to_contain_text("Got it.")
+    expect(page.locator("#chat-input")).to_have_value("And also")
+
+
+def test_a_draft_behind_a_first_message_stays_when_the_conversation_gets_its_address(new_page, served):
+    _, server, model = served
+    model.script("Got it.")
+    page, held_up = new_page(), []
+
+    def relay(socket):
+        upstream = socket.connect_to_server()
+        socket.on_message(
+            lambda frame: held_up.append((upstream, frame)) if "Pay my" in frame else upstream.send(frame)
+        )
+
+    page.route_web_socket(re.compile("socket.io"), relay)
+    chat = Chat(page, server, "shop")
+    chat.send("Pay my rent")
+    expect(page.locator(MESSAGES)).to_have_count(1)
+    page.fill("#chat-input", "And")
+    while not held_up:
+        page.wait_for_timeout(50)
+
+    upstream, frame = held_up[0]
+    upstream.send(frame)
+
+    expect(chat.answers).to_contain_text("Got it.")
+    expect(page.locator("#chat-input")).to_have_value("And")
+    page.keyboard.type(" also")
+    expect(page.locator("#chat-input")).to_have_value("And also")
+
+
 def test_a_stored_message_that_is_sent_again_from_another_chat_opens_its_own(new_page, served):
     _, server, model = served
     model.script("Got it.")

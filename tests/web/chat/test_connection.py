@@ -16,6 +16,7 @@ from sqlalchemy import update
 from chat_app.desk.access import Member
 from chat_app.store import accounts, threads, tokens, turns
 from chat_app.store.accounts import Membership
+from chat_app.text.catalogue import t
 from tests.support.accounts import ACCOUNTS_ON, add_accounts, on_store
 from tests.support.browser import PHONE, Chat
 from tests.support.server import ChatSocket, Server
@@ -157,6 +158,25 @@ def test_a_first_message_survives_a_socket_that_breaks_as_it_is_sent(new_page, s
     expect(page.locator(MESSAGES)).to_have_text(["Is this lost?"])
     assert broken and len(model.requests) == asked + 1
     assert len(write(shop, turns.of_thread, thread_of(chat))) == 1
+
+
+def test_a_message_that_a_crash_took_from_its_guardrail_can_be_sent_again(new_page, tmp_path, model, go_on):
+    guardrails = [{"kind": "model_check", "at": "input", "rule": "It is polite."}]
+    folder = write_workspace(tmp_path / "shop", {"front": {"guardrails": guardrails}}, **SETTINGS)
+    model.script(held("PA", "SS", go_on), "PASS", "Got it.")
+    asked = len(model.requests)
+    with Server(tmp_path / "home", folder, env=model.env) as server:
+        chat = Chat(new_page(), server, "shop")
+        chat.send("Is this lost?")
+        while len(model.requests) == asked:
+            chat.page.wait_for_timeout(50)
+
+        server.restart()
+
+        expect(chat.page.locator("#chat-input")).to_have_value("Is this lost?")
+        expect(chat.page.get_by_text(t("chat.went_wrong", "en"))).to_be_visible()
+        chat.page.click("#chat-submit")
+        expect(chat.answers.last).to_contain_text("Got it.")
 
 
 def test_a_socket_that_is_refused_as_while_the_database_is_away_is_tried_again(new_page, shop, model):
