@@ -145,10 +145,11 @@
   }
 
   // A draft that met an expired token is set aside, unseen, until the same customer signs in again.
+  // It then returns to the box, and is not sent for them.
   function settleDraft() {
     let draft = readDraft(), aside = read("aside", "sessionStorage");
     if (draft && !(draft.visit === state.visit && [state.who, ""].includes(draft.who))) {
-      if (draft.waits && draft.who) aside = draft;
+      if (draft.waits && draft.who) aside = { ...draft, sending: undefined };
       writeDraft(draft = null);
     } else if (draft && !draft.who) keepDraft(draft);
     if (aside?.who === state.who && isCurrent()) {

@@ -312,6 +312,7 @@ def test_a_message_waits_for_the_customer_whose_session_on_the_site_has_ended(si
     site.renewal = sign("shop", ana)
     page.reload()
     expect(widget.ready().composer).to_have_value("unsent words")
+    expect(asked(widget)).to_have_count(0)
     assert not [address for address in widget.requests if address.endswith("/v1/guests")]
 
 
