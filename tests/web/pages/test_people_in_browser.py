@@ -79,7 +79,7 @@ def test_a_claim_survives_a_kill_at_its_approval_and_another_in_its_hand_off(new
     expect(connection).to_have_attribute("data-state", "live")
     operator.get_by_role("button", name="Enviar").click()
     expect(reply).to_have_value("")
-    expect(customer.page.get_by_text("Hola, Martín. La grúa sale <ya>.")).to_have_count(1)
+    expect(customer.answers.filter(has_text="Hola, Martín. La grúa sale <ya>.")).to_have_count(1)
 
     operator.get_by_role("button", name="Devolver al asistente").click()
     expect(operator.locator(".inbox-entry")).to_have_count(0)
